@@ -1,0 +1,1 @@
+//! An app's state machine: turns, moves, lifecycle, pool and store.

@@ -1,0 +1,1 @@
+//! The first process of a sandbox: files, processes and ports.

@@ -1,0 +1,1 @@
+//! Git objects, the version tree, diffs and restore plans.

@@ -1,0 +1,193 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Sha, TurnId};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct History {
+    /// The line that undo and redo walk, oldest first.
+    pub stack: Vec<Sha>,
+    /// Where head is on the stack.
+    pub active_index: usize,
+    /// The newest versions, on the stack or off it, oldest first.
+    pub versions: Vec<Version>,
+    /// Pass this as `before` for the page of older versions.
+    pub next: Option<Sha>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Version {
+    pub sha: Sha,
+    pub parent: Option<Sha>,
+    pub kind: VersionKind,
+    pub message: String,
+    #[schema(value_type = String)]
+    pub created_at: Timestamp,
+    /// Counts up from 0 in the order that versions were made.
+    pub number: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<TurnId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bookmarked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum VersionKind {
+    Template,
+    Turn,
+    /// Changes made by hand.
+    Edit,
+    /// One earlier version's changes taken back, the later ones kept.
+    TakeBack,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct NewVersion {
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SavedVersion {
+    /// Head: the new version, or the old one if nothing had changed.
+    pub sha: Sha,
+    pub created: bool,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A file that stays in the sandbox but is in no version.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LeftOut {
+    pub path: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct VersionLabel {
+    /// An empty name removes it.
+    pub name: Option<String>,
+    pub bookmarked: Option<bool>,
+}
+
+/// What a move does with data that is not source, such as `.env` files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DataChoice {
+    /// Restore it if a turn between here and there changed it.
+    #[default]
+    Auto,
+    Keep,
+    Restore,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct MoveOptions {
+    pub data: Option<DataChoice>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct MoveTo {
+    pub sha: Sha,
+    pub data: Option<DataChoice>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Moved {
+    pub head: Sha,
+    /// The version, off the stack, that holds the unsaved changes found before the move.
+    pub saved: Option<Sha>,
+    pub data: Vec<DataOutcome>,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct DataOutcome {
+    pub store: DataStore,
+    pub restored: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DataStore {
+    /// The `.env*` files.
+    Env,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Fork {
+    /// Head by default.
+    pub sha: Option<Sha>,
+    pub name: Option<String>,
+}
+
+/// One entry of the log of everything that made a version or moved head.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Operation {
+    pub id: u64,
+    pub kind: OperationKind,
+    /// Head before and after.
+    pub from: Option<Sha>,
+    pub to: Sha,
+    /// A version that it saved off the stack.
+    pub saved: Option<Sha>,
+    #[schema(value_type = String)]
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OperationKind {
+    Create,
+    Fork,
+    Turn,
+    Save,
+    Undo,
+    Redo,
+    Revert,
+    TakeBack,
+    /// A turn that did not finish was put aside.
+    Abandon,
+    /// What a power cut left on the sandbox's disk was put aside.
+    Recover,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Operations {
+    /// The newest operations, oldest first.
+    pub operations: Vec<Operation>,
+    /// Pass this as `before` for the page of older operations.
+    pub next: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Diff {
+    pub files: Vec<FileDiff>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct FileDiff {
+    pub path: String,
+    pub status: FileStatus,
+    /// Where a renamed file was.
+    pub old_path: Option<String>,
+    /// Git modes: 100644, 100755, 120000 for a link, 40000 for an empty folder.
+    pub old_mode: Option<String>,
+    pub new_mode: Option<String>,
+    pub binary: bool,
+    pub additions: u32,
+    pub deletions: u32,
+    /// Unified hunks. Null for a binary file, and past the size limits.
+    pub patch: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileStatus {
+    Added,
+    Modified,
+    Deleted,
+    Renamed,
+}

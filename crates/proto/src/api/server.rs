@@ -1,0 +1,64 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::model::Provider;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Status {
+    pub version: String,
+    pub pool: PoolStatus,
+    pub template: TemplateStatus,
+    /// Null until a model is set up.
+    pub model: Option<ModelInfo>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PoolStatus {
+    pub ready: usize,
+    pub size: usize,
+}
+
+/// The first start installs the template's packages. Apps made meanwhile wait for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum TemplateStatus {
+    Preparing { step: String },
+    Ready,
+    /// It is tried again when an app next needs it.
+    Failed { message: String },
+}
+
+/// The model in use, without its key.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ModelInfo {
+    pub provider: Provider,
+    pub name: String,
+    pub base_url: Option<String>,
+    /// Set by a flag, a variable or the config file, which wins again at the next start.
+    pub from_config: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ModelChoices {
+    pub providers: Vec<ProviderInfo>,
+    /// Model servers found running on the server's machine.
+    pub local: Vec<LocalServer>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ProviderInfo {
+    pub provider: Provider,
+    pub label: String,
+    pub default_model: String,
+    /// The page where a key is made. Null if it needs none.
+    pub key_url: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct LocalServer {
+    /// "Ollama" or "LM Studio".
+    pub label: String,
+    pub provider: Provider,
+    pub base_url: String,
+    pub models: Vec<String>,
+}

@@ -1,0 +1,71 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Why a request or a turn failed, for programs. The message beside it is for people.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    BadRequest,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    NothingToUndo,
+    NothingToRedo,
+    TurnUnderWay,
+    /// Later versions changed the same lines; `files` names them.
+    Conflict,
+    TooLarge,
+    /// No model is set up yet.
+    NoModel,
+    /// The provider turned down the key or the model's name.
+    ModelRefused,
+    /// The provider is down, unreachable or broke off its answer.
+    ModelUnavailable,
+    AgentFailed,
+    SandboxFailed,
+    /// Stored history is missing or corrupt.
+    Damaged,
+    DiskFull,
+    Internal,
+}
+
+impl ErrorCode {
+    pub fn http_status(self) -> u16 {
+        match self {
+            Self::BadRequest | Self::ModelRefused => 400,
+            Self::Unauthorized => 401,
+            Self::Forbidden => 403,
+            Self::NotFound => 404,
+            Self::MethodNotAllowed => 405,
+            Self::NothingToUndo | Self::NothingToRedo | Self::TurnUnderWay | Self::Conflict | Self::NoModel => 409,
+            Self::TooLarge => 413,
+            Self::Damaged | Self::Internal => 500,
+            Self::ModelUnavailable | Self::AgentFailed => 502,
+            Self::SandboxFailed => 503,
+            Self::DiskFull => 507,
+        }
+    }
+}
+
+/// A failure, with a message that names its cause and the next step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct ApiError {
+    pub code: ErrorCode,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+impl ApiError {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), files: Vec::new() }
+    }
+}
+
+/// The body of every reply with an error status.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ErrorBody {
+    pub error: ApiError,
+}

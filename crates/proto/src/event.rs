@@ -1,0 +1,88 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    TurnId,
+    api::{Operation, Turn},
+};
+
+/// One entry of an app's event log. Ids count up from 1 with no gaps.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    pub id: u64,
+    #[schema(value_type = String)]
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EventKind {
+    /// A turn began or ended. It replaces what was known of that turn.
+    Turn { turn: Turn },
+    /// More of the agent's answer, in Markdown.
+    Text { turn_id: TurnId, text: String },
+    /// More of the agent's reasoning.
+    Thought { turn_id: TurnId, text: String },
+    /// A tool call began or moved on. It replaces the step with the same id in that turn.
+    Step { turn_id: TurnId, step: Step },
+    /// The agent's plan, whole.
+    Plan { turn_id: TurnId, entries: Vec<PlanEntry> },
+    /// A version was made or head moved.
+    Operation { operation: Operation },
+    /// The app's record or a version's label changed: read it again.
+    Changed,
+    /// Something the maker should know, such as a file left out of a version.
+    Notice { message: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Step {
+    pub id: String,
+    pub kind: StepKind,
+    /// What the agent calls it, such as "Edit src/App.tsx".
+    pub title: String,
+    pub status: Progress,
+    /// What the tool printed, shortened.
+    pub output: String,
+    pub edits: Vec<StepEdit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    Read,
+    Edit,
+    Delete,
+    Move,
+    Search,
+    Execute,
+    Think,
+    Fetch,
+    Other,
+}
+
+/// A change that a step made to one file, shortened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct StepEdit {
+    pub path: String,
+    pub old: Option<String>,
+    pub new: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Pending,
+    Running,
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PlanEntry {
+    pub text: String,
+    pub status: Progress,
+}

@@ -1,0 +1,17 @@
+//! The words that every other crate shares: ids, API types, events, guest messages and error codes.
+//!
+//! Types only. Nothing here reads, writes or waits.
+
+pub mod api;
+mod error;
+mod event;
+pub mod guest;
+mod id;
+pub mod limits;
+pub mod model;
+mod path;
+
+pub use error::{ApiError, ErrorBody, ErrorCode};
+pub use event::{Event, EventKind, PlanEntry, Progress, Step, StepEdit, StepKind};
+pub use id::{AppId, BadId, SandboxId, Sha, TurnId, random_name};
+pub use path::{BadPath, RelPath};

@@ -1,0 +1,23 @@
+//! The stated limits. docs/limits.md lists them for people.
+
+const MIB: usize = 1 << 20;
+
+pub const MAX_PROMPT_BYTES: usize = 100_000;
+pub const MAX_NAME_CHARS: usize = 100;
+pub const MAX_MESSAGE_BYTES: usize = 10_000;
+pub const MAX_IMAGES: usize = 8;
+/// The most that every provider takes, once it is base64.
+pub const MAX_IMAGE_BYTES: usize = 3 * MIB + 3 * MIB / 4;
+
+/// A larger file stays in the sandbox and is left out of versions.
+pub const MAX_FILE_BYTES: u64 = 100 * MIB as u64;
+/// Files in one version.
+pub const MAX_FILES: usize = 100_000;
+/// Files and folders that a guest lists, ignored ones included.
+pub const MAX_LISTED: usize = 500_000;
+/// Linux's `PATH_MAX`, less room for the folder that a clone is made in.
+pub const MAX_PATH_BYTES: usize = 3_800;
+
+/// What is kept of each output stream of a command.
+pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
+pub const MAX_EXEC_SECONDS: u64 = 3_600;

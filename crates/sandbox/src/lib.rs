@@ -1,0 +1,1 @@
+//! Sandbox back ends and the client of their guest.

@@ -1,0 +1,1 @@
+//! A self-hosted AI app builder with exact undo.

@@ -1,0 +1,1 @@
+//! Test support: a scripted model server and a harness for the real server.
