@@ -1,1 +1,3 @@
 //! The first process of a sandbox: files, processes and ports.
+
+pub mod wire;

@@ -4,6 +4,10 @@ pub const APP: &str = "/app";
 pub const HOME: &str = "/home/app";
 pub const DATA: &str = "/data";
 pub const BINARY: &str = "/opt/takeback/bin/takeback";
+/// Only where [`APP`] is an overlay: its upper folder, read-only, in which the app's own files really lie.
+pub const UPPER: &str = "/opt/takeback/upper";
+/// Only in a sandbox with a base: the npm cache that the base was installed with, read-only.
+pub const NPM_CACHE: &str = "/opt/takeback/npm-cache";
 
 /// The guest relays this loopback port to the gateway: an HTTP proxy, and the model under [`MODEL_PATH`].
 pub const GATEWAY_PORT: u16 = 3128;

@@ -1,13 +1,44 @@
 //! What the host and a guest say to each other.
 //!
 //! Each request opens a stream of its own on the sandbox's one connection, and begins with a [`Request`].
+//! The guest opens streams too: each is one connection to the gateway, as raw bytes.
 
 pub mod files;
 pub mod layout;
+mod process;
 
 use serde::{Deserialize, Serialize};
+
+pub use process::{Command, Exec, JobId, Output, ProcessEvent, Runaway, Service, ServiceState};
+
+/// Both ends must agree on this. Raise it when any message changes.
+pub const PROTOCOL: u32 = 1;
+
+/// An answer, or why the guest could not give one.
+pub type Reply<T> = Result<T, String>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     Files(files::Root, files::FileRequest),
+    /// Answered by `Reply<Output>`. Closing the stream first kills the command.
+    Exec(Exec),
+    /// Answered by `Reply<JobId>`, then by [`ProcessEvent`]s. When the host closes its side, the guest kills
+    /// the process and its descendants, and then closes its own.
+    Spawn(Command),
+    /// Not answered: the stream becomes the stdin and stdout of a spawned process.
+    Attach(JobId),
+    /// Answered by `Reply<()>`; the stream then becomes a connection to this loopback port.
+    Connect(u16),
+    /// Replaces the service of that name. Answered by each [`ServiceState`] that it enters.
+    StartService(Service),
+    /// Answered by `Reply<()>` once the service's processes are gone.
+    StopService(String),
+    /// Answered by `Reply<String>`.
+    ServiceLog(String),
+    /// Stops every process but the guest, until as many thaws have come. Answered by `Reply<()>`.
+    Freeze,
+    /// Answered by `Reply<()>`.
+    Thaw,
+    /// Answered by a [`Runaway`] if the sandbox ever goes past a limit.
+    AwaitRunaway,
 }

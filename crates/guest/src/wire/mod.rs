@@ -1,0 +1,9 @@
+//! The one connection between the host and a guest: a handshake, then many streams over one byte stream.
+
+mod connection;
+mod frame;
+mod stream;
+
+pub use connection::{Connection, MAX_STREAMS, Side};
+pub use frame::{MAX_FRAME, recv, send};
+pub use stream::Stream;
