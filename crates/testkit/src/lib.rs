@@ -1,1 +1,3 @@
 //! Test support: a scripted model server and a harness for the real server.
+
+pub mod model;
