@@ -2,10 +2,7 @@ export default function App() {
   return (
     <main className="grid min-h-dvh place-items-center p-6">
       <div className="flex max-w-sm flex-col items-center text-center">
-        <div
-          aria-hidden="true"
-          className="w-44 rounded-card border border-line bg-surface p-4 shadow-card"
-        >
+        <div aria-hidden="true" className="w-44 rounded-card border border-line bg-surface p-4 shadow-card">
           <div className="flex items-center gap-2">
             <div className="size-5 rounded-full bg-accent" />
             <div className="h-2 w-16 rounded-full bg-line" />
