@@ -14,7 +14,7 @@ export default function App() {
           </div>
         </div>
         <h1 className="mt-8 text-xl font-semibold tracking-tight">Your app will appear here</h1>
-        <p className="mt-2 text-muted">Describe it in a sentence and watch it take shape.</p>
+        <p className="mt-2 text-balance text-muted">Describe it in a sentence and watch it take shape.</p>
       </div>
     </main>
   );

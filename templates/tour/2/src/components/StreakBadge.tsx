@@ -8,7 +8,7 @@ export function StreakBadge({ habit, today }: { habit: Habit; today: Day }) {
   const best = bestStreak(habit);
 
   return (
-    <p className="mt-0.5 flex flex-wrap items-center gap-x-2 text-sm text-muted tabular-nums">
+    <p className="mt-0.5 flex flex-wrap items-center gap-x-2 text-sm text-muted">
       {current > 0 ? (
         <span className="flex items-center gap-1 rounded-full bg-flame/15 py-0.5 pr-2.5 pl-1.5 font-semibold text-ember">
           <Flame className="size-4 fill-flame text-flame" />
