@@ -1,1 +1,3 @@
 //! A self-hosted AI app builder with exact undo.
+
+pub mod gateway;

@@ -1,0 +1,119 @@
+//! A sandbox's only way out: an HTTP proxy for the web, and the model under `/model`.
+//!
+//! The guest relays each connection here as a byte stream. Everything on it is untrusted.
+
+mod egress;
+mod model;
+mod quota;
+mod reply;
+#[cfg(test)]
+mod tests;
+pub mod tour;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use http::{Method, Request, StatusCode, Uri};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use parking_lot::Mutex;
+use takeback_proto::ApiError;
+use takeback_proto::api::LocalServer;
+use takeback_proto::guest::layout::GATEWAY_PORT;
+use takeback_proto::model::{ModelGrant, ModelSettings};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::watch;
+use url::Url;
+
+pub use egress::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProxy};
+use egress::{Egress, Tunnel};
+use model::Clients;
+pub use model::{model_from_config, providers, tidy_model};
+use quota::{Quota, Seat};
+use reply::Reply;
+
+const MAX_HEAD_BYTES: usize = 64 * 1024;
+/// Also ends an idle connection, so it is longer than the time for which clients pool theirs.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// One for the whole server.
+pub struct Gateway {
+    egress: Egress,
+    clients: Clients,
+    quota: Quota,
+}
+
+impl Gateway {
+    pub fn new(config: EgressConfig) -> Result<Self, BadSetting> {
+        let clients = Clients::new(config.upstream_proxy.as_ref())?;
+        Ok(Self { egress: Egress::new(config)?, clients, quota: Quota::default() })
+    }
+
+    /// Serves one connection to its end. Dropping the future closes all that the connection opened.
+    ///
+    /// Connections whose `grant` comes from the same channel count as one sandbox's.
+    pub async fn serve(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        grant: watch::Receiver<Option<ModelGrant>>,
+    ) {
+        let seat = self.quota.admit(grant);
+        let tunnel = Mutex::new(None);
+        let service = service_fn(|request| async {
+            let reply = match &seat {
+                Ok(seat) => self.answer(request, seat, &tunnel).await,
+                Err(full) => full.to_text(),
+            };
+            Ok::<_, Infallible>(reply)
+        });
+        let connection = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(if seat.is_ok() { HEAD_TIMEOUT } else { Duration::from_secs(1) })
+            .keep_alive(seat.is_ok())
+            .max_buf_size(MAX_HEAD_BYTES)
+            .serve_connection(TokioIo::new(stream), service)
+            .with_upgrades();
+        if let Err(error) = connection.await {
+            tracing::debug!(%error, "a gateway connection broke");
+        }
+        if let Some(tunnel) = tunnel.into_inner() {
+            tunnel.run().await;
+        }
+    }
+
+    /// Checks the fields, then makes one tiny request to the model.
+    pub async fn test_model(&self, settings: &ModelSettings) -> Result<(), ApiError> {
+        model::probe(&self.clients, settings).await
+    }
+
+    /// The model servers among `candidates`, in the same order.
+    pub async fn find_local_servers(&self, candidates: &[Url]) -> Vec<LocalServer> {
+        let found = candidates.iter().map(|url| model::identify(&self.clients, url));
+        futures::future::join_all(found).await.into_iter().flatten().collect()
+    }
+
+    async fn answer(&self, request: Request<Incoming>, seat: &Seat, tunnel: &Mutex<Option<Tunnel>>) -> Reply {
+        if request.method() == Method::CONNECT {
+            match self.egress.tunnel(request).await {
+                Ok(opened) => {
+                    *tunnel.lock() = Some(opened);
+                    reply::whole(StatusCode::OK, None, "")
+                }
+                Err(refusal) => refusal.to_text(),
+            }
+        } else if is_for_gateway(request.uri()) {
+            model::answer(&self.clients, seat, request).await.unwrap_or_else(|refusal| refusal.to_json())
+        } else {
+            self.egress.forward(request).await.unwrap_or_else(|refusal| refusal.to_text())
+        }
+    }
+}
+
+/// A client that obeys `HTTP_PROXY` uses the absolute form even to reach the gateway itself.
+fn is_for_gateway(uri: &Uri) -> bool {
+    uri.authority().is_none_or(|authority| {
+        matches!(authority.host(), "127.0.0.1" | "localhost") && authority.port_u16() == Some(GATEWAY_PORT)
+    })
+}

@@ -1,0 +1,124 @@
+//! The HTTP clients that talk to model servers.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, HeaderValue};
+use reqwest::{Certificate, Client, NoProxy, Proxy, Response};
+use takeback_proto::model::Provider;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::endpoint::Endpoint;
+use crate::gateway::egress::{BadSetting, UpstreamProxy};
+use crate::gateway::reply::{Refusal, root_cause};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+/// A model may think for minutes before its first byte.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(600);
+const THIS_MACHINE: &str = "localhost, 127.0.0.0/8, 0.0.0.0, ::1";
+const ANTHROPIC_VERSION: &str = "2023-06-01";
+
+/// Each is made at its first use. Loading root certificates is slow, and a local server needs none.
+pub struct Clients {
+    proxy: Option<Proxy>,
+    plain: OnceCell<Client>,
+    tls: OnceCell<Client>,
+}
+
+impl Clients {
+    pub fn new(proxy: Option<&UpstreamProxy>) -> Result<Self, BadSetting> {
+        let proxy = proxy.map(|proxy| Proxy::all(proxy.url_with_credentials())).transpose();
+        let proxy = proxy.map_err(|_| BadSetting::Proxy)?;
+        let proxy = proxy.map(|proxy| proxy.no_proxy(NoProxy::from_string(THIS_MACHINE)));
+        Ok(Self { proxy, plain: OnceCell::new(), tls: OnceCell::new() })
+    }
+
+    pub async fn for_url(&self, url: &Url) -> reqwest::Result<&Client> {
+        let is_tls = url.scheme() == "https";
+        let client = if is_tls { &self.tls } else { &self.plain };
+        client.get_or_try_init(|| async { self.build(is_tls) }).await
+    }
+
+    /// Posts JSON with the provider's key. The response may have any status but a redirect.
+    pub async fn post(
+        &self,
+        endpoint: &Endpoint,
+        url: Url,
+        mut headers: HeaderMap,
+        body: impl Into<reqwest::Body>,
+    ) -> Result<Response, Refusal> {
+        headers.extend(endpoint.credentials());
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        // The answer has to be readable to be cleared of the key.
+        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        if endpoint.settings.provider == Provider::Anthropic {
+            headers.entry("anthropic-version").or_insert(HeaderValue::from_static(ANTHROPIC_VERSION));
+        }
+        let failed = |error| self.cannot_reach(endpoint, error);
+        let client = self.for_url(&url).await.map_err(failed)?;
+        let response = client.post(url).headers(headers).body(body).send().await.map_err(failed)?;
+
+        let fault = if response.status().is_redirection() && response.headers().contains_key(LOCATION) {
+            "answered with a redirect, which Takeback does not follow with a key. Set the base URL to its final address"
+        } else if response.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+            "compressed its answer, though asked not to. Turn off compression in front of it"
+        } else {
+            return Ok(response);
+        };
+        Err(Refusal::unreachable(format!("{} {fault}.", endpoint.label())))
+    }
+
+    fn cannot_reach(&self, endpoint: &Endpoint, error: reqwest::Error) -> Refusal {
+        let cause = root_cause(&error.without_url());
+        let next_step = if cause.contains("certificate") {
+            "If it uses a private certificate authority, name that in NODE_EXTRA_CA_CERTS"
+        } else if self.proxy.is_some() {
+            "Check its address, the upstream proxy and the network, then try again"
+        } else if endpoint.settings.base_url.is_some() || endpoint.settings.provider == Provider::Ollama {
+            "Check that it is running and that the base URL is right, then try again"
+        } else {
+            "Check this machine's internet connection, then try again"
+        };
+        Refusal::unreachable(format!("{} could not be reached: {cause}. {next_step}.", endpoint.label()))
+    }
+
+    fn build(&self, is_tls: bool) -> reqwest::Result<Client> {
+        let mut builder = Client::builder()
+            .user_agent(concat!("takeback/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(SILENCE_TIMEOUT)
+            .no_proxy();
+        if let Some(proxy) = &self.proxy {
+            builder = builder.proxy(proxy.clone());
+        }
+        // The system's roots, which these are merged with, already honour SSL_CERT_FILE.
+        if is_tls { builder.tls_certs_merge(extra_roots()) } else { builder.tls_certs_only([]) }.build()
+    }
+}
+
+/// As in Node, a file that can't be used earns a warning and no more.
+fn extra_roots() -> Vec<Certificate> {
+    let Some(path) = std::env::var_os("NODE_EXTRA_CA_CERTS").filter(|path| !path.is_empty()) else {
+        return Vec::new();
+    };
+    let path = PathBuf::from(path);
+    let read = || anyhow::Ok(Certificate::from_pem_bundle(&std::fs::read(&path)?)?);
+    read().unwrap_or_else(|error| {
+        tracing::warn!("ignoring NODE_EXTRA_CA_CERTS ({}): {error}", path.display());
+        Vec::new()
+    })
+}
+
+/// The body up to about `limit` bytes, or as much as came before it broke off.
+pub async fn start_of_body(mut response: Response, limit: usize) -> Vec<u8> {
+    let mut body = Vec::new();
+    while body.len() < limit
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend_from_slice(&chunk);
+    }
+    body
+}

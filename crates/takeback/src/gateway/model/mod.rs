@@ -1,0 +1,160 @@
+//! Model calls. The sandbox presents a token that lasts one turn, and the real key is added here.
+
+mod clients;
+mod endpoint;
+mod local;
+mod probe;
+mod providers;
+mod redact;
+mod route;
+
+use std::io;
+
+use bytes::Bytes;
+use futures::{Stream, StreamExt, stream};
+use http::request::Parts;
+use http::{Method, Request, Response, StatusCode};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::{Body as _, Incoming};
+use takeback_proto::model::{Dialect, ModelGrant, ModelSettings, ModelSource, Secret};
+use tokio::sync::watch;
+
+pub(super) use clients::Clients;
+pub(super) use endpoint::Endpoint;
+pub use endpoint::tidy_model;
+pub(super) use local::identify;
+pub(super) use probe::probe;
+pub use providers::{model_from_config, providers};
+pub(super) use redact::Redactor;
+
+use super::quota::Seat;
+use super::reply::{self, Body, Refusal, Reply};
+use super::tour;
+
+const MAX_REQUEST_BYTES: usize = 64 << 20;
+const MAX_ERROR_BYTES: usize = 64 << 10;
+const NO_TURN: &str =
+    "The model can be used only by the agent, while a turn runs. Send a prompt to start one.";
+
+pub(super) async fn answer(
+    clients: &Clients,
+    seat: &Seat,
+    request: Request<Incoming>,
+) -> Result<Reply, Refusal> {
+    let grant = seat.grant.borrow().clone();
+    let ModelGrant { token, source } = grant
+        .filter(|grant| route::presents_token(request.uri(), request.headers(), &grant.token))
+        .ok_or_else(|| Refusal::forbidden(NO_TURN))?;
+
+    let mut ended = Box::pin(grant_ended(seat.grant.clone(), token));
+    let reply = tokio::select! {
+        biased;
+        () = &mut ended => return Err(Refusal::forbidden(NO_TURN)),
+        reply = call(clients, seat, &source, request) => reply?,
+    };
+    Ok(reply.map(|body| cut_off_when(ended, body)))
+}
+
+async fn call(
+    clients: &Clients,
+    seat: &Seat,
+    source: &ModelSource,
+    request: Request<Incoming>,
+) -> Result<Reply, Refusal> {
+    let (head, body) = request.into_parts();
+    let dialect = match source {
+        ModelSource::Live(settings) => settings.dialect(),
+        ModelSource::Recording { .. } => Dialect::ChatCompletions,
+    };
+    let path = head.uri.path();
+    let route = route::allowed(dialect, path).filter(|_| head.method == Method::POST).ok_or_else(|| {
+        let message = format!(
+            "{} {path} is not a route of this turn's model. Choose an agent and a provider that go together.",
+            head.method
+        );
+        Refusal::new(StatusCode::NOT_FOUND, message)
+    })?;
+
+    let _held = seat.held_requests.acquire().await;
+    let body = read_request(body).await?;
+    match source {
+        ModelSource::Live(settings) => relay(clients, settings, route, &head, body).await,
+        ModelSource::Recording { step } => tour::play(*step, &body),
+    }
+}
+
+async fn read_request(body: Incoming) -> Result<Bytes, Refusal> {
+    let too_large = || {
+        let limit = MAX_REQUEST_BYTES >> 20;
+        let message = format!("The request to the model is over {limit} MiB. Send fewer or smaller images.");
+        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+    };
+    if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
+        return Err(too_large());
+    }
+    match Limited::new(body, MAX_REQUEST_BYTES).collect().await {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
+        Err(error) => Err(Refusal::bad_request(format!("The request broke off: {error}. Try again."))),
+    }
+}
+
+async fn relay(
+    clients: &Clients,
+    settings: &ModelSettings,
+    route: &str,
+    head: &Parts,
+    body: Bytes,
+) -> Result<Reply, Refusal> {
+    let endpoint = Endpoint::new(settings).map_err(|error| Refusal::bad_request(error.message))?;
+    let mut url = endpoint.url(route);
+    for (name, value) in route::allowed_query(&head.uri) {
+        url.query_pairs_mut().append_pair(name, value);
+    }
+    let response =
+        clients.post(&endpoint, url, route::only(route::REQUEST_HEADERS, &head.headers), body).await?;
+
+    let status = response.status();
+    let headers = route::only(route::RESPONSE_HEADERS, response.headers());
+    let mut reply = if status.is_success() {
+        Response::new(reply::streamed(redacted(response, Redactor::for_answers(endpoint.key()))))
+    } else {
+        let body = clients::start_of_body(response, MAX_ERROR_BYTES).await;
+        reply::whole(status, None, Redactor::for_errors(endpoint.key()).clean(&body))
+    };
+    *reply.status_mut() = status;
+    *reply.headers_mut() = headers;
+    Ok(reply)
+}
+
+fn redacted(response: reqwest::Response, redactor: Redactor) -> impl Stream<Item = io::Result<Bytes>> {
+    stream::try_unfold(Some((response, redactor)), |state| async {
+        let Some((mut response, mut redactor)) = state else { return Ok(None) };
+        match response.chunk().await {
+            Ok(Some(chunk)) => Ok(Some((redactor.push(&chunk), Some((response, redactor))))),
+            Ok(None) => Ok(Some((redactor.finish(), None))),
+            Err(error) => {
+                // hyper drops what it has buffered when a body fails, so let it write that first.
+                tokio::task::yield_now().await;
+                Err(io::Error::other(error.without_url()))
+            }
+        }
+    })
+}
+
+/// Resolves when the grant is withdrawn or replaced, or its sender is gone.
+async fn grant_ended(mut grant: watch::Receiver<Option<ModelGrant>>, token: Secret) {
+    let _ = grant.wait_for(|current| current.as_ref().is_none_or(|current| current.token != token)).await;
+}
+
+/// Ends the body with an error, so that a cut answer is never taken for a whole one.
+fn cut_off_when(ended: impl Future<Output = ()> + Send + Unpin + 'static, body: Body) -> Body {
+    reply::streamed(stream::try_unfold((ended, body.into_data_stream()), |(mut ended, mut chunks)| async {
+        let chunk = tokio::select! {
+            biased;
+            () = &mut ended => Err(io::Error::other("the turn ended")),
+            chunk = chunks.next() => chunk.transpose(),
+        };
+        Ok(chunk?.map(|chunk| (chunk, (ended, chunks))))
+    }))
+}
