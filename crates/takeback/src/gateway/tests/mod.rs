@@ -1,6 +1,7 @@
 //! Connections go only to listeners that the test starts on loopback. Other addresses meet only the policy.
 
 mod egress;
+mod environment;
 mod model;
 mod policy;
 mod probe;

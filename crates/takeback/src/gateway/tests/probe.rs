@@ -1,6 +1,7 @@
 use http::StatusCode;
 use takeback_proto::ErrorCode::{ModelRefused, ModelUnavailable};
 use takeback_proto::model::Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter};
+use takeback_testkit::model::{Reply, ScriptedModel};
 
 use super::*;
 
@@ -22,6 +23,25 @@ async fn a_working_model_passes() {
         let seen = server.last();
         assert_eq!(seen.uri(), path);
         assert_eq!(seen.headers().contains_key("anthropic-version"), provider == Anthropic);
+    }
+}
+
+#[tokio::test]
+async fn a_strict_provider_takes_the_request_and_refuses_a_wrong_key_or_model() {
+    let model = ScriptedModel::start().await;
+    model.require_key(KEY);
+    model.offer_models(&["m"]);
+    model.otherwise(Reply::text("OK"));
+    for provider in [Anthropic, OpenAi, OpenRouter, Gemini, Ollama] {
+        let right = settings(provider, model.url());
+        assert_eq!(gateway().test_model(&right).await, Ok(()), "{provider:?}");
+        for (wrong, words) in [
+            (ModelSettings { api_key: Some(Secret::new("wrong-key")), ..right.clone() }, "API key"),
+            (ModelSettings { name: "other".into(), ..right }, "name"),
+        ] {
+            let error = gateway().test_model(&wrong).await.unwrap_err();
+            assert!(error.code == ModelRefused && error.message.contains(words), "{provider:?}: {error}");
+        }
     }
 }
 
