@@ -1,4 +1,18 @@
+import "@fontsource-variable/instrument-sans";
+import "./styles.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { queryClient } from "./api/queries";
+import { Root } from "./shell/Root";
 
-const root = document.getElementById("root");
-if (root) createRoot(root).render(<h1>Takeback</h1>);
+const container = document.getElementById("root");
+if (!container) throw new Error("index.html has no #root");
+
+createRoot(container).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <Root />
+    </QueryClientProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,52 @@
+import createClient from "openapi-fetch";
+import { createStore } from "../lib/store";
+import type { paths } from "./schema.gen";
+import type { ApiError } from "./types";
+
+export const api = createClient<paths>();
+
+/** What the latest request learned about the server. */
+export const connection = createStore<"up" | "down" | "signed_out">("up");
+
+export class RequestError extends Error {
+  constructor(
+    readonly code: ApiError["code"] | "unreachable",
+    message: string,
+    readonly files: string[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export function hasCode(error: unknown, ...codes: RequestError["code"][]): error is RequestError {
+  return error instanceof RequestError && codes.includes(error.code);
+}
+
+/** The body of a successful reply. Any other outcome throws a `RequestError` that can be shown as it is. */
+export async function call<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+  const { data, error, response } = await request.catch(unreachable);
+  const stated = (error as { error?: ApiError } | undefined)?.error;
+  // A gateway error that is not ours comes from a reverse proxy whose server is down.
+  if (!stated && response.status >= 502) unreachable();
+  connection.set(response.status === 401 ? "signed_out" : "up");
+  if (response.ok) return data as T;
+  if (stated?.message) throw new RequestError(stated.code, stated.message, stated.files);
+  throw new RequestError("internal", `The server answered with status ${response.status}. Try again.`);
+}
+
+function unreachable(): never {
+  connection.set("down");
+  throw new RequestError(
+    "unreachable",
+    "Takeback's server can't be reached. Check that it is running, then try again.",
+  );
+}
+
+/** The request options that name an app. */
+export function forApp(id: string) {
+  return { params: { path: { id } } };
+}
+
+export function turnImageUrls(appId: string, turn: { id: string; images: number }): string[] {
+  return Array.from({ length: turn.images }, (_, index) => `/api/v1/apps/${appId}/turns/${turn.id}/images/${index}`);
+}

@@ -1,0 +1,78 @@
+import { infiniteQueryOptions, MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
+import { toast } from "../ui/toast";
+import { api, call, connection, forApp } from "./client";
+
+// Nothing here wakes an app or resets its idle clocks, so all of it may be polled.
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    /** `quiet`: the caller shows the error itself. Otherwise it becomes a toast. */
+    mutationMeta: { quiet?: boolean };
+  }
+}
+
+const HISTORY_PAGE = 100;
+
+export const queryClient = new QueryClient({
+  // The server is often on this machine, where the browser's idea of "offline" means nothing.
+  defaultOptions: { queries: { networkMode: "always", retry: false }, mutations: { networkMode: "always" } },
+  mutationCache: new MutationCache({
+    onError(error, _variables, _context, mutation) {
+      if (!mutation.meta?.quiet) toast({ tone: "danger", title: error.message });
+    },
+  }),
+});
+
+connection.subscribe(() => {
+  if (connection.get() === "up") void queryClient.invalidateQueries();
+});
+
+export const statusQuery = queryOptions({
+  queryKey: ["status"],
+  queryFn: () => call(api.GET("/api/v1/status")),
+});
+
+export const modelChoicesQuery = queryOptions({
+  queryKey: ["model-choices"],
+  queryFn: () => call(api.GET("/api/v1/model/choices")),
+});
+
+export const appsQuery = queryOptions({
+  queryKey: ["apps"],
+  queryFn: async () => (await call(api.GET("/api/v1/apps"))).apps,
+  refetchInterval: 5_000,
+});
+
+export const appQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["app", id, "record"],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}", forApp(id))),
+  });
+
+export const historyQuery = (id: string) =>
+  infiniteQueryOptions({
+    queryKey: ["app", id, "history"],
+    queryFn: ({ pageParam: before }) =>
+      call(api.GET("/api/v1/apps/{id}/history", { params: { path: { id }, query: { before, limit: HISTORY_PAGE } } })),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.next,
+  });
+
+export const diffQuery = (id: string, from: string, to: string) =>
+  queryOptions({
+    queryKey: ["diff", id, from, to],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}/diff", { params: { path: { id }, query: { from, to } } })),
+    staleTime: Number.POSITIVE_INFINITY,
+  });
+
+export const logsQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["logs", id],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}/logs", forApp(id))),
+    refetchInterval: 2_000,
+  });
+
+/** Reads an app's record and history again. */
+export function refreshApp(id: string): Promise<void> {
+  return queryClient.invalidateQueries({ queryKey: ["app", id] });
+}

@@ -1,0 +1,79 @@
+import type { AppEvent, PlanEntry, Step, Turn } from "../api/types";
+
+/** One part of an answer. Its `key` is the id of the event that began it. */
+export type Block = { key: number } & ({ type: "text" | "thought"; text: string } | { type: "steps"; steps: Step[] });
+
+export interface Exchange {
+  type: "exchange";
+  key: number;
+  turn: Turn;
+  blocks: Block[];
+  plan: PlanEntry[];
+}
+
+export type ChatItem = Exchange | { type: "notice"; key: number; message: string };
+
+export interface Chat {
+  lastId: number;
+  items: ChatItem[];
+}
+
+export const emptyChat: Chat = { lastId: 0, items: [] };
+
+/** The chat after `events`. What they don't touch keeps its identity, so it need not render again. */
+export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
+  const items = [...chat.items];
+  let { lastId } = chat;
+
+  function update(turnId: string, change: (exchange: Exchange) => Partial<Exchange>): boolean {
+    const index = items.findLastIndex((item) => item.type === "exchange" && item.turn.id === turnId);
+    const exchange = items[index];
+    if (exchange?.type !== "exchange") return false;
+    items[index] = { ...exchange, ...change(exchange) };
+    return true;
+  }
+
+  for (const event of events) {
+    if (event.id <= lastId) continue;
+    const key = event.id;
+    lastId = key;
+    switch (event.type) {
+      case "turn": {
+        const { turn } = event;
+        if (!update(turn.id, () => ({ turn }))) items.push({ type: "exchange", key, turn, blocks: [], plan: [] });
+        break;
+      }
+      case "text":
+      case "thought":
+        update(event.turn_id, ({ blocks }) => ({ blocks: withText(blocks, key, event.type, event.text) }));
+        break;
+      case "step":
+        update(event.turn_id, ({ blocks }) => ({ blocks: withStep(blocks, key, event.step) }));
+        break;
+      case "plan":
+        update(event.turn_id, () => ({ plan: event.entries }));
+        break;
+      case "notice":
+        items.push({ type: "notice", key, message: event.message });
+        break;
+    }
+  }
+  return { lastId, items };
+}
+
+function withText(blocks: Block[], key: number, type: "text" | "thought", text: string): Block[] {
+  const last = blocks.at(-1);
+  if (last?.type === type) return blocks.with(-1, { ...last, text: last.text + text });
+  // Models often send a blank line between tool calls, which would split their list.
+  return text.trim() ? [...blocks, { key, type, text }] : blocks;
+}
+
+function withStep(blocks: Block[], key: number, step: Step): Block[] {
+  const isSame = ({ id }: Step) => id === step.id;
+  const index = blocks.findLastIndex((block) => block.type === "steps" && block.steps.some(isSame));
+  // With no such step the index is -1: the last block, which a new step joins if that is a list of steps.
+  const block = blocks.at(index);
+  if (block?.type !== "steps") return [...blocks, { key, type: "steps", steps: [step] }];
+  const steps = index < 0 ? [...block.steps, step] : block.steps.with(block.steps.findIndex(isSame), step);
+  return blocks.with(index, { ...block, steps });
+}

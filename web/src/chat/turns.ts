@@ -1,0 +1,34 @@
+import { api, call, forApp, turnImageUrls } from "../api/client";
+import { refreshApp } from "../api/queries";
+import type { NewTurn, Turn } from "../api/types";
+import { encodeImage } from "../composer/images";
+import { ensureModel } from "../model/gate";
+
+export async function startTurn(id: string, body: NewTurn) {
+  await call(api.POST("/api/v1/apps/{id}/turns", { ...forApp(id), body }));
+  await refreshApp(id);
+}
+
+export async function playTourStep(id: string) {
+  await call(api.POST("/api/v1/apps/{id}/tour", forApp(id)));
+  await refreshApp(id);
+}
+
+export async function cancelTurn(id: string, turn: string) {
+  await call(api.POST("/api/v1/apps/{id}/turns/{turn}/cancel", { params: { path: { id, turn } } }));
+  await refreshApp(id);
+}
+
+/** Sends a turn's prompt and images again. */
+export async function repeatTurn(id: string, turn: Turn) {
+  if (turn.recording) return playTourStep(id);
+  if (!(await ensureModel())) return;
+  const images = await Promise.all(turnImageUrls(id, turn).map(fetchImage));
+  await startTurn(id, { prompt: turn.prompt, images });
+}
+
+async function fetchImage(url: string) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error("An image of that prompt could not be read. Attach it to a new prompt.");
+  return encodeImage(await response.blob());
+}

@@ -1,0 +1,50 @@
+import { useEffect, useRef, useState } from "react";
+
+const NEAR_PIXELS = 48;
+
+/** Keeps the end of growing content in view, until the reader scrolls up or opens something. */
+export function useStickToBottom() {
+  const viewport = useRef<HTMLDivElement>(null);
+  const content = useRef<HTMLDivElement>(null);
+  const stuck = useRef(true);
+  const [away, setAway] = useState(false);
+
+  useEffect(() => {
+    const [outer, inner] = [viewport.current, content.current];
+    if (!outer || !inner) return;
+    const nearEnd = () => outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_PIXELS;
+    let lastTop = outer.scrollTop;
+
+    const onScroll = () => {
+      // The content may have grown since our own scroll, so distance alone is no sign that the reader left.
+      if (nearEnd()) stuck.current = true;
+      else if (outer.scrollTop < lastTop) stuck.current = false;
+      lastTop = outer.scrollTop;
+      setAway(!stuck.current);
+    };
+    const onClick = ({ target }: MouseEvent) => {
+      if (target instanceof Element && target.closest("summary")) stuck.current = false;
+    };
+    const observer = new ResizeObserver(() => {
+      if (stuck.current) outer.scrollTop = outer.scrollHeight;
+      setAway(!nearEnd());
+    });
+
+    observer.observe(outer);
+    observer.observe(inner);
+    outer.addEventListener("scroll", onScroll);
+    outer.addEventListener("click", onClick);
+    return () => {
+      observer.disconnect();
+      outer.removeEventListener("scroll", onScroll);
+      outer.removeEventListener("click", onClick);
+    };
+  }, []);
+
+  function toBottom() {
+    stuck.current = true;
+    viewport.current?.scrollTo({ top: viewport.current.scrollHeight });
+  }
+
+  return { viewport, content, away, toBottom };
+}

@@ -1,0 +1,117 @@
+import clsx from "clsx";
+import { ArrowUp, ImagePlus, Square } from "lucide-react";
+import { type ClipboardEvent, type DragEvent, type KeyboardEvent, type Ref, useRef, useState } from "react";
+import { ModelButton } from "../model/ModelButton";
+import { Button, IconButton } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { Attachments } from "./Attachments";
+import type { ComposerState } from "./useComposer";
+
+interface Props {
+  state: ComposerState;
+  placeholder: string;
+  /** The page's main element: taller, and focused at once. */
+  prominent?: boolean;
+  /** Given while a turn runs, when Stop takes the place of Send. */
+  running?: { stop(): void; stopping: boolean };
+  onFocus?(): void;
+  ref?: Ref<HTMLTextAreaElement>;
+}
+
+export function Composer({ state, placeholder, prominent, running, onFocus, ref }: Props) {
+  const picker = useRef<HTMLInputElement>(null);
+  const [dragging, setDragging] = useState(false);
+
+  function onKeyDown(event: KeyboardEvent) {
+    // Enter also confirms a word in an input method, which Safari reports only by key code.
+    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229) return;
+    event.preventDefault();
+    if (running) state.setProblem("The agent is still working. Wait for it or press Stop, then send this.");
+    else state.send();
+  }
+
+  function onPaste(event: ClipboardEvent) {
+    const { files, types } = event.clipboardData;
+    // Office programs put a picture of the copied text beside it.
+    if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    state.addFiles([...files]);
+  }
+
+  function onDrag(event: DragEvent) {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    setDragging(event.type === "dragover");
+    if (event.type === "drop") state.addFiles([...event.dataTransfer.files]);
+  }
+
+  return (
+    <div className="space-y-2">
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          state.send();
+        }}
+        onDragOver={onDrag}
+        onDragLeave={onDrag}
+        onDrop={onDrag}
+        className={clsx(
+          "rounded-2xl border shadow-card ring-accent/15 transition has-[textarea:focus]:border-accent has-[textarea:focus]:ring-3",
+          dragging ? "border-dashed border-accent bg-accent-soft" : "bg-card",
+        )}
+      >
+        <Attachments items={state.attachments} onRemove={state.remove} />
+        <textarea
+          ref={ref}
+          aria-label="Prompt"
+          placeholder={placeholder}
+          // biome-ignore lint/a11y/noAutofocus: writing a prompt is what the home page is for
+          autoFocus={prominent}
+          enterKeyHint="send"
+          value={state.text}
+          readOnly={state.sending}
+          onChange={(event) => state.setText(event.target.value)}
+          onKeyDown={onKeyDown}
+          onPaste={onPaste}
+          onFocus={onFocus}
+          className={clsx(
+            "block field-sizing-content max-h-[30dvh] w-full resize-none px-4 pt-3.5 text-base outline-none",
+            prominent ? "min-h-24" : "min-h-12 lg:text-sm",
+          )}
+        />
+        <div className="flex items-center p-2">
+          <input
+            ref={picker}
+            type="file"
+            accept="image/*"
+            multiple
+            hidden
+            onChange={({ target }) => {
+              state.addFiles([...(target.files ?? [])]);
+              target.value = "";
+            }}
+          />
+          <IconButton icon={ImagePlus} label="Attach images" onClick={() => picker.current?.click()} />
+          <ModelButton />
+          <span className="flex-1" />
+          {running ? (
+            // The second half of a double click on Send lands here.
+            <Button
+              key="stop"
+              icon={Square}
+              busy={running.stopping}
+              onClick={({ detail }) => detail < 2 && running.stop()}
+            >
+              Stop
+            </Button>
+          ) : (
+            <Button key="send" type="submit" look="primary" icon={ArrowUp} busy={state.busy}>
+              Send
+            </Button>
+          )}
+        </div>
+      </form>
+      <Problem>{state.problem}</Problem>
+    </div>
+  );
+}

@@ -1,0 +1,45 @@
+import { useIsMutating, useMutation } from "@tanstack/react-query";
+import { api, call, forApp, hasCode } from "../api/client";
+import { refreshApp } from "../api/queries";
+import type { Moved } from "../api/types";
+import { toast } from "../ui/toast";
+import { useWorkspace } from "../workspace/context";
+import { reportMove } from "./report";
+
+export type Move = { kind: "undo" | "redo" } | { kind: "revert" | "take-back"; sha: string };
+
+function request(id: string, move: Move): Promise<Moved> {
+  return "sha" in move
+    ? call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { sha: move.sha } }))
+    : call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: {} }));
+}
+
+function explain(error: Error) {
+  if (hasCode(error, "conflict")) {
+    const title = "That version can't be taken back alone";
+    toast({ tone: "warn", title, details: [error.message, ...error.files.map((file) => `• ${file}`)] });
+  } else {
+    toast({ tone: hasCode(error, "nothing_to_undo", "nothing_to_redo") ? "info" : "danger", title: error.message });
+  }
+}
+
+/** Moves head and reports on it. Moves made in quick succession go out in order. */
+export function useMove(): (move: Move) => void {
+  const { id } = useWorkspace().app;
+  const { mutate } = useMutation({
+    mutationKey: ["move", id],
+    scope: { id },
+    mutationFn: (move: Move) => request(id, move),
+    onSuccess(moved) {
+      for (const report of reportMove(moved, (sha) => mutate({ kind: "revert", sha }))) toast(report);
+    },
+    onError: explain,
+    onSettled: () => void refreshApp(id),
+    meta: { quiet: true },
+  });
+  return mutate;
+}
+
+export function useIsMoving(): boolean {
+  return useIsMutating({ mutationKey: ["move", useWorkspace().app.id] }) > 0;
+}

@@ -1,0 +1,54 @@
+import { useRef } from "react";
+import { createAndOpenApp } from "../apps/open";
+import { Composer } from "../composer/Composer";
+import { useComposer } from "../composer/useComposer";
+import { TemplateProgress } from "../shell/TemplateProgress";
+import { Button } from "../ui/Button";
+import { LogoMark } from "../ui/Logo";
+import { AppList } from "./AppList";
+import { examples } from "./examples";
+import { TourOffer } from "./TourOffer";
+
+export function Home() {
+  const composer = useComposer("new-app", createAndOpenApp);
+  const promptBox = useRef<HTMLTextAreaElement>(null);
+
+  // An example replaces another example, but never what the maker wrote.
+  function addExample(prompt: string) {
+    const own = examples.some((example) => example.prompt === composer.text) ? "" : composer.text.trim();
+    composer.setText(own ? `${own}\n\n${prompt}` : prompt);
+    promptBox.current?.focus();
+  }
+
+  return (
+    <div className="relative isolate flex-1 overflow-y-auto">
+      <div className="dotted absolute inset-x-0 top-0 -z-10 h-140 mask-b-from-30%" />
+      <header className="flex h-16 items-center gap-2.5 px-4 text-lg font-semibold tracking-tight sm:px-6">
+        <LogoMark />
+        Takeback
+      </header>
+      <main className="mx-auto max-w-3xl space-y-12 px-4 pt-8 pb-16 sm:pt-20">
+        <div className="space-y-4 text-center">
+          <h1 className="text-display font-semibold tracking-tighter">
+            Try any idea.
+            <span className="block text-accent">Take back any step.</span>
+          </h1>
+          <p className="mx-auto max-w-md pb-4 text-base text-balance text-muted">
+            Describe an app and watch it get built. Every change is a version that you can undo, at once and exactly.
+          </p>
+          <Composer ref={promptBox} state={composer} placeholder="What do you want to make?" prominent />
+          <div className="flex flex-wrap justify-center gap-2">
+            {examples.map(({ icon, label, prompt }) => (
+              <Button key={label} small icon={icon} disabled={composer.sending} onClick={() => addExample(prompt)}>
+                {label}
+              </Button>
+            ))}
+          </div>
+          <TemplateProgress />
+        </div>
+        <TourOffer />
+        <AppList />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,14 @@
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function timeAgo(time: string, now: number): string {
+  const minutes = Math.floor((now - Date.parse(time)) / 60_000);
+  const hours = Math.floor(minutes / 60);
+  const days = Math.floor(hours / 24);
+  if (minutes < 1) return "just now";
+  if (hours < 1) return `${minutes} min ago`;
+  if (days < 1) return `${count(hours, "hour")} ago`;
+  if (days < 7) return `${count(days, "day")} ago`;
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+}

@@ -1,0 +1,67 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { api, call } from "../api/client";
+import { modelChoicesQuery, queryClient, statusQuery } from "../api/queries";
+import type { ModelSettings } from "../api/types";
+import { useStore } from "../lib/store";
+import { Button } from "../ui/Button";
+import { Callout, Problem } from "../ui/Callout";
+import { Dialog, DialogActions } from "../ui/Dialog";
+import { Waiting } from "../ui/Spinner";
+import { modelRequest } from "./gate";
+import { LocalServerOffer } from "./LocalServerOffer";
+import { ModelForm } from "./ModelForm";
+
+export function ModelDialog() {
+  const request = useStore(modelRequest);
+  if (!request) return null;
+  return (
+    <Dialog
+      title="Connect a model"
+      description={
+        request.promptWaiting
+          ? "A model does the building. Your prompt is kept, and goes out as soon as one is connected."
+          : "A model does the building. Its key stays on your server, where no app can read it."
+      }
+      onClose={() => request.finish(false)}
+    >
+      <Choices onSaved={() => request.finish(true)} />
+    </Dialog>
+  );
+}
+
+function Choices({ onSaved }: { onSaved(): void }) {
+  const current = useQuery(statusQuery).data?.model;
+  const choices = useQuery(modelChoicesQuery);
+  const save = useMutation({
+    mutationFn: (body: ModelSettings) => call(api.PUT("/api/v1/model", { body })),
+    onSuccess: () => queryClient.invalidateQueries(statusQuery),
+    meta: { quiet: true },
+    // The mutation holds the key, so it must not linger in the cache.
+    gcTime: 0,
+  });
+  const testAndSave = (settings: ModelSettings) => save.mutate(settings, { onSuccess: onSaved });
+
+  if (!choices.data) {
+    return choices.error ? <Problem>{choices.error.message}</Problem> : <Waiting>Looking for local models…</Waiting>;
+  }
+  return (
+    <>
+      {choices.data.local.map((server) => (
+        <LocalServerOffer key={server.base_url} server={server} disabled={save.isPending} onUse={testAndSave} />
+      ))}
+      <ModelForm providers={choices.data.providers} current={current} onSubmit={testAndSave}>
+        {current?.from_config && (
+          <Callout tone="info">
+            The server's configuration sets the model, and will set it again at the next start.
+          </Callout>
+        )}
+        <Problem>{save.error?.message}</Problem>
+        <DialogActions>
+          <Button type="submit" look="primary" busy={save.isPending}>
+            {save.isPending ? "Testing the model…" : "Test and save"}
+          </Button>
+        </DialogActions>
+      </ModelForm>
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import { type ReactNode, useState } from "react";
+import type { ModelChoices, ModelInfo, ModelSettings } from "../api/types";
+import { Field } from "../ui/Field";
+
+interface Props {
+  providers: ModelChoices["providers"];
+  current?: ModelInfo | null;
+  onSubmit(settings: ModelSettings): void;
+  children: ReactNode;
+}
+
+export function ModelForm({ providers, current, onSubmit, children }: Props) {
+  const [chosen, setChosen] = useState(
+    providers.find(({ provider }) => provider === current?.provider) ?? providers[0],
+  );
+  const [name, setName] = useState(current?.name ?? chosen?.default_model ?? "");
+  const [baseUrl, setBaseUrl] = useState(current?.base_url ?? "");
+  const [key, setKey] = useState("");
+  if (!chosen) return null;
+
+  // A key or an address that was meant for one provider must not be sent to another.
+  function switchTo(provider: string) {
+    const next = providers.find((choice) => choice.provider === provider);
+    setChosen(next);
+    setName(next?.default_model ?? "");
+    setBaseUrl("");
+    setKey("");
+  }
+
+  return (
+    <form
+      className="space-y-3.5"
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit({
+          provider: chosen.provider,
+          name: name.trim(),
+          base_url: baseUrl.trim() || null,
+          api_key: key.trim() || null,
+        });
+      }}
+    >
+      <label className="block space-y-1">
+        <span className="block font-medium">Provider</span>
+        <select className="field" value={chosen.provider} onChange={(event) => switchTo(event.target.value)}>
+          {providers.map(({ provider, label }) => (
+            <option key={provider} value={provider}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </label>
+      {chosen.key_url && (
+        <Field
+          label="API key"
+          type="password"
+          value={key}
+          onValue={setKey}
+          required={!baseUrl.trim()}
+          hint={
+            <a href={chosen.key_url} target="_blank" rel="noreferrer" className="link">
+              Get a key from {chosen.label}
+            </a>
+          }
+        />
+      )}
+      <Field label="Model name" value={name} onValue={setName} required />
+      <Field
+        label="Base URL"
+        inputMode="url"
+        placeholder="Optional"
+        value={baseUrl}
+        onValue={setBaseUrl}
+        hint={
+          chosen.provider === "openai"
+            ? "For any server that is compatible with OpenAI, such as vLLM or llama.cpp."
+            : "Leave it empty for the provider's usual address."
+        }
+      />
+      {children}
+    </form>
+  );
+}

@@ -1,0 +1,30 @@
+import { queryClient, statusQuery } from "../api/queries";
+import { createStore } from "../lib/store";
+
+interface ModelRequest {
+  /** A prompt goes out as soon as a model is saved. */
+  promptWaiting: boolean;
+  finish(saved: boolean): void;
+}
+
+/** Set while the model dialog is open. */
+export const modelRequest = createStore<ModelRequest | null>(null);
+
+/** Opens the model dialog, and tells whether a model was saved in it. */
+export function chooseModel({ promptWaiting = false } = {}): Promise<boolean> {
+  return new Promise((resolve) => {
+    modelRequest.set({
+      promptWaiting,
+      finish(saved) {
+        modelRequest.set(null);
+        resolve(saved);
+      },
+    });
+  });
+}
+
+/** Whether there is a model to answer a prompt, after asking the maker for one if need be. */
+export async function ensureModel(): Promise<boolean> {
+  const { model } = await queryClient.fetchQuery(statusQuery);
+  return model ? true : chooseModel({ promptWaiting: true });
+}

@@ -1,0 +1,91 @@
+import { CircleAlert, Moon, RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import type { PreviewStatus } from "../api/types";
+import { useIsMoving } from "../history/useMove";
+import { TemplateProgress } from "../shell/TemplateProgress";
+import { Button } from "../ui/Button";
+import { LogoMark } from "../ui/Logo";
+import { Output } from "../ui/Output";
+import { Waiting } from "../ui/Spinner";
+import { useWorkspace } from "../workspace/context";
+import { useSandboxAction, useWake } from "./sandbox";
+
+const waits: Partial<Record<PreviewStatus["status"], string>> = {
+  starting: "Starting the app…",
+  installing: "Installing the app's packages…",
+};
+
+/** What the app is doing, in a few words above it. */
+export function StatusLine() {
+  return (
+    <div className="flex min-w-0 flex-1 items-center gap-2 text-xs text-muted">
+      <Status />
+    </div>
+  );
+}
+
+function Status() {
+  const { app, timeline } = useWorkspace();
+  const moving = useIsMoving();
+  const wake = useWake();
+  const { status } = app.preview;
+  const wait = waits[status] ?? (moving ? "Changing version…" : app.running_turn && "Changes appear as they are made…");
+  const head = timeline.find(app.head);
+
+  if (status === "failed") return "Not running";
+  if (wait) return <Waiting>{wait}</Waiting>;
+  if (status === "asleep") {
+    return (
+      <>
+        <Moon className="size-3.5" />
+        <span className="truncate">Asleep until you use it</span>
+        <button type="button" className="link py-1" onClick={wake}>
+          Wake
+        </button>
+      </>
+    );
+  }
+  return (
+    <>
+      <span className="size-2 rounded-full bg-accent" />
+      Live{head && ` · Version ${head.number}`}
+    </>
+  );
+}
+
+function Cover({ children }: { children: ReactNode }) {
+  return (
+    <div className="dotted absolute inset-0 flex overflow-y-auto bg-page p-5">
+      <div className="m-auto flex w-full max-w-lg flex-col items-center gap-4 text-center">{children}</div>
+    </div>
+  );
+}
+
+export function LoadingCover() {
+  const { status } = useWorkspace().app.preview;
+  return (
+    <Cover>
+      <LogoMark className="size-12 animate-pulse" />
+      <p className="text-base font-medium">{waits[status] ?? "Opening the app…"}</p>
+      <TemplateProgress />
+    </Cover>
+  );
+}
+
+export function FailedCover({ message, log }: { message: string; log: string }) {
+  const sandbox = useSandboxAction();
+  return (
+    <Cover>
+      <CircleAlert className="size-8 text-danger" />
+      <div role="alert" className="space-y-1 wrap-anywhere">
+        <h2 className="text-lg font-semibold tracking-tight">The app is not running</h2>
+        <p>{message}</p>
+      </div>
+      {log && <Output tail text={log} className="max-h-64 w-full border" />}
+      <p className="text-muted">Restart it, undo the last change, or ask for a fix in the chat.</p>
+      <Button look="primary" icon={RotateCw} busy={sandbox.isPending} onClick={() => sandbox.mutate("restart")}>
+        Restart
+      </Button>
+    </Cover>
+  );
+}

@@ -1,0 +1,27 @@
+import { useIsMutating, useMutation } from "@tanstack/react-query";
+import { api, call, forApp } from "../api/client";
+import { refreshApp } from "../api/queries";
+import { useWorkspace } from "../workspace/context";
+
+type SandboxAction = "wake" | "stop" | "restart" | "rebuild" | "rotate-preview";
+
+export function useSandboxAction({ quiet = false } = {}) {
+  const { id } = useWorkspace().app;
+  return useMutation({
+    mutationKey: ["sandbox", id],
+    mutationFn: (action: SandboxAction) => call(api.POST(`/api/v1/apps/{id}/${action}`, forApp(id))),
+    onSettled: () => refreshApp(id),
+    meta: { quiet },
+  });
+}
+
+/** A function that wakes the app if it sleeps. Call it for what the maker does, never on a timer. */
+export function useWake(): () => void {
+  const { app } = useWorkspace();
+  // If it fails, the preview's own state says why.
+  const { mutate } = useSandboxAction({ quiet: true });
+  const underWay = useIsMutating({ mutationKey: ["sandbox", app.id] }) > 0;
+  return () => {
+    if (app.preview.status === "asleep" && !underWay) mutate("wake");
+  };
+}

@@ -1,0 +1,55 @@
+import { useQuery } from "@tanstack/react-query";
+import { Route, Switch } from "wouter";
+import { connection } from "../api/client";
+import { statusQuery } from "../api/queries";
+import { Home } from "../home/Home";
+import { useStore } from "../lib/store";
+import { ModelDialog } from "../model/ModelDialog";
+import { Boundary } from "../ui/Boundary";
+import { Button } from "../ui/Button";
+import { Waiting } from "../ui/Spinner";
+import { Toasts } from "../ui/Toasts";
+import { AppPage } from "../workspace/AppPage";
+import { DeadEnd, PlainPage } from "./PlainPage";
+import { SignIn } from "./SignIn";
+
+export function Root() {
+  const server = useStore(connection);
+  // This poll is also how the page learns that the server has gone, and that it is back.
+  useQuery({
+    ...statusQuery,
+    refetchInterval: ({ state }) => (server === "down" || state.data?.template.status === "preparing" ? 1_000 : 10_000),
+  });
+
+  if (server === "signed_out") return <SignIn />;
+  return (
+    <Boundary fallback={<Crashed />}>
+      <div className="flex h-dvh flex-col">
+        {server === "down" && (
+          <Waiting className="justify-center border-b bg-warn-soft px-4 py-1.5">
+            Connection lost. Reconnecting… What you typed is kept.
+          </Waiting>
+        )}
+        <Switch>
+          <Route path="/" component={Home} />
+          <Route path="/apps/:id">{({ id }) => <AppPage key={id} id={id} />}</Route>
+          <Route>
+            <DeadEnd title="There is no such page" message="Check the address, or pick one of your apps." />
+          </Route>
+        </Switch>
+      </div>
+      <ModelDialog />
+      <Toasts />
+    </Boundary>
+  );
+}
+
+function Crashed() {
+  return (
+    <PlainPage title="This page hit a problem" message="Your apps and their history are safe on the server.">
+      <Button look="primary" onClick={() => location.reload()}>
+        Reload the page
+      </Button>
+    </PlainPage>
+  );
+}

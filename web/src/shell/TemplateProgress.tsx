@@ -1,0 +1,23 @@
+import { useQuery } from "@tanstack/react-query";
+import { statusQuery } from "../api/queries";
+import { Callout } from "../ui/Callout";
+import { Waiting } from "../ui/Spinner";
+
+/** The first start's set-up, while it lasts or if it failed. */
+export function TemplateProgress() {
+  const template = useQuery(statusQuery).data?.template;
+  switch (template?.status) {
+    case "preparing":
+      return <Waiting className="justify-center">Getting ready for your first app: {template.step}</Waiting>;
+    case "failed":
+      return (
+        <Callout tone="danger" role="alert">
+          <p className="font-medium">The starter app could not be set up</p>
+          <p className="max-h-40 overflow-y-auto whitespace-pre-wrap">{template.message}</p>
+          <p className="text-muted">It is tried again when you next make an app.</p>
+        </Callout>
+      );
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,5 @@
+/** The token in a pasted sign-in link, or in the line of output around it. Other text is taken to be the token. */
+export function tokenFrom(pasted: string): string {
+  const query = /[?&](token=[^\s&#]*)/.exec(pasted)?.[1];
+  return new URLSearchParams(query).get("token") ?? pasted.trim();
+}

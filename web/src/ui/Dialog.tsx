@@ -1,0 +1,53 @@
+import clsx from "clsx";
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { IconButton } from "./Button";
+
+interface Props {
+  title: string;
+  description: string;
+  wide?: boolean;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** A modal dialog, open for as long as it is rendered. */
+export function Dialog({ title, description, wide, onClose, children }: Props) {
+  const [opener] = useState(findOpener);
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        {/* Radix's overlay injects a style element, which a strict content security policy forbids. */}
+        <div className="fixed inset-0 z-30 grid place-items-center bg-scrim p-3">
+          <Radix.Content
+            onCloseAutoFocus={() => opener?.focus()}
+            className={clsx(
+              "relative flex max-h-[90dvh] w-full min-w-0 animate-rise flex-col rounded-2xl border bg-card shadow-float outline-none",
+              wide ? "max-w-4xl" : "max-w-md",
+            )}
+          >
+            <div className="space-y-1 p-5 pr-12 pb-3 wrap-anywhere">
+              <Radix.Title className="text-lg font-semibold tracking-tight">{title}</Radix.Title>
+              <Radix.Description className="line-clamp-4 text-muted">{description}</Radix.Description>
+            </div>
+            <div className="space-y-4 overflow-y-auto p-5 pt-1">{children}</div>
+            <IconButton icon={X} label="Close" onClick={onClose} className="absolute top-4 right-3" />
+          </Radix.Content>
+        </div>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+/** Where focus returns to. A menu item is gone by then, so its menu's button stands in for it. */
+function findOpener(): HTMLElement | null {
+  const focused = document.activeElement;
+  const menuButton = focused?.closest("[role=menu]")?.getAttribute("aria-labelledby");
+  if (menuButton) return document.getElementById(menuButton);
+  return focused instanceof HTMLElement ? focused : null;
+}
+
+export function DialogActions({ children }: { children: ReactNode }) {
+  return <div className="flex justify-end gap-2">{children}</div>;
+}

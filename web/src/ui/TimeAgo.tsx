@@ -1,0 +1,13 @@
+import { createStore, useStore } from "../lib/store";
+import { timeAgo } from "../lib/words";
+
+const clock = createStore(Date.now());
+setInterval(() => clock.set(Date.now()), 30_000);
+
+export function TimeAgo({ time }: { time: string }) {
+  return (
+    <time dateTime={time} title={new Date(time).toLocaleString()}>
+      {timeAgo(time, useStore(clock))}
+    </time>
+  );
+}

@@ -1,0 +1,43 @@
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useEffect, useMemo } from "react";
+import { hasCode } from "../api/client";
+import { appQuery, historyQuery } from "../api/queries";
+import { buildTimeline } from "../history/timeline";
+import { DeadEnd } from "../shell/PlainPage";
+import { Waiting } from "../ui/Spinner";
+import { toasts } from "../ui/toast";
+import { WorkspaceContext } from "./context";
+import { Workspace } from "./Workspace";
+
+export function AppPage({ id }: { id: string }) {
+  const { data: app, error: appError } = useQuery(appQuery(id));
+  const { data: history, error: historyError } = useInfiniteQuery(historyQuery(id));
+  const timeline = useMemo(() => history && buildTimeline(history.pages), [history]);
+  const workspace = useMemo(() => app && timeline && { app, timeline }, [app, timeline]);
+
+  const name = app?.name;
+  useEffect(() => {
+    if (name) document.title = `${name} · Takeback`;
+    return () => {
+      document.title = "Takeback";
+    };
+  }, [name]);
+
+  // Toasts speak of this app, and their buttons act on it.
+  useEffect(() => () => toasts.set([]), []);
+
+  const error = appError ?? historyError;
+  if (hasCode(appError, "not_found")) {
+    return <DeadEnd title="This app is not here" message="It was deleted, or the address is wrong." />;
+  }
+  if (workspace) {
+    return (
+      <WorkspaceContext value={workspace}>
+        <Workspace />
+      </WorkspaceContext>
+    );
+  }
+  if (error && !hasCode(error, "unreachable"))
+    return <DeadEnd title="This app can't be opened" message={error.message} />;
+  return <Waiting className="m-auto">Opening the app…</Waiting>;
+}
