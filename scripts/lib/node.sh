@@ -11,7 +11,7 @@ node_is_usable() {
   # A snap cannot start inside a sandbox.
   [[ $(command -v node) != /snap/* ]] || return
   { at_least "$version" 22.12 || { [[ $version == 20.* ]] && at_least "$version" 20.19; }; } &&
-    at_least "$(as_user npm --version 2>/dev/null)" 10
+    at_least "$(as_user npm --version 2>/dev/null)" 9
 }
 
 # Sets PATH to reach a usable Node.js. Fails if there is none.
