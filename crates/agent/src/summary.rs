@@ -1,0 +1,70 @@
+//! Has the model write down what it needs to remember of a long conversation.
+
+use rig_core::completion::CompletionRequest;
+use rig_core::message::AssistantContent;
+
+use crate::content::{clip, plain_text};
+use crate::context::BYTES_PER_TOKEN;
+use crate::model::{Failure, Model, Unwatched};
+use crate::transcript::Entry;
+
+const INSTRUCTIONS: &str = include_str!("prompts/summary.md");
+/// What is shown of a call or a result. The files themselves can be read again.
+const DETAIL_BYTES: usize = 1_500;
+const SMALLEST_PAGE_BYTES: usize = 2_000;
+
+/// Folds `entries` into `earlier`, a page at a time, so that no request outgrows `window`.
+///
+/// They go as one plain text: that is well-formed wherever it is cut, and invites no tool calls.
+pub async fn write(
+    model: &Model,
+    earlier: Option<&str>,
+    entries: &[Entry],
+    window: u64,
+) -> Result<String, Failure> {
+    let mut page_bytes = window as usize * BYTES_PER_TOKEN / 2;
+    let mut summary = earlier.unwrap_or("(none yet)").to_owned();
+    let record = entries.iter().filter_map(describe).collect::<Vec<_>>().join("\n\n");
+    let mut rest = record.as_str();
+    while !rest.is_empty() {
+        let (page, after) = rest.split_at(rest.floor_char_boundary(page_bytes));
+        let summary_bytes = page_bytes / 4;
+        let words = (summary_bytes / 8).min(1_200);
+        let prompt = format!(
+            "<notes_so_far>\n{}\n</notes_so_far>\n\n<record>\n{page}\n</record>\n\nWrite the new notes, in at most {words} words.",
+            clip(&summary, summary_bytes),
+        );
+        match model.ask(CompletionRequest::new(prompt).preamble(INSTRUCTIONS), &mut Unwatched).await {
+            Ok(reply) if reply.text().trim().is_empty() => return Err(Failure::Empty),
+            Ok(reply) => {
+                summary = clip(reply.text().trim(), summary_bytes).into_owned();
+                rest = after;
+            }
+            Err(Failure::TooLong { .. }) if page_bytes > SMALLEST_PAGE_BYTES => page_bytes /= 2,
+            Err(failure) => return Err(failure),
+        }
+    }
+    Ok(summary)
+}
+
+fn describe(entry: &Entry) -> Option<String> {
+    match entry {
+        Entry::Prompt(content) => Some(format!("MAKER: {}", plain_text(content))),
+        Entry::Reply { message, .. } => {
+            let lines = message.content.iter().filter_map(|part| match part {
+                AssistantContent::Text(said) => Some(format!("AGENT: {}", said.text)),
+                AssistantContent::ToolCall(call) => {
+                    let arguments = call.function.arguments_value().to_string();
+                    Some(format!("CALL {}: {}", call.function.name, clip(&arguments, DETAIL_BYTES)))
+                }
+                _ => None,
+            });
+            Some(lines.collect::<Vec<_>>().join("\n"))
+        }
+        Entry::Result { content, step } => {
+            Some(format!("RESULT of \"{}\": {}", step.title, clip(&plain_text(content), DETAIL_BYTES)))
+        }
+        Entry::Note(text) => Some(format!("NOTE: {text}")),
+        Entry::Seen { .. } | Entry::Summary { .. } | Entry::Window { .. } => None,
+    }
+}

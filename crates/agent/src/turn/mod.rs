@@ -1,0 +1,186 @@
+//! One prompt: ask the model, run its calls, and again until it is done.
+
+mod fit;
+mod live;
+
+use std::path::Path;
+
+use rig_core::completion::{CompletionResponse, FinishReason};
+use rig_core::message::{AssistantContent, StopReason, ToolCall};
+use takeback_proto::ApiError;
+use takeback_proto::{Progress, Step};
+
+use self::live::Live;
+use crate::content::{Content, clip, plain_text};
+use crate::model::{Failure, Model};
+use crate::report::{Reporter, Update};
+use crate::tools::{Output, Toolbox};
+use crate::transcript::{Entry, Transcript};
+
+const SYSTEM_PROMPT: &str = include_str!("../prompts/system.md");
+const MAX_GUIDE_BYTES: usize = 32_000;
+const MAX_STEPS: usize = 100;
+/// Replies in a row that hit the output limit or are malformed.
+const MAX_UNFINISHED: usize = 3;
+const SHOWN_OUTPUT_BYTES: usize = 4_000;
+
+const CALL_CUT_SHORT: &str = "This call did not run: your reply reached the output limit before its \
+    arguments were complete. Do less at once, such as by splitting a large file into several modules.";
+const REPLY_CUT_SHORT: &str = "Your reply reached the output limit and was cut short. A call that you had \
+    not finished did not run. Carry on from there, in smaller pieces.";
+const CALL_MALFORMED: &str =
+    "Your last tool call was malformed and did not run. Send it again, with valid JSON.";
+
+/// How a turn ended, if it did not fail.
+#[derive(Clone, Copy)]
+pub enum Ending {
+    Done,
+    OutputLimit,
+    StepLimit,
+    Refused,
+    Cancelled,
+}
+
+pub struct Turn<'a> {
+    model: &'a Model,
+    tools: &'a Toolbox,
+    transcript: &'a mut Transcript,
+    reporter: &'a Reporter,
+    /// Read once a turn, so that the cached prefix holds.
+    instructions: String,
+    /// Turned off if the provider objects to images.
+    with_images: bool,
+    /// Whether the maker has been shown text, which later text must be set apart from.
+    spoke: bool,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(
+        model: &'a Model,
+        tools: &'a Toolbox,
+        transcript: &'a mut Transcript,
+        reporter: &'a Reporter,
+    ) -> Self {
+        let instructions = instructions(tools.cwd());
+        Self { model, tools, transcript, reporter, instructions, with_images: true, spoke: false }
+    }
+
+    /// Dropping the future cancels the turn: that ends the request or the command under way.
+    pub async fn run(mut self, prompt: Vec<Content>) -> Result<Ending, ApiError> {
+        self.transcript.append(Entry::Prompt(prompt))?;
+        let mut unfinished = 0;
+        for step in 0..MAX_STEPS {
+            let mut live = Live::new(self.reporter, self.tools, self.spoke);
+            let reply = self.ask_within_window(&mut live).await?;
+            self.spoke = live.spoke;
+            let calls = reply.tool_calls().count();
+            match reply.stop() {
+                StopReason::Error(_) if reply.finish_reason() == Some(FinishReason::ContentFilter) => {
+                    self.say("The model declined to go on with this. Try asking in other words.");
+                    return Ok(Ending::Refused);
+                }
+                StopReason::Error(reason) if reason.contains("MALFORMED") && unfinished < MAX_UNFINISHED => {
+                    unfinished += 1;
+                    self.transcript.append(Entry::Note(CALL_MALFORMED.into()))?;
+                }
+                StopReason::Error(reason) | StopReason::Aborted(reason) => {
+                    return Err(self.model.explain(Failure::Rejected(reason)));
+                }
+                StopReason::Length => {
+                    self.act_on(&reply, &mut live, true).await?;
+                    unfinished += 1;
+                    if unfinished >= MAX_UNFINISHED {
+                        self.say(
+                            "The model keeps reaching its limit for one answer. Ask for a smaller change.",
+                        );
+                        return Ok(Ending::OutputLimit);
+                    }
+                }
+                // Saying nothing after its calls is one way for a model to finish.
+                _ if step == 0 && !reply.choice.iter().any(AssistantContent::is_answer) => {
+                    return Err(self.model.explain(Failure::Empty));
+                }
+                _ => {
+                    self.act_on(&reply, &mut live, false).await?;
+                    if calls == 0 {
+                        return Ok(Ending::Done);
+                    }
+                    unfinished = 0;
+                }
+            }
+            self.reporter.fail_open_steps("The model did not finish this step.");
+        }
+        self.transcript
+            .append(Entry::Note(format!("The turn was ended at its limit of {MAX_STEPS} steps.")))?;
+        self.say(&format!("I stopped after {MAX_STEPS} steps without finishing. Ask me to continue, or for a smaller change."));
+        Ok(Ending::StepLimit)
+    }
+
+    /// Stores the reply, then runs its calls in order.
+    async fn act_on(
+        &mut self,
+        reply: &CompletionResponse,
+        live: &mut Live<'_>,
+        cut_short: bool,
+    ) -> Result<(), ApiError> {
+        if !reply.choice.is_empty() {
+            let tokens = reply.usage.input_tokens.map(|input| input + reply.usage.output_tokens.unwrap_or(0));
+            self.transcript
+                .append(Entry::Reply { message: reply.continued(reply.choice.clone()), tokens })?;
+        }
+        let ends_in_call = matches!(reply.choice.last(), Some(AssistantContent::ToolCall(_)));
+        let mut calls = reply.tool_calls().peekable();
+        while let Some(call) = calls.next() {
+            let step = Step { status: Progress::Running, ..live.step_of(call) };
+            if cut_short && ends_in_call && calls.peek().is_none() {
+                return self.record(step, Err(CALL_CUT_SHORT.into()));
+            }
+            self.run_call(call, step).await?;
+        }
+        if cut_short {
+            self.transcript.append(Entry::Note(REPLY_CUT_SHORT.into()))?;
+        }
+        Ok(())
+    }
+
+    async fn run_call(&mut self, call: &ToolCall, step: Step) -> Result<(), ApiError> {
+        let reporter = self.reporter;
+        reporter.step(&step);
+        let progress = |output: &str| reporter.step(&Step { output: shown(output), ..step.clone() });
+        let outcome = self.tools.run(&call.function, &progress).await;
+        self.record(step, outcome)
+    }
+
+    fn record(&mut self, step: Step, outcome: Result<Output, String>) -> Result<(), ApiError> {
+        let Output { content, edit, failed } =
+            outcome.unwrap_or_else(|why| Output { failed: true, ..Output::text(why) });
+        let status = if failed { Progress::Failed } else { Progress::Done };
+        let step = Step { status, output: shown(&plain_text(&content)), edits: Vec::from_iter(edit), ..step };
+        // A replay does without the diff: the call holds the new text already.
+        self.transcript
+            .append(Entry::Result { content, step: Step { edits: Vec::new(), ..step.clone() } })?;
+        for seen in self.tools.take_seen() {
+            self.transcript.append(seen)?;
+        }
+        self.reporter.step(&step);
+        Ok(())
+    }
+
+    fn say(&self, text: &str) {
+        let gap = if self.spoke { "\n\n" } else { "" };
+        self.reporter.send(Update::Text(format!("{gap}{text}")));
+    }
+}
+
+fn shown(output: &str) -> String {
+    clip(output, SHOWN_OUTPUT_BYTES).into_owned()
+}
+
+fn instructions(cwd: &Path) -> String {
+    let mut text = SYSTEM_PROMPT.replace("{app}", &cwd.to_string_lossy());
+    if let Ok(guide) = crate::tools::read_regular(&cwd.join("AGENTS.md")) {
+        let guide = String::from_utf8_lossy(&guide);
+        text += &format!("\n<AGENTS.md>\n{}\n</AGENTS.md>\n", clip(guide.trim(), MAX_GUIDE_BYTES));
+    }
+    text
+}
