@@ -1,1 +1,26 @@
-//! Git objects, the version tree, diffs and restore plans.
+//! An app's past: git objects, the tree of versions, diffs and restore plans.
+//!
+//! Everything here is synchronous and knows nothing of sandboxes, HTTP or SQL. Files reach it through
+//! [`Disk`], and what it writes counts for nothing until the caller publishes the sha.
+
+mod error;
+mod git;
+mod ignore;
+mod merge;
+mod objects;
+mod patch;
+mod repository;
+mod snapshot;
+mod timeline;
+mod tree;
+mod worktree;
+
+pub use error::{Error, Result};
+pub use merge::take_back;
+pub use objects::{Blob, Objects, PackWriter};
+pub use patch::describe_changes;
+pub use repository::{NewCommit, Repository};
+pub use snapshot::Snapshot;
+pub use timeline::{Position, Timeline};
+pub use tree::{Change, Entry, EntryKind, Trees};
+pub use worktree::{Disk, MovePlan, Overflow, Receiver, Unsaved, WorkTree, is_private};

@@ -63,7 +63,7 @@ impl Connection {
     ) -> io::Result<Self> {
         shake_hands(&mut io).await?;
         let (from_peer, mut to_peer) = tokio::io::split(io);
-        let (queued, queue) = tokio::io::simplex(WRITE_QUEUE);
+        let (queued, queue) = tokio::io::duplex(WRITE_QUEUE);
         let io = Box::new(tokio::io::join(BufReader::with_capacity(CHUNK, from_peer), queue));
         let closed = CancellationToken::new();
         let shared = Arc::new(Shared {

@@ -22,12 +22,18 @@ pub struct Stream {
 
 struct Open {
     io: Compat<yamux::Stream>,
-    _slot: OwnedSemaphorePermit,
+    slots: Vec<OwnedSemaphorePermit>,
 }
 
 impl Stream {
     pub(super) fn new(stream: yamux::Stream, slot: OwnedSemaphorePermit, connection: Arc<Shared>) -> Self {
-        Self { open: Some(Open { io: stream.compat(), _slot: slot }), connection }
+        Self { open: Some(Open { io: stream.compat(), slots: vec![slot] }), connection }
+    }
+
+    /// Keeps a place in a quota of the caller's for as long as the stream lasts.
+    pub fn holding(mut self, slot: OwnedSemaphorePermit) -> Self {
+        self.open.as_mut().expect("open until dropped").slots.push(slot);
+        self
     }
 
     fn io(&mut self) -> Pin<&mut Compat<yamux::Stream>> {

@@ -1,0 +1,268 @@
+//! Replacing files in two phases. Staging does all that can fail for want of room or of content, and
+//! changes nothing. The swap only renames and unlinks, and can be repeated after a crash at any point.
+
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    io::{self, BufReader, Read, Write},
+    os::fd::{AsFd, OwnedFd},
+};
+
+use rustix::{
+    fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags},
+    io::Errno,
+};
+use takeback_proto::{
+    RelPath,
+    guest::files::{ApplyReply, ApplyStep, Content, SetAside},
+};
+
+use super::{
+    file_error,
+    folder::{Folder, names_in},
+};
+use crate::wire::Blocking;
+
+/// Inside the root, because a rename cannot cross mounts. Scans pass over it.
+pub const STAGE: &str = ".takeback-stage";
+const FOLDER_MODE: Mode = Mode::from_raw_mode(0o755);
+
+pub fn serve(root: io::Result<Folder>, host: &mut Blocking) -> io::Result<()> {
+    let mut stage = root.map(Stage::new);
+    loop {
+        match host.recv()? {
+            ApplyStep::Check => {
+                host.send::<ApplyReply>(
+                    &stage.as_ref().map(|_| Vec::new()).map_err(|error| file_error(copy(error))),
+                )?;
+                host.flush()?;
+            }
+            ApplyStep::Swap => {
+                return host.send::<ApplyReply>(&stage.and_then(Stage::swap).map_err(file_error));
+            }
+            step => {
+                let size = match step {
+                    ApplyStep::Put { content: Content::File { size, .. }, .. } => size,
+                    _ => 0,
+                };
+                let mut content = Read::by_ref(host).take(size);
+                // After a failure the rest is read and dropped, so that the host hears why at its check.
+                stage = stage.and_then(|mut stage| stage.add(step, &mut content).map(|()| stage));
+                io::copy(&mut content, &mut io::sink())?;
+            }
+        }
+    }
+}
+
+fn copy(error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), error.to_string())
+}
+
+struct Put {
+    path: RelPath,
+    /// Its name in the stage. A folder needs none.
+    staged: Option<String>,
+    replaces: bool,
+}
+
+struct Stage {
+    root: Folder,
+    /// Made with the first file.
+    folder: Option<OwnedFd>,
+    removals: Vec<RelPath>,
+    puts: Vec<Put>,
+    /// Folders that go if they end up empty.
+    vacated: BTreeSet<RelPath>,
+    set_aside: Vec<SetAside>,
+}
+
+impl Stage {
+    fn new(root: Folder) -> Self {
+        Self {
+            root,
+            folder: None,
+            removals: Vec::new(),
+            puts: Vec::new(),
+            vacated: BTreeSet::new(),
+            set_aside: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, step: ApplyStep, bytes: &mut io::Take<impl Read>) -> io::Result<()> {
+        let name = self.puts.len().to_string();
+        match step {
+            ApplyStep::Remove(path) => {
+                self.vacated.extend(path.parent());
+                self.removals.push(path);
+            }
+            ApplyStep::RemoveFolder(path) => _ = self.vacated.insert(path),
+            ApplyStep::Put { path, content: Content::Folder, replaces } => {
+                self.puts.push(Put { path, staged: None, replaces })
+            }
+            ApplyStep::Put { path, content: Content::Link { target }, replaces } => {
+                fs::symlinkat(target, self.folder()?, &name)?;
+                self.puts.push(Put { path, staged: Some(name), replaces });
+            }
+            ApplyStep::Put { path, content: Content::File { executable, size }, replaces } => {
+                let mode = Mode::from_raw_mode(if executable { 0o755 } else { 0o644 });
+                let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+                if io::copy(bytes, &mut File::from(fs::openat(self.folder()?, &name, flags, mode)?))? < size {
+                    return Err(io::ErrorKind::UnexpectedEof.into());
+                }
+                self.puts.push(Put { path, staged: Some(name), replaces });
+            }
+            ApplyStep::Check | ApplyStep::Swap => {}
+        }
+        Ok(())
+    }
+
+    fn folder(&mut self) -> io::Result<&OwnedFd> {
+        Ok(match &mut self.folder {
+            Some(folder) => folder,
+            empty => {
+                if fs::mkdirat(&self.root, STAGE, FOLDER_MODE) == Err(Errno::EXIST) {
+                    // Left by a crash.
+                    std::fs::remove_dir_all(self.root.absolute(None).join(STAGE))?;
+                    fs::mkdirat(&self.root, STAGE, FOLDER_MODE)?;
+                }
+                empty.insert(open_folder(&self.root, STAGE.as_bytes())?)
+            }
+        })
+    }
+
+    fn swap(mut self) -> io::Result<Vec<SetAside>> {
+        for path in &self.removals {
+            if let Some(parent) = self.root.open_folder(path.parent().as_ref())? {
+                match fs::unlinkat(parent, path.name(), AtFlags::empty()) {
+                    Ok(()) | Err(Errno::NOENT | Errno::ISDIR) => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
+        }
+        let puts = std::mem::take(&mut self.puts);
+        for put in &puts {
+            self.put(put).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", put.path)))?;
+        }
+        let wanted: BTreeSet<_> = puts.iter().map(|put| &put.path).collect();
+        // Deepest first, since a folder sorts before what it holds.
+        while let Some(folder) = self.vacated.pop_last() {
+            let parent =
+                self.root.open_folder(folder.parent().as_ref())?.filter(|_| !wanted.contains(&folder));
+            let removed = parent.map(|parent| fs::unlinkat(parent, folder.name(), AtFlags::REMOVEDIR));
+            if matches!(removed, None | Some(Ok(()) | Err(Errno::NOENT))) {
+                self.vacated.extend(folder.parent());
+            }
+        }
+        Ok(std::mem::take(&mut self.set_aside))
+    }
+
+    fn put(&mut self, put: &Put) -> io::Result<()> {
+        let parent = self.make_folders(put.path.parent())?;
+        let name = put.path.name();
+        let stage = self.folder.as_ref().zip(put.staged.as_deref());
+        match (kind(&parent, name)?, stage) {
+            (None, _) => {}
+            (Some(FileType::Directory), None) => return Ok(()),
+            (Some(FileType::Directory), _) if self.remove_if_hollow(&put.path)? => {}
+            // Renaming over a file would make ext4 flush the new one first.
+            (Some(FileType::RegularFile | FileType::Symlink), _)
+                if put.replaces || stage.is_some_and(|staged| same_content((&parent, name), staged)) =>
+            {
+                fs::unlinkat(&parent, name, AtFlags::empty())?;
+            }
+            _ => self.clear_the_way(&parent, &put.path)?,
+        }
+        match self.folder.as_ref().zip(put.staged.as_deref()) {
+            Some((stage, staged)) => Ok(fs::renameat(stage, staged, &parent, name)?),
+            None => Ok(fs::mkdirat(&parent, name, FOLDER_MODE)?),
+        }
+    }
+
+    fn make_folders(&mut self, path: Option<RelPath>) -> io::Result<OwnedFd> {
+        let (mut missing, mut nearest) = (Vec::new(), path);
+        let mut folder = loop {
+            match (self.root.open_folder(nearest.as_ref())?, nearest) {
+                (Some(folder), _) => break folder,
+                (None, Some(path)) => {
+                    nearest = path.parent();
+                    missing.push(path);
+                }
+                (None, None) => return Err(io::ErrorKind::NotFound.into()),
+            }
+        };
+        for path in missing.iter().rev() {
+            self.clear_the_way(&folder, path)?;
+            fs::mkdirat(&folder, path.name(), FOLDER_MODE)?;
+            folder = open_folder(&folder, path.name())?;
+        }
+        Ok(folder)
+    }
+
+    /// Renames what is at `path`, because no snapshot holds it. A pipe or socket holds nothing, and goes.
+    fn clear_the_way(&mut self, parent: &OwnedFd, path: &RelPath) -> io::Result<()> {
+        match kind(parent, path.name())? {
+            None => return Ok(()),
+            Some(FileType::RegularFile | FileType::Symlink | FileType::Directory) => {}
+            Some(_) => return Ok(fs::unlinkat(parent, path.name(), AtFlags::empty())?),
+        }
+        let stem = &path.name()[..path.name().len().min(200)];
+        for attempt in 1.. {
+            let name = [stem, format!(".set-aside-{attempt}").as_bytes()].concat();
+            let to = RelPath::inside(path.parent().as_ref(), &name).map_err(io::Error::other)?;
+            match fs::renameat_with(parent, path.name(), parent, name, RenameFlags::NOREPLACE) {
+                Err(Errno::EXIST) => continue,
+                renamed => renamed?,
+            }
+            self.set_aside.push(SetAside { from: path.clone(), to });
+            break;
+        }
+        Ok(())
+    }
+
+    /// Removes a folder that holds nothing but folders, pipes and sockets.
+    fn remove_if_hollow(&self, path: &RelPath) -> io::Result<bool> {
+        let mut folders = vec![path.clone()];
+        while let Some(path) = folders.pop() {
+            let Some(folder) = self.root.open_folder(Some(&path))? else { continue };
+            for name in names_in(&folder)? {
+                match (kind(&folder, &name)?, RelPath::inside(Some(&path), &name)) {
+                    (Some(FileType::RegularFile | FileType::Symlink), _) | (_, Err(_)) => return Ok(false),
+                    (_, Ok(inner)) => folders.push(inner),
+                }
+            }
+        }
+        std::fs::remove_dir_all(self.root.absolute(Some(path))).map(|()| true)
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        if self.folder.is_some() && fs::unlinkat(&self.root, STAGE, AtFlags::REMOVEDIR).is_err() {
+            // If this fails too, the next stage clears it.
+            std::fs::remove_dir_all(self.root.absolute(None).join(STAGE)).ok();
+        }
+    }
+}
+
+fn open_folder(parent: impl AsFd, name: &[u8]) -> io::Result<OwnedFd> {
+    Ok(fs::openat(parent, name, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?)
+}
+
+fn kind(parent: &OwnedFd, name: &[u8]) -> io::Result<Option<FileType>> {
+    match fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW) {
+        Err(Errno::NOENT) => Ok(None),
+        stat => Ok(Some(FileType::from_raw_mode(stat?.st_mode))),
+    }
+}
+
+/// True of a file or link that an interrupted swap has already put in place.
+fn same_content((parent, name): (&OwnedFd, &[u8]), (stage, staged): (&OwnedFd, &str)) -> bool {
+    if let Ok(target) = fs::readlinkat(parent, name, Vec::new()) {
+        return fs::readlinkat(stage, staged, Vec::new()) == Ok(target);
+    }
+    let open =
+        |folder, name: &[u8]| fs::openat(folder, name, OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty());
+    let (Ok(here), Ok(staged)) = (open(parent, name), open(stage, staged.as_bytes())) else { return false };
+    let bytes = |fd| BufReader::new(File::from(fd)).bytes().map(Result::ok);
+    bytes(here).eq(bytes(staged))
+}

@@ -1,0 +1,139 @@
+//! Listing, reading and replacing the sandbox's files for the host, which never opens them itself.
+
+mod apply;
+mod folder;
+mod scan;
+mod watch;
+
+use std::{
+    ffi::OsStr,
+    fs,
+    io::{self, Read, Write},
+    os::unix::ffi::OsStrExt,
+    path::Path,
+    sync::Arc,
+    thread,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use takeback_proto::guest::{
+    files::{FileError, FileRequest, Listing, ReadBatch, ReadReply, Root, ScanReply},
+    layout,
+};
+use tokio::runtime::Handle;
+
+use self::{folder::Folder, scan::Scanner};
+use crate::wire::{Blocking, Stream};
+
+/// Entries in one message of a scan.
+const SCAN_BATCH: usize = 4_096;
+/// How long events gather before they are worked off in the background.
+const SETTLE_AFTER: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Default)]
+pub struct Files {
+    /// Made by the first scan of the app.
+    scanner: Arc<Mutex<Option<Scanner>>>,
+}
+
+impl Files {
+    pub async fn serve(&self, root: Root, request: FileRequest, stream: Stream) -> io::Result<()> {
+        let (files, mut host) = (self.clone(), Blocking::new(stream, Handle::current()));
+        tokio::task::spawn_blocking(move || {
+            match request {
+                FileRequest::Scan { since } => files.scan(&root, since, &mut host),
+                FileRequest::Read => read(&open(&root)?, &mut host),
+                FileRequest::Apply => apply::serve(open(&root), &mut host),
+            }?;
+            host.flush()
+        })
+        .await?
+    }
+
+    fn scan(&self, root: &Root, since: Option<u64>, host: &mut Blocking) -> io::Result<()> {
+        let listing = match root {
+            Root::App => self.scan_app(since),
+            Root::Home(_) => {
+                open(root).map_err(file_error).and_then(|root| Scanner::new(root, None).scan(None))
+            }
+        };
+        match listing {
+            Ok(listing) => {
+                for batch in listing.entries.chunks(SCAN_BATCH) {
+                    host.send(&ScanReply::Found(batch.to_vec()))?;
+                }
+                host.send(&ScanReply::Done { cursor: listing.cursor, whole: listing.whole })
+            }
+            Err(error) => host.send(&ScanReply::Failed(error)),
+        }
+    }
+
+    fn scan_app(&self, since: Option<u64>) -> Result<Listing, FileError> {
+        let mut scanner = self.scanner.lock();
+        let scanner = match &mut *scanner {
+            Some(scanner) => scanner,
+            empty => {
+                let upper = Folder::open(Path::new(layout::UPPER)).ok();
+                empty.insert(Scanner::new(open(&Root::App).map_err(file_error)?, upper))
+            }
+        };
+        let listing = scanner.scan(since)?;
+        if let Some(events) = scanner.watch_if_large() {
+            let files = self.clone();
+            thread::spawn(move || files.settle_in_background(&events));
+        }
+        Ok(listing)
+    }
+
+    /// Keeps the next scan short, even after a search or a build has opened every file.
+    fn settle_in_background(&self, events: &watch::Events) {
+        loop {
+            thread::sleep(SETTLE_AFTER);
+            if let Some(scanner) = &mut *self.scanner.lock() {
+                scanner.settle();
+            }
+            if !events.wait() {
+                return;
+            }
+        }
+    }
+}
+
+fn open(root: &Root) -> io::Result<Folder> {
+    match root {
+        Root::App => Folder::open(Path::new(layout::APP)),
+        Root::Home(folder) => {
+            let path = Path::new(layout::HOME).join(OsStr::from_bytes(folder.as_bytes()));
+            fs::create_dir_all(&path)?;
+            Folder::open(&path)
+        }
+    }
+}
+
+fn read(root: &Folder, host: &mut Blocking) -> io::Result<()> {
+    // The host ends the exchange by closing the stream.
+    while let Ok(ReadBatch(paths)) = host.recv() {
+        for path in paths {
+            match root.open_file(&path) {
+                Ok(Some((file, size))) => {
+                    host.send(&ReadReply::File { size })?;
+                    if io::copy(&mut file.take(size), host)? < size {
+                        return Ok(());
+                    }
+                }
+                Ok(None) => host.send(&ReadReply::Absent)?,
+                Err(error) => host.send(&ReadReply::Failed(FileError::Io(format!("{path}: {error}"))))?,
+            }
+        }
+        host.flush()?;
+    }
+    Ok(())
+}
+
+fn file_error(error: io::Error) -> FileError {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => FileError::DiskFull,
+        _ => FileError::Io(error.to_string()),
+    }
+}

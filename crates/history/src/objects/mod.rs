@@ -1,0 +1,160 @@
+//! A git object database made of packs alone.
+//!
+//! Each write adds one small pack, so a version costs three syncs however many objects it has, where
+//! loose objects would cost one each. [`Objects::compact`] later merges the small packs.
+
+mod compact;
+mod index;
+mod writer;
+
+use std::{
+    fs::{self, File},
+    io::{self, Cursor, Read},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use gix_hash::ObjectId;
+use gix_object::Kind;
+use gix_pack::Bundle;
+use parking_lot::{Mutex, RwLock};
+use takeback_proto::Sha;
+
+pub use self::writer::PackWriter;
+pub(crate) use self::writer::hash_stream;
+use crate::error::{Error, IoContext, Result};
+
+const SHA1: gix_hash::Kind = gix_hash::Kind::Sha1;
+/// Anything larger is streamed, never held in memory, and never stored as a delta.
+pub(crate) const BIG_BLOB: u64 = 4 << 20;
+
+pub struct Objects {
+    git_dir: PathBuf,
+    pack_dir: PathBuf,
+    /// Newest last.
+    packs: RwLock<Vec<Arc<Bundle>>>,
+    compacting: Mutex<()>,
+}
+
+impl Objects {
+    pub(crate) fn open(git_dir: &Path) -> Result<Self> {
+        let objects = Self {
+            git_dir: git_dir.to_owned(),
+            pack_dir: git_dir.join("objects/pack"),
+            packs: RwLock::default(),
+            compacting: Mutex::default(),
+        };
+        objects.load_packs()?;
+        Ok(objects)
+    }
+
+    pub fn writer(&self) -> PackWriter<'_> {
+        PackWriter::new(self)
+    }
+
+    pub fn contains(&self, sha: Sha) -> bool {
+        self.locate(sha).is_some()
+    }
+
+    pub fn read_blob(&self, sha: Sha) -> Result<Vec<u8>> {
+        self.read(sha, Kind::Blob)
+    }
+
+    pub fn open_blob(&self, sha: Sha) -> Result<Blob> {
+        let (bundle, index) = self.find(sha)?;
+        let entry = bundle.pack.entry(bundle.index.pack_offset_at_index(index));
+        let entry = entry.map_err(|error| Error::corrupt(sha, error))?;
+        if entry.header.as_kind() == Some(Kind::Blob) && entry.decompressed_size > BIG_BLOB {
+            let inflating =
+                Inflating { bundle, offset: entry.data_offset, state: gix_zlib::Decompress::new() };
+            return Ok(Blob { size: entry.decompressed_size, content: Box::new(inflating) });
+        }
+        let bytes = self.read_blob(sha)?;
+        Ok(Blob { size: bytes.len() as u64, content: Box::new(Cursor::new(bytes)) })
+    }
+
+    pub(crate) fn read(&self, sha: Sha, kind: Kind) -> Result<Vec<u8>> {
+        let (bundle, index) = self.find(sha)?;
+        let mut bytes = Vec::new();
+        let (object, _) = bundle
+            .get_object_by_index(index, &mut bytes, &mut Default::default(), &mut gix_pack::cache::Never)
+            .map_err(|error| Error::corrupt(sha, error))?;
+        if object.kind != kind {
+            return Err(Error::corrupt(sha, format!("it is a {}, not a {kind}", object.kind)));
+        }
+        Ok(bytes)
+    }
+
+    fn find(&self, sha: Sha) -> Result<(Arc<Bundle>, u32)> {
+        self.locate(sha).ok_or(Error::Missing(sha))
+    }
+
+    fn locate(&self, sha: Sha) -> Option<(Arc<Bundle>, u32)> {
+        let id = oid(sha);
+        self.packs
+            .read()
+            .iter()
+            .rev()
+            .find_map(|bundle| Some((bundle.index.lookup(id)?, bundle)))
+            .map(|(index, bundle)| (Arc::clone(bundle), index))
+    }
+
+    /// Opens every pack on disk that is not open yet.
+    pub(crate) fn load_packs(&self) -> Result<()> {
+        for file in fs::read_dir(&self.pack_dir).doing("listing", &self.pack_dir)? {
+            let path = file.doing("listing", &self.pack_dir)?.path();
+            // An unreadable pack costs the versions that it holds, not the app.
+            if path.extension().is_some_and(|extension| extension == "idx")
+                && let Err(error) = self.add_pack(&path)
+            {
+                tracing::warn!("{error}");
+            }
+        }
+        Ok(())
+    }
+
+    fn add_pack(&self, index: &Path) -> Result<()> {
+        let mut packs = self.packs.write();
+        if !packs.iter().any(|bundle| bundle.index.path() == index) {
+            let bundle = Bundle::at(index, SHA1).map_err(|error| io::Error::other(error.to_string()));
+            packs.push(Arc::new(bundle.doing("opening", index)?));
+        }
+        Ok(())
+    }
+}
+
+/// A file's content, read as it is inflated.
+pub struct Blob {
+    pub size: u64,
+    pub content: Box<dyn Read + Send>,
+}
+
+struct Inflating {
+    bundle: Arc<Bundle>,
+    offset: u64,
+    state: gix_zlib::Decompress,
+}
+
+impl Read for Inflating {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let pack = &self.bundle.pack;
+        let mut rest = pack.entry_slice(self.offset..pack.pack_end() as u64).unwrap_or_default();
+        let before = rest.len();
+        let inflated = gix_zlib::stream::inflate::read(&mut rest, &mut self.state, out)?;
+        self.offset += (before - rest.len()) as u64;
+        Ok(inflated)
+    }
+}
+
+pub(crate) fn oid(sha: Sha) -> ObjectId {
+    ObjectId::Sha1(sha.0)
+}
+
+pub(crate) fn sha(id: &gix_hash::oid) -> Sha {
+    Sha(id.as_bytes().try_into().expect("only SHA-1 is built in"))
+}
+
+/// Makes the names in a folder durable.
+pub(crate) fn sync_dir(dir: &Path) -> Result<()> {
+    File::open(dir).and_then(|dir| dir.sync_all()).doing("syncing", dir)
+}

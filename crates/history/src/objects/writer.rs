@@ -1,0 +1,222 @@
+use std::{
+    collections::BTreeMap,
+    io::{self, BufWriter, Read, Seek, SeekFrom, Write},
+    path::Path,
+};
+
+use gix_object::Kind;
+use gix_pack::data::{self, entry::Header};
+use gix_zlib::{Compression, stream::deflate};
+use takeback_fault::step;
+use takeback_proto::Sha;
+use tempfile::NamedTempFile;
+
+use super::{
+    BIG_BLOB, Objects, SHA1,
+    index::{self, Location},
+    sha, sync_dir,
+};
+use crate::error::{Error, IoContext, Result};
+
+const PACK_HEADER_LEN: u64 = 12;
+/// Git's own prefix for unfinished files in an object database.
+pub(super) const TEMP_PREFIX: &str = "tmp_";
+
+/// Collects new objects into one pack. Dropped before [`finish`](Self::finish), it leaves no trace.
+pub struct PackWriter<'o> {
+    objects: &'o Objects,
+    written: BTreeMap<Sha, Location>,
+    /// Made with the first new object.
+    file: Option<BufWriter<NamedTempFile>>,
+    len: u64,
+}
+
+impl<'o> PackWriter<'o> {
+    pub(super) fn new(objects: &'o Objects) -> Self {
+        Self { objects, written: BTreeMap::new(), file: None, len: PACK_HEADER_LEN }
+    }
+
+    pub fn contains(&self, sha: Sha) -> bool {
+        self.written.contains_key(&sha) || self.objects.contains(sha)
+    }
+
+    pub fn write_blob(&mut self, bytes: &[u8]) -> Result<Sha> {
+        self.write(Kind::Blob, bytes)
+    }
+
+    /// Stores `size` bytes of `content`, unless they turn out to be the blob `known`.
+    pub fn write_stream(&mut self, size: u64, content: &mut dyn Read, known: Option<Sha>) -> Result<Sha> {
+        if size <= BIG_BLOB {
+            let mut bytes = vec![0; size as usize];
+            content.read_exact(&mut bytes).map_err(Error::Disk)?;
+            return self.write_unless(Kind::Blob, &bytes, known);
+        }
+        let (sha, location, len) =
+            self.append(Kind::Blob, size, |put| hash_stream(Kind::Blob, size, content, put))?;
+        if Some(sha) == known || self.contains(sha) {
+            let (dir, start) = (&self.objects.pack_dir, self.len);
+            self.file()?.seek(SeekFrom::Start(start)).doing("writing a pack in", dir)?;
+        } else {
+            self.written.insert(sha, location);
+            self.len += len;
+        }
+        Ok(sha)
+    }
+
+    pub(crate) fn write(&mut self, kind: Kind, bytes: &[u8]) -> Result<Sha> {
+        self.write_unless(kind, bytes, None)
+    }
+
+    /// Like [`write`](Self::write), but gives `None` if the object is already there.
+    pub(crate) fn write_new(&mut self, kind: Kind, bytes: &[u8]) -> Result<Option<Sha>> {
+        let before = self.written.len();
+        let sha = self.write(kind, bytes)?;
+        Ok((self.written.len() > before).then_some(sha))
+    }
+
+    fn write_unless(&mut self, kind: Kind, bytes: &[u8], known: Option<Sha>) -> Result<Sha> {
+        let sha = hash(&[&gix_object::encode::loose_header(kind, bytes.len() as u64), bytes])?;
+        if Some(sha) != known && !self.contains(sha) {
+            let ((), location, len) = self.append(kind, bytes.len() as u64, |put| put(bytes))?;
+            self.written.insert(sha, location);
+            self.len += len;
+        }
+        Ok(sha)
+    }
+
+    /// Deflates what `produce` puts, as one entry. Returns where it is and how long.
+    fn append<T>(
+        &mut self,
+        kind: Kind,
+        size: u64,
+        produce: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<T>,
+    ) -> Result<(T, Location, u64)> {
+        let (dir, offset) = (&self.objects.pack_dir, self.len);
+        let (header, level) = match kind {
+            Kind::Blob => (Header::Blob, Compression::BEST_SPEED),
+            // Mostly hashes, which do not compress. Compaction turns them into deltas.
+            Kind::Tree => (Header::Tree, Compression::NONE),
+            Kind::Commit => (Header::Commit, Compression::BEST_SPEED),
+            Kind::Tag => (Header::Tag, Compression::BEST_SPEED),
+        };
+        let mut tally = Tally { out: self.file()?, crc32: crc32fast::Hasher::new(), len: 0 };
+        header.write_to(size, &mut tally).doing("writing a pack in", dir)?;
+        let mut deflate = deflate::Write::new(&mut tally, level);
+        let value = produce(&mut |bytes| deflate.write_all(bytes).doing("writing a pack in", dir))?;
+        deflate.flush().doing("writing a pack in", dir)?;
+        drop(deflate);
+        Ok((value, Location { offset, crc32: tally.crc32.finalize() }, tally.len))
+    }
+
+    fn file(&mut self) -> Result<&mut BufWriter<NamedTempFile>> {
+        let dir = &self.objects.pack_dir;
+        Ok(match &mut self.file {
+            Some(file) => file,
+            empty => {
+                let mut file =
+                    BufWriter::with_capacity(128 << 10, temp_file(dir).doing("making a pack in", dir)?);
+                file.write_all(&[0; PACK_HEADER_LEN as usize]).doing("writing a pack in", dir)?;
+                empty.insert(file)
+            }
+        })
+    }
+
+    /// Makes the objects durable, and only then readable.
+    pub fn finish(mut self) -> Result<()> {
+        let Some(file) = self.file.take().filter(|_| !self.written.is_empty()) else { return Ok(()) };
+        let dir = &self.objects.pack_dir;
+        let (pack, checksum) = self.seal(file).doing("writing a pack in", dir)?;
+        let mut index_bytes = index::encode(&self.written, checksum);
+        index_bytes.extend(hash(&[&index_bytes])?.0);
+
+        let name = dir.join(format!("pack-{checksum}"));
+        let install = || -> io::Result<()> {
+            let mut index = temp_file(dir)?;
+            index.write_all(&index_bytes)?;
+            step("pack written")?;
+            pack.as_file().sync_data()?;
+            index.as_file().sync_data()?;
+            step("pack synced")?;
+            // The index goes last: git and we both take a pack without one for absent.
+            pack.persist(name.with_extension("pack"))?;
+            step("pack named")?;
+            index.persist(name.with_extension("idx"))?;
+            step("index named")
+        };
+        install().doing("writing a pack in", dir)?;
+        sync_dir(dir)?;
+        self.objects.add_pack(&name.with_extension("idx"))
+    }
+
+    /// Fills in the header and appends the checksum, which covers the header.
+    fn seal(&self, file: BufWriter<NamedTempFile>) -> io::Result<(NamedTempFile, Sha)> {
+        let mut file = file.into_inner()?;
+        file.as_file().set_len(self.len)?;
+        file.rewind()?;
+        file.write_all(&data::header::encode(data::Version::V2, self.written.len() as u32))?;
+        file.rewind()?;
+        let mut hashing = gix_hash::io::Write::new(io::sink(), SHA1);
+        io::copy(&mut io::BufReader::with_capacity(128 << 10, &mut file), &mut hashing)?;
+        let checksum = finalize(hashing.hash).map_err(io::Error::other)?;
+        file.write_all(&checksum.0)?;
+        Ok((file, checksum))
+    }
+}
+
+/// Names `size` bytes of `content` as git would, passing them to `put` on the way.
+pub(crate) fn hash_stream(
+    kind: Kind,
+    size: u64,
+    content: &mut dyn Read,
+    put: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<Sha> {
+    let mut hasher = gix_hash::hasher(SHA1);
+    hasher.update(&gix_object::encode::loose_header(kind, size));
+    let mut buffer = vec![0; size.min(128 << 10) as usize];
+    let mut left = size;
+    while left > 0 {
+        let len = left.min(buffer.len() as u64) as usize;
+        let chunk = &mut buffer[..len];
+        content.read_exact(chunk).map_err(Error::Disk)?;
+        hasher.update(chunk);
+        put(chunk)?;
+        left -= len as u64;
+    }
+    finalize(hasher)
+}
+
+fn hash(parts: &[&[u8]]) -> Result<Sha> {
+    let mut hasher = gix_hash::hasher(SHA1);
+    parts.iter().for_each(|part| hasher.update(part));
+    finalize(hasher)
+}
+
+/// Fails on content crafted to collide.
+fn finalize(hasher: gix_hash::Hasher) -> Result<Sha> {
+    hasher.try_finalize().map(|id| sha(&id)).map_err(|error| Error::Disk(io::Error::other(error.to_string())))
+}
+
+fn temp_file(dir: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(dir)
+}
+
+/// Counts and checksums an entry's bytes.
+struct Tally<W> {
+    out: W,
+    crc32: crc32fast::Hasher,
+    len: u64,
+}
+
+impl<W: Write> Write for Tally<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write_all(bytes)?;
+        self.crc32.update(bytes);
+        self.len += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    /// Ending an entry is no reason to empty the buffer.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

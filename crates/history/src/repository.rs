@@ -1,0 +1,177 @@
+//! A bare git repository: its files, its commits and the refs that mirror a [`Timeline`].
+
+use std::{
+    fmt::Write,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use gix_object::{CommitRefIter, Kind, WriteTo};
+use jiff::Timestamp;
+use takeback_proto::{Sha, api::Version};
+
+use crate::{
+    Objects, PackWriter, Timeline, Trees,
+    error::{Error, IoContext, Result},
+    git,
+    objects::{oid, sha, sync_dir},
+};
+
+const MAIN: &str = "refs/heads/main";
+/// One ref for each version with no child keeps every version reachable.
+const LEAVES: &str = "refs/versions";
+
+/// Git is fussy about these files because it acts on them. We store them and never do.
+const CONTENT_CHECKS: [&str; 9] = [
+    "gitattributesLarge",
+    "gitattributesLineLength",
+    "gitattributesBlob",
+    "gitmodulesBlob",
+    "gitmodulesLarge",
+    "gitmodulesName",
+    "gitmodulesPath",
+    "gitmodulesUpdate",
+    "gitmodulesUrl",
+];
+
+pub struct Repository {
+    dir: PathBuf,
+    objects: Objects,
+}
+
+pub struct NewCommit<'a> {
+    pub tree: Sha,
+    pub parent: Option<Sha>,
+    pub message: &'a str,
+    pub time: Timestamp,
+}
+
+impl Repository {
+    /// Makes an empty repository, durably. The folder above `dir` must exist.
+    pub fn create(dir: &Path) -> Result<Self> {
+        let packs = dir.join("objects/pack");
+        fs::create_dir_all(&packs).doing("making", &packs)?;
+        packs.ancestors().skip(1).take(3).try_for_each(sync_dir)?;
+        Self::open(dir)
+    }
+
+    /// Opens a repository as its only writer, and repairs what can be derived.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let repository = Self::inspect(dir)?;
+        let mut config = String::from("[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
+        config += &Objects::git_config();
+        config += "[fsck]\n";
+        CONTENT_CHECKS.iter().for_each(|check| config += &format!("\t{check} = ignore\n"));
+        repository.write_if_different("config", &config)?;
+        repository.write_if_different("HEAD", &format!("ref: {MAIN}\n"))?;
+        for folder in ["refs/heads", LEAVES].map(|folder| dir.join(folder)) {
+            fs::create_dir_all(&folder).doing("making", &folder)?;
+        }
+        repository.objects.sweep()?;
+        if let Err(error) = repository.objects.adopt_strays() {
+            tracing::warn!("{error}");
+        }
+        Ok(repository)
+    }
+
+    /// Opens a repository and changes nothing in it.
+    pub fn inspect(dir: &Path) -> Result<Self> {
+        Ok(Self { dir: dir.to_owned(), objects: Objects::open(dir)? })
+    }
+
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    pub fn trees(&self) -> Trees<'_> {
+        Trees::new(&self.objects)
+    }
+
+    pub fn tree_of(&self, commit: Sha) -> Result<Sha> {
+        let bytes = self.objects.read(commit, Kind::Commit)?;
+        let tree = CommitRefIter::from_bytes(&bytes, gix_hash::Kind::Sha1).tree_id();
+        tree.map(|id| sha(&id)).map_err(|error| Error::corrupt(commit, error))
+    }
+
+    /// The `git` program, set up to work on this repository alone.
+    pub fn git(&self) -> Command {
+        git::command(&self.dir)
+    }
+
+    /// Has git hash every object, and follow every link from `tips`.
+    pub fn verify(&self, tips: &[Sha]) -> Result<()> {
+        git::run(&self.dir, &["fsck", "--strict", "--no-dangling", "--no-progress"], b"")?;
+        let tips: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
+        git::run(&self.dir, &["rev-list", "--objects", "--quiet", "--stdin"], tips.as_bytes()).map(drop)
+    }
+
+    /// Updates the refs for one step: `added` are the versions that it made.
+    /// Refs are not synced, because [`rebuild_refs`](Self::rebuild_refs) can always make them again.
+    pub fn update_refs(&self, timeline: &Timeline, added: &[Version]) -> Result<()> {
+        for version in added {
+            self.replace(&format!("{LEAVES}/{}", version.number), &format!("{}\n", version.sha))?;
+            if let Some(parent) = version.parent.and_then(|parent| timeline.get(parent)) {
+                // Already gone if the parent has another child.
+                fs::remove_file(self.dir.join(format!("{LEAVES}/{}", parent.number))).ok();
+            }
+        }
+        self.replace(MAIN, &format!("{}\n", timeline.head().sha))
+    }
+
+    pub fn rebuild_refs(&self, timeline: &Timeline) -> Result<()> {
+        let mut packed = format!("{} {MAIN}\n", timeline.head().sha);
+        for leaf in timeline.leaves() {
+            writeln!(packed, "{} {LEAVES}/{}", leaf.sha, leaf.number).expect("a string takes any text");
+        }
+        self.write_if_different("packed-refs", &packed)?;
+        for folder in ["refs/heads", LEAVES].map(|folder| self.dir.join(folder)) {
+            for loose in fs::read_dir(&folder).doing("listing", &folder)?.flatten() {
+                fs::remove_file(loose.path()).doing("removing", &loose.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_if_different(&self, name: &str, text: &str) -> Result<()> {
+        if fs::read(self.dir.join(name)).is_ok_and(|old| old == text.as_bytes()) {
+            return Ok(());
+        }
+        self.replace(name, text)
+    }
+
+    fn replace(&self, name: &str, text: &str) -> Result<()> {
+        let (draft, path) = (self.dir.join("draft"), self.dir.join(name));
+        fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)).doing("writing", &path)
+    }
+}
+
+impl PackWriter<'_> {
+    /// Writes a commit that the repository does not have yet.
+    pub fn write_commit(&mut self, commit: &NewCommit) -> Result<Sha> {
+        let message = commit.message.replace('\0', "\u{fffd}");
+        // The same change made twice in one second is still two versions.
+        for second in commit.time.as_second().. {
+            let author = gix_actor::Signature {
+                name: "Takeback".into(),
+                email: "takeback@localhost".into(),
+                time: gix_date::Time::new(second, 0),
+            };
+            let object = gix_object::Commit {
+                tree: oid(commit.tree),
+                parents: commit.parent.map(oid).into_iter().collect(),
+                committer: author.clone(),
+                author,
+                encoding: None,
+                message: format!("{}\n", message.trim()).into(),
+                extra_headers: Vec::new(),
+            };
+            let mut bytes = Vec::new();
+            object.write_to(&mut bytes).expect("the signature is valid and a vector takes any bytes");
+            if let Some(sha) = self.write_new(Kind::Commit, &bytes)? {
+                return Ok(sha);
+            }
+        }
+        unreachable!("a repository has fewer commits than there are seconds")
+    }
+}

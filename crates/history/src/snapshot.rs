@@ -1,0 +1,73 @@
+//! Sets of files that must never be in a commit: `.env` files, an agent's memory, unsaved work.
+
+use std::collections::BTreeMap;
+
+use takeback_proto::{RelPath, Sha};
+
+use crate::{
+    Change, Entry, Objects, PackWriter,
+    error::{Error, Result},
+};
+
+/// The first byte of a stored snapshot.
+const FORMAT: u8 = 1;
+
+/// Stored as one blob that lists other blobs, so it can hold names that a git tree cannot.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Snapshot {
+    /// `None` says that a path is absent, where the snapshot is laid over something else.
+    pub paths: BTreeMap<RelPath, Option<Entry>>,
+}
+
+impl Snapshot {
+    /// An empty snapshot is not stored and has no sha.
+    pub fn load(objects: &Objects, sha: Option<Sha>) -> Result<Self> {
+        let Some(sha) = sha else { return Ok(Self::default()) };
+        match objects.read_blob(sha)?.split_first() {
+            Some((&FORMAT, encoded)) => postcard::from_bytes(encoded)
+                .map(|paths| Self { paths })
+                .map_err(|error| Error::corrupt(sha, error)),
+            _ => Err(Error::corrupt(sha, "it is no snapshot in a known format")),
+        }
+    }
+
+    pub fn store(&self, pack: &mut PackWriter) -> Result<Option<Sha>> {
+        if self.paths.is_empty() {
+            return Ok(None);
+        }
+        let encoded = postcard::to_extend(&self.paths, vec![FORMAT]).expect("a vector takes any bytes");
+        pack.write_blob(&encoded).map(Some)
+    }
+
+    pub fn of_changes(changes: &[Change]) -> Self {
+        Self { paths: changes.iter().map(|change| (change.path.clone(), change.new)).collect() }
+    }
+
+    pub fn blobs(&self) -> impl Iterator<Item = Sha> {
+        self.paths.values().flatten().filter(|entry| !entry.is_folder()).map(|entry| entry.sha)
+    }
+
+    /// What turns this set of files into `target`.
+    pub fn changes_to(&self, target: &Self) -> Vec<Change> {
+        let added = target.paths.keys().filter(|path| !self.paths.contains_key(*path));
+        let entry = |snapshot: &Self, path| snapshot.paths.get::<RelPath>(path).copied().flatten();
+        (self.paths.keys().chain(added))
+            .map(|path| Change { path: path.clone(), old: entry(self, path), new: entry(target, path) })
+            .filter(|change| change.old != change.new)
+            .collect()
+    }
+
+    /// Lays the snapshot over `files`. Where a path would lie inside a file, the file that was there wins.
+    pub fn lay_over(&self, files: &mut BTreeMap<RelPath, Entry>) {
+        for (path, _) in self.paths.iter().filter(|(_, entry)| entry.is_none()) {
+            files.remove(path);
+        }
+        for (path, entry) in self.paths.iter().filter_map(|(path, entry)| Some((path, (*entry)?))) {
+            let inside_a_file =
+                path.ancestors().any(|folder| files.get(folder).is_some_and(|e| !e.is_folder()));
+            if !inside_a_file && path.descendants_in(files).next().is_none() {
+                files.insert(path.clone(), entry);
+            }
+        }
+    }
+}

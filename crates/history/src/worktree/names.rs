@@ -1,0 +1,49 @@
+//! What a path's name alone decides.
+
+use bstr::ByteSlice;
+use gix_validate::path::component::{Mode, Options};
+use takeback_proto::RelPath;
+
+/// Folders that tools fill and can fill again. They count only where `.gitignore` hides them too.
+const CACHES: [&[u8]; 17] = [
+    b".astro",
+    b".cache",
+    b".next",
+    b".nuxt",
+    b".output",
+    b".parcel-cache",
+    b".pnpm-store",
+    b".svelte-kit",
+    b".turbo",
+    b".venv",
+    b".vite",
+    b"__pycache__",
+    b"build",
+    b"coverage",
+    b"dist",
+    b"dist-ssr",
+    b"target",
+];
+
+/// `.env` files hold secrets and are in no commit, whatever `.gitignore` says.
+pub fn is_private(path: &RelPath) -> bool {
+    path.parts().any(|part| part.starts_with(b".env") && part != b".env.example")
+}
+
+pub(super) fn is_in_cache(path: &RelPath) -> bool {
+    path.parts().rev().skip(1).any(|folder| CACHES.contains(&folder))
+}
+
+/// Git refuses to check out a name that some file system takes for `.git`, or a link named `.gitmodules`.
+pub(super) fn git_refuses(path: &RelPath, is_link: bool) -> bool {
+    let options = Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
+    let refuses = |part: &[u8], mode| gix_validate::path::component(part.as_bstr(), mode, options).is_err();
+    // To NTFS a backslash ends a name too.
+    let names = || {
+        path.as_bytes()
+            .split(|byte| b"/\\".contains(byte))
+            .filter(|name| !matches!(*name, b"" | b"." | b".."))
+    };
+    names().any(|name| refuses(name, None))
+        || is_link && names().any(|name| refuses(name, Some(Mode::Symlink)))
+}

@@ -1,0 +1,155 @@
+//! The files of a sandbox, through its guest. These calls block: history reads and writes between them.
+
+use std::io::{self, Read, Write};
+
+use takeback_proto::{
+    RelPath,
+    guest::{
+        Request,
+        files::{
+            ApplyReply, ApplyStep, FileError, FileRequest, Listing, ReadBatch, ReadReply, Root, ScanReply,
+            SetAside,
+        },
+    },
+    limits::MAX_LISTED,
+};
+use tokio::runtime::Handle;
+
+use crate::{Guest, wire::Blocking};
+
+const READ_BATCH: usize = 2_048;
+
+#[derive(Clone)]
+pub struct Files {
+    guest: Guest,
+    root: Root,
+    runtime: Handle,
+}
+
+impl Guest {
+    /// Must be called inside the runtime.
+    pub fn files(&self, root: Root) -> Files {
+        Files { guest: self.clone(), root, runtime: Handle::current() }
+    }
+}
+
+impl Files {
+    pub fn scan(&self, since: Option<u64>) -> io::Result<Listing> {
+        let mut guest = self.open(FileRequest::Scan { since })?;
+        let mut entries = Vec::new();
+        // Every path may have gone, and as many come.
+        while entries.len() <= 2 * MAX_LISTED {
+            match guest.recv()? {
+                ScanReply::Found(found) => entries.extend(found),
+                ScanReply::Done { cursor, whole } => return Ok(Listing { entries, cursor, whole }),
+                ScanReply::Failed(error) => return Err(to_io(error)),
+            }
+        }
+        Err(to_io(FileError::TooMany { folder: "several folders".into() }))
+    }
+
+    pub fn reader(&self, paths: Vec<RelPath>) -> io::Result<Reader> {
+        Ok(Reader { guest: self.open(FileRequest::Read)?, paths, next: 0, unread: 0 })
+    }
+
+    pub fn stage(&self) -> io::Result<Stage> {
+        self.open(FileRequest::Apply).map(Stage)
+    }
+
+    fn open(&self, request: FileRequest) -> io::Result<Blocking> {
+        let stream = self.runtime.block_on(self.guest.open(&Request::Files(self.root.clone(), request)));
+        Ok(Blocking::new(stream.map_err(io::Error::other)?, self.runtime.clone()))
+    }
+}
+
+/// Reads files one after another. As a [`Read`], it gives the content of the current one.
+pub struct Reader {
+    guest: Blocking,
+    paths: Vec<RelPath>,
+    next: usize,
+    unread: u64,
+}
+
+impl Reader {
+    /// Moves on to the next path that is a regular file, and gives its size.
+    pub fn next_file(&mut self) -> io::Result<Option<(RelPath, u64)>> {
+        io::copy(self, &mut io::sink())?;
+        while let Some(path) = self.paths.get(self.next) {
+            if self.next.is_multiple_of(READ_BATCH) {
+                self.guest
+                    .send(&ReadBatch(self.paths[self.next..].iter().take(READ_BATCH).cloned().collect()))?;
+                self.guest.flush()?;
+            }
+            self.next += 1;
+            match self.guest.recv()? {
+                ReadReply::File { size } => {
+                    self.unread = size;
+                    return Ok(Some((path.clone(), size)));
+                }
+                ReadReply::Absent => {}
+                ReadReply::Failed(error) => return Err(to_io(error)),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = Read::by_ref(&mut self.guest).take(self.unread).read(buffer)?;
+        if read == 0 && self.unread > 0 && !buffer.is_empty() {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "a file shrank while it was read"));
+        }
+        self.unread -= read as u64;
+        Ok(read)
+    }
+}
+
+/// Changes on their way to the guest. Dropped, they come to nothing.
+pub struct Stage(Blocking);
+
+impl Stage {
+    /// A step that puts a file must be followed by its content, written to this stage.
+    pub fn add(&mut self, step: &ApplyStep) -> io::Result<()> {
+        self.0.send(step)
+    }
+
+    /// Waits until all the content is on the sandbox's disk.
+    pub fn check(mut self) -> io::Result<Staged> {
+        ask(&mut self.0, &ApplyStep::Check).map(|_| Staged(self.0))
+    }
+}
+
+impl Write for Stage {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Changes that need only renames to take effect.
+pub struct Staged(Blocking);
+
+impl Staged {
+    pub fn swap(mut self) -> io::Result<Vec<SetAside>> {
+        ask(&mut self.0, &ApplyStep::Swap)
+    }
+}
+
+fn ask(guest: &mut Blocking, step: &ApplyStep) -> io::Result<Vec<SetAside>> {
+    guest.send(step)?;
+    guest.flush()?;
+    guest.recv::<ApplyReply>()?.map_err(to_io)
+}
+
+fn to_io(error: FileError) -> io::Error {
+    let kind = match error {
+        FileError::TooMany { .. } => io::ErrorKind::FileTooLarge,
+        FileError::DiskFull => io::ErrorKind::StorageFull,
+        FileError::Io(_) => io::ErrorKind::Other,
+    };
+    io::Error::new(kind, error)
+}
