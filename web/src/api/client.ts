@@ -36,10 +36,7 @@ export async function call<T>(request: Promise<{ data?: T; error?: unknown; resp
 
 function unreachable(): never {
   connection.set("down");
-  throw new RequestError(
-    "unreachable",
-    "Takeback's server can't be reached. Check that it is running, then try again.",
-  );
+  throw new RequestError("unreachable", "The server could not be reached. Check that it runs, then try again.");
 }
 
 /** The request options that name an app. */

@@ -35,7 +35,7 @@ export function ChatPanel() {
   return (
     <div className="mx-auto flex min-h-0 w-full max-w-2xl flex-1 flex-col">
       <div className="relative min-h-0 flex-1">
-        <div ref={scroll.viewport} className="h-full overflow-y-auto">
+        <div ref={scroll.viewport} className="h-full overflow-y-auto mask-y-from-[calc(100%-0.75rem)]">
           <div ref={scroll.content} className="space-y-5 px-4 py-3">
             <Transcript chat={chat} />
           </div>

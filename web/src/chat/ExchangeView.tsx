@@ -25,7 +25,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange: { turn, block
   const whole = (
     <article className="space-y-3">
       <PromptBubble turn={turn} />
-      {plan.length > 0 && <Plan entries={plan} running={running} />}
+      {plan.length > 0 && <Plan key={turn.status} entries={plan} running={running} />}
       {blocks.map((block) => (
         <BlockView key={block.key} block={block} running={running} />
       ))}

@@ -97,7 +97,7 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
         {kept ? "You kept its work." : `The app was left as it was${sha ? ", and the work is set aside" : ""}.`}
       </p>
       <div className="flex flex-wrap gap-1.5 py-0.5 empty:hidden">
-        {repeatable && (
+        {repeatable && !kept && (
           <Button small icon={RotateCw} disabled={running} busy={repeat.isPending} onClick={() => repeat.mutate()}>
             Try again
           </Button>

@@ -1,6 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
-import { useId } from "react";
 import { Spinner } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { playTourStep } from "./turns";
@@ -9,7 +8,6 @@ import { playTourStep } from "./turns";
 export function TourGuide({ onPlay }: { onPlay(): void }) {
   const { app, timeline } = useWorkspace();
   const play = useMutation({ mutationFn: () => playTourStep(app.id), onMutate: onPlay });
-  const promptId = useId();
   if (!app.tour || app.running_turn) return null;
   const { played, total, next_prompt } = app.tour;
   if (!next_prompt && played < total) return null;
@@ -26,8 +24,6 @@ export function TourGuide({ onPlay }: { onPlay(): void }) {
       {next_prompt && (
         <button
           type="button"
-          aria-label="Play the next recorded step"
-          aria-describedby={promptId}
           disabled={play.isPending}
           onClick={() => play.mutate()}
           className="flex w-full items-center gap-2.5 rounded-xl border bg-card p-2 text-left font-medium transition hover:border-accent"
@@ -35,7 +31,7 @@ export function TourGuide({ onPlay }: { onPlay(): void }) {
           <span className="grid size-8 shrink-0 place-items-center rounded-lg bg-accent text-on-accent">
             {play.isPending ? <Spinner /> : <Play />}
           </span>
-          <span id={promptId}>“{next_prompt}”</span>
+          <span>Play “{next_prompt}”</span>
         </button>
       )}
     </section>
@@ -45,6 +41,6 @@ export function TourGuide({ onPlay }: { onPlay(): void }) {
 function advice(played: number, total: number, canRedo: boolean): string {
   if (canRedo) return "Taken back, with no model call. Redo brings it forward again, or play on:";
   if (played === total) return "Liked it better before? Press Undo, at the top, and the earlier app is back at once.";
-  if (played > 1) return "Press Undo to take that change back, or play the next step:";
+  if (played > 1) return "Press Undo to take that back, or play on:";
   return played === 1 ? "The app is real, so try it in the preview. Then play the next step:" : "Play the first step:";
 }

@@ -34,7 +34,7 @@ export function VersionActions({ version, place }: { version: Version; place: Pl
   }
 
   return (
-    <div className="-mt-1 flex">
+    <div className="-my-1 flex">
       {place !== "head" && (
         <IconButton icon={RotateCcw} label={`Go to version ${number}`} disabled={running} onClick={goThere} />
       )}

@@ -23,17 +23,17 @@ export const VersionRow = memo(function VersionRow({ version, place }: { version
     <li
       aria-current={place === "head" || undefined}
       className={clsx(
-        "group relative flex items-start rounded-xl py-2 pr-1.5",
+        "group relative rounded-xl py-2 pr-1.5",
         place === "aside" ? "pl-12" : "pl-8",
         place === "head" ? "bg-card shadow-card ring-1 ring-line" : "hover:bg-well/60",
       )}
     >
       <span className="absolute inset-y-0 left-4 w-0.5 bg-line group-first:top-4 group-last:bottom-[calc(100%-1rem)]" />
       <span className={clsx("absolute top-3.5 size-2.5 rounded-full border-2", dot)} />
-      <div className="min-w-0 flex-1 space-y-0.5">
+      <div className="flex items-start">
         <p
           className={clsx(
-            "line-clamp-2 wrap-anywhere",
+            "line-clamp-2 min-w-0 flex-1 wrap-anywhere",
             place === "head" && "font-medium",
             (place === "ahead" || place === "aside") && "text-muted",
           )}
@@ -47,17 +47,17 @@ export const VersionRow = memo(function VersionRow({ version, place }: { version
           )}
           {versionTitle(version)}
         </p>
-        <p className="text-xs text-muted">
-          Version {version.number} · <TimeAgo time={version.created_at} />
-        </p>
-        {(label || kind) && (
-          <p className="flex flex-wrap gap-1 pt-0.5">
-            {label && <Badge accent={place === "head"}>{label}</Badge>}
-            {kind && <Badge>{kind}</Badge>}
-          </p>
-        )}
+        <VersionActions version={version} place={place} />
       </div>
-      <VersionActions version={version} place={place} />
+      <p className="text-xs text-muted">
+        Version {version.number} · <TimeAgo time={version.created_at} />
+      </p>
+      {(label || kind) && (
+        <p className="flex flex-wrap gap-1 pt-1">
+          {label && <Badge accent={place === "head"}>{label}</Badge>}
+          {kind && <Badge>{kind}</Badge>}
+        </p>
+      )}
     </li>
   );
 });

@@ -2,7 +2,7 @@ import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { api, call, forApp, hasCode } from "../api/client";
 import { refreshApp } from "../api/queries";
 import type { Moved } from "../api/types";
-import { toast } from "../ui/toast";
+import { dismissNews, toast } from "../ui/toast";
 import { useWorkspace } from "../workspace/context";
 import { reportMove } from "./report";
 
@@ -31,6 +31,7 @@ export function useMove(): (move: Move) => void {
     scope: { id },
     mutationFn: (move: Move) => request(id, move),
     onSuccess(moved) {
+      dismissNews();
       for (const report of reportMove(moved, (sha) => mutate({ kind: "revert", sha }))) toast(report);
     },
     onError: explain,

@@ -23,7 +23,7 @@ export function Dialog({ title, description, wide, onClose, children }: Props) {
           <Radix.Content
             onCloseAutoFocus={() => opener?.focus()}
             className={clsx(
-              "relative flex max-h-[90dvh] w-full min-w-0 animate-rise flex-col rounded-2xl border bg-card shadow-float outline-none",
+              "relative flex max-h-[calc(100dvh-1.5rem)] w-full min-w-0 animate-rise flex-col rounded-2xl border bg-card shadow-float outline-none",
               wide ? "max-w-4xl" : "max-w-md",
             )}
           >

@@ -23,3 +23,8 @@ export function toast(message: Toast) {
 export function dismiss(message: Toast) {
   toasts.set(toasts.get().filter((other) => other !== message));
 }
+
+/** Clears messages that have gone out of date. Those that offer an action stay. */
+export function dismissNews() {
+  toasts.set(toasts.get().filter(({ action }) => action));
+}

@@ -1,4 +1,3 @@
-import clsx from "clsx";
 import { AppWindow, History, MessageSquare } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { ChatPanel } from "../chat/ChatPanel";
@@ -30,21 +29,20 @@ export function Workspace() {
           </Tabs.Content>
         ))}
       </main>
-      <Tabs.List aria-label="Panels" className="flex border-t bg-card lg:hidden">
-        {panels.map(({ name, Icon }) => (
-          <Tabs.Trigger
-            key={name}
-            value={name}
-            className={clsx(
-              "flex h-13 flex-1 flex-col items-center justify-center text-xs font-medium text-muted -outline-offset-2",
-              "data-[state=active]:text-accent",
-            )}
-          >
-            <Icon className="size-5" />
-            {name}
-          </Tabs.Trigger>
-        ))}
-      </Tabs.List>
+      <nav className="border-t bg-card lg:hidden">
+        <Tabs.List aria-label="Panels" className="flex">
+          {panels.map(({ name, Icon }) => (
+            <Tabs.Trigger
+              key={name}
+              value={name}
+              className="flex h-13 flex-1 flex-col items-center justify-center text-xs font-medium text-muted -outline-offset-2 data-[state=active]:text-accent"
+            >
+              <Icon className="size-5" />
+              {name}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
+      </nav>
     </Tabs.Root>
   );
 }
