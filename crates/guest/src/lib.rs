@@ -1,3 +1,14 @@
 //! The first process of a sandbox: files, processes and ports.
 
+mod dispatch;
+mod files;
+mod freezer;
+mod init;
+mod process;
+mod procfs;
+mod relay;
+mod service;
+mod watchdog;
 pub mod wire;
+
+pub use init::main;

@@ -13,3 +13,15 @@ pub const NPM_CACHE: &str = "/opt/takeback/npm-cache";
 pub const GATEWAY_PORT: u16 = 3128;
 pub const MODEL_PATH: &str = "/model";
 pub const DEV_PORT: u16 = 5173;
+
+/// How a back end tells the guest which limits to watch. A limit that is not given is not watched.
+pub mod watchdog {
+    /// Variables in the guest's environment, which its children don't get.
+    pub const MEMORY_BYTES: &str = "GUEST_MEMORY_BYTES";
+    pub const PROCESSES: &str = "GUEST_PROCESSES";
+    pub const DISK_BYTES: &str = "GUEST_DISK_BYTES";
+
+    /// The counters of the cgroup that enforces a limit, if one does.
+    pub const MEMORY_EVENTS: &str = "/opt/takeback/cgroup/memory.events";
+    pub const PIDS_EVENTS: &str = "/opt/takeback/cgroup/pids.events";
+}

@@ -1,0 +1,35 @@
+//! What every process in the sandbox starts with.
+
+use std::ffi::OsString;
+
+use takeback_proto::guest::layout::{self, watchdog};
+
+const LOOPBACK: &str = "localhost,127.0.0.1,::1";
+
+/// The back end's variables (`PATH`, certificates, the npm registry), and those that every sandbox shares.
+pub fn base() -> Vec<(OsString, OsString)> {
+    let proxy = format!("http://127.0.0.1:{}", layout::GATEWAY_PORT);
+    let shared = [
+        ("HOME", layout::HOME),
+        ("USER", "app"),
+        ("SHELL", "/bin/bash"),
+        ("LANG", "C.UTF-8"),
+        ("HTTP_PROXY", &proxy),
+        ("HTTPS_PROXY", &proxy),
+        ("http_proxy", &proxy),
+        ("https_proxy", &proxy),
+        ("NO_PROXY", LOOPBACK),
+        ("no_proxy", LOOPBACK),
+        ("NODE_USE_ENV_PROXY", "1"),
+        ("npm_config_audit", "false"),
+        ("npm_config_fund", "false"),
+        ("npm_config_update_notifier", "false"),
+        // A lockfile then works with any mirror of the registry.
+        ("npm_config_omit_lockfile_registry_resolved", "true"),
+    ];
+    let private = ["PWD", watchdog::MEMORY_BYTES, watchdog::PROCESSES, watchdog::DISK_BYTES];
+    std::env::vars_os()
+        .filter(|(name, _)| private.iter().all(|private| name != private))
+        .chain(shared.map(|(name, value)| (name.into(), value.into())))
+        .collect()
+}

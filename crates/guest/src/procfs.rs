@@ -1,0 +1,46 @@
+//! The sandbox's processes, as `/proc` lists them.
+
+use std::fs;
+
+pub struct Process {
+    pub pid: i32,
+    pub parent: i32,
+    pub session: i32,
+    pub threads: u64,
+    /// It has exited, and waits only to be reaped.
+    pub dead: bool,
+}
+
+pub fn processes() -> Vec<Process> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| Process::read(entry.file_name().to_str()?.parse().ok()?)).collect()
+}
+
+impl Process {
+    fn read(pid: i32) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        // The name before the last bracket may hold any bytes.
+        let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+        let fields: Vec<&str> = fields.split_whitespace().collect();
+        let threads = fields.get(17)?.parse().ok()?;
+        Some(Self {
+            pid,
+            parent: fields[1].parse().ok()?,
+            session: fields[3].parse().ok()?,
+            threads,
+            dead: matches!(fields[0], "Z" | "X") && threads <= 1,
+        })
+    }
+
+    pub fn started_with(&self, variable: &str) -> bool {
+        let environment = fs::read(format!("/proc/{}/environ", self.pid)).unwrap_or_default();
+        environment.split(|&byte| byte == 0).any(|entry| entry == variable.as_bytes())
+    }
+
+    /// Resident memory that no file backs.
+    pub fn private_bytes(&self) -> u64 {
+        let statm = fs::read_to_string(format!("/proc/{}/statm", self.pid)).unwrap_or_default();
+        let pages = |index| statm.split(' ').nth(index).and_then(|field| field.parse().ok()).unwrap_or(0_u64);
+        pages(1).saturating_sub(pages(2)) * rustix::param::page_size() as u64
+    }
+}

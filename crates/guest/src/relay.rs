@@ -1,0 +1,54 @@
+//! The sandbox's only ways in and out: from the host to a port, and from the gateway's port to the host.
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::time::Duration;
+
+use takeback_proto::guest::{Reply, layout};
+use tokio::net::{TcpListener, TcpStream};
+
+use crate::wire::{self, Connection, Stream};
+
+const BUFFER: usize = 32 << 10;
+
+/// Servers told to listen on `localhost` take either address.
+pub async fn connect(port: u16) -> io::Result<TcpStream> {
+    match TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {
+        Ok(socket) => Ok(socket),
+        Err(error) => TcpStream::connect((Ipv6Addr::LOCALHOST, port)).await.map_err(|_| error),
+    }
+}
+
+pub async fn to_port(port: u16, mut stream: Stream) -> io::Result<()> {
+    match connect(port).await {
+        Ok(socket) => {
+            wire::send(&mut stream, &Reply::Ok(())).await?;
+            relay(socket, stream).await
+        }
+        Err(error) => {
+            let refusal = format!("Nothing in the sandbox answers on port {port}: {error}");
+            wire::send(&mut stream, &Reply::<()>::Err(refusal)).await
+        }
+    }
+}
+
+pub async fn listen_for_gateway() -> io::Result<TcpListener> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, layout::GATEWAY_PORT)).await
+}
+
+pub async fn to_gateway(listener: TcpListener, host: &Connection) {
+    loop {
+        let Ok((socket, _)) = listener.accept().await else {
+            // Out of descriptors or memory for now.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let Ok(stream) = host.open().await else { return };
+        tokio::spawn(relay(socket, stream));
+    }
+}
+
+async fn relay(mut socket: TcpStream, mut stream: Stream) -> io::Result<()> {
+    socket.set_nodelay(true)?;
+    tokio::io::copy_bidirectional_with_sizes(&mut socket, &mut stream, BUFFER, BUFFER).await.map(drop)
+}

@@ -1,0 +1,67 @@
+//! The disk limit, without quotas.
+//!
+//! Walking the files is dear and asking the file system for its free space is not. So the files are walked
+//! only when it has lost enough space that the sandbox could be past its limit.
+
+use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use takeback_proto::guest::layout;
+
+use super::INTERVAL;
+use crate::freezer::Freezer;
+
+/// Space that others free can hide what the sandbox takes, so a walk is due this often anyway.
+const WALK_AT_LEAST_EVERY: Duration = Duration::from_secs(300);
+
+/// Returns when the sandbox has grown past the limit.
+///
+/// One that starts out past it may still grow by a sixteenth of it, so that the maker can get in and tidy up.
+pub async fn overflow(limit: u64, freezer: &Freezer) {
+    let mut allowance = u64::MAX;
+    loop {
+        let mut free = free_bytes();
+        let began = Instant::now();
+        let used = tokio::task::spawn_blocking(used_bytes).await.unwrap_or(0);
+        if used > allowance {
+            return;
+        }
+        allowance = allowance.min(limit.max(used + limit / 16));
+
+        let due = freezer.now() + WALK_AT_LEAST_EVERY;
+        // Walking takes a tenth of the time at most.
+        let mut pause = INTERVAL.max(began.elapsed() * 10);
+        let mut at_most = used;
+        while at_most <= allowance && freezer.now() < due {
+            freezer.sleep(std::mem::replace(&mut pause, INTERVAL)).await;
+            let before = std::mem::replace(&mut free, free_bytes());
+            at_most += before.saturating_sub(free);
+        }
+    }
+}
+
+fn free_bytes() -> u64 {
+    rustix::fs::statvfs(layout::DATA).map_or(0, |stats| stats.f_bfree * stats.f_frsize)
+}
+
+/// A base's packages are shared, and don't count.
+fn used_bytes() -> u64 {
+    let app = if Path::new(layout::UPPER).exists() { layout::UPPER } else { layout::APP };
+    let mut folders = Vec::from([app, layout::HOME, layout::DATA].map(PathBuf::from));
+    let mut linked = HashSet::new();
+    let mut blocks = 0;
+    while let Some(folder) = folders.pop() {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let Ok(metadata) = entry.metadata() else { continue };
+            if metadata.is_dir() {
+                folders.push(entry.path());
+            } else if metadata.nlink() > 1 && !linked.insert(metadata.ino()) {
+                continue;
+            }
+            blocks += metadata.blocks();
+        }
+    }
+    blocks * 512
+}

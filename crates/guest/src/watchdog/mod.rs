@@ -1,0 +1,126 @@
+//! Notices a sandbox that has gone past a limit, freezes it for good, and tells the host why.
+//!
+//! Where a cgroup enforces a limit, this only reads the cgroup's counter. It does nothing while frozen.
+
+mod disk;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::process::Resource;
+use takeback_proto::guest::Runaway;
+use takeback_proto::guest::layout::watchdog::{
+    DISK_BYTES, MEMORY_BYTES, MEMORY_EVENTS, PIDS_EVENTS, PROCESSES,
+};
+use tokio::sync::SetOnce;
+
+use crate::freezer::Freezer;
+use crate::procfs;
+
+const INTERVAL: Duration = Duration::from_millis(500);
+
+/// Runtimes map far more than they touch, so the rlimit on mapped memory lies well above the real limit.
+const UNTOUCHED_MEMORY: u64 = 2 << 30;
+/// The rlimit on processes lies above the real limit, so that going past that is seen.
+const SPARE_PROCESSES: u64 = 32;
+
+pub struct Watchdog {
+    freezer: Arc<Freezer>,
+    memory: Option<Limit>,
+    processes: Option<Limit>,
+    disk: Option<u64>,
+    verdict: SetOnce<Runaway>,
+}
+
+#[derive(Clone, Copy)]
+struct Limit {
+    value: u64,
+    by_cgroup: bool,
+}
+
+impl Watchdog {
+    pub fn start(freezer: Arc<Freezer>) -> Arc<Self> {
+        let number = |name| std::env::var(name).ok()?.parse().ok();
+        let limit =
+            |name, events| Some(Limit { value: number(name)?, by_cgroup: Path::new(events).exists() });
+        let watchdog = Arc::new(Self {
+            freezer,
+            memory: limit(MEMORY_BYTES, MEMORY_EVENTS),
+            processes: limit(PROCESSES, PIDS_EVENTS),
+            disk: number(DISK_BYTES),
+            verdict: SetOnce::new(),
+        });
+        tokio::spawn(watchdog.clone().watch_processes());
+        tokio::spawn(watchdog.clone().watch_disk());
+        watchdog
+    }
+
+    pub async fn runaway(&self) -> Runaway {
+        *self.verdict.wait().await
+    }
+
+    /// Backstops for each child, which bound the harm between two checks.
+    pub fn rlimits(&self) -> Vec<(Resource, u64)> {
+        let unenforced =
+            |limit: Option<Limit>| limit.filter(|limit| !limit.by_cgroup).map(|limit| limit.value);
+        let limits = [
+            (Resource::Core, Some(0)),
+            (Resource::Data, unenforced(self.memory).map(|bytes| bytes.saturating_add(UNTOUCHED_MEMORY))),
+            (Resource::Nproc, unenforced(self.processes).map(|count| count.saturating_add(SPARE_PROCESSES))),
+            (Resource::Fsize, self.disk.map(|bytes| bytes.saturating_mul(2))),
+        ];
+        limits.into_iter().filter_map(|(resource, limit)| Some((resource, limit?))).collect()
+    }
+
+    pub fn check_processes(&self) {
+        if let Some(limit) = self.memory.filter(|limit| limit.memory_is_past()) {
+            self.condemn(Runaway::Memory { limit: limit.value });
+        } else if let Some(limit) = self.processes.filter(|limit| limit.processes_are_past()) {
+            self.condemn(Runaway::Processes { limit: limit.value });
+        }
+    }
+
+    async fn watch_processes(self: Arc<Self>) {
+        loop {
+            self.freezer.sleep(INTERVAL).await;
+            self.check_processes();
+        }
+    }
+
+    async fn watch_disk(self: Arc<Self>) {
+        if let Some(limit) = self.disk {
+            disk::overflow(limit, &self.freezer).await;
+            self.condemn(Runaway::Disk { limit });
+        }
+    }
+
+    fn condemn(&self, runaway: Runaway) {
+        if self.verdict.set(runaway).is_ok() {
+            self.freezer.freeze();
+        }
+    }
+}
+
+impl Limit {
+    fn memory_is_past(self) -> bool {
+        if self.by_cgroup {
+            return has_counted(MEMORY_EVENTS, "oom_kill");
+        }
+        let in_files = ["/tmp", "/dev/shm"].into_iter().filter_map(|tmpfs| rustix::fs::statvfs(tmpfs).ok());
+        let in_files: u64 = in_files.map(|stats| (stats.f_blocks - stats.f_bfree) * stats.f_frsize).sum();
+        in_files + procfs::processes().iter().map(procfs::Process::private_bytes).sum::<u64>() > self.value
+    }
+
+    fn processes_are_past(self) -> bool {
+        if self.by_cgroup {
+            return has_counted(PIDS_EVENTS, "max");
+        }
+        procfs::processes().iter().map(|process| process.threads).sum::<u64>() > self.value
+    }
+}
+
+fn has_counted(events: &str, event: &str) -> bool {
+    let events = std::fs::read_to_string(events).unwrap_or_default();
+    events.lines().filter_map(|line| line.split_once(' ')).any(|(name, count)| name == event && count != "0")
+}

@@ -1,0 +1,121 @@
+//! The host's end of the connection to a guest.
+
+mod port;
+mod process;
+mod services;
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use takeback_guest::wire::{self, Connection, Side};
+use takeback_proto::guest::{Command, Exec, Output, Reply, Request, Runaway};
+use tokio::sync::Semaphore;
+
+use crate::{Closed, Error, Result, Transport};
+
+pub use process::{Process, ProcessHandle, ProcessStdin, ProcessStdout};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Clones share the connection. Dropping the last one closes it, which ends the sandbox.
+#[derive(Clone)]
+pub struct Guest {
+    inner: Arc<Inner>,
+}
+
+struct Inner {
+    connection: Connection,
+    runaway: OnceLock<Runaway>,
+    port_slots: Arc<Semaphore>,
+    services: services::Services,
+}
+
+impl Guest {
+    /// `on_outbound` gets each connection that the sandbox makes to the gateway, and must not block.
+    pub async fn connect(
+        stream: impl Transport + 'static,
+        on_outbound: impl Fn(wire::Stream) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let connection =
+            tokio::time::timeout(HANDSHAKE_TIMEOUT, Connection::new(stream, Side::Host, on_outbound))
+                .await
+                .map_err(|_| Error::Start("its guest did not answer".into()))??;
+        let guest = Self {
+            inner: Arc::new(Inner {
+                connection,
+                runaway: OnceLock::new(),
+                port_slots: Arc::new(Semaphore::new(port::MAX_CONNECTIONS)),
+                services: services::Services::default(),
+            }),
+        };
+        guest.close_on_runaway().await?;
+        Ok(guest)
+    }
+
+    /// Returns when the command exits; what it has detached runs on. A time-out, or dropping this future,
+    /// kills its process group. At most `max_output` bytes are kept of stdout, and of stderr.
+    pub async fn exec(&self, command: Command, timeout: Duration, max_output: usize) -> Result<Output> {
+        self.call(&Request::Exec(Exec { command, timeout, max_output })).await
+    }
+
+    /// Stops every process but the guest, until as many thaws have come. Meanwhile new processes wait, and
+    /// time-outs stand still.
+    pub async fn freeze(&self) -> Result<()> {
+        self.call(&Request::Freeze).await
+    }
+
+    pub async fn thaw(&self) -> Result<()> {
+        self.call(&Request::Thaw).await
+    }
+
+    /// Ends the sandbox without thawing it. [`Backend::stop`](crate::Backend::stop) also waits for that.
+    pub fn close(&self) {
+        self.inner.connection.close();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.inner.connection.is_closed()
+    }
+
+    pub async fn closed(&self) -> Closed {
+        self.inner.connection.closed().await;
+        self.why_closed()
+    }
+
+    pub(crate) async fn open(&self, request: &Request) -> Result<wire::Stream> {
+        let mut stream = self.inner.connection.open().await.map_err(|error| self.explain(error))?;
+        wire::send(&mut stream, request).await.map_err(|error| self.explain(error))?;
+        Ok(stream)
+    }
+
+    /// Puts the reason that the connection ended, if it has, in place of the error that followed from it.
+    pub(crate) fn explain(&self, error: io::Error) -> Error {
+        if self.is_closed() { self.why_closed().into() } else { error.into() }
+    }
+
+    async fn reply<T: DeserializeOwned>(&self, stream: &mut wire::Stream) -> Result<T> {
+        wire::recv::<Reply<T>>(stream).await.map_err(|error| self.explain(error))?.map_err(Error::Refused)
+    }
+
+    async fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+        self.reply(&mut self.open(request).await?).await
+    }
+
+    fn why_closed(&self) -> Closed {
+        self.inner.runaway.get().copied().map_or(Closed::ConnectionLost, Closed::Runaway)
+    }
+
+    async fn close_on_runaway(&self) -> Result<()> {
+        let mut stream = self.open(&Request::AwaitRunaway).await?;
+        let guest = Arc::downgrade(&self.inner);
+        tokio::spawn(async move {
+            if let (Ok(runaway), Some(guest)) = (wire::recv(&mut stream).await, guest.upgrade()) {
+                guest.runaway.get_or_init(|| runaway);
+                guest.connection.close();
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! What can go wrong with a sandbox.
+
+use std::io;
+use std::path::Path;
+
+use takeback_proto::SandboxId;
+use takeback_proto::guest::Runaway;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("The sandbox's disk is gone.")]
+    Lost,
+    #[error("Sandbox {0} already has a disk.")]
+    Exists(SandboxId),
+    /// This machine lacks something that sandboxes need.
+    #[error("{problem} {fix}")]
+    Unavailable { problem: String, fix: String },
+    #[error("The sandbox did not start: {0}. Run `takeback doctor` to see what is missing.")]
+    Start(String),
+    #[error("The packages `{key}` can't be shared: {reason}.")]
+    Base { key: String, reason: &'static str },
+    /// The guest understood a request and could not carry it out.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Closed(#[from] Closed),
+    #[error("Could not {action}: {source}")]
+    Host { action: String, source: io::Error },
+    /// A stream to the guest broke, or carried nonsense.
+    #[error("Could not talk to the sandbox: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// Why the connection to a guest ended. It displays as a message for the maker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Closed {
+    #[error("{0}")]
+    Runaway(Runaway),
+    #[error("The connection to the sandbox was lost.")]
+    ConnectionLost,
+}
+
+pub(crate) trait Context<T> {
+    /// Names what failed on the host, as in "create" and a folder.
+    fn context(self, verb: &str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
+    fn context(self, verb: &str, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::Host {
+            action: format!("{verb} {}", path.display()),
+            source: error.into(),
+        })
+    }
+}

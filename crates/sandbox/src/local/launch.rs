@@ -1,0 +1,152 @@
+//! Starts one sandbox, and stays with it until it ends.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use rustix::io::FdFlags;
+use rustix::net::RecvFlags;
+use serde::Deserialize;
+use takeback_proto::guest::layout::{self, watchdog};
+
+use super::bwrap::Invocation;
+use super::cgroup::Cgroups;
+use super::disk::{Disk, Packages, Run};
+use super::pid::LastingPid;
+use super::{Host, seccomp};
+use crate::{Error, Result};
+
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+const STDERR_LIMIT: u64 = 16 << 10;
+
+/// What bubblewrap writes to `--info-fd`.
+#[derive(Deserialize)]
+struct Info {
+    #[serde(rename = "child-pid")]
+    guest: i32,
+}
+
+/// Returns the connection once the guest has begun to speak on it.
+pub fn start(host: &Host, disk: &Disk, packages: Option<&Packages>, lock: File) -> Result<UnixStream> {
+    let cgroup = Cgroups::new_name();
+    let cgroups = host.cgroups.named(&cgroup);
+    let mut bwrap = host.bwrap.invocation();
+    host.system.mount(&mut bwrap)?;
+    mount_disk(&mut bwrap, disk, packages);
+    apply_limits(&mut bwrap, host, &cgroups);
+
+    let (filter, mut filter_writer) = io::pipe()?;
+    filter_writer.write_all(&seccomp::program()?)?;
+    drop(filter_writer);
+    let (info, info_writer) = io::pipe()?;
+    bwrap.option("--seccomp", [filter.as_raw_fd().to_string()]);
+    bwrap.option("--info-fd", [info_writer.as_raw_fd().to_string()]);
+    // The guest must be able to save a file whose mode is 000. Its children don't get this.
+    bwrap.option("--cap-add", ["CAP_DAC_OVERRIDE"]);
+    bwrap.option("--remount-ro", ["/dev"]).option("--remount-ro", ["/"]).option("--chdir", ["/"]);
+    bwrap.option("--as-pid-1", [layout::BINARY, "guest"]);
+
+    let (socket, guest_end) = UnixStream::pair()?;
+    let mut command = bwrap.command;
+    command.stdin(OwnedFd::from(guest_end.try_clone()?)).stdout(OwnedFd::from(guest_end));
+    let doors = cgroups.create(&host.config.limits).inspect_err(|_| cgroups.remove())?;
+    before_exec(&mut command, doors, [filter.into(), info_writer.into(), lock.into()]);
+    let attendant = std::thread::Builder::new().name("sandbox".into()).spawn(|| attend(command, cgroups))?;
+
+    let info = serde_json::Deserializer::from_reader(io::BufReader::new(info)).into_iter::<Info>().next();
+    let Some(guest) = info.and_then(|info| LastingPid::of(info.ok()?.guest)) else {
+        drop(socket);
+        return Err(failure(attendant));
+    };
+    let run = Run { guest, cgroup };
+    // The guest runs nothing until it is asked, so no write comes before this record.
+    disk.mark_running(&run)?;
+    socket.set_read_timeout(Some(START_TIMEOUT))?;
+    if !matches!(
+        rustix::io::retry_on_intr(|| rustix::net::recv(&socket, &mut [0], RecvFlags::PEEK)),
+        Ok((1, _))
+    ) {
+        run.guest.kill()?;
+        return Err(failure(attendant));
+    }
+    socket.set_nonblocking(true)?;
+    Ok(socket)
+}
+
+fn mount_disk(bwrap: &mut Invocation, disk: &Disk, packages: Option<&Packages>) {
+    bwrap.path("--bind", disk.home(), layout::HOME).path("--bind", disk.data(), layout::DATA);
+    if let Some(Packages { base, overlay: true }) = packages {
+        bwrap.overlay(&base.app(), &disk.app(), &disk.overlay_work(), layout::APP);
+        bwrap.path("--ro-bind", disk.app(), layout::UPPER);
+    } else {
+        bwrap.path("--bind", disk.app(), layout::APP);
+    }
+    if let Some(Packages { base, .. }) = packages {
+        bwrap.path("--ro-bind", base.npm_cache(), layout::NPM_CACHE);
+    }
+}
+
+fn apply_limits(bwrap: &mut Invocation, host: &Host, cgroups: &Cgroups) {
+    let limits = host.config.limits;
+    bwrap.env(watchdog::MEMORY_BYTES, limits.memory_bytes.to_string());
+    bwrap.env(watchdog::PROCESSES, limits.processes.to_string());
+    bwrap.env(watchdog::DISK_BYTES, limits.disk_bytes.to_string());
+    for (file, place) in cgroups.event_files() {
+        bwrap.path("--ro-bind", file, place);
+    }
+    // These are memory too. Together they can't use it all up, which would get the guest killed.
+    for (tmpfs, share) in [("/tmp", 2), ("/dev/shm", 4)] {
+        if host.bwrap.supports("--size") {
+            bwrap.option("--size", [(limits.memory_bytes / share).to_string()]);
+        }
+        bwrap.option("--tmpfs", [tmpfs]);
+    }
+}
+
+fn before_exec(command: &mut Command, cgroup_doors: Vec<File>, inherited: [OwnedFd; 3]) {
+    let prepare = move || {
+        // Out of the terminal's group, so that Ctrl-C lets the server save the app before it ends.
+        rustix::process::setsid()?;
+        for door in &cgroup_doors {
+            rustix::io::write(door, b"0")?;
+        }
+        Ok(inherited.iter().try_for_each(|fd| rustix::io::fcntl_setfd(fd, FdFlags::empty()))?)
+    };
+    // SAFETY: the hook makes only system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(prepare) };
+}
+
+/// Runs bubblewrap to its end, and returns what it and the guest printed.
+///
+/// This needs a thread of its own: `--die-with-parent` follows the thread that spawned, not its process.
+fn attend(mut command: Command, cgroups: Cgroups) -> io::Result<String> {
+    let spawned = command.stderr(Stdio::piped()).spawn();
+    // It holds our copies of the lock and of the guest's end of the connection.
+    drop(command);
+    let printed = spawned.and_then(|mut bwrap| {
+        let mut stderr = bwrap.stderr.take().expect("piped above");
+        let mut printed = Vec::new();
+        let _ = stderr.by_ref().take(STDERR_LIMIT).read_to_end(&mut printed);
+        let _ = io::copy(&mut stderr, &mut io::sink());
+        bwrap.wait()?;
+        Ok(String::from_utf8_lossy(&printed).trim().to_owned())
+    });
+    cgroups.remove();
+    if let Some(printed) = printed.as_ref().ok().filter(|printed| !printed.is_empty()) {
+        tracing::warn!(?printed, "a sandbox ended with a complaint");
+    }
+    printed
+}
+
+fn failure(attendant: JoinHandle<io::Result<String>>) -> Error {
+    Error::Start(match attendant.join() {
+        Ok(Ok(printed)) if !printed.is_empty() => printed,
+        Ok(Err(error)) => error.to_string(),
+        _ => "its guest did not answer".into(),
+    })
+}

@@ -1,0 +1,202 @@
+//! The `local` back end: bubblewrap on the server's own kernel.
+
+mod bases;
+mod bwrap;
+mod cgroup;
+mod disk;
+mod doctor;
+mod folders;
+mod launch;
+mod memory;
+mod node;
+mod pid;
+mod seccomp;
+mod system;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use takeback_proto::SandboxId;
+
+use self::bases::Bases;
+use self::bwrap::Bubblewrap;
+use self::cgroup::Cgroups;
+use self::disk::Disk;
+use self::folders::Trash;
+use self::node::Node;
+use self::system::System;
+use crate::error::Context;
+use crate::{Backend, Error, Limits, Result, Started};
+
+pub use doctor::{Finding, Level, diagnose};
+pub use node::npm_registry;
+
+#[derive(Clone, Debug)]
+pub struct LocalConfig {
+    /// Holds one folder for each sandbox. Only one server may use it.
+    pub sandboxes_dir: PathBuf,
+    /// Holds the bases. Several servers may share it.
+    pub cache_dir: PathBuf,
+    /// The program that each sandbox runs, as `BINARY guest`.
+    pub binary: PathBuf,
+    pub limits: Limits,
+    /// Whether a base may be shared through an overlay, where this machine can. Otherwise it is copied.
+    pub overlay: bool,
+}
+
+pub struct LocalBackend {
+    host: Arc<Host>,
+}
+
+struct Host {
+    config: LocalConfig,
+    bwrap: Bubblewrap,
+    system: System,
+    cgroups: Cgroups,
+    bases: Bases,
+    trash: Trash,
+    overlay_works: OnceLock<bool>,
+}
+
+impl LocalBackend {
+    /// Checks that this machine can run sandboxes, without looking at any that exist.
+    pub fn new(config: LocalConfig) -> Result<Self> {
+        Self::with_cgroups(config, Cgroups::detect())
+    }
+
+    /// As on a machine that offers no cgroup: limits rest on rlimits and the guest's watchdog.
+    pub fn without_cgroups(config: LocalConfig) -> Result<Self> {
+        Self::with_cgroups(config, Cgroups::default())
+    }
+
+    fn with_cgroups(mut config: LocalConfig, cgroups: Cgroups) -> Result<Self> {
+        let bwrap = Bubblewrap::find()?;
+        bwrap.check_namespaces()?;
+        config.sandboxes_dir = folders::private(&config.sandboxes_dir)?;
+        config.cache_dir = std::path::absolute(&config.cache_dir).context("find", &config.cache_dir)?;
+        let system = System::new(&config, Node::find()?)?;
+        let trash = Trash::in_sandboxes(&config.sandboxes_dir);
+        trash.empty_in_background();
+        cgroups.remove_stale();
+        let bases = Bases::new(config.cache_dir.join("bases"));
+        let host = Host { config, bwrap, system, cgroups, bases, trash, overlay_works: OnceLock::new() };
+        Ok(Self { host: Arc::new(host) })
+    }
+
+    async fn with_disk<T: Send + 'static>(
+        &self,
+        id: &SandboxId,
+        work: impl FnOnce(&Host, Disk) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let disk = Disk::new(&self.host.config.sandboxes_dir, id);
+        self.blocking(move |host| work(host, disk)).await
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Host) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let host = self.host.clone();
+        tokio::task::spawn_blocking(move || work(&host)).await.map_err(std::io::Error::other)?
+    }
+}
+
+#[async_trait]
+impl Backend for LocalBackend {
+    async fn create(&self, id: &SandboxId, base: Option<&str>) -> Result<()> {
+        let (name, key) = (id.clone(), base.map(str::to_owned));
+        self.with_disk(id, move |host, disk| {
+            if disk.exists() {
+                return Err(Error::Exists(name));
+            }
+            let missing = |key| Error::Base { key, reason: "they are not in the cache" };
+            let base = key.map(|key| host.base(&key).ok_or_else(|| missing(key))).transpose()?;
+            host.destroy(&disk)?;
+            disk.create(base.as_ref())
+        })
+        .await
+    }
+
+    async fn start(&self, id: &SandboxId, base: Option<&str>) -> Result<Started> {
+        let key = base.map(str::to_owned);
+        let (socket, rebooted, base_changed) = self
+            .with_disk(id, move |host, disk| {
+                let rebooted = disk.lost_power();
+                host.end_run(&disk)?;
+                let lock = disk.lock()?;
+                let base = key.and_then(|key| host.base(&key));
+                let base_changed = disk.rest_on(base.as_ref(), &host.trash)?;
+                Ok((launch::start(host, &disk, base.as_ref(), lock)?, rebooted, base_changed))
+            })
+            .await?;
+        Ok(Started { stream: Box::new(tokio::net::UnixStream::from_std(socket)?), rebooted, base_changed })
+    }
+
+    async fn stop(&self, id: &SandboxId) -> Result<()> {
+        self.with_disk(id, |host, disk| {
+            host.end_run(&disk)?;
+            disk.mark_stopped()
+        })
+        .await
+    }
+
+    async fn destroy(&self, id: &SandboxId) -> Result<()> {
+        self.with_disk(id, |host, disk| host.destroy(&disk)).await
+    }
+
+    async fn list(&self) -> Result<Vec<SandboxId>> {
+        self.blocking(|host| {
+            let folder = &host.config.sandboxes_dir;
+            let entries = std::fs::read_dir(folder).context("list", folder)?;
+            Ok(entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect())
+        })
+        .await
+    }
+
+    async fn has_base(&self, key: &str) -> bool {
+        self.host.bases.find(key).is_some()
+    }
+
+    async fn make_base(&self, from: &SandboxId, key: &str) -> Result<()> {
+        let key = key.to_owned();
+        self.with_disk(from, move |host, disk| {
+            host.end_run(&disk)?;
+            host.bases.make(&key, &disk)?;
+            host.destroy(&disk)
+        })
+        .await
+    }
+
+    async fn set_background(&self, id: &SandboxId, background: bool) {
+        if let Some(run) = Disk::new(&self.host.config.sandboxes_dir, id).last_run() {
+            self.host.cgroups.named(&run.cgroup).set_background(background);
+        }
+    }
+
+    fn memory_pressure(&self) -> bool {
+        memory::is_short()
+    }
+}
+
+impl Host {
+    fn base(&self, key: &str) -> Option<disk::Packages> {
+        let base = self.bases.find(key)?;
+        let probe = || self.bwrap.overlay_works(&self.trash);
+        Some(disk::Packages { base, overlay: self.config.overlay && *self.overlay_works.get_or_init(probe) })
+    }
+
+    /// Ends the disk's last guest, whichever server started it.
+    fn end_run(&self, disk: &Disk) -> Result<()> {
+        if let Some(run) = disk.last_run() {
+            run.guest.kill().context("end the sandbox in", disk.path())?;
+            self.cgroups.named(&run.cgroup).remove();
+        }
+        Ok(())
+    }
+
+    fn destroy(&self, disk: &Disk) -> Result<()> {
+        self.end_run(disk)?;
+        self.trash.remove(disk.path())
+    }
+}

@@ -1,0 +1,149 @@
+//! The read-only part of every sandbox: our binary, Node, certificates and a small `/etc`.
+
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use takeback_proto::guest::layout;
+use url::Url;
+
+use super::bwrap::{Invocation, UID, is_system};
+use super::node::{Node, npm_registry};
+use super::{LocalConfig, folders};
+use crate::error::Context;
+use crate::{Error, Result};
+
+/// What programs need of the host's `/etc`. None of it is secret.
+const HOST_ETC: [&str; 14] = [
+    "/etc/alternatives",
+    "/etc/ca-certificates/extracted",
+    "/etc/chromium.d",
+    "/etc/fonts",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/os-release",
+    "/etc/pki/ca-trust",
+    "/etc/pki/tls/certs",
+    "/etc/protocols",
+    "/etc/services",
+    "/etc/ssl/cert.pem",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+];
+
+/// Each of the host's certificate variables, and those that get its file in the sandbox.
+const CERTIFICATES: [(&str, &[&str]); 2] = [
+    ("NODE_EXTRA_CA_CERTS", &["NODE_EXTRA_CA_CERTS"]),
+    ("SSL_CERT_FILE", &["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"]),
+];
+
+const BINARY: &str = "takeback";
+
+pub struct System {
+    /// Holds the binary and the files that we write for sandboxes.
+    folder: PathBuf,
+    binary_path: PathBuf,
+    node: Node,
+    registry: Option<Url>,
+    files: Mutex<Files>,
+}
+
+struct Files {
+    /// Kept open, so that a rebuild or an upgrade can't change what this server's sandboxes run.
+    binary: File,
+    written: bool,
+}
+
+impl System {
+    pub fn new(config: &LocalConfig, node: Node) -> Result<Self> {
+        if is_system(&config.sandboxes_dir) {
+            return Err(Error::Unavailable {
+                problem: format!("Every app could read {}.", config.sandboxes_dir.display()),
+                fix: "Choose a data folder outside /usr.".into(),
+            });
+        }
+        let binary = File::open(&config.binary).context("open", &config.binary)?;
+        Ok(Self {
+            folder: config.sandboxes_dir.join(".system"),
+            binary_path: config.binary.clone(),
+            node,
+            registry: npm_registry(),
+            files: Mutex::new(Files { binary, written: false }),
+        })
+    }
+
+    pub fn mount(&self, bwrap: &mut Invocation) -> Result<()> {
+        self.write_files()?;
+        bwrap.path("--ro-bind", self.folder.join(BINARY), layout::BINARY);
+        for path in HOST_ETC {
+            bwrap.path("--ro-bind-try", path, path);
+        }
+        for (name, _) in own_etc() {
+            bwrap.path("--ro-bind", self.folder.join(name), format!("/etc/{name}"));
+        }
+        for (name, variables) in CERTIFICATES.iter().filter(|(name, _)| self.folder.join(name).exists()) {
+            let place = format!("/opt/takeback/certificates/{name}.pem");
+            bwrap.path("--ro-bind", self.folder.join(name), &place);
+            for variable in *variables {
+                bwrap.env(variable, &place);
+            }
+        }
+        if let Some(registry) = &self.registry {
+            bwrap.env("npm_config_registry", registry.as_str());
+        }
+        self.node.mount(bwrap);
+        Ok(())
+    }
+
+    /// Once, and again if someone has deleted them.
+    fn write_files(&self) -> Result<()> {
+        let mut files = self.files.lock();
+        let binary = self.folder.join(BINARY);
+        if files.written && binary.exists() {
+            return Ok(());
+        }
+        files.written = false;
+        folders::remove(&self.folder)?;
+        folders::private(&self.folder)?;
+        let certificates = CERTIFICATES
+            .into_iter()
+            .filter_map(|(name, _)| Some((name, fs::read(std::env::var_os(name)?).ok()?)));
+        for (name, contents) in
+            own_etc().map(|(name, text)| (name, text.into())).into_iter().chain(certificates)
+        {
+            let path = self.folder.join(name);
+            fs::write(&path, contents).context("write", &path)?;
+        }
+        pin(&mut files.binary, &self.binary_path, &binary).context("copy the program to", &binary)?;
+        files.written = true;
+        Ok(())
+    }
+}
+
+fn own_etc() -> [(&'static str, String); 4] {
+    let passwd =
+        format!("app:x:{UID}:{UID}::{}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n", layout::HOME);
+    [
+        ("passwd", passwd),
+        ("group", format!("app:x:{UID}:\nnogroup:x:65534:\n")),
+        ("hosts", "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n".into()),
+        ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n".into()),
+    ]
+}
+
+/// Gives an open file a name of our own, since only a file with a name can be bound.
+fn pin(file: &mut File, opened_at: &Path, name: &Path) -> io::Result<()> {
+    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    if fs::hard_link(opened_at, name).is_ok() {
+        if identity(name.symlink_metadata()?) == identity(file.metadata()?) {
+            return Ok(());
+        }
+        fs::remove_file(name)?;
+    }
+    let mut copy = File::create_new(name)?;
+    file.rewind()?;
+    io::copy(file, &mut copy)?;
+    copy.set_permissions(file.metadata()?.permissions())
+}
