@@ -181,3 +181,52 @@ pub(super) fn retry_after(error: &ProviderError) -> Option<Duration> {
 fn regex(pattern: &str) -> Regex {
     Regex::new(&format!("(?i){pattern}")).expect("a valid pattern")
 }
+
+#[cfg(test)]
+mod tests {
+    use reqwest::StatusCode;
+    use reqwest::header::{HeaderMap, RETRY_AFTER};
+
+    use super::*;
+
+    #[test]
+    fn errors_in_odd_shapes_are_understood() {
+        let cases = [
+            (
+                400,
+                r#"{"error":{"message":"exceeds the available context size","n_ctx":4096}}"#,
+                "TooLong { window: Some(4096) }",
+            ),
+            (413, "", "TooLong { window: None }"),
+            (
+                429,
+                r#"{"error":{"message":"Too many tokens a minute"}}"#,
+                r#"RateLimited("Too many tokens a minute")"#,
+            ),
+            (502, "<html><body>Bad gateway</body></html>", r#"Down("HTTP 502")"#),
+            (403, r#"[{"error":{"message":"Not in your region"}}]"#, r#"Rejected("Not in your region")"#),
+            (
+                400,
+                r#"{"error":"gemma does not support tools"}"#,
+                r#"Rejected("gemma does not support tools")"#,
+            ),
+        ];
+        for (status, body, expected) in cases {
+            assert_eq!(format!("{:?}", Failure::of_response(Some(status), body)), expected);
+        }
+    }
+
+    #[test]
+    fn a_wait_is_read_in_each_of_its_forms() {
+        let wait = |header: Option<&str>, body: &str| {
+            let headers = HeaderMap::from_iter(header.map(|value| (RETRY_AFTER, value.parse().unwrap())));
+            let error = ProviderError::from_http_response(StatusCode::TOO_MANY_REQUESTS, body);
+            retry_after(&error.with_response_headers(Some(headers))).map(|wait| wait.as_secs())
+        };
+        assert_eq!(wait(Some("7"), ""), Some(7));
+        assert_eq!(wait(Some("Sun, 06 Nov 1994 08:49:37 GMT"), ""), Some(0));
+        assert!(wait(Some("Fri, 01 Jan 2100 00:00:00 GMT"), "") > Some(86_400));
+        assert_eq!(wait(None, r#"{"details":[{"retryDelay": "34.5s"}]}"#), Some(34));
+        assert_eq!((wait(Some("-1"), ""), wait(Some("soon"), "")), (None, None));
+    }
+}

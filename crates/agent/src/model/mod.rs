@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use rig_core::catalog::{Catalog, ModelSpec};
-use rig_core::completion::{CacheRetention, CompletionRequest, CompletionResponse, OnUnsupported};
+use rig_core::completion::{
+    CacheRetention, CompletionRequest, CompletionResponse, FinishReason, OnUnsupported,
+};
 use rig_core::operation::Completion;
 use rig_core::providers::anthropic::AnthropicConfig;
 use rig_core::providers::gemini::GeminiConfig;
@@ -29,7 +31,7 @@ use crate::config::Config;
 const DEFAULT_WINDOW: u64 = 128_000;
 /// Beyond this a request costs more and is answered worse, whatever the model allows.
 const MAX_WINDOW: u64 = 200_000;
-/// Ollama's own default is too small for the instructions, and it drops the excess without a word.
+/// Ollama's own default is too small for the instructions.
 const OLLAMA_WINDOW: u32 = 32_768;
 const MAX_OUTPUT_TOKENS: u64 = 32_000;
 
@@ -123,6 +125,11 @@ impl Model {
         window - (window / 4).min(MAX_OUTPUT_TOKENS)
     }
 
+    /// Whether a request past the window loses its start instead of being refused.
+    pub fn drops_excess(&self) -> bool {
+        self.dialect == Dialect::Ollama
+    }
+
     pub fn explain(&self, failure: Failure) -> ApiError {
         failure.explain(&self.name)
     }
@@ -168,7 +175,14 @@ impl Model {
                 watcher.see(event);
             }
         }
-        stream.finish().await
+        let reply = stream.finish().await?;
+        match reply.finish_reason() {
+            // How vLLM and its kin end a stream that they gave up on.
+            Some(FinishReason::Other(reason)) if reason == "abort" || reason == "error" => {
+                Err(ProviderError::Truncated)
+            }
+            _ => Ok(reply),
+        }
     }
 
     fn tune(&self, request: CompletionRequest) -> CompletionRequest {
@@ -184,8 +198,8 @@ impl Model {
             }
             Dialect::OpenRouter => request.cache(CacheRetention::Short).on_unsupported(OnUnsupported::Ignore),
             Dialect::Ollama => request.provider_option(OllamaOptions::default().num_ctx(OLLAMA_WINDOW)),
-            // Compatible servers have words of their own for "done", such as "eos".
-            Dialect::ChatCompletions => request.accept_unknown_finish_reasons(true),
+            // A compatible server has its own limits for a well-known model, and its own words for "done".
+            Dialect::ChatCompletions => request.accept_unknown_finish_reasons(true).max_tokens(None),
             Dialect::Anthropic | Dialect::Gemini => request,
         }
     }

@@ -117,7 +117,9 @@ fn replace(bytes: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u8>, us
     let found: Vec<usize> = view.text.match_indices(&old).map(|(at, _)| at).collect();
     match found[..] {
         [] => {
-            return Err("`old` is not in it. Read the file and copy the text exactly, white space too.".into());
+            return Err(
+                "`old` is not in it. Read the file and copy the text exactly, white space too.".into()
+            );
         }
         [only] if view.text.rfind(&old) == Some(only) => {}
         _ if all => {}

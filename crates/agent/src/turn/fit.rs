@@ -37,7 +37,12 @@ impl Turn<'_> {
         loop {
             let request = CompletionRequest::from(self.context(window).messages(self.with_images));
             let request = request.preamble(&self.instructions).tools(definitions.clone());
-            match self.model.ask(request, live).await {
+            let outcome = if self.model.drops_excess() && self.context(window).tokens(fixed) > window {
+                Err(Failure::TooLong { window: Some(window) })
+            } else {
+                self.model.ask(request, live).await
+            };
+            match outcome {
                 Ok(reply) => {
                     // Kept only once it has worked, so that a window the maker then enlarges is not held down.
                     if window < self.window() {

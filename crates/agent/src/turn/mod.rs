@@ -24,10 +24,9 @@ const MAX_STEPS: usize = 100;
 const MAX_UNFINISHED: usize = 3;
 const SHOWN_OUTPUT_BYTES: usize = 4_000;
 
-const CALL_CUT_SHORT: &str = "This call did not run: your reply reached the output limit before its \
-    arguments were complete. Do less at once, such as by splitting a large file into several modules.";
-const REPLY_CUT_SHORT: &str = "Your reply reached the output limit and was cut short. A call that you had \
-    not finished did not run. Carry on from there, in smaller pieces.";
+const CALL_CUT_SHORT: &str = "This call did not run, since the output limit may have cut it short.";
+const REPLY_CUT_SHORT: &str = "Your reply reached the output limit. A call that you had not finished did not \
+    run. Carry on from there with less at once, such as by splitting a large file into several modules.";
 const CALL_MALFORMED: &str =
     "Your last tool call was malformed and did not run. Send it again, with valid JSON.";
 
@@ -125,17 +124,19 @@ impl<'a> Turn<'a> {
     ) -> Result<(), ApiError> {
         if !reply.choice.is_empty() {
             let tokens = reply.usage.input_tokens.map(|input| input + reply.usage.output_tokens.unwrap_or(0));
-            self.transcript
-                .append(Entry::Reply { message: reply.continued(reply.choice.clone()), tokens })?;
+            let message = reply.continued(reply.choice.iter().cloned().map(sendable).collect());
+            self.transcript.append(Entry::Reply { message, tokens })?;
         }
         let ends_in_call = matches!(reply.choice.last(), Some(AssistantContent::ToolCall(_)));
         let mut calls = reply.tool_calls().peekable();
         while let Some(call) = calls.next() {
             let step = Step { status: Progress::Running, ..live.step_of(call) };
+            // Even if its JSON is valid: some servers close the open quotes and braces themselves.
             if cut_short && ends_in_call && calls.peek().is_none() {
-                return self.record(step, Err(CALL_CUT_SHORT.into()));
+                self.record(step, Err(CALL_CUT_SHORT.into()))?;
+            } else {
+                self.run_call(call, step).await?;
             }
-            self.run_call(call, step).await?;
         }
         if cut_short {
             self.transcript.append(Entry::Note(REPLY_CUT_SHORT.into()))?;
@@ -170,6 +171,14 @@ impl<'a> Turn<'a> {
         let gap = if self.spoke { "\n\n" } else { "" };
         self.reporter.send(Update::Text(format!("{gap}{text}")));
     }
+}
+
+/// Arguments that are not JSON would get every later request refused, so only what parsed is kept.
+fn sendable(mut part: AssistantContent) -> AssistantContent {
+    if let AssistantContent::ToolCall(call) = &mut part {
+        call.function.invalid_arguments = None;
+    }
+    part
 }
 
 fn shown(output: &str) -> String {

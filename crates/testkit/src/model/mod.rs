@@ -7,6 +7,8 @@ mod control;
 mod reply;
 mod request;
 mod server;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::collections::VecDeque;

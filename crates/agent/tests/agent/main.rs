@@ -1,0 +1,10 @@
+//! The real agent, driven by a real ACP client, against the scripted model.
+
+mod failures;
+mod files;
+mod harness;
+mod mcp;
+mod memory;
+mod shell;
+mod turns;
+mod window;
