@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
+use futures::task::AtomicWaker;
 use futures::{AsyncWriteExt as _, FutureExt};
 use parking_lot::Mutex;
 use takeback_proto::guest::PROTOCOL;
@@ -50,6 +51,8 @@ pub struct Connection {
 pub(super) struct Shared {
     /// Emptied under the same lock that ends the streams, so a reader can tell a lost connection from an end.
     mux: Mutex<Option<Mux>>,
+    /// yamux notices a stream that another task has opened only when it is next polled.
+    driver: AtomicWaker,
     closed: CancellationToken,
     pub(super) runtime: Handle,
 }
@@ -68,6 +71,7 @@ impl Connection {
         let closed = CancellationToken::new();
         let shared = Arc::new(Shared {
             mux: Mutex::new(Some(multiplex(io, side))),
+            driver: AtomicWaker::new(),
             closed: closed.clone(),
             runtime: Handle::current(),
         });
@@ -98,7 +102,9 @@ impl Connection {
                 Some(mux) => mux.poll_new_outbound(cx).map(Result::ok),
                 None => Poll::Ready(None),
             });
-            Some(Stream::new(announce(stream.await?), slot, self.shared.clone()))
+            let stream = announce(stream.await?);
+            self.shared.driver.wake();
+            Some(Stream::new(stream, slot, self.shared.clone()))
         };
         self.shared.closed.run_until_cancelled(open).await.flatten().ok_or_else(lost)
     }
@@ -138,6 +144,7 @@ impl Shared {
     }
 
     fn poll_inbound(&self, cx: &mut Context) -> Poll<Option<yamux::Stream>> {
+        self.driver.register(cx.waker());
         let mut mux = self.mux.lock();
         let Some(live) = mux.as_mut() else { return Poll::Ready(None) };
         let stream = ready!(live.poll_next_inbound(cx)).and_then(Result::ok);

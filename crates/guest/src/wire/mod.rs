@@ -4,6 +4,8 @@ mod blocking;
 mod connection;
 mod frame;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub use blocking::Blocking;
 pub use connection::{Connection, MAX_STREAMS, Side};
