@@ -11,6 +11,8 @@ use crate::transcript::Entry;
 /// On the safe side for code, which runs at three to four.
 pub const BYTES_PER_TOKEN: usize = 3;
 const TOKENS_PER_IMAGE: u64 = 1_600;
+/// The system prompt explains it.
+const SUMMARY_TAG: &str = "summary_of_earlier_work";
 const INTERRUPTED: &str =
     "This call was interrupted. It may have run wholly, partly or not at all: check before you rely on it.";
 const IMAGE_LEFT_OUT: &str = "[An image was here, but this model could not take it.]";
@@ -37,9 +39,8 @@ impl<'a> Context<'a> {
 
     /// A well-formed conversation: each call is followed by its result, or by word that there is none.
     pub fn messages(&self, with_images: bool) -> Vec<Message> {
-        let summary = self.summary.map(|text| {
-            Message::user(format!("<summary_of_earlier_work>\n{text}\n</summary_of_earlier_work>"))
-        });
+        let summary =
+            self.summary.map(|text| Message::user(format!("<{SUMMARY_TAG}>\n{text}\n</{SUMMARY_TAG}>")));
         let mut messages = Vec::from_iter(summary);
         let sent: Vec<&Entry> = self.sent().collect();
         for (index, entry) in sent.iter().enumerate() {

@@ -31,7 +31,8 @@ pub async fn write(
         let summary_bytes = page_bytes / 4;
         let words = (summary_bytes / 8).min(1_200);
         let prompt = format!(
-            "<notes_so_far>\n{}\n</notes_so_far>\n\n<record>\n{page}\n</record>\n\nWrite the new notes, in at most {words} words.",
+            "<notes_so_far>\n{}\n</notes_so_far>\n\n<record>\n{page}\n</record>\n\n\
+             Write the new notes, in at most {words} words.",
             clip(&summary, summary_bytes),
         );
         match model.ask(CompletionRequest::new(prompt).preamble(INSTRUCTIONS), &mut Unwatched).await {

@@ -10,9 +10,12 @@ use takeback_proto::ErrorCode::{AgentFailed, ModelRefused, ModelUnavailable};
 
 use crate::content::headline;
 
-const TOO_LONG: &str = "context.(length|window|size|limit)|prompt is too long|input token count|maximum prompt length\
-    |too many (input )?tokens|reduce the length|request_too_large";
-const STATED_WINDOW: &str = r#"(?:maximum (?:context|prompt) length is |tokens > |tokens allowed \(|"n_ctx": ?|context length of only )(\d+)"#;
+const TOO_LONG: &str = "context.(length|window|size|limit)|prompt is too long|input token count\
+    |maximum prompt length|too many (input )?tokens|reduce the length|request_too_large";
+const STATED_WINDOW: &str = concat!(
+    r"(?:maximum (?:context|prompt) length is |tokens > |tokens allowed \(",
+    r#"|"n_ctx": ?|context length of only )(\d+)"#
+);
 const NO_CREDIT: &str = "insufficient.(quota|credits|balance|funds)|credit balance|billing_error";
 const WRONG_KEY: &str = "api.key.(not.valid|invalid|expired)|invalid.api.key";
 const UNKNOWN_MODEL: &str = "model_not_found|not a valid model|model not exist";
@@ -124,27 +127,26 @@ impl Failure {
                 "This request is too long for the model {model}, even with the conversation summarised. \
                  Shorten it, or choose a model with a larger context window."
             ),
-            Self::WrongKey => {
-                "The model's provider did not accept the API key. Check the key in Settings, then try again."
-                    .into()
-            }
+            Self::WrongKey => "The model's provider did not accept the API key. \
+                 Check the key under “Change model”, then try again."
+                .into(),
             Self::UnknownModel(said) => format!(
                 "The provider has no model named {model} for this key ({said}). \
-                 Check the model's name and address in Settings."
+                 Check the model's name and address under “Change model”."
             ),
             Self::NoCredit(said) => format!(
                 "The account with the model's provider is out of credit ({said}). \
-                 Add credit there, or choose another provider in Settings."
+                 Add credit there, or choose another provider."
             ),
             Self::Rejected(said) | Self::Images(said) => format!(
-                "The model's provider refused the request ({said}). Try again, or choose another model in Settings."
+                "The model's provider refused the request ({said}). Try again, or choose another model."
             ),
             Self::RateLimited(said) => format!(
                 "The model's provider says that this key has hit its rate limit ({said}). \
                  Wait a few minutes, then try again."
             ),
             Self::Down(said) => format!(
-                "The model is down or overloaded ({said}). Try again in a minute, or choose another model in Settings."
+                "The model is down or overloaded ({said}). Try again in a minute, or choose another model."
             ),
             Self::Unreachable => {
                 "The model could not be reached, or did not answer. Check that it is running, then try again."
@@ -152,20 +154,20 @@ impl Failure {
             }
             Self::CutOff => "The model's answer was cut off before it was finished. Try again.".into(),
             Self::Garbled(said) => format!(
-                "The model's answer could not be read ({said}). Check the provider and its address in Settings."
+                "The model's answer could not be read ({said}). \
+                 Check the provider and its address under “Change model”."
             ),
-            Self::Empty => {
-                "The model gave an empty answer. Try again, or choose another model in Settings.".into()
-            }
+            Self::Empty => "The model gave an empty answer. Try again, or choose another model.".into(),
             Self::Unsendable(why) => format!(
-                "The agent could not make a request for the model {model} ({why}). Choose another model in Settings."
+                "The agent could not make a request for the model {model} ({why}). Choose another model."
             ),
         };
         ApiError::new(code, message)
     }
 }
 
-/// How long the provider asks to be left alone: `Retry-After` in seconds or as a date, or Gemini's `retryDelay`.
+/// How long the provider asks to be left alone: `Retry-After` in seconds or as a date,
+/// or Gemini's `retryDelay`.
 pub(super) fn retry_after(error: &ProviderError) -> Option<Duration> {
     let response = error.provider_response()?;
     let header = response.headers.as_ref().and_then(|headers| headers.get("retry-after")?.to_str().ok());

@@ -192,7 +192,7 @@ impl Model {
         let request =
             request.max_tokens(limit.map(|limit| limit.min(self.window() - self.room_in(self.window()))));
         match self.dialect {
-            // With nothing stored at OpenAI, reasoning travels encrypted in the transcript, and undo rewinds it.
+            // With nothing stored at OpenAI, reasoning lives in the transcript, and undo rewinds it.
             Dialect::Responses => {
                 request.additional_params(json!({ "store": false, "prompt_cache_key": self.cache_key }))
             }

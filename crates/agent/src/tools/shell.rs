@@ -70,7 +70,7 @@ impl Shell {
                         (None, signal) => Some(format!("Ended by signal {}", signal.unwrap_or(0))),
                     };
                 }
-                () = &mut timeout => break Some(format!("Killed after {seconds} s. If it needs longer, raise timeout_s")),
+                () = &mut timeout => break Some(format!("Killed after {seconds} s: see timeout_s")),
                 _ = ticks.tick() => progress(&printed.text()),
             }
         };

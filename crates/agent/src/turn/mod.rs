@@ -111,7 +111,9 @@ impl<'a> Turn<'a> {
         }
         self.transcript
             .append(Entry::Note(format!("The turn was ended at its limit of {MAX_STEPS} steps.")))?;
-        self.say(&format!("I stopped after {MAX_STEPS} steps without finishing. Ask me to continue, or for a smaller change."));
+        self.say(&format!(
+            "I stopped after {MAX_STEPS} steps without finishing. Try asking for a smaller change."
+        ));
         Ok(Ending::StepLimit)
     }
 

@@ -7,6 +7,8 @@ use takeback_testkit::model::Reply;
 
 use crate::harness::{World, assert_has, in_every_dialect, write_file};
 
+type Break = fn(Reply) -> Reply;
+
 #[test]
 fn a_refusal_names_its_cause_and_is_not_retried() {
     in_every_dialect(async |mut world| {
@@ -73,7 +75,7 @@ async fn a_model_that_stays_down_fails_the_turn() {
 #[test]
 fn a_stream_that_breaks_off_is_a_failure_and_its_calls_never_run() {
     in_every_dialect(async |mut world| {
-        let endings: [(fn(Reply) -> Reply, _); 3] = [
+        let endings: [(Break, _); 3] = [
             (Reply::cut_off, "cut off"),
             (Reply::dropped, "cut off"),
             (Reply::overloaded, "down or overloaded"),
