@@ -1,8 +1,8 @@
 //! The little that each kind of sandbox has to do. All else goes through its guest.
 
 use async_trait::async_trait;
+use takeback_guest::wire::Transport;
 use takeback_proto::SandboxId;
-use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::Result;
 
@@ -50,9 +50,6 @@ pub struct Started {
     /// The disk's packages rested on another base. They are now just this one's, or none.
     pub base_changed: bool,
 }
-
-pub trait Transport: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Transport for T {}
 
 /// What one sandbox may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

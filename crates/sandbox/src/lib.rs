@@ -6,9 +6,9 @@ mod error;
 pub mod files;
 mod local;
 
-pub use backend::{Backend, Limits, Started, Transport};
+pub use backend::{Backend, Limits, Started};
 pub use client::{Guest, Process, ProcessHandle, ProcessStdin, ProcessStdout};
 pub use error::{Closed, Error, Result};
 pub use local::{Finding, Level, LocalBackend, LocalConfig, diagnose, npm_registry};
-pub use takeback_guest::wire;
+pub use takeback_guest::wire::{self, Transport};
 pub use takeback_proto::guest::{Command, Output, Runaway, Service, ServiceState};

@@ -1,7 +1,7 @@
 //! The disk limit, without quotas.
 //!
 //! Walking the files is dear and asking the file system for its free space is not. So the files are walked
-//! only when it has lost enough space that the sandbox could be past its limit.
+//! rarely, unless it has lost enough space that the sandbox could be past its limit.
 
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
@@ -13,8 +13,9 @@ use takeback_proto::guest::layout;
 use super::INTERVAL;
 use crate::freezer::Freezer;
 
-/// Space that others free can hide what the sandbox takes, so a walk is due this often anyway.
-const WALK_AT_LEAST_EVERY: Duration = Duration::from_secs(300);
+/// Space that others free can hide what the sandbox takes, so some walks are routine: the cheaper, the sooner.
+const SHORTEST_REST: Duration = Duration::from_secs(2);
+const LONGEST_REST: Duration = Duration::from_secs(60);
 
 /// Returns when the sandbox has grown past the limit.
 ///
@@ -23,16 +24,19 @@ pub async fn overflow(limit: u64, freezer: &Freezer) {
     let mut allowance = u64::MAX;
     loop {
         let mut free = free_bytes();
-        let began = Instant::now();
-        let used = tokio::task::spawn_blocking(used_bytes).await.unwrap_or(0);
+        let walk = || {
+            let began = Instant::now();
+            (used_bytes(), began.elapsed())
+        };
+        let (used, cost) = tokio::task::spawn_blocking(walk).await.unwrap_or_default();
         if used > allowance {
             return;
         }
         allowance = allowance.min(limit.max(used + limit / 16));
 
-        let due = freezer.now() + WALK_AT_LEAST_EVERY;
+        let due = freezer.now() + (cost * 1000).clamp(SHORTEST_REST, LONGEST_REST);
         // Walking takes a tenth of the time at most.
-        let mut pause = INTERVAL.max(began.elapsed() * 10);
+        let mut pause = INTERVAL.max(cost * 10);
         let mut at_most = used;
         while at_most <= allowance && freezer.now() < due {
             freezer.sleep(std::mem::replace(&mut pause, INTERVAL)).await;

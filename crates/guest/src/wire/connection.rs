@@ -34,10 +34,11 @@ pub enum Side {
     Guest,
 }
 
-trait Io: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Io for T {}
+/// A byte stream that can carry a connection.
+pub trait Transport: AsyncRead + AsyncWrite + Unpin + Send {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Transport for T {}
 
-type Mux = yamux::Connection<Compat<Box<dyn Io>>>;
+type Mux = yamux::Connection<Compat<Box<dyn Transport>>>;
 
 /// Dropping it closes the connection and all its streams.
 pub struct Connection {
@@ -60,7 +61,7 @@ pub(super) struct Shared {
 impl Connection {
     /// Shakes hands, then calls `on_stream`, which must not block, with each stream that the peer opens.
     pub async fn new(
-        mut io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        mut io: impl Transport + 'static,
         side: Side,
         on_stream: impl FnMut(Stream) + Send + 'static,
     ) -> io::Result<Self> {
@@ -155,7 +156,7 @@ impl Shared {
     }
 }
 
-async fn shake_hands(io: &mut impl Io) -> io::Result<()> {
+async fn shake_hands(io: &mut impl Transport) -> io::Result<()> {
     io.write_all(&[&MAGIC[..], &PROTOCOL.to_le_bytes()].concat()).await?;
     io.flush().await?;
     let mut magic = [0; MAGIC.len()];
@@ -175,7 +176,7 @@ async fn shake_hands(io: &mut impl Io) -> io::Result<()> {
     }
 }
 
-fn multiplex(io: Box<dyn Io>, side: Side) -> Mux {
+fn multiplex(io: Box<dyn Transport>, side: Side) -> Mux {
     // yamux ends the connection at its own cap, so that lies well above what the slots let through.
     let cap = 8 * MAX_STREAMS;
     let mut config = yamux::Config::default();

@@ -8,6 +8,6 @@ mod stream;
 mod tests;
 
 pub use blocking::Blocking;
-pub use connection::{Connection, MAX_STREAMS, Side};
+pub use connection::{Connection, MAX_STREAMS, Side, Transport};
 pub use frame::{MAX_FRAME, recv, send};
 pub use stream::Stream;

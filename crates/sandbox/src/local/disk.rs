@@ -70,10 +70,14 @@ impl Disk {
     }
 
     pub fn create(&self, packages: Option<&Packages>) -> Result<()> {
-        for folder in [self.app(), self.overlay_work(), self.home(), self.data()] {
-            folders::private(&folder)?;
-        }
+        self.prepare_folders()?;
         self.attach(packages)
+    }
+
+    /// This also lets an app back in that has taken away its own access to one.
+    pub fn prepare_folders(&self) -> Result<()> {
+        let all = [self.app(), self.overlay_work(), self.home(), self.data()];
+        all.iter().try_for_each(|folder| folders::private(folder).map(drop))
     }
 
     /// The guest holds the lock for life, which keeps out even a server that can't see its process.

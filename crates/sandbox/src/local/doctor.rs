@@ -78,7 +78,7 @@ fn overlay(bwrap: &Bubblewrap, config: &LocalConfig) -> Finding {
         Ok(_) => Finding::warn(
             NAME,
             copied("an overlay can't be mounted in the data folder"),
-            "Use Linux 5.11 or newer, and keep the data folder on ext4, XFS or Btrfs.",
+            "Keep the data folder on ext4, XFS or Btrfs.",
         ),
         Err(error) => Finding::required(NAME, Err(error)),
     }

@@ -125,6 +125,7 @@ impl Backend for LocalBackend {
                 let rebooted = disk.lost_power();
                 host.end_run(&disk)?;
                 let lock = disk.lock()?;
+                disk.prepare_folders()?;
                 let base = key.and_then(|key| host.base(&key));
                 let base_changed = disk.rest_on(base.as_ref(), &host.trash)?;
                 Ok((launch::start(host, &disk, base.as_ref(), lock)?, rebooted, base_changed))
@@ -148,7 +149,10 @@ impl Backend for LocalBackend {
     async fn list(&self) -> Result<Vec<SandboxId>> {
         self.blocking(|host| {
             let folder = &host.config.sandboxes_dir;
-            let entries = std::fs::read_dir(folder).context("list", folder)?;
+            let entries = match std::fs::read_dir(folder) {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+                entries => entries.context("list", folder)?,
+            };
             Ok(entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect())
         })
         .await

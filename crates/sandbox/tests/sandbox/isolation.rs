@@ -27,6 +27,24 @@ async fn an_app_sees_neither_the_host_nor_another_app() {
 }
 
 #[tokio::test]
+async fn a_node_in_a_home_folder_comes_without_the_rest_of_it() {
+    let machine = Machine::new();
+    let (id, home) = (machine.create(None).await, machine.folder().join("a home"));
+    let install = r#"mkdir -p "$0/bin" && cp "$(node -p process.execPath)" "$0/bin" &&
+        cp -RL "$(dirname "$(realpath "$(command -v npm)")")/.." "$0/npm" &&
+        ln -s ../npm/bin/npm-cli.js "$0/bin/npm" && touch "$0/bin/private" "$0/private" &&
+        echo registry=https://me:secret@mirror.example/ > "$0/.npmrc""#;
+    assert!(std::process::Command::new("sh").args(["-c", install]).arg(&home).status().unwrap().success());
+
+    let script = "(node -p process.execPath; npm config get registry; find /opt -name private) > seen";
+    let mut server = machine.server(&id, script);
+    server.env_clear().env("HOME", &home).env("PATH", format!("{}/bin:/usr/bin:/bin", home.display()));
+    let _server = until_frozen(server).await;
+    let seen = std::fs::read_to_string(machine.disk(&id).join("app/seen")).unwrap();
+    assert_eq!(seen, "/opt/takeback/node/bin/node\nhttps://mirror.example/\n");
+}
+
+#[tokio::test]
 async fn children_start_plain_and_only_the_guest_is_privileged() {
     let machine = Machine::new();
     let (_, guest) = machine.boot(None).await;

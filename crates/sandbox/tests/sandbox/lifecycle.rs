@@ -2,11 +2,9 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
 
 use takeback_proto::SandboxId;
 use takeback_sandbox::{Error, Level, LocalBackend, diagnose};
-use tokio::io::AsyncReadExt;
 
 use crate::support::*;
 
@@ -15,7 +13,7 @@ async fn a_stop_keeps_the_disk_and_leaves_no_process() {
     let machine = Machine::new();
     let (id, guest) = machine.boot(None).await;
     let daemon = Sleeper::new();
-    sh(&guest, &format!("touch /app/a ~/b /data/c /tmp/d; {}", daemon.detach())).await;
+    sh(&guest, &format!("touch /app/a ~/b /data/c /tmp/d; chmod 0 /app; {}", daemon.detach())).await;
     machine.backend.stop(&id).await.unwrap();
     assert!(!daemon.exists());
     machine.backend.stop(&id).await.unwrap();
@@ -65,10 +63,7 @@ async fn a_second_start_ends_the_first_guest() {
 async fn a_frozen_sandbox_dies_with_a_killed_server() {
     let machine = Machine::new();
     let (id, daemon) = (machine.create(None).await, Sleeper::new());
-    let mut server = tokio::process::Command::new(GUEST);
-    server.arg("serve").arg(machine.folder()).args([id.as_str(), &daemon.detach()]);
-    let mut server = server.stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
-    soon(server.stdout.as_mut().unwrap().read_u8()).await.unwrap();
+    let mut server = until_frozen(machine.server(&id, &daemon.detach())).await;
     assert!(daemon.exists());
     server.kill().await.unwrap();
     eventually(async || !daemon.exists()).await;
@@ -121,6 +116,7 @@ async fn sandboxes_start_after_the_binary_is_replaced_and_their_folder_deleted()
     sh(&machine.start(&id, None).await, "true").await;
 
     fs::remove_dir_all(&machine.config.sandboxes_dir).unwrap();
+    assert_eq!(machine.backend.list().await.unwrap(), []);
     assert!(matches!(machine.backend.start(&id, None).await, Err(Error::Lost)));
     sh(&machine.boot(None).await.1, "true").await;
 }
@@ -143,14 +139,26 @@ fn the_guest_refuses_to_run_outside_a_sandbox() {
     assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("first process"));
 }
 
-#[test]
-fn a_missing_bubblewrap_is_named_with_its_fix() {
+#[tokio::test]
+async fn a_missing_bubblewrap_is_named_with_its_fix() {
     let machine = Machine::new();
     let findings = diagnose(&machine.config);
     assert!(findings.iter().all(|finding| finding.level != Level::Missing), "{findings:#?}");
 
-    let mut server = std::process::Command::new(GUEST);
-    let output =
-        server.arg("serve").arg(machine.folder()).args(["a", "true"]).env("PATH", "").output().unwrap();
+    let output = machine.server(&SandboxId::random(), "true").env("PATH", "").output().await.unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("apt install bubblewrap"), "{output:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn fifty_sandboxes_live_side_by_side() {
+    let machine = Machine::new();
+    let sandboxes = futures::future::join_all((0..50).map(|_| machine.boot(None))).await;
+    let lives = sandboxes.iter().map(async |(id, guest)| {
+        sh(guest, &format!("echo {id} > name")).await;
+        guest.freeze().await.and(guest.thaw().await).unwrap();
+        assert_eq!(sh(&machine.start(id, None).await, "cat name").await, id.as_str());
+        machine.backend.destroy(id).await.unwrap();
+    });
+    futures::future::join_all(lives).await;
+    assert_eq!(machine.backend.list().await.unwrap(), []);
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use takeback_proto::SandboxId;
 use takeback_sandbox::{Backend, Command, Guest, Limits, LocalBackend, LocalConfig, Output, ServiceState};
 use tempfile::TempDir;
+use tokio::io::AsyncReadExt;
 
 pub const PATIENCE: Duration = Duration::from_secs(120);
 pub const GUEST: &str = env!("CARGO_BIN_EXE_test-guest");
@@ -55,6 +56,13 @@ impl Machine {
         Guest::connect(self.backend.start(id, base).await.unwrap().stream, drop).await.unwrap()
     }
 
+    /// Another server on the same folders, which runs a script in a sandbox and then freezes it.
+    pub fn server(&self, id: &SandboxId, script: &str) -> tokio::process::Command {
+        let mut server = tokio::process::Command::new(GUEST);
+        server.arg("serve").arg(self.folder()).args([id.as_str(), script]).kill_on_drop(true);
+        server
+    }
+
     pub async fn boot(&self, base: Option<&str>) -> (SandboxId, Guest) {
         let id = self.create(base).await;
         let guest = self.start(&id, base).await;
@@ -67,6 +75,12 @@ impl Drop for Machine {
     fn drop(&mut self) {
         let _ = std::process::Command::new("chmod").args(["-Rf", "u+rwx"]).arg(self.folder()).status();
     }
+}
+
+pub async fn until_frozen(mut server: tokio::process::Command) -> tokio::process::Child {
+    let mut server = server.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    soon(server.stdout.as_mut().unwrap().read_u8()).await.unwrap();
+    server
 }
 
 pub async fn run(guest: &Guest, script: &str) -> Output {
