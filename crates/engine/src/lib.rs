@@ -1,1 +1,35 @@
-//! An app's state machine: turns, moves, lifecycle, pool and store.
+//! An app's state machine: turns, moves, lifecycle, the pool and the store.
+//!
+//! Start at [`Engine`], which opens a data folder and hands out [`App`]s. Whatever changes an app is a
+//! method of its `Writer`: plain blocking code, run one at a time, that a closed connection cannot cancel.
+
+mod app;
+mod config;
+mod data_dir;
+mod engine;
+mod error;
+mod fsck;
+mod housekeeping;
+mod input;
+mod sandboxes;
+mod store;
+mod turn;
+
+pub use app::{App, Awake, FileContent, HistoryPage, Move, StoredEvent};
+pub use config::{Config, Outbound, Tour};
+pub use data_dir::DataDir;
+pub use engine::Engine;
+pub use error::{Error, Result};
+pub use fsck::{Verdict, fsck};
+pub use sandboxes::{Sandboxes, Template, is_dev_server_ready};
+pub use turn::Attachment;
+
+/// Runs blocking work off the async threads. It goes on even if the caller stops waiting.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// Waits, from blocking work, for something async.
+fn wait<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Handle::current().block_on(future)
+}

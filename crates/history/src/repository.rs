@@ -99,6 +99,14 @@ impl Repository {
         git::command(&self.dir)
     }
 
+    pub fn verify_parent(&self, commit: Sha, parent: Option<Sha>) -> Result<()> {
+        let bytes = self.objects.read(commit, Kind::Commit)?;
+        if CommitRefIter::from_bytes(&bytes, gix_hash::Kind::Sha1).parent_ids().next() != parent.map(oid) {
+            return Err(Error::corrupt(commit, "its parent is not the one that the store names"));
+        }
+        Ok(())
+    }
+
     /// Has git hash every object, and follow every link from `tips`.
     pub fn verify(&self, tips: &[Sha]) -> Result<()> {
         git::run(&self.dir, &["fsck", "--strict", "--no-dangling", "--no-progress"], b"")?;
@@ -142,7 +150,12 @@ impl Repository {
 
     fn replace(&self, name: &str, text: &str) -> Result<()> {
         let (draft, path) = (self.dir.join("draft"), self.dir.join(name));
-        fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)).doing("writing", &path)
+        let write = || {
+            fs::write(&draft, text)?;
+            takeback_fault::step("ref drafted")?;
+            fs::rename(&draft, &path)
+        };
+        write().doing("writing", &path)
     }
 }
 

@@ -38,7 +38,11 @@ impl ErrorCode {
             Self::Forbidden => 403,
             Self::NotFound => 404,
             Self::MethodNotAllowed => 405,
-            Self::NothingToUndo | Self::NothingToRedo | Self::TurnUnderWay | Self::Conflict | Self::NoModel => 409,
+            Self::NothingToUndo
+            | Self::NothingToRedo
+            | Self::TurnUnderWay
+            | Self::Conflict
+            | Self::NoModel => 409,
             Self::TooLarge => 413,
             Self::Damaged | Self::Internal => 500,
             Self::ModelUnavailable | Self::AgentFailed => 502,

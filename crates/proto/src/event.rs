@@ -38,6 +38,20 @@ pub enum EventKind {
     Notice { message: String },
 }
 
+impl EventKind {
+    /// The turn whose conversation this is part of.
+    pub fn turn_id(&self) -> Option<&TurnId> {
+        match self {
+            Self::Turn { turn } => Some(&turn.id),
+            Self::Text { turn_id, .. }
+            | Self::Thought { turn_id, .. }
+            | Self::Step { turn_id, .. }
+            | Self::Plan { turn_id, .. } => Some(turn_id),
+            Self::Operation { .. } | Self::Changed | Self::Notice { .. } => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Step {
     pub id: String,

@@ -76,7 +76,9 @@ impl ModelSettings {
 pub enum ModelSource {
     Live(ModelSettings),
     /// One step of the tour, counted from 0, played back as Chat Completions.
-    Recording { step: usize },
+    Recording {
+        step: usize,
+    },
 }
 
 /// A sandbox's right to call a model. It exists only while a turn runs.

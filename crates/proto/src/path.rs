@@ -116,8 +116,10 @@ mod tests {
 
     #[test]
     fn descendants_leave_out_neighbours_with_the_same_prefix() {
-        let map = ["a", "a.ts", "a/b", "a/b/c", "a0", "ab"].map(|path| (RelPath::new(path).unwrap(), ())).into();
-        let found: Vec<_> = RelPath::new("a").unwrap().descendants_in(&map).map(|e| e.0.to_string()).collect();
+        let map =
+            ["a", "a.ts", "a/b", "a/b/c", "a0", "ab"].map(|path| (RelPath::new(path).unwrap(), ())).into();
+        let found: Vec<_> =
+            RelPath::new("a").unwrap().descendants_in(&map).map(|e| e.0.to_string()).collect();
         assert_eq!(found, ["a/b", "a/b/c"]);
     }
 }

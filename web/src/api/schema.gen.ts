@@ -4,136 +4,6 @@
  */
 
 export interface paths {
-    "/api/v1/status": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path?: never;
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Status"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/model/choices": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path?: never;
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ModelChoices"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/model": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path?: never;
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["ModelSettings"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ModelInfo"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/apps": {
         parameters: {
             query?: never;
@@ -141,65 +11,11 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path?: never;
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Apps"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** List the apps */
+        get: operations["list_apps"];
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path?: never;
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["NewApp"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Make an app from the template, and start its first turn if there is a prompt */
+        post: operations["create_app"];
         delete?: never;
         options?: never;
         head?: never;
@@ -213,102 +29,53 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Read an app's record, without waking it */
+        get: operations["get_app"];
         put?: never;
         post?: never;
-        delete: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                204: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content?: never;
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Delete an app with all its history, for good */
+        delete: operations["delete_app"];
         options?: never;
         head?: never;
-        patch: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["AppUpdate"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Rename an app */
+        patch: operations["update_app"];
         trace?: never;
     };
-    "/api/v1/apps/{id}/turns": {
+    "/api/v1/apps/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Compare any two versions */
+        get: operations["diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow the app's events, from the first or from where a client left off */
+        get: operations["events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/exec": {
         parameters: {
             query?: never;
             header?: never;
@@ -317,39 +84,231 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["NewTurn"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Turn"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
+        /** Run a bash command in /app. What it detaches keeps running */
+        post: operations["exec"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/files/{path}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
         };
+        /** Read a file as it is in the sandbox now */
+        get: operations["read_file"];
+        /** Write a file, and save that as a version */
+        put: operations["write_file"];
+        post?: never;
+        /** Delete a file, and save that as a version */
+        delete: operations["delete_file"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an independent app from a version, with that version's history, data and conversation */
+        post: operations["fork"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the stack and the tree of versions */
+        get: operations["history"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/logs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the dev server's output, without waking the app */
+        get: operations["logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/operations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the log of everything that made a version or moved head */
+        get: operations["operations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Freeze the app's processes until it is next needed */
+        post: operations["pause"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/rebuild": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Save what can be saved, and throw the sandbox and its disk away. The next need builds a new one */
+        post: operations["rebuild"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/redo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Move one version forward */
+        post: operations["redo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring the packages in step with the lockfile, and start the dev server afresh */
+        post: operations["restart"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/revert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Move to any version */
+        post: operations["revert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/rotate-preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give the preview a new address, and end the old one */
+        post: operations["rotate_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Save unsaved work and end the app's processes. Its disk is kept */
+        post: operations["stop"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/take-back": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take back one version's changes and keep the later ones. A conflict changes nothing, and names the files */
+        post: operations["take_back"];
         delete?: never;
         options?: never;
         head?: never;
@@ -365,35 +324,43 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Turn"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
+        /** Play the next step of the recorded tour */
+        post: operations["play_tour"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/turns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
         };
+        /** List the turns, undone ones too */
+        get: operations["list_turns"];
+        put?: never;
+        /** Send a prompt to the agent */
+        post: operations["start_turn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/turns/{turn}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one turn */
+        get: operations["get_turn"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -409,81 +376,23 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                    turn: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Turn"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Stop a turn. Its work is saved off the stack, and the app returns to head */
+        post: operations["cancel_turn"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/v1/apps/{id}/history": {
+    "/api/v1/apps/{id}/turns/{turn}/images/{index}": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        get: {
-            parameters: {
-                query?: {
-                    before?: string;
-                    limit?: number;
-                };
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["History"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Read an image that came with a prompt */
+        get: operations["image"];
         put?: never;
         post?: never;
         delete?: never;
@@ -501,183 +410,8 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["MoveOptions"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Moved"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/redo": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["MoveOptions"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Moved"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/revert": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["MoveTo"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Moved"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/take-back": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["MoveTo"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Moved"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Move one version back */
+        post: operations["undo"];
         delete?: never;
         options?: never;
         head?: never;
@@ -693,39 +427,8 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["NewVersion"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["SavedVersion"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Save the working tree as a version on the stack, without checks */
+        post: operations["save_version"];
         delete?: never;
         options?: never;
         head?: never;
@@ -739,185 +442,15 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Read one version */
+        get: operations["get_version"];
         put?: never;
         post?: never;
         delete?: never;
         options?: never;
         head?: never;
-        patch: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                    sha: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["VersionLabel"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Version"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/fork": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody: {
-                content: {
-                    "application/json": components["schemas"]["Fork"];
-                };
-            };
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/diff": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get: {
-            parameters: {
-                query?: {
-                    from?: string;
-                    to?: string;
-                };
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Diff"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/logs": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["Logs"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
+        /** Name or bookmark a version */
+        patch: operations["label_version"];
         trace?: never;
     };
     "/api/v1/apps/{id}/wake": {
@@ -929,42 +462,15 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Wake the app, and reset its idle clocks */
+        post: operations["wake"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/v1/apps/{id}/pause": {
+    "/api/v1/model": {
         parameters: {
             query?: never;
             header?: never;
@@ -972,212 +478,43 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        /** Test a model with one small request, and use it if it answers */
+        put: operations["set_model"];
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/v1/apps/{id}/stop": {
+    "/api/v1/model/choices": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** The providers, and the model servers found on this machine */
+        get: operations["model_choices"];
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/v1/apps/{id}/rebuild": {
+    "/api/v1/status": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** The pool, the template and the model */
+        get: operations["status"];
         put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/restart": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/apps/{id}/rotate-preview": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post: {
-            parameters: {
-                query?: never;
-                header?: never;
-                path: {
-                    id: string;
-                };
-                cookie?: never;
-            };
-            requestBody?: never;
-            responses: {
-                200: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["App"];
-                    };
-                };
-                default: {
-                    headers: {
-                        [name: string]: unknown;
-                    };
-                    content: {
-                        "application/json": components["schemas"]["ErrorBody"];
-                    };
-                };
-            };
-        };
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1188,268 +525,93 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        AppId: string;
-        TurnId: string;
-        Sha: string;
-        Secret: string;
-        Turn: {
-            id: components["schemas"]["TurnId"];
-            prompt: string;
-            status: components["schemas"]["TurnStatus"];
-            sha?: null | components["schemas"]["Sha"];
-            base: components["schemas"]["Sha"];
-            checks: components["schemas"]["Check"][];
-            error?: null | components["schemas"]["ApiError"];
-            recording: boolean;
-            images: number;
-            created_at: string;
-            finished_at?: null | string;
+        /** @description A failure, with a message that names its cause and the next step. */
+        ApiError: {
+            code: components["schemas"]["ErrorCode"];
+            files?: string[];
+            message: string;
         };
+        App: {
+            created_at: string;
+            head: components["schemas"]["Sha"];
+            id: components["schemas"]["AppId"];
+            name: string;
+            preview: components["schemas"]["PreviewStatus"];
+            /** @description Whoever knows this address can use the app. */
+            preview_url: string;
+            running_turn?: components["schemas"]["TurnId"] | null;
+            state: components["schemas"]["AppState"];
+            tour?: components["schemas"]["TourProgress"] | null;
+            updated_at: string;
+        };
+        AppId: string;
         /** @enum {string} */
-        TurnStatus: "running" | "accepted" | "unchanged" | "rejected" | "cancelled" | "interrupted" | "failed";
+        AppState: "running" | "paused" | "stopped";
+        AppUpdate: {
+            name?: string | null;
+        };
+        Apps: {
+            /** @description Most recently changed first. */
+            apps: components["schemas"]["App"][];
+        };
         Check: {
+            detail: string;
             name: string;
             status: components["schemas"]["CheckStatus"];
-            detail: string;
         };
         /** @enum {string} */
         CheckStatus: "pass" | "warn" | "fail" | "skipped";
-        NewTurn: {
-            prompt: string;
-            images?: components["schemas"]["Image"][];
-        };
-        Image: {
-            data: string;
-        };
-        Turns: {
-            turns: components["schemas"]["Turn"][];
-            next?: null | components["schemas"]["TurnId"];
-        };
-        App: {
-            id: components["schemas"]["AppId"];
-            name: string;
-            state: components["schemas"]["AppState"];
-            head: components["schemas"]["Sha"];
-            preview_url: string;
-            preview: components["schemas"]["PreviewStatus"];
-            running_turn?: null | components["schemas"]["TurnId"];
-            tour?: null | components["schemas"]["TourProgress"];
-            created_at: string;
-            updated_at: string;
-        };
-        /** @enum {string} */
-        AppState: "running" | "paused" | "stopped";
-        PreviewStatus: {
-            /** @enum {string} */
-            status: "asleep";
-        } | {
-            /** @enum {string} */
-            status: "starting";
-        } | {
-            /** @enum {string} */
-            status: "installing";
-        } | {
-            /** @enum {string} */
-            status: "ready";
-        } | {
-            message: string;
-            log: string;
-            /** @enum {string} */
-            status: "failed";
-        };
-        TourProgress: {
-            played: number;
-            total: number;
-            next_prompt?: null | string;
-        };
-        Apps: {
-            apps: components["schemas"]["App"][];
-        };
-        NewApp: {
-            name?: null | string;
-            prompt?: null | string;
-            images?: components["schemas"]["Image"][];
-            agent?: null | string;
-            git_url?: null | string;
-            tour?: boolean;
-        };
-        AppUpdate: {
-            name?: null | string;
-        };
-        Exec: {
-            command: string;
-            timeout_s?: null | number;
-        };
-        ExecOutput: {
-            exit_code: number;
-            stdout: string;
-            stderr: string;
-            timed_out: boolean;
-            truncated: boolean;
-        };
-        Logs: {
-            log: string;
-        };
-        History: {
-            stack: components["schemas"]["Sha"][];
-            active_index: number;
-            versions: components["schemas"]["Version"][];
-            next?: null | components["schemas"]["Sha"];
-        };
-        Version: {
-            sha: components["schemas"]["Sha"];
-            parent?: null | components["schemas"]["Sha"];
-            kind: components["schemas"]["VersionKind"];
-            message: string;
-            created_at: string;
-            number: number;
-            turn_id?: null | components["schemas"]["TurnId"];
-            name?: null | string;
-            bookmarked?: boolean;
-        };
-        /** @enum {string} */
-        VersionKind: "template" | "turn" | "edit" | "take_back";
-        NewVersion: {
-            message?: null | string;
-        };
-        SavedVersion: {
-            sha: components["schemas"]["Sha"];
-            created: boolean;
-            left_out: components["schemas"]["LeftOut"][];
-        };
-        LeftOut: {
-            path: string;
-            reason: string;
-        };
-        VersionLabel: {
-            name?: null | string;
-            bookmarked?: null | boolean;
-        };
-        /** @enum {string} */
+        /**
+         * @description What a move does with data that is not source, such as `.env` files.
+         * @enum {string}
+         */
         DataChoice: "auto" | "keep" | "restore";
-        MoveOptions: {
-            data?: null | components["schemas"]["DataChoice"];
-        };
-        MoveTo: {
-            sha: components["schemas"]["Sha"];
-            data?: null | components["schemas"]["DataChoice"];
-        };
-        Moved: {
-            head: components["schemas"]["Sha"];
-            saved?: null | components["schemas"]["Sha"];
-            data: components["schemas"]["DataOutcome"][];
-            left_out: components["schemas"]["LeftOut"][];
-        };
         DataOutcome: {
-            store: components["schemas"]["DataStore"];
             restored: boolean;
+            store: components["schemas"]["DataStore"];
         };
         /** @enum {string} */
         DataStore: "env";
-        Fork: {
-            sha?: null | components["schemas"]["Sha"];
-            name?: null | string;
-        };
-        Operation: {
-            id: number;
-            kind: components["schemas"]["OperationKind"];
-            from?: null | components["schemas"]["Sha"];
-            to: components["schemas"]["Sha"];
-            saved?: null | components["schemas"]["Sha"];
-            at: string;
-        };
-        /** @enum {string} */
-        OperationKind: "create" | "fork" | "turn" | "save" | "undo" | "redo" | "revert" | "take_back" | "abandon" | "recover";
-        Operations: {
-            operations: components["schemas"]["Operation"][];
-            next?: null | number;
-        };
         Diff: {
             files: components["schemas"]["FileDiff"][];
         };
-        FileDiff: {
-            path: string;
-            status: components["schemas"]["FileStatus"];
-            old_path?: null | string;
-            old_mode?: null | string;
-            new_mode?: null | string;
-            binary: boolean;
-            additions: number;
-            deletions: number;
-            patch?: null | string;
+        /** @description The body of every reply with an error status. */
+        ErrorBody: {
+            error: components["schemas"]["ApiError"];
         };
-        /** @enum {string} */
-        FileStatus: "added" | "modified" | "deleted" | "renamed";
-        Status: {
-            version: string;
-            pool: components["schemas"]["PoolStatus"];
-            template: components["schemas"]["TemplateStatus"];
-            model?: null | components["schemas"]["ModelInfo"];
-        };
-        PoolStatus: {
-            ready: number;
-            size: number;
-        };
-        TemplateStatus: {
-            step: string;
-            /** @enum {string} */
-            status: "preparing";
-        } | {
-            /** @enum {string} */
-            status: "ready";
-        } | {
-            message: string;
-            /** @enum {string} */
-            status: "failed";
-        };
-        ModelInfo: {
-            provider: components["schemas"]["Provider"];
-            name: string;
-            base_url?: null | string;
-            from_config: boolean;
-        };
-        ModelChoices: {
-            providers: components["schemas"]["ProviderInfo"][];
-            local: components["schemas"]["LocalServer"][];
-        };
-        ProviderInfo: {
-            provider: components["schemas"]["Provider"];
-            label: string;
-            default_model: string;
-            key_url?: null | string;
-        };
-        LocalServer: {
-            label: string;
-            provider: components["schemas"]["Provider"];
-            base_url: string;
-            models: string[];
-        };
+        /**
+         * @description Why a request or a turn failed, for programs. The message beside it is for people.
+         * @enum {string}
+         */
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "agent_failed" | "sandbox_failed" | "damaged" | "disk_full" | "internal";
+        /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
-            id: number;
             at: string;
+            /** Format: int64 */
+            id: number;
         };
         EventKind: {
             turn: components["schemas"]["Turn"];
             /** @enum {string} */
             type: "turn";
         } | {
-            turn_id: components["schemas"]["TurnId"];
             text: string;
+            turn_id: components["schemas"]["TurnId"];
             /** @enum {string} */
             type: "text";
         } | {
-            turn_id: components["schemas"]["TurnId"];
             text: string;
+            turn_id: components["schemas"]["TurnId"];
             /** @enum {string} */
             type: "thought";
         } | {
-            turn_id: components["schemas"]["TurnId"];
             step: components["schemas"]["Step"];
+            turn_id: components["schemas"]["TurnId"];
             /** @enum {string} */
             type: "step";
         } | {
-            turn_id: components["schemas"]["TurnId"];
             entries: components["schemas"]["PlanEntry"][];
+            turn_id: components["schemas"]["TurnId"];
             /** @enum {string} */
             type: "plan";
         } | {
@@ -1464,44 +626,280 @@ export interface components {
             /** @enum {string} */
             type: "notice";
         };
-        Step: {
-            id: string;
-            kind: components["schemas"]["StepKind"];
-            title: string;
-            status: components["schemas"]["Progress"];
-            output: string;
-            edits: components["schemas"]["StepEdit"][];
+        Exec: {
+            command: string;
+            /**
+             * Format: double
+             * @description 120 by default. A command that runs longer is killed, and its exit code is 124.
+             */
+            timeout_s?: number | null;
+        };
+        ExecOutput: {
+            /** Format: int32 */
+            exit_code: number;
+            stderr: string;
+            stdout: string;
+            timed_out: boolean;
+            /** @description The command printed more than is kept. */
+            truncated: boolean;
+        };
+        FileDiff: {
+            /** Format: int32 */
+            additions: number;
+            binary: boolean;
+            /** Format: int32 */
+            deletions: number;
+            new_mode?: string | null;
+            /** @description Git modes: 100644, 100755, 120000 for a link, 40000 for an empty folder. */
+            old_mode?: string | null;
+            /** @description Where a renamed file was. */
+            old_path?: string | null;
+            /** @description Unified hunks. Null for a binary file, and past the size limits. */
+            patch?: string | null;
+            path: string;
+            status: components["schemas"]["FileStatus"];
         };
         /** @enum {string} */
-        StepKind: "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
-        StepEdit: {
+        FileStatus: "added" | "modified" | "deleted" | "renamed";
+        Fork: {
+            name?: string | null;
+            sha?: components["schemas"]["Sha"] | null;
+        };
+        History: {
+            /** @description Where head is on the stack. */
+            active_index: number;
+            next?: components["schemas"]["Sha"] | null;
+            /** @description The line that undo and redo walk, oldest first. */
+            stack: components["schemas"]["Sha"][];
+            /** @description The newest versions, on the stack or off it, oldest first. */
+            versions: components["schemas"]["Version"][];
+        };
+        Image: {
+            /** @description A PNG, JPEG, GIF or WebP file in base64. Its type is read from its bytes. */
+            data: string;
+        };
+        /** @description A file that stays in the sandbox but is in no version. */
+        LeftOut: {
             path: string;
-            old?: null | string;
-            new: string;
+            reason: string;
+        };
+        LocalServer: {
+            base_url: string;
+            /** @description "Ollama" or "LM Studio". */
+            label: string;
+            models: string[];
+            provider: components["schemas"]["Provider"];
+        };
+        Logs: {
+            /** @description The dev server's latest output. Empty while the app is stopped. */
+            log: string;
+        };
+        ModelChoices: {
+            /** @description Model servers found running on the server's machine. */
+            local: components["schemas"]["LocalServer"][];
+            providers: components["schemas"]["ProviderInfo"][];
+        };
+        /** @description The model in use, without its key. */
+        ModelInfo: {
+            base_url?: string | null;
+            /** @description Set by a flag, a variable or the config file, which wins again at the next start. */
+            from_config: boolean;
+            name: string;
+            provider: components["schemas"]["Provider"];
+        };
+        ModelSettings: {
+            api_key?: components["schemas"]["Secret"] | null;
+            base_url?: string | null;
+            /** @description The provider's name for the model. */
+            name: string;
+            provider: components["schemas"]["Provider"];
+        };
+        MoveOptions: {
+            data?: components["schemas"]["DataChoice"] | null;
+        };
+        MoveTo: {
+            data?: components["schemas"]["DataChoice"] | null;
+            sha: components["schemas"]["Sha"];
+        };
+        Moved: {
+            data: components["schemas"]["DataOutcome"][];
+            head: components["schemas"]["Sha"];
+            left_out: components["schemas"]["LeftOut"][];
+            saved?: components["schemas"]["Sha"] | null;
+        };
+        NewApp: {
+            agent?: string | null;
+            git_url?: string | null;
+            images?: components["schemas"]["Image"][];
+            /** @description Taken from the prompt when left out. */
+            name?: string | null;
+            /** @description Starts the first turn. */
+            prompt?: string | null;
+            /** @description Plays the first step of the recorded tour, which needs no model. Not with `prompt`. */
+            tour?: boolean;
+        };
+        NewTurn: {
+            images?: components["schemas"]["Image"][];
+            prompt: string;
+        };
+        NewVersion: {
+            message?: string | null;
+        };
+        /** @description One entry of the log of everything that made a version or moved head. */
+        Operation: {
+            at: string;
+            from?: components["schemas"]["Sha"] | null;
+            /** Format: int64 */
+            id: number;
+            kind: components["schemas"]["OperationKind"];
+            saved?: components["schemas"]["Sha"] | null;
+            to: components["schemas"]["Sha"];
+        };
+        /** @enum {string} */
+        OperationKind: "create" | "fork" | "turn" | "save" | "undo" | "redo" | "revert" | "take_back" | "abandon" | "recover";
+        Operations: {
+            /**
+             * Format: int64
+             * @description Pass this as `before` for the page of older operations.
+             */
+            next?: number | null;
+            /** @description The newest operations, oldest first. */
+            operations: components["schemas"]["Operation"][];
+        };
+        PlanEntry: {
+            status: components["schemas"]["Progress"];
+            text: string;
+        };
+        PoolStatus: {
+            ready: number;
+            size: number;
+        };
+        /** @description What a request to the preview would meet now. */
+        PreviewStatus: {
+            /** @enum {string} */
+            status: "asleep";
+        } | {
+            /** @enum {string} */
+            status: "starting";
+        } | {
+            /** @enum {string} */
+            status: "installing";
+        } | {
+            /** @enum {string} */
+            status: "ready";
+        } | {
+            log: string;
+            message: string;
+            /** @enum {string} */
+            status: "failed";
         };
         /** @enum {string} */
         Progress: "pending" | "running" | "done" | "failed";
-        PlanEntry: {
-            text: string;
-            status: components["schemas"]["Progress"];
-        };
-        /** @enum {string} */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "agent_failed" | "sandbox_failed" | "damaged" | "disk_full" | "internal";
-        ApiError: {
-            code: components["schemas"]["ErrorCode"];
-            message: string;
-            files?: string[];
-        };
-        ErrorBody: {
-            error: components["schemas"]["ApiError"];
-        };
         /** @enum {string} */
         Provider: "anthropic" | "openai" | "gemini" | "openrouter" | "ollama";
-        ModelSettings: {
+        ProviderInfo: {
+            default_model: string;
+            /** @description The page where a key is made. Null if it needs none. */
+            key_url?: string | null;
+            label: string;
             provider: components["schemas"]["Provider"];
-            name: string;
-            base_url?: null | string;
-            api_key?: null | components["schemas"]["Secret"];
+        };
+        SavedVersion: {
+            created: boolean;
+            left_out: components["schemas"]["LeftOut"][];
+            /** @description Head: the new version, or the old one if nothing had changed. */
+            sha: components["schemas"]["Sha"];
+        };
+        /** @description A key or token. It does not print. */
+        Secret: string;
+        /** @description The name of a git object, as 40 hex digits. */
+        Sha: string;
+        Status: {
+            model?: components["schemas"]["ModelInfo"] | null;
+            pool: components["schemas"]["PoolStatus"];
+            template: components["schemas"]["TemplateStatus"];
+            version: string;
+        };
+        Step: {
+            edits: components["schemas"]["StepEdit"][];
+            id: string;
+            kind: components["schemas"]["StepKind"];
+            /** @description What the tool printed, shortened. */
+            output: string;
+            status: components["schemas"]["Progress"];
+            /** @description What the agent calls it, such as "Edit src/App.tsx". */
+            title: string;
+        };
+        /** @description A change that a step made to one file, shortened. */
+        StepEdit: {
+            new: string;
+            old?: string | null;
+            path: string;
+        };
+        /** @enum {string} */
+        StepKind: "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
+        /** @description The first start installs the template's packages. Apps made meanwhile wait for it. */
+        TemplateStatus: {
+            /** @enum {string} */
+            status: "preparing";
+            step: string;
+        } | {
+            /** @enum {string} */
+            status: "ready";
+        } | {
+            message: string;
+            /** @enum {string} */
+            status: "failed";
+        };
+        TourProgress: {
+            /** @description The prompt that `POST /tour` plays next. Null at the end, or once the app has left the recording. */
+            next_prompt?: string | null;
+            /** @description Recorded turns on the way to head. */
+            played: number;
+            total: number;
+        };
+        Turn: {
+            /** @description The version that the turn started from. */
+            base: components["schemas"]["Sha"];
+            checks: components["schemas"]["Check"][];
+            created_at: string;
+            error?: components["schemas"]["ApiError"] | null;
+            finished_at?: string | null;
+            id: components["schemas"]["TurnId"];
+            /** @description How many images came with the prompt. `GET /turns/{turn}/images/{index}` has each. */
+            images: number;
+            prompt: string;
+            /** @description Played from the tour's recording, with no model. */
+            recording: boolean;
+            sha?: components["schemas"]["Sha"] | null;
+            status: components["schemas"]["TurnStatus"];
+        };
+        TurnId: string;
+        /** @enum {string} */
+        TurnStatus: "running" | "accepted" | "unchanged" | "rejected" | "cancelled" | "interrupted" | "failed";
+        Turns: {
+            next?: components["schemas"]["TurnId"] | null;
+            /** @description Oldest first. */
+            turns: components["schemas"]["Turn"][];
+        };
+        Version: {
+            bookmarked?: boolean;
+            created_at: string;
+            kind: components["schemas"]["VersionKind"];
+            message: string;
+            name?: string | null;
+            /** @description Counts up from 0 in the order that versions were made. */
+            number: number;
+            parent?: components["schemas"]["Sha"] | null;
+            sha: components["schemas"]["Sha"];
+            turn_id?: components["schemas"]["TurnId"] | null;
+        };
+        /** @enum {string} */
+        VersionKind: "template" | "turn" | "edit" | "take_back";
+        VersionLabel: {
+            bookmarked?: boolean | null;
+            /** @description An empty name removes it. */
+            name?: string | null;
         };
     };
     responses: never;
@@ -1511,4 +909,1249 @@ export interface components {
     pathItems: never;
 }
 export type $defs = Record<string, never>;
-export type operations = Record<string, never>;
+export interface operations {
+    list_apps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Apps"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    create_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewApp"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    get_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    delete_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    update_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AppUpdate"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    diff: {
+        parameters: {
+            query?: {
+                /** @description The parent of `to` by default. */
+                from?: components["schemas"]["Sha"];
+                /** @description Head by default. */
+                to?: components["schemas"]["Sha"];
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diff"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    events: {
+        parameters: {
+            query?: {
+                /** @description The last event already seen. The `Last-Event-ID` header wins over it. */
+                after?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Event"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    exec: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Exec"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExecOutput"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    write_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": unknown;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedVersion"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    delete_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedVersion"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    fork: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Fork"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    history: {
+        parameters: {
+            query?: {
+                before?: components["schemas"]["Sha"];
+                /** @description 500 by default. */
+                limit?: number;
+                /** @description With `false`, `stack` comes back empty, and the reply's size no longer grows with the history. */
+                stack?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["History"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    logs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Logs"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    operations: {
+        parameters: {
+            query?: {
+                before?: number;
+                /** @description 500 by default. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Operations"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    pause: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    rebuild: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    redo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveOptions"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    restart: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revert: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveTo"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    rotate_preview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    stop: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    take_back: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveTo"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    play_tour: {
+        parameters: {
+            query?: {
+                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It has finished */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description It has begun */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_turns: {
+        parameters: {
+            query?: {
+                after?: components["schemas"]["TurnId"];
+                /** @description 500 by default. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turns"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    start_turn: {
+        parameters: {
+            query?: {
+                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTurn"];
+            };
+        };
+        responses: {
+            /** @description It has finished */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description It has begun */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    get_turn: {
+        parameters: {
+            query?: {
+                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                turn: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    cancel_turn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                turn: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    image: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                turn: string;
+                index: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/*": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveOptions"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    save_version: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewVersion"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedVersion"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    get_version: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                sha: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Version"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    label_version: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                sha: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["VersionLabel"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Version"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    wake: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ModelSettings"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelInfo"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    model_choices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelChoices"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    status: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+}

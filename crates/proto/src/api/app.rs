@@ -41,7 +41,10 @@ pub enum PreviewStatus {
     /// Packages are being brought in step with the lockfile.
     Installing,
     Ready,
-    Failed { message: String, log: String },
+    Failed {
+        message: String,
+        log: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -22,10 +22,14 @@ pub struct PoolStatus {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum TemplateStatus {
-    Preparing { step: String },
+    Preparing {
+        step: String,
+    },
     Ready,
     /// It is tried again when an app next needs it.
-    Failed { message: String },
+    Failed {
+        message: String,
+    },
 }
 
 /// The model in use, without its key.

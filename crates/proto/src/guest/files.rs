@@ -27,8 +27,13 @@ pub enum FileRequest {
 /// What a path is. Links are never followed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Node {
-    File { executable: bool, size: u64 },
-    Link { target: Vec<u8> },
+    File {
+        executable: bool,
+        size: u64,
+    },
+    Link {
+        target: Vec<u8>,
+    },
     Folder,
     /// Never looked into: a socket, pipe or device, or anything that [`is_opaque`] names.
     Opaque,
@@ -46,7 +51,10 @@ pub enum ScanReply {
     /// `None` for a path that is gone. A folder that goes is reported with all that it held.
     Found(Vec<(RelPath, Option<Node>)>),
     /// `whole` means that the cursor was unknown, and that everything was listed.
-    Done { cursor: u64, whole: bool },
+    Done {
+        cursor: u64,
+        whole: bool,
+    },
     Failed(FileError),
 }
 
@@ -64,7 +72,9 @@ pub struct ReadBatch(pub Vec<RelPath>);
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ReadReply {
     /// Exactly this many raw bytes follow. If the file shrinks meanwhile, the stream ends early.
-    File { size: u64 },
+    File {
+        size: u64,
+    },
     /// Nothing is there, or no regular file.
     Absent,
     Failed(FileError),
@@ -77,7 +87,11 @@ pub enum ApplyStep {
     /// Removes a folder if it is empty once the other steps are done.
     RemoveFolder(RelPath),
     /// Unless `replaces` is set, whatever is in the way is set aside, not deleted.
-    Put { path: RelPath, content: Content, replaces: bool },
+    Put {
+        path: RelPath,
+        content: Content,
+        replaces: bool,
+    },
     /// Asks whether every step so far is staged.
     Check,
     Swap,
@@ -86,8 +100,13 @@ pub enum ApplyStep {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Content {
     /// Exactly `size` raw bytes follow the step.
-    File { executable: bool, size: u64 },
-    Link { target: Vec<u8> },
+    File {
+        executable: bool,
+        size: u64,
+    },
+    Link {
+        target: Vec<u8>,
+    },
     Folder,
 }
 

@@ -1,0 +1,160 @@
+//! New apps: from the template, or from a version of another app.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use takeback_history::{Position, Repository, Trees};
+use takeback_proto::{
+    AppId, EventKind, Sha,
+    api::{DataStore, Operation, OperationKind, Turn, TurnStatus, Version, VersionKind},
+};
+
+use super::{App, Draft, new_preview_key, now, reading::no_such_version};
+use crate::{
+    Result, blocking,
+    engine::Shared,
+    store::{AppRecord, Survives, Tables, TurnRecord},
+};
+
+pub fn create(shared: &Shared, name: String, is_tour: bool) -> Result<AppId> {
+    found(shared, |id, history, _| {
+        let mut pack = history.objects().writer();
+        let tree =
+            history.trees().edit(Trees::EMPTY, &shared.sandboxes.template.store(&mut pack)?, &mut pack)?;
+        let draft =
+            Draft { kind: VersionKind::Template, message: "Start from the template".into(), turn_id: None };
+        let first = draft.commit(tree, None, &mut pack)?;
+        pack.finish()?;
+        let record = AppRecord { is_tour, ..new_record(id, name, first.sha) };
+        shared
+            .store
+            .write(Survives::PowerCut, |tables| add_app(tables, &record, OperationKind::Create, &[first]))
+    })
+}
+
+impl App {
+    /// The fork has its own copy of the line to `sha`, with that version's data and conversation.
+    pub(crate) async fn fork(self: &Arc<Self>, sha: Sha, name: String) -> Result<AppId> {
+        let line: Vec<_> = (self.timeline().line_to(sha).into_iter().enumerate())
+            .map(|(number, version)| Version { number, ..version.clone() })
+            .collect();
+        if line.is_empty() {
+            return Err(no_such_version(sha));
+        }
+        // So that a fork of head has the `.env` files as they are now. A busy or sleeping app has just saved them.
+        if let Some(lock) = self.try_lock() {
+            lock.run(|writer| writer.save_work()).await.ok();
+        }
+        let parent = self.clone();
+        blocking(move || {
+            found(&parent.shared, |id, history, private| {
+                parent.copy_into(new_record(id, name, sha), &line, history, private)
+            })
+        })
+        .await
+    }
+
+    fn copy_into(
+        &self,
+        mut record: AppRecord,
+        line: &[Version],
+        history: &Repository,
+        private: &Repository,
+    ) -> Result<()> {
+        let (store, sha) = (&self.shared.store, record.position.head);
+        let on_line: HashSet<_> = line.iter().map(|version| version.sha).collect();
+        let (mut turns, mut data, last_seen) = store.read(|tables| {
+            let last_seen = tables.last_seen(&self.id, sha, DataStore::Env)?;
+            Ok((tables.turns(&self.id, None, u32::MAX)?, tables.data_snapshots(&self.id)?, last_seen))
+        })?;
+        data.retain(|seen| on_line.contains(&seen.version));
+        turns.retain(|record| anchor(&record.turn).is_some_and(|anchor| on_line.contains(&anchor)));
+        // The work of a turn that was put aside is not on the line, and stays behind.
+        turns
+            .iter_mut()
+            .for_each(|record| record.turn.sha = record.turn.sha.filter(|sha| on_line.contains(sha)));
+        let parent = self.record().clone();
+        record.env = if sha == parent.position.head { parent.env } else { last_seen };
+        record.is_tour = parent.is_tour;
+
+        let memories = turns.iter().filter_map(|turn| Some(turn.memory.as_ref()?.snapshot));
+        let snapshots = data.iter().filter_map(|seen| seen.snapshot).chain(memories).chain(record.env);
+        self.private.objects().copy_objects(self.with_their_blobs(snapshots)?, private.objects())?;
+        self.history.objects().copy_history([sha], history.objects())?;
+
+        let by_id: HashMap<_, _> = turns.iter().map(|record| (&record.turn.id, &record.turn)).collect();
+        let events =
+            store.read(|tables| tables.events_of_turns(&self.id, |turn| by_id.contains_key(turn)))?;
+        store.write(Survives::PowerCut, |tables| {
+            add_app(tables, &record, OperationKind::Fork, line)?;
+            data.iter().try_for_each(|&seen| tables.add_data_snapshot(&record.id, seen))?;
+            turns.iter().try_for_each(|turn| self.copy_turn(tables, turn, &record.id))?;
+            events.into_iter().try_for_each(|mut event| {
+                if let EventKind::Turn { turn } = &mut event.kind {
+                    turn.sha = turn.sha.and(by_id[&turn.id].sha);
+                }
+                tables.add_event(&record.id, event.at, event.kind)
+            })
+        })
+    }
+
+    fn copy_turn(&self, tables: Tables, record: &TurnRecord, to: &AppId) -> Result<()> {
+        tables.put_turn(to, record)?;
+        for position in 0..record.turn.images {
+            if let Some(image) = tables.attachment(&self.id, &record.turn.id, position)? {
+                tables.add_attachment(to, &record.turn.id, position, &image)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn anchor(turn: &Turn) -> Option<Sha> {
+    match turn.status {
+        TurnStatus::Running => None,
+        TurnStatus::Accepted => turn.sha,
+        _ => Some(turn.base),
+    }
+}
+
+/// Makes an app's folder and repositories for `fill`, and removes them again if that fails.
+fn found(shared: &Shared, fill: impl FnOnce(AppId, &Repository, &Repository) -> Result<()>) -> Result<AppId> {
+    let id = AppId::random();
+    let dir = shared.data_dir.app(&id);
+    dir.create()?;
+    let filled =
+        (|| fill(id.clone(), &Repository::create(&dir.history())?, &Repository::create(&dir.private())?))();
+    filled.inspect_err(|_| drop(dir.remove())).map(|()| id)
+}
+
+fn new_record(id: AppId, name: String, head: Sha) -> AppRecord {
+    let at = now();
+    AppRecord {
+        id,
+        name,
+        preview_key: new_preview_key(),
+        is_tour: false,
+        created_at: at,
+        updated_at: at,
+        position: Position::at(head),
+        unsaved: None,
+        extras: None,
+        env: None,
+        sandbox: None,
+        packages_stale: false,
+        intent: None,
+        open_turn: None,
+        deleted: false,
+        disk_suspect: false,
+    }
+}
+
+fn add_app(tables: Tables, record: &AppRecord, kind: OperationKind, line: &[Version]) -> Result<()> {
+    tables.put_app(record)?;
+    line.iter().try_for_each(|version| tables.add_version(&record.id, version, true))?;
+    let mut operation =
+        Operation { id: 0, kind, from: None, to: record.position.head, saved: None, at: record.created_at };
+    tables.add_operation(&record.id, &mut operation)
+}

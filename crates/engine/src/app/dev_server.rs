@@ -1,0 +1,218 @@
+//! Keeping an app's packages in step with its lockfile and its dev server up, and saying how that goes.
+
+use std::{sync::Arc, time::Duration};
+
+use takeback_proto::{EventKind, api::PreviewStatus, guest::layout::NPM_CACHE};
+use takeback_sandbox::{Closed, Command, ServiceState};
+
+use super::{App, Awake, lifecycle::Life};
+use crate::{
+    Result,
+    sandboxes::{DEV_SERVER, Sandbox},
+    store::Survives,
+};
+
+const INSTALL_TIMEOUT: Duration = Duration::from_secs(600);
+
+impl App {
+    /// Wakes the app and waits for its dev server. The inner error is why that will not start.
+    pub async fn preview(self: &Arc<Self>) -> Result<Result<Awake, PreviewStatus>> {
+        loop {
+            let awake = self.wake().await?;
+            let status = self.until(|life| match life.running() {
+                Some(_) if matches!(life.preview, PreviewStatus::Starting | PreviewStatus::Installing) => {
+                    None
+                }
+                _ => Some(life.describe().1),
+            });
+            match status.await {
+                PreviewStatus::Ready if !awake.guest().is_closed() => return Ok(Ok(awake)),
+                failed @ PreviewStatus::Failed { .. } => return Ok(Err(failed)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Waits for the dev server without waking the app or keeping it awake.
+    pub async fn preview_when_up(&self) -> takeback_sandbox::Guest {
+        self.until(|life| {
+            life.running().filter(|_| life.preview == PreviewStatus::Ready).map(|up| up.guest.clone())
+        })
+        .await
+    }
+
+    pub async fn dev_log(&self) -> Result<String> {
+        let Some(sandbox) = self.life.borrow().sandbox.clone() else { return Ok(String::new()) };
+        Ok(sandbox.guest.service_log(DEV_SERVER).await?)
+    }
+
+    /// Brings the packages in step, and starts the dev server afresh.
+    pub async fn restart_dev_server(self: &Arc<Self>) -> Result<()> {
+        let _awake = self.wake().await?;
+        self.reinstall();
+        Ok(())
+    }
+
+    pub(crate) async fn packages_in_step(&self) {
+        self.until(|life| (life.preview != PreviewStatus::Installing).then_some(())).await;
+    }
+
+    pub(super) fn reinstall(&self) {
+        self.life.send_if_modified(|life| {
+            // Without a sandbox, the record's flag sees to it at the next start.
+            if life.sandbox.is_some() {
+                (life.installs, life.preview) = (life.installs + 1, PreviewStatus::Installing);
+            }
+            life.sandbox.is_some()
+        });
+    }
+
+    /// Gives a dev server that had failed another try, now that the files are different.
+    pub fn revive_dev_server(&self) {
+        self.life.send_if_modified(|life| {
+            let failed = life.sandbox.is_some() && matches!(life.preview, PreviewStatus::Failed { .. });
+            if failed {
+                (life.restarts, life.preview) = (life.restarts + 1, PreviewStatus::Starting);
+            }
+            failed
+        });
+    }
+
+    /// Makes the sandbox the app's running one, and looks after it until it ends.
+    pub(super) fn supervise(self: &Arc<Self>, sandbox: Arc<Sandbox>) {
+        let stale = self.record().packages_stale;
+        let preview = if stale { PreviewStatus::Installing } else { PreviewStatus::Starting };
+        self.life.send_modify(|life| {
+            (life.sandbox, life.preview, life.installs, life.restarts) =
+                (Some(sandbox.clone()), preview, stale.into(), 0);
+        });
+        let supervisor = Supervisor { app: self.clone(), sandbox };
+        tokio::spawn(async move {
+            tokio::select! {
+                why = supervisor.sandbox.guest.closed() => supervisor.bury(why).await,
+                Err(error) = supervisor.run() => {
+                    tracing::debug!("sandbox {} stopped answering: {error}", supervisor.sandbox.id);
+                    supervisor.sandbox.guest.close();
+                    supervisor.bury(supervisor.sandbox.guest.closed().await).await;
+                }
+            }
+        });
+    }
+}
+
+struct Supervisor {
+    app: Arc<App>,
+    sandbox: Arc<Sandbox>,
+}
+
+impl Supervisor {
+    /// Only ends if the guest fails.
+    async fn run(&self) -> Result<()> {
+        let mut service = self.sandbox.guest.watch_service(DEV_SERVER);
+        let mut done = (0, 0);
+        loop {
+            let wanted = requests(&self.app.life.borrow());
+            if wanted.0 != done.0 {
+                self.install(wanted).await?;
+            }
+            // A sandbox from the pool has its dev server up already.
+            if wanted != done || *service.borrow() == ServiceState::Stopped {
+                self.sandbox.start_dev_server().await?;
+            }
+            done = wanted;
+
+            let status = match service.borrow_and_update().clone() {
+                ServiceState::Stopped | ServiceState::Starting => PreviewStatus::Starting,
+                ServiceState::Ready => PreviewStatus::Ready,
+                // Damaged packages are the one cause that can be cured from here, so that is tried once.
+                ServiceState::Failed { .. } if done.0 == 0 => {
+                    self.app.reinstall();
+                    continue;
+                }
+                ServiceState::Failed { message, log } => PreviewStatus::Failed { message, log },
+            };
+            self.app.life.send_if_modified(|life| {
+                let is_current = self.owns(life) && requests(life) == done;
+                is_current && std::mem::replace(&mut life.preview, status.clone()) != status
+            });
+            self.app.tell_async(EventKind::Changed).await;
+            tokio::select! {
+                _ = service.changed() => {}
+                () = self.app.until(|life| (requests(life) != done).then_some(())) => {}
+            }
+        }
+    }
+
+    async fn install(&self, wanted: (u64, u64)) -> Result<()> {
+        self.app.tell_async(EventKind::Changed).await;
+        self.sandbox.guest.stop_service(DEV_SERVER).await?;
+        // The template's tarballs join the app's own, so that nothing installed before needs the network.
+        let script = format!(
+            "[ -f package.json ] || exit 0
+             if [ -d {NPM_CACHE} ] && [ ! -e ~/.npm/seeded ]; then
+               mkdir -p ~/.npm && cp -rn --no-preserve=mode {NPM_CACHE}/. ~/.npm; touch ~/.npm/seeded
+             fi
+             npm install --no-save --prefer-offline"
+        );
+        let output = self.sandbox.guest.exec(Command::shell(script), INSTALL_TIMEOUT, 1_500).await?;
+        if output.exit_code != 0 {
+            let message =
+                format!("The app's packages could not be installed. npm said: {}", output.stderr.trim());
+            self.app.tell_async(EventKind::Notice { message }).await;
+            return Ok(());
+        }
+        // Under the lock, where no move can have raised the flag again unseen. A turn may hold that for long.
+        let app = self.app.clone();
+        tokio::spawn(async move {
+            let lower_flag = move |writer: &mut super::Writer| {
+                let is_current = writer.app.life.borrow().running().is_some()
+                    && writer.app.life.borrow().installs == wanted.0;
+                writer.app.transact(Survives::Crash, |record, _| {
+                    record.packages_stale &= !is_current;
+                    Ok(())
+                })
+            };
+            // If this fails, the next start installs once more.
+            app.lock().await.run(lower_flag).await.ok();
+        });
+        Ok(())
+    }
+
+    /// The sandbox has ended. Unless the writer did that, it has to be told.
+    async fn bury(&self, why: Closed) {
+        let mut preview = PreviewStatus::Asleep;
+        if let Closed::Runaway(runaway) = why {
+            self.app.tell_async(EventKind::Notice { message: runaway.to_string() }).await;
+            preview = PreviewStatus::Failed { message: runaway.to_string(), log: String::new() };
+        }
+        // Those who wait for the preview must not wait for the lock, which they may hold.
+        let was_current = self.app.life.send_if_modified(|life| {
+            if self.owns(life) {
+                life.preview = preview.clone();
+            }
+            self.owns(life)
+        });
+        if was_current {
+            let sandbox = self.sandbox.clone();
+            let bury = move |writer: &mut super::Writer| {
+                if writer
+                    .workspace
+                    .as_ref()
+                    .is_some_and(|workspace| Arc::ptr_eq(&workspace.sandbox, &sandbox))
+                {
+                    writer.shut_down(preview);
+                }
+                Ok(())
+            };
+            self.app.lock().await.run(bury).await.ok();
+        }
+    }
+
+    fn owns(&self, life: &Life) -> bool {
+        life.sandbox.as_ref().is_some_and(|sandbox| Arc::ptr_eq(sandbox, &self.sandbox))
+    }
+}
+
+fn requests(life: &Life) -> (u64, u64) {
+    (life.installs, life.restarts)
+}

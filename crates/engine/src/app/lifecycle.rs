@@ -1,0 +1,274 @@
+//! Running, paused, stopped, and the ways between them.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use takeback_proto::{
+    ErrorCode, EventKind,
+    api::{AppState, Exec, ExecOutput, PreviewStatus},
+    limits::{MAX_EXEC_SECONDS, MAX_OUTPUT_BYTES},
+};
+use takeback_sandbox::{Command, Guest};
+use tokio::sync::watch;
+
+use super::{App, Workspace, Writer};
+use crate::{Error, Result, sandboxes::Sandbox, store::Survives, wait};
+
+/// Linux's limit on one argument.
+const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
+
+/// What readers may know of the sandbox. Only the writer changes `sandbox` and `paused`.
+pub(super) struct Life {
+    pub sandbox: Option<Arc<Sandbox>>,
+    pub paused: bool,
+    /// Of the sandbox that is there, or that is being started. Otherwise why the last one ended, if badly.
+    pub preview: PreviewStatus,
+    /// Counts the requests to bring packages in step, and to start the dev server again.
+    pub installs: u64,
+    pub restarts: u64,
+    users: usize,
+    last_used: Instant,
+}
+
+impl Default for Life {
+    fn default() -> Self {
+        let preview = PreviewStatus::Asleep;
+        Self {
+            sandbox: None,
+            paused: false,
+            preview,
+            installs: 0,
+            restarts: 0,
+            users: 0,
+            last_used: Instant::now(),
+        }
+    }
+}
+
+impl Life {
+    pub fn describe(&self) -> (AppState, PreviewStatus) {
+        match &self.sandbox {
+            None => (AppState::Stopped, self.preview.clone()),
+            Some(_) if self.paused => (AppState::Paused, PreviewStatus::Asleep),
+            Some(_) => (AppState::Running, self.preview.clone()),
+        }
+    }
+
+    pub fn running(&self) -> Option<&Arc<Sandbox>> {
+        self.sandbox.as_ref().filter(|sandbox| !self.paused && !sandbox.guest.is_closed())
+    }
+
+    /// `None` while something is using the app.
+    pub fn idle_for(&self, now: Instant) -> Option<Duration> {
+        (self.users == 0 && self.preview != PreviewStatus::Installing).then(|| now - self.last_used)
+    }
+}
+
+/// Keeps the idle clocks from starting, and resets them when it is dropped.
+pub(crate) struct InUse(watch::Sender<Life>);
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        self.0.send_if_modified(|life| {
+            (life.users, life.last_used) = (life.users - 1, Instant::now());
+            false
+        });
+    }
+}
+
+/// A running sandbox, which idleness will not put to sleep while this is held.
+pub struct Awake {
+    pub(super) sandbox: Arc<Sandbox>,
+    _in_use: InUse,
+}
+
+impl Awake {
+    pub fn guest(&self) -> &Guest {
+        &self.sandbox.guest
+    }
+}
+
+impl App {
+    pub(crate) fn mark_in_use(&self) -> InUse {
+        self.life.send_if_modified(|life| {
+            life.users += 1;
+            false
+        });
+        InUse(self.life.clone())
+    }
+
+    pub async fn wake(self: &Arc<Self>) -> Result<Awake> {
+        let in_use = self.mark_in_use();
+        let sandbox = tokio::select! {
+            biased;
+            // Whoever holds the lock may wake the app first, and then keep the lock for a whole turn.
+            sandbox = self.until(|life| life.running().cloned()) => sandbox,
+            lock = self.lock() => lock.run(|writer| Ok(writer.wake()?.sandbox.clone())).await?,
+        };
+        Ok(Awake { sandbox, _in_use: in_use })
+    }
+
+    pub async fn exec(self: &Arc<Self>, request: Exec) -> Result<ExecOutput> {
+        let timeout = Duration::try_from_secs_f64(request.timeout_s.unwrap_or(120.0)).ok();
+        let Some(timeout) = timeout.filter(|time| !time.is_zero() && time.as_secs() <= MAX_EXEC_SECONDS)
+        else {
+            let message = format!("timeout_s must be above 0 and at most {MAX_EXEC_SECONDS}.");
+            return Err(Error::new(ErrorCode::BadRequest, message));
+        };
+        if request.command.len() > MAX_COMMAND_BYTES {
+            let message = "A command can be at most 128 KiB. Put a longer one in a file, and run that.";
+            return Err(Error::new(ErrorCode::TooLarge, message));
+        }
+        if request.command.contains('\0') {
+            return Err(Error::new(ErrorCode::BadRequest, "A command cannot hold a NUL character."));
+        }
+        let awake = self.wake().await?;
+        self.packages_in_step().await;
+        let output = awake.guest().exec(Command::shell(request.command), timeout, MAX_OUTPUT_BYTES).await?;
+        self.revive_dev_server();
+        let takeback_sandbox::Output { exit_code, stdout, stderr, timed_out, truncated } = output;
+        Ok(ExecOutput { exit_code, stdout, stderr, timed_out, truncated })
+    }
+
+    /// A stopped app stays stopped.
+    pub async fn pause(self: &Arc<Self>) -> Result<()> {
+        self.change(|writer| writer.pause(|_| true)).await
+    }
+
+    pub async fn stop(self: &Arc<Self>) -> Result<()> {
+        self.change(|writer| writer.stop(|_| true)).await
+    }
+
+    /// Saves what it can, and throws the sandbox away. The next need builds a new one.
+    pub async fn rebuild(self: &Arc<Self>) -> Result<()> {
+        self.change(|writer| {
+            if writer.app.record().sandbox.is_some() {
+                match writer.wake().map(drop).and_then(|()| writer.save_work_frozen()) {
+                    // A broken sandbox is just what a rebuild is for. Any other failure would lose work.
+                    Err(error) if !matches!(error.code(), ErrorCode::SandboxFailed | ErrorCode::TooLarge) => {
+                        return Err(error);
+                    }
+                    Err(error) => {
+                        tracing::warn!("rebuilding {} from its last working snapshot: {error}", writer.app.id)
+                    }
+                    Ok(()) => {}
+                }
+            }
+            let disk = writer.app.transact(Survives::PowerCut, |record, _| Ok(record.sandbox.take()))?;
+            writer.let_go(PreviewStatus::Asleep);
+            disk.inspect(|id| wait(writer.app.shared.sandboxes.destroy(id)));
+            Ok(())
+        })
+        .await
+    }
+
+    pub(crate) async fn delete(self: &Arc<Self>) -> Result<()> {
+        let _no_new_turn = self.end_turn_for_good().await;
+        let lock = self.lock().await;
+        lock.run(|writer| {
+            writer.app.transact(Survives::PowerCut, |record, _| {
+                record.deleted = true;
+                Ok(())
+            })?;
+            writer.let_go(PreviewStatus::Asleep);
+            let record = writer.app.record().clone();
+            writer.app.shared.finish_deleting(&record)
+        })
+        .await
+    }
+
+    /// Waits until `pick` finds something in the app's life.
+    pub(super) async fn until<T>(&self, pick: impl Fn(&Life) -> Option<T>) -> T {
+        let mut life = self.life.subscribe();
+        loop {
+            if let Some(found) = pick(&life.borrow_and_update()) {
+                return found;
+            }
+            life.changed().await.expect("the app holds the sender");
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// Thaws, starts or rebuilds the sandbox, whichever it takes.
+    pub(crate) fn wake(&mut self) -> Result<&mut Workspace> {
+        let paused = self.app.life.borrow().paused;
+        if let Some(workspace) = self.workspace.as_ref() {
+            let guest = &workspace.sandbox.guest;
+            if guest.is_closed() || paused && wait(guest.thaw()).is_err() {
+                self.shut_down(PreviewStatus::Asleep);
+            } else if paused {
+                self.app.announce(|life| life.paused = false);
+            }
+        }
+        if self.workspace.is_none() {
+            self.app.announce(|life| life.preview = PreviewStatus::Starting);
+            let failed =
+                |error: &Error| PreviewStatus::Failed { message: error.to_string(), log: String::new() };
+            let workspace =
+                self.boot().inspect_err(|error| self.app.announce(|life| life.preview = failed(error)))?;
+            self.app.supervise(workspace.sandbox.clone());
+            *self.workspace = Some(workspace);
+        }
+        Ok(self.workspace.as_mut().expect("it was just made"))
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.app.life.borrow().running().is_some()
+    }
+
+    pub(crate) fn drop_sandbox(&mut self) {
+        self.shut_down(PreviewStatus::Asleep);
+    }
+
+    /// `is_due` is asked at the last moment, so that a request that has just come in is not frozen.
+    pub(super) fn pause(&mut self, is_due: impl Fn(&Life) -> bool) -> Result<()> {
+        let Some(workspace) = self.workspace.as_mut() else { return Ok(()) };
+        let sleeps = self.app.life.send_if_modified(|life| {
+            let sleeps = !life.paused && is_due(life);
+            life.paused |= sleeps;
+            sleeps
+        });
+        if sleeps {
+            let guest = &workspace.sandbox.guest;
+            wait(guest.freeze()).inspect_err(|_| guest.close())?;
+            // The disk is kept, so failing to copy it is no reason to stay awake.
+            if let Err(error) = self.save_work() {
+                tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
+            }
+            self.app.tell(EventKind::Changed);
+            self.tidy();
+        }
+        Ok(())
+    }
+
+    pub(super) fn stop(&mut self, is_due: impl Fn(&Life) -> bool) -> Result<()> {
+        if self.workspace.is_some() {
+            // A sandbox that cannot be paused can still be stopped.
+            let paused = self.pause(&is_due);
+            let still_due = |life: &Life| life.paused && is_due(life);
+            if paused.is_err() || still_due(&self.app.life.borrow()) {
+                self.shut_down(PreviewStatus::Asleep);
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the sandbox's processes without saving anything. Its disk stays.
+    pub(super) fn shut_down(&mut self, preview: PreviewStatus) {
+        if let Some(sandbox) = self.let_go(preview)
+            && let Err(error) = wait(self.app.shared.sandboxes.backend.stop(&sandbox.id))
+        {
+            tracing::warn!("sandbox {} did not stop cleanly: {error}", sandbox.id);
+        }
+    }
+
+    fn let_go(&mut self, preview: PreviewStatus) -> Option<Arc<Sandbox>> {
+        let sandbox = self.workspace.take()?.sandbox;
+        self.app.announce(|life| (life.sandbox, life.paused, life.preview) = (None, false, preview));
+        sandbox.guest.close();
+        Some(sandbox)
+    }
+}

@@ -1,0 +1,203 @@
+//! One app: what can be read of it at any time, and the way to its one writer.
+
+mod create;
+mod dev_server;
+mod events;
+mod files;
+mod lifecycle;
+mod moves;
+mod publish;
+mod reading;
+mod recovery;
+mod upkeep;
+mod workspace;
+mod writer;
+
+use std::sync::{Arc, atomic::AtomicBool};
+
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use takeback_history::{Repository, Timeline};
+use takeback_proto::{
+    AppId, ErrorCode, EventKind,
+    api::{self, AppState, PreviewStatus},
+    random_name,
+};
+use tokio::sync::watch;
+
+pub(crate) use self::{
+    create::create,
+    moves::{Rescue, Route},
+    publish::{BY_HAND, Draft, now},
+    reading::page_size,
+    workspace::{GuestDisk, Workspace, stage},
+    writer::{WriteLock, Writer, turn_under_way},
+};
+pub use self::{files::FileContent, lifecycle::Awake, moves::Move, reading::HistoryPage};
+use self::{lifecycle::Life, reading::HistoryCache};
+pub use crate::store::StoredEvent;
+use crate::{
+    Config, Error, Result, blocking,
+    engine::Shared,
+    input,
+    store::{AppRecord, Survives, Tables},
+    turn::RunningTurn,
+};
+
+pub struct App {
+    pub(crate) id: AppId,
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) history: Repository,
+    pub(crate) private: Repository,
+    /// `record` and `timeline` mirror the store, and change only after it has.
+    record: RwLock<AppRecord>,
+    timeline: RwLock<Timeline>,
+    history_cache: Mutex<Option<HistoryCache>>,
+    /// Held from reading the record until its change is stored and mirrored.
+    storing: Mutex<()>,
+    /// The lock that makes one writer. It guards the workspace, which is there while a sandbox is.
+    workspace: Arc<tokio::sync::Mutex<Option<Workspace>>>,
+    life: watch::Sender<Life>,
+    pub(crate) turn: watch::Sender<Option<RunningTurn>>,
+    /// Rung after each transaction that may have added events.
+    new_events: watch::Sender<()>,
+    compacting: AtomicBool,
+}
+
+impl App {
+    pub(crate) fn load(shared: Arc<Shared>, id: &AppId) -> Result<Self> {
+        let (record, timeline) = shared.store.read(|tables| {
+            let record = tables.app(id)?.ok_or_else(not_found)?;
+            tables.timeline(&record).map(|timeline| (record, timeline))
+        })?;
+        let dir = shared.data_dir.app(id);
+        let app = Self {
+            id: id.clone(),
+            history: Repository::open(&dir.history())?,
+            private: Repository::open(&dir.private())?,
+            shared,
+            record: RwLock::new(record),
+            timeline: RwLock::new(timeline),
+            history_cache: Mutex::default(),
+            storing: Mutex::default(),
+            workspace: Arc::default(),
+            life: watch::Sender::new(Life::default()),
+            turn: watch::Sender::new(None),
+            new_events: watch::Sender::new(()),
+            compacting: AtomicBool::new(false),
+        };
+        app.rebuild_refs();
+        Ok(app)
+    }
+
+    pub fn id(&self) -> &AppId {
+        &self.id
+    }
+
+    /// Reading the record neither wakes the app nor counts as using it.
+    pub fn describe(&self) -> Result<api::App> {
+        let (state, preview) = self.life.borrow().describe();
+        let running_turn = self.turn.borrow().as_ref().map(|turn| turn.id.clone());
+        let tour = self.tour_progress()?;
+        Ok(api::App {
+            state,
+            preview,
+            running_turn,
+            tour,
+            ..describe_stopped(&self.shared.config, &self.record())
+        })
+    }
+
+    pub async fn rename(self: &Arc<Self>, name: &str) -> Result<()> {
+        let name =
+            input::name(name)?.ok_or_else(|| Error::new(ErrorCode::BadRequest, "The name is empty."))?;
+        self.amend(|record| record.name = name).await
+    }
+
+    /// Gives the preview a new address. The old one stops working.
+    pub async fn rotate_preview(self: &Arc<Self>) -> Result<()> {
+        self.amend(|record| record.preview_key = new_preview_key()).await
+    }
+
+    /// Waits until this key no longer opens the app's preview.
+    pub async fn preview_key_revoked(&self, key: &str) {
+        let is_revoked = |record: &AppRecord| record.preview_key != key || record.deleted;
+        drop(self.new_events.subscribe().wait_for(|()| is_revoked(&self.record())).await);
+    }
+
+    async fn amend(self: &Arc<Self>, change: impl FnOnce(&mut AppRecord) + Send + 'static) -> Result<()> {
+        let app = self.clone();
+        blocking(move || {
+            app.transact(Survives::PowerCut, |record, tables| {
+                change(record);
+                app.log(tables, EventKind::Changed)
+            })
+        })
+        .await
+    }
+
+    pub(crate) fn record(&self) -> RwLockReadGuard<'_, AppRecord> {
+        self.record.read_recursive()
+    }
+
+    pub(crate) fn timeline(&self) -> RwLockReadGuard<'_, Timeline> {
+        self.timeline.read_recursive()
+    }
+
+    /// Changes the app's record and other rows in one transaction.
+    pub(crate) fn transact<T>(
+        &self,
+        survives: Survives,
+        change: impl FnOnce(&mut AppRecord, Tables) -> Result<T>,
+    ) -> Result<T> {
+        self.transact_then(survives, change, |_, _| ())
+    }
+
+    /// `mirror` runs once the transaction is stored, and before anybody is told of it.
+    fn transact_then<T>(
+        &self,
+        survives: Survives,
+        change: impl FnOnce(&mut AppRecord, Tables) -> Result<T>,
+        mirror: impl FnOnce(&T, &mut Timeline),
+    ) -> Result<T> {
+        let _in_order = self.storing.lock();
+        let mut record = self.record().clone();
+        if record.deleted {
+            return Err(not_found());
+        }
+        let value = self.shared.store.write(survives, |tables| {
+            let value = change(&mut record, tables)?;
+            if record != *self.record() {
+                tables.put_app(&record)?;
+            }
+            Ok(value)
+        })?;
+        mirror(&value, &mut self.timeline.write());
+        *self.record.write() = record;
+        self.new_events.send_replace(());
+        Ok(value)
+    }
+}
+
+pub(crate) fn describe_stopped(config: &Config, record: &AppRecord) -> api::App {
+    api::App {
+        id: record.id.clone(),
+        name: record.name.clone(),
+        state: AppState::Stopped,
+        head: record.position.head,
+        preview_url: (config.preview_url)(&record.preview_key),
+        preview: PreviewStatus::Asleep,
+        running_turn: None,
+        tour: None,
+        created_at: record.created_at,
+        updated_at: record.updated_at,
+    }
+}
+
+pub(crate) fn not_found() -> Error {
+    Error::new(ErrorCode::NotFound, "There is no such app. It may have been deleted.")
+}
+
+/// 130 bits, because knowing it is all that it takes to use the app.
+fn new_preview_key() -> String {
+    random_name(26)
+}

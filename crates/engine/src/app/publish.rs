@@ -1,0 +1,208 @@
+//! Making versions, and the one transaction that makes a step of history true.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use takeback_history::{Change, NewCommit, Overflow, PackWriter, Position};
+use takeback_proto::{
+    EventKind, Sha, TurnId,
+    api::{DataStore, LeftOut, Operation, OperationKind, SavedVersion, Turn, Version, VersionKind},
+};
+
+use super::{App, Writer};
+use crate::{
+    Result, input,
+    store::{AppRecord, DataSnapshot, Survives, Tables, TurnRecord},
+};
+
+pub const BY_HAND: &str = "Changes made by hand";
+/// Lists show this much of a message. The commit has all of it.
+const LISTED_MESSAGE_CHARS: usize = 500;
+
+/// What a new version will say of itself.
+pub struct Draft {
+    pub kind: VersionKind,
+    pub message: String,
+    pub turn_id: Option<TurnId>,
+}
+
+impl Draft {
+    pub fn edit(message: impl Into<String>) -> Self {
+        Self { kind: VersionKind::Edit, message: message.into(), turn_id: None }
+    }
+
+    pub fn of_turn(turn: &Turn) -> Self {
+        Self { kind: VersionKind::Turn, message: turn.prompt.clone(), turn_id: Some(turn.id.clone()) }
+    }
+
+    /// Writes the commit. The version gets its number when it is published.
+    pub fn commit(self, tree: Sha, parent: Option<Sha>, pack: &mut PackWriter) -> Result<Version> {
+        let created_at = now();
+        Ok(Version {
+            sha: pack.write_commit(&NewCommit { tree, parent, message: &self.message, time: created_at })?,
+            parent,
+            kind: self.kind,
+            message: input::shorten(self.message.trim(), LISTED_MESSAGE_CHARS),
+            created_at,
+            number: 0,
+            turn_id: self.turn_id,
+            name: None,
+            bookmarked: false,
+        })
+    }
+}
+
+/// To the millisecond, as the store keeps it.
+pub fn now() -> Timestamp {
+    Timestamp::from_millisecond(Timestamp::now().as_millisecond()).expect("now is in range")
+}
+
+/// One step of history, whose objects are already durable.
+pub struct Publication {
+    pub kind: OperationKind,
+    pub position: Position,
+    /// A new version at the end of the stack.
+    pub made: Option<Version>,
+    /// A new version off the stack.
+    pub rescued: Option<Version>,
+    /// The `.env` files as the step found them, and as it leaves them.
+    pub env: (Option<Sha>, Option<Sha>),
+    /// What the disk still needs for the step to be whole.
+    pub intent: Option<Arc<[Change]>>,
+    pub packages_stale: bool,
+    /// A turn that ends with this step.
+    pub turn: Option<TurnRecord>,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Writer<'_> {
+    /// Saves what differs from head as a version on the stack. A turn's version needs no changed file if
+    /// the turn changed data. `conclude` is told of the version, and gives the turn that ends with it.
+    pub(crate) fn save(
+        &mut self,
+        draft: Draft,
+        overflow: Overflow,
+        conclude: impl FnOnce(Option<Sha>) -> Option<TurnRecord>,
+    ) -> Result<SavedVersion> {
+        let app = self.app;
+        let workspace = self.wake()?;
+        let frozen = workspace.freeze()?;
+        let mut pack = app.history.objects().writer();
+        let unsaved = workspace.tree.unsaved(overflow, &mut workspace.disk, &mut pack)?;
+        let env = workspace.capture_env(app)?;
+        drop(frozen);
+
+        let is_turn = draft.kind == VersionKind::Turn;
+        let (old, old_env) = (app.record().position, app.record().env);
+        let mut tree = workspace.tree.head_tree();
+        let mut made = None;
+        if !unsaved.changes.is_empty() || is_turn && env != old_env {
+            tree = app.history.trees().edit(tree, &unsaved.changes, &mut pack)?;
+            made = Some(draft.commit(tree, Some(old.head), &mut pack)?);
+            pack.finish()?;
+        }
+        let sha = made.as_ref().map(|version| version.sha);
+        app.publish(Publication {
+            kind: if is_turn { OperationKind::Turn } else { OperationKind::Save },
+            position: sha.map_or(old, Position::at),
+            made,
+            rescued: None,
+            env: (env, env),
+            intent: None,
+            packages_stale: false,
+            turn: conclude(sha),
+            left_out: unsaved.left_out.clone(),
+        })?;
+        workspace.tree.advance_head(tree, &unsaved.changes);
+        if sha.is_some() {
+            app.revive_dev_server();
+        }
+        Ok(SavedVersion { sha: sha.unwrap_or(old.head), created: sha.is_some(), left_out: unsaved.left_out })
+    }
+}
+
+impl App {
+    pub async fn save_version(self: &Arc<Self>, message: Option<&str>) -> Result<SavedVersion> {
+        let draft = Draft::edit(input::message(message.unwrap_or_default())?.unwrap_or(BY_HAND.into()));
+        self.change(move |writer| writer.save(draft, Overflow::Refuse, |_| None)).await
+    }
+
+    pub(super) fn publish(self: &Arc<Self>, mut step: Publication) -> Result<()> {
+        let (at, old) = (now(), self.record().position);
+        let first_number = self.timeline().versions().len();
+        for (number, version) in (first_number..).zip(step.rescued.iter_mut().chain(&mut step.made)) {
+            version.number = number;
+        }
+        let added: Vec<_> = step.rescued.iter().chain(&step.made).cloned().collect();
+        let is_on_stack = |version: &Version| version.sha == step.position.head;
+        let returned_to =
+            self.timeline().get(step.position.head).filter(|_| step.position.tip != old.tip).cloned();
+
+        let store = |record: &mut AppRecord, tables: Tables| {
+            for version in &added {
+                tables.add_version(&self.id, version, is_on_stack(version))?;
+            }
+            if let Some(version) = &returned_to {
+                tables.mark_on_stack(&self.id, version)?;
+            }
+            for seen in step.data_seen(old.head, record.env, at) {
+                tables.add_data_snapshot(&self.id, seen)?;
+            }
+            if let Some(turn) = &step.turn {
+                tables.put_turn(&self.id, turn)?;
+                self.log(tables, EventKind::Turn { turn: turn.turn.clone() })?;
+                record.open_turn = None;
+            }
+            if !added.is_empty() || step.position != old {
+                let saved = step.rescued.as_ref().map(|version| version.sha);
+                let mut operation = Operation {
+                    id: 0,
+                    kind: step.kind,
+                    from: Some(old.head),
+                    to: step.position.head,
+                    saved,
+                    at,
+                };
+                tables.add_operation(&self.id, &mut operation)?;
+                self.log(tables, EventKind::Operation { operation })?;
+                self.log_left_out(tables, &step.left_out)?;
+                record.updated_at = at;
+            }
+            // Recovery puts the unsaved work of the working snapshot back afterwards. Any other step has saved it.
+            record.unsaved = record.unsaved.filter(|_| step.kind == OperationKind::Recover);
+            (record.position, record.env, record.intent) = (step.position, step.env.1, step.intent.clone());
+            record.packages_stale |= step.packages_stale;
+            Ok(())
+        };
+        self.transact_then(Survives::PowerCut, store, |(), timeline| {
+            added.iter().for_each(|version| timeline.add(version.clone(), is_on_stack(version)));
+            timeline.go(step.position).expect("the position was planned on this timeline");
+        })?;
+
+        if let Err(error) = self.history.update_refs(&self.timeline(), &added) {
+            tracing::warn!("the refs of {} lag behind until they are next rebuilt: {error}", self.id);
+        }
+        self.compact_if_due();
+        Ok(())
+    }
+}
+
+impl Publication {
+    /// What each version that the step touches saw in the `.env` files. `known` is what was last stored.
+    fn data_seen(&self, old_head: Sha, known: Option<Sha>, at: Timestamp) -> Vec<DataSnapshot> {
+        let (found, left) = self.env;
+        let seen = |version, snapshot, by_turn| DataSnapshot {
+            version,
+            store: DataStore::Env,
+            snapshot,
+            by_turn,
+            at,
+        };
+        let by_turn = |version: &Version| version.kind == VersionKind::Turn && found != known;
+        // What a turn did is its own version's to remember. Head last saw the data from before the turn.
+        let leaving = seen(old_head, if self.turn.is_some() { known } else { found }, false);
+        let rescued = self.rescued.iter().map(|version| seen(version.sha, found, by_turn(version)));
+        let made = self.made.iter().map(|version| seen(version.sha, left, by_turn(version)));
+        [leaving].into_iter().chain(rescued).chain(made).collect()
+    }
+}

@@ -1,0 +1,145 @@
+//! Starting an app's sandbox, whatever became of the last one.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use takeback_history::{Change, Entry, Overflow, Snapshot};
+use takeback_proto::{
+    EventKind, RelPath, SandboxId,
+    api::{DataChoice, OperationKind},
+    guest::files::Node,
+};
+
+use super::{
+    App, Rescue, Route, Workspace, Writer,
+    moves::{changes_packages, fulfil, travel},
+    stage,
+};
+use crate::{Error, Result, sandboxes::Sandbox, store::Survives, wait};
+
+impl Writer<'_> {
+    /// Nothing runs in the sandbox until its files are whole again.
+    pub(super) fn boot(&mut self) -> Result<Workspace> {
+        let app = self.app;
+        let disk = app.record().sandbox.clone();
+        let mut workspace = match disk.map(|id| restart(app, &id)) {
+            None | Some(Err(Error::Sandbox(takeback_sandbox::Error::Lost))) => rebuild(app)?,
+            Some(restarted) => restarted?,
+        };
+        let open_turn = app.record().open_turn.clone();
+        if let Some(id) = open_turn
+            && let Some(turn) = app.shared.store.read(|tables| tables.turn(&app.id, &id))?
+        {
+            travel(app, &mut workspace, app.stay(OperationKind::Abandon), Rescue::Turn(Box::new(turn)))?;
+        }
+        Ok(workspace)
+    }
+}
+
+impl App {
+    /// A move to where the app already is, which puts everything unsaved aside.
+    pub(crate) fn stay(&self, kind: OperationKind) -> Route {
+        Route { kind, position: self.record().position, made: None, data: DataChoice::Keep }
+    }
+}
+
+fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
+    let (sandbox, disk) = wait(app.shared.sandboxes.start(id))?;
+    let mut workspace = Workspace::new(app, Arc::new(sandbox))?;
+    if disk.rebooted || disk.base_changed {
+        // Stored, because the back end says it only once.
+        app.transact(Survives::PowerCut, |record, _| {
+            record.packages_stale = true;
+            record.disk_suspect |= disk.rebooted;
+            Ok(())
+        })?;
+    }
+    let (intent, disk_suspect) = (app.record().intent.clone(), app.record().disk_suspect);
+    if disk_suspect {
+        check_disk(app, &mut workspace)?;
+    } else if let Some(steps) = intent {
+        fulfil(app, stage(app, &workspace.disk.0, &steps)?)?;
+    }
+    Ok(workspace)
+}
+
+/// After a power cut any write may be lost or torn, so what differs from head and the working snapshot
+/// cannot be taken for the maker's edits. It is put aside as a version, and the files are set right.
+fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
+    let record = app.record().clone();
+    let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
+    let unsaved = load(record.unsaved)?;
+    workspace.scan()?;
+    let found = workspace.tree.unsaved(
+        Overflow::LeaveOut,
+        &mut workspace.disk,
+        &mut app.private.objects().writer(),
+    )?;
+
+    let mut steps = Vec::new();
+    // An open turn is about to be put aside with all that it left, torn or not.
+    if record.open_turn.is_none() && Snapshot::of_changes(&found.changes) != unsaved {
+        let rescue = Rescue::Edits("Found on the disk after a power cut");
+        travel(app, workspace, app.stay(OperationKind::Recover), rescue)?;
+        let message = "The machine went down while this app was open. Files that differed from the last save are \
+                       kept as a version in the history.";
+        app.tell(EventKind::Notice { message: message.into() });
+        let change =
+            |(path, new): (RelPath, _)| Change { old: workspace.tree.head_entry(path.as_bytes()), path, new };
+        steps.extend(unsaved.paths.into_iter().map(change));
+    }
+    for (path, new) in load(record.extras)?.paths.into_iter().chain(load(record.env)?.paths) {
+        match workspace.tree.node(path.as_bytes()) {
+            None => steps.push(Change { path, old: None, new }),
+            Some(Node::File { size: 0, .. }) => steps.push(Change { path, old: new, new }),
+            Some(_) => {}
+        }
+    }
+    fulfil(app, stage(app, &workspace.disk.0, &steps)?)?;
+    app.transact(Survives::PowerCut, |record, _| {
+        record.disk_suspect = false;
+        Ok(())
+    })
+}
+
+/// Lays head and the working snapshot over a sandbox that holds the template.
+fn rebuild(app: &Arc<App>) -> Result<Workspace> {
+    let sandboxes = &app.shared.sandboxes;
+    let sandbox = match wait(app.shared.pool.claim(sandboxes)) {
+        Some(sandbox) => sandbox,
+        None => wait(sandboxes.create())?,
+    };
+    let id = sandbox.id.clone();
+    move_in(app, sandbox).inspect_err(|_| wait(sandboxes.destroy(&id)))
+}
+
+fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
+    let workspace = Workspace::new(app, Arc::new(sandbox))?;
+    // The pack is dropped unfinished: only the names of the template's blobs are wanted.
+    let template =
+        Snapshot::of_changes(&app.shared.sandboxes.template.store(&mut app.history.objects().writer())?);
+    let files = saved_files(app, &workspace)?.into_iter().map(|(path, entry)| (path, Some(entry)));
+    let steps = template.changes_to(&Snapshot { paths: files.collect() });
+    if !steps.is_empty() {
+        stage(app, &workspace.disk.0, &steps)?.swap().map_err(Error::Files)?;
+    }
+    // Until this is stored the sandbox is nobody's, so a crash cannot leave the app half built.
+    app.transact(Survives::PowerCut, |record, _| {
+        record.sandbox = Some(workspace.sandbox.id.clone());
+        (record.intent, record.disk_suspect, record.packages_stale) = (None, false, changes_packages(&steps));
+        Ok(())
+    })?;
+    Ok(workspace)
+}
+
+fn saved_files(app: &App, workspace: &Workspace) -> Result<BTreeMap<RelPath, Entry>> {
+    let record = app.record().clone();
+    let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
+    let mut files = app.history.trees().list(workspace.tree.head_tree())?;
+    load(record.unsaved)?.lay_over(&mut files);
+    load(record.env)?.lay_over(&mut files);
+    // They may be older than head, which may since have taken their places.
+    let mut extras = load(record.extras)?;
+    extras.paths.retain(|path, _| !files.contains_key(path));
+    extras.lay_over(&mut files);
+    Ok(files)
+}

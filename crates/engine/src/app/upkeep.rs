@@ -1,0 +1,161 @@
+//! What happens to an app when nobody asks: working snapshots, sleep, and packing.
+
+use std::{
+    sync::{Arc, atomic::Ordering},
+    thread,
+    time::{Duration, Instant},
+};
+
+use takeback_history::{Overflow, Snapshot};
+use takeback_proto::{
+    Sha,
+    api::{AppState, PreviewStatus},
+};
+
+use super::{App, Writer, lifecycle::Life};
+use crate::{Result, store::Survives};
+
+/// Snapshots that nothing names any more are dropped once they might be this much, and half of the store.
+const WORTH_COLLECTING: u64 = 64 << 20;
+
+impl App {
+    pub(crate) fn state(&self) -> AppState {
+        self.life.borrow().describe().0
+    }
+
+    /// Why its sandbox ended, or would not start, is known only in memory.
+    pub(crate) fn has_failure_to_show(&self) -> bool {
+        matches!(self.life.borrow().preview, PreviewStatus::Failed { .. }) && !self.record().deleted
+    }
+
+    /// `None` while it is in use or stopped.
+    pub(crate) fn idle_for(&self, now: Instant) -> Option<Duration> {
+        let life = self.life.borrow();
+        life.sandbox.as_ref().and(life.idle_for(now))
+    }
+
+    /// Follows the idle clocks and, if `save` is set, refreshes the working snapshot. A busy app is skipped.
+    pub(crate) async fn tend(self: &Arc<Self>, now: Instant, save: bool) -> Result<()> {
+        let (pause_after, stop_after) = (self.shared.config.pause_after, self.shared.config.stop_after);
+        let idle_past = move |limit| move |life: &Life| life.idle_for(now).is_some_and(|idle| idle >= limit);
+        let (idle, running) = (self.idle_for(now), self.state() == AppState::Running);
+        let due = |limit| idle.is_some_and(|idle| idle >= limit);
+        if !(due(stop_after) || running && (save || due(pause_after))) {
+            return Ok(());
+        }
+        let Some(lock) = self.try_lock() else { return Ok(()) };
+        lock.run(move |writer| {
+            writer.stop(idle_past(stop_after))?;
+            writer.pause(idle_past(pause_after))?;
+            if save && writer.app.state() == AppState::Running { writer.save_work() } else { Ok(()) }
+        })
+        .await
+    }
+
+    /// Stops the app to free its memory, unless it is in use.
+    pub(crate) async fn stop_if_idle(self: &Arc<Self>) -> Result<()> {
+        let Some(lock) = self.try_lock() else { return Ok(()) };
+        lock.run(|writer| writer.stop(|life| life.idle_for(Instant::now()).is_some())).await
+    }
+
+    /// For the server's own end: a turn is put aside, and unsaved work is saved.
+    pub(crate) async fn close(self: &Arc<Self>) -> Result<()> {
+        let _no_new_turn = self.end_turn_for_good().await;
+        self.lock().await.run(|writer| writer.stop(|_| true)).await
+    }
+
+    pub(super) fn compact_if_due(self: &Arc<Self>) {
+        if self.history.objects().has_many_packs() || self.private.objects().has_many_packs() {
+            self.compact();
+        }
+    }
+
+    fn compact(self: &Arc<Self>) {
+        if self.compacting.swap(true, Ordering::AcqRel) {
+            return;
+        }
+        let app = self.clone();
+        // A thread of its own, because a priority cannot be raised again. git inherits it.
+        thread::spawn(move || {
+            #[cfg(target_os = "linux")]
+            rustix::process::setpriority_process(None, 10).ok();
+            if let Err(error) = app.history.objects().compact().and_then(|()| app.private.objects().compact())
+            {
+                tracing::debug!("the objects of {} were not packed: {error}", app.id);
+            }
+            app.compacting.store(false, Ordering::Release);
+        });
+    }
+
+    pub(super) fn rebuild_refs(&self) {
+        if let Err(error) = self.history.rebuild_refs(&self.timeline()) {
+            tracing::warn!("the refs of {} were not rebuilt: {error}", self.id);
+        }
+    }
+
+    /// These snapshots and the blobs that they list.
+    pub(super) fn with_their_blobs(&self, snapshots: impl IntoIterator<Item = Sha>) -> Result<Vec<Sha>> {
+        let mut objects = Vec::new();
+        for snapshot in snapshots {
+            objects.push(snapshot);
+            // Unsaved work leans on head for the contents that it shares with it.
+            let blobs = Snapshot::load(self.private.objects(), Some(snapshot))?;
+            objects.extend(blobs.blobs().filter(|&blob| self.private.objects().contains(blob)));
+        }
+        Ok(objects)
+    }
+}
+
+impl Writer<'_> {
+    /// Refreshes the working snapshot, from which a lost sandbox is rebuilt. Writes nothing if nothing changed.
+    pub(super) fn save_work(&mut self) -> Result<()> {
+        let (app, Some(workspace)) = (self.app, self.workspace.as_mut()) else { return Ok(()) };
+        if app.record().open_turn.is_some() {
+            // What is on the disk is half a turn, and is about to be put aside.
+            return Ok(());
+        }
+        workspace.scan()?;
+        let (tree, disk, mut pack) =
+            (&mut workspace.tree, &mut workspace.disk, app.private.objects().writer());
+        let unsaved = Snapshot::of_changes(&tree.unsaved(Overflow::LeaveOut, disk, &mut pack)?.changes)
+            .store(&mut pack)?;
+        let extras = tree.extra_files(disk, &mut pack)?.store(&mut pack)?;
+        let env = tree.private_files(disk, &mut pack)?.store(&mut pack)?;
+        pack.finish()?;
+
+        let record = app.record().clone();
+        if (record.unsaved, record.extras, record.env) != (unsaved, extras, env) {
+            app.transact(Survives::PowerCut, |record, _| {
+                (record.unsaved, record.extras, record.env) = (unsaved, extras, env);
+                Ok(())
+            })?;
+            self.collect_garbage()?;
+            app.compact_if_due();
+        }
+        Ok(())
+    }
+
+    pub(super) fn save_work_frozen(&mut self) -> Result<()> {
+        let _frozen = self.wake()?.freeze()?;
+        self.save_work()
+    }
+
+    /// Packs refs and objects, for an app that is going to sleep.
+    pub(super) fn tidy(&mut self) {
+        self.app.rebuild_refs();
+        self.app.compact();
+    }
+
+    /// Earlier working snapshots are the only thing that is ever dropped.
+    fn collect_garbage(&mut self) -> Result<()> {
+        let (app, Some(workspace)) = (self.app, self.workspace.as_mut()) else { return Ok(()) };
+        let objects = app.private.objects();
+        if objects.size_on_disk() > workspace.private_size * 2 + WORTH_COLLECTING {
+            objects.keep_only(
+                app.with_their_blobs(app.shared.store.read(|tables| tables.live_snapshots(&app.id))?)?,
+            )?;
+            workspace.private_size = objects.size_on_disk();
+        }
+        Ok(())
+    }
+}

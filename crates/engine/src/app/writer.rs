@@ -1,0 +1,71 @@
+//! One writer for each app: its changes run one after another, and other apps never wait for them.
+
+use std::sync::Arc;
+
+use takeback_proto::ErrorCode;
+use tokio::sync::OwnedMutexGuard;
+
+use super::{App, Workspace, not_found};
+use crate::{Error, Result, blocking};
+
+/// The right to change an app. Only a [`WriteLock`] makes one.
+pub struct Writer<'a> {
+    pub app: &'a Arc<App>,
+    pub(super) workspace: &'a mut Option<Workspace>,
+}
+
+#[derive(Clone)]
+pub struct WriteLock {
+    app: Arc<App>,
+    /// Shared with the running work, so that the lock outlives a caller who stops waiting.
+    guard: Arc<parking_lot::Mutex<OwnedMutexGuard<Option<Workspace>>>>,
+}
+
+impl WriteLock {
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let lock = self.clone();
+        blocking(move || {
+            if lock.app.record().deleted {
+                return Err(not_found());
+            }
+            work(&mut Writer { app: &lock.app, workspace: &mut lock.guard.lock() })
+        })
+        .await
+    }
+}
+
+impl App {
+    pub(crate) async fn lock(self: &Arc<Self>) -> WriteLock {
+        self.wrap(self.workspace.clone().lock_owned().await)
+    }
+
+    pub(crate) fn try_lock(self: &Arc<Self>) -> Option<WriteLock> {
+        Some(self.wrap(self.workspace.clone().try_lock_owned().ok()?))
+    }
+
+    /// Runs a change that the maker asked for. It queues behind other changes, but not behind a turn.
+    pub(super) async fn change<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let mut turn = self.turn.subscribe();
+        let lock = tokio::select! {
+            biased;
+            () = async { drop(turn.wait_for(Option::is_some).await) } => return Err(turn_under_way()),
+            lock = self.lock() => lock,
+        };
+        let _in_use = self.mark_in_use();
+        lock.run(work).await
+    }
+
+    fn wrap(self: &Arc<Self>, guard: OwnedMutexGuard<Option<Workspace>>) -> WriteLock {
+        WriteLock { app: self.clone(), guard: Arc::new(parking_lot::Mutex::new(guard)) }
+    }
+}
+
+pub(crate) fn turn_under_way() -> Error {
+    Error::new(ErrorCode::TurnUnderWay, "The agent is still working on this app. Wait for it, or press Stop.")
+}

@@ -1,0 +1,27 @@
+use std::{sync::Arc, time::Duration};
+
+use takeback_proto::model::{ModelGrant, ModelSettings};
+use takeback_sandbox::wire::Stream;
+use tokio::sync::watch;
+
+pub struct Config {
+    pub pause_after: Duration,
+    pub stop_after: Duration,
+    pub pool_size: usize,
+    pub pool_max_age: Duration,
+    /// Wins over the model that was saved from the page.
+    pub model: Option<ModelSettings>,
+    pub tour: Tour,
+    /// Turns an app's preview key into its address.
+    pub preview_url: Box<dyn Fn(&str) -> String + Send + Sync>,
+}
+
+/// The recording that the gateway can play in place of a model.
+#[derive(Default)]
+pub struct Tour {
+    pub name: String,
+    pub prompts: Vec<String>,
+}
+
+/// Takes each connection that a sandbox makes, with that sandbox's right to call a model. It must not block.
+pub type Outbound = Arc<dyn Fn(Stream, watch::Receiver<Option<ModelGrant>>) + Send + Sync>;

@@ -1,0 +1,137 @@
+//! The folder that holds everything worth keeping. docs/retention.md describes it.
+
+use std::{
+    fs::{self, DirBuilder, File, TryLockError},
+    io::{self, Write},
+    os::unix::fs::{DirBuilderExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use takeback_proto::{AppId, ErrorCode};
+
+use crate::{Error, Result};
+
+/// The version of the folder's layout. The database has its own, in `user_version`.
+const FORMAT: u32 = 1;
+
+pub struct DataDir {
+    root: PathBuf,
+    /// The system releases it when the process ends, however it ends.
+    _lock: Option<File>,
+}
+
+impl DataDir {
+    /// Makes the folder if need be, and takes it for this process alone.
+    pub fn claim(root: &Path) -> Result<Self> {
+        let unusable = |error: io::Error| {
+            refuse(format!(
+                "The data folder {} cannot be written: {error}. Fix its owner and permissions, or choose another \
+                 with --data-dir.",
+                root.display()
+            ))
+        };
+        DirBuilder::new().recursive(true).mode(0o700).create(root).map_err(unusable)?;
+        let root = root.canonicalize().map_err(unusable)?;
+        let is_new = !check_format(&root)?;
+
+        let lock = File::options().create(true).append(true).open(root.join("lock")).map_err(unusable)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::Error(error)) => return Err(unusable(error)),
+            Err(TryLockError::WouldBlock) => {
+                return Err(refuse(format!(
+                    "Another Takeback server is already using the data folder {}. Stop it first, or choose \
+                     another folder with --data-dir.",
+                    root.display()
+                )));
+            }
+        }
+
+        let dir = Self { root, _lock: Some(lock) };
+        if is_new {
+            dir.initialise().map_err(unusable)?;
+        }
+        Ok(dir)
+    }
+
+    /// Opens an existing folder for reading, even beside a running server.
+    pub fn inspect(root: &Path) -> Result<Self> {
+        if !check_format(root)? {
+            let message =
+                format!("{} is not a Takeback data folder. Name one with --data-dir.", root.display());
+            return Err(refuse(message));
+        }
+        Ok(Self { root: root.to_owned(), _lock: None })
+    }
+
+    fn initialise(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(self.apps())?;
+        // It will hold keys, and the folder may be one that others can read.
+        let database = File::options().create(true).append(true).open(self.database())?;
+        database.set_permissions(fs::Permissions::from_mode(0o600))?;
+        let mut format = File::create(self.root.join("format"))?;
+        writeln!(format, "{FORMAT}")?;
+        format.sync_all()?;
+        self.root.ancestors().take(2).try_for_each(|dir| File::open(dir).map_or(Ok(()), |dir| dir.sync_all()))
+    }
+
+    /// For the back end. Nothing in it is needed to bring an app back.
+    pub fn sandboxes(&self) -> PathBuf {
+        self.root.join("sandboxes")
+    }
+
+    pub(crate) fn database(&self) -> PathBuf {
+        self.root.join("takeback.db")
+    }
+
+    pub(crate) fn apps(&self) -> PathBuf {
+        self.root.join("apps")
+    }
+
+    pub(crate) fn app(&self, id: &AppId) -> AppDir {
+        AppDir(self.apps().join(id.as_str()))
+    }
+}
+
+pub(crate) struct AppDir(pub PathBuf);
+
+impl AppDir {
+    /// Versions: all that a clone may see.
+    pub fn history(&self) -> PathBuf {
+        self.0.join("history.git")
+    }
+
+    /// Snapshots: `.env` files, the agent's memory, unsaved work.
+    pub fn private(&self) -> PathBuf {
+        self.0.join("private.git")
+    }
+
+    pub fn create(&self) -> Result<()> {
+        let parent = self.0.parent().expect("an app's folder is inside the data folder");
+        fs::create_dir(&self.0).and_then(|()| File::open(parent)?.sync_all()).map_err(Error::io(&self.0))
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        match fs::remove_dir_all(&self.0) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::io(&self.0)(error)),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether the folder has been used before. One from a newer release is refused, untouched.
+fn check_format(root: &Path) -> Result<bool> {
+    let text = fs::read_to_string(root.join("format")).unwrap_or_default();
+    match text.trim() {
+        "" => Ok(false),
+        found if found.parse() == Ok(FORMAT) => Ok(true),
+        found => Err(refuse(format!(
+            "The data folder {} has format {found:.20}, and this Takeback reads format {FORMAT}. Upgrade Takeback.",
+            root.display()
+        ))),
+    }
+}
+
+fn refuse(message: String) -> Error {
+    Error::new(ErrorCode::Internal, message)
+}

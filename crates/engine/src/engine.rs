@@ -1,0 +1,227 @@
+use std::{collections::HashMap, sync::Arc};
+
+use futures::future::join_all;
+use parking_lot::{Mutex, RwLock};
+use serde::{Serialize, de::DeserializeOwned};
+use takeback_proto::{
+    AppId, ErrorCode, EventKind,
+    api::{self, Fork, ModelInfo, NewApp, NewTurn, Status, TurnStatus},
+    model::ModelSettings,
+};
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    App, Config, DataDir, Error, Result, Sandboxes,
+    app::{self, describe_stopped, now},
+    blocking, input,
+    sandboxes::Pool,
+    store::{AppRecord, Store, Survives},
+    turn::{BUILT_IN_AGENT, Request},
+    wait,
+};
+
+const MODEL_SETTING: &str = "model";
+
+/// What every app uses.
+pub(crate) struct Shared {
+    pub config: Config,
+    pub data_dir: DataDir,
+    pub store: Store,
+    pub sandboxes: Sandboxes,
+    pub pool: Pool,
+    pub model: RwLock<Option<ModelSettings>>,
+    pub shutting_down: CancellationToken,
+}
+
+type Loading = OnceCell<Arc<App>>;
+
+#[derive(Clone)]
+pub struct Engine {
+    pub(crate) shared: Arc<Shared>,
+    /// The apps in memory. One is loaded when it is first needed, and dropped once it is stopped and unused.
+    loaded: Arc<Mutex<HashMap<AppId, Arc<Loading>>>>,
+}
+
+impl Engine {
+    /// Takes the same time however many apps there are. Call [`run`](Self::run) next.
+    pub fn open(config: Config, data_dir: DataDir, sandboxes: Sandboxes) -> Result<Self> {
+        let store = Store::open(&data_dir.database())?;
+        for (app, mut record) in store.read(|tables| tables.running_turns())? {
+            (record.turn.status, record.turn.finished_at) = (TurnStatus::Interrupted, Some(now()));
+            store.write(Survives::Crash, |tables| {
+                tables.put_turn(&app, &record)?;
+                tables.add_event(&app, now(), EventKind::Turn { turn: record.turn })
+            })?;
+        }
+        let model = config.model.clone().or(store.read(|tables| tables.setting(MODEL_SETTING))?);
+        let pool = Pool::new(config.pool_size, config.pool_max_age);
+        let shutting_down = CancellationToken::new();
+        let shared =
+            Shared { config, data_dir, store, sandboxes, pool, model: RwLock::new(model), shutting_down };
+        Ok(Self { shared: Arc::new(shared), loaded: Arc::default() })
+    }
+
+    pub fn status(&self) -> Status {
+        let model = self.shared.model.read().clone().map(|model| self.shared.describe_model(model));
+        let template = self.shared.sandboxes.template_status().borrow().clone();
+        Status { version: env!("CARGO_PKG_VERSION").into(), pool: self.shared.pool.status(), template, model }
+    }
+
+    pub fn sandboxes(&self) -> &Sandboxes {
+        &self.shared.sandboxes
+    }
+
+    pub async fn set_model(&self, model: ModelSettings) -> Result<ModelInfo> {
+        let shared = self.shared.clone();
+        blocking(move || {
+            shared.store.write(Survives::PowerCut, |tables| tables.set_setting(MODEL_SETTING, &model))?;
+            *shared.model.write() = Some(model.clone());
+            Ok(shared.describe_model(model))
+        })
+        .await
+    }
+
+    /// A value that is made once and then kept with the data, such as the owner's token.
+    pub fn setting_or_init<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        init: impl FnOnce() -> T,
+    ) -> Result<T> {
+        if let Some(value) = self.shared.store.read(|tables| tables.setting(name))? {
+            return Ok(value);
+        }
+        let value = init();
+        self.shared.store.write(Survives::PowerCut, |tables| tables.set_setting(name, &value)).map(|()| value)
+    }
+
+    pub async fn app(&self, id: &AppId) -> Result<Arc<App>> {
+        let cell = self.loaded.lock().entry(id.clone()).or_default().clone();
+        if let Some(app) = cell.get() {
+            return if app.record().deleted { Err(app::not_found()) } else { Ok(app.clone()) };
+        }
+        let (shared, id) = (self.shared.clone(), id.clone());
+        // In a task of its own: were it dropped half way, the app could come to be loaded twice at once.
+        let load = move || blocking(move || App::load(shared, &id).map(Arc::new));
+        tokio::spawn(async move { cell.get_or_try_init(load).await.cloned() }).await?
+    }
+
+    pub async fn app_with_preview_key(&self, key: &str) -> Result<Arc<App>> {
+        let (shared, key) = (self.shared.clone(), key.to_owned());
+        let id = blocking(move || shared.store.read(|tables| tables.app_with_preview_key(&key))).await?;
+        self.app(&id.ok_or_else(app::not_found)?).await
+    }
+
+    pub async fn list_apps(&self) -> Result<Vec<api::App>> {
+        let shared = self.shared.clone();
+        let records = blocking(move || shared.store.read(|tables| tables.apps())).await?;
+        let mut apps = Vec::with_capacity(records.len());
+        for record in records {
+            let needs_more = record.is_tour || self.loaded.lock().contains_key(&record.id);
+            let app = if needs_more {
+                self.app(&record.id).await.and_then(|app| app.describe()).ok()
+            } else {
+                None
+            };
+            apps.push(app.unwrap_or_else(|| describe_stopped(&self.shared.config, &record)));
+        }
+        Ok(apps)
+    }
+
+    /// Checks everything first, so that a refused prompt leaves no empty app behind.
+    pub async fn create_app(&self, new: NewApp) -> Result<Arc<App>> {
+        let refuse = |message: &str| Err(Error::new(ErrorCode::BadRequest, message));
+        if new.git_url.is_some() {
+            return refuse("This version of Takeback cannot import a repository. Leave git_url out.");
+        }
+        if new.agent.as_deref().is_some_and(|agent| agent != BUILT_IN_AGENT) {
+            return refuse(&format!(
+                "The only agent is \"{BUILT_IN_AGENT}\". Name that, or leave agent out."
+            ));
+        }
+        let (request, default_name) = match new.prompt {
+            Some(_) if new.tour => return refuse("The tour plays a recording, and takes no prompt."),
+            Some(prompt) => {
+                let name = input::name_from_prompt(&prompt);
+                (Some(Request::live(&self.shared, NewTurn { prompt, images: new.images })?), name)
+            }
+            None if new.tour => {
+                (Some(Request::recorded(&self.shared, 0)?), Some(self.shared.config.tour.name.clone()))
+            }
+            None => (None, None),
+        };
+        let name = input::name(&new.name.unwrap_or_default())?.or(default_name).unwrap_or("New app".into());
+
+        let engine = self.clone();
+        let create = async move {
+            let shared = engine.shared.clone();
+            let app = engine.app(&blocking(move || app::create(&shared, name, new.tour)).await?).await?;
+            if let Some(request) = request {
+                app.begin_turn(request).await?;
+            }
+            engine.wake_new(&app).await;
+            Ok(app)
+        };
+        tokio::spawn(create).await?
+    }
+
+    pub async fn fork_app(&self, parent: &Arc<App>, fork: Fork) -> Result<Arc<App>> {
+        let (head, parent_name) = (parent.record().position.head, parent.record().name.clone());
+        let name = input::name(&fork.name.unwrap_or_default())?;
+        let name = name.unwrap_or_else(|| format!("{} (copy)", input::shorten(&parent_name, 90)));
+        let app = self.app(&parent.fork(fork.sha.unwrap_or(head), name).await?).await?;
+        self.wake_new(&app).await;
+        Ok(app)
+    }
+
+    /// The app exists whether or not it starts. Its record says how that goes.
+    async fn wake_new(&self, app: &Arc<App>) {
+        let app = app.clone();
+        let waking = tokio::spawn(async move { app.wake().await.is_ok() });
+        if self.status().template == api::TemplateStatus::Ready {
+            waking.await.ok();
+        }
+    }
+
+    pub async fn delete_app(&self, app: Arc<App>) -> Result<()> {
+        tokio::spawn(async move { app.delete().await }).await?
+    }
+
+    /// Puts running turns aside, saves all unsaved work, and stops every sandbox.
+    pub async fn shut_down(&self) {
+        self.shared.shutting_down.cancel();
+        let apps = self.loaded_apps();
+        for (app, closed) in apps.iter().zip(join_all(apps.iter().map(App::close)).await) {
+            if let Some(error) = closed.err().filter(|error| error.code() != ErrorCode::NotFound) {
+                tracing::warn!("{} did not stop cleanly: {error}", app.id);
+            }
+        }
+        self.shared.pool.drain(&self.shared.sandboxes).await;
+    }
+
+    pub(crate) fn loaded_apps(&self) -> Vec<Arc<App>> {
+        self.loaded.lock().values().filter_map(|cell| cell.get().cloned()).collect()
+    }
+
+    /// A running sandbox, a follower of events and background work each hold the app, and so keep it.
+    pub(crate) fn unload_unused(&self) {
+        let is_held = |app: &Arc<App>| Arc::strong_count(app) > 1 || app.has_failure_to_show();
+        self.loaded.lock().retain(|_, cell| Arc::strong_count(cell) > 1 || cell.get().is_some_and(is_held));
+    }
+}
+
+impl Shared {
+    fn describe_model(&self, model: ModelSettings) -> ModelInfo {
+        let from_config = self.config.model.as_ref() == Some(&model);
+        ModelInfo { provider: model.provider, name: model.name, base_url: model.base_url, from_config }
+    }
+
+    /// For a record that is marked as deleted. The row goes last, so that this can be repeated.
+    pub fn finish_deleting(&self, record: &AppRecord) -> Result<()> {
+        if let Some(id) = &record.sandbox {
+            wait(self.sandboxes.destroy(id));
+        }
+        self.data_dir.app(&record.id).remove()?;
+        self.store.write(Survives::Crash, |tables| tables.remove_app(&record.id))
+    }
+}

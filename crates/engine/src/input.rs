@@ -1,0 +1,82 @@
+//! Checks on the text that people send.
+
+use takeback_proto::{
+    ErrorCode,
+    limits::{MAX_MESSAGE_BYTES, MAX_NAME_CHARS, MAX_PROMPT_BYTES},
+};
+
+use crate::{Error, Result};
+
+pub fn prompt(text: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::new(
+            ErrorCode::BadRequest,
+            "The prompt is empty. Say what you want to build or change.",
+        ));
+    }
+    within("prompt", text.len(), MAX_PROMPT_BYTES, "bytes")
+}
+
+/// On one line. A blank name is none.
+pub fn name(text: &str) -> Result<Option<String>> {
+    let name = one_line(text);
+    within("name", name.chars().count(), MAX_NAME_CHARS, "characters")?;
+    Ok(Some(name).filter(|name| !name.is_empty()))
+}
+
+pub fn message(text: &str) -> Result<Option<String>> {
+    within("message", text.len(), MAX_MESSAGE_BYTES, "bytes")?;
+    Ok(Some(text.trim().to_owned()).filter(|message| !message.is_empty()))
+}
+
+/// "a habit tracker, with streaks" becomes "Habit tracker".
+pub fn name_from_prompt(prompt: &str) -> Option<String> {
+    const OPENERS: [&str; 9] = ["please", "build", "make", "create", "me", "us", "a", "an", "the"];
+    let clause = prompt.trim().split(['\n', ',', ';', ':', '!', '?']).next()?.split(". ").next()?;
+    let line = one_line(clause);
+    let words =
+        line.trim_end_matches('.').split(' ').skip_while(|word| OPENERS.contains(&&*word.to_lowercase()));
+    let name = words.collect::<Vec<_>>().join(" ");
+    let mut letters = name.chars();
+    Some(shorten(&letters.next()?.to_uppercase().chain(letters).collect::<String>(), 48))
+}
+
+/// At most `max` characters, ending in an ellipsis if it was cut.
+pub fn shorten(text: &str, max: usize) -> String {
+    match text.chars().nth(max) {
+        None => text.to_owned(),
+        Some(_) => text.chars().take(max - 1).collect::<String>().trim_end().to_owned() + "…",
+    }
+}
+
+fn one_line(text: &str) -> String {
+    let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn within(what: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
+    if size > limit {
+        let message =
+            format!("The {what} has {size} {unit}, and the limit is {limit}. Shorten it and try again.");
+        return Err(Error::new(ErrorCode::TooLarge, message));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::name_from_prompt;
+
+    #[test]
+    fn an_app_is_named_for_its_first_prompt() {
+        for (prompt, name) in [
+            ("a habit tracker", Some("Habit tracker")),
+            ("Please build me a CRM. It needs tags", Some("CRM")),
+            ("  étagère de livres,\navec des notes", Some("Étagère de livres")),
+            ("make a", None),
+        ] {
+            assert_eq!(name_from_prompt(prompt).as_deref(), name);
+        }
+        assert_eq!(name_from_prompt(&"页".repeat(500)).unwrap().chars().count(), 48);
+    }
+}

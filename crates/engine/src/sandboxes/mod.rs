@@ -1,0 +1,119 @@
+//! Where sandboxes come from: the template, its shared packages, and the pool.
+
+mod pool;
+mod template;
+
+use std::sync::Arc;
+
+use takeback_proto::{
+    SandboxId, api::TemplateStatus, guest::layout::DEV_PORT, model::ModelGrant, random_name,
+};
+use takeback_sandbox::{Backend, Command, Guest, Service, ServiceState};
+use tokio::sync::{Mutex, watch};
+
+pub use self::{pool::Pool, template::Template};
+use crate::{Outbound, Result};
+
+pub const DEV_SERVER: &str = "dev";
+
+/// A sandbox whose guest is up. Dropping it ends its processes and keeps its disk.
+pub struct Sandbox {
+    pub id: SandboxId,
+    pub guest: Guest,
+    /// Holds a grant only while a turn runs.
+    pub grant: watch::Sender<Option<ModelGrant>>,
+}
+
+impl Sandbox {
+    pub async fn start_dev_server(&self) -> Result<()> {
+        // Not through npm, which would cost a second Node process and a tenth of a second.
+        let port = DEV_PORT.to_string();
+        let command =
+            Command::new(["node_modules/.bin/vite", "--host", "127.0.0.1", "--port", &port, "--strictPort"]);
+        Ok(self.guest.start_service(Service { name: DEV_SERVER.into(), command, port: DEV_PORT }).await?)
+    }
+}
+
+pub fn is_dev_server_ready(guest: &Guest) -> bool {
+    *guest.watch_service(DEV_SERVER).borrow() == ServiceState::Ready
+}
+
+/// What a start found out about a disk that was used before.
+pub struct DiskState {
+    pub rebooted: bool,
+    pub base_changed: bool,
+}
+
+pub struct Sandboxes {
+    pub(crate) backend: Arc<dyn Backend>,
+    pub(crate) template: Template,
+    outbound: Outbound,
+    status: watch::Sender<TemplateStatus>,
+    preparing: Mutex<()>,
+    /// Begins the id of each sandbox that this process makes.
+    run: String,
+}
+
+impl Sandboxes {
+    pub fn new(backend: Arc<dyn Backend>, template: Template, outbound: Outbound) -> Self {
+        let status = watch::Sender::new(TemplateStatus::Preparing {
+            step: "Looking for the template's packages".into(),
+        });
+        Self { backend, template, outbound, status, preparing: Mutex::new(()), run: random_name(6) }
+    }
+
+    pub fn template_status(&self) -> watch::Receiver<TemplateStatus> {
+        self.status.subscribe()
+    }
+
+    /// Starts a sandbox that has a disk.
+    pub(crate) async fn start(&self, id: &SandboxId) -> Result<(Sandbox, DiskState)> {
+        // An app's files and history do not need the template's packages, so it starts without them too.
+        if let Err(error) = self.prepare_template().await {
+            tracing::warn!("starting without the template's packages: {error}");
+        }
+        self.connect(id, Some(self.template.key())).await
+    }
+
+    /// Makes a sandbox that holds the template. Its dev server is not started.
+    pub(crate) async fn create(&self) -> Result<Sandbox> {
+        self.prepare_template().await?;
+        self.create_on(Some(self.template.key())).await
+    }
+
+    pub(crate) async fn create_on(&self, base: Option<&str>) -> Result<Sandbox> {
+        let id = SandboxId::try_from(self.run.clone() + &random_name(8)).expect("random names are ids");
+        let made = async {
+            self.backend.create(&id, base).await?;
+            let (sandbox, _) = self.connect(&id, base).await?;
+            self.template.write_to(&sandbox).await?;
+            Ok(sandbox)
+        };
+        let made = made.await;
+        if made.is_err() {
+            self.destroy(&id).await;
+        }
+        made
+    }
+
+    /// Such a sandbox may be on its way to an app, and so is no orphan.
+    pub(crate) fn made_here(&self, id: &SandboxId) -> bool {
+        id.as_str().starts_with(&self.run)
+    }
+
+    /// A disk that cannot be removed now is an orphan, and goes at the next start.
+    pub(crate) async fn destroy(&self, id: &SandboxId) {
+        if let Err(error) = self.backend.destroy(id).await {
+            tracing::warn!("sandbox {id} was not removed: {error}");
+        }
+    }
+
+    async fn connect(&self, id: &SandboxId, base: Option<&str>) -> Result<(Sandbox, DiskState)> {
+        let started = self.backend.start(id, base).await?;
+        let (grant, granted) = watch::channel(None);
+        let outbound = self.outbound.clone();
+        let guest = Guest::connect(started.stream, move |stream| outbound(stream, granted.clone())).await?;
+        let disk = DiskState { rebooted: started.rebooted, base_changed: started.base_changed };
+        Ok((Sandbox { id: id.clone(), guest, grant }, disk))
+    }
+}

@@ -1,0 +1,142 @@
+//! The files that every app starts from, and installing their packages once for all apps.
+
+use std::{collections::BTreeMap, io::Write, sync::Arc, time::Duration};
+
+use sha2::{Digest, Sha256};
+use takeback_history::{Change, Entry, EntryKind, PackWriter};
+use takeback_proto::{
+    ErrorCode, RelPath,
+    api::TemplateStatus,
+    guest::{
+        files::{ApplyStep, Content, Root},
+        layout::DEV_PORT,
+    },
+};
+use takeback_sandbox::{Command, ServiceState};
+use tokio::io::AsyncWriteExt;
+
+use super::{DEV_SERVER, Sandbox, Sandboxes};
+use crate::{Error, Result, blocking};
+
+/// What a browser asks for first. Fetching them makes Vite and Tailwind do their slow first work.
+const FIRST_REQUESTS: [&str; 5] = ["/", "/@vite/client", "/src/main.tsx", "/src/App.tsx", "/src/index.css"];
+
+#[derive(Clone)]
+pub struct Template {
+    files: Arc<BTreeMap<RelPath, Vec<u8>>>,
+    key: String,
+}
+
+impl Template {
+    pub fn new(files: BTreeMap<RelPath, Vec<u8>>) -> Self {
+        let mut digest = Sha256::new();
+        // Vite's bundle of the packages, which is shared too, depends on its config.
+        for name in ["package.json", "package-lock.json", "vite.config.ts"] {
+            digest.update(files.get(name.as_bytes()).map_or(&[][..], Vec::as_slice));
+        }
+        Self { files: Arc::new(files), key: hex::encode(&digest.finalize()[..8]) }
+    }
+
+    pub(crate) fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// Stores its files, and returns them as changes to an empty tree.
+    pub(crate) fn store(&self, pack: &mut PackWriter) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        for (path, content) in &*self.files {
+            let entry = Entry { kind: EntryKind::File, sha: pack.write_blob(content)? };
+            changes.push(Change { path: path.clone(), old: None, new: Some(entry) });
+        }
+        Ok(changes)
+    }
+
+    pub(super) async fn write_to(&self, sandbox: &Sandbox) -> Result<()> {
+        let (files, app) = (self.files.clone(), sandbox.guest.files(Root::App));
+        let write = move || {
+            let mut stage = app.stage()?;
+            for (path, bytes) in &*files {
+                let content = Content::File { executable: false, size: bytes.len() as u64 };
+                stage.add(&ApplyStep::Put { path: path.clone(), content, replaces: false })?;
+                stage.write_all(bytes)?;
+            }
+            stage.check()?.swap().map(drop)
+        };
+        blocking(move || write().map_err(Error::Files)).await
+    }
+}
+
+impl Sandboxes {
+    /// Installs the template's packages into the cache, unless they are there.
+    pub async fn prepare_template(&self) -> Result<()> {
+        let _alone = self.preparing.lock().await;
+        let prepared =
+            if self.backend.has_base(self.template.key()).await { Ok(()) } else { self.make_base().await };
+        let status = match &prepared {
+            Ok(()) => TemplateStatus::Ready,
+            Err(error) => TemplateStatus::Failed { message: error.to_string() },
+        };
+        self.status.send_if_modified(|old| std::mem::replace(old, status.clone()) != status);
+        prepared
+    }
+
+    async fn make_base(&self) -> Result<()> {
+        self.report("Installing the template's packages (step 1 of 3)");
+        let sandbox = self.create_on(None).await?;
+        let made = async {
+            run(&sandbox, "npm ci", "Check that this machine can reach its npm registry").await?;
+            self.report("Bundling them for a quick start (step 2 of 3)");
+            sandbox.warm_up().await?;
+            let bundled = "until [ -f node_modules/.vite/deps/_metadata.json ]; do sleep 0.1; done";
+            run(&sandbox, bundled, "Run `takeback doctor`").await?;
+            self.report("Saving them for every app to share (step 3 of 3)");
+            self.backend.stop(&sandbox.id).await?;
+            Ok(self.backend.make_base(&sandbox.id, self.template.key()).await?)
+        };
+        let made = made.await;
+        self.destroy(&sandbox.id).await;
+        made
+    }
+
+    fn report(&self, step: &str) {
+        self.status.send_replace(TemplateStatus::Preparing { step: step.into() });
+    }
+}
+
+impl Sandbox {
+    /// Starts the dev server and has it serve the template once.
+    pub(super) async fn warm_up(&self) -> Result<()> {
+        self.start_dev_server().await?;
+        let mut dev_server = self.guest.watch_service(DEV_SERVER);
+        let settled =
+            dev_server.wait_for(|state| *state != ServiceState::Starting).await.map(|state| state.clone());
+        if let Ok(ServiceState::Failed { message, log }) = settled {
+            let message =
+                format!("The template's dev server did not start. Run `takeback doctor`. {message}\n{log}");
+            return Err(Error::new(ErrorCode::SandboxFailed, message));
+        }
+        for path in FIRST_REQUESTS {
+            let mut server = self.guest.connect_port(DEV_PORT).await?;
+            let request = format!("GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+            let exchange = async {
+                server.write_all(request.as_bytes()).await?;
+                tokio::io::copy(&mut server, &mut tokio::io::sink()).await
+            };
+            // Warmth is a convenience, so a failure here is left for the first real request to meet.
+            tokio::time::timeout(Duration::from_secs(60), exchange).await.ok();
+        }
+        Ok(())
+    }
+}
+
+async fn run(sandbox: &Sandbox, script: &str, advice: &str) -> Result<()> {
+    let output = sandbox.guest.exec(Command::shell(script), Duration::from_secs(900), 2_000).await?;
+    if output.exit_code == 0 {
+        return Ok(());
+    }
+    let (code, printed) = (output.exit_code, output.stderr.trim());
+    let message = format!(
+        "The template could not be prepared. {advice}, then try again.\n`{script}` ended with {code}: {printed}"
+    );
+    Err(Error::new(ErrorCode::SandboxFailed, message))
+}

@@ -1,0 +1,120 @@
+use std::{collections::HashSet, sync::Arc};
+
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+use takeback_history::{Change, Position};
+use takeback_proto::{AppId, SandboxId, Sha, TurnId};
+
+use super::{
+    Tables,
+    column::{Columns, Millis, Text},
+};
+use crate::Result;
+
+/// One row of `apps`, which the schema explains.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AppRecord {
+    pub id: AppId,
+    pub name: String,
+    pub preview_key: String,
+    pub is_tour: bool,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub position: Position,
+    pub unsaved: Option<Sha>,
+    pub extras: Option<Sha>,
+    pub env: Option<Sha>,
+    pub sandbox: Option<SandboxId>,
+    pub packages_stale: bool,
+    pub intent: Option<Arc<[Change]>>,
+    pub open_turn: Option<TurnId>,
+    pub deleted: bool,
+    pub disk_suspect: bool,
+}
+
+impl Tables<'_> {
+    pub fn put_app(self, app: &AppRecord) -> Result<()> {
+        let intent =
+            app.intent.as_deref().map(|steps| postcard::to_stdvec(steps).expect("a vector takes any bytes"));
+        self.run(
+            "INSERT INTO apps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
+             ON CONFLICT (id) DO UPDATE SET name = ?2, preview_key = ?3, updated_at = ?6, head = ?7, tip = ?8,
+                unsaved = ?9, extras = ?10, env = ?11, sandbox = ?12, packages_stale = ?13, intent = ?14,
+                open_turn = ?15, deleted = ?16, disk_suspect = ?17",
+            params![
+                Text(&app.id),
+                app.name,
+                app.preview_key,
+                app.is_tour,
+                Millis(app.created_at),
+                Millis(app.updated_at),
+                Text(app.position.head),
+                Text(app.position.tip),
+                Text(app.unsaved),
+                Text(app.extras),
+                Text(app.env),
+                Text(&app.sandbox),
+                app.packages_stale,
+                intent,
+                Text(&app.open_turn),
+                app.deleted,
+app.disk_suspect,
+            ],
+        )
+    }
+
+    pub fn app(self, id: &AppId) -> Result<Option<AppRecord>> {
+        self.one("SELECT * FROM apps WHERE id = ? AND NOT deleted", [Text(id)], record)
+    }
+
+    pub fn app_with_preview_key(self, key: &str) -> Result<Option<AppId>> {
+        self.one("SELECT id FROM apps WHERE preview_key = ? AND NOT deleted", [key], |row| row.text("id"))
+    }
+
+    /// Most recently changed first.
+    pub fn apps(self) -> Result<Vec<AppRecord>> {
+        self.all("SELECT * FROM apps WHERE NOT deleted ORDER BY updated_at DESC, rowid DESC", (), record)
+    }
+
+    /// The apps that the last server left in the middle of something.
+    pub fn unfinished_apps(self) -> Result<Vec<AppRecord>> {
+        self.all(
+            "SELECT * FROM apps WHERE intent IS NOT NULL OR open_turn IS NOT NULL OR deleted",
+            (),
+            record,
+        )
+    }
+
+    pub fn sandboxes_in_use(self) -> Result<HashSet<SandboxId>> {
+        let ids =
+            self.all("SELECT sandbox FROM apps WHERE sandbox IS NOT NULL", (), |row| row.text("sandbox"))?;
+        Ok(ids.into_iter().collect())
+    }
+
+    pub fn remove_app(self, id: &AppId) -> Result<()> {
+        self.run("DELETE FROM apps WHERE id = ?", [Text(id)])
+    }
+}
+
+fn record(row: &Row) -> rusqlite::Result<AppRecord> {
+    let intent =
+        row.get::<_, Option<Vec<u8>>>("intent")?.map(|steps| postcard::from_bytes(&steps)).transpose();
+    Ok(AppRecord {
+        id: row.text("id")?,
+        name: row.get("name")?,
+        preview_key: row.get("preview_key")?,
+        is_tour: row.get("is_tour")?,
+        created_at: row.time("created_at")?,
+        updated_at: row.time("updated_at")?,
+        position: Position { head: row.text("head")?, tip: row.text("tip")? },
+        unsaved: row.maybe_text("unsaved")?,
+        extras: row.maybe_text("extras")?,
+        env: row.maybe_text("env")?,
+        sandbox: row.maybe_text("sandbox")?,
+        packages_stale: row.get("packages_stale")?,
+        intent: intent.map_err(rusqlite::types::FromSqlError::other)?,
+        open_turn: row.maybe_text("open_turn")?,
+        deleted: row.get("deleted")?,
+        disk_suspect: row.get("disk_suspect")?,
+    })
+}

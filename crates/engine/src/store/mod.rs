@@ -1,0 +1,147 @@
+//! SQLite: the one place where anything becomes true.
+
+mod apps;
+mod column;
+mod data;
+mod events;
+mod turns;
+mod versions;
+
+use std::{io, path::Path, time::Duration};
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+use serde::{Serialize, de::DeserializeOwned};
+use takeback_proto::ErrorCode;
+
+use self::column::Json;
+pub use self::{
+    apps::AppRecord,
+    data::DataSnapshot,
+    events::StoredEvent,
+    turns::{Memory, TurnRecord},
+};
+use crate::{Error, Result};
+
+/// Applied in order. Once released, an entry never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+
+/// What a transaction must survive. Both kinds survive the death of the server, and are kept in order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Survives {
+    PowerCut,
+    Crash,
+}
+
+pub struct Store {
+    writer: Mutex<(Connection, Survives)>,
+    /// A connection of its own, so that reading never waits for a sync.
+    reader: Mutex<Connection>,
+}
+
+/// The tables, inside a transaction. Their queries are in this module's children.
+#[derive(Clone, Copy)]
+pub struct Tables<'c>(&'c Connection);
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut writer = connect(path, OpenFlags::default())?;
+        let applied = check_version(&writer)?;
+        writer.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+        )?;
+        for (done, migration) in (1u32..).zip(MIGRATIONS).skip(applied) {
+            let transaction = writer.transaction()?;
+            transaction.execute_batch(migration)?;
+            transaction.pragma_update(None, "user_version", done)?;
+            transaction.commit()?;
+        }
+        let reader = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        Ok(Self { writer: Mutex::new((writer, Survives::PowerCut)), reader: Mutex::new(reader) })
+    }
+
+    /// Reads one consistent state of a store that a server may be writing.
+    pub fn inspect<T>(path: &Path, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
+        let mut connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        check_version(&connection)?;
+        read(Tables(&*connection.transaction()?))
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
+        read(Tables(&*self.reader.lock().transaction()?))
+    }
+
+    pub fn write<T>(&self, survives: Survives, write: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
+        let (connection, mode) = &mut *self.writer.lock();
+        if *mode != survives {
+            let level = if survives == Survives::PowerCut { "FULL" } else { "NORMAL" };
+            connection.pragma_update(None, "synchronous", level)?;
+            *mode = survives;
+        }
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let value = write(Tables(&transaction))?;
+        takeback_fault::step("transaction written")
+            .map_err(|error: io::Error| Error::io("the database")(error))?;
+        transaction.commit()?;
+        Ok(value)
+    }
+}
+
+impl Tables<'_> {
+    pub fn setting<T: DeserializeOwned>(self, name: &str) -> Result<Option<T>> {
+        self.one("SELECT value FROM settings WHERE name = ?", [name], |row| Ok(row.get::<_, Json<T>>(0)?.0))
+    }
+
+    pub fn set_setting(self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, Json(value)))
+    }
+
+    /// What SQLite itself finds wrong.
+    pub fn faults(self) -> Result<Vec<String>> {
+        let sql = "SELECT * FROM pragma_integrity_check WHERE integrity_check != 'ok'
+                   UNION ALL SELECT 'a row of ' || \"table\" || ' belongs to no app' FROM pragma_foreign_key_check";
+        self.all(sql, (), |row| row.get(0))
+    }
+
+    fn run(self, sql: &str, params: impl Params) -> Result<()> {
+        self.0.prepare_cached(sql)?.execute(params)?;
+        Ok(())
+    }
+
+    fn one<T>(
+        self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    fn all<T>(
+        self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+}
+
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
+    let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(Duration::from_secs(10))?;
+    connection.set_prepared_statement_cache_capacity(64);
+    Ok(connection)
+}
+
+/// How many migrations have been applied.
+fn check_version(connection: &Connection) -> Result<usize> {
+    let applied = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+    if applied > MIGRATIONS.len() {
+        return Err(Error::new(
+            ErrorCode::Internal,
+            "This data folder was written by a newer Takeback. Upgrade Takeback.",
+        ));
+    }
+    Ok(applied)
+}

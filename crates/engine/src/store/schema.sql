@@ -1,0 +1,110 @@
+CREATE TABLE settings (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE apps (
+    id             TEXT PRIMARY KEY,
+    name           TEXT NOT NULL,
+    preview_key    TEXT NOT NULL UNIQUE,
+    is_tour        INTEGER NOT NULL,
+    created_at     INTEGER NOT NULL, -- times are milliseconds since 1970
+    updated_at     INTEGER NOT NULL,
+    -- The stack is the line from the first version to tip.
+    head           TEXT NOT NULL,
+    tip            TEXT NOT NULL,
+    -- The working snapshot, as snapshots in the private store.
+    unsaved        TEXT,
+    extras         TEXT,
+    env            TEXT,
+    sandbox        TEXT,
+    packages_stale INTEGER NOT NULL,
+    -- What a crash may have left half done on the sandbox's disk: a move's steps, or a turn.
+    intent         BLOB,
+    open_turn      TEXT,
+    -- Set first, so that a deletion that is cut short is finished at the next start.
+    deleted        INTEGER NOT NULL,
+    -- The machine went down with the sandbox running, and its disk has not been checked since.
+    disk_suspect   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX apps_unfinished ON apps (id) WHERE intent IS NOT NULL OR open_turn IS NOT NULL OR deleted;
+
+CREATE TABLE versions (
+    app          TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    number       INTEGER NOT NULL,
+    sha          TEXT NOT NULL,
+    parent       TEXT,
+    kind         TEXT NOT NULL,
+    message      TEXT NOT NULL,
+    created_at   INTEGER NOT NULL,
+    turn         TEXT,
+    name         TEXT,
+    bookmarked   INTEGER NOT NULL,
+    was_on_stack INTEGER NOT NULL,
+    PRIMARY KEY (app, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE operations (
+    app      TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    id       INTEGER NOT NULL,
+    kind     TEXT NOT NULL,
+    old_head TEXT,
+    new_head TEXT NOT NULL,
+    saved    TEXT,
+    at       INTEGER NOT NULL,
+    PRIMARY KEY (app, id)
+) STRICT, WITHOUT ROWID;
+
+-- Append-only. A version's newest row for a store is what it last saw there.
+CREATE TABLE data_snapshots (
+    id       INTEGER PRIMARY KEY,
+    app      TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    version  TEXT NOT NULL,
+    store    TEXT NOT NULL,
+    snapshot TEXT, -- null if the store was empty
+    by_turn  INTEGER NOT NULL, -- the turn that made this version changed the store
+    at       INTEGER NOT NULL
+) STRICT;
+CREATE INDEX data_snapshots_of_version ON data_snapshots (app, version, store);
+CREATE INDEX data_changed_by_turns ON data_snapshots (app, store, version) WHERE by_turn;
+
+CREATE TABLE turns (
+    number      INTEGER PRIMARY KEY,
+    app         TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    id          TEXT NOT NULL,
+    status      TEXT NOT NULL,
+    base        TEXT NOT NULL,
+    sha         TEXT,
+    recording   INTEGER NOT NULL,
+    images      INTEGER NOT NULL,
+    created_at  INTEGER NOT NULL,
+    finished_at INTEGER,
+    -- The agent's state folder after the turn, and the ACP session in it.
+    agent       TEXT NOT NULL,
+    memory      TEXT,
+    session     TEXT,
+    checks      TEXT NOT NULL,
+    error       TEXT,
+    answer      TEXT NOT NULL, -- the end of what the agent said, for agents that have no memory of it
+    prompt      TEXT NOT NULL,
+    UNIQUE (app, id)
+) STRICT;
+CREATE INDEX turns_of_app ON turns (app, number);
+CREATE INDEX turns_running ON turns (app) WHERE status = 'running';
+
+CREATE TABLE attachments (
+    app        TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    turn       TEXT NOT NULL,
+    position   INTEGER NOT NULL,
+    media_type TEXT NOT NULL,
+    content    BLOB NOT NULL,
+    PRIMARY KEY (app, turn, position)
+) STRICT;
+
+CREATE TABLE events (
+    app  TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    id   INTEGER NOT NULL,
+    turn TEXT,
+    body TEXT NOT NULL, -- the event as it is streamed
+    PRIMARY KEY (app, id)
+) STRICT;

@@ -1,0 +1,141 @@
+use rusqlite::{Row, params};
+use takeback_proto::{
+    AppId, Sha, TurnId,
+    api::{Turn, TurnStatus},
+};
+
+use super::{
+    Tables,
+    column::{Columns, Json, Millis, Text},
+};
+use crate::{Attachment, Result};
+
+#[derive(Clone, Debug)]
+pub struct TurnRecord {
+    pub turn: Turn,
+    pub agent: String,
+    pub memory: Option<Memory>,
+    pub answer: String,
+}
+
+/// An agent's state folder, and the ACP session to load from it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub snapshot: Sha,
+    pub session: String,
+}
+
+/// Enough of a finished turn to place it in the tree of versions.
+#[derive(Clone, Debug)]
+pub struct TurnTrace {
+    pub id: TurnId,
+    /// The version that it belongs to: its own if it was accepted, else the one it started from.
+    pub anchor: Sha,
+    pub agent: String,
+    pub memory: Option<Memory>,
+}
+
+impl Tables<'_> {
+    pub fn put_turn(self, app: &AppId, record: &TurnRecord) -> Result<()> {
+        let TurnRecord { turn, agent, memory, answer } = record;
+        self.run(
+            "INSERT INTO turns VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+             ON CONFLICT (app, id) DO UPDATE SET status = ?3, base = ?4, sha = ?5, finished_at = ?9, memory = ?11,
+                session = ?12, checks = ?13, error = ?14, answer = ?15",
+            params![
+                Text(app),
+                Text(&turn.id),
+                Text(turn.status),
+                Text(turn.base),
+                Text(turn.sha),
+                turn.recording,
+                turn.images as i64,
+                Millis(turn.created_at),
+                turn.finished_at.map(Millis),
+                agent,
+                Text(memory.as_ref().map(|memory| memory.snapshot)),
+                memory.as_ref().map(|memory| &memory.session),
+                Json(&turn.checks),
+                turn.error.as_ref().map(Json),
+                answer,
+                turn.prompt,
+            ],
+        )
+    }
+
+    pub fn turn(self, app: &AppId, id: &TurnId) -> Result<Option<TurnRecord>> {
+        self.one("SELECT * FROM turns WHERE app = ? AND id = ?", (Text(app), Text(id)), record)
+    }
+
+    /// Oldest first.
+    pub fn turns(self, app: &AppId, after: Option<&TurnId>, limit: u32) -> Result<Vec<TurnRecord>> {
+        let sql = "SELECT * FROM turns WHERE app = ?1
+                   AND number > coalesce((SELECT number FROM turns WHERE app = ?1 AND id = ?2), 0)
+                   ORDER BY number LIMIT ?3";
+        self.all(sql, (Text(app), Text(after), limit), record)
+    }
+
+    pub fn running_turns(self) -> Result<Vec<(AppId, TurnRecord)>> {
+        self.all("SELECT * FROM turns WHERE status = 'running'", (), |row| {
+            Ok((row.text("app")?, record(row)?))
+        })
+    }
+
+    /// Oldest first.
+    pub fn turn_traces(self, app: &AppId) -> Result<Vec<TurnTrace>> {
+        let sql = "SELECT id, iif(status = ?2, sha, base) AS anchor, agent, memory, session FROM turns
+                   WHERE app = ?1 AND status != 'running' ORDER BY number";
+        self.all(sql, (Text(app), Text(TurnStatus::Accepted)), |row| {
+            Ok(TurnTrace {
+                id: row.text("id")?,
+                anchor: row.text("anchor")?,
+                agent: row.get("agent")?,
+                memory: memory(row)?,
+            })
+        })
+    }
+
+    pub fn recorded_turns(self, app: &AppId) -> Result<Vec<TurnId>> {
+        self.all("SELECT id FROM turns WHERE app = ? AND recording", [Text(app)], |row| row.text("id"))
+    }
+
+    pub fn add_attachment(
+        self,
+        app: &AppId,
+        turn: &TurnId,
+        position: usize,
+        image: &Attachment,
+    ) -> Result<()> {
+        let sql = "INSERT INTO attachments VALUES (?, ?, ?, ?, ?)";
+        self.run(sql, (Text(app), Text(turn), position as i64, &image.media_type, &image.content))
+    }
+
+    pub fn attachment(self, app: &AppId, turn: &TurnId, position: usize) -> Result<Option<Attachment>> {
+        let sql = "SELECT * FROM attachments WHERE app = ? AND turn = ? AND position = ?";
+        self.one(sql, (Text(app), Text(turn), position as i64), |row| {
+            Ok(Attachment { media_type: row.get("media_type")?, content: row.get("content")? })
+        })
+    }
+}
+
+fn record(row: &Row) -> rusqlite::Result<TurnRecord> {
+    let turn = Turn {
+        id: row.text("id")?,
+        prompt: row.get("prompt")?,
+        status: row.text("status")?,
+        sha: row.maybe_text("sha")?,
+        base: row.text("base")?,
+        checks: row.get::<_, Json<_>>("checks")?.0,
+        error: row.get::<_, Option<Json<_>>>("error")?.map(|error| error.0),
+        recording: row.get("recording")?,
+        images: row.count("images")? as usize,
+        created_at: row.time("created_at")?,
+        finished_at: row.get::<_, Option<Millis>>("finished_at")?.map(|time| time.0),
+    };
+    Ok(TurnRecord { turn, agent: row.get("agent")?, memory: memory(row)?, answer: row.get("answer")? })
+}
+
+fn memory(row: &Row) -> rusqlite::Result<Option<Memory>> {
+    let memory = row.maybe_text("memory")?.zip(row.get("session")?);
+    Ok(memory.map(|(snapshot, session)| Memory { snapshot, session }))
+}

@@ -1,0 +1,145 @@
+//! Turns what an agent reports into stored events.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use takeback_proto::{EventKind, PlanEntry, Progress, Step, StepEdit, StepKind, TurnId};
+use tokio::{sync::mpsc, time::timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::{App, blocking, input::shorten, store::Survives};
+
+/// Words that arrive within this time share one event.
+const GATHER: Duration = Duration::from_millis(25);
+const MAX_SHOWN_CHARS: usize = 6_000;
+const ANSWER_CHARS: usize = 600;
+/// An agent is untrusted. Past this much in one turn, what it reports is dropped.
+const MAX_TURN_BYTES: usize = 32 << 20;
+
+pub enum Update {
+    Text(String),
+    Thought(String),
+    Step(StepUpdate),
+    Plan(Vec<PlanEntry>),
+}
+
+/// What is `None` stays as it was.
+pub struct StepUpdate {
+    pub id: String,
+    pub kind: Option<StepKind>,
+    pub title: Option<String>,
+    pub status: Option<Progress>,
+    pub content: Option<(String, Vec<StepEdit>)>,
+}
+
+/// Records until `updates` closes, and returns the end of the answer. Cancels `hung` after a silence.
+pub async fn record(
+    app: &Arc<App>,
+    turn: &TurnId,
+    mut updates: mpsc::Receiver<Update>,
+    patience: Duration,
+    hung: &CancellationToken,
+) -> String {
+    let mut transcript = Transcript {
+        turn_id: turn.clone(),
+        steps: HashMap::new(),
+        answer: String::new(),
+        events: Vec::new(),
+    };
+    let (mut batch, mut stored_bytes) = (Vec::new(), 0);
+    loop {
+        let Ok(received) = timeout(patience, updates.recv_many(&mut batch, 1_024)).await else {
+            hung.cancel();
+            continue;
+        };
+        batch.drain(..).filter(|_| stored_bytes < MAX_TURN_BYTES).for_each(|update| transcript.add(update));
+        if received == 0 {
+            transcript.fail_open_steps();
+        }
+        let (app, events) = (app.clone(), std::mem::take(&mut transcript.events));
+        stored_bytes += serde_json::to_vec(&events).map_or(0, |json| json.len());
+        let store = move || {
+            app.transact(Survives::Crash, |_, tables| {
+                events.into_iter().try_for_each(|event| app.log(tables, event))
+            })
+        };
+        if let Err(error) = blocking(store).await {
+            tracing::warn!("part of a conversation was not stored: {error}");
+        }
+        if received == 0 {
+            let skip = transcript.answer.chars().count().saturating_sub(ANSWER_CHARS);
+            return transcript.answer.chars().skip(skip).collect();
+        }
+        if !updates.is_closed() {
+            tokio::time::sleep(GATHER).await;
+        }
+    }
+}
+
+struct Transcript {
+    turn_id: TurnId,
+    steps: HashMap<String, Step>,
+    /// What the agent has said since its last step.
+    answer: String,
+    events: Vec<EventKind>,
+}
+
+impl Transcript {
+    fn add(&mut self, update: Update) {
+        let turn_id = self.turn_id.clone();
+        match &update {
+            Update::Text(text) => self.answer += text,
+            Update::Step(_) => self.answer.clear(),
+            _ => {}
+        }
+        match (update, self.events.last_mut()) {
+            (Update::Text(more), Some(EventKind::Text { text, .. }))
+            | (Update::Thought(more), Some(EventKind::Thought { text, .. })) => *text += &more,
+            (Update::Text(text), _) => self.events.push(EventKind::Text { turn_id, text }),
+            (Update::Thought(text), _) => self.events.push(EventKind::Thought { turn_id, text }),
+            (Update::Plan(entries), _) => self.events.push(EventKind::Plan { turn_id, entries }),
+            (Update::Step(update), _) => {
+                let step = self.advance(update);
+                // Only the latest state of a step is worth storing.
+                self.events.pop_if(
+                    |last| matches!(last, EventKind::Step { step: earlier, .. } if earlier.id == step.id),
+                );
+                self.events.push(EventKind::Step { turn_id, step });
+            }
+        }
+    }
+
+    fn advance(&mut self, update: StepUpdate) -> Step {
+        let step = self.steps.entry(update.id.clone()).or_insert_with(|| Step {
+            id: update.id,
+            kind: StepKind::Other,
+            title: String::new(),
+            status: Progress::Pending,
+            output: String::new(),
+            edits: Vec::new(),
+        });
+        step.kind = update.kind.unwrap_or(step.kind);
+        step.status = update.status.unwrap_or(step.status);
+        if let Some(title) = update.title {
+            step.title = shorten(&title, 300);
+        }
+        if let Some((output, edits)) = update.content {
+            let cut = |text: String| shorten(&text, MAX_SHOWN_CHARS);
+            step.output = cut(output);
+            step.edits = edits
+                .into_iter()
+                .take(20)
+                .map(|edit| StepEdit { old: edit.old.map(cut), new: cut(edit.new), ..edit })
+                .collect();
+        }
+        step.clone()
+    }
+
+    fn fail_open_steps(&mut self) {
+        for step in
+            self.steps.values().filter(|step| matches!(step.status, Progress::Pending | Progress::Running))
+        {
+            let step = Step { status: Progress::Failed, ..step.clone() };
+            self.events.push(EventKind::Step { turn_id: self.turn_id.clone(), step });
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a turn is asked to do, checked before anything is stored.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use takeback_proto::{
+    ErrorCode, Sha, TurnId,
+    api::{Image, NewTurn, Turn, TurnStatus},
+    limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
+    model::ModelSource,
+};
+
+use super::BUILT_IN_AGENT;
+use crate::{Error, Result, app::now, engine::Shared, input, store::TurnRecord};
+
+pub struct Request {
+    pub prompt: String,
+    pub images: Vec<Attachment>,
+    pub model: ModelSource,
+}
+
+pub struct Attachment {
+    pub media_type: String,
+    pub content: Vec<u8>,
+}
+
+impl Request {
+    pub fn live(shared: &Shared, new: NewTurn) -> Result<Self> {
+        input::prompt(&new.prompt)?;
+        if new.images.len() > MAX_IMAGES {
+            return Err(Error::new(
+                ErrorCode::TooLarge,
+                format!("A prompt can have at most {MAX_IMAGES} images."),
+            ));
+        }
+        let images =
+            (1..).zip(&new.images).map(|(number, image)| decode(number, image)).collect::<Result<_>>()?;
+        let model = shared.model.read().clone().ok_or_else(|| {
+            let message =
+                "No model is set up yet. Add a key on the page, or start the server with TAKEBACK_MODEL set.";
+            Error::new(ErrorCode::NoModel, message)
+        })?;
+        Ok(Self { prompt: new.prompt, images, model: ModelSource::Live(model) })
+    }
+
+    /// The prompt is the recording's own, so the recording never answers anybody else's.
+    pub fn recorded(shared: &Shared, step: usize) -> Result<Self> {
+        let prompt = shared.config.tour.prompts.get(step).ok_or_else(no_tour_step)?;
+        Ok(Self { prompt: prompt.clone(), images: Vec::new(), model: ModelSource::Recording { step } })
+    }
+
+    pub fn record(&self, id: TurnId, base: Sha) -> TurnRecord {
+        let turn = Turn {
+            id,
+            prompt: self.prompt.clone(),
+            status: TurnStatus::Running,
+            sha: None,
+            base,
+            checks: Vec::new(),
+            error: None,
+            recording: matches!(self.model, ModelSource::Recording { .. }),
+            images: self.images.len(),
+            created_at: now(),
+            finished_at: None,
+        };
+        TurnRecord { turn, agent: BUILT_IN_AGENT.into(), memory: None, answer: String::new() }
+    }
+}
+
+pub fn no_tour_step() -> Error {
+    Error::new(ErrorCode::BadRequest, "The tour has no next step for this app. Send a prompt of your own.")
+}
+
+fn decode(number: usize, image: &Image) -> Result<Attachment> {
+    let refuse = |code, why: &str| Error::new(code, format!("Image {number} {why}."));
+    // As browsers and `base64` write it: perhaps a data URL, perhaps in lines.
+    let encoded = image.data.rsplit(',').next().unwrap_or_default().replace(['\r', '\n'], "");
+    let content =
+        BASE64_STANDARD.decode(encoded).map_err(|_| refuse(ErrorCode::BadRequest, "is not valid base64"))?;
+    if content.len() > MAX_IMAGE_BYTES {
+        let limit = MAX_IMAGE_BYTES as f64 / f64::from(1 << 20);
+        return Err(refuse(ErrorCode::TooLarge, &format!("is larger than {limit} MiB. Scale it down")));
+    }
+    let media_type = match content[..] {
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        _ => {
+            return Err(refuse(
+                ErrorCode::BadRequest,
+                "is not a PNG, JPEG, GIF or WebP file. Save it as one of those",
+            ));
+        }
+    };
+    Ok(Attachment { media_type: media_type.into(), content })
+}

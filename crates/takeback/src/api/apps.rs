@@ -1,0 +1,71 @@
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
+use takeback_proto::api::{App, AppUpdate, Apps, Fork, NewApp};
+use utoipa_axum::routes;
+
+use super::{
+    Reply, Routes,
+    extract::{AppPath, Body, ThisApp, WITH_IMAGES},
+};
+use crate::server::Server;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_apps, create_app))
+        .routes(routes!(get_app, update_app, delete_app))
+        .routes(routes!(fork))
+        .routes(routes!(rotate_preview))
+}
+
+/// List the apps
+#[utoipa::path(get, path = "/apps", tag = "apps", responses((status = OK, body = Apps)))]
+async fn list_apps(State(server): State<Arc<Server>>) -> Reply<Apps> {
+    Ok(Json(Apps { apps: server.engine.list_apps().await? }))
+}
+
+/// Make an app from the template, and start its first turn if there is a prompt
+#[utoipa::path(post, path = "/apps", tag = "apps", request_body = NewApp, responses((status = OK, body = App)))]
+async fn create_app(State(server): State<Arc<Server>>, Body(new): Body<NewApp, WITH_IMAGES>) -> Reply<App> {
+    Ok(Json(server.engine.create_app(new).await?.describe()?))
+}
+
+/// Read an app's record, without waking it
+#[utoipa::path(get, path = "/apps/{id}", tag = "apps", params(AppPath), responses((status = OK, body = App)))]
+async fn get_app(ThisApp(app): ThisApp) -> Reply<App> {
+    Ok(Json(app.describe()?))
+}
+
+/// Rename an app
+#[utoipa::path(patch, path = "/apps/{id}", tag = "apps", params(AppPath), request_body = AppUpdate, responses((status = OK, body = App)))]
+async fn update_app(ThisApp(app): ThisApp, Body(update): Body<AppUpdate>) -> Reply<App> {
+    if let Some(name) = update.name {
+        app.rename(&name).await?;
+    }
+    Ok(Json(app.describe()?))
+}
+
+/// Delete an app with all its history, for good
+#[utoipa::path(delete, path = "/apps/{id}", tag = "apps", params(AppPath), responses((status = OK, body = App)))]
+async fn delete_app(State(server): State<Arc<Server>>, ThisApp(app): ThisApp) -> Reply<App> {
+    let last_seen = app.describe()?;
+    server.engine.delete_app(app).await?;
+    Ok(Json(last_seen))
+}
+
+/// Make an independent app from a version, with that version's history, data and conversation
+#[utoipa::path(post, path = "/apps/{id}/fork", tag = "apps", params(AppPath), request_body = Fork, responses((status = OK, body = App)))]
+async fn fork(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    Body(fork): Body<Fork>,
+) -> Reply<App> {
+    Ok(Json(server.engine.fork_app(&app, fork).await?.describe()?))
+}
+
+/// Give the preview a new address, and end the old one
+#[utoipa::path(post, path = "/apps/{id}/rotate-preview", tag = "apps", params(AppPath), responses((status = OK, body = App)))]
+async fn rotate_preview(ThisApp(app): ThisApp) -> Reply<App> {
+    app.rotate_preview().await?;
+    Ok(Json(app.describe()?))
+}

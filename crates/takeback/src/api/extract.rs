@@ -1,0 +1,100 @@
+//! Extractors that refuse in the API's own error shape.
+
+use std::{str::FromStr, sync::Arc};
+
+use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
+use http::{HeaderMap, header::CONTENT_LENGTH, request::Parts};
+use serde::de::DeserializeOwned;
+use takeback_engine::App;
+use takeback_proto::{
+    ErrorCode,
+    limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
+};
+
+use super::Problem;
+use crate::server::Server;
+
+/// A prompt with all its images, in base64.
+pub const WITH_IMAGES: usize = MAX_IMAGES * MAX_IMAGE_BYTES * 4 / 3 + (2 << 20);
+
+/// A JSON body of at most `LIMIT` bytes. No body counts as `{}`, and the content type is not asked for.
+pub struct Body<T, const LIMIT: usize = { 1 << 20 }>(pub T);
+
+impl<S: Sync, T: DeserializeOwned, const LIMIT: usize> FromRequest<S> for Body<T, LIMIT> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        let too_large = || {
+            Problem::new(
+                ErrorCode::TooLarge,
+                format!("The request is larger than {} MiB. Send less.", LIMIT >> 20),
+            )
+        };
+        if declared_length(request.headers()) > LIMIT as u64 {
+            return Err(too_large());
+        }
+        let bytes = axum::body::to_bytes(request.into_body(), LIMIT).await.map_err(|_| too_large())?;
+        let json = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii();
+        serde_json::from_slice(if json.is_empty() { b"{}" } else { json }).map(Self).map_err(|error| {
+            Problem::bad_request(format!("The request's JSON is not what this route takes: {error}."))
+        })
+    }
+}
+
+pub fn declared_length(headers: &HeaderMap) -> u64 {
+    headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok()).unwrap_or(0)
+}
+
+pub struct Query<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        axum::extract::Query::try_from_uri(&parts.uri)
+            .map(|query| Self(query.0))
+            .map_err(Problem::bad_request)
+    }
+}
+
+/// The `{name}` parts of the route.
+pub struct Path(RawPathParams);
+
+impl Path {
+    /// What cannot be an id names nothing.
+    pub fn get<T: FromStr<Err: ToString>>(&self, name: &str) -> Result<T, Problem> {
+        let text = self.0.iter().find(|&(key, _)| key == name).map_or("", |(_, text)| text);
+        text.parse().map_err(|error: T::Err| Problem::new(ErrorCode::NotFound, error.to_string()))
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Path {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        RawPathParams::from_request_parts(parts, state).await.map(Self).map_err(Problem::bad_request)
+    }
+}
+
+/// The app that the route's `{id}` names. Every route below `/apps/{id}` gets it here.
+pub struct ThisApp(pub Arc<App>);
+
+impl FromRequestParts<Arc<Server>> for ThisApp {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Problem> {
+        // Read from the path itself, since the rest of it may name a file that is not UTF-8.
+        let id = parts.uri.path().split('/').skip_while(|&part| part != "apps").nth(1).unwrap_or_default();
+        let id = id.parse().map_err(|_| Problem::new(ErrorCode::NotFound, "There is no such app."))?;
+        Ok(Self(server.engine.app(&id).await?))
+    }
+}
+
+/// Describes `{id}` to OpenAPI.
+#[derive(utoipa::IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct AppPath {
+    /// The app's id.
+    #[param(rename = "id")]
+    pub _id: String,
+}

@@ -1,0 +1,69 @@
+use axum::Json;
+use takeback_proto::api::{App, Exec, ExecOutput, Logs};
+use utoipa_axum::routes;
+
+use super::{
+    Reply, Routes,
+    extract::{AppPath, Body, ThisApp},
+};
+
+pub fn routes() -> Routes {
+    [
+        routes!(exec),
+        routes!(logs),
+        routes!(wake),
+        routes!(pause),
+        routes!(stop),
+        routes!(rebuild),
+        routes!(restart),
+    ]
+    .into_iter()
+    .fold(Routes::new(), Routes::routes)
+}
+
+/// Run a bash command in /app. What it detaches keeps running
+#[utoipa::path(post, path = "/apps/{id}/exec", tag = "sandbox", params(AppPath), request_body = Exec, responses((status = OK, body = ExecOutput)))]
+async fn exec(ThisApp(app): ThisApp, Body(exec): Body<Exec>) -> Reply<ExecOutput> {
+    Ok(Json(app.exec(exec).await?))
+}
+
+/// Read the dev server's output, without waking the app
+#[utoipa::path(get, path = "/apps/{id}/logs", tag = "sandbox", params(AppPath), responses((status = OK, body = Logs)))]
+async fn logs(ThisApp(app): ThisApp) -> Reply<Logs> {
+    Ok(Json(Logs { log: app.dev_log().await? }))
+}
+
+/// Wake the app, and reset its idle clocks
+#[utoipa::path(post, path = "/apps/{id}/wake", tag = "sandbox", params(AppPath), responses((status = OK, body = App)))]
+async fn wake(ThisApp(app): ThisApp) -> Reply<App> {
+    app.wake().await?;
+    Ok(Json(app.describe()?))
+}
+
+/// Freeze the app's processes until it is next needed
+#[utoipa::path(post, path = "/apps/{id}/pause", tag = "sandbox", params(AppPath), responses((status = OK, body = App)))]
+async fn pause(ThisApp(app): ThisApp) -> Reply<App> {
+    app.pause().await?;
+    Ok(Json(app.describe()?))
+}
+
+/// Save unsaved work and end the app's processes. Its disk is kept
+#[utoipa::path(post, path = "/apps/{id}/stop", tag = "sandbox", params(AppPath), responses((status = OK, body = App)))]
+async fn stop(ThisApp(app): ThisApp) -> Reply<App> {
+    app.stop().await?;
+    Ok(Json(app.describe()?))
+}
+
+/// Save what can be saved, and throw the sandbox and its disk away. The next need builds a new one
+#[utoipa::path(post, path = "/apps/{id}/rebuild", tag = "sandbox", params(AppPath), responses((status = OK, body = App)))]
+async fn rebuild(ThisApp(app): ThisApp) -> Reply<App> {
+    app.rebuild().await?;
+    Ok(Json(app.describe()?))
+}
+
+/// Bring the packages in step with the lockfile, and start the dev server afresh
+#[utoipa::path(post, path = "/apps/{id}/restart", tag = "sandbox", params(AppPath), responses((status = OK, body = App)))]
+async fn restart(ThisApp(app): ThisApp) -> Reply<App> {
+    app.restart_dev_server().await?;
+    Ok(Json(app.describe()?))
+}

@@ -1,0 +1,137 @@
+use std::{convert::Infallible, sync::Arc};
+
+use axum::{
+    Json,
+    response::{IntoResponse, Sse, sse},
+};
+use futures::{StreamExt, stream};
+use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
+use serde::Deserialize;
+use takeback_engine::App;
+use takeback_proto::{
+    Event, TurnId,
+    api::{NewTurn, Turn, Turns},
+};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Reply, Routes,
+    extract::{AppPath, Body, Path, Query, ThisApp, WITH_IMAGES},
+};
+
+pub fn routes() -> Routes {
+    [
+        routes!(list_turns, start_turn),
+        routes!(play_tour),
+        routes!(get_turn),
+        routes!(cancel_turn),
+        routes!(image),
+        routes!(events),
+    ]
+    .into_iter()
+    .fold(Routes::new(), Routes::routes)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Wait {
+    /// Reply once the turn has finished. The turn goes on if the connection closes.
+    #[serde(default)]
+    wait: bool,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Page {
+    after: Option<TurnId>,
+    /// 500 by default.
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Resume {
+    /// The last event already seen. The `Last-Event-ID` header wins over it.
+    after: Option<u64>,
+}
+
+type Started = Result<(StatusCode, Json<Turn>), Problem>;
+
+/// Send a prompt to the agent
+#[utoipa::path(
+    post, path = "/apps/{id}/turns", tag = "turns", params(AppPath, Wait), request_body = NewTurn,
+    responses((status = ACCEPTED, body = Turn, description = "It has begun"), (status = OK, body = Turn, description = "It has finished"))
+)]
+async fn start_turn(
+    ThisApp(app): ThisApp,
+    Query(wait): Query<Wait>,
+    Body(new): Body<NewTurn, WITH_IMAGES>,
+) -> Started {
+    started(&app, app.start_turn(new).await?, wait).await
+}
+
+/// Play the next step of the recorded tour
+#[utoipa::path(
+    post, path = "/apps/{id}/tour", tag = "turns", params(AppPath, Wait),
+    responses((status = ACCEPTED, body = Turn, description = "It has begun"), (status = OK, body = Turn, description = "It has finished"))
+)]
+async fn play_tour(ThisApp(app): ThisApp, Query(wait): Query<Wait>) -> Started {
+    started(&app, app.play_tour_step().await?, wait).await
+}
+
+async fn started(app: &Arc<App>, turn: Turn, Wait { wait }: Wait) -> Started {
+    Ok(if wait {
+        (StatusCode::OK, Json(app.finished_turn(turn.id).await?))
+    } else {
+        (StatusCode::ACCEPTED, Json(turn))
+    })
+}
+
+/// List the turns, undone ones too
+#[utoipa::path(get, path = "/apps/{id}/turns", tag = "turns", params(AppPath, Page), responses((status = OK, body = Turns)))]
+async fn list_turns(ThisApp(app): ThisApp, Query(page): Query<Page>) -> Reply<Turns> {
+    Ok(Json(app.turns(page.after, page.limit).await?))
+}
+
+/// Read one turn
+#[utoipa::path(get, path = "/apps/{id}/turns/{turn}", tag = "turns", params(AppPath, ("turn" = String, Path), Wait), responses((status = OK, body = Turn)))]
+async fn get_turn(ThisApp(app): ThisApp, path: Path, Query(Wait { wait }): Query<Wait>) -> Reply<Turn> {
+    let id = path.get("turn")?;
+    Ok(Json(if wait { app.finished_turn(id).await? } else { app.turn(id).await? }))
+}
+
+/// Stop a turn. Its work is saved off the stack, and the app returns to head
+#[utoipa::path(post, path = "/apps/{id}/turns/{turn}/cancel", tag = "turns", params(AppPath, ("turn" = String, Path)), responses((status = OK, body = Turn)))]
+async fn cancel_turn(ThisApp(app): ThisApp, path: Path) -> Reply<Turn> {
+    Ok(Json(app.cancel_turn(path.get("turn")?).await?))
+}
+
+/// Read an image that came with a prompt
+#[utoipa::path(
+    get, path = "/apps/{id}/turns/{turn}/images/{index}", tag = "turns",
+    params(AppPath, ("turn" = String, Path), ("index" = usize, Path)), responses((status = OK, content_type = "image/*"))
+)]
+async fn image(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
+    let image = app.attachment(path.get("turn")?, path.get("index")?).await?;
+    Ok(([(CONTENT_TYPE, image.media_type)], image.content))
+}
+
+/// Follow the app's events, from the first or from where a client left off
+#[utoipa::path(get, path = "/apps/{id}/events", tag = "turns", params(AppPath, Resume), responses((status = OK, body = Event, content_type = "text/event-stream")))]
+async fn events(
+    ThisApp(app): ThisApp,
+    Query(resume): Query<Resume>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Problem> {
+    let last_seen =
+        headers.get("last-event-id").map(|id| id.to_str().unwrap_or_default().parse::<u64>()).transpose();
+    let after = last_seen
+        .map_err(|_| Problem::bad_request("Last-Event-ID must be the id of an event."))?
+        .or(resume.after);
+    let events = app.follow(after.unwrap_or(0)).flat_map(stream::iter);
+    let events = events.map(|event| sse::Event::default().id(event.id.to_string()).data(event.json));
+    // Something at once, so that the client knows that it is connected.
+    let greeting = stream::iter([sse::Event::default().comment("connected")]);
+    Ok(Sse::new(greeting.chain(events).map(Ok::<_, Infallible>)).keep_alive(sse::KeepAlive::default()))
+}

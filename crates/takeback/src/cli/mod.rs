@@ -1,0 +1,93 @@
+//! The `takeback` command.
+
+mod config_file;
+mod doctor;
+mod options;
+mod serve;
+mod setup;
+
+use std::{env, io::IsTerminal, process::ExitCode};
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use self::options::{CacheDir, DataDir, Egress, SandboxOptions, ServeOptions};
+
+/// A self-hosted AI app builder in which any turn can be taken back, exactly and at once.
+#[derive(Parser)]
+#[command(name = "takeback", version)]
+struct Cli {
+    /// A TOML file whose keys are these flags [default: takeback/config.toml in the XDG config folder]
+    #[arg(long, global = true, env = config_file::VARIABLE, value_name = "FILE")]
+    config: Option<std::path::PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server, and print the sign-in link
+    Serve(Box<ServeOptions>),
+    /// Check this machine, and name what is missing and its fix
+    Doctor {
+        #[command(flatten)]
+        data: DataDir,
+        #[command(flatten)]
+        cache: CacheDir,
+        #[command(flatten)]
+        sandbox: SandboxOptions,
+    },
+    /// Install the template's packages into the cache, as the first start otherwise does
+    Prepare {
+        #[command(flatten)]
+        cache: CacheDir,
+        #[command(flatten)]
+        sandbox: SandboxOptions,
+        #[command(flatten)]
+        egress: Egress,
+    },
+    /// Verify a data folder, even while it is being served
+    Fsck(DataDir),
+    /// Print the OpenAPI description of the HTTP API
+    Openapi,
+}
+
+pub fn main() -> ExitCode {
+    // The two programs that run inside a sandbox take no flags and read no config.
+    match env::args_os().nth(1).as_deref().and_then(|name| name.to_str()) {
+        Some("guest") => return takeback_guest::main(),
+        Some("agent") => return takeback_agent::main(),
+        _ => {}
+    }
+    run().unwrap_or_else(|error| {
+        eprintln!("takeback: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let cli = Cli::from_arg_matches(&config_file::apply(Cli::command())?.get_matches())?;
+    let filter = EnvFilter::try_from_env("TAKEBACK_LOG").unwrap_or_else(|_| "error,takeback=info".into());
+    let ansi = std::io::stderr().is_terminal();
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(ansi).init();
+
+    match cli.command {
+        Command::Serve(options) => in_runtime(serve::serve(*options)),
+        Command::Doctor { data, cache, sandbox } => doctor::doctor(&data, &cache, &sandbox),
+        Command::Prepare { cache, sandbox, egress } => in_runtime(setup::prepare(cache, sandbox, egress)),
+        Command::Fsck(data) => doctor::fsck(&data),
+        Command::Openapi => {
+            println!("{}", crate::api::openapi().to_pretty_json()?);
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+fn in_runtime(command: impl Future<Output = Result<()>>) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    // What still blocks is waiting for a sandbox that is gone.
+    runtime.shutdown_background();
+    outcome.map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,201 @@
+//! The flags. Each is also a `TAKEBACK_*` variable and a key of the config file.
+
+use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result};
+use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
+use url::Url;
+
+use crate::gateway::{EgressMode, HostPattern};
+
+#[derive(Args)]
+pub struct ServeOptions {
+    /// The address to listen on
+    #[arg(long, env = "TAKEBACK_LISTEN", default_value = "127.0.0.1:7777", value_name = "ADDRESS", value_parser = address)]
+    pub listen: SocketAddr,
+    /// More host names to answer on, beside takeback.localhost, this machine's name and its addresses
+    #[arg(long, env = "TAKEBACK_ALLOW_HOST", value_delimiter = ',', value_name = "NAME")]
+    pub allow_host: Vec<String>,
+    /// The owner's token [default: made at the first start, and kept]
+    #[arg(long, env = "TAKEBACK_TOKEN", hide_env_values = true, hide_default_value = true)]
+    pub token: Option<String>,
+    #[command(flatten)]
+    pub data: DataDir,
+    #[command(flatten)]
+    pub cache: CacheDir,
+
+    /// Freeze an app that has been idle this long
+    #[arg(long, env = "TAKEBACK_PAUSE_AFTER", default_value = "5m", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub pause_after: Duration,
+    /// Stop an app that has been idle this long
+    #[arg(long, env = "TAKEBACK_STOP_AFTER", default_value = "1h", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub stop_after: Duration,
+    /// How many sandboxes to keep ready for new apps
+    #[arg(long, env = "TAKEBACK_POOL_SIZE", default_value = "2", value_name = "COUNT")]
+    pub pool_size: usize,
+    /// Replace a ready sandbox that has waited this long
+    #[arg(long, env = "TAKEBACK_POOL_MAX_AGE", default_value = "45m", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub pool_max_age: Duration,
+
+    #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
+    pub sandbox: SandboxOptions,
+    #[command(flatten)]
+    pub egress: Egress,
+}
+
+#[derive(Args)]
+pub struct DataDir {
+    /// Where apps are kept [default: takeback in the XDG data folder]
+    #[arg(long, env = "TAKEBACK_DATA_DIR", value_name = "FOLDER")]
+    data_dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct CacheDir {
+    /// Where shared packages are kept; it is disposable [default: takeback in the XDG cache folder]
+    #[arg(long, env = "TAKEBACK_CACHE_DIR", value_name = "FOLDER")]
+    cache_dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelOptions {
+    /// Such as anthropic:NAME, openai:NAME, gemini:NAME, openrouter:NAME or ollama:NAME
+    #[arg(long, env = "TAKEBACK_MODEL", value_name = "PROVIDER:NAME")]
+    pub model: Option<String>,
+    /// Another server that speaks the provider's protocol; with openai, Chat Completions
+    #[arg(long, env = "TAKEBACK_MODEL_BASE_URL", value_name = "URL")]
+    pub model_base_url: Option<String>,
+    /// The provider's key; its usual variable works too
+    #[arg(
+        long,
+        env = "TAKEBACK_MODEL_API_KEY",
+        value_name = "KEY",
+        hide_env_values = true,
+        hide_default_value = true
+    )]
+    pub model_api_key: Option<String>,
+    /// Where the page looks for Ollama and LM Studio
+    #[arg(
+        long,
+        env = "TAKEBACK_LOCAL_MODELS",
+        value_delimiter = ',',
+        value_name = "URL",
+        default_value = "http://127.0.0.1:11434,http://127.0.0.1:1234"
+    )]
+    pub local_models: Vec<Url>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum BackendKind {
+    /// bubblewrap, on this machine
+    Local,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sandboxes")]
+pub struct SandboxOptions {
+    /// What sandboxes are made with
+    #[arg(long, env = "TAKEBACK_BACKEND", default_value = "local")]
+    pub backend: BackendKind,
+    /// The memory that one app may use
+    #[arg(long, env = "TAKEBACK_MEMORY_LIMIT", default_value = "2G", value_name = "SIZE", value_parser = size)]
+    pub memory_limit: u64,
+    /// The processes and threads that one app may run
+    #[arg(long, env = "TAKEBACK_PROCESS_LIMIT", default_value = "1024", value_name = "COUNT")]
+    pub process_limit: u64,
+    /// The disk that one app's sandbox may fill
+    #[arg(long, env = "TAKEBACK_DISK_LIMIT", default_value = "10G", value_name = "SIZE", value_parser = size)]
+    pub disk_limit: u64,
+    /// Share the template's packages copy-on-write where the system allows; otherwise they are copied
+    #[arg(long, env = "TAKEBACK_OVERLAY", default_value = "true", action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    pub overlay: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Network")]
+pub struct Egress {
+    /// What sandboxes may reach: public, allow-list or none
+    #[arg(long, env = "TAKEBACK_EGRESS", default_value = "public", value_name = "MODE")]
+    pub egress: EgressMode,
+    /// Hosts that sandboxes may reach even if they are private: host, *.host or host:port
+    #[arg(long, env = "TAKEBACK_EGRESS_ALLOW", value_delimiter = ',', value_name = "HOST")]
+    pub egress_allow: Vec<HostPattern>,
+    /// An HTTP or SOCKS proxy that carries all outbound traffic
+    // Parsed later, because clap would print a bad value with its password.
+    #[arg(
+        long,
+        env = "TAKEBACK_UPSTREAM_PROXY",
+        value_name = "URL",
+        hide_env_values = true,
+        hide_default_value = true
+    )]
+    pub upstream_proxy: Option<String>,
+}
+
+impl DataDir {
+    pub fn path(&self) -> Result<PathBuf> {
+        let path = self.data_dir.clone().or_else(|| xdg("XDG_DATA_HOME", ".local/share"));
+        Ok(std::path::absolute(path.context("HOME is not set. Name a data folder with --data-dir.")?)?)
+    }
+}
+
+impl CacheDir {
+    pub fn path(&self) -> Result<PathBuf> {
+        let path = self.cache_dir.clone().or_else(|| xdg("XDG_CACHE_HOME", ".cache"));
+        Ok(std::path::absolute(path.context("HOME is not set. Name a cache folder with --cache-dir.")?)?)
+    }
+}
+
+pub fn xdg(variable: &str, below_home: &str) -> Option<PathBuf> {
+    let named = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(named.or_else(|| Some(env::home_dir()?.join(below_home)))?.join("takeback"))
+}
+
+/// Also a bare port, `:port` and `localhost:port`, all on loopback.
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.strip_prefix("localhost").unwrap_or(text).trim_start_matches(':').parse();
+    let on_loopback = port.map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
+    text.parse().or(on_loopback).map_err(|_| "write it as ADDRESS:PORT, such as 127.0.0.1:7777")
+}
+
+/// Units are powers of 1024.
+fn size(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_uppercase();
+    let (number, unit) =
+        text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let power = ["", "K", "M", "G", "T"]
+        .iter()
+        .position(|&known| known == unit.trim_end_matches('B').trim_end_matches('I'));
+    let bytes = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(number, power)| number * 1024f64.powi(power as i32));
+    bytes
+        .filter(|&bytes| bytes >= f64::from(1 << 20))
+        .map(|bytes| bytes as u64)
+        .ok_or("write a size of 1M or more, such as 512M or 2G")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_and_addresses_are_read_as_people_write_them() {
+        for text in ["1536M", "1.5G", "1.5 GiB", "1536mb"] {
+            assert_eq!(size(text), Ok(1536 << 20), "{text}");
+        }
+        for text in ["", "G", "512", "-1G", "2 cows"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+        for text in ["80", ":80", "localhost:80", "127.0.0.1:80"] {
+            assert_eq!(address(text).unwrap().to_string(), "127.0.0.1:80");
+        }
+        assert!(address("127.0.0.1").is_err());
+    }
+}

@@ -1,0 +1,90 @@
+use std::{env, io, net::SocketAddr, sync::Arc};
+
+use anyhow::{Result, anyhow};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use takeback_engine::{Config, DataDir, Engine, Tour};
+use takeback_proto::random_name;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+
+use super::{options::ServeOptions, setup};
+use crate::{
+    gateway::{model_from_config, tour},
+    server::{Access, Hosts, Server},
+};
+
+pub async fn serve(options: ServeOptions) -> Result<()> {
+    allow_many_connections();
+    let ServeOptions { model, .. } = &options;
+    let (name, base_url, key) =
+        (model.model.as_deref(), model.model_base_url.as_deref(), model.model_api_key.as_deref());
+    let configured_model = model_from_config(name, base_url, key, |variable| env::var(variable).ok())?;
+
+    let data_dir = DataDir::claim(&options.data.path()?)?;
+    let listener =
+        TcpListener::bind(options.listen).await.map_err(|error| cannot_listen(options.listen, &error))?;
+    let hosts = Hosts::new(listener.local_addr()?.port(), options.allow_host);
+    let gateway = setup::gateway(options.egress)?;
+    let sandboxes =
+        setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone())?;
+    let preview_hosts = hosts.clone();
+    let config = Config {
+        pause_after: options.pause_after,
+        stop_after: options.stop_after,
+        pool_size: options.pool_size,
+        pool_max_age: options.pool_max_age,
+        model: configured_model,
+        tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
+        preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
+    };
+    let engine = Engine::open(config, data_dir, sandboxes)?;
+    let token = match options.token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()) {
+        Some(token) => token,
+        None => engine.setting_or_init("owner_token", || random_name(32))?,
+    };
+
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut asked_to_stop =
+        async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
+    println!("Takeback is running. Open this link to sign in:\n\n  {}\n", hosts.sign_in_url(&token));
+    tokio::spawn(setup::show_progress(engine.sandboxes().template_status()));
+    let background = engine.clone();
+    tokio::spawn(async move { background.run().await });
+
+    let access = Access::new(&token, &hosts);
+    let server =
+        Server { engine: engine.clone(), gateway, hosts, access, local_models: options.model.local_models };
+    tokio::select! {
+        () = Arc::new(server).accept(listener) => {}
+        () = asked_to_stop() => {}
+    }
+    eprintln!("Saving and stopping. Ask again to stop at once; no version is lost either way.");
+    tokio::select! {
+        () = engine.shut_down() => {}
+        () = asked_to_stop() => {}
+    }
+    Ok(())
+}
+
+fn cannot_listen(address: SocketAddr, error: &io::Error) -> anyhow::Error {
+    let (port, other) =
+        (address.port(), SocketAddr::new(address.ip(), if address.port() == 7778 { 7779 } else { 7778 }));
+    match error.kind() {
+        io::ErrorKind::AddrInUse => anyhow!(
+            "Port {port} is already in use on {}. Stop the program that has it, or choose another with --listen {other}",
+            address.ip()
+        ),
+        _ => anyhow!("Cannot listen on {address}: {error}. Choose another address with --listen"),
+    }
+}
+
+/// The usual soft limit of 1,024 open files is reached by a few dozen apps.
+fn allow_many_connections() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(65_536);
+    if limit.current.is_some_and(|current| current < wanted) {
+        setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).ok();
+    }
+}

@@ -1,0 +1,123 @@
+//! Putting the parts together from the flags.
+
+use std::{
+    env,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use takeback_engine::{Outbound, Sandboxes, Template};
+use takeback_proto::{RelPath, api::TemplateStatus};
+use takeback_sandbox::{Limits, LocalBackend, LocalConfig, npm_registry};
+use tokio::sync::watch;
+
+use super::options::{BackendKind, CacheDir, Egress, SandboxOptions};
+use crate::gateway::{EgressConfig, Gateway};
+
+#[derive(rust_embed::Embed)]
+#[folder = "../../templates/react"]
+#[exclude = "node_modules/*"]
+#[exclude = "dist/*"]
+struct TemplateFiles;
+
+pub fn gateway(options: Egress) -> Result<Arc<Gateway>> {
+    let config = EgressConfig {
+        mode: options.egress,
+        allow: options.egress_allow,
+        registry: npm_registry(),
+        upstream_proxy: options
+            .upstream_proxy
+            .filter(|url| !url.is_empty())
+            .map(|url| url.parse())
+            .transpose()?,
+    };
+    Ok(Arc::new(Gateway::new(config)?))
+}
+
+pub fn local_config(
+    sandboxes_dir: PathBuf,
+    cache: &CacheDir,
+    options: &SandboxOptions,
+) -> Result<LocalConfig> {
+    Ok(LocalConfig {
+        sandboxes_dir,
+        cache_dir: cache.path()?,
+        binary: env::current_exe().context("finding this program's own file")?,
+        limits: Limits {
+            memory_bytes: options.memory_limit,
+            processes: options.process_limit,
+            disk_bytes: options.disk_limit,
+        },
+        overlay: options.overlay,
+    })
+}
+
+pub fn sandboxes(
+    dir: PathBuf,
+    cache: &CacheDir,
+    options: &SandboxOptions,
+    gateway: Arc<Gateway>,
+) -> Result<Sandboxes> {
+    let backend = match options.backend {
+        BackendKind::Local => Arc::new(LocalBackend::new(local_config(dir, cache, options)?)?),
+    };
+    let outbound: Outbound = Arc::new(move |stream, grant| {
+        let gateway = gateway.clone();
+        tokio::spawn(async move { gateway.serve(stream, grant).await });
+    });
+    let file = |name: std::borrow::Cow<str>| {
+        Some((RelPath::new(name.as_bytes()).ok()?, TemplateFiles::get(&name)?.data.into_owned()))
+    };
+    Ok(Sandboxes::new(backend, Template::new(TemplateFiles::iter().filter_map(file).collect()), outbound))
+}
+
+pub async fn prepare(cache: CacheDir, options: SandboxOptions, egress: Egress) -> Result<()> {
+    let folder = cache.path()?;
+    let unusable = || {
+        format!("The cache folder {} cannot be written. Choose another with --cache-dir", folder.display())
+    };
+    let scratch = std::fs::create_dir_all(&folder)
+        .and_then(|()| tempfile::tempdir_in(&folder))
+        .with_context(unusable)?;
+    let sandboxes = sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress)?)?;
+    tokio::select! {
+        prepared = sandboxes.prepare_template() => prepared?,
+        () = show_progress(sandboxes.template_status()) => {}
+    }
+    println!("The template is ready in {}.", folder.display());
+    Ok(())
+}
+
+/// Prints each step of preparing the template, and says now and then that it is still at work.
+pub async fn show_progress(mut status: watch::Receiver<TemplateStatus>) {
+    let mut began = None;
+    loop {
+        match tokio::time::timeout(Duration::from_secs(10), status.changed()).await {
+            Ok(Err(_)) => return,
+            Ok(Ok(())) => {}
+            Err(_) => {
+                began.inspect(|began: &Instant| {
+                    eprintln!("  still at it, after {} s", began.elapsed().as_secs())
+                });
+                continue;
+            }
+        }
+        match &*status.borrow_and_update() {
+            TemplateStatus::Preparing { step } => {
+                began.get_or_insert_with(Instant::now);
+                eprintln!("{step}…");
+            }
+            TemplateStatus::Ready => {
+                _ = began.take().inspect(|began| {
+                    eprintln!("The template is ready, after {} s.", began.elapsed().as_secs())
+                })
+            }
+            TemplateStatus::Failed { message } => {
+                began = None;
+                eprintln!("{message}");
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Who may call the API. docs/security.md gives the reasons.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{Request, State},
+    middleware::Next,
+    response::Response,
+};
+use http::{
+    HeaderMap,
+    header::{AUTHORIZATION, COOKIE, HOST, ORIGIN},
+};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+use takeback_proto::ErrorCode;
+
+use super::{Hosts, Server, hosts::host_name};
+use crate::api::Problem;
+
+pub struct Access {
+    token_digest: [u8; 32],
+    /// Derived from the token, so it lasts as long, and is no use as one.
+    cookie_value: String,
+    /// Browsers share cookies between ports, and two servers must not sign each other out.
+    port: u16,
+}
+
+impl Access {
+    pub fn new(token: &str, hosts: &Hosts) -> Self {
+        let cookie_value = hex::encode(Sha256::digest(format!("cookie:{token}")));
+        Self { token_digest: Sha256::digest(token).into(), cookie_value, port: hosts.port() }
+    }
+
+    /// The `Set-Cookie` for whoever shows the token.
+    pub fn sign_in(&self, token: &str, headers: &HeaderMap) -> Option<String> {
+        let secure = if is_localhost(headers) { "; Secure" } else { "" };
+        let (name, value) = (self.cookie_name(headers), &self.cookie_value);
+        self.is_token(token).then(|| {
+            format!("{name}={value}; Path=/; HttpOnly; SameSite=Lax; Max-Age=31536000; Priority=High{secure}")
+        })
+    }
+
+    fn check(&self, headers: &HeaderMap) -> Result<(), Problem> {
+        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let foreign = || {
+            Problem::new(ErrorCode::Forbidden, "Requests from other sites, previews among them, are refused.")
+        };
+        let own_origin = |origin: &str| {
+            origin
+                .split_once("://")
+                .zip(text(HOST.as_str()))
+                .is_some_and(|((_, from), to)| from.eq_ignore_ascii_case(to))
+        };
+        if !text(ORIGIN.as_str()).is_none_or(own_origin) {
+            return Err(foreign());
+        }
+        let signed_in = match text(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' ')) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => self.is_token(token),
+            // A preview is same-site, so its images and links carry the cookie, and no Origin.
+            _ if !matches!(text("sec-fetch-site"), None | Some("same-origin" | "none")) => {
+                return Err(foreign());
+            }
+            _ => self.has_cookie(headers),
+        };
+        let message = "Sign in with the link that `takeback serve` printed, or send its token as `Authorization: Bearer TOKEN`.";
+        if signed_in { Ok(()) } else { Err(Problem::new(ErrorCode::Unauthorized, message)) }
+    }
+
+    fn is_token(&self, token: &str) -> bool {
+        Sha256::digest(token.trim())[..].ct_eq(&self.token_digest).into()
+    }
+
+    fn has_cookie(&self, headers: &HeaderMap) -> bool {
+        let expected = format!("{}={}", self.cookie_name(headers), self.cookie_value);
+        let mut cookies =
+            headers.get_all(COOKIE).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+        cookies.any(|cookie| cookie.trim_ascii().ct_eq(expected.as_bytes()).into())
+    }
+
+    /// A subdomain can neither set nor shadow a `__Host-` cookie. Browsers take one over plain HTTP only
+    /// on localhost, and that is also the only place where previews are subdomains of the builder.
+    fn cookie_name(&self, headers: &HeaderMap) -> String {
+        format!("{}takeback-{}", if is_localhost(headers) { "__Host-" } else { "" }, self.port)
+    }
+}
+
+fn is_localhost(headers: &HeaderMap) -> bool {
+    host_name(headers).is_some_and(|host| host.ends_with(".localhost"))
+}
+
+pub async fn require_sign_in(
+    State(server): State<Arc<Server>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    server.access.check(request.headers())?;
+    Ok(next.run(request).await)
+}

@@ -1,0 +1,71 @@
+//! The builder's page, embedded in the binary.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::State,
+    response::{IntoResponse, Redirect, Response},
+};
+use http::{
+    HeaderMap, HeaderValue, Method, StatusCode, Uri,
+    header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, SET_COOKIE},
+};
+
+use super::Server;
+
+#[derive(rust_embed::Embed)]
+#[folder = "$OUT_DIR/web"]
+struct Page;
+
+pub async fn serve(
+    State(server): State<Arc<Server>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    if !matches!(method, Method::GET | Method::HEAD) {
+        return StatusCode::METHOD_NOT_ALLOWED.into_response();
+    }
+    let path = uri.path().trim_start_matches(['/', '\\']);
+    let token = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+        .find(|(name, _)| name == "token");
+    if let Some(cookie) = token.and_then(|(_, token)| server.access.sign_in(&token, &headers)) {
+        // The token leaves the address bar at once.
+        return ([(SET_COOKIE, cookie)], Redirect::to(&format!("/{path}"))).into_response();
+    }
+
+    // Assets are named for their content. Every other path is the page's to route.
+    let is_asset = path.starts_with("assets/");
+    let Some(file) = Page::get(path).or_else(|| Page::get("index.html").filter(|_| !is_asset)) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let policy = format!(
+        "default-src 'self'; frame-src {}; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; object-src 'none'",
+        server.hosts.preview_source()
+    );
+    let caching = if is_asset { "public, max-age=31536000, immutable" } else { "no-cache" };
+    let headers = [
+        (CONTENT_TYPE, file.metadata.mimetype()),
+        (CACHE_CONTROL, caching),
+        (CONTENT_SECURITY_POLICY, &policy),
+    ];
+    (headers, file.data.clone()).into_response()
+}
+
+/// What every reply on the builder's origin says, unless it says otherwise itself.
+pub fn harden(mut response: Response) -> Response {
+    for (name, value) in [
+        // An app's file that is opened from the API must not run as the builder.
+        ("content-security-policy", "default-src 'none'; frame-ancestors 'none'; sandbox"),
+        ("cache-control", "no-store"),
+        // With the preview in a process of its own, an endless loop there cannot freeze the builder.
+        ("origin-agent-cluster", "?1"),
+        ("cross-origin-opener-policy", "same-origin"),
+        ("cross-origin-resource-policy", "same-origin"),
+        ("referrer-policy", "same-origin"),
+        ("x-content-type-options", "nosniff"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}

@@ -1,0 +1,215 @@
+//! The real `takeback serve`, in a folder of its own, with a scripted model behind it.
+
+mod app;
+mod client;
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Output, Stdio},
+    time::Duration,
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+    time::{Instant, sleep, timeout},
+};
+
+pub use self::{
+    app::{App, Tree},
+    client::{Answer, Client, Events},
+};
+use crate::model::ScriptedModel;
+
+pub const TOKEN: &str = "owner-token";
+pub const MODEL_KEY: &str = "dummy-model-key";
+/// How long a test waits for something that should happen before it fails.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// What sandboxes need of the machine's environment. No model's variable gets through.
+const INHERITED: [&str; 6] =
+    ["PATH", "HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "npm_config_registry"];
+
+pub struct Server {
+    pub model: ScriptedModel,
+    pub client: Client,
+    /// Settings as variables, for the next start. A test may change them first.
+    pub env: Vec<(String, String)>,
+    /// A command, such as `bwrap … --`, that the server is run through.
+    pub wrapper: Vec<String>,
+    binary: PathBuf,
+    // Before `dir`, so that it is dropped first.
+    process: Option<Child>,
+    dir: TempDir,
+}
+
+impl Server {
+    /// Not yet started. It has no pool, and shares the cache `test-cache` in cargo's target folder.
+    pub async fn new(binary: impl AsRef<Path>) -> Self {
+        let binary = binary.as_ref().to_owned();
+        let target = binary.ancestors().nth(2).expect("the binary is in target/PROFILE");
+        fs::create_dir_all(target.join("tmp")).unwrap();
+        let (dir, model) = (TempDir::new_in(target.join("tmp")).unwrap(), ScriptedModel::start().await);
+        let path = |path: PathBuf| path.display().to_string();
+        let env = [
+            // An address of its own, so that nothing takes its port between a stop and a start.
+            (
+                "TAKEBACK_LISTEN",
+                format!("127.{}.{}.{}:0", fastrand::u8(1..), fastrand::u8(..), fastrand::u8(1..255)),
+            ),
+            ("TAKEBACK_DATA_DIR", path(dir.path().join("data"))),
+            ("TAKEBACK_CACHE_DIR", path(target.join("test-cache"))),
+            ("XDG_CONFIG_HOME", path(dir.path().join("config"))),
+            ("TAKEBACK_TOKEN", TOKEN.into()),
+            ("TAKEBACK_POOL_SIZE", "0".into()),
+            ("TAKEBACK_MODEL", "openai:scripted".into()),
+            ("TAKEBACK_MODEL_BASE_URL", format!("{}/v1", model.url())),
+            ("TAKEBACK_MODEL_API_KEY", MODEL_KEY.into()),
+            ("TAKEBACK_LOCAL_MODELS", model.url().to_string()),
+            (takeback_fault::SWITCH_VARIABLE, path(dir.path().join("fault"))),
+        ];
+        let env = env.map(|(name, value)| (name.to_owned(), value)).into();
+        Self { model, client: Client::new(""), env, wrapper: Vec::new(), binary, process: None, dir }
+    }
+
+    pub fn set(&mut self, name: &str, value: impl ToString) -> &mut Self {
+        self.unset(name).env.push((name.into(), value.to_string()));
+        self
+    }
+
+    pub fn unset(&mut self, name: &str) -> &mut Self {
+        self.env.retain(|(set, _)| set != name);
+        self
+    }
+
+    pub fn without_model(&mut self) -> &mut Self {
+        self.unset("TAKEBACK_MODEL").unset("TAKEBACK_MODEL_BASE_URL").unset("TAKEBACK_MODEL_API_KEY")
+    }
+
+    /// Starts it, on the address that it had before if it ran before.
+    pub async fn start(&mut self) {
+        let log = fs::File::options().create(true).append(true).open(self.dir().join("log")).unwrap();
+        let mut process = self.command(&["serve"]).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let mut lines = BufReader::new(process.stdout.as_mut().unwrap()).lines();
+        let port = loop {
+            let line = timeout(PATIENCE, lines.next_line()).await.unwrap().unwrap();
+            let line = line.unwrap_or_else(|| panic!("the server did not start:\n{}", self.log()));
+            if let Some((_, rest)) = line.split_once("http://takeback.localhost:") {
+                break rest.split('/').next().unwrap().to_owned();
+            }
+        };
+        let listen =
+            self.env.iter().find(|(name, _)| name == "TAKEBACK_LISTEN").map(|(_, value)| value).unwrap();
+        let address = format!("{}:{port}", listen.rsplit_once(':').unwrap().0);
+        self.client = Client::new(&address);
+        self.set("TAKEBACK_LISTEN", address).process = Some(process);
+    }
+
+    /// As a service manager would.
+    pub async fn stop(&mut self) {
+        kill_process(Pid::from_raw(self.pid() as i32).unwrap(), Signal::TERM).unwrap();
+        let status = timeout(PATIENCE, self.process.take().unwrap().wait()).await.unwrap().unwrap();
+        assert!(status.success(), "{status}");
+    }
+
+    /// With no warning. It may have died already.
+    pub async fn kill(&mut self) {
+        self.process.take().unwrap().kill().await.unwrap();
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.as_ref().and_then(Child::id).expect("the server is running")
+    }
+
+    /// Runs another `takeback` command with the same settings.
+    pub async fn run(&self, args: &[&str]) -> Output {
+        timeout(PATIENCE, self.command(args).output()).await.unwrap().unwrap()
+    }
+
+    pub async fn assert_fsck_passes(&self) {
+        let output = self.run(&["fsck"]).await;
+        assert!(output.status.success(), "{output:?}");
+    }
+
+    pub async fn new_app(&self) -> App {
+        self.app(&self.client.post("/apps", json!({})).await)
+    }
+
+    /// A handle on the app with this record. It outlives restarts.
+    pub fn app(&self, record: &Value) -> App {
+        App::new(self.client.clone(), record)
+    }
+
+    /// A scratch folder, which holds the data folder.
+    pub fn dir(&self) -> &Path {
+        self.dir.path()
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.dir().join("data")
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.dir().join("log")).unwrap_or_default()
+    }
+
+    /// Makes the step after the next `skip` fail: `"crash"` or `"full"`.
+    pub fn arm_fault(&self, fault: &str, skip: usize) {
+        fs::write(self.dir().join("fault"), format!("{fault} {skip}")).unwrap();
+    }
+
+    /// Disarms the fault, and names the step at which it fired, if it did.
+    pub fn take_fault(&self) -> Option<String> {
+        let state = fs::read_to_string(self.dir().join("fault")).unwrap();
+        fs::remove_file(self.dir().join("fault")).unwrap();
+        state.strip_prefix("fired ").map(str::to_owned)
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut words = self.wrapper.iter().map(AsRef::as_ref).chain([self.binary.as_path()]);
+        let mut command = Command::new(words.next().unwrap());
+        command
+            .args(words)
+            .args(args)
+            .env_clear()
+            .current_dir(self.dir())
+            .stdin(Stdio::null())
+            .kill_on_drop(true);
+        command
+            .envs(INHERITED.iter().filter_map(|&name| Some((name, env::var_os(name)?))))
+            .envs(self.env.iter().cloned());
+        command
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("The server's log:\n{}", self.log());
+        }
+        if let Some(mut process) = self.process.take() {
+            process.start_kill().ok();
+            while process.try_wait().is_ok_and(|status| status.is_none()) {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+        }
+        // An overlay leaves a folder that not even its owner may enter.
+        std::process::Command::new("chmod").args(["-Rf", "u+rwX"]).arg(self.dir()).status().ok();
+    }
+}
+
+/// Asks again and again until `probe` gives something.
+pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(value) = probe().await {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        sleep(Duration::from_millis(20)).await;
+    }
+}

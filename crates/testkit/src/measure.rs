@@ -1,0 +1,41 @@
+//! Timing, for benchmarks. Tests never assert on it.
+
+use std::time::{Duration, Instant};
+
+#[derive(Default)]
+pub struct Samples(Vec<Duration>);
+
+impl Samples {
+    pub async fn time<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let start = Instant::now();
+        let value = work.await;
+        self.0.push(start.elapsed());
+        value
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// In milliseconds.
+    pub fn percentile(&self, percent: usize) -> f64 {
+        let mut sorted = self.0.clone();
+        sorted.sort();
+        sorted[(sorted.len() * percent / 100).min(sorted.len() - 1)].as_secs_f64() * 1e3
+    }
+
+    pub fn median(&self) -> f64 {
+        self.percentile(50)
+    }
+}
+
+/// Prints one row of a benchmark's table.
+pub fn report(measure: &str, result: &str, target: &str, met: bool) {
+    println!("| {measure} | {result} | {target} | {} |", if met { "met" } else { "MISSED" });
+}
+
+/// Whether the command line asks for this part of a benchmark. With no names, it asks for all.
+pub fn is_wanted(part: &str) -> bool {
+    let names: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    names.is_empty() || names.iter().any(|name| name == part)
+}
