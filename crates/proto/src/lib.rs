@@ -7,6 +7,7 @@ mod error;
 mod event;
 pub mod guest;
 mod id;
+pub mod inspect;
 pub mod limits;
 pub mod model;
 mod path;

@@ -1,0 +1,97 @@
+//! The inspector: our process in a sandbox that runs its browser and its checks.
+//!
+//! It is a guest service ([`service`]) that speaks HTTP on a loopback port. It starts in milliseconds, and
+//! starts the browser and the builder only when they are needed. Like all that comes from a sandbox, its
+//! answers are untrusted: read at most [`MAX_REPORT_BYTES`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::guest::{Command, Service, layout};
+
+pub const PORT: u16 = 3129;
+
+/// `POST`, no body: checks the app as it is now, and answers with a [`Report`].
+///
+/// The dev server must be up, or the render is skipped. Calls run one at a time, and hanging up cancels one.
+/// The answer comes within [`CHECK_SECONDS`], not counting time spent frozen.
+pub const CHECK_PATH: &str = "/check";
+/// `POST`, no body: answers 204 at once, and readies the browser and the builder for a check.
+pub const WARM_PATH: &str = "/warm";
+/// `GET`: answers with a [`Status`].
+pub const STATUS_PATH: &str = "/status";
+/// `GET`: the agent's page as an endless [`SCREEN_CONTENT_TYPE`] stream of JPEG frames, the current one first.
+/// While the browser is closed it sends nothing. Watching neither starts the browser nor keeps it open.
+pub const SCREEN_PATH: &str = "/screen";
+pub const SCREEN_CONTENT_TYPE: &str = "multipart/x-mixed-replace; boundary=frame";
+/// MCP over HTTP, without sessions: the browser's tools, and tools that read the history in `/app/.git`.
+pub const MCP_PATH: &str = "/mcp";
+
+pub const CHECK_SECONDS: u64 = 150;
+pub const MAX_REPORT_BYTES: usize = 4 << 20;
+
+/// A variable of the sandbox: the path of its Chromium. Without it, the usual names are looked up in `PATH`.
+pub const CHROMIUM: &str = "CHROMIUM";
+
+/// The inspector as a service for the guest to start.
+pub fn service() -> Service {
+    Service { name: "inspector".into(), command: Command::new([layout::BINARY, "inspector"]), port: PORT }
+}
+
+/// The MCP server's address, for an agent in the same sandbox.
+pub fn mcp_url() -> String {
+    format!("http://127.0.0.1:{PORT}{MCP_PATH}")
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    /// The project's own `tsc`.
+    pub types: Outcome,
+    /// A production build.
+    pub build: Outcome,
+    /// The dev server's page in Chromium: an uncaught error, a module that fails, a hang or a blank page.
+    pub render: Outcome,
+    /// Source files under `src/` that nothing imports. Skipped if the build fails.
+    pub imports: Outcome,
+    /// The rendered page as a small JPEG, in base64. None if it was skipped or has findings.
+    pub thumbnail: Option<String>,
+}
+
+impl Report {
+    /// Each check with its name.
+    pub fn checks(&self) -> [(&'static str, &Outcome); 4] {
+        [("types", &self.types), ("build", &self.build), ("render", &self.render), ("imports", &self.imports)]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Outcome {
+    /// It ran, and passed if it found nothing.
+    Ran { findings: Vec<Finding> },
+    /// It could not run, which says nothing about the app. The reason is a sentence for the maker.
+    Skipped { reason: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The same for the same fault in two reports, even if its lines have moved, and unique within a check:
+    /// a second fault of the same wording in the same file gets another key. So what a turn made worse is
+    /// the findings whose keys the report from before it lacks.
+    pub key: String,
+    /// One plain sentence for the maker.
+    pub summary: String,
+    /// Relative to the app's folder.
+    pub file: Option<String>,
+    /// Counted from 1.
+    pub line: Option<u32>,
+    /// What the tool said, for the agent. At most 2,000 characters.
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    /// Whether the agent has a page open. A browser that only runs checks does not count.
+    pub open: bool,
+    /// That page's address.
+    pub url: Option<String>,
+}
