@@ -1,0 +1,108 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { components } from "../../web/src/api/schema.gen";
+import type { Model } from "./model";
+import { Program, TARGET } from "./program";
+
+export type App = components["schemas"]["App"];
+export type Settings = Record<`TAKEBACK_${string}`, string | undefined>;
+
+const TOKEN = "owner-token";
+/** What sandboxes need of the machine's environment. No model's variable gets through. */
+const INHERITED = [
+  "PATH",
+  "HOME",
+  "CHROMIUM",
+  "SSL_CERT_FILE",
+  "SSL_CERT_DIR",
+  "NODE_EXTRA_CA_CERTS",
+  "npm_config_registry",
+];
+
+export const NO_MODEL: Settings = {
+  TAKEBACK_MODEL: undefined,
+  TAKEBACK_MODEL_BASE_URL: undefined,
+  TAKEBACK_MODEL_API_KEY: undefined,
+};
+
+/** The real `takeback serve`, in a folder of its own, with the scripted model behind it. */
+export class Server {
+  readonly log: string[] = [];
+  private readonly folder: string;
+  private readonly env: NodeJS.ProcessEnv;
+  private program?: Program;
+
+  constructor(model: Model, settings: Settings) {
+    mkdirSync(join(TARGET, "tmp"), { recursive: true });
+    this.folder = mkdtempSync(join(TARGET, "tmp", "e2e-"));
+    this.env = {
+      ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
+      XDG_CONFIG_HOME: join(this.folder, "config"),
+      TAKEBACK_DATA_DIR: join(this.folder, "data"),
+      TAKEBACK_CACHE_DIR: join(TARGET, "test-cache"),
+      TAKEBACK_TOKEN: TOKEN,
+      TAKEBACK_POOL_SIZE: "0",
+      TAKEBACK_MODEL: "openai:scripted",
+      TAKEBACK_MODEL_BASE_URL: `${model.url}/v1`,
+      TAKEBACK_MODEL_API_KEY: "dummy-model-key",
+      TAKEBACK_LOCAL_MODELS: model.url,
+      ...settings,
+    };
+  }
+
+  /** The link that it printed. */
+  get signInLink(): URL {
+    if (!this.program) throw new Error("The server has not started");
+    return this.program.url;
+  }
+
+  get origin(): string {
+    return this.signInLink.origin;
+  }
+
+  /** Starts it, on the port that it had before if it ran before. */
+  async start() {
+    const listen = `127.0.0.1:${this.program?.url.port ?? 0}`;
+    this.program = await Program.start("takeback", ["serve", "--listen", listen], this.env, this.log);
+  }
+
+  async restart(signal: "SIGTERM" | "SIGKILL" = "SIGTERM") {
+    await this.program?.end(signal);
+    await this.start();
+  }
+
+  async remove() {
+    await this.program?.end("SIGTERM");
+    // An overlay leaves a folder that not even its owner may enter.
+    spawnSync("chmod", ["-Rf", "u+rwX", this.folder]);
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Calls the API as a script would. A string is sent as it is, anything else as JSON. */
+  async api<T>(method: string, path: string, body?: object | string): Promise<T> {
+    const response = await fetch(`http://127.0.0.1:${this.signInLink.port}/api/v1${path}`, {
+      method,
+      headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
+      body: typeof body === "object" ? JSON.stringify(body) : body,
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${text}`);
+    return text && JSON.parse(text);
+  }
+
+  /** A new app, with each of `files` saved as a version. */
+  async newApp(files: Record<string, string> = {}): Promise<App> {
+    const app = await this.api<App>("POST", "/apps", {});
+    for (const [path, content] of Object.entries(files)) await this.writeFile(app, path, content);
+    return app;
+  }
+
+  async writeFile(app: App, path: string, content: string) {
+    await this.api("PUT", `/apps/${app.id}/files/${path}`, content);
+  }
+
+  async stateOf(app: App): Promise<App["state"]> {
+    return (await this.api<App>("GET", `/apps/${app.id}`)).state;
+  }
+}
