@@ -1,6 +1,9 @@
 use std::{sync::Arc, time::Duration};
 
-use takeback_proto::model::{ModelGrant, ModelSettings};
+use takeback_proto::{
+    api::Budget,
+    model::{ModelGrant, ModelSettings},
+};
 use takeback_sandbox::wire::Stream;
 use tokio::sync::watch;
 
@@ -12,8 +15,19 @@ pub struct Config {
     /// Wins over the model that was saved from the page.
     pub model: Option<ModelSettings>,
     pub tour: Tour,
+    pub turns: TurnConfig,
     /// Turns an app's preview key into its address.
     pub preview_url: Box<dyn Fn(&str) -> String + Send + Sync>,
+}
+
+pub struct TurnConfig {
+    /// Without them, every check is reported as skipped.
+    pub checks: bool,
+    pub budget: Budget,
+    /// How long a permission request waits for the maker. With `None`, it is allowed at once.
+    pub ask_permission: Option<Duration>,
+    /// An agent that says nothing for this long has hung.
+    pub agent_patience: Duration,
 }
 
 /// The recording that the gateway can play in place of a model.

@@ -5,7 +5,7 @@ use parking_lot::{Mutex, RwLock};
 use serde::{Serialize, de::DeserializeOwned};
 use takeback_proto::{
     AppId, ErrorCode, EventKind,
-    api::{self, Fork, ModelInfo, NewApp, NewTurn, Status, TurnStatus},
+    api::{self, Fork, ModelInfo, NewApp, NewTurn, Spending, Status, TurnStatus},
     model::ModelSettings,
 };
 use tokio::sync::OnceCell;
@@ -54,6 +54,7 @@ impl Engine {
                 tables.add_event(&app, now(), EventKind::Turn { turn: record.turn })
             })?;
         }
+        store.write(Survives::Crash, |tables| tables.hold_queue(None))?;
         let model = config.model.clone().or(store.read(|tables| tables.setting(MODEL_SETTING))?);
         let pool = Pool::new(config.pool_size, config.pool_max_age);
         let shutting_down = CancellationToken::new();
@@ -66,6 +67,12 @@ impl Engine {
         let model = self.shared.model.read().clone().map(|model| self.shared.describe_model(model));
         let template = self.shared.sandboxes.template_status().borrow().clone();
         Status { version: env!("CARGO_PKG_VERSION").into(), pool: self.shared.pool.status(), template, model }
+    }
+
+    pub async fn spending(&self) -> Result<Spending> {
+        let shared = self.shared.clone();
+        let today = blocking(move || shared.store.read(|tables| tables.spent_on_day_of(now()))).await?;
+        Ok(Spending { today, budget: self.shared.config.turns.budget })
     }
 
     pub fn sandboxes(&self) -> &Sandboxes {
@@ -134,16 +141,19 @@ impl Engine {
         if new.git_url.is_some() {
             return refuse("This version of Takeback cannot import a repository. Leave git_url out.");
         }
-        if new.agent.as_deref().is_some_and(|agent| agent != BUILT_IN_AGENT) {
-            return refuse(&format!(
-                "The only agent is \"{BUILT_IN_AGENT}\". Name that, or leave agent out."
-            ));
-        }
+        let agent = self.shared.agent_named(new.agent.as_deref().unwrap_or(BUILT_IN_AGENT))?;
         let (request, default_name) = match new.prompt {
             Some(_) if new.tour => return refuse("The tour plays a recording, and takes no prompt."),
             Some(prompt) => {
                 let name = input::name_from_prompt(&prompt);
-                (Some(Request::live(&self.shared, NewTurn { prompt, images: new.images })?), name)
+                (
+                    Some(Request::live(
+                        &self.shared,
+                        NewTurn { prompt, images: new.images, ..NewTurn::default() },
+                        &agent,
+                    )?),
+                    name,
+                )
             }
             None if new.tour => {
                 (Some(Request::recorded(&self.shared, 0)?), Some(self.shared.config.tour.name.clone()))
@@ -155,7 +165,8 @@ impl Engine {
         let engine = self.clone();
         let create = async move {
             let shared = engine.shared.clone();
-            let app = engine.app(&blocking(move || app::create(&shared, name, new.tour)).await?).await?;
+            let app =
+                engine.app(&blocking(move || app::create(&shared, name, agent, new.tour)).await?).await?;
             if let Some(request) = request {
                 app.begin_turn(request).await?;
             }
@@ -211,6 +222,13 @@ impl Engine {
 }
 
 impl Shared {
+    pub fn agent_named(&self, name: &str) -> Result<String> {
+        let message = format!("The only agent is \"{BUILT_IN_AGENT}\". Name that, or leave agent out.");
+        (name == BUILT_IN_AGENT)
+            .then(|| name.into())
+            .ok_or_else(|| Error::new(ErrorCode::BadRequest, message))
+    }
+
     fn describe_model(&self, model: ModelSettings) -> ModelInfo {
         let from_config = self.config.model.as_ref() == Some(&model);
         ModelInfo { provider: model.provider, name: model.name, base_url: model.base_url, from_config }

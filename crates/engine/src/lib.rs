@@ -11,12 +11,13 @@ mod error;
 mod fsck;
 mod housekeeping;
 mod input;
+mod inspector;
 mod sandboxes;
 mod store;
 mod turn;
 
 pub use app::{App, Awake, FileContent, HistoryPage, Move, StoredEvent};
-pub use config::{Config, Outbound, Tour};
+pub use config::{Config, Outbound, Tour, TurnConfig};
 pub use data_dir::DataDir;
 pub use engine::Engine;
 pub use error::{Error, Result};

@@ -22,6 +22,8 @@ pub enum ErrorCode {
     ModelRefused,
     /// The provider is down, unreachable or broke off its answer.
     ModelUnavailable,
+    /// A budget or the step limit is used up.
+    OverBudget,
     AgentFailed,
     SandboxFailed,
     /// Stored history is missing or corrupt.
@@ -35,6 +37,7 @@ impl ErrorCode {
         match self {
             Self::BadRequest | Self::ModelRefused => 400,
             Self::Unauthorized => 401,
+            Self::OverBudget => 402,
             Self::Forbidden => 403,
             Self::NotFound => 404,
             Self::MethodNotAllowed => 405,

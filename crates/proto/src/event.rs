@@ -4,7 +4,7 @@ use utoipa::ToSchema;
 
 use crate::{
     TurnId,
-    api::{Operation, Turn},
+    api::{Check, Operation, Turn, Usage},
 };
 
 /// One entry of an app's event log. Ids count up from 1 with no gaps.
@@ -30,9 +30,19 @@ pub enum EventKind {
     Step { turn_id: TurnId, step: Step },
     /// The agent's plan, whole.
     Plan { turn_id: TurnId, entries: Vec<PlanEntry> },
+    /// A round of checks began (`checks` is null) or ended. `round` is the number of repairs before it.
+    Checks { turn_id: TurnId, round: u32, checks: Option<Vec<Check>> },
+    /// The findings went back to the agent, for the first or the second time.
+    Repair { turn_id: TurnId, round: u32 },
+    /// The agent asked for leave, or got its answer. It replaces the request with the same id in that turn.
+    Permission { turn_id: TurnId, permission: Permission },
+    /// What the turn has used so far.
+    Usage { turn_id: TurnId, usage: Usage },
+    /// From here on, no agent remembers the turns before.
+    NewConversation,
     /// A version was made or head moved.
     Operation { operation: Operation },
-    /// The app's record or a version's label changed: read it again.
+    /// The app's record, its queue, or a version's label or thumbnail changed: read it again.
     Changed,
     /// Something the maker should know, such as a file left out of a version.
     Notice { message: String },
@@ -46,8 +56,12 @@ impl EventKind {
             Self::Text { turn_id, .. }
             | Self::Thought { turn_id, .. }
             | Self::Step { turn_id, .. }
+            | Self::Checks { turn_id, .. }
+            | Self::Repair { turn_id, .. }
+            | Self::Permission { turn_id, .. }
+            | Self::Usage { turn_id, .. }
             | Self::Plan { turn_id, .. } => Some(turn_id),
-            Self::Operation { .. } | Self::Changed | Self::Notice { .. } => None,
+            Self::Operation { .. } | Self::NewConversation | Self::Changed | Self::Notice { .. } => None,
         }
     }
 }
@@ -99,4 +113,46 @@ pub enum Progress {
 pub struct PlanEntry {
     pub text: String,
     pub status: Progress,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Permission {
+    /// Counts up from 1 in each turn.
+    pub id: u32,
+    /// What the agent wants to do.
+    pub title: String,
+    pub options: Vec<PermissionOption>,
+    pub status: PermissionStatus,
+    /// The id of the option that the agent was given.
+    pub chosen: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PermissionOption {
+    pub id: String,
+    pub label: String,
+    pub kind: PermissionKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PermissionKind {
+    AllowOnce,
+    AllowAlways,
+    RejectOnce,
+    RejectAlways,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PermissionStatus {
+    /// For the maker's answer. Once its turn has ended, it counts as withdrawn.
+    Waiting,
+    Answered,
+    /// Allowed at once, without asking the maker.
+    Automatic,
+    /// Nobody answered in time, so it was refused.
+    TimedOut,
+    /// The agent stopped waiting.
+    Withdrawn,
 }

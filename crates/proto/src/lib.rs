@@ -13,6 +13,9 @@ pub mod model;
 mod path;
 
 pub use error::{ApiError, ErrorBody, ErrorCode};
-pub use event::{Event, EventKind, PlanEntry, Progress, Step, StepEdit, StepKind};
+pub use event::{
+    Event, EventKind, Permission, PermissionKind, PermissionOption, PermissionStatus, PlanEntry, Progress,
+    Step, StepEdit, StepKind,
+};
 pub use id::{AppId, BadId, SandboxId, Sha, TurnId, random_name};
 pub use path::{BadPath, RelPath};

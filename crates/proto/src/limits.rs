@@ -5,6 +5,8 @@ const MIB: usize = 1 << 20;
 pub const MAX_PROMPT_BYTES: usize = 100_000;
 pub const MAX_NAME_CHARS: usize = 100;
 pub const MAX_MESSAGE_BYTES: usize = 10_000;
+/// Prompts that wait for one app.
+pub const MAX_QUEUED: usize = 20;
 pub const MAX_IMAGES: usize = 8;
 /// The most that every provider takes, once it is base64.
 pub const MAX_IMAGE_BYTES: usize = 3 * MIB + 3 * MIB / 4;

@@ -37,8 +37,42 @@ export interface paths {
         delete: operations["delete_app"];
         options?: never;
         head?: never;
-        /** Rename an app */
+        /** Rename an app, or give it another agent */
         patch: operations["update_app"];
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/browser": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether the agent has a page open in its browser, without waking the app */
+        get: operations["browser"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/browser/screen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Watch the agent's page as JPEG frames, for an `img` element, without waking the app */
+        get: operations["screen"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/apps/{id}/diff": {
@@ -162,6 +196,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/new-conversation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Clear the agent's memory. The app, its history and the chat stay */
+        post: operations["new_conversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/operations": {
         parameters: {
             query?: never;
@@ -190,6 +241,40 @@ export interface paths {
         put?: never;
         /** Freeze the app's processes until it is next needed */
         post: operations["pause"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/queue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the prompts that wait */
+        get: operations["queue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/queue/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run the prompts that were held after a Stop, a failure or a restart */
+        post: operations["resume_queue"];
         delete?: never;
         options?: never;
         head?: never;
@@ -339,7 +424,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the turns, undone ones too */
+        /** List the turns that have begun, undone ones too */
         get: operations["list_turns"];
         put?: never;
         /** Send a prompt to the agent */
@@ -376,7 +461,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Stop a turn. Its work is saved off the stack, and the app returns to head */
+        /** Stop a turn. Its work is saved off the stack, and the app returns to head. A turn that waits is dropped */
         post: operations["cancel_turn"];
         delete?: never;
         options?: never;
@@ -401,6 +486,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/turns/{turn}/permissions/{permission}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer the agent's request for permission */
+        post: operations["answer_permission"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/undo": {
         parameters: {
             query?: never;
@@ -412,6 +514,23 @@ export interface paths {
         put?: never;
         /** Move one version back */
         post: operations["undo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What an app's turns have used, undone ones too */
+        get: operations["app_usage"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -451,6 +570,23 @@ export interface paths {
         head?: never;
         /** Name or bookmark a version */
         patch: operations["label_version"];
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/versions/{sha}/thumbnail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a small picture of a version. One that no check has rendered has none */
+        get: operations["thumbnail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/apps/{id}/wake": {
@@ -521,6 +657,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What all apps have used today, and the budget */
+        get: operations["spending"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -532,6 +685,8 @@ export interface components {
             message: string;
         };
         App: {
+            /** @description The name of the agent that takes its turns. */
+            agent: string;
             created_at: string;
             head: components["schemas"]["Sha"];
             id: components["schemas"]["AppId"];
@@ -548,16 +703,52 @@ export interface components {
         /** @enum {string} */
         AppState: "running" | "paused" | "stopped";
         AppUpdate: {
+            /** @description Takes the turns that are sent from now on. */
+            agent?: string | null;
             name?: string | null;
         };
         Apps: {
             /** @description Most recently changed first. */
             apps: components["schemas"]["App"][];
         };
+        BrowserStatus: {
+            /** @description Whether the agent has a page open. Never while the app sleeps. */
+            open: boolean;
+            url?: string | null;
+        };
+        /** @description What the owner allows. Null is no limit. Costs are in US dollars, and a day is a day in UTC. */
+        Budget: {
+            /** Format: double */
+            day_cost?: number | null;
+            /** Format: int64 */
+            day_tokens?: number | null;
+            /** Format: double */
+            turn_cost?: number | null;
+            /**
+             * Format: int64
+             * @description Model requests in one turn.
+             */
+            turn_steps?: number | null;
+            /** Format: int64 */
+            turn_tokens?: number | null;
+        };
         Check: {
+            /** @description What it found, or why it was skipped, for the maker. Empty for a pass. */
             detail: string;
+            /** @description The first few, new ones first. */
+            findings?: components["schemas"]["CheckFinding"][];
+            /** @description `types`, `build`, `render` or `imports`. */
             name: string;
             status: components["schemas"]["CheckStatus"];
+        };
+        CheckFinding: {
+            file?: string | null;
+            /** Format: int32 */
+            line?: number | null;
+            /** @description The app did not have it before the turn. */
+            new: boolean;
+            /** @description One plain sentence. */
+            summary: string;
         };
         /** @enum {string} */
         CheckStatus: "pass" | "warn" | "fail" | "skipped";
@@ -583,7 +774,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "agent_failed" | "sandbox_failed" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "damaged" | "disk_full" | "internal";
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -614,6 +805,32 @@ export interface components {
             turn_id: components["schemas"]["TurnId"];
             /** @enum {string} */
             type: "plan";
+        } | {
+            checks?: components["schemas"]["Check"][] | null;
+            /** Format: int32 */
+            round: number;
+            turn_id: components["schemas"]["TurnId"];
+            /** @enum {string} */
+            type: "checks";
+        } | {
+            /** Format: int32 */
+            round: number;
+            turn_id: components["schemas"]["TurnId"];
+            /** @enum {string} */
+            type: "repair";
+        } | {
+            permission: components["schemas"]["Permission"];
+            turn_id: components["schemas"]["TurnId"];
+            /** @enum {string} */
+            type: "permission";
+        } | {
+            turn_id: components["schemas"]["TurnId"];
+            /** @enum {string} */
+            type: "usage";
+            usage: components["schemas"]["Usage"];
+        } | {
+            /** @enum {string} */
+            type: "new_conversation";
         } | {
             operation: components["schemas"]["Operation"];
             /** @enum {string} */
@@ -739,8 +956,13 @@ export interface components {
             tour?: boolean;
         };
         NewTurn: {
+            /** @description For this turn only. The app's agent by default. */
+            agent?: string | null;
             images?: components["schemas"]["Image"][];
+            mode?: components["schemas"]["TurnMode"] | null;
             prompt: string;
+            /** @description With `true`, a prompt sent during a turn waits for it. Otherwise it is refused. */
+            queue?: boolean | null;
         };
         NewVersion: {
             message?: string | null;
@@ -766,6 +988,32 @@ export interface components {
             /** @description The newest operations, oldest first. */
             operations: components["schemas"]["Operation"][];
         };
+        Permission: {
+            /** @description The id of the option that the agent was given. */
+            chosen?: string | null;
+            /**
+             * Format: int32
+             * @description Counts up from 1 in each turn.
+             */
+            id: number;
+            options: components["schemas"]["PermissionOption"][];
+            status: components["schemas"]["PermissionStatus"];
+            /** @description What the agent wants to do. */
+            title: string;
+        };
+        /** @enum {string} */
+        PermissionKind: "allow_once" | "allow_always" | "reject_once" | "reject_always";
+        PermissionOption: {
+            id: string;
+            kind: components["schemas"]["PermissionKind"];
+            label: string;
+        };
+        PermissionReply: {
+            /** @description The id of one of the request's options. */
+            option: string;
+        };
+        /** @enum {string} */
+        PermissionStatus: "waiting" | "answered" | "automatic" | "timed_out" | "withdrawn";
         PlanEntry: {
             status: components["schemas"]["Progress"];
             text: string;
@@ -804,6 +1052,10 @@ export interface components {
             label: string;
             provider: components["schemas"]["Provider"];
         };
+        Queue: {
+            /** @description The turns that are `queued` or `held`, in the order that they were sent. */
+            turns: components["schemas"]["Turn"][];
+        };
         SavedVersion: {
             created: boolean;
             left_out: components["schemas"]["LeftOut"][];
@@ -814,6 +1066,11 @@ export interface components {
         Secret: string;
         /** @description The name of a git object, as 40 hex digits. */
         Sha: string;
+        Spending: {
+            budget: components["schemas"]["Budget"];
+            /** @description Of all apps, deleted ones too. */
+            today: components["schemas"]["Usage"];
+        };
         Status: {
             model?: components["schemas"]["ModelInfo"] | null;
             pool: components["schemas"]["PoolStatus"];
@@ -859,28 +1116,67 @@ export interface components {
             total: number;
         };
         Turn: {
+            /** @description The name of the agent that takes it. */
+            agent: string;
             /** @description The version that the turn started from. */
             base: components["schemas"]["Sha"];
+            /** @description The last round of checks. Empty if the turn changed no file. */
             checks: components["schemas"]["Check"][];
             created_at: string;
             error?: components["schemas"]["ApiError"] | null;
             finished_at?: string | null;
+            /** @description A new conversation has begun since, so no agent remembers this turn. */
+            forgotten: boolean;
             id: components["schemas"]["TurnId"];
             /** @description How many images came with the prompt. `GET /turns/{turn}/images/{index}` has each. */
             images: number;
+            mode: components["schemas"]["TurnMode"];
             prompt: string;
             /** @description Played from the tour's recording, with no model. */
             recording: boolean;
+            /**
+             * Format: int32
+             * @description How often findings went back to the agent.
+             */
+            repairs: number;
             sha?: components["schemas"]["Sha"] | null;
             status: components["schemas"]["TurnStatus"];
+            usage: components["schemas"]["Usage"];
         };
         TurnId: string;
         /** @enum {string} */
-        TurnStatus: "running" | "accepted" | "unchanged" | "rejected" | "cancelled" | "interrupted" | "failed";
+        TurnMode: "build" | "ask";
+        /** @enum {string} */
+        TurnStatus: "queued" | "held" | "running" | "accepted" | "unchanged" | "rejected" | "cancelled" | "interrupted" | "failed";
         Turns: {
             next?: components["schemas"]["TurnId"] | null;
             /** @description Oldest first. */
             turns: components["schemas"]["Turn"][];
+        };
+        /** @description What was asked of models, as the gateway counted it. */
+        Usage: {
+            /**
+             * Format: int64
+             * @description The part of `input_tokens` that came from the cache.
+             */
+            cached_tokens: number;
+            /**
+             * Format: double
+             * @description In US dollars, for the requests whose price is known. Null if there are none.
+             */
+            cost?: number | null;
+            /**
+             * Format: int64
+             * @description All that the model read, from the provider's cache too.
+             */
+            input_tokens: number;
+            /**
+             * Format: int64
+             * @description Reasoning included.
+             */
+            output_tokens: number;
+            /** Format: int64 */
+            requests: number;
         };
         Version: {
             bookmarked?: boolean;
@@ -1054,6 +1350,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    browser: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrowserStatus"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    screen: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "multipart/x-mixed-replace": unknown;
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -1375,6 +1733,37 @@ export interface operations {
             };
         };
     };
+    new_conversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     operations: {
         parameters: {
             query?: {
@@ -1428,6 +1817,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    queue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Queue"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    resume_queue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Queue"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -1777,7 +2228,7 @@ export interface operations {
                     "application/json": components["schemas"]["Turn"];
                 };
             };
-            /** @description It has begun */
+            /** @description It has begun, or waits in the queue */
             202: {
                 headers: {
                     [name: string]: unknown;
@@ -1897,6 +2348,43 @@ export interface operations {
             };
         };
     };
+    answer_permission: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                turn: string;
+                permission: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PermissionReply"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     undo: {
         parameters: {
             query?: never;
@@ -1919,6 +2407,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    app_usage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Usage"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -2022,6 +2541,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Version"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    thumbnail: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                sha: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/jpeg": unknown;
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -2141,6 +2692,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    spending: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Spending"];
                 };
             };
             /** @description An error, with its cause and the next step */

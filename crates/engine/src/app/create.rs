@@ -18,7 +18,7 @@ use crate::{
     store::{AppRecord, Survives, Tables, TurnRecord},
 };
 
-pub fn create(shared: &Shared, name: String, is_tour: bool) -> Result<AppId> {
+pub fn create(shared: &Shared, name: String, agent: String, is_tour: bool) -> Result<AppId> {
     found(shared, |id, history, _| {
         let mut pack = history.objects().writer();
         let tree =
@@ -27,7 +27,7 @@ pub fn create(shared: &Shared, name: String, is_tour: bool) -> Result<AppId> {
             Draft { kind: VersionKind::Template, message: "Start from the template".into(), turn_id: None };
         let first = draft.commit(tree, None, &mut pack)?;
         pack.finish()?;
-        let record = AppRecord { is_tour, ..new_record(id, name, first.sha) };
+        let record = AppRecord { is_tour, ..new_record(id, name, agent, first.sha) };
         shared
             .store
             .write(Survives::PowerCut, |tables| add_app(tables, &record, OperationKind::Create, &[first]))
@@ -50,7 +50,8 @@ impl App {
         let parent = self.clone();
         blocking(move || {
             found(&parent.shared, |id, history, private| {
-                parent.copy_into(new_record(id, name, sha), &line, history, private)
+                let agent = parent.record().agent.clone();
+                parent.copy_into(new_record(id, name, agent, sha), &line, history, private)
             })
         })
         .await
@@ -129,7 +130,7 @@ fn found(shared: &Shared, fill: impl FnOnce(AppId, &Repository, &Repository) -> 
     filled.inspect_err(|_| drop(dir.remove())).map(|()| id)
 }
 
-fn new_record(id: AppId, name: String, head: Sha) -> AppRecord {
+fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecord {
     let at = now();
     AppRecord {
         id,
@@ -148,6 +149,7 @@ fn new_record(id: AppId, name: String, head: Sha) -> AppRecord {
         open_turn: None,
         deleted: false,
         disk_suspect: false,
+        agent,
     }
 }
 

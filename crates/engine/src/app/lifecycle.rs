@@ -99,6 +99,11 @@ impl App {
         InUse(self.life.clone())
     }
 
+    /// Neither wakes the app nor keeps it awake.
+    pub(crate) fn guest_if_running(&self) -> Option<Guest> {
+        self.life.borrow().running().map(|sandbox| sandbox.guest.clone())
+    }
+
     pub async fn wake(self: &Arc<Self>) -> Result<Awake> {
         let in_use = self.mark_in_use();
         let sandbox = tokio::select! {

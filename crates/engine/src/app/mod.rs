@@ -124,7 +124,10 @@ impl App {
         drop(self.new_events.subscribe().wait_for(|()| is_revoked(&self.record())).await);
     }
 
-    async fn amend(self: &Arc<Self>, change: impl FnOnce(&mut AppRecord) + Send + 'static) -> Result<()> {
+    pub(crate) async fn amend(
+        self: &Arc<Self>,
+        change: impl FnOnce(&mut AppRecord) + Send + 'static,
+    ) -> Result<()> {
         let app = self.clone();
         blocking(move || {
             app.transact(Survives::PowerCut, |record, tables| {
@@ -186,6 +189,7 @@ pub(crate) fn describe_stopped(config: &Config, record: &AppRecord) -> api::App 
         head: record.position.head,
         preview_url: (config.preview_url)(&record.preview_key),
         preview: PreviewStatus::Asleep,
+        agent: record.agent.clone(),
         running_turn: None,
         tour: None,
         created_at: record.created_at,

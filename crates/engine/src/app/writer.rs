@@ -47,7 +47,7 @@ impl App {
     }
 
     /// Runs a change that the maker asked for. It queues behind other changes, but not behind a turn.
-    pub(super) async fn change<T: Send + 'static>(
+    pub(crate) async fn change<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {

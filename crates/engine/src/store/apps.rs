@@ -30,6 +30,7 @@ pub struct AppRecord {
     pub open_turn: Option<TurnId>,
     pub deleted: bool,
     pub disk_suspect: bool,
+    pub agent: String,
 }
 
 impl Tables<'_> {
@@ -37,10 +38,10 @@ impl Tables<'_> {
         let intent =
             app.intent.as_deref().map(|steps| postcard::to_stdvec(steps).expect("a vector takes any bytes"));
         self.run(
-            "INSERT INTO apps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
+            "INSERT INTO apps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
              ON CONFLICT (id) DO UPDATE SET name = ?2, preview_key = ?3, updated_at = ?6, head = ?7, tip = ?8,
                 unsaved = ?9, extras = ?10, env = ?11, sandbox = ?12, packages_stale = ?13, intent = ?14,
-                open_turn = ?15, deleted = ?16, disk_suspect = ?17",
+                open_turn = ?15, deleted = ?16, disk_suspect = ?17, agent = ?18",
             params![
                 Text(&app.id),
                 app.name,
@@ -58,7 +59,8 @@ impl Tables<'_> {
                 intent,
                 Text(&app.open_turn),
                 app.deleted,
-app.disk_suspect,
+                app.disk_suspect,
+                app.agent,
             ],
         )
     }
@@ -116,5 +118,6 @@ fn record(row: &Row) -> rusqlite::Result<AppRecord> {
         open_turn: row.maybe_text("open_turn")?,
         deleted: row.get("deleted")?,
         disk_suspect: row.get("disk_suspect")?,
+        agent: row.get("agent")?,
     })
 }

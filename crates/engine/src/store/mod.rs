@@ -4,6 +4,9 @@ mod apps;
 mod column;
 mod data;
 mod events;
+mod queue;
+mod reports;
+mod spending;
 mod turns;
 mod versions;
 

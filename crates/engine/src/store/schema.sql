@@ -25,7 +25,8 @@ CREATE TABLE apps (
     -- Set first, so that a deletion that is cut short is finished at the next start.
     deleted        INTEGER NOT NULL,
     -- The machine went down with the sandbox running, and its disk has not been checked since.
-    disk_suspect   INTEGER NOT NULL
+    disk_suspect   INTEGER NOT NULL,
+    agent          TEXT NOT NULL
 ) STRICT;
 CREATE INDEX apps_unfinished ON apps (id) WHERE intent IS NOT NULL OR open_turn IS NOT NULL OR deleted;
 
@@ -69,7 +70,7 @@ CREATE INDEX data_snapshots_of_version ON data_snapshots (app, version, store);
 CREATE INDEX data_changed_by_turns ON data_snapshots (app, store, version) WHERE by_turn;
 
 CREATE TABLE turns (
-    number      INTEGER PRIMARY KEY,
+    number      INTEGER PRIMARY KEY, -- a queued turn gets a new one when it begins
     app         TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
     id          TEXT NOT NULL,
     status      TEXT NOT NULL,
@@ -86,11 +87,16 @@ CREATE TABLE turns (
     checks      TEXT NOT NULL,
     error       TEXT,
     answer      TEXT NOT NULL, -- the end of what the agent said, for agents that have no memory of it
+    mode        TEXT NOT NULL,
+    repairs     INTEGER NOT NULL,
+    usage       TEXT NOT NULL,
+    forgotten   INTEGER NOT NULL, -- a new conversation has begun since
     prompt      TEXT NOT NULL,
     UNIQUE (app, id)
 ) STRICT;
 CREATE INDEX turns_of_app ON turns (app, number);
 CREATE INDEX turns_running ON turns (app) WHERE status = 'running';
+CREATE INDEX turns_waiting ON turns (app, number) WHERE status IN ('queued', 'held');
 
 CREATE TABLE attachments (
     app        TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
@@ -108,3 +114,33 @@ CREATE TABLE events (
     body TEXT NOT NULL, -- the event as it is streamed
     PRIMARY KEY (app, id)
 ) STRICT;
+
+-- What the checks found in a version.
+CREATE TABLE reports (
+    app       TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    version   TEXT NOT NULL,
+    faults    TEXT NOT NULL,
+    thumbnail BLOB, -- a digest in `thumbnails`
+    PRIMARY KEY (app, version)
+) STRICT, WITHOUT ROWID;
+
+-- Versions that look the same share a row.
+CREATE TABLE thumbnails (
+    app    TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    digest BLOB NOT NULL,
+    jpeg   BLOB NOT NULL,
+    PRIMARY KEY (app, digest)
+) STRICT;
+
+-- A row outlives its app, so that deleting an app does not refill the day's budget.
+CREATE TABLE spending (
+    day           TEXT NOT NULL,
+    app           TEXT NOT NULL,
+    requests      INTEGER NOT NULL,
+    input_tokens  INTEGER NOT NULL,
+    cached_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    cost          REAL,
+    PRIMARY KEY (day, app)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX spending_of_app ON spending (app);

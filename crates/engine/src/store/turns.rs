@@ -13,7 +13,6 @@ use crate::{Attachment, Result};
 #[derive(Clone, Debug)]
 pub struct TurnRecord {
     pub turn: Turn,
-    pub agent: String,
     pub memory: Option<Memory>,
     pub answer: String,
 }
@@ -37,11 +36,12 @@ pub struct TurnTrace {
 
 impl Tables<'_> {
     pub fn put_turn(self, app: &AppId, record: &TurnRecord) -> Result<()> {
-        let TurnRecord { turn, agent, memory, answer } = record;
+        let TurnRecord { turn, memory, answer } = record;
         self.run(
-            "INSERT INTO turns VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+            "INSERT INTO turns VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
+                ?17, ?18, ?19, ?20)
              ON CONFLICT (app, id) DO UPDATE SET status = ?3, base = ?4, sha = ?5, finished_at = ?9, memory = ?11,
-                session = ?12, checks = ?13, error = ?14, answer = ?15",
+                session = ?12, checks = ?13, error = ?14, answer = ?15, repairs = ?17, usage = ?18",
             params![
                 Text(app),
                 Text(&turn.id),
@@ -52,12 +52,16 @@ impl Tables<'_> {
                 turn.images as i64,
                 Millis(turn.created_at),
                 turn.finished_at.map(Millis),
-                agent,
+                turn.agent,
                 Text(memory.as_ref().map(|memory| memory.snapshot)),
                 memory.as_ref().map(|memory| &memory.session),
                 Json(&turn.checks),
                 turn.error.as_ref().map(Json),
                 answer,
+                Text(turn.mode),
+                turn.repairs,
+                Json(&turn.usage),
+                turn.forgotten,
                 turn.prompt,
             ],
         )
@@ -67,9 +71,9 @@ impl Tables<'_> {
         self.one("SELECT * FROM turns WHERE app = ? AND id = ?", (Text(app), Text(id)), record)
     }
 
-    /// Oldest first.
+    /// Those that have begun, oldest first.
     pub fn turns(self, app: &AppId, after: Option<&TurnId>, limit: u32) -> Result<Vec<TurnRecord>> {
-        let sql = "SELECT * FROM turns WHERE app = ?1
+        let sql = "SELECT * FROM turns WHERE app = ?1 AND status NOT IN ('queued', 'held')
                    AND number > coalesce((SELECT number FROM turns WHERE app = ?1 AND id = ?2), 0)
                    ORDER BY number LIMIT ?3";
         self.all(sql, (Text(app), Text(after), limit), record)
@@ -81,10 +85,10 @@ impl Tables<'_> {
         })
     }
 
-    /// Oldest first.
+    /// The finished turns of the present conversation, oldest first.
     pub fn turn_traces(self, app: &AppId) -> Result<Vec<TurnTrace>> {
         let sql = "SELECT id, iif(status = ?2, sha, base) AS anchor, agent, memory, session FROM turns
-                   WHERE app = ?1 AND status != 'running' ORDER BY number";
+                   WHERE app = ?1 AND finished_at IS NOT NULL AND NOT forgotten ORDER BY number";
         self.all(sql, (Text(app), Text(TurnStatus::Accepted)), |row| {
             Ok(TurnTrace {
                 id: row.text("id")?,
@@ -93,6 +97,10 @@ impl Tables<'_> {
                 memory: memory(row)?,
             })
         })
+    }
+
+    pub fn forget_turns(self, app: &AppId) -> Result<()> {
+        self.run("UPDATE turns SET forgotten = 1 WHERE app = ? AND finished_at IS NOT NULL", [Text(app)])
     }
 
     pub fn recorded_turns(self, app: &AppId) -> Result<Vec<TurnId>> {
@@ -118,11 +126,16 @@ impl Tables<'_> {
     }
 }
 
-fn record(row: &Row) -> rusqlite::Result<TurnRecord> {
+pub(super) fn record(row: &Row) -> rusqlite::Result<TurnRecord> {
     let turn = Turn {
         id: row.text("id")?,
         prompt: row.get("prompt")?,
         status: row.text("status")?,
+        mode: row.text("mode")?,
+        agent: row.get("agent")?,
+        repairs: row.get("repairs")?,
+        usage: row.get::<_, Json<_>>("usage")?.0,
+        forgotten: row.get("forgotten")?,
         sha: row.maybe_text("sha")?,
         base: row.text("base")?,
         checks: row.get::<_, Json<_>>("checks")?.0,
@@ -132,7 +145,7 @@ fn record(row: &Row) -> rusqlite::Result<TurnRecord> {
         created_at: row.time("created_at")?,
         finished_at: row.get::<_, Option<Millis>>("finished_at")?.map(|time| time.0),
     };
-    Ok(TurnRecord { turn, agent: row.get("agent")?, memory: memory(row)?, answer: row.get("answer")? })
+    Ok(TurnRecord { turn, memory: memory(row)?, answer: row.get("answer")? })
 }
 
 fn memory(row: &Row) -> rusqlite::Result<Option<Memory>> {

@@ -111,7 +111,7 @@ fn outcome(app: &App, record: &TurnRecord) -> String {
         }
         TurnStatus::Rejected => "It broke the app",
         TurnStatus::Cancelled => "The maker stopped it",
-        TurnStatus::Running | TurnStatus::Interrupted | TurnStatus::Failed => "It did not finish",
+        _ => "It did not finish",
     };
     let kept = record.turn.sha.is_some_and(|sha| app.timeline().depth_on_the_way(sha).is_some());
     format!(

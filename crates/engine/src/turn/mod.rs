@@ -3,6 +3,8 @@
 mod acp;
 mod agent;
 mod memory;
+mod permissions;
+mod queue;
 mod recorder;
 mod request;
 mod run;
@@ -10,38 +12,45 @@ mod run;
 use std::sync::Arc;
 
 use takeback_proto::{
-    ErrorCode, EventKind, TurnId,
-    api::{NewTurn, Turn, Turns},
+    ErrorCode, EventKind, Sha, TurnId,
+    api::{NewTurn, Turn, TurnStatus, Turns, Usage},
 };
 use tokio_util::sync::CancellationToken;
 
+use self::permissions::Questions;
 pub use self::request::Attachment;
 pub(crate) use self::{agent::BUILT_IN_AGENT, request::Request};
 use crate::{
     App, Error, Result,
     app::{page_size, turn_under_way},
     blocking,
-    store::Survives,
+    store::{Survives, Tables, TurnRecord},
 };
 
 pub(crate) struct RunningTurn {
     pub id: TurnId,
     /// Needs no lock, so Stop works whatever the turn is doing.
     stop: CancellationToken,
+    questions: Arc<Questions>,
 }
 
 /// Holds the app's one place for a turn.
-pub(crate) struct Slot(Arc<App>);
+pub(crate) struct Slot {
+    app: Arc<App>,
+    stop: CancellationToken,
+}
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.0.turn.send_replace(None);
+        self.app.turn.send_replace(None);
     }
 }
 
 impl App {
     pub async fn start_turn(self: &Arc<Self>, new: NewTurn) -> Result<Turn> {
-        self.begin_turn(Request::live(&self.shared, new)?).await
+        let (may_wait, usual_agent) = (new.queue == Some(true), self.record().agent.clone());
+        let request = Request::live(&self.shared, new, &usual_agent)?;
+        if may_wait { self.enqueue(request).await } else { self.begin_turn(request).await }
     }
 
     pub async fn play_tour_step(self: &Arc<Self>) -> Result<Turn> {
@@ -52,17 +61,46 @@ impl App {
         self.begin_turn(Request::recorded(&self.shared, next.played)?).await
     }
 
-    /// Stopping a turn that has ended does nothing.
+    pub async fn set_agent(self: &Arc<Self>, name: &str) -> Result<()> {
+        let agent = self.shared.agent_named(name)?;
+        self.amend(|record| record.agent = agent).await
+    }
+
+    /// Agents forget every turn so far, wherever head goes afterwards.
+    pub async fn new_conversation(self: &Arc<Self>) -> Result<()> {
+        self.change(|writer| {
+            writer.app.transact(Survives::PowerCut, |app, tables| {
+                tables.forget_turns(&app.id)?;
+                writer.app.log(tables, EventKind::NewConversation)
+            })
+        })
+        .await
+    }
+
+    /// A turn that has not begun is dropped. Stopping a turn that has ended does nothing.
     pub async fn cancel_turn(self: &Arc<Self>, id: TurnId) -> Result<Turn> {
+        if let Some(turn) = self.dequeue(id.clone()).await? {
+            return Ok(turn);
+        }
         if let Some(turn) = self.turn.borrow().as_ref().filter(|turn| turn.id == id) {
             turn.stop.cancel();
         }
         self.finished_turn(id).await
     }
 
+    /// Waits for as long as the turn is queued or running.
     pub async fn finished_turn(self: &Arc<Self>, id: TurnId) -> Result<Turn> {
-        drop(self.turn.subscribe().wait_for(|turn| turn.as_ref().is_none_or(|turn| turn.id != id)).await);
-        self.turn(id).await
+        let mut slot = self.turn.subscribe();
+        loop {
+            let has_slot = slot.borrow_and_update().as_ref().is_some_and(|turn| turn.id == id);
+            if !has_slot {
+                let turn = self.turn(id.clone()).await?;
+                if turn.status != TurnStatus::Queued && !slot.has_changed().unwrap_or_default() {
+                    return Ok(turn);
+                }
+            }
+            slot.changed().await.expect("the app holds the sender");
+        }
     }
 
     pub async fn turn(self: &Arc<Self>, id: TurnId) -> Result<Turn> {
@@ -83,45 +121,61 @@ impl App {
         image.ok_or_else(|| Error::new(ErrorCode::NotFound, "That turn has no such image."))
     }
 
+    /// A JPEG of the version's first page, if a check has rendered it.
+    pub async fn thumbnail(self: &Arc<Self>, sha: Sha) -> Result<Vec<u8>> {
+        let jpeg = self.read(move |tables, app| tables.thumbnail(app, sha)).await?;
+        jpeg.ok_or_else(|| Error::new(ErrorCode::NotFound, "No check has taken a picture of that version."))
+    }
+
+    /// What its own turns have used. A fork starts from nothing.
+    pub async fn usage(self: &Arc<Self>) -> Result<Usage> {
+        self.read(|tables, app| tables.spent_by(app)).await
+    }
+
     /// Returns once the prompt is durable. The turn then runs by itself.
     pub(crate) async fn begin_turn(self: &Arc<Self>, request: Request) -> Result<Turn> {
-        let (id, stop) = (TurnId::random(), self.shared.shutting_down.child_token());
-        let slot =
-            self.take_slot(RunningTurn { id: id.clone(), stop: stop.clone() }).ok_or_else(turn_under_way)?;
+        let id = TurnId::random();
+        let slot = self.take_slot(id.clone()).ok_or_else(turn_under_way)?;
         let app = self.clone();
         blocking(move || {
             let record = request.record(id, app.record().position.head);
             app.transact(Survives::PowerCut, |app_record, tables| {
                 app_record.updated_at = record.turn.created_at;
-                tables.put_turn(&app.id, &record)?;
-                for (position, image) in request.images.iter().enumerate() {
-                    tables.add_attachment(&app.id, &record.turn.id, position, image)?;
-                }
+                app.add_turn(tables, &record, &request)?;
                 app.log(tables, EventKind::Turn { turn: record.turn.clone() })
             })?;
             let turn = record.turn.clone();
-            tokio::spawn(run::run(app, slot, record, request, stop));
+            tokio::spawn(run::run(slot, record, request));
             Ok(turn)
         })
         .await
+    }
+
+    fn add_turn(&self, tables: Tables, record: &TurnRecord, request: &Request) -> Result<()> {
+        tables.put_turn(&self.id, record)?;
+        let mut images = request.images.iter().enumerate();
+        images.try_for_each(|(position, image)| {
+            tables.add_attachment(&self.id, &record.turn.id, position, image)
+        })
     }
 
     /// Stops the running turn, and keeps any other from starting while the slot is held.
     pub(crate) async fn end_turn_for_good(self: &Arc<Self>) -> Slot {
         let mut turn = self.turn.subscribe();
         loop {
-            if let Some(slot) =
-                self.take_slot(RunningTurn { id: TurnId::random(), stop: CancellationToken::new() })
-            {
+            if let Some(slot) = self.take_slot(TurnId::random()) {
                 return slot;
             }
-            turn.borrow_and_update().as_ref().inspect(|turn| turn.stop.cancel());
-            drop(turn.wait_for(Option::is_none).await);
+            if turn.borrow_and_update().as_ref().inspect(|turn| turn.stop.cancel()).is_some() {
+                turn.changed().await.expect("the app holds the sender");
+            }
         }
     }
 
-    fn take_slot(self: &Arc<Self>, turn: RunningTurn) -> Option<Slot> {
+    fn take_slot(self: &Arc<Self>, id: TurnId) -> Option<Slot> {
+        let stop = self.shared.shutting_down.child_token();
+        let turn = RunningTurn { id, stop: stop.clone(), questions: Arc::default() };
         let taken = self.turn.send_if_modified(|slot| slot.is_none() && slot.replace(turn).is_none());
-        taken.then(|| Slot(self.clone()))
+        taken.then(|| Slot { app: self.clone(), stop })
     }
 }

@@ -3,7 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use takeback_proto::{
     ErrorCode, Sha, TurnId,
-    api::{Image, NewTurn, Turn, TurnStatus},
+    api::{Image, NewTurn, Turn, TurnMode, TurnStatus, Usage},
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
     model::ModelSource,
 };
@@ -15,6 +15,8 @@ pub struct Request {
     pub prompt: String,
     pub images: Vec<Attachment>,
     pub model: ModelSource,
+    pub agent: String,
+    pub mode: TurnMode,
 }
 
 pub struct Attachment {
@@ -23,7 +25,7 @@ pub struct Attachment {
 }
 
 impl Request {
-    pub fn live(shared: &Shared, new: NewTurn) -> Result<Self> {
+    pub fn live(shared: &Shared, new: NewTurn, usual_agent: &str) -> Result<Self> {
         input::prompt(&new.prompt)?;
         if new.images.len() > MAX_IMAGES {
             return Err(Error::new(
@@ -33,18 +35,27 @@ impl Request {
         }
         let images =
             (1..).zip(&new.images).map(|(number, image)| decode(number, image)).collect::<Result<_>>()?;
-        let model = shared.model.read().clone().ok_or_else(|| {
-            let message =
-                "No model is set up yet. Add a key on the page, or start the server with TAKEBACK_MODEL set.";
-            Error::new(ErrorCode::NoModel, message)
-        })?;
-        Ok(Self { prompt: new.prompt, images, model: ModelSource::Live(model) })
+        let agent = shared.agent_named(new.agent.as_deref().unwrap_or(usual_agent))?;
+        let mode = new.mode.unwrap_or_default();
+        Ok(Self { prompt: new.prompt, images, model: live_model(shared)?, agent, mode })
+    }
+
+    /// A turn that has waited is answered by the model of the moment when it begins.
+    pub fn queued(shared: &Shared, turn: &Turn, images: Vec<Attachment>) -> Result<Self> {
+        let (prompt, agent) = (turn.prompt.clone(), turn.agent.clone());
+        Ok(Self { prompt, images, model: live_model(shared)?, agent, mode: turn.mode })
     }
 
     /// The prompt is the recording's own, so the recording never answers anybody else's.
     pub fn recorded(shared: &Shared, step: usize) -> Result<Self> {
         let prompt = shared.config.tour.prompts.get(step).ok_or_else(no_tour_step)?;
-        Ok(Self { prompt: prompt.clone(), images: Vec::new(), model: ModelSource::Recording { step } })
+        Ok(Self {
+            prompt: prompt.clone(),
+            images: Vec::new(),
+            model: ModelSource::Recording { step },
+            agent: BUILT_IN_AGENT.into(),
+            mode: TurnMode::Build,
+        })
     }
 
     pub fn record(&self, id: TurnId, base: Sha) -> TurnRecord {
@@ -52,6 +63,11 @@ impl Request {
             id,
             prompt: self.prompt.clone(),
             status: TurnStatus::Running,
+            mode: self.mode,
+            agent: self.agent.clone(),
+            repairs: 0,
+            usage: Usage::default(),
+            forgotten: false,
             sha: None,
             base,
             checks: Vec::new(),
@@ -61,8 +77,14 @@ impl Request {
             created_at: now(),
             finished_at: None,
         };
-        TurnRecord { turn, agent: BUILT_IN_AGENT.into(), memory: None, answer: String::new() }
+        TurnRecord { turn, memory: None, answer: String::new() }
     }
+}
+
+fn live_model(shared: &Shared) -> Result<ModelSource> {
+    let message =
+        "No model is set up yet. Add a key on the page, or start the server with TAKEBACK_MODEL set.";
+    shared.model.read().clone().map(ModelSource::Live).ok_or_else(|| Error::new(ErrorCode::NoModel, message))
 }
 
 pub fn no_tour_step() -> Error {

@@ -22,13 +22,8 @@ use crate::{
     store::{Survives, TurnRecord},
 };
 
-pub(super) async fn run(
-    app: Arc<App>,
-    slot: Slot,
-    mut record: TurnRecord,
-    request: Request,
-    stop: CancellationToken,
-) {
+pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
+    let (app, stop) = (slot.app.clone(), slot.stop.clone());
     let _in_use = app.mark_in_use();
     let mut lock = None;
     // Waking may have to wait for the template's packages, and Stop must not.
@@ -46,6 +41,7 @@ pub(super) async fn run(
             Ending::Stopped => (TurnStatus::Cancelled, None),
             Ending::Failed(error) => (TurnStatus::Failed, Some(error)),
         };
+    let went_well = record.turn.status == TurnStatus::Accepted;
     let ended = match lock {
         Some(lock) => lock.run(move |writer| writer.conclude(record)).await,
         None => {
@@ -56,7 +52,7 @@ pub(super) async fn run(
     if let Err(error) = ended {
         tracing::error!("a turn of {} could not be ended, and will count as interrupted: {error}", app.id);
     }
-    drop(slot);
+    app.pass_on(slot, went_well).await;
     // Those who looked at the app on the turn's last event may have seen it still running.
     app.tell_async(EventKind::Changed).await;
 }
@@ -73,7 +69,7 @@ async fn work(
         .run(move |writer| {
             let base = writer.open_turn(opening.clone())?;
             let sandbox = writer.wake()?.sandbox.clone();
-            let recollection = memory::recall(writer.app, &sandbox, &opening.agent)?;
+            let recollection = memory::recall(writer.app, &sandbox, &opening.turn.agent)?;
             Ok((sandbox, base, recollection))
         })
         .await?;

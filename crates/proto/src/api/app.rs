@@ -14,6 +14,8 @@ pub struct App {
     /// Whoever knows this address can use the app.
     pub preview_url: String,
     pub preview: PreviewStatus,
+    /// The name of the agent that takes its turns.
+    pub agent: String,
     pub running_turn: Option<TurnId>,
     /// Set on an app that plays the tour.
     pub tour: Option<TourProgress>,
@@ -80,6 +82,8 @@ pub struct NewApp {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AppUpdate {
     pub name: Option<String>,
+    /// Takes the turns that are sent from now on.
+    pub agent: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

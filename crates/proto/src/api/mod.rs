@@ -4,8 +4,10 @@ mod app;
 mod history;
 mod server;
 mod turn;
+mod usage;
 
 pub use app::*;
 pub use history::*;
 pub use server::*;
 pub use turn::*;
+pub use usage::*;

@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Usage;
 use crate::{ApiError, Sha, TurnId};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -9,11 +10,20 @@ pub struct Turn {
     pub id: TurnId,
     pub prompt: String,
     pub status: TurnStatus,
+    pub mode: TurnMode,
+    /// The name of the agent that takes it.
+    pub agent: String,
     /// The version that holds the turn's work: the new head if accepted, otherwise off the stack.
     pub sha: Option<Sha>,
     /// The version that the turn started from.
     pub base: Sha,
+    /// The last round of checks. Empty if the turn changed no file.
     pub checks: Vec<Check>,
+    /// How often findings went back to the agent.
+    pub repairs: u32,
+    pub usage: Usage,
+    /// A new conversation has begun since, so no agent remembers this turn.
+    pub forgotten: bool,
     /// Why the turn failed.
     pub error: Option<ApiError>,
     /// Played from the tour's recording, with no model.
@@ -29,6 +39,10 @@ pub struct Turn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TurnStatus {
+    /// It waits for the turns before it.
+    Queued,
+    /// It was queued behind a turn that did not end well, and waits for `POST /queue/resume`.
+    Held,
     Running,
     Accepted,
     Unchanged,
@@ -38,11 +52,41 @@ pub enum TurnStatus {
     Failed,
 }
 
+impl TurnStatus {
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Self::Queued | Self::Held)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnMode {
+    #[default]
+    Build,
+    /// The agent only answers. The turn ends `unchanged`, and whatever it changed is put aside as its `sha`.
+    Ask,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Check {
+    /// `types`, `build`, `render` or `imports`.
     pub name: String,
     pub status: CheckStatus,
+    /// What it found, or why it was skipped, for the maker. Empty for a pass.
     pub detail: String,
+    /// The first few, new ones first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<CheckFinding>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct CheckFinding {
+    /// One plain sentence.
+    pub summary: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// The app did not have it before the turn.
+    pub new: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -59,6 +103,12 @@ pub struct NewTurn {
     pub prompt: String,
     #[serde(default)]
     pub images: Vec<Image>,
+    /// For this turn only. The app's agent by default.
+    pub agent: Option<String>,
+    /// `build` by default.
+    pub mode: Option<TurnMode>,
+    /// With `true`, a prompt sent during a turn waits for it. Otherwise it is refused.
+    pub queue: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -73,4 +123,23 @@ pub struct Turns {
     pub turns: Vec<Turn>,
     /// Pass this as `after` for the next page.
     pub next: Option<TurnId>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Queue {
+    /// The turns that are `queued` or `held`, in the order that they were sent.
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PermissionReply {
+    /// The id of one of the request's options.
+    pub option: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct BrowserStatus {
+    /// Whether the agent has a page open. Never while the app sleeps.
+    pub open: bool,
+    pub url: Option<String>,
 }

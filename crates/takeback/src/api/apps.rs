@@ -36,9 +36,12 @@ async fn get_app(ThisApp(app): ThisApp) -> Reply<App> {
     Ok(Json(app.describe()?))
 }
 
-/// Rename an app
+/// Rename an app, or give it another agent
 #[utoipa::path(patch, path = "/apps/{id}", tag = "apps", params(AppPath), request_body = AppUpdate, responses((status = OK, body = App)))]
 async fn update_app(ThisApp(app): ThisApp, Body(update): Body<AppUpdate>) -> Reply<App> {
+    if let Some(agent) = update.agent {
+        app.set_agent(&agent).await?;
+    }
     if let Some(name) = update.name {
         app.rename(&name).await?;
     }

@@ -1,6 +1,7 @@
 //! The HTTP API. Handlers only translate: the rules are the engine's.
 
 mod apps;
+mod browser;
 mod extract;
 mod files;
 mod history;
@@ -8,6 +9,7 @@ mod problem;
 mod sandbox;
 mod settings;
 mod turns;
+mod usage;
 
 use std::sync::Arc;
 
@@ -43,6 +45,8 @@ fn routes() -> Routes {
         settings::routes(),
         apps::routes(),
         turns::routes(),
+        usage::routes(),
+        browser::routes(),
         history::routes(),
         sandbox::routes(),
         files::routes(),

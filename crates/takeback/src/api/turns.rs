@@ -10,7 +10,7 @@ use serde::Deserialize;
 use takeback_engine::App;
 use takeback_proto::{
     Event, TurnId,
-    api::{NewTurn, Turn, Turns},
+    api::{self, NewTurn, PermissionReply, Queue, Turn, Turns},
 };
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -26,6 +26,10 @@ pub fn routes() -> Routes {
         routes!(play_tour),
         routes!(get_turn),
         routes!(cancel_turn),
+        routes!(answer_permission),
+        routes!(queue),
+        routes!(resume_queue),
+        routes!(new_conversation),
         routes!(image),
         routes!(events),
     ]
@@ -61,7 +65,7 @@ type Started = Result<(StatusCode, Json<Turn>), Problem>;
 /// Send a prompt to the agent
 #[utoipa::path(
     post, path = "/apps/{id}/turns", tag = "turns", params(AppPath, Wait), request_body = NewTurn,
-    responses((status = ACCEPTED, body = Turn, description = "It has begun"), (status = OK, body = Turn, description = "It has finished"))
+    responses((status = ACCEPTED, body = Turn, description = "It has begun, or waits in the queue"), (status = OK, body = Turn, description = "It has finished"))
 )]
 async fn start_turn(
     ThisApp(app): ThisApp,
@@ -81,14 +85,12 @@ async fn play_tour(ThisApp(app): ThisApp, Query(wait): Query<Wait>) -> Started {
 }
 
 async fn started(app: &Arc<App>, turn: Turn, Wait { wait }: Wait) -> Started {
-    Ok(if wait {
-        (StatusCode::OK, Json(app.finished_turn(turn.id).await?))
-    } else {
-        (StatusCode::ACCEPTED, Json(turn))
-    })
+    let turn = if wait { app.finished_turn(turn.id).await? } else { turn };
+    let status = if wait && !turn.status.is_waiting() { StatusCode::OK } else { StatusCode::ACCEPTED };
+    Ok((status, Json(turn)))
 }
 
-/// List the turns, undone ones too
+/// List the turns that have begun, undone ones too
 #[utoipa::path(get, path = "/apps/{id}/turns", tag = "turns", params(AppPath, Page), responses((status = OK, body = Turns)))]
 async fn list_turns(ThisApp(app): ThisApp, Query(page): Query<Page>) -> Reply<Turns> {
     Ok(Json(app.turns(page.after, page.limit).await?))
@@ -101,10 +103,45 @@ async fn get_turn(ThisApp(app): ThisApp, path: Path, Query(Wait { wait }): Query
     Ok(Json(if wait { app.finished_turn(id).await? } else { app.turn(id).await? }))
 }
 
-/// Stop a turn. Its work is saved off the stack, and the app returns to head
+/// Stop a turn. Its work is saved off the stack, and the app returns to head. A turn that waits is dropped
 #[utoipa::path(post, path = "/apps/{id}/turns/{turn}/cancel", tag = "turns", params(AppPath, ("turn" = String, Path)), responses((status = OK, body = Turn)))]
 async fn cancel_turn(ThisApp(app): ThisApp, path: Path) -> Reply<Turn> {
     Ok(Json(app.cancel_turn(path.get("turn")?).await?))
+}
+
+/// Answer the agent's request for permission
+#[utoipa::path(
+    post, path = "/apps/{id}/turns/{turn}/permissions/{permission}", tag = "turns",
+    params(AppPath, ("turn" = String, Path), ("permission" = u32, Path)), request_body = PermissionReply,
+    responses((status = OK, body = Turn))
+)]
+async fn answer_permission(
+    ThisApp(app): ThisApp,
+    path: Path,
+    Body(reply): Body<PermissionReply>,
+) -> Reply<Turn> {
+    let turn = path.get("turn")?;
+    app.answer_permission(&turn, path.get("permission")?, reply.option)?;
+    Ok(Json(app.turn(turn).await?))
+}
+
+/// List the prompts that wait
+#[utoipa::path(get, path = "/apps/{id}/queue", tag = "turns", params(AppPath), responses((status = OK, body = Queue)))]
+async fn queue(ThisApp(app): ThisApp) -> Reply<Queue> {
+    Ok(Json(app.queue().await?))
+}
+
+/// Run the prompts that were held after a Stop, a failure or a restart
+#[utoipa::path(post, path = "/apps/{id}/queue/resume", tag = "turns", params(AppPath), responses((status = OK, body = Queue)))]
+async fn resume_queue(ThisApp(app): ThisApp) -> Reply<Queue> {
+    Ok(Json(app.resume_queue().await?))
+}
+
+/// Clear the agent's memory. The app, its history and the chat stay
+#[utoipa::path(post, path = "/apps/{id}/new-conversation", tag = "turns", params(AppPath), responses((status = OK, body = api::App)))]
+async fn new_conversation(ThisApp(app): ThisApp) -> Reply<api::App> {
+    app.new_conversation().await?;
+    Ok(Json(app.describe()?))
 }
 
 /// Read an image that came with a prompt

@@ -5,6 +5,7 @@ mod doctor;
 mod options;
 mod serve;
 mod setup;
+mod turn_options;
 
 use std::{env, io::IsTerminal, process::ExitCode};
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
 use url::Url;
 
+use super::turn_options::TurnOptions;
 use crate::gateway::{EgressMode, HostPattern};
 
 #[derive(Args)]
@@ -39,6 +40,8 @@ pub struct ServeOptions {
 
     #[command(flatten)]
     pub model: ModelOptions,
+    #[command(flatten)]
+    pub turns: TurnOptions,
     #[command(flatten)]
     pub sandbox: SandboxOptions,
     #[command(flatten)]

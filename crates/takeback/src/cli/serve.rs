@@ -36,6 +36,7 @@ pub async fn serve(options: ServeOptions) -> Result<()> {
         pool_size: options.pool_size,
         pool_max_age: options.pool_max_age,
         model: configured_model,
+        turns: options.turns.config(),
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
         preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
     };

@@ -1,0 +1,60 @@
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use rusqlite::{Params, params};
+use takeback_proto::{AppId, TurnId, api::Usage};
+
+use super::{
+    Tables,
+    column::{Columns, Json, Text},
+};
+use crate::Result;
+
+impl Tables<'_> {
+    pub fn add_spending(self, app: &AppId, at: Timestamp, used: &Usage) -> Result<()> {
+        self.run(
+            "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+             ON CONFLICT (day, app) DO UPDATE SET requests = requests + ?3, input_tokens = input_tokens + ?4,
+                cached_tokens = cached_tokens + ?5, output_tokens = output_tokens + ?6,
+                cost = coalesce(cost + ?7, cost, ?7)",
+            params![
+                Text(day(at)),
+                Text(app),
+                used.requests as i64,
+                used.input_tokens as i64,
+                used.cached_tokens as i64,
+                used.output_tokens as i64,
+                used.cost,
+            ],
+        )
+    }
+
+    pub fn set_turn_usage(self, app: &AppId, turn: &TurnId, usage: &Usage) -> Result<()> {
+        self.run("UPDATE turns SET usage = ? WHERE app = ? AND id = ?", (Json(usage), Text(app), Text(turn)))
+    }
+
+    pub fn spent_on_day_of(self, at: Timestamp) -> Result<Usage> {
+        self.total("SELECT * FROM spending WHERE day = ?", [Text(day(at))])
+    }
+
+    pub fn spent_by(self, app: &AppId) -> Result<Usage> {
+        self.total("SELECT * FROM spending WHERE app = ?", [Text(app)])
+    }
+
+    fn total(self, sql: &str, params: impl Params) -> Result<Usage> {
+        let mut total = Usage::default();
+        self.all(sql, params, |row| {
+            total += Usage {
+                requests: row.count("requests")?,
+                input_tokens: row.count("input_tokens")?,
+                cached_tokens: row.count("cached_tokens")?,
+                output_tokens: row.count("output_tokens")?,
+                cost: row.get("cost")?,
+            };
+            Ok(())
+        })?;
+        Ok(total)
+    }
+}
+
+fn day(at: Timestamp) -> Date {
+    TimeZone::UTC.to_datetime(at).date()
+}

@@ -1,0 +1,52 @@
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// What was asked of models, as the gateway counted it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Usage {
+    pub requests: u64,
+    /// All that the model read, from the provider's cache too.
+    pub input_tokens: u64,
+    /// The part of `input_tokens` that came from the cache.
+    pub cached_tokens: u64,
+    /// Reasoning included.
+    pub output_tokens: u64,
+    /// In US dollars, for the requests whose price is known. Null if there are none.
+    pub cost: Option<f64>,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens + self.output_tokens
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.requests += more.requests;
+        self.input_tokens += more.input_tokens;
+        self.cached_tokens += more.cached_tokens;
+        self.output_tokens += more.output_tokens;
+        self.cost = self.cost.into_iter().chain(more.cost).reduce(|sum, more| sum + more);
+    }
+}
+
+/// What the owner allows. Null is no limit. Costs are in US dollars, and a day is a day in UTC.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Budget {
+    /// Model requests in one turn.
+    pub turn_steps: Option<u64>,
+    pub turn_cost: Option<f64>,
+    pub turn_tokens: Option<u64>,
+    pub day_cost: Option<f64>,
+    pub day_tokens: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Spending {
+    /// Of all apps, deleted ones too.
+    pub today: Usage,
+    pub budget: Budget,
+}

@@ -1,0 +1,44 @@
+//! What the sandbox's browser sees. The bytes are the sandbox's, so the headers keep them from running.
+
+use axum::{Json, body::Body, response::IntoResponse};
+use http::{
+    HeaderName,
+    header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
+};
+use takeback_proto::{api::BrowserStatus, inspect::SCREEN_CONTENT_TYPE};
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Routes,
+    extract::{AppPath, Path, ThisApp},
+};
+
+const INERT: [(HeaderName, &str); 2] =
+    [(CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(browser)).routes(routes!(screen)).routes(routes!(thumbnail))
+}
+
+/// Whether the agent has a page open in its browser, without waking the app
+#[utoipa::path(get, path = "/apps/{id}/browser", tag = "sandbox", params(AppPath), responses((status = OK, body = BrowserStatus)))]
+async fn browser(ThisApp(app): ThisApp) -> Json<BrowserStatus> {
+    Json(app.browser_status().await)
+}
+
+/// Watch the agent's page as JPEG frames, for an `img` element, without waking the app
+#[utoipa::path(get, path = "/apps/{id}/browser/screen", tag = "sandbox", params(AppPath), responses((status = OK, content_type = "multipart/x-mixed-replace")))]
+async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
+    let frames = Body::from_stream(app.browser_screen().await?);
+    Ok((INERT, [(CONTENT_TYPE, SCREEN_CONTENT_TYPE), (CACHE_CONTROL, "no-store")], frames))
+}
+
+/// Read a small picture of a version. One that no check has rendered has none
+#[utoipa::path(
+    get, path = "/apps/{id}/versions/{sha}/thumbnail", tag = "history",
+    params(AppPath, ("sha" = String, Path)), responses((status = OK, content_type = "image/jpeg"))
+)]
+async fn thumbnail(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
+    let jpeg = app.thumbnail(path.get("sha")?).await?;
+    Ok((INERT, [(CONTENT_TYPE, "image/jpeg"), (CACHE_CONTROL, "private, max-age=86400")], jpeg))
+}
