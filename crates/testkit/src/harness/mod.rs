@@ -48,7 +48,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Not yet started. It has no pool, and shares the cache `test-cache` in cargo's target folder.
+    /// Not yet started. It has no pool, runs no checks, and shares the cache `test-cache` in cargo's target folder.
     pub async fn new(binary: impl AsRef<Path>) -> Self {
         let binary = binary.as_ref().to_owned();
         let target = binary.ancestors().nth(2).expect("the binary is in target/PROFILE");
@@ -66,6 +66,7 @@ impl Server {
             ("XDG_CONFIG_HOME", path(dir.path().join("config"))),
             ("TAKEBACK_TOKEN", TOKEN.into()),
             ("TAKEBACK_POOL_SIZE", "0".into()),
+            ("TAKEBACK_CHECKS", "off".into()),
             ("TAKEBACK_MODEL", "openai:scripted".into()),
             ("TAKEBACK_MODEL_BASE_URL", format!("{}/v1", model.url())),
             ("TAKEBACK_MODEL_API_KEY", MODEL_KEY.into()),
