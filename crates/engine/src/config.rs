@@ -7,6 +7,8 @@ use takeback_proto::{
 use takeback_sandbox::wire::Stream;
 use tokio::sync::watch;
 
+use crate::Agents;
+
 pub struct Config {
     pub pause_after: Duration,
     pub stop_after: Duration,
@@ -14,6 +16,7 @@ pub struct Config {
     pub pool_max_age: Duration,
     /// Wins over the model that was saved from the page.
     pub model: Option<ModelSettings>,
+    pub agents: Agents,
     pub tour: Tour,
     pub turns: TurnConfig,
     /// Turns an app's preview key into its address.

@@ -75,6 +75,10 @@ impl Engine {
         Ok(Spending { today, budget: self.shared.config.turns.budget })
     }
 
+    pub fn agents(&self) -> Vec<api::AgentInfo> {
+        self.shared.config.agents.list(self.shared.model.read().as_ref())
+    }
+
     pub fn sandboxes(&self) -> &Sandboxes {
         &self.shared.sandboxes
     }

@@ -3,6 +3,7 @@
 //! Start at [`Engine`], which opens a data folder and hands out [`App`]s. Whatever changes an app is a
 //! method of its `Writer`: plain blocking code, run one at a time, that a closed connection cannot cancel.
 
+mod agents;
 mod app;
 mod config;
 mod data_dir;
@@ -16,6 +17,7 @@ mod sandboxes;
 mod store;
 mod turn;
 
+pub use agents::{Agent, Agents};
 pub use app::{App, Awake, FileContent, HistoryPage, Move, StoredEvent};
 pub use config::{Config, Outbound, Tour, TurnConfig};
 pub use data_dir::DataDir;

@@ -4,6 +4,23 @@
  */
 
 export interface paths {
+    "/api/v1/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The agents that can take a turn */
+        get: operations["list_agents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps": {
         parameters: {
             query?: never;
@@ -678,6 +695,21 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        AgentInfo: {
+            label: string;
+            /** @description What `agent` is set to, to choose it. */
+            name: string;
+            /** @description The npm package that is installed when it is first used, with its version. */
+            package?: string | null;
+            /** @description The providers whose models it can use. */
+            providers: components["schemas"]["Provider"][];
+            /** @description Why it cannot use the model that is set up now, and what to do about it. */
+            unusable?: string | null;
+        };
+        Agents: {
+            /** @description The built-in one comes first. */
+            agents: components["schemas"]["AgentInfo"][];
+        };
         /** @description A failure, with a message that names its cause and the next step. */
         ApiError: {
             code: components["schemas"]["ErrorCode"];
@@ -1206,6 +1238,34 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    list_agents: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agents"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     list_apps: {
         parameters: {
             query?: never;

@@ -1,29 +1,31 @@
 //! The Agent Client Protocol, as its client. Its library changes fast, so only this module names it.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
 use agent_client_protocol::{
     Agent, ByteStreams, Client, Error, on_receive_notification, on_receive_request,
     schema::ProtocolVersion,
     v1::{ConnectionTo, schema as acp},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
-};
 use takeback_proto::{ApiError, ErrorCode, PlanEntry, Progress, StepEdit, StepKind, guest::layout::APP};
 use takeback_sandbox::{ProcessStdin, ProcessStdout};
-use tokio::{io::AsyncReadExt, sync::mpsc};
+use tokio::{io::AsyncReadExt, sync::watch, task::JoinSet};
 use tokio_util::compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt};
 
 use super::{
-    Request,
-    memory::Recollection,
+    Attachment,
+    agent::{PermissionOption, PermissionRequest, Setup},
     recorder::{StepUpdate, Update},
 };
 use crate::input::shorten;
 
 /// All that is read of an agent in one turn, so that it cannot fill the server's memory.
 const MAX_OUTPUT_BYTES: u64 = 512 << 20;
+const READ_ONLY: &str = "<note>The maker only wants to talk. Change no file and no data: nothing that you change in this turn is kept.</note>";
 
 pub enum Failure {
     Said(ApiError),
@@ -31,90 +33,146 @@ pub enum Failure {
     Gone,
 }
 
-/// Loads or opens a session, and sends the prompt. Returns the session's id once the agent is done.
-pub async fn prompt(
-    stdin: ProcessStdin,
-    stdout: ProcessStdout,
-    request: &Request,
-    recollection: Recollection,
-    updates: mpsc::Sender<Update>,
-) -> Result<String, Failure> {
-    // Loading a session replays it, and the maker has seen all that.
-    let prompted = Arc::new(AtomicBool::new(false));
-    let is_news = prompted.clone();
-    let exchange = Client
-        .v1()
-        .on_receive_notification(
-            async move |notification: acp::SessionNotification, _| {
-                if let Some(update) =
-                    translate(notification.update).filter(|_| is_news.load(Ordering::Acquire))
-                {
-                    updates.send(update).await.ok();
-                }
-                Ok(())
-            },
-            on_receive_notification!(),
-        )
-        .on_receive_request(
-            async |request: acp::RequestPermissionRequest, responder, _| responder.respond(allow(&request)),
-            on_receive_request!(),
-        )
-        .connect_with(
+pub struct Connection {
+    /// Holds the one task that reads and writes. Ending it closes the agent's stdin.
+    transport: JoinSet<Result<(), Error>>,
+    agent: watch::Receiver<Option<ConnectionTo<Agent>>>,
+    session: Option<acp::SessionId>,
+    /// Loading a session replays it, and the maker has seen all that.
+    prompted: Arc<AtomicBool>,
+}
+
+impl Connection {
+    pub fn new(stdin: ProcessStdin, stdout: ProcessStdout, setup: &Setup) -> Self {
+        let prompted = Arc::new(AtomicBool::new(false));
+        let (is_news, updates, on_permission) =
+            (prompted.clone(), setup.updates.clone(), setup.on_permission.clone());
+        let (connected, agent) = watch::channel(None);
+        let client = Client
+            .v1()
+            .on_receive_notification(
+                async move |notification: acp::SessionNotification, _| {
+                    if let Some(update) =
+                        translate(notification.update).filter(|_| is_news.load(Ordering::Acquire))
+                    {
+                        updates.send(update).await.ok();
+                    }
+                    Ok(())
+                },
+                on_receive_notification!(),
+            )
+            .on_receive_request(
+                // A handler holds up every later message, so the answer is awaited elsewhere.
+                async move |request: acp::RequestPermissionRequest, responder, agent: ConnectionTo<Agent>| {
+                    let answer = on_permission(permission_request(request));
+                    agent.spawn(async move { responder.respond(permission_response(answer.await)) })
+                },
+                on_receive_request!(),
+            );
+        let mut transport = JoinSet::new();
+        transport.spawn(client.connect_with(
             ByteStreams::new(stdin.compat_write(), stdout.take(MAX_OUTPUT_BYTES).compat()),
-            async |agent: ConnectionTo<Agent>| {
-                agent.send_request(acp::InitializeRequest::new(ProtocolVersion::V1)).block_task().await?;
-                let (session, digest) = open_session(&agent, recollection).await?;
-                prompted.store(true, Ordering::Release);
-                let prompt = acp::PromptRequest::new(session.clone(), content(digest, request));
-                Ok((session, agent.send_request(prompt).block_task().await?.stop_reason))
+            async move |agent: ConnectionTo<Agent>| {
+                connected.send_replace(Some(agent));
+                std::future::pending().await
             },
-        );
-    let unfinished = |why: &str| Err(Failure::Said(ApiError::new(ErrorCode::AgentFailed, why)));
-    match exchange.await.map_err(failure)? {
-        (session, acp::StopReason::EndTurn) => Ok(session.to_string()),
-        (_, acp::StopReason::MaxTokens) => {
-            unfinished("The model ran out of room for its answer. Ask for a smaller change.")
-        }
-        (_, acp::StopReason::MaxTurnRequests) => {
-            unfinished("The agent took too many steps. Ask for a smaller change.")
-        }
-        (_, acp::StopReason::Refusal) => unfinished("The model declined this request. Try other words."),
-        _ => unfinished("The agent gave up before it was done. Try again."),
+        ));
+        Self { transport, agent, session: None, prompted }
+    }
+
+    /// The first prompt loads or opens the session.
+    pub async fn prompt(&mut self, setup: &Setup, text: &str, images: &[Attachment]) -> Result<(), Failure> {
+        let agent = self.agent.wait_for(Option::is_some).await.ok().and_then(|agent| agent.clone());
+        let agent = agent.ok_or(Failure::Gone)?;
+        let exchange = async {
+            let (session, digest) = match self.session.clone() {
+                Some(session) => (session, None),
+                None => open_session(&agent, setup).await?,
+            };
+            self.session = Some(session.clone());
+            self.prompted.store(true, Ordering::Release);
+            let notes = digest.into_iter().chain(setup.read_only.then(|| READ_ONLY.into()));
+            agent
+                .send_request(acp::PromptRequest::new(session, content(notes, images, text)))
+                .block_task()
+                .await
+        };
+        let response = tokio::select! {
+            biased;
+            response = exchange => response.map_err(failure)?,
+            _ = self.transport.join_next() => return Err(Failure::Gone),
+        };
+        let unfinished = match response.stop_reason {
+            acp::StopReason::EndTurn => return Ok(()),
+            acp::StopReason::MaxTokens => {
+                "The model ran out of room for its answer. Ask for a smaller change."
+            }
+            acp::StopReason::MaxTurnRequests => "The agent took too many steps. Ask for a smaller change.",
+            acp::StopReason::Refusal => "The model declined this request. Try other words.",
+            _ => "The agent gave up before it was done. Try again.",
+        };
+        Err(Failure::Said(ApiError::new(ErrorCode::AgentFailed, unfinished)))
+    }
+
+    /// Closes the agent's stdin, and returns the session's id.
+    pub async fn close(mut self) -> Option<String> {
+        self.transport.shutdown().await;
+        self.session.map(|session| session.to_string())
     }
 }
 
 async fn open_session(
     agent: &ConnectionTo<Agent>,
-    recollection: Recollection,
+    setup: &Setup,
 ) -> Result<(acp::SessionId, Option<String>), Error> {
-    if let Some(session) = recollection.session.map(acp::SessionId::new) {
-        match agent.send_request(acp::LoadSessionRequest::new(session.clone(), APP)).block_task().await {
-            Ok(_) => return Ok((session, recollection.digest)),
+    let hello = agent.send_request(acp::InitializeRequest::new(ProtocolVersion::V1)).block_task().await?;
+    let servers: Vec<_> = (setup.mcp_servers.iter())
+        .filter(|_| hello.agent_capabilities.mcp_capabilities.http)
+        .map(|(name, url)| acp::McpServer::Http(acp::McpServerHttp::new(name, url)))
+        .collect();
+    let recollection = &setup.recollection;
+    if let Some(session) = recollection.session.clone().map(acp::SessionId::new) {
+        let load = acp::LoadSessionRequest::new(session.clone(), APP).mcp_servers(servers.clone());
+        match agent.send_request(load).block_task().await {
+            Ok(_) => return Ok((session, recollection.digest.clone())),
             Err(error) => tracing::warn!("an agent could not load its session, and gets a digest: {error}"),
         }
     }
-    let opened = agent.send_request(acp::NewSessionRequest::new(APP)).block_task().await?;
-    Ok((opened.session_id, recollection.full_digest))
+    let opened =
+        agent.send_request(acp::NewSessionRequest::new(APP).mcp_servers(servers)).block_task().await?;
+    Ok((opened.session_id, recollection.full_digest.clone()))
 }
 
-fn content(digest: Option<String>, request: &Request) -> Vec<acp::ContentBlock> {
-    let images = (request.images.iter()).map(|image| {
+fn content(
+    notes: impl Iterator<Item = String>,
+    images: &[Attachment],
+    prompt: &str,
+) -> Vec<acp::ContentBlock> {
+    let images = images.iter().map(|image| {
         acp::ContentBlock::Image(acp::ImageContent::new(
             BASE64_STANDARD.encode(&image.content),
             &image.media_type,
         ))
     });
     let text = |text: String| acp::ContentBlock::Text(acp::TextContent::new(text));
-    digest.map(text).into_iter().chain(images).chain([text(request.prompt.clone())]).collect()
+    notes.map(text).chain(images).chain([text(prompt.into())]).collect()
 }
 
-/// The sandbox is the boundary, and anything inside it can be taken back.
-fn allow(request: &acp::RequestPermissionRequest) -> acp::RequestPermissionResponse {
-    let option = [acp::PermissionOptionKind::AllowOnce, acp::PermissionOptionKind::AllowAlways]
-        .into_iter()
-        .find_map(|kind| request.options.iter().find(|option| option.kind == kind));
-    acp::RequestPermissionResponse::new(option.map_or(acp::RequestPermissionOutcome::Cancelled, |option| {
-        acp::RequestPermissionOutcome::Selected(acp::SelectedPermissionOutcome::new(option.option_id.clone()))
+fn permission_request(request: acp::RequestPermissionRequest) -> PermissionRequest {
+    use acp::PermissionOptionKind::{AllowAlways, AllowOnce, RejectAlways};
+    let options = request.options.into_iter().take(10).map(|option| PermissionOption {
+        id: option.option_id.to_string(),
+        label: shorten(&option.name, 100),
+        allows: matches!(option.kind, AllowOnce | AllowAlways),
+        always: matches!(option.kind, AllowAlways | RejectAlways),
+    });
+    let title = request.tool_call.fields.title.unwrap_or_else(|| "Go on with this step".into());
+    PermissionRequest { title: shorten(&title, 300), options: options.collect() }
+}
+
+fn permission_response(chosen: Option<String>) -> acp::RequestPermissionResponse {
+    acp::RequestPermissionResponse::new(chosen.map_or(acp::RequestPermissionOutcome::Cancelled, |id| {
+        acp::RequestPermissionOutcome::Selected(acp::SelectedPermissionOutcome::new(id))
     }))
 }
 

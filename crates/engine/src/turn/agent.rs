@@ -1,100 +1,126 @@
-//! Running an agent in the sandbox for one turn. Nothing here is particular to the built-in one
-//! but the command that starts it.
+//! An agent's life in the sandbox, for one turn.
 
 use std::{sync::Arc, time::Duration};
 
-use takeback_proto::{
-    ApiError, ErrorCode, TurnId,
-    guest::layout::{BINARY, GATEWAY_PORT, MODEL_PATH},
-    model::{Dialect, ModelGrant, ModelSource, Secret, agent_env},
-    random_name,
+use futures::future::BoxFuture;
+use takeback_proto::{ApiError, ErrorCode, model::ModelGrant};
+use takeback_sandbox::{Guest, Process, ProcessHandle};
+use tokio::{sync::mpsc, time::timeout};
+
+use super::{
+    Attachment,
+    acp::{Connection, Failure},
+    memory::Recollection,
+    recorder::Update,
 };
-use takeback_sandbox::{Command, Process};
-use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
+use crate::{Error, agents::Agent};
 
-use super::{Request, acp, memory::Recollection, recorder};
-use crate::{App, Result, sandboxes::Sandbox};
+/// How long an agent may take to save its state and exit, once its stdin is closed.
+const PARTING: Duration = Duration::from_secs(5);
 
-pub const BUILT_IN_AGENT: &str = "takeback";
-/// An agent that has said nothing for this long has hung. It is longer than any one command may take.
-const HUNG_AFTER: Duration = Duration::from_secs(20 * 60);
-
-pub enum Ending {
-    Done,
-    Stopped,
-    Failed(ApiError),
+pub struct Setup {
+    pub agent: Arc<Agent>,
+    /// The caller puts it in force, and takes it away.
+    pub grant: ModelGrant,
+    pub recollection: Recollection,
+    /// The name and URL of each MCP server.
+    pub mcp_servers: Vec<(String, String)>,
+    /// Asks the agent to change nothing. It is a hint, which the caller must not rely on.
+    pub read_only: bool,
+    /// Closed by the time that the conversation has ended.
+    pub updates: mpsc::Sender<Update>,
+    pub on_permission: OnPermission,
 }
 
-pub struct Exchange {
-    pub ending: Ending,
-    pub session: Option<String>,
-    /// The end of what the agent said.
-    pub answer: String,
+/// Answers with the id of an option, or with `None` to choose none. It may take its time, and is dropped if
+/// the conversation ends first.
+pub type OnPermission = Arc<dyn Fn(PermissionRequest) -> BoxFuture<'static, Option<String>> + Send + Sync>;
+
+pub struct PermissionRequest {
+    /// What the agent wants to do.
+    pub title: String,
+    pub options: Vec<PermissionOption>,
 }
 
-pub async fn converse(
-    app: &Arc<App>,
-    sandbox: &Sandbox,
-    turn: &TurnId,
-    request: &Request,
-    recollection: Recollection,
-    stop: &CancellationToken,
-) -> Result<Exchange> {
-    let grant = ModelGrant { token: Secret::new(random_name(32)), source: request.model.clone() };
-    let Process { stdin, stdout, handle } = sandbox.guest.spawn(command(&grant)).await?;
-    sandbox.grant.send_replace(Some(grant));
+pub struct PermissionOption {
+    pub id: String,
+    pub label: String,
+    pub allows: bool,
+    /// The agent would not ask again for the like of it.
+    pub always: bool,
+}
 
-    let (updates, received) = mpsc::channel(256);
-    let hung = CancellationToken::new();
-    let talk = async {
-        let ended = tokio::select! {
-            biased;
-            () = stop.cancelled() => None,
-            () = hung.cancelled() => Some(Err(acp::Failure::Said(explain("The agent stopped responding.", "")))),
-            reply = acp::prompt(stdin, stdout, request, recollection, updates) => Some(reply),
-        };
-        // What it did so far is judged by the files, so there is nothing to wait for.
-        sandbox.grant.send_replace(None);
-        handle.kill().await;
-        ended
-    };
-    let (ended, answer) = tokio::join!(talk, recorder::record(app, turn, received, HUNG_AFTER, &hung));
+/// Is prompted any number of times, and must then be [ended](Self::end).
+pub struct Conversation {
+    guest: Guest,
+    setup: Setup,
+    process: Option<ProcessHandle>,
+    connection: Option<Connection>,
+    /// Whether the last prompt was answered.
+    at_rest: bool,
+}
 
-    let (ending, session) = match ended {
-        None => (Ending::Stopped, None),
-        Some(Ok(session)) => (Ending::Done, Some(session)),
-        Some(Err(_)) if sandbox.guest.is_closed() => (
-            Ending::Failed(ApiError::new(ErrorCode::SandboxFailed, sandbox.guest.closed().await.to_string())),
-            None,
-        ),
-        Some(Err(acp::Failure::Said(error))) => (Ending::Failed(error), None),
-        Some(Err(acp::Failure::Gone)) => {
-            (Ending::Failed(explain("The agent crashed.", &handle.stderr_tail())), None)
+impl Conversation {
+    pub fn new(sandbox: &crate::sandboxes::Sandbox, setup: Setup) -> Self {
+        Self { guest: sandbox.guest.clone(), setup, process: None, connection: None, at_rest: false }
+    }
+
+    /// Returns when the agent has answered. The first call also installs and starts it.
+    ///
+    /// To stop the agent, drop the future and end the conversation. After an error too, only end it.
+    pub async fn prompt(&mut self, text: &str, images: &[Attachment]) -> Result<(), ApiError> {
+        self.at_rest = false;
+        let answered = self.exchange(text, images).await;
+        self.at_rest = answered.is_ok();
+        match answered {
+            Ok(()) => Ok(()),
+            Err(_) if self.guest.is_closed() => {
+                Err(ApiError::new(ErrorCode::SandboxFailed, self.guest.closed().await.to_string()))
+            }
+            Err(Failure::Said(error)) => Err(error),
+            Err(Failure::Gone) => {
+                Err(crashed(&self.process.as_ref().map(ProcessHandle::stderr_tail).unwrap_or_default()))
+            }
         }
-    };
-    Ok(Exchange { ending, session, answer })
+    }
+
+    /// On return none of the agent's processes is left. If it answered its last prompt, its state folder is
+    /// whole and this gives the session to remember.
+    pub async fn end(self) -> Option<String> {
+        let session = match self.connection {
+            Some(connection) => connection.close().await.filter(|_| self.at_rest),
+            None => None,
+        };
+        let process = self.process?;
+        if session.is_some() {
+            timeout(PARTING, process.wait()).await.ok();
+        }
+        process.kill().await;
+        session
+    }
+
+    async fn exchange(&mut self, text: &str, images: &[Attachment]) -> Result<(), Failure> {
+        let connection = match &mut self.connection {
+            Some(connection) => connection,
+            None => {
+                let spawned = self.guest.spawn(self.setup.agent.command(&self.setup.grant)).await;
+                let Process { stdin, stdout, handle } =
+                    spawned.map_err(|error| Failure::Said(Error::from(error).into()))?;
+                self.process = Some(handle);
+                self.connection.insert(Connection::new(stdin, stdout, &self.setup))
+            }
+        };
+        connection.prompt(&self.setup, text, images).await
+    }
 }
 
-fn command(grant: &ModelGrant) -> Command {
-    let (dialect, model) = match &grant.source {
-        ModelSource::Live(settings) => (settings.dialect(), settings.name.as_str()),
-        ModelSource::Recording { .. } => (Dialect::ChatCompletions, "recording"),
-    };
-    Command::new([BINARY, "agent"])
-        .env(agent_env::DIALECT, serde_json::json!(dialect).as_str().unwrap_or_default())
-        .env(agent_env::MODEL, model)
-        .env(agent_env::BASE_URL, format!("http://127.0.0.1:{GATEWAY_PORT}{MODEL_PATH}"))
-        .env(agent_env::TOKEN, grant.token.reveal())
-}
-
-fn explain(what: &str, stderr: &str) -> ApiError {
+fn crashed(stderr: &str) -> ApiError {
     let last_words = stderr
         .lines()
         .rfind(|line| !line.trim().is_empty())
         .map(|line| format!(" It last said: {line:.300}"));
     ApiError::new(
         ErrorCode::AgentFailed,
-        format!("{what} The app is as it was; try again.{}", last_words.unwrap_or_default()),
+        format!("The agent crashed. The app is as it was; try again.{}", last_words.unwrap_or_default()),
     )
 }

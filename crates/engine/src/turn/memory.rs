@@ -7,10 +7,10 @@
 use std::fmt::Write;
 
 use takeback_history::{Snapshot, WorkTree};
-use takeback_proto::{RelPath, TurnId, api::TurnStatus, guest::files::Root, model::agent_env::STATE_FOLDER};
+use takeback_proto::{RelPath, TurnId, api::TurnStatus, guest::files::Root};
 
 use crate::{
-    App, Error, Result,
+    Agent, App, Error, Result,
     app::{GuestDisk, stage},
     input::shorten,
     sandboxes::Sandbox,
@@ -28,7 +28,7 @@ pub struct Recollection {
     pub full_digest: Option<String>,
 }
 
-pub fn recall(app: &App, sandbox: &Sandbox, agent: &str) -> Result<Recollection> {
+pub fn recall(app: &App, sandbox: &Sandbox, agent: &Agent) -> Result<Recollection> {
     let traces = app.shared.store.read(|tables| tables.turn_traces(&app.id))?;
     let timeline = app.timeline();
     let on_the_way: Vec<_> =
@@ -38,7 +38,7 @@ pub fn recall(app: &App, sandbox: &Sandbox, agent: &str) -> Result<Recollection>
     // A folder saved at some version holds the turns that were on the way then: earlier, and no deeper.
     let newest = (on_the_way.iter().enumerate())
         .filter_map(|(order, (depth, trace))| {
-            Some((*depth, order, trace.memory.as_ref().filter(|_| trace.agent == agent)?))
+            Some((*depth, order, trace.memory.as_ref().filter(|_| trace.agent == agent.name)?))
         })
         .max_by_key(|&(depth, order, _)| (depth, order));
     let is_missing =
@@ -46,7 +46,7 @@ pub fn recall(app: &App, sandbox: &Sandbox, agent: &str) -> Result<Recollection>
     let missing = on_the_way.iter().enumerate().filter(|&(order, &(depth, _))| is_missing(order, depth));
 
     let memory = newest.map(|(.., memory)| memory);
-    let (mut disk, mut tree) = open_folder(sandbox)?;
+    let (mut disk, mut tree) = open_folder(sandbox, agent)?;
     // Only hashed: the pack is dropped. What is there is either saved already or a stopped turn's.
     let found = tree.all_files(&mut disk, &mut app.private.objects().writer())?;
     let steps =
@@ -62,16 +62,16 @@ pub fn recall(app: &App, sandbox: &Sandbox, agent: &str) -> Result<Recollection>
 }
 
 /// The agent must have ended, so that its folder is at rest.
-pub fn capture(app: &App, sandbox: &Sandbox, session: String) -> Result<Option<Memory>> {
-    let (mut disk, mut tree) = open_folder(sandbox)?;
+pub fn capture(app: &App, sandbox: &Sandbox, agent: &Agent, session: String) -> Result<Option<Memory>> {
+    let (mut disk, mut tree) = open_folder(sandbox, agent)?;
     let mut pack = app.private.objects().writer();
     let snapshot = tree.all_files(&mut disk, &mut pack)?.store(&mut pack)?;
     pack.finish()?;
     Ok(snapshot.map(|snapshot| Memory { snapshot, session }))
 }
 
-fn open_folder(sandbox: &Sandbox) -> Result<(GuestDisk, WorkTree)> {
-    let folder = RelPath::new(STATE_FOLDER).expect("it is a plain name");
+fn open_folder(sandbox: &Sandbox, agent: &Agent) -> Result<(GuestDisk, WorkTree)> {
+    let folder = RelPath::new(agent.state.as_bytes()).expect("it is a plain name");
     let (disk, mut tree) = (GuestDisk(sandbox.guest.files(Root::Home(folder))), WorkTree::default());
     tree.observe(disk.0.scan(None).map_err(Error::Files)?)?;
     Ok((disk, tree))

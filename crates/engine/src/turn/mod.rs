@@ -19,7 +19,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::permissions::Questions;
 pub use self::request::Attachment;
-pub(crate) use self::{agent::BUILT_IN_AGENT, request::Request};
+pub(crate) use self::request::Request;
+pub(crate) use crate::agents::BUILT_IN_AGENT;
 use crate::{
     App, Error, Result,
     app::{page_size, turn_under_way},

@@ -1,19 +1,22 @@
 //! The course of a turn: open it, let the agent work, then accept the work or put it aside.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use takeback_history::Overflow;
 use takeback_proto::{
-    EventKind, Sha,
+    ApiError, ErrorCode, EventKind, Sha,
     api::{OperationKind, TurnStatus},
+    model::{ModelGrant, Secret},
+    random_name,
 };
 use takeback_sandbox::Closed;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::{
     Request, Slot,
-    agent::{self, Ending},
-    memory,
+    agent::{Conversation, PermissionRequest, Setup},
+    memory, recorder,
 };
 use crate::{
     App, Result,
@@ -21,6 +24,15 @@ use crate::{
     blocking,
     store::{Survives, TurnRecord},
 };
+
+/// An agent that has said nothing for this long has hung. It is longer than any one command may take.
+const HUNG_AFTER: Duration = Duration::from_secs(20 * 60);
+
+enum Ending {
+    Done,
+    Stopped,
+    Failed(ApiError),
+}
 
 pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
     let (app, stop) = (slot.app.clone(), slot.stop.clone());
@@ -64,12 +76,14 @@ async fn work(
     request: &Request,
     stop: &CancellationToken,
 ) -> Result<Ending> {
-    let opening = record.clone();
+    let agent = app.shared.config.agents.get(&record.turn.agent)?;
+    agent.check_model(&request.model)?;
+    let (opening, recalling) = (record.clone(), agent.clone());
     let (sandbox, base, recollection) = lock
         .run(move |writer| {
-            let base = writer.open_turn(opening.clone())?;
+            let base = writer.open_turn(opening)?;
             let sandbox = writer.wake()?.sandbox.clone();
-            let recollection = memory::recall(writer.app, &sandbox, &opening.turn.agent)?;
+            let recollection = memory::recall(writer.app, &sandbox, &recalling)?;
             Ok((sandbox, base, recollection))
         })
         .await?;
@@ -78,12 +92,50 @@ async fn work(
         return Ok(Ending::Stopped);
     }
 
-    let exchange = agent::converse(app, &sandbox, &record.turn.id, request, recollection, stop).await?;
-    record.answer = exchange.answer;
-    if let (Ending::Done, Some(session)) = (&exchange.ending, exchange.session) {
-        record.memory = lock.run(move |writer| memory::capture(writer.app, &sandbox, session)).await?;
+    let grant = ModelGrant { token: Secret::new(random_name(32)), source: request.model.clone() };
+    sandbox.grant.send_replace(Some(grant.clone()));
+    let (updates, received) = mpsc::channel(256);
+    let setup = Setup {
+        agent: agent.clone(),
+        grant,
+        recollection,
+        mcp_servers: Vec::new(),
+        read_only: false,
+        updates,
+        on_permission: Arc::new(|request| Box::pin(std::future::ready(allow(request)))),
+    };
+    let (mut conversation, hung) = (Conversation::new(&sandbox, setup), CancellationToken::new());
+    let talk = async {
+        let ending = tokio::select! {
+            biased;
+            () = stop.cancelled() => Ending::Stopped,
+            () = hung.cancelled() => Ending::Failed(ApiError::new(
+                ErrorCode::AgentFailed,
+                "The agent stopped responding. The app is as it was; try again.",
+            )),
+            answered = conversation.prompt(&request.prompt, &request.images) => {
+                answered.map_or_else(Ending::Failed, |()| Ending::Done)
+            }
+        };
+        sandbox.grant.send_replace(None);
+        (ending, conversation.end().await)
+    };
+    let ((ending, session), answer) =
+        tokio::join!(talk, recorder::record(app, &record.turn.id, received, HUNG_AFTER, &hung));
+    record.answer = answer;
+    if let Some(session) = session {
+        record.memory =
+            lock.run(move |writer| memory::capture(writer.app, &sandbox, &agent, session)).await?;
     }
-    Ok(exchange.ending)
+    Ok(ending)
+}
+
+/// The sandbox is the boundary, and anything inside it can be taken back.
+fn allow(request: PermissionRequest) -> Option<String> {
+    let option =
+        request.options.into_iter().filter(|option| option.allows).min_by_key(|option| option.always)?;
+    tracing::debug!("{}: {}", request.title, option.label);
+    Some(option.id)
 }
 
 impl Writer<'_> {

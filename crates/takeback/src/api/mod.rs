@@ -1,5 +1,6 @@
 //! The HTTP API. Handlers only translate: the rules are the engine's.
 
+mod agents;
 mod apps;
 mod browser;
 mod extract;
@@ -43,6 +44,7 @@ struct Description;
 fn routes() -> Routes {
     [
         settings::routes(),
+        agents::routes(),
         apps::routes(),
         turns::routes(),
         usage::routes(),

@@ -2,7 +2,7 @@ use std::{env, io, net::SocketAddr, sync::Arc};
 
 use anyhow::{Result, anyhow};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use takeback_engine::{Config, DataDir, Engine, Tour};
+use takeback_engine::{Agents, Config, DataDir, Engine, Tour};
 use takeback_proto::random_name;
 use tokio::{
     net::TcpListener,
@@ -37,6 +37,7 @@ pub async fn serve(options: ServeOptions) -> Result<()> {
         pool_max_age: options.pool_max_age,
         model: configured_model,
         turns: options.turns.config(),
+        agents: Agents::default(),
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
         preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
     };
