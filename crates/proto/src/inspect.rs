@@ -31,6 +31,8 @@ pub const MAX_REPORT_BYTES: usize = 4 << 20;
 
 /// A variable of the sandbox: the path of its Chromium. Without it, the usual names are looked up in `PATH`.
 pub const CHROMIUM: &str = "CHROMIUM";
+pub const CHROMIUM_NAMES: [&str; 4] =
+    ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
 /// The inspector as a service for the guest to start.
 pub fn service() -> Service {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::bwrap::Bubblewrap;
 use super::cgroup::{Cgroups, Controller};
+use super::chromium::Chromium;
 use super::folders::{self, Trash};
 use super::node::Node;
 use super::{LocalConfig, seccomp};
@@ -49,6 +50,7 @@ pub fn diagnose(config: &LocalConfig) -> Vec<Finding> {
         ]),
         Err(error) => findings.push(Finding::required("Node and npm", Err(error))),
     }
+    findings.push(chromium());
     findings.push(Finding::required("seccomp", check_seccomp()));
     findings.extend(limits(config));
     if rustix::process::geteuid().is_root() {
@@ -82,6 +84,15 @@ fn overlay(bwrap: &Bubblewrap, config: &LocalConfig) -> Finding {
         ),
         Err(error) => Finding::required(NAME, Err(error)),
     }
+}
+
+fn chromium() -> Finding {
+    let finding = Finding::required("Chromium", Chromium::find().map(|it| it.program.display().to_string()));
+    if finding.level == Level::Ok {
+        return finding;
+    }
+    let detail = format!("{}, so no page is checked and the agent has no browser", finding.detail);
+    Finding { level: Level::Warn, detail, ..finding }
 }
 
 fn check_seccomp() -> Result<String> {

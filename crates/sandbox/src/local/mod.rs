@@ -3,6 +3,7 @@
 mod bases;
 mod bwrap;
 mod cgroup;
+mod chromium;
 mod disk;
 mod doctor;
 mod folders;

@@ -1,4 +1,4 @@
-//! The read-only part of every sandbox: our binary, Node, certificates and a small `/etc`.
+//! The read-only part of every sandbox: our binary, Node, Chromium, certificates and a small `/etc`.
 
 use std::fs::{self, File};
 use std::io::{self, Seek};
@@ -10,15 +10,17 @@ use takeback_proto::guest::layout;
 use url::Url;
 
 use super::bwrap::{Invocation, UID, is_system};
+use super::chromium::Chromium;
 use super::node::{Node, npm_registry};
 use super::{LocalConfig, folders};
 use crate::error::Context;
 use crate::{Error, Result};
 
 /// What programs need of the host's `/etc`. None of it is secret.
-const HOST_ETC: [&str; 14] = [
+const HOST_ETC: [&str; 15] = [
     "/etc/alternatives",
     "/etc/ca-certificates/extracted",
+    "/etc/chromium/chromium.conf",
     "/etc/chromium.d",
     "/etc/fonts",
     "/etc/ld.so.cache",
@@ -46,6 +48,7 @@ pub struct System {
     folder: PathBuf,
     binary_path: PathBuf,
     node: Node,
+    chromium: Option<Chromium>,
     registry: Option<Url>,
     files: Mutex<Files>,
 }
@@ -69,6 +72,7 @@ impl System {
             folder: config.sandboxes_dir.join(".system"),
             binary_path: config.binary.clone(),
             node,
+            chromium: Chromium::find().ok(),
             registry: npm_registry(),
             files: Mutex::new(Files { binary, written: false }),
         })
@@ -94,6 +98,9 @@ impl System {
             bwrap.env("npm_config_registry", registry.as_str());
         }
         self.node.mount(bwrap);
+        if let Some(chromium) = &self.chromium {
+            chromium.mount(bwrap);
+        }
         Ok(())
     }
 

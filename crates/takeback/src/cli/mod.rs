@@ -55,10 +55,11 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    // The two programs that run inside a sandbox take no flags and read no config.
+    // The programs that run inside a sandbox take no flags and read no config.
     match env::args_os().nth(1).as_deref().and_then(|name| name.to_str()) {
         Some("guest") => return takeback_guest::main(),
         Some("agent") => return takeback_agent::main(),
+        Some("inspector") => return takeback_inspector::main(),
         _ => {}
     }
     run().unwrap_or_else(|error| {

@@ -1,5 +1,6 @@
 //! The real binary over HTTP, with real sandboxes, Vite and git, and a scripted model.
 
+mod inspector;
 mod story;
 
 use takeback_testkit::harness::Server;

@@ -2,6 +2,7 @@
 
 mod app;
 mod client;
+mod inspector;
 
 use std::{
     env, fs,
@@ -31,8 +32,15 @@ pub const MODEL_KEY: &str = "dummy-model-key";
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What sandboxes need of the machine's environment. No model's variable gets through.
-const INHERITED: [&str; 6] =
-    ["PATH", "HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "npm_config_registry"];
+const INHERITED: [&str; 7] = [
+    "PATH",
+    "HOME",
+    "CHROMIUM",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "npm_config_registry",
+];
 
 pub struct Server {
     pub model: ScriptedModel,

@@ -1,0 +1,25 @@
+//! Headless Chromium, driven over its DevTools protocol.
+
+mod cdp;
+mod input;
+mod launch;
+mod log;
+mod outline;
+mod page;
+pub mod screen;
+mod settle;
+mod sources;
+mod tab;
+
+use takeback_proto::guest::layout::DEV_PORT;
+
+pub use self::launch::Browser;
+pub use self::log::{Entry, Kind};
+pub use self::page::{Page, Viewport};
+pub use self::sources::{Explained, Sources, ViteError};
+pub use self::tab::Tab;
+
+/// The app's address in the sandbox, ending in a slash.
+pub fn app_url() -> String {
+    format!("http://127.0.0.1:{DEV_PORT}/")
+}

@@ -1,0 +1,56 @@
+//! Waiting until a page has become what it is going to be.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::log::Entry;
+use super::{Page, ViteError};
+use crate::clock;
+use crate::error::{Error, Result};
+
+const POLL: Duration = Duration::from_millis(25);
+/// How long a page that has all its code may stay blank.
+const BLANK_PATIENCE: Duration = Duration::from_secs(5);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(45);
+
+#[derive(Default, Deserialize)]
+pub struct Look {
+    parsed: bool,
+    pub visible: bool,
+    pub overlay: Option<ViteError>,
+}
+
+impl Page {
+    /// Until its code has loaded and it shows something, has failed, or has stayed blank for long.
+    pub async fn settle(&self) -> Result<Look> {
+        let watch = async {
+            let mut blank_for = Duration::ZERO;
+            loop {
+                let look = self.look().await?;
+                if !look.parsed || self.log().is_loading_code() {
+                    blank_for = Duration::ZERO;
+                } else if look.visible || self.is_broken(&look) || blank_for >= BLANK_PATIENCE {
+                    return Ok(look);
+                }
+                clock::sleep(POLL).await;
+                blank_for += POLL;
+            }
+        };
+        let slow =
+            || Error::unable(format!("The page was still loading after {} seconds.", LOAD_TIMEOUT.as_secs()));
+        clock::timeout(LOAD_TIMEOUT, watch).await.ok_or_else(slow)?
+    }
+
+    pub fn is_broken(&self, look: &Look) -> bool {
+        look.overlay.is_some() || self.log().entries.iter().any(Entry::breaks_the_page)
+    }
+
+    async fn look(&self) -> Result<Look> {
+        match self.evaluate(include_str!("scripts/look.js")).await {
+            // It is between two documents, as when Vite has found a new package and reloads.
+            Err(Error::Refused(_)) => Ok(Look::default()),
+            look => look,
+        }
+    }
+}

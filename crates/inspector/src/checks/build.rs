@@ -1,0 +1,151 @@
+//! The production build and the files that it leaves out, both from a resident Node process.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use serde::Deserialize;
+use takeback_proto::guest::layout::APP;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::sync::Mutex;
+
+use super::findings::{Fault, Findings, place};
+use crate::error::{Error, Result};
+use crate::resident::{Process, Resident};
+use crate::text::first_line;
+
+const SCRIPT: &str = concat!(include_str!("scripts/unimported.js"), include_str!("scripts/builder.js"));
+/// Begins an answer. The app's config and plugins may print too.
+const MARK: &[u8] = b"takeback-build:";
+/// Node never loads a module twice, so the builder is replaced when one of these changes.
+const LOADED_ONCE: [&str; 5] = [
+    "package.json",
+    "node_modules/.package-lock.json",
+    "postcss.config.js",
+    "postcss.config.cjs",
+    "postcss.config.mjs",
+];
+
+pub struct Built {
+    pub errors: Findings,
+    pub unimported: Result<Findings>,
+}
+
+pub struct Builder {
+    /// Taken out for each build, so that one that is abandoned takes the process with it.
+    node: Mutex<Option<Node>>,
+    loaded: Stamps,
+    has_built: AtomicBool,
+}
+
+type Stamps = [Option<(i64, i64)>; LOADED_ONCE.len()];
+
+struct Node {
+    _child: Child,
+    requests: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    errors: Vec<BuildError>,
+    unimported: Vec<String>,
+    /// It holds too much memory to be kept.
+    spent: bool,
+}
+
+#[derive(Deserialize)]
+struct BuildError {
+    message: String,
+    file: Option<String>,
+    line: Option<u32>,
+}
+
+pub async fn check(builder: &Arc<Resident<Builder>>) -> Result<Built> {
+    // The first try may have queued behind a build that ended the process.
+    let answer = match builder.get().await?.build().await {
+        Ok(answer) => answer,
+        Err(_) => builder.get().await?.build().await?,
+    };
+    let (mut errors, mut unimported) = (Findings::default(), Findings::default());
+    for BuildError { message, file, line } in &answer.errors {
+        let file = file.as_deref();
+        let summary = format!("A mistake in {} stops the app from being built.", place(file));
+        errors.add(Fault { gist: first_line(message), summary, file, line: *line, detail: message });
+    }
+    for file in &answer.unimported {
+        unimported.add(Fault {
+            gist: "unimported",
+            summary: format!("Nothing in the app uses {file}, so what it holds never shows."),
+            file: Some(file),
+            line: None,
+            detail: "Nothing that the app loads imports this file. Import and use it, or delete it.",
+        });
+    }
+    let unknown = || Error::unable("The app does not build, so it is not known which files it uses.");
+    Ok(Built { unimported: errors.is_empty().then_some(unimported).ok_or_else(unknown), errors })
+}
+
+/// A first build loads the plugins and compiles them, which halves the time of the next.
+pub async fn warm(builder: &Arc<Resident<Builder>>) -> Result<()> {
+    let builder = builder.get().await?;
+    if !builder.has_built.load(Relaxed) {
+        builder.build().await?;
+    }
+    Ok(())
+}
+
+impl Process for Builder {
+    async fn start() -> Result<Self> {
+        if !Path::new(APP).join("node_modules/vite").exists() {
+            return Err(Error::unable("Vite is not among the app's installed packages."));
+        }
+        let loaded = stamps();
+        let mut child = Command::new("node")
+            .args(["--input-type=module", "--eval", SCRIPT])
+            .env("NO_COLOR", "1")
+            .current_dir(APP)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()?;
+        let requests = child.stdin.take().expect("it is piped");
+        let answers = BufReader::new(child.stdout.take().expect("it is piped"));
+        let node = Mutex::new(Some(Node { _child: child, requests, answers }));
+        Ok(Self { node, loaded, has_built: AtomicBool::new(false) })
+    }
+
+    fn is_fit(&self) -> bool {
+        self.loaded == stamps() && !self.node.try_lock().is_ok_and(|node| node.is_none())
+    }
+
+    /// The process ends when the last user lets go of it.
+    async fn stop(&self) {}
+}
+
+impl Builder {
+    async fn build(&self) -> Result<Answer> {
+        let ended = || Error::unable("The build ended without a result. It may have run out of memory.");
+        self.has_built.store(true, Relaxed);
+        let mut slot = self.node.lock().await;
+        let mut node = slot.take().ok_or_else(ended)?;
+        node.requests.write_all(b"\n").await.map_err(|_| ended())?;
+        let answer: Answer = loop {
+            let line = (&mut node.answers).split(b'\n').next_segment().await?.ok_or_else(ended)?;
+            if let Some(json) = line.strip_prefix(MARK) {
+                break serde_json::from_slice(json)?;
+            }
+        };
+        *slot = (!answer.spent).then_some(node);
+        Ok(answer)
+    }
+}
+
+fn stamps() -> Stamps {
+    LOADED_ONCE
+        .map(|file| fs::metadata(Path::new(APP).join(file)).ok().map(|it| (it.ctime(), it.ctime_nsec())))
+}

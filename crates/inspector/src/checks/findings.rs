@@ -1,0 +1,64 @@
+//! Collecting a check's findings, and giving each its key.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use takeback_proto::inspect::{Finding, Outcome};
+
+use crate::text::clip;
+
+/// With the limits on their parts, this keeps a report under its own.
+const MAX_FINDINGS: usize = 200;
+const MAX_DETAIL: usize = 2_000;
+
+#[derive(Default)]
+pub struct Findings {
+    list: Vec<Finding>,
+    /// How often each key has come up.
+    seen: HashMap<String, usize>,
+}
+
+pub struct Fault<'a> {
+    /// What is wrong, in words that stay the same while the fault does.
+    pub gist: &'a str,
+    pub summary: String,
+    pub file: Option<&'a str>,
+    pub line: Option<u32>,
+    pub detail: &'a str,
+}
+
+impl Findings {
+    pub fn add(&mut self, Fault { gist, summary, file, line, detail }: Fault) {
+        // Positions, and the stamps that Vite puts on addresses.
+        static PASSING: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(:[0-9]+)+|\([0-9]+,[0-9]+\)|[?&][tv]=[0-9a-f]+").unwrap());
+        let key = clip(&format!("{}: {}", file.unwrap_or_default(), PASSING.replace_all(gist, "")), 400);
+        let count = self.seen.entry(key.clone()).or_default();
+        *count += 1;
+        if self.list.len() < MAX_FINDINGS {
+            self.list.push(Finding {
+                key: format!("{key} #{count}"),
+                summary: clip(&summary, 300),
+                file: file.map(|file| clip(file, 300)),
+                line,
+                detail: clip(detail.trim(), MAX_DETAIL),
+            });
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+}
+
+impl From<Findings> for Outcome {
+    fn from(findings: Findings) -> Self {
+        Self::Ran { findings: findings.list }
+    }
+}
+
+/// How a sentence for the maker names a place.
+pub fn place(file: Option<&str>) -> &str {
+    file.unwrap_or("the app")
+}

@@ -1,0 +1,169 @@
+//! The dev server's page in Chromium, as a first visitor sees it.
+
+use std::collections::HashSet;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use takeback_proto::guest::layout::DEV_PORT;
+use tokio::net::TcpStream;
+use tokio::sync::Mutex;
+
+use super::findings::{Fault, Findings, place};
+use crate::browser::{Browser, Entry, Explained, Kind, Page, Sources, Viewport, app_url};
+use crate::clock;
+use crate::error::{Error, Result};
+use crate::resident::Resident;
+use crate::text::first_line;
+
+/// Makes a picture of 640 by 400.
+const VIEWPORT: Viewport = Viewport { scale: 0.5, ..Viewport::DESKTOP };
+/// How long a page that looks well is watched, for what its effects and timers throw.
+const GRACE: Duration = Duration::from_millis(150);
+const MAX_LOADS: usize = 4;
+const MAX_ERRORS: usize = 10;
+
+pub struct Renderer {
+    browser: Arc<Resident<Browser>>,
+    /// Opened ahead of time, since that takes about as long as a render.
+    spare: Mutex<Option<Page>>,
+}
+
+#[derive(Default)]
+pub struct Rendered {
+    pub findings: Findings,
+    pub thumbnail: Option<String>,
+}
+
+/// Whether another load might end differently.
+#[derive(PartialEq)]
+enum Doubt {
+    None,
+    /// Vite keeps an error for the next page that connects, and may not have seen the fix yet.
+    OldError,
+    /// Vite is certainly behind: it served old code, or is bundling a new package.
+    Behind,
+}
+
+impl Renderer {
+    pub fn new(browser: Arc<Resident<Browser>>) -> Arc<Self> {
+        Arc::new(Self { browser, spare: Mutex::new(None) })
+    }
+
+    pub async fn prepare(&self) {
+        let mut spare = self.spare.lock().await;
+        *spare = self.page(spare.take()).await.ok().map(|(_, page)| page);
+    }
+
+    pub async fn check(&self) -> Result<Rendered> {
+        ensure_dev_server().await?;
+        let (_browser, page) = {
+            let mut spare = self.spare.lock().await;
+            self.page(spare.take()).await?
+        };
+        let rendered = match render(&page).await {
+            Err(error @ (Error::Hung | Error::Crashed)) => {
+                let mut findings = Findings::default();
+                let (summary, detail) = ("The app freezes or crashes as it opens.".into(), error.to_string());
+                findings.add(Fault { gist: "hang", summary, file: None, line: None, detail: &detail });
+                Rendered { findings, thumbnail: None }
+            }
+            rendered => rendered?,
+        };
+        // If it went down midway, the findings are not about the app.
+        ensure_dev_server().await?;
+        Ok(rendered)
+    }
+
+    async fn page(&self, spare: Option<Page>) -> Result<(Arc<Browser>, Page)> {
+        let browser = self.browser.get().await?;
+        let page = match spare.filter(Page::is_open) {
+            Some(page) => page,
+            None => browser.throwaway_page(VIEWPORT).await?,
+        };
+        Ok((browser, page))
+    }
+}
+
+async fn ensure_dev_server() -> Result<()> {
+    let connection = TcpStream::connect((Ipv4Addr::LOCALHOST, DEV_PORT)).await;
+    connection.map(drop).map_err(|_| Error::unable("The app's dev server is not running."))
+}
+
+async fn render(page: &Page) -> Result<Rendered> {
+    let mut loads = 1;
+    loop {
+        let (rendered, doubt) = load(page).await?;
+        if doubt == Doubt::None || (doubt == Doubt::OldError && loads > 1) || loads == MAX_LOADS {
+            return Ok(rendered);
+        }
+        clock::sleep(GRACE * loads as u32).await;
+        page.clear_storage().await?;
+        loads += 1;
+    }
+}
+
+async fn load(page: &Page) -> Result<(Rendered, Doubt)> {
+    page.navigate(&app_url()).await?;
+    let (mut look, mut thumbnail) = (page.settle().await?, None);
+    if look.visible && !page.is_broken(&look) {
+        thumbnail =
+            tokio::join!(page.screenshot(), clock::sleep(GRACE)).0.map(Some).or_else(
+                |error| match error {
+                    Error::Refused(_) => Ok(None),
+                    error => Err(error),
+                },
+            )?;
+        look = page.settle().await?;
+    }
+    let mut errors: Vec<_> = page.log().entries.iter().filter(|it| it.breaks_the_page()).cloned().collect();
+    errors.truncate(MAX_ERRORS);
+    let mut sources = Sources::of(page);
+    let doubt = match (is_behind(page, &mut sources, &errors).await, page.is_broken(&look)) {
+        (true, _) => Doubt::Behind,
+        (false, true) => Doubt::OldError,
+        (false, false) => Doubt::None,
+    };
+
+    let mut findings = Findings::default();
+    // React renders twice in development, and again after an error.
+    let mut seen = HashSet::new();
+    let mut add = |what: &str, Explained { message, file, line, trace }| {
+        if seen.insert((message.clone(), file.clone())) {
+            let (file, detail) = (file.as_deref(), &format!("{message}{trace}"));
+            let summary = format!("The app {what}, because of an error in {}.", place(file));
+            findings.add(Fault { gist: first_line(&message), summary, file, line, detail });
+        }
+    };
+    for error in &errors {
+        let what = if error.kind == Kind::Uncaught { "fails as it opens" } else { "can't load" };
+        add(what, sources.explain(error).await);
+    }
+    if let Some(overlay) = look.overlay.filter(|_| errors.is_empty()) {
+        add("can't load", overlay.explain());
+    }
+    if findings.is_empty() && !look.visible {
+        let detail = &blank_detail(page);
+        let summary = "The app opens as a blank page.".into();
+        findings.add(Fault { gist: "blank", summary, file: None, line: None, detail });
+    }
+    Ok((Rendered { thumbnail: thumbnail.filter(|_| findings.is_empty()), findings }, doubt))
+}
+
+async fn is_behind(page: &Page, sources: &mut Sources<'_>, errors: &[Entry]) -> bool {
+    let scripts = page.log().scripts.clone();
+    for url in &scripts {
+        if sources.is_stale(url).await {
+            return true;
+        }
+    }
+    // Vite answers 504 for a package whose bundle it has replaced.
+    errors.iter().any(|error| matches!(error.kind, Kind::FailedModule { status: 0 | 504, .. }))
+}
+
+fn blank_detail(page: &Page) -> String {
+    let log = page.log();
+    let said = log.entries.iter().filter(|entry| entry.kind != Kind::Info).take(5);
+    let opening = "The page at / shows no text, image or control, and nothing was thrown.".to_owned();
+    said.fold(opening, |detail, entry| format!("{detail}\nThe console says: {}", entry.text))
+}

@@ -1,0 +1,43 @@
+// Finds the source files that nothing reachable imports. It runs as one module with builder.js.
+import fs from "node:fs";
+import path from "node:path";
+
+const SOURCE = /\.([cm]?[jt]sx?|vue|svelte)$/;
+// Files that tools pick up by their names.
+const STANDS_ALONE =
+  /\.(d|test|spec|stories|bench|config|setup)\.[^/]+$|\/(tests?|__tests__|__mocks__)\/|\/(setupTests|test-setup)\./;
+const COMMENT = /^\s*(\/\/.*|\/\*[^]*?\*\/)/gm;
+const SPECIFIER = /(?:\bfrom|\bimport|\b(?:import|require|URL)\s*\(|\bsrc=)\s*["'`]([^"'`\n]+)["'`]/g;
+
+const withoutQuery = (id) => id.split("?")[0];
+const textOf = (file) => (fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file, "utf8") : "");
+
+function* filesIn(folder) {
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    if (/^(\.|(node_modules|dist|public)$)/.test(entry.name)) continue;
+    if (entry.isDirectory()) yield* filesIn(path.join(folder, entry.name));
+    else if (entry.isFile()) yield path.join(folder, entry.name);
+  }
+}
+
+// `bundled` is the build's module graph. That lacks what only types, tests, a server or the dev
+// server import, so if any file is left over, imports are followed through the text as well.
+async function findUnimported(bundled, resolve) {
+  const files = [...filesIn(process.cwd())].filter((file) => SOURCE.test(file) || file.endsWith(".html"));
+  const mustBeImported = (file) =>
+    file.startsWith(path.resolve("src") + path.sep) &&
+    SOURCE.test(file) &&
+    !STANDS_ALONE.test(file) &&
+    !/^declare (global|module)\b/m.test(textOf(file));
+  const left = new Set(files.filter((file) => !bundled.has(file) && mustBeImported(file)));
+  const reached = files.filter((file) => !left.has(file));
+  for (const file of reached) {
+    if (left.size === 0) break;
+    for (const [, specifier] of textOf(file).replace(COMMENT, "").matchAll(SPECIFIER)) {
+      const target = await resolve(specifier, file).catch(() => null);
+      const imported = withoutQuery(target?.id ?? "");
+      if (left.delete(imported)) reached.push(imported);
+    }
+  }
+  return [...left].map((file) => path.relative(".", file)).sort();
+}

@@ -1,0 +1,64 @@
+//! The routes of [`takeback_proto::inspect`].
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use futures::{StreamExt, stream};
+use takeback_proto::inspect::{self, Report, Status};
+
+use crate::browser::{Tab, screen};
+use crate::checks::Checks;
+use crate::mcp;
+use crate::resident::Resident;
+
+const FRAME_HEAD: &[u8] = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n";
+
+pub fn router() -> Router {
+    let browser = Resident::new();
+    let tab = Arc::new(Tab::new(browser.clone()));
+    Router::new()
+        .route(inspect::CHECK_PATH, post(check))
+        .route(inspect::WARM_PATH, post(warm))
+        .with_state(Arc::new(Checks::new(browser)))
+        .route(inspect::STATUS_PATH, get(status))
+        .route(inspect::SCREEN_PATH, get(watch))
+        .route_service(inspect::MCP_PATH, mcp::service(tab.clone()))
+        .with_state(tab)
+        .layer(middleware::from_fn(refuse_pages))
+}
+
+/// A page that the agent visits shares this loopback. Whatever it posts or reads here carries an origin.
+async fn refuse_pages(request: Request, next: Next) -> Response {
+    if request.headers().contains_key(header::ORIGIN) {
+        return (StatusCode::FORBIDDEN, "Web pages may not call the inspector.").into_response();
+    }
+    next.run(request).await
+}
+
+async fn check(State(checks): State<Arc<Checks>>) -> Json<Report> {
+    Json(checks.run().await)
+}
+
+async fn warm(State(checks): State<Arc<Checks>>) -> StatusCode {
+    tokio::spawn(async move { checks.warm().await });
+    StatusCode::NO_CONTENT
+}
+
+async fn status(State(tab): State<Arc<Tab>>) -> Json<Status> {
+    let url = tab.current().map(|page| page.url());
+    Json(Status { open: url.is_some(), url })
+}
+
+async fn watch(State(tab): State<Arc<Tab>>) -> impl IntoResponse {
+    // Browsers show a frame only once the next has begun, so each is sent with the head of the next.
+    let frames = screen::frames(&tab).map(|jpeg| [&jpeg[..], b"\r\n", FRAME_HEAD].concat());
+    let body = stream::iter([FRAME_HEAD.to_vec()]).chain(frames).map(Ok::<_, Infallible>);
+    ([(header::CONTENT_TYPE, inspect::SCREEN_CONTENT_TYPE)], Body::from_stream(body))
+}

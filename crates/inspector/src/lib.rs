@@ -1,0 +1,39 @@
+//! The browser, the checks and the MCP tools inside a sandbox. docs/checks.md describes how they behave.
+//!
+//! `http` serves the contract in [`takeback_proto::inspect`]. The `checks` and the agent's tools in `mcp`
+//! share one `browser`. That and the builder are `resident`: started on demand and stopped when idle.
+//! The sandbox may be frozen at any moment, so every wait goes by `clock`.
+
+mod browser;
+mod checks;
+mod clock;
+mod error;
+mod http;
+mod mcp;
+mod resident;
+mod text;
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::process::ExitCode;
+
+use axum::serve::ListenerExt;
+use takeback_proto::inspect::PORT;
+use tokio::net::TcpListener;
+
+/// Serves until it is killed.
+pub fn main() -> ExitCode {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match runtime.and_then(|runtime| runtime.block_on(serve())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("takeback inspector: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn serve() -> io::Result<()> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, PORT)).await?;
+    axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), http::router()).await
+}

@@ -1,0 +1,101 @@
+//! A process that starts when it is first needed, is replaced if it fails, and stops when idle.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use tokio::sync::Mutex;
+
+use crate::error::Result;
+
+/// Shorter than an app's default idle time, so that a paused app holds no browser in memory.
+const IDLE: Duration = Duration::from_secs(4 * 60);
+/// Idle time is counted in these, so a freeze counts as one at most.
+const TICK: Duration = Duration::from_secs(5);
+
+pub trait Process: Send + Sync + Sized + 'static {
+    fn start() -> impl Future<Output = Result<Self>> + Send;
+    /// Whether it can take more work.
+    fn is_fit(&self) -> bool;
+    fn stop(&self) -> impl Future<Output = ()> + Send;
+}
+
+pub struct Resident<P> {
+    running: Mutex<Option<Arc<P>>>,
+    used: AtomicBool,
+}
+
+impl<P: Process> Resident<P> {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { running: Mutex::new(None), used: AtomicBool::new(false) })
+    }
+
+    /// The process is not idle while the answer is held.
+    pub async fn get(self: &Arc<Self>) -> Result<Arc<P>> {
+        let mut running = self.running.lock().await;
+        self.used.store(true, Relaxed);
+        match running.take() {
+            Some(process) if process.is_fit() => return Ok(running.insert(process).clone()),
+            Some(process) => process.stop().await,
+            None => {}
+        }
+        let process = Arc::new(P::start().await?);
+        tokio::spawn(self.clone().stop_when_idle(Arc::downgrade(&process)));
+        Ok(running.insert(process).clone())
+    }
+
+    async fn stop_when_idle(self: Arc<Self>, process: Weak<P>) {
+        let mut idle = Duration::ZERO;
+        loop {
+            tokio::time::sleep(TICK).await;
+            let mut running = self.running.lock().await;
+            let Some(current) = running.as_ref().filter(|&it| Arc::as_ptr(it) == process.as_ptr()) else {
+                return;
+            };
+            let in_use = self.used.swap(false, Relaxed) || Arc::strong_count(current) > 1;
+            idle = if in_use { Duration::ZERO } else { idle + TICK };
+            if idle >= IDLE {
+                current.stop().await;
+                *running = None;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+
+    struct Switch(AtomicBool);
+
+    impl Process for Switch {
+        async fn start() -> Result<Self> {
+            Ok(Self(AtomicBool::new(true)))
+        }
+
+        fn is_fit(&self) -> bool {
+            self.0.load(Relaxed)
+        }
+
+        async fn stop(&self) {
+            self.0.store(false, Relaxed);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn it_stays_while_in_use_and_is_replaced_once_it_fails() {
+        let resident = Resident::<Switch>::new();
+        let first = resident.get().await.unwrap();
+        sleep(2 * IDLE).await;
+        assert!(Arc::ptr_eq(&first, &resident.get().await.unwrap()));
+
+        first.stop().await;
+        let second = Arc::downgrade(&resident.get().await.unwrap());
+        sleep(IDLE / 2).await;
+        assert!(second.upgrade().unwrap().is_fit());
+        sleep(IDLE).await;
+        assert!(second.upgrade().is_none());
+    }
+}

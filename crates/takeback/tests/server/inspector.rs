@@ -1,0 +1,17 @@
+//! The checks and the agent's browser, in real sandboxes.
+
+mod tools;
+
+use takeback_testkit::harness::{App, Server};
+
+async fn inspected_app() -> (Server, App) {
+    let server = crate::server().await;
+    let app = server.new_app().await;
+    app.start_inspector().await;
+    (server, app)
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
