@@ -24,6 +24,9 @@ pub fn base() -> Vec<(OsString, OsString)> {
         ("npm_config_audit", "false"),
         ("npm_config_fund", "false"),
         ("npm_config_update_notifier", "false"),
+        // Its own pauses would put a failure off by 70 seconds.
+        ("npm_config_fetch_retry_mintimeout", "1000"),
+        ("npm_config_fetch_retry_factor", "3"),
         // A lockfile then works with any mirror of the registry.
         ("npm_config_omit_lockfile_registry_resolved", "true"),
     ];

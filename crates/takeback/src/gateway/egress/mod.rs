@@ -3,6 +3,7 @@
 mod config;
 mod dial;
 mod policy;
+mod storm;
 
 use std::io;
 use std::time::Duration;
@@ -19,6 +20,7 @@ pub(super) use config::Target;
 pub use config::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProxy};
 use dial::Connection;
 pub(super) use policy::{Policy, Reach};
+use storm::Storms;
 
 use super::reply::{Refusal, Reply, root_cause};
 
@@ -28,6 +30,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct Egress {
     policy: Policy,
     proxy: Option<UpstreamProxy>,
+    storms: Storms,
 }
 
 /// An accepted `CONNECT`. It can run once the reply has gone out.
@@ -48,11 +51,15 @@ impl Tunnel {
 
 impl Egress {
     pub fn new(config: EgressConfig) -> Result<Self, BadSetting> {
-        Ok(Self { policy: Policy::new(&config)?, proxy: config.upstream_proxy })
+        Ok(Self { policy: Policy::new(&config)?, proxy: config.upstream_proxy, storms: Storms::default() })
     }
 
     pub async fn tunnel(&self, request: Request<Incoming>) -> Result<Tunnel, Refusal> {
-        let remote = self.connect(&target_of(request.uri(), None)?).await?;
+        let target = target_of(request.uri(), None)?;
+        let remote = match self.connect(&target).await {
+            Err(_) if self.storms.count_refusal(&target) => Box::new(tokio::io::empty()),
+            remote => remote?,
+        };
         Ok(Tunnel { sandbox: hyper::upgrade::on(request), remote })
     }
 
