@@ -31,6 +31,7 @@ impl Engine {
 
     /// One round of the clocks, as they stand at `now`.
     pub async fn tick(&self, now: Instant, save_work: bool) {
+        self.shared.sandboxes.check_base().await;
         let tend = stream::iter(self.loaded_apps()).for_each_concurrent(TENDED_AT_ONCE, |app| async move {
             if let Err(error) = app.tend(now, save_work).await {
                 tracing::warn!("looking after {}: {error}", app.id);

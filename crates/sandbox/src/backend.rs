@@ -29,6 +29,8 @@ pub trait Backend: Send + Sync {
     /// Every sandbox with a disk, running or not.
     async fn list(&self) -> Result<Vec<SandboxId>>;
 
+    async fn has_disk(&self, id: &SandboxId) -> bool;
+
     async fn has_base(&self, key: &str) -> bool;
 
     /// Turns the `node_modules` and npm cache of a sandbox that has no base into one, and destroys the

@@ -62,7 +62,13 @@ impl Life {
 
     /// `None` while something is using the app.
     pub fn idle_for(&self, now: Instant) -> Option<Duration> {
-        (self.users == 0 && self.preview != PreviewStatus::Installing).then(|| now - self.last_used)
+        let is_installing = !self.paused && self.preview == PreviewStatus::Installing;
+        (self.users == 0 && !is_installing).then(|| now - self.last_used)
+    }
+
+    /// Paused on demand with a request under way, which would otherwise never end.
+    pub fn holds_up_a_request(&self) -> bool {
+        self.paused && self.users > 0
     }
 }
 
@@ -106,6 +112,12 @@ impl App {
 
     pub async fn wake(self: &Arc<Self>) -> Result<Awake> {
         let in_use = self.mark_in_use();
+        let running = self.life.borrow().running().cloned();
+        if let Some(sandbox) = running
+            && self.shared.sandboxes.check_disk(&sandbox).await.is_ok()
+        {
+            return Ok(Awake { sandbox, _in_use: in_use });
+        }
         let sandbox = tokio::select! {
             biased;
             // Whoever holds the lock may wake the app first, and then keep the lock for a whole turn.
@@ -202,7 +214,8 @@ impl Writer<'_> {
         let paused = self.app.life.borrow().paused;
         if let Some(workspace) = self.workspace.as_ref() {
             let guest = &workspace.sandbox.guest;
-            if guest.is_closed() || paused && wait(guest.thaw()).is_err() {
+            let is_lost = wait(self.app.shared.sandboxes.check_disk(&workspace.sandbox)).is_err();
+            if is_lost || guest.is_closed() || paused && wait(guest.thaw()).is_err() {
                 self.shut_down(PreviewStatus::Asleep);
             } else if paused {
                 self.app.announce(|life| life.paused = false);

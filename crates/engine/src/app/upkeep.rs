@@ -13,7 +13,7 @@ use takeback_proto::{
 };
 
 use super::{App, Writer, lifecycle::Life};
-use crate::{Result, store::Survives};
+use crate::{Result, store::Survives, wait};
 
 /// Snapshots that nothing names any more are dropped once they might be this much, and half of the store.
 const WORTH_COLLECTING: u64 = 64 << 20;
@@ -37,6 +37,15 @@ impl App {
     /// Follows the idle clocks and, if `save` is set, refreshes the working snapshot. A busy app is skipped.
     pub(crate) async fn tend(self: &Arc<Self>, now: Instant, save: bool) -> Result<()> {
         let (pause_after, stop_after) = (self.shared.config.pause_after, self.shared.config.stop_after);
+        if self.life.borrow().sandbox.as_ref().is_some_and(|sandbox| sandbox.has_lost_its_base()) {
+            // Its next start finds its packages again.
+            self.stop_if_idle().await?;
+        }
+        if self.life.borrow().holds_up_a_request()
+            && let Some(lock) = self.try_lock()
+        {
+            return lock.run(|writer| writer.wake().map(drop)).await;
+        }
         let idle_past = move |limit| move |life: &Life| life.idle_for(now).is_some_and(|idle| idle >= limit);
         let (idle, running) = (self.idle_for(now), self.state() == AppState::Running);
         let due = |limit| idle.is_some_and(|idle| idle >= limit);
@@ -52,7 +61,7 @@ impl App {
         .await
     }
 
-    /// Stops the app to free its memory, unless it is in use.
+    /// Stops the app, unless it is in use.
     pub(crate) async fn stop_if_idle(self: &Arc<Self>) -> Result<()> {
         let Some(lock) = self.try_lock() else { return Ok(()) };
         lock.run(|writer| writer.stop(|life| life.idle_for(Instant::now()).is_some())).await
@@ -121,6 +130,7 @@ impl Writer<'_> {
             .store(&mut pack)?;
         let extras = tree.extra_files(disk, &mut pack)?.store(&mut pack)?;
         let env = tree.private_files(disk, &mut pack)?.store(&mut pack)?;
+        wait(app.shared.sandboxes.check_disk(&workspace.sandbox))?;
         pack.finish()?;
 
         let record = app.record().clone();

@@ -10,6 +10,7 @@ use takeback_proto::{
 };
 use takeback_sandbox::{Backend, Command, Guest, Service, ServiceState};
 use tokio::sync::{Mutex, watch};
+use tokio_util::sync::CancellationToken;
 
 pub use self::{pool::Pool, template::Template};
 use crate::{Outbound, Result};
@@ -22,9 +23,15 @@ pub struct Sandbox {
     pub guest: Guest,
     /// Holds a grant only while a turn runs.
     pub grant: watch::Sender<Option<ModelGrant>>,
+    /// Set if it started on the shared packages, and cancelled when they leave the cache.
+    base_lost: Option<CancellationToken>,
 }
 
 impl Sandbox {
+    pub fn has_lost_its_base(&self) -> bool {
+        self.base_lost.as_ref().is_some_and(CancellationToken::is_cancelled)
+    }
+
     pub async fn start_dev_server(&self) -> Result<()> {
         // Not through npm, which would cost a second Node process and a tenth of a second.
         let port = DEV_PORT.to_string();
@@ -50,6 +57,7 @@ pub struct Sandboxes {
     outbound: Outbound,
     status: watch::Sender<TemplateStatus>,
     preparing: Mutex<()>,
+    base_lost: parking_lot::Mutex<CancellationToken>,
     /// Begins the id of each sandbox that this process makes.
     run: String,
 }
@@ -59,7 +67,15 @@ impl Sandboxes {
         let status = watch::Sender::new(TemplateStatus::Preparing {
             step: "Looking for the template's packages".into(),
         });
-        Self { backend, template, outbound, status, preparing: Mutex::new(()), run: random_name(6) }
+        Self {
+            backend,
+            template,
+            outbound,
+            status,
+            preparing: Mutex::new(()),
+            base_lost: Default::default(),
+            run: random_name(6),
+        }
     }
 
     pub fn template_status(&self) -> watch::Receiver<TemplateStatus> {
@@ -96,6 +112,24 @@ impl Sandboxes {
         made
     }
 
+    /// Whether the template's packages are in the cache. If not, the sandboxes that rest on them learn it.
+    pub(crate) async fn check_base(&self) -> bool {
+        let is_there = self.backend.has_base(self.template.key()).await;
+        if !is_there {
+            std::mem::take(&mut *self.base_lost.lock()).cancel();
+        }
+        is_there
+    }
+
+    /// Ends a sandbox whose disk was deleted under it, since what it shows then would pass for deleted files.
+    pub(crate) async fn check_disk(&self, sandbox: &Sandbox) -> Result<()> {
+        if self.backend.has_disk(&sandbox.id).await {
+            return Ok(());
+        }
+        sandbox.guest.close();
+        Err(takeback_sandbox::Error::Lost.into())
+    }
+
     /// Such a sandbox may be on its way to an app, and so is no orphan.
     pub(crate) fn made_here(&self, id: &SandboxId) -> bool {
         id.as_str().starts_with(&self.run)
@@ -109,11 +143,12 @@ impl Sandboxes {
     }
 
     async fn connect(&self, id: &SandboxId, base: Option<&str>) -> Result<(Sandbox, DiskState)> {
+        let base_lost = (base.is_some() && self.check_base().await).then(|| self.base_lost.lock().clone());
         let started = self.backend.start(id, base).await?;
         let (grant, granted) = watch::channel(None);
         let outbound = self.outbound.clone();
         let guest = Guest::connect(started.stream, move |stream| outbound(stream, granted.clone())).await?;
         let disk = DiskState { rebooted: started.rebooted, base_changed: started.base_changed };
-        Ok((Sandbox { id: id.clone(), guest, grant }, disk))
+        Ok((Sandbox { id: id.clone(), guest, grant, base_lost }, disk))
     }
 }

@@ -35,15 +35,14 @@ impl Pool {
 
     /// A claimed sandbox never comes back.
     pub async fn claim(&self, sandboxes: &Sandboxes) -> Option<Sandbox> {
-        if !sandboxes.backend.has_base(sandboxes.template.key()).await {
-            return None;
-        }
+        sandboxes.check_base().await;
         let (sandbox, _) = {
             let mut ready = self.ready.lock();
-            let usable = ready.iter().position(|(sandbox, _)| !sandbox.guest.is_closed())?;
+            let usable = ready.iter().position(|(sandbox, _)| is_usable(sandbox))?;
             ready.remove(usable)?
         };
         self.vacancy.notify_one();
+        sandboxes.check_disk(&sandbox).await.ok()?;
         sandboxes.backend.set_background(&sandbox.id, false).await;
         Some(sandbox)
     }
@@ -76,10 +75,7 @@ impl Pool {
 
     /// Retires the sandboxes that are old or dead, and all of them if their packages have left the cache.
     pub async fn retire_stale(&self, sandboxes: &Sandboxes, now: Instant) {
-        let has_base = sandboxes.backend.has_base(sandboxes.template.key()).await;
-        let is_stale =
-            |sandbox: &Sandbox, since| !has_base || sandbox.guest.is_closed() || now - since >= self.max_age;
-        self.retire(sandboxes, is_stale).await;
+        self.retire(sandboxes, |sandbox, since| !is_usable(sandbox) || now - since >= self.max_age).await;
     }
 
     /// Returns whether there were any.
@@ -100,4 +96,8 @@ impl Pool {
         }
         !due.is_empty()
     }
+}
+
+fn is_usable(sandbox: &Sandbox) -> bool {
+    !sandbox.guest.is_closed() && !sandbox.has_lost_its_base()
 }

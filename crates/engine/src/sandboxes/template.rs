@@ -9,11 +9,11 @@ use takeback_proto::{
     api::TemplateStatus,
     guest::{
         files::{ApplyStep, Content, Root},
-        layout::DEV_PORT,
+        layout::{DEV_PORT, GATEWAY_PORT},
     },
 };
-use takeback_sandbox::{Command, ServiceState};
-use tokio::io::AsyncWriteExt;
+use takeback_sandbox::{Command, ServiceState, npm_registry};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::{DEV_SERVER, Sandbox, Sandboxes};
 use crate::{Error, Result, blocking};
@@ -70,8 +70,7 @@ impl Sandboxes {
     /// Installs the template's packages into the cache, unless they are there.
     pub async fn prepare_template(&self) -> Result<()> {
         let _alone = self.preparing.lock().await;
-        let prepared =
-            if self.backend.has_base(self.template.key()).await { Ok(()) } else { self.make_base().await };
+        let prepared = if self.check_base().await { Ok(()) } else { self.make_base().await };
         let status = match &prepared {
             Ok(()) => TemplateStatus::Ready,
             Err(error) => TemplateStatus::Failed { message: error.to_string() },
@@ -84,6 +83,10 @@ impl Sandboxes {
         self.report("Installing the template's packages (step 1 of 3)");
         let sandbox = self.create_on(None).await?;
         let made = async {
+            if let Some(reason) = why_no_registry(&sandbox).await {
+                let message = format!("The template's packages could not be installed. {reason}");
+                return Err(Error::new(ErrorCode::SandboxFailed, message));
+            }
             run(&sandbox, "npm ci", "Check that this machine can reach its npm registry").await?;
             self.report("Bundling them for a quick start (step 2 of 3)");
             sandbox.warm_up().await?;
@@ -127,6 +130,21 @@ impl Sandbox {
         }
         Ok(())
     }
+}
+
+/// What the gateway says if it cannot take the sandbox to npm's registry. npm would show only the status.
+async fn why_no_registry(sandbox: &Sandbox) -> Option<String> {
+    let registry = tokio::task::spawn_blocking(npm_registry).await.ok()??;
+    let target = format!("{}:{}", registry.host_str()?, registry.port_or_known_default()?);
+    let mut gateway = sandbox.guest.connect_port(GATEWAY_PORT).await.ok()?;
+    let request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n\r\n");
+    gateway.write_all(request.as_bytes()).await.ok()?;
+    let mut reply = BufReader::new(gateway).lines();
+    if reply.next_line().await.ok()??.starts_with("HTTP/1.1 200") {
+        return None;
+    }
+    while !reply.next_line().await.ok()??.is_empty() {}
+    reply.next_line().await.ok()?
 }
 
 async fn run(sandbox: &Sandbox, script: &str, advice: &str) -> Result<()> {

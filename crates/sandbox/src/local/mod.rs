@@ -159,6 +159,10 @@ impl Backend for LocalBackend {
         .await
     }
 
+    async fn has_disk(&self, id: &SandboxId) -> bool {
+        Disk::new(&self.host.config.sandboxes_dir, id).exists()
+    }
+
     async fn has_base(&self, key: &str) -> bool {
         self.host.bases.find(key).is_some()
     }

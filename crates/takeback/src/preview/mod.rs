@@ -6,8 +6,12 @@ mod upstream;
 
 use std::sync::Arc;
 
-use axum::{extract::Request, response::Response};
-use http::{HeaderValue, StatusCode, header::ACCEPT};
+use axum::{body::Body, extract::Request, response::Response};
+use http::{
+    HeaderValue, StatusCode,
+    header::{ACCEPT, CONTENT_LENGTH},
+};
+use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
 use takeback_engine::{App, Engine};
 use takeback_proto::{ErrorCode, api::PreviewStatus};
@@ -50,7 +54,7 @@ impl Previews {
         }
 
         let browser = hyper::upgrade::on(&mut request);
-        let (_awake, port) = loop {
+        let (awake, port) = loop {
             let awake = match app.preview().await.map_err(Problem::from)? {
                 Ok(awake) => awake,
                 Err(PreviewStatus::Failed { message, log }) => return Err(Notice::not_running(message, log)),
@@ -64,6 +68,13 @@ impl Previews {
         let mut response = upstream::send(port, request).await?;
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             tokio::spawn(tunnel(app, key.to_owned(), browser, hyper::upgrade::on(&mut response)));
+        } else if response.headers().contains_key(CONTENT_LENGTH) {
+            // A download keeps the app awake to its end. A stream with no end, as an idle tab holds, does not.
+            let hold_awake = move |frame| {
+                let _ = &awake;
+                frame
+            };
+            response = response.map(|body| Body::new(body.map_frame(hold_awake)));
         }
         Ok(response)
     }
