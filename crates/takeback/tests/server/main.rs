@@ -1,6 +1,7 @@
 //! The real binary over HTTP, with real sandboxes, Vite and git, and a scripted model.
 
 mod inspector;
+mod lifecycle;
 mod story;
 
 use takeback_testkit::harness::Server;

@@ -1,0 +1,113 @@
+//! The engine on real sandboxes, with the time and the memory pressure in the test's hands.
+
+use std::{
+    fs,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use async_trait::async_trait;
+use takeback_engine::{Config, DataDir, Engine, Sandboxes, Template, TurnConfig};
+use takeback_proto::{RelPath, SandboxId, api::AppState::*};
+use takeback_sandbox::{Backend, LocalBackend, LocalConfig, Result, Started};
+
+use crate::unstarted;
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+struct Squeezed(LocalBackend, AtomicBool);
+
+#[async_trait]
+impl Backend for Squeezed {
+    async fn create(&self, id: &SandboxId, base: Option<&str>) -> Result<()> {
+        self.0.create(id, base).await
+    }
+    async fn start(&self, id: &SandboxId, base: Option<&str>) -> Result<Started> {
+        self.0.start(id, base).await
+    }
+    async fn stop(&self, id: &SandboxId) -> Result<()> {
+        self.0.stop(id).await
+    }
+    async fn destroy(&self, id: &SandboxId) -> Result<()> {
+        self.0.destroy(id).await
+    }
+    async fn list(&self) -> Result<Vec<SandboxId>> {
+        self.0.list().await
+    }
+    async fn has_disk(&self, id: &SandboxId) -> bool {
+        self.0.has_disk(id).await
+    }
+    async fn has_base(&self, key: &str) -> bool {
+        self.0.has_base(key).await
+    }
+    async fn make_base(&self, from: &SandboxId, key: &str) -> Result<()> {
+        self.0.make_base(from, key).await
+    }
+    async fn set_background(&self, _: &SandboxId, _: bool) {}
+    fn memory_pressure(&self) -> bool {
+        self.1.load(Ordering::Relaxed)
+    }
+}
+
+/// The files that name the real template's packages, so that those in the cache serve.
+fn template() -> Template {
+    let read = |name: &str| {
+        let path = format!("{}/../../templates/react/{name}", env!("CARGO_MANIFEST_DIR"));
+        (RelPath::new(name.as_bytes()).unwrap(), fs::read(path).unwrap())
+    };
+    Template::new(["package.json", "package-lock.json", "vite.config.ts"].map(read).into())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() {
+    let server = unstarted().await;
+    assert!(server.run(&["prepare"]).await.status.success());
+    let data = DataDir::claim(&server.data_dir()).unwrap();
+    let local = LocalConfig {
+        sandboxes_dir: data.sandboxes(),
+        cache_dir: server.env.iter().find(|(name, _)| name == "TAKEBACK_CACHE_DIR").unwrap().1.clone().into(),
+        binary: env!("CARGO_BIN_EXE_takeback").into(),
+        limits: Default::default(),
+        overlay: true,
+    };
+    let backend = Arc::new(Squeezed(LocalBackend::new(local).unwrap(), false.into()));
+    let config = Config {
+        pause_after: 5 * MINUTE,
+        stop_after: 60 * MINUTE,
+        pool_size: 0,
+        pool_max_age: 45 * MINUTE,
+        model: None,
+        turns: TurnConfig {
+            checks: false,
+            budget: Default::default(),
+            ask_permission: None,
+            agent_patience: MINUTE,
+        },
+        tour: Default::default(),
+        preview_url: Box::new(str::to_owned),
+    };
+    let sandboxes = Sandboxes::new(backend.clone(), template(), Arc::new(|_, _| ()));
+    let engine = Engine::open(config, data, sandboxes).unwrap();
+    let mut apps = Vec::new();
+    for _ in 0..3 {
+        apps.push(engine.create_app(Default::default()).await.unwrap());
+        apps.last().unwrap().wake().await.unwrap();
+    }
+    let states_after = async |minutes: u32| {
+        engine.tick(Instant::now() + minutes * MINUTE, false).await;
+        apps.iter().map(|app| app.describe().unwrap().state).collect::<Vec<_>>()
+    };
+
+    let in_use = apps[0].wake().await.unwrap();
+    assert_eq!(states_after(0).await, [Running; 3]);
+    assert_eq!(states_after(5).await, [Running, Paused, Paused]);
+    backend.1.store(true, Ordering::Relaxed);
+    assert_eq!(states_after(0).await, [Running, Stopped, Paused]);
+    backend.1.store(false, Ordering::Relaxed);
+    assert_eq!(states_after(60).await, [Running, Stopped, Stopped]);
+    drop(in_use);
+    assert_eq!(states_after(60).await, [Stopped; 3]);
+}

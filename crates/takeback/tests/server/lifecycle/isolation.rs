@@ -1,0 +1,80 @@
+use std::fs;
+
+use reqwest::Method;
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::json;
+use takeback_testkit::harness::{App, MODEL_KEY, TOKEN, eventually};
+
+use crate::unstarted;
+
+/// Starts a process that outlives its command, and gives a test for whether it still runs.
+async fn detach(app: &App) -> impl Fn() -> bool + use<> {
+    let name = format!("detached-{}", app.id);
+    app.sh(&format!("setsid bash -c 'exec -a {name} sleep 999' &> /dev/null &")).await;
+    let runs = move || {
+        let read = |entry: fs::DirEntry| fs::read(entry.path().join("cmdline")).ok();
+        fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(read)
+            .any(|line| line.starts_with(name.as_bytes()))
+    };
+    eventually("it runs", async || runs().then_some(())).await;
+    runs
+}
+
+#[tokio::test]
+async fn no_process_outlives_its_app_or_its_server() {
+    let mut server = unstarted().await;
+    server.wrapper = vec!["setsid".into()];
+    server.start().await;
+    let (app, deleted) = tokio::join!(server.new_app(), server.new_app());
+    let runs = detach(&deleted).await;
+    deleted.call(Method::DELETE, "", json!(null)).await.ok();
+    assert!(!runs());
+
+    let runs = detach(&app).await;
+    app.act("/pause").await;
+    server.kill().await;
+    eventually("the frozen process is gone", async || (!runs()).then_some(())).await;
+
+    // Ctrl-C goes to the whole process group.
+    server.start().await;
+    let runs = detach(&app).await;
+    app.sh("echo draft > unsaved.txt").await;
+    let pid = server.pid();
+    kill_process_group(Pid::from_raw(pid as i32).unwrap(), Signal::INT).unwrap();
+    let has_ended =
+        || fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z"));
+    eventually("the server has ended", async || has_ended().then_some(())).await;
+    assert!(!runs());
+    server.kill().await;
+    fs::rename(server.data_dir().join("sandboxes"), server.dir().join("lost")).unwrap();
+    server.start().await;
+    assert_eq!(app.sh("cat unsaved.txt").await, "draft\n");
+}
+
+#[tokio::test]
+async fn an_app_has_nothing_of_the_server_and_runs_away_alone() {
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_PROCESS_LIMIT", 150).set("TAKEBACK_EGRESS", "none");
+    assert!(unstarted().await.run(&["prepare"]).await.status.success());
+    server.start().await;
+    let (app, other) = tokio::join!(server.new_app(), server.new_app());
+    app.turn(&server.model, "look around", &format!("env; ls {}", server.data_dir().display())).await;
+    let seen = server.model.requests().last().unwrap().tool_results().concat();
+    assert!(seen.contains("HOME=") && seen.contains("No such file"), "{seen}");
+    assert!(!seen.contains(MODEL_KEY) && !seen.contains(TOKEN));
+
+    // More refused packages than npm has sockets.
+    let install = "mkdir /tmp/copy; cp package*.json /tmp/copy; cd /tmp/copy; npm ci --cache /tmp/empty";
+    let refused = app.post("/exec", json!({ "command": install, "timeout_s": 100 })).await;
+    assert_eq!(refused["exit_code"], 1, "{refused}");
+
+    let flood = json!({ "command": "for _ in {1..200}; do sleep 99 & done; wait" });
+    let message = app.call(Method::POST, "/exec", flood).await.json.to_string();
+    assert!(message.contains("more than 150 processes"), "{message}");
+    app.events(0).await.until(|event| event["message"].to_string().contains("150 processes")).await;
+    other.preview("/").await;
+    app.sh("true").await;
+}

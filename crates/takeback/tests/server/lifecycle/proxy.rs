@@ -1,0 +1,51 @@
+use reqwest::Method;
+use takeback_testkit::{harness::eventually, model::Reply};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::server;
+
+const ECHOING_CONFIG: &str = r#"cat > vite.config.ts <<'END'
+export default { plugins: [{ name: "echo", configureServer({ middlewares, httpServer }) {
+  middlewares.use("/echo", (request, response) => request.pipe(response));
+  middlewares.use("/stream", (_, response) => response.write("first"));
+  httpServer.on("upgrade", (_, socket) => {
+    socket.write("HTTP/1.1 101 OK\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n");
+    socket.pipe(socket);
+  });
+} }] };
+END"#;
+
+#[tokio::test]
+async fn the_preview_follows_its_config_and_carries_bodies_streams_and_sockets() {
+    let server = server().await;
+    let app = server.new_app().await;
+    app.preview("/").await;
+    app.sh(ECHOING_CONFIG).await;
+    let echo = async |body: &str| {
+        let request = app.client.anonymous(Method::POST, "/echo").header("host", &app.preview_host);
+        request.body(body.to_owned()).send().await.ok()?.text().await.ok().filter(|echoed| echoed == body)
+    };
+    eventually("the new config is in force", async || echo("hello").await).await;
+    assert!(echo(&"large".repeat(1 << 20)).await.is_some());
+    let mut stream = app.preview_request("/stream").send().await.unwrap();
+    assert_eq!(stream.chunk().await.unwrap().unwrap(), "first");
+
+    let request = app.preview_request("/chat").header("connection", "upgrade").header("upgrade", "websocket");
+    let mut socket = request.send().await.unwrap().upgrade().await.unwrap();
+    assert_eq!(app.act("/pause").await["state"], "paused");
+    socket.write_u8(7).await.unwrap();
+    assert_eq!(socket.read_u8().await.unwrap(), 7);
+    app.act("/rotate-preview").await;
+    assert!(socket.read_u8().await.is_err());
+}
+
+#[tokio::test]
+async fn an_event_client_that_does_not_read_holds_nobody_up_and_misses_nothing() {
+    let server = server().await;
+    let app = server.new_app().await;
+    let mut stalled: Vec<_> = futures::future::join_all((0..20).map(|_| app.events(0))).await;
+    server.model.queue([Reply::text("word ".repeat(20_000))]);
+    assert_eq!(app.prompt("talk").await["status"], "unchanged");
+    let events = stalled[0].until(|event| event["turn"]["finished_at"].is_string()).await;
+    assert!(events.iter().zip(1..).all(|(event, id)| event["id"] == id));
+}
