@@ -1,8 +1,12 @@
 //! The real binary over HTTP, with real sandboxes, Vite and git, and a scripted model.
 
+mod crashes;
+mod exact;
 mod inspector;
 mod lifecycle;
+mod random;
 mod story;
+mod versions;
 
 use takeback_testkit::harness::Server;
 
@@ -14,4 +18,9 @@ async fn server() -> Server {
     let mut server = unstarted().await;
     server.start().await;
     server
+}
+
+/// `./check --full` asks for the slow tests, and for longer runs of the random ones.
+fn is_full_run() -> bool {
+    std::env::var_os("TAKEBACK_TEST_FULL").is_some()
 }

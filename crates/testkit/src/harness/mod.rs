@@ -3,6 +3,7 @@
 mod app;
 mod client;
 mod inspector;
+mod kills;
 
 use std::{
     env, fs,
@@ -23,6 +24,7 @@ use tokio::{
 pub use self::{
     app::{App, Tree},
     client::{Answer, Client, Events},
+    kills::{KillTally, kill_at_random},
 };
 use crate::model::ScriptedModel;
 
