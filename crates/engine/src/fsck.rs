@@ -1,6 +1,6 @@
 //! Verifying a data folder. It changes nothing, and can run beside a server.
 
-use std::{fs, path::Path};
+use std::{collections::HashSet, fs, path::Path};
 
 use takeback_history::{Repository, Snapshot, Timeline};
 use takeback_proto::Sha;
@@ -29,7 +29,10 @@ pub fn fsck(data_dir: &Path) -> Result<Verdict> {
         for app in &apps {
             let checked = tables.timeline(app).and_then(|timeline| {
                 verdict.versions += timeline.versions().len();
-                check_app(&dir.app(&app.id), &timeline, &tables.live_snapshots(&app.id)?)
+                let snapshots = tables.live_snapshots(&app.id)?;
+                let check = || check_app(&dir.app(&app.id), &timeline, &snapshots);
+                // A server may have replaced a pack just as git was reading it.
+                check().or_else(|_| check())
             });
             verdict
                 .faults
@@ -37,7 +40,7 @@ pub fn fsck(data_dir: &Path) -> Result<Verdict> {
         }
         verdict.apps = apps.len();
         note_unfinished(tables, &mut verdict)?;
-        let known: std::collections::HashSet<_> = apps.iter().map(|app| app.id.as_str()).collect();
+        let known: HashSet<_> = apps.iter().map(|app| app.id.as_str()).collect();
         for folder in fs::read_dir(dir.apps()).into_iter().flatten().flatten() {
             if !folder.file_name().to_str().is_some_and(|name| known.contains(name)) {
                 verdict.notes.push(format!("{} belongs to no app", folder.path().display()));

@@ -34,7 +34,7 @@ impl Guest {
             spawner,
             attached: Attached::default(),
             services,
-            files: Files::default(),
+            files: Files::start(),
         })
     }
 

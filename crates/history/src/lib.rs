@@ -19,7 +19,7 @@ pub use error::{Error, Result};
 pub use merge::take_back;
 pub use objects::{Blob, Objects, PackWriter};
 pub use patch::describe_changes;
-pub use repository::{NewCommit, Repository};
+pub use repository::{Holds, NewCommit, Repository};
 pub use snapshot::Snapshot;
 pub use timeline::{Position, Timeline};
 pub use tree::{Change, Entry, EntryKind, Trees};

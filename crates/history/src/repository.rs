@@ -40,6 +40,13 @@ pub struct Repository {
     objects: Objects,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Versions,
+    /// No ref leads to these, so git is told never to prune, should anybody run it there.
+    Snapshots,
+}
+
 pub struct NewCommit<'a> {
     pub tree: Sha,
     pub parent: Option<Sha>,
@@ -49,18 +56,21 @@ pub struct NewCommit<'a> {
 
 impl Repository {
     /// Makes an empty repository, durably. The folder above `dir` must exist.
-    pub fn create(dir: &Path) -> Result<Self> {
+    pub fn create(dir: &Path, holds: Holds) -> Result<Self> {
         let packs = dir.join("objects/pack");
         fs::create_dir_all(&packs).doing("making", &packs)?;
         packs.ancestors().skip(1).take(3).try_for_each(sync_dir)?;
-        Self::open(dir)
+        Self::open(dir, holds)
     }
 
     /// Opens a repository as its only writer, and repairs what can be derived.
-    pub fn open(dir: &Path) -> Result<Self> {
+    pub fn open(dir: &Path, holds: Holds) -> Result<Self> {
         let repository = Self::inspect(dir)?;
         let mut config = String::from("[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
         config += &Objects::git_config();
+        if holds == Holds::Snapshots {
+            config += "[extensions]\n\tpreciousObjects = true\n";
+        }
         config += "[fsck]\n";
         CONTENT_CHECKS.iter().for_each(|check| config += &format!("\t{check} = ignore\n"));
         repository.write_if_different("config", &config)?;

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use takeback_history::{Position, Repository, Trees};
+use takeback_history::{Holds, Position, Repository, Trees};
 use takeback_proto::{
     AppId, EventKind, Sha,
     api::{DataStore, Operation, OperationKind, Turn, TurnStatus, Version, VersionKind},
@@ -125,8 +125,13 @@ fn found(shared: &Shared, fill: impl FnOnce(AppId, &Repository, &Repository) -> 
     let id = AppId::random();
     let dir = shared.data_dir.app(&id);
     dir.create()?;
-    let filled =
-        (|| fill(id.clone(), &Repository::create(&dir.history())?, &Repository::create(&dir.private())?))();
+    let filled = (|| {
+        fill(
+            id.clone(),
+            &Repository::create(&dir.history(), Holds::Versions)?,
+            &Repository::create(&dir.private(), Holds::Snapshots)?,
+        )
+    })();
     filled.inspect_err(|_| drop(dir.remove())).map(|()| id)
 }
 

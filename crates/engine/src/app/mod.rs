@@ -16,7 +16,7 @@ mod writer;
 use std::sync::{Arc, atomic::AtomicBool};
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
-use takeback_history::{Repository, Timeline};
+use takeback_history::{Holds, Repository, Timeline};
 use takeback_proto::{
     AppId, ErrorCode, EventKind,
     api::{self, AppState, PreviewStatus},
@@ -72,8 +72,8 @@ impl App {
         let dir = shared.data_dir.app(id);
         let app = Self {
             id: id.clone(),
-            history: Repository::open(&dir.history())?,
-            private: Repository::open(&dir.private())?,
+            history: Repository::open(&dir.history(), Holds::Versions)?,
+            private: Repository::open(&dir.private(), Holds::Snapshots)?,
             shared,
             record: RwLock::new(record),
             timeline: RwLock::new(timeline),

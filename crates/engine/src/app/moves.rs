@@ -142,8 +142,10 @@ pub(super) fn travel(
         Rescue::Edits(message) => (Draft::edit(message), None),
         Rescue::Turn(record) => (Draft::of_turn(&record.turn), Some(*record)),
     };
+    // What half a turn or a power cut did to the data is put aside with the files, and so needs a version.
+    let discards_data = turn.is_some() || route.kind == OperationKind::Recover;
     let mut rescued = None;
-    if !plan.rescue.changes.is_empty() || turn.is_some() && env != known_env {
+    if !plan.rescue.changes.is_empty() || discards_data && env != known_env {
         let tree = trees.edit(workspace.tree.head_tree(), &plan.rescue.changes, &mut pack)?;
         rescued = Some(draft.commit(tree, Some(head), &mut pack)?);
         pack.finish()?;
@@ -153,7 +155,7 @@ pub(super) fn travel(
         record.turn.sha = saved;
     }
 
-    let next_env = if turn.is_some() { known_env } else { env_after(app, &route, env)? };
+    let next_env = if discards_data { known_env } else { env_after(app, &route, env)? };
     let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
     let env_steps = if next_env == env { Vec::new() } else { load(env)?.changes_to(&load(next_env)?) };
     let steps: Arc<[Change]> = plan.steps.into_iter().chain(env_steps).collect();
@@ -170,7 +172,7 @@ pub(super) fn travel(
         intent: staged.is_some().then_some(steps),
         packages_stale,
         turn,
-        left_out: left_out.clone(),
+        left_out: workspace.not_yet_named(&left_out),
     })?;
     workspace.tree.advance_head(target_tree, &plan.head_changes);
     if let Some(staged) = staged {

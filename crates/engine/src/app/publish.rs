@@ -72,6 +72,7 @@ pub struct Publication {
     pub packages_stale: bool,
     /// A turn that ends with this step.
     pub turn: Option<TurnRecord>,
+    /// To be named to the maker.
     pub left_out: Vec<LeftOut>,
 }
 
@@ -111,7 +112,7 @@ impl Writer<'_> {
             intent: None,
             packages_stale: false,
             turn: conclude(sha),
-            left_out: unsaved.left_out.clone(),
+            left_out: workspace.not_yet_named(&unsaved.left_out),
         })?;
         workspace.tree.advance_head(tree, &unsaved.changes);
         if sha.is_some() {
@@ -165,9 +166,9 @@ impl App {
                 };
                 tables.add_operation(&self.id, &mut operation)?;
                 self.log(tables, EventKind::Operation { operation })?;
-                self.log_left_out(tables, &step.left_out)?;
                 record.updated_at = at;
             }
+            self.log_left_out(tables, &step.left_out)?;
             // Recovery puts the unsaved work of the working snapshot back afterwards. Any other step has saved it.
             record.unsaved = record.unsaved.filter(|_| step.kind == OperationKind::Recover);
             (record.position, record.env, record.intent) = (step.position, step.env.1, step.intent.clone());
@@ -200,7 +201,8 @@ impl Publication {
         };
         let by_turn = |version: &Version| version.kind == VersionKind::Turn && found != known;
         // What a turn did is its own version's to remember. Head last saw the data from before the turn.
-        let leaving = seen(old_head, if self.turn.is_some() { known } else { found }, false);
+        let head_saw_it = self.turn.is_none() && self.kind != OperationKind::Recover;
+        let leaving = seen(old_head, if head_saw_it { found } else { known }, false);
         let rescued = self.rescued.iter().map(|version| seen(version.sha, found, by_turn(version)));
         let made = self.made.iter().map(|version| seen(version.sha, left, by_turn(version)));
         [leaving].into_iter().chain(rescued).chain(made).collect()

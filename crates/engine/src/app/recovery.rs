@@ -76,8 +76,10 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     )?;
 
     let mut steps = Vec::new();
+    let differs =
+        Snapshot::of_changes(&found.changes) != unsaved || workspace.capture_env(app)? != record.env;
     // An open turn is about to be put aside with all that it left, torn or not.
-    if record.open_turn.is_none() && Snapshot::of_changes(&found.changes) != unsaved {
+    if differs && record.open_turn.is_none() {
         let rescue = Rescue::Edits("Found on the disk after a power cut");
         travel(app, workspace, app.stay(OperationKind::Recover), rescue)?;
         let message = "The machine went down while this app was open. Files that differed from the last save are \
@@ -87,7 +89,7 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
             |(path, new): (RelPath, _)| Change { old: workspace.tree.head_entry(path.as_bytes()), path, new };
         steps.extend(unsaved.paths.into_iter().map(change));
     }
-    for (path, new) in load(record.extras)?.paths.into_iter().chain(load(record.env)?.paths) {
+    for (path, new) in load(record.extras)?.paths {
         match workspace.tree.node(path.as_bytes()) {
             None => steps.push(Change { path, old: None, new }),
             Some(Node::File { size: 0, .. }) => steps.push(Change { path, old: new, new }),

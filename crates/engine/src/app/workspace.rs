@@ -1,10 +1,11 @@
 //! An app's files in its sandbox, as its writer sees them.
 
-use std::{io, sync::Arc};
+use std::{collections::HashSet, io, sync::Arc};
 
 use takeback_history::{self as history, Change, Disk, Entry, EntryKind, Objects, Receiver, WorkTree};
 use takeback_proto::{
     RelPath, Sha,
+    api::LeftOut,
     guest::files::{ApplyStep, Content, Root},
 };
 use takeback_sandbox::{
@@ -21,13 +22,20 @@ pub struct Workspace {
     pub disk: GuestDisk,
     /// The size of the private store when it was last free of garbage; 0 if that is not known.
     pub private_size: u64,
+    left_out: Vec<LeftOut>,
 }
 
 impl Workspace {
     pub fn new(app: &App, sandbox: Arc<Sandbox>) -> Result<Self> {
         let head = app.record().position.head;
         let tree = WorkTree::new(app.history.trees(), app.history.tree_of(head)?)?;
-        Ok(Self { disk: GuestDisk(sandbox.guest.files(Root::App)), sandbox, tree, private_size: 0 })
+        Ok(Self {
+            disk: GuestDisk(sandbox.guest.files(Root::App)),
+            sandbox,
+            tree,
+            private_size: 0,
+            left_out: Vec::new(),
+        })
     }
 
     pub fn scan(&mut self) -> Result<()> {
@@ -42,6 +50,13 @@ impl Workspace {
         let frozen = Frozen(self.sandbox.guest.clone());
         self.scan()?;
         Ok(frozen)
+    }
+
+    /// A file that stays left out is named to the maker once, not at every step.
+    pub fn not_yet_named(&mut self, left_out: &[LeftOut]) -> Vec<LeftOut> {
+        let named = std::mem::replace(&mut self.left_out, left_out.to_vec());
+        let named: HashSet<_> = named.iter().map(|file| &file.path).collect();
+        left_out.iter().filter(|file| !named.contains(&file.path)).cloned().collect()
     }
 
     /// Stores the `.env` files as the last scan saw them.

@@ -31,20 +31,31 @@ const SCAN_BATCH: usize = 4_096;
 /// How long events gather before they are worked off in the background.
 const SETTLE_AFTER: Duration = Duration::from_millis(250);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Files {
     /// Made by the first scan of the app.
     scanner: Arc<Mutex<Option<Scanner>>>,
+    /// A stage that the host gave up on is cleared before the next is made.
+    applying: Arc<Mutex<()>>,
 }
 
 impl Files {
+    /// Clears away what a crash left staged.
+    pub fn start() -> Self {
+        fs::remove_dir_all(Path::new(layout::APP).join(apply::STAGE)).ok();
+        Self { scanner: Arc::default(), applying: Arc::default() }
+    }
+
     pub async fn serve(&self, root: Root, request: FileRequest, stream: Stream) -> io::Result<()> {
         let (files, mut host) = (self.clone(), Blocking::new(stream, Handle::current()));
         tokio::task::spawn_blocking(move || {
             match request {
                 FileRequest::Scan { since } => files.scan(&root, since, &mut host),
                 FileRequest::Read => read(&open(&root)?, &mut host),
-                FileRequest::Apply => apply::serve(open(&root), &mut host),
+                FileRequest::Apply => {
+                    let _alone = files.applying.lock();
+                    apply::serve(open(&root), &mut host)
+                }
             }?;
             host.flush()
         })

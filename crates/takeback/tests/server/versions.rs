@@ -45,6 +45,16 @@ async fn abandoned_versions_outlive_repacks_and_restarts() {
 
     server.kill().await;
     git(&server, &app, &["gc", "--quiet", "--prune=now"]);
+    let private = repository(&server, &app).with_file_name("private.git");
+    assert!(
+        Command::new("git")
+            .arg("--git-dir")
+            .arg(private)
+            .args(["gc", "--prune=now"])
+            .status()
+            .unwrap()
+            .success()
+    );
     server.start().await;
     let history = app.get("/history").await;
     assert_eq!(
@@ -56,6 +66,7 @@ async fn abandoned_versions_outlive_repacks_and_restarts() {
         app.revert(sha).await;
         assert_eq!(&app.walk().await, tree);
     }
+    server.assert_fsck_passes().await;
     assert_eq!(app.act("/redo").await["head"], made[3].0);
     assert_eq!(git(&server, &app, &["log", "-1", "--format=%H %s"]), format!("{} turn 3", made[3].0));
 
@@ -169,9 +180,12 @@ async fn one_version_is_taken_back_and_the_later_ones_stay() {
 
     app.post("/take-back", json!({ "sha": bad })).await;
     app.sh("cmp list <(seq 1 20 | sed s/19/nineteen/); cmp elsewhere <(seq 1 20); test -f deleted -a -f later; rmdir empty; mkdir empty").await;
-    app.call(Method::POST, "/take-back", json!({ "sha": bad })).await.error(409, "nothing_to_undo");
     assert_eq!(app.act("/undo").await["saved"], Value::Null);
     assert_eq!(app.walk().await, with_both);
+
+    let added = edit(&app, "echo a >brief").await;
+    edit(&app, "rm brief").await;
+    app.call(Method::POST, "/take-back", json!({ "sha": added })).await.error(409, "nothing_to_undo");
 
     edit(&app, "sed -i s/two/deux/ list; mkdir deleted; echo a >deleted/inside").await;
     app.sh("echo unsaved >hand").await;
@@ -245,7 +259,9 @@ async fn packages_follow_the_lockfile_with_no_network() {
     server.set("TAKEBACK_EGRESS", "none").start().await;
     app.act("/undo").await;
     assert_eq!(present().await, "lucide-react\n");
-    let source = app.preview("/src/App.tsx").await;
+    app.sh("echo 'export { Sun } from \"lucide-react\"' >src/icon.ts").await;
+    let source = app.preview("/src/icon.ts").await;
+    app.sh("rm src/icon.ts").await;
     let bundle = source.split('"').find(|part| part.contains("/deps/lucide-react.js")).unwrap();
     assert!(app.preview(bundle).await.contains("createLucideIcon"));
     assert_eq!(app.act("/redo").await["saved"], Value::Null);
