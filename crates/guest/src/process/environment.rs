@@ -28,7 +28,6 @@ pub fn base() -> Vec<(OsString, OsString)> {
         ("npm_config_fetch_retry_mintimeout", "1000"),
         ("npm_config_fetch_retry_factor", "3"),
         // A lockfile then works with any mirror of the registry.
-        ("npm_config_omit_lockfile_registry_resolved", "true"),
     ];
     let private = ["PWD", watchdog::MEMORY_BYTES, watchdog::PROCESSES, watchdog::DISK_BYTES];
     std::env::vars_os()

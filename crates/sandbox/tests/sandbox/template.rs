@@ -64,7 +64,7 @@ async fn a_new_app_starts_warm_and_can_still_change_its_packages() {
 
     guest.stop_service("dev").await.unwrap();
     sh(&guest, "npm install clsx@2.1.1 lucide-react@npm:clsx@2.1.0").await;
-    assert!(!succeeds(&guest, "grep '\"resolved\"' package-lock.json").await);
+    assert!(succeeds(&guest, "grep '\"resolved\"' package-lock.json").await);
     serve(&guest).await;
     eventually(async || succeeds(&guest, &format!("test ! -L {DEPS} -a -e {DEPS}/react.js")).await).await;
 }
