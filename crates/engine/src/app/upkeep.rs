@@ -37,10 +37,8 @@ impl App {
     /// Follows the idle clocks and, if `save` is set, refreshes the working snapshot. A busy app is skipped.
     pub(crate) async fn tend(self: &Arc<Self>, now: Instant, save: bool) -> Result<()> {
         let (pause_after, stop_after) = (self.shared.config.pause_after, self.shared.config.stop_after);
-        if self.life.borrow().sandbox.as_ref().is_some_and(|sandbox| sandbox.has_lost_its_base()) {
-            // Its next start finds its packages again.
-            self.stop_if_idle().await?;
-        }
+        let Some(sandbox) = self.life.borrow().sandbox.clone() else { return Ok(()) };
+        self.shared.sandboxes.check_disk(&sandbox).await?;
         if self.life.borrow().holds_up_a_request()
             && let Some(lock) = self.try_lock()
         {
@@ -61,7 +59,7 @@ impl App {
         .await
     }
 
-    /// Stops the app, unless it is in use.
+    /// Stops the app to free its memory, unless it is in use.
     pub(crate) async fn stop_if_idle(self: &Arc<Self>) -> Result<()> {
         let Some(lock) = self.try_lock() else { return Ok(()) };
         lock.run(|writer| writer.stop(|life| life.idle_for(Instant::now()).is_some())).await

@@ -28,7 +28,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn has_lost_its_base(&self) -> bool {
+    fn has_lost_its_base(&self) -> bool {
         self.base_lost.as_ref().is_some_and(CancellationToken::is_cancelled)
     }
 
@@ -121,9 +121,11 @@ impl Sandboxes {
         is_there
     }
 
-    /// Ends a sandbox whose disk was deleted under it, since what it shows then would pass for deleted files.
+    /// Ends a sandbox whose disk or base was deleted under it. Its `/app` then lists as empty, which would
+    /// pass for the maker's deleting every file.
     pub(crate) async fn check_disk(&self, sandbox: &Sandbox) -> Result<()> {
-        if self.backend.has_disk(&sandbox.id).await {
+        self.check_base().await;
+        if !sandbox.has_lost_its_base() && self.backend.has_disk(&sandbox.id).await {
             return Ok(());
         }
         sandbox.guest.close();

@@ -35,7 +35,6 @@ impl Pool {
 
     /// A claimed sandbox never comes back.
     pub async fn claim(&self, sandboxes: &Sandboxes) -> Option<Sandbox> {
-        sandboxes.check_base().await;
         let (sandbox, _) = {
             let mut ready = self.ready.lock();
             let usable = ready.iter().position(|(sandbox, _)| is_usable(sandbox))?;

@@ -31,6 +31,9 @@ async fn an_app_comes_back_whole_without_its_sandbox_and_the_cache() {
 
     delete(&cache);
     until_state(&app, "stopped").await;
+    // Queues behind the stop that is under way.
+    app.act("/stop").await;
+    delete(&server.data_dir().join("sandboxes"));
     assert_eq!((app.walk().await, app.get("/history").await), (tree, history));
     assert_eq!(app.sh("node -p 'require(\"ms\")(\"1s\")'").await, "1000\n");
     app.preview("/src/App.tsx").await;
