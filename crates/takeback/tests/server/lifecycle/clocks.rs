@@ -80,6 +80,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         pool_size: 0,
         pool_max_age: 45 * MINUTE,
         model: None,
+        agents: Default::default(),
         turns: TurnConfig {
             checks: false,
             budget: Default::default(),
