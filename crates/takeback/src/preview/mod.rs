@@ -1,6 +1,7 @@
 //! The preview proxy: every path and WebSocket of an app's host name goes to its dev server.
 
 mod hot_reload;
+mod inject;
 mod notice;
 mod upstream;
 
@@ -17,17 +18,18 @@ use takeback_engine::{App, Engine};
 use takeback_proto::{ErrorCode, api::PreviewStatus};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use self::{hot_reload::HotReload, notice::Notice};
+use self::{hot_reload::HotReload, inject::Injector, notice::Notice};
 use crate::api::Problem;
 
 pub struct Previews {
     engine: Engine,
     hot_reload: HotReload,
+    injector: Injector,
 }
 
 impl Previews {
-    pub fn new(engine: Engine) -> Self {
-        Self { engine, hot_reload: HotReload::default() }
+    pub fn new(engine: Engine, builder_origin: &str) -> Self {
+        Self { engine, hot_reload: HotReload::default(), injector: Injector::new(builder_origin) }
     }
 
     pub async fn serve(&self, key: &str, request: Request) -> Response {
@@ -49,6 +51,10 @@ impl Previews {
         if let Some(protocol) = hot_reload::protocol(&request) {
             return Ok(self.hot_reload.accept(app, key, protocol, request).await);
         }
+        if request.uri().path() == inject::SCRIPT_PATH {
+            return Ok(Injector::script());
+        }
+        let is_shown = Injector::prepare(&mut request);
         if is_page {
             self.hot_reload.page_requested(&app);
         }
@@ -76,7 +82,7 @@ impl Previews {
             };
             response = response.map(|body| Body::new(body.map_frame(hold_awake)));
         }
-        Ok(response)
+        Ok(if is_shown { self.injector.inject(response) } else { response })
     }
 }
 

@@ -44,9 +44,13 @@ impl Hosts {
         }
     }
 
+    pub fn builder_origin(&self) -> String {
+        format!("http://{DOMAIN}:{}", self.port)
+    }
+
     pub fn sign_in_url(&self, token: &str) -> String {
         const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-        format!("http://{DOMAIN}:{}/?token={}", self.port, utf8_percent_encode(token, ESCAPED))
+        format!("{}/?token={}", self.builder_origin(), utf8_percent_encode(token, ESCAPED))
     }
 
     pub fn preview_url(&self, key: &str) -> String {

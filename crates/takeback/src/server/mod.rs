@@ -45,7 +45,8 @@ impl Server {
             .merge(api::router(&self))
             .fallback(page::serve)
             .with_state(self.clone());
-        let sites = Arc::new((self.hosts.clone(), builder, Previews::new(self.engine.clone())));
+        let previews = Previews::new(self.engine.clone(), &self.hosts.builder_origin());
+        let sites = Arc::new((self.hosts.clone(), builder, previews));
         loop {
             let Ok((socket, _)) = listener.accept().await else {
                 // Out of descriptors, most likely. Some will be closed soon.

@@ -1,0 +1,192 @@
+//! Adds the builder's script, `web/src/injected`, to a preview's pages on their way to the browser.
+
+use axum::{
+    body::{Body, Bytes},
+    extract::Request,
+    response::{IntoResponse, Response},
+};
+use futures::{StreamExt, stream};
+use http::{
+    HeaderValue, Method, StatusCode,
+    header::{
+        ACCEPT_ENCODING, ACCEPT_RANGES, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG,
+        IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RANGE,
+    },
+};
+
+/// The script comes from the app's own origin, which most content security policies allow.
+pub const SCRIPT_PATH: &str = "/__takeback/injected.js";
+const SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/web/injected.js"));
+/// A page whose opening runs past this is passed on as it is.
+const MAX_OPENING_BYTES: usize = 64 << 10;
+
+pub struct Injector {
+    /// On one line, so that the page's line numbers stay true.
+    tag: Bytes,
+}
+
+impl Injector {
+    pub fn new(builder_origin: &str) -> Self {
+        Self {
+            tag: format!(r#"<script src="{SCRIPT_PATH}" data-builder="{builder_origin}"></script>"#).into(),
+        }
+    }
+
+    pub fn script() -> Response {
+        ([(CONTENT_TYPE, "text/javascript; charset=utf-8"), (CACHE_CONTROL, "no-cache")], SCRIPT)
+            .into_response()
+    }
+
+    /// Whether the browser will show the answer as a page. If so, the answer is asked for whole and uncompressed.
+    pub fn prepare(request: &mut Request) -> bool {
+        let is_shown = request.method() != Method::HEAD
+            && request.headers().get("sec-fetch-dest").is_some_and(|to| to == "iframe" || to == "document");
+        if is_shown {
+            let headers = request.headers_mut();
+            headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+            for name in [IF_NONE_MATCH, IF_MODIFIED_SINCE, RANGE] {
+                headers.remove(name);
+            }
+        }
+        is_shown
+    }
+
+    /// Only the opening of the page is held back. The rest streams.
+    pub fn inject(&self, mut response: Response) -> Response {
+        if !is_plain_html(&response) {
+            return response;
+        }
+        for name in [CONTENT_LENGTH, ETAG, LAST_MODIFIED, ACCEPT_RANGES] {
+            response.headers_mut().remove(name);
+        }
+        let tag = self.tag.clone();
+        response.map(|body| {
+            let spliced = async move {
+                let (mut rest, mut opening) = (body.into_data_stream().fuse(), Vec::new());
+                let mut failure = None;
+                while opening.len() < MAX_OPENING_BYTES {
+                    match rest.next().await {
+                        Some(Ok(chunk)) => opening.extend_from_slice(&chunk),
+                        end => {
+                            failure = end;
+                            break;
+                        }
+                    }
+                    if let Some(at) = start_of_head(&opening) {
+                        opening.splice(at..at, tag);
+                        break;
+                    }
+                }
+                stream::iter([Ok(opening.into())].into_iter().chain(failure)).chain(rest)
+            };
+            Body::from_stream(stream::once(spliced).flatten())
+        })
+    }
+}
+
+fn is_plain_html(response: &Response) -> bool {
+    let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
+    let kind = header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase();
+    kind.starts_with("text/html")
+        && !kind.contains("utf-16")
+        && header(CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity")
+        && ![StatusCode::NO_CONTENT, StatusCode::PARTIAL_CONTENT, StatusCode::NOT_MODIFIED]
+            .contains(&response.status())
+}
+
+/// The first place where a script neither pushes out the doctype nor comes after another script: past `<head>`,
+/// or before the first content of a page that leaves that tag out. `None` until enough has been seen to tell.
+fn start_of_head(page: &[u8]) -> Option<usize> {
+    const UTF_16_MARKS: [&[u8]; 2] = [b"\xFF\xFE", b"\xFE\xFF"];
+    if UTF_16_MARKS.iter().any(|mark| page.starts_with(mark)) {
+        return None;
+    }
+    let mut rest = page.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(page);
+    loop {
+        rest = rest.trim_ascii_start();
+        let name = &rest[..rest.iter().position(|&byte| byte == b'>' || byte.is_ascii_whitespace())?];
+        let is = |tag: &str| name.eq_ignore_ascii_case(tag.as_bytes());
+        if name.starts_with(b"<!--") {
+            rest = &rest[rest.windows(3).position(|end| end == b"-->")? + 3..];
+        } else if is("<?xml") || is("<!doctype") || is("<html") {
+            rest = after_tag(rest)?;
+        } else {
+            return Some(page.len() - if is("<head") { after_tag(rest)? } else { rest }.len());
+        }
+    }
+}
+
+fn after_tag(text: &[u8]) -> Option<&[u8]> {
+    let mut quote = None;
+    let end = text.iter().position(|&byte| {
+        match quote {
+            None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
+            Some(open) if byte == open => quote = None,
+            _ => {}
+        }
+        quote.is_none() && byte == b'>'
+    })?;
+    Some(&text[end + 1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use super::*;
+
+    fn through(headers: &[(&str, &str)], body: Body) -> Response {
+        let response =
+            headers.iter().fold(Response::builder(), |built, &(name, value)| built.header(name, value));
+        Injector { tag: "@".into() }.inject(response.body(body).unwrap())
+    }
+
+    async fn bytes(response: Response) -> Bytes {
+        axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn the_script_comes_first_however_the_page_is_written_or_cut() {
+        for expected in [
+            "<!doctype html>\n<html lang=\"en\">\n<head>@<script></script></head>",
+            "\u{FEFF}<!DOCTYPE html><HTML data-a='>'><HEAD id=\"it's\">@</HEAD>",
+            "<?xml version=\"1.0\"?><!--<head>--><!-- a > b --><html>\r\n<head>@",
+            "<!doctype html>@<header>No head</header>",
+            "@Only text",
+            "<!-- never closed",
+            "",
+        ] {
+            let page = expected.replace('@', "").into_bytes();
+            for size in 1..=page.len().max(1) {
+                let chunks: Vec<_> =
+                    page.chunks(size).map(|chunk| Ok::<_, Infallible>(chunk.to_vec())).collect();
+                let response =
+                    through(&[("content-type", "text/html")], Body::from_stream(stream::iter(chunks)));
+                assert_eq!(bytes(response).await, expected, "in chunks of {size}");
+            }
+        }
+    }
+
+    #[tokio::test]
+    async fn a_page_streams_and_loses_the_headers_that_are_no_longer_true() {
+        let endless = stream::iter([Ok::<_, Infallible>("<html><head>")]).chain(stream::pending());
+        let headers =
+            [("content-type", "Text/HTML; charset=utf-8"), ("content-length", "99"), ("etag", "\"a\"")];
+        let response = through(&headers, Body::from_stream(endless));
+        assert_eq!(response.headers().keys().collect::<Vec<_>>(), [CONTENT_TYPE]);
+        assert_eq!(response.into_body().into_data_stream().next().await.unwrap().unwrap(), "<html><head>@");
+    }
+
+    #[tokio::test]
+    async fn anything_else_passes_as_it_is() {
+        let html = ("content-type", "text/html");
+        let cases: [(&[_], &[u8]); 3] = [
+            (&[("content-type", "text/plain")], b"<head> "),
+            (&[html, ("content-encoding", "gzip")], b"<head> "),
+            (&[html], b"\xFF\xFE<\0p\0>\0"),
+        ];
+        for (headers, body) in cases {
+            assert_eq!(bytes(through(headers, body.into())).await, body);
+        }
+    }
+}

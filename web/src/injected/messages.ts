@@ -1,0 +1,8 @@
+/** What the script in a preview tells the builder. The app can send the same, so the builder trusts none of it. */
+export type PreviewMessage =
+  | { type: "takeback:fault"; message: string; trace: string }
+  /** The page runs new code, to which earlier faults may not apply. */
+  | { type: "takeback:new-code" };
+
+export const MAX_MESSAGE_CHARS = 200;
+export const MAX_TRACE_CHARS = 4_000;
