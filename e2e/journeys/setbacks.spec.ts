@@ -27,17 +27,17 @@ test("a model that is down or cuts off, and a server that dies, each say so and 
   await builder.expectInChat("The model is down or overloaded");
 
   await model.rules({ otherwise: { parts: [{ text: "I will start by" }], ending: "cut_off" } });
-  await builder.button("Try again").last().click();
+  await builder.button("Try again").click();
   await builder.expectInChat("cut off before it was finished");
 
   await model.queue({ parts: ["hold"] });
-  await builder.button("Try again").last().click();
+  await builder.button("Try again").click();
   await model.held();
   await server.restart("SIGKILL");
   await builder.expectInChat("The server shut down during this turn");
 
   await model.queue(...build("Habits"));
-  await builder.button("Try again").last().click();
+  await builder.button("Try again").click();
   await builder.expectSaved(1);
   await builder.expectApp("Habits");
   await expect(builder.chat.getByText("a habit tracker")).toHaveCount(4);

@@ -2,6 +2,8 @@ import { APP, appTitled, build, rewrite } from "../support/apps";
 import { Builder } from "../support/builder";
 import { expect, test } from "../support/test";
 
+test.use({ settings: { TAKEBACK_CHECKS: "on" } });
+
 test("a sentence becomes an app that can be undone, and outlives the tab and the server", async ({
   builder,
   context,

@@ -43,6 +43,8 @@ export class Server {
       TAKEBACK_CACHE_DIR: join(TARGET, "test-cache"),
       TAKEBACK_TOKEN: TOKEN,
       TAKEBACK_POOL_SIZE: "0",
+      // They start a second browser in each sandbox. The journeys that need them turn them on.
+      TAKEBACK_CHECKS: "off",
       TAKEBACK_MODEL: "openai:scripted",
       TAKEBACK_MODEL_BASE_URL: `${model.url}/v1`,
       TAKEBACK_MODEL_API_KEY: "dummy-model-key",

@@ -37,6 +37,16 @@ export const modelChoicesQuery = queryOptions({
   queryFn: () => call(api.GET("/api/v1/model/choices")),
 });
 
+export const agentsQuery = queryOptions({
+  queryKey: ["agents"],
+  queryFn: async () => (await call(api.GET("/api/v1/agents"))).agents,
+});
+
+export const spendingQuery = queryOptions({
+  queryKey: ["spending"],
+  queryFn: () => call(api.GET("/api/v1/usage")),
+});
+
 export const appsQuery = queryOptions({
   queryKey: ["apps"],
   queryFn: async () => (await call(api.GET("/api/v1/apps"))).apps,
@@ -58,6 +68,26 @@ export const historyQuery = (id: string) =>
     getNextPageParam: (page) => page.next,
   });
 
+export const queueQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["app", id, "queue"],
+    queryFn: async () => (await call(api.GET("/api/v1/apps/{id}/queue", forApp(id)))).turns,
+  });
+
+export const appUsageQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["app", id, "usage"],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}/usage", forApp(id))),
+  });
+
+export const browserQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["browser", id],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}/browser", forApp(id))),
+    refetchInterval: 1_000,
+    gcTime: 0,
+  });
+
 export const diffQuery = (id: string, from: string, to: string) =>
   queryOptions({
     queryKey: ["diff", id, from, to],
@@ -72,7 +102,7 @@ export const logsQuery = (id: string) =>
     refetchInterval: 2_000,
   });
 
-/** Reads an app's record and history again. */
+/** Reads an app's record, history, queue and usage again. */
 export function refreshApp(id: string): Promise<void> {
   return queryClient.invalidateQueries({ queryKey: ["app", id] });
 }

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { ArrowDown } from "lucide-react";
 import { useState } from "react";
 import { connection } from "../api/client";
+import type { App } from "../api/types";
 import { Composer } from "../composer/Composer";
 import { useComposer } from "../composer/useComposer";
 import { isUndone } from "../history/timeline";
@@ -11,8 +12,10 @@ import { Button } from "../ui/Button";
 import { Callout } from "../ui/Callout";
 import { Waiting } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
+import { ChatFooter } from "./ChatFooter";
 import { ExchangeView } from "./ExchangeView";
 import type { Chat } from "./fold";
+import { Queue } from "./Queue";
 import { TourGuide } from "./TourGuide";
 import { cancelTurn, startTurn } from "./turns";
 import { useChat } from "./useChat";
@@ -21,15 +24,17 @@ import { useStickToBottom } from "./useStickToBottom";
 const PAGE = 40;
 
 export function ChatPanel() {
-  const { id, running_turn, tour } = useWorkspace().app;
+  const { app } = useWorkspace();
+  const { id, running_turn } = app;
   const { chat, linked } = useChat(id);
   const serverUp = useStore(connection) === "up";
   const scroll = useStickToBottom();
   const wake = useWake();
+  const [asking, setAsking] = useState(false);
   const cancel = useMutation({ mutationFn: (turn: string) => cancelTurn(id, turn) });
   const composer = useComposer(id, (turn) => {
     scroll.toBottom();
-    return startTurn(id, turn);
+    return startTurn(id, { ...turn, mode: asking ? "ask" : "build", queue: true });
   });
 
   return (
@@ -49,15 +54,25 @@ export function ChatPanel() {
       <div className="space-y-2 px-3 pb-3">
         {!linked && serverUp && <Waiting className="px-1 text-xs">Reconnecting to the chat…</Waiting>}
         <TourGuide onPlay={scroll.toBottom} />
+        <Queue />
         <Composer
           state={composer}
-          placeholder={tour ? "Or ask for your own change…" : "Ask for a change…"}
+          placeholder={placeholder(app, chat, asking)}
+          ask={{ on: asking, toggle: () => setAsking(!asking) }}
           running={running_turn ? { stop: () => cancel.mutate(running_turn), stopping: cancel.isPending } : undefined}
           onFocus={wake}
         />
+        <ChatFooter remembers={chat.items.findLast(({ type }) => type !== "notice")?.type === "exchange"} />
       </div>
     </div>
   );
+}
+
+function placeholder({ running_turn, tour }: App, chat: Chat, asking: boolean): string {
+  if (asking) return "Ask a question. The app won't change.";
+  if (running_turn) return "Line up the next change…";
+  if (tour) return "Or describe your own change…";
+  return chat.items.length > 0 ? "Describe a change…" : "Describe the app…";
 }
 
 function Transcript({ chat }: { chat: Chat }) {
@@ -86,6 +101,13 @@ function Transcript({ chat }: { chat: Chat }) {
           <Callout key={item.key} tone="info">
             {item.message}
           </Callout>
+        ) : item.type === "new_conversation" ? (
+          <p
+            key={item.key}
+            className="flex items-center gap-3 text-center text-xs text-muted before:min-w-4 before:flex-1 before:border-t before:border-line after:min-w-4 after:flex-1 after:border-t after:border-line"
+          >
+            The agent starts afresh from here
+          </p>
         ) : (
           <ExchangeView
             key={item.key}

@@ -1,14 +1,19 @@
-import { Brain, Clapperboard, Undo2 } from "lucide-react";
+import { Brain, Clapperboard, MessageCircleQuestion, Undo2, Wrench } from "lucide-react";
 import { lazy, memo, Suspense } from "react";
 import { turnImageUrls } from "../api/client";
 import type { Turn } from "../api/types";
+import { splitFixPrompt } from "../preview/fault";
 import { Badge } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
 import { Fold } from "../ui/Fold";
+import { Output } from "../ui/Output";
 import { Waiting } from "../ui/Spinner";
+import { TurnUsage } from "../usage/TurnUsage";
 import { useWorkspace } from "../workspace/context";
+import { Checks } from "./Checks";
 import type { Block, Exchange } from "./fold";
 import { Outcome } from "./Outcome";
+import { PermissionRequest } from "./PermissionRequest";
 import { Plan, Steps } from "./Steps";
 
 const Markdown = lazy(() => import("./Markdown"));
@@ -20,16 +25,17 @@ interface Props {
 }
 
 /** One turn: the prompt, the agent's work and how it ended. */
-export const ExchangeView = memo(function ExchangeView({ exchange: { turn, blocks, plan }, undone, latest }: Props) {
+export const ExchangeView = memo(function ExchangeView({ exchange, undone, latest }: Props) {
+  const { turn, blocks, plan } = exchange;
   const running = turn.status === "running";
   const whole = (
     <article className="space-y-3">
       <PromptBubble turn={turn} />
       {plan.length > 0 && <Plan key={turn.status} entries={plan} running={running} />}
       {blocks.map((block) => (
-        <BlockView key={block.key} block={block} running={running} />
+        <BlockView key={block.key} block={block} turn={turn} />
       ))}
-      {running ? <Activity turn={turn} /> : <Outcome turn={turn} repeatable={!turn.recording || (latest && !undone)} />}
+      {running ? <Activity exchange={exchange} /> : <Outcome turn={turn} latest={latest && !undone} />}
     </article>
   );
   if (!undone) return whole;
@@ -53,12 +59,19 @@ export const ExchangeView = memo(function ExchangeView({ exchange: { turn, block
 
 function PromptBubble({ turn }: { turn: Turn }) {
   const images = turnImageUrls(useWorkspace().app.id, turn);
+  const { request, trace } = splitFixPrompt(turn.prompt);
   return (
     <div className="flex flex-col items-end gap-1.5 pl-8">
       {turn.recording && (
         <Badge>
           <Clapperboard />
           Model-written recording
+        </Badge>
+      )}
+      {turn.mode === "ask" && (
+        <Badge>
+          <MessageCircleQuestion />
+          Only asking
         </Badge>
       )}
       {images.length > 0 && (
@@ -75,25 +88,54 @@ function PromptBubble({ turn }: { turn: Turn }) {
           ))}
         </div>
       )}
-      <p className="max-h-72 overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2 whitespace-pre-wrap wrap-anywhere">
-        {turn.prompt}
-      </p>
+      <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
+        <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>
+        {trace && (
+          <Fold className="text-xs text-muted" summary="Trace">
+            <Output text={trace} className="my-1.5" />
+          </Fold>
+        )}
+      </div>
     </div>
   );
 }
 
-function Activity({ turn }: { turn: Turn }) {
+function Activity({ exchange }: { exchange: Exchange }) {
   const { status } = useWorkspace().app.preview;
-  if (status === "starting") return <Waiting>Starting the app…</Waiting>;
-  return <Waiting>{turn.recording ? "Playing the recording…" : "Working…"}</Waiting>;
+  const { usage } = exchange.turn;
+  return (
+    <div className="flex items-center justify-between gap-2">
+      <Waiting>{status === "starting" ? "Starting the app…" : describeActivity(exchange)}</Waiting>
+      <TurnUsage usage={usage} />
+    </div>
+  );
 }
 
-const BlockView = memo(function BlockView({ block, running }: { block: Block; running: boolean }) {
+function describeActivity({ turn, blocks, checking }: Exchange): string {
+  if (checking) return "Checking that the app works…";
+  if (blocks.some((block) => block.type === "permission" && block.permission.status === "waiting")) {
+    return "Waiting for your answer…";
+  }
+  return turn.recording ? "Playing the recording…" : "Working…";
+}
+
+const BlockView = memo(function BlockView({ block, turn }: { block: Block; turn: Turn }) {
   switch (block.type) {
     case "text":
       return <Prose text={block.text} />;
     case "steps":
-      return <Steps steps={block.steps} running={running} />;
+      return <Steps steps={block.steps} running={turn.status === "running"} />;
+    case "checks":
+      return <Checks checks={block.checks} />;
+    case "permission":
+      return <PermissionRequest turn={turn} permission={block.permission} />;
+    case "repair":
+      return (
+        <p className="flex items-center gap-2 text-xs font-medium text-muted">
+          <Wrench className="size-3.5" />
+          Back to the agent for repair{block.round > 1 && ", one last time"}
+        </p>
+      );
     case "thought":
       return (
         <Fold

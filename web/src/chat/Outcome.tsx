@@ -1,16 +1,17 @@
 import { useMutation } from "@tanstack/react-query";
-import { CircleCheck, RotateCw, TriangleAlert } from "lucide-react";
-import { useState } from "react";
-import type { Check, Turn } from "../api/types";
+import { AppWindow, CircleCheck, RotateCw } from "lucide-react";
+import { use, useState } from "react";
+import type { Turn } from "../api/types";
 import { DiffDialog } from "../diff/DiffDialog";
 import { leadsToHead } from "../history/timeline";
 import { useMove } from "../history/useMove";
 import { chooseModel } from "../model/gate";
 import { Button } from "../ui/Button";
 import { Callout, type Tone } from "../ui/Callout";
-import { Fold } from "../ui/Fold";
-import { Output } from "../ui/Output";
+import { TurnUsage } from "../usage/TurnUsage";
+import { UsageDialog } from "../usage/UsageDialog";
 import { useWorkspace } from "../workspace/context";
+import { ShowPanelContext } from "../workspace/panel";
 import { repeatTurn } from "./turns";
 
 const setbacks: Partial<Record<Turn["status"], Setback>> = {
@@ -25,37 +26,38 @@ interface Setback {
   title: string;
 }
 
+const STRAYED: Setback = { tone: "info", title: "You only asked, but the agent changed files" };
+const OVER_BUDGET: Setback = { tone: "warn", title: "This turn reached a budget" };
+
+function setbackOf({ status, mode, sha, error }: Turn): Setback | undefined {
+  if (error?.code === "over_budget") return OVER_BUDGET;
+  return setbacks[status] ?? (mode === "ask" && sha ? STRAYED : undefined);
+}
+
 /** How a finished turn ended, and what can be done about it. */
-export function Outcome({ turn, repeatable }: { turn: Turn; repeatable: boolean }) {
-  const setback = setbacks[turn.status];
+export function Outcome({ turn, latest }: { turn: Turn; latest: boolean }) {
+  const { status, sha, mode, usage } = turn;
+  const setback = setbackOf(turn);
   return (
     <>
-      {turn.checks.map((check) => (
-        <Finding key={check.name} check={check} />
-      ))}
-      {setback && <SetbackView turn={turn} repeatable={repeatable} {...setback} />}
-      {turn.status === "accepted" && turn.sha && <Saved turn={turn} sha={turn.sha} />}
-      {turn.status === "unchanged" && (
-        <p className="text-xs text-muted">Nothing changed, so there is no new version.</p>
-      )}
+      {setback && <SetbackView turn={turn} repeatable={latest && setback !== STRAYED} {...setback} />}
+      <div className="flex flex-wrap items-center gap-x-2 text-xs text-muted empty:hidden">
+        {status === "accepted" && sha && <Saved turn={turn} sha={sha} />}
+        {status === "unchanged" && mode === "build" && <span>Nothing changed, so there is no new version.</span>}
+        <TurnUsage usage={usage} />
+      </div>
+      {status === "accepted" && latest && <OpenPreview />}
     </>
   );
 }
 
-function Finding({ check: { name, status, detail } }: { check: Check }) {
-  if (status !== "warn" && status !== "fail") return null;
+/** On a narrow screen the app is behind another tab. */
+function OpenPreview() {
+  const showPanel = use(ShowPanelContext);
   return (
-    <Fold
-      className="text-xs text-warn"
-      summary={
-        <>
-          <TriangleAlert className="size-3.5" />
-          The {name} check {status === "fail" ? "failed" : "has a warning"}
-        </>
-      }
-    >
-      <Output text={detail} className="mt-2 max-h-56" />
-    </Fold>
+    <Button icon={AppWindow} className="w-full lg:hidden" onClick={() => showPanel("Preview")}>
+      Open the app
+    </Button>
   );
 }
 
@@ -63,7 +65,7 @@ function Saved({ turn, sha }: { turn: Turn; sha: string }) {
   const version = useWorkspace().timeline.find(sha);
   const [showDiff, setShowDiff] = useState(false);
   return (
-    <div className="flex items-center gap-2 text-xs text-muted">
+    <div className="flex items-center gap-2">
       <CircleCheck className="size-3.5 text-accent" />
       Saved as {version ? `version ${version.number}` : "a version"}
       <button type="button" className="link py-1" onClick={() => setShowDiff(true)}>
@@ -86,6 +88,7 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
   const { app, timeline } = useWorkspace();
   const move = useMove();
   const repeat = useMutation({ mutationFn: () => repeatTurn(app.id, turn) });
+  const [showUsage, setShowUsage] = useState(false);
   const { sha, error } = turn;
   const kept = sha && leadsToHead(timeline, sha);
   const running = Boolean(app.running_turn);
@@ -112,7 +115,13 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
             Check the key
           </Button>
         )}
+        {error?.code === "over_budget" && (
+          <Button small onClick={() => setShowUsage(true)}>
+            See the budgets
+          </Button>
+        )}
       </div>
+      {showUsage && <UsageDialog onClose={() => setShowUsage(false)} />}
     </Callout>
   );
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { aTurn, minute } from "../api/fixtures";
 import type { components } from "../api/schema.gen";
-import type { AppEvent, Progress } from "../api/types";
+import type { AppEvent, Permission, Progress } from "../api/types";
 import { emptyChat, foldEvents } from "./fold";
 
 type Kind = components["schemas"]["EventKind"];
@@ -71,4 +71,29 @@ test("changes nothing in the earlier chat, and shares its untouched turns", () =
 
 test("passes over the words of a turn that it never saw begin", () => {
   expect(foldEvents(emptyChat, log(text("Stray")))).toEqual({ lastId: 1, items: [] });
+});
+
+test("checks, repairs and questions keep their order, and an answer replaces its question", () => {
+  const turn_id = "t1";
+  const permission = (id: number, status: Permission["status"]): Kind => ({
+    type: "permission",
+    turn_id,
+    permission: { id, status, title: "Run it", options: [] },
+  });
+  const events = log(
+    begin(),
+    permission(1, "automatic"),
+    permission(2, "waiting"),
+    { type: "checks", turn_id, round: 0, checks: null },
+    { type: "checks", turn_id, round: 0, checks: [{ name: "build", status: "fail", detail: "" }] },
+    { type: "repair", turn_id, round: 1 },
+    permission(2, "timed_out"),
+    { type: "checks", turn_id, round: 1, checks: null },
+  );
+  expect(foldEvents(emptyChat, events).items).toMatchObject([
+    {
+      checking: true,
+      blocks: [{ key: 3, permission: { status: "timed_out" } }, { type: "checks" }, { type: "repair" }],
+    },
+  ]);
 });

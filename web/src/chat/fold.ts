@@ -1,7 +1,13 @@
-import type { AppEvent, PlanEntry, Step, Turn } from "../api/types";
+import type { AppEvent, Check, Permission, PlanEntry, Step, Turn } from "../api/types";
 
 /** One part of an answer. Its `key` is the id of the event that began it. */
-export type Block = { key: number } & ({ type: "text" | "thought"; text: string } | { type: "steps"; steps: Step[] });
+export type Block = { key: number } & (
+  | { type: "text" | "thought"; text: string }
+  | { type: "steps"; steps: Step[] }
+  | { type: "checks"; checks: Check[] }
+  | { type: "repair"; round: number }
+  | { type: "permission"; permission: Permission }
+);
 
 export interface Exchange {
   type: "exchange";
@@ -9,9 +15,12 @@ export interface Exchange {
   turn: Turn;
   blocks: Block[];
   plan: PlanEntry[];
+  /** A round of checks has begun and not ended. */
+  checking: boolean;
 }
 
-export type ChatItem = Exchange | { type: "notice"; key: number; message: string };
+export type ChatItem =
+  Exchange | { type: "notice"; key: number; message: string } | { type: "new_conversation"; key: number };
 
 export interface Chat {
   lastId: number;
@@ -40,7 +49,8 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
     switch (event.type) {
       case "turn": {
         const { turn } = event;
-        if (!update(turn.id, () => ({ turn }))) items.push({ type: "exchange", key, turn, blocks: [], plan: [] });
+        if (!update(turn.id, () => ({ turn })))
+          items.push({ type: "exchange", key, turn, blocks: [], plan: [], checking: false });
         break;
       }
       case "text":
@@ -52,6 +62,24 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
         break;
       case "plan":
         update(event.turn_id, () => ({ plan: event.entries }));
+        break;
+      case "checks": {
+        const { checks } = event;
+        const ended: Block[] = checks?.length ? [{ key, type: "checks", checks }] : [];
+        update(event.turn_id, ({ blocks }) => ({ checking: !checks, blocks: [...blocks, ...ended] }));
+        break;
+      }
+      case "repair":
+        update(event.turn_id, ({ blocks }) => ({ blocks: [...blocks, { key, type: "repair", round: event.round }] }));
+        break;
+      case "permission":
+        update(event.turn_id, ({ blocks }) => ({ blocks: withPermission(blocks, key, event.permission) }));
+        break;
+      case "usage":
+        update(event.turn_id, ({ turn }) => ({ turn: { ...turn, usage: event.usage } }));
+        break;
+      case "new_conversation":
+        items.push({ type: "new_conversation", key });
         break;
       case "notice":
         items.push({ type: "notice", key, message: event.message });
@@ -66,6 +94,14 @@ function withText(blocks: Block[], key: number, type: "text" | "thought", text: 
   if (last?.type === type) return blocks.with(-1, { ...last, text: last.text + text });
   // Models often send a blank line between tool calls, which would split their list.
   return text.trim() ? [...blocks, { key, type, text }] : blocks;
+}
+
+function withPermission(blocks: Block[], key: number, permission: Permission): Block[] {
+  // The maker was not asked, and the step itself is listed.
+  if (permission.status === "automatic") return blocks;
+  const asked = blocks.find((block) => block.type === "permission" && block.permission.id === permission.id);
+  const block: Block = { key: asked?.key ?? key, type: "permission", permission };
+  return asked ? blocks.with(blocks.indexOf(asked), block) : [...blocks, block];
 }
 
 function withStep(blocks: Block[], key: number, step: Step): Block[] {

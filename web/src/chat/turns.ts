@@ -9,6 +9,11 @@ export async function startTurn(id: string, body: NewTurn) {
   await refreshApp(id);
 }
 
+/** For a prompt that a button sends, with no prompt box to ask for a model first. */
+export async function startTurnWithModel(id: string, body: NewTurn) {
+  if (await ensureModel()) await startTurn(id, body);
+}
+
 export async function playTourStep(id: string) {
   await call(api.POST("/api/v1/apps/{id}/tour", forApp(id)));
   await refreshApp(id);
@@ -19,12 +24,20 @@ export async function cancelTurn(id: string, turn: string) {
   await refreshApp(id);
 }
 
+export async function resumeQueue(id: string) {
+  await call(api.POST("/api/v1/apps/{id}/queue/resume", forApp(id)));
+  await refreshApp(id);
+}
+
+export async function startConversation(id: string) {
+  await call(api.POST("/api/v1/apps/{id}/new-conversation", forApp(id)));
+}
+
 /** Sends a turn's prompt and images again. */
 export async function repeatTurn(id: string, turn: Turn) {
   if (turn.recording) return playTourStep(id);
-  if (!(await ensureModel())) return;
   const images = await Promise.all(turnImageUrls(id, turn).map(fetchImage));
-  await startTurn(id, { prompt: turn.prompt, images });
+  await startTurnWithModel(id, { prompt: turn.prompt, mode: turn.mode, images });
 }
 
 async function fetchImage(url: string) {

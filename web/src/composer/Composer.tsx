@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { ArrowUp, ImagePlus, Square } from "lucide-react";
+import { ArrowUp, ImagePlus, ListPlus, MessageCircleQuestion, Square } from "lucide-react";
 import { type ClipboardEvent, type DragEvent, type KeyboardEvent, type Ref, useRef, useState } from "react";
 import { ModelButton } from "../model/ModelButton";
 import { Button, IconButton } from "../ui/Button";
@@ -12,13 +12,15 @@ interface Props {
   placeholder: string;
   /** The page's main element: taller, and focused at once. */
   prominent?: boolean;
-  /** Given while a turn runs, when Stop takes the place of Send. */
+  /** Given while a turn runs, when Stop takes the place of Send and a prompt joins the queue. */
   running?: { stop(): void; stopping: boolean };
+  /** Given where the agent can be asked without changing anything. */
+  ask?: { on: boolean; toggle(): void };
   onFocus?(): void;
   ref?: Ref<HTMLTextAreaElement>;
 }
 
-export function Composer({ state, placeholder, prominent, running, onFocus, ref }: Props) {
+export function Composer({ state, placeholder, prominent, running, ask, onFocus, ref }: Props) {
   const picker = useRef<HTMLInputElement>(null);
   const [dragging, setDragging] = useState(false);
 
@@ -26,8 +28,7 @@ export function Composer({ state, placeholder, prominent, running, onFocus, ref 
     // Enter also confirms a word in an input method, which Safari reports only by key code.
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229) return;
     event.preventDefault();
-    if (running) state.setProblem("The agent is still working. Wait for it or press Stop, then send this.");
-    else state.send();
+    state.send();
   }
 
   function onPaste(event: ClipboardEvent) {
@@ -92,8 +93,26 @@ export function Composer({ state, placeholder, prominent, running, onFocus, ref 
             }}
           />
           <IconButton icon={ImagePlus} label="Attach images" onClick={() => picker.current?.click()} />
-          <ModelButton />
+          {ask && (
+            <Button
+              small
+              look="ghost"
+              icon={MessageCircleQuestion}
+              aria-pressed={ask.on}
+              title="Talk without changing the app"
+              className="aria-pressed:bg-accent-soft! aria-pressed:text-accent!"
+              onClick={ask.toggle}
+            >
+              Ask
+            </Button>
+          )}
+          {!running && <ModelButton />}
           <span className="flex-1" />
+          {running && state.text.trim() && (
+            <Button type="submit" look="primary" icon={ListPlus} busy={state.busy} className="mr-1.5">
+              Queue
+            </Button>
+          )}
           {running ? (
             // The second half of a double click on Send lands here.
             <Button

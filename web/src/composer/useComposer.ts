@@ -44,7 +44,6 @@ export function useComposer(draftName: string, deliver: (turn: NewTurn) => Promi
     text: draft.text,
     attachments,
     problem,
-    setProblem,
     busy,
     sending: sending.isPending,
     addFiles: adding.mutate,

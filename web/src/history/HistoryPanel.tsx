@@ -31,7 +31,7 @@ export function HistoryPanel() {
           onClick={() => save.mutate()}
         />
       </div>
-      <div className="flex-1 overflow-y-auto px-2.5 pb-4">
+      <div className="flex-1 overflow-y-auto px-2.5 pt-px pb-4">
         <ol aria-label="History">
           {timeline.versions.map((version) => (
             <VersionRow key={version.sha} version={version} place={timeline.placeOf(version.sha)} />

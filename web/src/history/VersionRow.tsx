@@ -4,6 +4,7 @@ import { memo } from "react";
 import type { Version } from "../api/types";
 import { Badge } from "../ui/Badge";
 import { TimeAgo } from "../ui/TimeAgo";
+import { Thumbnail } from "./Thumbnail";
 import { type Place, versionTitle } from "./timeline";
 import { VersionActions } from "./VersionActions";
 
@@ -58,6 +59,10 @@ export const VersionRow = memo(function VersionRow({ version, place }: { version
           {kind && <Badge>{kind}</Badge>}
         </p>
       )}
+      <Thumbnail
+        version={version}
+        className={clsx("mt-1.5 w-32", (place === "ahead" || place === "aside") && "opacity-60")}
+      />
     </li>
   );
 });

@@ -9,8 +9,8 @@ export function ModelButton() {
   if (!status) return null;
   if (!status.model) {
     return (
-      <Button small look="ghost" icon={KeyRound} onClick={() => chooseModel()}>
-        Connect a model
+      <Button small look="ghost" icon={KeyRound} className="min-w-0 shrink!" onClick={() => chooseModel()}>
+        <span className="truncate">Connect a model</span>
       </Button>
     );
   }

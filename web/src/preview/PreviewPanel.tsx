@@ -3,6 +3,8 @@ import { ExternalLink, Monitor, RotateCw, Smartphone } from "lucide-react";
 import { useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
 import { IconButton } from "../ui/Button";
 import { useWorkspace } from "../workspace/context";
+import { AgentBrowser } from "./AgentBrowser";
+import { FixOffer } from "./FixOffer";
 import { nextFrame } from "./frame";
 import { FailedCover, LoadingCover, StatusLine } from "./PreviewStates";
 import { useWake } from "./sandbox";
@@ -11,7 +13,7 @@ import { useWake } from "./sandbox";
 const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-downloads";
 
 export function PreviewPanel() {
-  const { preview, preview_url } = useWorkspace().app;
+  const { preview, preview_url, running_turn } = useWorkspace().app;
   const [phone, setPhone] = useState(false);
   const [frame, tell] = useReducer(nextFrame, { generation: 0, holds: "nothing", server: preview.status });
   useEffect(() => tell(preview.status), [preview.status]);
@@ -64,6 +66,8 @@ export function PreviewPanel() {
         ) : (
           (frame.holds === "nothing" || frame.holds === "an error") && <LoadingCover />
         )}
+        {running_turn && <AgentBrowser />}
+        {preview.status !== "failed" && <FixOffer key={`faults of ${frame.generation}`} iframe={iframe} />}
       </div>
     </div>
   );

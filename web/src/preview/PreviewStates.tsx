@@ -2,12 +2,15 @@ import { CircleAlert, Moon, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { PreviewStatus } from "../api/types";
 import { useIsMoving } from "../history/useMove";
+import { MAX_TRACE_CHARS } from "../injected/messages";
+import { plainText } from "../lib/terminal";
 import { TemplateProgress } from "../shell/TemplateProgress";
 import { Button } from "../ui/Button";
 import { LogoMark } from "../ui/Logo";
 import { Output } from "../ui/Output";
 import { Waiting } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
+import { FixButton } from "./FixOffer";
 import { useSandboxAction, useWake } from "./sandbox";
 
 const waits: Partial<Record<PreviewStatus["status"], string>> = {
@@ -82,10 +85,13 @@ export function FailedCover({ message, log }: { message: string; log: string }) 
         <p>{message}</p>
       </div>
       {log && <Output tail text={log} className="max-h-64 w-full border" />}
-      <p className="text-muted">Restart it, undo the last change, or ask for a fix in the chat.</p>
-      <Button look="primary" icon={RotateCw} busy={sandbox.isPending} onClick={() => sandbox.mutate("restart")}>
-        Restart
-      </Button>
+      <p className="text-muted">Let the agent fix it, restart it, or undo the last change.</p>
+      <div className="flex gap-2">
+        <FixButton fault={{ message, trace: plainText(log).slice(-MAX_TRACE_CHARS) }} />
+        <Button icon={RotateCw} busy={sandbox.isPending} onClick={() => sandbox.mutate("restart")}>
+          Restart
+        </Button>
+      </div>
     </Cover>
   );
 }

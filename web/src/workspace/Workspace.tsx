@@ -1,9 +1,11 @@
 import { AppWindow, History, MessageSquare } from "lucide-react";
 import { Tabs } from "radix-ui";
+import { useState } from "react";
 import { ChatPanel } from "../chat/ChatPanel";
 import { HistoryPanel } from "../history/HistoryPanel";
 import { PreviewPanel } from "../preview/PreviewPanel";
 import { Header } from "./Header";
+import { ShowPanelContext } from "./panel";
 
 const panels = [
   { name: "Chat", Icon: MessageSquare, Panel: ChatPanel },
@@ -13,8 +15,9 @@ const panels = [
 
 /** Three columns on a wide screen, tabs on a narrow one. Every panel stays mounted, so the preview keeps its state. */
 export function Workspace() {
+  const [shown, show] = useState("Chat");
   return (
-    <Tabs.Root defaultValue="Chat" className="flex min-h-0 flex-1 flex-col">
+    <Tabs.Root value={shown} onValueChange={show} className="flex min-h-0 flex-1 flex-col">
       <Header />
       <main className="grid min-h-0 flex-1 grid-cols-1 grid-rows-1 lg:grid-cols-[clamp(20rem,27vw,28rem)_minmax(0,1fr)_clamp(15rem,19vw,19rem)]">
         {panels.map(({ name, Panel }) => (
@@ -25,7 +28,9 @@ export function Workspace() {
             tabIndex={-1}
             className="flex flex-col outline-none max-lg:col-start-1 max-lg:row-start-1 max-lg:data-[state=inactive]:invisible max-lg:data-[state=inactive]:opacity-0"
           >
-            <Panel />
+            <ShowPanelContext value={show}>
+              <Panel />
+            </ShowPanelContext>
           </Tabs.Content>
         ))}
       </main>

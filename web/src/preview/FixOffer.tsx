@@ -1,0 +1,55 @@
+import { useMutation } from "@tanstack/react-query";
+import { CircleAlert, Wrench, X } from "lucide-react";
+import type { RefObject } from "react";
+import { startTurnWithModel } from "../chat/turns";
+import { useIsMoving } from "../history/useMove";
+import { Button, IconButton } from "../ui/Button";
+import { Fold } from "../ui/Fold";
+import { Output } from "../ui/Output";
+import { useWorkspace } from "../workspace/context";
+import { type Fault, fixPrompt } from "./fault";
+import { useFault } from "./useFault";
+
+export function FixButton({ fault }: { fault: Fault }) {
+  const { app } = useWorkspace();
+  const fix = useMutation({ mutationFn: () => startTurnWithModel(app.id, { prompt: fixPrompt(fault) }) });
+  return (
+    <Button
+      look="primary"
+      icon={Wrench}
+      busy={fix.isPending}
+      disabled={Boolean(app.running_turn)}
+      onClick={() => fix.mutate()}
+    >
+      Fix this
+    </Button>
+  );
+}
+
+/** Offers to send an error that the maker hit to the agent. Nothing is sent without that click. */
+export function FixOffer({ iframe }: { iframe: RefObject<HTMLIFrameElement | null> }) {
+  const { app } = useWorkspace();
+  const { fault, dismiss } = useFault(iframe, app.preview_url);
+  const moving = useIsMoving();
+  // Code that is half written is expected to fail.
+  if (!fault || app.running_turn || moving) return null;
+  return (
+    <div
+      role="alert"
+      className="absolute inset-x-3 bottom-3 mx-auto max-w-xl animate-rise space-y-1 rounded-xl border bg-card p-3 shadow-float"
+    >
+      <div className="flex items-center gap-2">
+        <CircleAlert className="text-danger" />
+        <p className="flex-1 font-medium">The app hit an error</p>
+        <FixButton fault={fault} />
+        <IconButton icon={X} label="Ignore this error" onClick={dismiss} />
+      </div>
+      <Fold
+        className="text-xs text-muted"
+        summary={<span className="line-clamp-2 wrap-anywhere">{fault.message}</span>}
+      >
+        <Output text={fault.trace || fault.message} className="mt-2 max-h-48" />
+      </Fold>
+    </div>
+  );
+}

@@ -1,0 +1,80 @@
+import { useQuery } from "@tanstack/react-query";
+import { appUsageQuery, spendingQuery } from "../api/queries";
+import type { Budget, Usage } from "../api/types";
+import { count } from "../lib/words";
+import { Problem } from "../ui/Callout";
+import { Dialog } from "../ui/Dialog";
+import { Waiting } from "../ui/Spinner";
+import { useWorkspace } from "../workspace/context";
+import { describeUsage, dollars, tokens } from "./amounts";
+
+const limits: { key: keyof Budget; label: string; flag: string; format(amount: number): string }[] = [
+  { key: "turn_cost", label: "Cost of a turn", flag: "--turn-budget", format: dollars },
+  { key: "turn_tokens", label: "Tokens in a turn", flag: "--turn-tokens", format: tokens },
+  { key: "turn_steps", label: "Steps in a turn", flag: "--step-limit", format: String },
+  { key: "day_cost", label: "Cost of a day", flag: "--day-budget", format: dollars },
+  { key: "day_tokens", label: "Tokens in a day", flag: "--day-tokens", format: tokens },
+];
+
+export function UsageDialog({ onClose }: { onClose(): void }) {
+  const app = useQuery(appUsageQuery(useWorkspace().app.id));
+  const spending = useQuery(spendingQuery);
+  const error = app.error ?? spending.error;
+  return (
+    <Dialog
+      title="Usage and budgets"
+      description="Costs are shown where the model's price is known. Undo and redo use no model."
+      onClose={onClose}
+    >
+      <Problem>{error?.message}</Problem>
+      {app.data && spending.data ? (
+        <>
+          <div className="grid gap-2 sm:grid-cols-2">
+            <Total title="This app" usage={app.data} />
+            <Total title="All apps today (UTC)" usage={spending.data.today} />
+          </div>
+          <Limits budget={spending.data.budget} />
+        </>
+      ) : (
+        !error && <Waiting>Adding it up…</Waiting>
+      )}
+    </Dialog>
+  );
+}
+
+function Total({ title, usage }: { title: string; usage: Usage }) {
+  return (
+    <section className="rounded-xl bg-well p-3">
+      <h3 className="text-xs text-muted">{title}</h3>
+      <p className="font-semibold">{describeUsage(usage)}</p>
+      <p className="text-xs text-muted">
+        {count(usage.requests, "request")}
+        {usage.cached_tokens > 0 && `, ${tokens(usage.cached_tokens)} cached`}
+      </p>
+    </section>
+  );
+}
+
+function Limits({ budget }: { budget: Budget }) {
+  return (
+    <section className="space-y-1">
+      <h3 className="font-semibold">Budgets</h3>
+      <p className="text-xs text-muted">
+        A turn ends when it reaches one. To change one, start the server with the flag beside it.
+      </p>
+      <dl className="divide-y">
+        {limits.map(({ key, label, flag, format }) => {
+          const limit = budget[key];
+          return (
+            <div key={key} className="flex justify-between gap-3 py-1.5">
+              <dt>
+                {label} <code className="text-xs whitespace-nowrap text-muted">{flag}</code>
+              </dt>
+              <dd className="shrink-0 font-medium">{typeof limit === "number" ? format(limit) : "No limit"}</dd>
+            </div>
+          );
+        })}
+      </dl>
+    </section>
+  );
+}
