@@ -1,6 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import type { components } from "../../web/src/api/schema.gen";
 import type { Model } from "./model";
 import { Program, TARGET } from "./program";
@@ -63,6 +66,12 @@ export class Server {
     return this.signInLink.origin;
   }
 
+  /** Takes effect at the next start. */
+  configure(toml: string) {
+    this.env.TAKEBACK_CONFIG = join(this.folder, "config.toml");
+    writeFileSync(this.env.TAKEBACK_CONFIG, toml);
+  }
+
   /** Starts it, on the port that it had before if it ran before. */
   async start() {
     const listen = `127.0.0.1:${this.program?.url.port ?? 0}`;
@@ -88,9 +97,9 @@ export class Server {
       headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
       body: typeof body === "object" ? JSON.stringify(body) : body,
     });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${text}`);
-    return text && JSON.parse(text);
+    const reply = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${reply}`);
+    return reply && JSON.parse(reply);
   }
 
   /** A new app, with each of `files` saved as a version. */
@@ -102,6 +111,13 @@ export class Server {
 
   async writeFile(app: App, path: string, content: string) {
     await this.api("PUT", `/apps/${app.id}/files/${path}`, content);
+  }
+
+  /** What the app's dev server now gives for a path. Node cannot resolve a preview's name, nor `fetch` set its Host. */
+  async previewText(app: App, path: string): Promise<string> {
+    const { host, port } = new URL(app.preview_url);
+    const [response] = await once(get(`http://127.0.0.1:${port}/${path}`, { headers: { host } }), "response");
+    return text(response);
   }
 
   async stateOf(app: App): Promise<App["state"]> {

@@ -2,15 +2,16 @@
 
 import { watchFaults } from "./faults";
 import type { PreviewMessage } from "./messages";
-import { watchHotUpdates } from "./updates";
+import { followHotUpdates } from "./updates";
 
 const builder = document.currentScript?.dataset.builder;
 // A framework that hydrates the whole document would trip over an element that it did not render.
 document.currentScript?.remove();
 
-if (builder && parent !== window) {
-  const post = (message: PreviewMessage) => parent.postMessage(message, builder);
-  post({ type: "takeback:new-code" });
-  watchHotUpdates(() => post({ type: "takeback:new-code" }));
-  watchFaults((message, trace) => post({ type: "takeback:fault", message, trace }));
+function post(message: PreviewMessage) {
+  if (builder && parent !== window) parent.postMessage(message, builder);
 }
+
+post({ type: "takeback:new-code" });
+followHotUpdates(() => post({ type: "takeback:new-code" }));
+watchFaults((message, trace) => post({ type: "takeback:fault", message, trace }));

@@ -1,19 +1,27 @@
 import type { ViteHotContext } from "vite/types/hot.js";
 
-/** Calls `onUpdate` just before Vite swaps new code into the page. Without Vite it never does. */
-export function watchHotUpdates(onUpdate: () => void) {
-  addEventListener("DOMContentLoaded", async () => {
+interface ViteClient {
+  createHotContext?(path: string): ViteHotContext;
+}
+
+/** Sees to it that no hot update is lost on this page, and calls `onUpdate` before each. Without Vite it does nothing. */
+export function followHotUpdates(onUpdate: () => void) {
+  let neverStarted = false;
+  const onEarlyError = ({ target }: Event) => {
+    neverStarted ||= target === window || (target instanceof HTMLScriptElement && target.type === "module");
+  };
+  addEventListener("error", onEarlyError, true);
+
+  async function onLoaded() {
+    removeEventListener("error", onEarlyError, true);
     const client = document.querySelector<HTMLScriptElement>("script[src$='/@vite/client']");
     if (!client) return;
-    const vite: { createHotContext?(path: string): ViteHotContext } = await import(/* @vite-ignore */ client.src).catch(
-      () => ({}),
-    );
-    let newest = 0;
-    vite.createHotContext?.("/__takeback").on("vite:beforeUpdate", ({ updates }) => {
-      // The proxy repeats an update that a loading page may have missed.
-      const time = Math.max(...updates.map(({ timestamp }) => timestamp));
-      if (time > newest) onUpdate();
-      newest = Math.max(newest, time);
-    });
-  });
+    const vite: ViteClient = await import(/* @vite-ignore */ client.src).catch(() => ({}));
+    const hot = vite.createHotContext?.("/__takeback");
+    // Swapping in a mended module does not run the entry module that it had made fail.
+    hot?.on("vite:beforeUpdate", () => (neverStarted ? location.reload() : onUpdate()));
+    // The proxy holds updates back until it hears this.
+    hot?.send("takeback:loaded");
+  }
+  addEventListener("DOMContentLoaded", onLoaded, { once: true });
 }

@@ -2,9 +2,12 @@
 //!
 //! Vite's client reloads the page whenever it loses this socket and finds the server again. So the proxy
 //! holds the browser's end itself: it stays open while the app sleeps, and never wakes it.
+//!
+//! A page that is loading misses updates: first it has no socket, then it drops those for modules that it
+//! has fetched and not yet run. So the proxy opens Vite's end before the browser gets the page, and passes
+//! on what has come in once the page says that it has loaded.
 
 use std::{
-    collections::{BTreeMap, HashMap},
     sync::{Arc, Weak},
     time::Duration,
 };
@@ -16,7 +19,7 @@ use axum::{
 };
 use futures::{SinkExt, StreamExt};
 use http::{
-    StatusCode,
+    HeaderValue, StatusCode, Uri,
     header::{
         CONNECTION, SEC_WEBSOCKET_ACCEPT, SEC_WEBSOCKET_EXTENSIONS, SEC_WEBSOCKET_KEY,
         SEC_WEBSOCKET_PROTOCOL, UPGRADE,
@@ -25,13 +28,13 @@ use http::{
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use takeback_engine::App;
-use takeback_proto::AppId;
-use tokio::time::{Instant, sleep_until, timeout};
+use takeback_proto::{AppId, guest::layout::DEV_PORT};
+use takeback_sandbox::{Guest, wire::Stream};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_tungstenite::{
     WebSocketStream,
-    tungstenite::{Message, handshake::derive_accept_key, protocol::Role},
+    tungstenite::{Message, client::IntoClientRequest, handshake::derive_accept_key, protocol::Role},
 };
 
 use super::upstream;
@@ -39,12 +42,13 @@ use super::upstream;
 const UPDATES: &str = "vite-hmr";
 /// The client opens this one to learn that the server is back.
 const PING: &str = "vite-ping";
-const RELOAD: &str = r#"{"type":"full-reload"}"#;
-/// A page that has just connected may have fetched a module and not yet run it, and so drops its updates.
-const STILL_LOADING: Duration = Duration::from_secs(3);
-const REPEAT_AFTER: Duration = Duration::from_millis(800);
-/// How long a reloading page may take to connect again.
-const LINGER: Duration = Duration::from_secs(10);
+/// The injected script sends this event once the page has run its modules.
+const LOADED: &str = r#""event":"takeback:loaded""#;
+/// How long a page may take to open its socket, and then again to say that it has loaded.
+const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
+/// A dev server that is not Vite may never answer the handshake.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(3);
+const MAX_EARLY_SOCKETS_PER_APP: usize = 8;
 
 type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
@@ -56,19 +60,28 @@ pub fn protocol(request: &Request) -> Option<&'static str> {
     [UPDATES, PING].into_iter().find(|protocol| asked == protocol)
 }
 
-/// Whether an update came after the page was last requested, while no browser was listening.
-type Missed = Mutex<bool>;
+/// A socket to Vite that waits for its page. Nothing reads it, so it keeps what Vite says meanwhile.
+type Early = Mutex<Option<Socket>>;
 
 #[derive(Default)]
 pub struct HotReload {
-    missed: Mutex<HashMap<AppId, Weak<Missed>>>,
+    /// Oldest first.
+    early: Mutex<Vec<(AppId, Weak<Early>)>>,
 }
 
 impl HotReload {
-    pub fn page_requested(&self, app: &App) {
-        if let Some(missed) = self.missed.lock().get(app.id()).and_then(Weak::upgrade) {
-            *missed.lock() = false;
+    /// Starts listening for a page that is about to be sent to the browser.
+    pub async fn listen_early(&self, app: &App, guest: &Guest) {
+        if self.early_sockets(app).len() >= MAX_EARLY_SOCKETS_PER_APP {
+            return;
         }
+        let Ok(Some(socket)) = timeout(HANDSHAKE_TIMEOUT, connect_early(guest)).await else { return };
+        let early = Arc::new(Mutex::new(Some(socket)));
+        self.early.lock().push((app.id().clone(), Arc::downgrade(&early)));
+        tokio::spawn(async move {
+            sleep(LOAD_TIMEOUT).await;
+            drop(early);
+        });
     }
 
     pub async fn accept(
@@ -86,11 +99,12 @@ impl HotReload {
                 () = app.preview_key_revoked(key) => return StatusCode::NOT_FOUND.into_response(),
             }
         } else {
-            let (key, missed) = (key.to_owned(), self.missed_by(&app));
+            let key = key.to_owned();
+            let early = self.early_sockets(&app).pop().and_then(|early| early.lock().take());
             tokio::spawn(async move {
                 let Some(browser) = open(browser, Role::Server).await else { return };
                 tokio::select! {
-                    _ = relay(&app, browser, request, &missed) => {}
+                    _ = relay(&app, browser, request, early) => {}
                     () = app.preview_key_revoked(&key) => {}
                 }
             });
@@ -104,56 +118,44 @@ impl HotReload {
         (StatusCode::SWITCHING_PROTOCOLS, headers).into_response()
     }
 
-    fn missed_by(&self, app: &App) -> Arc<Missed> {
-        let mut by_app = self.missed.lock();
-        by_app.retain(|_, missed| missed.strong_count() > 0);
-        let missed = by_app.get(app.id()).and_then(Weak::upgrade).unwrap_or_default();
-        by_app.insert(app.id().clone(), Arc::downgrade(&missed));
-        missed
+    fn early_sockets(&self, app: &App) -> Vec<Arc<Early>> {
+        let mut all = self.early.lock();
+        all.retain(|(_, early)| early.upgrade().is_some_and(|early| early.lock().is_some()));
+        all.iter().filter(|(id, _)| id == app.id()).filter_map(|(_, early)| early.upgrade()).collect()
     }
 }
 
-async fn relay(app: &App, mut browser: Socket, request: Request, missed: &Missed) -> Option<()> {
-    let mut vite = while_open(&mut browser, connect(app, request)).await??;
-    let loaded_by = Instant::now() + STILL_LOADING;
-    if std::mem::take(&mut *missed.lock()) {
-        browser.send(Message::text(RELOAD)).await.ok()?;
-    }
-    let (mut to_repeat, mut repeat_at) = (Vec::new(), Instant::now());
+async fn relay(app: &App, mut browser: Socket, request: Request, early: Option<Socket>) -> Option<()> {
+    let mut loading = early.is_some();
+    let mut vite = match early {
+        Some(vite) => vite,
+        None => while_open(&mut browser, connect(app, request)).await??,
+    };
+    let loaded_by = Instant::now() + LOAD_TIMEOUT;
     loop {
         tokio::select! {
-            message = browser.next() => match message {
-                Some(Ok(message)) if is_data(&message) => drop(vite.send(message).await),
-                Some(Ok(_)) => {}
-                _ => break,
+            message = browser.next() => match message?.ok()? {
+                Message::Text(text) if text.contains(LOADED) => loading = false,
+                message if is_data(&message) => drop(vite.send(message).await),
+                _ => {}
             },
-            message = vite.next() => match message {
-                Some(Ok(message)) if is_data(&message) => {
-                    if has_type(&message, "update") && (Instant::now() < loaded_by || !to_repeat.is_empty()) {
-                        to_repeat.push(message.clone());
-                        repeat_at = Instant::now() + REPEAT_AFTER;
-                    }
-                    if browser.send(message).await.is_err() {
-                        break;
-                    }
-                }
+            () = sleep_until(loaded_by), if loading => loading = false,
+            message = vite.next(), if !loading => match message {
+                Some(Ok(message)) if is_data(&message) => browser.send(message).await.ok()?,
                 Some(Ok(_)) => {}
                 // The next Vite knows nothing of this page. Closing makes the page reload, once that can work.
                 _ => return while_open(&mut browser, app.preview_when_up()).await.map(drop),
             },
-            () = sleep_until(repeat_at), if !to_repeat.is_empty() => {
-                browser.send(newest_of_each(std::mem::take(&mut to_repeat))).await.ok()?;
-            }
         }
     }
+}
 
-    // If the page is reloading, what changes between its requests and its next socket would be lost on it.
-    let listen = async {
-        while let Some(Ok(message)) = vite.next().await {
-            *missed.lock() |= has_type(&message, "update") || has_type(&message, "full-reload");
-        }
-    };
-    timeout(LINGER, listen).await.ok()
+/// Vite asks for no token of a client that names no origin.
+async fn connect_early(guest: &Guest) -> Option<Socket> {
+    let mut request = "ws://localhost/".into_client_request().ok()?.map(|()| Body::empty());
+    *request.uri_mut() = Uri::from_static("/");
+    request.headers_mut().insert(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(UPDATES));
+    handshake(guest.connect_port(DEV_PORT).await.ok()?, request).await
 }
 
 /// Passes the browser's own handshake on, since Vite checks the token in it.
@@ -165,6 +167,10 @@ async fn connect(app: &App, request: Request) -> Option<Socket> {
     };
     let mut request = request.map(|_| Body::empty());
     request.headers_mut().remove(SEC_WEBSOCKET_EXTENSIONS);
+    handshake(port, request).await
+}
+
+async fn handshake(port: Stream, request: Request) -> Option<Socket> {
     open(hyper::upgrade::on(upstream::send(port, request).await.ok()?), Role::Client).await
 }
 
@@ -180,25 +186,6 @@ async fn while_open<T>(browser: &mut Socket, work: impl Future<Output = T>) -> O
     }
 }
 
-/// One update that names each module once, at its newest. A page that has that already does not notice it.
-fn newest_of_each(messages: Vec<Message>) -> Message {
-    let mut newest = BTreeMap::new();
-    for message in
-        messages.iter().filter_map(|message| serde_json::from_str::<Value>(message.to_text().ok()?).ok())
-    {
-        for update in message["updates"].as_array().into_iter().flatten() {
-            newest.insert((update["path"].to_string(), update["acceptedPath"].to_string()), update.clone());
-        }
-    }
-    Message::text(
-        json!({ "type": "update", "updates": newest.into_values().collect::<Vec<_>>() }).to_string(),
-    )
-}
-
 fn is_data(message: &Message) -> bool {
     message.is_text() || message.is_binary()
-}
-
-fn has_type(message: &Message, kind: &str) -> bool {
-    message.to_text().is_ok_and(|json| json.starts_with(&format!(r#"{{"type":"{kind}""#)))
 }

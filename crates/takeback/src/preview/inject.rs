@@ -51,11 +51,8 @@ impl Injector {
         is_shown
     }
 
-    /// Only the opening of the page is held back. The rest streams.
+    /// For a response that [`is_plain_html`]. Only the opening of the page is held back, and the rest streams.
     pub fn inject(&self, mut response: Response) -> Response {
-        if !is_plain_html(&response) {
-            return response;
-        }
         for name in [CONTENT_LENGTH, ETAG, LAST_MODIFIED, ACCEPT_RANGES] {
             response.headers_mut().remove(name);
         }
@@ -84,7 +81,7 @@ impl Injector {
     }
 }
 
-fn is_plain_html(response: &Response) -> bool {
+pub fn is_plain_html(response: &Response) -> bool {
     let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
     let kind = header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase();
     kind.starts_with("text/html")
@@ -138,7 +135,8 @@ mod tests {
     fn through(headers: &[(&str, &str)], body: Body) -> Response {
         let response =
             headers.iter().fold(Response::builder(), |built, &(name, value)| built.header(name, value));
-        Injector { tag: "@".into() }.inject(response.body(body).unwrap())
+        let response = response.body(body).unwrap();
+        if is_plain_html(&response) { Injector { tag: "@".into() }.inject(response) } else { response }
     }
 
     async fn bytes(response: Response) -> Bytes {

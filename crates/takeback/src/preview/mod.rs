@@ -35,15 +35,14 @@ impl Previews {
     pub async fn serve(&self, key: &str, request: Request) -> Response {
         let is_page =
             request.headers().get(ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
-        let mut response =
-            self.answer(key, request, is_page).await.unwrap_or_else(|notice| notice.render(is_page));
+        let mut response = self.answer(key, request).await.unwrap_or_else(|notice| notice.render(is_page));
         // The app cannot opt into the builder's process, and its address, a secret, is not sent to other sites.
         response.headers_mut().insert("origin-agent-cluster", HeaderValue::from_static("?1"));
         response.headers_mut().entry("referrer-policy").or_insert(HeaderValue::from_static("same-origin"));
         response
     }
 
-    async fn answer(&self, key: &str, mut request: Request, is_page: bool) -> Result<Response, Notice> {
+    async fn answer(&self, key: &str, mut request: Request) -> Result<Response, Notice> {
         let app = self.engine.app_with_preview_key(key).await.map_err(|error| match error.code() {
             ErrorCode::NotFound => Notice::no_such_app(),
             _ => Problem::from(error).into(),
@@ -55,9 +54,6 @@ impl Previews {
             return Ok(Injector::script());
         }
         let is_shown = Injector::prepare(&mut request);
-        if is_page {
-            self.hot_reload.page_requested(&app);
-        }
 
         let browser = hyper::upgrade::on(&mut request);
         let (awake, port) = loop {
@@ -72,6 +68,10 @@ impl Previews {
             }
         };
         let mut response = upstream::send(port, request).await?;
+        let gets_script = is_shown && inject::is_plain_html(&response);
+        if gets_script {
+            self.hot_reload.listen_early(&app, awake.guest()).await;
+        }
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             tokio::spawn(tunnel(app, key.to_owned(), browser, hyper::upgrade::on(&mut response)));
         } else if response.headers().contains_key(CONTENT_LENGTH) {
@@ -82,7 +82,7 @@ impl Previews {
             };
             response = response.map(|body| Body::new(body.map_frame(hold_awake)));
         }
-        Ok(if is_shown { self.injector.inject(response) } else { response })
+        Ok(if gets_script { self.injector.inject(response) } else { response })
     }
 }
 
