@@ -18,7 +18,7 @@ use takeback_testkit::{
     measure::{Samples, is_wanted, report},
     model::Reply,
 };
-use tokio::{net::TcpStream, time::sleep};
+use tokio::time::sleep;
 
 const SAMPLES: usize = 7;
 const ROUNDS: usize = 3;
@@ -136,14 +136,15 @@ async fn start_bare(server: &Server) -> tokio::process::Child {
         .spawn()
         .unwrap();
     let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-    let opens = async {
-        while TcpStream::connect(address).await.is_err() {
-            sleep(Duration::from_millis(3)).await;
+    let answers = async {
+        loop {
+            match http.get(format!("http://{address}/")).send().await {
+                Ok(page) => break page.error_for_status().unwrap().text().await.unwrap(),
+                Err(_) => sleep(Duration::from_millis(3)).await,
+            }
         }
     };
-    tokio::time::timeout(Duration::from_secs(60), opens).await.expect("Vite starts");
-    let page = http.get(format!("http://{address}/")).send().await.unwrap();
-    page.error_for_status().unwrap().text().await.unwrap();
+    tokio::time::timeout(Duration::from_secs(60), answers).await.expect("Vite starts");
     vite
 }
 

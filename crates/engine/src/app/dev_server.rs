@@ -121,7 +121,14 @@ impl Supervisor {
             }
             done = wanted;
 
-            let status = match service.borrow_and_update().clone() {
+            let state = service.borrow_and_update().clone();
+            if state == ServiceState::Ready {
+                self.sandbox.until_dev_server_answers().await;
+            }
+            if service.has_changed().unwrap_or(false) {
+                continue;
+            }
+            let status = match state {
                 ServiceState::Stopped | ServiceState::Starting => PreviewStatus::Starting,
                 ServiceState::Ready => PreviewStatus::Ready,
                 // Damaged packages are the one cause that can be cured from here, so that is tried once.

@@ -3,13 +3,17 @@
 mod pool;
 mod template;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use takeback_proto::{
     SandboxId, api::TemplateStatus, guest::layout::DEV_PORT, model::ModelGrant, random_name,
 };
 use takeback_sandbox::{Backend, Command, Guest, Service, ServiceState};
-use tokio::sync::{Mutex, watch};
+use tokio::{
+    io::{AsyncWriteExt, copy, sink},
+    sync::{Mutex, watch},
+    time::{sleep, timeout},
+};
 use tokio_util::sync::CancellationToken;
 
 pub use self::{pool::Pool, template::Template};
@@ -38,6 +42,27 @@ impl Sandbox {
         let command =
             Command::new(["node_modules/.bin/vite", "--host", "127.0.0.1", "--port", &port, "--strictPort"]);
         Ok(self.guest.start_service(Service { name: DEV_SERVER.into(), command, port: DEV_PORT }).await?)
+    }
+
+    /// An open port is not enough: Vite opens it once, just to see that it is free, before it serves on it.
+    pub async fn until_dev_server_answers(&self) {
+        timeout(Duration::from_secs(10), self.ask_dev_server("/", "text/x-vite-ping")).await.ok();
+    }
+
+    /// Asks again until there is an answer, or the dev server is no longer said to be ready.
+    async fn ask_dev_server(&self, path: &str, accept: &str) {
+        let request = format!(
+            "GET {path} HTTP/1.1\r\nHost: localhost\r\nAccept: {accept}\r\nConnection: close\r\n\r\n"
+        );
+        let request = request.as_bytes();
+        let ask = || async move {
+            let mut server = self.guest.connect_port(DEV_PORT).await.ok()?;
+            server.write_all(request).await.ok()?;
+            copy(&mut server, &mut sink()).await.ok().filter(|&bytes| bytes > 0)
+        };
+        while is_dev_server_ready(&self.guest) && ask().await.is_none() {
+            sleep(Duration::from_millis(5)).await;
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use takeback_proto::{
     api::TemplateStatus,
     guest::{
         files::{ApplyStep, Content, Root},
-        layout::{DEV_PORT, GATEWAY_PORT},
+        layout::GATEWAY_PORT,
     },
 };
 use takeback_sandbox::{Command, ServiceState, npm_registry};
@@ -119,14 +119,8 @@ impl Sandbox {
             return Err(Error::new(ErrorCode::SandboxFailed, message));
         }
         for path in FIRST_REQUESTS {
-            let mut server = self.guest.connect_port(DEV_PORT).await?;
-            let request = format!("GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
-            let exchange = async {
-                server.write_all(request.as_bytes()).await?;
-                tokio::io::copy(&mut server, &mut tokio::io::sink()).await
-            };
             // Warmth is a convenience, so a failure here is left for the first real request to meet.
-            tokio::time::timeout(Duration::from_secs(60), exchange).await.ok();
+            tokio::time::timeout(Duration::from_secs(60), self.ask_dev_server(path, "*/*")).await.ok();
         }
         Ok(())
     }
