@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Finds a Chromium for the browser tests, or downloads Playwright's into .tools.
+# Finds a Chromium for sandboxes and the browser tests, or downloads Playwright's into .tools.
 
 chromium_link=${root:?}/.tools/chromium
 
-# Exports CHROMIUM. Snaps do not count: they cannot read the tests' temporary folders.
+# Exports CHROMIUM. Snaps do not count: they cannot run in a sandbox.
 find_chromium() {
   local candidate path
   if [[ -n ${CHROMIUM:-} ]]; then
@@ -11,14 +11,17 @@ find_chromium() {
     export CHROMIUM=$path
     return
   fi
-  for candidate in chromium google-chrome "$chromium_link"; do
-    if path=$(command -v "$candidate") && [[ $path != /snap/* ]]; then
+  for candidate in chromium chromium-browser google-chrome google-chrome-stable "$chromium_link"; do
+    if path=$(command -v "$candidate") && ! is_a_snap "$path"; then
       export CHROMIUM=$path
       return
     fi
   done
   return 1
 }
+
+# Ubuntu's chromium-browser is a script that starts the snap.
+is_a_snap() { [[ $1 == /snap/* ]] || grep -qsI /snap/bin/ "$1"; }
 
 apt_chromium_is_a_snap() { grep -qsx 'ID=ubuntu' /etc/os-release; }
 

@@ -15,8 +15,8 @@ set_up() {
   mapfile -t packages < <(missing_packages)
   if [[ $purpose == check ]]; then
     have shellcheck || packages+=(shellcheck)
-    find_chromium || apt_chromium_is_a_snap || packages+=(chromium)
   fi
+  find_chromium || apt_chromium_is_a_snap || packages+=(chromium fonts-liberation fonts-noto-color-emoji)
 
   ((${#packages[@]} == 0)) || plan+=("system packages, as root: ${packages[*]}")
   ! apparmor_blocks_sandbox || plan+=("$apparmor_profile, as root, if bubblewrap needs it to make sandboxes")
@@ -24,8 +24,8 @@ set_up() {
   find_node || plan+=("Node.js $node_major into $node_dir")
   if [[ $purpose == check ]]; then
     find_rust && have_rust_linters || plan+=("rustfmt and clippy, with rustup")
-    find_chromium || ! apt_chromium_is_a_snap || plan+=("Chromium into $root/.tools, and its libraries as root")
   fi
+  find_chromium || ! apt_chromium_is_a_snap || plan+=("Chromium into $root/.tools, and its libraries as root")
   ((${#plan[@]})) || return 0
   say "This machine lacks a few things. Installing:"
   printf '    - %s\n' "${plan[@]}" >&2
@@ -36,7 +36,7 @@ set_up() {
   find_node || install_node
   if [[ $purpose == check ]]; then
     have_rust_linters || install_rust_linters
-    find_chromium || install_playwright_chromium
-    find_chromium || die "Chromium was installed but cannot be found. Set CHROMIUM to its path."
   fi
+  find_chromium || install_playwright_chromium
+  find_chromium || die "Chromium was installed but cannot be found. Set CHROMIUM to its path."
 }

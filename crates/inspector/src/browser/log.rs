@@ -17,6 +17,8 @@ const MAX_FRAMES: usize = 30;
 #[derive(Default)]
 pub struct Log {
     pub url: String,
+    /// Differs for each document that the page shows.
+    pub document: String,
     pub entries: VecDeque<Entry>,
     /// The app's own scripts that have arrived.
     pub scripts: Vec<String>,
@@ -28,6 +30,7 @@ pub struct Log {
 
 struct Request {
     url: String,
+    document: String,
     /// The app's document, or one of its own scripts.
     is_code: bool,
 }
@@ -77,20 +80,22 @@ impl Log {
                 let url = string(&params["request"]["url"]);
                 let is_document = params["type"] == "Document" && params["frameId"] == main_frame;
                 if is_document {
-                    *self = Self { url: std::mem::take(&mut self.url), ..Self::default() };
+                    self.entries.clear();
+                    self.scripts.clear();
                 }
                 if let Some(index) = self.own_requests.iter().position(|own| *own == url) {
                     self.own_requests.remove(index);
                 } else if params["loaderId"] != "" {
                     // A worker's script has no loader, and only the worker hears how its loading ends.
                     let is_code = (is_document || params["type"] == "Script") && url.starts_with(&app_url());
-                    self.loading.insert(id, Request { url, is_code });
+                    self.loading.insert(id, Request { url, document: string(&params["loaderId"]), is_code });
                 }
             }
-            "Network.responseReceived" => match params["response"]["status"].as_u64() {
-                Some(status @ 400..) => self.fail(&id, status, &format!("status {status}")),
-                _ => {}
-            },
+            "Network.responseReceived" => {
+                if let Some(status @ 400..) = params["response"]["status"].as_u64() {
+                    self.fail(&id, status, &format!("status {status}"));
+                }
+            }
             "Network.loadingFailed" if params["canceled"] == true => drop(self.loading.remove(&id)),
             "Network.loadingFailed" => self.fail(&id, 0, &string(&params["errorText"])),
             "Network.loadingFinished" => {
@@ -98,6 +103,9 @@ impl Log {
             }
             "Page.frameNavigated" if params["frame"]["parentId"].is_null() => {
                 self.url = string(&params["frame"]["url"]) + &string(&params["frame"]["urlFragment"]);
+                self.document = string(&params["frame"]["loaderId"]);
+                // Nothing more is heard of what the last one was loading.
+                self.loading.retain(|_, request| request.document == self.document);
             }
             "Page.navigatedWithinDocument" if params["frameId"] == main_frame => {
                 self.url = string(&params["url"]);
@@ -113,7 +121,7 @@ impl Log {
     }
 
     fn fail(&mut self, id: &str, status: u64, why: &str) {
-        let Some(Request { url, is_code }) = self.loading.remove(id) else { return };
+        let Some(Request { url, is_code, .. }) = self.loading.remove(id) else { return };
         let text = format!("{} did not load: {why}", clip(&url, 200));
         if !url.ends_with("/favicon.ico") {
             self.push(

@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::resident::Process;
 use crate::text::first_line;
 
+pub(super) const POLL: Duration = Duration::from_millis(25);
 const NAVIGATION_TIMEOUT: Duration = Duration::from_secs(40);
 
 pub struct Page {
@@ -112,7 +113,14 @@ impl Page {
 
     /// Returns once the document has begun to arrive.
     pub async fn navigate(&self, url: &str) -> Result<()> {
-        let answer = self.session.call_patiently("Page.navigate", json!({ "url": url }));
+        let arrived = self.next_document();
+        let answer = async {
+            tokio::select! {
+                biased;
+                answer = self.session.call_patiently("Page.navigate", json!({ "url": url })) => answer,
+                () = arrived => Ok(Value::Null),
+            }
+        };
         let answer = clock::timeout(NAVIGATION_TIMEOUT, answer).await;
         match answer.ok_or_else(|| Error::unable(format!("{url} did not answer.")))??["errorText"].as_str() {
             // An error status with no body, which the log has.
@@ -121,11 +129,19 @@ impl Page {
         }
     }
 
-    /// Leaves the app, and forgets all that it stored.
-    pub async fn clear_storage(&self) -> Result<()> {
-        self.navigate("about:blank").await?;
-        let what = json!({ "origin": super::app_url().trim_end_matches('/'), "storageTypes": "all" });
-        self.session.call("Storage.clearDataForOrigin", what).await.map(drop)
+    /// Chromium may never answer a call that a reload overtakes, so such a call is raced against this.
+    pub(super) fn next_document(&self) -> impl Future<Output = ()> {
+        let document = self.log().document.clone();
+        async move {
+            while self.log().document == document {
+                clock::sleep(POLL).await;
+            }
+        }
+    }
+
+    /// Whether its thread is free, or soon is.
+    pub async fn responds(&self) -> bool {
+        clock::timeout(Duration::from_secs(3), self.evaluate::<bool>("true")).await.is_some()
     }
 
     pub async fn resize(&self, Viewport { width, height, scale }: Viewport) -> Result<()> {
@@ -138,16 +154,6 @@ impl Page {
     pub async fn evaluate<T: DeserializeOwned>(&self, expression: &str) -> Result<T> {
         let params = json!({ "expression": expression, "awaitPromise": true, "returnByValue": true });
         returned(self.session.call("Runtime.evaluate", params).await?)
-    }
-
-    /// What the viewport shows once fonts are in and transitions are over, as a JPEG in base64.
-    pub async fn screenshot(&self) -> Result<String> {
-        match self.evaluate::<()>(include_str!("scripts/pose.js")).await {
-            Ok(()) | Err(Error::Refused(_)) => {}
-            Err(error) => return Err(error),
-        }
-        let format = json!({ "format": "jpeg", "quality": 75 });
-        Ok(string(&self.session.call("Page.captureScreenshot", format).await?["data"]))
     }
 }
 

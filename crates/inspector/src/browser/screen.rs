@@ -10,10 +10,12 @@ use tokio::sync::{mpsc, watch};
 
 use super::cdp::{Session, string};
 use super::{Page, Tab};
+use crate::clock;
 use crate::error::Result;
 
 /// Ten frames a second are enough to follow, and leave the processor to the app.
 const FRAME_GAP: Duration = Duration::from_millis(100);
+const FIRST_FRAME: Duration = Duration::from_secs(2);
 
 /// JPEG frames of each page that the agent has, for as long as they are read.
 pub fn frames(tab: &Tab) -> impl Stream<Item = Vec<u8>> + use<> {
@@ -50,7 +52,9 @@ async fn cast(session: &Session, target: &str, viewer: &mpsc::Sender<Vec<u8>>) -
     let format = json!({ "format": "jpeg", "quality": 60 });
     session.0.send("Page.startScreencast", format.clone());
     // A page at rest may send no frame by itself.
-    if let Ok(frame) = session.0.call("Page.captureScreenshot", format).await {
+    if let Some(Ok(frame)) =
+        clock::timeout(FIRST_FRAME, session.0.call("Page.captureScreenshot", format)).await
+    {
         show(&frame).await;
     }
     while let Some(event) = events.recv().await {

@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::json;
 
+use super::cdp::string;
 use super::log::Entry;
+use super::page::POLL;
 use super::{Page, ViteError};
 use crate::clock;
 use crate::error::{Error, Result};
 
-const POLL: Duration = Duration::from_millis(25);
+const MAX_SCREENSHOT_TRIES: usize = 3;
 /// How long a page that has all its code may stay blank.
 const BLANK_PATIENCE: Duration = Duration::from_secs(5);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(45);
@@ -40,6 +43,28 @@ impl Page {
         let slow =
             || Error::unable(format!("The page was still loading after {} seconds.", LOAD_TIMEOUT.as_secs()));
         clock::timeout(LOAD_TIMEOUT, watch).await.ok_or_else(slow)?
+    }
+
+    /// What the viewport shows once fonts are in and transitions are over, as a JPEG in base64.
+    pub async fn screenshot(&self) -> Result<String> {
+        for _ in 0..MAX_SCREENSHOT_TRIES {
+            let reloaded = self.next_document();
+            let capture = async {
+                self.evaluate::<()>(include_str!("scripts/pose.js")).await?;
+                self.session.call("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 75 })).await
+            };
+            tokio::select! {
+                answer = capture => match answer {
+                    Ok(picture) => return Ok(string(&picture["data"])),
+                    // Whether the page itself hangs is for a look at it to say.
+                    Err(Error::Refused(_) | Error::Hung) => {}
+                    Err(error) => return Err(error),
+                },
+                () = reloaded => {}
+            }
+            self.settle().await?;
+        }
+        Err(Error::unable("The page did not hold still for a picture."))
     }
 
     pub fn is_broken(&self, look: &Look) -> bool {

@@ -57,11 +57,7 @@ impl Renderer {
 
     pub async fn check(&self) -> Result<Rendered> {
         ensure_dev_server().await?;
-        let (_browser, page) = {
-            let mut spare = self.spare.lock().await;
-            self.page(spare.take()).await?
-        };
-        let rendered = match render(&page).await {
+        let rendered = match self.render().await {
             Err(error @ (Error::Hung | Error::Crashed)) => {
                 let mut findings = Findings::default();
                 let (summary, detail) = ("The app freezes or crashes as it opens.".into(), error.to_string());
@@ -75,11 +71,28 @@ impl Renderer {
         Ok(rendered)
     }
 
+    async fn render(&self) -> Result<Rendered> {
+        let mut loads = 1;
+        loop {
+            let (_browser, page) = self.page(self.spare.lock().await.take()).await?;
+            let (rendered, doubt) = load(&page).await?;
+            if doubt == Doubt::None || (doubt == Doubt::OldError && loads > 1) || loads == MAX_LOADS {
+                return Ok(rendered);
+            }
+            clock::sleep(GRACE * loads as u32).await;
+            loads += 1;
+        }
+    }
+
     async fn page(&self, spare: Option<Page>) -> Result<(Arc<Browser>, Page)> {
         let browser = self.browser.get().await?;
         let page = match spare.filter(Page::is_open) {
             Some(page) => page,
-            None => browser.throwaway_page(VIEWPORT).await?,
+            // A blank page that fails says nothing about the app.
+            None => browser
+                .throwaway_page(VIEWPORT)
+                .await
+                .map_err(|_| Error::unable("Chromium could not open a page."))?,
         };
         Ok((browser, page))
     }
@@ -90,19 +103,6 @@ async fn ensure_dev_server() -> Result<()> {
     connection.map(drop).map_err(|_| Error::unable("The app's dev server is not running."))
 }
 
-async fn render(page: &Page) -> Result<Rendered> {
-    let mut loads = 1;
-    loop {
-        let (rendered, doubt) = load(page).await?;
-        if doubt == Doubt::None || (doubt == Doubt::OldError && loads > 1) || loads == MAX_LOADS {
-            return Ok(rendered);
-        }
-        clock::sleep(GRACE * loads as u32).await;
-        page.clear_storage().await?;
-        loads += 1;
-    }
-}
-
 async fn load(page: &Page) -> Result<(Rendered, Doubt)> {
     page.navigate(&app_url()).await?;
     let (mut look, mut thumbnail) = (page.settle().await?, None);
@@ -110,7 +110,7 @@ async fn load(page: &Page) -> Result<(Rendered, Doubt)> {
         thumbnail =
             tokio::join!(page.screenshot(), clock::sleep(GRACE)).0.map(Some).or_else(
                 |error| match error {
-                    Error::Refused(_) => Ok(None),
+                    Error::Unable(_) => Ok(None),
                     error => Err(error),
                 },
             )?;

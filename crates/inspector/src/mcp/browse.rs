@@ -18,7 +18,13 @@ const SIDES: RangeInclusive<u32> = 200..=2560;
 const MAX_NEW_ERRORS: usize = 5;
 
 pub async fn run(tab: &Tab, call: BrowserCall) -> Result<Vec<ContentBlock>> {
-    let visit = tab.visit().await?;
+    let mut visit = tab.visit().await?;
+    // A hung page can't be left, and the code that hung it may have been mended since.
+    if matches!(call, BrowserCall::Navigate { .. }) && !visit.page.responds().await {
+        drop(visit);
+        tab.close();
+        visit = tab.visit().await?;
+    }
     match act(&visit.page, visit.is_new, call).await {
         Err(error @ (Error::Hung | Error::Crashed | Error::Closed)) => {
             tab.close();

@@ -1,5 +1,6 @@
 //! The checks and the agent's browser, in real sandboxes.
 
+mod checks;
 mod tools;
 
 use takeback_testkit::harness::{App, Server};

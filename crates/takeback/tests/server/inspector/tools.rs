@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use takeback_proto::inspect::{SCREEN_CONTENT_TYPE, SCREEN_PATH, STATUS_PATH};
-use takeback_testkit::harness::App;
+use takeback_testkit::harness::{App, eventually};
 
 use super::{assert_has, inspected_app};
 
@@ -52,6 +52,10 @@ async fn an_agent_uses_the_app_while_the_maker_watches() {
         app.node(&format!("{watch} console.log(screen.headers.get('content-type')); process.exit()")).await;
     assert_eq!((kind.trim(), status().await), (SCREEN_CONTENT_TYPE, json!({ "open": false, "url": null })));
 
+    let from_a_page =
+        format!("fetch(inspector + '{STATUS_PATH}', {{ headers: {{ origin: 'http://127.0.0.1:5173' }} }})");
+    assert_eq!(app.node(&format!("console.log(`${{(await {from_a_page}).status}}`)")).await, "403\n");
+
     let page = call(&app, "navigate", json!({ "url": "/notes?a=1" })).await;
     assert_has(&page, "heading \"Saved: none\"");
     assert_eq!(status().await["url"], "http://127.0.0.1:5173/notes?a=1");
@@ -97,15 +101,9 @@ async fn an_agent_uses_the_app_while_the_maker_watches() {
     // The hung page is replaced, with its storage.
     assert_has(&call(&app, "read_page", json!({})).await, "Saved: café 🍰");
 
-    let kill_browser = "for child in $(cat /proc/*/task/*/children 2>/dev/null); do
-          if grep -qs -- --remote-debugging-pipe /proc/$child/cmdline && ! grep -qs -- --type= /proc/$child/cmdline
-          then kill -9 $child; fi
-        done";
-    app.sh(kill_browser).await;
-    takeback_testkit::harness::eventually("the browser is gone", async || {
-        (status().await["open"] == false).then_some(())
-    })
-    .await;
+    // The profile's lock ends in the pid of the browser that holds it.
+    app.sh("lock=$(readlink ~/.browser/SingletonLock); kill -9 ${lock##*-}").await;
+    eventually("the browser is gone", async || (status().await["open"] == false).then_some(())).await;
     assert_has(&call(&app, "navigate", json!({})).await, "heading \"Saved: ");
 }
 
