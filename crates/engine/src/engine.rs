@@ -145,7 +145,8 @@ impl Engine {
         if new.git_url.is_some() {
             return refuse("This version of Takeback cannot import a repository. Leave git_url out.");
         }
-        let agent = self.shared.agent_named(new.agent.as_deref().unwrap_or(BUILT_IN_AGENT))?;
+        let agent =
+            self.shared.config.agents.get(new.agent.as_deref().unwrap_or(BUILT_IN_AGENT))?.name.clone();
         let (request, default_name) = match new.prompt {
             Some(_) if new.tour => return refuse("The tour plays a recording, and takes no prompt."),
             Some(prompt) => {
@@ -226,13 +227,6 @@ impl Engine {
 }
 
 impl Shared {
-    pub fn agent_named(&self, name: &str) -> Result<String> {
-        let message = format!("The only agent is \"{BUILT_IN_AGENT}\". Name that, or leave agent out.");
-        (name == BUILT_IN_AGENT)
-            .then(|| name.into())
-            .ok_or_else(|| Error::new(ErrorCode::BadRequest, message))
-    }
-
     fn describe_model(&self, model: ModelSettings) -> ModelInfo {
         let from_config = self.config.model.as_ref() == Some(&model);
         ModelInfo { provider: model.provider, name: model.name, base_url: model.base_url, from_config }

@@ -10,7 +10,7 @@ use hyper::{body::Incoming, client::conn::http1};
 use hyper_util::rt::TokioIo;
 use serde::de::DeserializeOwned;
 use takeback_proto::{ErrorCode, api::BrowserStatus, inspect};
-use takeback_sandbox::Guest;
+use takeback_sandbox::{Guest, ServiceState};
 use tokio::time::timeout;
 
 use crate::{App, Error, Result, input::shorten};
@@ -35,6 +35,32 @@ impl App {
         let frames = frames.ok().and_then(Result::ok).ok_or_else(closed)?;
         Ok(frames.into_data_stream().map_err(io::Error::other))
     }
+}
+
+/// Starts it, unless it is up. Without it a turn goes on, with no browser and no checks.
+pub async fn start(guest: &Guest) -> io::Result<()> {
+    let service = inspect::service();
+    let mut state = guest.watch_service(&service.name);
+    if matches!(*state.borrow(), ServiceState::Stopped | ServiceState::Failed { .. }) {
+        guest.start_service(service).await.map_err(io::Error::other)?;
+    }
+    let state = timeout(PATIENCE, state.wait_for(|state| *state != ServiceState::Starting)).await?;
+    match &*state.map_err(io::Error::other)? {
+        ServiceState::Ready => Ok(()),
+        ServiceState::Failed { message, .. } => Err(io::Error::other(shorten(message, 300))),
+        _ => Err(io::Error::other("it has stopped")),
+    }
+}
+
+/// Readies the browser and the builder. If that fails, the check is only slower.
+pub async fn warm(guest: &Guest) {
+    timeout(PATIENCE, send(guest, Method::POST, inspect::WARM_PATH)).await.ok();
+}
+
+pub async fn check(guest: &Guest) -> io::Result<inspect::Report> {
+    start(guest).await?;
+    read(guest, Method::POST, inspect::CHECK_PATH, Duration::from_secs(inspect::CHECK_SECONDS) + PATIENCE)
+        .await
 }
 
 async fn read<T: DeserializeOwned>(

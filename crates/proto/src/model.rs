@@ -1,9 +1,11 @@
 //! Which model answers, and how an agent in a sandbox reaches it.
 
-use std::fmt;
+use std::{fmt, pin::Pin, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use crate::{ApiError, api::Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -86,6 +88,19 @@ pub enum ModelSource {
 pub struct ModelGrant {
     pub token: Secret,
     pub source: ModelSource,
+    pub meter: Arc<dyn Meter>,
+}
+
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// The turn's say in each model request. The gateway counts, and the engine decides.
+pub trait Meter: fmt::Debug + Send + Sync {
+    /// Refuses a request once a budget is used up.
+    fn admit(&self) -> Pending<'_, Result<(), ApiError>>;
+    /// Follows each admitted request once, however it ended. It must not block.
+    fn record(&self, used: Usage);
+    /// An answer is held back until this resolves.
+    fn ready(&self) -> Pending<'_, ()>;
 }
 
 /// The variables that point the built-in agent at the gateway.

@@ -57,6 +57,14 @@ impl App {
         self.until(|life| (life.preview != PreviewStatus::Installing).then_some(())).await;
     }
 
+    /// Waits until the dev server is up or has failed on the files as they are now. It wakes nothing.
+    pub(crate) async fn dev_server_settled(&self) -> PreviewStatus {
+        self.revive_dev_server();
+        let is_settled =
+            |status: &PreviewStatus| !matches!(status, PreviewStatus::Starting | PreviewStatus::Installing);
+        self.until(|life| Some(life.preview.clone()).filter(is_settled)).await
+    }
+
     pub(super) fn reinstall(&self) {
         self.life.send_if_modified(|life| {
             // Without a sandbox, the record's flag sees to it at the next start.

@@ -22,6 +22,7 @@ pub use self::{
     apps::AppRecord,
     data::DataSnapshot,
     events::StoredEvent,
+    reports::{Faults, VersionReport},
     turns::{Memory, TurnRecord},
 };
 use crate::{Error, Result};

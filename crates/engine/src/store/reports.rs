@@ -1,13 +1,49 @@
+//! What the checks found in each version, and its picture.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sha2::{Digest, Sha256};
 use takeback_proto::{AppId, Sha};
 
-use super::{Tables, column::Text};
+use super::{
+    Tables,
+    column::{Json, Text},
+};
 use crate::Result;
 
+/// For each check that ran, the keys of its findings.
+pub type Faults = BTreeMap<String, BTreeSet<String>>;
+
+#[derive(Clone, Debug)]
+pub struct VersionReport {
+    pub faults: Faults,
+    pub thumbnail: Option<Vec<u8>>,
+}
+
 impl Tables<'_> {
+    pub fn put_report(self, app: &AppId, version: Sha, report: &VersionReport) -> Result<()> {
+        let digest = report.thumbnail.as_ref().map(|jpeg| Sha256::digest(jpeg)[..16].to_vec());
+        if let Some(jpeg) = &report.thumbnail {
+            self.run("INSERT OR IGNORE INTO thumbnails VALUES (?, ?, ?)", (Text(app), &digest, jpeg))?;
+        }
+        let sql = "INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)";
+        self.run(sql, (Text(app), Text(version), Json(&report.faults), digest))
+    }
+
+    pub fn faults_of(self, app: &AppId, version: Sha) -> Result<Option<Faults>> {
+        let sql = "SELECT faults FROM reports WHERE app = ? AND version = ?";
+        self.one(sql, (Text(app), Text(version)), |row| Ok(row.get::<_, Json<_>>(0)?.0))
+    }
+
     pub fn thumbnail(self, app: &AppId, version: Sha) -> Result<Option<Vec<u8>>> {
         let sql =
             "SELECT jpeg FROM reports JOIN thumbnails ON thumbnails.app = reports.app AND digest = thumbnail
                    WHERE reports.app = ? AND version = ?";
         self.one(sql, (Text(app), Text(version)), |row| row.get(0))
+    }
+
+    pub fn copy_report(self, from: &AppId, version: Sha, to: &AppId) -> Result<()> {
+        let Some(faults) = self.faults_of(from, version)? else { return Ok(()) };
+        self.put_report(to, version, &VersionReport { faults, thumbnail: self.thumbnail(from, version)? })
     }
 }

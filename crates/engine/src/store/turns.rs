@@ -5,7 +5,7 @@ use takeback_proto::{
 };
 
 use super::{
-    Tables,
+    Tables, VersionReport,
     column::{Columns, Json, Millis, Text},
 };
 use crate::{Attachment, Result};
@@ -15,6 +15,8 @@ pub struct TurnRecord {
     pub turn: Turn,
     pub memory: Option<Memory>,
     pub answer: String,
+    /// Stored with the turn's version, once it has one. It is not read back with the turn.
+    pub report: Option<VersionReport>,
 }
 
 /// An agent's state folder, and the ACP session to load from it.
@@ -36,7 +38,10 @@ pub struct TurnTrace {
 
 impl Tables<'_> {
     pub fn put_turn(self, app: &AppId, record: &TurnRecord) -> Result<()> {
-        let TurnRecord { turn, memory, answer } = record;
+        let TurnRecord { turn, memory, answer, report } = record;
+        if let Some((version, report)) = turn.sha.zip(report.as_ref()) {
+            self.put_report(app, version, report)?;
+        }
         self.run(
             "INSERT INTO turns VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
                 ?17, ?18, ?19, ?20)
@@ -145,7 +150,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<TurnRecord> {
         created_at: row.time("created_at")?,
         finished_at: row.get::<_, Option<Millis>>("finished_at")?.map(|time| time.0),
     };
-    Ok(TurnRecord { turn, memory: memory(row)?, answer: row.get("answer")? })
+    Ok(TurnRecord { turn, memory: memory(row)?, answer: row.get("answer")?, report: None })
 }
 
 fn memory(row: &Row) -> rusqlite::Result<Option<Memory>> {

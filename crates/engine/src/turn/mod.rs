@@ -2,12 +2,16 @@
 
 mod acp;
 mod agent;
+mod git_copy;
 mod memory;
+mod meter;
 mod permissions;
 mod queue;
 mod recorder;
 mod request;
 mod run;
+mod verdict;
+mod work;
 
 use std::sync::Arc;
 
@@ -39,6 +43,7 @@ pub(crate) struct RunningTurn {
 pub(crate) struct Slot {
     app: Arc<App>,
     stop: CancellationToken,
+    questions: Arc<Questions>,
 }
 
 impl Drop for Slot {
@@ -63,7 +68,7 @@ impl App {
     }
 
     pub async fn set_agent(self: &Arc<Self>, name: &str) -> Result<()> {
-        let agent = self.shared.agent_named(name)?;
+        let agent = self.shared.config.agents.get(name)?.name.clone();
         self.amend(|record| record.agent = agent).await
     }
 
@@ -175,8 +180,9 @@ impl App {
 
     fn take_slot(self: &Arc<Self>, id: TurnId) -> Option<Slot> {
         let stop = self.shared.shutting_down.child_token();
-        let turn = RunningTurn { id, stop: stop.clone(), questions: Arc::default() };
+        let questions = Arc::<Questions>::default();
+        let turn = RunningTurn { id, stop: stop.clone(), questions: questions.clone() };
         let taken = self.turn.send_if_modified(|slot| slot.is_none() && slot.replace(turn).is_none());
-        taken.then(|| Slot { app: self.clone(), stop })
+        taken.then(|| Slot { app: self.clone(), stop, questions })
     }
 }

@@ -2,9 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use takeback_proto::{EventKind, PlanEntry, Progress, Step, StepEdit, StepKind, TurnId};
-use tokio::{sync::mpsc, time::timeout};
-use tokio_util::sync::CancellationToken;
+use takeback_proto::{
+    EventKind, Permission, PermissionStatus, PlanEntry, Progress, Step, StepEdit, StepKind, TurnId,
+};
+use tokio::sync::{Notify, mpsc};
 
 use crate::{App, blocking, input::shorten, store::Survives};
 
@@ -20,6 +21,9 @@ pub enum Update {
     Thought(String),
     Step(StepUpdate),
     Plan(Vec<PlanEntry>),
+    Permission(Permission),
+    /// The engine's own word, in its place among the agent's.
+    Engine(Box<EventKind>),
 }
 
 /// What is `None` stays as it was.
@@ -31,29 +35,28 @@ pub struct StepUpdate {
     pub content: Option<(String, Vec<StepEdit>)>,
 }
 
-/// Records until `updates` closes, and returns the end of the answer. Cancels `hung` after a silence.
+/// Records until `updates` closes, and returns the end of the answer. Rings `heard` for each batch.
 pub async fn record(
     app: &Arc<App>,
     turn: &TurnId,
     mut updates: mpsc::Receiver<Update>,
-    patience: Duration,
-    hung: &CancellationToken,
+    heard: &Notify,
 ) -> String {
     let mut transcript = Transcript {
         turn_id: turn.clone(),
         steps: HashMap::new(),
+        waiting: HashMap::new(),
         answer: String::new(),
         events: Vec::new(),
     };
     let (mut batch, mut stored_bytes) = (Vec::new(), 0);
     loop {
-        let Ok(received) = timeout(patience, updates.recv_many(&mut batch, 1_024)).await else {
-            hung.cancel();
-            continue;
-        };
-        batch.drain(..).filter(|_| stored_bytes < MAX_TURN_BYTES).for_each(|update| transcript.add(update));
+        let received = updates.recv_many(&mut batch, 1_024).await;
+        heard.notify_waiters();
+        let is_kept = |update: &Update| stored_bytes < MAX_TURN_BYTES || matches!(update, Update::Engine(_));
+        batch.drain(..).filter(is_kept).for_each(|update| transcript.add(update));
         if received == 0 {
-            transcript.fail_open_steps();
+            transcript.close();
         }
         let (app, events) = (app.clone(), std::mem::take(&mut transcript.events));
         stored_bytes += serde_json::to_vec(&events).map_or(0, |json| json.len());
@@ -78,6 +81,7 @@ pub async fn record(
 struct Transcript {
     turn_id: TurnId,
     steps: HashMap<String, Step>,
+    waiting: HashMap<u32, Permission>,
     /// What the agent has said since its last step.
     answer: String,
     events: Vec<EventKind>,
@@ -89,6 +93,7 @@ impl Transcript {
         match &update {
             Update::Text(text) => self.answer += text,
             Update::Step(_) => self.answer.clear(),
+            Update::Engine(event) if matches!(**event, EventKind::Repair { .. }) => self.answer += "\n",
             _ => {}
         }
         match (update, self.events.last_mut()) {
@@ -97,6 +102,14 @@ impl Transcript {
             (Update::Text(text), _) => self.events.push(EventKind::Text { turn_id, text }),
             (Update::Thought(text), _) => self.events.push(EventKind::Thought { turn_id, text }),
             (Update::Plan(entries), _) => self.events.push(EventKind::Plan { turn_id, entries }),
+            (Update::Engine(event), _) => self.events.push(*event),
+            (Update::Permission(permission), _) => {
+                match permission.status {
+                    PermissionStatus::Waiting => self.waiting.insert(permission.id, permission.clone()),
+                    _ => self.waiting.remove(&permission.id),
+                };
+                self.events.push(EventKind::Permission { turn_id, permission });
+            }
             (Update::Step(update), _) => {
                 let step = self.advance(update);
                 // Only the latest state of a step is worth storing.
@@ -134,7 +147,12 @@ impl Transcript {
         step.clone()
     }
 
-    fn fail_open_steps(&mut self) {
+    /// Leaves nothing that looks as if it were still going on.
+    fn close(&mut self) {
+        for (_, permission) in self.waiting.drain() {
+            let permission = Permission { status: PermissionStatus::Withdrawn, ..permission };
+            self.events.push(EventKind::Permission { turn_id: self.turn_id.clone(), permission });
+        }
         for step in
             self.steps.values().filter(|step| matches!(step.status, Progress::Pending | Progress::Running))
         {

@@ -8,7 +8,7 @@ use takeback_proto::{
     model::ModelSource,
 };
 
-use super::BUILT_IN_AGENT;
+use super::{BUILT_IN_AGENT, meter};
 use crate::{Error, Result, app::now, engine::Shared, input, store::TurnRecord};
 
 pub struct Request {
@@ -35,9 +35,17 @@ impl Request {
         }
         let images =
             (1..).zip(&new.images).map(|(number, image)| decode(number, image)).collect::<Result<_>>()?;
-        let agent = shared.agent_named(new.agent.as_deref().unwrap_or(usual_agent))?;
-        let mode = new.mode.unwrap_or_default();
-        Ok(Self { prompt: new.prompt, images, model: live_model(shared)?, agent, mode })
+        let (agent, model) =
+            (shared.config.agents.get(new.agent.as_deref().unwrap_or(usual_agent))?, live_model(shared)?);
+        agent.check_model(&model)?;
+        meter::check_today(shared)?;
+        Ok(Self {
+            prompt: new.prompt,
+            images,
+            model,
+            agent: agent.name.clone(),
+            mode: new.mode.unwrap_or_default(),
+        })
     }
 
     /// A turn that has waited is answered by the model of the moment when it begins.
@@ -77,7 +85,7 @@ impl Request {
             created_at: now(),
             finished_at: None,
         };
-        TurnRecord { turn, memory: None, answer: String::new() }
+        TurnRecord { turn, memory: None, answer: String::new(), report: None }
     }
 }
 

@@ -1,59 +1,59 @@
 //! The course of a turn: open it, let the agent work, then accept the work or put it aside.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use takeback_history::Overflow;
 use takeback_proto::{
-    ApiError, ErrorCode, EventKind, Sha,
-    api::{OperationKind, TurnStatus},
+    EventKind, Sha,
+    api::{OperationKind, TurnMode, TurnStatus},
+    inspect,
     model::{ModelGrant, Secret},
     random_name,
 };
 use takeback_sandbox::Closed;
-use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
+use tokio::sync::{Notify, mpsc};
 
 use super::{
     Request, Slot,
-    agent::{Conversation, PermissionRequest, Setup},
-    memory, recorder,
+    agent::{Conversation, Setup},
+    git_copy, memory,
+    meter::TurnMeter,
+    recorder,
+    work::{Ending, Work},
 };
 use crate::{
     App, Result,
     app::{BY_HAND, Draft, Rescue, WriteLock, Writer, now},
-    blocking,
+    blocking, inspector,
     store::{Survives, TurnRecord},
 };
 
-/// An agent that has said nothing for this long has hung. It is longer than any one command may take.
-const HUNG_AFTER: Duration = Duration::from_secs(20 * 60);
-
-enum Ending {
-    Done,
-    Stopped,
-    Failed(ApiError),
-}
-
 pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
-    let (app, stop) = (slot.app.clone(), slot.stop.clone());
+    let app = slot.app.clone();
     let _in_use = app.mark_in_use();
     let mut lock = None;
     // Waking may have to wait for the template's packages, and Stop must not.
-    let ending = match stop.run_until_cancelled(app.wake()).await {
+    let ending = match slot.stop.run_until_cancelled(app.wake()).await {
         None => Ok(Ending::Stopped),
         Some(Err(error)) => Err(error),
-        Some(Ok(_)) => work(&app, lock.insert(app.lock().await), &mut record, &request, &stop).await,
+        Some(Ok(_)) => converse(&slot, lock.insert(app.lock().await), &mut record, &request).await,
     };
 
     record.turn.finished_at = Some(now());
     (record.turn.status, record.turn.error) =
         match ending.unwrap_or_else(|error| Ending::Failed(error.into())) {
+            Ending::Done if request.mode == TurnMode::Ask => (TurnStatus::Unchanged, None),
             Ending::Done => (TurnStatus::Accepted, None),
+            Ending::Rejected(setback) => (TurnStatus::Rejected, setback),
             Ending::Stopped if app.shared.shutting_down.is_cancelled() => (TurnStatus::Interrupted, None),
             Ending::Stopped => (TurnStatus::Cancelled, None),
             Ending::Failed(error) => (TurnStatus::Failed, Some(error)),
         };
-    let went_well = record.turn.status == TurnStatus::Accepted;
+    if !matches!(record.turn.status, TurnStatus::Accepted | TurnStatus::Rejected) {
+        // It was cut short, so the files may have changed since they were checked.
+        record.report = None;
+    }
+    let id = record.turn.id.clone();
     let ended = match lock {
         Some(lock) => lock.run(move |writer| writer.conclude(record)).await,
         None => {
@@ -64,78 +64,68 @@ pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
     if let Err(error) = ended {
         tracing::error!("a turn of {} could not be ended, and will count as interrupted: {error}", app.id);
     }
-    app.pass_on(slot, went_well).await;
+    let status = app.turn(id).await.map(|turn| turn.status);
+    app.pass_on(slot, matches!(status, Ok(TurnStatus::Accepted | TurnStatus::Unchanged))).await;
     // Those who looked at the app on the turn's last event may have seen it still running.
     app.tell_async(EventKind::Changed).await;
 }
 
-async fn work(
-    app: &Arc<App>,
+/// Readies the sandbox and the agent, lets them work, and leaves neither the agent nor its grant behind.
+async fn converse(
+    slot: &Slot,
     lock: &WriteLock,
     record: &mut TurnRecord,
     request: &Request,
-    stop: &CancellationToken,
 ) -> Result<Ending> {
-    let agent = app.shared.config.agents.get(&record.turn.agent)?;
+    let Slot { app, stop, questions } = slot;
+    let agent = app.shared.config.agents.get(&request.agent)?;
     agent.check_model(&request.model)?;
-    let (opening, recalling) = (record.clone(), agent.clone());
-    let (sandbox, base, recollection) = lock
-        .run(move |writer| {
-            let base = writer.open_turn(opening)?;
-            let sandbox = writer.wake()?.sandbox.clone();
-            let recollection = memory::recall(writer.app, &sandbox, &recalling)?;
-            Ok((sandbox, base, recollection))
-        })
-        .await?;
+    let opening = record.clone();
+    let (base, sandbox) =
+        lock.run(move |writer| Ok((writer.open_turn(opening)?, writer.wake()?.sandbox.clone()))).await?;
     record.turn.base = base;
-    if stop.run_until_cancelled(app.packages_in_step()).await.is_none() {
-        return Ok(Ending::Stopped);
-    }
 
-    let grant = ModelGrant { token: Secret::new(random_name(32)), source: request.model.clone() };
-    sandbox.grant.send_replace(Some(grant.clone()));
+    let (its_sandbox, its_agent) = (sandbox.clone(), agent.clone());
+    let recalled = lock.run(move |writer| memory::recall(writer.app, &its_sandbox, &its_agent));
+    let readied = async {
+        let guest = &sandbox.guest;
+        tokio::join!(inspector::start(guest), git_copy::refresh(app, guest, base), app.packages_in_step()).0
+    };
+    let (recollection, Some(inspector)) = tokio::join!(recalled, stop.run_until_cancelled(readied)) else {
+        return Ok(Ending::Stopped);
+    };
+
+    let meter = Arc::new(TurnMeter::new(app.clone(), record.turn.id.clone()));
+    let token = Secret::new(random_name(32));
+    let grant = ModelGrant { token, source: request.model.clone(), meter: meter.clone() };
     let (updates, received) = mpsc::channel(256);
     let setup = Setup {
         agent: agent.clone(),
-        grant,
-        recollection,
-        mcp_servers: Vec::new(),
-        read_only: false,
-        updates,
-        on_permission: Arc::new(|request| Box::pin(std::future::ready(allow(request)))),
+        grant: grant.clone(),
+        recollection: recollection?,
+        mcp_servers: inspector.iter().map(|()| ("takeback".into(), inspect::mcp_url())).collect(),
+        read_only: request.mode == TurnMode::Ask,
+        on_permission: questions.clone().handler(app.shared.config.turns.ask_permission, &updates),
+        updates: updates.clone(),
     };
-    let (mut conversation, hung) = (Conversation::new(&sandbox, setup), CancellationToken::new());
+    let (id, heard) = (record.turn.id.clone(), Notify::new());
     let talk = async {
-        let ending = tokio::select! {
-            biased;
-            () = stop.cancelled() => Ending::Stopped,
-            () = hung.cancelled() => Ending::Failed(ApiError::new(
-                ErrorCode::AgentFailed,
-                "The agent stopped responding. The app is as it was; try again.",
-            )),
-            answered = conversation.prompt(&request.prompt, &request.images) => {
-                answered.map_or_else(Ending::Failed, |()| Ending::Done)
-            }
-        };
+        let mut conversation = Conversation::new(&sandbox, setup);
+        let work = Work { slot, lock, sandbox: &sandbox, meter: &meter, updates, heard: &heard };
+        sandbox.grant.send_replace(Some(grant));
+        let ending = stop.run_until_cancelled(work.run(&mut conversation, request, record)).await;
         sandbox.grant.send_replace(None);
-        (ending, conversation.end().await)
+        (ending.unwrap_or(Ok(Ending::Stopped)), conversation.end().await)
     };
-    let ((ending, session), answer) =
-        tokio::join!(talk, recorder::record(app, &record.turn.id, received, HUNG_AFTER, &hung));
-    record.answer = answer;
-    if let Some(session) = session {
+    let ((ending, session), answer) = tokio::join!(talk, recorder::record(app, &id, received, &heard));
+    (record.answer, record.turn.usage) = (answer, meter.total().await);
+
+    // Of a turn that is put aside, the agent is later given only a note.
+    if let (Ok(Ending::Done), Some(session)) = (&ending, session) {
         record.memory =
             lock.run(move |writer| memory::capture(writer.app, &sandbox, &agent, session)).await?;
     }
-    Ok(ending)
-}
-
-/// The sandbox is the boundary, and anything inside it can be taken back.
-fn allow(request: PermissionRequest) -> Option<String> {
-    let option =
-        request.options.into_iter().filter(|option| option.allows).min_by_key(|option| option.always)?;
-    tracing::debug!("{}: {}", request.title, option.label);
-    Some(option.id)
+    ending
 }
 
 impl Writer<'_> {

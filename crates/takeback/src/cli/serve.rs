@@ -26,7 +26,7 @@ pub async fn serve(options: ServeOptions) -> Result<()> {
     let listener =
         TcpListener::bind(options.listen).await.map_err(|error| cannot_listen(options.listen, &error))?;
     let hosts = Hosts::new(listener.local_addr()?.port(), options.allow_host);
-    let gateway = setup::gateway(options.egress)?;
+    let gateway = setup::gateway(options.egress, options.turns.price.clone())?;
     let sandboxes =
         setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone())?;
     let preview_hosts = hosts.clone();

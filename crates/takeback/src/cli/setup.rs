@@ -14,7 +14,7 @@ use takeback_sandbox::{Limits, LocalBackend, LocalConfig, npm_registry};
 use tokio::sync::watch;
 
 use super::options::{BackendKind, CacheDir, Egress, SandboxOptions};
-use crate::gateway::{EgressConfig, Gateway};
+use crate::gateway::{EgressConfig, Gateway, OwnPrice};
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../templates/react"]
@@ -22,7 +22,7 @@ use crate::gateway::{EgressConfig, Gateway};
 #[exclude = "dist/*"]
 struct TemplateFiles;
 
-pub fn gateway(options: Egress) -> Result<Arc<Gateway>> {
+pub fn gateway(options: Egress, prices: Vec<OwnPrice>) -> Result<Arc<Gateway>> {
     let config = EgressConfig {
         mode: options.egress,
         allow: options.egress_allow,
@@ -33,7 +33,7 @@ pub fn gateway(options: Egress) -> Result<Arc<Gateway>> {
             .map(|url| url.parse())
             .transpose()?,
     };
-    Ok(Arc::new(Gateway::new(config)?))
+    Ok(Arc::new(Gateway::new(config)?.with_prices(prices)))
 }
 
 pub fn local_config(
@@ -81,7 +81,8 @@ pub async fn prepare(cache: CacheDir, options: SandboxOptions, egress: Egress) -
     let scratch = std::fs::create_dir_all(&folder)
         .and_then(|()| tempfile::tempdir_in(&folder))
         .with_context(unusable)?;
-    let sandboxes = sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress)?)?;
+    let sandboxes =
+        sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress, Vec::new())?)?;
     tokio::select! {
         prepared = sandboxes.prepare_template() => prepared?,
         () = show_progress(sandboxes.template_status()) => {}

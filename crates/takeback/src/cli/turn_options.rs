@@ -6,6 +6,8 @@ use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
 use takeback_engine::TurnConfig;
 use takeback_proto::api::Budget;
 
+use crate::gateway::OwnPrice;
+
 #[derive(Args)]
 #[command(next_help_heading = "Turns")]
 pub struct TurnOptions {
@@ -37,6 +39,9 @@ pub struct TurnOptions {
     /// The tokens that all turns of one day (UTC) may use, or none
     #[arg(long, env = "TAKEBACK_DAY_TOKENS", default_value = "none", value_name = "COUNT", value_parser = count)]
     day_tokens: Limit<u64>,
+    /// A model's price in dollars for a million tokens, as NAME=INPUT/OUTPUT or NAME=INPUT/OUTPUT/CACHED
+    #[arg(long, env = "TAKEBACK_PRICE", value_delimiter = ',', value_name = "PRICE")]
+    pub price: Vec<OwnPrice>,
 }
 
 /// Under a name of its own, clap leaves `None` to the parser.

@@ -30,7 +30,7 @@ use url::Url;
 pub use egress::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProxy};
 use egress::{Egress, Tunnel};
 use model::Clients;
-pub use model::{model_from_config, providers, tidy_model};
+pub use model::{OwnPrice, model_from_config, providers, tidy_model};
 use quota::{Quota, Seat};
 use reply::Reply;
 
@@ -43,12 +43,17 @@ pub struct Gateway {
     egress: Egress,
     clients: Clients,
     quota: Quota,
+    prices: Vec<OwnPrice>,
 }
 
 impl Gateway {
     pub fn new(config: EgressConfig) -> Result<Self, BadSetting> {
         let clients = Clients::new(config.upstream_proxy.as_ref())?;
-        Ok(Self { egress: Egress::new(config)?, clients, quota: Quota::default() })
+        Ok(Self { egress: Egress::new(config)?, clients, quota: Quota::default(), prices: Vec::new() })
+    }
+
+    pub fn with_prices(self, prices: Vec<OwnPrice>) -> Self {
+        Self { prices, ..self }
     }
 
     /// Serves one connection to its end. Dropping the future closes all that the connection opened.
@@ -104,7 +109,7 @@ impl Gateway {
                 Err(refusal) => refusal.to_text(),
             }
         } else if is_for_gateway(request.uri()) {
-            model::answer(&self.clients, seat, request).await.unwrap_or_else(|refusal| refusal.to_json())
+            model::answer(self, seat, request).await.unwrap_or_else(|refusal| refusal.to_json())
         } else {
             self.egress.forward(request).await.unwrap_or_else(|refusal| refusal.to_text())
         }

@@ -6,6 +6,7 @@ mod inspector;
 mod lifecycle;
 mod random;
 mod story;
+mod turns;
 mod versions;
 
 use takeback_testkit::harness::Server;

@@ -3,10 +3,14 @@
 mod clients;
 mod endpoint;
 mod local;
+mod pin;
+mod price;
 mod probe;
 mod providers;
 mod redact;
 mod route;
+mod tally;
+mod tokens;
 
 use std::io;
 
@@ -23,13 +27,15 @@ pub(super) use clients::Clients;
 pub(super) use endpoint::Endpoint;
 pub use endpoint::tidy_model;
 pub(super) use local::identify;
+pub use price::OwnPrice;
 pub(super) use probe::probe;
 pub use providers::{model_from_config, providers};
 pub(super) use redact::Redactor;
+pub(super) use tally::Tally;
 
 use super::quota::Seat;
 use super::reply::{self, Body, Refusal, Reply};
-use super::tour;
+use super::{Gateway, tour};
 
 const MAX_REQUEST_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -37,28 +43,28 @@ const NO_TURN: &str =
     "The model can be used only by the agent, while a turn runs. Send a prompt to start one.";
 
 pub(super) async fn answer(
-    clients: &Clients,
+    gateway: &Gateway,
     seat: &Seat,
     request: Request<Incoming>,
 ) -> Result<Reply, Refusal> {
     let grant = seat.grant.borrow().clone();
-    let ModelGrant { token, source } = grant
+    let grant = grant
         .filter(|grant| route::presents_token(request.uri(), request.headers(), &grant.token))
         .ok_or_else(|| Refusal::forbidden(NO_TURN))?;
 
-    let mut ended = Box::pin(grant_ended(seat.grant.clone(), token));
+    let mut ended = Box::pin(grant_ended(seat.grant.clone(), grant.token.clone()));
     let reply = tokio::select! {
         biased;
         () = &mut ended => return Err(Refusal::forbidden(NO_TURN)),
-        reply = call(clients, seat, &source, request) => reply?,
+        reply = call(gateway, seat, &grant, request) => reply?,
     };
     Ok(reply.map(|body| cut_off_when(ended, body)))
 }
 
 async fn call(
-    clients: &Clients,
+    gateway: &Gateway,
     seat: &Seat,
-    source: &ModelSource,
+    ModelGrant { source, meter, .. }: &ModelGrant,
     request: Request<Incoming>,
 ) -> Result<Reply, Refusal> {
     let (head, body) = request.into_parts();
@@ -77,10 +83,27 @@ async fn call(
 
     let _held = seat.held_requests.acquire().await;
     let body = read_request(body).await?;
-    match source {
-        ModelSource::Live(settings) => relay(clients, settings, route, &head, body).await,
-        ModelSource::Recording { step } => tour::play(*step, &body),
-    }
+    let reply = match source {
+        ModelSource::Live(settings) => {
+            let (route, body) = pin::to_model(settings, route, &body)?;
+            let mut tally = None;
+            if !route::is_free(&route) {
+                meter
+                    .admit()
+                    .await
+                    .map_err(|spent| Refusal::new(StatusCode::PAYMENT_REQUIRED, spent.message))?;
+                tally = Some(Tally::new(meter.clone(), dialect, price::of(settings, &gateway.prices), &body));
+            }
+            let reply = relay(&gateway.clients, settings, &route, &head, body).await;
+            match tally {
+                Some(tally) => tally.follow(reply)?,
+                None => reply?,
+            }
+        }
+        ModelSource::Recording { step } => tour::play(*step, &body)?,
+    };
+    meter.ready().await;
+    Ok(reply)
 }
 
 async fn read_request(body: Incoming) -> Result<Bytes, Refusal> {

@@ -32,6 +32,11 @@ pub fn allowed(dialect: Dialect, path: &str) -> Option<&str> {
     path.strip_prefix(version).filter(|route| routes.contains(route))
 }
 
+/// Providers count a request's tokens for nothing, and doing so is no step of a turn.
+pub fn is_free(route: &str) -> bool {
+    route.ends_with("/count_tokens") || route.ends_with(":countTokens")
+}
+
 pub fn fits_in_path(model: &str) -> bool {
     !model.is_empty() && model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }

@@ -2,6 +2,7 @@
 
 mod egress;
 mod environment;
+mod metering;
 mod model;
 mod policy;
 mod probe;
@@ -35,11 +36,16 @@ const KEY: &str = "dummy-provider-key/0123456789";
 struct Sandbox {
     gateway: Arc<Gateway>,
     grant: watch::Sender<Option<ModelGrant>>,
+    meter: Arc<metering::Ledger>,
 }
 
 impl Sandbox {
     fn new(config: EgressConfig) -> Self {
-        Self { gateway: Arc::new(Gateway::new(config).unwrap()), grant: watch::Sender::new(None) }
+        Self {
+            gateway: Arc::new(Gateway::new(config).unwrap()),
+            grant: watch::Sender::new(None),
+            meter: Arc::default(),
+        }
     }
 
     fn in_turn(source: ModelSource) -> Self {
@@ -49,7 +55,11 @@ impl Sandbox {
     }
 
     fn start_turn(&self, token: &str, source: ModelSource) {
-        self.grant.send_replace(Some(ModelGrant { token: Secret::new(token), source }));
+        self.grant.send_replace(Some(ModelGrant {
+            token: Secret::new(token),
+            source,
+            meter: self.meter.clone(),
+        }));
     }
 
     fn connect(&self) -> DuplexStream {

@@ -26,7 +26,7 @@ async fn next_chunk(response: &mut Response<Incoming>) -> hyper::Result<Bytes> {
 #[tokio::test]
 async fn the_token_is_swapped_for_the_key() {
     let server = Server::start(|_| "answer").await;
-    let gemini = "/v1beta/models/gemini-3.8:streamGenerateContent?alt=sse";
+    let gemini = "/v1beta/models/m:streamGenerateContent?alt=sse";
     for (provider, header, scheme, path, upstream) in [
         (Anthropic, "x-api-key", "", "/v1/messages?beta=true", None),
         (Anthropic, "x-api-key", "", "/v1/messages/count_tokens", None),
@@ -44,7 +44,7 @@ async fn the_token_is_swapped_for_the_key() {
 
         let seen = server.last();
         assert_eq!(seen.uri(), upstream.unwrap_or(path));
-        assert_eq!(seen.body(), "{}");
+        assert_eq!(seen.body(), if provider == Gemini { "{}" } else { r#"{"model":"m"}"# });
         assert_eq!(seen.headers()[header], format!("{scheme}{KEY}"));
         assert_eq!(seen.headers()["anthropic-beta"], "kept");
         assert!(!seen.headers().values().any(|value| value == "dropped"));

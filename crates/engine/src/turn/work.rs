@@ -1,0 +1,201 @@
+//! The agent's part of a turn: the prompt, the checks, and the rounds of repair.
+
+use takeback_history::Snapshot;
+use takeback_proto::{
+    ApiError, ErrorCode, EventKind, RelPath, Sha,
+    api::{PreviewStatus, TurnMode, VersionKind},
+    inspect::{Finding, Outcome, Report},
+    model::ModelSource,
+};
+use tokio::{
+    sync::{Notify, mpsc},
+    time::timeout,
+};
+
+use super::{
+    Attachment, Request, Slot,
+    agent::Conversation,
+    meter::TurnMeter,
+    recorder::Update,
+    verdict::{self, Verdict},
+};
+use crate::{
+    App, Error, Result,
+    app::WriteLock,
+    inspector,
+    sandboxes::Sandbox,
+    store::{Faults, Survives, TurnRecord},
+};
+
+const MAX_REPAIRS: u32 = 2;
+
+pub enum Ending {
+    Done,
+    /// With the reason why the repair was cut short, if it was.
+    Rejected(Option<ApiError>),
+    Stopped,
+    Failed(ApiError),
+}
+
+pub struct Work<'a> {
+    pub slot: &'a Slot,
+    pub lock: &'a WriteLock,
+    pub sandbox: &'a Sandbox,
+    pub meter: &'a TurnMeter,
+    pub updates: mpsc::Sender<Update>,
+    /// Rung when the agent reports anything.
+    pub heard: &'a Notify,
+}
+
+impl Work<'_> {
+    /// It is stopped by dropping it, at any point.
+    pub async fn run(
+        self,
+        agent: &mut Conversation,
+        request: &Request,
+        record: &mut TurnRecord,
+    ) -> Result<Ending> {
+        let answered = self.prompt(agent, &request.prompt, &request.images);
+        if request.mode == TurnMode::Ask {
+            self.meter.gate.cancel();
+            return answered.await.map(|()| Ending::Done);
+        }
+        let (before, ()) = tokio::try_join!(self.faults_before(record.turn.base), answered)?;
+
+        let mut changes = self.changes().await?;
+        let mut setback = None;
+        while !changes.paths.is_empty() {
+            let Verdict { rejects, repair, .. } = self.judge(&before, &changes, record).await?;
+            // A recording has no answer to findings.
+            let may_repair =
+                matches!(request.model, ModelSource::Live(_)) && record.turn.repairs < MAX_REPAIRS;
+            if let Some(findings) = repair.filter(|_| may_repair && setback.is_none()) {
+                record.turn.repairs += 1;
+                self.tell(EventKind::Repair { turn_id: record.turn.id.clone(), round: record.turn.repairs })
+                    .await;
+                // A repair that fails leaves the checks to decide, so that a warning never costs a working turn.
+                setback = self.prompt(agent, &findings, &[]).await.err().map(ApiError::from);
+                if setback.is_some() {
+                    self.sandbox.grant.send_replace(None);
+                }
+                let checked = std::mem::replace(&mut changes, self.changes().await?);
+                if changes != checked {
+                    (record.turn.checks, record.report) = (Vec::new(), None);
+                    continue;
+                }
+            }
+            if rejects {
+                return Ok(Ending::Rejected(setback));
+            }
+            break;
+        }
+        if let Some(ApiError { message, .. }) = setback {
+            self.tell(EventKind::Notice { message: format!("The repair did not finish. {message}") }).await;
+        }
+        Ok(Ending::Done)
+    }
+
+    async fn prompt(&self, agent: &mut Conversation, text: &str, images: &[Attachment]) -> Result<()> {
+        Ok(tokio::select! {
+            biased;
+            refusal = self.meter.refusal() => Err(refusal),
+            answered = agent.prompt(text, images) => answered,
+            () = self.silence() => Err(ApiError::new(
+                ErrorCode::AgentFailed,
+                "The agent stopped responding. Try again, or raise --agent-timeout for a slow model.",
+            )),
+        }?)
+    }
+
+    /// Resolves when the agent has hung. Waiting for the engine or the maker is not that.
+    async fn silence(&self) {
+        self.meter.gate.cancelled().await;
+        let patience = self.slot.app.shared.config.turns.agent_patience;
+        while timeout(patience, self.heard.notified()).await.is_ok() || self.slot.questions.is_waiting() {}
+    }
+
+    /// What the app had wrong before the turn. A base with no report is checked while the agent starts and
+    /// the model thinks: the model's answer is held back, so the agent has yet to touch anything.
+    async fn faults_before(&self, base: Sha) -> Result<Faults> {
+        let (app, open_gate) = (&self.slot.app, self.meter.gate.clone().drop_guard());
+        if !app.shared.config.turns.checks {
+            return Ok(Faults::new());
+        }
+        let known = match app.version(base)?.kind {
+            VersionKind::Template => Some(verdict::no_faults()),
+            _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
+        };
+        if let Some(faults) = known {
+            drop(open_gate);
+            inspector::warm(&self.sandbox.guest).await;
+            return Ok(faults);
+        }
+        let report = verdict::to_keep(&self.inspect().await?);
+        // An agent that needs no model, or the maker, may have been quicker.
+        let is_of_base = self.changes().await?.paths.is_empty();
+        let Some(report) = report.filter(|_| is_of_base) else { return Ok(Faults::new()) };
+        let store = move |app: &App| {
+            app.transact(Survives::Crash, |_, tables| {
+                tables.put_report(&app.id, base, &report)?;
+                app.log(tables, EventKind::Changed)
+            })?;
+            Ok(report.faults)
+        };
+        self.lock.run(|writer| store(writer.app)).await
+    }
+
+    async fn judge(&self, before: &Faults, changes: &Snapshot, record: &mut TurnRecord) -> Result<Verdict> {
+        let (turn_id, round) = (record.turn.id.clone(), record.turn.repairs);
+        let event = |checks| EventKind::Checks { turn_id: turn_id.clone(), round, checks };
+        let touched = |file: &str| RelPath::new(file).is_ok_and(|path| changes.paths.contains_key(&path));
+        let are_on = self.slot.app.shared.config.turns.checks;
+        let report = if are_on {
+            self.tell(event(None)).await;
+            self.inspect().await?
+        } else {
+            verdict::all_skipped("Checks are turned off on this server.")
+        };
+        let verdict = verdict::judge(before, &report, touched);
+        if are_on {
+            self.tell(event(Some(verdict.checks.clone()))).await;
+        }
+        (record.turn.checks, record.report) = (verdict.checks.clone(), verdict::to_keep(&report));
+        Ok(verdict)
+    }
+
+    async fn inspect(&self) -> Result<Report> {
+        self.slot.app.dev_server_settled().await;
+        let report = inspector::check(&self.sandbox.guest).await;
+        self.require_sandbox().await?;
+        let mut report = report.unwrap_or_else(|error| {
+            verdict::all_skipped(&format!("The sandbox's inspector gave no report: {error}."))
+        });
+        // To the inspector, a dev server that is down is only a reason to skip.
+        if matches!(report.render, Outcome::Skipped { .. })
+            && let PreviewStatus::Failed { message, log } = self.slot.app.dev_server_settled().await
+        {
+            let end_of_log = &log[log.ceil_char_boundary(log.len().saturating_sub(1_500))..];
+            let (key, summary) = ("dev server".into(), "The app's server does not start.".into());
+            let finding =
+                Finding { key, summary, file: None, line: None, detail: format!("{message}\n{end_of_log}") };
+            report.render = Outcome::Ran { findings: vec![finding] };
+        }
+        Ok(report)
+    }
+
+    async fn changes(&self) -> Result<Snapshot> {
+        self.require_sandbox().await?;
+        self.lock.run(|writer| writer.changes()).await
+    }
+
+    async fn require_sandbox(&self) -> Result<()> {
+        match self.sandbox.guest.is_closed() {
+            true => Err(Error::Sandbox(takeback_sandbox::Error::Closed(self.sandbox.guest.closed().await))),
+            false => Ok(()),
+        }
+    }
+
+    async fn tell(&self, event: EventKind) {
+        self.updates.send(Update::Engine(Box::new(event))).await.ok();
+    }
+}

@@ -1,0 +1,41 @@
+//! Turns: how they are checked, metered and queued, and each way that they can end.
+
+mod checks;
+mod conversation;
+mod cost;
+mod input;
+mod setbacks;
+
+use serde_json::{Value, json};
+use takeback_testkit::{
+    harness::{App, Server},
+    model::Reply,
+};
+
+fn shell(script: &str) -> Reply {
+    Reply::tool("shell", json!({ "command": script }))
+}
+
+/// Starts a turn that runs `script` and then waits for the model. Gives the turn's path.
+async fn begin_and_hold(server: &Server, app: &App, script: &str) -> String {
+    server.model.queue([shell(script), Reply::held().and_text("Done.")]);
+    let asked = server.model.requests().len();
+    let turn = app.post("/turns", json!({ "prompt": format!("run {script}") })).await;
+    server.model.wait_for_requests(asked + 2).await;
+    path_of(&turn)
+}
+
+fn path_of(turn: &Value) -> String {
+    format!("/turns/{}", turn["id"].as_str().unwrap())
+}
+
+async fn finished(app: &App, turn: &str) -> Value {
+    app.get(&format!("{turn}?wait=true")).await
+}
+
+/// Asserts that the turn failed with this code, and gives the message.
+#[track_caller]
+fn failure<'a>(turn: &'a Value, code: &str) -> &'a str {
+    assert_eq!((&turn["status"], &turn["error"]["code"]), (&json!("failed"), &json!(code)), "{turn}");
+    turn["error"]["message"].as_str().unwrap()
+}
