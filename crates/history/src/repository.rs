@@ -2,13 +2,15 @@
 
 use std::{
     fmt::Write,
-    fs,
+    fs::{self, File},
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
     process::Command,
 };
 
 use gix_object::{CommitRefIter, Kind, WriteTo};
 use jiff::Timestamp;
+use takeback_fault::step;
 use takeback_proto::{Sha, api::Version};
 
 use crate::{
@@ -127,14 +129,26 @@ impl Repository {
     /// Updates the refs for one step: `added` are the versions that it made.
     /// Refs are not synced, because [`rebuild_refs`](Self::rebuild_refs) can always make them again.
     pub fn update_refs(&self, timeline: &Timeline, added: &[Version]) -> Result<()> {
+        let leaf = |version: &Version| self.dir.join(format!("{LEAVES}/{}", version.number));
         for version in added {
-            self.replace(&format!("{LEAVES}/{}", version.number), &format!("{}\n", version.sha))?;
             if let Some(parent) = version.parent.and_then(|parent| timeline.get(parent)) {
-                // Already gone if the parent has another child.
-                fs::remove_file(self.dir.join(format!("{LEAVES}/{}", parent.number))).ok();
+                // The parent has no ref if it has another child.
+                fs::rename(leaf(parent), leaf(version)).ok();
             }
+            self.point(&leaf(version), version.sha)?;
         }
-        self.replace(MAIN, &format!("{}\n", timeline.head().sha))
+        self.point(&self.dir.join(MAIN), timeline.head().sha)
+    }
+
+    /// In place where it can: every ref has the same length, and renaming over a file makes ext4 flush it.
+    fn point(&self, name: &Path, to: Sha) -> Result<()> {
+        let line = format!("{to}\n");
+        match File::options().write(true).open(name) {
+            Ok(file) => {
+                step("ref opened").and_then(|()| file.write_all_at(line.as_bytes(), 0)).doing("writing", name)
+            }
+            Err(_) => self.replace(name, &line),
+        }
     }
 
     pub fn rebuild_refs(&self, timeline: &Timeline) -> Result<()> {
@@ -155,17 +169,17 @@ impl Repository {
         if fs::read(self.dir.join(name)).is_ok_and(|old| old == text.as_bytes()) {
             return Ok(());
         }
-        self.replace(name, text)
+        self.replace(&self.dir.join(name), text)
     }
 
-    fn replace(&self, name: &str, text: &str) -> Result<()> {
-        let (draft, path) = (self.dir.join("draft"), self.dir.join(name));
+    fn replace(&self, path: &Path, text: &str) -> Result<()> {
+        let draft = self.dir.join("draft");
         let write = || {
             fs::write(&draft, text)?;
-            takeback_fault::step("ref drafted")?;
-            fs::rename(&draft, &path)
+            step("ref drafted")?;
+            fs::rename(&draft, path)
         };
-        write().doing("writing", &path)
+        write().doing("writing", path)
     }
 }
 

@@ -71,7 +71,7 @@ fn assert_covers(fired: &[String], steps: &[&str]) {
 }
 
 const COMMIT_STEPS: [&str; 6] =
-    ["pack written", "pack synced", "pack named", "index named", "transaction written", "ref drafted"];
+    ["pack written", "pack synced", "pack named", "index named", "transaction written", "ref opened"];
 
 #[tokio::test]
 async fn a_commit_survives_a_crash_or_a_full_disk_at_every_step() {
