@@ -29,8 +29,17 @@ impl IgnoreRules {
         changed
     }
 
-    /// Nothing inside an ignored folder can be brought back by a `!` rule.
     pub fn hides(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.outermost_hidden(path, is_folder).is_some()
+    }
+
+    /// The folder that a file is hidden for lying in.
+    pub fn hiding_folder<'p>(&self, file: &'p RelPath) -> Option<&'p [u8]> {
+        self.outermost_hidden(file, false).filter(|&hidden| hidden != file.as_bytes())
+    }
+
+    /// Nothing inside an ignored folder can be brought back by a `!` rule.
+    fn outermost_hidden<'p>(&self, path: &'p RelPath, is_folder: bool) -> Option<&'p [u8]> {
         let mut in_force = Vec::new();
         let mut folder = &b""[..];
         let steps = path.ancestors().map(|ancestor| (ancestor, true)).chain([(path.as_bytes(), is_folder)]);
@@ -53,11 +62,11 @@ impl IgnoreRules {
                 })
             });
             if decisive.is_some_and(|pattern| !pattern.is_negative()) {
-                return true;
+                return Some(step);
             }
             folder = step;
         }
-        false
+        None
     }
 }
 

@@ -23,8 +23,7 @@ pub fn create(shared: &Shared, name: String, agent: String, is_tour: bool) -> Re
         let mut pack = history.objects().writer();
         let tree =
             history.trees().edit(Trees::EMPTY, &shared.sandboxes.template.store(&mut pack)?, &mut pack)?;
-        let draft =
-            Draft { kind: VersionKind::Template, message: "Start from the template".into(), turn_id: None };
+        let draft = Draft::new(VersionKind::Template, "Start from the template");
         let first = draft.commit(tree, None, &mut pack)?;
         pack.finish()?;
         let record = AppRecord { is_tour, ..new_record(id, name, agent, first.sha) };

@@ -142,7 +142,7 @@ impl Writer<'_> {
             stage.check()?.swap()
         };
         apply().map_err(Error::Files)?;
-        self.save(Draft::edit(message), Overflow::Refuse, |_| None)
+        self.save(Draft { owns_data: is_private(&path), ..Draft::edit(message) }, Overflow::Refuse, |_| None)
     }
 }
 

@@ -109,19 +109,15 @@ impl Writer<'_> {
             ));
         }
         let tree = history.trees().edit(now, &changes, &mut pack)?;
-        let made = Draft { kind: VersionKind::TakeBack, message, turn_id: None }.commit(
-            tree,
-            Some(head),
-            &mut pack,
-        )?;
+        let made = Draft::new(VersionKind::TakeBack, message).commit(tree, Some(head), &mut pack)?;
         pack.finish()?;
         Ok(made)
     }
 
     pub(crate) fn travel(&mut self, route: Route, rescue: Rescue) -> Result<Moved> {
         let app = self.app;
-        let workspace = self.wake()?;
-        travel(app, workspace, route, rescue)
+        let had_unsaved = app.record().unsaved.is_some();
+        travel(app, self.wake()?, route, rescue).inspect(|_| self.keep_what_was_left(had_unsaved))
     }
 }
 
@@ -136,6 +132,9 @@ pub(super) fn travel(
     let _frozen = workspace.freeze()?;
 
     let mut pack = app.history.objects().writer();
+    if matches!(rescue, Rescue::Turn(_)) {
+        workspace.tree.judge_by_heads_rules(trees, &mut workspace.disk)?;
+    }
     let plan = workspace.tree.plan_move(trees, target_tree, &mut workspace.disk, &mut pack)?;
     let env = workspace.capture_env(app)?;
     let (draft, mut turn) = match rescue {
@@ -169,15 +168,21 @@ pub(super) fn travel(
         made: route.made,
         rescued,
         env: (env, next_env),
+        owns_data: discards_data,
         intent: staged.is_some().then_some(steps),
         packages_stale,
         turn,
         left_out: workspace.not_yet_named(&left_out),
     })?;
     workspace.tree.advance_head(target_tree, &plan.head_changes);
-    if let Some(staged) = staged {
-        // Nothing may run on a mixed tree, or edit it. The next need starts the sandbox and finishes the move.
-        left_out.extend(fulfil(app, staged).inspect_err(|_| workspace.sandbox.guest.close())?);
+    match staged.map(|staged| fulfil(app, staged)).transpose() {
+        Ok(set_aside) => left_out.extend(set_aside.into_iter().flatten()),
+        // The move is published, and reporting a failure would have it repeated. Nothing may run on a mixed
+        // tree, so the sandbox ends here; whatever needs it next finishes the swap first.
+        Err(error) => {
+            tracing::warn!("a move of {} will be finished at its next start: {error}", app.id);
+            workspace.sandbox.guest.close();
+        }
     }
 
     if packages_stale {

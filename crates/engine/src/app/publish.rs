@@ -25,15 +25,21 @@ pub struct Draft {
     pub kind: VersionKind,
     pub message: String,
     pub turn_id: Option<TurnId>,
+    /// A change to the data is part of this version, and goes back with it.
+    pub owns_data: bool,
 }
 
 impl Draft {
+    pub fn new(kind: VersionKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), turn_id: None, owns_data: false }
+    }
+
     pub fn edit(message: impl Into<String>) -> Self {
-        Self { kind: VersionKind::Edit, message: message.into(), turn_id: None }
+        Self::new(VersionKind::Edit, message)
     }
 
     pub fn of_turn(turn: &Turn) -> Self {
-        Self { kind: VersionKind::Turn, message: turn.prompt.clone(), turn_id: Some(turn.id.clone()) }
+        Self { turn_id: Some(turn.id.clone()), owns_data: true, ..Self::new(VersionKind::Turn, &turn.prompt) }
     }
 
     /// Writes the commit. The version gets its number when it is published.
@@ -68,6 +74,8 @@ pub struct Publication {
     pub rescued: Option<Version>,
     /// The `.env` files as the step found them, and as it leaves them.
     pub env: (Option<Sha>, Option<Sha>),
+    /// What changed in them since they were last stored belongs to the new version, and not to head.
+    pub owns_data: bool,
     /// What the disk still needs for the step to be whole.
     pub intent: Option<Arc<[Change]>>,
     pub packages_stale: bool,
@@ -93,8 +101,8 @@ impl Writer<'_> {
         Ok(Snapshot::of_changes(&changes))
     }
 
-    /// Saves what differs from head as a version on the stack. A turn's version needs no changed file if
-    /// the turn changed data. `conclude` is told of the version, and gives the turn that ends with it.
+    /// Saves what differs from head as a version on the stack. One that owns the data needs no changed
+    /// file if that changed. `conclude` is told of the version, and gives the turn that ends with it.
     pub(crate) fn save(
         &mut self,
         draft: Draft,
@@ -102,6 +110,7 @@ impl Writer<'_> {
         conclude: impl FnOnce(Option<Sha>) -> Option<TurnRecord>,
     ) -> Result<SavedVersion> {
         let app = self.app;
+        let had_unsaved = app.record().unsaved.is_some();
         let workspace = self.wake()?;
         let frozen = workspace.freeze()?;
         let mut pack = app.history.objects().writer();
@@ -109,11 +118,11 @@ impl Writer<'_> {
         let env = workspace.capture_env(app)?;
         drop(frozen);
 
-        let is_turn = draft.kind == VersionKind::Turn;
+        let (is_turn, owns_data) = (draft.kind == VersionKind::Turn, draft.owns_data);
         let (old, old_env) = (app.record().position, app.record().env);
         let mut tree = workspace.tree.head_tree();
         let mut made = None;
-        if !unsaved.changes.is_empty() || is_turn && env != old_env {
+        if !unsaved.changes.is_empty() || owns_data && env != old_env {
             tree = app.history.trees().edit(tree, &unsaved.changes, &mut pack)?;
             made = Some(draft.commit(tree, Some(old.head), &mut pack)?);
             pack.finish()?;
@@ -125,6 +134,7 @@ impl Writer<'_> {
             made,
             rescued: None,
             env: (env, env),
+            owns_data,
             intent: None,
             packages_stale: false,
             turn: conclude(sha),
@@ -134,7 +144,16 @@ impl Writer<'_> {
         if sha.is_some() {
             app.revive_dev_server();
         }
+        self.keep_what_was_left(had_unsaved);
         Ok(SavedVersion { sha: sha.unwrap_or(old.head), created: sha.is_some(), left_out: unsaved.left_out })
+    }
+
+    /// Publishing drops the working snapshot's unsaved changes. Some of those files may have become ignored,
+    /// and not part of a version, so they are stored again at once.
+    pub(super) fn keep_what_was_left(&mut self, had_unsaved: bool) {
+        if had_unsaved && let Err(error) = self.save_work() {
+            tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
+        }
     }
 }
 
@@ -170,7 +189,7 @@ impl App {
                 self.log(tables, EventKind::Turn { turn: turn.turn.clone() })?;
                 record.open_turn = None;
             }
-            if !added.is_empty() || step.position != old {
+            if !added.is_empty() || step.position != old || step.env.0 != step.env.1 {
                 let saved = step.rescued.as_ref().map(|version| version.sha);
                 let mut operation = Operation {
                     id: 0,
@@ -215,12 +234,10 @@ impl Publication {
             by_turn,
             at,
         };
-        let by_turn = |version: &Version| version.kind == VersionKind::Turn && found != known;
-        // What a turn did is its own version's to remember. Head last saw the data from before the turn.
-        let head_saw_it = self.turn.is_none() && self.kind != OperationKind::Recover;
-        let leaving = seen(old_head, if head_saw_it { found } else { known }, false);
-        let rescued = self.rescued.iter().map(|version| seen(version.sha, found, by_turn(version)));
-        let made = self.made.iter().map(|version| seen(version.sha, left, by_turn(version)));
+        let changed = self.owns_data && found != known;
+        let leaving = seen(old_head, if self.owns_data { known } else { found }, false);
+        let rescued = self.rescued.iter().map(|version| seen(version.sha, found, changed));
+        let made = self.made.iter().map(|version| seen(version.sha, left, changed));
         [leaving].into_iter().chain(rescued).chain(made).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use takeback_history::{Change, Entry, Overflow, Snapshot};
 use takeback_proto::{
-    EventKind, RelPath, SandboxId,
+    ErrorCode, EventKind, RelPath, SandboxId,
     api::{DataChoice, OperationKind},
     guest::files::Node,
 };
@@ -29,7 +29,11 @@ impl Writer<'_> {
         if let Some(id) = open_turn
             && let Some(turn) = app.shared.store.read(|tables| tables.turn(&app.id, &id))?
         {
-            travel(app, &mut workspace, app.stay(OperationKind::Abandon), Rescue::Turn(Box::new(turn)))?;
+            let route = app.stay(OperationKind::Abandon);
+            match travel(app, &mut workspace, route, Rescue::Turn(Box::new(turn))) {
+                Err(error) if error.code() == ErrorCode::TooLarge => leave_turn_in_place(app, &error)?,
+                moved => drop(moved?),
+            }
         }
         Ok(workspace)
     }
@@ -40,6 +44,16 @@ impl App {
     pub(crate) fn stay(&self, kind: OperationKind) -> Route {
         Route { kind, position: self.record().position, made: None, data: DataChoice::Keep }
     }
+}
+
+/// Work that cannot even be listed cannot be put aside, and only a running sandbox can delete some of it.
+fn leave_turn_in_place(app: &App, why: &Error) -> Result<()> {
+    let message =
+        format!("The last turn's files are still in the app, as unsaved changes, because of {why}.");
+    app.transact(Survives::PowerCut, |record, tables| {
+        record.open_turn = None;
+        app.log(tables, EventKind::Notice { message })
+    })
 }
 
 fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
@@ -87,9 +101,14 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
         app.tell(EventKind::Notice { message: message.into() });
         let change =
             |(path, new): (RelPath, _)| Change { old: workspace.tree.head_entry(path.as_bytes()), path, new };
-        steps.extend(unsaved.paths.into_iter().map(change));
+        steps.extend(unsaved.paths.clone().into_iter().map(change));
     }
+    workspace.scan()?;
     for (path, new) in load(record.extras)?.paths {
+        // They may be older than head and the unsaved changes, which may since have taken their places.
+        if workspace.tree.head_entry(path.as_bytes()).is_some() || unsaved.paths.contains_key(&path) {
+            continue;
+        }
         match workspace.tree.node(path.as_bytes()) {
             None => steps.push(Change { path, old: None, new }),
             Some(Node::File { size: 0, .. }) => steps.push(Change { path, old: new, new }),

@@ -58,6 +58,8 @@ pub struct WorkTree {
     private: BTreeSet<RelPath>,
     rules: IgnoreRules,
     unread_rules: BTreeSet<RelPath>,
+    /// `.gitignore` files for which `rules` has head's content, and not the disk's.
+    overridden_rules: BTreeSet<RelPath>,
 }
 
 impl Default for WorkTree {
@@ -73,6 +75,7 @@ impl Default for WorkTree {
             private: BTreeSet::new(),
             rules: IgnoreRules::default(),
             unread_rules: BTreeSet::new(),
+            overridden_rules: BTreeSet::new(),
         }
     }
 }
@@ -105,6 +108,7 @@ impl WorkTree {
             *self = Self { head_tree, unsettled: head.keys().cloned().collect(), head, ..Self::default() };
         }
         self.cursor = Some(listing.cursor);
+        self.unread_rules.append(&mut self.overridden_rules);
         for (path, node) in listing.entries {
             if path.name() == ignore::FILE_NAME {
                 self.unread_rules.insert(path.clone());
@@ -147,7 +151,8 @@ impl WorkTree {
     /// Stores the files that no version will hold and no tool will make again, such as uploads.
     pub fn extra_files(&mut self, disk: &mut dyn Disk, pack: &mut PackWriter) -> Result<Snapshot> {
         self.sort_out(disk)?;
-        let ignored = self.ignored.iter().filter(|path| !names::is_in_cache(path));
+        let ignored =
+            self.ignored.iter().filter(|path| !self.rules.hiding_folder(path).is_some_and(names::is_cache));
         let refused = self.unsettled.iter().filter(|path| self.git_refuses(path));
         self.capture(ignored.chain(refused).cloned().collect(), disk, pack)
     }

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use gix_validate::path::component::{Mode, Options};
 use takeback_proto::RelPath;
 
-/// Folders that tools fill and can fill again. They count only where `.gitignore` hides them too.
+/// Folders that tools fill and can fill again. They count only where a `.gitignore` rule names them.
 const CACHES: [&[u8]; 17] = [
     b".astro",
     b".cache",
@@ -30,8 +30,8 @@ pub fn is_private(path: &RelPath) -> bool {
     path.parts().any(|part| part.starts_with(b".env") && part != b".env.example")
 }
 
-pub(super) fn is_in_cache(path: &RelPath) -> bool {
-    path.parts().rev().skip(1).any(|folder| CACHES.contains(&folder))
+pub(super) fn is_cache(folder: &[u8]) -> bool {
+    folder.rsplit_str("/").next().is_some_and(|name| CACHES.contains(&name))
 }
 
 /// Git refuses to check out a name that some file system takes for `.git`, or a link named `.gitmodules`.

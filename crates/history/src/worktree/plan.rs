@@ -56,6 +56,21 @@ impl WorkTree {
         Ok(MovePlan { rescue, steps, head_changes })
     }
 
+    /// For putting a turn aside: what it wrote behind `.gitignore` rules of its own making is its work too,
+    /// and would otherwise be left over as the maker's. It holds until the next scan.
+    pub fn judge_by_heads_rules(&mut self, trees: Trees, disk: &mut dyn Disk) -> Result<()> {
+        self.sort_out(disk)?;
+        let changed: Vec<_> =
+            self.unsettled.iter().filter(|path| path.name() == ignore::FILE_NAME).cloned().collect();
+        for file in changed {
+            if self.rules.set(&file, &rules_in(trees, self.head.get(&file).copied())?) {
+                self.unsettled.append(&mut self.ignored);
+                self.overridden_rules.insert(file);
+            }
+        }
+        Ok(())
+    }
+
     /// A move leaves alone a file that head does not hold and the target ignores.
     fn without_what_target_ignores(&self, trees: Trees, target: &Target) -> Result<BTreeSet<RelPath>> {
         let is_new = |path: &&RelPath| !self.head.contains_key(*path);
@@ -67,11 +82,8 @@ impl WorkTree {
             .collect();
         let mut rules = IgnoreRules::default();
         for folder in folders {
-            if let Ok(file) = RelPath::inside(RelPath::new(folder).ok().as_ref(), ignore::FILE_NAME)
-                && let Some(entry) = target.get(self, &file).filter(|entry| entry.is_file())
-                && trees.objects().open_blob(entry.sha)?.size <= ignore::MAX_FILE_BYTES
-            {
-                rules.set(&file, &trees.objects().read_blob(entry.sha)?);
+            if let Ok(file) = RelPath::inside(RelPath::new(folder).ok().as_ref(), ignore::FILE_NAME) {
+                rules.set(&file, &rules_in(trees, target.get(self, &file))?);
             }
         }
         let left_alone =
@@ -89,6 +101,16 @@ impl WorkTree {
                 matches!(seen.node, Node::File { .. } | Node::Link { .. }) && !self.head.contains_key(*path)
             })
             .map(|(path, _)| path)
+    }
+}
+
+/// The content of a version's `.gitignore`, if it has one that counts.
+fn rules_in(trees: Trees, file: Option<Entry>) -> Result<Vec<u8>> {
+    match file.filter(|entry| entry.is_file()) {
+        Some(entry) if trees.objects().open_blob(entry.sha)?.size <= ignore::MAX_FILE_BYTES => {
+            trees.objects().read_blob(entry.sha)
+        }
+        _ => Ok(Vec::new()),
     }
 }
 

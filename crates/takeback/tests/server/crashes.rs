@@ -46,7 +46,10 @@ async fn fail_at_every_step(fault: &str, action: &str) -> Vec<String> {
         let (now, found) = (app.head().await, app.walk().await);
         match answer {
             Ok(answer) if answer.status == 200 => assert_ne!(now, head, "{step}: it was confirmed"),
-            Ok(answer) => drop(answer.error(507, "disk_full")),
+            Ok(answer) => {
+                answer.error(507, "disk_full");
+                assert_eq!(now, head, "{step}: it was reported as failed");
+            }
             Err(_) => assert_eq!(fault, "crash"),
         }
         if action == "/undo" && now != head {

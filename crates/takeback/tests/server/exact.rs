@@ -1,8 +1,13 @@
 //! Undo is exact, judged by walking the disk.
 
+use std::fs;
+
 use reqwest::Method;
 use serde_json::json;
-use takeback_testkit::harness::{App, Server};
+use takeback_testkit::{
+    harness::{App, Server},
+    model::Reply,
+};
 
 use crate::{server, unstarted};
 
@@ -209,6 +214,27 @@ async fn what_is_in_the_way_is_saved_or_set_aside() {
     assert_eq!(app.walk().await, tree);
     app.revert(moved["saved"].as_str().unwrap()).await;
     assert_eq!(app.sh("cat config.json; readlink out").await, "mine\n/tmp/else\n");
+}
+
+#[tokio::test]
+async fn ignored_files_outlive_the_sandbox_but_not_the_turn_that_hid_them() {
+    let mut server = server().await;
+    let app = server.new_app().await;
+    let before = app.walk().await;
+    let hide = "echo gen/ >>.gitignore; mkdir gen; echo a >gen/x";
+    server.model.queue([Reply::tool("shell", json!({ "command": hide })), Reply::error(400, "no")]);
+    assert_eq!(app.prompt("fail half way").await["status"], "failed");
+    assert_eq!(app.walk().await, before);
+
+    app.turn(&server.model, "ignore uploads", "echo uploads/ >>.gitignore").await;
+    app.sh("mkdir -p uploads/build dist; echo photo >uploads/build/p; echo a >dist/a").await;
+    app.act("/undo").await;
+    app.act("/pause").await;
+    app.act("/redo").await;
+    server.kill().await;
+    fs::rename(server.data_dir().join("sandboxes"), server.dir().join("lost")).unwrap();
+    server.start().await;
+    assert_eq!(app.sh("test ! -e dist; cat uploads/build/p").await, "photo\n");
 }
 
 #[tokio::test]

@@ -240,6 +240,9 @@ async fn env_files_follow_the_data_rule() {
     assert_eq!(env().await, "rewritten\n");
     app.post("/undo", json!({ "data": "keep" })).await;
     assert_eq!(env().await, "rewritten\n");
+    app.call(Method::DELETE, "/files/.env", Value::Null).await.ok();
+    app.act("/undo").await;
+    assert_eq!(env().await, "rewritten\n");
     assert!(
         !git(&server, &app, &["cat-file", "--batch", "--batch-all-objects", "--unordered"])
             .contains("rewritten")
