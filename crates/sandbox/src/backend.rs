@@ -31,6 +31,10 @@ pub trait Backend: Send + Sync {
 
     async fn has_disk(&self, id: &SandboxId) -> bool;
 
+    /// Whether the machine went down while this disk was in use, so that writes to it may be lost or torn.
+    /// The next start forgets it.
+    async fn lost_power(&self, id: &SandboxId) -> bool;
+
     async fn has_base(&self, key: &str) -> bool;
 
     /// Turns the `node_modules` and npm cache of a sandbox that has no base into one, and destroys the
@@ -47,8 +51,6 @@ pub trait Backend: Send + Sync {
 pub struct Started {
     /// For [`Guest::connect`](crate::Guest::connect).
     pub stream: Box<dyn Transport>,
-    /// The machine went down while this disk was in use, so writes to it may be lost or torn.
-    pub rebooted: bool,
     /// The disk's packages rested on another base. They are now just this one's, or none.
     pub base_changed: bool,
 }

@@ -57,13 +57,19 @@ fn leave_turn_in_place(app: &App, why: &Error) -> Result<()> {
 }
 
 fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
+    if wait(app.shared.sandboxes.backend.lost_power(id)) {
+        // Stored before the start, which makes the back end forget it.
+        app.transact(Survives::PowerCut, |record, _| {
+            (record.disk_suspect, record.packages_stale) = (true, true);
+            Ok(())
+        })?;
+    }
     let (sandbox, disk) = wait(app.shared.sandboxes.start(id))?;
     let mut workspace = Workspace::new(app, Arc::new(sandbox))?;
-    if disk.rebooted || disk.base_changed {
+    if disk.base_changed {
         // Stored, because the back end says it only once.
         app.transact(Survives::PowerCut, |record, _| {
             record.packages_stale = true;
-            record.disk_suspect |= disk.rebooted;
             Ok(())
         })?;
     }

@@ -115,7 +115,7 @@ impl App {
 
 impl Writer<'_> {
     /// Refreshes the working snapshot, from which a lost sandbox is rebuilt. Writes nothing if nothing changed.
-    pub(super) fn save_work(&mut self) -> Result<()> {
+    pub(crate) fn save_work(&mut self) -> Result<()> {
         let (app, Some(workspace)) = (self.app, self.workspace.as_mut()) else { return Ok(()) };
         if app.record().open_turn.is_some() {
             // What is on the disk is half a turn, and is about to be put aside.

@@ -72,7 +72,6 @@ pub fn is_dev_server_ready(guest: &Guest) -> bool {
 
 /// What a start found out about a disk that was used before.
 pub struct DiskState {
-    pub rebooted: bool,
     pub base_changed: bool,
 }
 
@@ -175,7 +174,7 @@ impl Sandboxes {
         let (grant, granted) = watch::channel(None);
         let outbound = self.outbound.clone();
         let guest = Guest::connect(started.stream, move |stream| outbound(stream, granted.clone())).await?;
-        let disk = DiskState { rebooted: started.rebooted, base_changed: started.base_changed };
+        let disk = DiskState { base_changed: started.base_changed };
         Ok((Sandbox { id: id.clone(), guest, grant, base_lost }, disk))
     }
 }

@@ -132,6 +132,8 @@ impl Writer<'_> {
     /// Saves hand edits, so that undoing the turn keeps them. From then on, a crash puts the turn aside.
     fn open_turn(&mut self, mut record: TurnRecord) -> Result<Sha> {
         record.turn.base = self.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?.sha;
+        // No timer will for as long as the turn runs.
+        self.save_work()?;
         self.app.transact(Survives::PowerCut, |app, tables| {
             app.open_turn = Some(record.turn.id.clone());
             tables.put_turn(&app.id, &record)

@@ -136,7 +136,7 @@ impl Disk {
         self.folder.join(RUN).exists() && !self.last_run().is_some_and(|run| run.guest.is_of_this_boot())
     }
 
-    /// The record of a power cut stays until a start has reported it.
+    /// The record of a power cut stays until the next start.
     pub fn mark_stopped(&self) -> Result<()> {
         let path = self.folder.join(RUN);
         if !path.exists() || self.lost_power() {

@@ -121,18 +121,17 @@ impl Backend for LocalBackend {
 
     async fn start(&self, id: &SandboxId, base: Option<&str>) -> Result<Started> {
         let key = base.map(str::to_owned);
-        let (socket, rebooted, base_changed) = self
+        let (socket, base_changed) = self
             .with_disk(id, move |host, disk| {
-                let rebooted = disk.lost_power();
                 host.end_run(&disk)?;
                 let lock = disk.lock()?;
                 disk.prepare_folders()?;
                 let base = key.and_then(|key| host.base(&key));
                 let base_changed = disk.rest_on(base.as_ref(), &host.trash)?;
-                Ok((launch::start(host, &disk, base.as_ref(), lock)?, rebooted, base_changed))
+                Ok((launch::start(host, &disk, base.as_ref(), lock)?, base_changed))
             })
             .await?;
-        Ok(Started { stream: Box::new(tokio::net::UnixStream::from_std(socket)?), rebooted, base_changed })
+        Ok(Started { stream: Box::new(tokio::net::UnixStream::from_std(socket)?), base_changed })
     }
 
     async fn stop(&self, id: &SandboxId) -> Result<()> {
@@ -161,6 +160,10 @@ impl Backend for LocalBackend {
 
     async fn has_disk(&self, id: &SandboxId) -> bool {
         Disk::new(&self.host.config.sandboxes_dir, id).exists()
+    }
+
+    async fn lost_power(&self, id: &SandboxId) -> bool {
+        Disk::new(&self.host.config.sandboxes_dir, id).lost_power()
     }
 
     async fn has_base(&self, key: &str) -> bool {

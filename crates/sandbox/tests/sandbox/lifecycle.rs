@@ -67,7 +67,7 @@ async fn a_frozen_sandbox_dies_with_a_killed_server() {
     assert!(daemon.exists());
     server.kill().await.unwrap();
     eventually(async || !daemon.exists()).await;
-    assert!(!machine.backend.start(&id, None).await.unwrap().rebooted);
+    assert!(!machine.backend.lost_power(&id).await);
 }
 
 #[test]
@@ -95,13 +95,14 @@ async fn only_a_reboot_under_a_running_sandbox_is_reported() {
             fs::write(record, text.replace(r#""boot":""#, r#""boot":"earlier-"#)).unwrap();
         }
     };
-    assert!(!machine.backend.start(&id, None).await.unwrap().rebooted);
+    machine.backend.start(&id, None).await.unwrap();
     reboot();
     machine.backend.stop(&id).await.unwrap();
-    assert!(machine.backend.start(&id, None).await.unwrap().rebooted);
+    assert!(machine.backend.lost_power(&id).await);
+    machine.backend.start(&id, None).await.unwrap();
     machine.backend.stop(&id).await.unwrap();
     reboot();
-    assert!(!machine.backend.start(&id, None).await.unwrap().rebooted);
+    assert!(!machine.backend.lost_power(&id).await);
 }
 
 #[tokio::test]

@@ -40,6 +40,9 @@ impl Backend for Squeezed {
     async fn has_disk(&self, id: &SandboxId) -> bool {
         self.0.has_disk(id).await
     }
+    async fn lost_power(&self, id: &SandboxId) -> bool {
+        self.0.lost_power(id).await
+    }
     async fn has_base(&self, key: &str) -> bool {
         self.0.has_base(key).await
     }
