@@ -8,6 +8,8 @@ pub const BINARY: &str = "/opt/takeback/bin/takeback";
 pub const UPPER: &str = "/opt/takeback/upper";
 /// Only in a sandbox with a base: the npm cache that the base was installed with, read-only.
 pub const NPM_CACHE: &str = "/opt/takeback/npm-cache";
+/// Every base, read-only, as `KEY/app/node_modules`. One that is made while the sandbox runs appears too.
+pub const BASES: &str = "/opt/takeback/bases";
 
 /// The guest relays this loopback port to the gateway: an HTTP proxy, and the model under [`MODEL_PATH`].
 pub const GATEWAY_PORT: u16 = 3128;

@@ -41,6 +41,11 @@ impl Bases {
         Self { folder }
     }
 
+    /// The folder of them all, made if it is missing.
+    pub fn folder(&self) -> Result<PathBuf> {
+        folders::private(&self.folder)
+    }
+
     pub fn find(&self, key: &str) -> Option<Base> {
         let folder = self.folder_of(key).ok()?;
         let base = Base { stamp: fs::read_to_string(folder.join(STAMP)).ok()?, folder };

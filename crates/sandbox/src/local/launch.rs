@@ -38,6 +38,10 @@ pub fn start(host: &Host, disk: &Disk, packages: Option<&Packages>, lock: File) 
     let mut bwrap = host.bwrap.invocation();
     host.system.mount(&mut bwrap)?;
     mount_disk(&mut bwrap, disk, packages);
+    // An app must start even if the cache can't be written.
+    if let Ok(bases) = host.bases.folder() {
+        bwrap.path("--ro-bind-try", bases, layout::BASES);
+    }
     apply_limits(&mut bwrap, host, &cgroups);
 
     let (filter, mut filter_writer) = io::pipe()?;
