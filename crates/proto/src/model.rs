@@ -11,7 +11,8 @@ use crate::{ApiError, api::Usage};
 #[serde(rename_all = "lowercase")]
 pub enum Provider {
     Anthropic,
-    /// OpenAI itself or, with a base URL, any server that speaks Chat Completions.
+    /// OpenAI itself or, with a base URL, any server that speaks Chat Completions (or Responses, if the
+    /// URL ends in `/responses`).
     OpenAi,
     Gemini,
     OpenRouter,
@@ -64,7 +65,9 @@ impl ModelSettings {
     pub fn dialect(&self) -> Dialect {
         match self.provider {
             Provider::Anthropic => Dialect::Anthropic,
-            Provider::OpenAi if self.base_url.is_some() => Dialect::ChatCompletions,
+            Provider::OpenAi if self.base_url.as_ref().is_some_and(|url| !url.ends_with("/responses")) => {
+                Dialect::ChatCompletions
+            }
             Provider::OpenAi => Dialect::Responses,
             Provider::Gemini => Dialect::Gemini,
             Provider::OpenRouter => Dialect::OpenRouter,

@@ -166,7 +166,7 @@ fn root_path(dialect: Dialect, typed: &str) -> String {
         Dialect::OpenRouter if typed.is_empty() => "/api/v1".into(),
         Dialect::ChatCompletions | Dialect::Responses | Dialect::OpenRouter => {
             // A full URL is taken at its word, which serves the few APIs that have no version in their path.
-            let root = without(&["/chat/completions"]);
+            let root = without(&["/chat/completions", "/responses"]);
             if root != typed || root.split('/').any(is_version) { root.into() } else { format!("{root}/v1") }
         }
     }
