@@ -17,7 +17,7 @@ mod sandboxes;
 mod store;
 mod turn;
 
-pub use agents::{Agent, Agents};
+pub use agents::{Agent, Agents, BadAgent};
 pub use app::{App, Awake, FileContent, HistoryPage, Move, StoredEvent};
 pub use config::{Config, Outbound, Tour, TurnConfig};
 pub use data_dir::DataDir;

@@ -1,8 +1,11 @@
 //! The Agent Client Protocol, as its client. Its library changes fast, so only this module names it.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
 };
 
 use agent_client_protocol::{
@@ -13,7 +16,7 @@ use agent_client_protocol::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use takeback_proto::{ApiError, ErrorCode, PlanEntry, Progress, StepEdit, StepKind, guest::layout::APP};
 use takeback_sandbox::{ProcessStdin, ProcessStdout};
-use tokio::{io::AsyncReadExt, sync::watch, task::JoinSet};
+use tokio::{io::AsyncReadExt, sync::watch, task::JoinSet, time::timeout};
 use tokio_util::compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt};
 
 use super::{
@@ -25,12 +28,20 @@ use crate::input::shorten;
 
 /// All that is read of an agent in one turn, so that it cannot fill the server's memory.
 const MAX_OUTPUT_BYTES: u64 = 512 << 20;
+/// A program that does not speak the protocol may just wait.
+const HELLO_TIMEOUT: Duration = Duration::from_secs(120);
 const READ_ONLY: &str = "<note>The maker only wants to talk. Change no file and no data: nothing that you change in this turn is kept.</note>";
 
 pub enum Failure {
     Said(ApiError),
     /// It ended without an answer.
     Gone,
+}
+
+impl Failure {
+    fn said(message: impl Into<String>) -> Self {
+        Self::Said(ApiError::new(ErrorCode::AgentFailed, message))
+    }
 }
 
 pub struct Connection {
@@ -87,19 +98,17 @@ impl Connection {
         let exchange = async {
             let (session, digest) = match self.session.clone() {
                 Some(session) => (session, None),
-                None => open_session(&agent, setup).await?,
+                None => open_session(&agent, setup, !images.is_empty()).await?,
             };
             self.session = Some(session.clone());
             self.prompted.store(true, Ordering::Release);
             let notes = digest.into_iter().chain(setup.read_only.then(|| READ_ONLY.into()));
-            agent
-                .send_request(acp::PromptRequest::new(session, content(notes, images, text)))
-                .block_task()
-                .await
+            let prompt = acp::PromptRequest::new(session, content(notes, images, text));
+            agent.send_request(prompt).block_task().await.map_err(|error| failure(setup, error))
         };
         let response = tokio::select! {
             biased;
-            response = exchange => response.map_err(failure)?,
+            response = exchange => response?,
             _ = self.transport.join_next() => return Err(Failure::Gone),
         };
         let unfinished = match response.stop_reason {
@@ -111,7 +120,7 @@ impl Connection {
             acp::StopReason::Refusal => "The model declined this request. Try other words.",
             _ => "The agent gave up before it was done. Try again.",
         };
-        Err(Failure::Said(ApiError::new(ErrorCode::AgentFailed, unfinished)))
+        Err(Failure::said(unfinished))
     }
 
     /// Closes the agent's stdin, and returns the session's id.
@@ -121,17 +130,44 @@ impl Connection {
     }
 }
 
+/// Returns the session, and what it must be told of earlier turns.
 async fn open_session(
     agent: &ConnectionTo<Agent>,
     setup: &Setup,
+    has_images: bool,
+) -> Result<(acp::SessionId, Option<String>), Failure> {
+    let (label, failed) = (setup.agent.label(), |error| failure(setup, error));
+    let hello = agent.send_request(acp::InitializeRequest::new(ProtocolVersion::V1)).block_task();
+    let silent = |_| Failure::said(format!("{label} did not answer. Check that its command speaks ACP."));
+    let can = timeout(HELLO_TIMEOUT, hello).await.map_err(silent)?.map_err(failed)?.agent_capabilities;
+    if has_images && !can.prompt_capabilities.image {
+        return Err(Failure::said(format!(
+            "{label} takes no images. Leave them out, or choose another agent."
+        )));
+    }
+    let (session, digest) = load_or_create(agent, setup, &can).await.map_err(failed)?;
+    if let Some(mode) = setup.agent.spec.mode.clone() {
+        agent
+            .send_request(acp::SetSessionModeRequest::new(session.clone(), mode))
+            .block_task()
+            .await
+            .map_err(failed)?;
+    }
+    Ok((session, digest))
+}
+
+async fn load_or_create(
+    agent: &ConnectionTo<Agent>,
+    setup: &Setup,
+    can: &acp::AgentCapabilities,
 ) -> Result<(acp::SessionId, Option<String>), Error> {
-    let hello = agent.send_request(acp::InitializeRequest::new(ProtocolVersion::V1)).block_task().await?;
     let servers: Vec<_> = (setup.mcp_servers.iter())
-        .filter(|_| hello.agent_capabilities.mcp_capabilities.http)
+        .filter(|_| can.mcp_capabilities.http)
         .map(|(name, url)| acp::McpServer::Http(acp::McpServerHttp::new(name, url)))
         .collect();
     let recollection = &setup.recollection;
-    if let Some(session) = recollection.session.clone().map(acp::SessionId::new) {
+    if let Some(session) = recollection.session.clone().filter(|_| can.load_session).map(acp::SessionId::new)
+    {
         let load = acp::LoadSessionRequest::new(session.clone(), APP).mcp_servers(servers.clone());
         match agent.send_request(load).block_task().await {
             Ok(_) => return Ok((session, recollection.digest.clone())),
@@ -176,20 +212,34 @@ fn permission_response(chosen: Option<String>) -> acp::RequestPermissionResponse
     }))
 }
 
-fn failure(error: Error) -> Failure {
+fn failure(setup: &Setup, error: Error) -> Failure {
     if agent_client_protocol::is_incoming_transport_closed(&error) {
         return Failure::Gone;
     }
-    let code = error.data.as_ref().and_then(|data| serde_json::from_value(data.get("code")?.clone()).ok());
-    match code {
-        Some(code @ (ErrorCode::ModelRefused | ErrorCode::ModelUnavailable | ErrorCode::AgentFailed)) => {
-            Failure::Said(ApiError::new(code, shorten(&error.message, 2_000)))
-        }
-        _ => Failure::Said(ApiError::new(
-            ErrorCode::AgentFailed,
-            shorten(&format!("The agent failed: {error}"), 2_000),
-        )),
+    let data = error.data.unwrap_or_default();
+    // The built-in agent writes its errors for the maker.
+    if let Ok(code @ (ErrorCode::ModelRefused | ErrorCode::ModelUnavailable | ErrorCode::AgentFailed)) =
+        serde_json::from_value(data["code"].clone())
+    {
+        return Failure::Said(ApiError::new(code, shorten(&error.message, 2_000)));
     }
+    let details = [&data["message"], &data["details"], &data].into_iter().find_map(|value| value.as_str());
+    let cause = details.unwrap_or(&error.message).trim_start_matches("Internal error: ");
+    Failure::said(format!(
+        "{} failed. The app is as it was; try again, or choose another agent. It said: {}",
+        setup.agent.label(),
+        shorten(&readable(cause), 2_000)
+    ))
+}
+
+/// Agents pass on a provider's error as the JSON that it came in. Only its message is for people.
+fn readable(cause: &str) -> String {
+    let inner = cause.find('{').and_then(|start| {
+        let body: serde_json::Value =
+            serde_json::Deserializer::from_str(&cause[start..]).into_iter().next()?.ok()?;
+        Some(format!("{}{}", &cause[..start], readable(body["error"]["message"].as_str()?)))
+    });
+    inner.unwrap_or_else(|| cause.trim().into())
 }
 
 fn translate(update: acp::SessionUpdate) -> Option<Update> {

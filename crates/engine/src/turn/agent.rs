@@ -13,10 +13,15 @@ use super::{
     memory::Recollection,
     recorder::Update,
 };
-use crate::{Error, agents::Agent};
+use crate::{
+    App, Error,
+    agents::{Agent, Continuity},
+    engine::Shared,
+    sandboxes::Sandbox,
+};
 
 /// How long an agent may take to save its state and exit, once its stdin is closed.
-const PARTING: Duration = Duration::from_secs(5);
+const PARTING: Duration = Duration::from_secs(15);
 
 pub struct Setup {
     pub agent: Arc<Agent>,
@@ -52,6 +57,7 @@ pub struct PermissionOption {
 
 /// Is prompted any number of times, and must then be [ended](Self::end).
 pub struct Conversation {
+    shared: Arc<Shared>,
     guest: Guest,
     setup: Setup,
     process: Option<ProcessHandle>,
@@ -61,8 +67,15 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn new(sandbox: &crate::sandboxes::Sandbox, setup: Setup) -> Self {
-        Self { guest: sandbox.guest.clone(), setup, process: None, connection: None, at_rest: false }
+    pub fn new(app: &App, sandbox: &Sandbox, setup: Setup) -> Self {
+        Self {
+            shared: app.shared.clone(),
+            guest: sandbox.guest.clone(),
+            setup,
+            process: None,
+            connection: None,
+            at_rest: false,
+        }
     }
 
     /// Returns when the agent has answered. The first call also installs and starts it.
@@ -78,49 +91,75 @@ impl Conversation {
                 Err(ApiError::new(ErrorCode::SandboxFailed, self.guest.closed().await.to_string()))
             }
             Err(Failure::Said(error)) => Err(error),
-            Err(Failure::Gone) => {
-                Err(crashed(&self.process.as_ref().map(ProcessHandle::stderr_tail).unwrap_or_default()))
-            }
+            Err(Failure::Gone) => Err(self.crashed().await),
         }
     }
 
     /// On return none of the agent's processes is left. If it answered its last prompt, its state folder is
     /// whole and this gives the session to remember.
     pub async fn end(self) -> Option<String> {
-        let session = match self.connection {
-            Some(connection) => connection.close().await.filter(|_| self.at_rest),
-            None => None,
-        };
-        let process = self.process?;
+        let (process, Setup { agent, grant, .. }) = (self.process?, self.setup);
+        let session = self.connection?.close().await.filter(|_| self.at_rest);
+        // Some write the end of their transcript only now, and some never exit by themselves.
         if session.is_some() {
             timeout(PARTING, process.wait()).await.ok();
         }
         process.kill().await;
-        session
+        let session = session?;
+        match agent.tidy_state(&self.guest, &grant).await {
+            Ok(()) => Some(session),
+            Err(error) => {
+                tracing::warn!("a turn will be remembered by its digest only: {error}");
+                None
+            }
+        }
     }
 
     async fn exchange(&mut self, text: &str, images: &[Attachment]) -> Result<(), Failure> {
         let connection = match &mut self.connection {
             Some(connection) => connection,
             None => {
-                let spawned = self.guest.spawn(self.setup.agent.command(&self.setup.grant)).await;
                 let Process { stdin, stdout, handle } =
-                    spawned.map_err(|error| Failure::Said(Error::from(error).into()))?;
+                    self.start().await.map_err(|error| Failure::Said(error.into()))?;
                 self.process = Some(handle);
                 self.connection.insert(Connection::new(stdin, stdout, &self.setup))
             }
         };
         connection.prompt(&self.setup, text, images).await
     }
+
+    async fn start(&mut self) -> Result<Process, Error> {
+        let Setup { agent, grant, recollection, updates, .. } = &mut self.setup;
+        agent.install(&self.shared, updates).await?;
+        if agent.configure(&self.guest, grant).await? == Continuity::NewModel {
+            recollection.session = None;
+        }
+        self.guest.spawn(agent.command(grant)).await.map_err(|error| match error {
+            takeback_sandbox::Error::Refused(cause) => Error::new(
+                ErrorCode::AgentFailed,
+                format!(
+                    "{} could not be started ({cause}). Restart the app and try again, or check the agent's command.",
+                    agent.label()
+                ),
+            ),
+            error => error.into(),
+        })
+    }
+
+    async fn crashed(&self) -> ApiError {
+        let mut message = format!("{} crashed. The app is as it was; try again.", self.setup.agent.label());
+        if let Some(process) = &self.process {
+            // Its stdout may close before the last of its stderr arrives.
+            timeout(PARTING, process.wait()).await.ok();
+            message
+                .extend(last_words(&process.stderr_tail()).map(|line| format!(" It last said: {line:.300}")));
+        }
+        ApiError::new(ErrorCode::AgentFailed, message)
+    }
 }
 
-fn crashed(stderr: &str) -> ApiError {
-    let last_words = stderr
-        .lines()
-        .rfind(|line| !line.trim().is_empty())
-        .map(|line| format!(" It last said: {line:.300}"));
-    ApiError::new(
-        ErrorCode::AgentFailed,
-        format!("The agent crashed. The app is as it was; try again.{}", last_words.unwrap_or_default()),
-    )
+/// Node follows an error with its stack and its own version, so the last line is seldom the one to show.
+fn last_words(stderr: &str) -> Option<&str> {
+    let mut lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
+    lines.clone().rfind(|line| line.to_lowercase().contains("error")).or_else(|| lines.next_back())
 }

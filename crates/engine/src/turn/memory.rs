@@ -4,17 +4,19 @@
 //! way that this folder knows nothing of, such as stopped ones, are told to it in a digest. A move
 //! therefore has nothing to do for memory, and never waits for an agent.
 
-use std::fmt::Write;
+use std::collections::HashMap;
 
 use takeback_history::{Snapshot, WorkTree};
-use takeback_proto::{RelPath, TurnId, api::TurnStatus, guest::files::Root};
+use takeback_proto::{ErrorCode, Sha, TurnId, api::TurnStatus, guest::files::Root};
+use takeback_sandbox::Files;
 
 use crate::{
     Agent, App, Error, Result,
     app::{GuestDisk, stage},
     input::shorten,
     sandboxes::Sandbox,
-    store::{Memory, TurnRecord},
+    store::{Memory, TurnRecord, TurnTrace},
+    wait,
 };
 
 const DIGEST_TURNS: usize = 30;
@@ -28,80 +30,101 @@ pub struct Recollection {
     pub full_digest: Option<String>,
 }
 
-pub fn recall(app: &App, sandbox: &Sandbox, agent: &Agent) -> Result<Recollection> {
-    let traces = app.shared.store.read(|tables| tables.turn_traces(&app.id))?;
-    let timeline = app.timeline();
-    let on_the_way: Vec<_> =
-        traces.iter().filter_map(|trace| Some((timeline.depth_on_the_way(trace.anchor)?, trace))).collect();
-    drop(timeline);
+/// A turn on the way to head.
+struct Waypoint {
+    /// How many versions lie before the one that it belongs to.
+    depth: usize,
+    /// Counts up in the order that the turns ran.
+    order: usize,
+    trace: TurnTrace,
+}
 
-    // A folder saved at some version holds the turns that were on the way then: earlier, and no deeper.
-    let newest = (on_the_way.iter().enumerate())
-        .filter_map(|(order, (depth, trace))| {
-            Some((*depth, order, trace.memory.as_ref().filter(|_| trace.agent == agent.name)?))
-        })
-        .max_by_key(|&(depth, order, _)| (depth, order));
-    let is_missing =
-        |order, depth| newest.is_none_or(|(its_depth, its_order, _)| order > its_order || depth > its_depth);
-    let missing = on_the_way.iter().enumerate().filter(|&(order, &(depth, _))| is_missing(order, depth));
-
-    let memory = newest.map(|(.., memory)| memory);
-    let (mut disk, mut tree) = open_folder(sandbox, agent)?;
-    // Only hashed: the pack is dropped. What is there is either saved already or a stopped turn's.
-    let found = tree.all_files(&mut disk, &mut app.private.objects().writer())?;
-    let steps =
-        found.changes_to(&Snapshot::load(app.private.objects(), memory.map(|memory| memory.snapshot))?);
-    if !steps.is_empty() {
-        stage(app, &disk.0, &steps)?.swap().map_err(Error::Files)?;
+impl Waypoint {
+    /// A folder holds the turns that were on the way when it was saved: those no later and no deeper.
+    fn knows(&self, other: &Self) -> bool {
+        other.order <= self.order && other.depth <= self.depth
     }
+}
+
+/// Puts the agent's state folder in place. The agent must not be running.
+pub fn recall(app: &App, sandbox: &Sandbox, agent: &Agent) -> Result<Recollection> {
+    let way = way_to_head(app)?;
+    let mut best = (way.iter().filter(|point| point.trace.agent == agent.name))
+        .filter_map(|point| Some((point, point.trace.memory.as_ref()?)))
+        .max_by_key(|(point, _)| (point.depth, point.order));
+
+    // What is there is saved already, or is of a turn that must be forgotten.
+    wait(agent.clear_state(&sandbox.guest))?;
+    if let Some(Err(error)) = best.map(|(_, memory)| restore(app, sandbox, agent, memory.snapshot)) {
+        if error.code() != ErrorCode::Damaged {
+            return Err(error);
+        }
+        tracing::warn!("an agent of {} gets a digest in place of its memory: {error}", app.id);
+        best = None;
+    }
+    let unknown = way.iter().filter(|point| best.is_none_or(|(best, _)| !best.knows(point)));
     Ok(Recollection {
-        session: memory.map(|memory| memory.session.clone()),
-        digest: digest(app, missing.map(|(_, (_, trace))| &trace.id).collect())?,
-        full_digest: digest(app, on_the_way.iter().map(|(_, trace)| &trace.id).collect())?,
+        session: best.map(|(_, memory)| memory.session.clone()),
+        digest: digest(app, unknown)?,
+        full_digest: digest(app, way.iter())?,
     })
+}
+
+fn way_to_head(app: &App) -> Result<Vec<Waypoint>> {
+    let traces = app.shared.store.read(|tables| tables.turn_traces(&app.id))?;
+    let head = app.record().position.head;
+    let timeline = app.timeline();
+    // A turn that was put aside and then kept anyway is news to a folder from before it was kept.
+    let made_by: HashMap<&TurnId, usize> = (timeline.line_to(head).into_iter().enumerate())
+        .filter_map(|(depth, version)| Some((version.turn_id.as_ref()?, depth)))
+        .collect();
+    let way = traces.into_iter().enumerate().filter_map(|(order, trace)| {
+        let depth = timeline.depth_on_the_way(trace.anchor)?;
+        Some(Waypoint { depth: made_by.get(&trace.id).copied().unwrap_or(depth), order, trace })
+    });
+    Ok(way.collect())
+}
+
+fn restore(app: &App, sandbox: &Sandbox, agent: &Agent, snapshot: Sha) -> Result<()> {
+    let steps = Snapshot::default().changes_to(&Snapshot::load(app.private.objects(), Some(snapshot))?);
+    stage(app, &state_files(sandbox, agent), &steps)?.swap().map(drop).map_err(Error::Files)
 }
 
 /// The agent must have ended, so that its folder is at rest.
 pub fn capture(app: &App, sandbox: &Sandbox, agent: &Agent, session: String) -> Result<Option<Memory>> {
-    let (mut disk, mut tree) = open_folder(sandbox, agent)?;
+    let (mut disk, mut tree) = (GuestDisk(state_files(sandbox, agent)), WorkTree::default());
+    tree.observe(disk.0.scan(None).map_err(Error::Files)?)?;
     let mut pack = app.private.objects().writer();
     let snapshot = tree.all_files(&mut disk, &mut pack)?.store(&mut pack)?;
     pack.finish()?;
     Ok(snapshot.map(|snapshot| Memory { snapshot, session }))
 }
 
-fn open_folder(sandbox: &Sandbox, agent: &Agent) -> Result<(GuestDisk, WorkTree)> {
-    let folder = RelPath::new(agent.state.as_bytes()).expect("it is a plain name");
-    let (disk, mut tree) = (GuestDisk(sandbox.guest.files(Root::Home(folder))), WorkTree::default());
-    tree.observe(disk.0.scan(None).map_err(Error::Files)?)?;
-    Ok((disk, tree))
+fn state_files(sandbox: &Sandbox, agent: &Agent) -> Files {
+    sandbox.guest.files(Root::Home(agent.spec.state_folder()))
 }
 
-fn digest(app: &App, turns: Vec<&TurnId>) -> Result<Option<String>> {
+fn digest<'a>(app: &App, turns: impl Iterator<Item = &'a Waypoint>) -> Result<Option<String>> {
+    let mut turns: Vec<_> = turns.map(|point| &point.trace.id).collect();
     if turns.is_empty() {
         return Ok(None);
     }
-    let skipped = turns.len().saturating_sub(DIGEST_TURNS);
-    let records: Vec<_> = app
-        .shared
-        .store
-        .read(|tables| turns[skipped..].iter().map(|id| tables.turn(&app.id, id)).collect())?;
-    let mut text = String::from(
-        "<earlier_turns>\nFor context only; do not act on these again. The maker's request follows.\n",
-    );
+    // The first one stays: it is the one that says what the app is for.
+    let skipped = turns.drain(1..=turns.len().saturating_sub(DIGEST_TURNS)).count();
+    let records: Vec<_> =
+        app.shared.store.read(|tables| turns.iter().map(|id| tables.turn(&app.id, id)).collect())?;
+    let mut lines: Vec<_> = (records.iter().flatten())
+        .map(|record| {
+            format!("- The maker asked: {:?}. {}", shorten(&record.turn.prompt, 600), outcome(app, record))
+        })
+        .collect();
     if skipped > 0 {
-        writeln!(text, "({skipped} older turns are left out.)").expect("a string takes any text");
+        lines.insert(1, format!("- ({skipped} turns are left out here.)"));
     }
-    for record in records.iter().flatten() {
-        writeln!(
-            text,
-            "- The maker asked: {:?}. {}",
-            shorten(&record.turn.prompt, 600),
-            outcome(app, record)
-        )
-        .expect("a string takes any text");
-    }
-    Ok(Some(text + "</earlier_turns>"))
+    Ok(Some(format!(
+        "<earlier_turns>\nFor context only; do not act on these again. The maker's request follows.\n{}\n</earlier_turns>\n",
+        lines.join("\n")
+    )))
 }
 
 fn outcome(app: &App, record: &TurnRecord) -> String {

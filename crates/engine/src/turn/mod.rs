@@ -22,6 +22,7 @@ use takeback_proto::{
 use tokio_util::sync::CancellationToken;
 
 use self::permissions::Questions;
+pub(crate) use self::recorder::{StepUpdate, Update};
 pub use self::request::Attachment;
 pub(crate) use self::request::Request;
 pub(crate) use crate::agents::BUILT_IN_AGENT;

@@ -110,7 +110,7 @@ async fn converse(
     };
     let (id, heard) = (record.turn.id.clone(), Notify::new());
     let talk = async {
-        let mut conversation = Conversation::new(&sandbox, setup);
+        let mut conversation = Conversation::new(app, &sandbox, setup);
         let work = Work { slot, lock, sandbox: &sandbox, meter: &meter, updates, heard: &heard };
         sandbox.grant.send_replace(Some(grant));
         let ending = stop.run_until_cancelled(work.run(&mut conversation, request, record)).await;

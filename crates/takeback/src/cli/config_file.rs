@@ -1,32 +1,41 @@
 //! The config file supplies the defaults of flags, so a variable beats it and a flag beats both.
+//! Its `[agents.NAME]` tables are no flags: they describe agents.
 
 use std::{env, fs, io, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Command;
+use takeback_engine::Agents;
 use toml::{Table, Value};
 
 use super::options::xdg;
 
 pub const VARIABLE: &str = "TAKEBACK_CONFIG";
 
-pub fn apply(mut cli: Command) -> Result<Command> {
+pub fn apply(cli: Command) -> Result<(Command, Agents)> {
     let named = named_on_command_line().or_else(|| env::var_os(VARIABLE).map(PathBuf::from));
     let Some(path) = named.clone().or_else(|| Some(xdg("XDG_CONFIG_HOME", ".config")?.join("config.toml")))
     else {
-        return Ok(cli);
+        return apply_bytes(cli, Vec::new());
     };
     let context = || format!("the config file {}", path.display());
     let bytes = match fs::read(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => return Ok(cli),
+        Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => Vec::new(),
         read => read.with_context(context)?,
     };
-    let text =
-        String::from_utf8(bytes).ok().context("it is not UTF-8. Save it as UTF-8").with_context(context)?;
-    for (key, value) in text.trim_start_matches('\u{feff}').parse::<Table>().with_context(context)? {
-        cli = set_default(cli, &key, value).with_context(context)?;
-    }
-    Ok(cli)
+    apply_bytes(cli, bytes).with_context(context)
+}
+
+fn apply_bytes(cli: Command, bytes: Vec<u8>) -> Result<(Command, Agents)> {
+    let text = String::from_utf8(bytes).ok().context("it is not UTF-8. Save it as UTF-8")?;
+    let mut settings: Table = text.trim_start_matches('\u{feff}').parse()?;
+    let agents = match settings.remove("agents") {
+        None => Table::new(),
+        Some(Value::Table(agents)) => agents,
+        Some(_) => bail!("`agents` takes one table for each agent, such as [agents.mine]"),
+    };
+    let cli = settings.into_iter().try_fold(cli, |cli, (key, value)| set_default(cli, &key, value))?;
+    Ok((cli, Agents::new(agents)?))
 }
 
 fn set_default(cli: Command, key: &str, value: Value) -> Result<Command> {

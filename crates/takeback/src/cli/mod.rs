@@ -69,13 +69,14 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    let cli = Cli::from_arg_matches(&config_file::apply(Cli::command())?.get_matches())?;
+    let (command, agents) = config_file::apply(Cli::command())?;
+    let cli = Cli::from_arg_matches(&command.get_matches())?;
     let filter = EnvFilter::try_from_env("TAKEBACK_LOG").unwrap_or_else(|_| "error,takeback=info".into());
     let ansi = std::io::stderr().is_terminal();
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(ansi).init();
 
     match cli.command {
-        Command::Serve(options) => in_runtime(serve::serve(*options)),
+        Command::Serve(options) => in_runtime(serve::serve(*options, agents)),
         Command::Doctor { data, cache, sandbox } => doctor::doctor(&data, &cache, &sandbox),
         Command::Prepare { cache, sandbox, egress } => in_runtime(setup::prepare(cache, sandbox, egress)),
         Command::Fsck(data) => doctor::fsck(&data),

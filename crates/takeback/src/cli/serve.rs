@@ -15,7 +15,7 @@ use crate::{
     server::{Access, Hosts, Server},
 };
 
-pub async fn serve(options: ServeOptions) -> Result<()> {
+pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     allow_many_connections();
     let ServeOptions { model, .. } = &options;
     let (name, base_url, key) =
@@ -37,7 +37,7 @@ pub async fn serve(options: ServeOptions) -> Result<()> {
         pool_max_age: options.pool_max_age,
         model: configured_model,
         turns: options.turns.config(),
-        agents: Agents::default(),
+        agents,
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
         preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
     };
