@@ -2,7 +2,7 @@
 
 use takeback_proto::{
     guest::layout::{BINARY, GATEWAY_PORT, HOME, MODEL_PATH},
-    model::{Dialect, ModelGrant},
+    model::{Dialect, ModelGrant, ModelSource, Secret},
 };
 use takeback_sandbox::Command;
 use toml::Value;
@@ -11,7 +11,7 @@ use super::{Agent, dialect_and_name};
 
 impl Agent {
     pub(crate) fn command(&self, grant: &ModelGrant) -> Command {
-        let blanks = Blanks::new(self, grant);
+        let blanks = Blanks::new(self, &grant.source, &grant.token);
         let command = Command::new(self.spec.command.iter().map(|word| blanks.fill(word)));
         self.spec
             .env
@@ -21,7 +21,7 @@ impl Agent {
 
     /// Each path below the home folder, with its content.
     pub(super) fn config_files(&self, grant: &ModelGrant) -> Vec<(&str, String)> {
-        let blanks = Blanks::new(self, grant);
+        let blanks = Blanks::new(self, &grant.source, &grant.token);
         self.spec.files.iter().map(|(path, value)| (path.as_str(), blanks.write(value, path))).collect()
     }
 }
@@ -29,8 +29,8 @@ impl Agent {
 struct Blanks([(&'static str, String); 8]);
 
 impl Blanks {
-    fn new(agent: &Agent, grant: &ModelGrant) -> Self {
-        let (dialect, model) = dialect_and_name(&grant.source);
+    fn new(agent: &Agent, model: &ModelSource, token: &Secret) -> Self {
+        let (dialect, model) = dialect_and_name(model);
         let url = format!("http://127.0.0.1:{GATEWAY_PORT}{MODEL_PATH}");
         let version = match dialect {
             Dialect::Gemini => "v1beta",
@@ -42,7 +42,7 @@ impl Blanks {
         Self([
             ("{api}", format!("{url}/{version}")),
             ("{url}", url),
-            ("{token}", grant.token.reveal().into()),
+            ("{token}", token.reveal().into()),
             ("{model}", model.into()),
             ("{dialect}", agent.spec.dialect_names.get(dialect).map_or(dialect, String::as_str).into()),
             ("{bin}", agent.bin_folder()),
@@ -94,17 +94,13 @@ mod tests {
         let name = r#"o"dd\ {token} $(name)"#;
         let settings =
             ModelSettings { provider: Provider::OpenAi, name: name.into(), base_url: None, api_key: None };
-        let grant = ModelGrant {
-            token: takeback_proto::model::Secret::new("token"),
-            source: takeback_proto::model::ModelSource::Live(settings),
-        };
-        let agents = Agents::new(toml::Table::new()).unwrap();
+        let agent = Agents::default().get("codex").unwrap();
+        let blanks = Blanks::new(&agent, &ModelSource::Live(settings), &Secret::new("token"));
+        let config = Value::Table("models.'{model}'.name = 'my/{model}'".parse().unwrap());
 
-        let config: toml::Table = agents.get("codex").unwrap().config_files(&grant)[0].1.parse().unwrap();
-        assert_eq!(config["model"].as_str(), Some(name));
-        let env = agents.get("opencode").unwrap().command(&grant).env;
-        let (_, config) = env.iter().find(|(name, _)| name == "OPENCODE_CONFIG_CONTENT").unwrap();
-        let config: serde_json::Value = serde_json::from_str(config).unwrap();
-        assert!(config["provider"]["takeback"]["models"][name].is_object(), "{config}");
+        let expected = serde_json::json!({ "models": { name: { "name": format!("my/{name}") } } });
+        let from_toml: serde_json::Value = toml::from_str(&blanks.write(&config, "a.toml")).unwrap();
+        let from_json: serde_json::Value = serde_json::from_str(&blanks.write(&config, "a.json")).unwrap();
+        assert_eq!((&from_toml, &from_json), (&expected, &expected));
     }
 }

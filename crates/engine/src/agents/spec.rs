@@ -53,8 +53,8 @@ impl Spec {
         if let Some(package) = spec.packages.iter().find(|package| !is_pinned(package)) {
             return Err(format!("the package {package:?} needs an exact version, as in \"name@1.2.3\""));
         }
-        let mut paths = spec.files.keys().chain(&spec.not_memory).chain([&spec.state]);
-        if let Some(path) = paths.find(|path| RelPath::new(path.as_bytes()).is_err()) {
+        let is_bad = |path: &&String| RelPath::new(path.as_bytes()).is_err();
+        if let Some(path) = spec.files.keys().chain(&spec.not_memory).chain([&spec.state]).find(is_bad) {
             return Err(format!("the path {path:?} must be relative, with no `.` or `..` in it"));
         }
         Ok(spec)

@@ -31,35 +31,31 @@ pub enum Continuity {
 
 impl Agent {
     pub(crate) async fn clear_state(&self, guest: &Guest) -> Result<()> {
-        self.run(guest, CLEAR, []).await.map(drop)
+        self.run(guest, CLEAR, &[]).await.map(drop)
     }
 
     /// Writes the config files for this turn.
     pub(crate) async fn configure(&self, guest: &Guest, grant: &ModelGrant) -> Result<Continuity> {
         for (path, content) in self.config_files(grant) {
-            self.run(guest, WRITE, [path, &content]).await?;
+            self.run(guest, WRITE, &[path, &content]).await?;
         }
         let (dialect, model) = dialect_and_name(&grant.source);
         let is_same = self.spec.can_change_model
-            || self.run(guest, NOTE_MODEL, [format!("{dialect:?} {model}").as_str()]).await? == "same\n";
+            || self.run(guest, NOTE_MODEL, &[&format!("{dialect:?} {model}")]).await? == "same\n";
         Ok(if is_same { Continuity::SameModel } else { Continuity::NewModel })
     }
 
     /// Leaves only memory in the folder. If this fails, the folder must not be kept.
     pub(crate) async fn tidy_state(&self, guest: &Guest, grant: &ModelGrant) -> Result<()> {
         let inside = format!("{}/", self.spec.state);
-        let config_files = self.spec.files.keys().filter_map(|path| path.strip_prefix(&inside));
-        let not_memory = self.spec.not_memory.iter().map(String::as_str).chain(config_files);
-        self.run(guest, TIDY, [grant.token.reveal()].into_iter().chain(not_memory)).await.map(drop)
+        let mut arguments = vec![grant.token.reveal()];
+        arguments.extend(self.spec.not_memory.iter().map(String::as_str));
+        arguments.extend(self.spec.files.keys().filter_map(|path| path.strip_prefix(&inside)));
+        self.run(guest, TIDY, &arguments).await.map(drop)
     }
 
-    async fn run(
-        &self,
-        guest: &Guest,
-        script: &str,
-        arguments: impl IntoIterator<Item = &str>,
-    ) -> Result<String> {
-        let command = Command::new(["bash", "-ec", script, "bash"].into_iter().chain(arguments));
+    async fn run(&self, guest: &Guest, script: &str, arguments: &[&str]) -> Result<String> {
+        let command = Command::new(["bash", "-ec", script, "bash"].iter().chain(arguments).copied());
         let output = guest
             .exec(command.cwd(HOME).env("STATE", format!("{HOME}/{}", self.spec.state)), TIMEOUT, 500)
             .await?;

@@ -23,7 +23,7 @@ pub use self::{
     data::DataSnapshot,
     events::StoredEvent,
     reports::{Faults, VersionReport},
-    turns::{Memory, TurnRecord},
+    turns::{Memory, TurnRecord, TurnTrace},
 };
 use crate::{Error, Result};
 

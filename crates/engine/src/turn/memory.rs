@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use takeback_history::{Snapshot, WorkTree};
 use takeback_proto::{ErrorCode, Sha, TurnId, api::TurnStatus, guest::files::Root};
-use takeback_sandbox::Files;
+use takeback_sandbox::files::Files;
 
 use crate::{
     Agent, App, Error, Result,

@@ -1,10 +1,13 @@
 //! The real binary over HTTP, with real sandboxes, Vite and git, and a scripted model.
 
+mod agents;
 mod crashes;
 mod exact;
 mod inspector;
 mod lifecycle;
+mod memory;
 mod random;
+mod real_agents;
 mod story;
 mod turns;
 mod versions;

@@ -1,0 +1,152 @@
+//! Claude, Codex, Gemini CLI and OpenCode themselves, installed from npm, against the scripted model.
+
+use serde_json::{Value, json};
+use takeback_testkit::{
+    harness::{App, MODEL_KEY, Server},
+    model::{Reply, Request},
+};
+
+use crate::{agents::events_of, memory::wishes, unstarted};
+
+struct Case {
+    agent: &'static str,
+    provider: &'static str,
+    /// What follows the scripted model's address in the base URL.
+    path: &'static str,
+    /// The agent's own tool for commands, and that tool's argument.
+    shell: (&'static str, &'static str),
+    state: &'static str,
+}
+
+const CLAUDE: Case =
+    Case { agent: "claude", provider: "anthropic", path: "", shell: ("Bash", "command"), state: ".claude" };
+const CODEX: Case = Case {
+    agent: "codex",
+    provider: "openai",
+    path: "/v1/responses",
+    shell: ("exec_command", "cmd"),
+    state: ".codex",
+};
+const GEMINI: Case = Case {
+    agent: "gemini",
+    provider: "gemini",
+    path: "",
+    shell: ("run_shell_command", "command"),
+    state: ".gemini",
+};
+const OPENCODE: Case = Case {
+    agent: "opencode",
+    provider: "openai",
+    path: "/v1",
+    shell: ("bash", "command"),
+    state: ".local/share/opencode",
+};
+
+fn is_full_run() -> bool {
+    std::env::var_os("TAKEBACK_TEST_FULL").is_some()
+}
+
+#[tokio::test]
+async fn gemini_cli_builds_and_forgets() {
+    builds_and_forgets(&GEMINI).await;
+}
+
+#[tokio::test]
+async fn codex_builds_and_forgets() {
+    builds_and_forgets(&CODEX).await;
+}
+
+#[tokio::test]
+async fn claude_builds_and_forgets() {
+    if is_full_run() {
+        builds_and_forgets(&CLAUDE).await;
+    }
+}
+
+#[tokio::test]
+async fn opencode_builds_and_forgets() {
+    if is_full_run() {
+        builds_and_forgets(&OPENCODE).await;
+    }
+}
+
+#[tokio::test]
+async fn opencode_speaks_each_of_its_dialects() {
+    let others = [("anthropic", ""), ("gemini", ""), ("openai", "/v1/responses"), ("openrouter", "")];
+    for (provider, path) in others.into_iter().filter(|_| is_full_run()) {
+        let case = Case { provider, path, ..OPENCODE };
+        let (server, app) = case.start().await;
+        case.build(&server, &app, 'a', "echo a > a.txt").await;
+    }
+}
+
+async fn builds_and_forgets(case: &Case) {
+    let (server, app) = case.start().await;
+    app.sh("echo 'Mind the pelican.' >> AGENTS.md").await;
+    let request = case.build(&server, &app, 'a', "env > a.txt").await;
+    assert!(request.contains("Mind the pelican."));
+    let tools = request.body["tools"].to_string();
+    assert!(tools.contains("screenshot") && tools.contains("read_old_file"), "{:?}", request.tools);
+    let env = app.sh("cat a.txt").await;
+    assert!(env.contains("HOME=/home/app") && !env.contains(MODEL_KEY), "{env}");
+
+    assert_eq!(wishes(&case.build(&server, &app, 'b', "touch b.txt").await), "ab");
+    app.act("/undo").await;
+    app.act("/rebuild").await;
+    let request = case.build(&server, &app, 'c', "touch c.txt").await;
+    assert_eq!(wishes(&request), "ac");
+    assert!(
+        request.contains("env > a.txt") && !request.contains("earlier_turns"),
+        "its session did not load"
+    );
+    assert_eq!(app.sh("ls *.txt").await, "a.txt\nc.txt\n");
+    let kilobytes = app.sh(&format!("du -sk --apparent-size ~/{} | cut -f1", case.state)).await;
+    assert!(
+        kilobytes.trim().parse::<u32>().unwrap() < 600,
+        "{}",
+        app.sh(&format!("du -ak ~/{}", case.state)).await
+    );
+    app.sh("! touch /opt/takeback/bases/*/app/node_modules/.bin 2>/dev/null").await;
+
+    server.model.otherwise(Reply::error(400, "The pelican has left."));
+    let turn = app.prompt("wish-d").await;
+    assert_eq!(turn["status"], "failed", "{turn}\n{:#?}", events_of(&app, &turn).await);
+    assert!(turn["error"]["message"].as_str().unwrap().ends_with("The pelican has left."), "{turn}");
+}
+
+impl Case {
+    async fn start(&self) -> (Server, App) {
+        let mut server = unstarted().await;
+        let base_url = format!("{}{}", server.model.url(), self.path);
+        server.set("TAKEBACK_EGRESS", "allow-list").set("TAKEBACK_MODEL_BASE_URL", base_url);
+        server.set("TAKEBACK_MODEL", format!("{}:scripted", self.provider)).start().await;
+        server.model.require_key(MODEL_KEY);
+        // Calls on the side, such as for a title, come without tools.
+        server.model.respond_with(|request| request.tools.is_empty().then(|| Reply::text("A title")));
+        let app = server.app(&server.client.post("/apps", json!({ "agent": self.agent })).await);
+        (server, app)
+    }
+
+    /// A turn in which the agent runs a command. Gives its last request.
+    async fn build(&self, server: &Server, app: &App, letter: char, command: &str) -> Request {
+        let (tool, argument) = self.shell;
+        server.model.queue([Reply::tool(tool, json!({ argument: command })), Reply::text("Done.")]);
+        let turn = app.post("/turns", json!({ "prompt": format!("wish-{letter}") })).await;
+        // An install may take longer than the harness waits for one thing, but it reports as it goes.
+        let mut chat = app.events(0).await;
+        let turn = loop {
+            let event: Value = chat.next().await;
+            if event["turn"]["id"] == turn["id"] && event["turn"]["finished_at"].is_string() {
+                break event["turn"].clone();
+            }
+        };
+        let events = events_of(app, &turn).await;
+        assert_eq!(turn["status"], "accepted", "{turn}\n{events:#?}");
+        let is_command =
+            |event: &Value| event["step"]["kind"] == "execute" && event["step"]["status"] == "done";
+        assert!(events.iter().any(is_command), "{events:#?}");
+        let said: String = events.iter().filter_map(|event| event["text"].as_str()).collect();
+        assert_eq!(said.matches("Done.").count(), 1, "a loaded session is not shown again: {said}");
+        server.model.requests().into_iter().rfind(|request| !request.tools.is_empty()).unwrap()
+    }
+}
