@@ -38,6 +38,12 @@ pub struct BadAgent {
     problem: String,
 }
 
+impl Default for Agents {
+    fn default() -> Self {
+        Self::new(Table::new()).expect("the known agents are well described")
+    }
+}
+
 impl Agents {
     /// Adds the owner's agents to the known ones. A table with a known name replaces the keys that it has.
     pub fn new(owners: Table) -> Result<Self, BadAgent> {
