@@ -22,6 +22,9 @@ pub struct Spec {
     pub dialect_names: BTreeMap<String, String>,
     /// The ACP mode to set in each session.
     pub mode: Option<String>,
+    /// For an agent that ends a failed turn like any other: values, by JSON pointer, that mark a session
+    /// update as the report of a failure.
+    pub failure_marks: BTreeMap<String, String>,
     /// Where it keeps its conversations, below the home folder.
     pub state: String,
     /// Shell patterns for what need not be kept of that folder.

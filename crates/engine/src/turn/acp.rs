@@ -1,6 +1,7 @@
 //! The Agent Client Protocol, as its client. Its library changes fast, so only this module names it.
 
 use std::{
+    collections::BTreeMap,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -51,6 +52,7 @@ pub struct Connection {
     session: Option<acp::SessionId>,
     /// Loading a session replays it, and the maker has seen all that.
     prompted: Arc<AtomicBool>,
+    reported_failure: Arc<AtomicBool>,
 }
 
 impl Connection {
@@ -58,14 +60,18 @@ impl Connection {
         let prompted = Arc::new(AtomicBool::new(false));
         let (is_news, updates, on_permission) =
             (prompted.clone(), setup.updates.clone(), setup.on_permission.clone());
+        let reported_failure = Arc::new(AtomicBool::new(false));
+        let (has_failed, marks) = (reported_failure.clone(), setup.agent.spec.failure_marks.clone());
         let (connected, agent) = watch::channel(None);
         let client = Client
             .v1()
             .on_receive_notification(
                 async move |notification: acp::SessionNotification, _| {
-                    if let Some(update) =
-                        translate(notification.update).filter(|_| is_news.load(Ordering::Acquire))
-                    {
+                    if !is_news.load(Ordering::Acquire) {
+                        return Ok(());
+                    }
+                    has_failed.fetch_or(is_marked(&notification.update, &marks), Ordering::AcqRel);
+                    if let Some(update) = translate(notification.update) {
                         updates.send(update).await.ok();
                     }
                     Ok(())
@@ -88,7 +94,7 @@ impl Connection {
                 std::future::pending().await
             },
         ));
-        Self { transport, agent, session: None, prompted }
+        Self { transport, agent, session: None, prompted, reported_failure }
     }
 
     /// The first prompt loads or opens the session.
@@ -112,6 +118,9 @@ impl Connection {
             _ = self.transport.join_next() => return Err(Failure::Gone),
         };
         let unfinished = match response.stop_reason {
+            _ if self.reported_failure.load(Ordering::Acquire) => {
+                "The agent could not finish, and its last message says why. The app is as it was; try again."
+            }
             acp::StopReason::EndTurn => return Ok(()),
             acp::StopReason::MaxTokens => {
                 "The model ran out of room for its answer. Ask for a smaller change."
@@ -240,6 +249,12 @@ fn readable(cause: &str) -> String {
         Some(format!("{}{}", &cause[..start], readable(body["error"]["message"].as_str()?)))
     });
     inner.unwrap_or_else(|| cause.trim().into())
+}
+
+fn is_marked(update: &acp::SessionUpdate, marks: &BTreeMap<String, String>) -> bool {
+    marks
+        .iter()
+        .any(|(pointer, mark)| serde_json::json!(update).pointer(pointer).is_some_and(|value| value == mark))
 }
 
 fn translate(update: acp::SessionUpdate) -> Option<Update> {

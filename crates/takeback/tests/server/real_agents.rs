@@ -110,8 +110,8 @@ async fn builds_and_forgets(case: &Case) {
 
     server.model.otherwise(Reply::error(400, "The pelican has left."));
     let turn = app.prompt("wish-d").await;
-    assert_eq!(turn["status"], "failed", "{turn}\n{:#?}", events_of(&app, &turn).await);
-    assert!(turn["error"]["message"].as_str().unwrap().ends_with("The pelican has left."), "{turn}");
+    let shown = format!("{} {}", turn["error"]["message"], json!(events_of(&app, &turn).await));
+    assert!(turn["status"] == "failed" && shown.contains("The pelican has left."), "{shown}");
 }
 
 impl Case {
