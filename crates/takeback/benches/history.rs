@@ -18,7 +18,7 @@ use takeback_testkit::{
 };
 use tokio::time::sleep;
 
-const ROUNDS: usize = 100;
+const ROUNDS: usize = 50;
 const CHANGED: usize = 5;
 /// Between timed steps, so that neither side pays for what the other, or the dev server, left to do.
 const BREATH: Duration = Duration::from_millis(60);
@@ -27,14 +27,14 @@ const BREATH: Duration = Duration::from_millis(60);
 const WRITE_FILES: &str = r#"
     const fs = require("fs"), [generation, ...numbers] = process.argv.slice(1).map(Number);
     for (const n of generation ? numbers : Array(numbers[0]).keys()) {
-      const folder = `src/area${Math.floor(n / 1000)}/part${Math.floor(n / 50) % 20}`;
+      const folder = `lib/area${Math.floor(n / 1000)}/part${Math.floor(n / 50) % 20}`;
       let state = n + 1, text = `// generation ${generation}\n`;
       const random = () => (state = (state * 48271) % 2147483647).toString(36);
       while (text.length < 3000) text += `export const v${random()} = compute("${random()}");\n`;
       fs.mkdirSync(folder, { recursive: true });
       fs.writeFileSync(`${folder}/file${n}.ts`, text);
     }"#;
-const DIGEST: &str = "find src -type f -name 'file*' | LC_ALL=C sort | xargs cat | sha1sum";
+const DIGEST: &str = "find lib -type f -name 'file*' | LC_ALL=C sort | xargs cat | sha1sum";
 
 #[tokio::main]
 async fn main() {
@@ -196,14 +196,19 @@ async fn long_history(server: &Server) {
     }
 }
 
-/// Whole turns, so that the conversation, its events and the agent's memory count too.
+/// Whole turns, so that the conversation, its events, the agent's memory and each new thumbnail count too.
 async fn disk_per_turn(server: &mut Server) {
-    const TURNS: usize = 200;
+    const TURNS: usize = 40;
+    server.stop().await;
+    server.set("TAKEBACK_CHECKS", "on").start().await;
     let app = app_with_files(server, 2_000).await;
     let before = packed_size(server, &app).await;
     for turn in 1..=TURNS {
-        let script =
-            format!("cd src; sed -i '1s/.*/\\/\\/ turn {turn}/' $(find . -name 'file*' | shuf -n {CHANGED})");
+        let script = format!(
+            "echo 'export default () => <h1 className=\"p-8 text-4xl\">Turn {turn}</h1>;' >src/App.tsx
+             sed -i '1s|.*|// turn {turn}|' $(find lib -name 'file*' | shuf -n {})",
+            CHANGED - 1
+        );
         let answer = Reply::text(format!("I changed five files, as request {turn} asked. ").repeat(5));
         server.model.queue([Reply::tool("shell", json!({ "command": script })), answer]);
         assert_eq!(app.prompt(&format!("Make small change number {turn}")).await["status"], "accepted");
@@ -218,10 +223,10 @@ async fn packed_size(server: &mut Server, app: &App) -> u64 {
     sleep(Duration::from_secs(3)).await;
     server.stop().await;
     let database = server.data_dir().join("takeback.db");
+    rusqlite::Connection::open(&database).unwrap().pragma_update(None, "wal_checkpoint", "TRUNCATE").unwrap();
     let size = disk_usage(&server.data_dir().join("apps").join(&app.id)) + disk_usage(&database);
-    let log = disk_usage(&database.with_extension("db-wal"));
     server.start().await;
-    size + log
+    size
 }
 
 fn disk_usage(path: &Path) -> u64 {
