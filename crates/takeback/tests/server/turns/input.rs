@@ -45,7 +45,12 @@ async fn a_model_is_set_up_from_nothing_in_every_providers_dialect() {
     assert!(message.contains("TAKEBACK_MODEL"));
 
     server.model.require_key(MODEL_KEY);
-    let model = |provider: &str, key: &str| json!({ "provider": provider, "name": "scripted", "base_url": server.model.url(), "api_key": key });
+    let model = |provider: &str, key: &str| {
+        let (provider, path) =
+            if provider == "responses" { ("openai", "/v1/responses") } else { (provider, "") };
+        let base_url = format!("{}{path}", server.model.url());
+        json!({ "provider": provider, "name": "scripted", "base_url": base_url, "api_key": key })
+    };
     let message = server
         .client
         .call(Method::PUT, "/model", model("openai", "wrong-key"))
@@ -55,7 +60,7 @@ async fn a_model_is_set_up_from_nothing_in_every_providers_dialect() {
     assert!(server.client.get("/status").await["model"].is_null());
 
     server.model.otherwise(Reply::text("Done.").usage(200, 20));
-    for provider in ["anthropic", "openai", "gemini", "openrouter", "ollama"] {
+    for provider in ["anthropic", "openai", "responses", "gemini", "openrouter", "ollama"] {
         server.client.call(Method::PUT, "/model", model(provider, MODEL_KEY)).await.ok();
         server.model.queue([shell(&format!("env > {provider}.txt")).usage(100, 10)]);
         let images = json!([{ "data": format!("data:image/png;base64,{PIXEL}") }]);

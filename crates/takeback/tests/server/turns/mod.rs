@@ -4,6 +4,7 @@ mod checks;
 mod conversation;
 mod cost;
 mod input;
+mod permissions;
 mod setbacks;
 
 use serde_json::{Value, json};
