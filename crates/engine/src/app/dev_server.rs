@@ -78,7 +78,7 @@ impl App {
     /// Gives a dev server that had failed another try, now that the files are different.
     pub fn revive_dev_server(&self) {
         self.life.send_if_modified(|life| {
-            let failed = life.sandbox.is_some() && matches!(life.preview, PreviewStatus::Failed { .. });
+            let failed = life.running().is_some() && matches!(life.preview, PreviewStatus::Failed { .. });
             if failed {
                 (life.restarts, life.preview) = (life.restarts + 1, PreviewStatus::Starting);
             }

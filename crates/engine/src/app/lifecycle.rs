@@ -234,7 +234,8 @@ impl Writer<'_> {
     }
 
     pub(crate) fn is_running(&self) -> bool {
-        self.app.life.borrow().running().is_some()
+        let sandbox = self.app.life.borrow().running().cloned();
+        sandbox.is_some_and(|sandbox| wait(self.app.shared.sandboxes.check_disk(&sandbox)).is_ok())
     }
 
     pub(crate) fn drop_sandbox(&mut self) {

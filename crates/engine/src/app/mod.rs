@@ -6,6 +6,7 @@ mod events;
 mod files;
 mod lifecycle;
 mod moves;
+mod progress;
 mod publish;
 mod reading;
 mod recovery;

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use takeback_history::{Change, NewCommit, Overflow, PackWriter, Position, Snapshot};
+use takeback_history::{Change, NewCommit, Overflow, PackWriter, Position};
 use takeback_proto::{
     EventKind, Sha, TurnId,
     api::{DataStore, LeftOut, Operation, OperationKind, SavedVersion, Turn, Version, VersionKind},
 };
-use takeback_sandbox::Closed;
 
 use super::{App, Writer};
 use crate::{
@@ -86,21 +85,6 @@ pub struct Publication {
 }
 
 impl Writer<'_> {
-    /// What differs from head, `.env` files too. It saves nothing, and wakes nothing.
-    pub(crate) fn changes(&mut self) -> Result<Snapshot> {
-        let app = self.app;
-        let workspace =
-            self.workspace.as_mut().ok_or(takeback_sandbox::Error::Closed(Closed::ConnectionLost))?;
-        let _frozen = workspace.freeze()?;
-        // The packs are dropped unfinished: only the names of the contents are wanted.
-        let (tree, disk) = (&mut workspace.tree, &mut workspace.disk);
-        let mut changes =
-            tree.unsaved(Overflow::LeaveOut, disk, &mut app.history.objects().writer())?.changes;
-        let env = tree.private_files(disk, &mut app.private.objects().writer())?;
-        changes.extend(Snapshot::load(app.private.objects(), app.record().env)?.changes_to(&env));
-        Ok(Snapshot::of_changes(&changes))
-    }
-
     /// Saves what differs from head as a version on the stack. One that owns the data needs no changed
     /// file if that changed. `conclude` is told of the version, and gives the turn that ends with it.
     pub(crate) fn save(

@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, sync::Arc};
 use takeback_history::{Change, Entry, Overflow, Snapshot};
 use takeback_proto::{
     ErrorCode, EventKind, RelPath, SandboxId,
-    api::{DataChoice, OperationKind},
+    api::{DataChoice, OperationKind, TurnStatus},
     guest::files::Node,
 };
 
 use super::{
     App, Rescue, Route, Workspace, Writer,
     moves::{changes_packages, fulfil, travel},
-    stage,
+    now, stage,
 };
 use crate::{Error, Result, sandboxes::Sandbox, store::Survives, wait};
 
@@ -27,8 +27,12 @@ impl Writer<'_> {
         };
         let open_turn = app.record().open_turn.clone();
         if let Some(id) = open_turn
-            && let Some(turn) = app.shared.store.read(|tables| tables.turn(&app.id, &id))?
+            && let Some(mut turn) = app.shared.store.read(|tables| tables.turn(&app.id, &id))?
         {
+            if turn.turn.status == TurnStatus::Running {
+                // Its end could not be stored, as on a full disk.
+                (turn.turn.status, turn.turn.finished_at) = (TurnStatus::Interrupted, Some(now()));
+            }
             let route = app.stay(OperationKind::Abandon);
             match travel(app, &mut workspace, route, Rescue::Turn(Box::new(turn))) {
                 Err(error) if error.code() == ErrorCode::TooLarge => leave_turn_in_place(app, &error)?,

@@ -54,7 +54,7 @@ impl App {
         let mut turn = self.turn.subscribe();
         let lock = tokio::select! {
             biased;
-            () = async { drop(turn.wait_for(Option::is_some).await) } => return Err(turn_under_way()),
+            () = async { drop(turn.wait_for(|turn| turn.as_ref().is_some_and(|turn| !turn.is_ending)).await) } => return Err(turn_under_way()),
             lock = self.lock() => lock,
         };
         let _in_use = self.mark_in_use();

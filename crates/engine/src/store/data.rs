@@ -47,6 +47,11 @@ impl Tables<'_> {
             .flatten())
     }
 
+    pub fn has_seen_data(self, app: &AppId, version: Sha) -> Result<bool> {
+        let sql = "SELECT 1 FROM data_snapshots WHERE app = ? AND version = ?";
+        Ok(self.one(sql, (Text(app), Text(version)), |_| Ok(()))?.is_some())
+    }
+
     /// The versions whose turns changed the store.
     pub fn versions_that_changed(self, app: &AppId, store: DataStore) -> Result<HashSet<Sha>> {
         let sql = "SELECT version FROM data_snapshots WHERE app = ? AND store = ? AND by_turn";

@@ -38,6 +38,8 @@ pub(crate) struct RunningTurn {
     /// Needs no lock, so Stop works whatever the turn is doing.
     stop: CancellationToken,
     questions: Arc<Questions>,
+    /// Its end may have been announced, so what comes now waits for it and is not refused.
+    pub is_ending: bool,
 }
 
 /// Holds the app's one place for a turn.
@@ -142,6 +144,7 @@ impl App {
     /// Returns once the prompt is durable. The turn then runs by itself.
     pub(crate) async fn begin_turn(self: &Arc<Self>, request: Request) -> Result<Turn> {
         let id = TurnId::random();
+        drop(self.turn.subscribe().wait_for(|turn| !turn.as_ref().is_some_and(|turn| turn.is_ending)).await);
         let slot = self.take_slot(id.clone()).ok_or_else(turn_under_way)?;
         let app = self.clone();
         blocking(move || {
@@ -182,7 +185,7 @@ impl App {
     fn take_slot(self: &Arc<Self>, id: TurnId) -> Option<Slot> {
         let stop = self.shared.shutting_down.child_token();
         let questions = Arc::<Questions>::default();
-        let turn = RunningTurn { id, stop: stop.clone(), questions: questions.clone() };
+        let turn = RunningTurn { id, stop: stop.clone(), questions: questions.clone(), is_ending: false };
         let taken = self.turn.send_if_modified(|slot| slot.is_none() && slot.replace(turn).is_none());
         taken.then(|| Slot { app: self.clone(), stop, questions })
     }

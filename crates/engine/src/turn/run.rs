@@ -53,6 +53,7 @@ pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
         // It was cut short, so the files may have changed since they were checked.
         record.report = None;
     }
+    app.turn.send_modify(|turn| turn.iter_mut().for_each(|turn| turn.is_ending = true));
     let id = record.turn.id.clone();
     let ended = match lock {
         Some(lock) => lock.run(move |writer| writer.conclude(record)).await,

@@ -63,17 +63,22 @@ impl Work<'_> {
         let (before, ()) = tokio::try_join!(self.faults_before(record.turn.base), answered)?;
 
         let mut changes = self.changes().await?;
-        let mut setback = None;
+        // The last state that built and rendered, with its checks.
+        let (mut setback, mut working) = (None, None);
         while !changes.paths.is_empty() {
             let Verdict { rejects, repair, .. } = self.judge(&before, &changes, record).await?;
             // A recording has no answer to findings.
             let may_repair =
                 matches!(request.model, ModelSource::Live(_)) && record.turn.repairs < MAX_REPAIRS;
             if let Some(findings) = repair.filter(|_| may_repair && setback.is_none()) {
+                if !rejects {
+                    let checkpoint = self.lock.run(|writer| writer.checkpoint()).await?;
+                    working = Some((checkpoint, record.turn.checks.clone(), record.report.clone()));
+                }
                 record.turn.repairs += 1;
                 self.tell(EventKind::Repair { turn_id: record.turn.id.clone(), round: record.turn.repairs })
                     .await;
-                // A repair that fails leaves the checks to decide, so that a warning never costs a working turn.
+                // A repair that fails leaves the checks to decide.
                 setback = self.prompt(agent, &findings, &[]).await.err().map(ApiError::from);
                 if setback.is_some() {
                     self.sandbox.grant.send_replace(None);
@@ -85,7 +90,15 @@ impl Work<'_> {
                 }
             }
             if rejects {
-                return Ok(Ending::Rejected(setback));
+                // A warning must never cost a working turn.
+                let Some((checkpoint, checks, report)) = working else {
+                    return Ok(Ending::Rejected(setback));
+                };
+                self.lock.run(move |writer| writer.rewind(&checkpoint)).await?;
+                (record.turn.checks, record.report) = (checks, report);
+                let message =
+                    "The repair broke the app, so the turn is kept as it was before the repair.".into();
+                self.tell(EventKind::Notice { message }).await;
             }
             break;
         }
@@ -122,6 +135,8 @@ impl Work<'_> {
             return Ok(Faults::new());
         }
         let known = match app.version(base)?.kind {
+            // Data can break an app without making a version, so a report is only good for code alone.
+            _ if app.read(move |tables, app| tables.has_seen_data(app, base)).await? => None,
             VersionKind::Template => Some(verdict::no_faults()),
             _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
         };

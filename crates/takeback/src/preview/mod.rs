@@ -5,7 +5,7 @@ mod inject;
 mod notice;
 mod upstream;
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
 use axum::{body::Body, extract::Request, response::Response};
 use http::{
@@ -16,7 +16,7 @@ use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
 use takeback_engine::{App, Engine};
 use takeback_proto::{ErrorCode, api::PreviewStatus};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use self::{hot_reload::HotReload, inject::Injector, notice::Notice};
 use crate::api::Problem;
@@ -97,9 +97,13 @@ async fn tunnel(
     let (mut from_browser, mut to_browser) = tokio::io::split(TokioIo::new(browser));
     let (mut from_server, mut to_server) = tokio::io::split(TokioIo::new(server));
     let inbound = async {
-        let mut buffer = vec![0; 16 << 10];
-        while let Ok(read @ 1..) = from_browser.read(&mut buffer).await {
-            if app.wake().await.is_err() || to_server.write_all(&buffer[..read]).await.is_err() {
+        while let Ok((header, len)) = frame_header(&mut from_browser).await {
+            // Browsers answer a server's pings by themselves, so control frames are no sign of use.
+            let is_control = header[0] & 0x08 != 0;
+            let mut frame = header.as_slice().chain((&mut from_browser).take(len));
+            if !is_control && app.wake().await.is_err()
+                || tokio::io::copy(&mut frame, &mut to_server).await.is_err()
+            {
                 break;
             }
         }
@@ -109,4 +113,17 @@ async fn tunnel(
         _ = tokio::io::copy(&mut from_server, &mut to_browser) => {}
         () = app.preview_key_revoked(&key) => {}
     }
+}
+
+/// Reads a WebSocket frame up to its length, and says how many bytes are left of it (RFC 6455, 5.2).
+async fn frame_header(from: &mut (impl AsyncRead + Unpin)) -> io::Result<(Vec<u8>, u64)> {
+    let mut header = vec![0; 2];
+    from.read_exact(&mut header).await?;
+    let (mask_len, mut len) = (if header[1] & 0x80 == 0 { 0 } else { 4 }, u64::from(header[1] & 0x7f));
+    if len >= 126 {
+        header.resize(if len == 126 { 4 } else { 10 }, 0);
+        from.read_exact(&mut header[2..]).await?;
+        len = header[2..].iter().fold(0, |len, &byte| len << 8 | u64::from(byte));
+    }
+    Ok((header, len.saturating_add(mask_len)))
 }

@@ -41,6 +41,14 @@ impl Access {
         })
     }
 
+    /// A script may call a preview with the client that it uses for the API. The app must not learn the token.
+    pub fn withhold_token(&self, headers: &mut HeaderMap) {
+        let credential = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        if credential.is_some_and(|(_, token)| self.is_token(token)) {
+            headers.remove(AUTHORIZATION);
+        }
+    }
+
     fn check(&self, headers: &HeaderMap) -> Result<(), Problem> {
         let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let foreign = || {

@@ -46,7 +46,7 @@ impl Server {
             .fallback(page::serve)
             .with_state(self.clone());
         let previews = Previews::new(self.engine.clone(), &self.hosts.builder_origin());
-        let sites = Arc::new((self.hosts.clone(), builder, previews));
+        let sites = Arc::new((self, builder, previews));
         loop {
             let Ok((socket, _)) = listener.accept().await else {
                 // Out of descriptors, most likely. Some will be closed soon.
@@ -56,11 +56,14 @@ impl Server {
             socket.set_nodelay(true).ok();
             let sites = sites.clone();
             tokio::spawn(async move {
-                let (hosts, builder, previews) = &*sites;
+                let (server, builder, previews) = &*sites;
                 let service = service_fn(|request: Request<Incoming>| async move {
-                    let request = request.map(Body::new);
-                    match hosts.site(request.headers()) {
-                        Site::Preview(key) => Ok(previews.serve(&key, request).await),
+                    let mut request = request.map(Body::new);
+                    match server.hosts.site(request.headers()) {
+                        Site::Preview(key) => {
+                            server.access.withhold_token(request.headers_mut());
+                            Ok(previews.serve(&key, request).await)
+                        }
                         Site::Unknown if request.uri().path() != "/healthz" => {
                             Ok::<_, Infallible>(unknown_host().into_response())
                         }

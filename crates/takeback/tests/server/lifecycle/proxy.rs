@@ -1,5 +1,8 @@
 use reqwest::Method;
-use takeback_testkit::{harness::eventually, model::Reply};
+use takeback_testkit::{
+    harness::{TOKEN, eventually},
+    model::Reply,
+};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::server;
@@ -7,6 +10,7 @@ use crate::server;
 const ECHOING_CONFIG: &str = r#"cat > vite.config.ts <<'END'
 export default { plugins: [{ name: "echo", configureServer({ middlewares, httpServer }) {
   middlewares.use("/echo", (request, response) => request.pipe(response));
+  middlewares.use("/who", (request, response) => response.end(request.headers.authorization));
   middlewares.use("/stream", (_, response) => response.write("first"));
   httpServer.on("upgrade", (_, socket) => {
     socket.write("HTTP/1.1 101 OK\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n");
@@ -27,14 +31,24 @@ async fn the_preview_follows_its_config_and_carries_bodies_streams_and_sockets()
     };
     eventually("the new config is in force", async || echo("hello").await).await;
     assert!(echo(&"large".repeat(1 << 20)).await.is_some());
+    for (token, seen) in [(TOKEN, ""), ("the-apps-own", "Bearer the-apps-own")] {
+        let answer = app.preview_request("/who").bearer_auth(token).send().await.unwrap();
+        assert_eq!(answer.text().await.unwrap(), seen);
+    }
     let mut stream = app.preview_request("/stream").send().await.unwrap();
     assert_eq!(stream.chunk().await.unwrap().unwrap(), "first");
 
     let request = app.preview_request("/chat").header("connection", "upgrade").header("upgrade", "websocket");
     let mut socket = request.send().await.unwrap().upgrade().await.unwrap();
     assert_eq!(app.act("/pause").await["state"], "paused");
-    socket.write_u8(7).await.unwrap();
-    assert_eq!(socket.read_u8().await.unwrap(), 7);
+    let (pong, text) = ([0x8a, 0x80, 0, 0, 0, 0], [0x81, 0x81, 0, 0, 0, 0, b'a']);
+    socket.write_all(&pong).await.unwrap();
+    app.get("/history").await;
+    assert_eq!(app.get("").await["state"], "paused");
+    socket.write_all(&text).await.unwrap();
+    let mut echoed = [0; 13];
+    socket.read_exact(&mut echoed).await.unwrap();
+    assert_eq!(echoed[6..], text);
     app.act("/rotate-preview").await;
     assert!(socket.read_u8().await.is_err());
 }

@@ -176,3 +176,15 @@ async fn the_tour_passes_every_check_with_no_model() {
     app.act("/undo").await;
     assert_eq!(app.get("").await["tour"]["next_prompt"], turn["prompt"]);
 }
+
+#[tokio::test]
+async fn a_repair_that_breaks_a_working_turn_is_taken_back() {
+    let server = checking_server().await;
+    let app = server.new_app().await;
+    let stray = format!("{}echo 'export {{}};' >src/stray.ts", root("return <h1>Habits</h1>;"));
+    let half_a_repair = format!("{}rm src/stray.ts index.html; echo >extra", root("return <h1"));
+    server.model.queue([shell(&stray), Reply::text("Done."), shell(&half_a_repair), Reply::error(400, "no")]);
+    assert_ended(&app.prompt("a habit tracker").await, "accepted pass pass pass warn", 1);
+    assert_eq!(crate::exact::changed_paths(&app).await, ["src/App.tsx", "src/stray.ts"]);
+    assert!(app.sh("cat src/App.tsx").await.contains("Habits"));
+}
