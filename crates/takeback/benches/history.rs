@@ -18,7 +18,7 @@ use takeback_testkit::{
 };
 use tokio::time::sleep;
 
-const ROUNDS: usize = 50;
+const ROUNDS: usize = 30;
 const CHANGED: usize = 5;
 /// Between timed steps, so that neither side pays for what the other, or the dev server, left to do.
 const BREATH: Duration = Duration::from_millis(60);

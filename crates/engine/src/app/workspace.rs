@@ -74,10 +74,15 @@ pub struct Frozen(Guest);
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        // A sandbox that cannot be thawed is no use to anyone; the next need starts it afresh.
-        if wait(self.0.thaw()).is_err() {
-            self.0.close();
-        }
+        // Not waited for: the dev server wakes up busy, and would hold up the reply. Freezes are counted,
+        // so a later one is not undone by this.
+        let guest = self.0.clone();
+        tokio::spawn(async move {
+            // A sandbox that cannot be thawed is no use to anyone; the next need starts it afresh.
+            if guest.thaw().await.is_err() {
+                guest.close();
+            }
+        });
     }
 }
 
