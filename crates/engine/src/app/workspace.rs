@@ -1,6 +1,6 @@
 //! An app's files in its sandbox, as its writer sees them.
 
-use std::{collections::HashSet, io, sync::Arc};
+use std::{collections::HashSet, io, sync::Arc, time::Duration};
 
 use takeback_history::{self as history, Change, Disk, Entry, EntryKind, Objects, Receiver, WorkTree};
 use takeback_proto::{
@@ -15,6 +15,9 @@ use takeback_sandbox::{
 
 use super::App;
 use crate::{Error, Result, sandboxes::Sandbox, wait};
+
+/// The dev server wakes up busy on every core, so the reply gets this much of a head start.
+const REPLY_FIRST: Duration = Duration::from_millis(1);
 
 pub struct Workspace {
     pub sandbox: Arc<Sandbox>,
@@ -74,10 +77,10 @@ pub struct Frozen(Guest);
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        // Not waited for: the dev server wakes up busy, and would hold up the reply. Freezes are counted,
-        // so a later one is not undone by this.
+        // Not waited for. Freezes are counted, so a later one is not undone by this.
         let guest = self.0.clone();
         tokio::spawn(async move {
+            tokio::time::sleep(REPLY_FIRST).await;
             // A sandbox that cannot be thawed is no use to anyone; the next need starts it afresh.
             if guest.thaw().await.is_err() {
                 guest.close();

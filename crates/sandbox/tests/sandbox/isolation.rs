@@ -57,9 +57,11 @@ async fn children_start_plain_and_only_the_guest_is_privileged() {
         u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix(field)).unwrap().trim(), 16)
             .unwrap()
     };
-    for field in ["CapEff:", "CapPrm:", "CapAmb:", "SigIgn:", "SigBlk:"] {
+    for field in ["CapEff:", "CapPrm:", "CapAmb:", "SigBlk:"] {
         assert_eq!(status("self", field).await, 0, "{field}");
     }
+    // glibc keeps signals 32 and 33 to itself: its posix_spawn ignores them, and no program may set them.
+    assert_eq!(status("self", "SigIgn:").await & !(0b11 << 31), 0);
     let (dac_override, sigio) = (1 << 1, 1 << (libc::SIGIO - 1));
     assert_eq!(status("1", "CapEff:").await, dac_override);
     assert_ne!(status("1", "SigIgn:").await & sigio, 0);
