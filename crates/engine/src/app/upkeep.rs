@@ -18,6 +18,9 @@ use crate::{Result, store::Survives, wait};
 /// Snapshots that nothing names any more are dropped once they might be this much, and half of the store.
 const WORTH_COLLECTING: u64 = 64 << 20;
 
+/// Packs up to this size are rewritten when their app goes to sleep with something new.
+const REPACKED_ASLEEP: usize = 32 << 20;
+
 impl App {
     pub(crate) fn state(&self) -> AppState {
         self.life.borrow().describe().0
@@ -73,11 +76,11 @@ impl App {
 
     pub(super) fn compact_if_due(self: &Arc<Self>) {
         if self.history.objects().has_many_packs() || self.private.objects().has_many_packs() {
-            self.compact();
+            self.compact(0);
         }
     }
 
-    fn compact(self: &Arc<Self>) {
+    fn compact(self: &Arc<Self>, also_up_to: usize) {
         if self.compacting.swap(true, Ordering::AcqRel) {
             return;
         }
@@ -86,7 +89,11 @@ impl App {
         thread::spawn(move || {
             #[cfg(target_os = "linux")]
             rustix::process::setpriority_process(None, 10).ok();
-            if let Err(error) = app.history.objects().compact().and_then(|()| app.private.objects().compact())
+            if let Err(error) = app
+                .history
+                .objects()
+                .compact(also_up_to)
+                .and_then(|()| app.private.objects().compact(also_up_to))
             {
                 tracing::debug!("the objects of {} were not packed: {error}", app.id);
             }
@@ -151,7 +158,7 @@ impl Writer<'_> {
     /// Packs refs and objects, for an app that is going to sleep.
     pub(super) fn tidy(&mut self) {
         self.app.rebuild_refs();
-        self.app.compact();
+        self.app.compact(REPACKED_ASLEEP);
     }
 
     /// Earlier working snapshots are the only thing that is ever dropped.

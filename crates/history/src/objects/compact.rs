@@ -31,13 +31,16 @@ impl Objects {
 
     /// Merges the smaller packs into one, with deltas. It drops no object, reachable or not, so it is
     /// safe beside readers and writers. Each object is rewritten a logarithmic number of times.
-    pub fn compact(&self) -> Result<()> {
+    ///
+    /// Packs of up to `also_up_to` bytes are merged regardless. That costs more, and is what lets a changed
+    /// file become a delta of its first version.
+    pub fn compact(&self, also_up_to: usize) -> Result<()> {
         let _alone = self.compacting.lock();
         let mut packs = self.packs.read().clone();
         packs.retain(|bundle| bundle.index.path().exists());
         packs.sort_by_key(|bundle| bundle.pack.data_len());
         let sizes: Vec<_> = packs.iter().map(|bundle| bundle.pack.data_len()).collect();
-        packs.truncate(worth_merging(&sizes));
+        packs.truncate(worth_merging(&sizes).max(sizes.partition_point(|&size| size <= also_up_to)));
         if packs.len() > 1 {
             let names = lines(packs.iter().filter_map(|bundle| bundle.pack.path().file_name()?.to_str()));
             let merged = self.pack_into(self, &["--stdin-packs"], &names)?;
