@@ -3,8 +3,8 @@ import { createAndOpenApp } from "../apps/open";
 import { Composer } from "../composer/Composer";
 import { useComposer } from "../composer/useComposer";
 import { TemplateProgress } from "../shell/TemplateProgress";
+import { TopBar } from "../shell/TopBar";
 import { Button } from "../ui/Button";
-import { LogoMark } from "../ui/Logo";
 import { AppList } from "./AppList";
 import { examples } from "./examples";
 import { TourOffer } from "./TourOffer";
@@ -23,10 +23,7 @@ export function Home() {
   return (
     <div className="relative isolate flex-1 overflow-y-auto">
       <div className="dotted absolute inset-x-0 top-0 -z-10 h-140 mask-b-from-30%" />
-      <header className="flex h-16 items-center gap-2.5 px-4 text-lg font-semibold tracking-tight sm:px-6">
-        <LogoMark />
-        Takeback
-      </header>
+      <TopBar />
       <main className="mx-auto max-w-3xl space-y-12 px-4 pt-8 pb-16 sm:pt-20">
         <div className="space-y-4 text-center">
           <h1 className="text-display font-semibold tracking-tighter">

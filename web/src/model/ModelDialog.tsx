@@ -24,12 +24,12 @@ export function ModelDialog() {
       }
       onClose={() => request.finish(false)}
     >
-      <Choices onSaved={() => request.finish(true)} />
+      <ModelChooser onSaved={() => request.finish(true)} />
     </Dialog>
   );
 }
 
-function Choices({ onSaved }: { onSaved(): void }) {
+export function ModelChooser({ onSaved }: { onSaved(): void }) {
   const current = useQuery(statusQuery).data?.model;
   const choices = useQuery(modelChoicesQuery);
   const save = useMutation({

@@ -28,7 +28,7 @@ export function PreviewPanel() {
   }, []);
 
   return (
-    <div className="flex min-h-0 flex-1 flex-col overflow-hidden bg-card lg:mb-3 lg:rounded-2xl lg:border lg:shadow-card">
+    <div className="flex min-h-0 flex-1 flex-col">
       <div className="flex h-11 shrink-0 items-center gap-0.5 border-b pr-1.5 pl-4">
         <StatusLine />
         <div className="mr-1.5 flex gap-0.5 border-r pr-2 max-sm:hidden">

@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { lazy } from "react";
 import { Route, Switch } from "wouter";
 import { connection } from "../api/client";
 import { statusQuery } from "../api/queries";
@@ -7,11 +8,14 @@ import { useStore } from "../lib/store";
 import { ModelDialog } from "../model/ModelDialog";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
+import { Lazy } from "../ui/Lazy";
 import { Waiting } from "../ui/Spinner";
 import { Toasts } from "../ui/Toasts";
 import { AppPage } from "../workspace/AppPage";
 import { DeadEnd, PlainPage } from "./PlainPage";
 import { SignIn } from "./SignIn";
+
+const SettingsPage = lazy(() => import("../settings/SettingsPage"));
 
 export function Root() {
   const server = useStore(connection);
@@ -33,6 +37,13 @@ export function Root() {
         <Switch>
           <Route path="/" component={Home} />
           <Route path="/apps/:id">{({ id }) => <AppPage key={id} id={id} />}</Route>
+          <Route path="/settings/:slug?">
+            {({ slug }) => (
+              <Lazy>
+                <SettingsPage slug={slug} />
+              </Lazy>
+            )}
+          </Route>
           <Route>
             <DeadEnd title="There is no such page" message="Check the address, or pick one of your apps." />
           </Route>

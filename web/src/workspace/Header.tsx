@@ -1,5 +1,5 @@
 import { Hammer, Moon, RotateCw, ScrollText, ShieldOff } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { AppMenu } from "../apps/AppMenu";
 import { UndoRedo } from "../history/UndoRedo";
@@ -11,7 +11,8 @@ import { MenuItem, MenuSeparator } from "../ui/Menu";
 import { toast } from "../ui/toast";
 import { useWorkspace } from "./context";
 
-export function Header() {
+/** `children` go above the stage, beside Undo and Redo. */
+export function Header({ children }: { children: ReactNode }) {
   const { app } = useWorkspace();
   const sandbox = useSandboxAction();
   const [showLogs, setShowLogs] = useState(false);
@@ -24,8 +25,8 @@ export function Header() {
   }
 
   return (
-    <header className="flex h-14 shrink-0 items-center gap-2 px-3 max-lg:border-b lg:grid lg:grid-cols-[1fr_auto_1fr] lg:px-4">
-      <div className="flex min-w-0 flex-1 items-center gap-2.5">
+    <header className="workspace-columns flex h-14 shrink-0 items-center max-lg:gap-2 max-lg:border-b max-lg:px-3 lg:grid">
+      <div className="flex min-w-0 flex-1 items-center gap-2.5 lg:px-4">
         <Link href="/" aria-label="Your apps" title="Your apps" className="shrink-0 rounded-lg">
           <LogoMark />
         </Link>
@@ -36,8 +37,11 @@ export function Header() {
           </span>
         )}
       </div>
-      <UndoRedo />
-      <div className="justify-self-end">
+      <div className="flex items-center justify-between gap-2">
+        {children}
+        <UndoRedo />
+      </div>
+      <div className="justify-self-end lg:px-4">
         <AppMenu app={app}>
           <MenuSeparator />
           <MenuItem icon={ScrollText} onSelect={() => setShowLogs(true)}>

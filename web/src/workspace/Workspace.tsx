@@ -1,53 +1,131 @@
-import { AppWindow, History, MessageSquare } from "lucide-react";
+import clsx from "clsx";
+import { History, MessageSquare } from "lucide-react";
 import { Tabs } from "radix-ui";
-import { useState } from "react";
+import { type ReactNode, useReducer } from "react";
 import { ChatPanel } from "../chat/ChatPanel";
 import { HistoryPanel } from "../history/HistoryPanel";
-import { PreviewPanel } from "../preview/PreviewPanel";
+import { watchMedia } from "../lib/media";
+import { useStore } from "../lib/store";
+import { Lazy } from "../ui/Lazy";
 import { Header } from "./Header";
-import { ShowPanelContext } from "./panel";
+import { type PanelName, PanelShownContext, ShowPanelContext } from "./panel";
+import { stageTabs } from "./tabs";
 
-const panels = [
-  { name: "Chat", Icon: MessageSquare, Panel: ChatPanel },
-  { name: "Preview", Icon: AppWindow, Panel: PreviewPanel },
-  { name: "History", Icon: History, Panel: HistoryPanel },
-];
+/** Tailwind's `lg`. */
+const wideScreen = watchMedia("(min-width: 64rem)");
 
-/** Three columns on a wide screen, tabs on a narrow one. Every panel stays mounted, so the preview keeps its state. */
+const narrowTabs = [{ name: "Chat", icon: MessageSquare }, ...stageTabs, { name: "History", icon: History }];
+
+interface View {
+  /** The one panel that a narrow screen shows. */
+  front: string;
+  stage: string;
+  opened: string[];
+}
+
+const firstView: View = { front: "Chat", stage: stageTabs[0].name, opened: [stageTabs[0].name] };
+
+function bringToFront(view: View, name: string): View {
+  if (!stageTabs.some((tab) => tab.name === name)) return { ...view, front: name };
+  return { front: name, stage: name, opened: [...new Set([...view.opened, name])] };
+}
+
+/**
+ * Chat, stage and history side by side on a wide screen, one at a time on a narrow one.
+ * A panel that has been opened stays mounted, so the preview and the others keep their state.
+ */
 export function Workspace() {
-  const [shown, show] = useState("Chat");
+  const wide = useStore(wideScreen);
+  const [{ front, stage, opened }, show] = useReducer(bringToFront, firstView);
+  const selected = wide ? stage : front;
   return (
-    <Tabs.Root value={shown} onValueChange={show} className="flex min-h-0 flex-1 flex-col">
-      <Header />
-      <main className="grid min-h-0 flex-1 grid-cols-1 grid-rows-1 lg:grid-cols-[clamp(20rem,27vw,28rem)_minmax(0,1fr)_clamp(15rem,19vw,19rem)]">
-        {panels.map(({ name, Panel }) => (
-          <Tabs.Content
+    <ShowPanelContext value={show}>
+      <Tabs.Root value={selected} onValueChange={show} className="flex min-h-0 flex-1 flex-col">
+        <Header>{wide && <StageSwitch />}</Header>
+        <main className="workspace-columns grid min-h-0 flex-1 grid-rows-1 max-lg:grid-cols-1">
+          <Pane name="Chat" shown={wide || front === "Chat"}>
+            <ChatPanel />
+          </Pane>
+          {stageTabs.map(({ name, Panel }) => (
+            <Pane
+              key={name}
+              name={name}
+              shown={selected === name}
+              className="overflow-hidden bg-card lg:col-start-2 lg:mb-3 lg:rounded-2xl lg:border lg:shadow-card"
+            >
+              <Lazy>{opened.includes(name) && <Panel />}</Lazy>
+            </Pane>
+          ))}
+          <Pane name="History" shown={wide || front === "History"} className="lg:col-start-3">
+            <HistoryPanel />
+          </Pane>
+        </main>
+        {!wide && <BottomBar />}
+      </Tabs.Root>
+    </ShowPanelContext>
+  );
+}
+
+interface PaneProps {
+  name: PanelName;
+  shown: boolean;
+  className?: string;
+  children: ReactNode;
+}
+
+/** Hidden, it keeps its size: the app in the preview sees no change, and lists keep their place. */
+function Pane({ name, shown, className, children }: PaneProps) {
+  return (
+    <Tabs.Content
+      value={name}
+      forceMount
+      tabIndex={-1}
+      // On a wide screen, the chat and the history have no tab to be named after.
+      aria-labelledby={undefined}
+      aria-label={name}
+      className={clsx(
+        "col-start-1 row-start-1 flex min-w-0 flex-col outline-none",
+        !shown && "pointer-events-none invisible opacity-0",
+        className,
+      )}
+    >
+      <PanelShownContext value={shown}>{children}</PanelShownContext>
+    </Tabs.Content>
+  );
+}
+
+function StageSwitch() {
+  return (
+    <Tabs.List aria-label="Panels" className="flex rounded-xl bg-well p-0.5">
+      {stageTabs.map(({ name, icon: Icon }) => (
+        <Tabs.Trigger
+          key={name}
+          value={name}
+          className="flex h-8 items-center gap-1.5 rounded-[0.625rem] px-3 font-medium text-muted transition hover:text-ink aria-selected:bg-card aria-selected:text-ink aria-selected:shadow-card"
+        >
+          <Icon className="max-xl:hidden" />
+          {name}
+        </Tabs.Trigger>
+      ))}
+    </Tabs.List>
+  );
+}
+
+function BottomBar() {
+  return (
+    <nav className="border-t bg-card">
+      <Tabs.List aria-label="Panels" className="flex">
+        {narrowTabs.map(({ name, icon: Icon }) => (
+          <Tabs.Trigger
             key={name}
             value={name}
-            forceMount
-            tabIndex={-1}
-            className="flex flex-col outline-none max-lg:col-start-1 max-lg:row-start-1 max-lg:data-[state=inactive]:invisible max-lg:data-[state=inactive]:opacity-0"
+            className="flex h-13 flex-1 flex-col items-center justify-center text-xs font-medium text-muted -outline-offset-2 aria-selected:text-accent"
           >
-            <ShowPanelContext value={show}>
-              <Panel />
-            </ShowPanelContext>
-          </Tabs.Content>
+            <Icon className="size-5" />
+            {name}
+          </Tabs.Trigger>
         ))}
-      </main>
-      <nav className="border-t bg-card lg:hidden">
-        <Tabs.List aria-label="Panels" className="flex">
-          {panels.map(({ name, Icon }) => (
-            <Tabs.Trigger
-              key={name}
-              value={name}
-              className="flex h-13 flex-1 flex-col items-center justify-center text-xs font-medium text-muted -outline-offset-2 data-[state=active]:text-accent"
-            >
-              <Icon className="size-5" />
-              {name}
-            </Tabs.Trigger>
-          ))}
-        </Tabs.List>
-      </nav>
-    </Tabs.Root>
+      </Tabs.List>
+    </nav>
   );
 }

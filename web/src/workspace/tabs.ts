@@ -1,0 +1,13 @@
+import { AppWindow, type LucideIcon } from "lucide-react";
+import type { ComponentType } from "react";
+import { PreviewPanel } from "../preview/PreviewPanel";
+
+export interface StageTab {
+  name: string;
+  icon: LucideIcon;
+  /** Fills the stage, which is a flex column. A lazy one is loaded when its tab is first opened. */
+  Panel: ComponentType;
+}
+
+/** What the middle of the workspace can show. The first is there from the start. */
+export const stageTabs = [{ name: "Preview", icon: AppWindow, Panel: PreviewPanel }] as const satisfies StageTab[];
