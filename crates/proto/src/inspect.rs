@@ -54,14 +54,18 @@ pub struct Report {
     pub render: Outcome,
     /// Source files under `src/` that nothing imports. Skipped if the build fails.
     pub imports: Outcome,
+    /// Stored data against the code. The engine, which holds the data, fills it in. None if there is no data.
+    pub data: Option<Outcome>,
     /// The rendered page as a small JPEG, in base64. None if it was skipped or has findings.
     pub thumbnail: Option<String>,
 }
 
 impl Report {
     /// Each check with its name.
-    pub fn checks(&self) -> [(&'static str, &Outcome); 4] {
+    pub fn checks(&self) -> impl Iterator<Item = (&'static str, &Outcome)> {
         [("types", &self.types), ("build", &self.build), ("render", &self.render), ("imports", &self.imports)]
+            .into_iter()
+            .chain(self.data.iter().map(|data| ("data", data)))
     }
 }
 

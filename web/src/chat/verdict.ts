@@ -5,6 +5,7 @@ const labels: Record<string, string> = {
   build: "The app builds",
   render: "The app opens in a browser",
   imports: "Every new file is in use",
+  data: "The app can read its saved data",
 };
 
 export function checkLabel(name: string): string {

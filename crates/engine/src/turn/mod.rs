@@ -2,6 +2,7 @@
 
 mod acp;
 mod agent;
+mod drift;
 mod git_copy;
 mod memory;
 mod meter;

@@ -85,7 +85,7 @@ pub fn to_keep(report: &Report) -> Option<VersionReport> {
         Outcome::Ran { findings } => Some((name.to_owned(), findings.iter().take(KEPT).map(key).collect())),
         Outcome::Skipped { .. } => None,
     };
-    let faults: Faults = report.checks().into_iter().filter_map(keys).collect();
+    let faults: Faults = report.checks().filter_map(keys).collect();
     let thumbnail = (report.thumbnail.as_ref())
         .and_then(|base64| BASE64_STANDARD.decode(base64).ok())
         .filter(|jpeg| jpeg.len() <= MAX_THUMBNAIL_BYTES && jpeg.starts_with(&[0xff, 0xd8, 0xff]));
@@ -94,15 +94,22 @@ pub fn to_keep(report: &Report) -> Option<VersionReport> {
 
 pub fn all_skipped(reason: &str) -> Report {
     let skipped = || Outcome::Skipped { reason: reason.into() };
-    Report { types: skipped(), build: skipped(), render: skipped(), imports: skipped(), thumbnail: None }
+    Report {
+        types: skipped(),
+        build: skipped(),
+        render: skipped(),
+        imports: skipped(),
+        data: None,
+        thumbnail: None,
+    }
 }
 
 /// Of a version that passes every check.
 pub fn no_faults() -> Faults {
-    all_skipped("").checks().into_iter().map(|(name, _)| (name.to_owned(), Default::default())).collect()
+    all_skipped("").checks().map(|(name, _)| (name.to_owned(), Default::default())).collect()
 }
 
-fn key(finding: &Finding) -> String {
+pub fn key(finding: &Finding) -> String {
     shorten(&finding.key, 500)
 }
 
@@ -133,7 +140,14 @@ mod tests {
             "?" => Outcome::Skipped { reason: "It could not run.".into() },
             files => Outcome::Ran { findings: files.split_whitespace().map(finding).collect() },
         });
-        Report { types, build, render, imports, thumbnail: Some(BASE64_STANDARD.encode("<html>")) }
+        Report {
+            types,
+            build,
+            render,
+            imports,
+            data: None,
+            thumbnail: Some(BASE64_STANDARD.encode("<html>")),
+        }
     }
 
     #[test]

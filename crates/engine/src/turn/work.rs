@@ -15,6 +15,7 @@ use tokio::{
 use super::{
     Attachment, Request, Slot,
     agent::Conversation,
+    drift::{self, Code},
     meter::TurnMeter,
     recorder::Update,
     verdict::{self, Verdict},
@@ -130,10 +131,17 @@ impl Work<'_> {
     /// What the app had wrong before the turn. A base with no report is checked while the agent starts and
     /// the model thinks: the model's answer is held back, so the agent has yet to touch anything.
     async fn faults_before(&self, base: Sha) -> Result<Faults> {
-        let (app, open_gate) = (&self.slot.app, self.meter.gate.clone().drop_guard());
+        let (app, _open_gate) = (&self.slot.app, self.meter.gate.clone().drop_guard());
         if !app.shared.config.turns.checks {
             return Ok(Faults::new());
         }
+        let mut faults = self.faults_of_code(base).await?;
+        drift::note(&mut faults, drift::check(app, &self.sandbox.guest, Code::BeforeTurn).await?);
+        Ok(faults)
+    }
+
+    async fn faults_of_code(&self, base: Sha) -> Result<Faults> {
+        let app = &self.slot.app;
         let known = match app.version(base)?.kind {
             // Data can break an app without making a version, so a report is only good for code alone.
             _ if app.read(move |tables, app| tables.has_seen_data(app, base)).await? => None,
@@ -141,7 +149,6 @@ impl Work<'_> {
             _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
         };
         if let Some(faults) = known {
-            drop(open_gate);
             inspector::warm(&self.sandbox.guest).await;
             return Ok(faults);
         }
@@ -166,7 +173,8 @@ impl Work<'_> {
         let are_on = self.slot.app.shared.config.turns.checks;
         let report = if are_on {
             self.tell(event(None)).await;
-            self.inspect().await?
+            let report = self.inspect().await?;
+            Report { data: drift::check(&self.slot.app, &self.sandbox.guest, Code::OfTurn).await?, ..report }
         } else {
             verdict::all_skipped("Checks are turned off on this server.")
         };

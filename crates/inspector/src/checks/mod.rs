@@ -48,7 +48,7 @@ impl Checks {
             Ok(rendered) => (rendered.findings.into(), rendered.thumbnail),
             Err(error) => (skipped(&error), None),
         };
-        Report { types: outcome(types), build, render, imports, thumbnail }
+        Report { types: outcome(types), build, render, imports, data: None, thumbnail }
     }
 
     /// Whatever fails here fails again in the check, which reports it.

@@ -59,7 +59,7 @@ async fn each_fault_is_found_at_its_line() {
     // The same faults lower down keep their keys, and one more of a kind gets its own.
     let moved = check_app(&app, &format!("\n\n\n{faulty}\nexport const more: number = 'two';")).await;
     let keys = |report: &Report| -> Vec<String> {
-        report.checks().iter().flat_map(|(_, outcome)| findings(outcome)).map(|it| it.key.clone()).collect()
+        report.checks().flat_map(|(_, outcome)| findings(outcome)).map(|it| it.key.clone()).collect()
     };
     let (before, mut after) = (keys(&report), keys(&moved));
     assert!(!before.contains(&after.remove(1)));

@@ -1,0 +1,46 @@
+//! The `data` check: whether the code can still read what the app has stored.
+
+use std::sync::Arc;
+
+use takeback_proto::inspect::Outcome;
+use takeback_sandbox::Guest;
+
+use super::verdict;
+use crate::{App, Result, store::Faults};
+
+/// Which code is in the sandbox.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    BeforeTurn,
+    OfTurn,
+}
+
+/// `None` if the app has stored nothing.
+pub async fn check(_app: &Arc<App>, _guest: &Guest, _code: Code) -> Result<Option<Outcome>> {
+    // One for each kind of store, and `None` where the app has no such data.
+    let sources: [Option<Outcome>; _] = [];
+    Ok(sources.into_iter().flatten().reduce(merge))
+}
+
+/// Data changes without making a version, so what a version's report says of it is replaced.
+pub fn note(faults: &mut Faults, outcome: Option<Outcome>) {
+    match outcome {
+        Some(Outcome::Ran { findings }) => {
+            faults.insert("data".into(), findings.iter().map(verdict::key).collect())
+        }
+        _ => faults.remove("data"),
+    };
+}
+
+/// A store that could not be checked hides no finding in another, and never counts as passed.
+fn merge(one: Outcome, other: Outcome) -> Outcome {
+    match (one, other) {
+        (Outcome::Ran { findings }, Outcome::Ran { findings: more }) => {
+            Outcome::Ran { findings: [findings, more].concat() }
+        }
+        (Outcome::Ran { findings }, skipped) | (skipped, Outcome::Ran { findings }) => {
+            if findings.is_empty() { skipped } else { Outcome::Ran { findings } }
+        }
+        (skipped, _) => skipped,
+    }
+}
