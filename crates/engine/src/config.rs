@@ -2,12 +2,12 @@ use std::{sync::Arc, time::Duration};
 
 use takeback_proto::{
     api::Budget,
-    model::{ModelGrant, ModelSettings},
+    model::{ModelGrant, ModelSettings, Secret},
 };
 use takeback_sandbox::wire::Stream;
 use tokio::sync::watch;
 
-use crate::Agents;
+use crate::{Agents, OwnApp};
 
 pub struct Config {
     pub pause_after: Duration,
@@ -16,6 +16,8 @@ pub struct Config {
     pub pool_max_age: Duration,
     /// Wins over the model that was saved from the page.
     pub model: Option<ModelSettings>,
+    /// Encrypts stored credentials, in place of the key in the data folder.
+    pub secret_key: Option<Secret>,
     pub agents: Agents,
     pub tour: Tour,
     pub turns: TurnConfig,
@@ -31,6 +33,8 @@ pub struct TurnConfig {
     pub ask_permission: Option<Duration>,
     /// An agent that says nothing for this long has hung.
     pub agent_patience: Duration,
+    /// How long the agent waits for a secret that it has asked for.
+    pub secret_patience: Duration,
 }
 
 /// The recording that the gateway can play in place of a model.
@@ -40,5 +44,5 @@ pub struct Tour {
     pub prompts: Vec<String>,
 }
 
-/// Takes each connection that a sandbox makes, with that sandbox's right to call a model. It must not block.
-pub type Outbound = Arc<dyn Fn(Stream, watch::Receiver<Option<ModelGrant>>) + Send + Sync>;
+/// Takes each connection that a sandbox makes, with its right to call a model and its app. It must not block.
+pub type Outbound = Arc<dyn Fn(Stream, watch::Receiver<Option<ModelGrant>>, OwnApp) + Send + Sync>;

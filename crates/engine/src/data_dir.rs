@@ -84,6 +84,10 @@ impl DataDir {
         self.root.join("takeback.db")
     }
 
+    pub(crate) fn secret_key(&self) -> PathBuf {
+        self.root.join("secret.key")
+    }
+
     pub(crate) fn apps(&self) -> PathBuf {
         self.root.join("apps")
     }

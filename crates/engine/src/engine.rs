@@ -16,6 +16,7 @@ use crate::{
     app::{self, describe_stopped, now},
     blocking, input,
     sandboxes::Pool,
+    seal::Seal,
     store::{AppRecord, Store, Survives},
     turn::{BUILT_IN_AGENT, Request},
     wait,
@@ -28,6 +29,7 @@ pub(crate) struct Shared {
     pub config: Config,
     pub data_dir: DataDir,
     pub store: Store,
+    pub seal: Seal,
     pub sandboxes: Sandboxes,
     pub pool: Pool,
     pub model: RwLock<Option<ModelSettings>>,
@@ -55,11 +57,11 @@ impl Engine {
             })?;
         }
         store.write(Survives::Crash, |tables| tables.hold_queue(None))?;
-        let model = config.model.clone().or(store.read(|tables| tables.setting(MODEL_SETTING))?);
+        let (seal, model) = (Seal::load(&data_dir, config.secret_key.as_ref())?, RwLock::default());
         let pool = Pool::new(config.pool_size, config.pool_max_age);
         let shutting_down = CancellationToken::new();
-        let shared =
-            Shared { config, data_dir, store, sandboxes, pool, model: RwLock::new(model), shutting_down };
+        let shared = Shared { config, data_dir, store, seal, sandboxes, pool, model, shutting_down };
+        *shared.model.write() = shared.config.model.clone().or(shared.sealed_setting(MODEL_SETTING)?);
         Ok(Self { shared: Arc::new(shared), loaded: Arc::default() })
     }
 
@@ -86,24 +88,24 @@ impl Engine {
     pub async fn set_model(&self, model: ModelSettings) -> Result<ModelInfo> {
         let shared = self.shared.clone();
         blocking(move || {
-            shared.store.write(Survives::PowerCut, |tables| tables.set_setting(MODEL_SETTING, &model))?;
+            shared.set_sealed_setting(MODEL_SETTING, &model)?;
             *shared.model.write() = Some(model.clone());
             Ok(shared.describe_model(model))
         })
         .await
     }
 
-    /// A value that is made once and then kept with the data, such as the owner's token.
+    /// A credential that is made once and then kept with the data, such as the owner's token.
     pub fn setting_or_init<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,
         init: impl FnOnce() -> T,
     ) -> Result<T> {
-        if let Some(value) = self.shared.store.read(|tables| tables.setting(name))? {
+        if let Some(value) = self.shared.sealed_setting(name)? {
             return Ok(value);
         }
         let value = init();
-        self.shared.store.write(Survives::PowerCut, |tables| tables.set_setting(name, &value)).map(|()| value)
+        self.shared.set_sealed_setting(name, &value).map(|()| value)
     }
 
     pub async fn app(&self, id: &AppId) -> Result<Arc<App>> {

@@ -14,7 +14,10 @@ mod housekeeping;
 mod input;
 mod inspector;
 mod sandboxes;
+mod seal;
+mod secrets;
 mod store;
+mod tools;
 mod turn;
 
 pub use agents::{Agent, Agents, BadAgent};
@@ -25,6 +28,8 @@ pub use engine::Engine;
 pub use error::{Error, Result};
 pub use fsck::{Verdict, fsck};
 pub use sandboxes::{Sandboxes, Template, is_dev_server_ready};
+pub use secrets::Scrubber;
+pub use tools::OwnApp;
 pub use turn::Attachment;
 
 /// Runs blocking work off the async threads. It goes on even if the caller stops waiting.

@@ -4,7 +4,7 @@ use utoipa::ToSchema;
 
 use crate::{
     TurnId,
-    api::{Check, Operation, Turn, Usage},
+    api::{Check, Operation, SecretRequest, Turn, Usage},
 };
 
 /// One entry of an app's event log. Ids count up from 1 with no gaps.
@@ -36,6 +36,8 @@ pub enum EventKind {
     Repair { turn_id: TurnId, round: u32 },
     /// The agent asked for leave, or got its answer. It replaces the request with the same id in that turn.
     Permission { turn_id: TurnId, permission: Permission },
+    /// The agent asked for a secret, or got its answer. It replaces the request for that name in that turn.
+    SecretRequest { turn_id: TurnId, request: SecretRequest },
     /// What the turn has used so far.
     Usage { turn_id: TurnId, usage: Usage },
     /// From here on, no agent remembers the turns before.
@@ -59,6 +61,7 @@ impl EventKind {
             | Self::Checks { turn_id, .. }
             | Self::Repair { turn_id, .. }
             | Self::Permission { turn_id, .. }
+            | Self::SecretRequest { turn_id, .. }
             | Self::Usage { turn_id, .. }
             | Self::Plan { turn_id, .. } => Some(turn_id),
             Self::Operation { .. } | Self::NewConversation | Self::Changed | Self::Notice { .. } => None,

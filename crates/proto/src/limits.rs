@@ -11,6 +11,10 @@ pub const MAX_IMAGES: usize = 8;
 /// The most that every provider takes, once it is base64.
 pub const MAX_IMAGE_BYTES: usize = 3 * MIB + 3 * MIB / 4;
 
+/// Of one app. Together they must fit in a process's environment.
+pub const MAX_SECRETS: usize = 50;
+pub const MAX_SECRET_BYTES: usize = 16 << 10;
+
 /// A larger file stays in the sandbox and is left out of versions.
 pub const MAX_FILE_BYTES: u64 = 100 * MIB as u64;
 /// Files in one version.

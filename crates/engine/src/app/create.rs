@@ -89,6 +89,7 @@ impl App {
             store.read(|tables| tables.events_of_turns(&self.id, |turn| by_id.contains_key(turn)))?;
         store.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Fork, line)?;
+            tables.copy_secrets(&self.id, &record.id)?;
             line.iter().try_for_each(|version| tables.copy_report(&self.id, version.sha, &record.id))?;
             data.iter().try_for_each(|&seen| tables.add_data_snapshot(&record.id, seen))?;
             turns.iter().try_for_each(|turn| self.copy_turn(tables, turn, &record.id))?;

@@ -35,7 +35,7 @@ impl App {
     }
 
     pub(crate) fn log(&self, tables: Tables, event: EventKind) -> Result<()> {
-        tables.add_event(&self.id, now(), event)
+        tables.add_event(&self.id, now(), self.scrubber().all(event))
     }
 
     pub(super) fn log_left_out(&self, tables: Tables, left_out: &[LeftOut]) -> Result<()> {

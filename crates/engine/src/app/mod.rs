@@ -40,6 +40,7 @@ use crate::{
     Config, Error, Result, blocking,
     engine::Shared,
     input,
+    secrets::Vault,
     store::{AppRecord, Survives, Tables},
     turn::RunningTurn,
 };
@@ -49,6 +50,7 @@ pub struct App {
     pub(crate) shared: Arc<Shared>,
     pub(crate) history: Repository,
     pub(crate) private: Repository,
+    pub(crate) vault: Vault,
     /// `record` and `timeline` mirror the store, and change only after it has.
     record: RwLock<AppRecord>,
     timeline: RwLock<Timeline>,
@@ -75,6 +77,7 @@ impl App {
             id: id.clone(),
             history: Repository::open(&dir.history(), Holds::Versions)?,
             private: Repository::open(&dir.private(), Holds::Snapshots)?,
+            vault: Vault::load(&shared, id)?,
             shared,
             record: RwLock::new(record),
             timeline: RwLock::new(timeline),

@@ -69,6 +69,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
         })?;
     }
     let (sandbox, disk) = wait(app.shared.sandboxes.start(id))?;
+    sandbox.app.set(app);
     let mut workspace = Workspace::new(app, Arc::new(sandbox))?;
     if disk.base_changed {
         // Stored, because the back end says it only once.
@@ -139,6 +140,7 @@ fn rebuild(app: &Arc<App>) -> Result<Workspace> {
         Some(sandbox) => sandbox,
         None => wait(sandboxes.create())?,
     };
+    sandbox.app.set(app);
     let id = sandbox.id.clone();
     move_in(app, sandbox).inspect_err(|_| wait(sandboxes.destroy(&id)))
 }

@@ -17,7 +17,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 pub use self::{pool::Pool, template::Template};
-use crate::{Outbound, Result};
+use crate::{Outbound, OwnApp, Result};
 
 pub const DEV_SERVER: &str = "dev";
 
@@ -27,6 +27,7 @@ pub struct Sandbox {
     pub guest: Guest,
     /// Holds a grant only while a turn runs.
     pub grant: watch::Sender<Option<ModelGrant>>,
+    pub app: OwnApp,
     /// Set if it started on the shared packages, and cancelled when they leave the cache.
     base_lost: Option<CancellationToken>,
 }
@@ -173,8 +174,11 @@ impl Sandboxes {
         let started = self.backend.start(id, base).await?;
         let (grant, granted) = watch::channel(None);
         let outbound = self.outbound.clone();
-        let guest = Guest::connect(started.stream, move |stream| outbound(stream, granted.clone())).await?;
+        let app = OwnApp::default();
+        let its_app = app.clone();
+        let on_outbound = move |stream| outbound(stream, granted.clone(), its_app.clone());
+        let guest = Guest::connect(started.stream, on_outbound).await?;
         let disk = DiskState { base_changed: started.base_changed };
-        Ok((Sandbox { id: id.clone(), guest, grant, base_lost }, disk))
+        Ok((Sandbox { id: id.clone(), guest, grant, app, base_lost }, disk))
     }
 }

@@ -6,6 +6,7 @@ mod data;
 mod events;
 mod queue;
 mod reports;
+mod secrets;
 mod spending;
 mod turns;
 mod versions;

@@ -132,6 +132,14 @@ CREATE TABLE thumbnails (
     PRIMARY KEY (app, digest)
 ) STRICT;
 
+CREATE TABLE secrets (
+    app        TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    name       TEXT NOT NULL,
+    sealed     TEXT NOT NULL,
+    updated_at INTEGER NOT NULL,
+    PRIMARY KEY (app, name)
+) STRICT;
+
 -- A row outlives its app, so that deleting an app does not refill the day's budget.
 CREATE TABLE spending (
     day           TEXT NOT NULL,

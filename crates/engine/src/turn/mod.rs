@@ -11,6 +11,7 @@ mod queue;
 mod recorder;
 mod request;
 mod run;
+mod sieve;
 mod verdict;
 mod work;
 
@@ -57,7 +58,8 @@ impl Drop for Slot {
 }
 
 impl App {
-    pub async fn start_turn(self: &Arc<Self>, new: NewTurn) -> Result<Turn> {
+    pub async fn start_turn(self: &Arc<Self>, mut new: NewTurn) -> Result<Turn> {
+        self.scrubber().text(&mut new.prompt);
         let (may_wait, usual_agent) = (new.queue == Some(true), self.record().agent.clone());
         let request = Request::live(&self.shared, new, &usual_agent)?;
         if may_wait { self.enqueue(request).await } else { self.begin_turn(request).await }
@@ -140,6 +142,11 @@ impl App {
     /// What its own turns have used. A fork starts from nothing.
     pub async fn usage(self: &Arc<Self>) -> Result<Usage> {
         self.read(|tables, app| tables.spent_by(app)).await
+    }
+
+    /// The turn that is running, unless its work is over.
+    pub(crate) fn working_turn(&self) -> Option<TurnId> {
+        self.turn.borrow().as_ref().filter(|turn| !turn.is_ending).map(|turn| turn.id.clone())
     }
 
     /// Returns once the prompt is durable. The turn then runs by itself.

@@ -7,6 +7,7 @@ use takeback_proto::{
 };
 use tokio::sync::{Notify, mpsc};
 
+use super::sieve::Sieve;
 use crate::{App, blocking, input::shorten, store::Survives};
 
 /// Words that arrive within this time share one event.
@@ -49,13 +50,15 @@ pub async fn record(
         answer: String::new(),
         events: Vec::new(),
     };
-    let (mut batch, mut stored_bytes) = (Vec::new(), 0);
+    let (mut batch, mut stored_bytes, mut sieve) = (Vec::new(), 0, Sieve::default());
     loop {
         let received = updates.recv_many(&mut batch, 1_024).await;
         heard.notify_waiters();
         let is_kept = |update: &Update| stored_bytes < MAX_TURN_BYTES || matches!(update, Update::Engine(_));
-        batch.drain(..).filter(is_kept).for_each(|update| transcript.add(update));
+        sieve.scrubber = app.scrubber();
+        batch.drain(..).filter(is_kept).for_each(|update| sieve.pass(update, |safe| transcript.add(safe)));
         if received == 0 {
+            sieve.release().for_each(|safe| transcript.add(safe));
             transcript.close();
         }
         let (app, events) = (app.clone(), std::mem::take(&mut transcript.events));

@@ -47,7 +47,7 @@ pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
             Ending::Rejected(setback) => (TurnStatus::Rejected, setback),
             Ending::Stopped if app.shared.shutting_down.is_cancelled() => (TurnStatus::Interrupted, None),
             Ending::Stopped => (TurnStatus::Cancelled, None),
-            Ending::Failed(error) => (TurnStatus::Failed, Some(error)),
+            Ending::Failed(error) => (TurnStatus::Failed, Some(app.scrubber().all(error))),
         };
     if !matches!(record.turn.status, TurnStatus::Accepted | TurnStatus::Rejected) {
         // It was cut short, so the files may have changed since they were checked.

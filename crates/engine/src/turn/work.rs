@@ -203,7 +203,7 @@ impl Work<'_> {
                 Finding { key, summary, file: None, line: None, detail: format!("{message}\n{end_of_log}") };
             report.render = Outcome::Ran { findings: vec![finding] };
         }
-        Ok(report)
+        Ok(self.slot.app.scrubber().all(report))
     }
 
     async fn changes(&self) -> Result<Snapshot> {

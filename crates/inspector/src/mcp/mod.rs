@@ -1,6 +1,7 @@
 //! The tools that any agent gets, over MCP.
 
 mod browse;
+mod engine;
 mod tools;
 mod versions;
 
@@ -55,6 +56,7 @@ impl ServerHandler for Server {
         let outcome = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
             Ok(Call::Browser(call)) => browse::run(&self.tab, call).await,
             Ok(Call::Versions(call)) => versions::run(call).await.map(|it| vec![text(&it)]),
+            Ok(Call::App(call)) => engine::run(call).await.map(|it| vec![text(&it)]),
             Err(error) => Err(error),
         };
         // As a result and not a protocol error, so that the model reads it.

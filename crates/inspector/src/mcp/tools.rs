@@ -5,12 +5,14 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use takeback_proto::tools::AppCall;
 
 use crate::error::{Error, Result};
 
 pub enum Call {
     Browser(BrowserCall),
     Versions(VersionsCall),
+    App(AppCall),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -91,6 +93,8 @@ impl Call {
             serde_json::from_value(arguments.into()).map(Self::Browser)
         } else if is_in(tools_of::<VersionsCall>()) {
             serde_json::from_value(arguments.into()).map(Self::Versions)
+        } else if is_in(tools_of::<AppCall>()) {
+            serde_json::from_value(arguments.into()).map(Self::App)
         } else {
             return Err(Error::unable(format!("There is no tool {name:?}.")));
         };
@@ -103,6 +107,7 @@ pub fn list() -> Vec<Tool> {
     tools_of::<BrowserCall>()
         .into_iter()
         .chain(tools_of::<VersionsCall>().into_iter().map(read_only))
+        .chain(tools_of::<AppCall>())
         .collect()
 }
 

@@ -3,6 +3,7 @@
 mod agent;
 mod app;
 mod history;
+mod secret;
 mod server;
 mod turn;
 mod usage;
@@ -10,6 +11,7 @@ mod usage;
 pub use agent::*;
 pub use app::*;
 pub use history::*;
+pub use secret::*;
 pub use server::*;
 pub use turn::*;
 pub use usage::*;

@@ -14,6 +14,8 @@ pub const BASES: &str = "/opt/takeback/bases";
 /// The guest relays this loopback port to the gateway: an HTTP proxy, and the model under [`MODEL_PATH`].
 pub const GATEWAY_PORT: u16 = 3128;
 pub const MODEL_PATH: &str = "/model";
+/// On the gateway: what the engine does for the sandbox's own app, such as tools and mail.
+pub const OWN_APP_PATH: &str = "/app";
 pub const DEV_PORT: u16 = 5173;
 
 /// How a back end tells the guest which limits to watch. A limit that is not given is not watched.

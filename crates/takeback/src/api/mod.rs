@@ -8,6 +8,7 @@ mod files;
 mod history;
 mod problem;
 mod sandbox;
+mod secrets;
 mod settings;
 mod turns;
 mod usage;
@@ -25,7 +26,7 @@ use utoipa::{
 };
 use utoipa_axum::router::OpenApiRouter;
 
-pub use self::problem::Problem;
+pub use self::{extract::Body, problem::Problem};
 use crate::server::{Server, require_sign_in};
 
 const PREFIX: &str = "/api/v1";
@@ -52,6 +53,7 @@ fn routes() -> Routes {
         history::routes(),
         sandbox::routes(),
         files::routes(),
+        secrets::routes(),
     ]
     .into_iter()
     .fold(Routes::new(), Routes::merge)

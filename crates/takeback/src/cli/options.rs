@@ -20,6 +20,15 @@ pub struct ServeOptions {
     /// The owner's token [default: made at the first start, and kept]
     #[arg(long, env = "TAKEBACK_TOKEN", hide_env_values = true, hide_default_value = true)]
     pub token: Option<String>,
+    /// Encrypts stored secrets and keys: 32 or more random characters [default: secret.key in the data folder]
+    #[arg(
+        long,
+        env = "TAKEBACK_SECRET_KEY",
+        value_name = "KEY",
+        hide_env_values = true,
+        hide_default_value = true
+    )]
+    pub secret_key: Option<String>,
     #[command(flatten)]
     pub data: DataDir,
     #[command(flatten)]

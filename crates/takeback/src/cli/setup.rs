@@ -63,9 +63,9 @@ pub fn sandboxes(
     let backend = match options.backend {
         BackendKind::Local => Arc::new(LocalBackend::new(local_config(dir, cache, options)?)?),
     };
-    let outbound: Outbound = Arc::new(move |stream, grant| {
+    let outbound: Outbound = Arc::new(move |stream, grant, app| {
         let gateway = gateway.clone();
-        tokio::spawn(async move { gateway.serve(stream, grant).await });
+        tokio::spawn(async move { gateway.serve(stream, grant, app).await });
     });
     let file = |name: std::borrow::Cow<str>| {
         Some((RelPath::new(name.as_bytes()).ok()?, TemplateFiles::get(&name)?.data.into_owned()))

@@ -23,6 +23,9 @@ pub struct TurnOptions {
     /// End a turn whose agent has said nothing for this long
     #[arg(long, env = "TAKEBACK_AGENT_TIMEOUT", default_value = "20m", value_name = "TIME", value_parser = humantime::parse_duration)]
     agent_timeout: Duration,
+    /// Let the agent go on without a secret that it has waited this long for
+    #[arg(long, env = "TAKEBACK_SECRET_TIMEOUT", default_value = "150s", value_name = "TIME", value_parser = humantime::parse_duration)]
+    secret_timeout: Duration,
 
     /// The model requests that one turn may make, or none
     #[arg(long, env = "TAKEBACK_STEP_LIMIT", default_value = "200", value_name = "COUNT", value_parser = count)]
@@ -61,6 +64,7 @@ impl TurnOptions {
             checks: self.checks,
             ask_permission: (self.permissions == Permissions::Ask).then_some(self.permission_timeout),
             agent_patience: self.agent_timeout,
+            secret_patience: self.secret_timeout,
             budget: Budget {
                 turn_steps: self.step_limit,
                 turn_cost: self.turn_budget,

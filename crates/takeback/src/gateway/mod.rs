@@ -1,9 +1,10 @@
-//! A sandbox's only way out: an HTTP proxy for the web, and the model under `/model`.
+//! A sandbox's only way out: an HTTP proxy for the web, the model under `/model`, and its own app under `/app`.
 //!
 //! The guest relays each connection here as a byte stream. Everything on it is untrusted.
 
 mod egress;
 mod model;
+mod own_app;
 mod quota;
 mod reply;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
+use takeback_engine::OwnApp;
 use takeback_proto::ApiError;
 use takeback_proto::api::LocalServer;
 use takeback_proto::guest::layout::GATEWAY_PORT;
@@ -63,8 +65,9 @@ impl Gateway {
         &self,
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         grant: watch::Receiver<Option<ModelGrant>>,
+        app: OwnApp,
     ) {
-        let seat = self.quota.admit(grant);
+        let seat = self.quota.admit(grant, app);
         let tunnel = Mutex::new(None);
         let service = service_fn(|request| async {
             let reply = match &seat {
@@ -108,6 +111,8 @@ impl Gateway {
                 }
                 Err(refusal) => refusal.to_text(),
             }
+        } else if is_for_gateway(request.uri()) && own_app::takes(request.uri().path()) {
+            own_app::answer(&seat.app, request).await
         } else if is_for_gateway(request.uri()) {
             model::answer(self, seat, request).await.unwrap_or_else(|refusal| refusal.to_json())
         } else {

@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use http::StatusCode;
 use parking_lot::Mutex;
+use takeback_engine::OwnApp;
 use takeback_proto::model::ModelGrant;
 use tokio::sync::{Semaphore, watch};
 
@@ -16,6 +17,7 @@ const MAX_HELD_REQUESTS: usize = 8;
 /// What one sandbox's connections have in common.
 pub struct Sandbox {
     pub grant: watch::Receiver<Option<ModelGrant>>,
+    pub app: OwnApp,
     /// A model request is held in memory until its answer starts. Further ones wait.
     pub held_requests: Semaphore,
 }
@@ -27,7 +29,7 @@ pub type Seat = Arc<Sandbox>;
 pub struct Quota(Mutex<Vec<Weak<Sandbox>>>);
 
 impl Quota {
-    pub fn admit(&self, grant: watch::Receiver<Option<ModelGrant>>) -> Result<Seat, Refusal> {
+    pub fn admit(&self, grant: watch::Receiver<Option<ModelGrant>>, app: OwnApp) -> Result<Seat, Refusal> {
         let full = |who: &str, limit: usize| {
             let message =
                 format!("{who} {limit} connections open, which is the limit. Close some and retry.");
@@ -44,7 +46,7 @@ impl Quota {
             }
             Some(seat) => Ok(seat),
             None => {
-                let seat = Arc::new(Sandbox { grant, held_requests: Semaphore::new(MAX_HELD_REQUESTS) });
+                let seat = Arc::new(Sandbox { grant, app, held_requests: Semaphore::new(MAX_HELD_REQUESTS) });
                 sandboxes.push(Arc::downgrade(&seat));
                 Ok(seat)
             }

@@ -8,6 +8,7 @@ mod lifecycle;
 mod memory;
 mod random;
 mod real_agents;
+mod services;
 mod story;
 mod turns;
 mod versions;

@@ -83,6 +83,8 @@ async fn call(
 
     let _held = seat.held_requests.acquire().await;
     let body = read_request(body).await?;
+    // The agent shares a sandbox with the app's server, and may have come across a secret there.
+    let body = seat.app.get().ok().and_then(|app| app.scrubber().json(&body)).map_or(body, Bytes::from);
     let reply = match source {
         ModelSource::Live(settings) => {
             let (route, body) = pin::to_model(settings, route, &body)?;

@@ -4,6 +4,7 @@ mod egress;
 mod environment;
 mod metering;
 mod model;
+mod own_app;
 mod policy;
 mod probe;
 mod settings;
@@ -65,7 +66,7 @@ impl Sandbox {
     fn connect(&self) -> DuplexStream {
         let (ours, theirs) = tokio::io::duplex(1 << 20);
         let (gateway, grant) = (self.gateway.clone(), self.grant.subscribe());
-        tokio::spawn(async move { gateway.serve(theirs, grant).await });
+        tokio::spawn(async move { gateway.serve(theirs, grant, Default::default()).await });
         ours
     }
 

@@ -111,7 +111,9 @@ async fn an_agent_uses_the_app_while_the_maker_watches() {
 async fn an_agent_reads_the_history() {
     let (_server, app) = inspected_app().await;
     let tools = app.mcp("tools/list", json!({})).await;
-    assert_eq!(tools["tools"].as_array().unwrap().len(), 11);
+    for name in ["navigate", "read_old_file", "request_secret"] {
+        assert!(tools["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == name), "{name}");
+    }
     let schema =
         json!({ "type": "object", "properties": { "key": { "type": "string" } }, "required": ["key"] });
     assert_eq!(

@@ -84,7 +84,9 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         pool_max_age: 45 * MINUTE,
         model: None,
         agents: Default::default(),
+        secret_key: None,
         turns: TurnConfig {
+            secret_patience: Duration::ZERO,
             checks: false,
             budget: Default::default(),
             ask_permission: None,
@@ -93,7 +95,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         tour: Default::default(),
         preview_url: Box::new(str::to_owned),
     };
-    let sandboxes = Sandboxes::new(backend.clone(), template(), Arc::new(|_, _| ()));
+    let sandboxes = Sandboxes::new(backend.clone(), template(), Arc::new(|_, _, _| ()));
     let engine = Engine::open(config, data, sandboxes).unwrap();
     let mut apps = Vec::new();
     for _ in 0..3 {

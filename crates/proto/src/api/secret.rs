@@ -1,0 +1,70 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{AppId, Sha, model::Secret};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Secrets {
+    /// In the order of their names.
+    pub secrets: Vec<SecretInfo>,
+}
+
+/// A secret, without its value. No route gives that back.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SecretInfo {
+    pub name: String,
+    /// Whether the value is taken out of files, logs and the chat. A short or ordinary word is not.
+    pub watched: bool,
+    #[schema(value_type = String)]
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SecretValue {
+    pub value: Secret,
+}
+
+/// The agent asks for a secret. Setting the secret answers it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SecretRequest {
+    pub name: String,
+    /// What it is for, in the agent's words.
+    pub reason: String,
+    pub status: SecretRequestStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SecretRequestStatus {
+    /// Once its turn has ended, it counts as unanswered.
+    Waiting,
+    Given,
+    Declined,
+    /// The time ran out or the turn ended first.
+    Unanswered,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Redaction {
+    /// What is to go.
+    pub text: Secret,
+    /// Keeps it, encrypted, as the secret of this name.
+    pub keep_as: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Redacted {
+    /// Head, whose sha may have changed.
+    pub head: Sha,
+    /// How many versions have a new sha: those that held the text, and all after them.
+    pub versions: usize,
+    /// Other apps that were prompted with the text, such as forks. Each needs a redaction of its own.
+    pub also_in: Vec<OtherApp>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct OtherApp {
+    pub id: AppId,
+    pub name: String,
+}

@@ -1,0 +1,44 @@
+use axum::Json;
+use takeback_proto::api::{SecretValue, Secrets};
+use utoipa_axum::routes;
+
+use super::{
+    Reply, Routes,
+    extract::{AppPath, Body, Path, ThisApp},
+};
+
+pub fn routes() -> Routes {
+    [routes!(list_secrets), routes!(set_secret, remove_secret), routes!(decline_secret)]
+        .into_iter()
+        .fold(Routes::new(), Routes::routes)
+}
+
+/// List the names of the app's secrets
+#[utoipa::path(get, path = "/apps/{id}/secrets", tag = "secrets", params(AppPath), responses((status = OK, body = Secrets)))]
+async fn list_secrets(ThisApp(app): ThisApp) -> Json<Secrets> {
+    Json(app.secrets())
+}
+
+/// Set a secret, and start the dev server again with it. This also answers the agent's request for it
+#[utoipa::path(
+    put, path = "/apps/{id}/secrets/{name}", tag = "secrets", params(AppPath, ("name" = String, Path)),
+    request_body = SecretValue, responses((status = OK, body = Secrets))
+)]
+async fn set_secret(ThisApp(app): ThisApp, path: Path, Body(secret): Body<SecretValue>) -> Reply<Secrets> {
+    app.set_secret(&path.get::<String>("name")?, &secret.value).await?;
+    Ok(Json(app.secrets()))
+}
+
+/// Remove a secret
+#[utoipa::path(delete, path = "/apps/{id}/secrets/{name}", tag = "secrets", params(AppPath, ("name" = String, Path)), responses((status = OK, body = Secrets)))]
+async fn remove_secret(ThisApp(app): ThisApp, path: Path) -> Reply<Secrets> {
+    app.remove_secret(path.get("name")?).await?;
+    Ok(Json(app.secrets()))
+}
+
+/// Turn down the agent's request for a secret
+#[utoipa::path(post, path = "/apps/{id}/secrets/{name}/decline", tag = "secrets", params(AppPath, ("name" = String, Path)), responses((status = OK, body = Secrets)))]
+async fn decline_secret(ThisApp(app): ThisApp, path: Path) -> Reply<Secrets> {
+    app.decline_secret(&path.get::<String>("name")?)?;
+    Ok(Json(app.secrets()))
+}
