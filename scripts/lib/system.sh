@@ -9,15 +9,23 @@ missing_packages() {
   have curl || echo curl
   have git || echo git
   have bwrap || echo bubblewrap
+  have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql
 }
 
 install_packages() {
   have apt-get || die "this system has no apt. Install these with its package manager, then run this again: $*"
   # One unreachable third-party source fails the update, and need not stop the install.
   as_root apt-get update -qq || true
+  # Apps run PostgreSQL in their sandboxes, so the package must not start a server for the whole machine.
+  local no_cluster=/etc/postgresql-common/createcluster.d/takeback.conf status=0
+  if [[ " $* " == *" postgresql "* ]]; then
+    as_root install -D -m 644 /dev/null $no_cluster
+    echo 'create_main_cluster = false' | as_root tee $no_cluster >/dev/null
+  fi
   as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "$@" ||
-    die "apt could not install: $*. Fix the error above and run this again."
+    apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "$@" || status=$?
+  as_root rm -f $no_cluster
+  ((status == 0)) || die "apt could not install: $*. Fix the error above and run this again."
 }
 
 sandbox_works() { as_user bwrap --unshare-all --unshare-user --ro-bind / / true &>/dev/null; }

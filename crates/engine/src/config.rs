@@ -14,6 +14,8 @@ pub struct Config {
     pub stop_after: Duration,
     pub pool_size: usize,
     pub pool_max_age: Duration,
+    /// The most bytes in a snapshot of the database, and in one of `/data`.
+    pub data_limit: u64,
     /// Wins over the model that was saved from the page.
     pub model: Option<ModelSettings>,
     /// Encrypts stored credentials, in place of the key in the data folder.

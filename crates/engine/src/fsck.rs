@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fs, path::Path};
 
-use takeback_history::{Repository, Snapshot, Timeline};
+use takeback_history::{Repository, Timeline, blobs_of};
 use takeback_proto::Sha;
 
 use crate::{
@@ -58,9 +58,10 @@ fn check_app(dir: &AppDir, timeline: &Timeline, snapshots: &[Sha]) -> Result<()>
     history.verify(&timeline.leaves().map(|version| version.sha).collect::<Vec<_>>())?;
     private.verify(&[])?;
     for &snapshot in snapshots {
-        let blobs = Snapshot::load(private.objects(), Some(snapshot))?;
-        if let Some(lost) =
-            blobs.blobs().find(|&blob| !private.objects().contains(blob) && !history.objects().contains(blob))
+        let blobs = blobs_of(private.objects(), snapshot)?;
+        if let Some(lost) = blobs
+            .into_iter()
+            .find(|&blob| !private.objects().contains(blob) && !history.objects().contains(blob))
         {
             return Err(takeback_history::Error::Missing(lost).into());
         }

@@ -6,6 +6,7 @@
 mod agents;
 mod app;
 mod config;
+mod data;
 mod data_dir;
 mod engine;
 mod error;
@@ -23,6 +24,7 @@ mod turn;
 pub use agents::{Agent, Agents, BadAgent};
 pub use app::{App, Awake, FileContent, HistoryPage, Move, StoredEvent};
 pub use config::{Config, Outbound, Tour, TurnConfig};
+pub use data::MakerAtWork;
 pub use data_dir::DataDir;
 pub use engine::Engine;
 pub use error::{Error, Result};

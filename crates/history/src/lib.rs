@@ -3,6 +3,7 @@
 //! Everything here is synchronous and knows nothing of sandboxes, HTTP or SQL. Files reach it through
 //! [`Disk`], and what it writes counts for nothing until the caller publishes the sha.
 
+mod chunked;
 mod error;
 mod git;
 mod ignore;
@@ -15,12 +16,13 @@ mod timeline;
 mod tree;
 mod worktree;
 
+pub use chunked::Chunked;
 pub use error::{Error, Result};
 pub use merge::take_back;
 pub use objects::{Blob, Objects, PackWriter};
 pub use patch::describe_changes;
 pub use repository::{Holds, NewCommit, Repository};
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, blobs_of};
 pub use timeline::{Position, Timeline};
 pub use tree::{Change, Entry, EntryKind, Trees};
 pub use worktree::{Disk, MovePlan, Overflow, Receiver, Unsaved, WorkTree, is_private};

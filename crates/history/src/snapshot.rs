@@ -5,12 +5,20 @@ use std::collections::BTreeMap;
 use takeback_proto::{RelPath, Sha};
 
 use crate::{
-    Change, Entry, Objects, PackWriter,
+    Change, Chunked, Entry, Objects, PackWriter, chunked,
     error::{Error, Result},
 };
 
 /// The first byte of a stored snapshot.
 const FORMAT: u8 = 1;
+
+/// The blobs that a stored snapshot or [`Chunked`] stream is made of.
+pub fn blobs_of(objects: &Objects, sha: Sha) -> Result<Vec<Sha>> {
+    match objects.read_blob(sha)?.first() {
+        Some(&chunked::FORMAT) => Chunked::load(objects, sha)?.blobs(objects),
+        _ => Ok(Snapshot::load(objects, Some(sha))?.blobs().collect()),
+    }
+}
 
 /// Stored as one blob that lists other blobs, so it can hold names that a git tree cannot.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

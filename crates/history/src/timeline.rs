@@ -141,10 +141,9 @@ impl Timeline {
         line
     }
 
-    /// The versions whose changes a move from head to `target` takes back or brings in.
-    pub fn crossed_to(&self, target: Sha) -> Vec<&Version> {
-        let (mut here, mut there) =
-            (self.stack.get(self.cursor).copied(), self.numbers.get(&target).copied());
+    /// The versions whose changes a move between these two takes back or brings in.
+    pub fn crossed(&self, from: Sha, to: Sha) -> Vec<&Version> {
+        let (mut here, mut there) = (self.numbers.get(&from).copied(), self.numbers.get(&to).copied());
         let mut crossed = Vec::new();
         while let (Some(a), Some(b)) = (here, there)
             && a != b
@@ -228,7 +227,7 @@ mod tests {
 
     #[test]
     fn a_move_crosses_both_sides_of_the_common_ancestor() {
-        let mut crossed = numbers(branched().crossed_to(sha(3)));
+        let mut crossed = numbers(branched().crossed(branched().head().sha, sha(3)));
         crossed.sort_unstable();
         assert_eq!(crossed, [2, 3, 5]);
     }

@@ -15,6 +15,8 @@ pub enum ErrorCode {
     TurnUnderWay,
     /// Later versions changed the same lines; `files` names them.
     Conflict,
+    /// The data could not go with a move, so nothing changed. The move works with `data: keep`.
+    DataNotRestored,
     TooLarge,
     /// No model is set up yet.
     NoModel,
@@ -26,6 +28,7 @@ pub enum ErrorCode {
     OverBudget,
     AgentFailed,
     SandboxFailed,
+    DatabaseFailed,
     /// Stored history is missing or corrupt.
     Damaged,
     DiskFull,
@@ -45,11 +48,12 @@ impl ErrorCode {
             | Self::NothingToRedo
             | Self::TurnUnderWay
             | Self::Conflict
+            | Self::DataNotRestored
             | Self::NoModel => 409,
             Self::TooLarge => 413,
             Self::Damaged | Self::Internal => 500,
             Self::ModelUnavailable | Self::AgentFailed => 502,
-            Self::SandboxFailed => 503,
+            Self::SandboxFailed | Self::DatabaseFailed => 503,
             Self::DiskFull => 507,
         }
     }

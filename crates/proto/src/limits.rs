@@ -27,3 +27,5 @@ pub const MAX_PATH_BYTES: usize = 3_800;
 /// What is kept of each output stream of a command.
 pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
 pub const MAX_EXEC_SECONDS: u64 = 3_600;
+/// Rows in the reply to one query.
+pub const MAX_QUERY_ROWS: usize = 10_000;

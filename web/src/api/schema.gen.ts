@@ -92,6 +92,75 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/data/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Restore snapshots and leave the code as it is. What they replace is saved first */
+        post: operations["restore_snapshots"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/data/snapshots": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the snapshots of the app's data */
+        get: operations["snapshots"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/database": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the tables of the app's database */
+        get: operations["database"];
+        put?: never;
+        /** Give the app its own PostgreSQL, and DATABASE_URL. Doing it twice is harmless */
+        post: operations["provision_database"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/database/query": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run SQL in the app's database. A snapshot comes first if it may destroy rows */
+        post: operations["query"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/diff": {
         parameters: {
             query?: never;
@@ -836,17 +905,62 @@ export interface components {
         };
         /** @enum {string} */
         CheckStatus: "pass" | "warn" | "fail" | "skipped";
+        Column: {
+            /** @description Some row has a value in it. */
+            filled: boolean;
+            name: string;
+            type: string;
+        };
         /**
-         * @description What a move does with data that is not source, such as `.env` files.
+         * @description What a move does with the data.
          * @enum {string}
          */
         DataChoice: "auto" | "keep" | "restore";
+        /** @description What became of one store. One that is empty before and after is not mentioned. */
         DataOutcome: {
+            /**
+             * Format: int64
+             * @description Restoring this snapshot makes the other choice. Null if there is nothing else to choose.
+             */
+            other?: number | null;
+            /** @description Why, as a sentence for the maker. */
+            reason: string;
             restored: boolean;
             store: components["schemas"]["DataStore"];
         };
-        /** @enum {string} */
-        DataStore: "env";
+        /** @description What a version saw in one store at one time. */
+        DataSnapshot: {
+            at: string;
+            /** @description The turn that made the version changed the store. */
+            by_turn: boolean;
+            /** @description Whose browser storage it is. Empty for the other stores. */
+            device: string;
+            /** Format: int64 */
+            id: number;
+            store: components["schemas"]["DataStore"];
+            /** @description Such as "2 tables, 14 rows". */
+            summary: string;
+            version: components["schemas"]["Sha"];
+        };
+        DataSnapshots: {
+            /**
+             * Format: int64
+             * @description Pass this as `before` for the page of older snapshots.
+             */
+            next?: number | null;
+            /** @description The newest snapshots, oldest first. */
+            snapshots: components["schemas"]["DataSnapshot"][];
+        };
+        /**
+         * @description Somewhere that an app keeps what is not source.
+         * @enum {string}
+         */
+        DataStore: "env" | "database" | "files" | "browser";
+        Database: {
+            /** @description It lives with a hosting service, and not in the sandbox. */
+            hosted: boolean;
+            tables: components["schemas"]["Table"][];
+        };
         Diff: {
             files: components["schemas"]["FileDiff"][];
         };
@@ -858,7 +972,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -1067,7 +1181,7 @@ export interface components {
             to: components["schemas"]["Sha"];
         };
         /** @enum {string} */
-        OperationKind: "create" | "fork" | "turn" | "save" | "undo" | "redo" | "revert" | "take_back" | "abandon" | "recover";
+        OperationKind: "create" | "fork" | "turn" | "save" | "undo" | "redo" | "revert" | "take_back" | "abandon" | "recover" | "restore_data";
         Operations: {
             /**
              * Format: int64
@@ -1145,6 +1259,26 @@ export interface components {
             /** @description The turns that are `queued` or `held`, in the order that they were sent. */
             turns: components["schemas"]["Turn"][];
         };
+        RestoreData: {
+            /** @description At most one for each store. */
+            snapshots: number[];
+        };
+        RestoredData: {
+            data: components["schemas"]["DataOutcome"][];
+        };
+        /** @description Of the last statement that gave rows. */
+        Rows: {
+            /**
+             * Format: int64
+             * @description How many rows the last statement gave or changed.
+             */
+            affected: number;
+            columns: string[];
+            /** @description Booleans, JSON and the numbers that JSON holds exactly come as such. The rest is PostgreSQL's text. */
+            rows: unknown[][];
+            /** @description There were more rows than are sent. */
+            truncated: boolean;
+        };
         SavedVersion: {
             created: boolean;
             left_out: components["schemas"]["LeftOut"][];
@@ -1183,6 +1317,10 @@ export interface components {
             /** @description Of all apps, deleted ones too. */
             today: components["schemas"]["Usage"];
         };
+        Sql: {
+            /** @description One statement or several, which then run as one transaction. */
+            sql: string;
+        };
         Status: {
             model?: components["schemas"]["ModelInfo"] | null;
             pool: components["schemas"]["PoolStatus"];
@@ -1207,6 +1345,13 @@ export interface components {
         };
         /** @enum {string} */
         StepKind: "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
+        Table: {
+            columns: components["schemas"]["Column"][];
+            name: string;
+            /** Format: int64 */
+            rows: number;
+            schema: string;
+        };
         /** @description The first start installs the template's packages. Apps made meanwhile wait for it. */
         TemplateStatus: {
             /** @enum {string} */
@@ -1552,6 +1697,173 @@ export interface operations {
                 };
                 content: {
                     "multipart/x-mixed-replace": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    restore_snapshots: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RestoreData"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RestoredData"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    snapshots: {
+        parameters: {
+            query?: {
+                before?: number;
+                /** @description 100 by default. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DataSnapshots"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    database: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Database"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    provision_database: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Database"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    query: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Sql"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rows"];
                 };
             };
             /** @description An error, with its cause and the next step */

@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import type { Moved } from "../api/types";
 import { reportMove } from "./report";
 
-const plain: Moved = { head: "v1", saved: null, data: [{ store: "env", restored: false }], left_out: [] };
+const plain: Moved = { head: "v1", saved: null, data: [{ store: "env", restored: false, reason: "", other: null }], left_out: [] };
 
 test("says nothing about a plain move", () => {
   expect(reportMove(plain, vi.fn())).toEqual([]);
@@ -17,7 +17,7 @@ test("offers one action that goes to the rescued changes", () => {
 test("names restored data and the files left out", () => {
   const moved: Moved = {
     ...plain,
-    data: [{ store: "env", restored: true }],
+    data: [{ store: "env", restored: true, reason: "", other: null }],
     left_out: [{ path: "a.mp4", reason: "too large" }],
   };
   expect(reportMove(moved, vi.fn()).map(({ details }) => details)).toEqual([

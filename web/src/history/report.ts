@@ -4,6 +4,9 @@ import type { Toast } from "../ui/toast";
 
 const restoredStores: Record<Moved["data"][number]["store"], string> = {
   env: "The app's settings (.env files) are as they were in this version.",
+  database: "The database is as it was in this version.",
+  files: "The files that the app stored are as they were in this version.",
+  browser: "What the app keeps in this browser is as it was in this version.",
 };
 
 /** What the maker should hear about a move, beyond what the preview shows. */

@@ -8,7 +8,7 @@ use std::{
 use takeback_history::{Holds, Position, Repository, Trees};
 use takeback_proto::{
     AppId, EventKind, Sha,
-    api::{DataStore, Operation, OperationKind, Turn, TurnStatus, Version, VersionKind},
+    api::{Operation, OperationKind, Turn, TurnStatus, Version, VersionKind},
 };
 
 use super::{App, Draft, new_preview_key, now, reading::no_such_version};
@@ -42,7 +42,7 @@ impl App {
         if line.is_empty() {
             return Err(no_such_version(sha));
         }
-        // So that a fork of head has the `.env` files as they are now. A busy or sleeping app has just saved them.
+        // So that a fork of head has the data as it is now. A busy or sleeping app has just saved it.
         if let Some(lock) = self.try_lock() {
             lock.run(|writer| writer.save_work()).await.ok();
         }
@@ -65,10 +65,8 @@ impl App {
     ) -> Result<()> {
         let (store, sha) = (&self.shared.store, record.position.head);
         let on_line: HashSet<_> = line.iter().map(|version| version.sha).collect();
-        let (mut turns, mut data, last_seen) = store.read(|tables| {
-            let last_seen = tables.last_seen(&self.id, sha, DataStore::Env)?;
-            Ok((tables.turns(&self.id, None, u32::MAX)?, tables.data_snapshots(&self.id)?, last_seen))
-        })?;
+        let (mut turns, mut data) = store
+            .read(|tables| Ok((tables.turns(&self.id, None, u32::MAX)?, tables.data_snapshots(&self.id)?)))?;
         data.retain(|seen| on_line.contains(&seen.version));
         turns.retain(|record| anchor(&record.turn).is_some_and(|anchor| on_line.contains(&anchor)));
         // The work of a turn that was put aside is not on the line, and stays behind.
@@ -76,11 +74,15 @@ impl App {
             .iter_mut()
             .for_each(|record| record.turn.sha = record.turn.sha.filter(|sha| on_line.contains(sha)));
         let parent = self.record().clone();
-        record.env = if sha == parent.position.head { parent.env } else { last_seen };
+        (record.data.stored, record.data.has_database) = (self.data_of(sha)?, parent.data.has_database);
         record.is_tour = parent.is_tour;
 
         let memories = turns.iter().filter_map(|turn| Some(turn.memory.as_ref()?.snapshot));
-        let snapshots = data.iter().filter_map(|seen| seen.snapshot).chain(memories).chain(record.env);
+        let snapshots = data
+            .iter()
+            .filter_map(|seen| seen.snapshot)
+            .chain(memories)
+            .chain(record.data.stored.snapshots());
         self.private.objects().copy_objects(self.with_their_blobs(snapshots)?, private.objects())?;
         self.history.objects().copy_history([sha], history.objects())?;
 
@@ -91,7 +93,7 @@ impl App {
             add_app(tables, &record, OperationKind::Fork, line)?;
             tables.copy_secrets(&self.id, &record.id)?;
             line.iter().try_for_each(|version| tables.copy_report(&self.id, version.sha, &record.id))?;
-            data.iter().try_for_each(|&seen| tables.add_data_snapshot(&record.id, seen))?;
+            data.iter().try_for_each(|seen| tables.add_data_snapshot(&record.id, seen))?;
             turns.iter().try_for_each(|turn| self.copy_turn(tables, turn, &record.id))?;
             events.into_iter().try_for_each(|mut event| {
                 if let EventKind::Turn { turn } = &mut event.kind {
@@ -148,7 +150,7 @@ fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecord {
         position: Position::at(head),
         unsaved: None,
         extras: None,
-        env: None,
+        data: Default::default(),
         sandbox: None,
         packages_stale: false,
         intent: None,

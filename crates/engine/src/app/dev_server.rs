@@ -19,6 +19,7 @@ impl App {
     pub async fn preview(self: &Arc<Self>) -> Result<Result<Awake, PreviewStatus>> {
         loop {
             let awake = self.wake().await?;
+            self.preview_released().await;
             let status = self.until(|life| match life.running() {
                 Some(_) if matches!(life.preview, PreviewStatus::Starting | PreviewStatus::Installing) => {
                     None
@@ -90,9 +91,11 @@ impl App {
     pub(super) fn supervise(self: &Arc<Self>, sandbox: Arc<Sandbox>) {
         let stale = self.record().packages_stale;
         let preview = if stale { PreviewStatus::Installing } else { PreviewStatus::Starting };
+        // One from the pool began without the app's variables.
+        let restarts = u64::from(!self.environment().is_empty());
         self.life.send_modify(|life| {
             (life.sandbox, life.preview, life.installs, life.restarts) =
-                (Some(sandbox.clone()), preview, stale.into(), 0);
+                (Some(sandbox.clone()), preview, stale.into(), restarts);
         });
         let supervisor = Supervisor { app: self.clone(), sandbox };
         tokio::spawn(async move {
@@ -125,7 +128,7 @@ impl Supervisor {
             }
             // A sandbox from the pool has its dev server up already.
             if wanted != done || *service.borrow() == ServiceState::Stopped {
-                self.sandbox.start_dev_server().await?;
+                self.sandbox.start_dev_server(self.app.environment()).await?;
             }
             done = wanted;
 

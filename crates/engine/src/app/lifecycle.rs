@@ -86,7 +86,7 @@ impl Drop for InUse {
 
 /// A running sandbox, which idleness will not put to sleep while this is held.
 pub struct Awake {
-    pub(super) sandbox: Arc<Sandbox>,
+    pub(crate) sandbox: Arc<Sandbox>,
     _in_use: InUse,
 }
 
@@ -143,7 +143,8 @@ impl App {
         }
         let awake = self.wake().await?;
         self.packages_in_step().await;
-        let output = awake.guest().exec(Command::shell(request.command), timeout, MAX_OUTPUT_BYTES).await?;
+        let command = Command { env: self.environment(), ..Command::shell(request.command) };
+        let output = awake.guest().exec(command, timeout, MAX_OUTPUT_BYTES).await?;
         self.revive_dev_server();
         let takeback_sandbox::Output { exit_code, stdout, stderr, timed_out, truncated } = output;
         Ok(ExecOutput { exit_code, stdout, stderr, timed_out, truncated })
@@ -251,10 +252,11 @@ impl Writer<'_> {
             sleeps
         });
         if sleeps {
+            let captured = workspace.capture_database(self.app);
             let guest = &workspace.sandbox.guest;
             wait(guest.freeze()).inspect_err(|_| guest.close())?;
             // The disk is kept, so failing to copy it is no reason to stay awake.
-            if let Err(error) = self.save_work() {
+            if let Err(error) = captured.and_then(|()| self.list_data()) {
                 tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
             }
             self.app.tell(EventKind::Changed);

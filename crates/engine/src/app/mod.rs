@@ -2,6 +2,7 @@
 
 mod create;
 mod dev_server;
+mod environment;
 mod events;
 mod files;
 mod lifecycle;
@@ -28,6 +29,7 @@ use tokio::sync::watch;
 pub(crate) use self::{
     create::create,
     moves::{Rescue, Route},
+    progress::Progress,
     publish::{BY_HAND, Draft, now},
     reading::page_size,
     workspace::{GuestDisk, Workspace, stage},
@@ -38,6 +40,7 @@ use self::{lifecycle::Life, reading::HistoryCache};
 pub use crate::store::StoredEvent;
 use crate::{
     Config, Error, Result, blocking,
+    data::{Authors, DataGate},
     engine::Shared,
     input,
     secrets::Vault,
@@ -64,6 +67,8 @@ pub struct App {
     /// Rung after each transaction that may have added events.
     new_events: watch::Sender<()>,
     compacting: AtomicBool,
+    pub(crate) data_gate: watch::Sender<DataGate>,
+    pub(crate) authors: tokio::sync::Mutex<Option<Authors>>,
 }
 
 impl App {
@@ -88,6 +93,8 @@ impl App {
             turn: watch::Sender::new(None),
             new_events: watch::Sender::new(()),
             compacting: AtomicBool::new(false),
+            data_gate: watch::Sender::default(),
+            authors: Default::default(),
         };
         app.rebuild_refs();
         Ok(app)

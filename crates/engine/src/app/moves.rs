@@ -6,16 +6,20 @@
 
 use std::sync::Arc;
 
-use takeback_history::{Change, Position, Snapshot, take_back};
+use takeback_history::{Change, Position, take_back};
 use takeback_proto::{
     ErrorCode, Sha,
-    api::{DataChoice, DataOutcome, DataStore, LeftOut, Moved, OperationKind, Version, VersionKind},
+    api::{DataChoice, DataOutcome, LeftOut, Moved, OperationKind, Version, VersionKind},
 };
 use takeback_sandbox::files::Staged;
 
-use super::{App, Draft, Workspace, Writer, publish::Publication, reading::no_such_version, stage};
+use super::{
+    App, Draft, Workspace, Writer, publish::Publication, reading::no_such_version, stage, workspace::Frozen,
+};
 use crate::{
-    Error, Result, input,
+    Error, Result,
+    data::{Aim, DataMove, PerStore, SandboxStore},
+    input,
     store::{Survives, TurnRecord},
 };
 
@@ -119,6 +123,32 @@ impl Writer<'_> {
         let had_unsaved = app.record().unsaved.is_some();
         travel(app, self.wake()?, route, rescue).inspect(|_| self.keep_what_was_left(had_unsaved))
     }
+
+    /// A move of the data alone.
+    pub(crate) fn restore_data(&mut self, wanted: PerStore<Option<Option<Sha>>>) -> Result<Vec<DataOutcome>> {
+        let (app, position) = (self.app, self.app.record().position);
+        let workspace = self.wake()?;
+        let mut data = DataMove::begin(app, workspace, Aim::Snapshots(wanted))?;
+        let frozen = workspace.freeze()?;
+        let (data_step, steps) = data.plan(workspace)?;
+        let staged = (!steps.is_empty()).then(|| stage(app, &workspace.disk.0, &steps)).transpose()?;
+        app.publish(Publication {
+            kind: OperationKind::RestoreData,
+            position,
+            made: None,
+            rescued: None,
+            data: data_step,
+            intent: staged.is_some().then(|| steps.into()),
+            packages_stale: false,
+            turn: None,
+            left_out: Vec::new(),
+        })?;
+        complete(app, workspace, frozen, staged, &mut data);
+        let mut outcomes = data.outcomes(&data_step, position.head, position.head)?;
+        outcomes
+            .retain(|outcome| SandboxStore::of(outcome.store).is_some_and(|store| wanted[store].is_some()));
+        Ok(outcomes)
+    }
 }
 
 pub(super) fn travel(
@@ -128,23 +158,28 @@ pub(super) fn travel(
     rescue: Rescue,
 ) -> Result<Moved> {
     let (trees, target_tree) = (app.history.trees(), app.history.tree_of(route.position.head)?);
-    let (head, known_env) = (app.record().position.head, app.record().env);
-    let _frozen = workspace.freeze()?;
+    let (head, known) = (app.record().position.head, app.record().data.stored);
+    // What half a turn or a power cut did to the data is put aside with the files.
+    let aim = match (&rescue, route.kind) {
+        (Rescue::Turn(_), _) => Aim::Discard(app.stores_of_the_turn()),
+        (_, OperationKind::Recover) => Aim::Discard(PerStore { env: true, ..PerStore::default() }),
+        _ => Aim::Version(route.position.head, route.data),
+    };
+    let mut data = DataMove::begin(app, workspace, aim)?;
+    let frozen = workspace.freeze()?;
 
     let mut pack = app.history.objects().writer();
     if matches!(rescue, Rescue::Turn(_)) {
         workspace.tree.judge_by_heads_rules(trees, &mut workspace.disk)?;
     }
     let plan = workspace.tree.plan_move(trees, target_tree, &mut workspace.disk, &mut pack)?;
-    let env = workspace.capture_env(app)?;
+    let (data_step, env_steps) = data.plan(workspace)?;
     let (draft, mut turn) = match rescue {
         Rescue::Edits(message) => (Draft::edit(message), None),
         Rescue::Turn(record) => (Draft::of_turn(&record.turn), Some(*record)),
     };
-    // What half a turn or a power cut did to the data is put aside with the files, and so needs a version.
-    let discards_data = turn.is_some() || route.kind == OperationKind::Recover;
     let mut rescued = None;
-    if !plan.rescue.changes.is_empty() || discards_data && env != known_env {
+    if !plan.rescue.changes.is_empty() || data_step.found.differs(&known, data_step.owned) {
         let tree = trees.edit(workspace.tree.head_tree(), &plan.rescue.changes, &mut pack)?;
         rescued = Some(draft.commit(tree, Some(head), &mut pack)?);
         pack.finish()?;
@@ -154,9 +189,6 @@ pub(super) fn travel(
         record.turn.sha = saved;
     }
 
-    let next_env = if discards_data { known_env } else { env_after(app, &route, env)? };
-    let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
-    let env_steps = if next_env == env { Vec::new() } else { load(env)?.changes_to(&load(next_env)?) };
     let steps: Arc<[Change]> = plan.steps.into_iter().chain(env_steps).collect();
     let staged = (!steps.is_empty()).then(|| stage(app, &workspace.disk.0, &steps)).transpose()?;
 
@@ -167,31 +199,45 @@ pub(super) fn travel(
         position: route.position,
         made: route.made,
         rescued,
-        env: (env, next_env),
-        owns_data: discards_data,
+        data: data_step,
         intent: staged.is_some().then_some(steps),
         packages_stale,
         turn,
         left_out: workspace.not_yet_named(&left_out),
     })?;
     workspace.tree.advance_head(target_tree, &plan.head_changes);
-    match staged.map(|staged| fulfil(app, staged)).transpose() {
-        Ok(set_aside) => left_out.extend(set_aside.into_iter().flatten()),
-        // The move is published, and reporting a failure would have it repeated. Nothing may run on a mixed
-        // tree, so the sandbox ends here; whatever needs it next finishes the swap first.
-        Err(error) => {
-            tracing::warn!("a move of {} will be finished at its next start: {error}", app.id);
-            workspace.sandbox.guest.close();
-        }
-    }
+    left_out.extend(complete(app, workspace, frozen, staged, &mut data));
 
     if packages_stale {
         app.reinstall();
     } else {
         app.revive_dev_server();
     }
-    let data = env.or(next_env).map(|_| DataOutcome { store: DataStore::Env, restored: next_env != env });
-    Ok(Moved { head: route.position.head, saved, data: data.into_iter().collect(), left_out })
+    let data = data.outcomes(&data_step, head, route.position.head)?;
+    Ok(Moved { head: route.position.head, saved, data, left_out })
+}
+
+/// Swaps in all that a published move has staged. Gives the files that were in its way.
+fn complete(
+    app: &App,
+    workspace: &mut Workspace,
+    frozen: Frozen,
+    files: Option<Staged>,
+    data: &mut DataMove,
+) -> Vec<LeftOut> {
+    let guest = workspace.sandbox.guest.clone();
+    let swapped = data.swap_files().and_then(|()| files.map(|staged| fulfil(app, staged)).transpose());
+    let thaw_and_finish = |set_aside: Option<_>| {
+        drop(frozen);
+        data.finish(workspace).map(|()| set_aside.unwrap_or_default())
+    };
+    // Reporting a failure would have the move repeated. Nothing may run on a mixed tree, so the sandbox ends
+    // here; whatever needs it next finishes the swap first.
+    swapped.inspect_err(|_| guest.close()).and_then(thaw_and_finish).unwrap_or_else(|error| {
+        tracing::warn!("a move of {} will be finished at its next start: {error}", app.id);
+        guest.close();
+        Vec::new()
+    })
 }
 
 /// Swaps in the files of the published intent, and clears it.
@@ -210,29 +256,6 @@ pub(super) fn fulfil(app: &App, staged: Staged) -> Result<Vec<LeftOut>> {
         app.log_left_out(tables, &left_out)
     })?;
     Ok(left_out)
-}
-
-/// The data rule: a store goes back to what the target last saw if a turn on the way there changed it.
-fn env_after(app: &App, route: &Route, current: Option<Sha>) -> Result<Option<Sha>> {
-    let target = route.position.head;
-    if route.data == DataChoice::Keep
-        || target == app.record().position.head && route.data == DataChoice::Auto
-    {
-        return Ok(current);
-    }
-    let (changed_by, last_seen) = app.shared.store.read(|tables| {
-        Ok((
-            tables.versions_that_changed(&app.id, DataStore::Env)?,
-            tables.last_seen(&app.id, target, DataStore::Env)?,
-        ))
-    })?;
-    let changed_on_the_way =
-        || app.timeline().crossed_to(target).iter().any(|version| changed_by.contains(&version.sha));
-    Ok(if route.data == DataChoice::Restore || !changed_by.is_empty() && changed_on_the_way() {
-        last_seen
-    } else {
-        current
-    })
 }
 
 pub(super) fn changes_packages(steps: &[Change]) -> bool {

@@ -4,38 +4,61 @@ use takeback_history::{Change, Overflow, PackWriter, Snapshot};
 use takeback_sandbox::Closed;
 
 use super::{App, Workspace, Writer, moves::changes_packages, stage};
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    data::{self, Stores},
+};
+
+/// What a turn has done so far.
+#[derive(PartialEq, Eq)]
+pub struct Progress {
+    /// What differs from head, `.env` files too.
+    files: Vec<Change>,
+    /// The stores, if it has changed any.
+    data: Option<Stores>,
+}
+
+impl Progress {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.data.is_none()
+    }
+
+    pub fn touches(&self, file: &str) -> bool {
+        self.files.iter().any(|change| change.path.as_bytes() == file.as_bytes())
+    }
+}
 
 impl Writer<'_> {
-    /// What differs from head, `.env` files too. Only the names of the contents are kept.
-    pub(crate) fn changes(&mut self) -> Result<Snapshot> {
+    /// Only the names of the files' contents are kept.
+    pub(crate) fn changes(&mut self) -> Result<Progress> {
         let app = self.app;
-        let workspace = self.open_workspace()?;
-        let _frozen = workspace.freeze()?;
-        Ok(Snapshot::of_changes(&changes(app, workspace, &mut app.private.objects().writer())?))
+        progress(app, self.open_workspace()?, &mut app.private.objects().writer())
     }
 
     /// Stores the work so far, for [`rewind`](Self::rewind).
-    pub(crate) fn checkpoint(&mut self) -> Result<Vec<Change>> {
+    pub(crate) fn checkpoint(&mut self) -> Result<Progress> {
         let (app, mut pack) = (self.app, self.app.private.objects().writer());
-        let workspace = self.open_workspace()?;
-        let _frozen = workspace.freeze()?;
-        let changes = changes(app, workspace, &mut pack)?;
+        let progress = progress(app, self.open_workspace()?, &mut pack)?;
         pack.finish()?;
-        Ok(changes)
+        Ok(progress)
     }
 
     /// Takes back what the turn has done since `checkpoint`.
-    pub(crate) fn rewind(&mut self, checkpoint: &[Change]) -> Result<()> {
-        let (app, _frozen) = (self.app, self.open_workspace()?.freeze()?);
-        let now = self.checkpoint()?;
+    pub(crate) fn rewind(&mut self, checkpoint: &Progress) -> Result<()> {
+        let (app, workspace) = (self.app, self.open_workspace()?);
+        let opened_with = app.record().data.stored;
+        data::rewind(app, workspace, checkpoint.data.unwrap_or(opened_with))?;
+
+        let _frozen = workspace.freeze()?;
+        let now = changed_files(app, workspace, &mut app.private.objects().writer())?;
         // Where one side has no change, it has what the other side's change began from.
         let files = |side: &[Change]| {
-            let unchanged = now.iter().chain(checkpoint).map(|change| (change.path.clone(), change.old));
+            let unchanged =
+                now.iter().chain(&checkpoint.files).map(|change| (change.path.clone(), change.old));
             Snapshot { paths: unchanged.chain(Snapshot::of_changes(side).paths).collect() }
         };
-        let steps = files(&now).changes_to(&files(checkpoint));
-        stage(app, &self.open_workspace()?.disk.0, &steps)?.swap().map_err(Error::Files)?;
+        let steps = files(&now).changes_to(&files(&checkpoint.files));
+        stage(app, &workspace.disk.0, &steps)?.swap().map_err(Error::Files)?;
         if changes_packages(&steps) {
             app.reinstall();
         }
@@ -47,10 +70,19 @@ impl Writer<'_> {
     }
 }
 
-fn changes(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Vec<Change>> {
+fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Progress> {
+    let (known, is_the_turns) = (app.record().data.stored, app.stores_of_the_turn());
+    workspace.capture_database(app)?;
+    let _frozen = workspace.freeze()?;
+    let found = workspace.capture_data(app)?;
+    let data = Stores::from_fn(|store| if is_the_turns[store] { found[store] } else { known[store] });
+    Ok(Progress { files: changed_files(app, workspace, pack)?, data: (data != known).then_some(data) })
+}
+
+fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Vec<Change>> {
     let (tree, disk) = (&mut workspace.tree, &mut workspace.disk);
     let mut changes = tree.unsaved(Overflow::LeaveOut, disk, pack)?.changes;
-    let known_env = Snapshot::load(app.private.objects(), app.record().env)?;
+    let known_env = Snapshot::load(app.private.objects(), app.record().data.stored.env)?;
     changes.extend(known_env.changes_to(&tree.private_files(disk, pack)?));
     Ok(changes)
 }

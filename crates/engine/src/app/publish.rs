@@ -6,12 +6,14 @@ use jiff::Timestamp;
 use takeback_history::{Change, NewCommit, Overflow, PackWriter, Position};
 use takeback_proto::{
     EventKind, Sha, TurnId,
-    api::{DataStore, LeftOut, Operation, OperationKind, SavedVersion, Turn, Version, VersionKind},
+    api::{LeftOut, Operation, OperationKind, SavedVersion, Turn, Version, VersionKind},
 };
 
 use super::{App, Writer};
 use crate::{
-    Result, input,
+    Result,
+    data::{DataStep, PerStore, SandboxStore, Stores},
+    input,
     store::{AppRecord, DataSnapshot, Survives, Tables, TurnRecord},
 };
 
@@ -24,7 +26,8 @@ pub struct Draft {
     pub kind: VersionKind,
     pub message: String,
     pub turn_id: Option<TurnId>,
-    /// A change to the data is part of this version, and goes back with it.
+    /// A change to the `.env` files is part of this version, and goes back with it. A turn's also owns what
+    /// the turn did to the other stores.
     pub owns_data: bool,
 }
 
@@ -71,10 +74,7 @@ pub struct Publication {
     pub made: Option<Version>,
     /// A new version off the stack.
     pub rescued: Option<Version>,
-    /// The `.env` files as the step found them, and as it leaves them.
-    pub env: (Option<Sha>, Option<Sha>),
-    /// What changed in them since they were last stored belongs to the new version, and not to head.
-    pub owns_data: bool,
+    pub data: DataStep,
     /// What the disk still needs for the step to be whole.
     pub intent: Option<Arc<[Change]>>,
     pub packages_stale: bool,
@@ -96,17 +96,22 @@ impl Writer<'_> {
         let app = self.app;
         let had_unsaved = app.record().unsaved.is_some();
         let workspace = self.wake()?;
+        let is_turn = draft.kind == VersionKind::Turn;
+        let owned = match is_turn {
+            true => app.stores_of_the_turn(),
+            false => PerStore { env: draft.owns_data, ..PerStore::default() },
+        };
+        workspace.capture_database(app)?;
         let frozen = workspace.freeze()?;
         let mut pack = app.history.objects().writer();
         let unsaved = workspace.tree.unsaved(overflow, &mut workspace.disk, &mut pack)?;
-        let env = workspace.capture_env(app)?;
+        let found = workspace.capture_data(app)?;
         drop(frozen);
 
-        let (is_turn, owns_data) = (draft.kind == VersionKind::Turn, draft.owns_data);
-        let (old, old_env) = (app.record().position, app.record().env);
+        let (old, known) = (app.record().position, app.record().data.stored);
         let mut tree = workspace.tree.head_tree();
         let mut made = None;
-        if !unsaved.changes.is_empty() || owns_data && env != old_env {
+        if !unsaved.changes.is_empty() || found.differs(&known, owned) {
             tree = app.history.trees().edit(tree, &unsaved.changes, &mut pack)?;
             made = Some(draft.commit(tree, Some(old.head), &mut pack)?);
             pack.finish()?;
@@ -117,8 +122,7 @@ impl Writer<'_> {
             position: sha.map_or(old, Position::at),
             made,
             rescued: None,
-            env: (env, env),
-            owns_data,
+            data: DataStep { found, left: found, owned },
             intent: None,
             packages_stale: false,
             turn: conclude(sha),
@@ -158,6 +162,8 @@ impl App {
         let returned_to =
             self.timeline().get(step.position.head).filter(|_| step.position.tip != old.tip).cloned();
 
+        let data_seen = self.data_seen(&step, at)?;
+
         let store = |record: &mut AppRecord, tables: Tables| {
             for version in &added {
                 tables.add_version(&self.id, version, is_on_stack(version))?;
@@ -165,7 +171,7 @@ impl App {
             if let Some(version) = &returned_to {
                 tables.mark_on_stack(&self.id, version)?;
             }
-            for seen in step.data_seen(old.head, record.env, at) {
+            for seen in &data_seen {
                 tables.add_data_snapshot(&self.id, seen)?;
             }
             if let Some(turn) = &step.turn {
@@ -173,7 +179,7 @@ impl App {
                 self.log(tables, EventKind::Turn { turn: turn.turn.clone() })?;
                 record.open_turn = None;
             }
-            if !added.is_empty() || step.position != old || step.env.0 != step.env.1 {
+            if !added.is_empty() || step.position != old || step.data.found != step.data.left {
                 let saved = step.rescued.as_ref().map(|version| version.sha);
                 let mut operation = Operation {
                     id: 0,
@@ -188,9 +194,16 @@ impl App {
                 record.updated_at = at;
             }
             self.log_left_out(tables, &step.left_out)?;
-            // Recovery puts the unsaved work of the working snapshot back afterwards. Any other step has saved it.
-            record.unsaved = record.unsaved.filter(|_| step.kind == OperationKind::Recover);
-            (record.position, record.env, record.intent) = (step.position, step.env.1, step.intent.clone());
+            // Recovery puts the unsaved work of the working snapshot back afterwards. A move of the data
+            // leaves it alone, and any other step has saved it.
+            record.unsaved = record
+                .unsaved
+                .filter(|_| matches!(step.kind, OperationKind::Recover | OperationKind::RestoreData));
+            (record.position, record.intent) = (step.position, step.intent.clone());
+            let (data, DataStep { found, left, .. }) = (&mut record.data, step.data);
+            data.stored = left;
+            data.database_is_behind |= found.database != left.database;
+            data.files_are_behind |= found.files != left.files;
             record.packages_stale |= step.packages_stale;
             Ok(())
         };
@@ -205,23 +218,26 @@ impl App {
         self.compact_if_due();
         Ok(())
     }
-}
 
-impl Publication {
-    /// What each version that the step touches saw in the `.env` files. `known` is what was last stored.
-    fn data_seen(&self, old_head: Sha, known: Option<Sha>, at: Timestamp) -> Vec<DataSnapshot> {
-        let (found, left) = self.env;
-        let seen = |version, snapshot, by_turn| DataSnapshot {
-            version,
-            store: DataStore::Env,
-            snapshot,
-            by_turn,
-            at,
-        };
-        let changed = self.owns_data && found != known;
-        let leaving = seen(old_head, if self.owns_data { known } else { found }, false);
-        let rescued = self.rescued.iter().map(|version| seen(version.sha, found, changed));
-        let made = self.made.iter().map(|version| seen(version.sha, left, changed));
-        [leaving].into_iter().chain(rescued).chain(made).collect()
+    /// What each version that the step touches saw in each store.
+    fn data_seen(&self, step: &Publication, at: Timestamp) -> Result<Vec<DataSnapshot>> {
+        let (head, known) = (self.record().position.head, self.record().data.stored);
+        let DataStep { found, left, owned } = step.data;
+        let mut of_head = Stores::from_fn(|store| if owned[store] { known[store] } else { found[store] });
+        if step.kind == OperationKind::Save && step.made.is_some() {
+            of_head = self.latest_readable(of_head)?;
+        }
+        let mut rows = Vec::new();
+        for store in SandboxStore::ALL {
+            let by_turn = owned[store] && found[store] != known[store];
+            let seen = |version: &Version, snapshot| DataSnapshot {
+                by_turn,
+                ..DataSnapshot::new(version.sha, store, snapshot, at)
+            };
+            rows.push(DataSnapshot::new(head, store, of_head[store], at));
+            rows.extend(step.rescued.iter().map(|version| seen(version, found[store])));
+            rows.extend(step.made.iter().map(|version| seen(version, left[store])));
+        }
+        Ok(rows)
     }
 }

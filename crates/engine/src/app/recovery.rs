@@ -14,7 +14,13 @@ use super::{
     moves::{changes_packages, fulfil, travel},
     now, stage,
 };
-use crate::{Error, Result, sandboxes::Sandbox, store::Survives, wait};
+use crate::{
+    Error, Result,
+    data::{self, PerStore},
+    sandboxes::Sandbox,
+    store::Survives,
+    wait,
+};
 
 impl Writer<'_> {
     /// Nothing runs in the sandbox until its files are whole again.
@@ -25,6 +31,7 @@ impl Writer<'_> {
             None | Some(Err(Error::Sandbox(takeback_sandbox::Error::Lost))) => rebuild(app)?,
             Some(restarted) => restarted?,
         };
+        data::catch_up(app, &mut workspace)?;
         let open_turn = app.record().open_turn.clone();
         if let Some(id) = open_turn
             && let Some(mut turn) = app.shared.store.read(|tables| tables.turn(&app.id, &id))?
@@ -65,6 +72,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
         // Stored before the start, which makes the back end forget it.
         app.transact(Survives::PowerCut, |record, _| {
             (record.disk_suspect, record.packages_stale) = (true, true);
+            record.data.database_is_behind = record.data.has_database;
             Ok(())
         })?;
     }
@@ -100,9 +108,20 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
         &mut app.private.objects().writer(),
     )?;
 
+    let (data, known) = (workspace.capture_data(app)?, record.data.stored);
+    if record.data.has_database {
+        data::database::distrust(&workspace.sandbox)?;
+    }
+    if data.files != known.files {
+        app.put_data_aside(data, PerStore { files: true, ..PerStore::default() })?;
+        app.transact(Survives::PowerCut, |record, _| {
+            record.data.files_are_behind = true;
+            Ok(())
+        })?;
+    }
+
     let mut steps = Vec::new();
-    let differs =
-        Snapshot::of_changes(&found.changes) != unsaved || workspace.capture_env(app)? != record.env;
+    let differs = Snapshot::of_changes(&found.changes) != unsaved || data.env != known.env;
     // An open turn is about to be put aside with all that it left, torn or not.
     if differs && record.open_turn.is_none() {
         let rescue = Rescue::Edits("Found on the disk after a power cut");
@@ -159,6 +178,8 @@ fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
     app.transact(Survives::PowerCut, |record, _| {
         record.sandbox = Some(workspace.sandbox.id.clone());
         (record.intent, record.disk_suspect, record.packages_stale) = (None, false, changes_packages(&steps));
+        let data = &mut record.data;
+        (data.database_is_behind, data.files_are_behind) = (data.has_database, data.stored.files.is_some());
         Ok(())
     })?;
     Ok(workspace)
@@ -169,7 +190,7 @@ fn saved_files(app: &App, workspace: &Workspace) -> Result<BTreeMap<RelPath, Ent
     let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
     let mut files = app.history.trees().list(workspace.tree.head_tree())?;
     load(record.unsaved)?.lay_over(&mut files);
-    load(record.env)?.lay_over(&mut files);
+    load(record.data.stored.env)?.lay_over(&mut files);
     // They may be older than head, which may since have taken their places.
     let mut extras = load(record.extras)?;
     extras.paths.retain(|path, _| !files.contains_key(path));

@@ -1,12 +1,13 @@
 //! What happens to an app when nobody asks: working snapshots, sleep, and packing.
 
 use std::{
+    collections::HashSet,
     sync::{Arc, atomic::Ordering},
     thread,
     time::{Duration, Instant},
 };
 
-use takeback_history::{Overflow, Snapshot};
+use takeback_history::{Overflow, Snapshot, blobs_of};
 use takeback_proto::{
     Sha,
     api::{AppState, PreviewStatus},
@@ -108,13 +109,13 @@ impl App {
     }
 
     /// These snapshots and the blobs that they list.
-    pub(super) fn with_their_blobs(&self, snapshots: impl IntoIterator<Item = Sha>) -> Result<Vec<Sha>> {
-        let mut objects = Vec::new();
-        for snapshot in snapshots {
-            objects.push(snapshot);
+    pub(super) fn with_their_blobs(&self, snapshots: impl IntoIterator<Item = Sha>) -> Result<HashSet<Sha>> {
+        let mut objects = HashSet::new();
+        for snapshot in snapshots.into_iter().collect::<HashSet<_>>() {
+            objects.insert(snapshot);
             // Unsaved work leans on head for the contents that it shares with it.
-            let blobs = Snapshot::load(self.private.objects(), Some(snapshot))?;
-            objects.extend(blobs.blobs().filter(|&blob| self.private.objects().contains(blob)));
+            let blobs = blobs_of(self.private.objects(), snapshot)?;
+            objects.extend(blobs.into_iter().filter(|&blob| self.private.objects().contains(blob)));
         }
         Ok(objects)
     }
@@ -128,20 +129,24 @@ impl Writer<'_> {
             // What is on the disk is half a turn, and is about to be put aside.
             return Ok(());
         }
+        if app.state() == AppState::Running {
+            workspace.capture_database(app)?;
+        }
         workspace.scan()?;
         let (tree, disk, mut pack) =
             (&mut workspace.tree, &mut workspace.disk, app.private.objects().writer());
         let unsaved = Snapshot::of_changes(&tree.unsaved(Overflow::LeaveOut, disk, &mut pack)?.changes)
             .store(&mut pack)?;
         let extras = tree.extra_files(disk, &mut pack)?.store(&mut pack)?;
-        let env = tree.private_files(disk, &mut pack)?.store(&mut pack)?;
+        let data = workspace.capture_data(app)?;
         wait(app.shared.sandboxes.check_disk(&workspace.sandbox))?;
         pack.finish()?;
 
         let record = app.record().clone();
-        if (record.unsaved, record.extras, record.env) != (unsaved, extras, env) {
+        if (record.unsaved, record.extras, record.data.stored) != (unsaved, extras, data) {
+            app.list_data_if_lost(record.data.stored, data)?;
             app.transact(Survives::PowerCut, |record, _| {
-                (record.unsaved, record.extras, record.env) = (unsaved, extras, env);
+                (record.unsaved, record.extras, record.data.stored) = (unsaved, extras, data);
                 Ok(())
             })?;
             self.collect_garbage()?;
@@ -151,8 +156,17 @@ impl Writer<'_> {
     }
 
     pub(super) fn save_work_frozen(&mut self) -> Result<()> {
-        let _frozen = self.wake()?.freeze()?;
+        let (app, workspace) = (self.app, self.wake()?);
+        workspace.capture_database(app)?;
+        let _frozen = workspace.freeze()?;
         self.save_work()
+    }
+
+    /// Refreshes the working snapshot, and lists its data among the snapshots that are kept for good.
+    pub(crate) fn list_data(&mut self) -> Result<()> {
+        self.save_work()?;
+        let stored = self.app.record().data.stored;
+        self.app.list_data(stored)
     }
 
     /// Packs refs and objects, for an app that is going to sleep.

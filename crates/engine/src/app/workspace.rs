@@ -14,7 +14,7 @@ use takeback_sandbox::{
 };
 
 use super::App;
-use crate::{Error, Result, sandboxes::Sandbox, wait};
+use crate::{Error, Result, data::DataView, sandboxes::Sandbox, wait};
 
 /// The dev server wakes up busy on every core, so the reply gets this much of a head start.
 const REPLY_FIRST: Duration = Duration::from_millis(1);
@@ -23,9 +23,12 @@ pub struct Workspace {
     pub sandbox: Arc<Sandbox>,
     pub tree: WorkTree,
     pub disk: GuestDisk,
+    pub data: DataView,
     /// The size of the private store when it was last free of garbage; 0 if that is not known.
     pub private_size: u64,
     left_out: Vec<LeftOut>,
+    /// Shared with each [`Frozen`].
+    freezes: Arc<Guest>,
 }
 
 impl Workspace {
@@ -34,6 +37,8 @@ impl Workspace {
         let tree = WorkTree::new(app.history.trees(), app.history.tree_of(head)?)?;
         Ok(Self {
             disk: GuestDisk(sandbox.guest.files(Root::App)),
+            data: DataView::new(&sandbox.guest),
+            freezes: Arc::new(sandbox.guest.clone()),
             sandbox,
             tree,
             private_size: 0,
@@ -50,9 +55,13 @@ impl Workspace {
     /// The dev server wakes to a change that is whole.
     pub fn freeze(&mut self) -> Result<Frozen> {
         wait(self.sandbox.guest.freeze())?;
-        let frozen = Frozen(self.sandbox.guest.clone());
+        let frozen = Frozen(self.freezes.clone());
         self.scan()?;
         Ok(frozen)
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        Arc::strong_count(&self.freezes) > 1
     }
 
     /// A file that stays left out is named to the maker once, not at every step.
@@ -61,24 +70,16 @@ impl Workspace {
         let named: HashSet<_> = named.iter().map(|file| &file.path).collect();
         left_out.iter().filter(|file| !named.contains(&file.path)).cloned().collect()
     }
-
-    /// Stores the `.env` files as the last scan saw them.
-    pub fn capture_env(&mut self, app: &App) -> Result<Option<Sha>> {
-        let mut pack = app.private.objects().writer();
-        let env = self.tree.private_files(&mut self.disk, &mut pack)?.store(&mut pack)?;
-        pack.finish()?;
-        Ok(env)
-    }
 }
 
 /// Thaws the sandbox when it is dropped.
 #[must_use]
-pub struct Frozen(Guest);
+pub struct Frozen(Arc<Guest>);
 
 impl Drop for Frozen {
     fn drop(&mut self) {
         // Not waited for. Freezes are counted, so a later one is not undone by this.
-        let guest = self.0.clone();
+        let guest = Guest::clone(&self.0);
         tokio::spawn(async move {
             tokio::time::sleep(REPLY_FIRST).await;
             // A sandbox that cannot be thawed is no use to anyone; the next need starts it afresh.

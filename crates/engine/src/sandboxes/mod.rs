@@ -17,7 +17,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 pub use self::{pool::Pool, template::Template};
-use crate::{Outbound, OwnApp, Result};
+use crate::{Outbound, OwnApp, Result, data::database::Database};
 
 pub const DEV_SERVER: &str = "dev";
 
@@ -25,6 +25,7 @@ pub const DEV_SERVER: &str = "dev";
 pub struct Sandbox {
     pub id: SandboxId,
     pub guest: Guest,
+    pub database: Database,
     /// Holds a grant only while a turn runs.
     pub grant: watch::Sender<Option<ModelGrant>>,
     pub app: OwnApp,
@@ -37,11 +38,12 @@ impl Sandbox {
         self.base_lost.as_ref().is_some_and(CancellationToken::is_cancelled)
     }
 
-    pub async fn start_dev_server(&self) -> Result<()> {
+    pub async fn start_dev_server(&self, env: Vec<(String, String)>) -> Result<()> {
         // Not through npm, which would cost a second Node process and a tenth of a second.
         let port = DEV_PORT.to_string();
         let command =
             Command::new(["node_modules/.bin/vite", "--host", "127.0.0.1", "--port", &port, "--strictPort"]);
+        let command = Command { env, ..command };
         Ok(self.guest.start_service(Service { name: DEV_SERVER.into(), command, port: DEV_PORT }).await?)
     }
 
@@ -179,6 +181,6 @@ impl Sandboxes {
         let on_outbound = move |stream| outbound(stream, granted.clone(), its_app.clone());
         let guest = Guest::connect(started.stream, on_outbound).await?;
         let disk = DiskState { base_changed: started.base_changed };
-        Ok((Sandbox { id: id.clone(), guest, grant, app, base_lost }, disk))
+        Ok((Sandbox { id: id.clone(), guest, database: Database::default(), grant, app, base_lost }, disk))
     }
 }

@@ -109,7 +109,7 @@ impl Sandboxes {
 impl Sandbox {
     /// Starts the dev server and has it serve the template once.
     pub(super) async fn warm_up(&self) -> Result<()> {
-        self.start_dev_server().await?;
+        self.start_dev_server(Vec::new()).await?;
         let mut dev_server = self.guest.watch_service(DEV_SERVER);
         let settled =
             dev_server.wait_for(|state| *state != ServiceState::Starting).await.map(|state| state.clone());

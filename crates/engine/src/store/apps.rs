@@ -7,9 +7,9 @@ use takeback_proto::{AppId, SandboxId, Sha, TurnId};
 
 use super::{
     Tables,
-    column::{Columns, Millis, Text},
+    column::{Columns, Json, Millis, Text},
 };
-use crate::Result;
+use crate::{Result, data::AppData};
 
 /// One row of `apps`, which the schema explains.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub struct AppRecord {
     pub position: Position,
     pub unsaved: Option<Sha>,
     pub extras: Option<Sha>,
-    pub env: Option<Sha>,
+    pub data: AppData,
     pub sandbox: Option<SandboxId>,
     pub packages_stale: bool,
     pub intent: Option<Arc<[Change]>>,
@@ -40,7 +40,7 @@ impl Tables<'_> {
         self.run(
             "INSERT INTO apps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
              ON CONFLICT (id) DO UPDATE SET name = ?2, preview_key = ?3, updated_at = ?6, head = ?7, tip = ?8,
-                unsaved = ?9, extras = ?10, env = ?11, sandbox = ?12, packages_stale = ?13, intent = ?14,
+                unsaved = ?9, extras = ?10, data = ?11, sandbox = ?12, packages_stale = ?13, intent = ?14,
                 open_turn = ?15, deleted = ?16, disk_suspect = ?17, agent = ?18",
             params![
                 Text(&app.id),
@@ -53,7 +53,7 @@ impl Tables<'_> {
                 Text(app.position.tip),
                 Text(app.unsaved),
                 Text(app.extras),
-                Text(app.env),
+                Json(app.data),
                 Text(&app.sandbox),
                 app.packages_stale,
                 intent,
@@ -111,7 +111,7 @@ fn record(row: &Row) -> rusqlite::Result<AppRecord> {
         position: Position { head: row.text("head")?, tip: row.text("tip")? },
         unsaved: row.maybe_text("unsaved")?,
         extras: row.maybe_text("extras")?,
-        env: row.maybe_text("env")?,
+        data: row.get::<_, Json<_>>("data")?.0,
         sandbox: row.maybe_text("sandbox")?,
         packages_stale: row.get("packages_stale")?,
         intent: intent.map_err(rusqlite::types::FromSqlError::other)?,

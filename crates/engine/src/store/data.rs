@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
+use rusqlite::Row;
 use takeback_proto::{AppId, Sha, api::DataStore};
 
 use super::{
@@ -10,10 +11,12 @@ use super::{
 use crate::Result;
 
 /// What a version saw in one store at one time.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct DataSnapshot {
     pub version: Sha,
     pub store: DataStore,
+    /// Empty but for browser storage.
+    pub device: String,
     /// `None` if the store was empty.
     pub snapshot: Option<Sha>,
     /// The turn that made the version changed the store.
@@ -21,18 +24,25 @@ pub struct DataSnapshot {
     pub at: Timestamp,
 }
 
+impl DataSnapshot {
+    pub fn new(version: Sha, store: impl Into<DataStore>, snapshot: Option<Sha>, at: Timestamp) -> Self {
+        Self { version, store: store.into(), device: String::new(), snapshot, by_turn: false, at }
+    }
+}
+
 impl Tables<'_> {
     /// Adds nothing if the version already last saw just that.
-    pub fn add_data_snapshot(self, app: &AppId, seen: DataSnapshot) -> Result<()> {
-        if !seen.by_turn && self.last_seen(app, seen.version, seen.store)? == seen.snapshot {
+    pub fn add_data_snapshot(self, app: &AppId, seen: &DataSnapshot) -> Result<()> {
+        if !seen.by_turn && self.last_seen(app, seen.version, seen.store, &seen.device)? == seen.snapshot {
             return Ok(());
         }
         self.run(
-            "INSERT INTO data_snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO data_snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             (
                 Text(app),
                 Text(seen.version),
                 Text(seen.store),
+                &seen.device,
                 Text(seen.snapshot),
                 seen.by_turn,
                 Millis(seen.at),
@@ -40,11 +50,47 @@ impl Tables<'_> {
         )
     }
 
-    pub fn last_seen(self, app: &AppId, version: Sha, store: DataStore) -> Result<Option<Sha>> {
-        let sql = "SELECT snapshot FROM data_snapshots WHERE app = ? AND version = ? AND store = ? ORDER BY id DESC";
-        Ok(self
-            .one(sql, (Text(app), Text(version), Text(store)), |row| row.maybe_text("snapshot"))?
-            .flatten())
+    pub fn last_seen(self, app: &AppId, version: Sha, store: DataStore, device: &str) -> Result<Option<Sha>> {
+        let sql =
+            "SELECT snapshot FROM data_snapshots WHERE app = ? AND version = ? AND store = ? AND device = ?
+                   ORDER BY id DESC";
+        let key = (Text(app), Text(version), Text(store), device);
+        Ok(self.one(sql, key, |row| row.maybe_text("snapshot"))?.flatten())
+    }
+
+    pub fn id_of_snapshot(
+        self,
+        app: &AppId,
+        store: DataStore,
+        version: Sha,
+        snapshot: Option<Sha>,
+    ) -> Result<Option<u64>> {
+        let sql =
+            "SELECT id FROM data_snapshots WHERE app = ? AND version = ? AND store = ? AND snapshot IS ?
+                   ORDER BY id DESC";
+        self.one(sql, (Text(app), Text(version), Text(store), Text(snapshot)), |row| row.count("id"))
+    }
+
+    pub fn data_snapshot(self, app: &AppId, id: u64) -> Result<Option<DataSnapshot>> {
+        self.one(
+            "SELECT * FROM data_snapshots WHERE app = ? AND id = ?",
+            (Text(app), id.cast_signed()),
+            snapshot,
+        )
+    }
+
+    /// With their ids, newest first. A snapshot that several versions saw is listed for the first of them.
+    pub fn data_snapshots_before(
+        self,
+        app: &AppId,
+        before: Option<u64>,
+        limit: usize,
+    ) -> Result<Vec<(u64, DataSnapshot)>> {
+        let sql = "SELECT * FROM data_snapshots WHERE id < ?2 AND id IN
+                       (SELECT min(id) FROM data_snapshots WHERE app = ?1 GROUP BY store, device, snapshot)
+                   ORDER BY id DESC LIMIT ?3";
+        let before = before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX);
+        self.all(sql, (Text(app), before, limit as i64), |row| Ok((row.count("id")?, snapshot(row)?)))
     }
 
     pub fn has_seen_data(self, app: &AppId, version: Sha) -> Result<bool> {
@@ -53,22 +99,14 @@ impl Tables<'_> {
     }
 
     /// The versions whose turns changed the store.
-    pub fn versions_that_changed(self, app: &AppId, store: DataStore) -> Result<HashSet<Sha>> {
-        let sql = "SELECT version FROM data_snapshots WHERE app = ? AND store = ? AND by_turn";
-        Ok(self.all(sql, (Text(app), Text(store)), |row| row.text("version"))?.into_iter().collect())
+    pub fn versions_that_changed(self, app: &AppId, store: DataStore, device: &str) -> Result<HashSet<Sha>> {
+        let sql = "SELECT version FROM data_snapshots WHERE app = ? AND store = ? AND device = ? AND by_turn";
+        Ok(self.all(sql, (Text(app), Text(store), device), |row| row.text("version"))?.into_iter().collect())
     }
 
     /// Oldest first.
     pub fn data_snapshots(self, app: &AppId) -> Result<Vec<DataSnapshot>> {
-        self.all("SELECT * FROM data_snapshots WHERE app = ? ORDER BY id", [Text(app)], |row| {
-            Ok(DataSnapshot {
-                version: row.text("version")?,
-                store: row.text("store")?,
-                snapshot: row.maybe_text("snapshot")?,
-                by_turn: row.get("by_turn")?,
-                at: row.time("at")?,
-            })
-        })
+        self.all("SELECT * FROM data_snapshots WHERE app = ? ORDER BY id", [Text(app)], snapshot)
     }
 
     /// Every snapshot in the app's private store that a row still names.
@@ -78,8 +116,19 @@ impl Tables<'_> {
                        UNION SELECT memory FROM turns WHERE app = ?1
                        UNION SELECT unsaved FROM apps WHERE id = ?1
                        UNION SELECT extras FROM apps WHERE id = ?1
-                       UNION SELECT env FROM apps WHERE id = ?1
+                       UNION SELECT value FROM apps, json_each(data, '$.stored') WHERE apps.id = ?1
                    ) WHERE snapshot IS NOT NULL";
         self.all(sql, [Text(app)], |row| row.text("snapshot"))
     }
+}
+
+fn snapshot(row: &Row) -> rusqlite::Result<DataSnapshot> {
+    Ok(DataSnapshot {
+        version: row.text("version")?,
+        store: row.text("store")?,
+        device: row.get("device")?,
+        snapshot: row.maybe_text("snapshot")?,
+        by_turn: row.get("by_turn")?,
+        at: row.time("at")?,
+    })
 }

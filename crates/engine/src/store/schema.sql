@@ -16,7 +16,7 @@ CREATE TABLE apps (
     -- The working snapshot, as snapshots in the private store.
     unsaved        TEXT,
     extras         TEXT,
-    env            TEXT,
+    data           TEXT NOT NULL, -- JSON: the snapshot of each store, and which of them the sandbox lacks
     sandbox        TEXT,
     packages_stale INTEGER NOT NULL,
     -- What a crash may have left half done on the sandbox's disk: a move's steps, or a turn.
@@ -62,12 +62,13 @@ CREATE TABLE data_snapshots (
     app      TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
     version  TEXT NOT NULL,
     store    TEXT NOT NULL,
+    device   TEXT NOT NULL, -- empty but for browser storage
     snapshot TEXT, -- null if the store was empty
     by_turn  INTEGER NOT NULL, -- the turn that made this version changed the store
     at       INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX data_snapshots_of_version ON data_snapshots (app, version, store);
-CREATE INDEX data_changed_by_turns ON data_snapshots (app, store, version) WHERE by_turn;
+CREATE INDEX data_snapshots_of_version ON data_snapshots (app, version, store, device);
+CREATE INDEX data_changed_by_turns ON data_snapshots (app, store, device, version) WHERE by_turn;
 
 CREATE TABLE turns (
     number      INTEGER PRIMARY KEY, -- a queued turn gets a new one when it begins

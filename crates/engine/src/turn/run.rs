@@ -62,6 +62,7 @@ pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
             blocking(move || app.store_turn(&record)).await
         }
     };
+    app.forget_authors().await;
     if let Err(error) = ended {
         tracing::error!("a turn of {} could not be ended, and will count as interrupted: {error}", app.id);
     }
@@ -135,10 +136,12 @@ impl Writer<'_> {
         record.turn.base = self.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?.sha;
         // No timer will for as long as the turn runs.
         self.save_work()?;
+        let sandbox = self.wake()?.sandbox.clone();
         self.app.transact(Survives::PowerCut, |app, tables| {
             app.open_turn = Some(record.turn.id.clone());
             tables.put_turn(&app.id, &record)
         })?;
+        self.app.watch_authors(sandbox);
         Ok(record.turn.base)
     }
 

@@ -1,8 +1,7 @@
 //! The agent's part of a turn: the prompt, the checks, and the rounds of repair.
 
-use takeback_history::Snapshot;
 use takeback_proto::{
-    ApiError, ErrorCode, EventKind, RelPath, Sha,
+    ApiError, ErrorCode, EventKind, Sha,
     api::{PreviewStatus, TurnMode, VersionKind},
     inspect::{Finding, Outcome, Report},
     model::ModelSource,
@@ -22,7 +21,7 @@ use super::{
 };
 use crate::{
     App, Error, Result,
-    app::WriteLock,
+    app::{Progress, WriteLock},
     inspector,
     sandboxes::Sandbox,
     store::{Faults, Survives, TurnRecord},
@@ -66,7 +65,7 @@ impl Work<'_> {
         let mut changes = self.changes().await?;
         // The last state that built and rendered, with its checks.
         let (mut setback, mut working) = (None, None);
-        while !changes.paths.is_empty() {
+        while !changes.is_empty() {
             let Verdict { rejects, repair, .. } = self.judge(&before, &changes, record).await?;
             // A recording has no answer to findings.
             let may_repair =
@@ -154,7 +153,7 @@ impl Work<'_> {
         }
         let report = verdict::to_keep(&self.inspect().await?);
         // An agent that needs no model, or the maker, may have been quicker.
-        let is_of_base = self.changes().await?.paths.is_empty();
+        let is_of_base = self.changes().await?.is_empty();
         let Some(report) = report.filter(|_| is_of_base) else { return Ok(Faults::new()) };
         let store = move |app: &App| {
             app.transact(Survives::Crash, |_, tables| {
@@ -166,10 +165,10 @@ impl Work<'_> {
         self.lock.run(|writer| store(writer.app)).await
     }
 
-    async fn judge(&self, before: &Faults, changes: &Snapshot, record: &mut TurnRecord) -> Result<Verdict> {
+    async fn judge(&self, before: &Faults, changes: &Progress, record: &mut TurnRecord) -> Result<Verdict> {
         let (turn_id, round) = (record.turn.id.clone(), record.turn.repairs);
         let event = |checks| EventKind::Checks { turn_id: turn_id.clone(), round, checks };
-        let touched = |file: &str| RelPath::new(file).is_ok_and(|path| changes.paths.contains_key(&path));
+        let touched = |file: &str| changes.touches(file);
         let are_on = self.slot.app.shared.config.turns.checks;
         let report = if are_on {
             self.tell(event(None)).await;
@@ -206,7 +205,7 @@ impl Work<'_> {
         Ok(self.slot.app.scrubber().all(report))
     }
 
-    async fn changes(&self) -> Result<Snapshot> {
+    async fn changes(&self) -> Result<Progress> {
         self.require_sandbox().await?;
         self.lock.run(|writer| writer.changes()).await
     }

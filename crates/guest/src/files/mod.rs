@@ -35,15 +35,19 @@ const SETTLE_AFTER: Duration = Duration::from_millis(250);
 pub struct Files {
     /// Made by the first scan of the app.
     scanner: Arc<Mutex<Option<Scanner>>>,
-    /// A stage that the host gave up on is cleared before the next is made.
-    applying: Arc<Mutex<()>>,
+    data_scanner: Arc<Mutex<Option<Scanner>>>,
+    /// A stage that the host gave up on is cleared before the next is made. `/data` has the second lock, since
+    /// a move stages it together with the app.
+    applying: Arc<[Mutex<()>; 2]>,
 }
 
 impl Files {
     /// Clears away what a crash left staged.
     pub fn start() -> Self {
-        fs::remove_dir_all(Path::new(layout::APP).join(apply::STAGE)).ok();
-        Self { scanner: Arc::default(), applying: Arc::default() }
+        for root in [layout::APP, layout::DATA] {
+            fs::remove_dir_all(Path::new(root).join(apply::STAGE)).ok();
+        }
+        Self { scanner: Arc::default(), data_scanner: Arc::default(), applying: Arc::default() }
     }
 
     pub async fn serve(&self, root: Root, request: FileRequest, stream: Stream) -> io::Result<()> {
@@ -53,7 +57,7 @@ impl Files {
                 FileRequest::Scan { since } => files.scan(&root, since, &mut host),
                 FileRequest::Read => read(&open(&root)?, &mut host),
                 FileRequest::Apply => {
-                    let _alone = files.applying.lock();
+                    let _alone = files.applying[usize::from(root == Root::Data)].lock();
                     apply::serve(open(&root), &mut host)
                 }
             }?;
@@ -65,6 +69,9 @@ impl Files {
     fn scan(&self, root: &Root, since: Option<u64>, host: &mut Blocking) -> io::Result<()> {
         let listing = match root {
             Root::App => self.scan_app(since),
+            Root::Data => open(root).map_err(file_error).and_then(|root| {
+                self.data_scanner.lock().get_or_insert_with(|| Scanner::new(root, None)).scan(since)
+            }),
             Root::Home(_) => {
                 open(root).map_err(file_error).and_then(|root| Scanner::new(root, None).scan(None))
             }
@@ -114,6 +121,7 @@ impl Files {
 fn open(root: &Root) -> io::Result<Folder> {
     match root {
         Root::App => Folder::open(Path::new(layout::APP)),
+        Root::Data => Folder::open(Path::new(layout::DATA)),
         Root::Home(folder) => {
             let path = Path::new(layout::HOME).join(OsStr::from_bytes(folder.as_bytes()));
             fs::create_dir_all(&path)?;

@@ -13,6 +13,8 @@ pub fn base() -> Vec<(OsString, OsString)> {
         ("HOME", layout::HOME),
         ("USER", "app"),
         ("SHELL", "/bin/bash"),
+        ("BASH_ENV", layout::SHELL_VARIABLES),
+        ("DATA_DIR", layout::DATA),
         ("LANG", "C.UTF-8"),
         ("HTTP_PROXY", &proxy),
         ("HTTPS_PROXY", &proxy),

@@ -97,6 +97,10 @@ impl WorkTree {
         self.disk.get(path).map(|seen| &seen.node)
     }
 
+    pub fn nodes(&self) -> impl Iterator<Item = (&RelPath, &Node)> {
+        self.disk.iter().map(|(path, seen)| (path, &seen.node))
+    }
+
     /// What to ask the next scan for.
     pub fn cursor(&self) -> Option<u64> {
         self.cursor

@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::{DataChoice, DataOutcome};
 use crate::{Sha, TurnId};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -72,17 +73,6 @@ pub struct VersionLabel {
     pub bookmarked: Option<bool>,
 }
 
-/// What a move does with data that is not source, such as `.env` files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DataChoice {
-    /// Restore it if a turn between here and there changed it.
-    #[default]
-    Auto,
-    Keep,
-    Restore,
-}
-
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct MoveOptions {
     pub data: Option<DataChoice>,
@@ -101,19 +91,6 @@ pub struct Moved {
     pub saved: Option<Sha>,
     pub data: Vec<DataOutcome>,
     pub left_out: Vec<LeftOut>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct DataOutcome {
-    pub store: DataStore,
-    pub restored: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DataStore {
-    /// The `.env*` files.
-    Env,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -152,6 +129,8 @@ pub enum OperationKind {
     Abandon,
     /// What a power cut left on the sandbox's disk was put aside.
     Recover,
+    /// Snapshots of the data were restored, and the code stayed as it was.
+    RestoreData,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -2,6 +2,7 @@
 
 mod agent;
 mod app;
+mod data;
 mod history;
 mod secret;
 mod server;
@@ -10,6 +11,7 @@ mod usage;
 
 pub use agent::*;
 pub use app::*;
+pub use data::*;
 pub use history::*;
 pub use secret::*;
 pub use server::*;

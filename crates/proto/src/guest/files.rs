@@ -8,6 +8,7 @@ use crate::RelPath;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Root {
     App,
+    Data,
     /// A folder below `$HOME`, such as an agent's state. It is made if it is missing.
     Home(RelPath),
 }

@@ -3,6 +3,8 @@
 pub const APP: &str = "/app";
 pub const HOME: &str = "/home/app";
 pub const DATA: &str = "/data";
+/// Every bash that runs a command reads this first, so a variable set there reaches an agent that already runs.
+pub const SHELL_VARIABLES: &str = "/home/app/.takeback/variables";
 pub const BINARY: &str = "/opt/takeback/bin/takeback";
 /// Only where [`APP`] is an overlay: its upper folder, read-only, in which the app's own files really lie.
 pub const UPPER: &str = "/opt/takeback/upper";
@@ -17,6 +19,7 @@ pub const MODEL_PATH: &str = "/model";
 /// On the gateway: what the engine does for the sandbox's own app, such as tools and mail.
 pub const OWN_APP_PATH: &str = "/app";
 pub const DEV_PORT: u16 = 5173;
+pub const DATABASE_PORT: u16 = 5432;
 
 /// How a back end tells the guest which limits to watch. A limit that is not given is not watched.
 pub mod watchdog {

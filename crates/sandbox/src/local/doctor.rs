@@ -1,13 +1,13 @@
 //! What this machine offers sandboxes, for `takeback doctor`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::bwrap::Bubblewrap;
 use super::cgroup::{Cgroups, Controller};
 use super::chromium::Chromium;
 use super::folders::{self, Trash};
 use super::node::Node;
-use super::{LocalConfig, seccomp};
+use super::{LocalConfig, postgres, seccomp};
 use crate::{Error, Result};
 
 const GET_CGROUPS: &str = "Give the server a cgroup of its own: start it through \
@@ -50,7 +50,9 @@ pub fn diagnose(config: &LocalConfig) -> Vec<Finding> {
         ]),
         Err(error) => findings.push(Finding::required("Node and npm", Err(error))),
     }
-    findings.push(chromium());
+    let chromium = Chromium::find().map(|chromium| chromium.program);
+    findings.push(optional("Chromium", chromium, "no page is checked and the agent has no browser"));
+    findings.push(optional("PostgreSQL", postgres::programs(), "apps cannot have a database"));
     findings.push(Finding::required("seccomp", check_seccomp()));
     findings.extend(limits(config));
     if rustix::process::geteuid().is_root() {
@@ -86,12 +88,12 @@ fn overlay(bwrap: &Bubblewrap, config: &LocalConfig) -> Finding {
     }
 }
 
-fn chromium() -> Finding {
-    let finding = Finding::required("Chromium", Chromium::find().map(|it| it.program.display().to_string()));
+fn optional(name: &'static str, found: Result<PathBuf>, without_it: &str) -> Finding {
+    let finding = Finding::required(name, found.map(|path| path.display().to_string()));
     if finding.level == Level::Ok {
         return finding;
     }
-    let detail = format!("{}, so no page is checked and the agent has no browser", finding.detail);
+    let detail = format!("{}, so {without_it}", finding.detail);
     Finding { level: Level::Warn, detail, ..finding }
 }
 

@@ -11,6 +11,7 @@ mod launch;
 mod memory;
 mod node;
 mod pid;
+mod postgres;
 mod seccomp;
 mod system;
 

@@ -46,7 +46,7 @@ impl Node {
     }
 
     /// Binds only Node's own files: its prefix may be a home folder.
-    pub fn mount(&self, bwrap: &mut Invocation) {
+    pub fn mount(&self, bwrap: &mut Invocation, more_programs: Option<&Path>) {
         let place = |path| Path::new(PLACE).join(path);
         if is_system(&self.binary) {
             bwrap.path("--symlink", &self.binary, place("bin/node"));
@@ -62,7 +62,8 @@ impl Node {
         bwrap.path(if is_system(&self.npm) { "--symlink" } else { "--ro-bind" }, &self.npm, place("npm"));
         bwrap.path("--symlink", "../npm/bin/npm-cli.js", place("bin/npm"));
         bwrap.path("--symlink", "../npm/bin/npx-cli.js", place("bin/npx"));
-        bwrap.env("PATH", format!("{PLACE}/bin:{SYSTEM_PATH}"));
+        let more = more_programs.map(|folder| format!("{}:", folder.display())).unwrap_or_default();
+        bwrap.env("PATH", format!("{PLACE}/bin:{more}{SYSTEM_PATH}"));
     }
 }
 

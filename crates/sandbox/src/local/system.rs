@@ -12,7 +12,7 @@ use url::Url;
 use super::bwrap::{Invocation, UID, is_system};
 use super::chromium::Chromium;
 use super::node::{Node, npm_registry};
-use super::{LocalConfig, folders};
+use super::{LocalConfig, folders, postgres};
 use crate::error::Context;
 use crate::{Error, Result};
 
@@ -97,7 +97,7 @@ impl System {
         if let Some(registry) = &self.registry {
             bwrap.env("npm_config_registry", registry.as_str());
         }
-        self.node.mount(bwrap);
+        self.node.mount(bwrap, postgres::programs().ok().as_deref());
         if let Some(chromium) = &self.chromium {
             chromium.mount(bwrap);
         }

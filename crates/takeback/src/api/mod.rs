@@ -3,6 +3,7 @@
 mod agents;
 mod apps;
 mod browser;
+mod data;
 mod extract;
 mod files;
 mod history;
@@ -51,6 +52,7 @@ fn routes() -> Routes {
         usage::routes(),
         browser::routes(),
         history::routes(),
+        data::routes(),
         sandbox::routes(),
         files::routes(),
         secrets::routes(),

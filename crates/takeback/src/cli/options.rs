@@ -121,6 +121,9 @@ pub struct SandboxOptions {
     /// The disk that one app's sandbox may fill
     #[arg(long, env = "TAKEBACK_DISK_LIMIT", default_value = "10G", value_name = "SIZE", value_parser = size)]
     pub disk_limit: u64,
+    /// The largest database, as SQL, and the largest /data folder that get snapshots
+    #[arg(long, env = "TAKEBACK_DATA_LIMIT", default_value = "1G", value_name = "SIZE", value_parser = size)]
+    pub data_limit: u64,
     /// Share the template's packages copy-on-write where the system allows; otherwise they are copied
     #[arg(long, env = "TAKEBACK_OVERLAY", default_value = "true", action = ArgAction::Set, value_parser = BoolishValueParser::new())]
     pub overlay: bool,

@@ -35,6 +35,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         stop_after: options.stop_after,
         pool_size: options.pool_size,
         pool_max_age: options.pool_max_age,
+        data_limit: options.sandbox.data_limit,
         model: configured_model,
         secret_key: options.secret_key.filter(|key| !key.is_empty()).map(Secret::new),
         turns: options.turns.config(),

@@ -44,6 +44,8 @@ const UPDATES: &str = "vite-hmr";
 const PING: &str = "vite-ping";
 /// The injected script sends this event once the page has run its modules.
 const LOADED: &str = r#""event":"takeback:loaded""#;
+/// What Vite says to make a page load again.
+const RELOAD: &str = r#"{"type":"full-reload","path":"*"}"#;
 /// How long a page may take to open its socket, and then again to say that it has loaded.
 const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 /// A dev server that is not Vite may never answer the handshake.
@@ -132,8 +134,14 @@ async fn relay(app: &App, mut browser: Socket, request: Request, early: Option<S
         None => while_open(&mut browser, connect(app, request)).await??,
     };
     let loaded_by = Instant::now() + LOAD_TIMEOUT;
+    let mut data_restored = Box::pin(app.next_data_restore());
     loop {
         tokio::select! {
+            biased;
+            () = &mut data_restored => {
+                data_restored = Box::pin(app.next_data_restore());
+                browser.send(Message::text(RELOAD)).await.ok()?;
+            }
             message = browser.next() => match message?.ok()? {
                 Message::Text(text) if text.contains(LOADED) => loading = false,
                 message if is_data(&message) => drop(vite.send(message).await),
@@ -141,7 +149,10 @@ async fn relay(app: &App, mut browser: Socket, request: Request, early: Option<S
             },
             () = sleep_until(loaded_by), if loading => loading = false,
             message = vite.next(), if !loading => match message {
-                Some(Ok(message)) if is_data(&message) => browser.send(message).await.ok()?,
+                Some(Ok(message)) if is_data(&message) => {
+                    app.preview_released().await;
+                    browser.send(message).await.ok()?;
+                }
                 Some(Ok(_)) => {}
                 // The next Vite knows nothing of this page. Closing makes the page reload, once that can work.
                 _ => return while_open(&mut browser, app.preview_when_up()).await.map(drop),

@@ -67,7 +67,9 @@ impl Previews {
                 break (awake, port);
             }
         };
+        let by_the_maker = if request.method().is_safe() { None } else { Some(app.maker_at_work().await) };
         let mut response = upstream::send(port, request).await?;
+        drop(by_the_maker);
         let gets_script = is_shown && inject::is_plain_html(&response);
         if gets_script {
             self.hot_reload.listen_early(&app, awake.guest()).await;

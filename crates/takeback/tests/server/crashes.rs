@@ -142,6 +142,8 @@ async fn after_a_power_cut_the_disk_is_checked_and_refs_are_rebuilt() {
     app.sh("echo saved | tee a >b").await;
     let head = app.save().await;
     app.sh("echo unsaved >c; echo KEY=1 >.env; echo upload >x.log; echo '*.log' >>.gitignore").await;
+    app.act("/database").await;
+    app.sh("echo photo >/data/photo; psql -c 'CREATE TABLE t AS SELECT 7 AS n'").await;
     app.act("/pause").await;
     let tree = app.walk().await;
     server.kill().await;
@@ -153,6 +155,10 @@ async fn after_a_power_cut_the_disk_is_checked_and_refs_are_rebuilt() {
     for torn in ["a", "c", ".env"] {
         fs::write(sandbox.join("app").join(torn), "").unwrap();
     }
+    for torn in ["data/photo", "home/.takeback/postgres/global/pg_control"] {
+        assert!(sandbox.join(torn).exists(), "{torn}");
+        fs::write(sandbox.join(torn), "").unwrap();
+    }
     for lost in ["b", "x.log"] {
         fs::remove_file(sandbox.join("app").join(lost)).unwrap();
     }
@@ -162,6 +168,7 @@ async fn after_a_power_cut_the_disk_is_checked_and_refs_are_rebuilt() {
 
     server.start().await;
     assert_eq!(app.walk().await, tree);
+    assert_eq!(app.sh("cat /data/photo; psql -Atc 'TABLE t'").await, "photo\n7\n");
     assert_eq!((app.head().await, git(&server, &app, &["rev-parse", "HEAD"])), (head.clone(), head));
     assert_eq!(app.get("/operations?limit=1").await["operations"][0]["kind"], "recover");
     server.assert_fsck_passes().await;

@@ -2,6 +2,7 @@
 
 mod agents;
 mod crashes;
+mod data;
 mod exact;
 mod inspector;
 mod lifecycle;

@@ -230,7 +230,8 @@ async fn env_files_follow_the_data_rule() {
     app.sh("echo typed >.env").await;
     app.turn(model, "colour", "echo red >colour").await;
     app.sh("echo retyped >.env").await;
-    assert_eq!(app.act("/undo").await["data"], json!([{ "store": "env", "restored": false }]));
+    let kept = &app.act("/undo").await["data"][0];
+    assert_eq!((&kept["store"], &kept["restored"]), (&json!("env"), &json!(false)));
     assert_eq!(env().await, "retyped\n");
 
     assert_eq!(app.turn(model, "only data", "echo rewritten >.env").await["status"], "accepted");

@@ -64,6 +64,11 @@ impl App {
         output["stdout"].as_str().unwrap().into()
     }
 
+    /// The rows that SQL gives in the app's database.
+    pub async fn sql(&self, sql: &str) -> Value {
+        self.post("/database/query", json!({ "sql": sql })).await["rows"].take()
+    }
+
     /// A whole turn, with whatever the model has been told to say.
     pub async fn prompt(&self, prompt: &str) -> Value {
         self.post("/turns?wait=true", json!({ "prompt": prompt })).await

@@ -82,6 +82,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         stop_after: 60 * MINUTE,
         pool_size: 0,
         pool_max_age: 45 * MINUTE,
+        data_limit: 1 << 30,
         model: None,
         agents: Default::default(),
         secret_key: None,

@@ -1,0 +1,68 @@
+//! What a database holds: its tables, their columns, and how full they are.
+
+use takeback_proto::api::{Column, Table};
+use tokio_postgres::Client;
+
+use super::server::patiently;
+use crate::{
+    Result,
+    data::shape::{Contents, Shape, count},
+};
+
+/// Each table, with the query that counts its rows and says which of its columns have a value in any.
+const TABLES: &str = "
+    SELECT nspname::text, relname::text, names, types,
+           format('SELECT count(*), ARRAY[%s]::bool[] FROM %I.%I', tests, nspname, relname)
+    FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace, LATERAL (
+        SELECT coalesce(array_agg(attname::text ORDER BY attnum), '{}') AS names,
+               coalesce(array_agg(format_type(atttypid, NULL) ORDER BY attnum), '{}') AS types,
+               string_agg(format('EXISTS (SELECT FROM %I.%I WHERE %I %s)', nspname, relname, attname,
+                   CASE WHEN atttypid IN ('text'::regtype, 'varchar'::regtype) THEN '<> ''''' ELSE 'IS NOT NULL' END),
+                   ', ' ORDER BY attnum) AS tests
+        FROM pg_attribute WHERE attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped
+    ) AS columns
+    WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname != 'information_schema'
+    ORDER BY 1, 2";
+
+pub async fn tables(client: &Client) -> Result<Vec<Table>> {
+    patiently(async {
+        let mut tables = Vec::new();
+        for table in client.query_typed(TABLES, &[]).await? {
+            let counted = client.query_typed_one(table.try_get(4)?, &[]).await?;
+            let (names, types): (Vec<String>, Vec<String>) = (table.try_get(2)?, table.try_get(3)?);
+            let columns = (names.into_iter().zip(types).zip(counted.try_get::<_, Vec<bool>>(1)?))
+                .map(|((name, r#type), filled)| Column { name, r#type, filled });
+            tables.push(Table {
+                schema: table.try_get(0)?,
+                name: table.try_get(1)?,
+                rows: counted.try_get::<_, i64>(0)?.unsigned_abs(),
+                columns: columns.collect(),
+            });
+        }
+        Ok(tables)
+    })
+    .await
+}
+
+/// SQL that makes the roles which the app made. They belong to the cluster, so a dump only refers to them.
+pub async fn roles(client: &Client) -> Result<String> {
+    let sql = "
+        SELECT coalesce(string_agg(format(E'DO %L;\\n', format(
+            'BEGIN IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = %L) THEN CREATE ROLE %I %s; END IF; END',
+            rolname, rolname, CASE WHEN rolcanlogin THEN 'LOGIN' END)), '' ORDER BY rolname), '')
+        FROM pg_roles WHERE oid >= 16384 AND rolname != current_user";
+    patiently(async { Ok(client.query_typed_one(sql, &[]).await?.try_get(0)?) }).await
+}
+
+pub fn contents(tables: &[Table]) -> Contents {
+    let mut shape = Shape::default();
+    for Table { schema, name, rows, columns } in tables {
+        let table = if schema == "public" { name.clone() } else { format!("{schema}.{name}") };
+        for column in columns {
+            shape.add(format!("{table}.{}", column.name), &column.r#type, column.filled);
+        }
+        shape.add(table, "a table", *rows > 0);
+    }
+    let rows = tables.iter().fold(0u64, |sum, table| sum.saturating_add(table.rows));
+    Contents { summary: format!("{}, {}", count(tables.len() as u64, "table"), count(rows, "row")), shape }
+}

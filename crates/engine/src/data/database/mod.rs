@@ -1,0 +1,153 @@
+//! An app's own PostgreSQL, which runs in its sandbox.
+
+mod catalog;
+mod cluster;
+mod dump;
+mod query;
+mod server;
+mod swap;
+
+use std::sync::Arc;
+
+use takeback_proto::{
+    ErrorCode, EventKind, Sha,
+    api::{self, Rows},
+    guest::layout::{DATABASE_PORT, HOME, SHELL_VARIABLES},
+};
+use takeback_sandbox::Command;
+use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
+use tokio_postgres::Client;
+
+use self::cluster::{Cluster, LIVE};
+pub use self::{cluster::Mark, swap::Swap};
+use crate::{App, Awake, Error, Result, blocking, sandboxes::Sandbox, store::Survives, wait};
+
+/// The way to a sandbox's PostgreSQL. Its lock is held for each capture and swap, and never across a turn.
+#[derive(Default)]
+pub struct Database(Arc<Mutex<Option<Cluster>>>);
+
+type Held = OwnedMappedMutexGuard<Option<Cluster>, Cluster>;
+
+impl Database {
+    /// `None` if it does not run.
+    pub async fn mark(&self) -> Option<Mark> {
+        self.0.lock().await.as_mut()?.mark().await.ok()
+    }
+
+    fn hold(&self, sandbox: &Sandbox) -> Result<Held> {
+        let mut slot = self.0.clone().blocking_lock_owned();
+        if slot.as_ref().is_none_or(Cluster::is_closed) {
+            *slot = Some(wait(Cluster::open(&sandbox.guest))?);
+            let exports: String =
+                variables().iter().map(|(name, value)| format!("export {name}={value}\n")).collect();
+            let write =
+                Command::shell(format!("printf %s \"$EXPORTS\" >{SHELL_VARIABLES}")).env("EXPORTS", exports);
+            wait(sandbox.guest.exec(write.cwd(HOME), server::PATIENCE, 0))?;
+        }
+        Ok(OwnedMutexGuard::map(slot, |slot| slot.as_mut().expect("it was just opened")))
+    }
+}
+
+/// How programs in the sandbox find the database.
+pub fn variables() -> Vec<(String, String)> {
+    let url = format!("postgres://{}@127.0.0.1:{DATABASE_PORT}/{LIVE}", server::USER);
+    [("DATABASE_URL", url.as_str()), ("PGHOST", "127.0.0.1"), ("PGUSER", server::USER), ("PGDATABASE", LIVE)]
+        .map(|(name, value)| (name.into(), value.into()))
+        .into()
+}
+
+/// Starts the app's PostgreSQL. A cluster that will not start is put aside for a new one.
+fn open(app: &App, sandbox: &Sandbox) -> Result<Held> {
+    sandbox.database.hold(sandbox).or_else(|error| {
+        if error.code() != ErrorCode::DatabaseFailed {
+            return Err(error);
+        }
+        wait(server::distrust(&sandbox.guest))?;
+        let cluster = sandbox.database.hold(sandbox)?;
+        app.tell(EventKind::Notice {
+            message: format!("{error} The database is made anew from its last snapshot."),
+        });
+        Ok(cluster)
+    })
+}
+
+/// Starts it, and fills the live database from the working snapshot if that is missing or behind.
+pub(super) fn ready(app: &App, sandbox: &Sandbox) -> Result<Held> {
+    let mut cluster = open(app, sandbox)?;
+    let data = app.record().data;
+    if data.database_is_behind || !wait(cluster.has_live())? {
+        swap::replace(app, &mut cluster, data.stored.database)?;
+        swap::note_caught_up(app)?;
+    }
+    Ok(cluster)
+}
+
+pub(super) fn capture(app: &App, sandbox: &Sandbox) -> Result<Option<Sha>> {
+    // A connection that was ended a moment ago is only found out by using it.
+    let attempt = || swap::capture(app, &mut *ready(app, sandbox)?);
+    let was_open = sandbox.database.0.blocking_lock().is_some();
+    attempt().or_else(|error| {
+        if was_open && error.code() == ErrorCode::DatabaseFailed { attempt() } else { Err(error) }
+    })
+}
+
+pub(super) fn lay_down(app: &App, sandbox: &Sandbox, snapshot: Option<Sha>) -> Result<()> {
+    swap::replace(app, &mut *sandbox.database.hold(sandbox)?, snapshot)
+}
+
+/// For a disk that lost power: nothing in the cluster was synced.
+pub fn distrust(sandbox: &Sandbox) -> Result<()> {
+    wait(server::distrust(&sandbox.guest))
+}
+
+impl App {
+    /// Gives the app a database, unless it has one. It takes no writer's lock, so it works during a turn.
+    pub async fn provision_database(self: &Arc<Self>) -> Result<api::Database> {
+        let (app, awake) = (self.clone(), self.wake().await?);
+        blocking(move || {
+            let mut cluster = ready(&app, &awake.sandbox)?;
+            if !app.record().data.has_database {
+                app.transact(Survives::PowerCut, |record, tables| {
+                    record.data.has_database = true;
+                    app.log(tables, EventKind::Changed)
+                })?;
+                app.environment_changed();
+            }
+            wait(cluster.tidy())
+        })
+        .await?;
+        self.database().await
+    }
+
+    pub async fn database(self: &Arc<Self>) -> Result<api::Database> {
+        let (_awake, client) = self.connect_database().await?;
+        Ok(api::Database { hosted: false, tables: catalog::tables(&client).await? })
+    }
+
+    pub async fn query_database(self: &Arc<Self>, sql: &str) -> Result<Rows> {
+        if sql.trim().is_empty() || sql.contains('\0') {
+            return Err(Error::new(ErrorCode::BadRequest, "The SQL is empty, or holds a NUL character."));
+        }
+        let (_awake, client) = self.connect_database().await?;
+        // So that a slip can be taken back. A turn, which holds the lock, has just done the same.
+        if let Some(lock) = self.try_lock().filter(|_| query::looks_destructive(sql)) {
+            lock.run(|writer| writer.list_data()).await?;
+        }
+        let _by_the_maker = self.maker_at_work().await;
+        query::run(&client, sql).await
+    }
+
+    pub(crate) async fn connect_database(self: &Arc<Self>) -> Result<(Awake, Client)> {
+        if !self.record().data.has_database {
+            let message = "This app has no database. Add one in the Data tab, or with POST /database.";
+            return Err(Error::new(ErrorCode::NotFound, message));
+        }
+        let (app, awake) = (self.clone(), self.wake().await?);
+        blocking(move || {
+            let cluster = ready(&app, &awake.sandbox)?;
+            let client = wait(server::connect(&cluster.guest, LIVE))?;
+            Ok((awake, client))
+        })
+        .await
+    }
+}

@@ -1,0 +1,115 @@
+//! Starting PostgreSQL in a sandbox, and connecting to it. Its answers are bounded in size and time.
+
+use std::time::Duration;
+
+use takeback_proto::{
+    ErrorCode,
+    guest::layout::{DATABASE_PORT, HOME},
+};
+use takeback_sandbox::{Command, Guest, Service, ServiceState};
+use tokio::{
+    io::{AsyncReadExt, join, split},
+    time::{sleep, timeout},
+};
+use tokio_postgres::{Client, Config, NoTls, error::SqlState};
+
+use crate::{Error, Result, input::shorten};
+
+const SERVICE: &str = "database";
+/// Owns the app's database, and may do anything in the cluster.
+pub const USER: &str = "app";
+pub const PATIENCE: Duration = Duration::from_secs(120);
+/// A connection ends once it has brought this much.
+const MAX_RECEIVED_BYTES: u64 = 256 << 20;
+
+/// Starts the server unless it is up, and connects to the database that is always there.
+pub async fn start(guest: &Guest) -> Result<Client> {
+    if *guest.watch_service(SERVICE).borrow() != ServiceState::Stopped
+        && let Ok(client) = when_up(guest).await
+    {
+        return Ok(client);
+    }
+    let command = Command::shell(include_str!("start.sh")).cwd(HOME);
+    guest.start_service(Service { name: SERVICE.into(), command, port: DATABASE_PORT }).await?;
+    when_up(guest).await
+}
+
+/// Makes the next start begin with a new cluster. The old one stays beside it until that happens again.
+pub async fn distrust(guest: &Guest) -> Result<()> {
+    guest.stop_service(SERVICE).await?;
+    guest.exec(Command::shell("rm -f ~/.takeback/postgres/PG_VERSION").cwd(HOME), PATIENCE, 0).await?;
+    Ok(())
+}
+
+async fn when_up(guest: &Guest) -> Result<Client> {
+    let mut state = guest.watch_service(SERVICE);
+    let answered = async {
+        loop {
+            let settled =
+                state.wait_for(|state| *state != ServiceState::Starting).await.map(|state| state.clone());
+            match settled {
+                Ok(ServiceState::Failed { log, .. }) if log.contains("command not found") => {
+                    return Err(failed("PostgreSQL is not installed on the server. `./run` installs it."));
+                }
+                Ok(ServiceState::Failed { log, .. }) => {
+                    return Err(failed(format!(
+                        "PostgreSQL does not start: {}",
+                        log.lines().last().unwrap_or_default()
+                    )));
+                }
+                _ => {}
+            }
+            // Its port is open while it still replays its log, and it may have died this instant.
+            match try_connect(guest, "postgres").await {
+                Ok(Ok(client)) => return Ok(client),
+                Ok(Err(error)) if error.code().is_some_and(|code| *code != SqlState::CANNOT_CONNECT_NOW) => {
+                    return Err(error.into());
+                }
+                Err(error) if guest.is_closed() => return Err(error.into()),
+                _ => sleep(Duration::from_millis(5)).await,
+            }
+        }
+    };
+    patiently(answered).await
+}
+
+pub async fn connect(guest: &Guest, database: &str) -> Result<Client> {
+    patiently(async {
+        match try_connect(guest, database).await {
+            Err(error) if !guest.is_closed() => Err(failed(format!("PostgreSQL does not answer: {error}"))),
+            connected => Ok(connected??),
+        }
+    })
+    .await
+}
+
+async fn try_connect(
+    guest: &Guest,
+    database: &str,
+) -> takeback_sandbox::Result<Result<Client, tokio_postgres::Error>> {
+    let (from, to) = split(guest.connect_port(DATABASE_PORT).await?);
+    let mut config = Config::new();
+    config.user(USER).dbname(database).application_name("takeback").options("-c lock_timeout=5s");
+    Ok(config.connect_raw(join(from.take(MAX_RECEIVED_BYTES), to), NoTls).await.map(
+        |(client, connection)| {
+            tokio::spawn(connection);
+            client
+        },
+    ))
+}
+
+pub async fn patiently<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| failed(format!("PostgreSQL did not answer within {} seconds.", PATIENCE.as_secs()));
+    timeout(PATIENCE, work).await.map_err(late)?
+}
+
+pub fn failed(message: impl AsRef<str>) -> Error {
+    Error::new(ErrorCode::DatabaseFailed, shorten(message.as_ref(), 1_000))
+}
+
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let cause = error.as_db_error().map_or(error.to_string(), |error| error.message().into());
+        failed(format!("PostgreSQL said: {cause}."))
+    }
+}

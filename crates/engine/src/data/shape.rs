@@ -1,0 +1,145 @@
+//! What code may rely on in a store: its tables, columns, keys and fields.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use takeback_history::{self as history, Chunked, EntryKind, Objects, Snapshot};
+use takeback_proto::{Sha, api::DataStore};
+
+use crate::{Result, input::shorten};
+
+/// An `.env` file past this is no list of settings, and is not looked into.
+const MAX_ENV_BYTES: u64 = 1 << 20;
+
+/// What is known of a snapshot without restoring it. A [`Chunked`] one has this as its note.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Contents {
+    /// Such as "2 tables, 14 rows".
+    pub summary: String,
+    pub shape: Shape,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape(BTreeMap<String, Part>);
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Part {
+    kind: String,
+    filled: bool,
+}
+
+impl Shape {
+    pub fn add(&mut self, path: impl Into<String>, kind: impl Into<String>, filled: bool) {
+        self.0.insert(path.into(), Part { kind: kind.into(), filled });
+    }
+
+    /// Why code that read this shape may fail on `later`. More rows, new keys and added fields are no reason.
+    pub fn lost_in(&self, later: &Self) -> Option<String> {
+        self.0.iter().find_map(|(path, was)| {
+            let fate = match later.0.get(path) {
+                None => "is gone".into(),
+                Some(now) if was.filled && !now.filled => "was emptied".into(),
+                Some(now) if was.kind != now.kind => format!("went from {} to {}", was.kind, now.kind),
+                Some(_) => return None,
+            };
+            Some(shorten(&format!("`{path}` {fate}"), 200))
+        })
+    }
+}
+
+impl Contents {
+    pub fn of(objects: &Objects, store: DataStore, snapshot: Option<Sha>) -> Result<Self> {
+        let Some(sha) = snapshot else { return Ok(Self { summary: "Empty".into(), ..Self::default() }) };
+        match store {
+            DataStore::Env => Self::of_env(objects, &Snapshot::load(objects, snapshot)?),
+            DataStore::Files => Ok(Self::of_files(&Snapshot::load(objects, snapshot)?)),
+            DataStore::Database | DataStore::Browser => {
+                let parsed = serde_json::from_slice(&Chunked::load(objects, sha)?.note);
+                Ok(parsed.map_err(|error| history::Error::Corrupt { sha, reason: error.to_string() })?)
+            }
+        }
+    }
+
+    pub fn to_note(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("contents are plain data")
+    }
+
+    /// The names of the variables, whichever file sets them.
+    fn of_env(objects: &Objects, files: &Snapshot) -> Result<Self> {
+        let mut shape = Shape::default();
+        for entry in files.paths.values().flatten().filter(|entry| entry.kind != EntryKind::Link) {
+            if objects.open_blob(entry.sha)?.size <= MAX_ENV_BYTES {
+                for (name, value) in variables(&String::from_utf8_lossy(&objects.read_blob(entry.sha)?)) {
+                    let is_set_elsewhere = shape.0.get(name).is_some_and(|part| part.filled);
+                    shape.add(name, "a variable", is_set_elsewhere || !value.is_empty());
+                }
+            }
+        }
+        Ok(Self { summary: count(shape.0.len() as u64, "variable"), shape })
+    }
+
+    /// The names at the top are the keys. What lies in a folder is its rows.
+    fn of_files(files: &Snapshot) -> Self {
+        let mut shape = Shape::default();
+        for path in files.paths.keys().map(ToString::to_string) {
+            match path.split_once('/') {
+                Some((folder, _)) => shape.add(folder, "a folder", true),
+                None => shape.add(path, "a file", true),
+            }
+        }
+        Self { summary: count(files.paths.len() as u64, "file"), shape }
+    }
+}
+
+fn variables(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.trim_start_matches('\u{feff}').lines().filter_map(|line| {
+        let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
+        // Upper case only, so that a line of a key that spans several is not taken for a name, and shown.
+        let is_name = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
+        let name = name.trim();
+        (!name.is_empty() && name.bytes().all(is_name))
+            .then(|| (name, value.trim().trim_matches(['"', '\''])))
+    })
+}
+
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each part as `path:kind`, with a `?` in place of the colon if it is empty.
+    fn shape(parts: &str) -> Shape {
+        let mut shape = Shape::default();
+        for part in parts.split_whitespace() {
+            let (path, kind) = part.split_once([':', '?']).unwrap();
+            shape.add(path, kind, part.contains(':'));
+        }
+        shape
+    }
+
+    #[test]
+    fn only_a_loss_counts() {
+        for (before, after, loss) in [
+            ("a:text", "a:text b:int", None),
+            ("a?text", "a:text", None),
+            ("a?text", "a?text", None),
+            ("", "a:text", None),
+            ("a:text", "b:text", Some("`a` is gone")),
+            ("a?text", "", Some("`a` is gone")),
+            ("a:text", "a?text b:text", Some("`a` was emptied")),
+            ("a:text", "a:int", Some("`a` went from text to int")),
+        ] {
+            assert_eq!(shape(before).lost_in(&shape(after)).as_deref(), loss, "{before} to {after}");
+        }
+    }
+
+    #[test]
+    fn env_files_are_read_as_people_write_them() {
+        let text = "\u{feff}A=1\r\n# B=2\r\nexport C_2 = 'x y'\r\nD=\"\"\r\nKEY=\"---\nMIIe+/9a==\n---\"";
+        let found: Vec<_> = variables(text).collect();
+        assert_eq!(found, [("A", "1"), ("C_2", "x y"), ("D", ""), ("KEY", "---")]);
+    }
+}

@@ -1,0 +1,116 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Sha;
+
+/// Somewhere that an app keeps what is not source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DataStore {
+    /// The `.env*` files.
+    Env,
+    Database,
+    /// The folder `/data`.
+    Files,
+    /// localStorage, sessionStorage and IndexedDB, on one device.
+    Browser,
+}
+
+/// What a move does with the data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DataChoice {
+    /// Restore a store if a turn between here and there changed it, or if the code there could not read it.
+    #[default]
+    Auto,
+    Keep,
+    Restore,
+}
+
+/// What became of one store. One that is empty before and after is not mentioned.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct DataOutcome {
+    pub store: DataStore,
+    pub restored: bool,
+    /// Why, as a sentence for the maker.
+    pub reason: String,
+    /// Restoring this snapshot makes the other choice. Null if there is nothing else to choose.
+    pub other: Option<u64>,
+}
+
+/// What a version saw in one store at one time.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DataSnapshot {
+    pub id: u64,
+    pub store: DataStore,
+    /// Whose browser storage it is. Empty for the other stores.
+    pub device: String,
+    pub version: Sha,
+    /// The turn that made the version changed the store.
+    pub by_turn: bool,
+    #[schema(value_type = String)]
+    pub at: Timestamp,
+    /// Such as "2 tables, 14 rows".
+    pub summary: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DataSnapshots {
+    /// The newest snapshots, oldest first.
+    pub snapshots: Vec<DataSnapshot>,
+    /// Pass this as `before` for the page of older snapshots.
+    pub next: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct RestoreData {
+    /// At most one for each store.
+    pub snapshots: Vec<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct RestoredData {
+    pub data: Vec<DataOutcome>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Database {
+    /// It lives with a hosting service, and not in the sandbox.
+    pub hosted: bool,
+    pub tables: Vec<Table>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Table {
+    pub schema: String,
+    pub name: String,
+    pub rows: u64,
+    pub columns: Vec<Column>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Column {
+    pub name: String,
+    pub r#type: String,
+    /// Some row has a value in it.
+    pub filled: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Sql {
+    /// One statement or several, which then run as one transaction.
+    pub sql: String,
+}
+
+/// Of the last statement that gave rows.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Rows {
+    pub columns: Vec<String>,
+    /// Booleans, JSON and the numbers that JSON holds exactly come as such. The rest is PostgreSQL's text.
+    pub rows: Vec<Vec<serde_json::Value>>,
+    /// There were more rows than are sent.
+    pub truncated: bool,
+    /// How many rows the last statement gave or changed.
+    pub affected: u64,
+}

@@ -1,0 +1,103 @@
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{MIGRATE, app_with_todos, notice, outcome, todos};
+use crate::{is_full_run, server, unstarted};
+
+#[tokio::test]
+async fn a_restore_that_fails_changes_nothing_and_the_move_works_without_it() {
+    let server = server().await;
+    let app = app_with_todos(&server).await;
+    // It dumps, but its rows no longer pass its own check.
+    app.sql(
+        "CREATE FUNCTION allowed() RETURNS bool LANGUAGE sql AS 'SELECT true'; ALTER TABLE todos ADD CHECK (allowed());
+         CREATE OR REPLACE FUNCTION allowed() RETURNS bool LANGUAGE sql AS 'SELECT false'",
+    )
+    .await;
+    let head = app.turn(&server.model, "rename", MIGRATE).await["sha"].take();
+
+    let refusal = app.call(Method::POST, "/undo", Value::Null).await.error(409, "data_not_restored");
+    assert!(refusal.contains("violates check constraint"), "{refusal}");
+    assert_eq!((json!(app.head().await), todos(&app).await), (head, "title id|title 1|milk".into()));
+    app.post("/undo", json!({ "data": "keep" })).await;
+    assert_eq!(todos(&app).await, "text id|title 1|milk");
+}
+
+#[tokio::test]
+async fn data_past_the_limit_is_named_and_never_overwritten() {
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_DATA_LIMIT", "1M").start().await;
+    let app = app_with_todos(&server).await;
+    app.sh("truncate -s 2M /data/big; psql -c \"INSERT INTO todos (text) VALUES (repeat('x', 2000000))\"")
+        .await;
+    let refusal = app.call(Method::POST, "/undo", Value::Null).await.error(409, "data_not_restored");
+    assert!(refusal.contains("more than 1 MiB"), "{refusal}");
+    notice(&app, "of the database: it holds more than 1 MiB").await;
+
+    let moved = app.post("/undo", json!({ "data": "keep" })).await;
+    assert!(outcome(&moved, "database")["reason"].as_str().unwrap().contains("--data-limit"));
+    notice(&app, "of the /data folder: it holds more than 1 MiB").await;
+    assert_eq!(app.sh("ls /data; psql -Atc 'SELECT count(*) FROM todos'").await, "big\n2\n");
+}
+
+#[tokio::test]
+async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step() {
+    let mut server = server().await;
+    let app = app_with_todos(&server).await;
+    app.sh("echo old >/data/file").await;
+    let migrated =
+        app.turn(&server.model, "rename", &format!("{MIGRATE}; echo new >/data/file")).await["sha"].take();
+    let migrated = migrated.as_str().unwrap();
+    let mut rows = 1;
+    for fault in ["full", "crash"] {
+        // Each crash costs a start of the server.
+        let stride = if fault == "crash" && !is_full_run() { 3 } else { 1 };
+        for skip in (0..).step_by(stride) {
+            app.sql("INSERT INTO todos (title) VALUES ('typed')").await;
+            rows += 1;
+            app.preview("/").await;
+            server.arm_fault(fault, skip);
+            let answer = app.client.try_call(Method::POST, &app.path("/undo"), Value::Null).await;
+            let step = server.take_fault();
+            if fault == "crash" && step.is_some() {
+                server.kill().await;
+                server.start().await;
+            }
+            let has_moved = app.head().await != migrated;
+            assert!(
+                answer.is_err() || answer.is_ok_and(|answer| (answer.status == 200) == has_moved),
+                "{step:?}"
+            );
+            if has_moved {
+                assert_eq!(
+                    todos(&app).await + &app.sh("cat /data/file").await,
+                    "text id|text 1|milkold\n",
+                    "{step:?}"
+                );
+                app.act("/redo").await;
+            }
+            let found = app.sh("cat reads /data/file; psql -Atc 'SELECT count(title) FROM todos'").await;
+            assert_eq!(found, format!("title\nnew\n{rows}\n"), "{fault} at {step:?}");
+            if step.is_none() {
+                assert!(skip > 8, "the move has more steps than {skip}");
+                break;
+            }
+        }
+    }
+    server.assert_fsck_passes().await;
+}
+
+#[tokio::test]
+async fn no_row_is_lost_to_a_writer_that_never_rests() {
+    let server = server().await;
+    let app = app_with_todos(&server).await;
+    app.turn(&server.model, "rename", MIGRATE).await;
+    app.sh("(while [ ! -e /tmp/stop ]; do psql -qAtc \"INSERT INTO todos (title) VALUES ('busy') RETURNING id\" >>/tmp/confirmed || true; done; touch /tmp/done) &>/dev/null &
+            until [ -s /tmp/confirmed ]; do sleep 0.01; done").await;
+    for action in ["/undo", "/redo"].repeat(3) {
+        assert_eq!(outcome(&app.act(action).await, "database")["restored"], true);
+    }
+    let lost = "touch /tmp/stop; until [ -e /tmp/done ]; do sleep 0.01; done
+                comm -23 <(sort /tmp/confirmed) <(psql -Atc 'SELECT id FROM todos' | sort)";
+    assert_eq!(app.sh(lost).await, "");
+}
