@@ -20,7 +20,7 @@ pub use chunked::Chunked;
 pub use error::{Error, Result};
 pub use merge::take_back;
 pub use objects::{Blob, Objects, PackWriter};
-pub use patch::describe_changes;
+pub use patch::{describe_changes, name_changes};
 pub use repository::{Holds, NewCommit, Repository};
 pub use snapshot::{Snapshot, blobs_of};
 pub use timeline::{Position, Timeline};

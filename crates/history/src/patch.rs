@@ -4,7 +4,7 @@ use std::{collections::HashMap, io::Read};
 
 use bstr::ByteSlice;
 use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
-use takeback_proto::api::{FileDiff, FileStatus};
+use takeback_proto::api::{ChangedFile, FileDiff, FileStatus};
 
 use crate::{
     Change, Entry, Objects,
@@ -16,18 +16,10 @@ const MAX_TEXT_BYTES: u64 = 1 << 20;
 const MAX_PATCH_BYTES: usize = 8 << 20;
 
 pub fn describe_changes(objects: &Objects, changes: &[Change]) -> Result<Vec<FileDiff>> {
-    let renames = exact_renames(changes);
     let mut budget = MAX_PATCH_BYTES;
     let mut files = Vec::new();
-    for (position, change) in changes.iter().enumerate() {
-        let partner = renames.get(&position).map(|&other| &changes[other]);
-        let (status, old) = match (change.old, change.new, partner) {
-            (_, None, Some(_)) => continue,
-            (_, Some(_), Some(source)) => (FileStatus::Renamed, source.old),
-            (None, _, None) => (FileStatus::Added, None),
-            (old, None, None) => (FileStatus::Deleted, old),
-            (old, Some(_), None) => (FileStatus::Modified, old),
-        };
+    for (change, status, partner) in classify(changes) {
+        let old = partner.unwrap_or(change).old;
         let mode = |entry: Entry| entry.kind.to_git().as_octal_str().to_string();
         let mut file = FileDiff {
             path: change.path.to_string(),
@@ -51,6 +43,29 @@ pub fn describe_changes(objects: &Objects, changes: &[Change]) -> Result<Vec<Fil
         files.push(file);
     }
     Ok(files)
+}
+
+/// What [`describe_changes`] lists, without reading any file.
+pub fn name_changes(changes: &[Change]) -> Vec<ChangedFile> {
+    classify(changes)
+        .map(|(change, status, _)| ChangedFile { path: change.path.to_string(), status })
+        .collect()
+}
+
+/// A renamed file comes once, with the deletion that it came from.
+fn classify(changes: &[Change]) -> impl Iterator<Item = (&Change, FileStatus, Option<&Change>)> {
+    let renames = exact_renames(changes);
+    changes.iter().enumerate().filter_map(move |(position, change)| {
+        let partner = renames.get(&position).map(|&other| &changes[other]);
+        let status = match (change.old, change.new, partner) {
+            (_, None, Some(_)) => return None,
+            (_, Some(_), Some(_)) => FileStatus::Renamed,
+            (None, _, None) => FileStatus::Added,
+            (_, None, None) => FileStatus::Deleted,
+            (_, Some(_), None) => FileStatus::Modified,
+        };
+        Some((change, status, partner))
+    })
 }
 
 /// Pairs each added file with a deleted one of the same content, by position and both ways round.

@@ -120,6 +120,10 @@ impl Timeline {
         self.numbers.get(&sha).map(|&number| &self.nodes[number].version)
     }
 
+    pub fn numbered(&self, number: usize) -> Option<&Version> {
+        self.nodes.get(number).map(|node| &node.version)
+    }
+
     pub fn relabel(&mut self, sha: Sha, name: Option<String>, bookmarked: bool) {
         if let Some(&number) = self.numbers.get(&sha) {
             let version = &mut self.nodes[number].version;

@@ -5,6 +5,13 @@ const MIB: usize = 1 << 20;
 pub const MAX_PROMPT_BYTES: usize = 100_000;
 pub const MAX_NAME_CHARS: usize = 100;
 pub const MAX_MESSAGE_BYTES: usize = 10_000;
+/// In a search of the history.
+pub const MAX_SEARCH_CHARS: usize = 200;
+/// Versions read in detail, and turns of the chat, in one request.
+pub const MAX_CARDS: usize = 100;
+pub const MAX_CHAT_TURNS: u32 = 100;
+/// Versions that run beside their apps at one time, on the whole server.
+pub const MAX_RUNS: usize = 4;
 /// Prompts that wait for one app.
 pub const MAX_QUEUED: usize = 20;
 pub const MAX_IMAGES: usize = 8;

@@ -1,5 +1,6 @@
 //! One app: what can be read of it at any time, and the way to its one writer.
 
+mod browse;
 mod create;
 mod dev_server;
 mod environment;

@@ -19,7 +19,7 @@ use crate::{
 
 pub const BY_HAND: &str = "Changes made by hand";
 /// Lists show this much of a message. The commit has all of it.
-const LISTED_MESSAGE_CHARS: usize = 500;
+pub(super) const LISTED_MESSAGE_CHARS: usize = 500;
 
 /// What a new version will say of itself.
 pub struct Draft {

@@ -1,6 +1,7 @@
 //! SQLite: the one place where anything becomes true.
 
 mod apps;
+mod chat;
 mod column;
 mod data;
 mod events;

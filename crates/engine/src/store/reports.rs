@@ -35,6 +35,11 @@ impl Tables<'_> {
         self.one(sql, (Text(app), Text(version)), |row| Ok(row.get::<_, Json<_>>(0)?.0))
     }
 
+    pub fn has_thumbnail(self, app: &AppId, version: Sha) -> Result<bool> {
+        let sql = "SELECT 1 FROM reports WHERE app = ? AND version = ? AND thumbnail IS NOT NULL";
+        Ok(self.one(sql, (Text(app), Text(version)), |_| Ok(()))?.is_some())
+    }
+
     pub fn thumbnail(self, app: &AppId, version: Sha) -> Result<Option<Vec<u8>>> {
         let sql =
             "SELECT jpeg FROM reports JOIN thumbnails ON thumbnails.app = reports.app AND digest = thumbnail

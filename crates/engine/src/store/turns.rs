@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use rusqlite::{Row, params};
 use takeback_proto::{
     AppId, Sha, TurnId,
@@ -82,6 +84,14 @@ impl Tables<'_> {
                    AND number > coalesce((SELECT number FROM turns WHERE app = ?1 AND id = ?2), 0)
                    ORDER BY number LIMIT ?3";
         self.all(sql, (Text(app), Text(after), limit), record)
+    }
+
+    /// By the version that each turn made.
+    pub fn prompts_longer_than(self, app: &AppId, chars: usize) -> Result<HashMap<Sha, String>> {
+        let sql = "SELECT sha, prompt FROM turns WHERE app = ? AND sha IS NOT NULL AND length(prompt) > ?";
+        let prompts =
+            self.all(sql, (Text(app), chars as i64), |row| Ok((row.text("sha")?, row.get("prompt")?)))?;
+        Ok(prompts.into_iter().collect())
     }
 
     pub fn running_turns(self) -> Result<Vec<(AppId, TurnRecord)>> {

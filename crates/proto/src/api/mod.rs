@@ -6,6 +6,7 @@ mod data;
 mod history;
 mod secret;
 mod server;
+mod timeline;
 mod turn;
 mod usage;
 
@@ -15,5 +16,6 @@ pub use data::*;
 pub use history::*;
 pub use secret::*;
 pub use server::*;
+pub use timeline::*;
 pub use turn::*;
 pub use usage::*;

@@ -11,6 +11,7 @@ mod problem;
 mod sandbox;
 mod secrets;
 mod settings;
+mod timeline;
 mod turns;
 mod usage;
 
@@ -53,6 +54,7 @@ fn routes() -> Routes {
         browser::routes(),
         history::routes(),
         data::routes(),
+        timeline::routes(),
         sandbox::routes(),
         files::routes(),
         secrets::routes(),

@@ -11,6 +11,7 @@ mod random;
 mod real_agents;
 mod services;
 mod story;
+mod timeline;
 mod turns;
 mod versions;
 
