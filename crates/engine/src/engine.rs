@@ -15,6 +15,7 @@ use crate::{
     App, Config, DataDir, Error, Result, Sandboxes,
     app::{self, describe_stopped, now},
     blocking, input,
+    runs::Runs,
     sandboxes::Pool,
     seal::Seal,
     store::{AppRecord, Store, Survives},
@@ -32,6 +33,7 @@ pub(crate) struct Shared {
     pub seal: Seal,
     pub sandboxes: Sandboxes,
     pub pool: Pool,
+    pub runs: Runs,
     pub model: RwLock<Option<ModelSettings>>,
     pub shutting_down: CancellationToken,
 }
@@ -60,7 +62,17 @@ impl Engine {
         let (seal, model) = (Seal::load(&data_dir, config.secret_key.as_ref())?, RwLock::default());
         let pool = Pool::new(config.pool_size, config.pool_max_age);
         let shutting_down = CancellationToken::new();
-        let shared = Shared { config, data_dir, store, seal, sandboxes, pool, model, shutting_down };
+        let shared = Shared {
+            config,
+            data_dir,
+            store,
+            seal,
+            sandboxes,
+            pool,
+            runs: Runs::default(),
+            model,
+            shutting_down,
+        };
         *shared.model.write() = shared.config.model.clone().or(shared.sealed_setting(MODEL_SETTING)?);
         Ok(Self { shared: Arc::new(shared), loaded: Arc::default() })
     }
@@ -214,6 +226,7 @@ impl Engine {
                 tracing::warn!("{} did not stop cleanly: {error}", app.id);
             }
         }
+        self.shared.runs.until_gone().await;
         self.shared.pool.drain(&self.shared.sandboxes).await;
     }
 

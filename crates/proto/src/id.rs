@@ -73,6 +73,7 @@ macro_rules! random_id {
 
 random_id!(AppId, "an app");
 random_id!(TurnId, "a turn");
+random_id!(RunId, "a run");
 random_id!(SandboxId, "a sandbox");
 
 /// The name of a git object, as 40 hex digits.

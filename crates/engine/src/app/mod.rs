@@ -6,6 +6,7 @@ mod dev_server;
 mod environment;
 mod events;
 mod files;
+mod furnish;
 mod lifecycle;
 mod moves;
 mod progress;
@@ -214,6 +215,6 @@ pub(crate) fn not_found() -> Error {
 }
 
 /// 130 bits, because knowing it is all that it takes to use the app.
-fn new_preview_key() -> String {
+pub(crate) fn new_preview_key() -> String {
     random_name(26)
 }

@@ -1,5 +1,6 @@
 //! Where sandboxes come from: the template, its shared packages, and the pool.
 
+mod packages;
 mod pool;
 mod template;
 

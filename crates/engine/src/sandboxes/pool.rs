@@ -33,6 +33,14 @@ impl Pool {
         PoolStatus { ready: self.ready.lock().len(), size: self.size }
     }
 
+    /// A sandbox that holds the template, with its dev server up if the pool had one.
+    pub async fn claim_or_create(&self, sandboxes: &Sandboxes) -> Result<Sandbox> {
+        match self.claim(sandboxes).await {
+            Some(sandbox) => Ok(sandbox),
+            None => sandboxes.create().await,
+        }
+    }
+
     /// A claimed sandbox never comes back.
     pub async fn claim(&self, sandboxes: &Sandboxes) -> Option<Sandbox> {
         let (sandbox, _) = {

@@ -8,6 +8,7 @@ mod extract;
 mod files;
 mod history;
 mod problem;
+mod runs;
 mod sandbox;
 mod secrets;
 mod settings;
@@ -55,6 +56,7 @@ fn routes() -> Routes {
         history::routes(),
         data::routes(),
         timeline::routes(),
+        runs::routes(),
         sandbox::routes(),
         files::routes(),
         secrets::routes(),

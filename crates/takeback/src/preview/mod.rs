@@ -3,6 +3,7 @@
 mod hot_reload;
 mod inject;
 mod notice;
+mod run;
 mod upstream;
 
 use std::{io, sync::Arc};
@@ -43,6 +44,9 @@ impl Previews {
     }
 
     async fn answer(&self, key: &str, mut request: Request) -> Result<Response, Notice> {
+        if let Some(run) = self.engine.run_with_preview_key(key) {
+            return self.answer_for_run(run, request).await;
+        }
         let app = self.engine.app_with_preview_key(key).await.map_err(|error| match error.code() {
             ErrorCode::NotFound => Notice::no_such_app(),
             _ => Problem::from(error).into(),

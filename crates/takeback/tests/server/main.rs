@@ -9,6 +9,7 @@ mod lifecycle;
 mod memory;
 mod random;
 mod real_agents;
+mod runs;
 mod services;
 mod story;
 mod timeline;

@@ -22,7 +22,7 @@ async fn until_pool_has(server: &Server, ready: usize) {
 }
 
 /// The names of the sandboxes that have a disk.
-fn disks(server: &Server) -> Vec<String> {
+pub fn disks(server: &Server) -> Vec<String> {
     let entries = fs::read_dir(server.data_dir().join("sandboxes")).unwrap();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
     names.filter(|name| !name.starts_with('.')).collect()

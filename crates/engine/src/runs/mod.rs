@@ -1,0 +1,165 @@
+//! Running any version beside its app, in a sandbox that is thrown away.
+//!
+//! A run takes no lock and writes to no store, so it works during a turn and leaves no trace. It lives only
+//! in memory: after a crash its disk is one more orphan.
+
+mod serve;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use takeback_proto::{
+    ErrorCode, RunId, Sha,
+    api::{self, PreviewStatus},
+    limits::MAX_RUNS,
+};
+use takeback_sandbox::Guest;
+use tokio::sync::watch;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{App, Engine, Error, Result, app::new_preview_key};
+
+pub struct Run {
+    id: RunId,
+    app: Arc<App>,
+    sha: Sha,
+    key: String,
+    stage: watch::Sender<Stage>,
+    last_used: Mutex<Instant>,
+    ended: CancellationToken,
+}
+
+#[derive(Clone)]
+enum Stage {
+    Starting,
+    Installing,
+    Ready(Guest),
+    Failed { message: String, log: String },
+}
+
+/// The runs of all apps.
+#[derive(Default)]
+pub(crate) struct Runs {
+    live: Mutex<Vec<Arc<Run>>>,
+    tasks: TaskTracker,
+}
+
+impl Run {
+    pub fn describe(&self) -> api::Run {
+        let preview_url = (self.app.shared.config.preview_url)(&self.key);
+        api::Run { id: self.id.clone(), sha: self.sha, preview_url, preview: self.stage.borrow().describe() }
+    }
+
+    /// Starts its idle clock again.
+    pub fn touch(&self) {
+        *self.last_used.lock() = Instant::now();
+    }
+
+    /// Waits for its dev server. The error is why that will not start.
+    pub async fn preview(&self) -> Result<Guest, PreviewStatus> {
+        let mut stage = self.stage.subscribe();
+        let settled = stage.wait_for(Stage::is_settled).await.expect("the run holds the sender").clone();
+        self.touch();
+        match settled {
+            Stage::Ready(guest) => Ok(guest),
+            failed => Err(failed.describe()),
+        }
+    }
+
+    /// Its address stops working at once, and its sandbox goes in the background.
+    pub fn end(&self) {
+        self.ended.cancel();
+    }
+
+    pub async fn ended(&self) {
+        self.ended.cancelled().await;
+    }
+
+    fn enter(&self, stage: Stage) {
+        self.touch();
+        self.stage.send_replace(stage);
+    }
+
+    /// Waits until it has gone unused for `limit`. Starting up counts as use.
+    async fn until_idle(&self, limit: Duration) {
+        loop {
+            drop(self.stage.subscribe().wait_for(Stage::is_settled).await);
+            let Some(left) = limit.checked_sub(self.last_used.lock().elapsed()) else { return };
+            tokio::time::sleep(left).await;
+        }
+    }
+}
+
+impl Stage {
+    fn is_settled(&self) -> bool {
+        matches!(self, Self::Ready(_) | Self::Failed { .. })
+    }
+
+    fn describe(&self) -> PreviewStatus {
+        match self.clone() {
+            Self::Starting => PreviewStatus::Starting,
+            Self::Installing => PreviewStatus::Installing,
+            Self::Ready(_) => PreviewStatus::Ready,
+            Self::Failed { message, log } => PreviewStatus::Failed { message, log },
+        }
+    }
+}
+
+impl Runs {
+    fn live(&self) -> parking_lot::MutexGuard<'_, Vec<Arc<Run>>> {
+        let mut live = self.live.lock();
+        live.retain(|run| !run.ended.is_cancelled());
+        live
+    }
+
+    /// For a server that is shutting down, which has ended them all: waits until their sandboxes are gone.
+    pub async fn until_gone(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+impl App {
+    /// Returns at once, while the run starts.
+    pub fn start_run(self: &Arc<Self>, sha: Sha) -> Result<Arc<Run>> {
+        self.version(sha)?;
+        let runs = &self.shared.runs;
+        let mut live = runs.live();
+        if live.len() >= MAX_RUNS {
+            let message = format!(
+                "{MAX_RUNS} versions are running already, which is the limit. Close one and try again."
+            );
+            return Err(Error::new(ErrorCode::TooLarge, message));
+        }
+        let run = Arc::new(Run {
+            id: RunId::random(),
+            app: self.clone(),
+            sha,
+            key: new_preview_key(),
+            stage: watch::Sender::new(Stage::Starting),
+            last_used: Mutex::new(Instant::now()),
+            ended: self.shared.shutting_down.child_token(),
+        });
+        live.push(run.clone());
+        runs.tasks.spawn(run.clone().live(self.record().preview_key.clone()));
+        Ok(run)
+    }
+
+    pub fn runs(&self) -> Vec<Arc<Run>> {
+        self.shared.runs.live().iter().filter(|run| run.app.id == self.id).cloned().collect()
+    }
+
+    pub fn run(&self, id: &RunId) -> Result<Arc<Run>> {
+        let gone = || Error::new(ErrorCode::NotFound, "That run has ended. Run the version again.");
+        self.runs().into_iter().find(|run| run.id == *id).ok_or_else(gone)
+    }
+}
+
+impl Engine {
+    pub fn run_with_preview_key(&self, key: &str) -> Option<Arc<Run>> {
+        self.shared.runs.live().iter().find(|run| run.key == key).cloned()
+    }
+}

@@ -1,0 +1,89 @@
+//! A run's one task, which owns its sandbox from the claim to the removal.
+
+use std::sync::Arc;
+
+use takeback_proto::{ApiError, api::DataStore, guest::files::Root};
+use takeback_sandbox::ServiceState;
+
+use super::{Run, Stage};
+use crate::{
+    Error, Result, blocking,
+    sandboxes::{DEV_SERVER, Sandbox},
+};
+
+impl Run {
+    /// It ends too when `app_key` no longer opens the app: that was deleted, or its maker wants new addresses.
+    pub(super) async fn live(self: Arc<Self>, app_key: String) {
+        let clocks = async {
+            tokio::select! {
+                () = self.ended() => {}
+                () = self.until_idle(self.app.shared.config.pause_after) => {}
+                () = self.app.preview_key_revoked(&app_key) => {}
+            }
+            self.end();
+        };
+        tokio::join!(clocks, self.hold_sandbox());
+    }
+
+    async fn hold_sandbox(self: &Arc<Self>) {
+        let shared = &self.app.shared;
+        // Not cancelled half way, which would leave a disk that nobody knows of.
+        let sandbox = match shared.pool.claim_or_create(&shared.sandboxes).await {
+            Ok(sandbox) => Arc::new(sandbox),
+            Err(error) => return self.enter(error.into()),
+        };
+        let failure = tokio::select! {
+            biased;
+            () = self.ended() => failure("This run has ended."),
+            why = sandbox.guest.closed() => Error::from(takeback_sandbox::Error::Closed(why)).into(),
+            failure = self.serve(&sandbox) => failure.unwrap_or_else(Stage::from),
+        };
+        self.enter(failure);
+        sandbox.guest.close();
+        shared.sandboxes.destroy(&sandbox.id).await;
+    }
+
+    /// Makes the template's sandbox the version's, and follows its dev server until that fails for good.
+    async fn serve(&self, sandbox: &Arc<Sandbox>) -> Result<Stage> {
+        // Left running, the pool's dev server might answer from its cache of the template.
+        sandbox.guest.stop_service(DEV_SERVER).await?;
+        let (app, sha, files) = (self.app.clone(), self.sha, sandbox.guest.files(Root::App));
+        let packages_differ = blocking(move || {
+            let env = app.shared.store.read(|tables| tables.last_seen(&app.id, sha, DataStore::Env))?;
+            let (tree, extras) = (app.history.tree_of(sha)?, app.record().extras);
+            app.replace_template(&files, app.files_of(tree, [env], extras)?)
+        });
+        if packages_differ.await? {
+            self.enter(Stage::Installing);
+            if let Err(message) = sandbox.install_packages().await? {
+                return Ok(failure(message));
+            }
+            self.enter(Stage::Starting);
+        }
+
+        let mut service = sandbox.guest.watch_service(DEV_SERVER);
+        sandbox.start_dev_server().await?;
+        loop {
+            let state = service.borrow_and_update().clone();
+            match state {
+                ServiceState::Failed { message, log } => return Ok(Stage::Failed { message, log }),
+                ServiceState::Stopped | ServiceState::Starting => self.enter(Stage::Starting),
+                ServiceState::Ready => {
+                    sandbox.until_dev_server_answers().await;
+                    self.enter(Stage::Ready(sandbox.guest.clone()));
+                }
+            }
+            service.changed().await.expect("the guest's client holds the sender");
+        }
+    }
+}
+
+fn failure(message: impl Into<String>) -> Stage {
+    Stage::Failed { message: message.into(), log: String::new() }
+}
+
+impl From<Error> for Stage {
+    fn from(error: Error) -> Self {
+        failure(ApiError::from(error).message)
+    }
+}

@@ -1,0 +1,40 @@
+use axum::Json;
+use http::StatusCode;
+use takeback_proto::api::{NewRun, Run, Runs};
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Reply, Routes,
+    extract::{AppPath, Body, Path, ThisApp},
+};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_runs, start_run)).routes(routes!(get_run, end_run))
+}
+
+/// Run a version in a throwaway sandbox, on a copy of its own data. Head stays, and nothing is recorded
+#[utoipa::path(post, path = "/apps/{id}/runs", tag = "history", params(AppPath), request_body = NewRun, responses((status = OK, body = Run)))]
+async fn start_run(ThisApp(app): ThisApp, Body(new): Body<NewRun>) -> Reply<Run> {
+    Ok(Json(app.start_run(new.sha)?.describe()))
+}
+
+/// List the app's runs
+#[utoipa::path(get, path = "/apps/{id}/runs", tag = "history", params(AppPath), responses((status = OK, body = Runs)))]
+async fn list_runs(ThisApp(app): ThisApp) -> Json<Runs> {
+    Json(Runs { runs: app.runs().iter().map(|run| run.describe()).collect() })
+}
+
+/// Read a run, which counts as using it
+#[utoipa::path(get, path = "/apps/{id}/runs/{run}", tag = "history", params(AppPath, ("run" = String, Path)), responses((status = OK, body = Run)))]
+async fn get_run(ThisApp(app): ThisApp, path: Path) -> Reply<Run> {
+    let run = app.run(&path.get("run")?)?;
+    run.touch();
+    Ok(Json(run.describe()))
+}
+
+/// End a run, and throw away all that was done in it
+#[utoipa::path(delete, path = "/apps/{id}/runs/{run}", tag = "history", params(AppPath, ("run" = String, Path)), responses((status = NO_CONTENT)))]
+async fn end_run(ThisApp(app): ThisApp, path: Path) -> Result<StatusCode, Problem> {
+    app.run(&path.get("run")?)?.end();
+    Ok(StatusCode::NO_CONTENT)
+}

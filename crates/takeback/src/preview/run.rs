@@ -1,0 +1,48 @@
+//! The preview of a version that runs beside its app. It neither sleeps nor changes, so nothing is held back
+//! for it, and Vite's socket is a socket like any other.
+
+use std::sync::Arc;
+
+use axum::{extract::Request, response::Response};
+use http::StatusCode;
+use hyper::upgrade::{self, OnUpgrade};
+use hyper_util::rt::TokioIo;
+use takeback_engine::Run;
+use takeback_proto::api::PreviewStatus;
+
+use super::{Notice, Previews, upstream};
+
+impl Previews {
+    pub(super) async fn answer_for_run(
+        &self,
+        run: Arc<Run>,
+        mut request: Request,
+    ) -> Result<Response, Notice> {
+        let browser = upgrade::on(&mut request);
+        let port = loop {
+            let guest = run.preview().await.map_err(|status| match status {
+                PreviewStatus::Failed { message, log } => Notice::not_running(message, log),
+                _ => Notice::no_such_app(),
+            })?;
+            if let Some(port) = upstream::connect(&guest).await? {
+                break port;
+            }
+        };
+        let mut response = upstream::send(port, request).await?;
+        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+            tokio::spawn(tunnel(browser, upgrade::on(&mut response)));
+        }
+        Ok(response)
+    }
+}
+
+/// It closes with the run's sandbox.
+async fn tunnel(browser: OnUpgrade, server: OnUpgrade) {
+    let Ok((browser, server)) = tokio::try_join!(browser, server) else { return };
+    let (mut from_browser, mut to_browser) = tokio::io::split(TokioIo::new(browser));
+    let (mut from_server, mut to_server) = tokio::io::split(TokioIo::new(server));
+    tokio::select! {
+        _ = tokio::io::copy(&mut from_browser, &mut to_server) => {}
+        _ = tokio::io::copy(&mut from_server, &mut to_browser) => {}
+    }
+}
