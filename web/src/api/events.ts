@@ -9,14 +9,14 @@ interface Listener {
 }
 
 /**
- * Delivers an app's whole event log and then what is added to it, in batches, until the returned function is called.
+ * Delivers an app's events that follow the one with the id `after`, in batches, until the returned function is called.
  *
  * It reconnects by itself because `EventSource` gives up for good on an error status. A hidden tab lets go of its
  * stream, as a browser opens only six connections to one host.
  */
-export function followEvents(appId: string, { onEvents, onLink }: Listener): () => void {
+export function followEvents(appId: string, after: number, { onEvents, onLink }: Listener): () => void {
   let source: EventSource | undefined;
-  let lastId = 0;
+  let lastId = after;
   let batch: AppEvent[] = [];
   let batchTimer: number | undefined;
   let retryTimer: number | undefined;

@@ -1,14 +1,9 @@
-import type { Turn, Version } from "./types";
+import type { Turn } from "./types";
 
 // Records for tests.
 
 export function minute(number: number): string {
   return new Date(number * 60_000).toISOString();
-}
-
-/** Version `number` has the sha `v<number>`, and was made in that minute. */
-export function aVersion(number: number): Version {
-  return { sha: `v${number}`, number, kind: "turn", message: `Change ${number}`, created_at: minute(number) };
 }
 
 export function aTurn(fields: Partial<Turn> = {}): Turn {

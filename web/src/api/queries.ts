@@ -1,6 +1,8 @@
-import { infiniteQueryOptions, MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
+import { MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
+import { extendOutline } from "../history/timeline";
 import { toast } from "../ui/toast";
 import { api, call, connection, forApp } from "./client";
+import type { Outline } from "./types";
 
 // Nothing here wakes an app or resets its idle clocks, so all of it may be polled.
 
@@ -10,8 +12,6 @@ declare module "@tanstack/react-query" {
     mutationMeta: { quiet?: boolean };
   }
 }
-
-const HISTORY_PAGE = 100;
 
 export const queryClient = new QueryClient({
   // The server is often on this machine, where the browser's idea of "offline" means nothing.
@@ -59,13 +59,15 @@ export const appQuery = (id: string) =>
     queryFn: () => call(api.GET("/api/v1/apps/{id}", forApp(id))),
   });
 
-export const historyQuery = (id: string) =>
-  infiniteQueryOptions({
-    queryKey: ["app", id, "history"],
-    queryFn: ({ pageParam: before }) =>
-      call(api.GET("/api/v1/apps/{id}/history", { params: { path: { id }, query: { before, limit: HISTORY_PAGE } } })),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: (page) => page.next,
+/** The shape of the whole history. Each time it is read again, only new versions are sent. */
+export const outlineQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["app", id, "outline"],
+    async queryFn({ queryKey }) {
+      const known = queryClient.getQueryData<Outline>(queryKey);
+      const params = { path: { id }, query: { after: known?.shas.at(-1) } };
+      return extendOutline(known, await call(api.GET("/api/v1/apps/{id}/timeline", { params })));
+    },
   });
 
 export const queueQuery = (id: string) =>
@@ -105,4 +107,9 @@ export const logsQuery = (id: string) =>
 /** Reads an app's record, history, queue and usage again. */
 export function refreshApp(id: string): Promise<void> {
   return queryClient.invalidateQueries({ queryKey: ["app", id] });
+}
+
+/** Reads the names, bookmarks and pictures of the versions in view again. A move changes none of them. */
+export function refreshVersions(id: string): Promise<void> {
+  return queryClient.invalidateQueries({ queryKey: ["versions", id] });
 }

@@ -5,28 +5,24 @@ import { connection } from "../api/client";
 import type { App } from "../api/types";
 import { Composer } from "../composer/Composer";
 import { useComposer } from "../composer/useComposer";
-import { isUndone } from "../history/timeline";
 import { useStore } from "../lib/store";
 import { useWake } from "../preview/sandbox";
 import { Button } from "../ui/Button";
-import { Callout } from "../ui/Callout";
 import { Waiting } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { ChatFooter } from "./ChatFooter";
-import { ExchangeView } from "./ExchangeView";
 import type { Chat } from "./fold";
 import { Queue } from "./Queue";
 import { TourGuide } from "./TourGuide";
+import { Transcript } from "./Transcript";
 import { cancelTurn, startTurn } from "./turns";
 import { useChat } from "./useChat";
 import { useStickToBottom } from "./useStickToBottom";
 
-const PAGE = 40;
-
 export function ChatPanel() {
   const { app } = useWorkspace();
   const { id, running_turn } = app;
-  const { chat, linked } = useChat(id);
+  const { chat, linked, loaded, earlier } = useChat(id);
   const serverUp = useStore(connection) === "up";
   const scroll = useStickToBottom();
   const wake = useWake();
@@ -42,7 +38,7 @@ export function ChatPanel() {
       <div className="relative min-h-0 flex-1">
         <div ref={scroll.viewport} className="h-full overflow-y-auto mask-y-from-[calc(100%-0.75rem)]">
           <div ref={scroll.content} className="space-y-5 px-4 py-3">
-            <Transcript chat={chat} />
+            <Transcript chat={chat} loaded={loaded} earlier={earlier} scroll={scroll} />
           </div>
         </div>
         {scroll.away && (
@@ -73,50 +69,4 @@ function placeholder({ running_turn, tour }: App, chat: Chat, asking: boolean): 
   if (running_turn) return "Line up the next change…";
   if (tour) return "Or describe your own change…";
   return chat.items.length > 0 ? "Describe a change…" : "Describe the app…";
-}
-
-function Transcript({ chat }: { chat: Chat }) {
-  const { app, timeline } = useWorkspace();
-  const [shown, setShown] = useState(PAGE);
-  const latest = chat.items.findLast(({ type }) => type === "exchange");
-
-  if (chat.items.length === 0) {
-    if (app.running_turn) return <Waiting>Loading the chat…</Waiting>;
-    return (
-      <div className="animate-late space-y-1 px-4 pt-16 text-center">
-        <h2 className="text-base font-semibold">What should this app do?</h2>
-        <p className="text-muted">Say it in your own words. If you don't like the result, undo it.</p>
-      </div>
-    );
-  }
-  return (
-    <>
-      {chat.items.length > shown && (
-        <Button small className="w-full" onClick={() => setShown(shown + PAGE)}>
-          Show earlier messages
-        </Button>
-      )}
-      {chat.items.slice(-shown).map((item) =>
-        item.type === "notice" ? (
-          <Callout key={item.key} tone="info">
-            {item.message}
-          </Callout>
-        ) : item.type === "new_conversation" ? (
-          <p
-            key={item.key}
-            className="flex items-center gap-3 text-center text-xs text-muted before:min-w-4 before:flex-1 before:border-t before:border-line after:min-w-4 after:flex-1 after:border-t after:border-line"
-          >
-            The agent starts afresh from here
-          </p>
-        ) : (
-          <ExchangeView
-            key={item.key}
-            exchange={item}
-            undone={isUndone(item.turn, timeline)}
-            latest={item === latest}
-          />
-        ),
-      )}
-    </>
-  );
 }

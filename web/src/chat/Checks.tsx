@@ -4,7 +4,7 @@ import type { Check } from "../api/types";
 import { Fold } from "../ui/Fold";
 import { checkLabel, verdict } from "./verdict";
 
-const looks: Record<Check["status"], { Icon: LucideIcon; colour: string; word: string }> = {
+export const checkLooks: Record<Check["status"], { Icon: LucideIcon; colour: string; word: string }> = {
   pass: { Icon: CircleCheck, colour: "text-accent", word: "Passed" },
   warn: { Icon: TriangleAlert, colour: "text-warn", word: "Warning" },
   fail: { Icon: CircleX, colour: "text-danger", word: "Failed" },
@@ -14,7 +14,7 @@ const looks: Record<Check["status"], { Icon: LucideIcon; colour: string; word: s
 /** One round of checks: a sentence, with each check's findings behind it. */
 export function Checks({ checks }: { checks: Check[] }) {
   const { status, title, first } = verdict(checks);
-  const { Icon, colour } = looks[status];
+  const { Icon, colour } = checkLooks[status];
   return (
     <div className="rounded-xl border bg-card text-xs">
       <Fold
@@ -40,7 +40,7 @@ export function Checks({ checks }: { checks: Check[] }) {
 }
 
 function CheckRow({ check: { name, status, detail, findings = [] } }: { check: Check }) {
-  const { colour, word } = looks[status];
+  const { colour, word } = checkLooks[status];
   return (
     <li className="space-y-1 wrap-anywhere">
       <p className="flex justify-between gap-2 font-medium">

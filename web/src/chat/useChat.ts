@@ -1,23 +1,46 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useReducer, useState } from "react";
+import { api, call } from "../api/client";
 import { followEvents } from "../api/events";
-import { refreshApp } from "../api/queries";
+import { refreshApp, refreshVersions } from "../api/queries";
 import type { AppEvent } from "../api/types";
 import { coalesce } from "../lib/coalesce";
-import { emptyChat, foldEvents } from "./fold";
+import { emptyLog, nextLog } from "./log";
 
 const CHANGES_THE_APP = new Set<AppEvent["type"]>(["changed", "turn", "operation"]);
+const RETRY_MS = 1_000;
 
-/** Follows an app's events: folds them into its chat, and keeps its record and history fresh. */
+function readPage(id: string, before?: number) {
+  return call(api.GET("/api/v1/apps/{id}/chat", { params: { path: { id }, query: { before } } }));
+}
+
+/** Reads the end of an app's chat, then follows its events: folds them in, and keeps its record and history fresh. */
 export function useChat(appId: string) {
-  const [chat, fold] = useReducer(foldEvents, emptyChat);
+  const [log, tell] = useReducer(nextLog, emptyLog);
   const [linked, setLinked] = useState(true);
+  const { data: latest } = useQuery({
+    queryKey: ["chat", appId],
+    queryFn: () => readPage(appId),
+    staleTime: "static",
+    gcTime: 0,
+    retry: true,
+    retryDelay: RETRY_MS,
+  });
+  const earlier = useMutation({
+    mutationFn: (before: number) => readPage(appId, before),
+    onSuccess: (page) => tell({ type: "earlier", page }),
+  });
 
   useEffect(() => {
+    if (!latest) return;
+    tell({ type: "latest", page: latest });
     const refresh = coalesce(() => refreshApp(appId));
-    return followEvents(appId, {
+    const refreshCards = coalesce(() => refreshVersions(appId));
+    return followEvents(appId, latest.last_event, {
       onEvents(events) {
-        fold(events);
+        tell({ type: "new", events });
         if (events.some(({ type }) => CHANGES_THE_APP.has(type))) void refresh();
+        if (events.some(({ type }) => type === "changed")) void refreshCards();
       },
       onLink(up) {
         setLinked(up);
@@ -25,7 +48,14 @@ export function useChat(appId: string) {
         void refresh();
       },
     });
-  }, [appId]);
+  }, [appId, latest]);
 
-  return { chat, linked };
+  const { chat, next } = log;
+  return {
+    chat,
+    linked,
+    loaded: log !== emptyLog,
+    /** Set while the server has turns from before those in `chat`. */
+    earlier: next ? { load: () => earlier.mutate(next), loading: earlier.isPending } : undefined,
+  };
 }

@@ -7,6 +7,7 @@ export function useStickToBottom() {
   const viewport = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const stuck = useRef(true);
+  const marked = useRef<number>(undefined);
   const [away, setAway] = useState(false);
 
   useEffect(() => {
@@ -46,5 +47,16 @@ export function useStickToBottom() {
     viewport.current?.scrollTo({ top: viewport.current.scrollHeight });
   }
 
-  return { viewport, content, away, toBottom };
+  /** Before something is added at the top: the place is kept as a distance from the end. */
+  function markPlace() {
+    stuck.current = false;
+    if (viewport.current) marked.current = viewport.current.scrollHeight - viewport.current.scrollTop;
+  }
+
+  function returnToPlace() {
+    if (marked.current) viewport.current?.scrollTo({ top: viewport.current.scrollHeight - marked.current });
+    marked.current = undefined;
+  }
+
+  return { viewport, content, away, toBottom, markPlace, returnToPlace };
 }

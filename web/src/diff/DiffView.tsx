@@ -28,7 +28,7 @@ const modes: Record<string, string> = {
 
 export default function DiffView({ files }: { files: FileDiff[] }) {
   const [shown, setShown] = useState(FILES_AT_ONCE);
-  if (files.length === 0) return <p className="text-muted">No file changed in this version.</p>;
+  if (files.length === 0) return <p className="text-muted">No file changed.</p>;
   return (
     <div className="space-y-2">
       {files.slice(0, shown).map((file, index) => (

@@ -1,16 +1,103 @@
-import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
-import { Save } from "lucide-react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Bookmark, Save, SearchIcon, X } from "lucide-react";
+import { lazy, useState } from "react";
 import { api, call, forApp } from "../api/client";
-import { historyQuery, refreshApp } from "../api/queries";
-import { Button, IconButton } from "../ui/Button";
+import { MAX_SEARCH_CHARS } from "../api/limits";
+import { refreshApp } from "../api/queries";
+import { count } from "../lib/words";
+import { IconButton } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { Lazy } from "../ui/Lazy";
 import { toast } from "../ui/toast";
 import { useWorkspace } from "../workspace/context";
+import { type Search, searchQuery } from "./cards";
+import { type Intent, OpenContext } from "./intent";
 import { reportLeftOut } from "./report";
-import { VersionRow } from "./VersionRow";
+import { VersionDialog } from "./VersionDialog";
+import { VersionList } from "./VersionList";
 
-export function HistoryPanel() {
+const RunDialog = lazy(() => import("./runs/RunDialog"));
+
+export default function HistoryPanel() {
   const { app, timeline } = useWorkspace();
-  const { hasNextPage, fetchNextPage, isFetchingNextPage } = useInfiniteQuery(historyQuery(app.id));
+  const total = timeline.parents.length;
+  const [intent, open] = useState<Intent>();
+  const close = () => open(undefined);
+  const [search, setSearch] = useState<Search>({ text: "", labelled: false });
+  const searching = search.labelled || search.text.trim() !== "";
+  const results = useQuery({ ...searchQuery(app.id, search, total), enabled: searching });
+  const found = searching ? results.data : undefined;
+
+  return (
+    <OpenContext value={open}>
+      <div className="shrink-0 space-y-1 px-2.5 pb-2">
+        <div className="flex h-10 items-center gap-2 pl-2.5">
+          <h2 className="font-semibold">History</h2>
+          <p aria-live={searching ? "polite" : "off"} className="min-w-0 flex-1 truncate text-xs text-muted">
+            {found ? `${found.length.toLocaleString("en")} found` : count(total, "version")}
+          </p>
+          <SaveButton />
+        </div>
+        <SearchBox search={search} onChange={setSearch} />
+        <Problem>{results.error?.message}</Problem>
+        {intent?.kind === "pick" && (
+          <div className="mt-2 flex items-center rounded-xl bg-accent-soft py-1 pr-1 pl-3 text-xs">
+            <p role="status" className="flex-1">
+              Choose a version to compare with version {intent.number}.
+            </p>
+            <IconButton icon={X} label="Cancel comparing" onClick={close} />
+          </div>
+        )}
+      </div>
+      <VersionList
+        // Each search starts at its top, and the whole history at head.
+        key={found ? "found" : "all"}
+        found={found}
+        picked={intent?.kind === "pick" ? intent.number : undefined}
+      >
+        <p className="px-2.5 pt-3 text-xs text-muted empty:hidden">{advice(search, total, found)}</p>
+      </VersionList>
+      {intent && "card" in intent && <VersionDialog {...intent} onClose={close} />}
+      <Lazy>{intent?.kind === "run" && <RunDialog numbers={intent.numbers} onClose={close} />}</Lazy>
+    </OpenContext>
+  );
+}
+
+function advice({ text, labelled }: Search, total: number, found?: number[]): string {
+  if (!found) {
+    return total > 1 ? "" : "Each change adds a version here. You can go back to any of them, and none is ever lost.";
+  }
+  if (found.length > 0) return "";
+  if (!text.trim()) return "No version has a name or a bookmark yet. A version's menu gives it one.";
+  return `No ${labelled ? "named or bookmarked " : ""}version has those words in its prompt or name. Try fewer.`;
+}
+
+function SearchBox({ search, onChange }: { search: Search; onChange(search: Search): void }) {
+  return (
+    <search className="relative flex items-center gap-1">
+      <SearchIcon className="pointer-events-none absolute left-2.5 size-3.5 text-muted" />
+      <input
+        type="search"
+        aria-label="Search versions"
+        placeholder="Search versions"
+        maxLength={MAX_SEARCH_CHARS}
+        value={search.text}
+        onChange={(event) => onChange({ ...search, text: event.target.value })}
+        className="field h-8 min-w-0 pr-2 pl-8 pointer-coarse:h-9"
+      />
+      <IconButton
+        icon={Bookmark}
+        label="Only named and bookmarked versions"
+        aria-pressed={search.labelled}
+        className="aria-pressed:*:fill-current aria-pressed:*:text-accent"
+        onClick={() => onChange({ ...search, labelled: !search.labelled })}
+      />
+    </search>
+  );
+}
+
+function SaveButton() {
+  const { app } = useWorkspace();
   const save = useMutation({
     mutationFn: () => call(api.POST("/api/v1/apps/{id}/versions", { ...forApp(app.id), body: {} })),
     onSuccess({ created, left_out }) {
@@ -19,35 +106,12 @@ export function HistoryPanel() {
       return refreshApp(app.id);
     },
   });
-
   return (
-    <>
-      <div className="flex h-11 shrink-0 items-center justify-between pr-4 pl-5">
-        <h2 className="font-semibold">History</h2>
-        <IconButton
-          icon={Save}
-          label="Save a version now"
-          disabled={Boolean(app.running_turn) || save.isPending}
-          onClick={() => save.mutate()}
-        />
-      </div>
-      <div className="flex-1 overflow-y-auto px-2.5 pt-px pb-4">
-        <ol aria-label="History">
-          {timeline.versions.map((version) => (
-            <VersionRow key={version.sha} version={version} place={timeline.placeOf(version.sha)} />
-          ))}
-        </ol>
-        {hasNextPage && (
-          <Button small className="mt-2 w-full" busy={isFetchingNextPage} onClick={() => fetchNextPage()}>
-            Show older versions
-          </Button>
-        )}
-        {timeline.versions.length === 1 && (
-          <p className="px-2.5 pt-3 text-xs text-muted">
-            Each change adds a version here. You can go back to any of them, and none is ever lost.
-          </p>
-        )}
-      </div>
-    </>
+    <IconButton
+      icon={Save}
+      label="Save a version now"
+      disabled={Boolean(app.running_turn) || save.isPending}
+      onClick={() => save.mutate()}
+    />
   );
 }

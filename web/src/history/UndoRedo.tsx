@@ -3,11 +3,8 @@ import { Redo2, Undo2 } from "lucide-react";
 import { useEffect, useEffectEvent } from "react";
 import { Button } from "../ui/Button";
 import { useWorkspace } from "../workspace/context";
-import { shortcutMove } from "./shortcut";
+import { isTaken, shortcutMove } from "./shortcut";
 import { useMove } from "./useMove";
-
-/** Where Ctrl+Z means the text, or where the app is out of sight. */
-const OWN_SHORTCUTS = "input, textarea, select, [contenteditable], [role=dialog]";
 
 export function UndoRedo() {
   const { app, timeline } = useWorkspace();
@@ -18,7 +15,7 @@ export function UndoRedo() {
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const kind = shortcutMove(event);
-    if (!kind || (event.target instanceof Element && event.target.closest(OWN_SHORTCUTS))) return;
+    if (!kind || isTaken(event)) return;
     event.preventDefault();
     if (allowed[kind] && !event.repeat) move({ kind });
   });

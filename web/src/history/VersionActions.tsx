@@ -1,98 +1,122 @@
 import { useMutation } from "@tanstack/react-query";
-import { Bookmark, Eraser, FileDiff, GitFork, RotateCcw, Tag } from "lucide-react";
-import { useState } from "react";
-import { api, call, forApp } from "../api/client";
-import { MAX_NAME_CHARS } from "../api/limits";
-import { refreshApp } from "../api/queries";
-import type { Version, VersionLabel } from "../api/types";
-import { openApp } from "../apps/open";
-import { DiffDialog } from "../diff/DiffDialog";
-import { IconButton } from "../ui/Button";
+import { Bookmark, Columns2, Eraser, FileDiff, GitCompare, GitFork, Play, RotateCcw, Tag } from "lucide-react";
+import { use } from "react";
+import type { VersionCard } from "../api/types";
+import { Badge } from "../ui/Badge";
+import { Button, IconButton } from "../ui/Button";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
-import { NameDialog } from "../ui/NameDialog";
 import { useWorkspace } from "../workspace/context";
-import { type Place, versionTitle } from "./timeline";
+import { labelVersion } from "./cards";
+import { OpenContext } from "./intent";
+import { isOnTheWay, type Place } from "./timeline";
 import { useMove } from "./useMove";
 
-export function VersionActions({ version, place }: { version: Version; place: Place }) {
-  const { app } = useWorkspace();
-  const move = useMove();
-  const [dialog, setDialog] = useState<"diff" | "name" | "fork" | null>(null);
-  const close = () => setDialog(null);
-  const { sha, parent, number, bookmarked } = version;
-  const running = Boolean(app.running_turn);
-  const goThere = () => move({ kind: "revert", sha });
+interface Props {
+  card: VersionCard;
+  place: Place;
+}
 
-  async function label(body: VersionLabel) {
-    await call(api.PATCH("/api/v1/apps/{id}/versions/{sha}", { params: { path: { id: app.id, sha } }, body }));
-    await refreshApp(app.id);
-  }
-  const bookmark = useMutation({ mutationFn: () => label({ bookmarked: !bookmarked }) });
-
-  async function fork(name: string) {
-    openApp(await call(api.POST("/api/v1/apps/{id}/fork", { ...forApp(app.id), body: { sha, name } })));
-  }
-
+export function VersionActions({ card, place }: Props) {
+  const open = use(OpenContext);
+  const { number } = card;
   return (
-    <div className="-my-1 flex">
+    <>
       {place !== "head" && (
-        <IconButton icon={RotateCcw} label={`Go to version ${number}`} disabled={running} onClick={goThere} />
+        // With a mouse they appear over the time, for which a narrow panel has no room beside them.
+        <div className="right-8 flex bg-inherit group-focus-within:opacity-100 group-hover:opacity-100 pointer-fine:absolute pointer-fine:opacity-0">
+          <IconButton
+            icon={Play}
+            label={`Run version ${number}`}
+            onClick={() => open({ kind: "run", numbers: [number] })}
+          />
+          <GoButton card={card} />
+        </div>
       )}
       <Menu label={`Actions for version ${number}`}>
-        <MenuItem icon={RotateCcw} disabled={running || place === "head"} onSelect={goThere}>
+        <MenuItems card={card} place={place} />
+      </Menu>
+    </>
+  );
+}
+
+function GoButton({ card: { number, sha } }: { card: VersionCard }) {
+  const running = Boolean(useWorkspace().app.running_turn);
+  const move = useMove();
+  const go = () => move({ kind: "revert", sha });
+  return <IconButton icon={RotateCcw} label={`Go to version ${number}`} disabled={running} onClick={go} />;
+}
+
+/** Mounted only while its menu is open. */
+function MenuItems({ card, place }: Props) {
+  const { app, timeline } = useWorkspace();
+  const open = use(OpenContext);
+  const move = useMove();
+  const { sha, parent, number, bookmarked } = card;
+  const bookmark = useMutation({ mutationFn: () => labelVersion(app.id, sha, { bookmarked: !bookmarked }) });
+  const busy = app.running_turn ? "When the agent has finished" : undefined;
+  const whyNotTakeBack = isOnTheWay(place) ? busy : "It is not part of the current app";
+  return (
+    <>
+      <MenuItem icon={Play} onSelect={() => open({ kind: "run", numbers: [number] })}>
+        Run this version
+      </MenuItem>
+      {place !== "head" && (
+        <MenuItem icon={Columns2} onSelect={() => open({ kind: "run", numbers: [number, timeline.head] })}>
+          Compare with the current one
+        </MenuItem>
+      )}
+      {timeline.parents.length > 1 && (
+        <MenuItem icon={GitCompare} onSelect={() => open({ kind: "pick", number })}>
+          Compare with another…
+        </MenuItem>
+      )}
+      {parent && (
+        <MenuItem icon={FileDiff} onSelect={() => open({ kind: "diff", card })}>
+          See what changed
+        </MenuItem>
+      )}
+      <MenuSeparator />
+      {place !== "head" && (
+        <MenuItem icon={RotateCcw} disabled={Boolean(busy)} hint={busy} onSelect={() => move({ kind: "revert", sha })}>
           Go back to this version
         </MenuItem>
-        {parent && (place === "head" || place === "behind") && (
-          <MenuItem icon={Eraser} disabled={running} onSelect={() => move({ kind: "take-back", sha })}>
-            Take back only this change
-          </MenuItem>
-        )}
-        <MenuItem icon={GitFork} onSelect={() => setDialog("fork")}>
-          Fork into a new app
-        </MenuItem>
-        <MenuSeparator />
-        <MenuItem icon={Tag} onSelect={() => setDialog("name")}>
-          Name this version
-        </MenuItem>
-        <MenuItem icon={Bookmark} onSelect={() => bookmark.mutate()}>
-          {bookmarked ? "Remove bookmark" : "Bookmark"}
-        </MenuItem>
-        {parent && (
-          <MenuItem icon={FileDiff} onSelect={() => setDialog("diff")}>
-            See what changed
-          </MenuItem>
-        )}
-      </Menu>
-      {dialog === "diff" && parent && (
-        <DiffDialog
-          title={`Version ${number}`}
-          description={versionTitle(version)}
-          from={parent}
-          to={sha}
-          onClose={close}
-        />
       )}
-      {dialog === "name" && (
-        <NameDialog
-          title={`Name version ${number}`}
-          description="A name makes it easy to find again. Leave it empty to remove the name."
-          action="Save name"
-          initial={version.name ?? ""}
-          onSubmit={(name) => label({ name })}
-          onClose={close}
-        />
+      {parent && (
+        <MenuItem
+          icon={Eraser}
+          disabled={Boolean(whyNotTakeBack)}
+          hint={whyNotTakeBack}
+          onSelect={() => move({ kind: "take-back", sha })}
+        >
+          Take back only this {card.kind === "turn" ? "turn" : "change"}
+        </MenuItem>
       )}
-      {dialog === "fork" && (
-        <NameDialog
-          title={`Fork version ${number}`}
-          description="The new app starts with this version's history, chat and data. This app does not change."
-          action="Fork"
-          initial={[...`Fork of ${app.name}`].slice(0, MAX_NAME_CHARS).join("")}
-          required
-          onSubmit={fork}
-          onClose={close}
-        />
-      )}
-    </div>
+      <MenuItem icon={GitFork} onSelect={() => open({ kind: "fork", card })}>
+        Fork into a new app
+      </MenuItem>
+      <MenuSeparator />
+      <MenuItem icon={Tag} onSelect={() => open({ kind: "name", card })}>
+        Name this version
+      </MenuItem>
+      <MenuItem icon={Bookmark} onSelect={() => bookmark.mutate()}>
+        {bookmarked ? "Remove bookmark" : "Bookmark"}
+      </MenuItem>
+    </>
+  );
+}
+
+/** Takes the place of a row's actions while the maker chooses what to compare `picked` with. */
+export function PickButton({ number, picked }: { number: number; picked: number }) {
+  const open = use(OpenContext);
+  if (number === picked) return <Badge accent>Chosen</Badge>;
+  return (
+    <Button
+      small
+      aria-label={`Compare with version ${number}`}
+      className="h-6!"
+      onClick={() => open({ kind: "run", numbers: [picked, number] })}
+    >
+      Compare
+    </Button>
   );
 }

@@ -1,68 +1,98 @@
+import { useQuery } from "@tanstack/react-query";
 import clsx from "clsx";
 import { Bookmark } from "lucide-react";
 import { memo } from "react";
-import type { Version } from "../api/types";
+import type { VersionCard } from "../api/types";
 import { Badge } from "../ui/Badge";
 import { TimeAgo } from "../ui/TimeAgo";
+import { cardQuery } from "./cards";
+import { Gutter } from "./Gutter";
+import type { GraphRow } from "./graph";
 import { Thumbnail } from "./Thumbnail";
-import { type Place, versionTitle } from "./timeline";
-import { VersionActions } from "./VersionActions";
+import { isOnTheWay, type Place, versionTitle } from "./timeline";
+import { PickButton, VersionActions } from "./VersionActions";
+import { VersionFacts } from "./VersionFacts";
 
-const places: Record<Place, { label?: string; dot: string }> = {
-  head: { label: "Current", dot: "left-3 border-accent bg-accent ring-4 ring-accent/20" },
-  behind: { dot: "left-3 border-accent bg-page" },
-  ahead: { label: "Undone", dot: "left-3 border-muted bg-page" },
-  aside: { label: "Set aside", dot: "left-7 border-dotted border-muted bg-page" },
-};
+const places: Partial<Record<Place, string>> = { head: "Current", ahead: "Undone", aside: "Set aside" };
+const kinds: Partial<Record<VersionCard["kind"], string>> = { edit: "By hand", take_back: "Take-back" };
 
-const kinds: Partial<Record<Version["kind"], string>> = { edit: "By hand", take_back: "Take-back" };
+/** Among search results, which are no line. */
+const LONE_DOT: GraphRow = { column: 0, passing: [], arriving: [] };
 
-export const VersionRow = memo(function VersionRow({ version, place }: { version: Version; place: Place }) {
-  const { label, dot } = places[place];
-  const kind = kinds[version.kind];
+interface Props {
+  appId: string;
+  number: number;
+  place: Place;
+  older: boolean;
+  graph?: GraphRow;
+  /** The version that waits for another to be compared with. */
+  picked?: number;
+}
+
+/** It reads nothing of the workspace, so that a move renders only the rows whose place changed. */
+export const VersionRow = memo(function VersionRow({ appId, number, place, older, graph, picked }: Props) {
+  const { data: card, error } = useQuery(cardQuery(appId, number));
+  const tags = [places[place], card && kinds[card.kind]].filter(Boolean);
   return (
-    <li
-      aria-current={place === "head" || undefined}
+    <div
       className={clsx(
-        "group relative rounded-xl py-2 pr-1.5",
-        place === "aside" ? "pl-12" : "pl-8",
-        place === "head" ? "bg-card shadow-card ring-1 ring-line" : "hover:bg-well/60",
+        "group flex rounded-xl",
+        place === "head" ? "bg-card shadow-card ring-1 ring-line" : "bg-page focus-within:bg-well hover:bg-well",
       )}
     >
-      <span className="absolute inset-y-0 left-4 w-0.5 bg-line group-first:top-4 group-last:bottom-[calc(100%-1rem)]" />
-      <span className={clsx("absolute top-3.5 size-2.5 rounded-full border-2", dot)} />
-      <div className="flex items-start">
-        <p
-          className={clsx(
-            "line-clamp-2 min-w-0 flex-1 wrap-anywhere",
-            place === "head" && "font-medium",
-            (place === "ahead" || place === "aside") && "text-muted",
+      <Gutter row={graph ?? LONE_DOT} place={place} older={older} />
+      <div className="min-w-0 flex-1 bg-inherit pt-1 pr-1 pb-2.5">
+        <div className="relative flex h-8 items-center gap-1 bg-inherit text-xs text-muted">
+          {card?.bookmarked && (
+            <Bookmark role="img" aria-label="Bookmarked" className="size-3.5 fill-current text-accent" />
           )}
-        >
-          {version.bookmarked && (
-            <Bookmark
-              role="img"
-              aria-label="Bookmarked"
-              className="mr-1 mb-0.5 inline size-3.5 fill-current text-accent"
-            />
+          <p className="min-w-0 flex-1 truncate">
+            Version {number} {card && ["· ", <TimeAgo key="time" time={card.created_at} />]}
+          </p>
+          {picked !== undefined ? (
+            <PickButton number={number} picked={picked} />
+          ) : (
+            card && <VersionActions card={card} place={place} />
           )}
-          {versionTitle(version)}
-        </p>
-        <VersionActions version={version} place={place} />
+        </div>
+        <div className="-mt-1 space-y-1.5 pr-1.5">
+          {card ? (
+            <Title card={card} place={place} />
+          ) : (
+            <p className={clsx("h-12 rounded-lg text-xs text-muted", !error && "mt-1 bg-well/60")}>{error?.message}</p>
+          )}
+          {card && (
+            <div className="flex items-start gap-2 empty:hidden">
+              <Thumbnail appId={appId} card={card} className={clsx("w-21", !isOnTheWay(place) && "opacity-60")} />
+              <VersionFacts card={card} />
+            </div>
+          )}
+          <p className="flex flex-wrap gap-1 empty:hidden">
+            {tags.map((tag) => (
+              <Badge key={tag} accent={tag === places.head}>
+                {tag}
+              </Badge>
+            ))}
+          </p>
+        </div>
       </div>
-      <p className="text-xs text-muted">
-        Version {version.number} · <TimeAgo time={version.created_at} />
-      </p>
-      {(label || kind) && (
-        <p className="flex flex-wrap gap-1 pt-1">
-          {label && <Badge accent={place === "head"}>{label}</Badge>}
-          {kind && <Badge>{kind}</Badge>}
-        </p>
-      )}
-      <Thumbnail
-        version={version}
-        className={clsx("mt-1.5 w-32", (place === "ahead" || place === "aside") && "opacity-60")}
-      />
-    </li>
+    </div>
   );
 });
+
+function Title({ card, place }: { card: VersionCard; place: Place }) {
+  return (
+    <div title={card.message}>
+      <p
+        className={clsx(
+          "line-clamp-2 leading-5 wrap-anywhere",
+          (card.name || place === "head") && "font-medium",
+          !isOnTheWay(place) && "text-muted",
+        )}
+      >
+        {versionTitle(card)}
+      </p>
+      {card.name && <p className="truncate text-xs text-muted">{card.message}</p>}
+    </div>
+  );
+}

@@ -1,7 +1,24 @@
-type Keys = Pick<KeyboardEvent, "key" | "ctrlKey" | "metaKey" | "shiftKey" | "altKey">;
+type Keys = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "shiftKey" | "altKey">;
 
-export function shortcutMove({ key, ctrlKey, metaKey, shiftKey, altKey }: Keys): "undo" | "redo" | null {
+/** Where Ctrl+Z means the text: fields, editors and terminals. */
+const OWN_UNDO = [
+  "input:not([type=checkbox], [type=radio], [type=range], [type=file])",
+  "textarea",
+  "[contenteditable]",
+  ".cm-editor",
+  ".xterm",
+].join();
+
+export function shortcutMove({ key, code, ctrlKey, metaKey, shiftKey, altKey }: Keys): "undo" | "redo" | null {
   if (altKey || !(ctrlKey || metaKey)) return null;
-  if (key.toLowerCase() === "z") return shiftKey ? "redo" : "undo";
-  return key.toLowerCase() === "y" && ctrlKey && !shiftKey ? "redo" : null;
+  // A keyboard of another script has its shortcuts where QWERTY has them.
+  const letter = (/^[^\p{Script=Latin}\p{P}\p{S}]$/u.test(key) ? code.replace("Key", "") : key).toLowerCase();
+  if (letter === "z") return shiftKey ? "redo" : "undo";
+  return letter === "y" && ctrlKey && !shiftKey ? "redo" : null;
+}
+
+/** Whether the keys are meant for something else, or a dialog hides the app that they would change. */
+export function isTaken({ target, defaultPrevented }: KeyboardEvent): boolean {
+  const inText = target instanceof Element && target.closest(OWN_UNDO);
+  return defaultPrevented || Boolean(inText || document.querySelector("[role=dialog], [role=alertdialog]"));
 }

@@ -1,33 +1,35 @@
 import { expect, test } from "vitest";
-import { aTurn, aVersion, minute } from "../api/fixtures";
+import { aTurn, minute } from "../api/fixtures";
 import type { Turn } from "../api/types";
-import { buildTimeline, isUndone } from "./timeline";
+import { buildTimeline, extendOutline, isUndone } from "./timeline";
 
-// v0 ─ v1 ─ v4 (head) ─ v6, with v2, v3 and v5 off the stack. The page that holds v0 to v2 is not loaded.
-const newest = { stack: ["v0", "v1", "v4", "v6"], active_index: 2, versions: [3, 4, 5, 6].map(aVersion) };
-const timeline = buildTimeline([newest]);
-
-test("lists every page's versions newest first", () => {
-  const older = { ...newest, versions: [0, 1, 2].map(aVersion) };
-  expect(buildTimeline([newest, older]).versions.map(({ number }) => number)).toEqual([6, 5, 4, 3, 2, 1, 0]);
-});
+// v0 ─ v1 ─ v4 (head) ─ v6, with v2, v3 and v5 off the stack.
+const parents = [null, 0, 1, 2, 1, 4, 4];
+const outline = { from: 0, shas: parents.map((_, number) => `v${number}`), parents, head: 4, tip: 6 };
+const timeline = buildTimeline(outline);
 
 test("places each version against the stack", () => {
-  expect(["v1", "v4", "v6", "v5"].map(timeline.placeOf)).toEqual(["behind", "head", "ahead", "aside"]);
+  expect([1, 4, 6, 5, 2].map(timeline.placeOf)).toEqual(["behind", "head", "ahead", "aside", "aside"]);
 });
 
 test("can't undo at the bottom of the stack, nor redo at its top", () => {
-  expect(buildTimeline([{ ...newest, active_index: 0 }])).toMatchObject({ canUndo: false, canRedo: true });
-  expect(buildTimeline([{ ...newest, active_index: 3 }])).toMatchObject({ canUndo: true, canRedo: false });
+  expect(buildTimeline({ ...outline, head: 0 })).toMatchObject({ canUndo: false, canRedo: true });
+  expect(buildTimeline({ ...outline, head: 6 })).toMatchObject({ canUndo: true, canRedo: false });
+});
+
+test("adds new versions to those it knows, and starts over if the server does", () => {
+  const grown = extendOutline(outline, { from: 7, shas: ["v7"], parents: [4], head: 7, tip: 7 });
+  expect(buildTimeline(grown).find("v7")).toEqual({ number: 7, sha: "v7", parent: "v4" });
+  expect(extendOutline(grown, { from: 8, shas: [], parents: [], head: 4, tip: 7 })).toEqual({ ...grown, head: 4 });
+  expect(extendOutline(grown, outline)).toEqual(outline);
 });
 
 test.each<[string, Partial<Turn>, boolean]>([
   ["made head", { status: "accepted", sha: "v4" }, false],
-  ["made an old version on the way", { status: "accepted", sha: "v1", finished_at: minute(1) }, false],
-  ["made a version past the cursor", { status: "accepted", sha: "v6", finished_at: minute(6) }, true],
+  ["made an old version on the way", { status: "accepted", sha: "v1" }, false],
+  ["made a version past the cursor", { status: "accepted", sha: "v6" }, true],
   ["made a version that was cut off", { status: "accepted", sha: "v3" }, true],
-  ["made an old version that was cut off", { status: "accepted", sha: "v2", finished_at: minute(2) }, true],
-  ["made a version that history has yet to list", { status: "accepted", sha: "v7", finished_at: minute(7) }, false],
+  ["made a version that the timeline has yet to list", { status: "accepted", sha: "v7" }, false],
   ["changed nothing on the way", { status: "unchanged", base: "v4" }, false],
   ["changed nothing past the cursor", { status: "unchanged", base: "v6" }, true],
   ["failed at head, and so must still say why", { status: "failed", base: "v4", sha: "v5" }, false],

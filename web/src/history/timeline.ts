@@ -1,53 +1,79 @@
-import type { History, Turn, Version } from "../api/types";
+import type { Outline, Turn, Version } from "../api/types";
 
 /** Where a version stands: head, on the way to head, ahead of it on the stack, or off the stack. */
 export type Place = "head" | "behind" | "ahead" | "aside";
 
-export interface Timeline {
-  /** The versions loaded so far, newest first. */
-  versions: Version[];
-  canUndo: boolean;
-  canRedo: boolean;
-  find(sha: string): Version | undefined;
-  placeOf(sha: string): Place;
+/** Enough of a version to name it and to ask for the rest. */
+export interface VersionRef {
+  number: number;
+  sha: string;
+  parent?: string;
 }
 
-/** `pages` are in the order they were fetched, so the first has the newest versions. */
-export function buildTimeline(pages: History[]): Timeline {
-  const { stack = [], active_index: cursor = 0 } = pages[0] ?? {};
-  const positions = new Map(stack.map((sha, index) => [sha, index]));
-  const versions = pages.flatMap((page) => page.versions.toReversed());
-  const bySha = new Map(versions.map((version) => [version.sha, version]));
+/** The shape of an app's whole history. Versions are numbered from 0, and a parent comes before its children. */
+export interface Timeline {
+  parents: Outline["parents"];
+  head: number;
+  tip: number;
+  canUndo: boolean;
+  canRedo: boolean;
+  at(number: number): VersionRef;
+  find(sha: string): VersionRef | undefined;
+  placeOf(number: number): Place;
+}
+
+/** What was known, with what the server has added. The lists keep their identity unless they grow. */
+export function extendOutline(known: Outline | undefined, news: Outline): Outline {
+  if (!known || news.from === 0) return news;
+  if (news.shas.length === 0) return { ...known, head: news.head, tip: news.tip };
+  return { ...news, from: 0, shas: known.shas.concat(news.shas), parents: known.parents.concat(news.parents) };
+}
+
+/** For each version, whether it is on the line from the first one to `tip`. */
+export function markStack(parents: Outline["parents"], tip: number): Uint8Array {
+  const marks = new Uint8Array(parents.length);
+  for (let number = tip; number >= 0; number = parents[number] ?? -1) marks[number] = 1;
+  return marks;
+}
+
+export function buildTimeline({ shas, parents, head, tip }: Outline): Timeline {
+  const onStack = markStack(parents, tip);
+  const at = (number: number) => ({ number, sha: shas[number] ?? "", parent: shas[parents[number] ?? -1] });
   return {
-    versions,
-    canUndo: cursor > 0,
-    canRedo: cursor < stack.length - 1,
-    find: (sha) => bySha.get(sha),
-    placeOf(sha) {
-      const position = positions.get(sha);
-      if (position === undefined) return "aside";
-      if (position === cursor) return "head";
-      return position < cursor ? "behind" : "ahead";
+    parents,
+    head,
+    tip,
+    canUndo: head > 0,
+    canRedo: head !== tip,
+    at,
+    find(sha) {
+      const number = shas.lastIndexOf(sha);
+      return number < 0 ? undefined : at(number);
+    },
+    placeOf(number) {
+      if (!onStack[number]) return "aside";
+      if (number === head) return "head";
+      return number < head ? "behind" : "ahead";
     },
   };
 }
 
-export function leadsToHead(timeline: Timeline, sha: string): boolean {
-  const place = timeline.placeOf(sha);
+export function isOnTheWay(place: Place): boolean {
   return place === "head" || place === "behind";
+}
+
+export function leadsToHead(timeline: Timeline, sha: string): boolean {
+  const version = timeline.find(sha);
+  return version !== undefined && isOnTheWay(timeline.placeOf(version.number));
 }
 
 /** A turn belongs to the version that it made or, if it made none that counts, to the one it started from. */
 export function isUndone(turn: Turn, timeline: Timeline): boolean {
-  if (!turn.finished_at) return false;
-  const sha = (turn.status === "accepted" && turn.sha) || turn.base;
-  if (leadsToHead(timeline, sha)) return false;
-  // The event that ends a turn arrives a moment before the history that holds its version.
-  const newest = timeline.versions[0];
-  const notFetchedYet = !timeline.find(sha) && newest && Date.parse(turn.finished_at) >= Date.parse(newest.created_at);
-  return !notFetchedYet;
+  // The event that ends a turn arrives a moment before the timeline has its version.
+  const version = timeline.find((turn.status === "accepted" && turn.sha) || turn.base);
+  return Boolean(turn.finished_at && version && !isOnTheWay(timeline.placeOf(version.number)));
 }
 
-export function versionTitle(version: Version): string {
+export function versionTitle(version: Pick<Version, "name" | "message">): string {
   return version.name || version.message;
 }

@@ -8,12 +8,14 @@ interface Props {
   title: string;
   description: string;
   wide?: boolean;
+  /** Fills the screen. Its children share the height, and do their own scrolling. */
+  full?: boolean;
   onClose(): void;
   children: ReactNode;
 }
 
 /** A modal dialog, open for as long as it is rendered. */
-export function Dialog({ title, description, wide, onClose, children }: Props) {
+export function Dialog({ title, description, wide, full, onClose, children }: Props) {
   const [opener] = useState(findOpener);
   return (
     <Radix.Root open onOpenChange={onClose}>
@@ -24,14 +26,18 @@ export function Dialog({ title, description, wide, onClose, children }: Props) {
             onCloseAutoFocus={() => opener?.focus()}
             className={clsx(
               "relative flex max-h-[calc(100dvh-1.5rem)] w-full min-w-0 animate-rise flex-col rounded-2xl border bg-card shadow-float outline-none",
-              wide ? "max-w-4xl" : "max-w-md",
+              full ? "h-dvh" : wide ? "max-w-4xl" : "max-w-md",
             )}
           >
             <div className="space-y-1 p-5 pr-12 pb-3 wrap-anywhere">
               <Radix.Title className="text-lg font-semibold tracking-tight">{title}</Radix.Title>
               <Radix.Description className="line-clamp-4 text-muted">{description}</Radix.Description>
             </div>
-            <div className="space-y-4 overflow-y-auto p-5 pt-1">{children}</div>
+            <div
+              className={full ? "flex min-h-0 flex-1 flex-col gap-2.5 p-3 pt-0" : "space-y-4 overflow-y-auto p-5 pt-1"}
+            >
+              {children}
+            </div>
             <IconButton icon={X} label="Close" onClick={onClose} className="absolute top-4 right-3" />
           </Radix.Content>
         </div>

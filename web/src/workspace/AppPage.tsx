@@ -1,7 +1,7 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 import { hasCode } from "../api/client";
-import { appQuery, historyQuery } from "../api/queries";
+import { appQuery, outlineQuery } from "../api/queries";
 import { buildTimeline } from "../history/timeline";
 import { DeadEnd } from "../shell/PlainPage";
 import { Waiting } from "../ui/Spinner";
@@ -11,8 +11,8 @@ import { Workspace } from "./Workspace";
 
 export function AppPage({ id }: { id: string }) {
   const { data: app, error: appError } = useQuery(appQuery(id));
-  const { data: history, error: historyError } = useInfiniteQuery(historyQuery(id));
-  const timeline = useMemo(() => history && buildTimeline(history.pages), [history]);
+  const { data: outline, error: historyError } = useQuery(outlineQuery(id));
+  const timeline = useMemo(() => outline && buildTimeline(outline), [outline]);
   const workspace = useMemo(() => app && timeline && { app, timeline }, [app, timeline]);
 
   const name = app?.name;

@@ -1,15 +1,16 @@
 import clsx from "clsx";
 import { History, MessageSquare } from "lucide-react";
 import { Tabs } from "radix-ui";
-import { type ReactNode, useReducer } from "react";
+import { lazy, type ReactNode, useReducer } from "react";
 import { ChatPanel } from "../chat/ChatPanel";
-import { HistoryPanel } from "../history/HistoryPanel";
 import { watchMedia } from "../lib/media";
 import { useStore } from "../lib/store";
 import { Lazy } from "../ui/Lazy";
 import { Header } from "./Header";
 import { type PanelName, PanelShownContext, ShowPanelContext } from "./panel";
 import { stageTabs } from "./tabs";
+
+const HistoryPanel = lazy(() => import("../history/HistoryPanel"));
 
 /** Tailwind's `lg`. */
 const wideScreen = watchMedia("(min-width: 64rem)");
@@ -57,7 +58,9 @@ export function Workspace() {
             </Pane>
           ))}
           <Pane name="History" shown={wide || front === "History"} className="lg:col-start-3">
-            <HistoryPanel />
+            <Lazy>
+              <HistoryPanel />
+            </Lazy>
           </Pane>
         </main>
         {!wide && <BottomBar />}

@@ -1,0 +1,58 @@
+import type { Page } from "@playwright/test";
+import type { components } from "../../web/src/api/schema.gen";
+import { APP, appTitled } from "../support/apps";
+import { expectAccessible } from "../support/axe";
+import { expect, test } from "../support/test";
+
+type Runs = components["schemas"]["Runs"];
+
+function running(page: Page, version: number) {
+  const pane = page.getByRole("region", { name: `Version ${version}` });
+  const frame = pane.locator("iframe").contentFrame();
+  return { pane, frame, title: frame.getByRole("heading", { level: 1 }) };
+}
+
+test("old versions run beside the app, are compared, and one is kept", async ({ builder, page, server }) => {
+  const app = await server.newApp({ [APP]: appTitled("First") });
+  await server.writeFile(app, APP, appTitled("Second"));
+  await server.writeFile(app, APP, appTitled("Third"));
+  const runs = async () => (await server.api<Runs>("GET", `/apps/${app.id}/runs`)).runs;
+  const [first, second, third] = [running(page, 1), running(page, 2), running(page, 3)];
+  await builder.open(app);
+  await builder.expectApp("Third");
+
+  await builder.button("Run version 1").click();
+  await expect(first.title).toHaveText("First");
+  await first.frame.getByRole("button", { name: "Count 0" }).click();
+  await builder.button("Compare with the current one").click();
+  await expect(third.title).toHaveText("Third");
+  await expect(first.frame.getByRole("button", { name: "Count 1" })).toBeVisible();
+  await builder.button("Show the changes (1 file)").click();
+  await expect(page.getByRole("region", { name: "Changes" })).toContainText(/−.*First.*\+.*Third/);
+  await expectAccessible(page);
+
+  const [oldest] = await runs();
+  await server.api("DELETE", `/apps/${app.id}/runs/${oldest?.id}`);
+  await expect(first.pane.getByRole("button", { name: "Run it again" })).toBeVisible();
+  await page.getByRole("dialog").getByRole("button", { name: "Close" }).click();
+  await expect.poll(runs).toEqual([]);
+  await builder.expectHead(3);
+
+  await page.setViewportSize({ width: 390, height: 844 });
+  await page.getByRole("tab", { name: "History" }).click();
+  await builder.choose("Actions for version 1", "Compare with another");
+  await builder.button("Compare with version 2").click();
+  await expect(first.title).toHaveText("First");
+  await expect(second.pane).toBeHidden();
+  await page.getByRole("button", { name: "Version 2", exact: true }).click();
+  await expect(second.title).toHaveText("Second");
+  await builder.button("Keep this one").click();
+  await builder.expectHead(2);
+  await builder.expectApp("Second");
+  await expect.poll(runs).toEqual([]);
+
+  await builder.button("Run version 0").click();
+  await expect.poll(runs).toHaveLength(1);
+  await page.goto("about:blank");
+  await expect.poll(runs).toEqual([]);
+});

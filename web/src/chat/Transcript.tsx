@@ -1,0 +1,74 @@
+import { useLayoutEffect, useState } from "react";
+import { isUndone } from "../history/timeline";
+import { Button } from "../ui/Button";
+import { Callout } from "../ui/Callout";
+import { Waiting } from "../ui/Spinner";
+import { useWorkspace } from "../workspace/context";
+import { ExchangeView } from "./ExchangeView";
+import type { useChat } from "./useChat";
+import type { useStickToBottom } from "./useStickToBottom";
+
+const PAGE = 40;
+
+interface Props extends Pick<ReturnType<typeof useChat>, "chat" | "loaded" | "earlier"> {
+  scroll: ReturnType<typeof useStickToBottom>;
+}
+
+/** The end of the chat. However long that is, earlier turns are read and rendered only when they are asked for. */
+export function Transcript({ chat, loaded, earlier, scroll }: Props) {
+  const { app, timeline } = useWorkspace();
+  const [shown, setShown] = useState(PAGE);
+  const items = chat.items.slice(-shown);
+  const latest = items.findLast(({ type }) => type === "exchange");
+  const someAreHidden = items.length < chat.items.length;
+
+  const firstKey = items[0]?.key;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it is due when something has been added at the top
+  useLayoutEffect(scroll.returnToPlace, [firstKey]);
+
+  function showEarlier() {
+    scroll.markPlace();
+    setShown(items.length + PAGE);
+    if (!someAreHidden) earlier?.load();
+  }
+
+  if (items.length === 0) {
+    if (!loaded || app.running_turn) return <Waiting>Loading the chat…</Waiting>;
+    return (
+      <div className="animate-late space-y-1 px-4 pt-16 text-center">
+        <h2 className="text-base font-semibold">What should this app do?</h2>
+        <p className="text-muted">Say it in your own words. If you don't like the result, undo it.</p>
+      </div>
+    );
+  }
+  return (
+    <>
+      {(someAreHidden || earlier) && (
+        <Button small className="w-full" busy={earlier?.loading} onClick={showEarlier}>
+          Show earlier messages
+        </Button>
+      )}
+      {items.map((item) =>
+        item.type === "notice" ? (
+          <Callout key={item.key} tone="info">
+            {item.message}
+          </Callout>
+        ) : item.type === "new_conversation" ? (
+          <p
+            key={item.key}
+            className="flex items-center gap-3 text-center text-xs text-muted before:min-w-4 before:flex-1 before:border-t before:border-line after:min-w-4 after:flex-1 after:border-t after:border-line"
+          >
+            The agent starts afresh from here
+          </p>
+        ) : (
+          <ExchangeView
+            key={item.key}
+            exchange={item}
+            undone={isUndone(item.turn, timeline)}
+            latest={item === latest}
+          />
+        ),
+      )}
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import type { AppEvent, ChatPage } from "../api/types";
+import { type Chat, emptyChat, foldEvents } from "./fold";
+
+/** As much of the end of an app's event log as the page has read. */
+export interface Log {
+  batches: AppEvent[][];
+  chat: Chat;
+  /** Where the page of earlier turns ends, if there is one. */
+  next?: number | null;
+}
+
+type News = { type: "latest" | "earlier"; page: ChatPage } | { type: "new"; events: AppEvent[] };
+
+export const emptyLog: Log = { batches: [], chat: emptyChat };
+
+export function nextLog(log: Log, news: News): Log {
+  if (news.type === "new") {
+    return { ...log, batches: [...log.batches, news.events], chat: foldEvents(log.chat, news.events) };
+  }
+  // Folded afresh, because a later event may be about a turn that has only now been read.
+  const events = [news.page.events, ...(news.type === "earlier" ? log.batches : [])].flat();
+  return { batches: [events], chat: foldEvents(emptyChat, events), next: news.page.next };
+}

@@ -1,0 +1,52 @@
+import type { GraphRow } from "./graph";
+import { isOnTheWay, type Place } from "./timeline";
+
+const MARGIN = 16;
+const STEP = 11;
+/** From the top of a row to its dot, and from there to where a line has left for its column. */
+const BEND = 20;
+
+const x = (column: number) => MARGIN + column * STEP;
+
+const dots: Record<Place, string> = {
+  head: "fill-accent stroke-accent",
+  behind: "fill-page stroke-accent",
+  ahead: "fill-page stroke-muted",
+  aside: "fill-page stroke-branch",
+};
+
+interface Props {
+  row: GraphRow;
+  place: Place;
+  /** The row is below head's, so the stack that passes it is on the way to head. */
+  older: boolean;
+}
+
+/** One row's part of the graph. It is as tall as the row, whatever that holds. */
+export function Gutter({ row: { column, passing, arriving, leaving }, place, older }: Props) {
+  const stroke = (at: number, onTheWay: boolean) =>
+    at > 0 ? "stroke-branch" : onTheWay ? "stroke-accent" : "stroke-muted [stroke-dasharray:1_5]";
+  const curve = (from: number, to: number, top: number) =>
+    `M${x(from)} ${top}C${x(from)} ${top + BEND * 0.7} ${x(to)} ${top + BEND * 0.3} ${x(to)} ${top + BEND}`;
+  const widest = Math.max(column, ...passing, ...arriving);
+  return (
+    <div className="relative shrink-0" style={{ width: x(widest) + MARGIN - 2 }}>
+      <svg aria-hidden="true" className="absolute size-full fill-none stroke-2" strokeLinecap="round">
+        {passing.map((at) => (
+          <line key={at} x1={x(at)} x2={x(at)} y1={0} y2="100%" className={stroke(at, older)} />
+        ))}
+        {arriving.map((at) => (
+          <path key={at} d={curve(at, column, 0)} className={stroke(at, older)} />
+        ))}
+        {leaving !== undefined && (
+          <g className={stroke(leaving, isOnTheWay(place))}>
+            {leaving !== column && <path d={curve(column, leaving, BEND)} />}
+            <line x1={x(leaving)} x2={x(leaving)} y1={leaving === column ? BEND : 2 * BEND} y2="100%" />
+          </g>
+        )}
+        {place === "head" && <circle cx={x(column)} cy={BEND} r={9} className="fill-accent/20" />}
+        <circle cx={x(column)} cy={BEND} r={4} className={dots[place]} />
+      </svg>
+    </div>
+  );
+}

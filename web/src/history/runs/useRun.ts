@@ -1,0 +1,46 @@
+import { skipToken, useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { api, call, forApp, hasCode } from "../../api/client";
+import type { Run } from "../../api/types";
+
+const WHILE_STARTING_MS = 250;
+/** Asking is also what keeps a run alive, and a hidden tab does not ask. */
+const WHILE_RUNNING_MS = 3_000;
+
+/** Runs a version for as long as the component is mounted and its tab is open. */
+export function useRun(id: string, sha: string): { run?: Run; ended: boolean; error?: Error } {
+  const [started, setStarted] = useState<{ run?: Run; error?: Error }>({});
+
+  useEffect(() => {
+    const starting = call(api.POST("/api/v1/apps/{id}/runs", { ...forApp(id), body: { sha } }));
+    starting.then(
+      (run) => setStarted({ run }),
+      (error) => setStarted({ error }),
+    );
+    // If this is lost, the server ends the run once it is idle.
+    const end = () =>
+      void starting
+        .then(({ id: run }) =>
+          api.DELETE("/api/v1/apps/{id}/runs/{run}", { params: { path: { id, run } }, keepalive: true }),
+        )
+        .catch(() => {});
+    addEventListener("pagehide", end);
+    return () => {
+      removeEventListener("pagehide", end);
+      end();
+    };
+  }, [id, sha]);
+
+  const run = started.run?.id;
+  const { data, error } = useQuery({
+    queryKey: ["run", id, run],
+    queryFn: run ? () => call(api.GET("/api/v1/apps/{id}/runs/{run}", { params: { path: { id, run } } })) : skipToken,
+    refetchInterval({ state }) {
+      if (hasCode(state.error, "not_found")) return false;
+      const status = state.data?.preview.status;
+      return status === "ready" || status === "failed" ? WHILE_RUNNING_MS : WHILE_STARTING_MS;
+    },
+    gcTime: 0,
+  });
+  return { run: data ?? started.run, ended: hasCode(error, "not_found"), error: started.error };
+}
