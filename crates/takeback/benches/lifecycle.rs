@@ -2,13 +2,9 @@
 //!
 //! `STOPPED_APPS` and `LIVE_APPS` change the counts, for a quick trial.
 
-use std::{
-    env, fs,
-    net::TcpListener,
-    path::Path,
-    process::{Command, Stdio},
-    time::Duration,
-};
+mod bare_vite;
+
+use std::{env, fs, path::Path, process::Command, time::Duration};
 
 use futures::future::join_all;
 use serde_json::json;
@@ -76,13 +72,13 @@ async fn start_and_wake() {
         app.act("/stop").await;
         if sample == 0 {
             disk_kb = disk_of(&server, &app);
-            lay_out_bare(&server);
+            bare_vite::lay_out(&server);
             // The first start bundles the packages, which a sandbox finds done.
-            let _vite = start_bare(&server).await;
+            let _vite = bare_vite::start(&server).await;
             let bundle = server.dir().join("bare/node_modules/.vite/deps/_metadata.json");
             eventually("the packages are bundled", async || bundle.exists().then_some(())).await;
         }
-        let mut vite = bare.time(start_bare(&server)).await;
+        let (mut vite, _) = bare.time(bare_vite::start(&server)).await;
         vite.kill().await.unwrap();
     }
 
@@ -110,42 +106,6 @@ fn disk_of(server: &Server, app: &App) -> u64 {
 
 fn database(server: &Server) -> rusqlite::Connection {
     rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap()
-}
-
-/// The template with its packages, outside any sandbox.
-fn lay_out_bare(server: &Server) {
-    let template = concat!(env!("CARGO_MANIFEST_DIR"), "/../../templates/react");
-    let (_, cache) = server.env.iter().find(|(name, _)| name == "TAKEBACK_CACHE_DIR").unwrap();
-    let script = format!(
-        "cp -r '{template}' bare; rm -rf bare/node_modules
-         cp -a \"$(ls -dt '{cache}'/bases/*/app/node_modules | head -1)\" bare; rm -r bare/node_modules/.vite"
-    );
-    shell(server.dir(), &script);
-}
-
-/// Returns once it has served the page.
-async fn start_bare(server: &Server) -> tokio::process::Child {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let folder = server.dir().join("bare");
-    let vite = tokio::process::Command::new(folder.join("node_modules/.bin/vite"))
-        .args(["--host", "127.0.0.1", "--port", &address.port().to_string(), "--strictPort"])
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap();
-    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-    let answers = async {
-        loop {
-            match http.get(format!("http://{address}/")).send().await {
-                Ok(page) => break page.error_for_status().unwrap().text().await.unwrap(),
-                Err(_) => sleep(Duration::from_millis(3)).await,
-            }
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), answers).await.expect("Vite starts");
-    vite
 }
 
 async fn many_stopped(apps: usize) {
