@@ -1,9 +1,9 @@
 //! Keeping an app's packages in step with its lockfile and its dev server up, and saying how that goes.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use takeback_proto::{EventKind, api::PreviewStatus, guest::layout::NPM_CACHE};
-use takeback_sandbox::{Closed, Command, ServiceState};
+use takeback_proto::{EventKind, api::PreviewStatus};
+use takeback_sandbox::{Closed, ServiceState};
 
 use super::{App, Awake, lifecycle::Life};
 use crate::{
@@ -11,8 +11,6 @@ use crate::{
     sandboxes::{DEV_SERVER, Sandbox},
     store::Survives,
 };
-
-const INSTALL_TIMEOUT: Duration = Duration::from_secs(600);
 
 impl App {
     /// Wakes the app and waits for its dev server. The inner error is why that will not start.
@@ -164,18 +162,7 @@ impl Supervisor {
     async fn install(&self, wanted: (u64, u64)) -> Result<()> {
         self.app.tell_async(EventKind::Changed).await;
         self.sandbox.guest.stop_service(DEV_SERVER).await?;
-        // The template's tarballs join the app's own, so that nothing installed before needs the network.
-        let script = format!(
-            "[ -f package.json ] || exit 0
-             if [ -d {NPM_CACHE} ] && [ ! -e ~/.npm/seeded ]; then
-               mkdir -p ~/.npm && cp -rn --no-preserve=mode {NPM_CACHE}/. ~/.npm; touch ~/.npm/seeded
-             fi
-             npm install --no-save --prefer-offline"
-        );
-        let output = self.sandbox.guest.exec(Command::shell(script), INSTALL_TIMEOUT, 1_500).await?;
-        if output.exit_code != 0 {
-            let message =
-                format!("The app's packages could not be installed. npm said: {}", output.stderr.trim());
+        if let Err(message) = self.sandbox.install_packages().await? {
             self.app.tell_async(EventKind::Notice { message }).await;
             return Ok(());
         }

@@ -14,12 +14,12 @@ impl App {
     pub(crate) fn files_of(
         &self,
         tree: Sha,
-        layers: impl IntoIterator<Item = Option<Sha>>,
+        layers: &[Option<Sha>],
         extras: Option<Sha>,
     ) -> Result<BTreeMap<RelPath, Entry>> {
         let load = |snapshot| Snapshot::load(self.private.objects(), snapshot);
         let mut files = self.history.trees().list(tree)?;
-        for layer in layers {
+        for &layer in layers {
             load(layer)?.lay_over(&mut files);
         }
         // They are of another time than the tree, which may have taken their places.

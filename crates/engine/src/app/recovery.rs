@@ -1,8 +1,8 @@
 //! Starting an app's sandbox, whatever became of the last one.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use takeback_history::{Change, Entry, Overflow, Snapshot};
+use takeback_history::{Change, Overflow, Snapshot};
 use takeback_proto::{
     ErrorCode, EventKind, RelPath, SandboxId,
     api::{DataChoice, OperationKind, TurnStatus},
@@ -11,7 +11,7 @@ use takeback_proto::{
 
 use super::{
     App, Rescue, Route, Workspace, Writer,
-    moves::{changes_packages, fulfil, travel},
+    moves::{fulfil, travel},
     now, stage,
 };
 use crate::{
@@ -155,10 +155,7 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
 /// Lays head and the working snapshot over a sandbox that holds the template.
 fn rebuild(app: &Arc<App>) -> Result<Workspace> {
     let sandboxes = &app.shared.sandboxes;
-    let sandbox = match wait(app.shared.pool.claim(sandboxes)) {
-        Some(sandbox) => sandbox,
-        None => wait(sandboxes.create())?,
-    };
+    let sandbox = wait(app.shared.pool.claim_or_create(sandboxes))?;
     sandbox.app.set(app);
     let id = sandbox.id.clone();
     move_in(app, sandbox).inspect_err(|_| wait(sandboxes.destroy(&id)))
@@ -166,34 +163,17 @@ fn rebuild(app: &Arc<App>) -> Result<Workspace> {
 
 fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
     let workspace = Workspace::new(app, Arc::new(sandbox))?;
-    // The pack is dropped unfinished: only the names of the template's blobs are wanted.
-    let template =
-        Snapshot::of_changes(&app.shared.sandboxes.template.store(&mut app.history.objects().writer())?);
-    let files = saved_files(app, &workspace)?.into_iter().map(|(path, entry)| (path, Some(entry)));
-    let steps = template.changes_to(&Snapshot { paths: files.collect() });
-    if !steps.is_empty() {
-        stage(app, &workspace.disk.0, &steps)?.swap().map_err(Error::Files)?;
-    }
+    let record = app.record().clone();
+    let files =
+        app.files_of(workspace.tree.head_tree(), &[record.unsaved, record.data.stored.env], record.extras)?;
+    let packages_stale = app.replace_template(&workspace.disk.0, files)?;
     // Until this is stored the sandbox is nobody's, so a crash cannot leave the app half built.
     app.transact(Survives::PowerCut, |record, _| {
         record.sandbox = Some(workspace.sandbox.id.clone());
-        (record.intent, record.disk_suspect, record.packages_stale) = (None, false, changes_packages(&steps));
+        (record.intent, record.disk_suspect, record.packages_stale) = (None, false, packages_stale);
         let data = &mut record.data;
         (data.database_is_behind, data.files_are_behind) = (data.has_database, data.stored.files.is_some());
         Ok(())
     })?;
     Ok(workspace)
-}
-
-fn saved_files(app: &App, workspace: &Workspace) -> Result<BTreeMap<RelPath, Entry>> {
-    let record = app.record().clone();
-    let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
-    let mut files = app.history.trees().list(workspace.tree.head_tree())?;
-    load(record.unsaved)?.lay_over(&mut files);
-    load(record.data.stored.env)?.lay_over(&mut files);
-    // They may be older than head, which may since have taken their places.
-    let mut extras = load(record.extras)?;
-    extras.paths.retain(|path, _| !files.contains_key(path));
-    extras.lay_over(&mut files);
-    Ok(files)
 }

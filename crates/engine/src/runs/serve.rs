@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use takeback_proto::{ApiError, api::DataStore, guest::files::Root};
+use takeback_proto::{ApiError, guest::files::Root};
 use takeback_sandbox::ServiceState;
 
 use super::{Run, Stage};
 use crate::{
-    Error, Result, blocking,
+    Error, Result, blocking, data,
     sandboxes::{DEV_SERVER, Sandbox},
 };
 
@@ -44,16 +44,12 @@ impl Run {
     }
 
     /// Makes the template's sandbox the version's, and follows its dev server until that fails for good.
-    async fn serve(&self, sandbox: &Arc<Sandbox>) -> Result<Stage> {
+    async fn serve(self: &Arc<Self>, sandbox: &Arc<Sandbox>) -> Result<Stage> {
         // Left running, the pool's dev server might answer from its cache of the template.
         sandbox.guest.stop_service(DEV_SERVER).await?;
-        let (app, sha, files) = (self.app.clone(), self.sha, sandbox.guest.files(Root::App));
-        let packages_differ = blocking(move || {
-            let env = app.shared.store.read(|tables| tables.last_seen(&app.id, sha, DataStore::Env))?;
-            let (tree, extras) = (app.history.tree_of(sha)?, app.record().extras);
-            app.replace_template(&files, app.files_of(tree, [env], extras)?)
-        });
-        if packages_differ.await? {
+        self.refresh_heads_data().await?;
+        let (run, its_sandbox) = (self.clone(), sandbox.clone());
+        if blocking(move || run.move_in(&its_sandbox)).await? {
             self.enter(Stage::Installing);
             if let Err(message) = sandbox.install_packages().await? {
                 return Ok(failure(message));
@@ -62,7 +58,7 @@ impl Run {
         }
 
         let mut service = sandbox.guest.watch_service(DEV_SERVER);
-        sandbox.start_dev_server().await?;
+        sandbox.start_dev_server(self.app.environment()).await?;
         loop {
             let state = service.borrow_and_update().clone();
             match state {
@@ -75,6 +71,24 @@ impl Run {
             }
             service.changed().await.expect("the guest's client holds the sender");
         }
+    }
+
+    /// Head's data is the working snapshot's, which may lack what was typed a moment ago. A busy app is not
+    /// waited for.
+    async fn refresh_heads_data(&self) -> Result<()> {
+        let is_head = self.sha == self.app.record().position.head;
+        let Some(lock) = self.app.try_lock().filter(|_| is_head) else { return Ok(()) };
+        lock.run(|writer| if writer.is_running() { writer.save_work() } else { Ok(()) }).await
+    }
+
+    /// Returns whether the version asks for other packages than the template's.
+    fn move_in(&self, sandbox: &Sandbox) -> Result<bool> {
+        let (app, extras) = (&self.app, self.app.record().extras);
+        // Ignored files, such as uploads, come along as they would in a move.
+        let files = app.files_of(app.history.tree_of(self.sha)?, &[], extras)?;
+        let packages_differ = app.replace_template(&sandbox.guest.files(Root::App), files)?;
+        data::lay_down(app, sandbox, &app.data_of(self.sha)?)?;
+        Ok(packages_differ)
     }
 }
 

@@ -42,7 +42,7 @@ impl Pool {
     }
 
     /// A claimed sandbox never comes back.
-    pub async fn claim(&self, sandboxes: &Sandboxes) -> Option<Sandbox> {
+    async fn claim(&self, sandboxes: &Sandboxes) -> Option<Sandbox> {
         let (sandbox, _) = {
             let mut ready = self.ready.lock();
             let usable = ready.iter().position(|(sandbox, _)| is_usable(sandbox))?;

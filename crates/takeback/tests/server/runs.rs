@@ -17,6 +17,19 @@ const shell = (request, response, next) => {
 export default { plugins: [{ name: "shell", configureServer: (vite) => void vite.middlewares.use(shell) }] };
 END"#;
 
+/// Prints what the source, `.env`, `/data` and the database hold.
+const READ: &str = r#"cat note .env /data/note; psql "$DATABASE_URL" -Atc 'SELECT word FROM notes'"#;
+
+fn write(word: &str) -> String {
+    let sql = format!("DROP TABLE IF EXISTS notes; CREATE TABLE notes AS SELECT '{word}' AS word");
+    format!(r#"echo {word} | tee note .env > /data/note; psql "$DATABASE_URL" -qc "{sql}""#)
+}
+
+/// What [`READ`] prints after [`write`].
+fn everywhere(word: &str) -> String {
+    format!("{word}\n").repeat(4)
+}
+
 /// A handle whose `id` and `preview_host` are the run's.
 async fn start(server: &Server, app: &App, sha: &str) -> App {
     server.app(&app.post("/runs", json!({ "sha": sha })).await)
@@ -44,25 +57,33 @@ async fn a_version_runs_on_a_copy_of_its_own_data_even_during_a_turn() {
     let app = server.new_app().await;
     let add_package = r#"mkdir -p vendor/old; echo '{"name":"old","version":"1.0.0"}' > vendor/old/package.json
         npm install --offline ./vendor/old"#;
-    let script = format!("set -e; {SHELL}\necho old | tee note .env\n{add_package}");
-    let old = app.turn(&server.model, "old", &script).await;
-    app.turn(&server.model, "new", "echo new | tee note .env; npm uninstall --offline old; rm -r vendor")
-        .await;
+    app.act("/database").await;
+    let old = app.turn(&server.model, "old", &format!("{SHELL}\n{add_package}; {}", write("old"))).await;
+    let remove_package = "npm uninstall --offline old; rm -r vendor";
+    app.turn(&server.model, "new", &format!("{remove_package}; {}", write("new"))).await;
+
+    app.sh("echo typed > /data/note").await;
+    let head = start(&server, &app, &app.head().await).await;
+    assert_eq!(inside(&head, READ).await, "new\nnew\ntyped\nnew\n");
+    app.sh("echo new > /data/note").await;
+    close(&app, &head).await;
 
     let look = async {
         app.sh("until [ -e began ]; do sleep 0.05; done").await;
-        let records = async || tokio::join!(app.get("/history"), app.get("/operations"));
+        let records =
+            async || tokio::join!(app.get("/history"), app.get("/operations"), app.get("/data/snapshots"));
         let before = records().await;
         let run = start(&server, &app, old["sha"].as_str().unwrap()).await;
-        assert_eq!(inside(&run, "cat note .env; ls node_modules/old/").await, "old\nold\npackage.json\n");
-        assert_eq!(inside(&run, "echo changed | tee note .env").await, "changed\n");
+        assert_eq!(inside(&run, READ).await, everywhere("old"));
+        assert_eq!(inside(&run, "ls node_modules/old/").await, "package.json\n");
+        assert_eq!(inside(&run, &format!("{}; {READ}", write("changed"))).await, everywhere("changed"));
         assert_eq!(app.get(&format!("/runs/{}", run.id)).await["preview"]["status"], "ready");
 
         let again = start(&server, &app, old["sha"].as_str().unwrap()).await;
         assert_ne!(again.preview_host, run.preview_host);
-        assert_eq!(inside(&again, "cat note .env").await, "old\nold\n");
+        assert_eq!(inside(&again, READ).await, everywhere("old"));
         assert_eq!(records().await, before);
-        assert_eq!(app.sh("cat note .env; rm began").await, "new\nnew\n");
+        assert_eq!(app.sh(&format!("{READ}; rm began")).await, everywhere("new"));
         [run, again]
     };
     let wait = "touch began; while [ -e began ]; do sleep 0.05; done";
