@@ -92,6 +92,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/chat": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the chat from its end, some turns at a time */
+        get: operations["chat_page"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/data/restore": {
         parameters: {
             query?: never;
@@ -452,6 +469,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's runs */
+        get: operations["list_runs"];
+        put?: never;
+        /** Run a version in a throwaway sandbox, on a copy of its own data. Head stays, and nothing is recorded */
+        post: operations["start_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/runs/{run}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a run, which counts as using it */
+        get: operations["get_run"];
+        put?: never;
+        post?: never;
+        /** End a run, and throw away all that was done in it */
+        delete: operations["end_run"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/secrets": {
         parameters: {
             query?: never;
@@ -532,6 +585,57 @@ export interface paths {
         put?: never;
         /** Take back one version's changes and keep the later ones. A conflict changes nothing, and names the files */
         post: operations["take_back"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the shape of the tree of versions, or what has been added to it */
+        get: operations["outline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/timeline/cards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the checks, cost and changed files of some versions */
+        get: operations["version_cards"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/timeline/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search every version */
+        get: operations["search_versions"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -885,6 +989,30 @@ export interface components {
             /** Format: int64 */
             turn_tokens?: number | null;
         };
+        ChangedFile: {
+            path: string;
+            status: components["schemas"]["FileStatus"];
+        };
+        ChangedFiles: {
+            count: number;
+            /** @description The first few, by path. */
+            first: components["schemas"]["ChangedFile"][];
+        };
+        /** @description The events of some turns in a row, and what the maker was told between them. */
+        ChatPage: {
+            /** @description Oldest first. */
+            events: components["schemas"]["Event"][];
+            /**
+             * Format: int64
+             * @description The app's newest event when the page was read. After the first page, follow `/events` from it.
+             */
+            last_event: number;
+            /**
+             * Format: int64
+             * @description Pass this as `before` for the page of earlier turns.
+             */
+            next?: number | null;
+        };
         Check: {
             /** @description What it found, or why it was skipped, for the maker. Empty for a pass. */
             detail: string;
@@ -1085,6 +1213,10 @@ export interface components {
             name?: string | null;
             sha?: components["schemas"]["Sha"] | null;
         };
+        FoundVersions: {
+            /** @description Newest first. */
+            numbers: number[];
+        };
         History: {
             /** @description Where head is on the stack. */
             active_index: number;
@@ -1158,6 +1290,9 @@ export interface components {
             /** @description Plays the first step of the recorded tour, which needs no model. Not with `prompt`. */
             tour?: boolean;
         };
+        NewRun: {
+            sha: components["schemas"]["Sha"];
+        };
         NewTurn: {
             /** @description For this turn only. The app's agent by default. */
             agent?: string | null;
@@ -1190,6 +1325,18 @@ export interface components {
             next?: number | null;
             /** @description The newest operations, oldest first. */
             operations: components["schemas"]["Operation"][];
+        };
+        /** @description The shape of the tree of versions. It only grows, so a client need never read a version twice. */
+        Outline: {
+            /** @description The number of the first version in `shas` and `parents`. */
+            from: number;
+            /** @description The number of head. */
+            head: number;
+            /** @description The number of each one's parent. */
+            parents: (number | null)[];
+            shas: components["schemas"]["Sha"][];
+            /** @description The stack is the line from the first version to the one with this number. */
+            tip: number;
         };
         Permission: {
             /** @description The id of the option that the agent was given. */
@@ -1278,6 +1425,20 @@ export interface components {
             rows: unknown[][];
             /** @description There were more rows than are sent. */
             truncated: boolean;
+        };
+        /** @description A version that runs beside its app, in a throwaway sandbox, on a copy of its own data. */
+        Run: {
+            id: components["schemas"]["RunId"];
+            /** @description Never `asleep`: a run that is not used ends. */
+            preview: components["schemas"]["PreviewStatus"];
+            /** @description Whoever knows this address can use the run. It holds a request until the run has started. */
+            preview_url: string;
+            sha: components["schemas"]["Sha"];
+        };
+        RunId: string;
+        Runs: {
+            /** @description Oldest first. */
+            runs: components["schemas"]["Run"][];
         };
         SavedVersion: {
             created: boolean;
@@ -1405,6 +1566,11 @@ export interface components {
         TurnMode: "build" | "ask";
         /** @enum {string} */
         TurnStatus: "queued" | "held" | "running" | "accepted" | "unchanged" | "rejected" | "cancelled" | "interrupted" | "failed";
+        TurnSummary: {
+            checks: components["schemas"]["Check"][];
+            status: components["schemas"]["TurnStatus"];
+            usage: components["schemas"]["Usage"];
+        };
         Turns: {
             next?: components["schemas"]["TurnId"] | null;
             /** @description Oldest first. */
@@ -1446,6 +1612,15 @@ export interface components {
             parent?: components["schemas"]["Sha"] | null;
             sha: components["schemas"]["Sha"];
             turn_id?: components["schemas"]["TurnId"] | null;
+        };
+        /** @description What a version is recognised by. */
+        VersionCard: components["schemas"]["Version"] & {
+            changes?: components["schemas"]["ChangedFiles"] | null;
+            has_thumbnail: boolean;
+            turn?: components["schemas"]["TurnSummary"] | null;
+        };
+        VersionCards: {
+            cards: components["schemas"]["VersionCard"][];
         };
         /** @enum {string} */
         VersionKind: "template" | "turn" | "edit" | "take_back";
@@ -1697,6 +1872,41 @@ export interface operations {
                 };
                 content: {
                     "multipart/x-mixed-replace": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    chat_page: {
+        parameters: {
+            query?: {
+                before?: number;
+                /** @description 20 by default, and at most 100. */
+                turns?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatPage"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -2507,6 +2717,134 @@ export interface operations {
             };
         };
     };
+    list_runs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Runs"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    start_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRun"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    get_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    end_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                run: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     list_secrets: {
         parameters: {
             query?: never;
@@ -2691,6 +3029,110 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    outline: {
+        parameters: {
+            query?: {
+                /** @description The newest version that the client has. Only later ones come back. */
+                after?: components["schemas"]["Sha"];
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outline"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    version_cards: {
+        parameters: {
+            query: {
+                /** @description Up to 100 version numbers, with commas between them. */
+                numbers: string;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VersionCards"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    search_versions: {
+        parameters: {
+            query?: {
+                /** @description Words that must all be in a version's name or prompt, in any case. Its number and sha count too. */
+                text?: string;
+                /** @description With `true`, only versions that have a name or a bookmark. */
+                labelled?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundVersions"];
                 };
             };
             /** @description An error, with its cause and the next step */
