@@ -34,6 +34,10 @@ impl App {
         })
     }
 
+    pub async fn last_event_id(self: &Arc<Self>) -> Result<u64> {
+        self.read(|tables, app| tables.last_event(app)).await
+    }
+
     pub(crate) fn log(&self, tables: Tables, event: EventKind) -> Result<()> {
         tables.add_event(&self.id, now(), self.scrubber().all(event))
     }

@@ -58,6 +58,8 @@ struct Page {
 struct Resume {
     /// The last event already seen. The `Last-Event-ID` header wins over it.
     after: Option<u64>,
+    /// With `true` and no event to resume from, only what happens from now on.
+    from_now: Option<bool>,
 }
 
 type Started = Result<(StatusCode, Json<Turn>), Problem>;
@@ -166,7 +168,11 @@ async fn events(
     let after = last_seen
         .map_err(|_| Problem::bad_request("Last-Event-ID must be the id of an event."))?
         .or(resume.after);
-    let events = app.follow(after.unwrap_or(0)).flat_map(stream::iter);
+    let after = match after {
+        None if resume.from_now == Some(true) => app.last_event_id().await?,
+        after => after.unwrap_or(0),
+    };
+    let events = app.follow(after).flat_map(stream::iter);
     let events = events.map(|event| sse::Event::default().id(event.id.to_string()).data(event.json));
     // Something at once, so that the client knows that it is connected.
     let greeting = stream::iter([sse::Event::default().comment("connected")]);

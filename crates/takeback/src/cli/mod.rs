@@ -1,13 +1,19 @@
 //! The `takeback` command.
 
+mod client;
 mod config_file;
 mod doctor;
 mod options;
+mod running;
 mod serve;
 mod setup;
 mod turn_options;
 
-use std::{env, io::IsTerminal, process::ExitCode};
+use std::{
+    env,
+    io::{IsTerminal, Write},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -30,6 +36,8 @@ struct Cli {
 enum Command {
     /// Run the server, and print the sign-in link
     Serve(Box<ServeOptions>),
+    #[command(flatten)]
+    Client(client::Command),
     /// Check this machine, and name what is missing and its fix
     Doctor {
         #[command(flatten)]
@@ -52,6 +60,8 @@ enum Command {
     Fsck(DataDir),
     /// Print the OpenAPI description of the HTTP API
     Openapi,
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
@@ -79,6 +89,15 @@ fn run() -> Result<ExitCode> {
         Command::Serve(options) => in_runtime(serve::serve(*options, agents)),
         Command::Doctor { data, cache, sandbox } => doctor::doctor(&data, &cache, &sandbox),
         Command::Prepare { cache, sandbox, egress } => in_runtime(setup::prepare(cache, sandbox, egress)),
+        Command::Client(command) => {
+            Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command.run()))
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "takeback", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
         Command::Fsck(data) => doctor::fsck(&data),
         Command::Openapi => {
             println!("{}", crate::api::openapi().to_pretty_json()?);

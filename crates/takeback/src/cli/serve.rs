@@ -1,6 +1,6 @@
 use std::{env, io, net::SocketAddr, sync::Arc};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use takeback_engine::{Agents, Config, DataDir, Engine, Tour};
 use takeback_proto::{model::Secret, random_name};
@@ -9,7 +9,7 @@ use tokio::{
     signal::unix::{SignalKind, signal},
 };
 
-use super::{options::ServeOptions, setup};
+use super::{options::ServeOptions, running::Running, setup};
 use crate::{
     gateway::{model_from_config, tour},
     server::{Access, Hosts, Server},
@@ -49,6 +49,11 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         None => engine.setting_or_init("owner_token", || random_name(32))?,
     };
 
+    let running = Running { address: listener.local_addr()?, token: token.clone() };
+    let announced = running.announce(&options.data.path()?).context("writing server.json in the data folder");
+    // A full disk must not keep the server from starting.
+    let announced = announced.inspect_err(|error| tracing::warn!("commands will need --server: {error:#}"));
+
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let mut asked_to_stop =
         async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
@@ -64,6 +69,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         () = Arc::new(server).accept(listener) => {}
         () = asked_to_stop() => {}
     }
+    drop(announced);
     eprintln!("Saving and stopping. Ask again to stop at once; no version is lost either way.");
     tokio::select! {
         () = engine.shut_down() => {}

@@ -6,7 +6,7 @@ use http::{HeaderMap, header::HOST, uri::Authority};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// Previews are below it, so that their frames are same-site and keep their storage.
-const DOMAIN: &str = "takeback.localhost";
+pub const DOMAIN: &str = "takeback.localhost";
 
 #[derive(Clone)]
 pub struct Hosts {

@@ -18,7 +18,7 @@ use url::Url;
 use self::hosts::Site;
 pub use self::{
     access::{Access, require_sign_in},
-    hosts::Hosts,
+    hosts::{DOMAIN, Hosts},
 };
 use crate::{
     api::{self, Problem},

@@ -180,7 +180,7 @@ impl Server {
         state.strip_prefix("fired ").map(str::to_owned)
     }
 
-    fn command(&self, args: &[&str]) -> Command {
+    pub fn command(&self, args: &[&str]) -> Command {
         let mut words = self.wrapper.iter().map(AsRef::as_ref).chain([self.binary.as_path()]);
         let mut command = Command::new(words.next().unwrap());
         command
