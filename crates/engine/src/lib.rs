@@ -23,7 +23,10 @@ mod tools;
 mod turn;
 
 pub use agents::{Agent, Agents, BadAgent};
-pub use app::{App, Awake, FileContent, HistoryPage, Move, StoredEvent};
+pub use app::{
+    App, Awake, Expected, FileContent, HistoryPage, Move, StoredEvent, Terminal, WriteOptions,
+    check_file_size, file_tag,
+};
 pub use config::{Config, Outbound, Tour, TurnConfig};
 pub use data::MakerAtWork;
 pub use data_dir::DataDir;

@@ -7,7 +7,7 @@ use takeback_proto::guest::{Reply, Request};
 
 use crate::files::Files;
 use crate::freezer::Freezer;
-use crate::process::{Attached, Spawner, exec};
+use crate::process::{Attached, Spawner, exec, terminal};
 use crate::relay;
 use crate::service::Services;
 use crate::watchdog::Watchdog;
@@ -46,6 +46,9 @@ impl Guest {
             Request::Exec(request) => exec(&self.spawner, &self.freezer, request, stream).await,
             Request::Spawn(command) => self.attached.spawn(&self.spawner, command, stream).await,
             Request::Attach(job) => self.attached.attach(job, stream).await,
+            Request::Terminal(command, size) => {
+                terminal(&self.spawner, &self.freezer, command, size, stream).await
+            }
             Request::Connect(port) => relay::to_port(port, stream).await,
             Request::StartService(service) => self.services.run(service, stream).await,
             Request::StopService(name) => {

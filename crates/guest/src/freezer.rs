@@ -3,11 +3,16 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
+
+use crate::job_control::{self, Stopped};
 
 /// Only pid 1 can make one, so its signals to "every process" never leave the sandbox.
 pub struct Freezer {
     state: watch::Sender<State>,
+    /// Set while frozen, if a shell might be watching its jobs.
+    in_order: Mutex<Option<Stopped>>,
 }
 
 struct State {
@@ -23,17 +28,23 @@ impl Freezer {
             return Err(io::Error::other("this runs only as the first process of a sandbox"));
         }
         let state = State { holds: 0, changed_at: Instant::now(), ran: Duration::ZERO };
-        Ok(Self { state: watch::Sender::new(state) })
+        Ok(Self { state: watch::Sender::new(state), in_order: Mutex::default() })
     }
 
     pub fn freeze(&self) {
+        if self.state.borrow().holds == 0 {
+            *self.in_order.lock() = job_control::is_possible().then(Stopped::parents_first);
+        }
         self.signal_all(libc::SIGSTOP);
         self.set_holds(|holds| holds + 1);
     }
 
     pub fn thaw(&self) {
         if self.state.borrow().holds == 1 {
-            self.signal_all(libc::SIGCONT);
+            match self.in_order.lock().take() {
+                Some(stopped) => stopped.continue_children_first(),
+                None => self.signal_all(libc::SIGCONT),
+            }
         }
         self.set_holds(|holds| holds.saturating_sub(1));
     }

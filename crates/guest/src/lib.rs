@@ -4,6 +4,7 @@ mod dispatch;
 mod files;
 mod freezer;
 mod init;
+mod job_control;
 mod process;
 mod procfs;
 mod relay;

@@ -5,8 +5,12 @@ use std::fs;
 pub struct Process {
     pub pid: i32,
     pub parent: i32,
+    pub group: i32,
     pub session: i32,
     pub threads: u64,
+    pub stopped: bool,
+    /// It waits for something, such as a disk or its `vfork`, and hears signals only afterwards.
+    pub blocked: bool,
     /// It has exited, and waits only to be reaped.
     pub dead: bool,
 }
@@ -26,8 +30,11 @@ impl Process {
         Some(Self {
             pid,
             parent: fields[1].parse().ok()?,
+            group: fields[2].parse().ok()?,
             session: fields[3].parse().ok()?,
             threads,
+            stopped: fields[0] == "T",
+            blocked: fields[0] == "D",
             dead: matches!(fields[0], "Z" | "X") && threads <= 1,
         })
     }

@@ -13,10 +13,12 @@ pub enum ErrorCode {
     NothingToUndo,
     NothingToRedo,
     TurnUnderWay,
-    /// Later versions changed the same lines; `files` names them.
+    /// Later versions changed the same lines, and `files` names them. Or a path is already taken.
     Conflict,
     /// The data could not go with a move, so nothing changed. The move works with `data: keep`.
     DataNotRestored,
+    /// The file is not as the request's `If-Match` or `If-None-Match` expects.
+    FileChanged,
     TooLarge,
     /// No model is set up yet.
     NoModel,
@@ -50,6 +52,7 @@ impl ErrorCode {
             | Self::Conflict
             | Self::DataNotRestored
             | Self::NoModel => 409,
+            Self::FileChanged => 412,
             Self::TooLarge => 413,
             Self::Damaged | Self::Internal => 500,
             Self::ModelUnavailable | Self::AgentFailed => 502,

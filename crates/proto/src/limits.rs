@@ -31,6 +31,17 @@ pub const MAX_LISTED: usize = 500_000;
 /// Linux's `PATH_MAX`, less room for the folder that a clone is made in.
 pub const MAX_PATH_BYTES: usize = 3_800;
 
+/// A larger file is neither opened in the editor nor searched.
+pub const MAX_EDITED_BYTES: usize = 2 * MIB;
+/// A larger file has no ETag.
+pub const MAX_TAGGED_BYTES: u64 = 16 * MIB as u64;
+pub const MAX_FOLDER_ENTRIES: usize = 2_000;
+pub const MAX_MATCHES: usize = 500;
+/// Open at once, for one app.
+pub const MAX_TERMINALS: usize = 8;
+/// One message to a terminal.
+pub const MAX_PASTE_BYTES: usize = MIB;
+
 /// What is kept of each output stream of a command.
 pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
 pub const MAX_EXEC_SECONDS: u64 = 3_600;

@@ -6,6 +6,7 @@ use takeback_proto::{
     RelPath,
     guest::{
         Request,
+        browse::{Capped, FolderEntries, Found, Search},
         files::{
             ApplyReply, ApplyStep, FileError, FileRequest, Listing, ReadBatch, ReadReply, Root, ScanReply,
             SetAside,
@@ -50,6 +51,15 @@ impl Files {
 
     pub fn reader(&self, paths: Vec<RelPath>) -> io::Result<Reader> {
         Ok(Reader { guest: self.open(FileRequest::Read)?, paths, next: 0, unread: 0 })
+    }
+
+    pub fn list(&self, folder: Option<RelPath>) -> io::Result<FolderEntries> {
+        self.open(FileRequest::List(folder))?.recv::<Result<_, FileError>>()?.map_err(to_io)
+    }
+
+    /// A bad pattern is [`io::ErrorKind::InvalidInput`].
+    pub fn search(&self, search: Search) -> io::Result<Capped<Found>> {
+        self.open(FileRequest::Search(search))?.recv::<Result<_, FileError>>()?.map_err(to_io)
     }
 
     pub fn stage(&self) -> io::Result<Stage> {
@@ -149,6 +159,7 @@ fn to_io(error: FileError) -> io::Error {
     let kind = match error {
         FileError::TooMany { .. } => io::ErrorKind::FileTooLarge,
         FileError::DiskFull => io::ErrorKind::StorageFull,
+        FileError::BadPattern(_) => io::ErrorKind::InvalidInput,
         FileError::Io(_) => io::ErrorKind::Other,
     };
     io::Error::new(kind, error)

@@ -5,3 +5,7 @@ export const MAX_SEARCH_CHARS = 200;
 export const MAX_CARDS = 100;
 export const MAX_IMAGES = 8;
 export const MAX_IMAGE_BYTES = 3.75 * 2 ** 20;
+export const MAX_FILE_BYTES = 100 * 2 ** 20;
+export const MAX_EDITED_BYTES = 2 * 2 ** 20;
+export const MAX_FOLDER_ENTRIES = 2_000;
+export const MAX_PASTE_BYTES = 2 ** 20;

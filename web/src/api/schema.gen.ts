@@ -245,6 +245,43 @@ export interface paths {
         delete: operations["delete_file"];
         options?: never;
         head?: never;
+        /** Rename or move a file or a folder, and save that as a version */
+        patch: operations["rename_file"];
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/folders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's root folder as it is in the sandbox now */
+        get: operations["list_root"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/folders/{path}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a folder as it is in the sandbox now */
+        get: operations["list_folder"];
+        /** Make a folder, and save that as a version */
+        put: operations["make_folder"];
+        post?: never;
+        /** Delete a folder with all that it holds, and save that as a version */
+        delete: operations["delete_folder"];
+        options?: never;
+        head?: never;
         patch?: never;
         trace?: never;
     };
@@ -505,6 +542,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search the paths and the text of the files that are not ignored */
+        get: operations["search_files"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/secrets": {
         parameters: {
             query?: never;
@@ -585,6 +639,23 @@ export interface paths {
         put?: never;
         /** Take back one version's changes and keep the later ones. A conflict changes nothing, and names the files */
         post: operations["take_back"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/terminal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Open bash on a terminal, over a WebSocket. Closing the socket hangs up */
+        get: operations["terminal"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1092,6 +1163,20 @@ export interface components {
         Diff: {
             files: components["schemas"]["FileDiff"][];
         };
+        EntryKind: {
+            executable: boolean;
+            /** @enum {string} */
+            kind: "file";
+            /** Format: int64 */
+            size: number;
+        } | {
+            /** @enum {string} */
+            kind: "link";
+            target: string;
+        } | {
+            /** @enum {string} */
+            kind: "folder";
+        };
         /** @description The body of every reply with an error status. */
         ErrorBody: {
             error: components["schemas"]["ApiError"];
@@ -1100,7 +1185,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -1209,6 +1294,18 @@ export interface components {
         };
         /** @enum {string} */
         FileStatus: "added" | "modified" | "deleted" | "renamed";
+        Folder: {
+            /** @description In the order of their names' bytes. `node_modules` and `.git` are left out. */
+            entries: components["schemas"]["FolderEntry"][];
+            /** @description The folder holds more than is listed. */
+            truncated: boolean;
+        };
+        FolderEntry: components["schemas"]["EntryKind"] & {
+            /** @description From the app's root, for people. A byte that is not UTF-8 shows as a replacement character. */
+            path: string;
+            /** @description The exact path, percent-encoded, as it follows `/files/` or `/folders/`. */
+            url_path: string;
+        };
         Fork: {
             name?: string | null;
             sha?: components["schemas"]["Sha"] | null;
@@ -1406,6 +1503,10 @@ export interface components {
             /** @description The turns that are `queued` or `held`, in the order that they were sent. */
             turns: components["schemas"]["Turn"][];
         };
+        Rename: {
+            /** @description The new path, from the app's root. Nothing may be there yet. */
+            to: string;
+        };
         RestoreData: {
             /** @description At most one for each store. */
             snapshots: number[];
@@ -1445,6 +1546,25 @@ export interface components {
             left_out: components["schemas"]["LeftOut"][];
             /** @description Head: the new version, or the old one if nothing had changed. */
             sha: components["schemas"]["Sha"];
+        };
+        /** @description The first match in one line, or in a file's path. */
+        SearchMatch: {
+            after: string;
+            /** @description The matching text, and a little of what is on each side of it. */
+            before: string;
+            /**
+             * Format: int32
+             * @description Counted from 1. Null if it is the path that matches.
+             */
+            line?: number | null;
+            path: string;
+            text: string;
+            url_path: string;
+        };
+        SearchResults: {
+            matches: components["schemas"]["SearchMatch"][];
+            /** @description The search stopped early, and there may be more. */
+            truncated: boolean;
         };
         /** @description A key or token. It does not print. */
         Secret: string;
@@ -1525,6 +1645,34 @@ export interface components {
             message: string;
             /** @enum {string} */
             status: "failed";
+        };
+        /** @description The one text message from a terminal's WebSocket, and its last. Output comes in binary messages. */
+        TerminalEnd: {
+            /** Format: int32 */
+            code: number;
+            /** @enum {string} */
+            type: "exited";
+        } | {
+            /** @enum {string} */
+            type: "stopped";
+        } | {
+            message: string;
+            /** @enum {string} */
+            type: "failed";
+        };
+        /** @description A text message to a terminal's WebSocket. Keys go in binary messages. */
+        TerminalRequest: {
+            /** Format: int32 */
+            columns: number;
+            /** Format: int32 */
+            rows: number;
+            /** @enum {string} */
+            type: "resize";
+        } | {
+            /** Format: int32 */
+            bytes: number;
+            /** @enum {string} */
+            type: "shown";
         };
         TourProgress: {
             /** @description The prompt that `POST /tour` plays next. Null at the end, or once the app has left the recording. */
@@ -2128,6 +2276,8 @@ export interface operations {
             query?: {
                 /** @description The last event already seen. The `Last-Event-ID` header wins over it. */
                 after?: number;
+                /** @description With `true` and no event to resume from, only what happens from now on. */
+                from_now?: boolean;
             };
             header?: never;
             path: {
@@ -2199,6 +2349,7 @@ export interface operations {
             path: {
                 /** @description The app's id. */
                 id: string;
+                /** @description From the app's root, percent-encoded. */
                 path: string;
             };
             cookie?: never;
@@ -2207,6 +2358,8 @@ export interface operations {
         responses: {
             200: {
                 headers: {
+                    /** @description For files of up to 16 MiB */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2226,11 +2379,20 @@ export interface operations {
     };
     write_file: {
         parameters: {
-            query?: never;
-            header?: never;
+            query?: {
+                /** @description With `false`, no version is made, so that one `POST /versions` can save several files. */
+                save?: boolean;
+            };
+            header?: {
+                /** @description The ETag that the file was read with. If it has changed since, the reply is 412. */
+                "If-Match"?: string | null;
+                /** @description With `*`, the reply is 412 if the file exists. */
+                "If-None-Match"?: string | null;
+            };
             path: {
                 /** @description The app's id. */
                 id: string;
+                /** @description From the app's root, percent-encoded. */
                 path: string;
             };
             cookie?: never;
@@ -2238,6 +2400,83 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/octet-stream": unknown;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    /** @description For files of up to 16 MiB */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedVersion"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    delete_file: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The ETag that the file was read with. If it has changed since, the reply is 412. */
+                "If-Match"?: string | null;
+                /** @description With `*`, the reply is 412 if the file exists. */
+                "If-None-Match"?: string | null;
+            };
+            path: {
+                /** @description The app's id. */
+                id: string;
+                /** @description From the app's root, percent-encoded. */
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedVersion"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    rename_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                /** @description From the app's root, percent-encoded. */
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Rename"];
             };
         };
         responses: {
@@ -2260,13 +2499,111 @@ export interface operations {
             };
         };
     };
-    delete_file: {
+    list_root: {
         parameters: {
             query?: never;
             header?: never;
             path: {
                 /** @description The app's id. */
                 id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Folder"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_folder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                /** @description From the app's root, percent-encoded. */
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Folder"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    make_folder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                /** @description From the app's root, percent-encoded. */
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedVersion"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    delete_folder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                /** @description From the app's root, percent-encoded. */
                 path: string;
             };
             cookie?: never;
@@ -2845,6 +3182,43 @@ export interface operations {
             };
         };
     };
+    search_files: {
+        parameters: {
+            query: {
+                /** @description The text to find. */
+                q: string;
+                /** @description Read it as a regular expression, in the syntax of Rust's `regex`. */
+                regex?: boolean;
+                match_case?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchResults"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     list_secrets: {
         parameters: {
             query?: never;
@@ -3029,6 +3403,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    terminal: {
+        parameters: {
+            query?: {
+                /** @description 80 by default. */
+                columns?: number;
+                /** @description 24 by default. */
+                rows?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Binary messages carry keys and output. Text messages are a TerminalRequest, or the TerminalEnd */
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TerminalEnd"];
                 };
             };
             /** @description An error, with its cause and the next step */

@@ -1,5 +1,5 @@
-import { AppWindow, type LucideIcon } from "lucide-react";
-import type { ComponentType } from "react";
+import { AppWindow, Code, type LucideIcon } from "lucide-react";
+import { type ComponentType, lazy } from "react";
 import { PreviewPanel } from "../preview/PreviewPanel";
 
 export interface StageTab {
@@ -10,4 +10,7 @@ export interface StageTab {
 }
 
 /** What the middle of the workspace can show. The first is there from the start. */
-export const stageTabs = [{ name: "Preview", icon: AppWindow, Panel: PreviewPanel }] as const satisfies StageTab[];
+export const stageTabs = [
+  { name: "Preview", icon: AppWindow, Panel: PreviewPanel },
+  { name: "Code", icon: Code, Panel: lazy(() => import("../code/CodePanel")) },
+] as const satisfies StageTab[];

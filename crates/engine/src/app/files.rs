@@ -1,127 +1,164 @@
-//! Reading and writing single files by hand.
+//! Changing files by hand.
 
 use std::{
     io::{self, Read},
     sync::Arc,
 };
 
-use bytes::Bytes;
 use takeback_history::{Overflow, is_private};
 use takeback_proto::{
     ErrorCode, RelPath,
     api::SavedVersion,
-    guest::files::{ApplyStep, Content, Node, Root, is_opaque},
+    guest::files::{ApplyStep, Content, Node, is_opaque},
     limits::MAX_FILE_BYTES,
 };
-use tokio::sync::mpsc;
 
-use super::{App, BY_HAND, Draft, Writer};
-use crate::{Error, Result, blocking};
+use super::{
+    App, BY_HAND, Draft, Workspace, Writer,
+    read_files::{OpenFile, no_such},
+};
+use crate::{Error, Result};
 
-pub struct FileContent {
-    pub size: u64,
-    pub chunks: mpsc::Receiver<io::Result<Bytes>>,
+/// What must be at a path for a change to go ahead. It is judged while the sandbox is frozen.
+#[derive(Default)]
+pub enum Expected {
+    #[default]
+    Whatever,
+    NoFile,
+    AnyFile,
+    /// A file with one of these tags.
+    Tagged(Vec<String>),
+}
+
+#[derive(Default)]
+pub struct WriteOptions {
+    pub expected: Expected,
+    /// Makes no version, so that several writes can share the next one.
+    pub leave_unsaved: bool,
+}
+
+pub fn check_file_size(size: u64) -> Result<()> {
+    if size > MAX_FILE_BYTES {
+        let message = format!("A file can be at most {} MiB.", MAX_FILE_BYTES >> 20);
+        return Err(Error::new(ErrorCode::TooLarge, message));
+    }
+    Ok(())
 }
 
 impl App {
-    /// The file as it is in the sandbox now, saved or not. Links are not followed.
-    pub async fn read_file(self: &Arc<Self>, path: RelPath) -> Result<FileContent> {
-        let awake = self.wake().await?;
-        let files = awake.guest().files(Root::App);
-        let (mut reader, size) = blocking(move || {
-            let mut reader = files.reader(vec![path.clone()]).map_err(Error::Files)?;
-            let (_, size) = reader.next_file().map_err(Error::Files)?.ok_or_else(|| no_such_file(&path))?;
-            Ok((reader, size))
-        })
-        .await?;
-
-        let (sender, chunks) = mpsc::channel(4);
-        // A thread is taken for each chunk, so that a stalled download holds none.
-        tokio::spawn(async move {
-            let _awake = awake;
-            loop {
-                let read = tokio::task::spawn_blocking(move || {
-                    let mut chunk = Vec::new();
-                    (
-                        reader.by_ref().take(256 << 10).read_to_end(&mut chunk).map(|_| Bytes::from(chunk)),
-                        reader,
-                    )
-                });
-                let Ok((chunk, rest)) = read.await else { return };
-                let is_last = !chunk.as_ref().is_ok_and(|chunk| !chunk.is_empty());
-                if sender.send(chunk).await.is_err() || is_last {
-                    return;
-                }
-                reader = rest;
-            }
-        });
-        Ok(FileContent { size, chunks })
-    }
-
     pub async fn write_file(
         self: &Arc<Self>,
         path: RelPath,
         size: u64,
-        mut content: impl Read + Send + 'static,
+        content: impl Read + Send + 'static,
     ) -> Result<SavedVersion> {
-        if size > MAX_FILE_BYTES {
-            return Err(Error::new(
-                ErrorCode::TooLarge,
-                format!("A file can be at most {} MiB.", MAX_FILE_BYTES >> 20),
-            ));
-        }
+        self.write_file_with(path, size, content, WriteOptions::default()).await
+    }
+
+    pub async fn write_file_with(
+        self: &Arc<Self>,
+        path: RelPath,
+        size: u64,
+        mut content: impl Read + Send + 'static,
+        options: WriteOptions,
+    ) -> Result<SavedVersion> {
+        check_file_size(size)?;
         self.change(move |writer| {
-            let message = format!("Edit {path}");
-            writer.edit_file(path.clone(), message, &mut content, |old| {
+            writer.edit(&mut content, |workspace| {
+                let old = workspace.plain_file(&path, &options.expected)?;
                 let executable = matches!(old, Some(Node::File { executable: true, .. }));
-                Ok(ApplyStep::Put {
-                    path,
-                    content: Content::File { executable, size },
-                    replaces: old.is_some(),
+                let (content, replaces) = (Content::File { executable, size }, old.is_some());
+                Ok(Edit {
+                    message: (!options.leave_unsaved).then(|| format!("Edit {path}")),
+                    steps: vec![ApplyStep::Put { path: path.clone(), content, replaces }],
+                    touched: vec![path],
                 })
             })
         })
         .await
     }
 
-    pub async fn delete_file(self: &Arc<Self>, path: RelPath) -> Result<SavedVersion> {
-        self.change(move |writer| {
-            let message = format!("Delete {path}");
-            writer.edit_file(path.clone(), message, &mut io::empty(), |old| match old {
-                Some(_) => Ok(ApplyStep::Remove(path)),
-                None => Err(no_such_file(&path)),
-            })
+    pub async fn delete_file(self: &Arc<Self>, path: RelPath, expected: Expected) -> Result<SavedVersion> {
+        self.rearrange(move |workspace| {
+            workspace.plain_file(&path, &expected)?.ok_or_else(|| no_such("file", &path))?;
+            let steps = vec![ApplyStep::Remove(path.clone())];
+            Ok(Edit { message: Some(format!("Delete {path}")), steps, touched: vec![path] })
         })
         .await
     }
+
+    pub async fn make_folder(self: &Arc<Self>, path: RelPath) -> Result<SavedVersion> {
+        self.rearrange(move |workspace| {
+            workspace.vacant(&path)?;
+            let steps =
+                vec![ApplyStep::Put { path: path.clone(), content: Content::Folder, replaces: false }];
+            Ok(Edit { message: Some(format!("Add {path}/")), steps, touched: vec![path] })
+        })
+        .await
+    }
+
+    pub async fn delete_folder(self: &Arc<Self>, path: RelPath) -> Result<SavedVersion> {
+        self.rearrange(move |workspace| {
+            if workspace.reach(&path)? != Some(&Node::Folder) {
+                return Err(no_such("folder", &path));
+            }
+            let touched = workspace.tree.with_descendants(&path);
+            let remove = |inner: &RelPath| match workspace.tree.node(inner.as_bytes()) {
+                Some(Node::File { .. } | Node::Link { .. }) => Ok(ApplyStep::Remove(inner.clone())),
+                Some(Node::Folder) => Ok(ApplyStep::RemoveFolder(inner.clone())),
+                _ => Err(bad(format!(
+                    "{path} holds {inner}, which no version keeps. Delete it with a command."
+                ))),
+            };
+            let steps = touched.iter().map(remove).collect::<Result<_>>()?;
+            Ok(Edit { message: Some(format!("Delete {path}/")), steps, touched })
+        })
+        .await
+    }
+
+    /// Moves a file, a link or a whole folder.
+    pub async fn rename_path(self: &Arc<Self>, from: RelPath, to: RelPath) -> Result<SavedVersion> {
+        self.rearrange(move |workspace| {
+            workspace.reach(&from)?.ok_or_else(|| no_such("file or folder", &from))?;
+            workspace.vacant(&to)?;
+            if to.ancestors().any(|folder| folder == from.as_bytes()) {
+                return Err(bad(format!("{from} cannot be moved into itself.")));
+            }
+            let mut touched = workspace.tree.with_descendants(&from);
+            touched.push(to.clone());
+            let message = Some(format!("Rename {from} to {to}"));
+            Ok(Edit { message, steps: vec![ApplyStep::Rename { from, to }], touched })
+        })
+        .await
+    }
+
+    async fn rearrange(
+        self: &Arc<Self>,
+        plan: impl FnOnce(&Workspace) -> Result<Edit> + Send + 'static,
+    ) -> Result<SavedVersion> {
+        self.change(|writer| writer.edit(&mut io::empty(), plan)).await
+    }
+}
+
+struct Edit {
+    /// Without one, no version is made.
+    message: Option<String>,
+    steps: Vec<ApplyStep>,
+    touched: Vec<RelPath>,
 }
 
 impl Writer<'_> {
-    /// `step` is told what is at the path now: a file, a link or nothing.
-    fn edit_file(
+    /// `plan` sees the files as they stay until its steps are done. `content` follows the last step.
+    fn edit(
         &mut self,
-        path: RelPath,
-        message: String,
         content: &mut dyn Read,
-        step: impl FnOnce(Option<&Node>) -> Result<ApplyStep>,
+        plan: impl FnOnce(&Workspace) -> Result<Edit>,
     ) -> Result<SavedVersion> {
         let app = self.app;
         let workspace = self.wake()?;
         let _frozen = workspace.freeze()?;
-        let old = workspace.tree.node(path.as_bytes());
-        let under_a_file = path
-            .ancestors()
-            .any(|folder| workspace.tree.node(folder).is_some_and(|node| *node != Node::Folder));
-        if path.parts().any(is_opaque)
-            || under_a_file
-            || !matches!(old, None | Some(Node::File { .. } | Node::Link { .. }))
-        {
-            let message = format!(
-                "{path} is a folder, or lies inside a file, a link, node_modules or .git. Name a plain file."
-            );
-            return Err(Error::new(ErrorCode::BadRequest, message));
-        }
-        let step = step(old)?;
+        let Edit { message, steps, mut touched } = plan(workspace)?;
+        touched.sort();
 
         // What is about to be overwritten is saved first, unless head holds it.
         let unsaved = workspace.tree.unsaved(
@@ -129,23 +166,73 @@ impl Writer<'_> {
             &mut workspace.disk,
             &mut app.history.objects().writer(),
         )?;
-        let files = workspace.disk.0.clone();
-        if is_private(&path)
-            || unsaved.changes.iter().any(|change| change.path == path && change.new.is_some())
-        {
+        let at_risk = |path| touched.binary_search(path).is_ok();
+        let (files, owns_data) = (workspace.disk.0.clone(), touched.iter().any(is_private));
+        if owns_data || unsaved.changes.iter().any(|change| change.new.is_some() && at_risk(&change.path)) {
             self.save(Draft::edit(BY_HAND), Overflow::Refuse, |_| None)?;
         }
         let mut apply = || {
             let mut stage = files.stage()?;
-            stage.add(&step)?;
+            steps.iter().try_for_each(|step| stage.add(step))?;
             io::copy(content, &mut stage)?;
             stage.check()?.swap()
         };
         apply().map_err(Error::Files)?;
-        self.save(Draft { owns_data: is_private(&path), ..Draft::edit(message) }, Overflow::Refuse, |_| None)
+        match message {
+            Some(message) => {
+                self.save(Draft { owns_data, ..Draft::edit(message) }, Overflow::Refuse, |_| None)
+            }
+            None => {
+                Ok(SavedVersion { sha: app.record().position.head, created: false, left_out: Vec::new() })
+            }
+        }
     }
 }
 
-fn no_such_file(path: &RelPath) -> Error {
-    Error::new(ErrorCode::NotFound, format!("The app has no file {path}."))
+impl Workspace {
+    /// What is at a path, unless the path is not for editing.
+    fn reach(&self, path: &RelPath) -> Result<Option<&Node>> {
+        let is_no_folder = |folder| self.tree.node(folder).is_some_and(|node| *node != Node::Folder);
+        if path.parts().any(is_opaque) || path.ancestors().any(is_no_folder) {
+            return Err(bad(format!(
+                "{path} lies inside a file, a link, node_modules or .git. Name another path."
+            )));
+        }
+        Ok(self.tree.node(path.as_bytes()))
+    }
+
+    fn vacant(&self, path: &RelPath) -> Result<()> {
+        self.reach(path)?.map_or(Ok(()), |_| Err(taken(ErrorCode::Conflict, path)))
+    }
+
+    /// The file or link at a path, if it is as expected.
+    fn plain_file(&self, path: &RelPath, expected: &Expected) -> Result<Option<&Node>> {
+        let found = self.reach(path)?;
+        if !matches!(found, None | Some(Node::File { .. } | Node::Link { .. })) {
+            return Err(bad(format!("{path} is a folder, or something else that is no plain file.")));
+        }
+        let changed = |how| {
+            let message = format!("{path} was {how} since it was read, so it was left as it is.");
+            Err(Error::new(ErrorCode::FileChanged, message))
+        };
+        match (expected, found) {
+            (Expected::NoFile, Some(_)) => Err(taken(ErrorCode::FileChanged, path)),
+            (Expected::AnyFile | Expected::Tagged(_), None) => changed("deleted"),
+            (Expected::Tagged(tags), _) => {
+                match OpenFile::at(&self.disk.0, path)?.and_then(|file| file.tag()) {
+                    Some(tag) if tags.contains(&tag) => Ok(found),
+                    _ => changed("changed"),
+                }
+            }
+            _ => Ok(found),
+        }
+    }
+}
+
+fn taken(code: ErrorCode, path: &RelPath) -> Error {
+    Error::new(code, format!("{path} already exists. Choose another name."))
+}
+
+fn bad(message: String) -> Error {
+    Error::new(ErrorCode::BadRequest, message)
 }

@@ -11,8 +11,10 @@ mod lifecycle;
 mod moves;
 mod progress;
 mod publish;
+mod read_files;
 mod reading;
 mod recovery;
+mod terminal;
 mod upkeep;
 mod workspace;
 mod writer;
@@ -24,9 +26,10 @@ use takeback_history::{Holds, Repository, Timeline};
 use takeback_proto::{
     AppId, ErrorCode, EventKind,
     api::{self, AppState, PreviewStatus},
+    limits::MAX_TERMINALS,
     random_name,
 };
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 pub(crate) use self::{
     create::create,
@@ -37,7 +40,14 @@ pub(crate) use self::{
     workspace::{GuestDisk, Workspace, stage},
     writer::{WriteLock, Writer, turn_under_way},
 };
-pub use self::{files::FileContent, lifecycle::Awake, moves::Move, reading::HistoryPage};
+pub use self::{
+    files::{Expected, WriteOptions, check_file_size},
+    lifecycle::Awake,
+    moves::Move,
+    read_files::{FileContent, file_tag},
+    reading::HistoryPage,
+    terminal::Terminal,
+};
 use self::{lifecycle::Life, reading::HistoryCache};
 pub use crate::store::StoredEvent;
 use crate::{
@@ -65,6 +75,7 @@ pub struct App {
     /// The lock that makes one writer. It guards the workspace, which is there while a sandbox is.
     workspace: Arc<tokio::sync::Mutex<Option<Workspace>>>,
     life: watch::Sender<Life>,
+    terminals: Arc<Semaphore>,
     pub(crate) turn: watch::Sender<Option<RunningTurn>>,
     /// Rung after each transaction that may have added events.
     new_events: watch::Sender<()>,
@@ -92,6 +103,7 @@ impl App {
             storing: Mutex::default(),
             workspace: Arc::default(),
             life: watch::Sender::new(Life::default()),
+            terminals: Arc::new(Semaphore::new(MAX_TERMINALS)),
             turn: watch::Sender::new(None),
             new_events: watch::Sender::new(()),
             compacting: AtomicBool::new(false),

@@ -70,6 +70,7 @@ struct Stage {
     /// Made with the first file.
     folder: Option<OwnedFd>,
     removals: Vec<RelPath>,
+    renames: Vec<(RelPath, RelPath)>,
     puts: Vec<Put>,
     /// Folders that go if they end up empty.
     vacated: BTreeSet<RelPath>,
@@ -82,6 +83,7 @@ impl Stage {
             root,
             folder: None,
             removals: Vec::new(),
+            renames: Vec::new(),
             puts: Vec::new(),
             vacated: BTreeSet::new(),
             set_aside: Vec::new(),
@@ -111,6 +113,7 @@ impl Stage {
                 }
                 self.puts.push(Put { path, staged: Some(name), replaces });
             }
+            ApplyStep::Rename { from, to } => self.renames.push((from, to)),
             ApplyStep::Check | ApplyStep::Swap => {}
         }
         Ok(())
@@ -138,6 +141,11 @@ impl Stage {
                     Err(error) => return Err(error.into()),
                 }
             }
+        }
+        for (from, to) in std::mem::take(&mut self.renames) {
+            let old = self.root.open_folder(from.parent().as_ref())?.ok_or(io::ErrorKind::NotFound)?;
+            let new = self.make_folders(to.parent())?;
+            fs::renameat_with(old, from.name(), new, to.name(), RenameFlags::NOREPLACE)?;
         }
         let puts = std::mem::take(&mut self.puts);
         for put in &puts {

@@ -1,6 +1,7 @@
 //! Listing, reading and replacing the sandbox's files for the host, which never opens them itself.
 
 mod apply;
+mod browse;
 mod folder;
 mod scan;
 mod watch;
@@ -56,6 +57,10 @@ impl Files {
             match request {
                 FileRequest::Scan { since } => files.scan(&root, since, &mut host),
                 FileRequest::Read => read(&open(&root)?, &mut host),
+                FileRequest::List(folder) => {
+                    host.send(&browse::list(&open(&root)?, folder.as_ref()).map_err(file_error))
+                }
+                FileRequest::Search(search) => host.send(&browse::search(&open(&root)?, &search)),
                 FileRequest::Apply => {
                     let _alone = files.applying[usize::from(root == Root::Data)].lock();
                     apply::serve(open(&root), &mut host)

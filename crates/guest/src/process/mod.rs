@@ -6,9 +6,11 @@ mod exec;
 mod job;
 mod output;
 mod spawner;
+mod terminal;
 
 pub use attached::Attached;
 pub use exec::exec;
 pub use job::Job;
 pub use output::{Tail, read_until};
 pub use spawner::{Child, Spawner, Stdin};
+pub use terminal::terminal;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
@@ -58,6 +59,34 @@ impl Spawner {
 
     /// Waits while the sandbox is frozen.
     pub async fn spawn(&self, command: &Command, stdin: Stdin) -> io::Result<Child> {
+        let stdin = match stdin {
+            Stdin::Empty => Stdio::null(),
+            Stdin::Piped => Stdio::piped(),
+        };
+        let (job, mut child) =
+            self.launch(command, [stdin, Stdio::piped(), Stdio::piped()], || Ok(())).await?;
+        Ok(Child {
+            job,
+            stdin: child.stdin.take().map(|pipe| pipe::Sender::from_owned_fd(pipe.into())).transpose()?,
+            stdout: pipe::Receiver::from_owned_fd(child.stdout.take().expect("piped above").into())?,
+            stderr: pipe::Receiver::from_owned_fd(child.stderr.take().expect("piped above").into())?,
+        })
+    }
+
+    /// The terminal becomes the child's controlling one, so Ctrl-C and job control work.
+    pub async fn spawn_on_terminal(&self, command: &Command, terminal: OwnedFd) -> io::Result<Job> {
+        let stdio = [terminal.try_clone()?, terminal.try_clone()?, terminal].map(Stdio::from);
+        let take_control = || Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?);
+        Ok(self.launch(command, stdio, take_control).await?.0)
+    }
+
+    /// `before_exec` runs in the child, and may make only system calls.
+    async fn launch(
+        &self,
+        command: &Command,
+        [stdin, stdout, stderr]: [Stdio; 3],
+        before_exec: fn() -> io::Result<()>,
+    ) -> io::Result<(Job, std::process::Child)> {
         self.freezer.running().await;
         // No await from here on: neither a freeze nor the reaper can come between the fork and its record.
         let (program, arguments) =
@@ -74,27 +103,19 @@ impl Spawner {
             .envs(self.environment.iter().cloned())
             .envs(command.env.iter().cloned())
             .env(job::MARK, id.0.to_string())
-            .stdin(match stdin {
-                Stdin::Empty => Stdio::null(),
-                Stdin::Piped => Stdio::piped(),
-            })
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+            .stdin(stdin)
+            .stdout(stdout)
+            .stderr(stderr);
         let rlimits = self.watchdog.rlimits();
         // SAFETY: the hook makes only system calls, and neither allocates nor locks.
-        unsafe { process.pre_exec(move || prepare_child(&rlimits)) };
-        let mut child =
+        unsafe { process.pre_exec(move || prepare_child(&rlimits).and_then(|()| before_exec())) };
+        let child =
             process.spawn().map_err(|error| io::Error::new(error.kind(), format!("{program}: {error}")))?;
 
         let pid = Pid::from_child(&child);
         let (exited, exit) = watch::channel(None);
         self.exits.lock().insert(pid, exited);
-        Ok(Child {
-            job: Job::new(id, pid, exit),
-            stdin: child.stdin.take().map(|pipe| pipe::Sender::from_owned_fd(pipe.into())).transpose()?,
-            stdout: pipe::Receiver::from_owned_fd(child.stdout.take().expect("piped above").into())?,
-            stderr: pipe::Receiver::from_owned_fd(child.stderr.take().expect("piped above").into())?,
-        })
+        Ok((Job::new(id, pid, exit), child))
     }
 
     fn reap(&self) {

@@ -101,6 +101,11 @@ impl WorkTree {
         self.disk.iter().map(|(path, seen)| (path, &seen.node))
     }
 
+    /// A path, and all that is on the disk below it.
+    pub fn with_descendants(&self, path: &RelPath) -> Vec<RelPath> {
+        [path].into_iter().chain(path.descendants_in(&self.disk).map(|(inner, _)| inner)).cloned().collect()
+    }
+
     /// What to ask the next scan for.
     pub fn cursor(&self) -> Option<u64> {
         self.cursor

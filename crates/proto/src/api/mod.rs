@@ -3,6 +3,7 @@
 mod agent;
 mod app;
 mod data;
+mod files;
 mod history;
 mod run;
 mod secret;
@@ -14,6 +15,7 @@ mod usage;
 pub use agent::*;
 pub use app::*;
 pub use data::*;
+pub use files::*;
 pub use history::*;
 pub use run::*;
 pub use secret::*;

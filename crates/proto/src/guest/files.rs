@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::browse::Search;
 use crate::RelPath;
 
 /// The folder that a request's paths lie below.
@@ -23,6 +24,10 @@ pub enum FileRequest {
     /// The host sends [`ApplyStep`]s. The guest answers `Check` and `Swap` with an [`ApplyReply`].
     /// Nothing changes before `Swap`.
     Apply,
+    /// One folder, or the root. Answered by `Result<FolderEntries, FileError>`.
+    List(Option<RelPath>),
+    /// Answered by `Result<Capped<Found>, FileError>`.
+    Search(Search),
 }
 
 /// What a path is. Links are never followed.
@@ -93,6 +98,11 @@ pub enum ApplyStep {
         content: Content,
         replaces: bool,
     },
+    /// Moves a file, link or folder to where nothing is. Unlike the other steps, it cannot be repeated.
+    Rename {
+        from: RelPath,
+        to: RelPath,
+    },
     /// Asks whether every step so far is staged.
     Check,
     Swap,
@@ -129,6 +139,8 @@ pub enum FileError {
     TooMany { folder: String },
     #[error("the disk is full")]
     DiskFull,
+    #[error("That is not a regular expression: {0}")]
+    BadPattern(String),
     #[error("{0}")]
     Io(String),
 }

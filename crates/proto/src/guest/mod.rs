@@ -3,16 +3,18 @@
 //! Each request opens a stream of its own on the sandbox's one connection, and begins with a [`Request`].
 //! The guest opens streams too: each is one connection to the gateway, as raw bytes.
 
+pub mod browse;
 pub mod files;
 pub mod layout;
 mod process;
+pub mod terminal;
 
 use serde::{Deserialize, Serialize};
 
 pub use process::{Command, Exec, JobId, Output, ProcessEvent, Runaway, Service, ServiceState};
 
 /// Both ends must agree on this. Raise it when any message changes.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 /// An answer, or why the guest could not give one.
 pub type Reply<T> = Result<T, String>;
@@ -27,6 +29,8 @@ pub enum Request {
     Spawn(Command),
     /// Not answered: the stream becomes the stdin and stdout of a spawned process.
     Attach(JobId),
+    /// Answered by `Reply<()>`. The stream then carries a [`terminal`]'s input and output.
+    Terminal(Command, terminal::TerminalSize),
     /// Answered by `Reply<()>`; the stream then becomes a connection to this loopback port.
     Connect(u16),
     /// Replaces the service of that name. Answered by each [`ServiceState`] that it enters.

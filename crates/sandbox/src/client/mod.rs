@@ -3,6 +3,7 @@
 mod port;
 mod process;
 mod services;
+mod terminal;
 
 use std::io;
 use std::sync::{Arc, OnceLock};
@@ -16,6 +17,7 @@ use tokio::sync::Semaphore;
 use crate::{Closed, Error, Result, Transport};
 
 pub use process::{Process, ProcessHandle, ProcessStdin, ProcessStdout};
+pub use terminal::{Keyboard, Screen};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 

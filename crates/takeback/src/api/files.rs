@@ -3,25 +3,36 @@ use std::{
     sync::Arc,
 };
 
-use axum::{Json, Router, body::Body, response::IntoResponse, routing::get};
+use axum::{
+    Json, Router,
+    body::Body,
+    response::{AppendHeaders, IntoResponse, IntoResponseParts},
+    routing::get,
+};
 use futures::{StreamExt, stream};
 use http::{
     HeaderMap, Uri,
-    header::{CONTENT_LENGTH, CONTENT_TYPE},
+    header::{CONTENT_LENGTH, CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH},
 };
+use mime_guess::mime;
 use percent_encoding::percent_decode_str;
-use takeback_proto::{ErrorCode, RelPath, api::SavedVersion, limits::MAX_FILE_BYTES};
+use serde::Deserialize;
+use takeback_engine::{Expected, WriteOptions, check_file_size, file_tag};
+use takeback_proto::{
+    ErrorCode, RelPath,
+    api::{Rename, SavedVersion},
+};
 use tempfile::SpooledTempFile;
-use utoipa::OpenApi;
+use utoipa::{IntoParams, OpenApi};
 
 use super::{
     Problem, Reply, Routes,
-    extract::{AppPath, ThisApp, declared_length},
+    extract::{self, AppPath, Query, ThisApp, declared_length},
 };
 use crate::server::Server;
 
 #[derive(OpenApi)]
-#[openapi(paths(read_file, write_file, delete_file))]
+#[openapi(paths(read_file, write_file, rename_file, delete_file))]
 struct Description;
 
 /// OpenAPI has no wildcards, so these routes are described and routed apart.
@@ -30,62 +41,133 @@ pub fn routes() -> Routes {
 }
 
 pub fn router() -> Router<Arc<Server>> {
-    Router::new().route("/apps/{id}/files/{*path}", get(read_file).put(write_file).delete(delete_file))
+    let methods = get(read_file).put(write_file).patch(rename_file).delete(delete_file);
+    Router::new().route("/apps/{id}/files/{*path}", methods)
+}
+
+/// Describes `{path}` to OpenAPI.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct FilePath {
+    /// From the app's root, percent-encoded.
+    #[param(rename = "path")]
+    pub _path: String,
+}
+
+/// Describes the headers that [`expected`] reads to OpenAPI.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+struct Conditions {
+    /// The ETag that the file was read with. If it has changed since, the reply is 412.
+    #[param(rename = "If-Match")]
+    _if_match: Option<String>,
+    /// With `*`, the reply is 412 if the file exists.
+    #[param(rename = "If-None-Match")]
+    _if_none_match: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Save {
+    /// With `false`, no version is made, so that one `POST /versions` can save several files.
+    save: Option<bool>,
 }
 
 /// Read a file as it is in the sandbox now
 #[utoipa::path(
-    get, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, ("path" = String, Path)),
-    responses((status = OK, content_type = "application/octet-stream"))
+    get, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, FilePath),
+    responses((status = OK, content_type = "application/octet-stream", headers(("ETag" = String, description = "For files of up to 16 MiB"))))
 )]
 async fn read_file(ThisApp(app): ThisApp, uri: Uri) -> Result<impl IntoResponse, Problem> {
-    let mut file = app.read_file(file_path(&uri)?).await?;
-    let headers =
-        [(CONTENT_TYPE, "application/octet-stream".into()), (CONTENT_LENGTH, file.size.to_string())];
-    Ok((headers, Body::from_stream(stream::poll_fn(move |context| file.chunks.poll_recv(context)))))
+    let path = file_path(&uri)?;
+    // Only an image gets its own type, so that nothing of an app's can be the builder's script or style.
+    let image = mime_guess::from_path(path.to_string()).first().filter(|kind| kind.type_() == mime::IMAGE);
+    let mut file = app.read_file(path).await?;
+    let headers = [
+        (CONTENT_TYPE, image.unwrap_or(mime::APPLICATION_OCTET_STREAM).to_string()),
+        (CONTENT_LENGTH, file.size.to_string()),
+    ];
+    let tag = etag(file.tag.take());
+    Ok((headers, tag, Body::from_stream(stream::poll_fn(move |context| file.chunks.poll_recv(context)))))
 }
 
 /// Write a file, and save that as a version
 #[utoipa::path(
-    put, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, ("path" = String, Path)),
-    request_body(content_type = "application/octet-stream"), responses((status = OK, body = SavedVersion))
+    put, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, FilePath, Conditions, Save),
+    request_body(content_type = "application/octet-stream"),
+    responses((status = OK, body = SavedVersion, headers(("ETag" = String, description = "For files of up to 16 MiB"))))
 )]
-async fn write_file(ThisApp(app): ThisApp, uri: Uri, headers: HeaderMap, body: Body) -> Reply<SavedVersion> {
+async fn write_file(
+    ThisApp(app): ThisApp,
+    Query(Save { save }): Query<Save>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<impl IntoResponse, Problem> {
     let path = file_path(&uri)?;
-    let (size, content) = receive(&headers, body).await?;
-    Ok(Json(app.write_file(path, size, content).await?))
+    let options = WriteOptions { expected: expected(&headers)?, leave_unsaved: save == Some(false) };
+    let (size, tag, content) = receive(&headers, body).await?;
+    Ok((etag(tag), Json(app.write_file_with(path, size, content, options).await?)))
+}
+
+/// Rename or move a file or a folder, and save that as a version
+#[utoipa::path(
+    patch, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, FilePath),
+    request_body = Rename, responses((status = OK, body = SavedVersion))
+)]
+async fn rename_file(
+    ThisApp(app): ThisApp,
+    uri: Uri,
+    extract::Body(rename): extract::Body<Rename>,
+) -> Reply<SavedVersion> {
+    let to = RelPath::new(rename.to).map_err(Problem::bad_request)?;
+    Ok(Json(app.rename_path(file_path(&uri)?, to).await?))
 }
 
 /// Delete a file, and save that as a version
-#[utoipa::path(delete, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, ("path" = String, Path)), responses((status = OK, body = SavedVersion)))]
-async fn delete_file(ThisApp(app): ThisApp, uri: Uri) -> Reply<SavedVersion> {
-    Ok(Json(app.delete_file(file_path(&uri)?).await?))
+#[utoipa::path(delete, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, FilePath, Conditions), responses((status = OK, body = SavedVersion)))]
+async fn delete_file(ThisApp(app): ThisApp, uri: Uri, headers: HeaderMap) -> Reply<SavedVersion> {
+    Ok(Json(app.delete_file(file_path(&uri)?, expected(&headers)?).await?))
 }
 
-fn file_path(uri: &Uri) -> Result<RelPath, Problem> {
-    let (_, path) = uri.path().split_once("/files/").unwrap_or_default();
+/// What follows `/apps/{id}/files/` or `/apps/{id}/folders/`.
+pub fn file_path(uri: &Uri) -> Result<RelPath, Problem> {
+    let (_, below_apps) = uri.path().split_once("/apps/").unwrap_or_default();
+    let path = below_apps.splitn(3, '/').nth(2).unwrap_or_default();
     RelPath::new(percent_decode_str(path).collect::<Vec<_>>()).map_err(Problem::bad_request)
 }
 
+fn etag(tag: Option<String>) -> impl IntoResponseParts {
+    AppendHeaders(tag.map(|tag| (ETAG, format!("\"{tag}\""))))
+}
+
+fn expected(headers: &HeaderMap) -> Result<Expected, Problem> {
+    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default().trim());
+    // A proxy that compresses a reply marks its tag as weak. It still names the file's exact bytes.
+    let bare = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').to_owned();
+    match (text(IF_MATCH), text(IF_NONE_MATCH)) {
+        (None, None) => Ok(Expected::Whatever),
+        (None, Some("*")) => Ok(Expected::NoFile),
+        (Some("*"), None) => Ok(Expected::AnyFile),
+        (Some(tags), None) => Ok(Expected::Tagged(tags.split(',').map(bare).collect())),
+        _ => Err(Problem::bad_request("Send either If-Match with the file's ETag, or `If-None-Match: *`.")),
+    }
+}
+
 /// The whole upload is taken in first, so that a slow one does not hold the app's lock.
-async fn receive(headers: &HeaderMap, body: Body) -> Result<(u64, SpooledTempFile), Problem> {
-    let within_limit = |size| match size > MAX_FILE_BYTES {
-        true => Err(Problem::new(
-            ErrorCode::TooLarge,
-            format!("A file can be at most {} MiB.", MAX_FILE_BYTES >> 20),
-        )),
-        false => Ok(size),
-    };
+async fn receive(headers: &HeaderMap, body: Body) -> Result<(u64, Option<String>, SpooledTempFile), Problem> {
     let no_room =
         |error| Problem::new(ErrorCode::DiskFull, format!("The upload could not be held: {error}."));
-    within_limit(declared_length(headers))?;
+    check_file_size(declared_length(headers))?;
     let (mut chunks, mut file, mut size) = (body.into_data_stream(), SpooledTempFile::new(4 << 20), 0);
     while let Some(chunk) = chunks.next().await {
         let chunk =
             chunk.map_err(|_| Problem::bad_request("The upload broke off, and nothing was changed."))?;
-        size = within_limit(size + chunk.len() as u64)?;
+        size += chunk.len() as u64;
+        check_file_size(size)?;
         io::Write::write_all(&mut file, &chunk).map_err(no_room)?;
     }
+    let tag = file.rewind().and_then(|()| file_tag(size, &mut file)).map_err(no_room)?;
     file.rewind().map_err(no_room)?;
-    Ok((size, file))
+    Ok((size, tag, file))
 }

@@ -6,12 +6,14 @@ mod browser;
 mod data;
 mod extract;
 mod files;
+mod folders;
 mod history;
 mod problem;
 mod runs;
 mod sandbox;
 mod secrets;
 mod settings;
+mod terminal;
 mod timeline;
 mod turns;
 mod usage;
@@ -60,6 +62,8 @@ fn routes() -> Routes {
         sandbox::routes(),
         files::routes(),
         secrets::routes(),
+        folders::routes(),
+        terminal::routes(),
     ]
     .into_iter()
     .fold(Routes::new(), Routes::merge)
@@ -68,6 +72,7 @@ fn routes() -> Routes {
 pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
     let api = Router::from(routes())
         .merge(files::router())
+        .merge(folders::router())
         .fallback(async || {
             Problem::new(ErrorCode::NotFound, "There is no such route. `takeback openapi` lists them.")
         })

@@ -9,7 +9,7 @@ use axum::{
 };
 use http::{
     HeaderMap,
-    header::{AUTHORIZATION, COOKIE, HOST, ORIGIN},
+    header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, UPGRADE},
 };
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
@@ -67,6 +67,13 @@ impl Access {
             Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => self.is_token(token),
             // A preview is same-site, so its images and links carry the cookie, and no Origin.
             _ if !matches!(text("sec-fetch-site"), None | Some("same-origin" | "none")) => {
+                return Err(foreign());
+            }
+            // A WebSocket carries the cookie too, and may have no Sec-Fetch-Site. So it must show its Origin.
+            _ if headers.contains_key(UPGRADE)
+                && !headers.contains_key(ORIGIN)
+                && self.has_cookie(headers) =>
+            {
                 return Err(foreign());
             }
             _ => self.has_cookie(headers),

@@ -39,8 +39,9 @@ pub async fn serve(
     let Some(file) = Page::get(path).or_else(|| Page::get("index.html").filter(|_| !is_asset)) else {
         return StatusCode::NOT_FOUND.into_response();
     };
+    // The editor and the terminal write styles as they run. A style can still load nothing from elsewhere.
     let policy = format!(
-        "default-src 'self'; frame-src {}; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; object-src 'none'",
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-src {}; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; object-src 'none'",
         server.hosts.preview_source()
     );
     let caching = if is_asset { "public, max-age=31536000, immutable" } else { "no-cache" };

@@ -1,0 +1,126 @@
+//! Listing one folder and searching the app's text. Neither disturbs the scans that history relies on.
+
+use std::{
+    io::{self, Read},
+    ops::Range,
+    os::unix::ffi::OsStrExt,
+    time::{Duration, Instant},
+};
+
+use ignore::WalkBuilder;
+use regex::{Regex, RegexBuilder};
+use rustix::fs::{self, AtFlags, FileType};
+use takeback_proto::{
+    RelPath,
+    guest::{
+        browse::{Capped, FolderEntries, Found, Search},
+        files::{FileError, Node, is_opaque},
+    },
+    limits::{MAX_EDITED_BYTES, MAX_FOLDER_ENTRIES, MAX_MATCHES},
+};
+
+use super::{
+    apply::STAGE,
+    folder::{Folder, names_in},
+};
+
+const SEARCH_TIME: Duration = Duration::from_secs(20);
+/// Their lines would crowd out all other matches.
+const LOCKFILES: [&[u8]; 4] = [b"package-lock.json", b"pnpm-lock.yaml", b"yarn.lock", b"bun.lock"];
+/// Of each part of an excerpt, since one line may be a whole bundle.
+const EXCERPT_BYTES: usize = 120;
+
+pub fn list(root: &Folder, path: Option<&RelPath>) -> io::Result<FolderEntries> {
+    let Some(folder) = root.open_folder(path)? else { return Ok(None) };
+    let mut names = names_in(&folder)?;
+    names.retain(|name| is_shown(name));
+    names.sort();
+    let describe = |name: &Vec<u8>| {
+        let stat = fs::statat(&folder, &name[..], AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let node = match FileType::from_raw_mode(stat.st_mode) {
+            FileType::RegularFile => {
+                Node::File { executable: stat.st_mode & 0o100 != 0, size: stat.st_size as u64 }
+            }
+            FileType::Symlink => {
+                Node::Link { target: fs::readlinkat(&folder, &name[..], Vec::new()).ok()?.into_bytes() }
+            }
+            FileType::Directory => Node::Folder,
+            _ => return None,
+        };
+        Some((RelPath::inside(path, name).ok()?, node))
+    };
+    let items = names.iter().take(MAX_FOLDER_ENTRIES).filter_map(describe).collect();
+    Ok(Some(Capped { items, truncated: names.len() > MAX_FOLDER_ENTRIES }))
+}
+
+pub fn search(root: &Folder, search: &Search) -> Result<Capped<Found>, FileError> {
+    let pattern = if search.is_regex { search.text.clone() } else { regex::escape(&search.text) };
+    let pattern = (RegexBuilder::new(&pattern).case_insensitive(!search.match_case).build())
+        .map_err(|error| FileError::BadPattern(error.to_string()))?;
+    let (mut items, deadline) = (Vec::new(), Instant::now() + SEARCH_TIME);
+    for path in unignored_files(root) {
+        let is_lockfile = LOCKFILES.contains(&path.name());
+        let text = if is_lockfile { None } else { read_text(root, &path) }.unwrap_or_default();
+        items.extend(matches(&pattern, &path, &text).take(MAX_MATCHES + 1));
+        if items.len() > MAX_MATCHES || Instant::now() > deadline {
+            items.truncate(MAX_MATCHES);
+            return Ok(Capped { items, truncated: true });
+        }
+    }
+    Ok(Capped { items, truncated: false })
+}
+
+fn is_shown(name: &[u8]) -> bool {
+    !is_opaque(name) && name != STAGE.as_bytes()
+}
+
+fn unignored_files(root: &Folder) -> impl Iterator<Item = RelPath> {
+    let top = root.absolute(None);
+    let entries = WalkBuilder::new(&top)
+        .standard_filters(false)
+        .git_ignore(true)
+        .require_git(false)
+        .filter_entry(|entry| is_shown(entry.file_name().as_bytes()))
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    (entries.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))).filter_map(
+        move |file| RelPath::new(file.path().strip_prefix(&top).ok()?.as_os_str().as_bytes()).ok(),
+    )
+}
+
+/// With every line end as `\n`. `None` for what the editor would not open.
+fn read_text(root: &Folder, path: &RelPath) -> Option<String> {
+    let (file, size) = root.open_file(path).ok()?.filter(|&(_, size)| size <= MAX_EDITED_BYTES as u64)?;
+    let mut bytes = Vec::new();
+    file.take(size).read_to_end(&mut bytes).ok()?;
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match &bytes[..] {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ if bytes.contains(&0) => return None,
+        // With no sign of UTF-8 in it, it is most likely Latin-1.
+        _ if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => {
+            bytes.iter().copied().map(char::from).collect()
+        }
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    };
+    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn matches(pattern: &Regex, path: &RelPath, text: &str) -> impl Iterator<Item = Found> {
+    let find = |line, text: &str| {
+        let found = pattern.find_iter(text).find(|found| !found.is_empty())?;
+        Some(Found { path: path.clone(), line, excerpt: excerpt(text, found.range()) })
+    };
+    let in_path = find(None, &path.to_string());
+    in_path.into_iter().chain(text.lines().zip(1..).filter_map(move |(text, line)| find(Some(line), text)))
+}
+
+fn excerpt(text: &str, found: Range<usize>) -> [String; 3] {
+    let start = text.ceil_char_boundary(found.start.saturating_sub(EXCERPT_BYTES));
+    let cut = found.end.min(text.floor_char_boundary(found.start + EXCERPT_BYTES));
+    let end = text.floor_char_boundary(cut + EXCERPT_BYTES);
+    [text[start..found.start].trim_start(), &text[found.start..cut], &text[cut..end]].map(str::to_owned)
+}

@@ -1,0 +1,151 @@
+import clsx from "clsx";
+import { ChevronLeft, FilePlus, FolderPlus, GitCompare, SquareTerminal, Upload } from "lucide-react";
+import { lazy, use, useEffect, useRef, useState } from "react";
+import { DiffDialog } from "../diff/DiffDialog";
+import { count } from "../lib/words";
+import { Button, IconButton } from "../ui/Button";
+import { Lazy } from "../ui/Lazy";
+import { Waiting } from "../ui/Spinner";
+import { useWorkspace } from "../workspace/context";
+import { PanelShownContext } from "../workspace/panel";
+import { refreshCode } from "./api";
+import { DropZone } from "./DropZone";
+import { Confirm, type Task, TaskDialog } from "./dialogs";
+import { FileTabs } from "./FileTabs";
+import { FileTree } from "./FileTree";
+import { showPath } from "./paths";
+import { Search } from "./Search";
+import { type Target, useOpenFiles } from "./useOpenFiles";
+import { useTree } from "./useTree";
+import { uploadOf, useUpload } from "./useUpload";
+
+const TerminalPanel = lazy(() => import("./TerminalPanel"));
+
+const POLL_IN_TURN_MS = 2_000;
+
+/** The tree beside the editor, or one at a time where there is no room for both. The terminal is below them. */
+export default function CodePanel() {
+  const { app, timeline } = useWorkspace();
+  const shown = use(PanelShownContext);
+  const files = useOpenFiles(app.id);
+  const tree = useTree(app.id, shown);
+  const upload = useUpload(app.id, tree.reveal);
+  const picker = useRef<HTMLInputElement>(null);
+  const [browsing, setBrowsing] = useState(false);
+  const [task, setTask] = useState<Task>();
+  const [showChanges, setShowChanges] = useState(false);
+  const [terminal, setTerminal] = useState<"never" | "open" | "hidden">("never");
+  useFollowApp();
+
+  function open(target: Target) {
+    files.open(target);
+    tree.reveal(target.path);
+    setBrowsing(false);
+  }
+  const treeInFront = browsing || !files.current;
+  const head = timeline.find(app.head);
+
+  return (
+    <DropZone folder={tree.folder} onDrop={upload.add} className="@container relative flex min-h-0 flex-1 flex-col">
+      <div className="flex min-h-0 flex-1">
+        <div className={clsx("flex w-full shrink-0 flex-col @xl:w-56 @xl:border-r", !treeInFront && "@max-xl:hidden")}>
+          <div className="flex h-11 shrink-0 items-center gap-0.5 border-b px-1.5">
+            <IconButton
+              icon={FilePlus}
+              label="New file"
+              onClick={() => setTask({ kind: "file", folder: tree.folder })}
+            />
+            <IconButton
+              icon={FolderPlus}
+              label="New folder"
+              onClick={() => setTask({ kind: "folder", folder: tree.folder })}
+            />
+            <IconButton icon={Upload} label="Upload files" onClick={() => picker.current?.click()} />
+            <input
+              ref={picker}
+              type="file"
+              multiple
+              hidden
+              onChange={({ target }) => {
+                upload.add(Array.from(target.files ?? [], (file) => uploadOf(file, tree.folder)));
+                target.value = "";
+              }}
+            />
+            <IconButton
+              icon={GitCompare}
+              label="What this version changed"
+              disabled={!head?.parent}
+              className="ml-auto"
+              onClick={() => setShowChanges(true)}
+            />
+            <IconButton
+              icon={SquareTerminal}
+              label="Terminal"
+              aria-pressed={terminal === "open"}
+              onClick={() => setTerminal(terminal === "open" ? "hidden" : "open")}
+            />
+          </div>
+          <Search enabled={shown} onOpen={open}>
+            <FileTree tree={tree} files={files} onOpen={(path) => open({ path })} onTask={setTask} />
+          </Search>
+          {upload.progress && <Waiting className="border-t px-3 py-2 text-xs">{upload.progress}</Waiting>}
+        </div>
+        <div className={clsx("flex min-w-0 flex-1 flex-col", treeInFront && "@max-xl:hidden")}>
+          <FileTabs files={files} shown={shown}>
+            <IconButton icon={ChevronLeft} label="All files" className="@xl:hidden" onClick={() => setBrowsing(true)} />
+          </FileTabs>
+        </div>
+      </div>
+      {terminal !== "never" && (
+        <div className={clsx("flex h-[45%] shrink-0 flex-col border-t", terminal === "hidden" && "hidden")}>
+          <Lazy>
+            <TerminalPanel shown={terminal === "open"} onHide={() => setTerminal("hidden")} />
+          </Lazy>
+        </div>
+      )}
+
+      {task && (
+        <TaskDialog
+          task={task}
+          files={files}
+          tree={tree}
+          onOpen={(path) => open({ path })}
+          onClose={() => setTask(undefined)}
+        />
+      )}
+      {upload.clashes.length > 0 && (
+        <Confirm
+          title={`Replace ${count(upload.clashes.length, "file")}?`}
+          description={`The app already has ${upload.clashes.map(({ path }) => showPath(path)).join(", ")}.`}
+          onClose={() => upload.resolve(false)}
+        >
+          <Button look="primary" onClick={() => upload.resolve(true)}>
+            Replace
+          </Button>
+        </Confirm>
+      )}
+      {showChanges && head?.parent && (
+        <DiffDialog
+          title={`What version ${head.number} changed`}
+          description="Compared with the version before it."
+          from={head.parent}
+          to={head.sha}
+          onClose={() => setShowChanges(false)}
+        />
+      )}
+    </DropZone>
+  );
+}
+
+/** Reads the files again after each version or move, and all through a turn, which keeps the app awake anyway. */
+function useFollowApp() {
+  const { id, head, updated_at, running_turn } = useWorkspace().app;
+  const state = `${head} ${updated_at} ${running_turn}`;
+  const seen = useRef(state);
+  useEffect(() => {
+    if (seen.current !== state) void refreshCode(id);
+    seen.current = state;
+    const timer = running_turn ? setInterval(() => refreshCode(id, { patient: true }), POLL_IN_TURN_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [id, state, running_turn]);
+}

@@ -1,0 +1,70 @@
+import { useEffect, useState } from "react";
+import { renameDrafts, useDrafts } from "./drafts";
+import { afterRename, isWithin } from "./paths";
+
+/** A request to put the cursor in a file. Each is a new object, so the same one can be made twice. */
+export interface Target {
+  path: string;
+  line?: number | null;
+  text?: string;
+}
+
+interface Tabs {
+  paths: string[];
+  current?: string;
+}
+
+export type OpenFiles = ReturnType<typeof useOpenFiles>;
+
+/** The files that have a tab. They outlast a reload, and one with unsaved text is always among them. */
+export function useOpenFiles(id: string) {
+  const key = `takeback:open-files:${id}`;
+  const [tabs, setTabs] = useState(() => load(key));
+  const [target, setTarget] = useState<Target>();
+  const drafts = useDrafts(id);
+  useEffect(() => store(key, tabs), [key, tabs]);
+
+  const paths = [...new Set([...tabs.paths, ...drafts.keys()])];
+  if (paths.length > tabs.paths.length) setTabs({ ...tabs, paths });
+  const current = tabs.current && paths.includes(tabs.current) ? tabs.current : paths.at(-1);
+  return {
+    paths,
+    current,
+    drafts,
+    target,
+    select: (path: string) => setTabs(({ paths }) => ({ paths, current: path })),
+    open(target: Target) {
+      setTabs(({ paths }) => ({ paths: [...new Set([...paths, target.path])], current: target.path }));
+      setTarget(target);
+    },
+    /** A file, or all in a folder. */
+    close(closed: string) {
+      setTabs((tabs) => ({ ...tabs, paths: tabs.paths.filter((path) => !isWithin(closed, path)) }));
+      setTarget(undefined);
+    },
+    rename(from: string, to: string) {
+      renameDrafts(id, from, to);
+      setTabs(({ paths, current }) => ({
+        paths: [...new Set(paths.map((path) => afterRename(path, from, to)))],
+        current: current && afterRename(current, from, to),
+      }));
+      setTarget(undefined);
+    },
+  };
+}
+
+function load(key: string): Tabs {
+  try {
+    return JSON.parse(sessionStorage.getItem(key) ?? "");
+  } catch {
+    return { paths: [] };
+  }
+}
+
+function store(key: string, tabs: Tabs) {
+  try {
+    sessionStorage.setItem(key, JSON.stringify(tabs));
+  } catch {
+    // The tabs then last as long as the page.
+  }
+}

@@ -1,0 +1,34 @@
+import { useMutation } from "@tanstack/react-query";
+import { hasCode } from "../api/client";
+import { queryClient } from "../api/queries";
+import { type File, fileQuery, type Tag, writeFile } from "./api";
+import { getDraft, setDraft } from "./drafts";
+import { decode, encode, NEW_TEXT, type TextFile } from "./text";
+
+export interface Save {
+  text: string;
+  /** The file that may be written over. */
+  tag: Tag;
+  like: TextFile;
+}
+
+export const contentOf = (file?: File) => (file?.kind === "text" ? file.content : NEW_TEXT);
+
+/** Writes a draft. Whatever goes wrong, and whatever is typed meanwhile, stays a draft. */
+export function useSave(id: string, path: string) {
+  const { queryKey } = fileQuery(id, path);
+  return useMutation({
+    async mutationFn({ text, tag: expected, like }: Save) {
+      const bytes = encode(text, like);
+      const tag = await writeFile(id, path, bytes, expected);
+      await queryClient.cancelQueries({ queryKey });
+      const content = decode(bytes) ?? { ...like, text };
+      queryClient.setQueryData(queryKey, { kind: "text", content, tag, size: bytes.length });
+      const latest = getDraft(id, path)?.text ?? text;
+      setDraft(id, path, latest === text ? null : { text: latest, tag });
+    },
+    // Waited for, so that the question is about the file as it is now.
+    onError: (error) => hasCode(error, "file_changed") && queryClient.refetchQueries({ queryKey }),
+    meta: { quiet: true },
+  });
+}
