@@ -12,7 +12,7 @@ use takeback_proto::{AppId, ErrorCode};
 use crate::{Error, Result};
 
 /// The version of the folder's layout. The database has its own, in `user_version`.
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 pub struct DataDir {
     root: PathBuf,
@@ -84,8 +84,18 @@ impl DataDir {
         self.root.join("takeback.db")
     }
 
-    pub(crate) fn secret_key(&self) -> PathBuf {
-        self.root.join("secret.key")
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The key that seals credentials, and the proof of which key that is.
+    pub(crate) fn key_files(&self) -> [PathBuf; 2] {
+        ["secret.key", "secret.proof"].map(|name| self.root.join(name))
+    }
+
+    /// Where backups are put together and taken apart.
+    pub(crate) fn stages(&self) -> PathBuf {
+        self.root.join("stages")
     }
 
     pub(crate) fn apps(&self) -> PathBuf {

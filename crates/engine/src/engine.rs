@@ -4,8 +4,8 @@ use futures::future::join_all;
 use parking_lot::{Mutex, RwLock};
 use serde::{Serialize, de::DeserializeOwned};
 use takeback_proto::{
-    AppId, ErrorCode, EventKind,
-    api::{self, Fork, ModelInfo, NewApp, NewTurn, Spending, Status, TurnStatus},
+    AppId, ErrorCode,
+    api::{self, Fork, ModelInfo, NewApp, NewTurn, Spending, Status},
     model::ModelSettings,
 };
 use tokio::sync::OnceCell;
@@ -51,14 +51,7 @@ impl Engine {
     /// Takes the same time however many apps there are. Call [`run`](Self::run) next.
     pub fn open(config: Config, data_dir: DataDir, sandboxes: Sandboxes) -> Result<Self> {
         let store = Store::open(&data_dir.database())?;
-        for (app, mut record) in store.read(|tables| tables.running_turns())? {
-            (record.turn.status, record.turn.finished_at) = (TurnStatus::Interrupted, Some(now()));
-            store.write(Survives::Crash, |tables| {
-                tables.put_turn(&app, &record)?;
-                tables.add_event(&app, now(), EventKind::Turn { turn: record.turn })
-            })?;
-        }
-        store.write(Survives::Crash, |tables| tables.hold_queue(None))?;
+        store.write(Survives::Crash, |tables| tables.settle_turns(None, now()))?;
         let (seal, model) = (Seal::load(&data_dir, config.secret_key.as_ref())?, RwLock::default());
         let pool = Pool::new(config.pool_size, config.pool_max_age);
         let shutting_down = CancellationToken::new();

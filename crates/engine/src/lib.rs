@@ -5,6 +5,7 @@
 
 mod agents;
 mod app;
+pub mod backup;
 mod config;
 mod data;
 mod data_dir;

@@ -24,7 +24,7 @@ impl Seal {
     /// With the `given` key, or else the one in the data folder, which is made at the first start.
     /// A key other than the one that the folder was last used with is refused.
     pub fn load(dir: &DataDir, given: Option<&Secret>) -> Result<Self> {
-        let (key_file, proof_file) = (dir.secret_key(), dir.secret_key().with_extension("proof"));
+        let [key_file, proof_file] = dir.key_files();
         let proof = read(&proof_file)?;
         let wrong_key = || {
             let message = format!(

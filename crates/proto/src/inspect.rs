@@ -56,7 +56,7 @@ pub struct Report {
     pub imports: Outcome,
     /// Stored data against the code. The engine, which holds the data, fills it in. None if there is no data.
     pub data: Option<Outcome>,
-    /// The rendered page as a small JPEG, in base64. None if it was skipped or has findings.
+    /// The rendered page as a small WebP, in base64. None if it was skipped or has findings.
     pub thumbnail: Option<String>,
 }
 

@@ -47,3 +47,5 @@ pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
 pub const MAX_EXEC_SECONDS: u64 = 3_600;
 /// Rows in the reply to one query.
 pub const MAX_QUERY_ROWS: usize = 10_000;
+/// What a backup of one app may hold, if it comes over HTTP.
+pub const MAX_APP_BACKUP_BYTES: u64 = 16 << 30;

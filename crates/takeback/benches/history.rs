@@ -4,8 +4,11 @@
 
 use std::{
     fs,
+    io::{Read, Write},
+    net::TcpListener,
     path::{Path, PathBuf},
     process::Command,
+    thread,
     time::Duration,
 };
 
@@ -194,6 +197,34 @@ async fn long_history(server: &Server) {
         let result = format!("{long:.2} ms; at 10 versions {short:.2} ms; {:.2} times", long / short);
         report(&format!("{what}, at 10,000 versions"), &result, "1.5 times", long / short <= 1.5);
     }
+    let mut floor = Vec::new();
+    for (app, _) in &apps {
+        floor.push(bare_transfer(app.get("/history").await.to_string()).await);
+    }
+    println!(
+        "| the same two replies from a server that only sends them | {:.2} ms; {:.2} ms | | |",
+        floor[1], floor[0]
+    );
+}
+
+/// The least that fetching this reply could take: it is ready in memory, on a thread that does nothing else.
+async fn bare_transfer(body: String) -> f64 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let reply = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+    thread::spawn(move || {
+        let (mut socket, _) = listener.accept().unwrap();
+        socket.set_nodelay(true).unwrap();
+        while socket.read(&mut [0; 4_096]).is_ok_and(|read| read > 0) {
+            socket.write_all(reply.as_bytes()).unwrap();
+        }
+    });
+    let (client, mut samples) = (reqwest::Client::builder().no_proxy().build().unwrap(), Samples::default());
+    for _ in 0..ROUNDS {
+        sleep(BREATH).await;
+        samples.time(async { client.get(&url).send().await.unwrap().bytes().await.unwrap() }).await;
+    }
+    samples.median()
 }
 
 /// Whole turns, so that the conversation, its events, the agent's memory and each new thumbnail count too.

@@ -118,7 +118,7 @@ impl Supervisor {
     /// Only ends if the guest fails.
     async fn run(&self) -> Result<()> {
         let mut service = self.sandbox.guest.watch_service(DEV_SERVER);
-        let mut done = (0, 0);
+        let (mut done, mut told) = ((0, 0), None);
         loop {
             let wanted = requests(&self.app.life.borrow());
             if wanted.0 != done.0 {
@@ -151,7 +151,10 @@ impl Supervisor {
                 let is_current = self.owns(life) && requests(life) == done;
                 is_current && std::mem::replace(&mut life.preview, status.clone()) != status
             });
-            self.app.tell_async(EventKind::Changed).await;
+            // Each thaw has the guest say again that the dev server is ready.
+            if told.replace((done, status.clone())) != Some((done, status)) {
+                self.app.tell_async(EventKind::Changed).await;
+            }
             tokio::select! {
                 _ = service.changed() => {}
                 () = self.app.until(|life| (requests(life) != done).then_some(())) => {}

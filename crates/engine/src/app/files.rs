@@ -156,6 +156,7 @@ impl Writer<'_> {
     ) -> Result<SavedVersion> {
         let app = self.app;
         let workspace = self.wake()?;
+        workspace.capture_database(app)?;
         let _frozen = workspace.freeze()?;
         let Edit { message, steps, mut touched } = plan(workspace)?;
         touched.sort();

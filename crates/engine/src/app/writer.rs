@@ -51,13 +51,21 @@ impl App {
         self: &Arc<Self>,
         work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let _in_use = self.mark_in_use();
+        self.change_unseen(work).await
+    }
+
+    /// The same, without its counting as a use of the app.
+    pub(crate) async fn change_unseen<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let mut turn = self.turn.subscribe();
         let lock = tokio::select! {
             biased;
             () = async { drop(turn.wait_for(|turn| turn.as_ref().is_some_and(|turn| !turn.is_ending)).await) } => return Err(turn_under_way()),
             lock = self.lock() => lock,
         };
-        let _in_use = self.mark_in_use();
         lock.run(work).await
     }
 

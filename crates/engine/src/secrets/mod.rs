@@ -142,6 +142,6 @@ impl App {
 }
 
 /// It names no app, so that a fork can take the row as it is.
-fn label(name: &str) -> String {
+pub fn label(name: &str) -> String {
     format!("secret {name}")
 }

@@ -9,6 +9,7 @@ mod queue;
 mod reports;
 mod secrets;
 mod spending;
+mod transfer;
 mod turns;
 mod versions;
 
@@ -31,6 +32,7 @@ use crate::{Error, Result};
 
 /// Applied in order. Once released, an entry never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+pub const SCHEMA_VERSION: usize = MIGRATIONS.len();
 
 /// What a transaction must survive. Both kinds survive the death of the server, and are kept in order.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,9 +42,10 @@ pub enum Survives {
 }
 
 pub struct Store {
-    writer: Mutex<(Connection, Survives)>,
-    /// A connection of its own, so that reading never waits for a sync.
+    /// A connection of its own, so that reading never waits for a sync. It closes first, because only the last
+    /// to close folds the log into the file, and only if it can write.
     reader: Mutex<Connection>,
+    writer: Mutex<(Connection, Survives)>,
 }
 
 /// The tables, inside a transaction. Their queries are in this module's children.
@@ -73,6 +76,14 @@ impl Store {
         read(Tables(&*connection.transaction()?))
     }
 
+    /// Writes one consistent state of a store that a server may be writing to the empty file `to`.
+    pub fn copy(path: &Path, to: &Path) -> Result<()> {
+        let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        check_version(&connection)?;
+        connection.execute("VACUUM INTO CAST(? AS TEXT)", [to.as_os_str().as_encoded_bytes()])?;
+        Ok(())
+    }
+
     pub fn read<T>(&self, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
         read(Tables(&*self.reader.lock().transaction()?))
     }
@@ -100,6 +111,10 @@ impl Tables<'_> {
 
     pub fn set_setting(self, name: &str, value: &impl Serialize) -> Result<()> {
         self.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, Json(value)))
+    }
+
+    pub fn schema_version(self) -> Result<usize> {
+        check_version(self.0)
     }
 
     /// What SQLite itself finds wrong.
@@ -143,7 +158,7 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
 /// How many migrations have been applied.
 fn check_version(connection: &Connection) -> Result<usize> {
     let applied = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
-    if applied > MIGRATIONS.len() {
+    if applied > SCHEMA_VERSION {
         return Err(Error::new(
             ErrorCode::Internal,
             "This data folder was written by a newer Takeback. Upgrade Takeback.",

@@ -22,9 +22,9 @@ pub struct VersionReport {
 
 impl Tables<'_> {
     pub fn put_report(self, app: &AppId, version: Sha, report: &VersionReport) -> Result<()> {
-        let digest = report.thumbnail.as_ref().map(|jpeg| Sha256::digest(jpeg)[..16].to_vec());
-        if let Some(jpeg) = &report.thumbnail {
-            self.run("INSERT OR IGNORE INTO thumbnails VALUES (?, ?, ?)", (Text(app), &digest, jpeg))?;
+        let digest = report.thumbnail.as_ref().map(|webp| Sha256::digest(webp)[..16].to_vec());
+        if let Some(webp) = &report.thumbnail {
+            self.run("INSERT OR IGNORE INTO thumbnails VALUES (?, ?, ?)", (Text(app), &digest, webp))?;
         }
         let sql = "INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)";
         self.run(sql, (Text(app), Text(version), Json(&report.faults), digest))
@@ -42,7 +42,7 @@ impl Tables<'_> {
 
     pub fn thumbnail(self, app: &AppId, version: Sha) -> Result<Option<Vec<u8>>> {
         let sql =
-            "SELECT jpeg FROM reports JOIN thumbnails ON thumbnails.app = reports.app AND digest = thumbnail
+            "SELECT webp FROM reports JOIN thumbnails ON thumbnails.app = reports.app AND digest = thumbnail
                    WHERE reports.app = ? AND version = ?";
         self.one(sql, (Text(app), Text(version)), |row| row.get(0))
     }

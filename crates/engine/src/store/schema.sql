@@ -129,7 +129,7 @@ CREATE TABLE reports (
 CREATE TABLE thumbnails (
     app    TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
     digest BLOB NOT NULL,
-    jpeg   BLOB NOT NULL,
+    webp   BLOB NOT NULL,
     PRIMARY KEY (app, digest)
 ) STRICT;
 

@@ -1,8 +1,9 @@
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use rusqlite::{Row, params};
 use takeback_proto::{
-    AppId, Sha, TurnId,
+    AppId, EventKind, Sha, TurnId,
     api::{Turn, TurnStatus},
 };
 
@@ -94,10 +95,16 @@ impl Tables<'_> {
         Ok(prompts.into_iter().collect())
     }
 
-    pub fn running_turns(self) -> Result<Vec<(AppId, TurnRecord)>> {
-        self.all("SELECT * FROM turns WHERE status = 'running'", (), |row| {
-            Ok((row.text("app")?, record(row)?))
-        })
+    /// For turns that no server is at work on, of one app or of all: the running one is interrupted, and the
+    /// queue waits for the maker.
+    pub fn settle_turns(self, app: Option<&AppId>, at: Timestamp) -> Result<()> {
+        let sql = "SELECT * FROM turns WHERE status = 'running' AND app = coalesce(?, app)";
+        for (app, mut record) in self.all(sql, [Text(app)], |row| Ok((row.text("app")?, record(row)?)))? {
+            (record.turn.status, record.turn.finished_at) = (TurnStatus::Interrupted, Some(at));
+            self.put_turn(&app, &record)?;
+            self.add_event(&app, at, EventKind::Turn { turn: record.turn })?;
+        }
+        self.hold_queue(app)
     }
 
     /// The finished turns of the present conversation, oldest first.

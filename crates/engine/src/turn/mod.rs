@@ -133,10 +133,10 @@ impl App {
         image.ok_or_else(|| Error::new(ErrorCode::NotFound, "That turn has no such image."))
     }
 
-    /// A JPEG of the version's first page, if a check has rendered it.
+    /// A WebP of the version's first page, if a check has rendered it.
     pub async fn thumbnail(self: &Arc<Self>, sha: Sha) -> Result<Vec<u8>> {
-        let jpeg = self.read(move |tables, app| tables.thumbnail(app, sha)).await?;
-        jpeg.ok_or_else(|| Error::new(ErrorCode::NotFound, "No check has taken a picture of that version."))
+        let webp = self.read(move |tables, app| tables.thumbnail(app, sha)).await?;
+        webp.ok_or_else(|| Error::new(ErrorCode::NotFound, "No check has taken a picture of that version."))
     }
 
     /// What its own turns have used. A fork starts from nothing.

@@ -88,7 +88,7 @@ pub fn to_keep(report: &Report) -> Option<VersionReport> {
     let faults: Faults = report.checks().filter_map(keys).collect();
     let thumbnail = (report.thumbnail.as_ref())
         .and_then(|base64| BASE64_STANDARD.decode(base64).ok())
-        .filter(|jpeg| jpeg.len() <= MAX_THUMBNAIL_BYTES && jpeg.starts_with(&[0xff, 0xd8, 0xff]));
+        .filter(|webp| webp.len() <= MAX_THUMBNAIL_BYTES && webp.get(8..12) == Some(b"WEBP"));
     (!faults.is_empty()).then_some(VersionReport { faults, thumbnail })
 }
 
@@ -163,7 +163,7 @@ mod tests {
             (["", "", "?", ""], ["", "", "old", ""], "Pass Pass Fail Pass", "[render] old:3"),
         ] {
             let kept = to_keep(&report(before)).unwrap();
-            assert_eq!(kept.thumbnail, None, "it is no JPEG");
+            assert_eq!(kept.thumbnail, None, "it is no WebP");
             let verdict = judge(&kept.faults, &report(after), |file| file == "new");
             let found: Vec<_> = verdict.checks.iter().map(|check| format!("{:?}", check.status)).collect();
             assert_eq!((found.join(" "), verdict.rejects), (statuses.into(), statuses.contains("Fail")));

@@ -45,13 +45,13 @@ impl Page {
         clock::timeout(LOAD_TIMEOUT, watch).await.ok_or_else(slow)?
     }
 
-    /// What the viewport shows once fonts are in and transitions are over, as a JPEG in base64.
-    pub async fn screenshot(&self) -> Result<String> {
+    /// What the viewport shows once fonts are in and transitions are over, in base64.
+    pub async fn screenshot(&self, format: &str) -> Result<String> {
         for _ in 0..MAX_SCREENSHOT_TRIES {
             let reloaded = self.next_document();
             let capture = async {
                 self.evaluate::<()>(include_str!("scripts/pose.js")).await?;
-                self.session.call("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 75 })).await
+                self.session.call("Page.captureScreenshot", json!({ "format": format, "quality": 75 })).await
             };
             tokio::select! {
                 answer = capture => match answer {

@@ -108,12 +108,12 @@ async fn load(page: &Page) -> Result<(Rendered, Doubt)> {
     let (mut look, mut thumbnail) = (page.settle().await?, None);
     if look.visible && !page.is_broken(&look) {
         thumbnail =
-            tokio::join!(page.screenshot(), clock::sleep(GRACE)).0.map(Some).or_else(
-                |error| match error {
+            tokio::join!(page.screenshot("webp"), clock::sleep(GRACE)).0.map(Some).or_else(|error| {
+                match error {
                     Error::Unable(_) => Ok(None),
                     error => Err(error),
-                },
-            )?;
+                }
+            })?;
         look = page.settle().await?;
     }
     let mut errors: Vec<_> = page.log().entries.iter().filter(|it| it.breaks_the_page()).cloned().collect();

@@ -59,7 +59,7 @@ async fn act(page: &Page, is_new: bool, call: BrowserCall) -> Result<Vec<Content
         BrowserCall::ReadPage { from_line } => return read(page, from_line).await,
         BrowserCall::Screenshot {} => {
             page.settle().await?;
-            return Ok(vec![ContentBlock::image(page.screenshot().await?, "image/jpeg")]);
+            return Ok(vec![ContentBlock::image(page.screenshot("jpeg").await?, "image/jpeg")]);
         }
         BrowserCall::ReadConsole {} => {
             let said = tell(page, |_| true, usize::MAX).await;

@@ -36,9 +36,9 @@ async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
 /// Read a small picture of a version. One that no check has rendered has none
 #[utoipa::path(
     get, path = "/apps/{id}/versions/{sha}/thumbnail", tag = "history",
-    params(AppPath, ("sha" = String, Path)), responses((status = OK, content_type = "image/jpeg"))
+    params(AppPath, ("sha" = String, Path)), responses((status = OK, content_type = "image/webp"))
 )]
 async fn thumbnail(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
-    let jpeg = app.thumbnail(path.get("sha")?).await?;
-    Ok((INERT, [(CONTENT_TYPE, "image/jpeg"), (CACHE_CONTROL, "private, max-age=86400")], jpeg))
+    let webp = app.thumbnail(path.get("sha")?).await?;
+    Ok((INERT, [(CONTENT_TYPE, "image/webp"), (CACHE_CONTROL, "private, max-age=86400")], webp))
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod apps;
+mod backup;
 mod browser;
 mod data;
 mod extract;
@@ -59,6 +60,7 @@ fn routes() -> Routes {
         data::routes(),
         timeline::routes(),
         runs::routes(),
+        backup::routes(),
         sandbox::routes(),
         files::routes(),
         secrets::routes(),

@@ -1,5 +1,6 @@
 //! The `takeback` command.
 
+mod backup;
 mod client;
 mod config_file;
 mod doctor;
@@ -56,6 +57,10 @@ enum Command {
         #[command(flatten)]
         egress: Egress,
     },
+    /// Write every app and setting to one file, even while they are being served
+    Backup(backup::BackupOptions),
+    /// Restore a server's backup into an empty data folder, or add the app in one app's backup to any
+    Restore(backup::RestoreOptions),
     /// Verify a data folder, even while it is being served
     Fsck(DataDir),
     /// Print the OpenAPI description of the HTTP API
@@ -98,6 +103,8 @@ fn run() -> Result<ExitCode> {
             std::io::stdout().write_all(&script)?;
             Ok(ExitCode::SUCCESS)
         }
+        Command::Backup(options) => backup::backup(&options),
+        Command::Restore(options) => backup::restore(&options),
         Command::Fsck(data) => doctor::fsck(&data),
         Command::Openapi => {
             println!("{}", crate::api::openapi().to_pretty_json()?);

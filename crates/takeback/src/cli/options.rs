@@ -4,6 +4,7 @@ use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
+use takeback_proto::model::Secret;
 use url::Url;
 
 use super::turn_options::TurnOptions;
@@ -20,15 +21,8 @@ pub struct ServeOptions {
     /// The owner's token [default: made at the first start, and kept]
     #[arg(long, env = "TAKEBACK_TOKEN", hide_env_values = true, hide_default_value = true)]
     pub token: Option<String>,
-    /// Encrypts stored secrets and keys: 32 or more random characters [default: secret.key in the data folder]
-    #[arg(
-        long,
-        env = "TAKEBACK_SECRET_KEY",
-        value_name = "KEY",
-        hide_env_values = true,
-        hide_default_value = true
-    )]
-    pub secret_key: Option<String>,
+    #[command(flatten)]
+    pub secret_key: SecretKey,
     #[command(flatten)]
     pub data: DataDir,
     #[command(flatten)]
@@ -62,6 +56,19 @@ pub struct DataDir {
     /// Where apps are kept [default: takeback in the XDG data folder]
     #[arg(long, env = "TAKEBACK_DATA_DIR", value_name = "FOLDER")]
     data_dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct SecretKey {
+    /// Encrypts stored secrets and keys: 32 or more random characters [default: secret.key in the data folder]
+    #[arg(
+        long,
+        env = "TAKEBACK_SECRET_KEY",
+        value_name = "KEY",
+        hide_env_values = true,
+        hide_default_value = true
+    )]
+    secret_key: Option<String>,
 }
 
 #[derive(Args)]
@@ -154,6 +161,12 @@ impl DataDir {
     pub fn path(&self) -> Result<PathBuf> {
         let path = self.data_dir.clone().or_else(|| xdg("XDG_DATA_HOME", ".local/share"));
         Ok(std::path::absolute(path.context("HOME is not set. Name a data folder with --data-dir.")?)?)
+    }
+}
+
+impl SecretKey {
+    pub fn given(&self) -> Option<Secret> {
+        self.secret_key.as_ref().filter(|key| !key.is_empty()).map(Secret::new)
     }
 }
 

@@ -3,7 +3,7 @@ use std::{env, io, net::SocketAddr, sync::Arc};
 use anyhow::{Context, Result, anyhow};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use takeback_engine::{Agents, Config, DataDir, Engine, Tour};
-use takeback_proto::{model::Secret, random_name};
+use takeback_proto::random_name;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -37,7 +37,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         pool_max_age: options.pool_max_age,
         data_limit: options.sandbox.data_limit,
         model: configured_model,
-        secret_key: options.secret_key.filter(|key| !key.is_empty()).map(Secret::new),
+        secret_key: options.secret_key.given(),
         turns: options.turns.config(),
         agents,
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },

@@ -26,13 +26,17 @@ impl Connection {
         let token = env::var("TAKEBACK_TOKEN").ok().filter(|token| !token.trim().is_empty());
         let Some(named) = named.map(str::trim).filter(|named| !named.is_empty()) else {
             let local = running_on(data_dir)?;
-            return Self::new(parse(&local.address.to_string())?, token.unwrap_or(local.token));
+            return Self::local(Running { token: token.unwrap_or(local.token), ..local });
         };
         let url = parse(named)?;
         let in_link =
             url.query_pairs().find(|(name, _)| name == "token").map(|(_, token)| token.into_owned());
         let no_token = || Failure::new(ErrorCode::Unauthorized, "Set TAKEBACK_TOKEN to that server's token.");
         Self::new(url, in_link.or(token).ok_or_else(no_token)?)
+    }
+
+    pub fn local(server: Running) -> Outcome<Self> {
+        Self::new(parse(&server.address.to_string())?, server.token)
     }
 
     fn new(mut origin: Url, token: String) -> Outcome<Self> {

@@ -14,7 +14,8 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
 
-use self::{connection::Connection, failure::Outcome, output::Output};
+pub use self::{connection::Connection, failure::Failure};
+use self::{failure::Outcome, output::Output};
 use super::options::DataDir;
 
 #[derive(Subcommand)]

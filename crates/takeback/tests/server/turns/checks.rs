@@ -32,7 +32,7 @@ fn assert_ended(turn: &Value, expected: &str, repairs: u32) {
 async fn thumbnail(app: &App, sha: &Value) -> Option<Vec<u8>> {
     let path = app.path(&format!("/versions/{}/thumbnail", sha.as_str().unwrap()));
     let response = app.client.request(Method::GET, &path).send().await.unwrap().error_for_status().ok()?;
-    assert_eq!(response.headers()["content-type"], "image/jpeg");
+    assert_eq!(response.headers()["content-type"], "image/webp");
     Some(response.bytes().await.unwrap().into())
 }
 

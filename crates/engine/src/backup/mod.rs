@@ -1,0 +1,98 @@
+//! Backups of a whole server, and of one app. docs/backup.md describes the file.
+//!
+//! Either is first put together as a small data folder, checked, and then archived. All of it works beside a
+//! running server, and from another process.
+
+mod app;
+mod archive;
+mod stage;
+
+use std::{
+    fs::{self, File},
+    io::{Read, Write},
+    path::Path,
+};
+
+use takeback_proto::{AppId, ErrorCode, model::Secret};
+
+pub use self::app::{Export, Secrets};
+use self::{
+    archive::{Holds, Unpacked},
+    stage::Stage,
+};
+use crate::{DataDir, Error, Result, Verdict, seal::Seal, store::Store};
+
+/// What came out of a backup.
+pub enum Restored {
+    Server(Verdict),
+    App(AppId),
+}
+
+/// Writes every app and setting to `out`. Damage that is already there is named, and does not stop it.
+pub fn back_up_server(data_dir: &Path, out: impl Write) -> Result<Verdict> {
+    let dir = DataDir::inspect(data_dir)?;
+    let (stage, verdict) = Stage::until_whole(&dir, |stage| {
+        // Before the objects, which are on disk before any row names them.
+        Store::copy(&dir.database(), &stage.dir.database())?;
+        for app in Store::inspect(&stage.dir.database(), |tables| tables.app_ids())? {
+            stage.link_app(&dir, &app)?;
+        }
+        stage.link_keys(&dir)
+    })?;
+    archive::pack(&stage.dir, Holds::Server, out).map(|()| verdict)
+}
+
+pub fn back_up_app(data_dir: &Path, key: Option<&Secret>, app: &AppId, out: impl Write) -> Result<Verdict> {
+    let dir = DataDir::inspect(data_dir)?;
+    Export::new(&dir, &Seal::load(&dir, key)?, app, Secrets::Included)?.write(out)
+}
+
+/// A server's backup needs a folder with no apps and no server. One app's is added to any, as a new app.
+pub fn restore(data_dir: &Path, key: Option<&Secret>, file: impl Read) -> Result<Restored> {
+    archive::open(file, |holds, entries| match holds {
+        Holds::Server => {
+            let dir = DataDir::claim(data_dir)?;
+            refuse_if_used(&dir)?;
+            let unpacked = entries.unpack(&dir, u64::MAX)?;
+            move_in(&unpacked, &dir).map(|()| Restored::Server(unpacked.verdict))
+        }
+        Holds::App => {
+            let dir = DataDir::inspect(data_dir).or_else(|_| DataDir::claim(data_dir))?;
+            let (store, seal) = (Store::open(&dir.database())?, Seal::load(&dir, key)?);
+            app::import(entries.unpack(&dir, u64::MAX)?, &dir, &store, &seal).map(Restored::App)
+        }
+    })
+}
+
+fn refuse_if_used(dir: &DataDir) -> Result<()> {
+    let apps = Store::open(&dir.database())?.read(|tables| tables.app_ids())?.len();
+    if apps > 0 {
+        let message = format!(
+            "The data folder {} already holds {apps} app(s), and a restore would replace them. Name an empty \
+             folder with --data-dir.",
+            dir.root().display()
+        );
+        return Err(Error::new(ErrorCode::Conflict, message));
+    }
+    Ok(())
+}
+
+/// The database goes last, so a restore that is cut short leaves a folder with no apps, to be tried again.
+fn move_in(unpacked: &Unpacked, to: &DataDir) -> Result<()> {
+    let from = &unpacked.stage.dir;
+    let rename = || {
+        let journals = ["db-wal", "db-shm"].map(|extension| to.database().with_extension(extension));
+        for stale in journals.iter().chain(&to.key_files()) {
+            fs::remove_file(stale).ok();
+        }
+        fs::remove_dir_all(to.apps())?;
+        fs::rename(from.apps(), to.apps())?;
+        for (key, place) in from.key_files().iter().zip(to.key_files()).filter(|(key, _)| key.exists()) {
+            fs::rename(key, place)?;
+        }
+        File::open(to.root())?.sync_all()?;
+        fs::rename(from.database(), to.database())?;
+        File::open(to.root())?.sync_all()
+    };
+    rename().map_err(Error::io(to.root()))
+}

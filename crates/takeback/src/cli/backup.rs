@@ -1,0 +1,122 @@
+//! `takeback backup` and `takeback restore`.
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, IsTerminal, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use serde_json::Value;
+use takeback_engine::{
+    Verdict,
+    backup::{self, Restored},
+};
+use takeback_proto::{AppId, model::Secret};
+use tempfile::NamedTempFile;
+
+use super::{
+    client::{Connection, Failure},
+    options::{DataDir, SecretKey},
+    running::Running,
+};
+
+#[derive(Args)]
+pub struct BackupOptions {
+    #[command(flatten)]
+    data: DataDir,
+    #[command(flatten)]
+    key: SecretKey,
+    /// Only the app with this id
+    #[arg(long, value_name = "ID")]
+    app: Option<AppId>,
+    /// The file to write, or - for standard output
+    file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct RestoreOptions {
+    #[command(flatten)]
+    data: DataDir,
+    #[command(flatten)]
+    key: SecretKey,
+    /// The backup, or - for standard input
+    file: PathBuf,
+}
+
+pub fn backup(options: &BackupOptions) -> Result<ExitCode> {
+    let (dir, key) = (options.data.path()?, options.key.given());
+    if let Err(error) = save_unsaved_work(&options.data) {
+        eprintln!("The last few seconds of unsaved work may be missing: {error:#}");
+    }
+    let back_up = |out: &mut dyn Write| write_backup(&dir, key.as_ref(), options.app.as_ref(), out);
+    let verdict = if options.file == Path::new("-") {
+        if io::stdout().is_terminal() {
+            bail!("A backup is no text. Name a file, or send the output to one.");
+        }
+        back_up(&mut io::stdout().lock())?
+    } else {
+        // An earlier backup of that name stays until this one is whole.
+        let path = std::path::absolute(&options.file)?;
+        let (folder, writing) = (path.parent().unwrap_or(&path), || format!("writing {}", path.display()));
+        let mut file = NamedTempFile::new_in(folder).with_context(writing)?;
+        let verdict = back_up(&mut file)?;
+        file.as_file().sync_all().with_context(writing)?;
+        file.persist(&path).with_context(writing)?;
+        File::open(folder).and_then(|folder| folder.sync_all()).with_context(writing)?;
+        verdict
+    };
+    Ok(report("Backed up", &verdict))
+}
+
+pub fn restore(options: &RestoreOptions) -> Result<ExitCode> {
+    let file: Box<dyn io::Read> = match options.file == Path::new("-") {
+        true => Box::new(io::stdin().lock()),
+        false => Box::new(
+            File::open(&options.file).with_context(|| format!("opening {}", options.file.display()))?,
+        ),
+    };
+    Ok(match backup::restore(&options.data.path()?, options.key.given().as_ref(), file)? {
+        Restored::Server(verdict) => report("Restored", &verdict),
+        Restored::App(id) => {
+            println!("{id}");
+            ExitCode::SUCCESS
+        }
+    })
+}
+
+fn write_backup(
+    dir: &Path,
+    key: Option<&Secret>,
+    app: Option<&AppId>,
+    out: &mut dyn Write,
+) -> Result<Verdict> {
+    let out = BufWriter::new(out);
+    Ok(match app {
+        Some(app) => backup::back_up_app(dir, key, app, out)?,
+        None => backup::back_up_server(dir, out)?,
+    })
+}
+
+/// Asks the folder's server, if one is running, to refresh the working snapshots.
+fn save_unsaved_work(data: &DataDir) -> Result<()> {
+    if let Some(running) = Running::find(&data.path()?)? {
+        let saved = async { Connection::local(running)?.post::<Value>("/save-work", Value::Null).await };
+        match tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(saved) {
+            Err(Failure::Refused(error)) => bail!(error),
+            Err(Failure::Unreachable(why)) => bail!(why),
+            Ok(_) | Err(Failure::Told(_)) => {}
+        }
+    }
+    Ok(())
+}
+
+fn report(done: &str, verdict: &Verdict) -> ExitCode {
+    eprintln!("{done} {} app(s) with {} version(s).", verdict.apps, verdict.versions);
+    for fault in &verdict.faults {
+        eprintln!("Damaged already, and copied as it is: {fault}");
+    }
+    if verdict.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
