@@ -4,8 +4,11 @@ use std::{io, time::Duration};
 
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
-use http::{Method, Request, header::HOST};
-use http_body_util::{BodyExt, Empty, Limited};
+use http::{
+    Method, Request,
+    header::{CONTENT_TYPE, HOST},
+};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::{body::Incoming, client::conn::http1};
 use hyper_util::rt::TokioIo;
 use serde::de::DeserializeOwned;
@@ -16,12 +19,13 @@ use tokio::time::timeout;
 use crate::{App, Error, Result, input::shorten};
 
 const PATIENCE: Duration = Duration::from_secs(20);
+const CHECK_PATIENCE: Duration = Duration::from_secs(inspect::CHECK_SECONDS).saturating_add(PATIENCE);
 
 impl App {
     /// Neither wakes the app nor starts the browser.
     pub async fn browser_status(&self) -> BrowserStatus {
         let Some(guest) = self.guest_if_running() else { return BrowserStatus::default() };
-        let status = read::<inspect::Status>(&guest, Method::GET, inspect::STATUS_PATH, PATIENCE).await;
+        let status = read::<inspect::Status>(send(&guest, Method::GET, inspect::STATUS_PATH), PATIENCE).await;
         let inspect::Status { open, url } = status.unwrap_or_default();
         BrowserStatus { open, url: url.map(|url| shorten(&url, 2_000)) }
     }
@@ -59,31 +63,57 @@ pub async fn warm(guest: &Guest) {
 
 pub async fn check(guest: &Guest) -> io::Result<inspect::Report> {
     start(guest).await?;
-    read(guest, Method::POST, inspect::CHECK_PATH, Duration::from_secs(inspect::CHECK_SECONDS) + PATIENCE)
+    read(send(guest, Method::POST, inspect::CHECK_PATH), CHECK_PATIENCE).await
+}
+
+pub async fn drift(guest: &Guest, request: &inspect::DriftRequest) -> io::Result<inspect::DriftReport> {
+    start(guest).await?;
+    read(send_with(guest, Method::POST, inspect::DRIFT_PATH, serde_json::to_string(request)?), CHECK_PATIENCE)
         .await
 }
 
+pub async fn set_storage(guest: &Guest, image: String) -> io::Result<()> {
+    timeout(PATIENCE, send_with(guest, Method::PUT, inspect::STORAGE_PATH, image)).await?.map(drop)
+}
+
+pub async fn capture_storage(guest: &Guest, patience: Duration) -> io::Result<Option<inspect::Capture>> {
+    read_up_to(inspect::MAX_CAPTURE_BYTES, send(guest, Method::POST, inspect::STORAGE_PATH), patience).await
+}
+
 async fn read<T: DeserializeOwned>(
-    guest: &Guest,
-    method: Method,
-    path: &str,
+    sent: impl Future<Output = io::Result<Incoming>>,
+    patience: Duration,
+) -> io::Result<T> {
+    read_up_to(inspect::MAX_REPORT_BYTES, sent, patience).await
+}
+
+async fn read_up_to<T: DeserializeOwned>(
+    bytes: usize,
+    sent: impl Future<Output = io::Result<Incoming>>,
     patience: Duration,
 ) -> io::Result<T> {
     let answer = async {
-        let body = Limited::new(send(guest, method, path).await?, inspect::MAX_REPORT_BYTES);
+        let body = Limited::new(sent.await?, bytes);
         Ok(serde_json::from_slice(&body.collect().await.map_err(io::Error::other)?.to_bytes())?)
     };
     timeout(patience, answer).await?
 }
 
-/// Dropping the future, or the body, hangs up.
 async fn send(guest: &Guest, method: Method, path: &str) -> io::Result<Incoming> {
+    send_with(guest, method, path, String::new()).await
+}
+
+/// Dropping the future, or the body, hangs up.
+async fn send_with(guest: &Guest, method: Method, path: &str, json: String) -> io::Result<Incoming> {
     let port = guest.connect_port(inspect::PORT).await.map_err(io::Error::other)?;
     let (mut sender, connection) = http1::handshake(TokioIo::new(port)).await.map_err(io::Error::other)?;
     tokio::spawn(connection);
     let request =
         Request::builder().method(method).uri(path).header(HOST, format!("127.0.0.1:{}", inspect::PORT));
-    let request = request.body(Empty::<Bytes>::new()).map_err(io::Error::other)?;
+    let request = request
+        .header(CONTENT_TYPE, "application/json")
+        .body(Full::new(Bytes::from(json)))
+        .map_err(io::Error::other)?;
     let response = sender.send_request(request).await.map_err(io::Error::other)?;
     match response.status() {
         status if status.is_success() => Ok(response.into_body()),

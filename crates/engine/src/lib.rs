@@ -29,7 +29,10 @@ pub use app::{
     check_file_size, file_tag,
 };
 pub use config::{Config, Outbound, Tour, TurnConfig};
-pub use data::MakerAtWork;
+pub use data::{
+    MakerAtWork,
+    browser::{CaughtUp, Standing, Visitor},
+};
 pub use data_dir::DataDir;
 pub use engine::Engine;
 pub use error::{Error, Result};

@@ -4,14 +4,14 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
-use takeback_proto::inspect::{self, Report, Status};
+use takeback_proto::inspect::{self, Capture, DriftReport, DriftRequest, Report, Status};
 
 use crate::browser::{Tab, screen};
 use crate::checks::Checks;
@@ -25,12 +25,15 @@ pub fn router() -> Router {
     let tab = Arc::new(Tab::new(browser.clone()));
     Router::new()
         .route(inspect::CHECK_PATH, post(check))
+        .route(inspect::DRIFT_PATH, post(drift))
         .route(inspect::WARM_PATH, post(warm))
         .with_state(Arc::new(Checks::new(browser)))
         .route(inspect::STATUS_PATH, get(status))
+        .route(inspect::STORAGE_PATH, post(capture_storage).put(set_storage))
         .route(inspect::SCREEN_PATH, get(watch))
         .route_service(inspect::MCP_PATH, mcp::service(tab.clone()))
         .with_state(tab)
+        .layer(DefaultBodyLimit::max(inspect::MAX_CAPTURE_BYTES))
         .layer(middleware::from_fn(refuse_pages))
 }
 
@@ -44,6 +47,22 @@ async fn refuse_pages(request: Request, next: Next) -> Response {
 
 async fn check(State(checks): State<Arc<Checks>>) -> Json<Report> {
     Json(checks.run().await)
+}
+
+async fn drift(State(checks): State<Arc<Checks>>, Json(request): Json<DriftRequest>) -> Json<DriftReport> {
+    Json(checks.drift(&request).await)
+}
+
+async fn set_storage(State(tab): State<Arc<Tab>>, image: String) -> StatusCode {
+    tab.set_storage(image).await;
+    StatusCode::NO_CONTENT
+}
+
+async fn capture_storage(State(tab): State<Arc<Tab>>) -> Result<Json<Option<Capture>>, (StatusCode, String)> {
+    tab.capture_storage()
+        .await
+        .map(Json)
+        .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
 async fn warm(State(checks): State<Arc<Checks>>) -> StatusCode {

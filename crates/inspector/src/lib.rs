@@ -21,8 +21,9 @@ use axum::serve::ListenerExt;
 use takeback_proto::inspect::PORT;
 use tokio::net::TcpListener;
 
-/// Serves until it is killed.
-pub fn main() -> ExitCode {
+/// Serves until it is killed. `storage_script` is the build of `web/src/injected/inspector`.
+pub fn main(storage_script: &'static str) -> ExitCode {
+    browser::storage::SCRIPT.get_or_init(|| storage_script);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     match runtime.and_then(|runtime| runtime.block_on(serve())) {
         Ok(()) => ExitCode::SUCCESS,

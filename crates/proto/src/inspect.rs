@@ -6,7 +6,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::guest::{Command, Service, layout};
+use crate::{
+    Sha,
+    guest::{Command, Service, layout},
+    limits::MAX_BROWSER_STORAGE_BYTES,
+};
 
 pub const PORT: u16 = 3129;
 
@@ -15,6 +19,11 @@ pub const PORT: u16 = 3129;
 /// The dev server must be up, or the render is skipped. Calls run one at a time, and hanging up cancels one.
 /// The answer comes within [`CHECK_SECONDS`], not counting time spent frozen.
 pub const CHECK_PATH: &str = "/check";
+/// `POST` a [`DriftRequest`]: opens the app on a copy of that storage, and answers with a [`DriftReport`].
+pub const DRIFT_PATH: &str = "/drift";
+/// The app's storage in the agent's browser. `PUT` an image to replace it before the browser is next used.
+/// `POST` answers with a [`Capture`], or with null if the browser has not been used since the last one.
+pub const STORAGE_PATH: &str = "/storage";
 /// `POST`, no body: answers 204 at once, and readies the browser and the builder for a check.
 pub const WARM_PATH: &str = "/warm";
 /// `GET`: answers with a [`Status`].
@@ -28,6 +37,8 @@ pub const MCP_PATH: &str = "/mcp";
 
 pub const CHECK_SECONDS: u64 = 150;
 pub const MAX_REPORT_BYTES: usize = 4 << 20;
+/// Browser storage at its limit, as a string in JSON with every character escaped.
+pub const MAX_CAPTURE_BYTES: usize = 2 * MAX_BROWSER_STORAGE_BYTES + 1024;
 
 /// A variable of the sandbox: the path of its Chromium. Without it, the usual names are looked up in `PATH`.
 pub const CHROMIUM: &str = "CHROMIUM";
@@ -92,6 +103,32 @@ pub struct Finding {
     pub line: Option<u32>,
     /// What the tool said, for the agent. At most 2,000 characters.
     pub detail: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DriftRequest {
+    pub image: String,
+    /// The version that the turn began with.
+    pub base: Sha,
+    /// The code is still that version's. What it makes of the data is remembered, to compare the turn's with.
+    pub is_of_base: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DriftReport {
+    pub outcome: Outcome,
+    /// The turn's code looks for keys or fields that the base's did not, or migrates the data.
+    pub reads_differently: bool,
+}
+
+/// A browser's storage for one origin.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Capture {
+    /// JSON, as `web/src/injected/storage/image.ts` writes it.
+    Image(String),
+    /// Why there is no image, as the end of a sentence.
+    Problem(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -42,6 +42,11 @@ pub const MAX_TERMINALS: usize = 8;
 /// One message to a terminal.
 pub const MAX_PASTE_BYTES: usize = MIB;
 
+/// What one device stores for one app, as JSON.
+pub const MAX_BROWSER_STORAGE_BYTES: usize = 16 * MIB;
+/// Browsers whose storage follows an app's moves.
+pub const MAX_DEVICES: usize = 50;
+
 /// What is kept of each output stream of a command.
 pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
 pub const MAX_EXEC_SECONDS: u64 = 3_600;

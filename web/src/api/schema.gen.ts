@@ -126,6 +126,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/data/devices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the browsers in which the app has stored something, without waking it */
+        get: operations["devices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/data/devices/{device}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one browser's localStorage, sessionStorage and IndexedDB as they were last saved */
+        get: operations["browser_storage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/data/restore": {
         parameters: {
             query?: never;
@@ -1095,6 +1129,12 @@ export interface components {
             open: boolean;
             url?: string | null;
         };
+        BrowserStorage: {
+            /** @description Such as "2 keys, 14 rows". */
+            summary: string;
+            /** @description The first 200. */
+            tables: components["schemas"]["StoredTable"][];
+        };
         /** @description What the owner allows. Null is no limit. Costs are in US dollars, and a day is a day in UTC. */
         Budget: {
             /** Format: double */
@@ -1210,6 +1250,22 @@ export interface components {
             /** @description It lives with a hosting service, and not in the sandbox. */
             hosted: boolean;
             tables: components["schemas"]["Table"][];
+        };
+        /** @description A browser in which the app has stored something. */
+        Device: {
+            /** @description It gets other data when it next opens the preview. */
+            awaits_restore: boolean;
+            changed_at: string;
+            /** @description `agent` for the sandbox's own browser. */
+            id: string;
+            /** @description Such as "Safari on iPhone". */
+            label: string;
+            /** @description Why its storage can't be saved, as the end of a sentence. */
+            problem?: string | null;
+        };
+        Devices: {
+            /** @description The one whose data changed last comes first. */
+            devices: components["schemas"]["Device"][];
         };
         Diff: {
             files: components["schemas"]["FileDiff"][];
@@ -1677,6 +1733,19 @@ export interface components {
         };
         /** @enum {string} */
         StepKind: "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
+        /** @enum {string} */
+        StorageArea: "local" | "session" | "indexed_db";
+        /** @description A key, a list inside one, or an object store. */
+        StoredTable: {
+            area: components["schemas"]["StorageArea"];
+            /** @description The first 30. */
+            columns: string[];
+            /** Format: int64 */
+            count: number;
+            name: string;
+            /** @description The first 100, with long values shortened. */
+            rows: unknown[][];
+        };
         Table: {
             columns: components["schemas"]["Column"][];
             name: string;
@@ -2140,6 +2209,69 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ChatPage"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    devices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Devices"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    browser_storage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                device: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BrowserStorage"];
                 };
             };
             /** @description An error, with its cause and the next step */

@@ -2,7 +2,12 @@ import { expect, test, vi } from "vitest";
 import type { Moved } from "../api/types";
 import { reportMove } from "./report";
 
-const plain: Moved = { head: "v1", saved: null, data: [{ store: "env", restored: false, reason: "", other: null }], left_out: [] };
+const plain: Moved = {
+  head: "v1",
+  saved: null,
+  data: [{ store: "env", restored: false, reason: "", other: null }],
+  left_out: [],
+};
 
 test("says nothing about a plain move", () => {
   expect(reportMove(plain, vi.fn())).toEqual([]);

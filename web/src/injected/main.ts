@@ -2,6 +2,7 @@
 
 import { watchFaults } from "./faults";
 import type { PreviewMessage } from "./messages";
+import { keepStorage } from "./storage/start";
 import { followHotUpdates } from "./updates";
 
 const builder = document.currentScript?.dataset.builder;
@@ -13,5 +14,5 @@ function post(message: PreviewMessage) {
 }
 
 post({ type: "takeback:new-code" });
-followHotUpdates(() => post({ type: "takeback:new-code" }));
+followHotUpdates(() => post({ type: "takeback:new-code" }), keepStorage());
 watchFaults((message, trace) => post({ type: "takeback:fault", message, trace }));

@@ -1,11 +1,12 @@
 import type { ViteHotContext } from "vite/types/hot.js";
+import type { Follower } from "./storage/follow";
 
 interface ViteClient {
   createHotContext?(path: string): ViteHotContext;
 }
 
 /** Sees to it that no hot update is lost on this page, and calls `onUpdate` before each. Without Vite it does nothing. */
-export function followHotUpdates(onUpdate: () => void) {
+export function followHotUpdates(onUpdate: () => void, storage?: Follower) {
   let neverStarted = false;
   const onEarlyError = ({ target }: Event) => {
     neverStarted ||= target === window || (target instanceof HTMLScriptElement && target.type === "module");
@@ -20,6 +21,9 @@ export function followHotUpdates(onUpdate: () => void) {
     const hot = vite.createHotContext?.("/__takeback");
     // Swapping in a mended module does not run the entry module that it had made fail.
     hot?.on("vite:beforeUpdate", () => (neverStarted ? location.reload() : onUpdate()));
+    // Vite waits for its listeners, so new code never meets storage that is still to be restored.
+    hot?.on("vite:beforeUpdate", () => storage?.beforeNewCode());
+    hot?.on("vite:afterUpdate", () => storage?.afterNewCode());
     // The proxy holds updates back until it hears this.
     hot?.send("takeback:loaded");
   }

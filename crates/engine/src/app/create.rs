@@ -65,6 +65,7 @@ impl App {
     ) -> Result<()> {
         let (store, sha) = (&self.shared.store, record.position.head);
         let on_line: HashSet<_> = line.iter().map(|version| version.sha).collect();
+        let devices = self.devices().for_fork(sha)?;
         let (mut turns, mut data) = store
             .read(|tables| Ok((tables.turns(&self.id, None, u32::MAX)?, tables.data_snapshots(&self.id)?)))?;
         data.retain(|seen| on_line.contains(&seen.version));
@@ -82,6 +83,7 @@ impl App {
             .iter()
             .filter_map(|seen| seen.snapshot)
             .chain(memories)
+            .chain(devices.iter().filter_map(|device| device.snapshot()))
             .chain(record.data.stored.snapshots());
         self.private.objects().copy_objects(self.with_their_blobs(snapshots)?, private.objects())?;
         self.history.objects().copy_history([sha], history.objects())?;
@@ -94,6 +96,8 @@ impl App {
             tables.copy_secrets(&self.id, &record.id)?;
             line.iter().try_for_each(|version| tables.copy_report(&self.id, version.sha, &record.id))?;
             data.iter().try_for_each(|seen| tables.add_data_snapshot(&record.id, seen))?;
+            tables.copy_rereading_turns(&self.id, &record.id)?;
+            devices.iter().try_for_each(|device| device.add_to(tables, &record.id))?;
             turns.iter().try_for_each(|turn| self.copy_turn(tables, turn, &record.id))?;
             events.into_iter().try_for_each(|mut event| {
                 if let EventKind::Turn { turn } = &mut event.kind {

@@ -52,7 +52,7 @@ use self::{lifecycle::Life, reading::HistoryCache};
 pub use crate::store::StoredEvent;
 use crate::{
     Config, Error, Result, blocking,
-    data::{Authors, DataGate},
+    data::{Authors, DataGate, browser::Browsers},
     engine::Shared,
     input,
     secrets::Vault,
@@ -81,6 +81,7 @@ pub struct App {
     new_events: watch::Sender<()>,
     compacting: AtomicBool,
     pub(crate) data_gate: watch::Sender<DataGate>,
+    pub(crate) browsers: Browsers,
     pub(crate) authors: tokio::sync::Mutex<Option<Authors>>,
 }
 
@@ -108,6 +109,7 @@ impl App {
             new_events: watch::Sender::new(()),
             compacting: AtomicBool::new(false),
             data_gate: watch::Sender::default(),
+            browsers: Browsers::default(),
             authors: Default::default(),
         };
         app.rebuild_refs();

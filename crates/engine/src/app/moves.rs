@@ -165,6 +165,7 @@ pub(super) fn travel(
         (_, OperationKind::Recover) => Aim::Discard(PerStore { env: true, ..PerStore::default() }),
         _ => Aim::Version(route.position.head, route.data),
     };
+    let is_asked_for = matches!(aim, Aim::Version(..));
     let mut data = DataMove::begin(app, workspace, aim)?;
     let frozen = workspace.freeze()?;
 
@@ -194,6 +195,8 @@ pub(super) fn travel(
 
     let packages_stale = changes_packages(&steps);
     let mut left_out = plan.rescue.left_out;
+    // No page may learn of the move before it can learn what the maker chose for its storage.
+    let devices = is_asked_for.then(|| app.devices());
     app.publish(Publication {
         kind: route.kind,
         position: route.position,
@@ -207,13 +210,14 @@ pub(super) fn travel(
     })?;
     workspace.tree.advance_head(target_tree, &plan.head_changes);
     left_out.extend(complete(app, workspace, frozen, staged, &mut data));
+    let in_browsers = devices.map(|devices| devices.follow_move(route.data)).unwrap_or_default();
 
     if packages_stale {
         app.reinstall();
     } else {
         app.revive_dev_server();
     }
-    let data = data.outcomes(&data_step, head, route.position.head)?;
+    let data = [data.outcomes(&data_step, head, route.position.head)?, in_browsers].concat();
     Ok(Moved { head: route.position.head, saved, data, left_out })
 }
 

@@ -215,6 +215,7 @@ impl App {
         if let Err(error) = self.history.update_refs(&self.timeline(), &added) {
             tracing::warn!("the refs of {} lag behind until they are next rebuilt: {error}", self.id);
         }
+        self.browsers.ring();
         self.compact_if_due();
         Ok(())
     }

@@ -75,7 +75,7 @@ impl App {
         self.lock().await.run(|writer| writer.stop(|_| true)).await
     }
 
-    pub(super) fn compact_if_due(self: &Arc<Self>) {
+    pub(crate) fn compact_if_due(self: &Arc<Self>) {
         if self.history.objects().has_many_packs() || self.private.objects().has_many_packs() {
             self.compact(0);
         }
@@ -180,6 +180,7 @@ impl Writer<'_> {
         let (app, Some(workspace)) = (self.app, self.workspace.as_mut()) else { return Ok(()) };
         let objects = app.private.objects();
         if objects.size_on_disk() > workspace.private_size * 2 + WORTH_COLLECTING {
+            let _no_device_saves = app.devices();
             objects.keep_only(
                 app.with_their_blobs(app.shared.store.read(|tables| tables.live_snapshots(&app.id))?)?,
             )?;

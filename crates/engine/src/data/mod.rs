@@ -3,6 +3,7 @@
 //! [`capture`] snapshots the stores, [`rule`] decides whether one goes back, and [`restore`] takes it there.
 
 mod authors;
+pub mod browser;
 mod capture;
 pub mod database;
 mod restore;

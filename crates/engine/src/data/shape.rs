@@ -26,19 +26,30 @@ pub struct Shape(BTreeMap<String, Part>);
 struct Part {
     kind: String,
     filled: bool,
+    /// It is missed only while this path is there, as a field is only while some row is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    within: Option<String>,
 }
 
 impl Shape {
     pub fn add(&mut self, path: impl Into<String>, kind: impl Into<String>, filled: bool) {
-        self.0.insert(path.into(), Part { kind: kind.into(), filled });
+        self.0.insert(path.into(), Part { kind: kind.into(), filled, within: None });
+    }
+
+    /// A part that may be empty, and that may go when `holder` does. One that holds itself is optional.
+    pub fn add_within(&mut self, path: impl Into<String>, kind: impl Into<String>, holder: &str) {
+        self.0.insert(path.into(), Part { kind: kind.into(), filled: false, within: Some(holder.into()) });
     }
 
     /// Why code that read this shape may fail on `later`. More rows, new keys and added fields are no reason.
     pub fn lost_in(&self, later: &Self) -> Option<String> {
         self.0.iter().find_map(|(path, was)| {
             let fate = match later.0.get(path) {
+                None if was.within.as_ref().is_some_and(|holder| !later.0.contains_key(holder)) => {
+                    return None;
+                }
                 None => "is gone".into(),
-                Some(now) if was.filled && !now.filled => "was emptied".into(),
+                Some(now) if was.filled && !now.filled && now.within.is_none() => "was emptied".into(),
                 Some(now) if was.kind != now.kind => format!("went from {} to {}", was.kind, now.kind),
                 Some(_) => return None,
             };

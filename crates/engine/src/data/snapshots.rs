@@ -48,17 +48,26 @@ impl App {
         if ids.is_empty() {
             return refuse("Name at least one snapshot.");
         }
-        let mut wanted = PerStore::default();
+        let (mut wanted, mut in_browsers) = (PerStore::default(), Vec::new());
         for id in ids {
             let missing = || Error::new(ErrorCode::NotFound, format!("This app has no snapshot {id}."));
             let row =
                 self.read(move |tables, app| tables.data_snapshot(app, id)).await?.ok_or_else(missing)?;
-            let Some(store) = SandboxStore::of(row.store) else { return Err(missing()) };
+            let Some(store) = SandboxStore::of(row.store) else {
+                in_browsers.push(row);
+                continue;
+            };
             if Option::replace(&mut wanted[store], row.snapshot).is_some() {
                 return refuse("Name at most one snapshot of each store.");
             }
         }
-        self.change(move |writer| writer.restore_data(wanted)).await
+        self.change(move |writer| {
+            writer.app.devices().check_restorable(&in_browsers)?;
+            let in_sandbox =
+                if wanted == PerStore::default() { Vec::new() } else { writer.restore_data(wanted)? };
+            Ok([in_sandbox, writer.app.devices().restore(&in_browsers)?].concat())
+        })
+        .await
     }
 
     /// The data that goes with a version: for head, the working snapshot's.

@@ -58,6 +58,11 @@ impl Run {
         *self.last_used.lock() = Instant::now();
     }
 
+    /// The browser storage that its version finds on a device. `None` if that is nothing.
+    pub async fn storage_on(&self, device: String) -> Result<Option<String>> {
+        self.app.storage_of_version(device, self.sha).await
+    }
+
     /// Waits for its dev server. The error is why that will not start.
     pub async fn preview(&self) -> Result<Guest, PreviewStatus> {
         let mut stage = self.stage.subscribe();

@@ -93,8 +93,9 @@ impl Tables<'_> {
         self.all(sql, (Text(app), before, limit as i64), |row| Ok((row.count("id")?, snapshot(row)?)))
     }
 
+    /// In the sandbox, where the checks of the code meet it.
     pub fn has_seen_data(self, app: &AppId, version: Sha) -> Result<bool> {
-        let sql = "SELECT 1 FROM data_snapshots WHERE app = ? AND version = ?";
+        let sql = "SELECT 1 FROM data_snapshots WHERE app = ? AND version = ? AND store != 'browser'";
         Ok(self.one(sql, (Text(app), Text(version)), |_| Ok(()))?.is_some())
     }
 

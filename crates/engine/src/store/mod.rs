@@ -4,6 +4,7 @@ mod apps;
 mod chat;
 mod column;
 mod data;
+mod devices;
 mod events;
 mod queue;
 mod reports;

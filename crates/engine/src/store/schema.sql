@@ -68,7 +68,32 @@ CREATE TABLE data_snapshots (
     at       INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX data_snapshots_of_version ON data_snapshots (app, version, store, device);
+CREATE INDEX data_of_devices ON data_snapshots (app, device, snapshot) WHERE store = 'browser';
 CREATE INDEX data_changed_by_turns ON data_snapshots (app, store, device, version) WHERE by_turn;
+
+-- The browsers that hold an app's localStorage, sessionStorage and IndexedDB.
+CREATE TABLE devices (
+    app   TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    id    TEXT NOT NULL,
+    state TEXT NOT NULL, -- JSON: a `Device`
+    PRIMARY KEY (app, id)
+) STRICT, WITHOUT ROWID;
+
+-- What a device holds, where that is newer than its latest snapshot.
+CREATE TABLE working_copies (
+    app    TEXT NOT NULL,
+    device TEXT NOT NULL,
+    image  TEXT NOT NULL,
+    PRIMARY KEY (app, device),
+    FOREIGN KEY (app, device) REFERENCES devices ON DELETE CASCADE
+) STRICT;
+
+-- Turns whose code loads browser storage in a new way. An open page reloads as it crosses one.
+CREATE TABLE rereading_turns (
+    app  TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    turn TEXT NOT NULL,
+    PRIMARY KEY (app, turn)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE turns (
     number      INTEGER PRIMARY KEY, -- a queued turn gets a new one when it begins

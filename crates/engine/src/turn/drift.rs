@@ -5,7 +5,7 @@ use std::sync::Arc;
 use takeback_proto::inspect::Outcome;
 use takeback_sandbox::Guest;
 
-use super::verdict;
+use super::{browser_storage, verdict};
 use crate::{App, Result, store::Faults};
 
 /// Which code is in the sandbox.
@@ -16,9 +16,9 @@ pub enum Code {
 }
 
 /// `None` if the app has stored nothing.
-pub async fn check(_app: &Arc<App>, _guest: &Guest, _code: Code) -> Result<Option<Outcome>> {
+pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Result<Option<Outcome>> {
     // One for each kind of store, and `None` where the app has no such data.
-    let sources: [Option<Outcome>; _] = [];
+    let sources = [browser_storage::check(app, guest, code).await];
     Ok(sources.into_iter().flatten().reduce(merge))
 }
 

@@ -2,6 +2,7 @@
 
 mod acp;
 mod agent;
+mod browser_storage;
 mod drift;
 mod git_copy;
 mod memory;

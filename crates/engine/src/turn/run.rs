@@ -16,7 +16,7 @@ use tokio::sync::{Notify, mpsc};
 use super::{
     Request, Slot,
     agent::{Conversation, Setup},
-    git_copy, memory,
+    browser_storage, git_copy, memory,
     meter::TurnMeter,
     recorder,
     work::{Ending, Work},
@@ -97,6 +97,10 @@ async fn converse(
         return Ok(Ending::Stopped);
     };
 
+    if inspector.is_ok() {
+        browser_storage::give_to_agent(app, &sandbox.guest).await;
+    }
+
     let meter = Arc::new(TurnMeter::new(app.clone(), record.turn.id.clone()));
     let token = Secret::new(random_name(32));
     let grant = ModelGrant { token, source: request.model.clone(), meter: meter.clone() };
@@ -121,6 +125,7 @@ async fn converse(
     };
     let ((ending, session), answer) = tokio::join!(talk, recorder::record(app, &id, received, &heard));
     (record.answer, record.turn.usage) = (answer, meter.total().await);
+    browser_storage::take_from_agent(app, &sandbox.guest).await;
 
     // Of a turn that is put aside, the agent is later given only a note.
     if let (Ok(Ending::Done), Some(session)) = (&ending, session) {

@@ -177,6 +177,11 @@ impl Log {
 }
 
 impl Entry {
+    /// A place in the code, from an error's `stack`.
+    pub fn at(stack: &str) -> Self {
+        Self { kind: Kind::Info, text: String::new(), stack: split_stack(stack).1, told: false }
+    }
+
     pub fn breaks_the_page(&self) -> bool {
         matches!(self.kind, Kind::Uncaught | Kind::FailedModule { .. })
     }

@@ -9,6 +9,7 @@ mod page;
 pub mod screen;
 mod settle;
 mod sources;
+pub mod storage;
 mod tab;
 
 use takeback_proto::guest::layout::DEV_PORT;

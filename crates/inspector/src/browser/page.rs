@@ -91,6 +91,13 @@ impl Page {
                 if event.method == "Page.javascriptDialogOpening" {
                     session.send("Page.handleJavaScriptDialog", json!({ "accept": true }));
                 }
+                // Only the blank document of `storage` is ever paused.
+                if event.method == "Fetch.requestPaused" {
+                    let headers = json!([{ "name": "Content-Type", "value": "text/html" }]);
+                    let id = &event.params["requestId"];
+                    let empty = json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": "" });
+                    session.send("Fetch.fulfillRequest", empty);
+                }
                 // A page's main frame has the page's own id.
                 log.lock().record(event, &target);
             }

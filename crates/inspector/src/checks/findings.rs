@@ -47,6 +47,10 @@ impl Findings {
         }
     }
 
+    pub fn into_list(self) -> Vec<Finding> {
+        self.list
+    }
+
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
     }

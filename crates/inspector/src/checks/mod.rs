@@ -1,6 +1,7 @@
-//! The four checks, which run side by side.
+//! The four checks of the code, which run side by side, and the check of its browser storage.
 
 mod build;
+mod drift;
 mod findings;
 mod render;
 mod types;
@@ -8,10 +9,11 @@ mod types;
 use std::sync::Arc;
 use std::time::Duration;
 
-use takeback_proto::inspect::{CHECK_SECONDS, Outcome, Report};
+use takeback_proto::inspect::{CHECK_SECONDS, DriftReport, DriftRequest, Outcome, Report};
 use tokio::sync::Mutex;
 
 use self::build::Builder;
+use self::drift::DriftCheck;
 use self::findings::Findings;
 use self::render::Renderer;
 use crate::browser::Browser;
@@ -25,12 +27,18 @@ const LIMIT: Duration = Duration::from_secs(CHECK_SECONDS - 30);
 pub struct Checks {
     builder: Arc<Resident<Builder>>,
     renderer: Arc<Renderer>,
+    drift: DriftCheck,
     running: Mutex<()>,
 }
 
 impl Checks {
     pub fn new(browser: Arc<Resident<Browser>>) -> Self {
-        Self { builder: Resident::new(), renderer: Renderer::new(browser), running: Mutex::new(()) }
+        Self {
+            builder: Resident::new(),
+            renderer: Renderer::new(browser),
+            drift: DriftCheck::default(),
+            running: Mutex::new(()),
+        }
     }
 
     pub async fn run(&self) -> Report {
@@ -49,6 +57,12 @@ impl Checks {
             Err(error) => (skipped(&error), None),
         };
         Report { types: outcome(types), build, render, imports, data: None, thumbnail }
+    }
+
+    pub async fn drift(&self, request: &DriftRequest) -> DriftReport {
+        let _running = self.running.lock().await;
+        let report = in_time(self.drift.run(&self.renderer, request)).await;
+        report.unwrap_or_else(|error| DriftReport { outcome: skipped(&error), reads_differently: false })
     }
 
     /// Whatever fails here fails again in the check, which reports it.

@@ -57,27 +57,38 @@ impl Renderer {
 
     pub async fn check(&self) -> Result<Rendered> {
         ensure_dev_server().await?;
-        let rendered = match self.render().await {
+        Ok(self.render(None).await?.0)
+    }
+
+    /// With this storage, or with none. Gives the page too, unless it hangs.
+    pub async fn render(&self, storage: Option<&str>) -> Result<(Rendered, Option<Page>)> {
+        let rendered = match self.load_until_sure(storage).await {
             Err(error @ (Error::Hung | Error::Crashed)) => {
                 let mut findings = Findings::default();
                 let (summary, detail) = ("The app freezes or crashes as it opens.".into(), error.to_string());
                 findings.add(Fault { gist: "hang", summary, file: None, line: None, detail: &detail });
-                Rendered { findings, thumbnail: None }
+                (Rendered { findings, thumbnail: None }, None)
             }
-            rendered => rendered?,
+            loaded => loaded.map(|(rendered, page)| (rendered, Some(page)))?,
         };
         // If it went down midway, the findings are not about the app.
         ensure_dev_server().await?;
         Ok(rendered)
     }
 
-    async fn render(&self) -> Result<Rendered> {
+    async fn load_until_sure(&self, storage: Option<&str>) -> Result<(Rendered, Page)> {
         let mut loads = 1;
         loop {
             let (_browser, page) = self.page(self.spare.lock().await.take()).await?;
+            if let Some(image) = storage {
+                let restored = page.restore_storage(image).await;
+                restored
+                    .map_err(|error| Error::unable(format!("The saved data could not be copied. {error}")))?;
+                page.watch_storage().await?;
+            }
             let (rendered, doubt) = load(&page).await?;
             if doubt == Doubt::None || (doubt == Doubt::OldError && loads > 1) || loads == MAX_LOADS {
-                return Ok(rendered);
+                return Ok((rendered, page));
             }
             clock::sleep(GRACE * loads as u32).await;
             loads += 1;
@@ -98,7 +109,7 @@ impl Renderer {
     }
 }
 
-async fn ensure_dev_server() -> Result<()> {
+pub async fn ensure_dev_server() -> Result<()> {
     let connection = TcpStream::connect((Ipv4Addr::LOCALHOST, DEV_PORT)).await;
     connection.map(drop).map_err(|_| Error::unable("The app's dev server is not running."))
 }

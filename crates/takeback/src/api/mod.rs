@@ -14,6 +14,7 @@ mod runs;
 mod sandbox;
 mod secrets;
 mod settings;
+mod storage;
 mod terminal;
 mod timeline;
 mod turns;
@@ -62,6 +63,7 @@ fn routes() -> Routes {
         runs::routes(),
         backup::routes(),
         sandbox::routes(),
+        storage::routes(),
         files::routes(),
         secrets::routes(),
         folders::routes(),

@@ -4,6 +4,7 @@ mod hot_reload;
 mod inject;
 mod notice;
 mod run;
+mod storage;
 mod upstream;
 
 use std::{io, sync::Arc};
@@ -19,18 +20,24 @@ use takeback_engine::{App, Engine};
 use takeback_proto::{ErrorCode, api::PreviewStatus};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use self::{hot_reload::HotReload, inject::Injector, notice::Notice};
+use self::{hot_reload::HotReload, inject::Injector, notice::Notice, storage::Storage};
 use crate::api::Problem;
 
 pub struct Previews {
     engine: Engine,
     hot_reload: HotReload,
     injector: Injector,
+    storage: Storage,
 }
 
 impl Previews {
     pub fn new(engine: Engine, builder_origin: &str) -> Self {
-        Self { engine, hot_reload: HotReload::default(), injector: Injector::new(builder_origin) }
+        Self {
+            engine,
+            hot_reload: HotReload::default(),
+            injector: Injector::new(builder_origin),
+            storage: Storage::default(),
+        }
     }
 
     pub async fn serve(&self, key: &str, request: Request) -> Response {
@@ -51,6 +58,10 @@ impl Previews {
             ErrorCode::NotFound => Notice::no_such_app(),
             _ => Problem::from(error).into(),
         })?;
+        if request.uri().path() == storage::PATH {
+            return Ok(self.storage.serve(app, key, request).await?);
+        }
+        storage::withhold_cookies(request.headers_mut());
         if let Some(protocol) = hot_reload::protocol(&request) {
             return Ok(self.hot_reload.accept(app, key, protocol, request).await);
         }

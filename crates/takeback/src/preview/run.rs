@@ -10,7 +10,11 @@ use hyper_util::rt::TokioIo;
 use takeback_engine::Run;
 use takeback_proto::api::PreviewStatus;
 
-use super::{Notice, Previews, upstream};
+use super::{
+    Notice, Previews,
+    inject::{self, Injector},
+    storage, upstream,
+};
 
 impl Previews {
     pub(super) async fn answer_for_run(
@@ -18,6 +22,12 @@ impl Previews {
         run: Arc<Run>,
         mut request: Request,
     ) -> Result<Response, Notice> {
+        match request.uri().path() {
+            inject::SCRIPT_PATH => return Ok(Injector::script()),
+            storage::PATH => return Ok(storage::seed(&run, request.headers()).await?),
+            _ => storage::withhold_cookies(request.headers_mut()),
+        }
+        let is_shown = Injector::prepare(&mut request);
         let browser = upgrade::on(&mut request);
         let port = loop {
             let guest = run.preview().await.map_err(|status| match status {
@@ -32,7 +42,11 @@ impl Previews {
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             tokio::spawn(tunnel(browser, upgrade::on(&mut response)));
         }
-        Ok(response)
+        Ok(if is_shown && inject::is_plain_html(&response) {
+            self.injector.inject(response)
+        } else {
+            response
+        })
     }
 }
 

@@ -1,0 +1,56 @@
+//! Reading and replacing the app's storage, with the code that previews use for it.
+
+use std::sync::OnceLock;
+
+use serde_json::json;
+use takeback_proto::inspect::Capture;
+
+use super::page::POLL;
+use super::{Page, app_url};
+use crate::clock;
+use crate::error::{Error, Result};
+
+/// `web/src/injected/inspector`, which the binary embeds. It defines `takeback`.
+pub static SCRIPT: OnceLock<&str> = OnceLock::new();
+
+impl Page {
+    /// Leaves the page blank, at the app's origin.
+    pub async fn restore_storage(&self, image: &str) -> Result<()> {
+        self.enter_origin().await?;
+        self.evaluate(&with_script(&format!("takeback.restore(JSON.parse({}))", json!(image)))).await
+    }
+
+    pub async fn capture_storage(&self) -> Result<Capture> {
+        if !self.url().starts_with(&app_url()) {
+            self.enter_origin().await?;
+        }
+        self.evaluate(&with_script("takeback.capture()")).await
+    }
+
+    /// Has each later document note how the app reads its storage.
+    pub async fn watch_storage(&self) -> Result<()> {
+        let source = with_script("window === top && takeback.watch()");
+        self.session
+            .call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }))
+            .await
+            .map(drop)
+    }
+
+    /// Opens an empty document there, so that none of the app's code runs. The browser makes up the answer.
+    async fn enter_origin(&self) -> Result<()> {
+        let url = format!("{}__takeback/blank", app_url());
+        self.session.call("Fetch.enable", json!({ "patterns": [{ "urlPattern": url }] })).await?;
+        self.navigate(&url).await?;
+        let arrived = async {
+            while self.url() != url {
+                clock::sleep(POLL).await;
+            }
+        };
+        clock::timeout(POLL * 400, arrived).await.ok_or(Error::Hung)?;
+        self.session.call("Fetch.disable", json!({})).await.map(drop)
+    }
+}
+
+fn with_script(expression: &str) -> String {
+    format!("(() => {{ {}\nreturn {expression}; }})()", SCRIPT.get().unwrap_or(&""))
+}

@@ -1,0 +1,98 @@
+//! Telling one browser from another. The cookie is set for all previews, so that a browser is known again at
+//! a fork's address or a rotated one. It is kept from the app's code, in the page and in the sandbox.
+
+use http::{
+    HeaderMap, HeaderValue,
+    header::{COOKIE, USER_AGENT},
+};
+use takeback_proto::random_name;
+
+const DEVICE: &str = "takeback-device";
+/// Says that the host of a run has been given its storage.
+const SEEDED: &str = "takeback-seeded";
+const ID_CHARS: usize = 26;
+/// The most that browsers allow. Each page load renews it.
+const LIFETIME_SECONDS: u32 = 400 * 24 * 3600;
+
+pub fn new_device() -> String {
+    random_name(ID_CHARS)
+}
+
+pub fn device(headers: &HeaderMap) -> Option<String> {
+    let is_id = |id: &&[u8]| id.len() == ID_CHARS && id.iter().all(u8::is_ascii_alphanumeric);
+    let id = all(headers).filter_map(|cookie| value_of(cookie, DEVICE)).find(is_id)?;
+    Some(String::from_utf8_lossy(id).into())
+}
+
+pub fn is_seeded(headers: &HeaderMap) -> bool {
+    all(headers).any(|cookie| value_of(cookie, SEEDED).is_some())
+}
+
+pub fn naming(device: &str, host: &str) -> [String; 2] {
+    let domain = host.split(['.', ':']).next().and_then(|key| host[key.len()..].split(':').next());
+    in_any_frame(&format!(
+        "{DEVICE}={device}; Domain={}; Max-Age={LIFETIME_SECONDS}",
+        domain.unwrap_or_default()
+    ))
+}
+
+pub fn seeded() -> [String; 2] {
+    in_any_frame(&format!("{SEEDED}=1"))
+}
+
+/// A frame on another site has storage of its own, and takes only a cookie that is as separate.
+fn in_any_frame(cookie: &str) -> [String; 2] {
+    ["SameSite=Lax", "SameSite=None; Secure; Partitioned"]
+        .map(|scope| format!("{cookie}; Path=/; HttpOnly; {scope}"))
+}
+
+pub fn withhold_cookies(headers: &mut HeaderMap) {
+    let is_the_apps = |cookie: &&[u8]| [DEVICE, SEEDED].iter().all(|name| value_of(cookie, name).is_none());
+    let rest = all(headers).filter(is_the_apps).collect::<Vec<_>>().join(b"; ".as_slice());
+    match HeaderValue::from_bytes(&rest) {
+        Ok(rest) if !rest.is_empty() => headers.insert(COOKIE, rest),
+        _ => headers.remove(COOKIE),
+    };
+}
+
+/// Made of our own words only, since anybody may send the header.
+pub fn label(headers: &HeaderMap) -> String {
+    const BROWSERS: [(&str, &str); 6] = [
+        ("Edg", "Edge"),
+        ("Firefox", "Firefox"),
+        ("FxiOS", "Firefox"),
+        ("Chrome", "Chrome"),
+        ("CriOS", "Chrome"),
+        ("Safari", "Safari"),
+    ];
+    const SYSTEMS: [&str; 6] = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
+    let agent = headers.get(USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default();
+    let browser =
+        BROWSERS.iter().find(|(mark, _)| agent.contains(mark)).map_or("a browser", |(_, name)| name);
+    let system = SYSTEMS.iter().find(|&name| agent.contains(name));
+    system.map_or(browser.into(), |system| format!("{browser} on {system}"))
+}
+
+fn all(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
+    let lines = headers.get_all(COOKIE).iter();
+    lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';')).map(<[u8]>::trim_ascii)
+}
+
+fn value_of<'a>(cookie: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    cookie.strip_prefix(name.as_bytes())?.strip_prefix(b"=")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_app_gets_its_own_cookies_and_not_ours() {
+        let id = new_device();
+        let line = format!("a=1; {DEVICE}=agent; {DEVICE}={id}; {SEEDED}=1; b=2");
+        let mut headers = HeaderMap::from_iter([(COOKIE, line.parse().unwrap())]);
+        assert_eq!(device(&headers), Some(id));
+        withhold_cookies(&mut headers);
+        assert_eq!(headers[COOKIE], "a=1; b=2");
+    }
+}

@@ -1,0 +1,109 @@
+//! The reserved path at which a preview's pages save and restore their storage. The other end is
+//! `web/src/injected/storage`.
+//!
+//! A page first posts here, and learns whether the app may run. Then it opens a socket: to keep the server up
+//! to date while the app runs, or to catch up before it does.
+
+mod cookies;
+mod socket;
+
+use std::sync::{Arc, Weak};
+
+use axum::{
+    Json,
+    extract::{FromRequestParts, Request, WebSocketUpgrade},
+    response::{AppendHeaders, IntoResponse, Response},
+};
+use http::{
+    HeaderMap, Method,
+    header::{HOST, ORIGIN, SET_COOKIE},
+};
+use parking_lot::Mutex;
+use serde::Serialize;
+use takeback_engine::{App, Run, Visitor};
+use takeback_proto::{AppId, ErrorCode, inspect::MAX_CAPTURE_BYTES};
+
+pub use self::cookies::withhold_cookies;
+use self::socket::Tabs;
+use crate::api::Problem;
+
+pub const PATH: &str = "/__takeback/storage";
+
+#[derive(Serialize)]
+#[serde(tag = "next", rename_all = "snake_case")]
+enum Greeting {
+    Run { restores: u64 },
+    CatchUp,
+    Seed { image: String },
+    LeaveAlone,
+}
+
+#[derive(Default)]
+pub struct Storage {
+    open: Mutex<Vec<(AppId, String, Weak<Tabs>)>>,
+}
+
+impl Storage {
+    pub async fn serve(&self, app: Arc<App>, key: &str, request: Request) -> Result<Response, Problem> {
+        let (mut request, _) = request.into_parts();
+        let (host, known) = (own_host(&request.headers)?, cookies::device(&request.headers));
+        let visitor =
+            |device| Visitor { device, label: cookies::label(&request.headers), host: host.clone() };
+        if request.method == Method::POST {
+            let device = known.unwrap_or_else(cookies::new_device);
+            let cookies = cookies::naming(&device, &host).map(|cookie| (SET_COOKIE, cookie));
+            let greeting = match app.admit_page(visitor(device)).await? {
+                Some(restores) => Greeting::Run { restores },
+                None => Greeting::CatchUp,
+            };
+            return Ok((AppendHeaders(cookies), Json(greeting)).into_response());
+        }
+
+        let no_cookie =
+            || Problem::bad_request("This browser keeps no cookies, so its storage can't be followed.");
+        let visitor = visitor(known.ok_or_else(no_cookie)?);
+        let restores = request.uri.query().and_then(|query| query.strip_prefix("restores=")?.parse().ok());
+        let upgrade =
+            WebSocketUpgrade::from_request_parts(&mut request, &()).await.map_err(Problem::bad_request)?;
+        let (tabs, key) = (self.tabs(&app, &visitor), key.to_owned());
+        let upgrade = upgrade.max_message_size(MAX_CAPTURE_BYTES).max_frame_size(MAX_CAPTURE_BYTES);
+        Ok(upgrade.on_upgrade(async move |socket| {
+            tokio::select! {
+                () = tabs.serve(socket, &app, visitor, restores) => {}
+                () = app.preview_key_revoked(&key) => {}
+            }
+        }))
+    }
+
+    fn tabs(&self, app: &App, visitor: &Visitor) -> Arc<Tabs> {
+        let mut open = self.open.lock();
+        open.retain(|(.., tabs)| tabs.strong_count() > 0);
+        let same = open.iter().find(|(id, device, _)| id == app.id() && *device == visitor.device);
+        same.and_then(|(.., tabs)| tabs.upgrade()).unwrap_or_else(|| {
+            let tabs = Arc::default();
+            open.push((app.id().clone(), visitor.device.clone(), Arc::downgrade(&tabs)));
+            tabs
+        })
+    }
+}
+
+/// Answers [`PATH`] for a run: a browser gets the version's storage once, and nothing is saved.
+pub async fn seed(run: &Run, headers: &HeaderMap) -> Result<Response, Problem> {
+    own_host(headers)?;
+    let image = match cookies::device(headers).filter(|_| !cookies::is_seeded(headers)) {
+        Some(device) => run.storage_on(device).await?,
+        None => None,
+    };
+    let greeting = image.map_or(Greeting::LeaveAlone, |image| Greeting::Seed { image });
+    Ok((AppendHeaders(cookies::seeded().map(|cookie| (SET_COOKIE, cookie))), Json(greeting)).into_response())
+}
+
+/// Other previews are same-site, so their requests would carry the cookie.
+fn own_host(headers: &HeaderMap) -> Result<String, Problem> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let origin = text(ORIGIN).and_then(|origin| origin.split_once("://"));
+    match (origin, text(HOST)) {
+        (Some((_, from)), Some(host)) if from.eq_ignore_ascii_case(host) => Ok(host.to_ascii_lowercase()),
+        _ => Err(Problem::new(ErrorCode::Forbidden, "Only the preview's own pages may use this path.")),
+    }
+}

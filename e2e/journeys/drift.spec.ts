@@ -1,0 +1,95 @@
+import { APP, rewrite } from "../support/apps";
+import { say, tool } from "../support/model";
+import { expect, test } from "../support/test";
+import { addTodos, expectTodos, MIGRATION, Remote, todoApp } from "../support/todos";
+
+const TODOS = ["Milk", "Eggs", "Bread"];
+
+test.use({ settings: { TAKEBACK_CHECKS: "on" } });
+
+test("a renamed field is caught, and undo and redo take the rows along", async ({ builder, model, server }) => {
+  const remote = new Remote(server, model, await server.newApp({ [APP]: todoApp({ heading: "Old" }) }));
+  await builder.open(remote.app);
+  await addTodos(builder.preview, ...TODOS);
+  await remote.expectSaved("Bread");
+
+  // The repair migrates the rows, but the list is a consumer that it misses.
+  const missed = todoApp({ heading: "New", field: "title", load: MIGRATION, row: "{todo.text}" });
+  await model.queue(...rewrite(APP, todoApp({ heading: "New", field: "title" })), say("Renamed."));
+  await model.queue(...rewrite(APP, missed), say("Migrated."), say("I see no fault."));
+  await builder.send("call it a title");
+  await builder.expectSaved(2);
+  await builder.expectInChat("3 saved todos have `text`, but the app now reads `title`.");
+  await builder.expectInChat("3 saved todos lose `text` on loading, but the app still reads it.");
+  expect((await model.requests()).at(-1)).toMatch(/\[data\] src\/App.tsx:\d+: 3 saved todos have `text`/);
+  await expectTodos(builder.preview, "New", ["", "", ""]);
+
+  await builder.button("Undo").click();
+  await expectTodos(builder.preview, "Old", TODOS);
+  await builder.button("Redo").click();
+  await expectTodos(builder.preview, "New", ["", "", ""]);
+  await remote.expectSaved('"columns":["id","title"]');
+});
+
+test("only data that is lost or unreadable is reported", async ({ context, model, server }) => {
+  const remote = new Remote(server, model, await server.newApp());
+  const findings = async (...sources: string[]) => {
+    const { checks, repairs } = await remote.turn(...sources);
+    return { repairs, data: checks.find(({ name }) => name === "data")?.status };
+  };
+  expect(await findings(todoApp({ heading: "Old", isCareful: true }))).toEqual({ repairs: 0, data: undefined });
+  const tab = await remote.open(context);
+  await addTodos(tab, ...TODOS);
+  await remote.expectSaved("Bread");
+
+  const optional = todoApp({ heading: "Due", row: "{todo.text}{todo.due && <b>{todo.due}</b>}", isCareful: true });
+  expect(await findings(optional)).toEqual({ repairs: 0, data: "pass" });
+  const migrated = todoApp({ heading: "New", field: "title", load: MIGRATION, isCareful: true });
+  expect(await findings(migrated)).toEqual({ repairs: 0, data: "pass" });
+  // The rows are migrated in memory only. The page shows them because it reloads, both ways.
+  await expectTodos(tab, "New", TODOS);
+  expect(await remote.move("undo")).toMatchObject([{ restored: false }]);
+  await expectTodos(tab, "Due", TODOS);
+  await remote.move("redo");
+  await expectTodos(tab, "New", TODOS);
+  await addTodos(tab, "Tea");
+  await remote.expectSaved("Tea");
+
+  // The open preview runs the draft that wipes its rows, and gets them back for the repaired code.
+  const wipes = todoApp({ heading: "Draft", field: "name", load: "saved.filter((todo) => todo.name)" });
+  const throws = todoApp({ heading: "Draft", field: "name", row: "{todo.name.trim()}" });
+  const load = "saved.map(({ title, ...todo }) => ({ name: title, ...todo }))";
+  expect(await findings(wipes, throws, todoApp({ heading: "Mended", field: "name", load }))).toEqual({
+    repairs: 2,
+    data: "pass",
+  });
+  const told = (await model.requests()).at(-1);
+  expect(told).toContain("Opening the app deletes 4 saved todos.");
+  expect(told).toContain("With its saved data, the app fails as it opens");
+  await expectTodos(tab, "Mended", [...TODOS, "Tea"]);
+});
+
+test.describe(() => {
+  test.use({ settings: {} });
+
+  test("the agent's browser is one more device", async ({ model, server }) => {
+    const seeding = todoApp({ heading: "Old", load: `saved.length ? saved : [{ id: 0, text: "Try " + Date.now() }]` });
+    const remote = new Remote(server, model, await server.newApp({ [APP]: seeding }));
+    async function look(...before: ReturnType<typeof rewrite>) {
+      await model.queue(...before, { parts: [tool("mcp__takeback__navigate", {})] }, say("Seen."));
+      await remote.post("turns?wait=true", { prompt: "have a look" });
+      return (await model.requests())
+        .at(-1)
+        ?.match(/try \d+/gi)
+        ?.at(-1);
+    }
+    const first = await look();
+    expect(first).toMatch(/^Try/);
+    const load = "saved.map((todo) => ({ ...todo, text: todo.text.toUpperCase() }))";
+    expect(await look(...rewrite(APP, todoApp({ heading: "Loud", load })))).toBe(first?.toUpperCase());
+
+    expect(await remote.move("undo")).toEqual([]);
+    await remote.post("rebuild");
+    expect(await look()).toBe(first);
+  });
+});

@@ -1,0 +1,171 @@
+import type { Page } from "@playwright/test";
+import { APP, rewrite } from "../support/apps";
+import { say } from "../support/model";
+import type { App } from "../support/server";
+import { expect, test } from "../support/test";
+import { addTodos, expectTodos, MIGRATION, Remote, todoApp } from "../support/todos";
+
+const OLD = todoApp({ heading: "Old" });
+const RENAMED = todoApp({ heading: "New", field: "title", load: MIGRATION });
+
+test("undoing a colour keeps what was typed, and undoing a migration does not", async ({ context, model, server }) => {
+  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
+  const tab = await remote.open(context);
+  await addTodos(tab, "Milk", "Eggs");
+
+  await model.queue(...rewrite(APP, todoApp({ heading: "Blue" })), { parts: ["hold", { text: "Blue now." }] });
+  const coloured = remote.post("turns?wait=true", { prompt: "blue" });
+  await expectTodos(tab, "Blue", ["Milk", "Eggs"]);
+  await addTodos(tab, "During");
+  await model.held();
+  await model.release();
+  await coloured;
+  await addTodos(tab, "After");
+  const typed = ["Milk", "Eggs", "During", "After"];
+
+  await tab.evaluate(() => Object.assign(window, { isSamePage: true }));
+  expect(await remote.move("undo")).toMatchObject([{ restored: false }]);
+  await expectTodos(tab, "Old", typed);
+  expect(await tab.evaluate("window.isSamePage"), "it was a hot update").toBe(true);
+
+  // The shape stays, so only the load's own write can tell that this turn changed the data.
+  const shouted = typed.map((todo) => todo.toUpperCase());
+  await remote.turn(todoApp({ heading: "Loud", load: "saved.map((it) => ({ ...it, text: it.text.toUpperCase() }))" }));
+  await expectTodos(tab, "Loud", shouted);
+  await remote.expectSaved("MILK");
+  const second = await remote.open(context);
+  await addTodos(second, "LAST");
+  await remote.expectSaved("LAST");
+  const [undone] = await remote.move("undo");
+  expect(undone).toMatchObject({ restored: true, reason: "A turn had changed it." });
+  await expectTodos(tab, "Old", typed);
+  await expectTodos(second, "Old", typed);
+  await second.close();
+
+  await remote.post("data/restore", { snapshots: [undone?.other] });
+  await expectTodos(tab, "Old", [...shouted, "LAST"]);
+  await remote.move("redo");
+  await expectTodos(tab, "Loud", [...shouted, "LAST"]);
+  await addTodos(tab, "KEPT");
+  expect(await remote.move("undo", "keep")).toMatchObject([{ restored: false }]);
+  await expectTodos(tab, "Old", [...shouted, "LAST", "KEPT"]);
+});
+
+test("each device follows with its own data, however long it was closed", async ({
+  browser,
+  context,
+  model,
+  server,
+}) => {
+  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
+  const phone = await browser.newContext({ userAgent: "Mozilla/5.0 (iPhone) Safari/604.1" });
+  const [desk, hand] = [await remote.open(context), await remote.open(phone)];
+  await addTodos(desk, "Desk");
+  await addTodos(hand, "Phone");
+  const { sha } = await remote.turn(RENAMED);
+  await expectTodos(desk, "New", ["Desk"]);
+  await expectTodos(hand, "New", ["Phone"]);
+  await addTodos(hand, "Sent");
+  await remote.expectSaved("Sent");
+  // A file of the preview has its storage, and none of the script: the server hears nothing of this row.
+  await hand.goto(`${remote.app.preview_url}src/main.tsx`);
+  await hand.evaluate(() => {
+    localStorage.todos = JSON.stringify([...JSON.parse(localStorage.todos), { id: 9, title: "Unsent" }]);
+  });
+  await hand.close();
+
+  expect(await remote.move("undo")).toMatchObject([{ restored: true }, { restored: true }]);
+  await expectTodos(desk, "Old", ["Desk"]);
+  await server.restart();
+  expect(await remote.devices()).toContainEqual(
+    expect.objectContaining({ label: "Safari on iPhone", awaits_restore: true }),
+  );
+  const reopened = await remote.open(phone);
+  await expectTodos(reopened, "Old", ["Phone"]);
+  await remote.move("redo");
+  await expectTodos(reopened, "New", ["Phone", "Sent", "Unsent"]);
+  await expectTodos(desk, "New", ["Desk"]);
+  await reopened.close();
+
+  await remote.post("pause");
+  await addTodos(desk, "Asleep");
+  await remote.expectSaved("Asleep");
+  expect(await server.stateOf(remote.app), "saving wakes nothing").toBe("paused");
+
+  const rotated = await remote.post<App>("rotate-preview");
+  await expectTodos(await remote.open(context, rotated), "New", ["Desk", "Asleep"]);
+  const { versions } = await remote.get<{ versions: { sha: string; parent: string }[] }>("history");
+  const old = { sha: versions.find((version) => version.sha === sha)?.parent };
+  const run = await remote.open(phone, await remote.post<App>("runs", old));
+  await expectTodos(run, "Old", ["Phone"]);
+  await addTodos(run, "Throwaway");
+  await run.reload();
+  await expectTodos(run, "Old", ["Phone", "Throwaway"]);
+  const fork = await remote.post<App>("fork", old);
+  await expectTodos(await remote.open(phone, fork), "Old", ["Phone"]);
+  await phone.close();
+});
+
+/** Its script runs before any module, and opens the database at `version`. */
+function pageWithDatabase(version: number, upgrade: string) {
+  return `<!doctype html><html lang="en"><h1>Loading</h1><script>
+    const request = indexedDB.open("album", ${version});
+    request.onupgradeneeded = () => { const db = request.result; ${upgrade} };
+    request.onerror = () => (document.querySelector("h1").textContent = request.error.name);
+    request.onsuccess = () => { window.db = request.result; document.querySelector("h1").textContent = "Version ${version}"; };
+  </script><script type="module"></script></html>`;
+}
+
+const inDatabase = (tab: Page, body: string) =>
+  tab.evaluate(`(async () => {
+    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const transaction = db.transaction([...db.objectStoreNames], "readwrite");
+    const [photos, notes] = ["photos", "notes"].map((name) => transaction.objectStore(name));
+    ${body}
+  })()`);
+
+test("IndexedDB and sessionStorage come back whole, and storage past the limit is left alone", async ({
+  context,
+  model,
+  server,
+}) => {
+  const create = `db.createObjectStore("photos", { keyPath: "meta.id", autoIncrement: true })
+    .createIndex("tags", "tags", { multiEntry: true }); db.createObjectStore("notes");`;
+  const remote = new Remote(server, model, await server.newApp({ "index.html": pageWithDatabase(1, create) }));
+  const tab = await remote.open(context);
+  await expect(tab.getByRole("heading")).toHaveText("Version 1");
+  await inDatabase(
+    tab,
+    `sessionStorage.draft = "half \\ud83d";
+     photos.add({ tags: ["sea", "sun"], at: new Date(5), file: new Blob(["pixels"], { type: "image/png" }),
+                  sizes: new Map([["w", new Uint16Array([640])]]) });
+     photos.delete(await done(photos.add({})));
+     notes.put("Remember", [new Date(7), "a"]);`,
+  );
+  await remote.expectSaved("Remember");
+
+  const wipe = `request.transaction.objectStore("photos").clear(); db.createObjectStore("more"); sessionStorage.draft = "";`;
+  await model.queue(...rewrite("index.html", pageWithDatabase(2, wipe)), say("Done."));
+  await remote.post("turns?wait=true", { prompt: "upgrade" });
+  await expect(tab.getByRole("heading")).toHaveText("Version 2");
+  await remote.move("undo");
+  await expect(tab.getByRole("heading")).toHaveText("Version 1");
+  const found = await inDatabase(
+    tab,
+    `const photo = await done(photos.index("tags").get("sun"));
+     const [note, next] = [await done(notes.get([new Date(7), "a"])), await done(photos.add({}))];
+     return [[...db.objectStoreNames], photo.meta.id, next, note, photo.at.getTime(), photo.file.type,
+             await photo.file.text(), photo.sizes.get("w")[0], sessionStorage.draft === "half \\ud83d"];`,
+  );
+  expect(found).toEqual([["notes", "photos"], 1, 3, "Remember", 5, "image/png", "pixels", 640, true]);
+
+  await inDatabase(tab, `await done(notes.put(new Blob([new Uint8Array(17 << 20)]), "film"));`);
+  await expect.poll(async () => (await remote.devices())[0]?.problem).toBe("it is over the limit of 16 MiB");
+  expect(await remote.move("undo", "restore")).toMatchObject([
+    { restored: false, reason: expect.stringContaining("16 MiB") },
+  ]);
+  await expect(tab.getByRole("heading")).not.toHaveText("Version 1");
+  await remote.move("redo", "restore");
+  await expect(tab.getByRole("heading")).toHaveText("Version 1");
+  expect(await inDatabase(tab, `return (await done(notes.get("film"))).size`)).toBe(17 << 20);
+});

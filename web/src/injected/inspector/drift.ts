@@ -1,0 +1,177 @@
+// Judges how the app met its saved data.
+//
+// Reading a field that no row has proves nothing: a migration does it, and so does any new optional field. It counts
+// only when something was lost as well, compared with what the code before the turn made of the same data.
+
+import { count } from "../../lib/words";
+import type { Image } from "../storage/image";
+import { isId, type List, listsOf, type Place, placesOf, textsIn } from "./lists";
+import type { Miss, Reads } from "./reads";
+
+export interface Load {
+  saved: Image;
+  /** The storage after the load. */
+  left: Image;
+  reads: Reads;
+  text: string;
+}
+
+/** What one version's code made of the data. Fields are named as `path.field`. */
+export interface Sight {
+  places: string[];
+  read: string[];
+  shown: string[];
+  missed: string[];
+  made: string[];
+  /** The places that the load wrote to. */
+  rewritten: string[];
+}
+
+export interface Drift {
+  /** The same for as long as the fault is. */
+  gist: string;
+  summary: string;
+  advice: string;
+  stack?: string;
+}
+
+const MIGRATE =
+  "The maker's saved data has this shape, and your own browser may not have it. Migrate it where it is loaded, " +
+  "keeping every row, and update all that reads it.";
+const NONSENSE = ["undefined", "NaN", "Invalid Date"];
+
+/** `isNewWay`: this code loads the data differently, so what an open page has in memory is of no use to it. */
+export function judge(load: Load, before?: Sight): { sight: Sight; drifts: Drift[]; isNewWay: boolean } {
+  const places = placesOf(load.saved);
+  const lists = listsOf(places);
+  const text = load.text.toLowerCase().replace(/\s+/g, " ");
+  const isShown = (value: string) => text.includes(value.replace(/\s+/g, " ").slice(0, 40));
+  const shownFields = (list: List) =>
+    fieldsOf(list).filter((field) => list.rows.some((row) => textsIn(row[field]).some(isShown)));
+  const left = new Map(placesOf(load.left).map(({ id, value }) => [id, textsIn(value)]));
+  const sight: Sight = {
+    places: [...load.reads.places.keys()],
+    read: [...load.reads.fields],
+    shown: lists.flatMap((list) => shownFields(list).map((field) => `${list.path}.${field}`)),
+    missed: [...load.reads.misses.values()].map(({ path, field }) => `${path}.${field}`),
+    made: [...load.reads.made],
+    rewritten: places.filter(({ id, value }) => textsIn(value).join() !== left.get(id)?.join()).map(({ id }) => id),
+  };
+  const ways = ["places", "missed", "made", "rewritten"] as const;
+  const isNewWay = before !== undefined && ways.some((way) => sight[way].some((it) => !before[way].includes(it)));
+
+  const kept = new Set([...left.values()].flat());
+  const savedTexts = new Set(places.flatMap(({ value }) => textsIn(value)));
+  const nonsense = NONSENSE.find(
+    (word) => load.text.includes(word) && ![...savedTexts].some((saved) => saved.includes(word.toLowerCase())),
+  );
+  const drifts = [
+    ...lists.flatMap((list) => fieldDrift(list, load.reads, sight, before, nonsense) ?? []),
+    ...places.flatMap((place) => movedAway(place, places, load.reads, before, isShown) ?? []),
+    ...places.flatMap((place) => wiped(place, (value) => kept.has(value) || isShown(value)) ?? []),
+  ];
+  return { sight, drifts, isNewWay };
+}
+
+function fieldDrift(list: List, reads: Reads, now: Sight, before?: Sight, nonsense?: string): Drift | undefined {
+  const has = (sight: string[], field: string) => sight.includes(`${list.path}.${field}`);
+  const fields = fieldsOf(list);
+  const misses = [...reads.misses.values()].filter(({ path }) => path === list.path);
+  const news = misses.filter(({ field }) => !before || !has(before.missed, field));
+  const drift = ({ field, stack }: Miss, summary: string) => ({
+    gist: `${list.path}.${field}`,
+    summary,
+    advice: `Stored in ${where(list.place)}, with the fields ${fields.join(", ")}. ${MIGRATE}`,
+    stack,
+  });
+  const { subject, verb } = speakOf(list);
+
+  const isInEveryRow = (field: string) => list.rows.every((row) => Object.hasOwn(row, field));
+  const dropped = news.find(({ field, inCopy }) => inCopy && isInEveryRow(field));
+  if (dropped) {
+    const summary = `${subject} ${verb("lose", "loses")} \`${dropped.field}\` on loading, but the app still reads it.`;
+    return { ...drift(dropped, summary), advice: "The migration drops this field. Update the code that reads it." };
+  }
+
+  const absent = news.filter(({ field }) => !fields.includes(field));
+  const [first] = absent;
+  if (!first) return undefined;
+  const isLost = (field: string) =>
+    before
+      ? (has(before.shown, field) && !has(now.shown, field)) || (has(before.read, field) && !has(now.read, field))
+      : !fields.some((any) => has(now.shown, any)) &&
+        !has(now.read, field) &&
+        list.rows.some((row) => isWords(row[field]));
+  const lost = fields.filter(isLost);
+  if (lost.length > 0) {
+    // Rows that the app turns away lose all their fields at once. The one that it showed is the likely old name.
+    const [old] = [...lost.filter((field) => before && has(before.shown, field)), ...lost];
+    const wanted = [...new Set(absent.map(({ field }) => `\`${field}\``))].slice(0, 3).join(" and ");
+    return drift(first, `${subject} ${verb("have", "has")} \`${old}\`, but the app now reads ${wanted}.`);
+  }
+  if (!nonsense) return undefined;
+  return drift(first, `${subject} ${verb("have", "has")} no \`${first.field}\`, and the page shows “${nonsense}”.`);
+}
+
+/** The app has stopped reading a place, and looks in an empty one instead. */
+function movedAway(
+  place: Place,
+  places: Place[],
+  reads: Reads,
+  before: Sight | undefined,
+  isShown: (text: string) => boolean,
+): Drift | undefined {
+  const texts = textsIn(place.value);
+  if (!before?.places.includes(place.id) || reads.places.has(place.id)) return undefined;
+  if (texts.length === 0 || texts.filter(isWords).some(isShown)) return undefined;
+  const isNew = (id: string) => !before.places.includes(id) && !places.some((saved) => saved.id === id);
+  const [id, stack] = [...reads.places].find(([id]) => isNew(id)) ?? [];
+  if (!id) return undefined;
+  const name = id.slice(id.indexOf(" ") + 1);
+  return {
+    gist: place.id,
+    summary: `Data is saved under \`${place.name}\`, but the app now looks under \`${name}\`.`,
+    advice: `Stored in ${where(place)}. ${MIGRATE}`,
+    stack,
+  };
+}
+
+/** Rows of which no trace is left, wherever a migration may have put them. */
+function wiped(place: Place, survives: (text: string) => boolean): Drift | undefined {
+  if (place.id.startsWith("session")) return undefined;
+  const isGone = (value: unknown) => {
+    const words = textsIn(value).filter(isWords);
+    return words.length > 0 && !words.some(survives);
+  };
+  const gone = listsOf([place])
+    .filter(({ path }) => path.endsWith("[]"))
+    .map((list) => ({ ...list, rows: list.rows.filter(isGone) }))
+    .find(({ rows }) => rows.length > 0);
+  if (!gone && !isGone(place.value)) return undefined;
+  return {
+    gist: `${place.id} wiped`,
+    summary: `Opening the app deletes ${gone ? speakOf(gone).subject : `what is saved under \`${place.name}\``}.`,
+    advice: `Stored in ${where(place)}. Never save over data that did not load. ${MIGRATE}`,
+  };
+}
+
+/** Text that somebody may have typed, and not an id or a date. */
+const isWords = (value: unknown) =>
+  typeof value === "string" && /\p{L}/u.test(value) && (/\s/.test(value) || !isId(value));
+
+const fieldsOf = ({ rows }: List) => [...new Set(rows.flatMap(Object.keys))].filter((field) => !isId(field));
+
+function speakOf({ path, noun, rows }: List) {
+  const isOne = rows.length === 1;
+  const verb = (many: string, one: string) => (isOne ? one : many);
+  if (!path.endsWith("[]")) return { subject: `The saved \`${noun}\``, verb };
+  // From a key such as `my-app.todos.v2`.
+  const plural = noun.split(/[^a-zA-Z]+/).findLast((word) => /..[^s]s$/.test(word));
+  if (!plural) return { subject: `${count(rows.length, "saved row")} of \`${noun}\``, verb };
+  const singular = plural.replace(/ies$/, "y").replace(/(?<=ss|sh|ch|x)es$|s$/, "");
+  return { subject: `${rows.length.toLocaleString("en")} saved ${isOne ? singular : plural}`, verb };
+}
+
+function where({ id, name }: Place): string {
+  return id.startsWith("database") ? `the IndexedDB store "${name}"` : `${id.split(" ")[0]}Storage under "${name}"`;
+}

@@ -1,0 +1,60 @@
+// In place of the app: saves what the device has, restores what it should have, and loads the page again.
+
+import { capture, type Image, restore, writeArea } from "./image";
+import { connect, leaveNote, otherTabs } from "./protocol";
+
+const SLOW_MS = 5_000;
+
+/** With `sessionIsStale`, another tab may have done the rest already. */
+export function catchUp(sessionIsStale: boolean) {
+  let isSettled = false;
+  const link = connect("catch_up", async (message) => {
+    if (message.type === "capture") {
+      link.send({ type: "save", capture: await capture(), on_load: false });
+    } else if (message.type === "restore") {
+      otherTabs().postMessage(null);
+      await restoreOrAsk(JSON.parse(message.image));
+      link.send({ type: "restored" });
+    } else if (message.type === "in_step") {
+      isSettled = true;
+      if (sessionIsStale && message.session) writeArea(sessionStorage, JSON.parse(message.session));
+      location.reload();
+    }
+  });
+  function runAnyway() {
+    leaveNote("run anyway");
+    location.reload();
+  }
+  void link.closed.then(() => isSettled || ask("The app's saved data could not be fetched.", runAnyway));
+}
+
+export async function seed(image: string) {
+  await restoreOrAsk(JSON.parse(image));
+  location.reload();
+}
+
+async function restoreOrAsk(image: Image) {
+  const slow = setTimeout(show, SLOW_MS, "Restoring saved data. If this takes long, close the app's other tabs.");
+  try {
+    await restore(image).finally(() => clearTimeout(slow));
+  } catch (error) {
+    const text = `This browser could not restore the app's saved data. The Data tab still has it. ${error}`;
+    await new Promise<void>((goOn) => ask(text, goOn));
+  }
+}
+
+function ask(text: string, goOn: () => void) {
+  show(text, { "Try again": () => location.reload(), "Open the app anyway": goOn });
+}
+
+function show(text: string, choices: Record<string, () => void> = {}) {
+  const make = (tag: string, properties: object) => Object.assign(document.createElement(tag), properties);
+  const buttons = Object.entries(choices).map(([textContent, onclick]) =>
+    make("button", { textContent, onclick, style: "font: inherit; margin-right: 0.5rem; padding: 0.4rem 0.8rem" }),
+  );
+  document.body = make("body", {
+    style: "font: 16px/1.5 system-ui; max-width: 36rem; margin: 15vh auto; padding: 1.5rem",
+  });
+  document.head.append(make("meta", { name: "viewport", content: "width=device-width" }));
+  document.body.append(make("p", { textContent: text, role: "alert" }), ...buttons);
+}

@@ -1,0 +1,65 @@
+// All that an origin stores, as one JSON text.
+
+import {
+  createDatabase,
+  type Database,
+  databaseNames,
+  MAX_BYTES,
+  readDatabase,
+  removeDatabase,
+  tooLarge,
+} from "./databases";
+import { Unsavable } from "./values";
+
+export type Area = Record<string, string>;
+
+export interface Image {
+  local: Area;
+  /** Null from a tab that has never had any, so that what another tab saved stays. */
+  session: Area | null;
+  databases: Database[];
+}
+
+/** An image for the server, or why there is none. */
+export type Capture = { image: string } | { problem: string };
+
+/** Sorted, so that the same content gives the same text. */
+export function readArea(area: Storage): Area {
+  const keys = Array.from({ length: area.length }, (_, index) => area.key(index) ?? "");
+  return Object.fromEntries(keys.sort().map((key) => [key, area.getItem(key) ?? ""]));
+}
+
+export function writeArea(area: Storage, content: Area) {
+  area.clear();
+  for (const [key, value] of Object.entries(content)) area.setItem(key, value);
+}
+
+let hasHadSession = false;
+
+/** localStorage and sessionStorage are read during the call, and databases soon after. */
+export async function readImage(read = readDatabase, moreNames: string[] = []): Promise<Image> {
+  hasHadSession ||= sessionStorage.length > 0;
+  const local = readArea(localStorage);
+  const session = hasHadSession ? readArea(sessionStorage) : null;
+  const names = new Set([...(await databaseNames()), ...moreNames]);
+  const databases = await Promise.all([...names].sort().map((name) => read(name)));
+  return { local, session, databases: databases.filter((database) => database !== undefined) };
+}
+
+export async function capture(reading = readImage()): Promise<Capture> {
+  try {
+    const image = JSON.stringify(await reading);
+    if (image.length > MAX_BYTES || new Blob([image]).size > MAX_BYTES) throw tooLarge();
+    return { image };
+  } catch (error) {
+    return { problem: error instanceof Unsavable ? error.message : `the browser could not read it (${error})` };
+  }
+}
+
+/** No code of the app may be running. */
+export async function restore({ local, session, databases }: Image) {
+  await Promise.all((await databaseNames()).map(removeDatabase));
+  for (const database of databases) await createDatabase(database);
+  writeArea(localStorage, local);
+  writeArea(sessionStorage, session ?? {});
+}

@@ -1,0 +1,89 @@
+// Seeing the app's writes, and stopping them. The app keeps the browser's own objects, with their methods patched.
+
+import { type Database, readDatabase } from "./databases";
+import { type Image, readImage } from "./image";
+
+type Method = (...args: never[]) => unknown;
+
+/** Puts `around` in a method's place. It is given the way to go on with the call. */
+export function patch<T extends object, K extends keyof T>(
+  owner: T,
+  name: K,
+  around: T[K] extends (...args: infer Args) => infer Result
+    ? (call: () => Result, self: T, args: Args) => Result
+    : never,
+) {
+  owner[name] = new Proxy(owner[name] as Method, {
+    apply: (method, self, args) => around(() => Reflect.apply(method, self, args), self, args),
+  }) as T[K];
+}
+
+/** `localStorage.note = "…"` calls no method, and a worker has its own. Neither is seen here. */
+export function watchWrites(onWrite: (where: "area" | "database") => void) {
+  for (const name of ["setItem", "removeItem", "clear"] as const) {
+    patch(Storage.prototype, name, (call: () => void) => {
+      call();
+      onWrite("area");
+    });
+  }
+  const written = () => onWrite("database");
+  patch(IDBDatabase.prototype, "transaction", (call) => {
+    const transaction = call();
+    if (transaction.mode === "readwrite") transaction.addEventListener("complete", written);
+    return transaction;
+  });
+  patch(IDBFactory.prototype, "open", (call) => {
+    const request = call();
+    request.addEventListener("upgradeneeded", () => request.transaction?.addEventListener("complete", written));
+    return request;
+  });
+  patch(IDBFactory.prototype, "deleteDatabase", (call) => {
+    const request = call();
+    request.addEventListener("success", written);
+    return request;
+  });
+}
+
+/** The storage as the page found it, however soon the app changes it. To be called before any of its code runs. */
+export async function readAsFound(): Promise<Image> {
+  const reads = new Map<string, Promise<Database | undefined>>();
+  const names: string[] = [];
+  let isDone = false;
+  function read(name: string) {
+    const reading = reads.get(name) ?? readDatabase(name);
+    reads.set(name, reading);
+    names.push(name);
+    return reading;
+  }
+  // A database serves requests in order, so a read that is asked for first sees none of the app's changes.
+  for (const method of ["open", "deleteDatabase"] as const) {
+    patch(
+      IDBFactory.prototype,
+      method,
+      (call: () => IDBOpenDBRequest, _: IDBFactory, [name]: [string, ...unknown[]]) => {
+        if (!isDone) read(String(name)).catch(() => {});
+        return call();
+      },
+    );
+  }
+  try {
+    return await readImage(read, names);
+  } finally {
+    isDone = true;
+    reads.clear();
+  }
+}
+
+/** From now on this page's writes are dropped: its state is older than what is stored. */
+export function stopWrites() {
+  for (const name of ["setItem", "removeItem", "clear"] as const) patch(Storage.prototype, name, () => {});
+  for (const name of ["localStorage", "sessionStorage"] as const) {
+    const standIn = { getItem: () => null, key: () => null, setItem() {}, removeItem() {}, clear() {}, length: 0 };
+    Object.defineProperty(window, name, { value: standIn, configurable: true });
+  }
+  patch(IDBDatabase.prototype, "transaction", (call) => {
+    const transaction = call();
+    if (transaction.mode === "readwrite") queueMicrotask(() => transaction.abort());
+    return transaction;
+  });
+}
