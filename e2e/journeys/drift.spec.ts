@@ -69,6 +69,37 @@ test("only data that is lost or unreadable is reported", async ({ context, model
   await expectTodos(tab, "Mended", [...TODOS, "Tea"]);
 });
 
+function notesApp(field: string) {
+  return `import { useEffect, useState } from "react";
+
+export default function App() {
+  const [notes, setNotes] = useState<Record<string, string>[]>([]);
+  useEffect(() => {
+    const opening = indexedDB.open("pad");
+    opening.onupgradeneeded = () => opening.result.createObjectStore("notes").put({ body: "Call " + Date.now() }, 1);
+    opening.onsuccess = () => {
+      const reading = opening.result.transaction("notes").objectStore("notes").getAll();
+      reading.onsuccess = () => setNotes(reading.result);
+    };
+  }, []);
+  return <h1>Notes {notes.map((note) => note.${field})}</h1>;
+}
+`;
+}
+
+test("rows in IndexedDB are checked too", async ({ context, model, server }) => {
+  const remote = new Remote(server, model, await server.newApp({ [APP]: notesApp("body") }));
+  await remote.open(context);
+  await remote.expectSaved("Call");
+  const { status, checks } = await remote.turn(notesApp("content"));
+  expect(status).toBe("accepted");
+  expect(checks.at(-1)).toMatchObject({
+    name: "data",
+    status: "warn",
+    detail: "1 saved note has `body`, but the app now reads `content`.",
+  });
+});
+
 test.describe(() => {
   test.use({ settings: {} });
 

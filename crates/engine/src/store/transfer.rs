@@ -10,8 +10,19 @@ use super::{
 use crate::Result;
 
 /// The tables whose rows make up an app, beside its record and its secrets.
-const TRAVELLING: &[&str] =
-    &["versions", "operations", "data_snapshots", "turns", "attachments", "events", "reports", "thumbnails"];
+const TRAVELLING: &[&str] = &[
+    "versions",
+    "operations",
+    "data_snapshots",
+    "turns",
+    "attachments",
+    "events",
+    "reports",
+    "thumbnails",
+    "devices",
+    "working_copies",
+    "rereading_turns",
+];
 
 impl Tables<'_> {
     /// Every app that has rows, deleted ones too.
