@@ -29,6 +29,7 @@ test("old versions run beside the app, are compared, and one is kept", async ({ 
   await expect(first.frame.getByRole("button", { name: "Count 1" })).toBeVisible();
   await builder.button("Show the changes (1 file)").click();
   await expect(page.getByRole("region", { name: "Changes" })).toContainText(/−.*First.*\+.*Third/);
+  expect((await first.pane.boundingBox())?.y, "side by side").toBe((await third.pane.boundingBox())?.y);
   await expectAccessible(page);
 
   const [oldest] = await runs();

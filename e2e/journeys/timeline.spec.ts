@@ -18,7 +18,7 @@ test("a version is known by its prompt, files and cost, and is found again", asy
   await builder.send("a <i>habit</i> tracker");
   await builder.expectSaved(1);
   const turn = builder.versions.filter({ hasText: "a <i>habit</i> tracker" });
-  await expect(turn).toContainText(/Not checked.*1 file.*App\.tsx.*\dK tokens/);
+  await expect(turn).toContainText(/Not checked.*\dK tokens.*1 file.*App\.tsx/);
 
   // In a text field the keys are the text's.
   const search = page.getByRole("searchbox", { name: "Search versions" });

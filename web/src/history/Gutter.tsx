@@ -31,7 +31,7 @@ export function Gutter({ row: { column, passing, arriving, leaving }, place, old
   const widest = Math.max(column, ...passing, ...arriving);
   return (
     <div className="relative shrink-0" style={{ width: x(widest) + MARGIN - 2 }}>
-      <svg aria-hidden="true" className="absolute size-full fill-none stroke-2" strokeLinecap="round">
+      <svg aria-hidden="true" className="absolute size-full overflow-visible fill-none stroke-2" strokeLinecap="round">
         {passing.map((at) => (
           <line key={at} x1={x(at)} x2={x(at)} y1={0} y2="100%" className={stroke(at, older)} />
         ))}

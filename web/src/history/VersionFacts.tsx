@@ -4,7 +4,7 @@ import type { VersionCard } from "../api/types";
 import { checkLooks } from "../chat/Checks";
 import { verdict } from "../chat/verdict";
 import { count } from "../lib/words";
-import { describeUsage } from "../usage/amounts";
+import { dollars, tokens, totalTokens } from "../usage/amounts";
 import { OpenContext } from "./intent";
 
 type TurnSummary = NonNullable<VersionCard["turn"]>;
@@ -16,41 +16,43 @@ const endings: Partial<Record<TurnSummary["status"], string>> = {
   failed: "Did not finish",
 };
 
-/** A version's checks, changed files and cost, a line for each that it has. */
-export function VersionFacts({ card }: { card: VersionCard }) {
-  const open = use(OpenContext);
-  const { turn, changes } = card;
-  if (!turn && !changes) return null;
-  return (
-    <div className="min-w-0 flex-1 text-xs text-muted">
-      {turn && <Outcome turn={turn} />}
-      {changes?.count === 0 && <p>No file changed</p>}
-      {changes && changes.count > 0 && (
-        <p className="flex gap-1.5" title={changes.first.map(({ path, status }) => `${path} (${status})`).join("\n")}>
-          <button
-            type="button"
-            aria-label={`${count(changes.count, "file")} changed in version ${card.number}`}
-            className="-my-1 shrink-0 py-1 underline underline-offset-2 hover:text-ink"
-            onClick={() => open({ kind: "diff", card })}
-          >
-            {count(changes.count, "file")}
-          </button>
-          <span className="truncate">{changes.first.map(({ path }) => path.split("/").at(-1)).join(", ")}</span>
-        </p>
-      )}
-      {turn && turn.usage.requests > 0 && <p className="truncate">{describeUsage(turn.usage)}</p>}
-    </div>
-  );
-}
-
-function Outcome({ turn: { status: ending, checks } }: { turn: TurnSummary }) {
+/** How the turn that made a version ended, and what it cost. */
+export function TurnFacts({ turn: { status: ending, checks, usage } }: { turn: TurnSummary }) {
   const { status, first } = verdict(checks);
   const wasChecked = !endings[ending] && checks.some((check) => check.status !== "skipped");
   const { Icon, colour } = checkLooks[wasChecked ? status : "skipped"];
   return (
-    <p className="flex items-center gap-1" title={first}>
-      <Icon className={clsx("size-3.5", colour)} />
-      <span className="truncate">{wasChecked ? checkWords[status] : (endings[ending] ?? "Not checked")}</span>
+    <div className="flex min-w-0 flex-1 flex-wrap gap-x-2 text-xs text-muted">
+      <p className="flex w-full items-center gap-1" title={first}>
+        <Icon className={clsx("size-3.5", colour)} />
+        <span className="truncate">{wasChecked ? checkWords[status] : (endings[ending] ?? "Not checked")}</span>
+      </p>
+      {usage.requests > 0 && <p>{tokens(totalTokens(usage))}</p>}
+      {typeof usage.cost === "number" && <p>{dollars(usage.cost)}</p>}
+    </div>
+  );
+}
+
+export function ChangedFiles({ card }: { card: VersionCard }) {
+  const open = use(OpenContext);
+  const { changes, number } = card;
+  if (!changes) return null;
+  if (changes.count === 0) return <p className="text-xs text-muted">No file changed</p>;
+  const files = count(changes.count, "file");
+  return (
+    <p
+      className="flex gap-1.5 text-xs text-muted"
+      title={changes.first.map(({ path, status }) => `${path} (${status})`).join("\n")}
+    >
+      <button
+        type="button"
+        aria-label={`${files} changed in version ${number}`}
+        className="-my-1 shrink-0 py-1 underline underline-offset-2 hover:text-ink"
+        onClick={() => open({ kind: "diff", card })}
+      >
+        {files}
+      </button>
+      <span className="truncate">{changes.first.map(({ path }) => path.split("/").at(-1)).join(", ")}</span>
     </p>
   );
 }

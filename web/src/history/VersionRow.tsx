@@ -11,7 +11,7 @@ import type { GraphRow } from "./graph";
 import { Thumbnail } from "./Thumbnail";
 import { isOnTheWay, type Place, versionTitle } from "./timeline";
 import { PickButton, VersionActions } from "./VersionActions";
-import { VersionFacts } from "./VersionFacts";
+import { ChangedFiles, TurnFacts } from "./VersionFacts";
 
 const places: Partial<Record<Place, string>> = { head: "Current", ahead: "Undone", aside: "Set aside" };
 const kinds: Partial<Record<VersionCard["kind"], string>> = { edit: "By hand", take_back: "Take-back" };
@@ -37,12 +37,12 @@ export const VersionRow = memo(function VersionRow({ appId, number, place, older
     <div
       className={clsx(
         "group flex rounded-xl",
-        place === "head" ? "bg-card shadow-card ring-1 ring-line" : "bg-page focus-within:bg-well hover:bg-well",
+        place === "head" ? "bg-card shadow-card ring-1 ring-line" : "bg-page focus-within:bg-card hover:bg-card",
       )}
     >
       <Gutter row={graph ?? LONE_DOT} place={place} older={older} />
-      <div className="min-w-0 flex-1 bg-inherit pt-1 pr-1 pb-2.5">
-        <div className="relative flex h-8 items-center gap-1 bg-inherit text-xs text-muted">
+      <div className="min-w-0 flex-1 rounded-xl bg-inherit pt-1 pr-1 pb-2.5">
+        <div className="relative flex h-8 items-center gap-1 rounded-xl bg-inherit text-xs text-muted">
           {card?.bookmarked && (
             <Bookmark role="img" aria-label="Bookmarked" className="size-3.5 fill-current text-accent" />
           )}
@@ -62,11 +62,12 @@ export const VersionRow = memo(function VersionRow({ appId, number, place, older
             <p className={clsx("h-12 rounded-lg text-xs text-muted", !error && "mt-1 bg-well/60")}>{error?.message}</p>
           )}
           {card && (
-            <div className="flex items-start gap-2 empty:hidden">
-              <Thumbnail appId={appId} card={card} className={clsx("w-21", !isOnTheWay(place) && "opacity-60")} />
-              <VersionFacts card={card} />
+            <div className="flex items-center gap-2 empty:hidden">
+              <Thumbnail appId={appId} card={card} className={clsx("w-20", !isOnTheWay(place) && "opacity-60")} />
+              {card.turn && <TurnFacts turn={card.turn} />}
             </div>
           )}
+          {card && <ChangedFiles card={card} />}
           <p className="flex flex-wrap gap-1 empty:hidden">
             {tags.map((tag) => (
               <Badge key={tag} accent={tag === places.head}>

@@ -34,7 +34,7 @@ export default function RunDialog({ numbers, onClose }: { numbers: number[]; onC
     <Dialog
       full
       title={second === undefined ? `Try version ${first}` : `Compare versions ${first} and ${second}`}
-      description={`${second === undefined ? "It runs" : "Each runs"} on a copy of its own data. Nothing you do here is saved.`}
+      description="Nothing you do here is saved."
       onClose={onClose}
     >
       {second !== undefined && <Switch views={[first, second, "changes"]} view={view} onChange={setView} />}
@@ -101,7 +101,7 @@ function Changes({ from, to }: Between) {
   return (
     <section
       aria-label="Changes"
-      className="col-start-1 row-start-1 space-y-2 overflow-y-auto lg:col-span-2 lg:row-start-2"
+      className="col-start-1 row-start-1 space-y-2 overflow-y-auto lg:col-end-3 lg:row-start-2"
     >
       <p className="text-xs text-muted">
         From version {from} to version {to}
