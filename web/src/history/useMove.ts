@@ -35,7 +35,8 @@ export function useMove(): (move: Move) => void {
       for (const report of reportMove(moved, (sha) => mutate({ kind: "revert", sha }))) toast(report);
     },
     onError: explain,
-    onSettled: () => void refreshApp(id),
+    // A move's own event has the app read again. Doing it here too would compete with the preview's update.
+    onSettled: (_, error) => void (error && refreshApp(id)),
     meta: { quiet: true },
   });
   return mutate;
