@@ -1,6 +1,6 @@
 //! Keeping an app's packages in step with its lockfile and its dev server up, and saying how that goes.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use takeback_proto::{EventKind, api::PreviewStatus};
 use takeback_sandbox::{Closed, ServiceState};
@@ -25,7 +25,10 @@ impl App {
                 _ => Some(life.describe().1),
             });
             match status.await {
-                PreviewStatus::Ready if !awake.guest().is_closed() => return Ok(Ok(awake)),
+                PreviewStatus::Ready if !awake.guest().is_closed() => {
+                    self.pace.lock().note_request(Instant::now());
+                    return Ok(Ok(awake));
+                }
                 failed @ PreviewStatus::Failed { .. } => return Ok(Err(failed)),
                 _ => {}
             }

@@ -9,6 +9,7 @@ mod files;
 mod furnish;
 mod lifecycle;
 mod moves;
+mod pace;
 mod progress;
 mod publish;
 mod read_files;
@@ -80,6 +81,7 @@ pub struct App {
     /// Rung after each transaction that may have added events.
     new_events: watch::Sender<()>,
     compacting: AtomicBool,
+    pace: Mutex<pace::Pace>,
     pub(crate) data_gate: watch::Sender<DataGate>,
     pub(crate) browsers: Browsers,
     pub(crate) authors: tokio::sync::Mutex<Option<Authors>>,
@@ -108,6 +110,7 @@ impl App {
             turn: watch::Sender::new(None),
             new_events: watch::Sender::new(()),
             compacting: AtomicBool::new(false),
+            pace: Mutex::default(),
             data_gate: watch::Sender::default(),
             browsers: Browsers::default(),
             authors: Default::default(),

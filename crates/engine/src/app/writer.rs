@@ -1,6 +1,6 @@
 //! One writer for each app: its changes run one after another, and other apps never wait for them.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use takeback_proto::ErrorCode;
 use tokio::sync::OwnedMutexGuard;
@@ -66,7 +66,13 @@ impl App {
             () = async { drop(turn.wait_for(|turn| turn.as_ref().is_some_and(|turn| !turn.is_ending)).await) } => return Err(turn_under_way()),
             lock = self.lock() => lock,
         };
-        lock.run(work).await
+        let delay = self.pace.lock().delay(Instant::now());
+        if let Some(delay) = delay {
+            tokio::time::sleep(delay).await;
+        }
+        let done = lock.run(work).await;
+        self.pace.lock().note_change(Instant::now());
+        done
     }
 
     fn wrap(self: &Arc<Self>, guard: OwnedMutexGuard<Option<Workspace>>) -> WriteLock {

@@ -1,7 +1,8 @@
-//! Browsing history in pieces: its outline, cards, search, and the chat from its end.
+//! Browsing history: its outline, cards and search, the chat from its end, and flicking between versions.
 
 use reqwest::Method;
 use serde_json::{Value, json};
+use takeback_testkit::harness::eventually;
 
 use crate::server;
 
@@ -64,4 +65,18 @@ async fn history_and_chat_are_read_in_pieces() {
     let mut logged = app.events(0).await.until(|event| event["id"] == newer["last_event"]).await;
     logged.retain(|event| event["type"] != "changed" && event["type"] != "operation");
     assert_eq!([&older, &newer].map(|page| page["events"].as_array().unwrap().clone()).concat(), logged);
+}
+
+#[tokio::test]
+async fn the_preview_follows_moves_however_quickly_they_come() {
+    let server = server().await;
+    let app = server.new_app().await;
+    for word in ["earlier", "later"] {
+        app.sh(&format!("echo 'export default \"{word}\"' > src/word.js")).await;
+        app.save().await;
+    }
+    for (step, word) in [("/undo", "earlier"), ("/redo", "later")].repeat(10) {
+        app.act(step).await;
+        eventually(word, async || app.preview("/src/word.js").await.contains(word).then_some(())).await;
+    }
 }
