@@ -16,6 +16,8 @@ pub struct Config {
     pub pool_max_age: Duration,
     /// The most bytes in a snapshot of the database, and in one of `/data`.
     pub data_limit: u64,
+    /// How often the data of a published app that stays awake is kept for good.
+    pub live_snapshot_every: Duration,
     /// Wins over the model that was saved from the page.
     pub model: Option<ModelSettings>,
     /// Encrypts stored credentials, in place of the key in the data folder.
@@ -25,6 +27,8 @@ pub struct Config {
     pub turns: TurnConfig,
     /// Turns an app's preview key into its address.
     pub preview_url: Box<dyn Fn(&str) -> String + Send + Sync>,
+    /// Turns a site's name into its address.
+    pub site_url: Box<dyn Fn(&str) -> String + Send + Sync>,
 }
 
 pub struct TurnConfig {

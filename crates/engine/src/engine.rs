@@ -15,6 +15,7 @@ use crate::{
     App, Config, DataDir, Error, Result, Sandboxes,
     app::{self, describe_stopped, now},
     blocking, input,
+    publishing::Sites,
     runs::Runs,
     sandboxes::Pool,
     seal::Seal,
@@ -34,6 +35,7 @@ pub(crate) struct Shared {
     pub sandboxes: Sandboxes,
     pub pool: Pool,
     pub runs: Runs,
+    pub sites: Sites,
     pub model: RwLock<Option<ModelSettings>>,
     pub shutting_down: CancellationToken,
 }
@@ -63,6 +65,7 @@ impl Engine {
             sandboxes,
             pool,
             runs: Runs::default(),
+            sites: Sites::default(),
             model,
             shutting_down,
         };
@@ -132,7 +135,9 @@ impl Engine {
 
     pub async fn list_apps(&self) -> Result<Vec<api::App>> {
         let shared = self.shared.clone();
-        let records = blocking(move || shared.store.read(|tables| tables.apps())).await?;
+        let read = move || shared.store.read(|tables| Ok((tables.apps()?, tables.live_sides()?)));
+        let (mut records, hidden) = blocking(read).await?;
+        records.retain(|record| !hidden.contains(&record.id));
         let mut apps = Vec::with_capacity(records.len());
         for record in records {
             let needs_more = record.is_tour || self.loaded.lock().contains_key(&record.id);
@@ -207,7 +212,13 @@ impl Engine {
     }
 
     pub async fn delete_app(&self, app: Arc<App>) -> Result<()> {
-        tokio::spawn(async move { app.delete().await }).await?
+        let engine = self.clone();
+        tokio::spawn(async move {
+            engine.unpublish(&app).await?;
+            engine.delete_live_side(&app.id).await?;
+            app.delete().await.inspect(|()| engine.shared.sites.forget(&app.id))
+        })
+        .await?
     }
 
     /// Puts running turns aside, saves all unsaved work, and stops every sandbox.
@@ -242,6 +253,9 @@ impl Shared {
 
     /// For a record that is marked as deleted. The row goes last, so that this can be repeated.
     pub fn finish_deleting(&self, record: &AppRecord) -> Result<()> {
+        if let Some(live) = self.store.read(|tables| tables.live_side_of(&record.id))? {
+            self.finish_deleting(&live)?;
+        }
         if let Some(id) = &record.sandbox {
             wait(self.sandboxes.destroy(id));
         }

@@ -19,7 +19,12 @@ pub enum ErrorCode {
     DataNotRestored,
     /// The file is not as the request's `If-Match` or `If-None-Match` expects.
     FileChanged,
+    /// The release may not be able to read the live data. Ask again with `data: keep` or `data: restore`.
+    DataChoiceNeeded,
+    /// The build failed, or the release's server did not start. Visitors keep what they had.
+    PublishFailed,
     TooLarge,
+    TooManyRequests,
     /// No model is set up yet.
     NoModel,
     /// The provider turned down the key or the model's name.
@@ -51,9 +56,12 @@ impl ErrorCode {
             | Self::TurnUnderWay
             | Self::Conflict
             | Self::DataNotRestored
+            | Self::DataChoiceNeeded
             | Self::NoModel => 409,
             Self::FileChanged => 412,
             Self::TooLarge => 413,
+            Self::PublishFailed => 422,
+            Self::TooManyRequests => 429,
             Self::Damaged | Self::Internal => 500,
             Self::ModelUnavailable | Self::AgentFailed => 502,
             Self::SandboxFailed | Self::DatabaseFailed => 503,

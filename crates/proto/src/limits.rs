@@ -47,6 +47,16 @@ pub const MAX_BROWSER_STORAGE_BYTES: usize = 16 * MIB;
 /// Browsers whose storage follows an app's moves.
 pub const MAX_DEVICES: usize = 50;
 
+/// What one publish may build.
+pub const MAX_RELEASE_FILES: usize = 20_000;
+pub const MAX_RELEASE_BYTES: u64 = 1_024 * MIB as u64;
+pub const MAX_BUILD_SECONDS: u64 = 600;
+/// One label of a host name.
+pub const MAX_SITE_NAME_CHARS: usize = 63;
+pub const MAX_PASSWORD_BYTES: usize = 1_000;
+/// At one site, in one minute.
+pub const MAX_WRONG_PASSWORDS: usize = 10;
+
 /// What is kept of each output stream of a command.
 pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
 pub const MAX_EXEC_SECONDS: u64 = 3_600;

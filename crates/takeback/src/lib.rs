@@ -4,4 +4,5 @@ mod api;
 pub mod cli;
 pub mod gateway;
 mod preview;
+mod published;
 mod server;

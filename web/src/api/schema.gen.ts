@@ -438,6 +438,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/publish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Build a version in a clean sandbox and make it live. If that fails, visitors keep what they had */
+        post: operations["publish"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/queue": {
         parameters: {
             query?: never;
@@ -500,6 +517,40 @@ export interface paths {
         put?: never;
         /** Move one version forward */
         post: operations["redo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/releases/{number}/activate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a release live, with no build */
+        post: operations["activate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/releases/{number}/zip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a release as it was built */
+        get: operations["release_zip"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -660,6 +711,24 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/site": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the app's address and its releases */
+        get: operations["site"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change the published app's address or password */
+        patch: operations["update_site"];
         trace?: never;
     };
     "/api/v1/apps/{id}/stop": {
@@ -884,6 +953,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/unpublish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take the published app offline. Its address, releases and data are kept */
+        post: operations["unpublish"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/usage": {
         parameters: {
             query?: never;
@@ -1076,6 +1162,9 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        Activate: {
+            data?: components["schemas"]["DataChoice"] | null;
+        };
         AgentInfo: {
             label: string;
             /** @description What `agent` is set to, to choose it. */
@@ -1292,7 +1381,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "too_large" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -1606,9 +1695,41 @@ export interface components {
             label: string;
             provider: components["schemas"]["Provider"];
         };
+        Publish: components["schemas"]["SiteUpdate"] & {
+            /** @description For the first release with a server: start from the preview's database and /data. */
+            copy_data?: boolean | null;
+            /** @description For the first release with a server: start with the preview's secrets. */
+            copy_secrets?: boolean | null;
+            sha?: components["schemas"]["Sha"] | null;
+        };
+        /** @enum {string} */
+        PublishStage: "installing" | "building" | "starting";
+        Published: {
+            /** @description Sentences for the maker, on anything that the switch put aside. */
+            notes: string[];
+            /** Format: int32 */
+            release: number;
+            sha: components["schemas"]["Sha"];
+            url: string;
+        };
         Queue: {
             /** @description The turns that are `queued` or `held`, in the order that they were sent. */
             turns: components["schemas"]["Turn"][];
+        };
+        /** @description One build of one version. */
+        Release: {
+            built_at: string;
+            /** Format: int64 */
+            bytes: number;
+            has_server: boolean;
+            /** @description When it last went live. Null if it never did. */
+            live_at?: string | null;
+            /**
+             * Format: int32
+             * @description Counted from 1.
+             */
+            number: number;
+            sha: components["schemas"]["Sha"];
         };
         Rename: {
             /** @description The new path, from the app's root. Nothing may be there yet. */
@@ -1700,6 +1821,29 @@ export interface components {
         };
         /** @description The name of a git object, as 40 hex digits. */
         Sha: string;
+        /** @description An app as other people meet it. */
+        Site: {
+            has_password: boolean;
+            /** @description Whether a release of head would run a server of its own. */
+            head_has_server: boolean;
+            /**
+             * Format: int32
+             * @description The number of the release that visitors get. Null while the site is offline.
+             */
+            live?: number | null;
+            live_side?: components["schemas"]["AppId"] | null;
+            /** @description The first label of its host name. Until the app has one, a free one that suits it. */
+            name: string;
+            /** @description Newest first. */
+            releases: components["schemas"]["Release"][];
+            stage?: components["schemas"]["PublishStage"] | null;
+            url: string;
+        };
+        /** @description What is left out stays as it is. */
+        SiteUpdate: {
+            name?: string | null;
+            password?: components["schemas"]["Secret"] | null;
+        };
         Spending: {
             budget: components["schemas"]["Budget"];
             /** @description Of all apps, deleted ones too. */
@@ -3046,6 +3190,41 @@ export interface operations {
             };
         };
     };
+    publish: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Publish"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Published"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     queue: {
         parameters: {
             query?: never;
@@ -3161,6 +3340,74 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    activate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Activate"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Published"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    release_zip: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": unknown;
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -3554,6 +3801,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Secrets"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    site: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Site"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    update_site: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SiteUpdate"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Site"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -4060,6 +4373,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    unpublish: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Site"];
                 };
             };
             /** @description An error, with its cause and the next step */

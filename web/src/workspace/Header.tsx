@@ -5,6 +5,7 @@ import { AppMenu } from "../apps/AppMenu";
 import { UndoRedo } from "../history/UndoRedo";
 import { LogsDialog } from "../preview/LogsDialog";
 import { useSandboxAction } from "../preview/sandbox";
+import { PublishButton } from "../publish/PublishButton";
 import { Badge } from "../ui/Badge";
 import { LogoMark } from "../ui/Logo";
 import { MenuItem, MenuSeparator } from "../ui/Menu";
@@ -41,7 +42,8 @@ export function Header({ children }: { children: ReactNode }) {
         {children}
         <UndoRedo />
       </div>
-      <div className="justify-self-end lg:px-4">
+      <div className="flex items-center justify-end gap-1 lg:px-4">
+        <PublishButton />
         <AppMenu app={app}>
           <MenuSeparator />
           <MenuItem icon={ScrollText} onSelect={() => setShowLogs(true)}>

@@ -2,7 +2,8 @@ import { createContext, use } from "react";
 import type { App } from "../api/types";
 import type { Timeline } from "../history/timeline";
 
-export const WorkspaceContext = createContext<{ app: App; timeline: Timeline } | null>(null);
+/** `isLive` is set where the Data tab shows the published app's side in place of the preview's. */
+export const WorkspaceContext = createContext<{ app: App; timeline: Timeline; isLive?: boolean } | null>(null);
 
 /** The open app and its versions. */
 export function useWorkspace() {

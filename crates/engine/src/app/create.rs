@@ -128,7 +128,10 @@ fn anchor(turn: &Turn) -> Option<Sha> {
 }
 
 /// Makes an app's folder and repositories for `fill`, and removes them again if that fails.
-fn found(shared: &Shared, fill: impl FnOnce(AppId, &Repository, &Repository) -> Result<()>) -> Result<AppId> {
+pub(super) fn found(
+    shared: &Shared,
+    fill: impl FnOnce(AppId, &Repository, &Repository) -> Result<()>,
+) -> Result<AppId> {
     let id = AppId::random();
     let dir = shared.data_dir.app(&id);
     dir.create()?;
@@ -142,7 +145,7 @@ fn found(shared: &Shared, fill: impl FnOnce(AppId, &Repository, &Repository) -> 
     filled.inspect_err(|_| drop(dir.remove())).map(|()| id)
 }
 
-fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecord {
+pub(super) fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecord {
     let at = now();
     AppRecord {
         id,
@@ -165,7 +168,12 @@ fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecord {
     }
 }
 
-fn add_app(tables: Tables, record: &AppRecord, kind: OperationKind, line: &[Version]) -> Result<()> {
+pub(super) fn add_app(
+    tables: Tables,
+    record: &AppRecord,
+    kind: OperationKind,
+    line: &[Version],
+) -> Result<()> {
     tables.put_app(record)?;
     line.iter().try_for_each(|version| tables.add_version(&record.id, version, true))?;
     let mut operation =

@@ -93,7 +93,7 @@ impl App {
         let stale = self.record().packages_stale;
         let preview = if stale { PreviewStatus::Installing } else { PreviewStatus::Starting };
         // One from the pool began without the app's variables.
-        let restarts = u64::from(!self.environment().is_empty());
+        let restarts = u64::from(!self.environment().is_empty() || self.is_live_side());
         self.life.send_modify(|life| {
             (life.sandbox, life.preview, life.installs, life.restarts) =
                 (Some(sandbox.clone()), preview, stale.into(), restarts);
@@ -129,7 +129,10 @@ impl Supervisor {
             }
             // A sandbox from the pool has its dev server up already.
             if wanted != done || *service.borrow() == ServiceState::Stopped {
-                self.sandbox.start_dev_server(self.app.environment()).await?;
+                match self.app.is_live_side() {
+                    true => self.sandbox.start_live_server(self.app.environment()).await?,
+                    false => self.sandbox.start_dev_server(self.app.environment()).await?,
+                }
             }
             done = wanted;
 
@@ -144,7 +147,7 @@ impl Supervisor {
                 ServiceState::Stopped | ServiceState::Starting => PreviewStatus::Starting,
                 ServiceState::Ready => PreviewStatus::Ready,
                 // Damaged packages are the one cause that can be cured from here, so that is tried once.
-                ServiceState::Failed { .. } if done.0 == 0 => {
+                ServiceState::Failed { .. } if done.0 == 0 && !self.app.is_live_side() => {
                     self.app.reinstall();
                     continue;
                 }

@@ -8,6 +8,7 @@ mod events;
 mod files;
 mod furnish;
 mod lifecycle;
+mod live_side;
 mod moves;
 mod pace;
 mod progress;
@@ -56,10 +57,14 @@ use crate::{
     data::{Authors, DataGate, browser::Browsers},
     engine::Shared,
     input,
+    publishing::{Live, Publisher},
     secrets::Vault,
     store::{AppRecord, Survives, Tables},
     turn::RunningTurn,
 };
+
+/// 130 bits, because knowing a key is all that it takes to use the app.
+pub(crate) const PREVIEW_KEY_CHARS: usize = 26;
 
 pub struct App {
     pub(crate) id: AppId,
@@ -80,6 +85,9 @@ pub struct App {
     pub(crate) turn: watch::Sender<Option<RunningTurn>>,
     /// Rung after each transaction that may have added events.
     new_events: watch::Sender<()>,
+    pub(crate) publisher: Publisher,
+    /// Set if this is the hidden app that runs another's published server.
+    pub(crate) live: Option<Live>,
     compacting: AtomicBool,
     pace: Mutex<pace::Pace>,
     pub(crate) data_gate: watch::Sender<DataGate>,
@@ -99,6 +107,8 @@ impl App {
             history: Repository::open(&dir.history(), Holds::Versions)?,
             private: Repository::open(&dir.private(), Holds::Snapshots)?,
             vault: Vault::load(&shared, id)?,
+            publisher: Publisher::default(),
+            live: Live::load(&shared, id)?,
             shared,
             record: RwLock::new(record),
             timeline: RwLock::new(timeline),
@@ -154,6 +164,10 @@ impl App {
         drop(self.new_events.subscribe().wait_for(|()| is_revoked(&self.record())).await);
     }
 
+    pub(crate) async fn until_deleted(&self) {
+        drop(self.new_events.subscribe().wait_for(|()| self.record().deleted).await);
+    }
+
     pub(crate) async fn amend(
         self: &Arc<Self>,
         change: impl FnOnce(&mut AppRecord) + Send + 'static,
@@ -197,6 +211,8 @@ impl App {
         if record.deleted {
             return Err(not_found());
         }
+        // A live side's data is trusted after a power cut, so its record has to be as well.
+        let survives = if self.is_live_side() { Survives::PowerCut } else { survives };
         let value = self.shared.store.write(survives, |tables| {
             let value = change(&mut record, tables)?;
             if record != *self.record() {
@@ -231,7 +247,6 @@ pub(crate) fn not_found() -> Error {
     Error::new(ErrorCode::NotFound, "There is no such app. It may have been deleted.")
 }
 
-/// 130 bits, because knowing it is all that it takes to use the app.
 pub(crate) fn new_preview_key() -> String {
-    random_name(26)
+    random_name(PREVIEW_KEY_CHARS)
 }

@@ -31,6 +31,9 @@ impl Writer<'_> {
             None | Some(Err(Error::Sandbox(takeback_sandbox::Error::Lost))) => rebuild(app)?,
             Some(restarted) => restarted?,
         };
+        if app.is_live_side() {
+            data::database::make_durable(&workspace.sandbox)?;
+        }
         data::catch_up(app, &mut workspace)?;
         let open_turn = app.record().open_turn.clone();
         if let Some(id) = open_turn
@@ -72,7 +75,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
         // Stored before the start, which makes the back end forget it.
         app.transact(Survives::PowerCut, |record, _| {
             (record.disk_suspect, record.packages_stale) = (true, true);
-            record.data.database_is_behind = record.data.has_database;
+            record.data.database_is_behind |= record.data.has_database && !app.is_live_side();
             Ok(())
         })?;
     }
@@ -109,10 +112,11 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     )?;
 
     let (data, known) = (workspace.capture_data(app)?, record.data.stored);
-    if record.data.has_database {
+    // A live side syncs its database, and what visitors wrote since the last snapshot must not be set back.
+    if record.data.has_database && !app.is_live_side() {
         data::database::distrust(&workspace.sandbox)?;
     }
-    if data.files != known.files {
+    if data.files != known.files && !app.is_live_side() {
         app.put_data_aside(data, PerStore { files: true, ..PerStore::default() })?;
         app.transact(Survives::PowerCut, |record, _| {
             record.data.files_are_behind = true;

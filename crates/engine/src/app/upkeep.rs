@@ -58,7 +58,11 @@ impl App {
         lock.run(move |writer| {
             writer.stop(idle_past(stop_after))?;
             writer.pause(idle_past(pause_after))?;
-            if save && writer.app.state() == AppState::Running { writer.save_work() } else { Ok(()) }
+            match save && writer.app.state() == AppState::Running {
+                true if writer.app.is_snapshot_due(now) => writer.list_data(),
+                true => writer.save_work(),
+                false => Ok(()),
+            }
         })
         .await
     }

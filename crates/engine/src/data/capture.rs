@@ -30,6 +30,11 @@ impl DataView {
         Self { files: WorkTree::default(), disk, database: None, gaps: PerStore::default() }
     }
 
+    /// Why the database could not be saved when that was last tried.
+    pub fn gap_in_database(&self) -> Option<&str> {
+        self.gaps.database.as_deref()
+    }
+
     pub(super) fn capture_files(&mut self, app: &App, pack: &mut PackWriter) -> Result<Snapshot> {
         self.files.observe(self.disk.0.scan(self.files.cursor()).map_err(Error::Files)?)?;
         let mut total = 0u64;

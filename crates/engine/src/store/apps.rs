@@ -70,7 +70,9 @@ impl Tables<'_> {
     }
 
     pub fn app_with_preview_key(self, key: &str) -> Result<Option<AppId>> {
-        self.one("SELECT id FROM apps WHERE preview_key = ? AND NOT deleted", [key], |row| row.text("id"))
+        let sql = "SELECT id FROM apps WHERE preview_key = ? AND NOT deleted
+                   AND id NOT IN (SELECT app FROM live_sides)";
+        self.one(sql, [key], |row| row.text("id"))
     }
 
     /// Most recently changed first.
@@ -98,7 +100,7 @@ impl Tables<'_> {
     }
 }
 
-fn record(row: &Row) -> rusqlite::Result<AppRecord> {
+pub(super) fn record(row: &Row) -> rusqlite::Result<AppRecord> {
     let intent =
         row.get::<_, Option<Vec<u8>>>("intent")?.map(|steps| postcard::from_bytes(&steps)).transpose();
     Ok(AppRecord {

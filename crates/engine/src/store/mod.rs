@@ -9,6 +9,7 @@ mod events;
 mod queue;
 mod reports;
 mod secrets;
+mod sites;
 mod spending;
 mod transfer;
 mod turns;
@@ -27,6 +28,7 @@ pub use self::{
     data::DataSnapshot,
     events::StoredEvent,
     reports::{Faults, VersionReport},
+    sites::{ReleaseRecord, SiteRecord},
     turns::{Memory, TurnRecord, TurnTrace},
 };
 use crate::{Error, Result};

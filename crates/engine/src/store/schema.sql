@@ -178,3 +178,31 @@ CREATE TABLE spending (
     PRIMARY KEY (day, app)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX spending_of_app ON spending (app);
+
+-- An app's public address.
+CREATE TABLE sites (
+    app      TEXT PRIMARY KEY REFERENCES apps ON DELETE CASCADE,
+    name     TEXT NOT NULL UNIQUE,
+    live     INTEGER, -- the number of the release that visitors get; null while offline
+    password TEXT -- JSON: its salt and hash; null for a public site
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE releases (
+    app        TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    number     INTEGER NOT NULL,
+    sha        TEXT NOT NULL,
+    has_server INTEGER NOT NULL,
+    bytes      INTEGER NOT NULL,
+    built_at   INTEGER NOT NULL,
+    live_at    INTEGER,
+    runs_as    TEXT, -- the live side's version that holds it, once it has run there
+    files      TEXT NOT NULL, -- JSON: each path, and which file in the app's `releases` folder it is
+    PRIMARY KEY (app, number)
+) STRICT;
+
+-- A published server runs as a hidden app, which has its own sandbox, data and secrets.
+CREATE TABLE live_sides (
+    app     TEXT PRIMARY KEY REFERENCES apps ON DELETE CASCADE,
+    owner   TEXT NOT NULL UNIQUE REFERENCES apps,
+    settled TEXT NOT NULL -- its head after the last whole switch; any other head is a switch cut short
+) STRICT, WITHOUT ROWID;

@@ -61,7 +61,7 @@ mod tests {
     use super::{super::Store, TRAVELLING};
 
     /// What belongs to one server, or is sealed with its key.
-    const STAYING: &[&str] = &["secrets", "spending"];
+    const STAYING: &[&str] = &["live_sides", "releases", "secrets", "sites", "spending"];
 
     #[test]
     fn each_table_of_an_app_either_travels_or_stays() {

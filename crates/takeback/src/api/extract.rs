@@ -84,9 +84,14 @@ impl FromRequestParts<Arc<Server>> for ThisApp {
 
     async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Problem> {
         // Read from the path itself, since the rest of it may name a file that is not UTF-8.
-        let id = parts.uri.path().split('/').skip_while(|&part| part != "apps").nth(1).unwrap_or_default();
+        let mut path = parts.uri.path().split('/').skip_while(|&part| part != "apps").skip(1);
+        let id = path.next().unwrap_or_default();
         let id = id.parse().map_err(|_| Problem::new(ErrorCode::NotFound, "There is no such app."))?;
-        Ok(Self(server.engine.app(&id).await?))
+        let app = server.engine.app(&id).await?;
+        if app.is_live_side() {
+            super::publishing::check_for_live_side(&parts.method, &path.collect::<Vec<_>>().join("/"))?;
+        }
+        Ok(Self(app))
     }
 }
 

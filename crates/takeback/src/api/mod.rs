@@ -10,6 +10,7 @@ mod files;
 mod folders;
 mod history;
 mod problem;
+mod publishing;
 mod runs;
 mod sandbox;
 mod secrets;
@@ -59,6 +60,7 @@ fn routes() -> Routes {
         browser::routes(),
         history::routes(),
         data::routes(),
+        publishing::routes(),
         timeline::routes(),
         runs::routes(),
         backup::routes(),

@@ -34,6 +34,9 @@ pub struct ServeOptions {
     /// Stop an app that has been idle this long
     #[arg(long, env = "TAKEBACK_STOP_AFTER", default_value = "1h", value_name = "TIME", value_parser = humantime::parse_duration)]
     pub stop_after: Duration,
+    /// Keep a snapshot of a published app's data this often while it is awake
+    #[arg(long, env = "TAKEBACK_LIVE_SNAPSHOT_EVERY", default_value = "1h", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub live_snapshot_every: Duration,
     /// How many sandboxes to keep ready for new apps
     #[arg(long, env = "TAKEBACK_POOL_SIZE", default_value = "2", value_name = "COUNT")]
     pub pool_size: usize,

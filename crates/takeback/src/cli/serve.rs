@@ -29,19 +29,21 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let gateway = setup::gateway(options.egress, options.turns.price.clone())?;
     let sandboxes =
         setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone())?;
-    let preview_hosts = hosts.clone();
+    let (preview_hosts, site_hosts) = (hosts.clone(), hosts.clone());
     let config = Config {
         pause_after: options.pause_after,
         stop_after: options.stop_after,
         pool_size: options.pool_size,
         pool_max_age: options.pool_max_age,
         data_limit: options.sandbox.data_limit,
+        live_snapshot_every: options.live_snapshot_every,
         model: configured_model,
         secret_key: options.secret_key.given(),
         turns: options.turns.config(),
         agents,
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
         preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
+        site_url: Box::new(move |name| site_hosts.site_url(name)),
     };
     let engine = Engine::open(config, data_dir, sandboxes)?;
     let token = match options.token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()) {

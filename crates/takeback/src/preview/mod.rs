@@ -5,7 +5,7 @@ mod inject;
 mod notice;
 mod run;
 mod storage;
-mod upstream;
+pub mod upstream;
 
 use std::{io, sync::Arc};
 
@@ -90,7 +90,8 @@ impl Previews {
             self.hot_reload.listen_early(&app, awake.guest()).await;
         }
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
-            tokio::spawn(tunnel(app, key.to_owned(), browser, hyper::upgrade::on(&mut response)));
+            let (key, server) = (key.to_owned(), hyper::upgrade::on(&mut response));
+            tokio::spawn(async move { tunnel(&app, browser, server, app.preview_key_revoked(&key)).await });
         } else if response.headers().contains_key(CONTENT_LENGTH) {
             // A download keeps the app awake to its end. A stream with no end, as an idle tab holds, does not.
             let hold_awake = move |frame| {
@@ -104,11 +105,11 @@ impl Previews {
 }
 
 /// Carries one of the app's own WebSockets. An open one does not keep the app awake; a message wakes it.
-async fn tunnel(
-    app: Arc<App>,
-    key: String,
+pub async fn tunnel(
+    app: &Arc<App>,
     browser: hyper::upgrade::OnUpgrade,
     server: hyper::upgrade::OnUpgrade,
+    revoked: impl Future<Output = ()>,
 ) {
     let Ok((browser, server)) = tokio::try_join!(browser, server) else { return };
     let (mut from_browser, mut to_browser) = tokio::io::split(TokioIo::new(browser));
@@ -128,7 +129,7 @@ async fn tunnel(
     tokio::select! {
         () = inbound => {}
         _ = tokio::io::copy(&mut from_server, &mut to_browser) => {}
-        () = app.preview_key_revoked(&key) => {}
+        () = revoked => {}
     }
 }
 

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use http::{HeaderMap, header::HOST, uri::Authority};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use takeback_engine::is_site_name;
 
 /// Previews are below it, so that their frames are same-site and keep their storage.
 pub const DOMAIN: &str = "takeback.localhost";
@@ -18,6 +19,8 @@ pub struct Hosts {
 pub enum Site {
     Builder,
     Preview(String),
+    /// With the site's name.
+    Published(String),
     /// Perhaps a name that somebody has pointed at this machine to get round the browser's origin rules.
     Unknown,
 }
@@ -36,6 +39,7 @@ impl Hosts {
     pub fn site(&self, headers: &HeaderMap) -> Site {
         let Some(host) = host_name(headers) else { return Site::Unknown };
         match host.strip_suffix(DOMAIN).and_then(|label| label.strip_suffix('.')) {
+            Some(name) if is_site_name(name) => Site::Published(name.to_owned()),
             Some(key) => Site::Preview(key.to_owned()),
             None if self.names.contains(&host) || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok() => {
                 Site::Builder
@@ -55,6 +59,11 @@ impl Hosts {
 
     pub fn preview_url(&self, key: &str) -> String {
         format!("http://{key}.{DOMAIN}:{}/", self.port)
+    }
+
+    /// The address of a published app. [`site`](Self::site) is the way back.
+    pub fn site_url(&self, name: &str) -> String {
+        self.preview_url(name)
     }
 
     /// Every preview, as a source of a content security policy.

@@ -1,4 +1,4 @@
-//! The one port. The Host header decides between the builder and an app's preview.
+//! The one port. The Host header decides between the builder, an app's preview and a published app.
 
 mod access;
 mod hosts;
@@ -18,12 +18,13 @@ use url::Url;
 use self::hosts::Site;
 pub use self::{
     access::{Access, require_sign_in},
-    hosts::{DOMAIN, Hosts},
+    hosts::{DOMAIN, Hosts, host_name},
 };
 use crate::{
     api::{self, Problem},
     gateway::Gateway,
     preview::Previews,
+    published,
 };
 
 /// A preview can set cookies for the builder's host. This is more than a browser will ever send of them.
@@ -63,6 +64,10 @@ impl Server {
                         Site::Preview(key) => {
                             server.access.withhold_token(request.headers_mut());
                             Ok(previews.serve(&key, request).await)
+                        }
+                        Site::Published(name) => {
+                            server.access.withhold_token(request.headers_mut());
+                            Ok(published::serve(&server.engine, &name, request).await)
                         }
                         Site::Unknown if request.uri().path() != "/healthz" => {
                             Ok::<_, Infallible>(unknown_host().into_response())

@@ -9,6 +9,7 @@ mod exact;
 mod inspector;
 mod lifecycle;
 mod memory;
+mod publishing;
 mod random;
 mod real_agents;
 mod runs;

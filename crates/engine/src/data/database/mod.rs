@@ -95,6 +95,15 @@ pub(super) fn lay_down(app: &App, sandbox: &Sandbox, snapshot: Option<Sha>) -> R
     swap::replace(app, &mut *sandbox.database.hold(sandbox)?, snapshot)
 }
 
+/// From its next start on, the cluster syncs each commit, and so survives a power cut.
+pub fn make_durable(sandbox: &Sandbox) -> Result<()> {
+    let mark = Command::shell("mkdir -p ~/.takeback && touch ~/.takeback/durable").cwd(HOME);
+    match wait(sandbox.guest.exec(mark, server::PATIENCE, 500))? {
+        output if output.exit_code == 0 => Ok(()),
+        output => Err(server::failed(format!("PostgreSQL cannot be set to sync: {}", output.stderr))),
+    }
+}
+
 /// For a disk that lost power: nothing in the cluster was synced.
 pub fn distrust(sandbox: &Sandbox) -> Result<()> {
     wait(server::distrust(&sandbox.guest))

@@ -78,6 +78,8 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
     };
     let backend = Arc::new(Squeezed(LocalBackend::new(local).unwrap(), false.into()));
     let config = Config {
+        live_snapshot_every: 60 * MINUTE,
+        site_url: Box::new(str::to_owned),
         pause_after: 5 * MINUTE,
         stop_after: 60 * MINUTE,
         pool_size: 0,

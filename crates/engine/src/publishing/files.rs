@@ -1,0 +1,148 @@
+//! The files of an app's releases. Each is named for its content, so releases share what they have in common.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io::{self, Write},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use flate2::{Compression, write::GzEncoder};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use zip::{ZipWriter, write::SimpleFileOptions};
+
+use super::no_such_release;
+use crate::{App, Error, Result, blocking};
+
+/// Below this, gzip saves less than a packet.
+const WORTH_COMPRESSING: usize = 256;
+
+/// What a build made, by path: for a static app its page's folder, and for a server all that it runs from.
+pub type Manifest = BTreeMap<String, BuiltFile>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BuiltFile {
+    pub digest: String,
+    pub size: u64,
+    /// Of the compressed copy beside it, if there is one.
+    pub gzip_size: Option<u64>,
+    pub executable: bool,
+    /// Where visitors get it, if they do so without the app's server.
+    pub url: Option<String>,
+    /// The bundler named it for its content, so it never changes.
+    pub is_immutable: bool,
+}
+
+pub struct ReleaseFolder(PathBuf);
+
+impl ReleaseFolder {
+    pub fn of(app_folder: PathBuf) -> Self {
+        Self(app_folder.join("releases"))
+    }
+
+    pub fn path(&self, digest: &str, is_gzip: bool) -> PathBuf {
+        self.0.join(if is_gzip { format!("{digest}.gz") } else { digest.into() })
+    }
+
+    /// For one build at a time. It clears away what a crash left of the last.
+    pub fn receive(self) -> Result<Incoming> {
+        let waiting = Self(self.0.join("incoming"));
+        fs::remove_dir_all(&waiting.0).ok();
+        // Not its parents too: the app may just have been deleted.
+        for folder in [&self.0, &waiting.0].into_iter().filter(|folder| !folder.exists()) {
+            fs::create_dir(folder).map_err(Error::io(folder))?;
+        }
+        Ok(Incoming { kept: self, waiting })
+    }
+}
+
+/// The files of a build that may yet be refused. Dropped, they come to nothing.
+pub struct Incoming {
+    kept: ReleaseFolder,
+    waiting: ReleaseFolder,
+}
+
+impl Incoming {
+    /// Gives its digest, and the size of its compressed copy if that was asked for and is worth having.
+    pub fn add(&self, content: &[u8], compress: bool) -> Result<(String, Option<u64>)> {
+        let digest = hex::encode(&Sha256::digest(content)[..20]);
+        self.write(&digest, false, content)?;
+        if !compress || content.len() < WORTH_COMPRESSING {
+            return Ok((digest, None));
+        }
+        if let Ok(known) = fs::metadata(self.kept.path(&digest, true)) {
+            return Ok((digest, Some(known.len())));
+        }
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+        let gzip =
+            encoder.write_all(content).and_then(|()| encoder.finish()).expect("a vector takes any bytes");
+        if gzip.len() > content.len() / 10 * 9 {
+            return Ok((digest, None));
+        }
+        self.write(&digest, true, &gzip)?;
+        Ok((digest, Some(gzip.len() as u64)))
+    }
+
+    /// They are durable on return.
+    pub fn keep(self) -> Result<()> {
+        let move_all = || {
+            for entry in fs::read_dir(&self.waiting.0)? {
+                let entry = entry?;
+                fs::rename(entry.path(), self.kept.0.join(entry.file_name()))?;
+            }
+            self.kept.0.ancestors().take(2).try_for_each(|folder| File::open(folder)?.sync_all())
+        };
+        move_all().map_err(Error::io(&self.kept.0))
+    }
+
+    fn write(&self, digest: &str, is_gzip: bool, content: &[u8]) -> Result<()> {
+        if self.kept.path(digest, is_gzip).exists() {
+            return Ok(());
+        }
+        let path = self.waiting.path(digest, is_gzip);
+        let write = || {
+            let mut file = File::create(&path)?;
+            file.write_all(content)?;
+            file.sync_data()
+        };
+        write().map_err(Error::io(&path))
+    }
+}
+
+impl Drop for Incoming {
+    fn drop(&mut self) {
+        fs::remove_dir_all(&self.waiting.0).ok();
+    }
+}
+
+impl App {
+    /// Writes a release as a zip that any other host can serve, or run.
+    pub async fn zip_release(self: &Arc<Self>, number: u32, to: File) -> Result<File> {
+        let app = self.clone();
+        blocking(move || {
+            let (folder, mut zip) = (app.release_folder(), ZipWriter::new(to));
+            for (path, file) in app.release_files(number)? {
+                let mode = if file.executable { 0o755 } else { 0o644 };
+                let source = folder.path(&file.digest, false);
+                let mut add = || {
+                    zip.start_file(&path, SimpleFileOptions::default().unix_permissions(mode))?;
+                    io::copy(&mut File::open(&source)?, &mut zip)
+                };
+                add().map_err(Error::io(&source))?;
+            }
+            zip.finish().map_err(|error| Error::io("the zip")(error.into()))
+        })
+        .await
+    }
+
+    pub(super) fn release_folder(&self) -> ReleaseFolder {
+        ReleaseFolder::of(self.shared.data_dir.app(&self.id).0)
+    }
+
+    pub(super) fn release_files(&self, number: u32) -> Result<Manifest> {
+        let files = self.shared.store.read(|tables| tables.release_files(&self.id, number))?;
+        files.ok_or_else(|| no_such_release(number))
+    }
+}

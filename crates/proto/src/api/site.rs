@@ -1,0 +1,85 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::DataChoice;
+use crate::{AppId, Sha, model::Secret};
+
+/// An app as other people meet it.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Site {
+    /// The first label of its host name. Until the app has one, a free one that suits it.
+    pub name: String,
+    pub url: String,
+    /// The number of the release that visitors get. Null while the site is offline.
+    pub live: Option<u32>,
+    pub has_password: bool,
+    /// Set while a publish is under way.
+    pub stage: Option<PublishStage>,
+    /// Whether a release of head would run a server of its own.
+    pub head_has_server: bool,
+    /// The id under which the data, secrets and logs of the published server are found, in place of the app's.
+    pub live_side: Option<AppId>,
+    /// Newest first.
+    pub releases: Vec<Release>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PublishStage {
+    Installing,
+    Building,
+    /// The release's server is running its migrations, and starting.
+    Starting,
+}
+
+/// One build of one version.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Release {
+    /// Counted from 1.
+    pub number: u32,
+    pub sha: Sha,
+    pub has_server: bool,
+    pub bytes: u64,
+    #[schema(value_type = String)]
+    pub built_at: Timestamp,
+    /// When it last went live. Null if it never did.
+    #[schema(value_type = Option<String>)]
+    pub live_at: Option<Timestamp>,
+}
+
+/// What is left out stays as it is.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct SiteUpdate {
+    pub name: Option<String>,
+    /// An empty one makes the site public.
+    pub password: Option<Secret>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Publish {
+    /// Head by default.
+    pub sha: Option<Sha>,
+    /// They take effect together with the release.
+    #[serde(flatten)]
+    pub settings: SiteUpdate,
+    /// For the first release with a server: start from the preview's database and /data.
+    pub copy_data: Option<bool>,
+    /// For the first release with a server: start with the preview's secrets.
+    pub copy_secrets: Option<bool>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Activate {
+    /// With `auto`, the default, live data is kept, and a release that could not read it is refused.
+    pub data: Option<DataChoice>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Published {
+    pub url: String,
+    pub sha: Sha,
+    pub release: u32,
+    /// Sentences for the maker, on anything that the switch put aside.
+    pub notes: Vec<String>,
+}

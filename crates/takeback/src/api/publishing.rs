@@ -1,0 +1,110 @@
+use std::{io::Seek, sync::Arc};
+
+use axum::{
+    Json,
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use http::{
+    Method,
+    header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE},
+};
+use takeback_proto::{
+    ErrorCode,
+    api::{Activate, Publish, Published, Site, SiteUpdate},
+};
+use tokio_util::io::ReaderStream;
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Reply, Routes,
+    extract::{AppPath, Body, Path, ThisApp},
+};
+use crate::server::Server;
+
+pub fn routes() -> Routes {
+    [
+        routes!(site, update_site),
+        routes!(publish),
+        routes!(unpublish),
+        routes!(activate),
+        routes!(release_zip),
+    ]
+    .into_iter()
+    .fold(Routes::new(), Routes::routes)
+}
+
+/// A live side's code changes only by publishing. `route` is what follows its id.
+pub fn check_for_live_side(method: &Method, route: &str) -> Result<(), Problem> {
+    const OPEN: &str = "contacts data/restore database/query exec pause rebuild restart secrets stop wake";
+    if method.is_safe() || OPEN.split(' ').any(|open| route.starts_with(open)) {
+        return Ok(());
+    }
+    let message =
+        "This id names an app's published side, whose code changes only by publishing. Use the app's own.";
+    Err(Problem::new(ErrorCode::Forbidden, message))
+}
+
+/// Read the app's address and its releases
+#[utoipa::path(get, path = "/apps/{id}/site", tag = "publishing", params(AppPath), responses((status = OK, body = Site)))]
+async fn site(ThisApp(app): ThisApp) -> Reply<Site> {
+    Ok(Json(app.site().await?))
+}
+
+/// Change the published app's address or password
+#[utoipa::path(patch, path = "/apps/{id}/site", tag = "publishing", params(AppPath), request_body = SiteUpdate, responses((status = OK, body = Site)))]
+async fn update_site(ThisApp(app): ThisApp, Body(update): Body<SiteUpdate>) -> Reply<Site> {
+    app.update_site(update).await?;
+    Ok(Json(app.site().await?))
+}
+
+/// Build a version in a clean sandbox and make it live. If that fails, visitors keep what they had
+#[utoipa::path(post, path = "/apps/{id}/publish", tag = "publishing", params(AppPath), request_body = Publish, responses((status = OK, body = Published)))]
+async fn publish(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    Body(request): Body<Publish>,
+) -> Reply<Published> {
+    Ok(Json(server.engine.publish(app, request).await?))
+}
+
+/// Take the published app offline. Its address, releases and data are kept
+#[utoipa::path(post, path = "/apps/{id}/unpublish", tag = "publishing", params(AppPath), responses((status = OK, body = Site)))]
+async fn unpublish(State(server): State<Arc<Server>>, ThisApp(app): ThisApp) -> Reply<Site> {
+    server.engine.unpublish(&app).await?;
+    Ok(Json(app.site().await?))
+}
+
+/// Make a release live, with no build
+#[utoipa::path(
+    post, path = "/apps/{id}/releases/{number}/activate", tag = "publishing",
+    params(AppPath, ("number" = u32, Path)), request_body = Activate, responses((status = OK, body = Published))
+)]
+async fn activate(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    path: Path,
+    Body(request): Body<Activate>,
+) -> Reply<Published> {
+    Ok(Json(server.engine.activate(app, path.get("number")?, request).await?))
+}
+
+/// Download a release as it was built
+#[utoipa::path(
+    get, path = "/apps/{id}/releases/{number}/zip", tag = "publishing",
+    params(AppPath, ("number" = u32, Path)), responses((status = OK, content_type = "application/zip"))
+)]
+async fn release_zip(ThisApp(app): ThisApp, path: Path) -> Result<Response, Problem> {
+    let no_room =
+        |error| Problem::new(ErrorCode::Internal, format!("The zip could not be written: {error}."));
+    let number = path.get("number")?;
+    let mut zip = app.zip_release(number, tempfile::tempfile().map_err(no_room)?).await?;
+    let size = zip.rewind().and_then(|()| zip.metadata()).map_err(no_room)?.len();
+    let headers = [
+        (CONTENT_TYPE, "application/zip".into()),
+        (CONTENT_LENGTH, size.to_string()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"{}-{number}.zip\"", app.site().await?.name)),
+    ];
+    let body = axum::body::Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(zip)));
+    Ok((headers, body).into_response())
+}

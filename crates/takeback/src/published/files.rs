@@ -1,0 +1,177 @@
+//! A release's files over HTTP: which one a path means, and in what form it is sent.
+
+use std::{
+    io::{self, SeekFrom},
+    ops::Range,
+};
+
+use axum::{
+    body::Body,
+    response::{IntoResponse, Response},
+};
+use http::{
+    HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
+    header::{
+        ACCEPT_ENCODING, ACCEPT_RANGES, ALLOW, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH,
+        CONTENT_RANGE, CONTENT_TYPE, ETAG, IF_NONE_MATCH, IF_RANGE, LOCATION, RANGE, VARY,
+        X_CONTENT_TYPE_OPTIONS,
+    },
+    request::Parts,
+};
+use percent_encoding::percent_decode_str;
+use takeback_engine::{Asset, Content, Site};
+use tokio::io::{AsyncReadExt, AsyncSeekExt};
+use tokio_util::io::ReaderStream;
+
+use super::{Page, wants_page};
+
+/// A path with one of these endings is never a route of the page's, even when a browser opens it in a tab.
+const FILE_ENDINGS: &str = "avif css gif ico jpeg jpg js json jsx map mjs mp3 mp4 otf pdf png svg ts tsx ttf \
+                            txt wasm webm webmanifest webp woff woff2 xml zip";
+const READ_BYTES: usize = 128 << 10;
+
+/// `None` if the request is for the app's server.
+pub async fn serve(site: &Site, request: &Parts) -> Result<Option<Response>, Page> {
+    let path = percent_decode_str(request.uri.path()).decode_utf8_lossy();
+    let only_reads = matches!(request.method, Method::GET | Method::HEAD);
+    let found = |path: &str| site.asset(path).map(|asset| (asset, media_type(path)));
+    let (asset, media_type) = match found(&path).filter(|_| only_reads) {
+        Some(file) => file,
+        None if site.has_server => return Ok(None),
+        None if !only_reads => {
+            return Ok(Some((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET, HEAD")]).into_response()));
+        }
+        None if site.asset(&format!("{path}/index.html")).is_some() => return Ok(Some(add_slash(request))),
+        None => found(&format!("{path}{}.html", if path.ends_with('/') { "index" } else { "" }))
+            .or_else(|| found("/index.html").filter(|_| is_route(&path, &request.headers)))
+            .ok_or(Page::NotFound)?,
+    };
+    send(asset, media_type, request).await.map(Some).map_err(Page::down)
+}
+
+/// Whether the page's own router may know this path. Answering a missing script with HTML only hides the fault.
+fn is_route(path: &str, headers: &HeaderMap) -> bool {
+    let is_file = |ending: &str| FILE_ENDINGS.split(' ').any(|known| known.eq_ignore_ascii_case(ending));
+    let name = path.rsplit('/').next().unwrap_or_default();
+    !path.contains("/.")
+        && name.rsplit_once('.').is_none_or(|(_, ending)| wants_page(headers) && !is_file(ending))
+}
+
+/// So that the relative links in a folder's page lead into the folder.
+fn add_slash(request: &Parts) -> Response {
+    let query = request.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+    (StatusCode::FOUND, [(LOCATION, format!("{}/{query}", request.uri.path()))]).into_response()
+}
+
+fn media_type(path: &str) -> HeaderValue {
+    HeaderValue::from_static(match mime_guess::from_path(path).first_raw() {
+        Some("text/html") => "text/html; charset=utf-8",
+        Some("text/css") => "text/css; charset=utf-8",
+        Some("text/plain") => "text/plain; charset=utf-8",
+        Some("text/javascript" | "application/javascript") => "text/javascript; charset=utf-8",
+        known => known.unwrap_or("application/octet-stream"),
+    })
+}
+
+async fn send(asset: &Asset, media_type: HeaderValue, request: &Parts) -> io::Result<Response> {
+    let header = |name: HeaderName| request.headers.get(name).and_then(|value| value.to_str().ok());
+    let range = header(RANGE)
+        .filter(|_| {
+            request.method == Method::GET && header(IF_RANGE).is_none_or(|tag| tag == asset.plain.etag)
+        })
+        .and_then(|range| parse_range(range, asset.plain.size));
+    let gzip =
+        asset.gzip.as_ref().filter(|_| range.is_none() && header(ACCEPT_ENCODING).is_some_and(takes_gzip));
+    let content = gzip.unwrap_or(&asset.plain);
+
+    let text = |text: &str| HeaderValue::from_str(text).expect("it is ASCII");
+    let caching = if asset.is_immutable { "public, max-age=31536000, immutable" } else { "no-cache" };
+    let mut headers = HeaderMap::with_capacity(12);
+    headers.insert(ETAG, text(&content.etag));
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static(caching));
+    headers.insert(VARY, HeaderValue::from_static("accept-encoding"));
+    let is_ours = |tag: &str| tag == "*" || tag.trim().trim_start_matches("W/") == content.etag;
+    if header(IF_NONE_MATCH).is_some_and(|tags| tags.split(',').any(is_ours)) {
+        return Ok(reply(StatusCode::NOT_MODIFIED, headers, Body::empty()));
+    }
+
+    let (status, range) = match range {
+        None => (StatusCode::OK, 0..content.size),
+        Some(range) if range.is_empty() => {
+            let whole = [(CONTENT_RANGE, format!("bytes */{}", content.size))];
+            return Ok((StatusCode::RANGE_NOT_SATISFIABLE, whole).into_response());
+        }
+        Some(range) => {
+            let part = format!("bytes {}-{}/{}", range.start, range.end - 1, content.size);
+            headers.insert(CONTENT_RANGE, text(&part));
+            (StatusCode::PARTIAL_CONTENT, range)
+        }
+    };
+    headers.insert(CONTENT_TYPE, media_type);
+    headers.insert(CONTENT_LENGTH, (range.end - range.start).into());
+    headers.insert(ACCEPT_RANGES, HeaderValue::from_static("bytes"));
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    if gzip.is_some() {
+        headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+    }
+    let body = if request.method == Method::HEAD { Body::empty() } else { read(content, range).await? };
+    Ok(reply(status, headers, body))
+}
+
+fn reply(status: StatusCode, headers: HeaderMap, body: Body) -> Response {
+    let mut response = Response::new(body);
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    response
+}
+
+async fn read(content: &Content, range: Range<u64>) -> io::Result<Body> {
+    if let Some(bytes) = content.held().await? {
+        return Ok(bytes.slice(range.start as usize..range.end as usize).into());
+    }
+    let mut file = tokio::fs::File::open(&content.path).await?;
+    file.seek(SeekFrom::Start(range.start)).await?;
+    Ok(Body::from_stream(ReaderStream::with_capacity(file.take(range.end - range.start), READ_BYTES)))
+}
+
+fn takes_gzip(accepted: &str) -> bool {
+    accepted.split(',').any(|coding| {
+        let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
+        let is_refused = weight.trim().strip_prefix("q=").is_some_and(|weight| weight.parse() == Ok(0.0));
+        name.trim().eq_ignore_ascii_case("gzip") && !is_refused
+    })
+}
+
+/// Empty if it lies past the end. `None` for several ranges or nonsense, which get the whole file (RFC 9110, 14.2).
+fn parse_range(header: &str, size: u64) -> Option<Range<u64>> {
+    let number = |text: &str| text.parse::<u64>().ok();
+    match header.strip_prefix("bytes=")?.trim().split_once('-')? {
+        ("", count) => Some(size.saturating_sub(number(count)?)..size),
+        (first, "") => Some(number(first)?..size),
+        (first, last) => {
+            let (first, last) = (number(first)?, number(last)?);
+            (first <= last).then(|| first..size.min(last.saturating_add(1)))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_is_cut_to_the_file() {
+        for (header, expected) in [
+            ("bytes=0-0", Some(0..1)),
+            ("bytes=4-", Some(4..10)),
+            ("bytes=-3", Some(7..10)),
+            ("bytes=-30", Some(0..10)),
+            ("bytes=5-18446744073709551615", Some(5..10)),
+            ("bytes=10-", Some(10..10)),
+            ("bytes=5-4", None),
+            ("bytes=0-1,3-4", None),
+            ("lines=1-2", None),
+        ] {
+            assert_eq!(parse_range(header, 10), expected, "{header}");
+        }
+    }
+}

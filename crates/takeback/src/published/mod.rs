@@ -1,0 +1,88 @@
+//! Serving published apps: files from memory, and the rest from the app's own server if it has one.
+
+mod files;
+mod page;
+mod password;
+
+use std::sync::Arc;
+
+use axum::{body::Body, extract::Request, response::Response};
+use http::{
+    HeaderMap, HeaderValue, StatusCode,
+    header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE},
+};
+use http_body_util::BodyExt;
+use takeback_engine::{Engine, Site};
+
+use self::page::Page;
+use crate::preview::{tunnel, upstream};
+
+pub async fn serve(engine: &Engine, name: &str, request: Request) -> Response {
+    let is_page = wants_page(request.headers());
+    let mut response = answer(engine, name, request).await.unwrap_or_else(|page| page.render(is_page));
+    // As with a preview, the app cannot opt into the builder's process.
+    response.headers_mut().insert("origin-agent-cluster", HeaderValue::from_static("?1"));
+    response
+}
+
+async fn answer(engine: &Engine, name: &str, request: Request) -> Result<Response, Page> {
+    let site = engine.site_named(name).await.map_err(Page::down)?.ok_or(Page::Offline)?;
+    let Some(password) = &site.password else { return content(engine, &site, request).await };
+    if password::is_attempt(&request) {
+        return password::sign_in(&site, request).await;
+    }
+    password::check(password, &request)?;
+    let mut response = content(engine, &site, request).await?;
+    keep_private(response.headers_mut());
+    Ok(response)
+}
+
+async fn content(engine: &Engine, site: &Arc<Site>, request: Request) -> Result<Response, Page> {
+    let (head, body) = request.into_parts();
+    match files::serve(site, &head).await? {
+        Some(response) => Ok(response),
+        // Boxed, so that the future of each plain file is not this large too.
+        None => Box::pin(forward(engine, site.clone(), Request::from_parts(head, body))).await,
+    }
+}
+
+/// Visitors are never shown why a server is down: its log is for the maker.
+async fn forward(engine: &Engine, site: Arc<Site>, mut request: Request) -> Result<Response, Page> {
+    let browser = hyper::upgrade::on(&mut request);
+    let (visit, port) = loop {
+        let visit = engine.visit(&site).await.map_err(Page::down)?;
+        if let Some(port) = upstream::connect(visit.guest()).await.map_err(|_| Page::Down)? {
+            break (visit, port);
+        }
+    };
+    let mut response = upstream::send(port, request).await.map_err(|_| Page::Down)?;
+    if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+        let (app, server) = (visit.app.clone(), hyper::upgrade::on(&mut response));
+        tokio::spawn(async move { tunnel(&app, browser, server, site.replaced()).await });
+        return Ok(response);
+    }
+    // A stream with no end neither keeps the server awake nor holds up a switch.
+    let media_type = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
+    let visit = (!media_type.is_some_and(|media| media.starts_with(b"text/event-stream"))).then_some(visit);
+    let until_sent = move |frame| {
+        let _ = &visit;
+        frame
+    };
+    Ok(response.map(|body| Body::new(body.map_frame(until_sent))))
+}
+
+/// No shared cache may keep it. Other apps here are same-site, so their pages would send the cookie for it too.
+fn keep_private(headers: &mut HeaderMap) {
+    let said = headers.get_all(CACHE_CONTROL).iter().filter_map(|value| value.to_str().ok());
+    let is_for_browsers = |directive: &&str| {
+        !["public", "private", "s-maxage"].iter().any(|shared| directive.starts_with(shared))
+    };
+    let kept = said.flat_map(|value| value.split(',')).map(str::trim).filter(is_for_browsers);
+    let caching = ["private"].into_iter().chain(kept).collect::<Vec<_>>().join(", ");
+    headers.insert(CACHE_CONTROL, caching.try_into().expect("it is made of header values"));
+    headers.insert("cross-origin-resource-policy", HeaderValue::from_static("same-origin"));
+}
+
+fn wants_page(headers: &HeaderMap) -> bool {
+    headers.get(ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"))
+}

@@ -1,0 +1,147 @@
+//! Apps with server routes, on the real scaffold.
+
+use std::fs;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use takeback_testkit::harness::{App, Server, eventually};
+
+use super::Visitor;
+use crate::{is_full_run, unstarted};
+
+/// `/api/add` writes a row, so that a load on it shows whether any write is lost.
+const ROUTES: &str = r#"cat >server/api.ts <<'END'
+import { Hono } from "hono";
+import { db } from "../src/db";
+const api = new Hono().basePath("/api");
+api.get("/add", async (c) => c.json((await db.$client.query("insert into notes default values")).rowCount));
+api.get("/key", (c) => c.text(process.env.PAY_KEY ?? "none"));
+export default api;
+END"#;
+
+async fn add_migration(app: &App, number: u32, sql: &str) {
+    app.sh(&format!("echo '{sql}' >src/db/migrations/{number}.sql")).await;
+    app.save().await;
+}
+
+async fn count(app: &App) -> u64 {
+    app.sql("SELECT count(*) FROM notes").await[0][0].as_u64().unwrap()
+}
+
+/// The app, its live side and a visitor. Both databases begin with one row.
+async fn published_app(server: &Server) -> (App, App, Visitor) {
+    let app = server.new_app().await;
+    app.post("/database", json!({ "scaffold": true })).await;
+    app.sh(ROUTES).await;
+    add_migration(&app, 1, "CREATE TABLE notes (id serial, text text)").await;
+    app.sh("node src/db/migrate.js; psql -c 'INSERT INTO notes DEFAULT VALUES'; echo seed >/data/file").await;
+    app.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": "for-the-preview" })).await.ok();
+    let visitor = Visitor::of(&app, &app.post("/publish", json!({ "copy_data": true })).await);
+    let id = app.get("/site").await["live_side"].take();
+    let live = server.app(&server.client.get(&format!("/apps/{}", id.as_str().unwrap())).await);
+    (app, live, visitor)
+}
+
+#[tokio::test]
+async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
+    let mut server = unstarted().await;
+    server.start().await;
+    let (app, live, visitor) = published_app(&server).await;
+    assert!(visitor.text("/orders/7").await.contains("rel=\"manifest\""));
+    assert!(!visitor.text("/server/api.ts").await.contains("PAY_KEY"));
+    visitor.text("/api/add").await;
+    assert_eq!((count(&app).await, count(&live).await), (1, 2));
+    assert_eq!(
+        (app.sql("SHOW fsync").await, live.sql("SHOW fsync").await),
+        (json!([["off"]]), json!([["on"]]))
+    );
+    assert!(live.get("/logs").await["log"].as_str().unwrap().contains("Listening"));
+
+    assert_eq!(visitor.text("/api/key").await, "none");
+    live.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": "for-visitors" })).await.ok();
+    assert_eq!(visitor.text("/api/key").await, "for-visitors");
+    app.call(Method::POST, "/publish", json!({ "copy_data": true })).await.error(409, "conflict");
+    for route in ["/undo", "/fork", "/publish", "/turns"] {
+        live.call(Method::POST, route, Value::Null).await.error(403, "forbidden");
+    }
+    assert_eq!(live.preview_request("/").send().await.unwrap().status(), 404);
+    assert_eq!(server.client.get("/apps").await["apps"].as_array().unwrap().len(), 1);
+
+    live.act("/pause").await;
+    visitor.text("/api/add").await;
+    live.sh("echo later >>/data/file").await;
+    server.kill().await;
+    cut_power(&server);
+    server.start().await;
+    visitor.text("/api/add").await;
+    assert_eq!((count(&live).await, live.sh("cat /data/file").await.as_str()), (4, "seed\nlater\n"));
+    assert_eq!(app.get("").await["state"], "stopped");
+
+    app.call(Method::DELETE, "", Value::Null).await.ok();
+    assert_eq!(visitor.status("/api/add").await, 404);
+    server.assert_fsck_passes().await;
+}
+
+#[tokio::test]
+async fn no_switch_loses_a_request_or_a_row() {
+    if !is_full_run() {
+        return;
+    }
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_LIVE_SNAPSHOT_EVERY", "1s").start().await;
+    let (app, live, visitor) = published_app(&server).await;
+    let columns = async || {
+        live.post("/database/query", json!({ "sql": "TABLE notes LIMIT 0" })).await["columns"].take()
+    };
+    let snapshots = async || live.get("/data/snapshots").await["snapshots"].as_array().unwrap().len();
+    let so_far = snapshots().await;
+    visitor.text("/api/add").await;
+    eventually("the timer has listed a snapshot", async || (snapshots().await > so_far).then_some(())).await;
+    live.sh("echo kept >upload").await;
+
+    add_migration(&app, 2, "ALTER TABLE notes RENAME text TO title").await;
+    add_migration(&app, 3, "SELECT no_such_column").await;
+    let (refused, first_load) =
+        visitor.keeps_asking("/api/add", app.call(Method::POST, "/publish", Value::Null)).await;
+    assert!(refused.error(422, "publish_failed").contains("no_such_column"));
+    assert_eq!((columns().await, app.get("/site").await["live"].take()), (json!(["id", "text"]), json!(1)));
+
+    add_migration(&app, 3, "SELECT 1").await;
+    let (_, second_load) = visitor.keeps_asking("/api/add", app.act("/publish")).await;
+    visitor.text("/api/add").await;
+    let rows = 3 + first_load + second_load;
+    assert_eq!((columns().await, count(&live).await), (json!(["id", "title"]), rows));
+    assert_eq!(live.sh("cat upload").await, "kept\n");
+
+    let asked = app.call(Method::POST, "/releases/1/activate", Value::Null).await;
+    assert!(asked.error(409, "data_choice_needed").contains("text"));
+    let restored = app.post("/releases/1/activate", json!({ "data": "restore" })).await;
+    assert!(restored["notes"][0].as_str().unwrap().contains("snapshots"));
+    assert!(columns().await == json!(["id", "text"]) && count(&live).await < rows);
+    app.post("/releases/3/activate", json!({ "data": "restore" })).await;
+    assert_eq!(count(&live).await, rows);
+
+    // The server dies while a release's migrations run, the first of which has dropped the table.
+    add_migration(&app, 4, "DROP TABLE notes").await;
+    add_migration(&app, 5, "SELECT pg_sleep(600)").await;
+    let is_dropped = async || live.sql("SELECT to_regclass('notes')").await[0][0].is_null().then_some(());
+    tokio::select! {
+        published = app.act("/publish") => panic!("{published}"),
+        () = eventually("the table is dropped", is_dropped) => server.kill().await,
+    }
+    server.start().await;
+    visitor.text("/api/add").await;
+    live.act("/rebuild").await;
+    visitor.text("/api/add").await;
+    assert_eq!((count(&live).await, app.get("/site").await["live"].take()), (rows + 2, json!(3)));
+}
+
+/// Makes each sandbox that was running seem to have been so in another boot.
+fn cut_power(server: &Server) {
+    for disk in fs::read_dir(server.data_dir().join("sandboxes")).unwrap() {
+        let run = disk.unwrap().path().join("run.json");
+        if run.exists() {
+            fs::write(run, "").unwrap();
+        }
+    }
+}

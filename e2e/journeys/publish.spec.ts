@@ -1,0 +1,64 @@
+import { APP, appTitled } from "../support/apps";
+import { expectAccessible } from "../support/axe";
+import { expect, test } from "../support/test";
+
+test("an app is published behind a password, updated, and taken back to its first release", async ({
+  browser,
+  builder,
+  page,
+  server,
+}) => {
+  test.slow();
+  const app = await server.newApp({ [APP]: appTitled("First") });
+  await builder.open(app);
+  const dialog = page.getByRole("dialog", { name: "Publish" });
+  const releases = dialog.getByRole("list", { name: "Releases" }).getByRole("listitem");
+  const afterBuild = { timeout: 120_000 };
+
+  await builder.button("Publish").click();
+  await expect(dialog.getByLabel("Address")).toHaveValue("new-app");
+  await dialog.getByLabel("Address").fill("Corner Shop");
+  await dialog.getByLabel("Ask visitors for a password").check();
+  await dialog.getByLabel("Password", { exact: true }).fill("open sesame");
+  await page.keyboard.press("Enter");
+  const link = dialog.getByRole("link", { name: "corner-shop.takeback.localhost" });
+  await expect(link).toBeVisible(afterBuild);
+  await expectAccessible(page);
+
+  const visitor = await (await browser.newContext()).newPage();
+  const heading = visitor.getByRole("heading", { level: 1 });
+  await visitor.goto(`${await link.getAttribute("href")}orders/7`);
+  await expectAccessible(visitor);
+  await visitor.getByLabel("Password").fill("open sesame");
+  await visitor.keyboard.press("Enter");
+  await expect(heading).toHaveText("First");
+  await expect(visitor).toHaveURL(/\/orders\/7$/);
+
+  const devtools = await visitor.context().newCDPSession(visitor);
+  const { errors, manifest } = await devtools.send("Page.getAppManifest");
+  expect([errors, manifest.name]).toEqual([[], "New app"]);
+  const iconWidth = await visitor.evaluate(async (url) => {
+    return (await createImageBitmap(await (await fetch(url)).blob())).width;
+  }, manifest.icons?.at(-1)?.url ?? "");
+  expect(iconWidth).toBe(512);
+
+  await server.writeFile(app, APP, "export default <");
+  await builder.button("Publish version 2").click();
+  await expect(dialog.getByRole("alert")).toContainText(APP, afterBuild);
+  await server.writeFile(app, APP, appTitled("Second"));
+  await builder.button("Publish version 3").click();
+  await expect(releases.filter({ hasText: "Release 2" }).getByText("Live", { exact: true })).toBeVisible(afterBuild);
+  await visitor.reload();
+  await expect(heading).toHaveText("Second");
+
+  await builder.button("Make live: release 1").click();
+  await expect(builder.button("Make live: release 2")).toBeEnabled();
+  await visitor.reload();
+  await expect(heading).toHaveText("First");
+
+  await builder.button("Take offline").click();
+  await expect(link).toBeHidden();
+  await visitor.reload();
+  await expect(heading).toHaveText("No app lives here");
+  await visitor.context().close();
+});

@@ -1,0 +1,59 @@
+import { useQuery } from "@tanstack/react-query";
+import clsx from "clsx";
+import { Globe } from "lucide-react";
+import { type ReactNode, useMemo, useState } from "react";
+import { appQuery, outlineQuery } from "../api/queries";
+import { buildTimeline } from "../history/timeline";
+import { Problem } from "../ui/Callout";
+import { Waiting } from "../ui/Spinner";
+import { useWorkspace, WorkspaceContext } from "../workspace/context";
+import { siteQuery } from "./site";
+
+/** Lets the maker choose whose data its content shows, once the app has a published server with its own. */
+export function DataSide({ children }: { children: ReactNode }) {
+  const liveSide = useQuery(siteQuery(useWorkspace().app.id)).data?.live_side;
+  const [isLive, setLive] = useState(false);
+  const choice = (label: string, live: boolean) => (
+    <button
+      type="button"
+      aria-pressed={isLive === live}
+      onClick={() => setLive(live)}
+      className="h-7 rounded-md px-2.5 font-medium text-muted transition hover:text-ink aria-pressed:bg-card aria-pressed:text-ink aria-pressed:shadow-card"
+    >
+      {label}
+    </button>
+  );
+  return (
+    <>
+      {liveSide && (
+        <div
+          className={clsx("flex flex-wrap items-center gap-x-3 gap-y-1 border-b px-2 py-1.5", isLive && "bg-warn-soft")}
+        >
+          <div className="flex rounded-lg bg-well p-0.5">
+            {choice("Preview data", false)}
+            {choice("Live data", true)}
+          </div>
+          {isLive && (
+            <p role="status" className="flex items-center gap-1.5 px-1">
+              <Globe className="text-warn" />
+              This is the published app. Changes reach its visitors at once.
+            </p>
+          )}
+        </div>
+      )}
+      {liveSide && isLive ? <AsLiveSide id={liveSide}>{children}</AsLiveSide> : children}
+    </>
+  );
+}
+
+/** The live side answers the same routes as any app, so the same panels serve it. */
+function AsLiveSide({ id, children }: { id: string; children: ReactNode }) {
+  const { data: app, error } = useQuery(appQuery(id));
+  const { data: outline } = useQuery(outlineQuery(id));
+  const workspace = useMemo(
+    () => app && outline && { app, timeline: buildTimeline(outline), isLive: true },
+    [app, outline],
+  );
+  if (workspace) return <WorkspaceContext value={workspace}>{children}</WorkspaceContext>;
+  return <div className="p-4">{error ? <Problem>{error.message}</Problem> : <Waiting>Loading…</Waiting>}</div>;
+}

@@ -1,0 +1,106 @@
+import { useQuery } from "@tanstack/react-query";
+import { Check, Copy, Lock } from "lucide-react";
+import { useState } from "react";
+import { hasCode } from "../api/client";
+import { Button, IconButton } from "../ui/Button";
+import { Callout, Problem } from "../ui/Callout";
+import { Dialog } from "../ui/Dialog";
+import { Output } from "../ui/Output";
+import { Waiting } from "../ui/Spinner";
+import { useWorkspace } from "../workspace/context";
+import { PublishForm } from "./PublishForm";
+import { Releases } from "./Releases";
+import { type Orders, type Site, siteQuery, useOrders } from "./site";
+
+const stages = {
+  installing: "Preparing a clean sandbox…",
+  building: "Building the app…",
+  starting: "Updating its database and starting its server…",
+} satisfies Record<NonNullable<Site["stage"]>, string>;
+
+export default function PublishDialog({ onClose }: { onClose(): void }) {
+  const { id } = useWorkspace().app;
+  const { data: site, error } = useQuery(siteQuery(id));
+  const orders = useOrders(id);
+  const busy = orders.isPending || Boolean(site?.stage);
+  return (
+    <Dialog
+      title="Publish"
+      description="Visitors get the version that you publish. Your later changes don't reach them until you publish again."
+      onClose={onClose}
+    >
+      {site ? (
+        <>
+          {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => orders.give({ kind: "unpublish" })} />}
+          <PublishForm site={site} busy={busy} orders={orders} />
+          {site.stage ? <Waiting>{stages[site.stage]}</Waiting> : <Outcome orders={orders} />}
+          <Releases site={site} busy={busy} orders={orders} />
+        </>
+      ) : error ? (
+        <Problem>{error.message}</Problem>
+      ) : (
+        <Waiting>Loading…</Waiting>
+      )}
+    </Dialog>
+  );
+}
+
+function LiveAddress({ site, busy, onUnpublish }: { site: Site; busy: boolean; onUnpublish(): void }) {
+  const [copied, setCopied] = useState<string>();
+  const copy = () => navigator.clipboard.writeText(site.url).then(() => setCopied(site.url));
+  return (
+    <section aria-label="Live app" className="space-y-1 rounded-xl bg-accent-soft py-2 pr-2 pl-3">
+      <div className="flex items-center gap-1.5">
+        <p role="status" className="flex flex-1 items-center gap-1.5 font-medium">
+          {site.has_password ? <Lock /> : <Check />}
+          {site.has_password ? "Live, with a password" : "Live"}
+        </p>
+        <Button small disabled={busy} onClick={onUnpublish}>
+          Take offline
+        </Button>
+      </div>
+      <div className="flex items-center gap-1.5">
+        <a href={site.url} target="_blank" rel="noreferrer" className="flex-1 text-accent underline wrap-anywhere">
+          {new URL(site.url).host}
+        </a>
+        {/* Browsers have no clipboard for a page on plain HTTP. */}
+        {navigator.clipboard && (
+          <IconButton icon={copied === site.url ? Check : Copy} label="Copy the address" onClick={copy} />
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Outcome({ orders: { error, notes, order, give } }: { orders: Orders }) {
+  if (hasCode(error, "data_choice_needed") && order?.kind === "activate") {
+    return (
+      <Callout tone="warn" role="alert">
+        <p>{error.message}</p>
+        <p>Restoring takes newer rows out of the live app. They are kept in a snapshot, in the Data tab.</p>
+        <div className="flex flex-wrap gap-2">
+          <Button small onClick={() => give({ ...order, data: "keep" })}>
+            Keep the data
+          </Button>
+          <Button small onClick={() => give({ ...order, data: "restore" })}>
+            Restore the data
+          </Button>
+        </div>
+      </Callout>
+    );
+  }
+  if (error) {
+    const [reason, ...printed] = error.message.split("\n");
+    return (
+      <Callout tone="danger" role="alert">
+        <p>{reason}</p>
+        {printed.length > 0 && <Output text={printed.join("\n")} />}
+      </Callout>
+    );
+  }
+  return notes.map((note) => (
+    <Callout key={note} tone="info">
+      {note}
+    </Callout>
+  ));
+}
