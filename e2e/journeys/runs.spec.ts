@@ -14,18 +14,26 @@ function running(page: Page, version: number) {
 
 test("old versions run beside the app, are compared, and one is kept", async ({ builder, page, server }) => {
   const app = await server.newApp({ [APP]: appTitled("First") });
-  await server.writeFile(app, APP, appTitled("Second"));
-  await server.writeFile(app, APP, appTitled("Third"));
   const runs = async () => (await server.api<Runs>("GET", `/apps/${app.id}/runs`)).runs;
   const [first, second, third] = [running(page, 1), running(page, 2), running(page, 3)];
   await builder.open(app);
-  await builder.expectApp("Third");
+  await builder.expectApp("First");
+  const note = builder.preview.getByLabel("Note");
+  await note.fill("Of the first");
+  for (const title of ["Second", "Third"]) {
+    await server.writeFile(app, APP, appTitled(title));
+    await builder.expectApp(title);
+  }
+  await note.fill("Of the third");
 
   await builder.button("Run version 1").click();
   await expect(first.title).toHaveText("First");
+  await expect(first.frame.getByLabel("Note")).toHaveValue("Of the first");
+  await first.frame.getByLabel("Note").fill("Thrown away");
   await first.frame.getByRole("button", { name: "Count 0" }).click();
   await builder.button("Compare with the current one").click();
   await expect(third.title).toHaveText("Third");
+  await expect(third.frame.getByLabel("Note")).toHaveValue("Of the third");
   await expect(first.frame.getByRole("button", { name: "Count 1" })).toBeVisible();
   await builder.button("Show the changes (1 file)").click();
   await expect(page.getByRole("region", { name: "Changes" })).toContainText(/−.*First.*\+.*Third/);
@@ -44,6 +52,7 @@ test("old versions run beside the app, are compared, and one is kept", async ({ 
   await builder.choose("Actions for version 1", "Compare with another");
   await builder.button("Compare with version 2").click();
   await expect(first.title).toHaveText("First");
+  await expect(first.frame.getByLabel("Note")).toHaveValue("Of the first");
   await expect(second.pane).toBeHidden();
   await page.getByRole("button", { name: "Version 2", exact: true }).click();
   await expect(second.title).toHaveText("Second");

@@ -40,8 +40,9 @@ async function whenShown(page, { mark }, change) {
 }
 
 async function click(name, state) {
-  const { x, y, width, height } = await builder.getByRole("button", { name }).boundingBox();
-  const shownAt = await whenShown(preview, state, () => builder.mouse.click(x + width / 2, y + height / 2));
+  await builder.getByRole("button", { name, disabled: false }).hover();
+  await builder.mouse.down();
+  const shownAt = await whenShown(preview, state, () => builder.mouse.up());
   return shownAt - (await builder.evaluate(() => window.clickedAt));
 }
 

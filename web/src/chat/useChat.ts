@@ -3,12 +3,12 @@ import { useEffect, useReducer, useState } from "react";
 import { api, call } from "../api/client";
 import { followEvents } from "../api/events";
 import { refreshApp, refreshVersions } from "../api/queries";
-import type { AppEvent } from "../api/types";
 import { coalesce } from "../lib/coalesce";
 import { emptyLog, nextLog } from "./log";
 
-const CHANGES_THE_APP = new Set<AppEvent["type"]>(["changed", "turn", "operation"]);
 const RETRY_MS = 1_000;
+/** About as long as the preview takes to follow a move. Until then, reading and rendering would take its processor. */
+const PREVIEW_FIRST_MS = 60;
 
 function readPage(id: string, before?: number) {
   return call(api.GET("/api/v1/apps/{id}/chat", { params: { path: { id }, query: { before } } }));
@@ -39,7 +39,8 @@ export function useChat(appId: string) {
     return followEvents(appId, latest.last_event, {
       onEvents(events) {
         tell({ type: "new", events });
-        if (events.some(({ type }) => CHANGES_THE_APP.has(type))) void refresh();
+        if (events.some(({ type }) => type === "changed" || type === "turn")) void refresh();
+        else if (events.some(({ type }) => type === "operation")) setTimeout(refresh, PREVIEW_FIRST_MS);
         if (events.some(({ type }) => type === "changed")) void refreshCards();
       },
       onLink(up) {

@@ -17,7 +17,8 @@ export function UndoRedo() {
     const kind = shortcutMove(event);
     if (!kind || isTaken(event)) return;
     event.preventDefault();
-    if (allowed[kind] && !event.repeat) move({ kind });
+    // Keys can be quicker than the timeline, so it is the server that says when there is nowhere to go.
+    if (idle && !event.repeat) move({ kind });
   });
   useEffect(() => {
     addEventListener("keydown", onKeyDown);

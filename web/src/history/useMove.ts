@@ -1,4 +1,5 @@
 import { useIsMutating, useMutation } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
 import { api, call, forApp, hasCode } from "../api/client";
 import { refreshApp } from "../api/queries";
 import type { Moved } from "../api/types";
@@ -7,6 +8,8 @@ import { useWorkspace } from "../workspace/context";
 import { reportMove } from "./report";
 
 export type Move = { kind: "undo" | "redo" } | { kind: "revert" | "take-back"; sha: string };
+
+const SLOW_MS = 200;
 
 function request(id: string, move: Move): Promise<Moved> {
   return "sha" in move
@@ -44,4 +47,16 @@ export function useMove(): (move: Move) => void {
 
 export function useIsMoving(): boolean {
   return useIsMutating({ mutationKey: ["move", useWorkspace().app.id] }) > 0;
+}
+
+/** Most moves are over before a sign of waiting could be read, and drawing one would only slow them down. */
+export function useIsMovingSlowly(): boolean {
+  const moving = useIsMoving();
+  const [slow, setSlow] = useState(false);
+  useEffect(() => {
+    if (!moving) return setSlow(false);
+    const timer = setTimeout(() => setSlow(true), SLOW_MS);
+    return () => clearTimeout(timer);
+  }, [moving]);
+  return moving && slow;
 }

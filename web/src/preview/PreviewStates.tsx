@@ -1,7 +1,7 @@
 import { CircleAlert, Moon, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { PreviewStatus } from "../api/types";
-import { useIsMoving } from "../history/useMove";
+import { useIsMovingSlowly } from "../history/useMove";
 import { MAX_TRACE_CHARS } from "../injected/messages";
 import { plainText } from "../lib/terminal";
 import { TemplateProgress } from "../shell/TemplateProgress";
@@ -29,7 +29,7 @@ export function StatusLine() {
 
 function Status() {
   const { app, timeline } = useWorkspace();
-  const moving = useIsMoving();
+  const moving = useIsMovingSlowly();
   const wake = useWake();
   const { status } = app.preview;
   const wait = waits[status] ?? (moving ? "Changing version…" : app.running_turn && "Changes appear as they are made…");
