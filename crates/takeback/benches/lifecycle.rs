@@ -4,7 +4,7 @@
 
 mod bare_vite;
 
-use std::{env, fs, path::Path, process::Command, time::Duration};
+use std::{env, fs, path::Path, process::Command};
 
 use futures::future::join_all;
 use serde_json::json;
@@ -14,7 +14,6 @@ use takeback_testkit::{
     measure::{Samples, is_wanted, report},
     model::Reply,
 };
-use tokio::time::sleep;
 
 const SAMPLES: usize = 7;
 const ROUNDS: usize = 3;
