@@ -20,6 +20,11 @@ test("a broken change is repaired, or else turned away", async ({ builder, model
   await builder.chat.getByText("The checks found a problem").click();
   await expect(builder.chat.getByRole("listitem").filter({ hasText: "opens in a browser" })).toContainText(`${APP}:2`);
   await expect(builder.versions.getByRole("img", { name: "Version 1" })).toBeVisible();
+  const home = await page.context().newPage();
+  await home.goto(server.origin);
+  const picture = home.getByRole("list", { name: "Your apps" }).locator("img");
+  await expect.poll(() => picture.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBeGreaterThan(0);
+  await home.close();
 
   await model.queue(...rewrite(APP, THROWS), say("Done."), say("I see no fault."));
   await builder.send("break it");

@@ -78,8 +78,9 @@ export class Server {
     this.program = await Program.start("takeback", ["serve", "--listen", listen], this.env, this.log);
   }
 
-  async restart(signal: "SIGTERM" | "SIGKILL" = "SIGTERM") {
+  async restart(signal: "SIGTERM" | "SIGKILL" = "SIGTERM", meanwhile?: () => Promise<void>) {
     await this.program?.end(signal);
+    await meanwhile?.();
     await this.start();
   }
 

@@ -1,7 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use takeback_proto::{
-    api::Budget,
+    api::{Budget, BudgetLimit},
     model::{ModelGrant, ModelSettings, Secret},
 };
 use takeback_sandbox::wire::Stream;
@@ -34,7 +34,9 @@ pub struct Config {
 pub struct TurnConfig {
     /// Without them, every check is reported as skipped.
     pub checks: bool,
+    /// Of this, only `fixed_limits` count. They win over what was saved from the page.
     pub budget: Budget,
+    pub fixed_limits: Vec<BudgetLimit>,
     /// How long a permission request waits for the maker. With `None`, it is allowed at once.
     pub ask_permission: Option<Duration>,
     /// An agent that says nothing for this long has hung.

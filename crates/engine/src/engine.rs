@@ -20,7 +20,7 @@ use crate::{
     sandboxes::Pool,
     seal::Seal,
     store::{AppRecord, Store, Survives},
-    turn::{BUILT_IN_AGENT, Request},
+    turn::Request,
     wait,
 };
 
@@ -81,12 +81,13 @@ impl Engine {
 
     pub async fn spending(&self) -> Result<Spending> {
         let shared = self.shared.clone();
-        let today = blocking(move || shared.store.read(|tables| tables.spent_on_day_of(now()))).await?;
-        Ok(Spending { today, budget: self.shared.config.turns.budget })
-    }
-
-    pub fn agents(&self) -> Vec<api::AgentInfo> {
-        self.shared.config.agents.list(self.shared.model.read().as_ref())
+        let fixed = shared.config.turns.fixed_limits.clone();
+        blocking(move || {
+            shared.store.read(|tables| {
+                Ok(Spending { today: tables.spent_on_day_of(now())?, budget: shared.budget(tables)?, fixed })
+            })
+        })
+        .await
     }
 
     pub fn sandboxes(&self) -> &Sandboxes {
@@ -99,6 +100,21 @@ impl Engine {
             shared.set_sealed_setting(MODEL_SETTING, &model)?;
             *shared.model.write() = Some(model.clone());
             Ok(shared.describe_model(model))
+        })
+        .await
+    }
+
+    /// With its key.
+    pub fn model(&self) -> Option<ModelSettings> {
+        self.shared.model.read().clone()
+    }
+
+    pub async fn forget_model(&self) -> Result<()> {
+        let shared = self.shared.clone();
+        blocking(move || {
+            shared.store.write(Survives::PowerCut, |tables| tables.forget_setting(MODEL_SETTING))?;
+            *shared.model.write() = None;
+            Ok(())
         })
         .await
     }
@@ -157,8 +173,10 @@ impl Engine {
         if new.git_url.is_some() {
             return refuse("This version of Takeback cannot import a repository. Leave git_url out.");
         }
-        let agent =
-            self.shared.config.agents.get(new.agent.as_deref().unwrap_or(BUILT_IN_AGENT))?.name.clone();
+        let agent = match &new.agent {
+            Some(name) => self.shared.config.agents.get(name)?.name.clone(),
+            None => self.default_agent().await?,
+        };
         let (request, default_name) = match new.prompt {
             Some(_) if new.tour => return refuse("The tour plays a recording, and takes no prompt."),
             Some(prompt) => {
@@ -211,16 +229,6 @@ impl Engine {
         }
     }
 
-    pub async fn delete_app(&self, app: Arc<App>) -> Result<()> {
-        let engine = self.clone();
-        tokio::spawn(async move {
-            engine.unpublish(&app).await?;
-            engine.delete_live_side(&app.id).await?;
-            app.delete().await.inspect(|()| engine.shared.sites.forget(&app.id))
-        })
-        .await?
-    }
-
     /// Puts running turns aside, saves all unsaved work, and stops every sandbox.
     pub async fn shut_down(&self) {
         self.shared.shutting_down.cancel();
@@ -248,7 +256,8 @@ impl Engine {
 impl Shared {
     fn describe_model(&self, model: ModelSettings) -> ModelInfo {
         let from_config = self.config.model.as_ref() == Some(&model);
-        ModelInfo { provider: model.provider, name: model.name, base_url: model.base_url, from_config }
+        let ModelSettings { provider, name, base_url, api_key } = model;
+        ModelInfo { provider, name, base_url, has_key: api_key.is_some(), from_config }
     }
 
     /// For a record that is marked as deleted. The row goes last, so that this can be repeated.

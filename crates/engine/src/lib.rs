@@ -9,12 +9,14 @@ pub mod backup;
 mod config;
 mod data;
 mod data_dir;
+mod deletion;
 mod engine;
 mod error;
 mod fsck;
 mod housekeeping;
 mod input;
 mod inspector;
+mod preferences;
 mod publishing;
 mod runs;
 mod sandboxes;
@@ -35,6 +37,7 @@ pub use data::{
     browser::{CaughtUp, Standing, Visitor},
 };
 pub use data_dir::DataDir;
+pub use deletion::Deletion;
 pub use engine::Engine;
 pub use error::{Error, Result};
 pub use fsck::{Verdict, fsck};

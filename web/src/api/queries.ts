@@ -32,6 +32,11 @@ export const statusQuery = queryOptions({
   queryFn: () => call(api.GET("/api/v1/status")),
 });
 
+export const reachQuery = queryOptions({
+  queryKey: ["reach"],
+  queryFn: () => call(api.GET("/api/v1/reach")),
+});
+
 export const modelChoicesQuery = queryOptions({
   queryKey: ["model-choices"],
   queryFn: () => call(api.GET("/api/v1/model/choices")),
@@ -39,7 +44,7 @@ export const modelChoicesQuery = queryOptions({
 
 export const agentsQuery = queryOptions({
   queryKey: ["agents"],
-  queryFn: async () => (await call(api.GET("/api/v1/agents"))).agents,
+  queryFn: () => call(api.GET("/api/v1/agents")),
 });
 
 export const spendingQuery = queryOptions({
@@ -52,6 +57,17 @@ export const appsQuery = queryOptions({
   queryFn: async () => (await call(api.GET("/api/v1/apps"))).apps,
   refetchInterval: 5_000,
 });
+
+export const binQuery = queryOptions({
+  queryKey: ["bin"],
+  queryFn: async () => (await call(api.GET("/api/v1/bin"))).apps,
+  refetchInterval: 5_000,
+});
+
+/** Reads the list of apps and the bin again. */
+export async function refreshLists() {
+  await Promise.all([queryClient.invalidateQueries(appsQuery), queryClient.invalidateQueries(binQuery)]);
+}
 
 export const appQuery = (id: string) =>
   queryOptions({

@@ -21,6 +21,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/agents/default": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Choose the agent of new apps */
+        put: operations["set_default_agent"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps": {
         parameters: {
             query?: never;
@@ -50,7 +67,7 @@ export interface paths {
         get: operations["get_app"];
         put?: never;
         post?: never;
-        /** Delete an app with all its history, for good */
+        /** Save an app's work, destroy its sandbox, and move it to the bin */
         delete: operations["delete_app"];
         options?: never;
         head?: never;
@@ -782,6 +799,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/thumbnail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the latest picture on the way to head, without waking the app */
+        get: operations["app_thumbnail"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/timeline": {
         parameters: {
             query?: never;
@@ -1056,6 +1090,75 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/bin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the deleted apps that can be restored */
+        get: operations["list_bin"];
+        put?: never;
+        post?: never;
+        /** Delete every app in the bin for good */
+        delete: operations["empty_bin"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/bin/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete one app in the bin for good */
+        delete: operations["purge_app"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/bin/{id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring an app back from the bin, with its history, its data and its address */
+        post: operations["restore_from_bin"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/budget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Replace the budget, for running turns too. A limit that is left out is no limit */
+        put: operations["set_budget"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/model": {
         parameters: {
             query?: never;
@@ -1067,7 +1170,8 @@ export interface paths {
         /** Test a model with one small request, and use it if it answers */
         put: operations["set_model"];
         post?: never;
-        delete?: never;
+        /** Forget the model and its key. One that the configuration sets is back at the next start */
+        delete: operations["forget_model"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1082,6 +1186,23 @@ export interface paths {
         };
         /** The providers, and the model servers found on this machine */
         get: operations["model_choices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reach": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Where the builder is, and whether other devices can reach its previews */
+        get: operations["reach"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1165,6 +1286,9 @@ export interface components {
         Activate: {
             data?: components["schemas"]["DataChoice"] | null;
         };
+        AgentChoice: {
+            name: string;
+        };
         AgentInfo: {
             label: string;
             /** @description What `agent` is set to, to choose it. */
@@ -1179,6 +1303,8 @@ export interface components {
         Agents: {
             /** @description The built-in one comes first. */
             agents: components["schemas"]["AgentInfo"][];
+            /** @description The name of the one that a new app gets, unless it names another. */
+            default: string;
         };
         /** @description A failure, with a message that names its cause and the next step. */
         ApiError: {
@@ -1213,6 +1339,15 @@ export interface components {
             /** @description Most recently changed first. */
             apps: components["schemas"]["App"][];
         };
+        Bin: {
+            /** @description Most recently deleted first. */
+            apps: components["schemas"]["BinnedApp"][];
+        };
+        BinnedApp: {
+            deleted_at: string;
+            id: components["schemas"]["AppId"];
+            name: string;
+        };
         BrowserStatus: {
             /** @description Whether the agent has a page open. Never while the app sleeps. */
             open: boolean;
@@ -1240,6 +1375,11 @@ export interface components {
             /** Format: int64 */
             turn_tokens?: number | null;
         };
+        /**
+         * @description Names a field of a `Budget`.
+         * @enum {string}
+         */
+        BudgetLimit: "turn_steps" | "turn_cost" | "turn_tokens" | "day_cost" | "day_tokens";
         ChangedFile: {
             path: string;
             status: components["schemas"]["FileStatus"];
@@ -1549,6 +1689,7 @@ export interface components {
             base_url?: string | null;
             /** @description Set by a flag, a variable or the config file, which wins again at the next start. */
             from_config: boolean;
+            has_key: boolean;
             name: string;
             provider: components["schemas"]["Provider"];
         };
@@ -1716,6 +1857,15 @@ export interface components {
             /** @description The turns that are `queued` or `held`, in the order that they were sent. */
             turns: components["schemas"]["Turn"][];
         };
+        /** @description Where the server is found. Another device can open a preview only if both flags are set. */
+        Reach: {
+            /** @description The one origin whose page a preview talks to. */
+            builder_url: string;
+            /** @description `--domain` gives it a name that means the same on other devices. */
+            has_domain: boolean;
+            /** @description It listens on more than loopback. */
+            on_network: boolean;
+        };
         /** @description One build of one version. */
         Release: {
             built_at: string;
@@ -1846,6 +1996,8 @@ export interface components {
         };
         Spending: {
             budget: components["schemas"]["Budget"];
+            /** @description The limits that a flag, a variable or the config file sets. `PUT /budget` does not change them. */
+            fixed: components["schemas"]["BudgetLimit"][];
             /** @description Of all apps, deleted ones too. */
             today: components["schemas"]["Usage"];
         };
@@ -2078,6 +2230,38 @@ export interface operations {
             };
         };
     };
+    set_default_agent: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AgentChoice"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agents"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     list_apps: {
         parameters: {
             query?: never;
@@ -2171,7 +2355,10 @@ export interface operations {
     };
     delete_app: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description With `true`, the app does not go to the bin, and cannot be restored. */
+                for_good?: boolean;
+            };
             header?: never;
             path: {
                 /** @description The app's id. */
@@ -2743,6 +2930,8 @@ export interface operations {
             query?: {
                 /** @description With `false`, no version is made, so that one `POST /versions` can save several files. */
                 save?: boolean;
+                /** @description The version's message. By default it names the file. */
+                message?: string;
             };
             header?: {
                 /** @description The ETag that the file was read with. If it has changed since, the reply is 412. */
@@ -3983,6 +4172,37 @@ export interface operations {
             };
         };
     };
+    app_thumbnail: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/jpeg": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     outline: {
         parameters: {
             query?: {
@@ -4614,9 +4834,162 @@ export interface operations {
             };
         };
     };
-    set_model: {
+    list_bin: {
         parameters: {
             query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bin"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    empty_bin: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bin"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    purge_app: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bin"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    restore_from_bin: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_budget: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Budget"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Spending"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_model: {
+        parameters: {
+            query?: {
+                /** @description With `true`, the key in use is used again. The provider and the base URL must be the same. */
+                keep_key?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4646,6 +5019,34 @@ export interface operations {
             };
         };
     };
+    forget_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Status"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     model_choices: {
         parameters: {
             query?: never;
@@ -4661,6 +5062,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ModelChoices"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    reach: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Reach"];
                 };
             };
             /** @description An error, with its cause and the next step */

@@ -2,9 +2,11 @@ import type { components } from "./schema.gen";
 
 type Schemas = components["schemas"];
 
+export type AgentInfo = Schemas["AgentInfo"];
 export type AppEvent = Schemas["Event"];
 export type ApiError = Schemas["ApiError"];
 export type App = Schemas["App"];
+export type BinnedApp = Schemas["BinnedApp"];
 export type Budget = Schemas["Budget"];
 export type ChatPage = Schemas["ChatPage"];
 export type Check = Schemas["Check"];
@@ -23,6 +25,7 @@ export type PlanEntry = Schemas["PlanEntry"];
 export type PreviewStatus = Schemas["PreviewStatus"];
 export type Progress = Schemas["Progress"];
 export type Run = Schemas["Run"];
+export type Reach = Schemas["Reach"];
 export type Step = Schemas["Step"];
 export type StepEdit = Schemas["StepEdit"];
 export type Turn = Schemas["Turn"];

@@ -1,24 +1,30 @@
 import { useMutation } from "@tanstack/react-query";
-import { Pencil, Trash2 } from "lucide-react";
+import { Copy, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, call, forApp } from "../api/client";
-import { appsQuery, queryClient, refreshApp } from "../api/queries";
+import { MAX_NAME_CHARS } from "../api/limits";
+import { appsQuery, queryClient, refreshApp, refreshLists } from "../api/queries";
 import type { App } from "../api/types";
 import { Button } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
 import { NameDialog } from "../ui/NameDialog";
+import { openApp } from "./open";
 
-/** Rename and Delete, with `children` as further items between them. */
+/** Rename, Duplicate and Delete, with `children` as further items before the last. */
 export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
-  const [dialog, setDialog] = useState<"rename" | "delete" | null>(null);
+  const [dialog, setDialog] = useState<"rename" | "duplicate" | "delete" | null>(null);
   const close = () => setDialog(null);
 
   async function rename(name: string) {
     await call(api.PATCH("/api/v1/apps/{id}", { ...forApp(app.id), body: { name } }));
-    await Promise.all([refreshApp(app.id), queryClient.invalidateQueries(appsQuery)]);
+    await Promise.all([refreshApp(app.id), refreshLists()]);
+  }
+
+  async function duplicate(name: string) {
+    openApp(await call(api.POST("/api/v1/apps/{id}/fork", { ...forApp(app.id), body: { name } })));
   }
 
   return (
@@ -26,6 +32,9 @@ export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
       <Menu label="App actions">
         <MenuItem icon={Pencil} onSelect={() => setDialog("rename")}>
           Rename
+        </MenuItem>
+        <MenuItem icon={Copy} onSelect={() => setDialog("duplicate")}>
+          Duplicate
         </MenuItem>
         {children}
         <MenuSeparator />
@@ -44,6 +53,16 @@ export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
           onClose={close}
         />
       )}
+      {dialog === "duplicate" && (
+        <NameDialog
+          title="Duplicate this app"
+          description="The copy starts from the current version, with its history and data. From then on they are separate."
+          action="Duplicate"
+          initial={`${[...app.name].slice(0, MAX_NAME_CHARS / 2 - 4).join("")} (copy)`}
+          onSubmit={duplicate}
+          onClose={close}
+        />
+      )}
       {dialog === "delete" && <DeleteDialog app={app} onClose={close} />}
     </>
   );
@@ -54,6 +73,7 @@ function DeleteDialog({ app, onClose }: { app: App; onClose(): void }) {
     mutationFn: () => call(api.DELETE("/api/v1/apps/{id}", forApp(app.id))),
     onSuccess() {
       queryClient.setQueryData(appsQuery.queryKey, (apps) => apps?.filter(({ id }) => id !== app.id));
+      void refreshLists();
       navigate("/", { replace: true });
     },
     meta: { quiet: true },
@@ -61,7 +81,7 @@ function DeleteDialog({ app, onClose }: { app: App; onClose(): void }) {
   return (
     <Dialog
       title={`Delete “${app.name}”?`}
-      description="Its versions, chat and data go with it. This is the one thing that can't be taken back."
+      description="It stops running and goes to the bin, with its versions, chat and data. You can restore it from there."
       onClose={onClose}
     >
       <Problem>{remove.error?.message}</Problem>

@@ -28,9 +28,9 @@ export function ChatPanel() {
   const wake = useWake();
   const [asking, setAsking] = useState(false);
   const cancel = useMutation({ mutationFn: (turn: string) => cancelTurn(id, turn) });
-  const composer = useComposer(id, (turn) => {
+  const composer = useComposer(id, async ({ toTurn }) => {
     scroll.toBottom();
-    return startTurn(id, { ...turn, mode: asking ? "ask" : "build", queue: true });
+    return startTurn(id, { ...(await toTurn(id)), mode: asking ? "ask" : "build", queue: true });
   });
 
   return (

@@ -2,6 +2,7 @@ import { Brain, Clapperboard, MessageCircleQuestion, Undo2, Wrench } from "lucid
 import { lazy, memo, Suspense } from "react";
 import { turnImageUrls } from "../api/client";
 import type { Turn } from "../api/types";
+import { splitNotes } from "../composer/prompt";
 import { splitFixPrompt } from "../preview/fault";
 import { Badge } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
@@ -46,7 +47,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange, undone, lates
         summary={
           <>
             <Undo2 className="size-3.5" />
-            <span className="min-w-0 flex-1 truncate">{turn.prompt}</span>
+            <span className="min-w-0 flex-1 truncate">{splitNotes(turn.prompt).words}</span>
             <Badge>{turn.recording ? "Undone recording" : "Undone"}</Badge>
           </>
         }
@@ -59,7 +60,8 @@ export const ExchangeView = memo(function ExchangeView({ exchange, undone, lates
 
 function PromptBubble({ turn }: { turn: Turn }) {
   const images = turnImageUrls(useWorkspace().app.id, turn);
-  const { request, trace } = splitFixPrompt(turn.prompt);
+  const { words, notes } = splitNotes(turn.prompt);
+  const { request, trace } = splitFixPrompt(words);
   return (
     <div className="flex flex-col items-end gap-1.5 pl-8">
       {turn.recording && (
@@ -90,6 +92,11 @@ function PromptBubble({ turn }: { turn: Turn }) {
       )}
       <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
         <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>
+        {notes && (
+          <Fold className="text-xs text-muted" summary="Attached">
+            <Output text={notes} className="my-1.5" />
+          </Fold>
+        )}
         {trace && (
           <Fold className="text-xs text-muted" summary="Trace">
             <Output text={trace} className="my-1.5" />

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { AppWindow, CircleCheck, RotateCw } from "lucide-react";
 import { use, useState } from "react";
 import type { Turn } from "../api/types";
+import { splitNotes } from "../composer/prompt";
 import { DiffDialog } from "../diff/DiffDialog";
 import { leadsToHead } from "../history/timeline";
 import { useMove } from "../history/useMove";
@@ -74,7 +75,7 @@ function Saved({ turn, sha }: { turn: Turn; sha: string }) {
       {showDiff && (
         <DiffDialog
           title={version ? `Version ${version.number}` : "What changed"}
-          description={turn.prompt}
+          description={splitNotes(turn.prompt).words}
           from={version?.parent ?? turn.base}
           to={sha}
           onClose={() => setShowDiff(false)}

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Play, X } from "lucide-react";
 import { queueQuery } from "../api/queries";
+import { splitNotes } from "../composer/prompt";
 import { Button, IconButton } from "../ui/Button";
 import { useWorkspace } from "../workspace/context";
 import { cancelTurn, resumeQueue } from "./turns";
@@ -27,7 +28,7 @@ export function Queue() {
       <ol aria-label="Queue" className="max-h-28 overflow-y-auto">
         {turns.map((turn, index) => (
           <li key={turn.id} className="flex items-center gap-2">
-            <span className="min-w-0 flex-1 truncate">{turn.prompt}</span>
+            <span className="min-w-0 flex-1 truncate">{splitNotes(turn.prompt).words}</span>
             <IconButton icon={X} label={`Remove waiting message ${index + 1}`} onClick={() => remove.mutate(turn.id)} />
           </li>
         ))}

@@ -5,14 +5,12 @@ import { FitAddon } from "@xterm/addon-fit";
 import { type ITheme, Terminal } from "@xterm/xterm";
 import { ChevronDown } from "lucide-react";
 import { useEffect, useRef } from "react";
-import { watchMedia } from "../lib/media";
+import { isDark } from "../shell/theme";
 import { Button, IconButton } from "../ui/Button";
 import { toast } from "../ui/toast";
 import { useWorkspace } from "../workspace/context";
 import { refreshCode, saveVersion } from "./api";
 import { attachShell } from "./shell";
-
-const darkMode = watchMedia("(prefers-color-scheme: dark)");
 
 /** Keys that a phone's keyboard lacks. */
 const TOUCH_KEYS = { Esc: "\x1b", Tab: "\t", "^C": "\x03", "↑": "\x1b[A" };
@@ -84,7 +82,7 @@ function openTerminal(parent: HTMLElement, appId: string): [Terminal, () => void
   fit.fit();
   const resizes = new ResizeObserver(() => parent.offsetHeight > 0 && fit.fit());
   resizes.observe(parent);
-  const stopTheming = darkMode.subscribe(() => {
+  const stopTheming = isDark.subscribe(() => {
     terminal.options.theme = readTheme(parent);
   });
   terminal.attachCustomKeyEventHandler(({ key, ctrlKey, shiftKey, altKey }) => {

@@ -1,48 +1,89 @@
-import { X } from "lucide-react";
+import { Check, ChevronDown, Eye, File, FolderInput, MousePointerClick, X } from "lucide-react";
 import { useEffect, useRef } from "react";
-import type { Attachment } from "./images";
+import { IconButton } from "../ui/Button";
+import { Menu, MenuItem } from "../ui/Menu";
+import type { Attachment } from "./attachment";
+import type { ComposerState } from "./useComposer";
 
-const THUMBNAIL_PIXELS = 112;
+const THUMBNAIL_PIXELS = 80;
 
-export function Attachments({ items, onRemove }: { items: Attachment[]; onRemove(item: Attachment): void }) {
-  if (items.length === 0) return null;
+export function Attachments({ state }: { state: ComposerState }) {
+  if (state.attachments.length === 0) return null;
   return (
-    <div className="flex flex-wrap gap-2.5 px-3.5 pt-3.5">
-      {items.map((item, index) => (
-        <div key={item.id} className="relative">
-          <Thumbnail {...item} />
-          <button
-            type="button"
-            aria-label={`Remove image ${index + 1}`}
-            onClick={() => onRemove(item)}
-            className="absolute -top-2 -right-2 grid size-6 place-items-center rounded-full border bg-card"
-          >
-            <X className="size-3" />
-          </button>
-        </div>
+    <ul
+      aria-label="Attachments"
+      className="grid max-h-44 grid-cols-[repeat(auto-fill,minmax(10.25rem,1fr))] gap-1.5 overflow-y-auto px-2.5 pt-2.5 text-left"
+    >
+      {state.attachments.map((item, index) => (
+        <li key={item.id} className="flex items-center rounded-xl border bg-page p-1 text-xs">
+          <span className="grid size-9 shrink-0 place-items-center overflow-hidden rounded-lg bg-well text-muted">
+            {item.image ? <Thumbnail image={item.image} /> : item.element ? <MousePointerClick /> : <File />}
+          </span>
+          <div className="min-w-0 flex-1 pl-1.5">
+            <p className="truncate font-medium" title={item.name}>
+              {item.name}
+            </p>
+            {item.element ? (
+              <p className="truncate text-muted">{item.element.place?.split("/").at(-1) ?? "Picked element"}</p>
+            ) : (
+              <UseMenu item={item} onChoose={(isAsset) => state.setAsset(item, isAsset)} />
+            )}
+          </div>
+          <IconButton
+            icon={X}
+            label={`Remove attachment ${index + 1}`}
+            className="size-6!"
+            onClick={() => state.remove(item)}
+          />
+        </li>
       ))}
-    </div>
+    </ul>
+  );
+}
+
+function UseMenu({ item, onChoose }: { item: Attachment; onChoose(isAsset: boolean): void }) {
+  const canBeShown = Boolean(item.image ?? item.text);
+  const trigger = (
+    <button
+      type="button"
+      className="-my-0.75 flex h-6 items-center gap-0.5 rounded font-medium whitespace-nowrap text-accent"
+    >
+      {item.isAsset ? "App asset" : "Reference"}
+      <ChevronDown className="size-3" />
+    </button>
+  );
+  return (
+    <Menu trigger={trigger} align="start">
+      <MenuItem
+        icon={item.isAsset ? Eye : Check}
+        disabled={!canBeShown}
+        hint={canBeShown ? "Only the agent sees it" : "Only images and short text files can be shown to the agent"}
+        onSelect={() => onChoose(false)}
+      >
+        Reference
+      </MenuItem>
+      <MenuItem
+        icon={item.isAsset ? Check : FolderInput}
+        hint="Saved with the app, where all who open it can get it"
+        onSelect={() => onChoose(true)}
+      >
+        App asset
+      </MenuItem>
+    </Menu>
   );
 }
 
 /** A canvas needs no `data:` or `blob:` source in the content security policy. */
-function Thumbnail({ name, picture }: Attachment) {
+function Thumbnail({ image }: { image: Blob }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useEffect(() => {
-    const side = Math.min(picture.width, picture.height);
-    const [left, top] = [(picture.width - side) / 2, (picture.height - side) / 2];
-    canvas.current
-      ?.getContext("2d")
-      ?.drawImage(picture, left, top, side, side, 0, 0, THUMBNAIL_PIXELS, THUMBNAIL_PIXELS);
-  }, [picture]);
-  return (
-    <canvas
-      ref={canvas}
-      role="img"
-      aria-label={name}
-      width={THUMBNAIL_PIXELS}
-      height={THUMBNAIL_PIXELS}
-      className="size-14 rounded-lg border"
-    />
-  );
+    void createImageBitmap(image).then((picture) => {
+      const scale = THUMBNAIL_PIXELS / Math.max(picture.width, picture.height);
+      const [width, height] = [picture.width * scale, picture.height * scale];
+      const [left, top] = [(THUMBNAIL_PIXELS - width) / 2, (THUMBNAIL_PIXELS - height) / 2];
+      canvas.current?.getContext("2d")?.drawImage(picture, left, top, width, height);
+      picture.close();
+    });
+  }, [image]);
+  return <canvas ref={canvas} width={THUMBNAIL_PIXELS} height={THUMBNAIL_PIXELS} className="size-full" />;
 }

@@ -1,11 +1,12 @@
 import clsx from "clsx";
-import { ArrowUp, ImagePlus, ListPlus, MessageCircleQuestion, Square } from "lucide-react";
-import { type ClipboardEvent, type DragEvent, type KeyboardEvent, type Ref, useRef, useState } from "react";
+import { ArrowUp, ListPlus, MessageCircleQuestion, Paperclip, Square } from "lucide-react";
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { ModelButton } from "../model/ModelButton";
 import { Button, IconButton } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Attachments } from "./Attachments";
 import type { ComposerState } from "./useComposer";
+import { useFileDrop } from "./useFileDrop";
 
 interface Props {
   state: ComposerState;
@@ -17,12 +18,19 @@ interface Props {
   /** Given where the agent can be asked without changing anything. */
   ask?: { on: boolean; toggle(): void };
   onFocus?(): void;
-  ref?: Ref<HTMLTextAreaElement>;
+  /** More controls, beside the model's. */
+  children?: ReactNode;
 }
 
-export function Composer({ state, placeholder, prominent, running, ask, onFocus, ref }: Props) {
+export function Composer({ state, placeholder, prominent, running, ask, onFocus, children }: Props) {
   const picker = useRef<HTMLInputElement>(null);
-  const [dragging, setDragging] = useState(false);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const dragging = useFileDrop(state.addFiles);
+  // A frame later, since the chat may have just been brought to the front.
+  useEffect(
+    () => state.focusRequests.subscribe(() => requestAnimationFrame(() => box.current?.focus())),
+    [state.focusRequests],
+  );
 
   function onKeyDown(event: KeyboardEvent) {
     // Enter also confirms a word in an input method, which Safari reports only by key code.
@@ -39,13 +47,6 @@ export function Composer({ state, placeholder, prominent, running, ask, onFocus,
     state.addFiles([...files]);
   }
 
-  function onDrag(event: DragEvent) {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    setDragging(event.type === "dragover");
-    if (event.type === "drop") state.addFiles([...event.dataTransfer.files]);
-  }
-
   return (
     <div className="space-y-2">
       <form
@@ -53,17 +54,14 @@ export function Composer({ state, placeholder, prominent, running, ask, onFocus,
           event.preventDefault();
           state.send();
         }}
-        onDragOver={onDrag}
-        onDragLeave={onDrag}
-        onDrop={onDrag}
         className={clsx(
           "rounded-2xl border shadow-card ring-accent/15 transition has-[textarea:focus]:border-accent has-[textarea:focus]:ring-3",
           dragging ? "border-dashed border-accent bg-accent-soft" : "bg-card",
         )}
       >
-        <Attachments items={state.attachments} onRemove={state.remove} />
+        <Attachments state={state} />
         <textarea
-          ref={ref}
+          ref={box}
           aria-label="Prompt"
           placeholder={placeholder}
           // biome-ignore lint/a11y/noAutofocus: writing a prompt is what the home page is for
@@ -84,7 +82,6 @@ export function Composer({ state, placeholder, prominent, running, ask, onFocus,
           <input
             ref={picker}
             type="file"
-            accept="image/*"
             multiple
             hidden
             onChange={({ target }) => {
@@ -92,7 +89,7 @@ export function Composer({ state, placeholder, prominent, running, ask, onFocus,
               target.value = "";
             }}
           />
-          <IconButton icon={ImagePlus} label="Attach images" onClick={() => picker.current?.click()} />
+          <IconButton icon={Paperclip} label="Attach images or files" onClick={() => picker.current?.click()} />
           {ask && (
             <Button
               small
@@ -106,6 +103,7 @@ export function Composer({ state, placeholder, prominent, running, ask, onFocus,
               Ask
             </Button>
           )}
+          {children}
           {!running && <ModelButton />}
           <span className="flex-1" />
           {running && state.text.trim() && (

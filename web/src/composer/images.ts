@@ -1,25 +1,15 @@
 import { MAX_IMAGE_BYTES } from "../api/limits";
 import type { Image } from "../api/types";
 
-const TYPES_SENT_AS_THEY_ARE = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+export const COMMON_IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const LONGEST_SIDE = 2048;
 
-export interface Attachment {
-  id: number;
-  name: string;
-  picture: ImageBitmap;
-  image: Image;
-}
-
-let nextId = 0;
-
-/** Readies a file for a prompt. A large photo, or a format that models don't take, is redrawn as a JPEG. */
-export async function attach(file: File): Promise<Attachment> {
-  const picture = await createImageBitmap(file).catch(() => {
-    throw new Error(`“${file.name}” can't be read as an image. Use a PNG, JPEG, GIF or WebP file.`);
-  });
-  const fits = TYPES_SENT_AS_THEY_ARE.includes(file.type) && file.size <= MAX_IMAGE_BYTES;
-  return { id: nextId++, name: file.name, picture, image: await encodeImage(fits ? file : await redraw(picture)) };
+/** The image as a model takes it: a large photo, or a rare format, is redrawn as a JPEG. Undefined if it is no image. */
+export async function imageForModel(file: Blob): Promise<Blob | undefined> {
+  const picture = await createImageBitmap(file).catch(() => undefined);
+  if (!picture) return undefined;
+  const fits = COMMON_IMAGE_TYPES.includes(file.type) && file.size <= MAX_IMAGE_BYTES;
+  return fits ? file : redraw(picture);
 }
 
 function redraw(picture: ImageBitmap): Promise<Blob> {

@@ -1,26 +1,37 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { MAX_IMAGES } from "../api/limits";
 import type { NewTurn } from "../api/types";
+import { useStore } from "../lib/store";
 import { ensureModel } from "../model/gate";
-import { type Attachment, attach } from "./images";
-import { promptProblem } from "./prompt";
-import { useDraft } from "./useDraft";
+import { addAsset } from "./assets";
+import { type Attachment, fileAttachment } from "./attachment";
+import { draftOf } from "./draft";
+import { encodeImage } from "./images";
+import { promptProblem, withNotes } from "./prompt";
 
 export type ComposerState = ReturnType<typeof useComposer>;
 
+/** A prompt that is ready to go. */
+export interface Outgoing {
+  words: string;
+  hasAssets: boolean;
+  /** Adds the assets to this app. Only a prompt that has some needs an app. */
+  toTurn(appId?: string): Promise<NewTurn>;
+}
+
 /** A prompt being written. It is cleared only once `deliver` has succeeded. */
-export function useComposer(draftName: string, deliver: (turn: NewTurn) => Promise<unknown>) {
-  const draft = useDraft(draftName);
-  const [attachments, setAttachments] = useState<Attachment[]>([]);
+export function useComposer(draftName: string, deliver: (prompt: Outgoing) => Promise<unknown>) {
+  const draft = draftOf(draftName);
+  const text = useStore(draft.text);
+  const attachments = useStore(draft.attachments);
   const [problem, setProblem] = useState<string | null>(null);
 
   const sending = useMutation({
-    async mutationFn(turn: NewTurn) {
+    async mutationFn() {
       if (!(await ensureModel())) return;
-      await deliver(turn);
-      draft.set("");
-      setAttachments([]);
+      await deliver(outgoing(text.trim(), attachments));
+      draft.text.set("");
+      await draft.change((items) => items.filter(({ id }) => !attachments.some((sent) => sent.id === id)));
     },
     onError: (error) => setProblem(error.message),
     meta: { quiet: true },
@@ -28,37 +39,56 @@ export function useComposer(draftName: string, deliver: (turn: NewTurn) => Promi
 
   const adding = useMutation({
     async mutationFn(files: File[]) {
-      const room = MAX_IMAGES - attachments.length;
-      setProblem(files.length > room ? `A prompt takes ${MAX_IMAGES} images at most. The rest were left out.` : null);
-      for (const file of files.slice(0, room)) {
-        await attach(file).then(
-          (added) => setAttachments((items) => [...items, added].slice(0, MAX_IMAGES)),
-          (error: Error) => setProblem(error.message),
-        );
+      setProblem(null);
+      for (const file of files) {
+        await fileAttachment(file)
+          .then((added) => draft.attach([added]))
+          .catch((error: Error) => setProblem(error.message));
       }
     },
   });
 
   const busy = sending.isPending || adding.isPending;
   return {
-    text: draft.text,
+    text,
     attachments,
     problem,
     busy,
     sending: sending.isPending,
+    focusRequests: draft.focusRequests,
+    focus: () => draft.focus(),
     addFiles: adding.mutate,
     setText(text: string) {
-      draft.set(text);
+      draft.text.set(text);
       setProblem(null);
     },
-    remove(item: Attachment) {
-      setAttachments((items) => items.filter((other) => other !== item));
+    remove({ id }: Attachment) {
+      void draft.change((items) => items.filter((item) => item.id !== id));
+    },
+    setAsset({ id }: Attachment, isAsset: boolean) {
+      void draft.change((items) => items.map((item) => (item.id === id ? { ...item, isAsset } : item)));
     },
     send() {
       if (busy) return;
-      const found = promptProblem(draft.text);
+      const found = promptProblem(text) ?? promptProblem(withNotes(text, attachments, ({ name }) => name));
       setProblem(found);
-      if (!found) sending.mutate({ prompt: draft.text.trim(), images: attachments.map(({ image }) => image) });
+      if (!found) sending.mutate();
+    },
+  };
+}
+
+function outgoing(words: string, attachments: Attachment[]): Outgoing {
+  const assets = attachments.filter(({ isAsset }) => isAsset);
+  return {
+    words,
+    hasAssets: assets.length > 0,
+    async toTurn(appId) {
+      const names = new Map<Attachment, string>();
+      for (const asset of assets) {
+        if (appId && asset.file) names.set(asset, await addAsset(appId, asset.name, asset.file));
+      }
+      const images = await Promise.all(attachments.flatMap(({ image }) => (image ? encodeImage(image) : [])));
+      return { prompt: withNotes(words, attachments, (asset) => names.get(asset) ?? asset.name), images };
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Outline, Turn, Version } from "../api/types";
+import { splitNotes } from "../composer/prompt";
 
 /** Where a version stands: head, on the way to head, ahead of it on the stack, or off the stack. */
 export type Place = "head" | "behind" | "ahead" | "aside";
@@ -75,5 +76,5 @@ export function isUndone(turn: Turn, timeline: Timeline): boolean {
 }
 
 export function versionTitle(version: Pick<Version, "name" | "message">): string {
-  return version.name || version.message;
+  return version.name || splitNotes(version.message).words;
 }

@@ -1,23 +1,27 @@
-import { useRef } from "react";
-import { createAndOpenApp } from "../apps/open";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { appsQuery } from "../api/queries";
 import { Composer } from "../composer/Composer";
 import { useComposer } from "../composer/useComposer";
+import { AgentMenu } from "../model/AgentPicker";
 import { TemplateProgress } from "../shell/TemplateProgress";
 import { TopBar } from "../shell/TopBar";
 import { Button } from "../ui/Button";
 import { AppList } from "./AppList";
 import { examples } from "./examples";
+import { startApp } from "./start";
 import { TourOffer } from "./TourOffer";
 
 export function Home() {
-  const composer = useComposer("new-app", createAndOpenApp);
-  const promptBox = useRef<HTMLTextAreaElement>(null);
+  const hasApps = Boolean(useQuery(appsQuery).data?.length);
+  const [agent, setAgent] = useState<string>();
+  const composer = useComposer("new-app", (prompt) => startApp(prompt, agent));
 
   // An example replaces another example, but never what the maker wrote.
   function addExample(prompt: string) {
     const own = examples.some((example) => example.prompt === composer.text) ? "" : composer.text.trim();
     composer.setText(own ? `${own}\n\n${prompt}` : prompt);
-    promptBox.current?.focus();
+    composer.focus();
   }
 
   return (
@@ -33,7 +37,9 @@ export function Home() {
           <p className="mx-auto max-w-md pb-4 text-base text-balance text-muted">
             Describe an app and watch it get built. Every change is a version that you can undo, at once and exactly.
           </p>
-          <Composer ref={promptBox} state={composer} placeholder="What do you want to make?" prominent />
+          <Composer state={composer} placeholder="What do you want to make?" prominent>
+            <AgentMenu chosen={agent} onChoose={setAgent} />
+          </Composer>
           <div className="flex flex-wrap justify-center gap-2">
             {examples.map(({ icon, label, prompt }) => (
               <Button key={label} small icon={icon} disabled={composer.sending} onClick={() => addExample(prompt)}>
@@ -43,8 +49,9 @@ export function Home() {
           </div>
           <TemplateProgress />
         </div>
-        <TourOffer />
+        {!hasApps && <TourOffer />}
         <AppList />
+        {hasApps && <TourOffer />}
       </main>
     </div>
   );

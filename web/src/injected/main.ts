@@ -1,7 +1,11 @@
 // Runs first in every page of a preview, where the proxy puts it. It must never get in the app's way.
 
+import { watchAddress } from "./address";
+import { watchConsole } from "./console";
 import { watchFaults } from "./faults";
+import { supplyRandomUuid } from "./insecure";
 import type { PreviewMessage } from "./messages";
+import { obeyPickerOrders } from "./picking";
 import { keepStorage } from "./storage/start";
 import { followHotUpdates } from "./updates";
 
@@ -16,3 +20,9 @@ function post(message: PreviewMessage) {
 post({ type: "takeback:new-code" });
 followHotUpdates(() => post({ type: "takeback:new-code" }), keepStorage());
 watchFaults((message, trace) => post({ type: "takeback:fault", message, trace }));
+supplyRandomUuid();
+if (builder && parent !== window) {
+  watchAddress((address) => post({ type: "takeback:address", address }));
+  watchConsole((level, text) => post({ type: "takeback:log", level, text }));
+  obeyPickerOrders(builder);
+}

@@ -1,8 +1,15 @@
 /** What the script in a preview tells the builder. The app can send the same, so the builder trusts none of it. */
 export type PreviewMessage =
   | { type: "takeback:fault"; message: string; trace: string }
+  | { type: "takeback:address"; address: string }
+  | { type: "takeback:log"; level: LogLevel; text: string }
   /** The page runs new code, to which earlier faults may not apply. */
   | { type: "takeback:new-code" };
 
 export const MAX_MESSAGE_CHARS = 200;
 export const MAX_TRACE_CHARS = 4_000;
+export const MAX_ADDRESS_CHARS = 2_000;
+export const MAX_LOG_CHARS = 2_000;
+
+export const LOG_LEVELS = ["log", "info", "warn", "error"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];

@@ -9,7 +9,7 @@ import { Dialog, DialogActions } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";
 import { modelRequest } from "./gate";
 import { LocalServerOffer } from "./LocalServerOffer";
-import { ModelForm } from "./ModelForm";
+import { hasKeyFor, ModelForm } from "./ModelForm";
 
 export function ModelDialog() {
   const request = useStore(modelRequest);
@@ -33,7 +33,10 @@ export function ModelChooser({ onSaved }: { onSaved(): void }) {
   const current = useQuery(statusQuery).data?.model;
   const choices = useQuery(modelChoicesQuery);
   const save = useMutation({
-    mutationFn: (body: ModelSettings) => call(api.PUT("/api/v1/model", { body })),
+    mutationFn: (body: ModelSettings) => {
+      const query = { keep_key: !body.api_key && hasKeyFor(current, body) };
+      return call(api.PUT("/api/v1/model", { body, params: { query } }));
+    },
     onSuccess: () => queryClient.invalidateQueries(statusQuery),
     meta: { quiet: true },
     // The mutation holds the key, so it must not linger in the cache.
@@ -46,15 +49,15 @@ export function ModelChooser({ onSaved }: { onSaved(): void }) {
   }
   return (
     <>
+      {current?.from_config && (
+        <Callout tone="info">
+          A flag, a variable or the config file sets this model. A change here lasts until the server restarts.
+        </Callout>
+      )}
       {choices.data.local.map((server) => (
         <LocalServerOffer key={server.base_url} server={server} disabled={save.isPending} onUse={testAndSave} />
       ))}
       <ModelForm providers={choices.data.providers} current={current} onSubmit={testAndSave}>
-        {current?.from_config && (
-          <Callout tone="info">
-            The server's configuration sets the model, and will set it again at the next start.
-          </Callout>
-        )}
         <Problem>{save.error?.message}</Problem>
         <DialogActions>
           <Button type="submit" look="primary" busy={save.isPending}>

@@ -9,6 +9,14 @@ interface Props {
   children: ReactNode;
 }
 
+/** A saved key is used again only where it was used before. */
+export function hasKeyFor(
+  current: ModelInfo | null | undefined,
+  { provider, base_url }: Omit<ModelSettings, "name">,
+): boolean {
+  return Boolean(current?.has_key) && current?.provider === provider && (current.base_url ?? "") === (base_url ?? "");
+}
+
 export function ModelForm({ providers, current, onSubmit, children }: Props) {
   const [chosen, setChosen] = useState(
     providers.find(({ provider }) => provider === current?.provider) ?? providers[0],
@@ -17,6 +25,7 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
   const [baseUrl, setBaseUrl] = useState(current?.base_url ?? "");
   const [key, setKey] = useState("");
   if (!chosen) return null;
+  const isKeySaved = hasKeyFor(current, { provider: chosen.provider, base_url: baseUrl.trim() });
 
   // A key or an address that was meant for one provider must not be sent to another.
   function switchTo(provider: string) {
@@ -56,7 +65,8 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
           type="password"
           value={key}
           onValue={setKey}
-          required={!baseUrl.trim()}
+          required={!baseUrl.trim() && !isKeySaved}
+          placeholder={isKeySaved ? "Saved. Leave it empty to keep it." : undefined}
           hint={
             <a href={chosen.key_url} target="_blank" rel="noreferrer" className="link">
               Get a key from {chosen.label}

@@ -1,24 +1,51 @@
-import clsx from "clsx";
-import { ExternalLink, Monitor, RotateCw, Smartphone } from "lucide-react";
-import { useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
+import { ExternalLink, MousePointerClick, QrCode, RotateCw } from "lucide-react";
+import { lazy, useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
 import { IconButton } from "../ui/Button";
+import { LazyOverlay } from "../ui/Lazy";
 import { useWorkspace } from "../workspace/context";
 import { AgentBrowser } from "./AgentBrowser";
+import { tidyAddress } from "./address";
 import { FixOffer } from "./FixOffer";
 import { nextFrame } from "./frame";
+import { Logs } from "./Logs";
+import { usePreviewMessages } from "./messages";
+import { OtherAddress } from "./OtherAddress";
+import { PathBar } from "./PathBar";
 import { FailedCover, LoadingCover, StatusLine } from "./PreviewStates";
 import { useWake } from "./sandbox";
+import { Viewport, type Width, WidthMenu } from "./Viewport";
+
+const PointAndChange = lazy(() => import("../point/PointAndChange"));
+const PhoneDialog = lazy(() => import("./PhoneDialog"));
 
 /** The app may do all that a page does, except navigate the builder away. */
 const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-downloads";
 
 export function PreviewPanel() {
   const { preview, preview_url, running_turn } = useWorkspace().app;
-  const [phone, setPhone] = useState(false);
+  const [width, setWidth] = useState<Width>(null);
+  const [tool, setTool] = useState<"picker" | "phone" | null>(null);
   const [frame, tell] = useReducer(nextFrame, { generation: 0, holds: "nothing", server: preview.status });
   useEffect(() => tell(preview.status), [preview.status]);
 
   const iframe = useRef<HTMLIFrameElement>(null);
+  const { origin } = new URL(preview_url);
+  const link = { iframe, origin };
+
+  // The iframe is given `opened`, and loads afresh if that changes. `address` follows the app from there.
+  const [opened, setOpened] = useState("/");
+  const [address, setAddress] = useState("/");
+  usePreviewMessages(link, (data) => {
+    if (data.type === "takeback:address" && typeof data.address === "string")
+      setAddress(tidyAddress(data.address, origin));
+  });
+  function go(typed: string) {
+    const next = tidyAddress(typed, origin);
+    setOpened(next);
+    setAddress(next);
+    tell("reload");
+  }
+
   const wake = useWake();
   // A tap or a key inside the iframe shows out here only as the window losing focus to it.
   const onBlur = useEffectEvent(() => document.activeElement === iframe.current && wake());
@@ -27,48 +54,86 @@ export function PreviewPanel() {
     return () => removeEventListener("blur", onBlur);
   }, []);
 
+  const pickButton = useRef<HTMLButtonElement>(null);
+  function endPicking() {
+    setTool(null);
+    pickButton.current?.focus();
+  }
+  const covered = preview.status === "failed" || frame.holds === "nothing" || frame.holds === "an error";
+
   return (
     <div className="flex min-h-0 flex-1 flex-col">
-      <div className="flex h-11 shrink-0 items-center gap-0.5 border-b pr-1.5 pl-4">
-        <StatusLine />
-        <div className="mr-1.5 flex gap-0.5 border-r pr-2 max-sm:hidden">
-          <IconButton icon={Monitor} label="Desktop width" aria-pressed={!phone} onClick={() => setPhone(false)} />
-          <IconButton icon={Smartphone} label="Phone width" aria-pressed={phone} onClick={() => setPhone(true)} />
-        </div>
-        <IconButton icon={RotateCw} label="Reload the app" onClick={() => tell("reload")} />
+      <div className="flex h-11 shrink-0 items-center gap-0.5 border-b px-1.5">
+        <IconButton icon={RotateCw} label="Reload the app" onClick={() => go(address)} />
+        <PathBar address={address} onGo={go} />
+        <button
+          ref={pickButton}
+          type="button"
+          aria-label="Pick an element"
+          title="Pick an element, to retype its text or ask for a change"
+          aria-pressed={tool === "picker"}
+          disabled={covered}
+          onClick={() => setTool(tool === "picker" ? null : "picker")}
+          className="ml-1 flex h-8 items-center gap-1.5 rounded-lg px-2.5 text-xs font-medium transition enabled:hover:bg-well disabled:opacity-45 aria-pressed:bg-accent! aria-pressed:text-on-accent"
+        >
+          <MousePointerClick />
+          Pick
+        </button>
+        <WidthMenu width={width} onChoose={setWidth} />
+        <IconButton
+          icon={QrCode}
+          label="Open on your phone"
+          className="max-sm:hidden"
+          onClick={() => setTool("phone")}
+        />
         <a
-          href={preview_url}
+          href={origin + address}
           target="_blank"
           rel="noreferrer"
           aria-label="Open in a new tab"
           title="Open in a new tab"
-          className="grid size-8 place-items-center rounded-lg text-muted transition hover:bg-well hover:text-ink"
+          className="grid size-8 shrink-0 place-items-center rounded-lg text-muted transition hover:bg-well hover:text-ink"
         >
           <ExternalLink />
         </a>
       </div>
-      <div onPointerEnter={wake} className={clsx("dotted relative min-h-0 flex-1 bg-page", phone && "sm:py-4")}>
-        <iframe
-          key={frame.generation}
-          ref={iframe}
-          title="Preview"
-          src={preview_url}
-          sandbox={SANDBOX}
-          allow="clipboard-write; fullscreen"
-          onLoad={() => tell("loaded")}
-          className={clsx(
-            "mx-auto size-full bg-white",
-            phone && "sm:max-w-97.5 sm:rounded-2xl sm:shadow-card sm:ring-1 sm:ring-line",
-          )}
-        />
+      <OtherAddress />
+      <div onPointerEnter={wake} className="dotted relative min-h-0 flex-1 bg-page">
+        <Viewport
+          width={width}
+          overlay={
+            <LazyOverlay>
+              {tool === "picker" && !covered && <PointAndChange frame={link} onDone={endPicking} />}
+            </LazyOverlay>
+          }
+        >
+          <iframe
+            key={frame.generation}
+            ref={iframe}
+            title="Preview"
+            src={origin + opened}
+            sandbox={SANDBOX}
+            allow="clipboard-write; fullscreen"
+            onLoad={() => tell("loaded")}
+            className="size-full bg-white"
+          />
+        </Viewport>
         {preview.status === "failed" ? (
           <FailedCover message={preview.message} log={preview.log} />
         ) : (
-          (frame.holds === "nothing" || frame.holds === "an error") && <LoadingCover />
+          covered && <LoadingCover />
         )}
         {running_turn && <AgentBrowser />}
         {preview.status !== "failed" && <FixOffer key={`faults of ${frame.generation}`} iframe={iframe} />}
       </div>
+      <Logs frame={link}>
+        <StatusLine />
+      </Logs>
+      {tool === "phone" && (
+        <LazyOverlay>
+          <PhoneDialog url={origin + address} onClose={() => setTool(null)} />
+        </LazyOverlay>
+      )}
     </div>
   );
 }

@@ -18,7 +18,7 @@ const waits: Partial<Record<PreviewStatus["status"], string>> = {
   installing: "Installing the app's packages…",
 };
 
-/** What the app is doing, in a few words above it. */
+/** What the app is doing, in a few words below it. */
 export function StatusLine() {
   return (
     <div className="flex min-w-0 flex-1 items-center gap-2 text-xs text-muted">
@@ -36,7 +36,7 @@ function Status() {
   const head = timeline.find(app.head);
 
   if (status === "failed") return "Not running";
-  if (wait) return <Waiting>{wait}</Waiting>;
+  if (wait) return <Waiting className="min-w-0 *:truncate">{wait}</Waiting>;
   if (status === "asleep") {
     return (
       <>
@@ -50,8 +50,8 @@ function Status() {
   }
   return (
     <>
-      <span className="size-2 rounded-full bg-accent" />
-      Live{head && ` · Version ${head.number}`}
+      <span className="size-2 shrink-0 rounded-full bg-accent" />
+      <span className="truncate">Live{head && ` · Version ${head.number}`}</span>
     </>
   );
 }

@@ -7,7 +7,9 @@ export interface Fault {
 }
 
 /** Makes sense of whatever a preview posted, within the limits, or gives null. */
-export function readMessage(data: unknown): PreviewMessage | null {
+export function readMessage(
+  data: unknown,
+): Extract<PreviewMessage, { type: "takeback:fault" | "takeback:new-code" }> | null {
   const { type, message, trace } = (data ?? {}) as Record<string, unknown>;
   if (type === "takeback:new-code") return { type };
   if (type !== "takeback:fault" || typeof message !== "string" || typeof trace !== "string") return null;

@@ -1,5 +1,7 @@
-import { Cpu, type LucideIcon } from "lucide-react";
+import { Bot, Cpu, type LucideIcon, Wallet } from "lucide-react";
 import type { ComponentType } from "react";
+import { AgentsSection } from "./AgentsSection";
+import { BudgetSection } from "./BudgetSection";
 import { ModelSection } from "./ModelSection";
 
 export interface Section {
@@ -16,9 +18,23 @@ export interface Section {
 export const sections: [Section, ...Section[]] = [
   {
     slug: "model",
-    title: "Model",
+    title: "Model and key",
     icon: Cpu,
     summary: "A model does the building. Its key stays on your server, where no app can read it.",
     Body: ModelSection,
+  },
+  {
+    slug: "agents",
+    title: "Agents",
+    icon: Bot,
+    summary: "The agent is the program that puts the model to work. Each app can change its own, below its chat.",
+    Body: AgentsSection,
+  },
+  {
+    slug: "budgets",
+    title: "Budgets",
+    icon: Wallet,
+    summary: "A turn ends when it reaches one of these. Undo and redo use no model, and always work.",
+    Body: BudgetSection,
   },
 ];

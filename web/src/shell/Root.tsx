@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { lazy } from "react";
+import { lazy, useEffect } from "react";
 import { Route, Switch } from "wouter";
 import { connection } from "../api/client";
 import { statusQuery } from "../api/queries";
@@ -11,6 +11,7 @@ import { Button } from "../ui/Button";
 import { Lazy } from "../ui/Lazy";
 import { Waiting } from "../ui/Spinner";
 import { Toasts } from "../ui/Toasts";
+import { toast } from "../ui/toast";
 import { AppPage } from "../workspace/AppPage";
 import { DeadEnd, PlainPage } from "./PlainPage";
 import { SignIn } from "./SignIn";
@@ -24,6 +25,13 @@ export function Root() {
     ...statusQuery,
     refetchInterval: ({ state }) => (server === "down" || state.data?.template.status === "preparing" ? 1_000 : 10_000),
   });
+
+  useEffect(() => {
+    if (server !== "down") return;
+    return () => {
+      if (connection.get() === "up") toast({ tone: "info", title: "Connected again." });
+    };
+  }, [server]);
 
   if (server === "signed_out") return <SignIn />;
   return (

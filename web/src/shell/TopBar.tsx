@@ -1,6 +1,7 @@
 import { Settings } from "lucide-react";
 import { Link } from "wouter";
 import { LogoMark } from "../ui/Logo";
+import { ThemeMenu } from "./ThemeMenu";
 
 /** The top of every page but an app's. */
 export function TopBar() {
@@ -10,6 +11,7 @@ export function TopBar() {
         <LogoMark />
         Takeback
       </Link>
+      <ThemeMenu />
       <Link
         href="/settings"
         className="flex h-9 items-center gap-1.5 rounded-lg px-3 font-medium text-muted transition hover:bg-well hover:text-ink"

@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { Link } from "wouter";
 import { appUsageQuery, spendingQuery } from "../api/queries";
 import type { Budget, Usage } from "../api/types";
 import { count } from "../lib/words";
@@ -6,15 +7,8 @@ import { Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
-import { describeUsage, dollars, tokens } from "./amounts";
-
-const limits: { key: keyof Budget; label: string; flag: string; format(amount: number): string }[] = [
-  { key: "turn_cost", label: "Cost of a turn", flag: "--turn-budget", format: dollars },
-  { key: "turn_tokens", label: "Tokens in a turn", flag: "--turn-tokens", format: tokens },
-  { key: "turn_steps", label: "Steps in a turn", flag: "--step-limit", format: String },
-  { key: "day_cost", label: "Cost of a day", flag: "--day-budget", format: dollars },
-  { key: "day_tokens", label: "Tokens in a day", flag: "--day-tokens", format: tokens },
-];
+import { describeUsage, tokens } from "./amounts";
+import { limits } from "./limits";
 
 export function UsageDialog({ onClose }: { onClose(): void }) {
   const app = useQuery(appUsageQuery(useWorkspace().app.id));
@@ -60,16 +54,17 @@ function Limits({ budget }: { budget: Budget }) {
     <section className="space-y-1">
       <h3 className="font-semibold">Budgets</h3>
       <p className="text-xs text-muted">
-        A turn ends when it reaches one. To change one, start the server with the flag beside it.
+        A turn ends when it reaches one.{" "}
+        <Link href="/settings/budgets" className="link">
+          Change them in Settings
+        </Link>
       </p>
       <dl className="divide-y">
-        {limits.map(({ key, label, flag, format }) => {
+        {limits.map(({ key, label, format }) => {
           const limit = budget[key];
           return (
             <div key={key} className="flex justify-between gap-3 py-1.5">
-              <dt>
-                {label} <code className="text-xs whitespace-nowrap text-muted">{flag}</code>
-              </dt>
+              <dt>{label}</dt>
               <dd className="shrink-0 font-medium">{typeof limit === "number" ? format(limit) : "No limit"}</dd>
             </div>
           );

@@ -28,7 +28,9 @@ export function AppPage({ id }: { id: string }) {
 
   const error = appError ?? historyError;
   if (hasCode(appError, "not_found")) {
-    return <DeadEnd title="This app is not here" message="It was deleted, or the address is wrong." />;
+    return (
+      <DeadEnd title="This app is not here" message="It was deleted, and may be in the bin. Or the address is wrong." />
+    );
   }
   if (workspace) {
     return (

@@ -1,11 +1,12 @@
-import { Hammer, Moon, RotateCw, ScrollText, ShieldOff } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Hammer, Moon, RotateCw, Settings, ShieldOff } from "lucide-react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import { AppMenu } from "../apps/AppMenu";
 import { UndoRedo } from "../history/UndoRedo";
-import { LogsDialog } from "../preview/LogsDialog";
 import { useSandboxAction } from "../preview/sandbox";
 import { PublishButton } from "../publish/PublishButton";
+import { ThemeMenu } from "../shell/ThemeMenu";
 import { Badge } from "../ui/Badge";
 import { LogoMark } from "../ui/Logo";
 import { MenuItem, MenuSeparator } from "../ui/Menu";
@@ -16,7 +17,6 @@ import { useWorkspace } from "./context";
 export function Header({ children }: { children: ReactNode }) {
   const { app } = useWorkspace();
   const sandbox = useSandboxAction();
-  const [showLogs, setShowLogs] = useState(false);
   const busy = Boolean(app.running_turn) || sandbox.isPending;
 
   function rotateAddress() {
@@ -44,11 +44,9 @@ export function Header({ children }: { children: ReactNode }) {
       </div>
       <div className="flex items-center justify-end gap-1 lg:px-4">
         <PublishButton />
+        <ThemeMenu className="max-sm:hidden" />
         <AppMenu app={app}>
           <MenuSeparator />
-          <MenuItem icon={ScrollText} onSelect={() => setShowLogs(true)}>
-            Show the server log
-          </MenuItem>
           <MenuItem icon={RotateCw} disabled={busy} onSelect={() => sandbox.mutate("restart")}>
             Restart the app
           </MenuItem>
@@ -61,9 +59,12 @@ export function Header({ children }: { children: ReactNode }) {
           <MenuItem icon={ShieldOff} disabled={busy} onSelect={rotateAddress}>
             Give it a new address
           </MenuItem>
+          <MenuSeparator />
+          <MenuItem icon={Settings} onSelect={() => navigate("/settings")}>
+            Settings
+          </MenuItem>
         </AppMenu>
       </div>
-      {showLogs && <LogsDialog onClose={() => setShowLogs(false)} />}
     </header>
   );
 }

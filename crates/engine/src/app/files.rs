@@ -17,7 +17,7 @@ use super::{
     App, BY_HAND, Draft, Workspace, Writer,
     read_files::{OpenFile, no_such},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, input};
 
 /// What must be at a path for a change to go ahead. It is judged while the sandbox is frozen.
 #[derive(Default)]
@@ -35,6 +35,8 @@ pub struct WriteOptions {
     pub expected: Expected,
     /// Makes no version, so that several writes can share the next one.
     pub leave_unsaved: bool,
+    /// For the version, in place of one that names the file.
+    pub message: Option<String>,
 }
 
 pub fn check_file_size(size: u64) -> Result<()> {
@@ -63,13 +65,14 @@ impl App {
         options: WriteOptions,
     ) -> Result<SavedVersion> {
         check_file_size(size)?;
+        let message = input::message(&options.message.unwrap_or_default())?.unwrap_or(format!("Edit {path}"));
         self.change(move |writer| {
             writer.edit(&mut content, |workspace| {
                 let old = workspace.plain_file(&path, &options.expected)?;
                 let executable = matches!(old, Some(Node::File { executable: true, .. }));
                 let (content, replaces) = (Content::File { executable, size }, old.is_some());
                 Ok(Edit {
-                    message: (!options.leave_unsaved).then(|| format!("Edit {path}")),
+                    message: (!options.leave_unsaved).then_some(message),
                     steps: vec![ApplyStep::Put { path: path.clone(), content, replaces }],
                     touched: vec![path],
                 })

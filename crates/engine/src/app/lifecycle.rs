@@ -13,8 +13,8 @@ use takeback_proto::{
 use takeback_sandbox::{Command, Guest};
 use tokio::sync::watch;
 
-use super::{App, Workspace, Writer};
-use crate::{Error, Result, sandboxes::Sandbox, store::Survives, wait};
+use super::{App, Workspace, Writer, now};
+use crate::{Deletion, Error, Result, sandboxes::Sandbox, store::Survives, wait};
 
 /// Linux's limit on one argument.
 const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
@@ -161,31 +161,21 @@ impl App {
 
     /// Saves what it can, and throws the sandbox away. The next need builds a new one.
     pub async fn rebuild(self: &Arc<Self>) -> Result<()> {
-        self.change(|writer| {
-            if writer.app.record().sandbox.is_some() {
-                match writer.wake().map(drop).and_then(|()| writer.save_work_frozen()) {
-                    // A broken sandbox is just what a rebuild is for. Any other failure would lose work.
-                    Err(error) if !matches!(error.code(), ErrorCode::SandboxFailed | ErrorCode::TooLarge) => {
-                        return Err(error);
-                    }
-                    Err(error) => {
-                        tracing::warn!("rebuilding {} from its last working snapshot: {error}", writer.app.id)
-                    }
-                    Ok(()) => {}
-                }
-            }
-            let disk = writer.app.transact(Survives::PowerCut, |record, _| Ok(record.sandbox.take()))?;
-            writer.let_go(PreviewStatus::Asleep);
-            disk.inspect(|id| wait(writer.app.shared.sandboxes.destroy(id)));
-            Ok(())
-        })
-        .await
+        self.change(|writer| writer.discard_sandbox()).await
     }
 
-    pub(crate) async fn delete(self: &Arc<Self>) -> Result<()> {
+    pub(crate) async fn delete(self: &Arc<Self>, how: Deletion) -> Result<()> {
         let _no_new_turn = self.end_turn_for_good().await;
         let lock = self.lock().await;
-        lock.run(|writer| {
+        lock.run(move |writer| {
+            if how == Deletion::ToBin {
+                writer.discard_sandbox()?;
+                return writer.app.transact(Survives::PowerCut, |record, tables| {
+                    record.deleted = true;
+                    tables.hold_queue(Some(&record.id))?;
+                    tables.put_in_bin(&record.id, now())
+                });
+            }
             writer.app.transact(Survives::PowerCut, |record, _| {
                 record.deleted = true;
                 Ok(())
@@ -232,6 +222,26 @@ impl Writer<'_> {
             *self.workspace = Some(workspace);
         }
         Ok(self.workspace.as_mut().expect("it was just made"))
+    }
+
+    /// Saves what it can, and destroys the sandbox with its disk.
+    fn discard_sandbox(&mut self) -> Result<()> {
+        if self.app.record().sandbox.is_some() {
+            match self.wake().map(drop).and_then(|()| self.save_work_frozen()) {
+                // A broken sandbox is just what a rebuild is for. Any other failure would lose work.
+                Err(error) if !matches!(error.code(), ErrorCode::SandboxFailed | ErrorCode::TooLarge) => {
+                    return Err(error);
+                }
+                Err(error) => {
+                    tracing::warn!("rebuilding {} from its last working snapshot: {error}", self.app.id)
+                }
+                Ok(()) => {}
+            }
+        }
+        let disk = self.app.transact(Survives::PowerCut, |record, _| Ok(record.sandbox.take()))?;
+        self.let_go(PreviewStatus::Asleep);
+        disk.inspect(|id| wait(self.app.shared.sandboxes.destroy(id)));
+        Ok(())
     }
 
     pub(crate) fn is_running(&self) -> bool {

@@ -168,6 +168,12 @@ impl App {
         drop(self.new_events.subscribe().wait_for(|()| self.record().deleted).await);
     }
 
+    /// Mirrors `restore`, which takes the app out of the bin in the store.
+    pub(crate) fn undelete(&self, restore: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _in_order = self.storing.lock();
+        restore().map(|()| self.record.write().deleted = false)
+    }
+
     pub(crate) async fn amend(
         self: &Arc<Self>,
         change: impl FnOnce(&mut AppRecord) + Send + 'static,

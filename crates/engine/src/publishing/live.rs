@@ -17,7 +17,7 @@ use super::{
     gate::{Gate, Pass},
 };
 use crate::{
-    App, Awake, Engine, Error, Result, blocking,
+    App, Awake, Deletion, Engine, Error, Result, blocking,
     engine::Shared,
     sandboxes::{DEV_SERVER, Sandbox},
 };
@@ -97,7 +97,7 @@ impl Engine {
         }
     }
 
-    pub(super) async fn live_side_of(&self, owner: &AppId) -> Result<Option<Arc<App>>> {
+    pub(crate) async fn live_side_of(&self, owner: &AppId) -> Result<Option<Arc<App>>> {
         let (shared, owner) = (self.shared.clone(), owner.clone());
         let record = blocking(move || shared.store.read(|tables| tables.live_side_of(&owner))).await?;
         match record.filter(|record| !record.deleted) {
@@ -109,7 +109,7 @@ impl Engine {
     /// With all its data.
     pub(crate) async fn delete_live_side(&self, owner: &AppId) -> Result<()> {
         match self.live_side_of(owner).await? {
-            Some(live) => live.delete().await,
+            Some(live) => live.delete(Deletion::ForGood).await,
             None => Ok(()),
         }
     }

@@ -83,7 +83,8 @@ impl Tables<'_> {
     /// The apps that the last server left in the middle of something.
     pub fn unfinished_apps(self) -> Result<Vec<AppRecord>> {
         self.all(
-            "SELECT * FROM apps WHERE intent IS NOT NULL OR open_turn IS NOT NULL OR deleted",
+            "SELECT * FROM apps WHERE (intent IS NOT NULL OR open_turn IS NOT NULL OR deleted)
+             AND id NOT IN (SELECT app FROM bin)",
             (),
             record,
         )

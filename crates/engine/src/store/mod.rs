@@ -1,6 +1,7 @@
 //! SQLite: the one place where anything becomes true.
 
 mod apps;
+mod bin;
 mod chat;
 mod column;
 mod data;
@@ -118,6 +119,10 @@ impl Tables<'_> {
 
     pub fn schema_version(self) -> Result<usize> {
         check_version(self.0)
+    }
+
+    pub fn forget_setting(self, name: &str) -> Result<()> {
+        self.run("DELETE FROM settings WHERE name = ?", [name])
     }
 
     /// What SQLite itself finds wrong.

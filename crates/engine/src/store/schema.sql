@@ -30,6 +30,12 @@ CREATE TABLE apps (
 ) STRICT;
 CREATE INDEX apps_unfinished ON apps (id) WHERE intent IS NOT NULL OR open_turn IS NOT NULL OR deleted;
 
+-- Apps that are marked as deleted, but are kept whole until they leave this table.
+CREATE TABLE bin (
+    app TEXT PRIMARY KEY REFERENCES apps ON DELETE CASCADE,
+    at  INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE versions (
     app          TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
     number       INTEGER NOT NULL,

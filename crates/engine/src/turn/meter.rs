@@ -10,7 +10,12 @@ use takeback_proto::{
 use tokio::{sync::watch, time::timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::{App, Error, Result, app::now, engine::Shared, store::Survives};
+use crate::{
+    App, Error, Result,
+    app::now,
+    engine::Shared,
+    store::{Survives, Tables},
+};
 
 /// How long the requests that a turn's end has cut off may take to be counted.
 const SETTLING: Duration = Duration::from_secs(5);
@@ -65,11 +70,11 @@ impl Meter for TurnMeter {
     fn admit(&self) -> Pending<'_, Result<(), ApiError>> {
         Box::pin(async {
             self.until(|account| (account.stored == account.used.requests).then_some(())).await;
-            let today = self.app.read(|tables, _| tables.spent_on_day_of(now())).await?;
-            let budget = &self.app.shared.config.turns.budget;
+            let shared = self.app.shared.clone();
+            let (budget, today) = self.app.read(move |tables, _| budget_and_today(&shared, tables)).await?;
             let mut verdict = Ok(());
             self.account.send_modify(|account| {
-                verdict = check_turn(budget, account).and_then(|()| check_day(budget, &today));
+                verdict = check_turn(&budget, account).and_then(|()| check_day(&budget, &today));
                 match &verdict {
                     Ok(()) => account.admitted += 1,
                     Err(refusal) => account.refusal = Some(refusal.clone()),
@@ -110,8 +115,12 @@ impl fmt::Debug for TurnMeter {
 
 /// Refuses a prompt whose first request would be refused.
 pub fn check_today(shared: &Shared) -> Result<()> {
-    let today = shared.store.read(|tables| tables.spent_on_day_of(now()))?;
-    check_day(&shared.config.turns.budget, &today).map_err(Error::from)
+    let (budget, today) = shared.store.read(|tables| budget_and_today(shared, tables))?;
+    check_day(&budget, &today).map_err(Error::from)
+}
+
+fn budget_and_today(shared: &Shared, tables: Tables) -> Result<(Budget, Usage)> {
+    Ok((shared.budget(tables)?, tables.spent_on_day_of(now())?))
 }
 
 fn check_turn(budget: &Budget, account: &Account) -> Result<(), ApiError> {
@@ -121,7 +130,7 @@ fn check_turn(budget: &Budget, account: &Account) -> Result<(), ApiError> {
         .or(reached_tokens(budget.turn_tokens, &account.used).map(|limit| (limit, "turn-tokens")));
     let Some((limit, flag)) = reached else { return Ok(()) };
     let message = format!(
-        "This turn reached its limit of {limit}, and was ended. Ask for a smaller change, or raise --{flag}."
+        "This turn reached its limit of {limit}, and was ended. Ask for a smaller change, or raise the limit in Settings or with --{flag}."
     );
     Err(ApiError::new(ErrorCode::OverBudget, message))
 }
@@ -130,8 +139,9 @@ fn check_day(budget: &Budget, today: &Usage) -> Result<(), ApiError> {
     let reached = (reached_cost(budget.day_cost, today).map(|limit| (limit, "day-budget")))
         .or(reached_tokens(budget.day_tokens, today).map(|limit| (limit, "day-tokens")));
     let Some((limit, flag)) = reached else { return Ok(()) };
-    let message =
-        format!("Today's budget of {limit} is used up. Wait until midnight UTC, or raise --{flag}.");
+    let message = format!(
+        "Today's budget of {limit} is used up. Wait until midnight UTC, or raise it in Settings or with --{flag}."
+    );
     Err(ApiError::new(ErrorCode::OverBudget, message))
 }
 

@@ -140,6 +140,21 @@ impl App {
         webp.ok_or_else(|| Error::new(ErrorCode::NotFound, "No check has taken a picture of that version."))
     }
 
+    /// The picture of head or, since edits by hand get none, of the nearest version before it.
+    pub async fn latest_thumbnail(self: &Arc<Self>) -> Result<Vec<u8>> {
+        const LOOKS_BACK: usize = 100;
+        let recent: Vec<_> = {
+            let timeline = self.timeline();
+            let to_head = timeline.stack().take(timeline.active_index() + 1);
+            to_head.rev().take(LOOKS_BACK).map(|version| version.sha).collect()
+        };
+        let jpeg = self.read(move |tables, app| {
+            recent.into_iter().find_map(|sha| tables.thumbnail(app, sha).transpose()).transpose()
+        });
+        jpeg.await?
+            .ok_or_else(|| Error::new(ErrorCode::NotFound, "No check has taken a picture of this app."))
+    }
+
     /// What its own turns have used. A fork starts from nothing.
     pub async fn usage(self: &Arc<Self>) -> Result<Usage> {
         self.read(|tables, app| tables.spent_by(app)).await

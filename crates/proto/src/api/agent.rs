@@ -7,6 +7,13 @@ use crate::model::Provider;
 pub struct Agents {
     /// The built-in one comes first.
     pub agents: Vec<AgentInfo>,
+    /// The name of the one that a new app gets, unless it names another.
+    pub default: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct AgentChoice {
+    pub name: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -64,6 +64,20 @@ pub struct Apps {
     pub apps: Vec<App>,
 }
 
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Bin {
+    /// Most recently deleted first.
+    pub apps: Vec<BinnedApp>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct BinnedApp {
+    pub id: AppId,
+    pub name: String,
+    #[schema(value_type = String)]
+    pub deleted_at: Timestamp,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct NewApp {
     /// Taken from the prompt when left out.

@@ -32,12 +32,24 @@ pub enum TemplateStatus {
     },
 }
 
+/// Where the server is found. Another device can open a preview only if both flags are set.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Reach {
+    /// The one origin whose page a preview talks to.
+    pub builder_url: String,
+    /// `--domain` gives it a name that means the same on other devices.
+    pub has_domain: bool,
+    /// It listens on more than loopback.
+    pub on_network: bool,
+}
+
 /// The model in use, without its key.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ModelInfo {
     pub provider: Provider,
     pub name: String,
     pub base_url: Option<String>,
+    pub has_key: bool,
     /// Set by a flag, a variable or the config file, which wins again at the next start.
     pub from_config: bool,
 }

@@ -44,9 +44,33 @@ pub struct Budget {
     pub day_tokens: Option<u64>,
 }
 
+impl Budget {
+    /// Until the owner sets another.
+    pub const USUAL: Self = Self {
+        turn_steps: Some(200),
+        turn_cost: Some(10.0),
+        turn_tokens: None,
+        day_cost: None,
+        day_tokens: None,
+    };
+}
+
+/// Names a field of a `Budget`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BudgetLimit {
+    TurnSteps,
+    TurnCost,
+    TurnTokens,
+    DayCost,
+    DayTokens,
+}
+
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Spending {
     /// Of all apps, deleted ones too.
     pub today: Usage,
     pub budget: Budget,
+    /// The limits that a flag, a variable or the config file sets. `PUT /budget` does not change them.
+    pub fixed: Vec<BudgetLimit>,
 }

@@ -1,18 +1,28 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
-use takeback_proto::api::Agents;
+use takeback_proto::api::{AgentChoice, Agents};
 use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Reply, Routes, extract::Body};
 use crate::server::Server;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_agents))
+    Routes::new().routes(routes!(list_agents)).routes(routes!(set_default_agent))
 }
 
 /// The agents that can take a turn
 #[utoipa::path(get, path = "/agents", tag = "server", responses((status = OK, body = Agents)))]
-async fn list_agents(State(server): State<Arc<Server>>) -> Json<Agents> {
-    Json(Agents { agents: server.engine.agents() })
+async fn list_agents(State(server): State<Arc<Server>>) -> Reply<Agents> {
+    Ok(Json(server.engine.agents().await?))
+}
+
+/// Choose the agent of new apps
+#[utoipa::path(put, path = "/agents/default", tag = "server", request_body = AgentChoice, responses((status = OK, body = Agents)))]
+async fn set_default_agent(
+    State(server): State<Arc<Server>>,
+    Body(choice): Body<AgentChoice>,
+) -> Reply<Agents> {
+    server.engine.set_default_agent(&choice.name).await?;
+    list_agents(State(server)).await
 }

@@ -1,12 +1,15 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use serde::Deserialize;
+use takeback_engine::Deletion;
 use takeback_proto::api::{App, AppUpdate, Apps, Fork, NewApp};
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
     Reply, Routes,
-    extract::{AppPath, Body, ThisApp, WITH_IMAGES},
+    extract::{AppPath, Body, Query, ThisApp, WITH_IMAGES},
 };
 use crate::server::Server;
 
@@ -48,11 +51,23 @@ async fn update_app(ThisApp(app): ThisApp, Body(update): Body<AppUpdate>) -> Rep
     Ok(Json(app.describe()?))
 }
 
-/// Delete an app with all its history, for good
-#[utoipa::path(delete, path = "/apps/{id}", tag = "apps", params(AppPath), responses((status = OK, body = App)))]
-async fn delete_app(State(server): State<Arc<Server>>, ThisApp(app): ThisApp) -> Reply<App> {
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ForGood {
+    /// With `true`, the app does not go to the bin, and cannot be restored.
+    for_good: Option<bool>,
+}
+
+/// Save an app's work, destroy its sandbox, and move it to the bin
+#[utoipa::path(delete, path = "/apps/{id}", tag = "apps", params(AppPath, ForGood), responses((status = OK, body = App)))]
+async fn delete_app(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    Query(ForGood { for_good }): Query<ForGood>,
+) -> Reply<App> {
     let last_seen = app.describe()?;
-    server.engine.delete_app(app).await?;
+    let how = if for_good == Some(true) { Deletion::ForGood } else { Deletion::ToBin };
+    server.engine.delete_app(app, how).await?;
     Ok(Json(last_seen))
 }
 

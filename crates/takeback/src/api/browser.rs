@@ -17,7 +17,11 @@ const INERT: [(HeaderName, &str); 2] =
     [(CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(browser)).routes(routes!(screen)).routes(routes!(thumbnail))
+    Routes::new()
+        .routes(routes!(browser))
+        .routes(routes!(screen))
+        .routes(routes!(thumbnail))
+        .routes(routes!(app_thumbnail))
 }
 
 /// Whether the agent has a page open in its browser, without waking the app
@@ -41,4 +45,10 @@ async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
 async fn thumbnail(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
     let webp = app.thumbnail(path.get("sha")?).await?;
     Ok((INERT, [(CONTENT_TYPE, "image/webp"), (CACHE_CONTROL, "private, max-age=86400")], webp))
+}
+
+/// Read the latest picture on the way to head, without waking the app
+#[utoipa::path(get, path = "/apps/{id}/thumbnail", tag = "apps", params(AppPath), responses((status = OK, content_type = "image/jpeg")))]
+async fn app_thumbnail(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
+    Ok((INERT, [(CONTENT_TYPE, "image/jpeg")], app.latest_thumbnail().await?))
 }

@@ -71,6 +71,8 @@ struct Conditions {
 struct Save {
     /// With `false`, no version is made, so that one `POST /versions` can save several files.
     save: Option<bool>,
+    /// The version's message. By default it names the file.
+    message: Option<String>,
 }
 
 /// Read a file as it is in the sandbox now
@@ -99,13 +101,13 @@ async fn read_file(ThisApp(app): ThisApp, uri: Uri) -> Result<impl IntoResponse,
 )]
 async fn write_file(
     ThisApp(app): ThisApp,
-    Query(Save { save }): Query<Save>,
+    Query(Save { save, message }): Query<Save>,
     uri: Uri,
     headers: HeaderMap,
     body: Body,
 ) -> Result<impl IntoResponse, Problem> {
     let path = file_path(&uri)?;
-    let options = WriteOptions { expected: expected(&headers)?, leave_unsaved: save == Some(false) };
+    let options = WriteOptions { expected: expected(&headers)?, leave_unsaved: save == Some(false), message };
     let (size, tag, content) = receive(&headers, body).await?;
     Ok((etag(tag), Json(app.write_file_with(path, size, content, options).await?)))
 }

@@ -3,6 +3,7 @@
 mod agents;
 mod apps;
 mod backup;
+mod bin;
 mod browser;
 mod data;
 mod extract;
@@ -55,6 +56,7 @@ fn routes() -> Routes {
         settings::routes(),
         agents::routes(),
         apps::routes(),
+        bin::routes(),
         turns::routes(),
         usage::routes(),
         browser::routes(),

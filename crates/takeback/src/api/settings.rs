@@ -1,26 +1,41 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use serde::Deserialize;
 use takeback_proto::{
-    api::{ModelChoices, ModelInfo, Status},
+    api::{ModelChoices, ModelInfo, Reach, Status},
     model::ModelSettings,
 };
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::{Reply, Routes, extract::Body};
+use super::{
+    Problem, Reply, Routes,
+    extract::{Body, Query},
+};
 use crate::{
     gateway::{providers, tidy_model},
     server::Server,
 };
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(status)).routes(routes!(model_choices)).routes(routes!(set_model))
+    Routes::new()
+        .routes(routes!(status))
+        .routes(routes!(model_choices))
+        .routes(routes!(set_model, forget_model))
+        .routes(routes!(reach))
 }
 
 /// The pool, the template and the model
 #[utoipa::path(get, path = "/status", tag = "server", responses((status = OK, body = Status)))]
 async fn status(State(server): State<Arc<Server>>) -> Json<Status> {
     Json(server.engine.status())
+}
+
+/// Where the builder is, and whether other devices can reach its previews
+#[utoipa::path(get, path = "/reach", tag = "server", responses((status = OK, body = Reach)))]
+async fn reach(State(server): State<Arc<Server>>) -> Json<Reach> {
+    Json(server.hosts.reach())
 }
 
 /// The providers, and the model servers found on this machine
@@ -32,10 +47,37 @@ async fn model_choices(State(server): State<Arc<Server>>) -> Json<ModelChoices> 
     })
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct KeepKey {
+    /// With `true`, the key in use is used again. The provider and the base URL must be the same.
+    keep_key: Option<bool>,
+}
+
 /// Test a model with one small request, and use it if it answers
-#[utoipa::path(put, path = "/model", tag = "server", request_body = ModelSettings, responses((status = OK, body = ModelInfo)))]
-async fn set_model(State(server): State<Arc<Server>>, Body(model): Body<ModelSettings>) -> Reply<ModelInfo> {
+#[utoipa::path(put, path = "/model", tag = "server", params(KeepKey), request_body = ModelSettings, responses((status = OK, body = ModelInfo)))]
+async fn set_model(
+    State(server): State<Arc<Server>>,
+    Query(KeepKey { keep_key }): Query<KeepKey>,
+    Body(mut model): Body<ModelSettings>,
+) -> Reply<ModelInfo> {
+    let lender = server.engine.model().filter(|_| keep_key == Some(true));
+    if let Some(lender) = &lender {
+        model.api_key = lender.api_key.clone();
+    }
     let model = tidy_model(&model)?;
+    if lender.is_some_and(|lender| lender.provider != model.provider || lender.base_url != model.base_url) {
+        return Err(Problem::bad_request(
+            "The saved key is for another provider or address. Enter a key for this one.",
+        ));
+    }
     server.gateway.test_model(&model).await?;
     Ok(Json(server.engine.set_model(model).await?))
+}
+
+/// Forget the model and its key. One that the configuration sets is back at the next start
+#[utoipa::path(delete, path = "/model", tag = "server", responses((status = OK, body = Status)))]
+async fn forget_model(State(server): State<Arc<Server>>) -> Reply<Status> {
+    server.engine.forget_model().await?;
+    Ok(Json(server.engine.status()))
 }

@@ -1,23 +1,30 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
-use takeback_proto::api::{Spending, Usage};
+use takeback_proto::api::{Budget, Spending, Usage};
 use utoipa_axum::routes;
 
 use super::{
     Reply, Routes,
-    extract::{AppPath, ThisApp},
+    extract::{AppPath, Body, ThisApp},
 };
 use crate::server::Server;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(spending)).routes(routes!(app_usage))
+    Routes::new().routes(routes!(spending)).routes(routes!(set_budget)).routes(routes!(app_usage))
 }
 
 /// What all apps have used today, and the budget
 #[utoipa::path(get, path = "/usage", tag = "server", responses((status = OK, body = Spending)))]
 async fn spending(State(server): State<Arc<Server>>) -> Reply<Spending> {
     Ok(Json(server.engine.spending().await?))
+}
+
+/// Replace the budget, for running turns too. A limit that is left out is no limit
+#[utoipa::path(put, path = "/budget", tag = "server", request_body = Budget, responses((status = OK, body = Spending)))]
+async fn set_budget(State(server): State<Arc<Server>>, Body(budget): Body<Budget>) -> Reply<Spending> {
+    server.engine.set_budget(budget).await?;
+    spending(State(server)).await
 }
 
 /// What an app's turns have used, undone ones too

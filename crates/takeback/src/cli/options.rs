@@ -5,17 +5,23 @@ use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
 use anyhow::{Context, Result};
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
 use takeback_proto::model::Secret;
-use url::Url;
+use url::{Host, Url};
 
 use super::turn_options::TurnOptions;
-use crate::gateway::{EgressMode, HostPattern};
+use crate::{
+    gateway::{EgressMode, HostPattern},
+    server::LOCAL_DOMAIN,
+};
 
 #[derive(Args)]
 pub struct ServeOptions {
     /// The address to listen on
     #[arg(long, env = "TAKEBACK_LISTEN", default_value = "127.0.0.1:7777", value_name = "ADDRESS", value_parser = address)]
     pub listen: SocketAddr,
-    /// More host names to answer on, beside takeback.localhost, this machine's name and its addresses
+    /// The builder's host name. Previews are below it, so it and *.NAME must both point at this server
+    #[arg(long, env = "TAKEBACK_DOMAIN", default_value = LOCAL_DOMAIN, value_name = "NAME", value_parser = domain)]
+    pub domain: String,
+    /// More host names to answer on, beside the domain, this machine's name and its addresses
     #[arg(long, env = "TAKEBACK_ALLOW_HOST", value_delimiter = ',', value_name = "NAME")]
     pub allow_host: Vec<String>,
     /// The owner's token [default: made at the first start, and kept]
@@ -192,6 +198,22 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.parse().or(on_loopback).map_err(|_| "write it as ADDRESS:PORT, such as 127.0.0.1:7777")
 }
 
+/// Also as a DNS record has it: `*.Example.org.`
+fn domain(text: &str) -> Result<String, &'static str> {
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    match Host::parse(text.trim().trim_start_matches("*.").trim_end_matches('.')) {
+        // Browsers take the names below a single label for separate sites.
+        Ok(Host::Domain(name)) if name.contains('.') && name.split('.').all(is_label) => Ok(name),
+        Ok(Host::Ipv4(_) | Host::Ipv6(_)) => {
+            Err("each preview needs a name of its own, so give a name, not an address")
+        }
+        _ => Err("write a host name with a dot and no scheme or port, such as takeback.example.org"),
+    }
+}
+
 /// Units are powers of 1024.
 fn size(text: &str) -> Result<u64, &'static str> {
     let text = text.trim().to_ascii_uppercase();
@@ -228,5 +250,17 @@ mod tests {
             assert_eq!(address(text).unwrap().to_string(), "127.0.0.1:80");
         }
         assert!(address("127.0.0.1").is_err());
+    }
+
+    #[test]
+    fn a_domain_is_a_name_that_previews_fit_below() {
+        for text in ["bücher.test", " *.Bücher.TEST. ", "xn--bcher-kva.test"] {
+            assert_eq!(domain(text).as_deref(), Ok("xn--bcher-kva.test"), "{text}");
+        }
+        for text in
+            ["", "localhost", "192.0.2.1", "[::1]", "http://a.test", "a.test:80", "a..test", "a\"b.test"]
+        {
+            assert!(domain(text).is_err(), "{text}");
+        }
     }
 }

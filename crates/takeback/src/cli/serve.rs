@@ -25,7 +25,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let data_dir = DataDir::claim(&options.data.path()?)?;
     let listener =
         TcpListener::bind(options.listen).await.map_err(|error| cannot_listen(options.listen, &error))?;
-    let hosts = Hosts::new(listener.local_addr()?.port(), options.allow_host);
+    let hosts = Hosts::new(listener.local_addr()?, options.domain, options.allow_host);
     let gateway = setup::gateway(options.egress, options.turns.price.clone())?;
     let sandboxes =
         setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone())?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
 use takeback_engine::TurnConfig;
-use takeback_proto::api::Budget;
+use takeback_proto::api::{Budget, BudgetLimit};
 
 use crate::gateway::OwnPrice;
 
@@ -27,21 +27,21 @@ pub struct TurnOptions {
     #[arg(long, env = "TAKEBACK_SECRET_TIMEOUT", default_value = "150s", value_name = "TIME", value_parser = humantime::parse_duration)]
     secret_timeout: Duration,
 
-    /// The model requests that one turn may make, or none
-    #[arg(long, env = "TAKEBACK_STEP_LIMIT", default_value = "200", value_name = "COUNT", value_parser = count)]
-    step_limit: Limit<u64>,
-    /// What one turn may cost, where the model's price is known, or none
-    #[arg(long, env = "TAKEBACK_TURN_BUDGET", default_value = "10", value_name = "DOLLARS", value_parser = dollars)]
-    turn_budget: Limit<f64>,
-    /// What all turns of one day (UTC) may cost, or none
-    #[arg(long, env = "TAKEBACK_DAY_BUDGET", default_value = "none", value_name = "DOLLARS", value_parser = dollars)]
-    day_budget: Limit<f64>,
-    /// The tokens that one turn may use, such as 500k or 2M, or none
-    #[arg(long, env = "TAKEBACK_TURN_TOKENS", default_value = "none", value_name = "COUNT", value_parser = count)]
-    turn_tokens: Limit<u64>,
-    /// The tokens that all turns of one day (UTC) may use, or none
-    #[arg(long, env = "TAKEBACK_DAY_TOKENS", default_value = "none", value_name = "COUNT", value_parser = count)]
-    day_tokens: Limit<u64>,
+    /// The model requests that one turn may make, or none [default: as in Settings, at first 200]
+    #[arg(long, env = "TAKEBACK_STEP_LIMIT", value_name = "COUNT", value_parser = count)]
+    step_limit: Option<Limit<u64>>,
+    /// What one turn may cost, where the model's price is known, or none [default: as in Settings, at first 10]
+    #[arg(long, env = "TAKEBACK_TURN_BUDGET", value_name = "DOLLARS", value_parser = dollars)]
+    turn_budget: Option<Limit<f64>>,
+    /// What all turns of one day (UTC) may cost, or none [default: as in Settings, at first none]
+    #[arg(long, env = "TAKEBACK_DAY_BUDGET", value_name = "DOLLARS", value_parser = dollars)]
+    day_budget: Option<Limit<f64>>,
+    /// The tokens that one turn may use, such as 500k or 2M, or none [default: as in Settings, at first none]
+    #[arg(long, env = "TAKEBACK_TURN_TOKENS", value_name = "COUNT", value_parser = count)]
+    turn_tokens: Option<Limit<u64>>,
+    /// The tokens that all turns of one day (UTC) may use, or none [default: as in Settings, at first none]
+    #[arg(long, env = "TAKEBACK_DAY_TOKENS", value_name = "COUNT", value_parser = count)]
+    day_tokens: Option<Limit<u64>>,
     /// A model's price in dollars for a million tokens, as NAME=INPUT/OUTPUT or NAME=INPUT/OUTPUT/CACHED
     #[arg(long, env = "TAKEBACK_PRICE", value_delimiter = ',', value_name = "PRICE")]
     pub price: Vec<OwnPrice>,
@@ -60,18 +60,26 @@ enum Permissions {
 
 impl TurnOptions {
     pub fn config(&self) -> TurnConfig {
+        let given = [
+            self.step_limit.and(Some(BudgetLimit::TurnSteps)),
+            self.turn_budget.and(Some(BudgetLimit::TurnCost)),
+            self.turn_tokens.and(Some(BudgetLimit::TurnTokens)),
+            self.day_budget.and(Some(BudgetLimit::DayCost)),
+            self.day_tokens.and(Some(BudgetLimit::DayTokens)),
+        ];
         TurnConfig {
             checks: self.checks,
             ask_permission: (self.permissions == Permissions::Ask).then_some(self.permission_timeout),
             agent_patience: self.agent_timeout,
             secret_patience: self.secret_timeout,
             budget: Budget {
-                turn_steps: self.step_limit,
-                turn_cost: self.turn_budget,
-                turn_tokens: self.turn_tokens,
-                day_cost: self.day_budget,
-                day_tokens: self.day_tokens,
+                turn_steps: self.step_limit.flatten(),
+                turn_cost: self.turn_budget.flatten(),
+                turn_tokens: self.turn_tokens.flatten(),
+                day_cost: self.day_budget.flatten(),
+                day_tokens: self.day_tokens.flatten(),
             },
+            fixed_limits: given.into_iter().flatten().collect(),
         }
     }
 }

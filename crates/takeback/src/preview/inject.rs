@@ -10,13 +10,16 @@ use http::{
     HeaderValue, Method, StatusCode,
     header::{
         ACCEPT_ENCODING, ACCEPT_RANGES, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG,
-        IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RANGE,
+        IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RANGE, UPGRADE_INSECURE_REQUESTS,
     },
 };
 
 /// The script comes from the app's own origin, which most content security policies allow.
-pub const SCRIPT_PATH: &str = "/__takeback/injected.js";
+const SCRIPT_PATH: &str = "/__takeback/injected.js";
 const SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/web/injected.js"));
+/// The script fetches this one when the maker first picks an element.
+const PICKER_PATH: &str = "/__takeback/picker.js";
+const PICKER: &str = include_str!(concat!(env!("OUT_DIR"), "/web/picker.js"));
 /// A page whose opening runs past this is passed on as it is.
 const MAX_OPENING_BYTES: usize = 64 << 10;
 
@@ -32,15 +35,25 @@ impl Injector {
         }
     }
 
-    pub fn script() -> Response {
-        ([(CONTENT_TYPE, "text/javascript; charset=utf-8"), (CACHE_CONTROL, "no-cache")], SCRIPT)
-            .into_response()
+    /// The builder's own script at this path, if there is one.
+    pub fn script(path: &str) -> Option<Response> {
+        let script = match path {
+            SCRIPT_PATH => SCRIPT,
+            PICKER_PATH => PICKER,
+            _ => return None,
+        };
+        let headers = [(CONTENT_TYPE, "text/javascript; charset=utf-8"), (CACHE_CONTROL, "no-cache")];
+        Some((headers, script).into_response())
     }
 
     /// Whether the browser will show the answer as a page. If so, the answer is asked for whole and uncompressed.
     pub fn prepare(request: &mut Request) -> bool {
-        let is_shown = request.method() != Method::HEAD
-            && request.headers().get("sec-fetch-dest").is_some_and(|to| to == "iframe" || to == "document");
+        let is_navigation = match request.headers().get("sec-fetch-dest") {
+            Some(to) => to == "iframe" || to == "document",
+            // Only localhost and HTTPS are told the destination. This other header comes with navigations alone.
+            None => request.headers().contains_key(UPGRADE_INSECURE_REQUESTS),
+        };
+        let is_shown = is_navigation && request.method() != Method::HEAD;
         if is_shown {
             let headers = request.headers_mut();
             headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));

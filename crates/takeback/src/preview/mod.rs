@@ -65,8 +65,8 @@ impl Previews {
         if let Some(protocol) = hot_reload::protocol(&request) {
             return Ok(self.hot_reload.accept(app, key, protocol, request).await);
         }
-        if request.uri().path() == inject::SCRIPT_PATH {
-            return Ok(Injector::script());
+        if let Some(script) = Injector::script(request.uri().path()) {
+            return Ok(script);
         }
         let is_shown = Injector::prepare(&mut request);
 

@@ -22,8 +22,10 @@ impl Previews {
         run: Arc<Run>,
         mut request: Request,
     ) -> Result<Response, Notice> {
+        if let Some(script) = Injector::script(request.uri().path()) {
+            return Ok(script);
+        }
         match request.uri().path() {
-            inject::SCRIPT_PATH => return Ok(Injector::script()),
             storage::PATH => return Ok(storage::seed(&run, request.headers()).await?),
             _ => storage::withhold_cookies(request.headers_mut()),
         }

@@ -39,6 +39,13 @@ pub async fn connect(guest: &Guest) -> Result<Option<Stream>, Notice> {
 pub async fn send(port: Stream, mut request: Request) -> Result<Response, Notice> {
     let headers = request.headers_mut();
     if let Some(host) = headers.get(HOST).cloned() {
+        // Vite refuses other names, for fear of DNS rebinding. This one has been checked already.
+        if !host
+            .to_str()
+            .is_ok_and(|host| host.split(':').next().is_some_and(|name| name.ends_with("localhost")))
+        {
+            headers.insert(HOST, HeaderValue::from_static("localhost"));
+        }
         headers.insert("x-forwarded-host", host);
     }
     let upgrading = headers.contains_key(UPGRADE);

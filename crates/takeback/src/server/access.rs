@@ -9,11 +9,12 @@ use axum::{
 };
 use http::{
     HeaderMap,
-    header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, UPGRADE},
+    header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, REFERER, UPGRADE},
 };
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use takeback_proto::ErrorCode;
+use url::Url;
 
 use super::{Hosts, Server, hosts::host_name};
 use crate::api::Problem;
@@ -24,12 +25,18 @@ pub struct Access {
     cookie_value: String,
     /// Browsers share cookies between ports, and two servers must not sign each other out.
     port: u16,
+    domain: String,
 }
 
 impl Access {
     pub fn new(token: &str, hosts: &Hosts) -> Self {
         let cookie_value = hex::encode(Sha256::digest(format!("cookie:{token}")));
-        Self { token_digest: Sha256::digest(token).into(), cookie_value, port: hosts.port() }
+        Self {
+            token_digest: Sha256::digest(token).into(),
+            cookie_value,
+            port: hosts.port(),
+            domain: hosts.domain().into(),
+        }
     }
 
     /// The `Set-Cookie` for whoever shows the token.
@@ -76,10 +83,22 @@ impl Access {
             {
                 return Err(foreign());
             }
+            // Plain HTTP gets no Sec-Fetch-Site, so there the builder's own requests must name it.
+            _ if self.is_same_site_as_previews(headers)
+                && !is_localhost(headers)
+                && [ORIGIN.as_str(), "sec-fetch-site"].into_iter().all(|name| text(name).is_none())
+                && !text(REFERER.as_str()).map(origin_of).is_some_and(|origin| own_origin(&origin)) =>
+            {
+                return Err(foreign());
+            }
             _ => self.has_cookie(headers),
         };
         let message = "Sign in with the link that `takeback serve` printed, or send its token as `Authorization: Bearer TOKEN`.";
         if signed_in { Ok(()) } else { Err(Problem::new(ErrorCode::Unauthorized, message)) }
+    }
+
+    fn is_same_site_as_previews(&self, headers: &HeaderMap) -> bool {
+        host_name(headers).is_some_and(|host| host == self.domain)
     }
 
     fn is_token(&self, token: &str) -> bool {
@@ -94,10 +113,14 @@ impl Access {
     }
 
     /// A subdomain can neither set nor shadow a `__Host-` cookie. Browsers take one over plain HTTP only
-    /// on localhost, and that is also the only place where previews are subdomains of the builder.
+    /// on localhost. Elsewhere a planted cookie is harmless too, since every cookie that is sent is tried.
     fn cookie_name(&self, headers: &HeaderMap) -> String {
         format!("{}takeback-{}", if is_localhost(headers) { "__Host-" } else { "" }, self.port)
     }
+}
+
+fn origin_of(url: &str) -> String {
+    Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
 }
 
 fn is_localhost(headers: &HeaderMap) -> bool {

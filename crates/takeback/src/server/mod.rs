@@ -18,7 +18,7 @@ use url::Url;
 use self::hosts::Site;
 pub use self::{
     access::{Access, require_sign_in},
-    hosts::{DOMAIN, Hosts, host_name},
+    hosts::{Hosts, LOCAL_DOMAIN, host_name},
 };
 use crate::{
     api::{self, Problem},

@@ -14,6 +14,7 @@ mod random;
 mod real_agents;
 mod runs;
 mod services;
+mod settings;
 mod story;
 mod timeline;
 mod turns;

@@ -109,8 +109,8 @@ impl Server {
         let port = loop {
             let line = timeout(PATIENCE, lines.next_line()).await.unwrap().unwrap();
             let line = line.unwrap_or_else(|| panic!("the server did not start:\n{}", self.log()));
-            if let Some((_, rest)) = line.split_once("http://takeback.localhost:") {
-                break rest.split('/').next().unwrap().to_owned();
+            if let Some((_, rest)) = line.split_once("http://") {
+                break rest.split([':', '/']).nth(1).unwrap().to_owned();
             }
         };
         let listen =

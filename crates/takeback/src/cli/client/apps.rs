@@ -49,15 +49,15 @@ pub async fn fork(server: &Connection, out: &Output, fork: Fork) -> Outcome {
 }
 
 pub fn introduce(server: &Connection, out: &Output, app: &App) -> Outcome {
-    Ok(out.line(PLAIN, &format!("Made “{}” ({}): {}", app.name, app.id, server.page(&app.id)))?)
+    Ok(out.line(PLAIN, &format!("Made “{}” ({}): {}", app.name, app.id, server.page(app)))?)
 }
 
 pub async fn open(server: &Connection, out: &Output, open: Open) -> Outcome {
     let app = open.which.find(server).await?;
     let url = match open {
         Open { preview: true, .. } => app.preview_url,
-        Open { sign_in: true, .. } => server.sign_in_link(&app.id).into(),
-        _ => server.page(&app.id).into(),
+        Open { sign_in: true, .. } => server.sign_in_link(&app).into(),
+        _ => server.page(&app).into(),
     };
     out.line(PLAIN, &url)?;
     // Other users can read a browser's command line, so the token never goes there.

@@ -5,13 +5,13 @@ use std::{env, error::Error, net::SocketAddr, time::Duration};
 use reqwest::{Client, Method, RequestBuilder, Response, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use takeback_proto::{AppId, ErrorBody, ErrorCode};
+use takeback_proto::{ErrorBody, ErrorCode, api::App};
 use url::{Host, Url};
 
 use super::failure::{Failure, Outcome};
 use crate::{
     cli::{options::DataDir, running::Running},
-    server::DOMAIN,
+    server::LOCAL_DOMAIN,
 };
 
 pub struct Connection {
@@ -46,7 +46,7 @@ impl Connection {
             .redirect(redirect::Policy::none())
             .connect_timeout(Duration::from_secs(10))
             // Browsers know this name, and some systems' resolvers don't.
-            .resolve(DOMAIN, SocketAddr::from(([127, 0, 0, 1], 0)));
+            .resolve(LOCAL_DOMAIN, SocketAddr::from(([127, 0, 0, 1], 0)));
         if origin.scheme() == "http" {
             // A proxy would see the token.
             http = http.no_proxy().tls_certs_only([]);
@@ -56,22 +56,25 @@ impl Connection {
     }
 
     /// An app in the builder.
-    pub fn page(&self, app: &AppId) -> Url {
+    pub fn page(&self, app: &App) -> Url {
         let mut page = self.origin.clone();
-        page.set_path(&format!("/apps/{app}"));
+        page.set_path(&format!("/apps/{}", app.id));
         let is_here = match page.host() {
             Some(Host::Ipv4(ip)) => ip.is_loopback(),
             Some(Host::Ipv6(ip)) => ip.is_loopback(),
             host => host == Some(Host::Domain("localhost")),
         };
-        if is_here {
-            // The sign-in cookie and the previews belong to this name.
-            page.set_host(Some(DOMAIN)).expect("it is a host name");
+        // The sign-in cookie and the previews belong to the name that the previews are below.
+        let preview = Url::parse(&app.preview_url).ok();
+        if let Some((_, domain)) = preview.as_ref().and_then(|url| url.domain()?.split_once('.'))
+            && (is_here || !domain.ends_with(".localhost"))
+        {
+            page.set_host(Some(domain)).expect("it is part of a host name");
         }
         page
     }
 
-    pub fn sign_in_link(&self, app: &AppId) -> Url {
+    pub fn sign_in_link(&self, app: &App) -> Url {
         let mut link = self.page(app);
         link.query_pairs_mut().append_pair("token", &self.token);
         link

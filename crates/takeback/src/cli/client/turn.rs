@@ -51,7 +51,7 @@ pub async fn prompt(server: &Connection, out: &Output, new: Prompt) -> Outcome {
     let turn: Turn = server.post(&format!("/apps/{}/turns", app.id), body).await?;
     if new.turn.detach {
         out.json(&turn)?;
-        return Ok(out.line(PLAIN, &format!("The agent is at work: {}", server.page(&app.id)))?);
+        return Ok(out.line(PLAIN, &format!("The agent is at work: {}", server.page(&app)))?);
     }
     let ended =
         Watcher::new(server, out, &app, &turn.id).watch(events, signal(SignalKind::interrupt())?).await?;
@@ -150,7 +150,7 @@ impl<'a> Watcher<'a> {
                 out.progress(DIM, "The checks found problems. The agent is repairing them.")
             }
             EventKind::Permission { permission, .. } if permission.status == PermissionStatus::Waiting => {
-                let page = self.server.page(&self.app.id);
+                let page = self.server.page(self.app);
                 out.note(&format!("The agent asks for leave: {}\nAnswer it at {page}", permission.title));
                 out.busy("Waiting for your answer");
             }

@@ -92,6 +92,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
             secret_patience: Duration::ZERO,
             checks: false,
             budget: Default::default(),
+            fixed_limits: Vec::new(),
             ask_permission: None,
             agent_patience: MINUTE,
         },

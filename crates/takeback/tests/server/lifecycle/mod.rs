@@ -1,7 +1,9 @@
 //! Starting, sleeping, waking and rebuilding, and what keeps apps apart.
 
 mod access;
+mod bin;
 mod clocks;
+mod domain;
 mod isolation;
 mod proxy;
 mod rebuild;

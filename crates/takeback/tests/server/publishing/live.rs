@@ -79,6 +79,11 @@ async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
 
     app.call(Method::DELETE, "", Value::Null).await.ok();
     assert_eq!(visitor.status("/api/add").await, 404);
+    server.client.post(&format!("/bin/{}/restore", app.id), Value::Null).await;
+    assert_eq!((visitor.status("/api/add").await, count(&live).await), (404, 4));
+    app.call(Method::DELETE, "", Value::Null).await.ok();
+    server.client.call(Method::DELETE, "/bin", Value::Null).await.ok();
+    assert_eq!(server.data_dir().join("apps").read_dir().unwrap().count(), 0);
     server.assert_fsck_passes().await;
 }
 

@@ -1,0 +1,33 @@
+//! Deleted apps that can still be restored.
+
+use jiff::Timestamp;
+use takeback_proto::AppId;
+
+use super::{
+    AppRecord, Tables,
+    apps::record,
+    column::{Columns, Millis, Text},
+};
+use crate::Result;
+
+impl Tables<'_> {
+    pub fn put_in_bin(self, app: &AppId, at: Timestamp) -> Result<()> {
+        self.run("INSERT INTO bin VALUES (?, ?)", (Text(app), Millis(at)))
+    }
+
+    /// With the time of its deletion, the latest first.
+    pub fn binned_apps(self) -> Result<Vec<(AppRecord, Timestamp)>> {
+        let sql = "SELECT apps.*, at FROM bin JOIN apps ON id = app ORDER BY at DESC";
+        self.all(sql, (), |row| Ok((record(row)?, row.time("at")?)))
+    }
+
+    pub fn binned_app(self, id: &AppId) -> Result<Option<AppRecord>> {
+        self.one("SELECT apps.* FROM bin JOIN apps ON id = app WHERE app = ?", [Text(id)], record)
+    }
+
+    /// The app is still marked as deleted. Unless that is undone too, it is on its way out for good.
+    pub fn take_out_of_bin(self, id: &AppId) -> Result<Option<AppRecord>> {
+        let app = self.binned_app(id)?;
+        self.run("DELETE FROM bin WHERE app = ?", [Text(id)]).map(|()| app)
+    }
+}

@@ -1,0 +1,44 @@
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
+use takeback_proto::api::{App, Bin};
+use utoipa_axum::routes;
+
+use super::{
+    Reply, Routes,
+    extract::{AppPath, Path},
+};
+use crate::server::Server;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_bin, empty_bin))
+        .routes(routes!(restore_from_bin))
+        .routes(routes!(purge_app))
+}
+
+/// List the deleted apps that can be restored
+#[utoipa::path(get, path = "/bin", tag = "apps", responses((status = OK, body = Bin)))]
+async fn list_bin(State(server): State<Arc<Server>>) -> Reply<Bin> {
+    Ok(Json(Bin { apps: server.engine.binned_apps().await? }))
+}
+
+/// Delete every app in the bin for good
+#[utoipa::path(delete, path = "/bin", tag = "apps", responses((status = OK, body = Bin)))]
+async fn empty_bin(State(server): State<Arc<Server>>) -> Reply<Bin> {
+    server.engine.empty_bin().await?;
+    list_bin(State(server)).await
+}
+
+/// Bring an app back from the bin, with its history, its data and its address
+#[utoipa::path(post, path = "/bin/{id}/restore", tag = "apps", params(AppPath), responses((status = OK, body = App)))]
+async fn restore_from_bin(State(server): State<Arc<Server>>, path: Path) -> Reply<App> {
+    Ok(Json(server.engine.restore_app(path.get("id")?).await?.describe()?))
+}
+
+/// Delete one app in the bin for good
+#[utoipa::path(delete, path = "/bin/{id}", tag = "apps", params(AppPath), responses((status = OK, body = Bin)))]
+async fn purge_app(State(server): State<Arc<Server>>, path: Path) -> Reply<Bin> {
+    server.engine.purge_app(path.get("id")?).await?;
+    list_bin(State(server)).await
+}

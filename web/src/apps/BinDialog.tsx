@@ -1,0 +1,95 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { ArchiveRestore, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { api, call, forApp } from "../api/client";
+import { binQuery, refreshLists } from "../api/queries";
+import type { BinnedApp } from "../api/types";
+import { count } from "../lib/words";
+import { Button, IconButton } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { Dialog, DialogActions } from "../ui/Dialog";
+import { TimeAgo } from "../ui/TimeAgo";
+
+export default function BinDialog({ onClose }: { onClose(): void }) {
+  const apps = useQuery(binQuery).data ?? [];
+  const [doomed, setDoomed] = useState<BinnedApp[] | null>(null);
+  const restore = useMutation({
+    mutationFn: (id: string) => call(api.POST("/api/v1/bin/{id}/restore", forApp(id))),
+    onSettled: refreshLists,
+    meta: { quiet: true },
+  });
+  return (
+    <Dialog
+      title="Bin"
+      description="Apps stay here, with their versions, chat and data, until you empty it."
+      onClose={onClose}
+    >
+      <Problem>{restore.error?.message}</Problem>
+      {apps.length === 0 && (
+        <p className="rounded-xl border border-dashed p-6 text-center text-muted">The bin is empty.</p>
+      )}
+      <ul className="divide-y empty:hidden">
+        {apps.map((app) => (
+          <li key={app.id} className="flex items-center gap-1.5 py-2">
+            <div className="min-w-0 flex-1">
+              <p id={app.id} className="truncate font-medium">
+                {app.name}
+              </p>
+              <p className="text-xs text-muted">
+                Deleted <TimeAgo time={app.deleted_at} />
+              </p>
+            </div>
+            <Button
+              small
+              icon={ArchiveRestore}
+              aria-describedby={app.id}
+              busy={restore.isPending && restore.variables === app.id}
+              onClick={() => restore.mutate(app.id)}
+            >
+              Restore
+            </Button>
+            <IconButton
+              icon={Trash2}
+              label="Delete for good"
+              aria-describedby={app.id}
+              onClick={() => setDoomed([app])}
+            />
+          </li>
+        ))}
+      </ul>
+      {apps.length > 0 && (
+        <DialogActions>
+          <Button onClick={() => setDoomed(apps)}>Empty the bin</Button>
+        </DialogActions>
+      )}
+      {doomed && <PurgeDialog apps={doomed} onClose={() => setDoomed(null)} />}
+    </Dialog>
+  );
+}
+
+function PurgeDialog({ apps, onClose }: { apps: BinnedApp[]; onClose(): void }) {
+  const purge = useMutation({
+    // One by one, so that an app that reached the bin after the question is not among them.
+    async mutationFn() {
+      for (const { id } of apps) await call(api.DELETE("/api/v1/bin/{id}", forApp(id)));
+    },
+    onSuccess: onClose,
+    onSettled: refreshLists,
+    meta: { quiet: true },
+  });
+  return (
+    <Dialog
+      title={`Delete ${apps.length === 1 ? `“${apps[0]?.name}”` : count(apps.length, "app")} for good?`}
+      description="Every version, the chat and all data go too. This is the one thing that can't be taken back."
+      onClose={onClose}
+    >
+      <Problem>{purge.error?.message}</Problem>
+      <DialogActions>
+        <Button onClick={onClose}>Cancel</Button>
+        <Button look="danger" busy={purge.isPending} onClick={() => purge.mutate()}>
+          Delete for good
+        </Button>
+      </DialogActions>
+    </Dialog>
+  );
+}

@@ -1,0 +1,25 @@
+import { api, call } from "../api/client";
+import { createAndOpenApp, openApp } from "../apps/open";
+import { startTurn } from "../chat/turns";
+import type { Outgoing } from "../composer/useComposer";
+
+const NAME_CHARS = 48;
+
+/** Makes an app from its first prompt, and opens it. */
+export async function startApp({ words, hasAssets, toTurn }: Outgoing, agent?: string) {
+  if (!hasAssets) return createAndOpenApp({ ...(await toTurn()), agent });
+
+  // The assets must be in the app before the agent starts, so it is made without the prompt that would name it.
+  const [clause = ""] = words.split(/[\n,;:!?]|\. /);
+  const app = await call(
+    api.POST("/api/v1/apps", { body: { name: [...clause].slice(0, NAME_CHARS).join(""), agent } }),
+  );
+  try {
+    await startTurn(app.id, await toTurn(app.id));
+  } catch (error) {
+    // The draft still has all that went into it.
+    await api.DELETE("/api/v1/apps/{id}", { params: { path: { id: app.id }, query: { for_good: true } } });
+    throw error;
+  }
+  openApp(app);
+}

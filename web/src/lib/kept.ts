@@ -1,0 +1,23 @@
+import { createStore, type Store } from "./store";
+
+/** Text in the browser's storage, which follows changes made in other tabs. Empty text is not kept. */
+export function keptText(key: string): Store<string> {
+  const store = createStore(withStorage((storage) => storage.getItem(key)) ?? "");
+  addEventListener("storage", (event) => event.key === key && store.set(event.newValue ?? ""));
+  return {
+    ...store,
+    set(text) {
+      store.set(text);
+      withStorage((storage) => (text ? storage.setItem(key, text) : storage.removeItem(key)));
+    },
+  };
+}
+
+/** Storage throws when it is full or switched off. The text then lasts as long as the page. */
+function withStorage<T>(action: (storage: Storage) => T): T | undefined {
+  try {
+    return action(localStorage);
+  } catch {
+    return undefined;
+  }
+}

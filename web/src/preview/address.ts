@@ -1,0 +1,18 @@
+import { MAX_ADDRESS_CHARS } from "../injected/messages";
+
+/** A path with its query and fragment, from whatever was typed or posted. It never leads out of the app. */
+export function tidyAddress(text: string, origin: string): string {
+  const trimmed = text.slice(0, MAX_ADDRESS_CHARS).trim();
+  const own = trimmed.startsWith(origin) ? trimmed.slice(origin.length) : trimmed;
+  const { pathname, search, hash } = new URL(`${origin}/${own.replace(/^\/+/, "")}`);
+  return pathname + search + hash;
+}
+
+/** With its escapes undone, as browsers show it. */
+export function readableAddress(address: string): string {
+  try {
+    return decodeURI(address.replaceAll("%25", "%2525"));
+  } catch {
+    return address;
+  }
+}

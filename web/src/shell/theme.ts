@@ -1,0 +1,20 @@
+import { keptText } from "../lib/kept";
+import { watchMedia } from "../lib/media";
+import { createStore } from "../lib/store";
+
+/** "light", "dark", or empty to follow the system. */
+export const theme = keptText("takeback:theme");
+
+/** For what draws itself, and so can't follow the style sheet. */
+export const isDark = createStore(false);
+
+const systemIsDark = watchMedia("(prefers-color-scheme: dark)");
+
+function apply() {
+  document.documentElement.dataset.theme = theme.get();
+  isDark.set(theme.get() ? theme.get() === "dark" : systemIsDark.get());
+}
+
+theme.subscribe(apply);
+systemIsDark.subscribe(apply);
+apply();
