@@ -25,6 +25,8 @@ pub struct Config {
     pub agents: Agents,
     pub tour: Tour,
     pub turns: TurnConfig,
+    /// Takes a connection from the host's own git as an HTTP proxy, under the egress policy. It must not block.
+    pub proxy: Box<dyn Fn(tokio::net::TcpStream) + Send + Sync>,
     /// Turns an app's preview key into its address.
     pub preview_url: Box<dyn Fn(&str) -> String + Send + Sync>,
     /// Turns a site's name into its address.

@@ -51,6 +51,8 @@ impl DataDir {
         if is_new {
             dir.initialise().map_err(unusable)?;
         }
+        fs::remove_dir_all(dir.transit()).ok();
+        DirBuilder::new().recursive(true).mode(0o700).create(dir.transit()).map_err(unusable)?;
         Ok(dir)
     }
 
@@ -78,6 +80,11 @@ impl DataDir {
     /// For the back end. Nothing in it is needed to bring an app back.
     pub fn sandboxes(&self) -> PathBuf {
         self.root.join("sandboxes")
+    }
+
+    /// Code on its way in or out. It is emptied at each start.
+    pub(crate) fn transit(&self) -> PathBuf {
+        self.root.join("transit")
     }
 
     pub(crate) fn database(&self) -> PathBuf {

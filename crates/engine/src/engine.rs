@@ -14,7 +14,9 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     App, Config, DataDir, Error, Result, Sandboxes,
     app::{self, describe_stopped, now},
-    blocking, input,
+    blocking,
+    exchange::Address,
+    import, input,
     publishing::Sites,
     runs::Runs,
     sandboxes::Pool,
@@ -170,8 +172,9 @@ impl Engine {
     /// Checks everything first, so that a refused prompt leaves no empty app behind.
     pub async fn create_app(&self, new: NewApp) -> Result<Arc<App>> {
         let refuse = |message: &str| Err(Error::new(ErrorCode::BadRequest, message));
-        if new.git_url.is_some() {
-            return refuse("This version of Takeback cannot import a repository. Leave git_url out.");
+        let source = new.git_url.as_deref().map(Address::parse).transpose()?;
+        if source.is_some() && new.tour {
+            return refuse("The tour starts from the template, and takes no git_url.");
         }
         let agent = match &new.agent {
             Some(name) => self.shared.config.agents.get(name)?.name.clone(),
@@ -195,13 +198,17 @@ impl Engine {
             }
             None => (None, None),
         };
+        let default_name = source.as_ref().map(|source| import::tidy_name(&source.name())).or(default_name);
         let name = input::name(&new.name.unwrap_or_default())?.or(default_name).unwrap_or("New app".into());
 
         let engine = self.clone();
         let create = async move {
             let shared = engine.shared.clone();
-            let app =
-                engine.app(&blocking(move || app::create(&shared, name, agent, new.tour)).await?).await?;
+            let id = match source {
+                Some(source) => import::repository(shared, source, name, agent).await?,
+                None => blocking(move || app::create(&shared, name, agent, new.tour)).await?,
+            };
+            let app = engine.app(&id).await?;
             if let Some(request) = request {
                 app.begin_turn(request).await?;
             }
@@ -221,7 +228,7 @@ impl Engine {
     }
 
     /// The app exists whether or not it starts. Its record says how that goes.
-    async fn wake_new(&self, app: &Arc<App>) {
+    pub(crate) async fn wake_new(&self, app: &Arc<App>) {
         let app = app.clone();
         let waking = tokio::spawn(async move { app.wake().await.is_ok() });
         if self.status().template == api::TemplateStatus::Ready {

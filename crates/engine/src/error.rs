@@ -35,7 +35,7 @@ impl Error {
 
     pub fn code(&self) -> ErrorCode {
         match self {
-            Self::Refused(error) => error.code,
+            Self::Refused(error) | Self::History(HistoryError::Refused(error)) => error.code,
             _ if self.is_disk_full() => ErrorCode::DiskFull,
             Self::History(HistoryError::Missing(_) | HistoryError::Corrupt { .. }) => ErrorCode::Damaged,
             Self::History(HistoryError::TooManyFiles { .. }) => ErrorCode::TooLarge,
@@ -66,7 +66,7 @@ impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let code = error.code();
         let message = match error {
-            Error::Refused(error) => return error,
+            Error::Refused(error) | Error::History(HistoryError::Refused(error)) => return error,
             Error::History(HistoryError::Conflict(paths)) => {
                 let files: Vec<_> = paths.iter().map(ToString::to_string).collect();
                 let message = format!(

@@ -1,6 +1,6 @@
 use std::{io, path::Path};
 
-use takeback_proto::{RelPath, Sha, limits::MAX_FILES};
+use takeback_proto::{ApiError, ErrorCode, RelPath, Sha, limits::MAX_FILES};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -21,6 +21,9 @@ pub enum Error {
     TooManyFiles { count: usize, folder: String },
     #[error("later versions changed the same parts of {} file(s)", .0.len())]
     Conflict(Vec<RelPath>),
+    /// Commits from outside cannot be taken as they are.
+    #[error(transparent)]
+    Refused(ApiError),
     /// The [`Disk`](crate::Disk) failed to deliver.
     #[error("reading the app's files: {0}")]
     Disk(io::Error),
@@ -35,6 +38,10 @@ impl Error {
             Self::Git { message, .. } => message.contains("No space left"),
             _ => false,
         }
+    }
+
+    pub(crate) fn refused(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self::Refused(ApiError::new(code, message))
     }
 
     pub(crate) fn corrupt(sha: Sha, reason: impl ToString) -> Self {

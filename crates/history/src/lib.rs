@@ -13,6 +13,7 @@ mod patch;
 mod repository;
 mod snapshot;
 mod timeline;
+mod transit;
 mod tree;
 mod worktree;
 
@@ -21,8 +22,9 @@ pub use error::{Error, Result};
 pub use merge::take_back;
 pub use objects::{Blob, Objects, PackWriter};
 pub use patch::{describe_changes, name_changes};
-pub use repository::{Holds, NewCommit, Repository};
+pub use repository::{Holds, NewCommit, Repository, is_branch_name};
 pub use snapshot::{Snapshot, blobs_of};
 pub use timeline::{Position, Timeline};
+pub use transit::{Incoming, Screen, Transit, Unfit};
 pub use tree::{Change, Entry, EntryKind, Trees};
 pub use worktree::{Disk, MovePlan, Overflow, Receiver, Unsaved, WorkTree, is_private};

@@ -37,8 +37,26 @@ const CONTENT_CHECKS: [&str; 9] = [
     "gitmodulesUrl",
 ];
 
+/// Old tools wrote these, and many a repository has them deep in its history.
+pub(crate) const HARMLESS_FLAWS: [&str; 9] = [
+    "badEmail",
+    "badName",
+    "badTimezone",
+    "missingEmail",
+    "missingNameBeforeEmail",
+    "missingSpaceBeforeDate",
+    "missingSpaceBeforeEmail",
+    "zeroPaddedDate",
+    "zeroPaddedFilemode",
+];
+
+pub fn is_branch_name(name: &str) -> bool {
+    let is_valid = gix_validate::reference::name(format!("refs/heads/{name}").as_str().into()).is_ok();
+    is_valid && name.len() <= 200 && !name.starts_with('-') && name != "HEAD"
+}
+
 pub struct Repository {
-    dir: PathBuf,
+    pub(crate) dir: PathBuf,
     objects: Objects,
 }
 
@@ -74,7 +92,10 @@ impl Repository {
             config += "[extensions]\n\tpreciousObjects = true\n";
         }
         config += "[fsck]\n";
-        CONTENT_CHECKS.iter().for_each(|check| config += &format!("\t{check} = ignore\n"));
+        CONTENT_CHECKS
+            .iter()
+            .chain(&HARMLESS_FLAWS)
+            .for_each(|check| config += &format!("\t{check} = ignore\n"));
         repository.write_if_different("config", &config)?;
         repository.write_if_different("HEAD", &format!("ref: {MAIN}\n"))?;
         for folder in ["refs/heads", LEAVES].map(|folder| dir.join(folder)) {
@@ -113,7 +134,9 @@ impl Repository {
 
     pub fn verify_parent(&self, commit: Sha, parent: Option<Sha>) -> Result<()> {
         let bytes = self.objects.read(commit, Kind::Commit)?;
-        if CommitRefIter::from_bytes(&bytes, gix_hash::Kind::Sha1).parent_ids().next() != parent.map(oid) {
+        // A merge that was pushed may go on from any of its parents.
+        let parents: Vec<_> = CommitRefIter::from_bytes(&bytes, gix_hash::Kind::Sha1).parent_ids().collect();
+        if !parent.map_or(parents.is_empty(), |parent| parents.contains(&oid(parent))) {
             return Err(Error::corrupt(commit, "its parent is not the one that the store names"));
         }
         Ok(())

@@ -83,6 +83,12 @@ impl<'o> Trees<'o> {
         Ok(additions.into_iter().filter_map(|change| Some((change.path, change.new?))).collect())
     }
 
+    /// The files and links that are in no folder.
+    pub fn top_level(self, tree: Sha) -> Result<BTreeMap<RelPath, Entry>> {
+        let named = |entry: tree::EntryRef| Some((RelPath::new(entry.filename.to_vec()).ok()?, leaf(entry)?));
+        Ok(parse(tree, &self.read(tree)?)?.into_iter().filter_map(named).collect())
+    }
+
     /// What turns `old` into `new`, in path order.
     pub fn diff(self, old: Sha, new: Sha) -> Result<Vec<Change>> {
         let mut changes = BTreeMap::new();
@@ -190,18 +196,18 @@ fn order(entry: &tree::Entry, name: &[u8], is_tree: bool) -> Ordering {
     tree::name_order(&entry.filename, entry.mode.is_tree(), name, is_tree)
 }
 
-fn parse(id: Sha, bytes: &[u8]) -> Result<Vec<tree::EntryRef<'_>>> {
+pub(crate) fn parse(id: Sha, bytes: &[u8]) -> Result<Vec<tree::EntryRef<'_>>> {
     let tree = TreeRef::from_bytes(bytes, gix_hash::Kind::Sha1);
     tree.map(|tree| tree.entries).map_err(|error| Error::corrupt(id, error))
 }
 
-fn write(entries: Vec<tree::Entry>, pack: &mut PackWriter) -> Result<Sha> {
+pub(crate) fn write(entries: Vec<tree::Entry>, pack: &mut PackWriter) -> Result<Sha> {
     let mut bytes = Vec::new();
     gix_object::Tree { entries }.write_to(&mut bytes).expect("a path holds no NUL");
     pack.write(Kind::Tree, &bytes)
 }
 
-fn leaf(entry: tree::EntryRef) -> Option<Entry> {
+pub(crate) fn leaf(entry: tree::EntryRef) -> Option<Entry> {
     let kind = match entry.mode.kind() {
         tree::EntryKind::Blob => EntryKind::File,
         tree::EntryKind::BlobExecutable => EntryKind::Executable,

@@ -41,6 +41,12 @@ pub const MAX_MATCHES: usize = 500;
 pub const MAX_TERMINALS: usize = 8;
 /// One message to a terminal.
 pub const MAX_PASTE_BYTES: usize = MIB;
+/// A zip, a push, or the history of a repository that is imported.
+pub const MAX_TRANSFER_BYTES: u64 = 1_024 * MIB as u64;
+/// The files of a zip, or of one commit from outside.
+pub const MAX_UNPACKED_BYTES: u64 = 1_024 * MIB as u64;
+/// In one push, or on the first-parent line of an import.
+pub const MAX_COMMITS_IN: usize = 50_000;
 
 /// What one device stores for one app, as JSON.
 pub const MAX_BROWSER_STORAGE_BYTES: usize = 16 * MIB;

@@ -48,7 +48,7 @@ export interface paths {
         /** List the apps */
         get: operations["list_apps"];
         put?: never;
-        /** Make an app from the template, and start its first turn if there is a prompt */
+        /** Make an app from the template or a git repository, and start its first turn if there is a prompt */
         post: operations["create_app"];
         delete?: never;
         options?: never;
@@ -574,6 +574,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/remote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read where the app is pushed to, and how the last push went */
+        get: operations["get_remote"];
+        /** Set where the app is pushed to. This pushes nothing yet */
+        put: operations["set_remote"];
+        post?: never;
+        /** Forget the remote and its token */
+        delete: operations["remove_remote"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/remote/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Push head to the remote, never by force */
+        post: operations["push_to_remote"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/restart": {
         parameters: {
             query?: never;
@@ -619,6 +655,24 @@ export interface paths {
         put?: never;
         /** Give the preview a new address, and end the old one */
         post: operations["rotate_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/run-settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the package manager and the dev command, as detected and as chosen */
+        get: operations["get_run_settings"];
+        /** Choose the package manager and the dev command, and start the app again with them */
+        put: operations["set_run_settings"];
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -746,6 +800,23 @@ export interface paths {
         head?: never;
         /** Change the published app's address or password */
         patch: operations["update_site"];
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/source.zip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a version's source */
+        get: operations["source_zip"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/apps/{id}/stop": {
@@ -1153,6 +1224,23 @@ export interface paths {
         /** Replace the budget, for running turns too. A limit that is left out is no limit */
         put: operations["set_budget"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/imports/zip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make an app from a zip of a project */
+        post: operations["import_zip"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1715,6 +1803,7 @@ export interface components {
         };
         NewApp: {
             agent?: string | null;
+            /** @description A repository to start from, with its history. `#name` at its end picks a branch. */
             git_url?: string | null;
             images?: components["schemas"]["Image"][];
             /** @description Taken from the prompt when left out. */
@@ -1723,6 +1812,16 @@ export interface components {
             prompt?: string | null;
             /** @description Plays the first step of the recorded tour, which needs no model. Not with `prompt`. */
             tour?: boolean;
+        };
+        NewRemote: {
+            /** @description `main` by default. */
+            branch?: string | null;
+            /** @description Push whenever head moves: after a turn, an edit or an undo. */
+            each_turn?: boolean;
+            /** @description One commit for each push, with no prompts in it. */
+            squash?: boolean;
+            token?: components["schemas"]["Secret"] | null;
+            url: string;
         };
         NewRun: {
             sha: components["schemas"]["Sha"];
@@ -1750,7 +1849,7 @@ export interface components {
             to: components["schemas"]["Sha"];
         };
         /** @enum {string} */
-        OperationKind: "create" | "fork" | "turn" | "save" | "undo" | "redo" | "revert" | "take_back" | "abandon" | "recover" | "restore_data";
+        OperationKind: "create" | "fork" | "turn" | "save" | "undo" | "redo" | "revert" | "take_back" | "push" | "abandon" | "recover" | "restore_data";
         Operations: {
             /**
              * Format: int64
@@ -1772,6 +1871,8 @@ export interface components {
             /** @description The stack is the line from the first version to the one with this number. */
             tip: number;
         };
+        /** @enum {string} */
+        PackageManager: "npm" | "pnpm" | "yarn" | "bun";
         Permission: {
             /** @description The id of the option that the agent was given. */
             chosen?: string | null;
@@ -1853,6 +1954,12 @@ export interface components {
             sha: components["schemas"]["Sha"];
             url: string;
         };
+        Push: {
+            at: string;
+            commit?: components["schemas"]["Sha"] | null;
+            error?: string | null;
+            version: components["schemas"]["Sha"];
+        };
         Queue: {
             /** @description The turns that are `queued` or `held`, in the order that they were sent. */
             turns: components["schemas"]["Turn"][];
@@ -1880,6 +1987,18 @@ export interface components {
              */
             number: number;
             sha: components["schemas"]["Sha"];
+        };
+        /** @description A repository elsewhere that the app is pushed to. */
+        Remote: {
+            branch: string;
+            each_turn: boolean;
+            has_token: boolean;
+            last_push?: components["schemas"]["Push"] | null;
+            squash: boolean;
+            url: string;
+        };
+        RemoteState: {
+            remote?: components["schemas"]["Remote"] | null;
         };
         Rename: {
             /** @description The new path, from the app's root. Nothing may be there yet. */
@@ -1914,7 +2033,18 @@ export interface components {
             preview_url: string;
             sha: components["schemas"]["Sha"];
         };
+        /** @description What the maker has chosen. Null leaves it to detection. */
+        RunChoices: {
+            /** @description A line of bash that serves the app on `$PORT`. */
+            dev_command?: string | null;
+            package_manager?: components["schemas"]["PackageManager"] | null;
+        };
         RunId: string;
+        RunSettings: components["schemas"]["RunChoices"] & {
+            detected_dev_command: string;
+            /** @description From head's files. */
+            detected_package_manager: components["schemas"]["PackageManager"];
+        };
         Runs: {
             /** @description Oldest first. */
             runs: components["schemas"]["Run"][];
@@ -2187,7 +2317,7 @@ export interface components {
             cards: components["schemas"]["VersionCard"][];
         };
         /** @enum {string} */
-        VersionKind: "template" | "turn" | "edit" | "take_back";
+        VersionKind: "template" | "turn" | "edit" | "take_back" | "import";
         VersionLabel: {
             bookmarked?: boolean | null;
             /** @description An empty name removes it. */
@@ -3610,6 +3740,134 @@ export interface operations {
             };
         };
     };
+    get_remote: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemoteState"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_remote: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRemote"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemoteState"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    remove_remote: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RemoteState"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    push_to_remote: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Push"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     restart: {
         parameters: {
             query?: never;
@@ -3694,6 +3952,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    get_run_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunSettings"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_run_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RunChoices"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunSettings"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -4056,6 +4380,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Site"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    source_zip: {
+        parameters: {
+            query?: {
+                /** @description Head by default. */
+                sha?: components["schemas"]["Sha"];
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": unknown;
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -4971,6 +5329,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Spending"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    import_zip: {
+        parameters: {
+            query?: {
+                /** @description The zip's top folder by default. */
+                name?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/zip": unknown;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["App"];
                 };
             };
             /** @description An error, with its cause and the next step */

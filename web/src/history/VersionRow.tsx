@@ -14,7 +14,11 @@ import { PickButton, VersionActions } from "./VersionActions";
 import { ChangedFiles, TurnFacts } from "./VersionFacts";
 
 const places: Partial<Record<Place, string>> = { head: "Current", ahead: "Undone", aside: "Set aside" };
-const kinds: Partial<Record<VersionCard["kind"], string>> = { edit: "By hand", take_back: "Take-back" };
+const kinds: Partial<Record<VersionCard["kind"], string>> = {
+  edit: "By hand",
+  take_back: "Take-back",
+  import: "Imported",
+};
 
 /** Among search results, which are no line. */
 const LONE_DOT: GraphRow = { column: 0, passing: [], arriving: [] };

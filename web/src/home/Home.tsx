@@ -3,6 +3,7 @@ import { useState } from "react";
 import { appsQuery } from "../api/queries";
 import { Composer } from "../composer/Composer";
 import { useComposer } from "../composer/useComposer";
+import { ImportButton } from "../exchange/entries";
 import { AgentMenu } from "../model/AgentPicker";
 import { TemplateProgress } from "../shell/TemplateProgress";
 import { TopBar } from "../shell/TopBar";
@@ -46,6 +47,7 @@ export function Home() {
                 {label}
               </Button>
             ))}
+            <ImportButton />
           </div>
           <TemplateProgress />
         </div>

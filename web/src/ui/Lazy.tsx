@@ -7,7 +7,7 @@ import { toast } from "./toast";
 const FAILED = "This part of the page could not be shown.";
 
 /** Holds a part of the page whose code is fetched when it is first shown. If that fails, the rest carries on. */
-export function Lazy({ children }: { children: ReactNode }) {
+export function Lazy({ quiet, children }: { quiet?: boolean; children: ReactNode }) {
   const failed = (
     <div role="alert" className="m-auto space-y-3 p-6 text-center">
       <p>{FAILED}</p>
@@ -16,7 +16,9 @@ export function Lazy({ children }: { children: ReactNode }) {
   );
   return (
     <Boundary fallback={failed}>
-      <Suspense fallback={<Waiting className="m-auto justify-center p-6">Loading…</Waiting>}>{children}</Suspense>
+      <Suspense fallback={!quiet && <Waiting className="m-auto justify-center p-6">Loading…</Waiting>}>
+        {children}
+      </Suspense>
     </Boundary>
   );
 }

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { AppMenu } from "../apps/AppMenu";
+import { useCodeMenu } from "../exchange/entries";
 import { UndoRedo } from "../history/UndoRedo";
 import { useSandboxAction } from "../preview/sandbox";
 import { PublishButton } from "../publish/PublishButton";
@@ -17,6 +18,7 @@ import { useWorkspace } from "./context";
 export function Header({ children }: { children: ReactNode }) {
   const { app } = useWorkspace();
   const sandbox = useSandboxAction();
+  const code = useCodeMenu();
   const busy = Boolean(app.running_turn) || sandbox.isPending;
 
   function rotateAddress() {
@@ -46,6 +48,7 @@ export function Header({ children }: { children: ReactNode }) {
         <PublishButton />
         <ThemeMenu className="max-sm:hidden" />
         <AppMenu app={app}>
+          {code.items}
           <MenuSeparator />
           <MenuItem icon={RotateCw} disabled={busy} onSelect={() => sandbox.mutate("restart")}>
             Restart the app
@@ -64,6 +67,7 @@ export function Header({ children }: { children: ReactNode }) {
             Settings
           </MenuItem>
         </AppMenu>
+        {code.dialog}
       </div>
     </header>
   );

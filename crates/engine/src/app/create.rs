@@ -93,6 +93,7 @@ impl App {
             store.read(|tables| tables.events_of_turns(&self.id, |turn| by_id.contains_key(turn)))?;
         store.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Fork, line)?;
+            tables.put_run_choices(&record.id, &tables.run_choices(&self.id)?)?;
             tables.copy_secrets(&self.id, &record.id)?;
             line.iter().try_for_each(|version| tables.copy_report(&self.id, version.sha, &record.id))?;
             data.iter().try_for_each(|seen| tables.add_data_snapshot(&record.id, seen))?;
@@ -128,7 +129,7 @@ fn anchor(turn: &Turn) -> Option<Sha> {
 }
 
 /// Makes an app's folder and repositories for `fill`, and removes them again if that fails.
-pub(super) fn found(
+pub(crate) fn found(
     shared: &Shared,
     fill: impl FnOnce(AppId, &Repository, &Repository) -> Result<()>,
 ) -> Result<AppId> {
@@ -145,7 +146,7 @@ pub(super) fn found(
     filled.inspect_err(|_| drop(dir.remove())).map(|()| id)
 }
 
-pub(super) fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecord {
+pub(crate) fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecord {
     let at = now();
     AppRecord {
         id,
@@ -168,7 +169,7 @@ pub(super) fn new_record(id: AppId, name: String, agent: String, head: Sha) -> A
     }
 }
 
-pub(super) fn add_app(
+pub(crate) fn add_app(
     tables: Tables,
     record: &AppRecord,
     kind: OperationKind,

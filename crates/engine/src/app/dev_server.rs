@@ -8,6 +8,7 @@ use takeback_sandbox::{Closed, ServiceState};
 use super::{App, Awake, lifecycle::Life};
 use crate::{
     Result,
+    recipe::Recipe,
     sandboxes::{DEV_SERVER, Sandbox},
     store::Survives,
 };
@@ -67,7 +68,7 @@ impl App {
         self.until(|life| Some(life.preview.clone()).filter(is_settled)).await
     }
 
-    pub(super) fn reinstall(&self) {
+    pub(crate) fn reinstall(&self) {
         self.life.send_if_modified(|life| {
             // Without a sandbox, the record's flag sees to it at the next start.
             if life.sandbox.is_some() {
@@ -131,7 +132,9 @@ impl Supervisor {
             if wanted != done || *service.borrow() == ServiceState::Stopped {
                 match self.app.is_live_side() {
                     true => self.sandbox.start_live_server(self.app.environment()).await?,
-                    false => self.sandbox.start_dev_server(self.app.environment()).await?,
+                    false => {
+                        self.sandbox.start_dev_server(&self.recipe().await, self.app.environment()).await?
+                    }
                 }
             }
             done = wanted;
@@ -171,7 +174,7 @@ impl Supervisor {
     async fn install(&self, wanted: (u64, u64)) -> Result<()> {
         self.app.tell_async(EventKind::Changed).await;
         self.sandbox.guest.stop_service(DEV_SERVER).await?;
-        if let Err(message) = self.sandbox.install_packages().await? {
+        if let Err(message) = self.sandbox.install_packages(&self.recipe().await).await? {
             self.app.tell_async(EventKind::Notice { message }).await;
             return Ok(());
         }
@@ -220,6 +223,11 @@ impl Supervisor {
             };
             self.app.lock().await.run(bury).await.ok();
         }
+    }
+
+    async fn recipe(&self) -> Recipe {
+        let head = self.app.record().position.head;
+        self.app.recipe(head).await
     }
 
     fn owns(&self, life: &Life) -> bool {

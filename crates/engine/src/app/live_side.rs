@@ -37,6 +37,7 @@ impl App {
                 tables.app(&self.id)?.ok_or_else(not_found)?;
                 add_app(tables, &record, OperationKind::Create, std::slice::from_ref(&first))?;
                 tables.add_live_side(&record.id, &self.id, first.sha)?;
+                tables.put_run_choices(&record.id, &tables.run_choices(&self.id)?)?;
                 for store in SandboxStore::ALL {
                     let seen = DataSnapshot::new(first.sha, store, data[store], record.created_at);
                     tables.add_data_snapshot(&record.id, &seen)?;

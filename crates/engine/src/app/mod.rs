@@ -15,6 +15,7 @@ mod progress;
 mod publish;
 mod read_files;
 mod reading;
+mod receive;
 mod recovery;
 mod terminal;
 mod upkeep;
@@ -34,11 +35,12 @@ use takeback_proto::{
 use tokio::sync::{Semaphore, watch};
 
 pub(crate) use self::{
-    create::create,
+    create::{add_app, create, found, new_record},
     moves::{Rescue, Route},
     progress::Progress,
     publish::{BY_HAND, Draft, now},
-    reading::page_size,
+    reading::{no_such_version, page_size},
+    receive::as_versions,
     workspace::{GuestDisk, Workspace, stage},
     writer::{WriteLock, Writer, turn_under_way},
 };
@@ -90,6 +92,8 @@ pub struct App {
     pub(crate) live: Option<Live>,
     compacting: AtomicBool,
     pace: Mutex<pace::Pace>,
+    /// Held for a push to the remote.
+    pub(crate) pushing: tokio::sync::Mutex<()>,
     pub(crate) data_gate: watch::Sender<DataGate>,
     pub(crate) browsers: Browsers,
     pub(crate) authors: tokio::sync::Mutex<Option<Authors>>,
@@ -121,6 +125,7 @@ impl App {
             new_events: watch::Sender::new(()),
             compacting: AtomicBool::new(false),
             pace: Mutex::default(),
+            pushing: Default::default(),
             data_gate: watch::Sender::default(),
             browsers: Browsers::default(),
             authors: Default::default(),

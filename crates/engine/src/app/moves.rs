@@ -20,6 +20,7 @@ use crate::{
     Error, Result,
     data::{Aim, DataMove, PerStore, SandboxStore},
     input,
+    recipe::LOCKFILES,
     store::{Survives, TurnRecord},
 };
 
@@ -59,7 +60,7 @@ impl App {
 }
 
 impl Writer<'_> {
-    fn route(&mut self, to: Move, data: DataChoice) -> Result<Route> {
+    pub(super) fn route(&mut self, to: Move, data: DataChoice) -> Result<Route> {
         let nothing = |code, message| move || Error::new(code, message);
         let (kind, position) = match to {
             Move::Undo => {
@@ -263,5 +264,6 @@ pub(super) fn fulfil(app: &App, staged: Staged) -> Result<Vec<LeftOut>> {
 }
 
 pub(super) fn changes_packages(steps: &[Change]) -> bool {
-    steps.iter().any(|step| matches!(step.path.as_bytes(), b"package.json" | b"package-lock.json"))
+    let is_lockfile = |path: &[u8]| LOCKFILES.iter().any(|(name, _)| name.as_bytes() == path);
+    steps.iter().map(|step| step.path.as_bytes()).any(|path| path == b"package.json" || is_lockfile(path))
 }

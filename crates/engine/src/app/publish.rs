@@ -216,6 +216,9 @@ impl App {
             tracing::warn!("the refs of {} lag behind until they are next rebuilt: {error}", self.id);
         }
         self.browsers.ring();
+        if step.position.head != old.head {
+            self.push_if_due();
+        }
         self.compact_if_due();
         Ok(())
     }

@@ -143,6 +143,6 @@ pub(crate) fn page_size(limit: Option<usize>) -> usize {
     limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
 }
 
-pub(super) fn no_such_version(sha: Sha) -> Error {
+pub(crate) fn no_such_version(sha: Sha) -> Error {
     Error::new(ErrorCode::NotFound, format!("This app has no version {sha}. Its history lists them all."))
 }

@@ -90,7 +90,7 @@ impl App {
             ));
         }
         if packages_differ {
-            sandbox.install_packages().await?.map_err(failed)?;
+            sandbox.install_packages(&self.recipe(sha).await).await?.map_err(failed)?;
         }
 
         self.enter(Some(PublishStage::Building)).await;

@@ -8,6 +8,7 @@ use takeback_sandbox::ServiceState;
 use super::{Run, Stage};
 use crate::{
     Error, Result, blocking, data,
+    recipe::Recipe,
     sandboxes::{DEV_SERVER, Sandbox},
 };
 
@@ -48,17 +49,18 @@ impl Run {
         // Left running, the pool's dev server might answer from its cache of the template.
         sandbox.guest.stop_service(DEV_SERVER).await?;
         self.refresh_heads_data().await?;
+        let recipe = self.app.recipe(self.sha).await;
         let (run, its_sandbox) = (self.clone(), sandbox.clone());
-        if blocking(move || run.move_in(&its_sandbox)).await? {
+        if blocking(move || run.move_in(&its_sandbox)).await? || recipe != Recipe::default() {
             self.enter(Stage::Installing);
-            if let Err(message) = sandbox.install_packages().await? {
+            if let Err(message) = sandbox.install_packages(&recipe).await? {
                 return Ok(failure(message));
             }
             self.enter(Stage::Starting);
         }
 
         let mut service = sandbox.guest.watch_service(DEV_SERVER);
-        sandbox.start_dev_server(self.app.environment()).await?;
+        sandbox.start_dev_server(&recipe, self.app.environment()).await?;
         loop {
             let state = service.borrow_and_update().clone();
             match state {

@@ -18,7 +18,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 pub use self::{pool::Pool, template::Template};
-use crate::{Outbound, OwnApp, Result, data::database::Database};
+use crate::{Outbound, OwnApp, Result, data::database::Database, recipe::Recipe};
 
 pub const DEV_SERVER: &str = "dev";
 
@@ -39,12 +39,12 @@ impl Sandbox {
         self.base_lost.as_ref().is_some_and(CancellationToken::is_cancelled)
     }
 
-    pub async fn start_dev_server(&self, env: Vec<(String, String)>) -> Result<()> {
+    pub async fn start_dev_server(&self, recipe: &Recipe, env: Vec<(String, String)>) -> Result<()> {
         // Not through npm, which would cost a second Node process and a tenth of a second.
         let port = DEV_PORT.to_string();
         let command =
             Command::new(["node_modules/.bin/vite", "--host", "127.0.0.1", "--port", &port, "--strictPort"]);
-        let command = Command { env, ..command };
+        let command = Command { env, ..recipe.own_dev_server().unwrap_or(command) };
         Ok(self.guest.start_service(Service { name: DEV_SERVER.into(), command, port: DEV_PORT }).await?)
     }
 

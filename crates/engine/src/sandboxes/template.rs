@@ -13,10 +13,9 @@ use takeback_proto::{
     },
 };
 use takeback_sandbox::{Command, ServiceState, npm_registry};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::{DEV_SERVER, Sandbox, Sandboxes};
-use crate::{Error, Result, blocking};
+use crate::{Error, Result, blocking, exchange::gateway_refusal, recipe::Recipe};
 
 /// What a browser asks for first. Fetching them makes Vite and Tailwind do their slow first work.
 const FIRST_REQUESTS: [&str; 5] = ["/", "/@vite/client", "/src/main.tsx", "/src/App.tsx", "/src/index.css"];
@@ -109,7 +108,7 @@ impl Sandboxes {
 impl Sandbox {
     /// Starts the dev server and has it serve the template once.
     pub(super) async fn warm_up(&self) -> Result<()> {
-        self.start_dev_server(Vec::new()).await?;
+        self.start_dev_server(&Recipe::default(), Vec::new()).await?;
         let mut dev_server = self.guest.watch_service(DEV_SERVER);
         let settled =
             dev_server.wait_for(|state| *state != ServiceState::Starting).await.map(|state| state.clone());
@@ -129,16 +128,7 @@ impl Sandbox {
 /// What the gateway says if it cannot take the sandbox to npm's registry. npm would show only the status.
 async fn why_no_registry(sandbox: &Sandbox) -> Option<String> {
     let registry = tokio::task::spawn_blocking(npm_registry).await.ok()??;
-    let target = format!("{}:{}", registry.host_str()?, registry.port_or_known_default()?);
-    let mut gateway = sandbox.guest.connect_port(GATEWAY_PORT).await.ok()?;
-    let request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n\r\n");
-    gateway.write_all(request.as_bytes()).await.ok()?;
-    let mut reply = BufReader::new(gateway).lines();
-    if reply.next_line().await.ok()??.starts_with("HTTP/1.1 200") {
-        return None;
-    }
-    while !reply.next_line().await.ok()??.is_empty() {}
-    reply.next_line().await.ok()?
+    gateway_refusal(sandbox.guest.connect_port(GATEWAY_PORT).await.ok()?, &registry).await
 }
 
 async fn run(sandbox: &Sandbox, script: &str, advice: &str) -> Result<()> {

@@ -7,6 +7,7 @@ mod column;
 mod data;
 mod devices;
 mod events;
+mod exchange;
 mod queue;
 mod reports;
 mod secrets;
@@ -28,6 +29,7 @@ pub use self::{
     apps::AppRecord,
     data::DataSnapshot,
     events::StoredEvent,
+    exchange::RemoteRecord,
     reports::{Faults, VersionReport},
     sites::{ReleaseRecord, SiteRecord},
     turns::{Memory, TurnRecord, TurnTrace},

@@ -51,6 +51,24 @@ CREATE TABLE versions (
     PRIMARY KEY (app, number)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE remotes (
+    app       TEXT PRIMARY KEY REFERENCES apps ON DELETE CASCADE,
+    url       TEXT NOT NULL,
+    branch    TEXT NOT NULL,
+    sealed    TEXT, -- the token
+    each_turn INTEGER NOT NULL,
+    squash    INTEGER NOT NULL,
+    pushed    TEXT, -- the branch's tip after the last push that worked
+    last_push TEXT NOT NULL -- JSON
+) STRICT;
+
+-- Null leaves it to detection.
+CREATE TABLE run_choices (
+    app             TEXT PRIMARY KEY REFERENCES apps ON DELETE CASCADE,
+    package_manager TEXT,
+    dev_command     TEXT
+) STRICT;
+
 CREATE TABLE operations (
     app      TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
     id       INTEGER NOT NULL,

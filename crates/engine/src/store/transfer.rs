@@ -12,6 +12,7 @@ use crate::Result;
 /// The tables whose rows make up an app, beside its record and its secrets.
 const TRAVELLING: &[&str] = &[
     "versions",
+    "run_choices",
     "operations",
     "data_snapshots",
     "turns",
@@ -61,7 +62,7 @@ mod tests {
     use super::{super::Store, TRAVELLING};
 
     /// What belongs to one server, or is sealed with its key.
-    const STAYING: &[&str] = &["live_sides", "releases", "secrets", "sites", "spending"];
+    const STAYING: &[&str] = &["live_sides", "releases", "remotes", "secrets", "sites", "spending"];
 
     #[test]
     fn each_table_of_an_app_either_travels_or_stays() {

@@ -73,7 +73,7 @@ impl Objects {
     }
 
     /// Has git write what `input` names as a durable pack of `to`. Returns the paths of the indexes.
-    fn pack_into(&self, to: &Self, selection: &[&str], input: &str) -> Result<Vec<PathBuf>> {
+    pub(crate) fn pack_into(&self, to: &Self, selection: &[&str], input: &str) -> Result<Vec<PathBuf>> {
         let options =
             ["pack-objects", "--quiet", "--non-empty", "--delta-base-offset", "--threads=1", "--depth=20"];
         let mut args: Vec<OsString> = options.iter().chain(selection).map(Into::into).collect();

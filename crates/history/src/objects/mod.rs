@@ -16,7 +16,7 @@ use std::{
 
 use gix_hash::ObjectId;
 use gix_object::Kind;
-use gix_pack::Bundle;
+use gix_pack::{Bundle, data::decode::header::ResolvedBase};
 use parking_lot::{Mutex, RwLock};
 use takeback_proto::Sha;
 
@@ -71,6 +71,23 @@ impl Objects {
         }
         let bytes = self.read_blob(sha)?;
         Ok(Blob { size: bytes.len() as u64, content: Box::new(Cursor::new(bytes)) })
+    }
+
+    /// Without inflating it.
+    pub(crate) fn size_of(&self, sha: Sha) -> Result<u64> {
+        let (bundle, index) = self.find(sha)?;
+        let entry_at = |index| bundle.pack.entry(bundle.index.pack_offset_at_index(index));
+        let base = |id: &gix_hash::oid| {
+            bundle.index.lookup(id).map(|at| entry_at(at).map(ResolvedBase::InPack)).transpose()
+        };
+        let header = entry_at(index)
+            .and_then(|entry| bundle.pack.decode_header(entry, &mut Default::default(), &base));
+        header.map(|header| header.object_size).map_err(|error| Error::corrupt(sha, error))
+    }
+
+    /// Reads the packs that `lender` has now as its own. It must never be compacted afterwards.
+    pub(crate) fn borrow_from(&self, lender: &Self) {
+        self.packs.write().extend(lender.packs.read().iter().cloned());
     }
 
     pub(crate) fn read(&self, sha: Sha, kind: Kind) -> Result<Vec<u8>> {

@@ -19,6 +19,7 @@ use takeback_proto::{
     limits::{MAX_FILE_BYTES, MAX_LISTED},
 };
 
+pub(crate) use self::names::git_refuses;
 pub use self::{
     names::is_private,
     plan::MovePlan,

@@ -35,7 +35,7 @@ pub(super) fn is_cache(folder: &[u8]) -> bool {
 }
 
 /// Git refuses to check out a name that some file system takes for `.git`, or a link named `.gitmodules`.
-pub(super) fn git_refuses(path: &RelPath, is_link: bool) -> bool {
+pub(crate) fn git_refuses(path: &RelPath, is_link: bool) -> bool {
     let options = Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
     let refuses = |part: &[u8], mode| gix_validate::path::component(part.as_bstr(), mode, options).is_err();
     // To NTFS a backslash ends a name too.

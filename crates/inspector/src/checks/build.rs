@@ -22,8 +22,9 @@ const SCRIPT: &str = concat!(include_str!("scripts/unimported.js"), include_str!
 /// Begins an answer. The app's config and plugins may print too.
 const MARK: &[u8] = b"takeback-build:";
 /// Node never loads a module twice, so the builder is replaced when one of these changes.
-const LOADED_ONCE: [&str; 5] = [
+const LOADED_ONCE: [&str; 6] = [
     "package.json",
+    "node_modules/.installed-by",
     "node_modules/.package-lock.json",
     "postcss.config.js",
     "postcss.config.cjs",
@@ -66,6 +67,7 @@ struct BuildError {
 }
 
 pub async fn check(builder: &Arc<Resident<Builder>>) -> Result<Built> {
+    ensure_page()?;
     // The first try may have queued behind a build that ended the process.
     let answer = match builder.get().await?.build().await {
         Ok(answer) => answer,
@@ -92,11 +94,19 @@ pub async fn check(builder: &Arc<Resident<Builder>>) -> Result<Built> {
 
 /// A first build loads the plugins and compiles them, which halves the time of the next.
 pub async fn warm(builder: &Arc<Resident<Builder>>) -> Result<()> {
+    ensure_page()?;
     let builder = builder.get().await?;
     if !builder.has_built.load(Relaxed) {
         builder.build().await?;
     }
     Ok(())
+}
+
+/// Next.js, SvelteKit and their kin build in ways of their own, even where Vite is installed.
+fn ensure_page() -> Result<()> {
+    let not_vites =
+        || Error::unable("The app has no index.html, so it is not one that Vite builds by itself.");
+    Path::new(APP).join("index.html").exists().then_some(()).ok_or_else(not_vites)
 }
 
 impl Process for Builder {

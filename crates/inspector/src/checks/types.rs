@@ -18,10 +18,11 @@ const CONFIG: &str = "tsconfig.json";
 pub async fn check() -> Result<Findings> {
     let config =
         fs::read(Path::new(APP).join(CONFIG)).map_err(|_| Error::unable("The app has no tsconfig.json."))?;
-    let tsc = Path::new(APP).join("node_modules/.bin/tsc");
-    if !tsc.exists() {
+    // To plain tsc, every import of a .vue file is a mistake.
+    let programs = ["vue-tsc", "tsc"].map(|name| Path::new(APP).join("node_modules/.bin").join(name));
+    let Some(tsc) = programs.into_iter().find(|program| program.exists()) else {
         return Err(Error::unable("TypeScript is not among the app's installed packages."));
-    }
+    };
     let mut findings = Findings::default();
     for (index, project) in projects(&String::from_utf8_lossy(&config)).into_iter().enumerate() {
         // A project may ask for a build record, which must not land in the app's folder.

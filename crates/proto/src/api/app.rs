@@ -87,6 +87,7 @@ pub struct NewApp {
     #[serde(default)]
     pub images: Vec<Image>,
     pub agent: Option<String>,
+    /// A repository to start from, with its history. `#name` at its end picks a branch.
     pub git_url: Option<String>,
     /// Plays the first step of the recorded tour, which needs no model. Not with `prompt`.
     #[serde(default)]

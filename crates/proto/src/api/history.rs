@@ -44,6 +44,8 @@ pub enum VersionKind {
     Edit,
     /// One earlier version's changes taken back, the later ones kept.
     TakeBack,
+    /// A commit that was pushed or imported, or the files of a zip.
+    Import,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -125,6 +127,8 @@ pub enum OperationKind {
     Redo,
     Revert,
     TakeBack,
+    /// Commits came in by `git push`.
+    Push,
     /// A turn that did not finish was put aside.
     Abandon,
     /// What a power cut left on the sandbox's disk was put aside.

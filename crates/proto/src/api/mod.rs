@@ -3,6 +3,7 @@
 mod agent;
 mod app;
 mod data;
+mod exchange;
 mod files;
 mod history;
 mod run;
@@ -17,6 +18,7 @@ mod usage;
 pub use agent::*;
 pub use app::*;
 pub use data::*;
+pub use exchange::*;
 pub use files::*;
 pub use history::*;
 pub use run::*;

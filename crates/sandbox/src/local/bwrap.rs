@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub const UID: &str = "1000";
 
 /// The host's programs and libraries. The rest of `/usr`, such as `src` and `local/etc`, may be private.
-pub const SYSTEM_FOLDERS: [&str; 17] = [
+pub const SYSTEM_FOLDERS: [&str; 18] = [
     "/bin",
     "/sbin",
     "/lib",
@@ -30,6 +30,7 @@ pub const SYSTEM_FOLDERS: [&str; 17] = [
     "/usr/local/bin",
     "/usr/local/include",
     "/usr/local/lib",
+    "/usr/local/libexec",
     "/usr/local/share",
 ];
 

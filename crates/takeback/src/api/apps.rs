@@ -27,7 +27,7 @@ async fn list_apps(State(server): State<Arc<Server>>) -> Reply<Apps> {
     Ok(Json(Apps { apps: server.engine.list_apps().await? }))
 }
 
-/// Make an app from the template, and start its first turn if there is a prompt
+/// Make an app from the template or a git repository, and start its first turn if there is a prompt
 #[utoipa::path(post, path = "/apps", tag = "apps", request_body = NewApp, responses((status = OK, body = App)))]
 async fn create_app(State(server): State<Arc<Server>>, Body(new): Body<NewApp, WITH_IMAGES>) -> Reply<App> {
     Ok(Json(server.engine.create_app(new).await?.describe()?))

@@ -6,9 +6,11 @@ mod backup;
 mod bin;
 mod browser;
 mod data;
+mod exchange;
 mod extract;
 mod files;
 mod folders;
+mod git;
 mod history;
 mod problem;
 mod publishing;
@@ -61,6 +63,7 @@ fn routes() -> Routes {
         usage::routes(),
         browser::routes(),
         history::routes(),
+        exchange::routes(),
         data::routes(),
         publishing::routes(),
         timeline::routes(),
@@ -88,7 +91,7 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
             Problem::new(ErrorCode::MethodNotAllowed, "This route does not take that method.")
         })
         .layer(middleware::from_fn_with_state(server.clone(), require_sign_in));
-    Router::new().nest(PREFIX, api)
+    Router::new().nest(PREFIX, api).merge(git::router(server))
 }
 
 pub fn openapi() -> openapi::OpenApi {

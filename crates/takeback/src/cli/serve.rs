@@ -42,6 +42,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         turns: options.turns.config(),
         agents,
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
+        proxy: setup::proxy(gateway.clone()),
         preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
         site_url: Box::new(move |name| site_hosts.site_url(name)),
     };

@@ -36,6 +36,16 @@ pub fn gateway(options: Egress, prices: Vec<OwnPrice>) -> Result<Arc<Gateway>> {
     Ok(Arc::new(Gateway::new(config)?.with_prices(prices)))
 }
 
+/// The gateway as a plain proxy, with no model and no app behind it.
+pub fn proxy(gateway: Arc<Gateway>) -> Box<dyn Fn(tokio::net::TcpStream) + Send + Sync> {
+    Box::new(move |connection| {
+        let gateway = gateway.clone();
+        tokio::spawn(
+            async move { gateway.serve(connection, watch::channel(None).1, Default::default()).await },
+        );
+    })
+}
+
 pub fn local_config(
     sandboxes_dir: PathBuf,
     cache: &CacheDir,

@@ -6,6 +6,7 @@ mod code;
 mod crashes;
 mod data;
 mod exact;
+mod exchange;
 mod inspector;
 mod lifecycle;
 mod memory;

@@ -97,6 +97,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
             agent_patience: MINUTE,
         },
         tour: Default::default(),
+        proxy: Box::new(drop),
         preview_url: Box::new(str::to_owned),
     };
     let sandboxes = Sandboxes::new(backend.clone(), template(), Arc::new(|_, _, _| ()));

@@ -1,0 +1,74 @@
+//! A version's source as a zip.
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, Read, Seek},
+    sync::Arc,
+};
+
+use jiff::{Timestamp, tz::TimeZone};
+use takeback_history::{Entry, EntryKind, Objects};
+use takeback_proto::{RelPath, Sha};
+use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
+
+use crate::{App, Error, Result, app::no_such_version, blocking};
+
+impl App {
+    /// Gives a name for the file, in plain ASCII, and the file.
+    pub async fn source_zip(self: &Arc<Self>, sha: Option<Sha>) -> Result<(String, File)> {
+        let sha = sha.unwrap_or_else(|| self.record().position.head);
+        let version = self.timeline().get(sha).cloned().ok_or_else(|| no_such_version(sha))?;
+        let name = format!("{}-v{}.zip", file_stem(&self.record().name), version.number);
+        let app = self.clone();
+        blocking(move || {
+            let files = app.history.trees().list(app.history.tree_of(sha)?)?;
+            let spool = BufWriter::new(app.shared.spool()?);
+            let write = || {
+                let mut zip = ZipWriter::new(spool).set_auto_large_file();
+                let options = SimpleFileOptions::default().last_modified_time(dos_time(version.created_at));
+                for (path, &entry) in &files {
+                    add(&mut zip, app.history.objects(), path, entry, options)?;
+                }
+                let mut file = zip.finish()?.into_inner()?;
+                file.rewind().map(|()| file)
+            };
+            Ok((name, write().map_err(Error::io("the zip"))?))
+        })
+        .await
+    }
+}
+
+fn add(
+    zip: &mut ZipWriter<BufWriter<File>>,
+    objects: &Objects,
+    path: &RelPath,
+    entry: Entry,
+    options: SimpleFileOptions,
+) -> io::Result<()> {
+    if entry.is_folder() {
+        return Ok(zip.add_directory(path.to_string(), options)?);
+    }
+    let mut content = objects.open_blob(entry.sha).map_err(io::Error::other)?.content;
+    if entry.kind == EntryKind::Link {
+        let mut target = Vec::new();
+        content.read_to_end(&mut target)?;
+        return Ok(zip.add_symlink(path, String::from_utf8_lossy(&target), options)?);
+    }
+    let mode = if entry.kind == EntryKind::Executable { 0o755 } else { 0o644 };
+    zip.start_file(path, options.unix_permissions(mode))?;
+    io::copy(&mut content, zip).map(drop)
+}
+
+fn dos_time(time: Timestamp) -> DateTime {
+    let time = TimeZone::UTC.to_datetime(time);
+    let [month, day, hour, minute, second] =
+        [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i8::unsigned_abs);
+    DateTime::from_date_and_time(time.year().unsigned_abs(), month, day, hour, minute, second)
+        .unwrap_or_default()
+}
+
+fn file_stem(name: &str) -> String {
+    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let stem = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    if stem.is_empty() { "app".into() } else { stem }
+}

@@ -1,0 +1,142 @@
+//! Bringing a remote's branch to a version, by adding to it and never by force.
+//!
+//! Git runs on the host, since the token may not enter a sandbox, and connects through the gateway.
+
+use std::{env, net::Ipv4Addr, process::Stdio, sync::Arc, time::Duration};
+
+use takeback_history::Transit;
+use takeback_proto::{ErrorCode, Sha};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    process::Command,
+    time::timeout,
+};
+
+use super::{Address, gateway_refusal};
+use crate::{App, Error, Result, app::no_such_version, blocking, store::RemoteRecord};
+
+const PATIENCE: Duration = Duration::from_secs(600);
+
+impl App {
+    /// Gives the branch's tip afterwards.
+    pub(super) async fn send(
+        self: &Arc<Self>,
+        version: Sha,
+        remote: &RemoteRecord,
+        address: Address,
+    ) -> Result<Sha> {
+        let transit = Arc::new(self.transit().await?);
+        let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::io("a port for git"))?;
+        let link = Link { app: self, transit: &transit, proxy, address };
+        let (url, branch) = (link.address.url.as_str(), format!("refs/heads/{}", remote.branch));
+
+        let listed = link.git(&["ls-remote", "--", url, &branch]).await?;
+        let line = listed.lines().filter_map(|line| line.split_once('\t')).find(|(_, name)| *name == branch);
+        let tip = line.and_then(|(sha, _)| sha.parse::<Sha>().ok());
+        if tip.is_some_and(|tip| !self.history.objects().contains(tip)) {
+            let depth = if remote.squash { "--depth=1" } else { "--quiet" };
+            link.git(&["fetch", "--no-tags", "--no-auto-gc", depth, "--", url, &branch]).await?;
+        }
+
+        let (app, its_transit, its_remote) = (self.clone(), transit.clone(), remote.clone());
+        let commit = blocking(move || app.commit_for(&its_transit, &its_remote, version, tip)).await?;
+        if Some(commit) != tip {
+            link.git(&["push", "--quiet", "--", url, &format!("{commit}:{branch}")]).await?;
+        }
+        Ok(commit)
+    }
+
+    /// A commit with the version's files that the remote's `tip` leads to.
+    fn commit_for(
+        &self,
+        transit: &Transit,
+        remote: &RemoteRecord,
+        sha: Sha,
+        tip: Option<Sha>,
+    ) -> Result<Sha> {
+        let version = self.timeline().get(sha).cloned().ok_or_else(|| no_such_version(sha))?;
+        let (tree, number) = (self.history.tree_of(sha)?, version.number);
+        let squashed = format!("Update to version {number}");
+        let Some(tip) = tip else {
+            return Ok(if remote.squash { transit.commit(tree, &[], &squashed)? } else { sha });
+        };
+        let (their_tree, is_behind) =
+            (transit.resolve(&format!("{tip}^{{tree}}"))?, transit.leads_to(tip, sha)?);
+        if !(is_behind || remote.pushed == Some(tip) || self.has_version_with(their_tree)) {
+            let message = format!(
+                "The remote's {} has changes that this app lacks, so nothing was pushed. Choose another branch, \
+                 or pull them into a clone of the app and push that to the app.",
+                remote.branch
+            );
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
+        let has_it = !remote.squash && transit.leads_to(sha, tip)?;
+        Ok(match remote.squash {
+            false if is_behind => sha,
+            _ if their_tree == tree && (has_it || remote.squash) => tip,
+            true => transit.commit(tree, &[tip], &squashed)?,
+            false if has_it => {
+                transit.commit(tree, &[tip], &format!("Restore version {number}\n\n{}", version.message))?
+            }
+            // As a second parent, the versions keep their names, and a clone of either can pull from the other.
+            false => transit.commit(tree, &[tip, sha], &version.message)?,
+        })
+    }
+
+    fn has_version_with(&self, tree: Sha) -> bool {
+        let versions: Vec<_> = self.timeline().versions().rev().map(|version| version.sha).collect();
+        versions.into_iter().any(|sha| self.history.tree_of(sha).is_ok_and(|held| held == tree))
+    }
+}
+
+/// The way to one remote.
+struct Link<'a> {
+    app: &'a App,
+    transit: &'a Transit,
+    proxy: TcpListener,
+    address: Address,
+}
+
+impl Link<'_> {
+    async fn git(&self, args: &[&str]) -> Result<String> {
+        tokio::select! {
+            printed = timeout(PATIENCE, self.run(args)) => printed.unwrap_or_else(|_| Err(self.address.explain("it took too long."))),
+            error = self.relay() => Err(Error::io("a port for git")(error)),
+        }
+    }
+
+    async fn run(&self, args: &[&str]) -> Result<String> {
+        let proxy = self.proxy.local_addr().map_err(Error::io("a port for git"))?;
+        let mut git = Command::from(self.transit.git());
+        git.args([
+            "-c",
+            &format!("http.proxy=http://{proxy}"),
+            "-c",
+            "http.lowSpeedLimit=1",
+            "-c",
+            "http.lowSpeedTime=60",
+        ])
+        .args(args)
+        .envs(self.address.variables())
+        .envs(env::var_os("SSL_CERT_FILE").map(|file| ("GIT_SSL_CAINFO", file)));
+        let output = git.stdin(Stdio::null()).kill_on_drop(true).output().await.map_err(Error::io("git"))?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        let refusal =
+            async { gateway_refusal(TcpStream::connect(proxy).await.ok()?, &self.address.url).await };
+        Err(match refusal.await {
+            Some(reason) => Error::new(ErrorCode::BadRequest, reason),
+            None => self.address.explain(&String::from_utf8_lossy(&output.stderr)),
+        })
+    }
+
+    async fn relay(&self) -> std::io::Error {
+        loop {
+            match self.proxy.accept().await {
+                Ok((connection, _)) => (self.app.shared.config.proxy)(connection),
+                Err(error) => return error,
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What a zip holds, as the folder that its maker meant. Nothing is unpacked here but the targets of links.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{BufReader, Read},
+};
+
+use takeback_proto::{
+    ErrorCode, RelPath,
+    guest::files::{Node, is_opaque},
+    limits::{MAX_LISTED, MAX_PATH_BYTES},
+};
+use zip::{CompressionMethod, ZipArchive};
+
+use crate::{Error, Result};
+
+/// What a desktop leaves in a folder, or adds to a zip.
+const LITTER: [&str; 4] = ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"];
+const MAX_NAME_BYTES: usize = 255;
+
+pub type Archive = ZipArchive<BufReader<File>>;
+
+pub struct Item {
+    pub node: Node,
+    /// Its place in the archive.
+    pub index: usize,
+    pub packed_size: u64,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    /// Of the folder that everything was in.
+    pub folder_name: String,
+    pub items: BTreeMap<RelPath, Item>,
+    pub had_repository: bool,
+}
+
+impl Contents {
+    pub fn of(archive: &mut Archive) -> Result<Self> {
+        if archive.len() > MAX_LISTED {
+            return Err(Error::new(
+                ErrorCode::TooLarge,
+                format!("The zip has more than {MAX_LISTED} entries."),
+            ));
+        }
+        let mut contents = Self::default();
+        for index in 0..archive.len() {
+            contents.add(archive, index)?;
+        }
+        while let Some(folder) = contents.only_folder() {
+            let inside = |(path, item): (RelPath, _)| {
+                Some((RelPath::new(path.as_bytes().get(folder.len() + 1..)?).ok()?, item))
+            };
+            contents.items = std::mem::take(&mut contents.items).into_iter().filter_map(inside).collect();
+            contents.folder_name = String::from_utf8_lossy(&folder).into_owned();
+        }
+        contents.check()?;
+        Ok(contents)
+    }
+
+    fn add(&mut self, archive: &mut Archive, index: usize) -> Result<()> {
+        let entry = archive.by_index_data(index).map_err(damaged)?;
+        // Macs write UTF-8 without saying so. What is not UTF-8 is in code page 437.
+        let name = match str::from_utf8(entry.name_raw()) {
+            Ok(name) => name.replace('\\', "/"),
+            Err(_) => entry.name().map_err(damaged)?.replace('\\', "/"),
+        };
+        let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        let has_drive = matches!(name.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
+        if parts.is_empty() {
+            return Ok(());
+        } else if name.starts_with('/') || has_drive || parts.contains(&"..") {
+            return Err(refuse(format!("{name:.200} would lie outside the zip's folder.")));
+        }
+        self.had_repository |= parts.contains(&".git") && !parts.contains(&"node_modules");
+        let is_litter =
+            |part: &&str| LITTER.contains(part) || part.starts_with("._") || is_opaque(part.as_bytes());
+        if parts.iter().any(is_litter) {
+            return Ok(());
+        }
+        let path = RelPath::new(parts.join("/")).map_err(|error| refuse(format!("{error}.")))?;
+        if parts.iter().any(|part| part.len() > MAX_NAME_BYTES) {
+            return Err(refuse(format!("{name:.200} has a name of more than {MAX_NAME_BYTES} bytes.")));
+        } else if entry.encrypted() {
+            return Err(refuse("It is locked with a password. Make one without."));
+        } else if ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&entry.compression()) {
+            return Err(refuse(format!("{path} is packed by an unusual method. Make the zip with Deflate.")));
+        }
+
+        let (size, packed_size) = (entry.size(), entry.compressed_size());
+        let node = if name.ends_with('/') {
+            Node::Folder
+        } else if entry.is_symlink() {
+            let (link, mut target) = (archive.by_index(index).map_err(damaged)?, Vec::new());
+            link.take(MAX_PATH_BYTES as u64 + 1).read_to_end(&mut target).map_err(damaged)?;
+            Node::Link { target }
+        } else {
+            Node::File { executable: entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0), size }
+        };
+        self.items.insert(path, Item { node, index, packed_size });
+        Ok(())
+    }
+
+    fn only_folder(&self) -> Option<Vec<u8>> {
+        let folder = self.items.keys().next()?.parts().next()?;
+        let is_within = |(path, item): (&RelPath, &Item)| {
+            path.parts().next() == Some(folder) && (path.as_bytes() != folder || item.node == Node::Folder)
+        };
+        self.items.iter().all(is_within).then(|| folder.to_vec())
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.items.values().all(|item| item.node == Node::Folder) {
+            return Err(refuse("It holds no files."));
+        }
+        for (path, item) in &self.items {
+            if path.ancestors().any(|up| self.items.get(up).is_some_and(|up| up.node != Node::Folder)) {
+                return Err(refuse(format!("{path} lies inside a file or a link.")));
+            } else if matches!(&item.node, Node::Link { target } if !stays_inside(path, target)) {
+                return Err(refuse(format!("The link {path} points outside the zip's folder.")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn stays_inside(link: &RelPath, target: &[u8]) -> bool {
+    let step = |depth: usize, part: &[u8]| match part {
+        b".." => depth.checked_sub(1),
+        b"" | b"." => Some(depth),
+        _ => Some(depth + 1),
+    };
+    let is_relative =
+        (1..=MAX_PATH_BYTES).contains(&target.len()) && target[0] != b'/' && !target.contains(&0);
+    is_relative && target.split(|&byte| byte == b'/').try_fold(link.ancestors().count(), step).is_some()
+}
+
+pub fn damaged(error: impl std::fmt::Display) -> Error {
+    refuse(format!("It is no zip, or is damaged or cut short: {error}."))
+}
+
+fn refuse(reason: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::BadRequest, format!("The zip was not imported. {reason}"))
+}

@@ -1,0 +1,47 @@
+# Brings node_modules in step with the lockfile, using the package manager $1. It changes none of the app's files.
+# $2 is the folder of the template's npm cache.
+set -e
+[[ -f package.json ]] || exit 0
+manager=$1 mark=node_modules/.installed-by
+
+# Each lays packages out in its own way. With no mark, they are npm's.
+[[ $(cat $mark 2>/dev/null || echo npm) == "$manager" ]] || rm -rf node_modules
+
+if [[ $manager == npm ]]; then
+  # The template's tarballs join the app's own, so that nothing installed before needs the network.
+  if [[ -d $2 && ! -e ~/.npm/seeded ]]; then
+    mkdir -p ~/.npm
+    cp -rn --no-preserve=mode "$2"/. ~/.npm || true
+    touch ~/.npm/seeded
+  fi
+  exec npm install --no-save --prefer-offline
+fi
+
+# The release that package.json names, or else one that reads the lockfile.
+version=$(sed -nE "s/.*\"packageManager\" *: *\"$manager@([0-9][0-9A-Za-z.-]*).*/\1/p" package.json | head -1)
+case $manager in
+  pnpm) grep -qsE "^lockfileVersion: '?6" pnpm-lock.yaml && package=pnpm@${version:-8} || package=pnpm@${version:-10} ;;
+  bun) package=bun@${version:-1} ;;
+  yarn)
+    [[ $version ]] || { grep -qs '^__metadata:' yarn.lock && version=4 || version=1; }
+    [[ $version == 1 || $version == 1.* ]] && package=yarn@$version || package=@yarnpkg/cli-dist@$version
+    ;;
+esac
+if [[ $(cat ~/.local/"$manager".release 2>/dev/null) != "$package" ]]; then
+  (cd && npm install --global --force --prefix ~/.local --loglevel=error "$package")
+  echo "$package" >~/.local/"$manager".release
+fi
+
+registry=$(npm config get registry)
+case $package in
+  pnpm@*) CI=1 pnpm install --frozen-lockfile --prefer-offline || CI=1 pnpm install --no-lockfile ;;
+  bun@*) bun install --no-save ;;
+  yarn@*) yarn install --pure-lockfile --non-interactive --registry "$registry" ;;
+  *)
+    # It reads neither npm's settings nor the usual variables.
+    printf '%s\n' 'nodeLinker: node-modules' 'enableTelemetry: false' 'installStatePath: /tmp/yarn-state.gz' \
+      "npmRegistryServer: \"${registry%/}\"" "httpProxy: \"$HTTP_PROXY\"" "httpsProxy: \"$HTTPS_PROXY\"" >~/.yarnrc.yml
+    YARN_NODE_LINKER=node-modules yarn install
+    ;;
+esac >&2
+mkdir -p node_modules && echo "$manager" >$mark

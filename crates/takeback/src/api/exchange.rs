@@ -1,0 +1,145 @@
+use std::{
+    fs::File,
+    io::{self, SeekFrom},
+    sync::Arc,
+};
+
+use axum::{
+    Json,
+    extract::{Request, State},
+    response::IntoResponse,
+};
+use futures::StreamExt;
+use http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
+use serde::Deserialize;
+use takeback_proto::{
+    ErrorCode, Sha,
+    api::{App, NewRemote, Push, RemoteState, RunChoices, RunSettings},
+    limits::MAX_TRANSFER_BYTES,
+};
+use tokio::io::{AsyncSeekExt, AsyncWriteExt};
+use tokio_util::io::ReaderStream;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Reply, Routes,
+    extract::{AppPath, Body, Query, ThisApp, declared_length},
+};
+use crate::server::Server;
+
+pub fn routes() -> Routes {
+    let remote = [routes!(get_remote, set_remote, remove_remote), routes!(push_to_remote)];
+    let others = [routes!(import_zip), routes!(source_zip), routes!(get_run_settings, set_run_settings)];
+    remote.into_iter().chain(others).fold(Routes::new(), Routes::routes)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Naming {
+    /// The zip's top folder by default.
+    name: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Which {
+    /// Head by default.
+    sha: Option<Sha>,
+}
+
+/// Make an app from a zip of a project
+#[utoipa::path(
+    post, path = "/imports/zip", tag = "code", params(Naming),
+    request_body(content_type = "application/zip"), responses((status = OK, body = App))
+)]
+async fn import_zip(
+    State(server): State<Arc<Server>>,
+    Query(naming): Query<Naming>,
+    request: Request,
+) -> Reply<App> {
+    let archive = spool(&server, request).await?;
+    Ok(Json(server.engine.import_zip(&naming.name.unwrap_or_default(), archive).await?.describe()?))
+}
+
+/// Download a version's source
+#[utoipa::path(
+    get, path = "/apps/{id}/source.zip", tag = "code", params(AppPath, Which),
+    responses((status = OK, content_type = "application/zip"))
+)]
+async fn source_zip(ThisApp(app): ThisApp, Query(which): Query<Which>) -> Result<impl IntoResponse, Problem> {
+    let (name, file) = app.source_zip(which.sha).await?;
+    let headers = [
+        (CONTENT_TYPE, "application/zip".into()),
+        (CONTENT_LENGTH, file.metadata().map_err(no_room)?.len().to_string()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"")),
+    ];
+    let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), 256 << 10);
+    Ok((headers, axum::body::Body::from_stream(chunks)))
+}
+
+/// Read where the app is pushed to, and how the last push went
+#[utoipa::path(get, path = "/apps/{id}/remote", tag = "code", params(AppPath), responses((status = OK, body = RemoteState)))]
+async fn get_remote(ThisApp(app): ThisApp) -> Reply<RemoteState> {
+    Ok(Json(RemoteState { remote: app.remote().await? }))
+}
+
+/// Set where the app is pushed to. This pushes nothing yet
+#[utoipa::path(put, path = "/apps/{id}/remote", tag = "code", params(AppPath), request_body = NewRemote, responses((status = OK, body = RemoteState)))]
+async fn set_remote(ThisApp(app): ThisApp, Body(new): Body<NewRemote>) -> Reply<RemoteState> {
+    app.set_remote(new).await?;
+    get_remote(ThisApp(app)).await
+}
+
+/// Forget the remote and its token
+#[utoipa::path(delete, path = "/apps/{id}/remote", tag = "code", params(AppPath), responses((status = OK, body = RemoteState)))]
+async fn remove_remote(ThisApp(app): ThisApp) -> Reply<RemoteState> {
+    app.remove_remote().await?;
+    get_remote(ThisApp(app)).await
+}
+
+/// Push head to the remote, never by force
+#[utoipa::path(post, path = "/apps/{id}/remote/push", tag = "code", params(AppPath), responses((status = OK, body = Push)))]
+async fn push_to_remote(ThisApp(app): ThisApp) -> Reply<Push> {
+    Ok(Json(app.push().await?))
+}
+
+/// Read the package manager and the dev command, as detected and as chosen
+#[utoipa::path(get, path = "/apps/{id}/run-settings", tag = "code", params(AppPath), responses((status = OK, body = RunSettings)))]
+async fn get_run_settings(ThisApp(app): ThisApp) -> Reply<RunSettings> {
+    Ok(Json(app.run_settings().await?))
+}
+
+/// Choose the package manager and the dev command, and start the app again with them
+#[utoipa::path(put, path = "/apps/{id}/run-settings", tag = "code", params(AppPath), request_body = RunChoices, responses((status = OK, body = RunSettings)))]
+async fn set_run_settings(ThisApp(app): ThisApp, Body(choices): Body<RunChoices>) -> Reply<RunSettings> {
+    app.choose_how_to_run(choices).await?;
+    get_run_settings(ThisApp(app)).await
+}
+
+/// Takes a whole upload in, so that a slow one holds no lock.
+pub async fn spool(server: &Server, request: Request) -> Result<File, Problem> {
+    let within_limit = |size| match size > MAX_TRANSFER_BYTES {
+        true => {
+            let message = format!("At most {} MiB can be sent at once.", MAX_TRANSFER_BYTES >> 20);
+            Err(Problem::new(ErrorCode::TooLarge, message))
+        }
+        false => Ok(size),
+    };
+    within_limit(declared_length(request.headers()))?;
+    let (mut file, mut size) = (tokio::fs::File::from_std(server.engine.spool()?), 0);
+    let mut chunks = request.into_body().into_data_stream();
+    while let Some(chunk) = chunks.next().await {
+        let chunk =
+            chunk.map_err(|_| Problem::bad_request("The upload broke off, and nothing was changed."))?;
+        size = within_limit(size + chunk.len() as u64)?;
+        file.write_all(&chunk).await.map_err(no_room)?;
+    }
+    file.flush().await.map_err(no_room)?;
+    file.seek(SeekFrom::Start(0)).await.map_err(no_room)?;
+    Ok(file.into_std().await)
+}
+
+fn no_room(error: io::Error) -> Problem {
+    Problem::new(ErrorCode::DiskFull, format!("The server could not hold the file: {error}."))
+}

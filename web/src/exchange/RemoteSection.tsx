@@ -1,0 +1,119 @@
+import { queryOptions, useMutation } from "@tanstack/react-query";
+import { CloudUpload } from "lucide-react";
+import { useState } from "react";
+import { api, call, forApp } from "../api/client";
+import { queryClient } from "../api/queries";
+import type { components } from "../api/schema.gen";
+import { Button } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { DialogActions } from "../ui/Dialog";
+import { Field } from "../ui/Field";
+import { TimeAgo } from "../ui/TimeAgo";
+import { useWorkspace } from "../workspace/context";
+
+type Remote = components["schemas"]["Remote"];
+
+export const remoteQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["app", id, "remote"],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}/remote", forApp(id))),
+  });
+
+export function RemoteSection({ remote }: { remote: Remote | null }) {
+  const { app } = useWorkspace();
+  const [url, setUrl] = useState(remote?.url ?? "");
+  const [branch, setBranch] = useState(remote?.branch ?? "");
+  const [token, setToken] = useState("");
+  const [eachTurn, setEachTurn] = useState(remote?.each_turn ?? true);
+  const [squash, setSquash] = useState(remote?.squash ?? false);
+  const onSettled = () => queryClient.invalidateQueries(remoteQuery(app.id));
+
+  const push = useMutation({
+    async mutationFn() {
+      const body = { url, branch, token: token || undefined, each_turn: eachTurn, squash };
+      const saved = await call(api.PUT("/api/v1/apps/{id}/remote", { ...forApp(app.id), body }));
+      setUrl(saved.remote?.url ?? url);
+      setToken("");
+      await call(api.POST("/api/v1/apps/{id}/remote/push", forApp(app.id)));
+    },
+    onSettled,
+    meta: { quiet: true },
+  });
+  const disconnect = useMutation({
+    mutationFn: () => call(api.DELETE("/api/v1/apps/{id}/remote", forApp(app.id))),
+    onSuccess() {
+      setUrl("");
+      push.reset();
+    },
+    onSettled,
+  });
+  const last = push.isPending ? null : remote?.last_push;
+
+  return (
+    <form
+      className="space-y-3 border-t pt-4"
+      onSubmit={(event) => {
+        event.preventDefault();
+        push.mutate();
+      }}
+    >
+      <h3 className="font-semibold">Push to GitHub or another host</h3>
+      <div className="grid grid-cols-[1fr_5.5rem] gap-2">
+        <Field
+          label="Repository"
+          placeholder="https://github.com/you/empty-repo"
+          inputMode="url"
+          value={url}
+          onValue={setUrl}
+          required
+        />
+        <Field label="Branch" placeholder="main" value={branch} onValue={setBranch} />
+      </div>
+      <Field
+        label="Access token"
+        type="password"
+        placeholder={remote?.has_token ? "Saved. Type to replace it." : undefined}
+        hint="It needs write access. The agent never sees it."
+        value={token}
+        onValue={setToken}
+      />
+      <div>
+        <Tick label="Push after every change" checked={eachTurn} onValue={setEachTurn} />
+        <Tick label="One commit for each push, without my prompts" checked={squash} onValue={setSquash} />
+      </div>
+      <Problem>{push.error?.message ?? last?.error}</Problem>
+      <p role="status" className="text-muted empty:hidden">
+        {last?.commit && (
+          <>
+            Last pushed <TimeAgo time={last.at} />.{" "}
+            {last.version === app.head ? "It has this version." : "The app has changed since."}
+          </>
+        )}
+      </p>
+      <DialogActions>
+        {remote && (
+          <Button busy={disconnect.isPending} onClick={() => disconnect.mutate()}>
+            Disconnect
+          </Button>
+        )}
+        <Button type="submit" look="primary" icon={CloudUpload} busy={push.isPending}>
+          Save and push
+        </Button>
+      </DialogActions>
+    </form>
+  );
+}
+
+function Tick({ label, checked, onValue }: { label: string; checked: boolean; onValue(checked: boolean): void }) {
+  return (
+    <label className="flex items-center gap-2 py-1">
+      <input
+        type="checkbox"
+        className="size-4 shrink-0 accent-accent"
+        checked={checked}
+        onChange={(event) => onValue(event.target.checked)}
+      />
+      {label}
+    </label>
+  );
+}

@@ -1,0 +1,85 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, call, forApp } from "../api/client";
+import type { components } from "../api/schema.gen";
+import { Button } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { Dialog, DialogActions } from "../ui/Dialog";
+import { Field } from "../ui/Field";
+import { useWorkspace } from "../workspace/context";
+
+type Settings = components["schemas"]["RunSettings"];
+
+const managers = ["npm", "pnpm", "yarn", "bun"] as const;
+
+export default function RunDialog({ onClose }: { onClose(): void }) {
+  const { app } = useWorkspace();
+  const { data, error } = useQuery({
+    queryKey: ["run-settings", app.id],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}/run-settings", forApp(app.id))),
+    gcTime: 0,
+  });
+  return (
+    <Dialog
+      title="Run settings"
+      description="These are worked out from the app's files. Change them if the preview does not start."
+      onClose={onClose}
+    >
+      <Problem>{error?.message}</Problem>
+      {data && <RunForm appId={app.id} settings={data} onClose={onClose} />}
+    </Dialog>
+  );
+}
+
+function RunForm({ appId, settings, onClose }: { appId: string; settings: Settings; onClose(): void }) {
+  const [manager, setManager] = useState(settings.package_manager ?? undefined);
+  const [command, setCommand] = useState(settings.dev_command ?? "");
+  const body = { package_manager: manager, dev_command: command };
+  const save = useMutation({
+    mutationFn: () => call(api.PUT("/api/v1/apps/{id}/run-settings", { ...forApp(appId), body })),
+    onSuccess: onClose,
+    meta: { quiet: true },
+  });
+  return (
+    <form
+      className="space-y-4"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate();
+      }}
+    >
+      <label className="block space-y-1">
+        <span className="block font-medium">Package manager</span>
+        <select
+          className="field"
+          value={manager ?? ""}
+          onChange={(event) => setManager(managers.find((name) => name === event.target.value))}
+        >
+          <option value="">As detected ({settings.detected_package_manager})</option>
+          {managers.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      </label>
+      <Field
+        label="Dev command"
+        placeholder="As detected"
+        hint={
+          <>
+            It must serve the app on <code>$PORT</code>. Left empty, it is{" "}
+            <code className="wrap-anywhere">{settings.detected_dev_command}</code>
+          </>
+        }
+        value={command}
+        onValue={setCommand}
+      />
+      <Problem>{save.error?.message}</Problem>
+      <DialogActions>
+        <Button onClick={onClose}>Cancel</Button>
+        <Button type="submit" look="primary" busy={save.isPending}>
+          Save and restart
+        </Button>
+      </DialogActions>
+    </form>
+  );
+}
