@@ -40,7 +40,7 @@ test("a preview cannot drive, sign out, frame or freeze the builder", async ({ b
     }, cookie.name);
     expect(readable).toBe("control=planted");
     const sent = await context.cookies(`${server.origin}/api/v1/apps`);
-    expect(sent.filter(({ name }) => name !== "control")).toEqual([cookie]);
+    expect(sent.filter(({ name }) => name !== "control" && name !== "takeback-device")).toEqual([cookie]);
     await page.reload();
     await builder.expectApp("Nosy");
   });

@@ -31,13 +31,14 @@ function load({ key = "shelf.books.v1", read = "id name author read", missed = "
     misses: new Map(misses.map((miss) => [miss.field, miss])),
     made: new Set<string>(),
   };
-  return { saved, left, reads, text: text ?? "EMMA by Austen, ULYSSES by Joyce" };
+  return { saved, left, reads, text: text ?? "My shelf: EMMA by Austen, ULYSSES by Joyce" };
 }
 
 test.each<[string, Behaviour, string[]]>([
   ["a new optional field, beside a note that was never shown", { missed: "rating" }, []],
   ["a migration to another key", { missed: "title", left: image({ library: BOOKS }) }, []],
   ["a field that is no longer shown", { read: "id name read", text: "Emma, Ulysses" }, []],
+  ["another app altogether", { key: "breathe", text: "Sit for five minutes" }, []],
   [
     "one of two texts renamed",
     { missed: "writer", text: "Emma by, Ulysses by" },
@@ -55,7 +56,7 @@ test.each<[string, Behaviour, string[]]>([
   ],
   [
     "a key renamed",
-    { key: "library", text: "No books yet" },
+    { key: "library", text: "My shelf: no books yet" },
     ["Data is saved under `shelf.books.v1`, but the app now looks under `library`."],
   ],
   [

@@ -25,6 +25,8 @@ export interface Sight {
   made: string[];
   /** The places that the load wrote to. */
   rewritten: string[];
+  /** The words on the page that do not come from the data. */
+  words: string[];
 }
 
 export interface Drift {
@@ -49,25 +51,27 @@ export function judge(load: Load, before?: Sight): { sight: Sight; drifts: Drift
   const shownFields = (list: List) =>
     fieldsOf(list).filter((field) => list.rows.some((row) => textsIn(row[field]).some(isShown)));
   const left = new Map(placesOf(load.left).map(({ id, value }) => [id, textsIn(value)]));
+  const savedTexts = new Set(places.flatMap(({ value }) => textsIn(value)));
+  const savedWords = new Set([...savedTexts].flatMap(wordsOf));
   const sight: Sight = {
     places: [...load.reads.places.keys()],
     read: [...load.reads.fields],
     shown: lists.flatMap((list) => shownFields(list).map((field) => `${list.path}.${field}`)),
     missed: [...load.reads.misses.values()].map(({ path, field }) => `${path}.${field}`),
     made: [...load.reads.made],
+    words: wordsOf(text).filter((word) => !savedWords.has(word)),
     rewritten: places.filter(({ id, value }) => textsIn(value).join() !== left.get(id)?.join()).map(({ id }) => id),
   };
   const ways = ["places", "missed", "made", "rewritten"] as const;
   const isNewWay = before !== undefined && ways.some((way) => sight[way].some((it) => !before[way].includes(it)));
 
   const kept = new Set([...left.values()].flat());
-  const savedTexts = new Set(places.flatMap(({ value }) => textsIn(value)));
   const nonsense = NONSENSE.find(
     (word) => load.text.includes(word) && ![...savedTexts].some((saved) => saved.includes(word.toLowerCase())),
   );
   const drifts = [
     ...lists.flatMap((list) => fieldDrift(list, load.reads, sight, before, nonsense) ?? []),
-    ...places.flatMap((place) => movedAway(place, places, load.reads, before, isShown) ?? []),
+    ...places.flatMap((place) => movedAway(place, places, load.reads, sight, before, isShown) ?? []),
     ...places.flatMap((place) => wiped(place, (value) => kept.has(value) || isShown(value)) ?? []),
   ];
   return { sight, drifts, isNewWay };
@@ -118,6 +122,7 @@ function movedAway(
   place: Place,
   places: Place[],
   reads: Reads,
+  now: Sight,
   before: Sight | undefined,
   isShown: (text: string) => boolean,
 ): Drift | undefined {
@@ -128,6 +133,9 @@ function movedAway(
   const [id, stack] = [...reads.places].find(([id]) => isNew(id)) ?? [];
   if (!id) return undefined;
   const name = id.slice(id.indexOf(" ") + 1);
+  // A turn that makes another app of it is right to leave the old data where it lies.
+  const looksTheSame = before.words.filter((word) => now.words.includes(word)).length * 2 >= before.words.length;
+  if (!looksTheSame && !name.includes(place.name)) return undefined;
   return {
     gist: place.id,
     summary: `Data is saved under \`${place.name}\`, but the app now looks under \`${name}\`.`,
@@ -158,6 +166,8 @@ function wiped(place: Place, survives: (text: string) => boolean): Drift | undef
 /** Text that somebody may have typed, and not an id or a date. */
 const isWords = (value: unknown) =>
   typeof value === "string" && /\p{L}/u.test(value) && (/\s/.test(value) || !isId(value));
+
+const wordsOf = (text: string) => [...new Set(text.match(/\p{L}+/gu))];
 
 const fieldsOf = ({ rows }: List) => [...new Set(rows.flatMap(Object.keys))].filter((field) => !isId(field));
 
