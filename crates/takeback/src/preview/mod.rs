@@ -20,6 +20,7 @@ use takeback_engine::{App, Engine};
 use takeback_proto::{ErrorCode, api::PreviewStatus};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
+pub use self::storage::withhold_cookies;
 use self::{hot_reload::HotReload, inject::Injector, notice::Notice, storage::Storage};
 use crate::api::Problem;
 

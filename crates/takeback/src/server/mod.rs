@@ -23,7 +23,7 @@ pub use self::{
 use crate::{
     api::{self, Problem},
     gateway::Gateway,
-    preview::Previews,
+    preview::{Previews, withhold_cookies},
     published,
 };
 
@@ -67,6 +67,7 @@ impl Server {
                         }
                         Site::Published(name) => {
                             server.access.withhold_token(request.headers_mut());
+                            withhold_cookies(request.headers_mut());
                             Ok(published::serve(&server.engine, &name, request).await)
                         }
                         Site::Unknown if request.uri().path() != "/healthz" => {
