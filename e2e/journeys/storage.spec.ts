@@ -1,5 +1,6 @@
 import type { Page } from "@playwright/test";
 import { APP, rewrite } from "../support/apps";
+import { expectAccessible } from "../support/axe";
 import { say } from "../support/model";
 import type { App } from "../support/server";
 import { expect, test } from "../support/test";
@@ -103,6 +104,25 @@ test("each device follows with its own data, however long it was closed", async 
   await expectTodos(run, "Old", ["Phone", "Throwaway"]);
   const fork = await remote.post<App>("fork", old);
   await expectTodos(await remote.open(phone, fork), "Old", ["Phone"]);
+  await phone.close();
+});
+
+test("the Data tab shows what each browser holds", async ({ browser, builder, model, page, server }) => {
+  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
+  await builder.open(remote.app);
+  await addTodos(builder.preview, "<b>Milk</b>", "Eggs");
+  await page.getByRole("tab", { name: "Data", exact: true }).click();
+  await page.getByRole("tab", { name: "Browser", exact: true }).click();
+  const rows = page.getByRole("region", { name: "todos in localStorage" }).getByRole("row");
+  await expect(rows).toContainText(["text", "<b>Milk</b>", "Eggs"]);
+
+  const phone = await browser.newContext({ userAgent: "Mozilla/5.0 (iPhone) Safari/604.1" });
+  await addTodos(await remote.open(phone), "Tea");
+  await page.getByText("Safari on iPhone").click();
+  await expect(rows).toContainText(["text", "Tea"]);
+  await page.keyboard.press("ArrowDown");
+  await expect(rows).toContainText(["text", "<b>Milk</b>", "Eggs"]);
+  await expectAccessible(page);
   await phone.close();
 });
 

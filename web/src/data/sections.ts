@@ -1,5 +1,6 @@
-import type { LucideIcon } from "lucide-react";
+import { Globe, type LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
+import { BrowserPanel } from "./BrowserPanel";
 
 interface Section {
   name: string;
@@ -8,4 +9,4 @@ interface Section {
   Panel: ComponentType;
 }
 
-export const sections: Section[] = [];
+export const sections: Section[] = [{ name: "Browser", Icon: Globe, Panel: BrowserPanel }];
