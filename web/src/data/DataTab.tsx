@@ -1,8 +1,20 @@
 import { Tabs } from "radix-ui";
-import { sections } from "./sections";
+import { DataSide } from "../publish/DataSide";
+import { useWorkspace } from "../workspace/context";
+import { sections as allSections } from "./sections";
+
+export default function DataTab() {
+  return (
+    <DataSide>
+      <Sections />
+    </DataSide>
+  );
+}
 
 /** What the app has stored, one section at a time. Only the section in view is mounted. */
-export default function DataTab() {
+function Sections() {
+  const side = useWorkspace().isLive ? "live" : "preview";
+  const sections = allSections.filter(({ only = side }) => only === side);
   return (
     <Tabs.Root defaultValue={sections[0]?.name} className="flex min-h-0 min-w-0 flex-1 flex-col bg-card">
       <Tabs.List aria-label="Kinds of data" className="flex shrink-0 gap-1 overflow-x-auto border-b px-2 py-1.5">
