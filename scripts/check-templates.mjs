@@ -1,7 +1,10 @@
 // Plays the tour's tool calls on a copy of the template. The template and the app after each step
 // must lint, type-check and leave no file unimported, and no call may leave an import dangling.
+// Then it adds the files for server routes and for a database, which must lint, type-check, build and serve.
 // Usage: node scripts/check-templates.mjs (after `npm ci` in web/, whose Biome it uses)
-import { execSync } from "node:child_process";
+import assert from "node:assert/strict";
+import { execSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -65,6 +68,31 @@ function verify() {
   shell("npm run --silent build -- --logLevel warn");
 }
 
+function addScaffold(name) {
+  const manifest = JSON.parse(read("package.json"));
+  fs.cpSync(path.join(repo, "templates", name), app, { recursive: true });
+  Object.assign(manifest.scripts, JSON.parse(read("package.json")).scripts);
+  write("package.json", JSON.stringify(manifest));
+}
+
+/** As a clone runs in production. */
+async function verifyServer() {
+  shell("biome check --error-on-warnings --vcs-enabled=false src server");
+  shell("npm run --silent typecheck");
+  shell("npm run --silent build -- --logLevel warn");
+  const server = spawn("node", ["dist/server/main.js"], { cwd: app, env: { ...process.env, PORT: "0" } });
+  try {
+    server.stderr.pipe(process.stderr);
+    const [said] = await Promise.race([once(server.stdout, "data"), once(server, "exit")]);
+    const get = (route) => fetch(new URL(route, /http\S+/.exec(said)[0]));
+    assert.deepEqual(await (await get("/api/health")).json(), { ok: true });
+    assert.equal((await get("/api/none")).status, 404);
+    assert.match(await (await get("/any/page")).text(), /<div id="root">/);
+  } finally {
+    server.kill();
+  }
+}
+
 try {
   fs.cpSync(path.join(repo, "templates/react"), app, { recursive: true });
   fs.copyFileSync(path.join(repo, "biome.json"), path.join(scratch, "biome.json"));
@@ -78,6 +106,11 @@ try {
       reachableFrom("src/main.tsx");
     }
     verify();
+  }
+  for (const scaffold of ["server", "database"]) {
+    console.log(`Scaffold: ${scaffold}`);
+    addScaffold(scaffold);
+    await verifyServer();
   }
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true });

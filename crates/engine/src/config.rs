@@ -7,7 +7,7 @@ use takeback_proto::{
 use takeback_sandbox::wire::Stream;
 use tokio::sync::watch;
 
-use crate::{Agents, OwnApp};
+use crate::{Agents, NeonConfig, OwnApp};
 
 pub struct Config {
     pub pause_after: Duration,
@@ -22,6 +22,7 @@ pub struct Config {
     pub model: Option<ModelSettings>,
     /// Encrypts stored credentials, in place of the key in the data folder.
     pub secret_key: Option<Secret>,
+    pub neon: Option<NeonConfig>,
     pub agents: Agents,
     pub tour: Tour,
     pub turns: TurnConfig,

@@ -25,6 +25,7 @@ mod runs;
 mod sandboxes;
 mod seal;
 mod secrets;
+mod server_side;
 mod store;
 mod tools;
 mod turn;
@@ -38,6 +39,7 @@ pub use config::{Config, Outbound, Tour, TurnConfig};
 pub use data::{
     MakerAtWork,
     browser::{CaughtUp, Standing, Visitor},
+    database::{HOSTED_NAME, Hosting, NeonConfig},
 };
 pub use data_dir::DataDir;
 pub use deletion::Deletion;

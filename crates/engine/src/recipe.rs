@@ -119,11 +119,21 @@ fn manager_of(package: &Value, has: impl Fn(&str) -> bool) -> PackageManager {
     by_name.or_else(|| LOCKFILES.iter().find(|(file, _)| has(file))).map(|found| found.1).unwrap_or_default()
 }
 
+/// Where it listens does not count, as the preview decides that.
+fn is_plain_vite(script: &str) -> bool {
+    let is_address = |word: &&str| {
+        ["--host", "--open", "--port", "--strictPort"].iter().any(|flag| word.starts_with(flag))
+            || word.chars().all(|letter| letter.is_ascii_digit() || letter == '.')
+    };
+    let rest: Vec<_> = script.split_whitespace().filter(|word| !is_address(word)).collect();
+    PLAIN_VITE.contains(&rest.join(" ").as_str())
+}
+
 /// The app's own script, with the flags that put its server where the preview looks.
 fn dev_command(package: &Value, manager: PackageManager) -> String {
     let script = |name| Some((name, package["scripts"][name].as_str()?.trim()));
     let found = ["dev", "start", "serve"].into_iter().find_map(script);
-    let Some((name, script)) = found.filter(|(_, script)| !PLAIN_VITE.contains(script)) else {
+    let Some((name, script)) = found.filter(|(_, script)| !is_plain_vite(script)) else {
         return VITE.into();
     };
     // Flags are added at the end, so they reach the script's last command.
@@ -159,6 +169,7 @@ mod tests {
         for (package, files, manager, command) in [
             (json!([]), "", Npm, VITE.into()),
             (dev("vite"), "package-lock.json bun.lockb", Npm, VITE.into()),
+            (dev("vite --port=3000 --host 0.0.0.0 --open"), "", Npm, VITE.into()),
             (dev("vite"), "package-lock.json yarn.lock", Yarn, VITE.into()),
             (
                 dev("node make.js && A=1 vite --port 3000"),

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use takeback_proto::{ErrorCode, api::TurnMode, tools::AppCall};
 
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, server_side::Scaffold};
 
 /// The app that a sandbox belongs to. One from the pool learns it when it is claimed.
 #[derive(Clone, Default)]
@@ -36,6 +36,8 @@ impl App {
             match call {
                 AppCall::ListSecrets {} => Ok(app.name_secrets()),
                 AppCall::RequestSecret { name, reason } => app.request_secret(turn, &name, &reason).await,
+                AppCall::ProvisionServer {} => app.scaffold_in_turn(Scaffold::Routes).await,
+                AppCall::ProvisionDatabase {} => app.scaffold_in_turn(Scaffold::Database).await,
             }
         })
         .await?

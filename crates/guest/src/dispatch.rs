@@ -20,6 +20,7 @@ pub struct Guest {
     attached: Attached,
     services: Services,
     files: Files,
+    listeners: relay::Listeners,
 }
 
 impl Guest {
@@ -35,6 +36,7 @@ impl Guest {
             attached: Attached::default(),
             services,
             files: Files::start(),
+            listeners: relay::Listeners::default(),
         })
     }
 
@@ -50,6 +52,8 @@ impl Guest {
                 terminal(&self.spawner, &self.freezer, command, size, stream).await
             }
             Request::Connect(port) => relay::to_port(port, stream).await,
+            Request::Listen(port) => self.listeners.listen(port, stream).await,
+            Request::Accept(port) => self.listeners.accept(port, stream).await,
             Request::StartService(service) => self.services.run(service, stream).await,
             Request::StopService(name) => {
                 self.services.stop(&name).await;

@@ -1,9 +1,13 @@
-//! The sandbox's only ways in and out: from the host to a port, and from the gateway's port to the host.
+//! The sandbox's only ways in and out: from the host to a port, and from the gateway's port, or
+//! another that the host listens on, to the host.
 
+use std::collections::HashMap;
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use takeback_proto::guest::{Reply, layout};
 use tokio::net::{TcpListener, TcpStream};
 
@@ -45,6 +49,29 @@ pub async fn to_gateway(listener: TcpListener, host: &Connection) {
         };
         let Ok(stream) = host.open().await else { return };
         tokio::spawn(relay(socket, stream));
+    }
+}
+
+#[derive(Default)]
+pub struct Listeners(Mutex<HashMap<u16, Arc<TcpListener>>>);
+
+impl Listeners {
+    pub async fn listen(&self, port: u16, mut stream: Stream) -> io::Result<()> {
+        let reply: Reply<()> = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
+            Ok(listener) => {
+                self.0.lock().insert(port, Arc::new(listener));
+                Ok(())
+            }
+            Err(error) => Err(format!("Port {port} in the sandbox cannot be used: {error}")),
+        };
+        wire::send(&mut stream, &reply).await
+    }
+
+    pub async fn accept(&self, port: u16, mut stream: Stream) -> io::Result<()> {
+        let listener = self.0.lock().get(&port).cloned().ok_or(io::ErrorKind::NotFound)?;
+        let (socket, _) = listener.accept().await?;
+        wire::send(&mut stream, &Reply::Ok(())).await?;
+        relay(socket, stream).await
     }
 }
 

@@ -35,6 +35,9 @@ pub const SCREEN_CONTENT_TYPE: &str = "multipart/x-mixed-replace; boundary=frame
 /// MCP over HTTP, without sessions: the browser's tools, and tools that read the history in `/app/.git`.
 pub const MCP_PATH: &str = "/mcp";
 
+/// In the user agent of a check's page. The dev server keeps such requests away from the app's real data.
+pub const CHECK_MARK: &str = "TakebackCheck";
+
 pub const CHECK_SECONDS: u64 = 150;
 pub const MAX_REPORT_BYTES: usize = 4 << 20;
 /// Browser storage at its limit, as a string in JSON with every character escaped.

@@ -24,6 +24,12 @@ pub enum AppCall {
         /// For the maker: what it is for, and where to get it.
         reason: String,
     },
+    /// Give the app server routes under /api, for secrets, mail and calls to other services. Calling it again is harmless.
+    #[schemars(title = "Add a server")]
+    ProvisionServer {},
+    /// Give the app its own PostgreSQL, with Drizzle, migrations and server routes. Use it when people or devices must share data. Calling it again is harmless.
+    #[schemars(title = "Add a database")]
+    ProvisionDatabase {},
 }
 
 impl AppCall {

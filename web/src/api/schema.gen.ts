@@ -1282,6 +1282,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/neon": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether databases can be hosted at Neon */
+        get: operations["neon"];
+        /** Test a Neon API key, and keep it if it works */
+        put: operations["set_neon"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/reach": {
         parameters: {
             query?: never;
@@ -1568,6 +1586,8 @@ export interface components {
             hosted: boolean;
             tables: components["schemas"]["Table"][];
         };
+        /** @enum {string} */
+        DatabaseProvider: "neon";
         /** @description A browser in which the app has stored something. */
         Device: {
             /** @description It gets other data when it next opens the preview. */
@@ -1801,6 +1821,17 @@ export interface components {
             left_out: components["schemas"]["LeftOut"][];
             saved?: components["schemas"]["Sha"] | null;
         };
+        NeonAccount: {
+            api_key: components["schemas"]["Secret"];
+            /** @description Its id. Needed only if the key belongs to several. */
+            organization?: string | null;
+        };
+        NeonInfo: {
+            /** @description The key comes from the server's flags, and cannot be changed here. */
+            fixed: boolean;
+            has_key: boolean;
+            organization?: string | null;
+        };
         NewApp: {
             agent?: string | null;
             /** @description A repository to start from, with its history. `#name` at its end picks a branch. */
@@ -1812,6 +1843,11 @@ export interface components {
             prompt?: string | null;
             /** @description Plays the first step of the recorded tour, which needs no model. Not with `prompt`. */
             tour?: boolean;
+        };
+        NewDatabase: {
+            provider?: components["schemas"]["DatabaseProvider"] | null;
+            /** @description Also add Drizzle and server routes to the app's files, as a version. */
+            scaffold?: boolean | null;
         };
         NewRemote: {
             /** @description `main` by default. */
@@ -2857,7 +2893,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewDatabase"];
+            };
+        };
         responses: {
             200: {
                 headers: {
@@ -5455,6 +5495,66 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ModelChoices"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    neon: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NeonInfo"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_neon: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NeonAccount"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NeonInfo"];
                 };
             };
             /** @description An error, with its cause and the next step */

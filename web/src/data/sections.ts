@@ -1,7 +1,10 @@
-import { Globe, type LucideIcon, ScrollText } from "lucide-react";
+import { Archive, Globe, type LucideIcon, ScrollText, SquareTerminal, Table2 } from "lucide-react";
 import type { ComponentType } from "react";
 import { LiveLogPanel } from "../publish/LiveLogPanel";
 import { BrowserPanel } from "./BrowserPanel";
+import { SnapshotsPanel } from "./SnapshotsPanel";
+import { SqlPanel } from "./SqlPanel";
+import { TablesPanel } from "./TablesPanel";
 
 interface Section {
   name: string;
@@ -13,6 +16,9 @@ interface Section {
 }
 
 export const sections: Section[] = [
+  { name: "Tables", Icon: Table2, Panel: TablesPanel },
+  { name: "SQL", Icon: SquareTerminal, Panel: SqlPanel },
   { name: "Browser", Icon: Globe, Panel: BrowserPanel, only: "preview" },
+  { name: "Snapshots", Icon: Archive, Panel: SnapshotsPanel },
   { name: "Log", Icon: ScrollText, Panel: LiveLogPanel, only: "live" },
 ];

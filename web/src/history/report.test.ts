@@ -19,14 +19,10 @@ test("offers one action that goes to the rescued changes", () => {
   expect(goTo).toHaveBeenCalledExactlyOnceWith("v9");
 });
 
-test("names restored data and the files left out", () => {
+test("names the files left out", () => {
   const moved: Moved = {
     ...plain,
-    data: [{ store: "env", restored: true, reason: "", other: null }],
     left_out: [{ path: "a.mp4", reason: "too large" }],
   };
-  expect(reportMove(moved, vi.fn()).map(({ details }) => details)).toEqual([
-    [expect.stringContaining(".env")],
-    ["a.mp4: too large"],
-  ]);
+  expect(reportMove(moved, vi.fn()).map(({ details }) => details)).toEqual([["a.mp4: too large"]]);
 });

@@ -3,18 +3,19 @@ import { useEffect, useState } from "react";
 import { api, call, forApp, hasCode } from "../api/client";
 import { refreshApp } from "../api/queries";
 import type { Moved } from "../api/types";
+import { offerWithoutData, reportData } from "../data/restore";
 import { dismissNews, toast } from "../ui/toast";
 import { useWorkspace } from "../workspace/context";
 import { reportMove } from "./report";
 
-export type Move = { kind: "undo" | "redo" } | { kind: "revert" | "take-back"; sha: string };
+export type Move = ({ kind: "undo" | "redo" } | { kind: "revert" | "take-back"; sha: string }) & { data?: "keep" };
 
 const SLOW_MS = 200;
 
 function request(id: string, move: Move): Promise<Moved> {
   return "sha" in move
-    ? call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { sha: move.sha } }))
-    : call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: {} }));
+    ? call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { sha: move.sha, data: move.data } }))
+    : call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { data: move.data } }));
 }
 
 function explain(error: Error) {
@@ -35,9 +36,13 @@ export function useMove(): (move: Move) => void {
     mutationFn: (move: Move) => request(id, move),
     onSuccess(moved) {
       dismissNews();
+      reportData(id, moved.data);
       for (const report of reportMove(moved, (sha) => mutate({ kind: "revert", sha }))) toast(report);
     },
-    onError: explain,
+    onError(error, move) {
+      if (hasCode(error, "data_not_restored")) offerWithoutData(error, () => mutate({ ...move, data: "keep" }));
+      else explain(error);
+    },
     // A move's own event has the app read again. Doing it here too would compete with the preview's update.
     onSettled: (_, error) => void (error && refreshApp(id)),
     meta: { quiet: true },

@@ -1,8 +1,9 @@
-import { Bot, Cpu, type LucideIcon, Wallet } from "lucide-react";
+import { Bot, Cloud, Cpu, type LucideIcon, Wallet } from "lucide-react";
 import type { ComponentType } from "react";
 import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";
 import { ModelSection } from "./ModelSection";
+import { NeonSection } from "./NeonSection";
 
 export interface Section {
   /** Its address is /settings/{slug}. */
@@ -36,5 +37,12 @@ export const sections: [Section, ...Section[]] = [
     icon: Wallet,
     summary: "A turn ends when it reaches one of these. Undo and redo use no model, and always work.",
     Body: BudgetSection,
+  },
+  {
+    slug: "neon",
+    title: "Neon",
+    icon: Cloud,
+    summary: "With a key, an app can keep its database at Neon instead of on your server.",
+    Body: NeonSection,
   },
 ];

@@ -1,4 +1,4 @@
-import { AppWindow, Code, type LucideIcon } from "lucide-react";
+import { AppWindow, Code, Database, type LucideIcon } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { PreviewPanel } from "../preview/PreviewPanel";
 
@@ -13,4 +13,5 @@ export interface StageTab {
 export const stageTabs = [
   { name: "Preview", icon: AppWindow, Panel: PreviewPanel },
   { name: "Code", icon: Code, Panel: lazy(() => import("../code/CodePanel")) },
+  { name: "Data", icon: Database, Panel: lazy(() => import("../data/DataTab")) },
 ] as const satisfies StageTab[];

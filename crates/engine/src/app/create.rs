@@ -159,6 +159,7 @@ pub(crate) fn new_record(id: AppId, name: String, agent: String, head: Sha) -> A
         unsaved: None,
         extras: None,
         data: Default::default(),
+        neon_project: None,
         sandbox: None,
         packages_stale: false,
         intent: None,

@@ -75,7 +75,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
         // Stored before the start, which makes the back end forget it.
         app.transact(Survives::PowerCut, |record, _| {
             (record.disk_suspect, record.packages_stale) = (true, true);
-            record.data.database_is_behind |= record.data.has_database && !app.is_live_side();
+            record.data.database_is_behind |= record.has_local_database() && !app.is_live_side();
             Ok(())
         })?;
     }
@@ -175,8 +175,8 @@ fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
     app.transact(Survives::PowerCut, |record, _| {
         record.sandbox = Some(workspace.sandbox.id.clone());
         (record.intent, record.disk_suspect, record.packages_stale) = (None, false, packages_stale);
-        let data = &mut record.data;
-        (data.database_is_behind, data.files_are_behind) = (data.has_database, data.stored.files.is_some());
+        record.data.database_is_behind |= record.has_local_database();
+        record.data.files_are_behind = record.data.stored.files.is_some();
         Ok(())
     })?;
     Ok(workspace)

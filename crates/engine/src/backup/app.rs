@@ -86,6 +86,8 @@ fn copy(
     let old_id = record.id.clone();
     let preview_key = new_preview_key();
     to.put_app(&AppRecord {
+        // Two apps must never share a database, so this one gets a local copy.
+        neon_project: None,
         id: id.clone(),
         preview_key,
         sandbox: None,

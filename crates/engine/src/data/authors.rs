@@ -79,16 +79,28 @@ impl Authors {
     }
 }
 
+impl MakerAtWork {
+    /// Like dropping it, but whatever happens after this returns is sure to be the turn's.
+    pub(crate) async fn end(mut self) {
+        if let Some(app) = self.0.take() {
+            end_request(app).await;
+        }
+    }
+}
+
 impl Drop for MakerAtWork {
     fn drop(&mut self) {
-        let Some(app) = self.0.take() else { return };
-        tokio::spawn(async move {
-            // The turn that it began in may have ended, and another begun.
-            if let Some(authors) = app.authors.lock().await.as_mut().filter(|authors| authors.requests > 0) {
-                authors.requests -= 1;
-                authors.marks = Marks::of(&authors.sandbox, true).await;
-            }
-        });
+        if let Some(app) = self.0.take() {
+            tokio::spawn(end_request(app));
+        }
+    }
+}
+
+async fn end_request(app: Arc<App>) {
+    // The turn that it began in may have ended, and another begun.
+    if let Some(authors) = app.authors.lock().await.as_mut().filter(|authors| authors.requests > 0) {
+        authors.requests -= 1;
+        authors.marks = Marks::of(&authors.sandbox, true).await;
     }
 }
 

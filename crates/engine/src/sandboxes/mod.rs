@@ -18,7 +18,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 pub use self::{pool::Pool, template::Template};
-use crate::{Outbound, OwnApp, Result, data::database::Database, recipe::Recipe};
+use crate::{Outbound, OwnApp, Result, data::database::Database, recipe::Recipe, server_side};
 
 pub const DEV_SERVER: &str = "dev";
 
@@ -40,11 +40,7 @@ impl Sandbox {
     }
 
     pub async fn start_dev_server(&self, recipe: &Recipe, env: Vec<(String, String)>) -> Result<()> {
-        // Not through npm, which would cost a second Node process and a tenth of a second.
-        let port = DEV_PORT.to_string();
-        let command =
-            Command::new(["node_modules/.bin/vite", "--host", "127.0.0.1", "--port", &port, "--strictPort"]);
-        let command = Command { env, ..recipe.own_dev_server().unwrap_or(command) };
+        let command = Command { env, ..recipe.own_dev_server().unwrap_or_else(server_side::dev_server) };
         Ok(self.guest.start_service(Service { name: DEV_SERVER.into(), command, port: DEV_PORT }).await?)
     }
 

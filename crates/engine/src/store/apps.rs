@@ -24,6 +24,8 @@ pub struct AppRecord {
     pub unsaved: Option<Sha>,
     pub extras: Option<Sha>,
     pub data: AppData,
+    /// Where the database is, if not in the sandbox.
+    pub neon_project: Option<String>,
     pub sandbox: Option<SandboxId>,
     pub packages_stale: bool,
     pub intent: Option<Arc<[Change]>>,
@@ -33,15 +35,26 @@ pub struct AppRecord {
     pub agent: String,
 }
 
+impl AppRecord {
+    pub fn is_hosted(&self) -> bool {
+        self.neon_project.is_some()
+    }
+
+    /// One that is lost with its sandbox.
+    pub fn has_local_database(&self) -> bool {
+        self.data.has_database && !self.is_hosted()
+    }
+}
+
 impl Tables<'_> {
     pub fn put_app(self, app: &AppRecord) -> Result<()> {
         let intent =
             app.intent.as_deref().map(|steps| postcard::to_stdvec(steps).expect("a vector takes any bytes"));
         self.run(
-            "INSERT INTO apps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
+            "INSERT INTO apps VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)
              ON CONFLICT (id) DO UPDATE SET name = ?2, preview_key = ?3, updated_at = ?6, head = ?7, tip = ?8,
                 unsaved = ?9, extras = ?10, data = ?11, sandbox = ?12, packages_stale = ?13, intent = ?14,
-                open_turn = ?15, deleted = ?16, disk_suspect = ?17, agent = ?18",
+                open_turn = ?15, deleted = ?16, disk_suspect = ?17, agent = ?18, neon_project = ?19",
             params![
                 Text(&app.id),
                 app.name,
@@ -61,6 +74,7 @@ impl Tables<'_> {
                 app.deleted,
                 app.disk_suspect,
                 app.agent,
+ app.neon_project,
             ],
         )
     }
@@ -114,6 +128,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<AppRecord> {
         position: Position { head: row.text("head")?, tip: row.text("tip")? },
         unsaved: row.maybe_text("unsaved")?,
         extras: row.maybe_text("extras")?,
+        neon_project: row.get("neon_project")?,
         data: row.get::<_, Json<_>>("data")?.0,
         sandbox: row.maybe_text("sandbox")?,
         packages_stale: row.get("packages_stale")?,

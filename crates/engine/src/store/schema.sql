@@ -26,7 +26,8 @@ CREATE TABLE apps (
     deleted        INTEGER NOT NULL,
     -- The machine went down with the sandbox running, and its disk has not been checked since.
     disk_suspect   INTEGER NOT NULL,
-    agent          TEXT NOT NULL
+    agent          TEXT NOT NULL,
+    neon_project   TEXT
 ) STRICT;
 CREATE INDEX apps_unfinished ON apps (id) WHERE intent IS NOT NULL OR open_turn IS NOT NULL OR deleted;
 

@@ -22,6 +22,18 @@ pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Result<Option<O
     Ok(sources.into_iter().flatten().reduce(merge))
 }
 
+/// Runs the `other` checks and then this one. The pages of both get a stand-in for the app's server side.
+pub async fn after<T>(
+    app: &Arc<App>,
+    guest: &Guest,
+    code: Code,
+    other: impl Future<Output = Result<T>>,
+) -> Result<(T, Option<Outcome>)> {
+    let both = async { Ok((other.await?, check(app, guest, code).await?)) };
+    let ((checked, stored), server_side) = app.with_stand_in(guest, both).await?;
+    Ok((checked, server_side.into_iter().chain(stored).reduce(merge)))
+}
+
 /// Data changes without making a version, so what a version's report says of it is replaced.
 pub fn note(faults: &mut Faults, outcome: Option<Outcome>) {
     match outcome {

@@ -134,8 +134,9 @@ impl Work<'_> {
         if !app.shared.config.turns.checks {
             return Ok(Faults::new());
         }
-        let mut faults = self.faults_of_code(base).await?;
-        drift::note(&mut faults, drift::check(app, &self.sandbox.guest, Code::BeforeTurn).await?);
+        let (mut faults, data) =
+            drift::after(app, &self.sandbox.guest, Code::BeforeTurn, self.faults_of_code(base)).await?;
+        drift::note(&mut faults, data);
         Ok(faults)
     }
 
@@ -172,8 +173,9 @@ impl Work<'_> {
         let are_on = self.slot.app.shared.config.turns.checks;
         let report = if are_on {
             self.tell(event(None)).await;
-            let report = self.inspect().await?;
-            Report { data: drift::check(&self.slot.app, &self.sandbox.guest, Code::OfTurn).await?, ..report }
+            let (report, data) =
+                drift::after(&self.slot.app, &self.sandbox.guest, Code::OfTurn, self.inspect()).await?;
+            Report { data, ..report }
         } else {
             verdict::all_skipped("Checks are turned off on this server.")
         };

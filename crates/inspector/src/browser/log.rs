@@ -33,6 +33,8 @@ struct Request {
     document: String,
     /// The app's document, or one of its own scripts.
     is_code: bool,
+    /// Its answer has begun. A stream never ends.
+    is_answered: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,12 @@ impl Log {
         self.loading.values().any(|request| request.is_code)
     }
 
+    /// Whether it waits for one of the app's server routes.
+    pub fn is_loading_data(&self) -> bool {
+        let routes = app_url() + "api/";
+        self.loading.values().any(|request| !request.is_answered && request.url.starts_with(&routes))
+    }
+
     pub fn record(&mut self, Event { method, params }: Event, main_frame: &str) {
         let id = string(&params["requestId"]);
         match method.as_str() {
@@ -88,10 +96,12 @@ impl Log {
                 } else if params["loaderId"] != "" {
                     // A worker's script has no loader, and only the worker hears how its loading ends.
                     let is_code = (is_document || params["type"] == "Script") && url.starts_with(&app_url());
-                    self.loading.insert(id, Request { url, document: string(&params["loaderId"]), is_code });
+                    let document = string(&params["loaderId"]);
+                    self.loading.insert(id, Request { url, document, is_code, is_answered: false });
                 }
             }
             "Network.responseReceived" => {
+                self.loading.entry(id.clone()).and_modify(|request| request.is_answered = true);
                 if let Some(status @ 400..) = params["response"]["status"].as_u64() {
                     self.fail(&id, status, &format!("status {status}"));
                 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use takeback_proto::inspect::CHECK_MARK;
 
 use super::Browser;
 use super::cdp::{Session, string};
@@ -54,13 +55,15 @@ impl Browser {
         Page::attach(target, closer, viewport).await
     }
 
-    /// A page with empty storage, which goes with it.
+    /// A page with empty storage, which goes with it. What it asks of the app's server goes to a stand-in.
     pub async fn throwaway_page(&self, viewport: Viewport) -> Result<Page> {
         let context = self.create("Target.createBrowserContext", json!({}), "browserContextId").await?;
         let mut params = json!({ "browserContextId": context });
         let closer = Closer(self.session.clone(), "Target.disposeBrowserContext", params.clone());
         params["url"] = "about:blank".into();
-        Page::attach(self.create("Target.createTarget", params, "targetId").await?, closer, viewport).await
+        let target = self.create("Target.createTarget", params, "targetId").await?;
+        let page = Page::attach(target, closer, viewport).await?;
+        page.mark_as_check().await.map(|()| page)
     }
 
     async fn create(&self, method: &str, params: Value, id: &str) -> Result<String> {
@@ -104,6 +107,13 @@ impl Page {
         });
         page.resize(viewport).await?;
         Ok(page)
+    }
+
+    /// By the user agent, which unlike another header needs no leave from other sites, and which workers send too.
+    async fn mark_as_check(&self) -> Result<()> {
+        let usual = string(&self.session.browser().call("Browser.getVersion", json!({})).await?["userAgent"]);
+        let marked = json!({ "userAgent": format!("{usual} {CHECK_MARK}") });
+        self.session.call("Emulation.setUserAgentOverride", marked).await.map(drop)
     }
 
     pub fn is_open(&self) -> bool {

@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 const MAX_SCREENSHOT_TRIES: usize = 3;
 /// How long a page that has all its code may stay blank.
 const BLANK_PATIENCE: Duration = Duration::from_secs(5);
+/// How long its server routes are waited for. One may hold a request open on purpose.
+const DATA_PATIENCE: Duration = Duration::from_secs(10);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(45);
 
 #[derive(Default, Deserialize)]
@@ -25,14 +27,16 @@ pub struct Look {
 }
 
 impl Page {
-    /// Until its code has loaded and it shows something, has failed, or has stayed blank for long.
+    /// Until its code and data have loaded and it shows something, has failed, or has stayed blank for long.
     pub async fn settle(&self) -> Result<Look> {
         let watch = async {
-            let mut blank_for = Duration::ZERO;
+            let (mut blank_for, mut waited_for_data) = (Duration::ZERO, Duration::ZERO);
             loop {
                 let look = self.look().await?;
                 if !look.parsed || self.log().is_loading_code() {
                     blank_for = Duration::ZERO;
+                } else if self.log().is_loading_data() && waited_for_data < DATA_PATIENCE {
+                    (blank_for, waited_for_data) = (Duration::ZERO, waited_for_data + POLL);
                 } else if look.visible || self.is_broken(&look) || blank_for >= BLANK_PATIENCE {
                     return Ok(look);
                 }

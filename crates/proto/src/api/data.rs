@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Sha;
+use crate::{Sha, model::Secret};
 
 /// Somewhere that an app keeps what is not source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
@@ -72,6 +72,35 @@ pub struct RestoreData {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct RestoredData {
     pub data: Vec<DataOutcome>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewDatabase {
+    /// Also add Drizzle and server routes to the app's files, as a version.
+    pub scaffold: Option<bool>,
+    /// Host it there, with any rows that it has. Without one it is in the sandbox, or stays where it is.
+    pub provider: Option<DatabaseProvider>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DatabaseProvider {
+    Neon,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct NeonAccount {
+    pub api_key: Secret,
+    /// Its id. Needed only if the key belongs to several.
+    pub organization: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NeonInfo {
+    pub has_key: bool,
+    /// The key comes from the server's flags, and cannot be changed here.
+    pub fixed: bool,
+    pub organization: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

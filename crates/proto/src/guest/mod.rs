@@ -33,6 +33,10 @@ pub enum Request {
     Terminal(Command, terminal::TerminalSize),
     /// Answered by `Reply<()>`; the stream then becomes a connection to this loopback port.
     Connect(u16),
+    /// Makes this loopback port the host's, for good. Answered by `Reply<()>`.
+    Listen(u16),
+    /// Answered by `Reply<()>` when something connects to such a port; the stream then becomes that connection.
+    Accept(u16),
     /// Replaces the service of that name. Answered by each [`ServiceState`] that it enters.
     StartService(Service),
     /// Answered by `Reply<()>` once the service's processes are gone.

@@ -1,4 +1,4 @@
-//! Connections to a port in the sandbox.
+//! Connections to a port in the sandbox, and from one.
 
 use takeback_guest::wire;
 use takeback_proto::guest::Request;
@@ -18,5 +18,15 @@ impl Guest {
         let mut stream = self.open(&Request::Connect(port)).await?;
         self.reply::<()>(&mut stream).await?;
         Ok(stream.holding(slot))
+    }
+
+    /// From now on, whatever connects to this port of 127.0.0.1 waits for [`Self::accept`].
+    pub async fn listen(&self, port: u16) -> Result<()> {
+        self.call(&Request::Listen(port)).await
+    }
+
+    pub async fn accept(&self, port: u16) -> Result<wire::Stream> {
+        let mut stream = self.open(&Request::Accept(port)).await?;
+        self.reply::<()>(&mut stream).await.map(|()| stream)
     }
 }

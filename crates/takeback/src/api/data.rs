@@ -1,6 +1,11 @@
-use axum::Json;
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
 use serde::Deserialize;
-use takeback_proto::api::{DataSnapshots, Database, RestoreData, RestoredData, Rows, Sql};
+use takeback_proto::api::{
+    DataSnapshots, Database, DatabaseProvider, NeonAccount, NeonInfo, NewDatabase, RestoreData, RestoredData,
+    Rows, Sql,
+};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
@@ -8,11 +13,18 @@ use super::{
     Reply, Routes,
     extract::{AppPath, Body, Query, ThisApp},
 };
+use crate::server::Server;
 
 pub fn routes() -> Routes {
-    [routes!(database, provision_database), routes!(query), routes!(snapshots), routes!(restore_snapshots)]
-        .into_iter()
-        .fold(Routes::new(), Routes::routes)
+    [
+        routes!(database, provision_database),
+        routes!(query),
+        routes!(neon, set_neon),
+        routes!(snapshots),
+        routes!(restore_snapshots),
+    ]
+    .into_iter()
+    .fold(Routes::new(), Routes::routes)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -30,9 +42,27 @@ async fn database(ThisApp(app): ThisApp) -> Reply<Database> {
 }
 
 /// Give the app its own PostgreSQL, and DATABASE_URL. Doing it twice is harmless
-#[utoipa::path(post, path = "/apps/{id}/database", tag = "data", params(AppPath), responses((status = OK, body = Database)))]
-async fn provision_database(ThisApp(app): ThisApp) -> Reply<Database> {
-    Ok(Json(app.provision_database().await?))
+#[utoipa::path(post, path = "/apps/{id}/database", tag = "data", params(AppPath), request_body = NewDatabase, responses((status = OK, body = Database)))]
+async fn provision_database(ThisApp(app): ThisApp, Body(wanted): Body<NewDatabase>) -> Reply<Database> {
+    if wanted.scaffold == Some(true) {
+        app.add_database_files().await?;
+    }
+    Ok(Json(match wanted.provider {
+        Some(DatabaseProvider::Neon) => app.host_database().await?,
+        None => app.provision_database().await?,
+    }))
+}
+
+/// Say whether databases can be hosted at Neon
+#[utoipa::path(get, path = "/neon", tag = "server", responses((status = OK, body = NeonInfo)))]
+async fn neon(State(server): State<Arc<Server>>) -> Reply<NeonInfo> {
+    Ok(Json(server.engine.neon().await?))
+}
+
+/// Test a Neon API key, and keep it if it works
+#[utoipa::path(put, path = "/neon", tag = "server", request_body = NeonAccount, responses((status = OK, body = NeonInfo)))]
+async fn set_neon(State(server): State<Arc<Server>>, Body(account): Body<NeonAccount>) -> Reply<NeonInfo> {
+    Ok(Json(server.engine.set_neon(account).await?))
 }
 
 /// Run SQL in the app's database. A snapshot comes first if it may destroy rows

@@ -58,6 +58,8 @@ pub struct ServeOptions {
     pub sandbox: SandboxOptions,
     #[command(flatten)]
     pub egress: Egress,
+    #[command(flatten)]
+    pub neon: NeonOptions,
 }
 
 #[derive(Args)]
@@ -164,6 +166,31 @@ pub struct Egress {
         hide_default_value = true
     )]
     pub upstream_proxy: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Hosted databases")]
+pub struct NeonOptions {
+    /// Lets apps keep their database at Neon
+    #[arg(
+        long,
+        env = "TAKEBACK_NEON_API_KEY",
+        value_name = "KEY",
+        hide_env_values = true,
+        hide_default_value = true
+    )]
+    pub neon_api_key: Option<String>,
+    /// The organization's id, if the key belongs to several
+    #[arg(long, env = "TAKEBACK_NEON_ORGANIZATION", value_name = "ID")]
+    pub neon_organization: Option<String>,
+    /// Where Neon's API is
+    #[arg(
+        long,
+        env = "TAKEBACK_NEON_API_URL",
+        default_value = "https://console.neon.tech/api/v2",
+        value_name = "URL"
+    )]
+    pub neon_api_url: Url,
 }
 
 impl DataDir {

@@ -40,6 +40,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         model: configured_model,
         secret_key: options.secret_key.given(),
         turns: options.turns.config(),
+        neon: Some(setup::neon(options.neon, gateway.clone())),
         agents,
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
         proxy: setup::proxy(gateway.clone()),

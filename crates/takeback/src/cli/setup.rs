@@ -8,13 +8,17 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use takeback_engine::{Outbound, Sandboxes, Template};
-use takeback_proto::{RelPath, api::TemplateStatus};
+use takeback_engine::{NeonConfig, Outbound, Sandboxes, Template};
+use takeback_proto::{
+    RelPath,
+    api::{NeonAccount, TemplateStatus},
+    model::Secret,
+};
 use takeback_sandbox::{Limits, LocalBackend, LocalConfig, npm_registry};
 use tokio::sync::watch;
 
-use super::options::{BackendKind, CacheDir, Egress, SandboxOptions};
-use crate::gateway::{EgressConfig, Gateway, OwnPrice};
+use super::options::{BackendKind, CacheDir, Egress, NeonOptions, SandboxOptions};
+use crate::gateway::{EgressConfig, Gateway, Neon, OwnPrice};
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../templates/react"]
@@ -44,6 +48,15 @@ pub fn proxy(gateway: Arc<Gateway>) -> Box<dyn Fn(tokio::net::TcpStream) + Send 
             async move { gateway.serve(connection, watch::channel(None).1, Default::default()).await },
         );
     })
+}
+
+pub fn neon(options: NeonOptions, gateway: Arc<Gateway>) -> NeonConfig {
+    let given =
+        |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    let organization = given(options.neon_organization);
+    let account =
+        given(options.neon_api_key).map(|key| NeonAccount { api_key: Secret::new(key), organization });
+    NeonConfig { hosting: Arc::new(Neon::new(gateway, options.neon_api_url)), account }
 }
 
 pub fn local_config(

@@ -4,6 +4,7 @@
 
 mod egress;
 mod model;
+mod neon;
 mod own_app;
 mod quota;
 mod reply;
@@ -33,6 +34,7 @@ pub use egress::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProx
 use egress::{Egress, Tunnel};
 use model::Clients;
 pub use model::{OwnPrice, model_from_config, providers, tidy_model};
+pub use neon::Neon;
 use quota::{Quota, Seat};
 use reply::Reply;
 

@@ -14,6 +14,7 @@ mod publishing;
 mod random;
 mod real_agents;
 mod runs;
+mod server_side;
 mod services;
 mod settings;
 mod story;

@@ -63,6 +63,9 @@ pub fn contents(tables: &[Table]) -> Contents {
         }
         shape.add(table, "a table", *rows > 0);
     }
+    // The app's record of its migrations is not among the tables that the maker sees.
+    let tables: Vec<_> =
+        tables.iter().filter(|it| (&*it.schema, &*it.name) != ("migrations", "applied")).collect();
     let rows = tables.iter().fold(0u64, |sum, table| sum.saturating_add(table.rows));
     Contents { summary: format!("{}, {}", count(tables.len() as u64, "table"), count(rows, "row")), shape }
 }

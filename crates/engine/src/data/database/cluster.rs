@@ -48,9 +48,8 @@ pub struct Cluster {
 const TRANSACTIONS: &str = "pg_catalog.pg_current_snapshot()::text";
 
 impl Cluster {
-    pub async fn open(guest: &Guest) -> Result<Self> {
-        let admin = server::start(guest).await?;
-        Ok(Self {
+    pub fn new(guest: &Guest, admin: Client) -> Self {
+        Self {
             guest: guest.clone(),
             admin,
             probe: None,
@@ -58,7 +57,7 @@ impl Cluster {
             stored: None,
             too_large_at: None,
             is_tidy: false,
-        })
+        }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -170,10 +169,13 @@ impl Cluster {
         }
     }
 
-    /// PostgreSQL would wait for them to go too, but looks only ten times a second.
+    /// PostgreSQL would wait for them to go too, but looks only ten times a second. A host's own
+    /// sessions are not ours to end.
     async fn disconnect(&self, database: &str) -> Result<()> {
-        let sql =
-            format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{database}'");
+        let sql = format!(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity \
+                 WHERE datname = '{database}' AND pg_has_role(usesysid, 'member')"
+        );
         patiently(async {
             while !self.admin.query_typed(&sql, &[]).await?.is_empty() {
                 sleep(Duration::from_millis(1)).await;

@@ -25,12 +25,14 @@ const OBJECT_HEADING: &str = "\n-- Name: ";
 
 /// Newer versions put a random key into each dump unless they are given one, and older ones refuse the option.
 const DUMP: &str = r#"grep -qs restrict-key "$(command -v pg_dump)" && key=--restrict-key=takeback
-exec pg_dump --no-owner --lock-wait-timeout=5s $key"#;
+exec pg_dump --no-owner --lock-wait-timeout=5s $key $ACL"#;
 
 /// Stores the database's rows and all else in it. One that holds nothing has no snapshot.
 pub fn take(app: &App, guest: &Guest, database: &'static str) -> Result<Option<Sha>> {
     let limit = app.shared.config.data_limit;
-    let Process { stdout, handle, .. } = wait(guest.spawn(tool(Command::shell(DUMP), database)))?;
+    // Neon adds grants that only its own role can restore.
+    let command = Command::shell(DUMP).env("ACL", if app.record().is_hosted() { "--no-acl" } else { "" });
+    let Process { stdout, handle, .. } = wait(guest.spawn(tool(command, database)))?;
     let ended = AbortOnDropHandle::new(tokio::spawn(succeeds(handle, "pg_dump")));
     let client = wait(server::connect(guest, database))?;
     let roles = wait(catalog::roles(&client))?;

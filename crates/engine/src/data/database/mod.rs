@@ -1,13 +1,14 @@
-//! An app's own PostgreSQL, which runs in its sandbox.
+//! An app's own PostgreSQL, which runs in its sandbox unless it is [`hosted`].
 
 mod catalog;
 mod cluster;
 mod dump;
+mod hosted;
 mod query;
 mod server;
 mod swap;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use takeback_proto::{
     ErrorCode, EventKind, Sha,
@@ -19,25 +20,32 @@ use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
 use tokio_postgres::Client;
 
 use self::cluster::{Cluster, LIVE};
-pub use self::{cluster::Mark, swap::Swap};
+pub use self::{
+    cluster::Mark,
+    hosted::{HOSTED_NAME, Hosting, NeonConfig},
+    swap::Swap,
+};
 use crate::{App, Awake, Error, Result, blocking, sandboxes::Sandbox, store::Survives, wait};
 
 /// The way to a sandbox's PostgreSQL. Its lock is held for each capture and swap, and never across a turn.
 #[derive(Default)]
-pub struct Database(Arc<Mutex<Option<Cluster>>>);
+pub struct Database {
+    cluster: Arc<Mutex<Option<Cluster>>>,
+    relay: OnceLock<hosted::Relay>,
+}
 
 type Held = OwnedMappedMutexGuard<Option<Cluster>, Cluster>;
 
 impl Database {
     /// `None` if it does not run.
     pub async fn mark(&self) -> Option<Mark> {
-        self.0.lock().await.as_mut()?.mark().await.ok()
+        self.cluster.lock().await.as_mut()?.mark().await.ok()
     }
 
-    fn hold(&self, sandbox: &Sandbox) -> Result<Held> {
-        let mut slot = self.0.clone().blocking_lock_owned();
+    fn hold(&self, sandbox: &Sandbox, start: impl FnOnce() -> Result<Client>) -> Result<Held> {
+        let mut slot = self.cluster.clone().blocking_lock_owned();
         if slot.as_ref().is_none_or(Cluster::is_closed) {
-            *slot = Some(wait(Cluster::open(&sandbox.guest))?);
+            *slot = Some(Cluster::new(&sandbox.guest, start()?));
             let exports: String =
                 variables().iter().map(|(name, value)| format!("export {name}={value}\n")).collect();
             let write =
@@ -56,14 +64,22 @@ pub fn variables() -> Vec<(String, String)> {
         .into()
 }
 
+fn local(sandbox: &Sandbox) -> impl FnOnce() -> Result<Client> {
+    || wait(server::start(&sandbox.guest))
+}
+
 /// Starts the app's PostgreSQL. A cluster that will not start is put aside for a new one.
 fn open(app: &App, sandbox: &Sandbox) -> Result<Held> {
-    sandbox.database.hold(sandbox).or_else(|error| {
+    let project = app.record().neon_project.clone();
+    if let Some(project) = project {
+        return sandbox.database.hold(sandbox, || hosted::connect(app, sandbox, project));
+    }
+    sandbox.database.hold(sandbox, local(sandbox)).or_else(|error| {
         if error.code() != ErrorCode::DatabaseFailed {
             return Err(error);
         }
         wait(server::distrust(&sandbox.guest))?;
-        let cluster = sandbox.database.hold(sandbox)?;
+        let cluster = sandbox.database.hold(sandbox, local(sandbox))?;
         app.tell(EventKind::Notice {
             message: format!("{error} The database is made anew from its last snapshot."),
         });
@@ -85,14 +101,14 @@ pub(super) fn ready(app: &App, sandbox: &Sandbox) -> Result<Held> {
 pub(super) fn capture(app: &App, sandbox: &Sandbox) -> Result<Option<Sha>> {
     // A connection that was ended a moment ago is only found out by using it.
     let attempt = || swap::capture(app, &mut *ready(app, sandbox)?);
-    let was_open = sandbox.database.0.blocking_lock().is_some();
+    let was_open = sandbox.database.cluster.blocking_lock().is_some();
     attempt().or_else(|error| {
         if was_open && error.code() == ErrorCode::DatabaseFailed { attempt() } else { Err(error) }
     })
 }
 
 pub(super) fn lay_down(app: &App, sandbox: &Sandbox, snapshot: Option<Sha>) -> Result<()> {
-    swap::replace(app, &mut *sandbox.database.hold(sandbox)?, snapshot)
+    swap::replace(app, &mut *sandbox.database.hold(sandbox, local(sandbox))?, snapshot)
 }
 
 /// From its next start on, the cluster syncs each commit, and so survives a power cut.
@@ -130,7 +146,8 @@ impl App {
 
     pub async fn database(self: &Arc<Self>) -> Result<api::Database> {
         let (_awake, client) = self.connect_database().await?;
-        Ok(api::Database { hosted: false, tables: catalog::tables(&client).await? })
+        let hosted = self.record().is_hosted();
+        Ok(api::Database { hosted, tables: catalog::tables(&client).await? })
     }
 
     pub async fn query_database(self: &Arc<Self>, sql: &str) -> Result<Rows> {

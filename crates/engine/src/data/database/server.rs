@@ -34,6 +34,10 @@ pub async fn start(guest: &Guest) -> Result<Client> {
     when_up(guest).await
 }
 
+pub async fn stop(guest: &Guest) -> Result<()> {
+    Ok(guest.stop_service(SERVICE).await?)
+}
+
 /// Makes the next start begin with a new cluster. The old one stays beside it until that happens again.
 pub async fn distrust(guest: &Guest) -> Result<()> {
     guest.stop_service(SERVICE).await?;

@@ -19,6 +19,12 @@ async function build() {
   };
   const inPage = {
     name: "takeback:graph",
+    moduleParsed({ id, importedIds, dynamicallyImportedIds }) {
+      const imported = [...importedIds, ...dynamicallyImportedIds].find(isServerCode);
+      if (!imported || isServerCode(id)) return;
+      const advice = "Call a route from the page, and take only types from there, with `import type`.";
+      this.error(`${id} imports server code, ${path.relative(".", imported)}. ${advice}`);
+    },
     async buildEnd(error) {
       if (error) return;
       collect(this);

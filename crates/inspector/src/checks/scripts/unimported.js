@@ -12,6 +12,12 @@ const SPECIFIER = /(?:\bfrom|\bimport|\b(?:import|require|URL)\s*\(|\bsrc=)\s*["
 const withoutQuery = (id) => id.split("?")[0];
 const textOf = (file) => (fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file, "utf8") : "");
 
+// Once an app has server routes or a database, these folders are theirs.
+function isServerCode(file) {
+  const isIn = (folder, sign) => file.startsWith(path.resolve(folder) + path.sep) && fs.existsSync(sign);
+  return isIn("server", "server/api.ts") || isIn("src/db", "src/db/migrate.js");
+}
+
 function* filesIn(folder) {
   for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
     if (/^(\.|(node_modules|dist|public)$)/.test(entry.name)) continue;
@@ -28,6 +34,7 @@ async function findUnimported(bundled, resolve) {
     file.startsWith(path.resolve("src") + path.sep) &&
     SOURCE.test(file) &&
     !STANDS_ALONE.test(file) &&
+    !isServerCode(file) &&
     !/^declare (global|module)\b/m.test(textOf(file));
   const left = new Set(files.filter((file) => !bundled.has(file) && mustBeImported(file)));
   const reached = files.filter((file) => !left.has(file));

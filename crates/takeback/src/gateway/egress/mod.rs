@@ -93,7 +93,15 @@ impl Egress {
     }
 
     async fn connect(&self, target: &Target) -> Result<Connection, Refusal> {
-        let reach = self.policy.judge_name(target)?;
+        self.connect_within(target, self.policy.judge_name(target)?).await
+    }
+
+    /// To a host that no sandbox has chosen, so the policy does not apply.
+    pub async fn connect_as_server(&self, target: &Target) -> Result<Connection, Refusal> {
+        self.connect_within(target, Reach::Anywhere).await
+    }
+
+    async fn connect_within(&self, target: &Target, reach: Reach) -> Result<Connection, Refusal> {
         tokio::time::timeout(CONNECT_TIMEOUT, self.dial(target, reach))
             .await
             .unwrap_or_else(|_| Err(self.cannot_reach(target, &io::ErrorKind::TimedOut.into())))

@@ -86,6 +86,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         pool_max_age: 45 * MINUTE,
         data_limit: 1 << 30,
         model: None,
+        neon: None,
         agents: Default::default(),
         secret_key: None,
         turns: TurnConfig {

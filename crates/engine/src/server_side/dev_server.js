@@ -1,0 +1,92 @@
+// Vite with the app's own config, and with the routes of server/api.ts under /api whenever that file is there.
+// So the routes need no restart when they come or go, and nothing in vite.config.ts.
+import fs from "node:fs";
+import http from "node:http";
+import module from "node:module";
+import path from "node:path";
+
+module.enableCompileCache?.();
+const vite = await import("vite");
+
+const { port, standInPort, checkMark } = JSON.parse(process.argv[1]);
+const ROUTES = path.resolve("server/api.ts");
+
+function isServerCode(file) {
+  const isIn = (folder, sign) => file.startsWith(path.resolve(folder) + path.sep) && fs.existsSync(sign);
+  return isIn("server", ROUTES) || isIn("src/db", "src/db/migrate.js");
+}
+
+function answer(response, status, text) {
+  if (response.headersSent) return response.destroy();
+  response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(text);
+}
+
+async function serveRoute(runner, request, response) {
+  try {
+    const { getRequestListener } = await import("@hono/node-server");
+    const { default: api } = await runner.import(ROUTES);
+    await getRequestListener(api.fetch.bind(api), { overrideGlobalObjects: false })(request, response);
+  } catch (error) {
+    console.error(error);
+    answer(response, 500, "The server's code did not load. Its log says why.");
+  }
+}
+
+// What a check asks for must never reach the app's real data.
+function passToStandIn(request, response) {
+  const { method, url, headers } = request;
+  const passed = http.request({ host: "127.0.0.1", port: standInPort, method, path: url, headers }, (reply) => {
+    reply.on("error", () => response.destroy()).pipe(response.writeHead(reply.statusCode, reply.headers));
+  });
+  request.pipe(passed.on("error", () => answer(response, 503, "No check is under way.")));
+}
+
+function asksForServerCode(url) {
+  try {
+    const asked = decodeURIComponent(url.split(/[?#]/)[0]);
+    const file = asked.startsWith("/@fs/") ? path.resolve(asked.slice(4)) : path.join(process.cwd(), asked);
+    return isServerCode(file) && fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+const serverSide = {
+  name: "takeback:server",
+  enforce: "pre",
+  configureServer(server) {
+    let runner;
+    server.middlewares.use((request, response, next) => {
+      if (asksForServerCode(request.url)) return answer(response, 403, "Server code is not sent to the browser.");
+      if (!/^\/api([/?]|$)/.test(request.url) || !fs.existsSync(ROUTES)) return next();
+      if (request.headers["user-agent"]?.includes(checkMark)) return passToStandIn(request, response);
+      // It loads again whatever has changed since the last request.
+      runner ??= vite.createServerModuleRunner(server.environments.ssr, { hmr: false });
+      return serveRoute(runner, request, response);
+    });
+  },
+  load(id, options) {
+    if (!options?.ssr && isServerCode(id)) this.error("Server code is not sent to the browser.");
+  },
+  // The page shows what the old routes said.
+  hotUpdate({ file, modules, server }) {
+    if (this.environment.name === "ssr" && modules.length > 0 && isServerCode(file)) {
+      server.environments.client.hot.send({ type: "full-reload" });
+    }
+  },
+};
+
+try {
+  const server = await vite.createServer({
+    plugins: [serverSide],
+    server: { host: "127.0.0.1", port, strictPort: true },
+  });
+  await server.listen();
+  server.config.logger.info("Vite is ready.");
+} catch (error) {
+  console.error(`The dev server did not start:\n${error?.stack ?? error}`);
+  process.exit(1);
+}
+// A promise that a route forgets must not take the preview down.
+process.on("unhandledRejection", (error) => console.error(error));
+setTimeout(() => module.flushCompileCache?.(), 10_000);

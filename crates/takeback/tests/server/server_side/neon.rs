@@ -1,0 +1,59 @@
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{
+    neon_mock::{KEY, NeonMock, PASSWORD},
+    sql,
+};
+use crate::unstarted;
+
+#[tokio::test]
+async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
+    let (neon, mut server) = tokio::join!(NeonMock::start(), unstarted());
+    server.set("TAKEBACK_NEON_API_URL", &neon.url).set("SSL_CERT_FILE", neon.roots().display()).start().await;
+    let app = server.new_app().await;
+    app.act("/database").await;
+    sql(&app, "create table todos (id serial, text text); insert into todos (text) values ('milk')").await;
+    let host = async || app.call(Method::POST, "/database", json!({ "provider": "neon" })).await;
+    let set_key = async |key| server.client.call(Method::PUT, "/neon", json!({ "api_key": key })).await;
+
+    assert!(host().await.error(400, "bad_request").contains("--neon-api-key"));
+    assert!(set_key("napi_wrong").await.error(400, "bad_request").contains("turned down the API key"));
+    assert_eq!(set_key(&format!(" {KEY}\n")).await.ok()["organization"], "org-dummy-1");
+
+    // The project is made in spite of a busy API, but the first try never hears that it is ready.
+    neon.state.lock().failures = [("POST", 429), ("POST", 423), ("GET /projects/", 500)].into();
+    assert!(host().await.json["error"]["message"].as_str().unwrap().contains("it did not work this time"));
+    assert_eq!(app.get("/database").await["hosted"], false);
+    for _ in 0..2 {
+        assert_eq!(host().await.ok()["hosted"], true);
+    }
+    assert_eq!(neon.state.lock().created.len(), 1);
+    assert_eq!(neon.sql("select text from todos"), "milk");
+    let seen =
+        app.sh("env; cat /proc/[0-9]*/{environ,cmdline} 2>/dev/null | tr -d '\\0'; psql -c '\\du app'").await;
+    assert!(![KEY, PASSWORD, "Superuser"].iter().any(|secret| seen.contains(secret)), "{seen}");
+
+    // Neon gives each database such rules, which no other role can restore.
+    neon.sql("alter default privileges in schema public grant all on tables to neon_superuser");
+    let turn =
+        app.turn(&server.model, "call it a title", "psql -c 'alter table todos rename text to title'").await;
+    assert_eq!(turn["status"], "accepted", "{turn:#}");
+    app.act("/undo").await;
+    assert_eq!(neon.sql("select text from todos"), "milk");
+    app.act("/redo").await;
+
+    let fork = server.app(&app.act("/fork").await);
+    sql(&fork, "insert into todos (title) values ('in the fork')").await;
+    assert_eq!(fork.get("/database").await["hosted"], false);
+    assert_eq!(sql(&fork, "select title from todos order by id").await, json!([["milk"], ["in the fork"]]));
+
+    // No snapshot holds a row that is written while the sandbox is gone.
+    app.act("/stop").await;
+    neon.sql("insert into todos (title) values ('from elsewhere')");
+    server.kill().await;
+    server.start().await;
+    app.act("/rebuild").await;
+    let titles: Value = sql(&app, "select title from todos order by id").await;
+    assert_eq!(titles, json!([["milk"], ["from elsewhere"]]));
+}
