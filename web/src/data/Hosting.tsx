@@ -12,13 +12,13 @@ import { refreshDatabase } from "./queries";
 /** Where the database is, and the way to Neon. */
 export function Hosting({ hosted }: { hosted: boolean }) {
   const [isAsking, ask] = useState(false);
-  const { running_turn } = useWorkspace().app;
+  const { app, isLive } = useWorkspace();
   return (
     <div className="mt-auto flex shrink-0 items-center gap-2 text-xs text-muted">
       {hosted ? <Cloud /> : <HardDrive />}
       <p className="flex-1">{hosted ? "Hosted at Neon" : "Kept on your own server"}</p>
-      {!hosted && (
-        <Button small look="ghost" disabled={Boolean(running_turn)} onClick={() => ask(true)}>
+      {!hosted && !isLive && (
+        <Button small look="ghost" disabled={Boolean(app.running_turn)} onClick={() => ask(true)}>
           Move to Neon…
         </Button>
       )}

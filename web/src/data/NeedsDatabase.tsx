@@ -13,7 +13,8 @@ import { type Database, databaseQuery, refreshDatabase } from "./queries";
 
 /** Shows its content for the app's database, or offers to add one. */
 export function NeedsDatabase({ children }: { children(database: Database): ReactNode }) {
-  const { id, head, running_turn } = useWorkspace().app;
+  const { app, isLive } = useWorkspace();
+  const { id, head, running_turn } = app;
   const shown = use(PanelShownContext);
   const { data: database, error, refetch } = useQuery({ ...databaseQuery(id), enabled: shown });
 
@@ -31,7 +32,13 @@ export function NeedsDatabase({ children }: { children(database: Database): Reac
     );
   }
   if (database === undefined) return <Waiting className="justify-center py-12">Opening the database…</Waiting>;
-  return database ? children(database) : <AddDatabase />;
+  if (database) return children(database);
+  if (!isLive) return <AddDatabase />;
+  return (
+    <Empty icon={DatabaseIcon} title="The published app has no database">
+      Add one under Preview data, then publish again.
+    </Empty>
+  );
 }
 
 function AddDatabase() {
