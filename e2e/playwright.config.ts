@@ -27,7 +27,7 @@ export default defineConfig({
       args: [
         "--disable-background-networking",
         // Whatever else the browser may want to reach, only the tests' own servers have an address.
-        "--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP *takeback.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP *takeback.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2",
       ],
     },
   },

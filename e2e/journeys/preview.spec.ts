@@ -50,7 +50,7 @@ test("the preview has a path, widths and logs", async ({ builder, page, server }
   expect(builder.previewLoads).toBe(loads);
 
   await builder.button("Open on your phone").click();
-  await expect(page.getByRole("dialog")).toContainText(/works only on the machine.*--domain/s);
+  await expect(page.getByRole("dialog")).toContainText(/works only on the machine.*--lan/s);
   await expect(page.getByRole("img", { name: "QR code" })).toBeHidden();
 });
 
@@ -78,7 +78,7 @@ test.describe("under a domain, which is no secure context", () => {
     expect((await answer).status()).toBe(403);
 
     await builder.button("Open on your phone").click();
-    await expect(page.getByRole("dialog")).toContainText("listens only to its own machine");
+    await expect(page.getByRole("dialog")).toContainText("works only on the machine");
     await page.keyboard.press("Escape");
     // A test's server stays on loopback, so only this one answer is made up.
     await page.route("**/reach", (route) =>

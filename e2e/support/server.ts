@@ -62,6 +62,11 @@ export class Server {
     return this.program.url;
   }
 
+  /** On a LAN, the usual address would make it listen on every other too. */
+  private get address(): string {
+    return this.env.TAKEBACK_LAN ? "127.0.0.2" : "127.0.0.1";
+  }
+
   get origin(): string {
     return this.signInLink.origin;
   }
@@ -74,7 +79,7 @@ export class Server {
 
   /** Starts it, on the port that it had before if it ran before. */
   async start() {
-    const listen = `127.0.0.1:${this.program?.url.port ?? 0}`;
+    const listen = `${this.address}:${this.program?.url.port ?? 0}`;
     this.program = await Program.start("takeback", ["serve", "--listen", listen], this.env, this.log);
   }
 
@@ -93,7 +98,7 @@ export class Server {
 
   /** Calls the API as a script would. A string is sent as it is, anything else as JSON. */
   async api<T>(method: string, path: string, body?: object | string): Promise<T> {
-    const response = await fetch(`http://127.0.0.1:${this.signInLink.port}/api/v1${path}`, {
+    const response = await fetch(`http://${this.address}:${this.signInLink.port}/api/v1${path}`, {
       method,
       headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
       body: typeof body === "object" ? JSON.stringify(body) : body,
@@ -117,7 +122,7 @@ export class Server {
   /** What the app's dev server now gives for a path. Node cannot resolve a preview's name, nor `fetch` set its Host. */
   async previewText(app: App, path: string): Promise<string> {
     const { host, port } = new URL(app.preview_url);
-    const [response] = await once(get(`http://127.0.0.1:${port}/${path}`, { headers: { host } }), "response");
+    const [response] = await once(get(`http://${this.address}:${port}/${path}`, { headers: { host } }), "response");
     return text(response);
   }
 

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
-import { Copy, Pencil, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Copy, Download, Pencil, Share2, Trash2 } from "lucide-react";
+import { lazy, type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, call, forApp } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
@@ -9,13 +9,16 @@ import type { App } from "../api/types";
 import { Button } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Dialog, DialogActions } from "../ui/Dialog";
+import { LazyOverlay } from "../ui/Lazy";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
 import { NameDialog } from "../ui/NameDialog";
 import { openApp } from "./open";
 
-/** Rename, Duplicate and Delete, with `children` as further items before the last. */
+const ShareDialog = lazy(() => import("../reach/ShareDialog"));
+
+/** What can be done with a whole app, with `children` as further items before the last. */
 export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
-  const [dialog, setDialog] = useState<"rename" | "duplicate" | "delete" | null>(null);
+  const [dialog, setDialog] = useState<"rename" | "duplicate" | "share" | "delete" | null>(null);
   const close = () => setDialog(null);
 
   async function rename(name: string) {
@@ -35,6 +38,12 @@ export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
         </MenuItem>
         <MenuItem icon={Copy} onSelect={() => setDialog("duplicate")}>
           Duplicate
+        </MenuItem>
+        <MenuItem icon={Share2} onSelect={() => setDialog("share")}>
+          Share
+        </MenuItem>
+        <MenuItem icon={Download} onSelect={() => exportApp(app)}>
+          Export
         </MenuItem>
         {children}
         <MenuSeparator />
@@ -63,9 +72,18 @@ export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
           onClose={close}
         />
       )}
+      {dialog === "share" && (
+        <LazyOverlay>
+          <ShareDialog appId={app.id} onClose={close} />
+        </LazyOverlay>
+      )}
       {dialog === "delete" && <DeleteDialog app={app} onClose={close} />}
     </>
   );
+}
+
+function exportApp({ id }: App) {
+  Object.assign(document.createElement("a"), { href: `/api/v1/apps/${id}/backup`, download: "" }).click();
 }
 
 function DeleteDialog({ app, onClose }: { app: App; onClose(): void }) {

@@ -1,15 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { encode } from "uqr";
 import { reachQuery } from "../api/queries";
-import type { Reach } from "../api/types";
+import { HowToOpenUp, worksElsewhere } from "../reach/ReachNote";
 import { Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
-import { Output } from "../ui/Output";
 import { Waiting } from "../ui/Spinner";
 
 export default function PhoneDialog({ url, onClose }: { url: string; onClose(): void }) {
   const { data: reach, error } = useQuery(reachQuery);
-  const works = reach?.has_domain && reach.on_network;
+  const works = reach && worksElsewhere(reach);
   const description = works
     ? "Scan this with a phone that can reach the server. Whoever has the address can use the app."
     : reach
@@ -23,25 +22,9 @@ export default function PhoneDialog({ url, onClose }: { url: string; onClose(): 
           <p className="text-center text-xs text-muted select-all wrap-anywhere">{url}</p>
         </>
       )}
-      {reach && !works && <HowToOpenUp reach={reach} />}
+      {reach && !works && <HowToOpenUp />}
       {!reach && (error ? <Problem>{error.message}</Problem> : <Waiting>Asking the server…</Waiting>)}
     </Dialog>
-  );
-}
-
-function HowToOpenUp({ reach }: { reach: Reach }) {
-  const { hostname, port } = new URL(reach.builder_url);
-  const domain = reach.has_domain ? hostname : "takeback.example.org";
-  return (
-    <>
-      <p>
-        {reach.has_domain
-          ? "The server has a name, but listens only to its own machine. Start it again like this:"
-          : "To change that, point a DNS name and all names below it at that machine. Then start the server with it:"}
-      </p>
-      <Output text={`takeback serve --listen 0.0.0.0:${port || 80} \\\n  --domain ${domain}`} />
-      <p className="text-muted">It speaks plain HTTP, so do this only on a network that you trust, such as a VPN.</p>
-    </>
   );
 }
 

@@ -4,7 +4,7 @@ import { IconButton } from "../ui/Button";
 import { LazyOverlay } from "../ui/Lazy";
 import { useWorkspace } from "../workspace/context";
 import { AgentBrowser } from "./AgentBrowser";
-import { tidyAddress } from "./address";
+import { addressForOthers, tidyAddress } from "./address";
 import { FixOffer } from "./FixOffer";
 import { nextFrame } from "./frame";
 import { Logs } from "./Logs";
@@ -12,14 +12,12 @@ import { usePreviewMessages } from "./messages";
 import { OtherAddress } from "./OtherAddress";
 import { PathBar } from "./PathBar";
 import { FailedCover, LoadingCover, StatusLine } from "./PreviewStates";
+import { APP_PERMISSIONS } from "./permissions";
 import { useWake } from "./sandbox";
 import { Viewport, type Width, WidthMenu } from "./Viewport";
 
 const PointAndChange = lazy(() => import("../point/PointAndChange"));
 const PhoneDialog = lazy(() => import("./PhoneDialog"));
-
-/** The app may do all that a page does, except navigate the builder away. */
-const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-downloads";
 
 export function PreviewPanel() {
   const { preview, preview_url, running_turn } = useWorkspace().app;
@@ -112,8 +110,7 @@ export function PreviewPanel() {
             ref={iframe}
             title="Preview"
             src={origin + opened}
-            sandbox={SANDBOX}
-            allow="clipboard-write; fullscreen"
+            {...APP_PERMISSIONS}
             onLoad={() => tell("loaded")}
             className="size-full bg-white"
           />
@@ -131,7 +128,7 @@ export function PreviewPanel() {
       </Logs>
       {tool === "phone" && (
         <LazyOverlay>
-          <PhoneDialog url={origin + address} onClose={() => setTool(null)} />
+          <PhoneDialog url={addressForOthers(preview_url, address)} onClose={() => setTool(null)} />
         </LazyOverlay>
       )}
     </div>

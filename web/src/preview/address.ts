@@ -16,3 +16,11 @@ export function readableAddress(address: string): string {
     return address;
   }
 }
+
+/** On a LAN, the preview's link holds a pass, which a device that is not signed in needs. */
+export function addressForOthers(previewUrl: string, address: string): string {
+  const { origin, searchParams } = new URL(previewUrl);
+  const url = new URL(origin + address);
+  for (const [name, value] of searchParams) url.searchParams.set(name, value);
+  return url.href;
+}

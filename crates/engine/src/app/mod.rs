@@ -17,6 +17,7 @@ mod read_files;
 mod reading;
 mod receive;
 mod recovery;
+mod sharing;
 mod terminal;
 mod upkeep;
 mod workspace;
@@ -161,12 +162,6 @@ impl App {
     /// Gives the preview a new address. The old one stops working.
     pub async fn rotate_preview(self: &Arc<Self>) -> Result<()> {
         self.amend(|record| record.preview_key = new_preview_key()).await
-    }
-
-    /// Waits until this key no longer opens the app's preview.
-    pub async fn preview_key_revoked(&self, key: &str) {
-        let is_revoked = |record: &AppRecord| record.preview_key != key || record.deleted;
-        drop(self.new_events.subscribe().wait_for(|()| is_revoked(&self.record())).await);
     }
 
     pub(crate) async fn until_deleted(&self) {

@@ -6,6 +6,7 @@
 //! publishing and making never wait for each other.
 
 mod build;
+mod domains;
 mod files;
 mod gate;
 mod live;

@@ -67,7 +67,7 @@ pub struct Content {
 }
 
 impl Engine {
-    /// `None` unless a site of this name is online.
+    /// `None` unless a site of this name, or with this domain, is online.
     pub async fn site_named(&self, name: &str) -> Result<Option<Arc<Site>>> {
         if let Some(site) = self.shared.sites.online.read().get(name) {
             return Ok(Some(site.clone()));

@@ -84,7 +84,7 @@ impl Tables<'_> {
     }
 
     pub fn app_with_preview_key(self, key: &str) -> Result<Option<AppId>> {
-        let sql = "SELECT id FROM apps WHERE preview_key = ? AND NOT deleted
+        let sql = "SELECT id FROM apps WHERE (preview_key = ?1 OR id = (SELECT app FROM share_links WHERE key = ?1)) AND NOT deleted
                    AND id NOT IN (SELECT app FROM live_sides)";
         self.one(sql, [key], |row| row.text("id"))
     }

@@ -1,5 +1,6 @@
 //! SQLite: the one place where anything becomes true.
 
+mod addresses;
 mod apps;
 mod bin;
 mod chat;

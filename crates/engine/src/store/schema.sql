@@ -231,3 +231,17 @@ CREATE TABLE live_sides (
     owner   TEXT NOT NULL UNIQUE REFERENCES apps,
     settled TEXT NOT NULL -- its head after the last whole switch; any other head is a switch cut short
 ) STRICT, WITHOUT ROWID;
+
+-- More host names of a site.
+CREATE TABLE domains (
+    name TEXT PRIMARY KEY,
+    app  TEXT NOT NULL REFERENCES apps ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+
+-- More keys to an app's preview.
+CREATE TABLE share_links (
+    key        TEXT PRIMARY KEY,
+    app        TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    name       TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;

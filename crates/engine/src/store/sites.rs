@@ -34,8 +34,10 @@ impl Tables<'_> {
         self.one("SELECT * FROM sites WHERE app = ?", [Text(app)], site)
     }
 
+    /// By its name, or by one of its domains. Only those have a dot.
     pub fn site_named(self, name: &str) -> Result<Option<SiteRecord>> {
-        self.one("SELECT * FROM sites WHERE name = ?", [name], site)
+        let sql = "SELECT * FROM sites WHERE name = ?1 OR app = (SELECT app FROM domains WHERE name = ?1)";
+        self.one(sql, [name], site)
     }
 
     pub fn put_site(self, site: &SiteRecord) -> Result<()> {

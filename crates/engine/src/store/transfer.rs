@@ -62,7 +62,17 @@ mod tests {
     use super::{super::Store, TRAVELLING};
 
     /// What belongs to one server, or is sealed with its key.
-    const STAYING: &[&str] = &["live_sides", "releases", "remotes", "secrets", "sites", "spending"];
+    const STAYING: &[&str] = &[
+        "bin",
+        "domains",
+        "live_sides",
+        "releases",
+        "remotes",
+        "secrets",
+        "share_links",
+        "sites",
+        "spending",
+    ];
 
     #[test]
     fn each_table_of_an_app_either_travels_or_stays() {

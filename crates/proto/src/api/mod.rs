@@ -1,5 +1,6 @@
 //! The bodies of the HTTP API.
 
+mod addresses;
 mod agent;
 mod app;
 mod data;
@@ -15,6 +16,7 @@ mod timeline;
 mod turn;
 mod usage;
 
+pub use addresses::*;
 pub use agent::*;
 pub use app::*;
 pub use data::*;

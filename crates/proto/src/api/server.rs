@@ -37,9 +37,9 @@ pub enum TemplateStatus {
 pub struct Reach {
     /// The one origin whose page a preview talks to.
     pub builder_url: String,
-    /// `--domain` gives it a name that means the same on other devices.
+    /// Its addresses mean the same on other devices: it has `--lan`, `--domain` or `--public-url`.
     pub has_domain: bool,
-    /// It listens on more than loopback.
+    /// It listens on more than loopback, or is behind a proxy.
     pub on_network: bool,
 }
 

@@ -1,5 +1,6 @@
 //! The HTTP API. Handlers only translate: the rules are the engine's.
 
+mod addresses;
 mod agents;
 mod apps;
 mod backup;
@@ -69,6 +70,7 @@ fn routes() -> Routes {
         timeline::routes(),
         runs::routes(),
         backup::routes(),
+        addresses::routes(),
         sandbox::routes(),
         storage::routes(),
         files::routes(),

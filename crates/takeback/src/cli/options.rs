@@ -5,12 +5,12 @@ use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
 use anyhow::{Context, Result};
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
 use takeback_proto::model::Secret;
-use url::{Host, Url};
+use url::Url;
 
 use super::turn_options::TurnOptions;
 use crate::{
     gateway::{EgressMode, HostPattern},
-    server::LOCAL_DOMAIN,
+    server::{LOCAL_DOMAIN, domain},
 };
 
 #[derive(Args)]
@@ -21,6 +21,12 @@ pub struct ServeOptions {
     /// The builder's host name. Previews are below it, so it and *.NAME must both point at this server
     #[arg(long, env = "TAKEBACK_DOMAIN", default_value = LOCAL_DOMAIN, value_name = "NAME", value_parser = domain)]
     pub domain: String,
+    /// Let devices on this network in, with no DNS: each app gets a port of its own
+    #[arg(long, env = "TAKEBACK_LAN", num_args = 0..=1, default_value = "false", default_missing_value = "true", action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    pub lan: bool,
+    /// Where a proxy or a tunnel in front of it is found, in place of --domain
+    #[arg(long, env = "TAKEBACK_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    pub public_url: Option<Url>,
     /// More host names to answer on, beside the domain, this machine's name and its addresses
     #[arg(long, env = "TAKEBACK_ALLOW_HOST", value_delimiter = ',', value_name = "NAME")]
     pub allow_host: Vec<String>,
@@ -225,20 +231,11 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.parse().or(on_loopback).map_err(|_| "write it as ADDRESS:PORT, such as 127.0.0.1:7777")
 }
 
-/// Also as a DNS record has it: `*.Example.org.`
-fn domain(text: &str) -> Result<String, &'static str> {
-    let is_label = |label: &str| {
-        (1..=63).contains(&label.len())
-            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-    };
-    match Host::parse(text.trim().trim_start_matches("*.").trim_end_matches('.')) {
-        // Browsers take the names below a single label for separate sites.
-        Ok(Host::Domain(name)) if name.contains('.') && name.split('.').all(is_label) => Ok(name),
-        Ok(Host::Ipv4(_) | Host::Ipv6(_)) => {
-            Err("each preview needs a name of its own, so give a name, not an address")
-        }
-        _ => Err("write a host name with a dot and no scheme or port, such as takeback.example.org"),
-    }
+fn public_url(text: &str) -> Result<Url, &'static str> {
+    let is_origin = |url: &Url| matches!(url.scheme(), "http" | "https") && url.path() == "/";
+    let url = Url::parse(text.trim()).ok().filter(is_origin);
+    let url = url.ok_or("write a scheme and a host name, and no path, such as https://apps.example.org")?;
+    domain(url.host_str().unwrap_or_default()).map(|_| url)
 }
 
 /// Units are powers of 1024.

@@ -1,18 +1,23 @@
-use std::{env, io, net::SocketAddr, sync::Arc};
+use std::{
+    env, io,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use takeback_engine::{Agents, Config, DataDir, Engine, Tour};
 use takeback_proto::random_name;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
+    sync::mpsc,
 };
 
 use super::{options::ServeOptions, running::Running, setup};
 use crate::{
     gateway::{model_from_config, tour},
-    server::{Access, Hosts, Server},
+    server::{Access, Doors, Front, Hosts, Server, own_address},
 };
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
@@ -23,9 +28,22 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let configured_model = model_from_config(name, base_url, key, |variable| env::var(variable).ok())?;
 
     let data_dir = DataDir::claim(&options.data.path()?)?;
-    let listener =
-        TcpListener::bind(options.listen).await.map_err(|error| cannot_listen(options.listen, &error))?;
-    let hosts = Hosts::new(listener.local_addr()?, options.domain, options.allow_host);
+    let mut listen = options.listen;
+    if options.lan && listen.ip() == Ipv4Addr::LOCALHOST {
+        listen.set_ip(Ipv4Addr::UNSPECIFIED.into());
+    }
+    let listener = TcpListener::bind(listen).await.map_err(|error| cannot_listen(listen, &error))?;
+    let (listen, (opened, doors)) = (listener.local_addr()?, mpsc::unbounded_channel());
+    let front = match (options.public_url, options.lan) {
+        (Some(_), true) => bail!("--lan and --public-url are two ways in. Choose one."),
+        (Some(origin), false) => Front::Proxy(origin),
+        (None, true) => Front::Lan(
+            own_address(listen).context("finding this machine's address; name it with --listen")?,
+            Arc::new(Doors::new(listen, &options.data.path()?, opened)),
+        ),
+        (None, false) => Front::Direct,
+    };
+    let hosts = Hosts::new(listen, options.domain, options.allow_host, front);
     let gateway = setup::gateway(options.egress, options.turns.price.clone())?;
     let sandboxes =
         setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone())?;
@@ -70,7 +88,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let server =
         Server { engine: engine.clone(), gateway, hosts, access, local_models: options.model.local_models };
     tokio::select! {
-        () = Arc::new(server).accept(listener) => {}
+        () = Arc::new(server).accept(listener, doors) => {}
         () = asked_to_stop() => {}
     }
     drop(announced);

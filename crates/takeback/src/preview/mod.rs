@@ -59,7 +59,9 @@ impl Previews {
             ErrorCode::NotFound => Notice::no_such_app(),
             _ => Problem::from(error).into(),
         })?;
-        if request.uri().path() == storage::PATH {
+        // Whoever comes by a share link gets the app alone, and keeps their storage to themselves.
+        let is_maker = app.is_own_preview_key(key);
+        if is_maker && request.uri().path() == storage::PATH {
             return Ok(self.storage.serve(app, key, request).await?);
         }
         storage::withhold_cookies(request.headers_mut());
@@ -69,7 +71,7 @@ impl Previews {
         if let Some(script) = Injector::script(request.uri().path()) {
             return Ok(script);
         }
-        let is_shown = Injector::prepare(&mut request);
+        let is_shown = is_maker && Injector::prepare(&mut request);
 
         let browser = hyper::upgrade::on(&mut request);
         let (awake, port) = loop {

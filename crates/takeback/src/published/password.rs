@@ -5,15 +5,15 @@ use axum::{
     extract::Request,
     response::{IntoResponse, Redirect, Response},
 };
-use http::{
-    HeaderMap, Method,
-    header::{COOKIE, SET_COOKIE},
-};
+use http::{HeaderMap, Method, header::SET_COOKIE};
 use takeback_engine::{Password, Site};
 use url::form_urlencoded;
 
 use super::Page;
-use crate::{api::Problem, server::host_name};
+use crate::{
+    api::Problem,
+    server::{cookies, host_name},
+};
 
 /// No release has a file below a dot.
 pub const FORM_PATH: &str = "/.takeback/password";
@@ -28,8 +28,7 @@ pub fn is_attempt(request: &Request) -> bool {
 pub fn check(password: &Password, request: &Request) -> Result<(), Page> {
     let headers = request.headers();
     let (host, prefix) = (host_name(headers).unwrap_or_default(), format!("{}=", cookie_name(headers)));
-    let cookies = headers.get_all(COOKIE).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
-    let mut tickets = cookies.filter_map(|cookie| cookie.trim_ascii().strip_prefix(prefix.as_bytes()));
+    let mut tickets = cookies(headers).filter_map(|cookie| cookie.strip_prefix(prefix.as_bytes()));
     if tickets.any(|ticket| password.accepts(ticket, &host)) {
         return Ok(());
     }

@@ -26,6 +26,7 @@ pub struct Access {
     /// Browsers share cookies between ports, and two servers must not sign each other out.
     port: u16,
     domain: String,
+    is_https: bool,
 }
 
 impl Access {
@@ -35,13 +36,14 @@ impl Access {
             token_digest: Sha256::digest(token).into(),
             cookie_value,
             port: hosts.port(),
-            domain: hosts.domain().into(),
+            domain: hosts.builder_name(),
+            is_https: hosts.is_https(),
         }
     }
 
     /// The `Set-Cookie` for whoever shows the token.
     pub fn sign_in(&self, token: &str, headers: &HeaderMap) -> Option<String> {
-        let secure = if is_localhost(headers) { "; Secure" } else { "" };
+        let secure = if self.is_secure(headers) { "; Secure" } else { "" };
         let (name, value) = (self.cookie_name(headers), &self.cookie_value);
         self.is_token(token).then(|| {
             format!("{name}={value}; Path=/; HttpOnly; SameSite=Lax; Max-Age=31536000; Priority=High{secure}")
@@ -85,7 +87,7 @@ impl Access {
             }
             // Plain HTTP gets no Sec-Fetch-Site, so there the builder's own requests must name it.
             _ if self.is_same_site_as_previews(headers)
-                && !is_localhost(headers)
+                && !self.is_secure(headers)
                 && [ORIGIN.as_str(), "sec-fetch-site"].into_iter().all(|name| text(name).is_none())
                 && !text(REFERER.as_str()).map(origin_of).is_some_and(|origin| own_origin(&origin)) =>
             {
@@ -101,21 +103,25 @@ impl Access {
         host_name(headers).is_some_and(|host| host == self.domain)
     }
 
+    /// Whether the browser treats the builder as a secure site.
+    fn is_secure(&self, headers: &HeaderMap) -> bool {
+        host_name(headers)
+            .is_some_and(|host| host.ends_with(".localhost") || self.is_https && host == self.domain)
+    }
+
     fn is_token(&self, token: &str) -> bool {
         Sha256::digest(token.trim())[..].ct_eq(&self.token_digest).into()
     }
 
-    fn has_cookie(&self, headers: &HeaderMap) -> bool {
+    pub(super) fn has_cookie(&self, headers: &HeaderMap) -> bool {
         let expected = format!("{}={}", self.cookie_name(headers), self.cookie_value);
-        let mut cookies =
-            headers.get_all(COOKIE).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
-        cookies.any(|cookie| cookie.trim_ascii().ct_eq(expected.as_bytes()).into())
+        cookies(headers).any(|cookie| cookie.ct_eq(expected.as_bytes()).into())
     }
 
     /// A subdomain can neither set nor shadow a `__Host-` cookie. Browsers take one over plain HTTP only
     /// on localhost. Elsewhere a planted cookie is harmless too, since every cookie that is sent is tried.
     fn cookie_name(&self, headers: &HeaderMap) -> String {
-        format!("{}takeback-{}", if is_localhost(headers) { "__Host-" } else { "" }, self.port)
+        format!("{}takeback-{}", if self.is_secure(headers) { "__Host-" } else { "" }, self.port)
     }
 }
 
@@ -123,8 +129,10 @@ fn origin_of(url: &str) -> String {
     Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
 }
 
-fn is_localhost(headers: &HeaderMap) -> bool {
-    host_name(headers).is_some_and(|host| host.ends_with(".localhost"))
+/// Each `name=value` that a request carries.
+pub fn cookies(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
+    let lines = headers.get_all(COOKIE).iter();
+    lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';')).map(<[u8]>::trim_ascii)
 }
 
 pub async fn require_sign_in(

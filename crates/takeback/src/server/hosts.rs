@@ -1,11 +1,17 @@
-//! The host names that the server answers on.
+//! The host names that the server answers on, and the addresses that it gives out.
 
-use std::net::{IpAddr, SocketAddr};
+use std::{
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
 
 use http::{HeaderMap, header::HOST, uri::Authority};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use takeback_engine::is_site_name;
 use takeback_proto::api::Reach;
+use url::{Host, Url};
+
+use super::doors::{Doors, PASS};
 
 /// Browsers resolve it, and every name below it, to their own machine.
 pub const LOCAL_DOMAIN: &str = "takeback.localhost";
@@ -13,9 +19,21 @@ pub const LOCAL_DOMAIN: &str = "takeback.localhost";
 #[derive(Clone)]
 pub struct Hosts {
     listen: SocketAddr,
-    /// The builder's name. Previews are below it, so that their frames are same-site and keep their storage.
+    /// Previews are below it, so that their frames are same-site with the builder and keep their storage.
     domain: String,
     names: Vec<String>,
+    front: Front,
+}
+
+/// What browsers connect to.
+#[derive(Clone)]
+pub enum Front {
+    /// The server's own port, under the domain.
+    Direct,
+    /// A proxy or a tunnel at this origin.
+    Proxy(Url),
+    /// This address, with a port for each app.
+    Lan(IpAddr, Arc<Doors>),
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -24,12 +42,22 @@ pub enum Site {
     Preview(String),
     /// With the site's name.
     Published(String),
-    /// Perhaps a name that somebody has pointed at this machine to get round the browser's origin rules.
-    Unknown,
+    /// A site's own domain, or a name that somebody has pointed at this machine to get round the browser's
+    /// origin rules.
+    Other(String),
+}
+
+impl Site {
+    pub fn labelled(label: &str) -> Self {
+        if is_site_name(label) { Self::Published(label.into()) } else { Self::Preview(label.into()) }
+    }
 }
 
 impl Hosts {
-    pub fn new(listen: SocketAddr, domain: String, mut names: Vec<String>) -> Self {
+    pub fn new(listen: SocketAddr, mut domain: String, mut names: Vec<String>, front: Front) -> Self {
+        if let Front::Proxy(origin) = &front {
+            domain = origin.host_str().unwrap_or_default().into();
+        }
         let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
         names.extend([
             domain.clone(),
@@ -38,39 +66,70 @@ impl Hosts {
             format!("{machine}.local"),
             machine,
         ]);
-        Self { listen, domain, names: names.iter().map(|name| name.trim().to_ascii_lowercase()).collect() }
+        Self {
+            listen,
+            domain,
+            front,
+            names: names.iter().map(|name| name.trim().to_ascii_lowercase()).collect(),
+        }
     }
 
     pub fn port(&self) -> u16 {
         self.listen.port()
     }
 
-    pub fn domain(&self) -> &str {
-        &self.domain
+    pub fn doors(&self) -> Option<&Doors> {
+        if let Front::Lan(_, doors) = &self.front { Some(doors) } else { None }
+    }
+
+    pub fn is_https(&self) -> bool {
+        matches!(&self.front, Front::Proxy(origin) if origin.scheme() == "https")
+    }
+
+    /// The name under which the builder is same-site with the apps.
+    pub fn builder_name(&self) -> String {
+        match &self.front {
+            Front::Lan(IpAddr::V6(address), _) => format!("[{address}]"),
+            Front::Lan(address, _) => address.to_string(),
+            _ => self.domain.clone(),
+        }
     }
 
     pub fn reach(&self) -> Reach {
         Reach {
             builder_url: self.builder_origin(),
-            has_domain: !self.domain.ends_with(".localhost"),
-            on_network: !self.listen.ip().is_loopback(),
+            has_domain: !self.builder_name().ends_with(".localhost"),
+            on_network: !self.listen.ip().is_loopback() || matches!(self.front, Front::Proxy(_)),
         }
     }
 
     pub fn site(&self, headers: &HeaderMap) -> Site {
-        let Some(host) = host_name(headers) else { return Site::Unknown };
+        self.site_named(host_name(headers).unwrap_or_default())
+    }
+
+    pub fn site_named(&self, host: String) -> Site {
         match host.strip_suffix(&self.domain).and_then(|label| label.strip_suffix('.')) {
-            Some(name) if is_site_name(name) => Site::Published(name.to_owned()),
-            Some(key) => Site::Preview(key.to_owned()),
+            Some(label) => Site::labelled(label),
             None if self.names.contains(&host) || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok() => {
                 Site::Builder
             }
-            None => Site::Unknown,
+            None => Site::Other(host),
+        }
+    }
+
+    /// As people paste it, with or without a scheme.
+    pub fn custom_domain(&self, text: &str) -> Result<String, &'static str> {
+        let text = text.trim();
+        let name = text.split_once("://").map_or(text, |(_, rest)| rest).trim_end_matches('/');
+        let name = domain(name).ok().filter(|_| !name.starts_with('*'));
+        match self.site_named(name.ok_or("Write a domain name, such as shop.example.org.")?) {
+            Site::Other(name) => Ok(name),
+            _ => Err("That name is this server's own. Change the app's address to use a name below it."),
         }
     }
 
     pub fn builder_origin(&self) -> String {
-        format!("http://{}", self.authority())
+        self.origin(&self.builder_name())
     }
 
     pub fn sign_in_url(&self, token: &str) -> String {
@@ -79,25 +138,37 @@ impl Hosts {
     }
 
     pub fn preview_url(&self, key: &str) -> String {
-        format!("http://{key}.{}/", self.authority())
+        self.door_url(key).map_or_else(|| self.named_url(key), |door| format!("{door}?{PASS}={key}"))
     }
 
     /// The address of a published app. [`site`](Self::site) is the way back.
     pub fn site_url(&self, name: &str) -> String {
-        self.preview_url(name)
+        self.door_url(name).unwrap_or_else(|| self.named_url(name))
     }
 
     /// Every preview, as a source of a content security policy.
     pub fn preview_source(&self) -> String {
-        format!("http://*.{}", self.authority())
+        match self.doors() {
+            Some(_) => format!("http://{}:*", self.builder_name()),
+            None => self.origin(&format!("*.{}", self.domain)),
+        }
     }
 
-    /// As a browser writes it in an origin.
-    fn authority(&self) -> String {
-        match self.port() {
-            80 => self.domain.clone(),
-            port => format!("{}:{port}", self.domain),
-        }
+    fn door_url(&self, label: &str) -> Option<String> {
+        Some(format!("http://{}:{}/", self.builder_name(), self.doors()?.port_of(label)?))
+    }
+
+    fn named_url(&self, label: &str) -> String {
+        self.origin(&format!("{label}.{}", self.domain)) + "/"
+    }
+
+    /// As a browser writes it.
+    fn origin(&self, name: &str) -> String {
+        let (scheme, port) = match &self.front {
+            Front::Proxy(origin) => (origin.scheme(), origin.port()),
+            _ => ("http", Some(self.port()).filter(|&port| port != 80)),
+        };
+        format!("{scheme}://{name}{}", port.map(|port| format!(":{port}")).unwrap_or_default())
     }
 }
 
@@ -105,4 +176,20 @@ impl Hosts {
 pub fn host_name(headers: &HeaderMap) -> Option<String> {
     let authority = Authority::try_from(headers.get(HOST)?.as_bytes()).ok()?;
     Some(authority.host().trim_end_matches('.').to_ascii_lowercase())
+}
+
+/// Also as a DNS record has it: `*.Example.org.`
+pub fn domain(text: &str) -> Result<String, &'static str> {
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    match Host::parse(text.trim().trim_start_matches("*.").trim_end_matches('.')) {
+        // Browsers take the names below a single label for separate sites.
+        Ok(Host::Domain(name)) if name.contains('.') && name.split('.').all(is_label) => Ok(name),
+        Ok(Host::Ipv4(_) | Host::Ipv6(_)) => {
+            Err("each preview needs a name of its own, so give a name, not an address")
+        }
+        _ => Err("write a host name with a dot and no scheme or port, such as takeback.example.org"),
+    }
 }

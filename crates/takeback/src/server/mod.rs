@@ -1,34 +1,32 @@
 //! The one port. The Host header decides between the builder, an app's preview and a published app.
 
 mod access;
+mod doors;
 mod hosts;
 mod page;
+mod sites;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use axum::{Router, body::Body, extract::Request, response::IntoResponse, routing::get};
+use axum::{body::Body, extract::Request};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use takeback_engine::Engine;
-use takeback_proto::ErrorCode;
-use tokio::net::TcpListener;
-use tower::ServiceExt;
+use tokio::{net::TcpListener, sync::mpsc, time::sleep};
 use url::Url;
 
-use self::hosts::Site;
 pub use self::{
-    access::{Access, require_sign_in},
-    hosts::{Hosts, LOCAL_DOMAIN, host_name},
+    access::{Access, cookies, require_sign_in},
+    doors::{Doors, own_address},
+    hosts::{Front, Hosts, LOCAL_DOMAIN, domain, host_name},
 };
-use crate::{
-    api::{self, Problem},
-    gateway::Gateway,
-    preview::{Previews, withhold_cookies},
-    published,
-};
+use self::{doors::Door, sites::Sites};
+use crate::gateway::Gateway;
 
 /// A preview can set cookies for the builder's host. This is more than a browser will ever send of them.
 const MAX_HEAD_BYTES: usize = 1 << 20;
+/// How soon a door closes once nothing is behind it.
+const DOOR_CHECK: Duration = Duration::from_secs(60);
 
 pub struct Server {
     pub engine: Engine,
@@ -39,56 +37,60 @@ pub struct Server {
 }
 
 impl Server {
-    /// Serves until the future is dropped.
-    pub async fn accept(self: Arc<Self>, listener: TcpListener) {
-        let builder = Router::new()
-            .route("/healthz", get(async || "ok\n"))
-            .merge(api::router(&self))
-            .fallback(page::serve)
-            .with_state(self.clone());
-        let previews = Previews::new(self.engine.clone(), &self.hosts.builder_origin());
-        let sites = Arc::new((self, builder, previews));
-        loop {
-            let Ok((socket, _)) = listener.accept().await else {
-                // Out of descriptors, most likely. Some will be closed soon.
-                tokio::time::sleep(Duration::from_millis(50)).await;
-                continue;
-            };
-            socket.set_nodelay(true).ok();
-            let sites = sites.clone();
-            tokio::spawn(async move {
-                let (server, builder, previews) = &*sites;
-                let service = service_fn(|request: Request<Incoming>| async move {
-                    let mut request = request.map(Body::new);
-                    match server.hosts.site(request.headers()) {
-                        Site::Preview(key) => {
-                            server.access.withhold_token(request.headers_mut());
-                            Ok(previews.serve(&key, request).await)
-                        }
-                        Site::Published(name) => {
-                            server.access.withhold_token(request.headers_mut());
-                            withhold_cookies(request.headers_mut());
-                            Ok(published::serve(&server.engine, &name, request).await)
-                        }
-                        Site::Unknown if request.uri().path() != "/healthz" => {
-                            Ok::<_, Infallible>(unknown_host().into_response())
-                        }
-                        _ => builder.clone().oneshot(request).await.map(page::harden),
-                    }
-                });
-                let mut http = http1::Builder::new();
-                http.timer(TokioTimer::new())
-                    .header_read_timeout(Duration::from_secs(300))
-                    .max_buf_size(MAX_HEAD_BYTES);
-                http.serve_connection(TokioIo::new(socket), service).with_upgrades().await.ok();
-            });
+    /// Serves until the future is dropped. In LAN mode, `doors` brings the apps' own ports.
+    pub async fn accept(
+        self: Arc<Self>,
+        listener: TcpListener,
+        mut doors: mpsc::UnboundedReceiver<(Door, std::net::TcpListener)>,
+    ) {
+        let sites = Arc::new(Sites::new(self.clone()));
+        let open_doors = async {
+            while let Some((door, listener)) = doors.recv().await {
+                tokio::spawn(self.clone().keep_door(sites.clone(), door, listener));
+            }
+        };
+        tokio::join!(accept(&sites, listener, None), open_doors);
+    }
+
+    async fn keep_door(self: Arc<Self>, sites: Arc<Sites>, door: Door, listener: std::net::TcpListener) {
+        let until_unused = async {
+            sleep(DOOR_CHECK).await;
+            while sites.is_in_use(&door.label).await {
+                sleep(DOOR_CHECK).await;
+            }
+        };
+        if let Ok(listener) = TcpListener::from_std(listener) {
+            tokio::select! {
+                () = accept(&sites, listener, Some(&door)) => {}
+                () = until_unused => {}
+            }
         }
+        self.hosts.doors().inspect(|doors| doors.close(&door.label));
     }
 }
 
-fn unknown_host() -> Problem {
-    Problem::new(
-        ErrorCode::Forbidden,
-        "This server does not answer on that host name. Its owner can add it with --allow-host.",
-    )
+async fn accept(sites: &Arc<Sites>, listener: TcpListener, door: Option<&Door>) {
+    loop {
+        let Ok((socket, _)) = listener.accept().await else {
+            // Out of descriptors, most likely. Some will be closed soon.
+            sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        socket.set_nodelay(true).ok();
+        let (sites, door) = (sites.clone(), door.cloned());
+        tokio::spawn(async move {
+            let (sites, door) = (&sites, &door);
+            let service = service_fn(|request: Request<Incoming>| async move {
+                Ok::<_, Infallible>(match door {
+                    Some(door) => sites.serve_door(door, request.map(Body::new)).await,
+                    None => sites.serve(request.map(Body::new)).await,
+                })
+            });
+            let mut http = http1::Builder::new();
+            http.timer(TokioTimer::new())
+                .header_read_timeout(Duration::from_secs(300))
+                .max_buf_size(MAX_HEAD_BYTES);
+            http.serve_connection(TokioIo::new(socket), service).with_upgrades().await.ok();
+        });
+    }
 }

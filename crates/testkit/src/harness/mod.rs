@@ -109,13 +109,13 @@ impl Server {
         let port = loop {
             let line = timeout(PATIENCE, lines.next_line()).await.unwrap().unwrap();
             let line = line.unwrap_or_else(|| panic!("the server did not start:\n{}", self.log()));
-            if let Some((_, rest)) = line.split_once("http://") {
+            if let Some((_, rest)) = line.split_once("://") {
                 break rest.split([':', '/']).nth(1).unwrap().to_owned();
             }
         };
         let listen =
             self.env.iter().find(|(name, _)| name == "TAKEBACK_LISTEN").map(|(_, value)| value).unwrap();
-        let address = format!("{}:{port}", listen.rsplit_once(':').unwrap().0);
+        let address = listen.strip_suffix(":0").map_or(listen.clone(), |host| format!("{host}:{port}"));
         self.client = Client::new(&address);
         self.set("TAKEBACK_LISTEN", address).process = Some(process);
     }

@@ -66,10 +66,16 @@ impl Connection {
         };
         // The sign-in cookie and the previews belong to the name that the previews are below.
         let preview = Url::parse(&app.preview_url).ok();
+        if let Some(door) = preview.as_ref().filter(|url| url.domain().is_none()) {
+            page.set_host(door.host_str()).expect("it is an address");
+        }
         if let Some((_, domain)) = preview.as_ref().and_then(|url| url.domain()?.split_once('.'))
             && (is_here || !domain.ends_with(".localhost"))
         {
             page.set_host(Some(domain)).expect("it is part of a host name");
+            if let Some(proxy) = preview.as_ref().filter(|url| url.scheme() == "https") {
+                page.set_scheme("https").and(page.set_port(proxy.port())).expect("it has a host");
+            }
         }
         page
     }

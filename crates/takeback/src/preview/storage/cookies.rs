@@ -1,11 +1,15 @@
 //! Telling one browser from another. The cookie is set for all previews, so that a browser is known again at
 //! a fork's address or a rotated one. It is kept from the app's code, in the page and in the sandbox.
 
+use std::net::IpAddr;
+
 use http::{
     HeaderMap, HeaderValue,
     header::{COOKIE, USER_AGENT},
 };
 use takeback_proto::random_name;
+
+use crate::server::cookies;
 
 const DEVICE: &str = "takeback-device";
 /// Says that the host of a run has been given its storage.
@@ -20,20 +24,19 @@ pub fn new_device() -> String {
 
 pub fn device(headers: &HeaderMap) -> Option<String> {
     let is_id = |id: &&[u8]| id.len() == ID_CHARS && id.iter().all(u8::is_ascii_alphanumeric);
-    let id = all(headers).filter_map(|cookie| value_of(cookie, DEVICE)).find(is_id)?;
+    let id = cookies(headers).filter_map(|cookie| value_of(cookie, DEVICE)).find(is_id)?;
     Some(String::from_utf8_lossy(id).into())
 }
 
 pub fn is_seeded(headers: &HeaderMap) -> bool {
-    all(headers).any(|cookie| value_of(cookie, SEEDED).is_some())
+    cookies(headers).any(|cookie| value_of(cookie, SEEDED).is_some())
 }
 
 pub fn naming(device: &str, host: &str) -> [String; 2] {
-    let domain = host.split(['.', ':']).next().and_then(|key| host[key.len()..].split(':').next());
-    in_any_frame(&format!(
-        "{DEVICE}={device}; Domain={}; Max-Age={LIFETIME_SECONDS}",
-        domain.unwrap_or_default()
-    ))
+    let name = host.split(':').next().filter(|name| name.parse::<IpAddr>().is_err());
+    // An address has no parent, and all its ports get the cookie as it is.
+    let scope = name.and_then(|name| name.split_once('.')).map(|(_, parent)| format!("; Domain={parent}"));
+    in_any_frame(&format!("{DEVICE}={device}{}; Max-Age={LIFETIME_SECONDS}", scope.unwrap_or_default()))
 }
 
 pub fn seeded() -> [String; 2] {
@@ -48,7 +51,7 @@ fn in_any_frame(cookie: &str) -> [String; 2] {
 
 pub fn withhold_cookies(headers: &mut HeaderMap) {
     let is_the_apps = |cookie: &&[u8]| [DEVICE, SEEDED].iter().all(|name| value_of(cookie, name).is_none());
-    let rest = all(headers).filter(is_the_apps).collect::<Vec<_>>().join(b"; ".as_slice());
+    let rest = cookies(headers).filter(is_the_apps).collect::<Vec<_>>().join(b"; ".as_slice());
     match HeaderValue::from_bytes(&rest) {
         Ok(rest) if !rest.is_empty() => headers.insert(COOKIE, rest),
         _ => headers.remove(COOKIE),
@@ -71,11 +74,6 @@ pub fn label(headers: &HeaderMap) -> String {
         BROWSERS.iter().find(|(mark, _)| agent.contains(mark)).map_or("a browser", |(_, name)| name);
     let system = SYSTEMS.iter().find(|&name| agent.contains(name));
     system.map_or(browser.into(), |system| format!("{browser} on {system}"))
-}
-
-fn all(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
-    let lines = headers.get_all(COOKIE).iter();
-    lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';')).map(<[u8]>::trim_ascii)
 }
 
 fn value_of<'a>(cookie: &'a [u8], name: &str) -> Option<&'a [u8]> {

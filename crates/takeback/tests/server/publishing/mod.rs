@@ -1,6 +1,7 @@
 //! Publishing: releases, how they are served, and the live side of an app with a server.
 
 mod live;
+mod reach;
 mod site;
 
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,0 +1,65 @@
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
+use takeback_proto::api::{Domains, NewDomain, NewShareLink, ShareLink, ShareLinks};
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Reply, Routes,
+    extract::{AppPath, Body, Path, ThisApp},
+};
+use crate::server::Server;
+
+pub fn routes() -> Routes {
+    [
+        routes!(share_links, share),
+        routes!(revoke_share_link),
+        routes!(domains, add_domain),
+        routes!(remove_domain),
+    ]
+    .into_iter()
+    .fold(Routes::new(), Routes::routes)
+}
+
+/// List the share links to the app's preview
+#[utoipa::path(get, path = "/apps/{id}/shares", tag = "addresses", params(AppPath), responses((status = OK, body = ShareLinks)))]
+async fn share_links(ThisApp(app): ThisApp) -> Reply<ShareLinks> {
+    Ok(Json(app.share_links().await?))
+}
+
+/// Make another address for the preview, which can be revoked alone
+#[utoipa::path(post, path = "/apps/{id}/shares", tag = "addresses", params(AppPath), request_body = NewShareLink, responses((status = OK, body = ShareLink)))]
+async fn share(ThisApp(app): ThisApp, Body(new): Body<NewShareLink>) -> Reply<ShareLink> {
+    Ok(Json(app.share(&new.name.unwrap_or_default()).await?))
+}
+
+/// End a share link, and the sockets that are open through it
+#[utoipa::path(delete, path = "/apps/{id}/shares/{key}", tag = "addresses", params(AppPath, ("key" = String, Path)), responses((status = OK, body = ShareLinks)))]
+async fn revoke_share_link(ThisApp(app): ThisApp, path: Path) -> Reply<ShareLinks> {
+    app.revoke_share_link(path.get("key")?).await?;
+    Ok(Json(app.share_links().await?))
+}
+
+/// List the published app's own domains
+#[utoipa::path(get, path = "/apps/{id}/domains", tag = "addresses", params(AppPath), responses((status = OK, body = Domains)))]
+async fn domains(ThisApp(app): ThisApp) -> Reply<Domains> {
+    Ok(Json(Domains { domains: app.domains().await? }))
+}
+
+/// Serve the published app on a domain of its own, whose DNS must lead to this server
+#[utoipa::path(post, path = "/apps/{id}/domains", tag = "addresses", params(AppPath), request_body = NewDomain, responses((status = OK, body = Domains)))]
+async fn add_domain(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    Body(new): Body<NewDomain>,
+) -> Reply<Domains> {
+    app.add_domain(server.hosts.custom_domain(&new.name).map_err(Problem::bad_request)?).await?;
+    domains(ThisApp(app)).await
+}
+
+/// Stop serving the published app on a domain
+#[utoipa::path(delete, path = "/apps/{id}/domains/{name}", tag = "addresses", params(AppPath, ("name" = String, Path)), responses((status = OK, body = Domains)))]
+async fn remove_domain(ThisApp(app): ThisApp, path: Path) -> Reply<Domains> {
+    app.remove_domain(path.get::<String>("name")?.to_ascii_lowercase()).await?;
+    domains(ThisApp(app)).await
+}

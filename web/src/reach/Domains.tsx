@@ -1,0 +1,54 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { type SubmitEvent, useState } from "react";
+import { api, call, forApp } from "../api/client";
+import { Button } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { Field } from "../ui/Field";
+
+/** The published app's own domains. */
+export function Domains({ appId }: { appId: string }) {
+  const [name, setName] = useState("");
+  const list = useQuery({
+    queryKey: ["domains", appId],
+    queryFn: () => call(api.GET("/api/v1/apps/{id}/domains", forApp(appId))),
+    refetchOnMount: "always",
+  });
+  const afterwards = { onSettled: () => list.refetch(), meta: { quiet: true } };
+  const add = useMutation({
+    mutationFn: () => call(api.POST("/api/v1/apps/{id}/domains", { ...forApp(appId), body: { name } })),
+    onSuccess: () => setName(""),
+    ...afterwards,
+  });
+  const remove = useMutation({
+    mutationFn: (name: string) =>
+      call(api.DELETE("/api/v1/apps/{id}/domains/{name}", { params: { path: { id: appId, name } } })),
+    ...afterwards,
+  });
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    add.mutate();
+  }
+
+  return (
+    <section aria-label="Own domains" className="space-y-2">
+      <form onSubmit={submit} className="flex items-end gap-2 [&>div]:flex-1">
+        <Field label="Your own domain" placeholder="shop.example.org" required value={name} onValue={setName} />
+        <Button type="submit" busy={add.isPending}>
+          Add
+        </Button>
+      </form>
+      <p className="text-xs text-muted">It works once its DNS record points at this server.</p>
+      <Problem>{(add.error ?? remove.error ?? list.error)?.message}</Problem>
+      <ul className="space-y-1 empty:hidden">
+        {list.data?.domains.map((domain) => (
+          <li key={domain} className="flex items-center gap-3">
+            <span className="flex-1 wrap-anywhere">{domain}</span>
+            <Button small disabled={remove.isPending} onClick={() => remove.mutate(domain)}>
+              Remove
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
