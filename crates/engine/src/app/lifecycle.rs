@@ -161,7 +161,7 @@ impl App {
 
     /// Saves what it can, and throws the sandbox away. The next need builds a new one.
     pub async fn rebuild(self: &Arc<Self>) -> Result<()> {
-        self.change(|writer| writer.discard_sandbox()).await
+        self.change(|writer| writer.save_what_can_be().and_then(|()| writer.discard_sandbox())).await
     }
 
     pub(crate) async fn delete(self: &Arc<Self>, how: Deletion) -> Result<()> {
@@ -169,7 +169,12 @@ impl App {
         let lock = self.lock().await;
         lock.run(move |writer| {
             if how == Deletion::ToBin {
-                writer.discard_sandbox()?;
+                writer.save_what_can_be()?;
+                match writer.data_gap() {
+                    // Its disk holds data that no snapshot does.
+                    Some(_) => writer.drop_sandbox(),
+                    None => writer.discard_sandbox()?,
+                }
                 return writer.app.transact(Survives::PowerCut, |record, tables| {
                     record.deleted = true;
                     tables.hold_queue(Some(&record.id))?;
@@ -224,8 +229,7 @@ impl Writer<'_> {
         Ok(self.workspace.as_mut().expect("it was just made"))
     }
 
-    /// Saves what it can, and destroys the sandbox with its disk.
-    fn discard_sandbox(&mut self) -> Result<()> {
+    fn save_what_can_be(&mut self) -> Result<()> {
         if self.app.record().sandbox.is_some() {
             match self.wake().map(drop).and_then(|()| self.save_work_frozen()) {
                 // A broken sandbox is just what a rebuild is for. Any other failure would lose work.
@@ -238,6 +242,10 @@ impl Writer<'_> {
                 Ok(()) => {}
             }
         }
+        Ok(())
+    }
+
+    fn discard_sandbox(&mut self) -> Result<()> {
         let disk = self.app.transact(Survives::PowerCut, |record, _| Ok(record.sandbox.take()))?;
         self.let_go(PreviewStatus::Asleep);
         disk.inspect(|id| wait(self.app.shared.sandboxes.destroy(id)));

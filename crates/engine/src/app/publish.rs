@@ -12,7 +12,7 @@ use takeback_proto::{
 use super::{App, Writer};
 use crate::{
     Result,
-    data::{DataStep, PerStore, SandboxStore, Stores},
+    data::{DataStep, PerStore, SandboxStore, Stores, rule},
     input,
     store::{AppRecord, DataSnapshot, Survives, Tables, TurnRecord},
 };
@@ -97,7 +97,7 @@ impl Writer<'_> {
         let had_unsaved = app.record().unsaved.is_some();
         let workspace = self.wake()?;
         let is_turn = draft.kind == VersionKind::Turn;
-        let owned = match is_turn {
+        let mut owned = match is_turn {
             true => app.stores_of_the_turn(),
             false => PerStore { env: draft.owns_data, ..PerStore::default() },
         };
@@ -109,6 +109,11 @@ impl Writer<'_> {
         drop(frozen);
 
         let (old, known) = (app.record().position, app.record().data.stored);
+        // A migration that ran during one of the maker's requests is still the turn's.
+        for store in SandboxStore::ALL.into_iter().filter(|_| is_turn) {
+            owned[store] =
+                owned[store] || rule::loss(app, store.into(), known[store], found[store])?.is_some();
+        }
         let mut tree = workspace.tree.head_tree();
         let mut made = None;
         if !unsaved.changes.is_empty() || found.differs(&known, owned) {

@@ -14,6 +14,13 @@ pub struct Writer<'a> {
     pub(super) workspace: &'a mut Option<Workspace>,
 }
 
+impl Writer<'_> {
+    /// Why the working snapshot lacks some of the data in the sandbox, if it does.
+    pub(crate) fn data_gap(&self) -> Option<&str> {
+        self.workspace.as_ref()?.data.gap()
+    }
+}
+
 #[derive(Clone)]
 pub struct WriteLock {
     app: Arc<App>,
@@ -55,8 +62,18 @@ impl App {
         self.change_unseen(work).await
     }
 
-    /// The same, without its counting as a use of the app.
-    pub(crate) async fn change_unseen<T: Send + 'static>(
+    /// For saving, which a turn does itself as it begins. It does not count as a use of the app.
+    pub(crate) async fn unless_in_a_turn(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Writer) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        match self.change_unseen(work).await {
+            Err(error) if error.code() == ErrorCode::TurnUnderWay => Ok(()),
+            done => done,
+        }
+    }
+
+    async fn change_unseen<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {

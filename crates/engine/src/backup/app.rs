@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     App, DataDir, Engine, Error, Result, Verdict,
-    app::{new_preview_key, not_found, now},
+    app::{Writer, new_preview_key, not_found, now},
     blocking,
     seal::Seal,
     secrets,
@@ -117,8 +117,15 @@ impl App {
 
     /// Refreshes the working snapshot. A turn did that as it began, and its own work is no version yet.
     async fn save_for_backup(self: &Arc<Self>) -> Result<()> {
-        match self.change_unseen(|writer| writer.save_work()).await {
-            Err(error) if matches!(error.code(), ErrorCode::TurnUnderWay | ErrorCode::NotFound) => Ok(()),
+        let save = |writer: &mut Writer| {
+            writer.save_work()?;
+            let name = writer.app.record().name.clone();
+            writer
+                .data_gap()
+                .map_or(Ok(()), |gap| Err(Error::new(ErrorCode::TooLarge, format!("{name}: {gap}"))))
+        };
+        match self.unless_in_a_turn(save).await {
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(()),
             saved => saved,
         }
     }

@@ -47,7 +47,8 @@ impl App {
     }
 
     pub(crate) fn watch_authors(&self, sandbox: Arc<Sandbox>) {
-        let marks = wait(Marks::of(&sandbox, self.record().data.stored.files.is_some()));
+        let has_files = self.record().data.stored.files.is_some();
+        let marks = wait(Marks::of(&sandbox, has_files));
         let by_turn = PerStore { env: true, ..PerStore::default() };
         *self.authors.blocking_lock() =
             Some(Authors { sandbox, marks, requests: 0, maker_has_written: false, by_turn });

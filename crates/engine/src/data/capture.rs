@@ -30,6 +30,11 @@ impl DataView {
         Self { files: WorkTree::default(), disk, database: None, gaps: PerStore::default() }
     }
 
+    /// Why some store could not be saved when that was last tried.
+    pub fn gap(&self) -> Option<&str> {
+        SandboxStore::ALL.into_iter().find_map(|store| self.gaps[store].as_deref())
+    }
+
     /// Why the database could not be saved when that was last tried.
     pub fn gap_in_database(&self) -> Option<&str> {
         self.gaps.database.as_deref()

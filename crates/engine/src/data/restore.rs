@@ -30,7 +30,8 @@ use crate::{
 pub enum Aim {
     /// It goes with the code to this version, or stays, by the data rule.
     Version(Sha, DataChoice),
-    /// These stores return to the working snapshot, and what they hold is put aside.
+    /// These stores return to the working snapshot, as does any that head could no longer read. What they
+    /// hold is put aside.
     Discard(PerStore<bool>),
     /// These snapshots replace what is there.
     Snapshots(PerStore<Option<Option<Sha>>>),
@@ -88,15 +89,16 @@ impl<'a> DataMove<'a> {
                 };
                 (app.last_seen(to)?, PerStore::try_from_fn(rule)?)
             }
-            Aim::Discard(stores) => {
-                (known.stored, PerStore::from_fn(|store| wish(stores[store], "The turn was put aside.")))
-            }
+            Aim::Discard(stores) => (
+                known.stored,
+                PerStore::from_fn(|store| stores[store].then(|| Ruling::restore("The turn was put aside."))),
+            ),
             Aim::Snapshots(wanted) => (
                 PerStore::from_fn(|store| wanted[store].flatten()),
                 PerStore::from_fn(|store| wish(wanted[store].is_some(), "You chose to restore it.")),
             ),
         };
-        let discards = if let Aim::Discard(stores) = aim { stores } else { PerStore::default() };
+        let discards = PerStore::from_fn(|_| matches!(aim, Aim::Discard(_)));
         let mut this = Self { app, targets, rulings, discards, database: None, files: None, gate: None };
         if known.has_database {
             let staged = this.stage_database(workspace);
@@ -122,7 +124,8 @@ impl<'a> DataMove<'a> {
         if self.database.is_some() {
             left.database = self.targets.database;
         }
-        Ok((DataStep { found, left, owned: self.discards }, env_steps))
+        let owned = PerStore::from_fn(|store| self.discards[store] && left[store] != found[store]);
+        Ok((DataStep { found, left, owned }, env_steps))
     }
 
     /// Once the move is published, and still under the freeze.

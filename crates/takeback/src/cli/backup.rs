@@ -49,7 +49,7 @@ pub struct RestoreOptions {
 pub fn backup(options: &BackupOptions) -> Result<ExitCode> {
     let (dir, key) = (options.data.path()?, options.key.given());
     if let Err(error) = save_unsaved_work(&options.data) {
-        eprintln!("The last few seconds of unsaved work may be missing: {error:#}");
+        eprintln!("The backup may lack what is in no version yet. {error:#}");
     }
     let back_up = |out: &mut dyn Write| write_backup(&dir, key.as_ref(), options.app.as_ref(), out);
     let verdict = if options.file == Path::new("-") {

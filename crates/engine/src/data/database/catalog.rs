@@ -44,13 +44,21 @@ pub async fn tables(client: &Client) -> Result<Vec<Table>> {
     .await
 }
 
-/// SQL that makes the roles which the app made. They belong to the cluster, so a dump only refers to them.
-pub async fn roles(client: &Client) -> Result<String> {
+/// SQL for what a dump leaves out as the cluster's: the roles that the app made, and the database's settings.
+pub async fn preamble(client: &Client) -> Result<String> {
     let sql = "
-        SELECT coalesce(string_agg(format(E'DO %L;\\n', format(
-            'BEGIN IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = %L) THEN CREATE ROLE %I %s; END IF; END',
-            rolname, rolname, CASE WHEN rolcanlogin THEN 'LOGIN' END)), '' ORDER BY rolname), '')
-        FROM pg_roles WHERE oid >= 16384 AND rolname != current_user";
+        SELECT coalesce(string_agg(format(E'DO %L;\\n', 'BEGIN ' || step || ' END'), '' ORDER BY step), '') FROM (
+            SELECT format('IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = %L) THEN CREATE ROLE %I %s; END IF;',
+                rolname, rolname, CASE WHEN rolcanlogin THEN 'LOGIN' END) AS step
+            FROM pg_roles WHERE oid >= 16384 AND rolname != current_user
+            UNION ALL
+            SELECT format('PERFORM set_config(%L, %L, true);
+                EXECUTE format(''ALTER DATABASE %%I SET %%I FROM CURRENT'', current_database(), %1$L);',
+                name, substr(setting, length(name) + 2))
+            FROM pg_db_role_setting JOIN pg_database ON oid = setdatabase, unnest(setconfig) AS setting,
+                split_part(setting, '=', 1) AS name
+            WHERE datname = current_database() AND setrole = 0
+        ) AS steps";
     patiently(async { Ok(client.query_typed_one(sql, &[]).await?.try_get(0)?) }).await
 }
 

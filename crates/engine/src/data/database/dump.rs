@@ -2,6 +2,7 @@
 
 use std::{io::Read, time::Duration};
 
+use bstr::ByteSlice;
 use takeback_history::Chunked;
 use takeback_proto::{Sha, guest::layout::HOME};
 use takeback_sandbox::{Command, Guest, Process, ProcessHandle};
@@ -23,6 +24,10 @@ const BUFFER: usize = 64 << 10;
 const EMPTY_DUMP_BYTES: u64 = 4 << 10;
 const OBJECT_HEADING: &str = "\n-- Name: ";
 
+/// With no search path, a function that a column or a check calls would not find the ones that it calls.
+const SEARCH_PATH: [&[u8]; 2] =
+    [b"set_config('search_path', '', false)", b"set_config('search_path', 'public', false)"];
+
 /// Newer versions put a random key into each dump unless they are given one, and older ones refuse the option.
 const DUMP: &str = r#"grep -qs restrict-key "$(command -v pg_dump)" && key=--restrict-key=takeback
 exec pg_dump --no-owner --lock-wait-timeout=5s $key $ACL"#;
@@ -35,7 +40,7 @@ pub fn take(app: &App, guest: &Guest, database: &'static str) -> Result<Option<S
     let Process { stdout, handle, .. } = wait(guest.spawn(tool(command, database)))?;
     let ended = AbortOnDropHandle::new(tokio::spawn(succeeds(handle, "pg_dump")));
     let client = wait(server::connect(guest, database))?;
-    let roles = wait(catalog::roles(&client))?;
+    let preamble = wait(catalog::preamble(&client))?;
     let tables = AbortOnDropHandle::new(tokio::spawn(async move { catalog::tables(&client).await }));
 
     let mut dump = SyncIoBridge::new(BufReader::with_capacity(BUFFER, stdout)).take(limit + 1);
@@ -44,8 +49,10 @@ pub fn take(app: &App, guest: &Guest, database: &'static str) -> Result<Option<S
     let is_empty =
         (start.len() as u64) < EMPTY_DUMP_BYTES && !String::from_utf8_lossy(&start).contains(OBJECT_HEADING);
 
+    let start = start.replacen(SEARCH_PATH[0], SEARCH_PATH[1], 1);
+
     let mut pack = app.private.objects().writer();
-    let mut stream = Chunked::write(roles.as_bytes().chain(&start[..]).chain(&mut dump), &mut pack)?;
+    let mut stream = Chunked::write(preamble.as_bytes().chain(&start[..]).chain(&mut dump), &mut pack)?;
     if dump.limit() == 0 {
         return Err(past_the_limit(app));
     }

@@ -68,14 +68,14 @@ fn local(sandbox: &Sandbox) -> impl FnOnce() -> Result<Client> {
     || wait(server::start(&sandbox.guest))
 }
 
-/// Starts the app's PostgreSQL. A cluster that will not start is put aside for a new one.
+/// Starts the app's PostgreSQL. A preview's cluster that is damaged is put aside for a new one.
 fn open(app: &App, sandbox: &Sandbox) -> Result<Held> {
     let project = app.record().neon_project.clone();
     if let Some(project) = project {
         return sandbox.database.hold(sandbox, || hosted::connect(app, sandbox, project));
     }
     sandbox.database.hold(sandbox, local(sandbox)).or_else(|error| {
-        if error.code() != ErrorCode::DatabaseFailed {
+        if app.is_live_side() || !server::is_damaged(&sandbox.guest) {
             return Err(error);
         }
         wait(server::distrust(&sandbox.guest))?;
@@ -156,8 +156,8 @@ impl App {
         }
         let (_awake, client) = self.connect_database().await?;
         // So that a slip can be taken back. A turn, which holds the lock, has just done the same.
-        if let Some(lock) = self.try_lock().filter(|_| query::looks_destructive(sql)) {
-            lock.run(|writer| writer.list_data()).await?;
+        if query::looks_destructive(sql) {
+            self.unless_in_a_turn(|writer| writer.list_data()).await?;
         }
         let _by_the_maker = self.maker_at_work().await;
         query::run(&client, sql).await

@@ -16,6 +16,7 @@ use tokio_postgres::{Client, Config, NoTls, error::SqlState};
 use crate::{Error, Result, input::shorten};
 
 const SERVICE: &str = "database";
+const NOT_INSTALLED: &str = "command not found";
 /// Owns the app's database, and may do anything in the cluster.
 pub const USER: &str = "app";
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -38,6 +39,14 @@ pub async fn stop(guest: &Guest) -> Result<()> {
     Ok(guest.stop_service(SERVICE).await?)
 }
 
+/// Whether it has failed to start, and neither the machine's programs nor its disk are to blame.
+pub fn is_damaged(guest: &Guest) -> bool {
+    let is_the_machines = |log: &str| {
+        [NOT_INSTALLED, "No space left", "quota exceeded"].iter().any(|cause| log.contains(cause))
+    };
+    matches!(&*guest.watch_service(SERVICE).borrow(), ServiceState::Failed { log, .. } if !is_the_machines(log))
+}
+
 /// Makes the next start begin with a new cluster. The old one stays beside it until that happens again.
 pub async fn distrust(guest: &Guest) -> Result<()> {
     guest.stop_service(SERVICE).await?;
@@ -52,7 +61,7 @@ async fn when_up(guest: &Guest) -> Result<Client> {
             let settled =
                 state.wait_for(|state| *state != ServiceState::Starting).await.map(|state| state.clone());
             match settled {
-                Ok(ServiceState::Failed { log, .. }) if log.contains("command not found") => {
+                Ok(ServiceState::Failed { log, .. }) if log.contains(NOT_INSTALLED) => {
                     return Err(failed("PostgreSQL is not installed on the server. `./run` installs it."));
                 }
                 Ok(ServiceState::Failed { log, .. }) => {

@@ -37,6 +37,9 @@ async fn data_past_the_limit_is_named_and_never_overwritten() {
     let moved = app.post("/undo", json!({ "data": "keep" })).await;
     assert!(outcome(&moved, "database")["reason"].as_str().unwrap().contains("--data-limit"));
     notice(&app, "of the /data folder: it holds more than 1 MiB").await;
+    app.call(Method::GET, "/backup", Value::Null).await.error(413, "too_large");
+    app.call(Method::DELETE, "", Value::Null).await.ok();
+    server.client.post(&format!("/bin/{}/restore", app.id), Value::Null).await;
     assert_eq!(app.sh("ls /data; psql -Atc 'SELECT count(*) FROM todos'").await, "big\n2\n");
 }
 

@@ -12,10 +12,15 @@ async fn all_of_a_database_comes_back_in_forks_rebuilds_and_undos() {
         r"CREATE EXTENSION citext; CREATE ROLE reader; CREATE SCHEMA more; CREATE TYPE mood AS ENUM ('ok');
           CREATE TABLE more.tags (name citext UNIQUE, todo int REFERENCES todos CHECK (todo > 0), mood mood, raw bytea);
           INSERT INTO more.tags VALUES (E'页\t\n\\.\n', 1, 'ok', '\x00ff'); GRANT SELECT ON todos TO reader;
-          CREATE VIEW named AS SELECT name FROM more.tags; SELECT setval('todos_id_seq', 41)",
+          CREATE VIEW named AS SELECT name FROM more.tags; SELECT setval('todos_id_seq', 41);
+          CREATE FUNCTION half(n int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT n / 2';
+          CREATE FUNCTION quarter(n int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT half(half(n))';
+          ALTER TABLE more.tags ADD part int GENERATED ALWAYS AS (quarter(todo)) STORED;
+          ALTER DATABASE app SET timezone = 'Asia/Tokyo'; ALTER DATABASE app SET search_path = public, more",
     )
     .await;
-    const DUMP: &str = r"pg_dump | grep -v '^\\.*restrict'; cat .env reads";
+    const DUMP: &str =
+        r"pg_dump | grep -v '^\\.*restrict'; cat .env reads; psql -c 'SHOW timezone' -c 'SHOW search_path'";
     let whole = app.sh(&format!("echo KEY=1 >.env; {DUMP}")).await;
     assert!(whole.contains("citext") && whole.contains("41, true") && whole.contains("TO reader"));
 
