@@ -107,7 +107,7 @@ try {
     }
     verify();
   }
-  for (const scaffold of ["server", "database"]) {
+  for (const scaffold of ["server", "database", "mail"]) {
     console.log(`Scaffold: ${scaffold}`);
     addScaffold(scaffold);
     await verifyServer();

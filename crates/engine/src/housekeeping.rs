@@ -88,7 +88,7 @@ impl Engine {
                 finished.inspect_err(|error| tracing::warn!("recovering {id}: {error}")).ok();
             });
         }
-        self.destroy_orphans().await
+        self.destroy_orphans().await.and(self.finish_purges().await)
     }
 
     /// The last server's pool, and sandboxes that it made and never gave to an app.

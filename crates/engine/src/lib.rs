@@ -19,6 +19,8 @@ mod import;
 mod input;
 mod inspector;
 mod preferences;
+mod ledger;
+pub mod mail;
 mod publishing;
 mod recipe;
 mod runs;

@@ -34,6 +34,7 @@ impl App {
         // In a task of its own, so that an agent that hangs up leaves nothing half done.
         tokio::spawn(async move {
             match call {
+                AppCall::ProvisionAudience {} => app.provision_audience_in_turn().await,
                 AppCall::ListSecrets {} => Ok(app.name_secrets()),
                 AppCall::RequestSecret { name, reason } => app.request_secret(turn, &name, &reason).await,
                 AppCall::ProvisionServer {} => app.scaffold_in_turn(Scaffold::Routes).await,

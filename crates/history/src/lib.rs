@@ -4,6 +4,7 @@
 //! [`Disk`], and what it writes counts for nothing until the caller publishes the sha.
 
 mod chunked;
+mod erase;
 mod error;
 mod git;
 mod ignore;
@@ -11,6 +12,7 @@ mod merge;
 mod objects;
 mod patch;
 mod repository;
+mod rewrite;
 mod snapshot;
 mod timeline;
 mod transit;
@@ -18,11 +20,13 @@ mod tree;
 mod worktree;
 
 pub use chunked::Chunked;
+pub use erase::{Eraser, replace_in_file};
 pub use error::{Error, Result};
 pub use merge::take_back;
 pub use objects::{Blob, Objects, PackWriter};
 pub use patch::{describe_changes, name_changes};
 pub use repository::{Holds, NewCommit, Repository, is_branch_name};
+pub use rewrite::Rewrite;
 pub use snapshot::{Snapshot, blobs_of};
 pub use timeline::{Position, Timeline};
 pub use transit::{Incoming, Screen, Transit, Unfit};

@@ -34,6 +34,8 @@ pub enum ErrorCode {
     /// A budget or the step limit is used up.
     OverBudget,
     AgentFailed,
+    /// The mail carrier took no copy of an email, or refused a change to the contacts.
+    MailFailed,
     SandboxFailed,
     DatabaseFailed,
     /// Stored history is missing or corrupt.
@@ -63,7 +65,7 @@ impl ErrorCode {
             Self::PublishFailed => 422,
             Self::TooManyRequests => 429,
             Self::Damaged | Self::Internal => 500,
-            Self::ModelUnavailable | Self::AgentFailed => 502,
+            Self::ModelUnavailable | Self::AgentFailed | Self::MailFailed => 502,
             Self::SandboxFailed | Self::DatabaseFailed => 503,
             Self::DiskFull => 507,
         }

@@ -4,7 +4,7 @@ use utoipa::ToSchema;
 
 use crate::{
     TurnId,
-    api::{Check, Operation, SecretRequest, Turn, Usage},
+    api::{Check, Effect, Operation, SecretRequest, Turn, Usage},
 };
 
 /// One entry of an app's event log. Ids count up from 1 with no gaps.
@@ -38,6 +38,8 @@ pub enum EventKind {
     Permission { turn_id: TurnId, permission: Permission },
     /// The agent asked for a secret, or got its answer. It replaces the request for that name in that turn.
     SecretRequest { turn_id: TurnId, request: SecretRequest },
+    /// The turn did something that cannot be undone.
+    Effect { turn_id: TurnId, effect: Effect },
     /// What the turn has used so far.
     Usage { turn_id: TurnId, usage: Usage },
     /// From here on, no agent remembers the turns before.
@@ -46,6 +48,8 @@ pub enum EventKind {
     Operation { operation: Operation },
     /// The app's record, its queue, or a version's label or thumbnail changed: read it again.
     Changed,
+    /// A text was redacted. Earlier events and the shas of versions may have changed: read all of it again.
+    Redacted,
     /// Something the maker should know, such as a file left out of a version.
     Notice { message: String },
 }
@@ -62,9 +66,14 @@ impl EventKind {
             | Self::Repair { turn_id, .. }
             | Self::Permission { turn_id, .. }
             | Self::SecretRequest { turn_id, .. }
+            | Self::Effect { turn_id, .. }
             | Self::Usage { turn_id, .. }
             | Self::Plan { turn_id, .. } => Some(turn_id),
-            Self::Operation { .. } | Self::NewConversation | Self::Changed | Self::Notice { .. } => None,
+            Self::Operation { .. }
+            | Self::NewConversation
+            | Self::Changed
+            | Self::Redacted
+            | Self::Notice { .. } => None,
         }
     }
 }

@@ -22,6 +22,14 @@ pub const MAX_IMAGE_BYTES: usize = 3 * MIB + 3 * MIB / 4;
 pub const MAX_SECRETS: usize = 50;
 pub const MAX_SECRET_BYTES: usize = 16 << 10;
 
+pub const MAX_CONTACTS: u64 = 2_000;
+/// Copies, for one app, in any 24 hours. It lets a broadcast reach a full list.
+pub const MAX_MAILS_A_DAY: u64 = 2_500;
+pub const MAX_RECIPIENTS: usize = 50;
+pub const MAX_SUBJECT_CHARS: usize = 250;
+/// The text and the HTML together.
+pub const MAX_MAIL_BYTES: usize = 256 << 10;
+
 /// A larger file stays in the sandbox and is left out of versions.
 pub const MAX_FILE_BYTES: u64 = 100 * MIB as u64;
 /// Files in one version.

@@ -30,6 +30,9 @@ pub enum AppCall {
     /// Give the app its own PostgreSQL, with Drizzle, migrations and server routes. Use it when people or devices must share data. Calling it again is harmless.
     #[schemars(title = "Add a database")]
     ProvisionDatabase {},
+    /// Give the app a contact list and a way to send email from its server, and get the instructions. Call it before you write anything that sends mail or collects addresses. Twice is harmless.
+    #[schemars(title = "Set up email")]
+    ProvisionAudience {},
 }
 
 impl AppCall {

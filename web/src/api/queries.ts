@@ -129,3 +129,8 @@ export function refreshApp(id: string): Promise<void> {
 export function refreshVersions(id: string): Promise<void> {
   return queryClient.invalidateQueries({ queryKey: ["versions", id] });
 }
+
+/** After a redaction, all that has been read of the app may hold the text, or name versions that are gone. */
+export function forgetApp(id: string) {
+  void queryClient.resetQueries({ predicate: ({ queryKey }) => queryKey.includes(id) });
+}

@@ -1,12 +1,14 @@
-import { Brain, Clapperboard, MessageCircleQuestion, Undo2, Wrench } from "lucide-react";
+import { Brain, Clapperboard, Globe, MessageCircleQuestion, Undo2, Wrench } from "lucide-react";
 import { lazy, memo, Suspense } from "react";
 import { turnImageUrls } from "../api/client";
 import type { Turn } from "../api/types";
 import { splitNotes } from "../composer/prompt";
 import { splitFixPrompt } from "../preview/fault";
+import { Redactable } from "../services/Redactable";
 import { Badge } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
 import { Fold } from "../ui/Fold";
+import { Lazy } from "../ui/Lazy";
 import { Output } from "../ui/Output";
 import { Waiting } from "../ui/Spinner";
 import { TurnUsage } from "../usage/TurnUsage";
@@ -18,6 +20,7 @@ import { PermissionRequest } from "./PermissionRequest";
 import { Plan, Steps } from "./Steps";
 
 const Markdown = lazy(() => import("./Markdown"));
+const SecretRequestCard = lazy(() => import("../services/SecretRequestCard"));
 
 interface Props {
   exchange: Exchange;
@@ -90,6 +93,7 @@ function PromptBubble({ turn }: { turn: Turn }) {
           ))}
         </div>
       )}
+<Redactable message={turn.prompt}>
       <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
         <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>
         {notes && (
@@ -102,7 +106,7 @@ function PromptBubble({ turn }: { turn: Turn }) {
             <Output text={trace} className="my-1.5" />
           </Fold>
         )}
-      </div>
+      </div></Redactable>
     </div>
   );
 }
@@ -136,6 +140,19 @@ const BlockView = memo(function BlockView({ block, turn }: { block: Block; turn:
       return <Checks checks={block.checks} />;
     case "permission":
       return <PermissionRequest turn={turn} permission={block.permission} />;
+    case "secret_request":
+      return (
+        <Lazy>
+          <SecretRequestCard turn={turn} request={block.request} />
+        </Lazy>
+      );
+    case "effect":
+      return (
+        <p className="flex items-center gap-2 text-xs font-medium text-muted">
+          <Globe className="size-3.5" />
+          {block.effect.summary}
+        </p>
+      );
     case "repair":
       return (
         <p className="flex items-center gap-2 text-xs font-medium text-muted">

@@ -1,4 +1,4 @@
-import type { AppEvent, Check, Permission, PlanEntry, Step, Turn } from "../api/types";
+import type { AppEvent, Check, Effect, Permission, PlanEntry, SecretRequest, Step, Turn } from "../api/types";
 
 /** One part of an answer. Its `key` is the id of the event that began it. */
 export type Block = { key: number } & (
@@ -7,6 +7,8 @@ export type Block = { key: number } & (
   | { type: "checks"; checks: Check[] }
   | { type: "repair"; round: number }
   | { type: "permission"; permission: Permission }
+  | { type: "secret_request"; request: SecretRequest }
+  | { type: "effect"; effect: Effect }
 );
 
 export interface Exchange {
@@ -75,6 +77,12 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
       case "permission":
         update(event.turn_id, ({ blocks }) => ({ blocks: withPermission(blocks, key, event.permission) }));
         break;
+      case "secret_request":
+        update(event.turn_id, ({ blocks }) => ({ blocks: withSecretRequest(blocks, key, event.request) }));
+        break;
+      case "effect":
+        update(event.turn_id, ({ blocks }) => ({ blocks: [...blocks, { key, type: "effect", effect: event.effect }] }));
+        break;
       case "usage":
         update(event.turn_id, ({ turn }) => ({ turn: { ...turn, usage: event.usage } }));
         break;
@@ -101,6 +109,12 @@ function withPermission(blocks: Block[], key: number, permission: Permission): B
   if (permission.status === "automatic") return blocks;
   const asked = blocks.find((block) => block.type === "permission" && block.permission.id === permission.id);
   const block: Block = { key: asked?.key ?? key, type: "permission", permission };
+  return asked ? blocks.with(blocks.indexOf(asked), block) : [...blocks, block];
+}
+
+function withSecretRequest(blocks: Block[], key: number, request: SecretRequest): Block[] {
+  const asked = blocks.find((block) => block.type === "secret_request" && block.request.name === request.name);
+  const block: Block = { key: asked?.key ?? key, type: "secret_request", request };
   return asked ? blocks.with(blocks.indexOf(asked), block) : [...blocks, block];
 }
 

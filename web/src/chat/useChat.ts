@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useReducer, useState } from "react";
 import { api, call } from "../api/client";
 import { followEvents } from "../api/events";
-import { refreshApp, refreshVersions } from "../api/queries";
+import { forgetApp, refreshApp, refreshVersions } from "../api/queries";
 import { coalesce } from "../lib/coalesce";
 import { emptyLog, nextLog } from "./log";
 
@@ -38,6 +38,7 @@ export function useChat(appId: string) {
     const refreshCards = coalesce(() => refreshVersions(appId));
     return followEvents(appId, latest.last_event, {
       onEvents(events) {
+        if (events.some(({ type }) => type === "redacted")) return forgetApp(appId);
         tell({ type: "new", events });
         if (events.some(({ type }) => type === "changed" || type === "turn")) void refresh();
         else if (events.some(({ type }) => type === "operation")) setTimeout(refresh, PREVIEW_FIRST_MS);

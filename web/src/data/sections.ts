@@ -1,7 +1,10 @@
-import { Archive, Globe, type LucideIcon, ScrollText, SquareTerminal, Table2 } from "lucide-react";
+import { Archive, Globe, Inbox, KeyRound, type LucideIcon, ScrollText, SquareTerminal, Table2, Users } from "lucide-react";
 import type { ComponentType } from "react";
 import { LiveLogPanel } from "../publish/LiveLogPanel";
 import { BrowserPanel } from "./BrowserPanel";
+import { ContactsPanel } from "../services/ContactsPanel";
+import { OutboxPanel } from "../services/OutboxPanel";
+import { SecretsPanel } from "../services/SecretsPanel";
 import { SnapshotsPanel } from "./SnapshotsPanel";
 import { SqlPanel } from "./SqlPanel";
 import { TablesPanel } from "./TablesPanel";
@@ -19,6 +22,9 @@ export const sections: Section[] = [
   { name: "Tables", Icon: Table2, Panel: TablesPanel },
   { name: "SQL", Icon: SquareTerminal, Panel: SqlPanel },
   { name: "Browser", Icon: Globe, Panel: BrowserPanel, only: "preview" },
+  { name: "Secrets", Icon: KeyRound, Panel: SecretsPanel },
+  { name: "Contacts", Icon: Users, Panel: ContactsPanel },
+  { name: "Outbox", Icon: Inbox, Panel: OutboxPanel },
   { name: "Snapshots", Icon: Archive, Panel: SnapshotsPanel },
   { name: "Log", Icon: ScrollText, Panel: LiveLogPanel, only: "live" },
 ];

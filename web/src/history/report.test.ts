@@ -6,6 +6,7 @@ const plain: Moved = {
   head: "v1",
   saved: null,
   data: [{ store: "env", restored: false, reason: "", other: null }],
+  effects: [],
   left_out: [],
 };
 

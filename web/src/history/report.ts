@@ -3,7 +3,7 @@ import { count } from "../lib/words";
 import type { Toast } from "../ui/toast";
 
 /** What the maker should hear about a move, beyond what the preview shows. */
-export function reportMove({ saved, left_out }: Moved, goTo: (sha: string) => void): Toast[] {
+export function reportMove({ saved, effects, left_out }: Moved, goTo: (sha: string) => void): Toast[] {
   const reports: Toast[] = [];
   if (saved) {
     reports.push({
@@ -13,6 +13,7 @@ export function reportMove({ saved, left_out }: Moved, goTo: (sha: string) => vo
       action: { label: "Bring them back", run: () => goTo(saved) },
     });
   }
+  reports.push(...effects.map(({ summary }): Toast => ({ tone: "info", title: summary })));
   return [...reports, ...reportLeftOut(left_out)];
 }
 

@@ -1,7 +1,8 @@
-import { Bot, Cloud, Cpu, type LucideIcon, Wallet } from "lucide-react";
+import { Bot, Cloud, Cpu, type LucideIcon, Mail, Wallet } from "lucide-react";
 import type { ComponentType } from "react";
 import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";
+import { MailSection } from "./MailSection";
 import { ModelSection } from "./ModelSection";
 import { NeonSection } from "./NeonSection";
 
@@ -44,5 +45,12 @@ export const sections: [Section, ...Section[]] = [
     icon: Cloud,
     summary: "With a key, an app can keep its database at Neon instead of on your server.",
     Body: NeonSection,
+  },
+  {
+    slug: "email",
+    title: "Email",
+    icon: Mail,
+    summary: "How your apps' mail reaches people. Passwords and keys stay on your server, where no app can read them.",
+    Body: MailSection,
   },
 ];

@@ -95,6 +95,7 @@ impl App {
             add_app(tables, &record, OperationKind::Fork, line)?;
             tables.put_run_choices(&record.id, &tables.run_choices(&self.id)?)?;
             tables.copy_secrets(&self.id, &record.id)?;
+            tables.copy_audience(&self.id, &record.id)?;
             line.iter().try_for_each(|version| tables.copy_report(&self.id, version.sha, &record.id))?;
             data.iter().try_for_each(|seen| tables.add_data_snapshot(&record.id, seen))?;
             tables.copy_rereading_turns(&self.id, &record.id)?;

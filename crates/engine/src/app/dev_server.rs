@@ -46,7 +46,7 @@ impl App {
 
     pub async fn dev_log(&self) -> Result<String> {
         let Some(sandbox) = self.life.borrow().sandbox.clone() else { return Ok(String::new()) };
-        Ok(sandbox.guest.service_log(DEV_SERVER).await?)
+        Ok(self.scrubber().all(sandbox.guest.service_log(DEV_SERVER).await?))
     }
 
     /// Brings the packages in step, and starts the dev server afresh.
@@ -154,7 +154,9 @@ impl Supervisor {
                     self.app.reinstall();
                     continue;
                 }
-                ServiceState::Failed { message, log } => PreviewStatus::Failed { message, log },
+                ServiceState::Failed { message, log } => {
+                    self.app.scrubber().all(PreviewStatus::Failed { message, log })
+                }
             };
             self.app.life.send_if_modified(|life| {
                 let is_current = self.owns(life) && requests(life) == done;

@@ -6,7 +6,8 @@ use takeback_proto::api::PreviewStatus;
 
 impl App {
     pub(crate) fn environment(&self) -> Vec<(String, String)> {
-        if self.record().data.has_database { database::variables() } else { Vec::new() }
+        let database = if self.record().data.has_database { database::variables() } else { Vec::new() };
+        [self.vault.variables(), self.mailroom.variables(), database].concat()
     }
 
     /// Starts the dev server again, since a process keeps the variables that it began with.

@@ -146,7 +146,8 @@ impl App {
         let command = Command { env: self.environment(), ..Command::shell(request.command) };
         let output = awake.guest().exec(command, timeout, MAX_OUTPUT_BYTES).await?;
         self.revive_dev_server();
-        let takeback_sandbox::Output { exit_code, stdout, stderr, timed_out, truncated } = output;
+        let takeback_sandbox::Output { exit_code, stdout, stderr, timed_out, truncated } =
+            self.scrubber().all(output);
         Ok(ExecOutput { exit_code, stdout, stderr, timed_out, truncated })
     }
 

@@ -18,6 +18,7 @@ mod reading;
 mod receive;
 mod recovery;
 mod sharing;
+mod redaction;
 mod terminal;
 mod upkeep;
 mod workspace;
@@ -60,6 +61,7 @@ use crate::{
     data::{Authors, DataGate, browser::Browsers},
     engine::Shared,
     input,
+    mail::Mailroom,
     publishing::{Live, Publisher},
     secrets::Vault,
     store::{AppRecord, Survives, Tables},
@@ -75,6 +77,7 @@ pub struct App {
     pub(crate) history: Repository,
     pub(crate) private: Repository,
     pub(crate) vault: Vault,
+    pub(crate) mailroom: Mailroom,
     /// `record` and `timeline` mirror the store, and change only after it has.
     record: RwLock<AppRecord>,
     timeline: RwLock<Timeline>,
@@ -114,6 +117,7 @@ impl App {
             vault: Vault::load(&shared, id)?,
             publisher: Publisher::default(),
             live: Live::load(&shared, id)?,
+            mailroom: Mailroom::load(&shared, id)?,
             shared,
             record: RwLock::new(record),
             timeline: RwLock::new(timeline),

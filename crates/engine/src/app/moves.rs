@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use takeback_history::{Change, Position, take_back};
+use takeback_history::{Change, PackWriter, Position, take_back};
 use takeback_proto::{
     ErrorCode, Sha,
     api::{DataChoice, DataOutcome, LeftOut, Moved, OperationKind, Version, VersionKind},
@@ -53,7 +53,8 @@ impl App {
     pub async fn go(self: &Arc<Self>, to: Move, data: DataChoice) -> Result<Moved> {
         self.change(move |writer| {
             let route = writer.route(to, data)?;
-            writer.travel(route, Rescue::Edits("Unsaved changes, put aside"))
+            let effects = writer.app.effects_across(to, route.position.head)?;
+            Ok(Moved { effects, ..writer.travel(route, Rescue::Edits("Unsaved changes, put aside"))? })
         })
         .await
     }
@@ -170,11 +171,13 @@ pub(super) fn travel(
     let mut data = DataMove::begin(app, workspace, aim)?;
     let frozen = workspace.freeze()?;
 
-    let mut pack = app.history.objects().writer();
-    if matches!(rescue, Rescue::Turn(_)) {
-        workspace.tree.judge_by_heads_rules(trees, &mut workspace.disk)?;
-    }
-    let plan = workspace.tree.plan_move(trees, target_tree, &mut workspace.disk, &mut pack)?;
+    let plan_move = |workspace: &mut Workspace, pack: &mut PackWriter| {
+        if matches!(rescue, Rescue::Turn(_)) {
+            workspace.tree.judge_by_heads_rules(trees, &mut workspace.disk)?;
+        }
+        Ok(workspace.tree.plan_move(trees, target_tree, &mut workspace.disk, pack)?)
+    };
+    let (plan, mut pack) = workspace.without_secrets(app, plan_move, |plan| &plan.rescue.changes)?;
     let (data_step, env_steps) = data.plan(workspace)?;
     let (draft, mut turn) = match rescue {
         Rescue::Edits(message) => (Draft::edit(message), None),
@@ -219,7 +222,7 @@ pub(super) fn travel(
         app.revive_dev_server();
     }
     let data = [data.outcomes(&data_step, head, route.position.head)?, in_browsers].concat();
-    Ok(Moved { head: route.position.head, saved, data, left_out })
+    Ok(Moved { head: route.position.head, saved, data, effects: Vec::new(), left_out })
 }
 
 /// Swaps in all that a published move has staged. Gives the files that were in its way.

@@ -74,6 +74,10 @@ fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Resu
     let (known, is_the_turns) = (app.record().data.stored, app.stores_of_the_turn());
     workspace.capture_database(app)?;
     let _frozen = workspace.freeze()?;
+    if !app.scrubber().is_idle() {
+        // So that the checks see the files as they will be saved.
+        workspace.unsaved_without_secrets(app, Overflow::LeaveOut)?;
+    }
     let found = workspace.capture_data(app)?;
     let data = Stores::from_fn(|store| if is_the_turns[store] { found[store] } else { known[store] });
     Ok(Progress { files: changed_files(app, workspace, pack)?, data: (data != known).then_some(data) })

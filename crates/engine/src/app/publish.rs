@@ -103,8 +103,7 @@ impl Writer<'_> {
         };
         workspace.capture_database(app)?;
         let frozen = workspace.freeze()?;
-        let mut pack = app.history.objects().writer();
-        let unsaved = workspace.tree.unsaved(overflow, &mut workspace.disk, &mut pack)?;
+        let (unsaved, mut pack) = workspace.unsaved_without_secrets(app, overflow)?;
         let found = workspace.capture_data(app)?;
         drop(frozen);
 
@@ -152,7 +151,9 @@ impl Writer<'_> {
 
 impl App {
     pub async fn save_version(self: &Arc<Self>, message: Option<&str>) -> Result<SavedVersion> {
-        let draft = Draft::edit(input::message(message.unwrap_or_default())?.unwrap_or(BY_HAND.into()));
+        let draft = Draft::edit(
+            self.scrubber().all(input::message(message.unwrap_or_default())?).unwrap_or(BY_HAND.into()),
+        );
         self.change(move |writer| writer.save(draft, Overflow::Refuse, |_| None)).await
     }
 

@@ -13,6 +13,7 @@ mod live;
 mod name;
 mod output;
 mod password;
+mod redaction;
 mod settings;
 mod site;
 mod switch;

@@ -64,7 +64,9 @@ impl Run {
         loop {
             let state = service.borrow_and_update().clone();
             match state {
-                ServiceState::Failed { message, log } => return Ok(Stage::Failed { message, log }),
+                ServiceState::Failed { message, log } => {
+                    return Ok(Stage::Failed { message, log: self.app.scrubber().all(log) });
+                }
                 ServiceState::Stopped | ServiceState::Starting => self.enter(Stage::Starting),
                 ServiceState::Ready => {
                     sandbox.until_dev_server_answers().await;

@@ -40,6 +40,10 @@ impl Template {
         &self.key
     }
 
+    pub(crate) fn holds(&self, text: &str) -> bool {
+        self.files.values().any(|content| String::from_utf8_lossy(content).contains(text))
+    }
+
     /// Stores its files, and returns them as changes to an empty tree.
     pub(crate) fn store(&self, pack: &mut PackWriter) -> Result<Vec<Change>> {
         let mut changes = Vec::new();

@@ -1,5 +1,6 @@
 //! An app's secrets: encrypted in the store, given to its server side, and kept out of everything else.
 
+mod files;
 mod names;
 mod request;
 mod scrub;
@@ -16,7 +17,10 @@ use takeback_proto::{
 };
 
 use self::request::Requests;
-pub use self::scrub::Scrubber;
+pub use self::{
+    files::cleaned_files,
+    scrub::{MIN_TELLING_BYTES, Scrubber, each_text, is_structure, spellings},
+};
 use crate::{
     App, Error, Result,
     app::now,
@@ -39,6 +43,10 @@ impl Vault {
     pub fn load(shared: &Shared, app: &AppId) -> Result<Self> {
         let vault = Self::default();
         vault.reload(shared, app).map(|()| vault)
+    }
+
+    pub fn variables(&self) -> Vec<(String, String)> {
+        self.values.read().iter().map(|(name, (value, _))| (name.clone(), value.reveal().into())).collect()
     }
 
     fn reload(&self, shared: &Shared, app: &AppId) -> Result<()> {
@@ -130,6 +138,7 @@ impl App {
 
     pub(crate) fn secrets_changed(&self) -> Result<()> {
         self.vault.reload(&self.shared, &self.id)?;
+        self.environment_changed();
         self.tell(EventKind::Changed);
         Ok(())
     }

@@ -43,8 +43,9 @@ impl App {
     ) -> Result<String> {
         let name = names::check(name)?;
         let answered = self.vault.requests.open(&name);
-        let usage =
-            format!("Server code reads it as process.env.{name}. Never print it or send it to the page.");
+        let usage = format!(
+            "Server code reads it as process.env.{name}. provision_server adds such code. Never print it or send it to the page."
+        );
         if self.vault.values.read().contains_key(&name) {
             return Ok(format!(
                 "{name} is set already, and the maker can replace it in the Data tab. {usage}"

@@ -3,6 +3,7 @@
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
+use takeback_history::replace_in_file;
 
 pub const MIN_TELLING_BYTES: usize = 8;
 /// Settings that people keep among their secrets, and that any source may hold.
@@ -80,6 +81,12 @@ impl Scrubber {
         if let Some(searcher) = self.searcher.as_ref().filter(|searcher| searcher.is_match(text.as_str())) {
             *text = searcher.replace_all(text, &self.marks);
         }
+    }
+
+    /// `None` if it holds no secret.
+    pub(crate) fn file(&self, content: &[u8]) -> Option<Vec<u8>> {
+        let searcher = self.searcher.as_ref().filter(|searcher| searcher.is_match(content))?;
+        Some(replace_in_file(searcher, content, |spelling| &self.marks[spelling]))
     }
 
     /// Any JSON, such as a request to a model. `None` if it holds no secret.

@@ -31,6 +31,8 @@ pub enum Scaffold {
     Routes,
     /// With the routes, which are the page's only way to it.
     Database,
+    /// With the routes too.
+    Mail,
 }
 
 #[derive(Deserialize)]
@@ -42,10 +44,18 @@ struct Written {
 impl App {
     /// The maker's button: the files become a version, which can be undone.
     pub async fn add_database_files(self: &Arc<Self>) -> Result<SavedVersion> {
-        self.change(|writer| {
+        self.save_scaffold(Scaffold::Database, "Add a database").await
+    }
+
+    pub(crate) async fn save_scaffold(
+        self: &Arc<Self>,
+        scaffold: Scaffold,
+        message: &'static str,
+    ) -> Result<SavedVersion> {
+        self.change(move |writer| {
             writer.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?;
-            wait(Scaffold::Database.write(&writer.wake()?.sandbox.guest))?;
-            writer.save(Draft::edit("Add a database"), Overflow::LeaveOut, |_| None)
+            wait(scaffold.write(&writer.wake()?.sandbox.guest))?;
+            writer.save(Draft::edit(message), Overflow::LeaveOut, |_| None)
         })
         .await
     }
@@ -81,6 +91,9 @@ impl Scaffold {
                 "packages": ["drizzle-orm", "pg", "@types/pg"],
                 "files": files!("database": "package.json", "src/db/index.ts", "src/db/migrate.js", "src/db/schema.ts"),
             }));
+        }
+        if self == Self::Mail {
+            parts.push(json!({ "packages": [], "files": files!("mail": "server/mail.ts") }));
         }
         let template: Value = serde_json::from_str(include_str!("../../../../templates/react/package.json"))
             .expect("the template's package.json is JSON");

@@ -9,7 +9,10 @@ mod data;
 mod devices;
 mod events;
 mod exchange;
+mod ledger;
+mod mail;
 mod queue;
+mod redaction;
 mod reports;
 mod secrets;
 mod sites;
@@ -31,6 +34,7 @@ pub use self::{
     data::DataSnapshot,
     events::StoredEvent,
     exchange::RemoteRecord,
+    mail::AudienceRecord,
     reports::{Faults, VersionReport},
     sites::{ReleaseRecord, SiteRecord},
     turns::{Memory, TurnRecord, TurnTrace},

@@ -191,6 +191,56 @@ CREATE TABLE secrets (
     PRIMARY KEY (app, name)
 ) STRICT;
 
+-- A redaction is published, and what held the text may still be on the disk. A row outlives its app.
+CREATE TABLE purges (
+    app TEXT PRIMARY KEY
+) STRICT;
+
+-- The apps that have email.
+CREATE TABLE audiences (
+    app          TEXT PRIMARY KEY REFERENCES apps ON DELETE CASCADE,
+    segment      TEXT, -- the list's copy at Resend
+    mirror_error TEXT
+) STRICT;
+
+CREATE TABLE contacts (
+    app        TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    email      TEXT NOT NULL,
+    name       TEXT,
+    subscribed INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (app, email)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE mails (
+    id         INTEGER PRIMARY KEY,
+    app        TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    at         INTEGER NOT NULL,
+    status     TEXT NOT NULL,
+    delivered  INTEGER NOT NULL,
+    error      TEXT,
+    key        TEXT, -- the app's own, so that it can try again safely
+    copies     INTEGER NOT NULL,
+    recipients TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    reply_to   TEXT,
+    text       TEXT,
+    html       TEXT
+) STRICT;
+CREATE INDEX mails_of_app ON mails (app, at, copies);
+CREATE INDEX mails_by_key ON mails (app, key) WHERE key IS NOT NULL;
+
+-- The ledger: what cannot be undone, counted for each turn, and for each head between turns.
+CREATE TABLE effects (
+    id    INTEGER PRIMARY KEY,
+    app   TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    head  TEXT NOT NULL,
+    turn  TEXT NOT NULL, -- empty between turns
+    kind  TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    UNIQUE (app, head, turn, kind)
+) STRICT;
+
 -- A row outlives its app, so that deleting an app does not refill the day's budget.
 CREATE TABLE spending (
     day           TEXT NOT NULL,

@@ -83,6 +83,13 @@ impl Tables<'_> {
         )
     }
 
+    pub fn set_release_files(self, app: &AppId, number: u32, files: &Manifest) -> Result<()> {
+        self.run(
+            "UPDATE releases SET files = ? WHERE app = ? AND number = ?",
+            (Json(files), Text(app), number),
+        )
+    }
+
     pub fn mark_live(self, app: &AppId, number: u32, runs_as: Option<Sha>, at: Timestamp) -> Result<()> {
         let sql = "UPDATE releases SET live_at = ?, runs_as = ? WHERE app = ? AND number = ?";
         self.run(sql, (Millis(at), Text(runs_as), Text(app), number))?;

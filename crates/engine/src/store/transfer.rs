@@ -23,6 +23,10 @@ const TRAVELLING: &[&str] = &[
     "devices",
     "working_copies",
     "rereading_turns",
+    "audiences",
+    "contacts",
+    "mails",
+    "effects",
 ];
 
 impl Tables<'_> {
@@ -53,7 +57,8 @@ impl Tables<'_> {
                 self.run(&insert, params_from_iter(values.collect::<Result<Vec<_>, _>>()?))?;
             }
         }
-        Ok(())
+        // Two apps must not keep one segment at Resend.
+        self.run("UPDATE audiences SET segment = NULL WHERE app = ?", [Text(new_id)])
     }
 }
 
@@ -66,6 +71,7 @@ mod tests {
         "bin",
         "domains",
         "live_sides",
+        "purges",
         "releases",
         "remotes",
         "secrets",

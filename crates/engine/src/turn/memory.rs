@@ -15,6 +15,7 @@ use crate::{
     app::{GuestDisk, stage},
     input::shorten,
     sandboxes::Sandbox,
+    secrets::cleaned_files,
     store::{Memory, TurnRecord, TurnTrace},
     wait,
 };
@@ -94,6 +95,10 @@ fn restore(app: &App, sandbox: &Sandbox, agent: &Agent, snapshot: Sha) -> Result
 pub fn capture(app: &App, sandbox: &Sandbox, agent: &Agent, session: String) -> Result<Option<Memory>> {
     let (mut disk, mut tree) = (GuestDisk(state_files(sandbox, agent)), WorkTree::default());
     tree.observe(disk.0.scan(None).map_err(Error::Files)?)?;
+    if !cleaned_files(&app.scrubber(), &mut disk, tree.nodes().map(|(path, _)| path))?.is_empty() {
+        // The agent has come across a secret. Its files cannot be edited, so a digest will stand for this turn.
+        return wait(agent.clear_state(&sandbox.guest)).map(|()| None);
+    }
     let mut pack = app.private.objects().writer();
     let snapshot = tree.all_files(&mut disk, &mut pack)?.store(&mut pack)?;
     pack.finish()?;
@@ -115,7 +120,11 @@ fn digest<'a>(app: &App, turns: impl Iterator<Item = &'a Waypoint>) -> Result<Op
         app.shared.store.read(|tables| turns.iter().map(|id| tables.turn(&app.id, id)).collect())?;
     let mut lines: Vec<_> = (records.iter().flatten())
         .map(|record| {
-            format!("- The maker asked: {:?}. {}", shorten(&record.turn.prompt, 600), outcome(app, record))
+            format!(
+                "- The maker asked: {:?}. {}",
+                shorten(&app.scrubber().all(record.turn.prompt.clone()), 600),
+                outcome(app, record)
+            )
         })
         .collect();
     if skipped > 0 {

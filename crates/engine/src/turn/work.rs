@@ -188,6 +188,7 @@ impl Work<'_> {
     }
 
     async fn inspect(&self) -> Result<Report> {
+        let _no_mail_leaves = self.slot.app.mailroom.hold();
         self.slot.app.dev_server_settled().await;
         let report = inspector::check(&self.sandbox.guest).await;
         self.require_sandbox().await?;

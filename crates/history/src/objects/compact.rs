@@ -54,9 +54,20 @@ impl Objects {
 
     /// Drops every object but `live`. The caller must keep writers out meanwhile.
     pub fn keep_only(&self, live: impl IntoIterator<Item = Sha>) -> Result<()> {
+        self.keep(&[], &lines(live))
+    }
+
+    /// Drops every object that these commits do not lead back to. The caller must keep writers out meanwhile.
+    pub fn keep_only_history(&self, tips: impl IntoIterator<Item = Sha>) -> Result<()> {
+        self.keep(&["--revs"], &lines(tips))
+    }
+
+    fn keep(&self, selection: &[&str], input: &str) -> Result<()> {
         let _alone = self.compacting.lock();
+        // A pack that a failed write left unopened must go too.
+        self.adopt_strays()?;
         let packs = self.packs.read().clone();
-        let kept = self.pack_into(self, &[], &lines(live))?;
+        let kept = self.pack_into(self, selection, input)?;
         self.retire(&packs, &kept)
     }
 

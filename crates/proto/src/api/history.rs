@@ -92,6 +92,8 @@ pub struct Moved {
     /// The version, off the stack, that holds the unsaved changes found before the move.
     pub saved: Option<Sha>,
     pub data: Vec<DataOutcome>,
+    /// What the versions that it passed did in the world. None of that was undone or done again.
+    pub effects: Vec<super::Effect>,
     pub left_out: Vec<LeftOut>,
 }
 

@@ -57,6 +57,8 @@ pub struct Redaction {
 pub struct Redacted {
     /// Head, whose sha may have changed.
     pub head: Sha,
+    /// Whether the text was anywhere in the app.
+    pub found: bool,
     /// How many versions have a new sha: those that held the text, and all after them.
     pub versions: usize,
     /// Other apps that were prompted with the text, such as forks. Each needs a redaction of its own.

@@ -18,6 +18,8 @@ pub const GATEWAY_PORT: u16 = 3128;
 pub const MODEL_PATH: &str = "/model";
 /// On the gateway: what the engine does for the sandbox's own app, such as tools and mail.
 pub const OWN_APP_PATH: &str = "/app";
+/// Below [`OWN_APP_PATH`].
+pub const MAIL_PATH: &str = "/mail";
 pub const DEV_PORT: u16 = 5173;
 pub const DATABASE_PORT: u16 = 5432;
 

@@ -13,6 +13,7 @@ mod files;
 mod folders;
 mod git;
 mod history;
+mod mail;
 mod problem;
 mod publishing;
 mod runs;
@@ -77,6 +78,7 @@ fn routes() -> Routes {
         secrets::routes(),
         folders::routes(),
         terminal::routes(),
+        mail::routes(),
     ]
     .into_iter()
     .fold(Routes::new(), Routes::merge)

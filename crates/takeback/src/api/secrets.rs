@@ -1,5 +1,5 @@
 use axum::Json;
-use takeback_proto::api::{SecretValue, Secrets};
+use takeback_proto::api::{Redacted, Redaction, SecretValue, Secrets};
 use utoipa_axum::routes;
 
 use super::{
@@ -8,7 +8,7 @@ use super::{
 };
 
 pub fn routes() -> Routes {
-    [routes!(list_secrets), routes!(set_secret, remove_secret), routes!(decline_secret)]
+    [routes!(list_secrets), routes!(set_secret, remove_secret), routes!(decline_secret), routes!(redact)]
         .into_iter()
         .fold(Routes::new(), Routes::routes)
 }
@@ -41,4 +41,10 @@ async fn remove_secret(ThisApp(app): ThisApp, path: Path) -> Reply<Secrets> {
 async fn decline_secret(ThisApp(app): ThisApp, path: Path) -> Reply<Secrets> {
     app.decline_secret(&path.get::<String>("name")?)?;
     Ok(Json(app.secrets()))
+}
+
+/// Take a text out of the app's chat, history, data and agent memory for good. Versions that held it get new shas
+#[utoipa::path(post, path = "/apps/{id}/redact", tag = "secrets", params(AppPath), request_body = Redaction, responses((status = OK, body = Redacted)))]
+async fn redact(ThisApp(app): ThisApp, Body(redaction): Body<Redaction>) -> Reply<Redacted> {
+    Ok(Json(app.redact(redaction).await?))
 }

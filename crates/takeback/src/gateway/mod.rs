@@ -3,6 +3,7 @@
 //! The guest relays each connection here as a byte stream. Everything on it is untrusted.
 
 mod egress;
+mod mail;
 mod model;
 mod neon;
 mod own_app;
@@ -13,6 +14,7 @@ mod tests;
 pub mod tour;
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::{Method, Request, StatusCode, Uri};
@@ -22,6 +24,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
 use takeback_engine::OwnApp;
+use takeback_engine::mail::Courier;
 use takeback_proto::ApiError;
 use takeback_proto::api::LocalServer;
 use takeback_proto::guest::layout::GATEWAY_PORT;
@@ -46,6 +49,7 @@ const HEAD_TIMEOUT: Duration = Duration::from_secs(120);
 pub struct Gateway {
     egress: Egress,
     clients: Clients,
+    courier: Arc<dyn Courier>,
     quota: Quota,
     prices: Vec<OwnPrice>,
 }
@@ -53,7 +57,14 @@ pub struct Gateway {
 impl Gateway {
     pub fn new(config: EgressConfig) -> Result<Self, BadSetting> {
         let clients = Clients::new(config.upstream_proxy.as_ref())?;
-        Ok(Self { egress: Egress::new(config)?, clients, quota: Quota::default(), prices: Vec::new() })
+        let courier = Arc::new(mail::Carriers(Clients::new(config.upstream_proxy.as_ref())?));
+        Ok(Self {
+            egress: Egress::new(config)?,
+            clients,
+            courier,
+            quota: Quota::default(),
+            prices: Vec::new(),
+        })
     }
 
     pub fn with_prices(self, prices: Vec<OwnPrice>) -> Self {
@@ -93,6 +104,10 @@ impl Gateway {
         }
     }
 
+    pub fn courier(&self) -> Arc<dyn Courier> {
+        self.courier.clone()
+    }
+
     /// Checks the fields, then makes one tiny request to the model.
     pub async fn test_model(&self, settings: &ModelSettings) -> Result<(), ApiError> {
         model::probe(&self.clients, settings).await
@@ -104,7 +119,12 @@ impl Gateway {
         futures::future::join_all(found).await.into_iter().flatten().collect()
     }
 
-    async fn answer(&self, request: Request<Incoming>, seat: &Seat, tunnel: &Mutex<Option<Tunnel>>) -> Reply {
+    async fn answer(
+        &self,
+        mut request: Request<Incoming>,
+        seat: &Seat,
+        tunnel: &Mutex<Option<Tunnel>>,
+    ) -> Reply {
         if request.method() == Method::CONNECT {
             match self.egress.tunnel(request).await {
                 Ok(opened) => {
@@ -114,6 +134,7 @@ impl Gateway {
                 Err(refusal) => refusal.to_text(),
             }
         } else if is_for_gateway(request.uri()) && own_app::takes(request.uri().path()) {
+            request.extensions_mut().insert(self.courier());
             own_app::answer(&seat.app, request).await
         } else if is_for_gateway(request.uri()) {
             model::answer(self, seat, request).await.unwrap_or_else(|refusal| refusal.to_json())

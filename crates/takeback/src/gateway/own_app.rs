@@ -11,7 +11,7 @@ use http::header::ORIGIN;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use takeback_engine::{App, OwnApp};
-use takeback_proto::guest::layout::OWN_APP_PATH;
+use takeback_proto::guest::layout::{MAIL_PATH, OWN_APP_PATH};
 use takeback_proto::{ErrorCode, tools};
 use tower::ServiceExt;
 
@@ -21,7 +21,7 @@ use crate::api::{Body, Problem};
 pub type ItsApp = Extension<Arc<App>>;
 
 static ROUTES: LazyLock<Router> = LazyLock::new(|| {
-    let routes = Router::new().route(tools::PATH, post(call_tool));
+    let routes = Router::new().route(tools::PATH, post(call_tool)).nest(MAIL_PATH, super::mail::routes());
     let unknown = async || Problem::new(ErrorCode::NotFound, "Takeback has no such route for apps.");
     Router::new().nest(OWN_APP_PATH, routes).fallback(unknown)
 });

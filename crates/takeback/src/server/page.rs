@@ -41,7 +41,7 @@ pub async fn serve(
     };
     // The editor and the terminal write styles as they run. A style can still load nothing from elsewhere.
     let policy = format!(
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-src {}; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; object-src 'none'",
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-src 'self' {}; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; object-src 'none'",
         server.hosts.preview_source()
     );
     let caching = if is_asset { "public, max-age=31536000, immutable" } else { "no-cache" };

@@ -1,0 +1,180 @@
+//! Taking a text out of an app for good. It is the one thing that rewrites history.
+//!
+//! Clean copies of all that holds the text are written beside the old ones. One transaction then turns to
+//! the copies and gives up the sandbox. The purge that follows only drops what nothing names any more, so
+//! it needs no knowledge of the text, and the next start can finish it.
+
+use std::{cell::RefCell, collections::HashSet, sync::Arc};
+
+use takeback_history::{Eraser, Position, Rewrite};
+use takeback_proto::{
+    AppId, ErrorCode, EventKind,
+    api::{Redacted, Redaction},
+    guest::files::Node,
+    limits::{MAX_FILE_BYTES, MAX_SECRET_BYTES},
+};
+
+use super::{App, Writer};
+use crate::{
+    Engine, Error, Result, blocking,
+    data::Stores,
+    engine::Shared,
+    secrets::{MIN_TELLING_BYTES, NewSecret, spellings},
+    store::{AppRecord, Survives, Tables},
+    wait,
+};
+
+impl App {
+    pub async fn redact(self: &Arc<Self>, redaction: Redaction) -> Result<Redacted> {
+        let text = redaction.text.reveal().trim().to_owned();
+        if !(MIN_TELLING_BYTES..=MAX_SECRET_BYTES).contains(&text.len()) {
+            let most = MAX_SECRET_BYTES >> 10;
+            return Err(refuse(format!(
+                "The text to redact must be from {MIN_TELLING_BYTES} characters to {most} KiB long."
+            )));
+        }
+        if self.shared.sandboxes.template.holds(&text) {
+            return Err(refuse(
+                "That text is in the code that every app starts from, so it is no secret.".into(),
+            ));
+        }
+        if self.is_live_side() {
+            return Err(refuse("The live side of a published app cannot be redacted.".into()));
+        }
+        let kept = redaction.keep_as.map(|name| NewSecret::new(&name, &redaction.text)).transpose()?;
+        let redact = move |writer: &mut Writer| {
+            writer.save_all_and_stop()?;
+            let (versions, found) = writer.rewrite(&Eraser::new(&spellings(&text)), kept)?;
+            let also_in = writer.app.shared.store.read(|tables| tables.apps_prompted_with(&text))?;
+            Ok(Redacted { head: writer.app.record().position.head, found, versions, also_in })
+        };
+        let app = self.clone();
+        tokio::spawn(async move {
+            let _no_publish = app.hold_publishing().await;
+            app.change(redact).await
+        })
+        .await?
+    }
+}
+
+impl Writer<'_> {
+    /// The sandbox's disk holds the text in places that nobody can list, so it will be built anew.
+    fn save_all_and_stop(&mut self) -> Result<()> {
+        if self.app.record().sandbox.is_none() {
+            return Ok(());
+        }
+        self.save_work_frozen()?;
+        let workspace = self.wake()?;
+        let is_too_large = |node: &Node| matches!(node, Node::File { size, .. } if *size > MAX_FILE_BYTES);
+        let file = workspace.tree.nodes().find(|(_, node)| is_too_large(node));
+        let file = file.map(|(path, _)| format!("{path} is too large to be saved."));
+        if let Some(gap) = workspace.data.gap().or(file) {
+            let message =
+                format!("Nothing was redacted, because that rebuilds the app from what is saved. {gap}");
+            return Err(Error::new(ErrorCode::TooLarge, message));
+        }
+        self.stop(|_| true)
+    }
+
+    /// Gives how many versions have changed, and whether the text was anywhere.
+    fn rewrite(&mut self, eraser: &Eraser, kept: Option<NewSecret>) -> Result<(usize, bool)> {
+        let app = self.app;
+        let (releases, no_device_saves) = (app.erase_in_releases(eraser)?, app.devices());
+        let mut rewrite = Rewrite::new(eraser, &app.history, app.private.objects());
+        rewrite.versions(&app.timeline())?;
+        let versions: Vec<_> = rewrite.renamed.keys().copied().collect();
+
+        // An agent's files are its own format, with signed parts, and cannot be edited. It gets a digest instead.
+        let (memories, snapshots) = app.shared.store.read(|tables| {
+            Ok((HashSet::<_>::from_iter(tables.memories(&app.id)?), tables.live_snapshots(&app.id)?))
+        })?;
+        let mut forgotten = Vec::new();
+        for &memory in &memories {
+            forgotten.extend(rewrite.finds_a_piece_in(memory)?.then_some(memory));
+        }
+        rewrite.snapshots(snapshots.into_iter().filter(|snapshot| !memories.contains(snapshot)))?;
+
+        let (disk, mut found) =
+            (app.record().sandbox.clone(), !rewrite.renamed.is_empty() || !forgotten.is_empty());
+        let store = |record: &mut AppRecord, tables: Tables| {
+            kept.iter().try_for_each(|secret| app.store_secret(tables, secret))?;
+            releases
+                .iter()
+                .try_for_each(|(number, files)| tables.set_release_files(&app.id, *number, files))?;
+            forgotten.iter().try_for_each(|&memory| tables.drop_memory(&app.id, memory))?;
+            tables.drop_thumbnails(&app.id, versions.iter().copied().filter(|_| rewrite.touched_files))?;
+            found |= tables.erase(&app.id, eraser)? | erase_record(record, eraser, &rewrite);
+            tables.rename_objects(&app.id, &rewrite.renamed)?;
+            tables.set_purge_due(&app.id, true)?;
+            app.log(tables, EventKind::Redacted)?;
+            tables.timeline(record).map(RefCell::new)
+        };
+        app.transact_then(Survives::PowerCut, store, |rewritten, timeline| {
+            std::mem::swap(timeline, &mut rewritten.borrow_mut());
+            app.history_cache.lock().take();
+        })?;
+        drop(no_device_saves);
+        if kept.is_some() {
+            app.secrets_changed()?;
+        }
+        app.runs().iter().for_each(|run| run.end());
+        disk.inspect(|id| wait(app.shared.sandboxes.destroy(id)));
+        self.purge()?;
+        Ok((versions.len(), found))
+    }
+
+    fn purge(&mut self) -> Result<()> {
+        let app = self.app;
+        app.history.rebuild_refs(&app.timeline())?;
+        let leaves: Vec<_> = app.timeline().leaves().map(|version| version.sha).collect();
+        app.history.objects().keep_only_history(leaves)?;
+        takeback_fault::step("history purged").map_err(Error::Files)?;
+        app.purge_releases()?;
+        let _no_device_saves = app.devices();
+        let snapshots = app.shared.store.read(|tables| tables.live_snapshots(&app.id))?;
+        app.private.objects().keep_only(app.with_their_blobs(snapshots)?)?;
+        app.shared.end_purge(&app.id)
+    }
+}
+
+/// Returns whether the text was in the app's name.
+fn erase_record(record: &mut AppRecord, eraser: &Eraser, rewrite: &Rewrite) -> bool {
+    let rename = |sha| rewrite.new_name(sha);
+    record.position = Position { head: rename(record.position.head), tip: rename(record.position.tip) };
+    (record.unsaved, record.extras) = (record.unsaved.map(rename), record.extras.map(rename));
+    record.data.stored = Stores::from_fn(|store| record.data.stored[store].map(rename));
+    (record.sandbox, record.intent) = (None, None);
+    eraser.words(&record.name).map(|name| record.name = name).is_some()
+}
+
+impl Shared {
+    fn end_purge(&self, app: &AppId) -> Result<()> {
+        self.store.wipe_free_space()?;
+        self.store.write(Survives::PowerCut, |tables| tables.set_purge_due(app, false))
+    }
+}
+
+impl Engine {
+    /// For the redactions that the last server left unfinished. Their sandboxes go as orphans.
+    pub(crate) async fn finish_purges(&self) -> Result<()> {
+        let shared = self.shared.clone();
+        for id in blocking(move || shared.store.read(|tables| tables.purges())).await? {
+            let shared = self.shared.clone();
+            match self.app(&id).await {
+                Ok(app) => {
+                    let _no_publish = app.hold_publishing().await;
+                    app.lock().await.run(|writer| writer.purge()).await?;
+                }
+                Err(error) if error.code() == ErrorCode::NotFound => {
+                    blocking(move || shared.end_purge(&id)).await?
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn refuse(message: String) -> Error {
+    Error::new(ErrorCode::BadRequest, message)
+}

@@ -1,0 +1,61 @@
+//! The part of a redaction that concerns releases.
+
+use std::{collections::HashSet, fs};
+
+use takeback_history::Eraser;
+
+use super::{Manifest, files::BuiltFile};
+use crate::{App, Error, Result};
+
+impl App {
+    /// No release is built or made live while the answer is kept.
+    pub(crate) async fn hold_publishing(&self) -> impl Send {
+        self.publisher.one_at_a_time.lock().await
+    }
+
+    /// Stores a clean copy of each built file that holds the text. Gives the releases that need a new manifest.
+    pub(crate) fn erase_in_releases(&self, eraser: &Eraser) -> Result<Vec<(u32, Manifest)>> {
+        let (folder, mut changed) = (self.release_folder(), Vec::new());
+        for (number, mut files) in self.manifests()? {
+            let (incoming, mut has_changed) = (self.release_folder().receive()?, false);
+            for (name, file) in &mut files {
+                let path = folder.path(&file.digest, false);
+                let content = fs::read(&path).map_err(Error::io(&path))?;
+                let clean = match str::from_utf8(&content) {
+                    // It has the app's name, which may hold the text cut short.
+                    Ok(text) if name.ends_with(".webmanifest") => eraser.words(text).map(String::into_bytes),
+                    _ => eraser.file(&content),
+                };
+                let Some(clean) = clean else { continue };
+                let (digest, gzip_size) = incoming.add(&clean, file.url.is_some())?;
+                *file = BuiltFile { digest, gzip_size, size: clean.len() as u64, ..file.clone() };
+                has_changed = true;
+            }
+            incoming.keep()?;
+            changed.extend(has_changed.then_some((number, files)));
+        }
+        Ok(changed)
+    }
+
+    /// Serves the site from its manifest as that is now, and removes the files that no release has.
+    pub(crate) fn purge_releases(&self) -> Result<()> {
+        self.shared.sites.forget(&self.id);
+        let manifests = self.manifests()?;
+        let kept: HashSet<_> =
+            manifests.iter().flat_map(|(_, all)| all.values()).map(|it| &*it.digest).collect();
+        let folder = self.release_folder().path("", false);
+        for path in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if path.is_dir() {
+                fs::remove_dir_all(&path).map_err(Error::io(&path))?;
+            } else if !path.file_stem().and_then(|stem| stem.to_str()).is_some_and(|it| kept.contains(it)) {
+                fs::remove_file(&path).map_err(Error::io(&path))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn manifests(&self) -> Result<Vec<(u32, Manifest)>> {
+        let releases = self.shared.store.read(|tables| tables.releases(&self.id))?.into_iter();
+        releases.map(|it| Ok((it.release.number, self.release_files(it.release.number)?))).collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! Contact lists and outboxes.
+
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+use takeback_proto::{
+    AppId,
+    api::{Contact, ContactChange, Letter, Mail, MailBody, MailStatus},
+};
+
+use super::{
+    Tables,
+    column::{Columns, Json, Millis, Text},
+};
+use crate::Result;
+
+/// One row of `audiences`, which the schema explains.
+#[derive(Clone, Default)]
+pub struct AudienceRecord {
+    pub segment: Option<String>,
+    pub mirror_error: Option<String>,
+}
+
+impl Tables<'_> {
+    /// A live side needs no provisioning: whatever is published there must find its mail working.
+    pub fn audience(self, app: &AppId) -> Result<Option<AudienceRecord>> {
+        let sql = "SELECT segment, mirror_error FROM audiences WHERE app = ?1
+                   UNION ALL SELECT NULL, NULL FROM live_sides WHERE app = ?1";
+        self.one(sql, [Text(app)], |row| {
+            Ok(AudienceRecord { segment: row.get("segment")?, mirror_error: row.get("mirror_error")? })
+        })
+    }
+
+    pub fn put_audience(self, app: &AppId, audience: &AudienceRecord) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO audiences VALUES (?, ?, ?)";
+        self.run(sql, (Text(app), &audience.segment, &audience.mirror_error))
+    }
+
+    /// The copy has the contacts, and neither the mail nor the segment.
+    pub fn copy_audience(self, from: &AppId, to: &AppId) -> Result<()> {
+        self.run(
+            "INSERT INTO audiences (app) SELECT ? FROM audiences WHERE app = ?",
+            (Text(to), Text(from)),
+        )?;
+        let sql =
+            "INSERT INTO contacts SELECT ?, email, name, subscribed, created_at FROM contacts WHERE app = ?";
+        self.run(sql, (Text(to), Text(from)))
+    }
+
+    /// Newest first.
+    pub fn contacts(self, app: &AppId) -> Result<Vec<Contact>> {
+        self.all("SELECT * FROM contacts WHERE app = ? ORDER BY created_at DESC, email", [Text(app)], contact)
+    }
+
+    pub fn count_contacts(self, app: &AppId) -> Result<u64> {
+        let sql = "SELECT count(*) AS count FROM contacts WHERE app = ?";
+        Ok(self.one(sql, [Text(app)], |row| row.count("count"))?.unwrap_or(0))
+    }
+
+    pub fn put_contact(self, app: &AppId, change: &ContactChange, at: Timestamp) -> Result<Contact> {
+        let sql = "INSERT INTO contacts VALUES (?1, ?2, ?3, coalesce(?4, 1), ?5)
+                   ON CONFLICT DO UPDATE SET name = coalesce(?3, name), subscribed = coalesce(?4, subscribed)
+                   RETURNING *";
+        let values = (Text(app), &change.email, &change.name, change.subscribed, Millis(at));
+        Ok(self.all(sql, values, contact)?.remove(0))
+    }
+
+    pub fn unsubscribe(self, app: &AppId, email: &str) -> Result<()> {
+        self.run("UPDATE contacts SET subscribed = 0 WHERE app = ? AND email = ?", (Text(app), email))
+    }
+
+    pub fn remove_contact(self, app: &AppId, email: &str) -> Result<()> {
+        self.run("DELETE FROM contacts WHERE app = ? AND email = ?", (Text(app), email))
+    }
+
+    pub fn add_mail(self, app: &AppId, letter: &Letter, status: MailStatus, at: Timestamp) -> Result<Mail> {
+        let Letter { to, subject, text, html, reply_to, key } = letter;
+        let sql = "INSERT INTO mails VALUES (NULL, ?, ?, ?, 0, NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING *";
+        let copies = to.len() as i64;
+        let values = params![
+            Text(app),
+            Millis(at),
+            Text(status),
+            key,
+            copies,
+            Json(to),
+            subject,
+            reply_to,
+            text,
+            html
+        ];
+        Ok(self.all(sql, values, mail)?.remove(0))
+    }
+
+    pub fn settle_mail(self, mail: &Mail) -> Result<()> {
+        let sql = "UPDATE mails SET status = ?, delivered = ?, error = ? WHERE id = ?";
+        self.run(sql, (Text(mail.status), mail.delivered as i64, &mail.error, mail.id as i64))
+    }
+
+    /// One that never went out does not use up its key.
+    pub fn mail_with_key(self, app: &AppId, key: &str) -> Result<Option<Mail>> {
+        let sql = "SELECT * FROM mails WHERE app = ? AND key = ? AND status NOT IN ('held', 'failed')";
+        self.one(sql, (Text(app), key), mail)
+    }
+
+    pub fn copies_since(self, app: &AppId, since: Timestamp) -> Result<u64> {
+        let sql = "SELECT coalesce(sum(copies), 0) AS count FROM mails WHERE app = ? AND at > ?";
+        Ok(self.one(sql, (Text(app), Millis(since)), |row| row.count("count"))?.unwrap_or(0))
+    }
+
+    /// Newest first.
+    pub fn mails(self, app: &AppId, before: Option<u64>, limit: usize) -> Result<Vec<Mail>> {
+        let before = before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX);
+        let sql = "SELECT id, recipients, subject, status, delivered, error, at FROM mails
+                   WHERE app = ? AND id < ? ORDER BY id DESC LIMIT ?";
+        self.all(sql, (Text(app), before, limit as i64), mail)
+    }
+
+    pub fn mail_body(self, app: &AppId, id: u64) -> Result<Option<MailBody>> {
+        self.one("SELECT * FROM mails WHERE app = ? AND id = ?", (Text(app), id.cast_signed()), |row| {
+            Ok(MailBody { text: row.get("text")?, html: row.get("html")?, reply_to: row.get("reply_to")? })
+        })
+    }
+}
+
+fn contact(row: &Row) -> rusqlite::Result<Contact> {
+    Ok(Contact {
+        email: row.get("email")?,
+        name: row.get("name")?,
+        subscribed: row.get("subscribed")?,
+        created_at: row.time("created_at")?,
+    })
+}
+
+fn mail(row: &Row) -> rusqlite::Result<Mail> {
+    Ok(Mail {
+        id: row.count("id")?,
+        to: row.get::<_, Json<_>>("recipients")?.0,
+        subject: row.get("subject")?,
+        status: row.text("status")?,
+        delivered: row.count("delivered")? as usize,
+        error: row.get("error")?,
+        at: row.time("at")?,
+    })
+}

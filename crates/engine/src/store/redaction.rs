@@ -1,0 +1,178 @@
+//! Taking a text out of an app's rows, and then out of the database's file.
+
+use std::collections::HashMap;
+
+use rusqlite::{params_from_iter, types::Value as Cell};
+use serde_json::Value;
+use takeback_history::Eraser;
+use takeback_proto::{AppId, ErrorCode, Sha, api::OtherApp};
+
+use super::{
+    Store, Tables,
+    column::{Columns, Text},
+};
+use crate::{
+    Error, Result,
+    secrets::{each_text, is_structure},
+};
+
+/// The columns that hold what people, agents and apps wrote: as it is, and inside JSON.
+const WORDS: [(&str, &[&str]); 4] = [
+    ("versions", &["message", "name"]),
+    ("turns", &["prompt", "answer"]),
+    ("contacts", &["name"]),
+    ("mails", &["subject", "text", "html", "reply_to", "key", "error"]),
+];
+const JSON: [(&str, &[&str]); 4] = [
+    ("events", &["body"]),
+    ("turns", &["checks", "error"]),
+    ("reports", &["faults"]),
+    ("mails", &["recipients"]),
+];
+
+impl Tables<'_> {
+    /// Returns whether it was anywhere.
+    pub fn erase(self, app: &AppId, eraser: &Eraser) -> Result<bool> {
+        let in_json = |json: &str| {
+            let old: Value = serde_json::from_str(json).ok()?;
+            let mut new = old.clone();
+            each_text(&mut new, is_structure, &|text| {
+                eraser.words(text).into_iter().for_each(|left| *text = left)
+            });
+            (new != old).then(|| new.to_string())
+        };
+        let mut found = self.erase_in_streamed_words(app, eraser)?;
+        for (tables, change) in
+            [(WORDS, &|text: &str| eraser.words(text)), (JSON, &in_json)] as [(_, Edit); 2]
+        {
+            for (table, columns) in tables {
+                for column in columns {
+                    found |= self.edit_column(app, table, column, change)?;
+                }
+            }
+        }
+        // An address is made from the app's name, and can have no brackets.
+        found |=
+            self.edit_column(app, "sites", "name", &|name| eraser.words(name).map(|_| format!("app-{app}")))?;
+        Ok(found | self.edit_column(app, "working_copies", "image", &|image| eraser.data(image))?)
+    }
+
+    /// In every text column of every table that has an `app`, so that none can be forgotten.
+    pub fn rename_objects(self, app: &AppId, renamed: &HashMap<Sha, Sha>) -> Result<()> {
+        let rename = |text: &str| {
+            let mut shas =
+                text.split(|letter: char| !letter.is_ascii_hexdigit()).filter(|word| word.len() == 40);
+            let replace =
+                |text: String, old: &str| match old.parse().ok().and_then(|sha: Sha| renamed.get(&sha)) {
+                    Some(new) => text.replace(old, &new.to_string()),
+                    None => text,
+                };
+            let first = shas.next()?;
+            Some(shas.fold(replace(text.into(), first), replace)).filter(|new| new != text)
+        };
+        let sql = "SELECT tables.name, columns.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+                   WHERE tables.type = 'table' AND columns.type = 'TEXT'
+                   AND EXISTS (SELECT 1 FROM pragma_table_info(tables.name) WHERE name = 'app')";
+        for (table, column) in
+            self.all(sql, (), |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?
+        {
+            self.edit_column(app, &table, &column, &rename)?;
+        }
+        Ok(())
+    }
+
+    pub fn memories(self, app: &AppId) -> Result<Vec<Sha>> {
+        let sql = "SELECT DISTINCT memory FROM turns WHERE app = ? AND memory IS NOT NULL";
+        self.all(sql, [Text(app)], |row| row.text("memory"))
+    }
+
+    pub fn drop_memory(self, app: &AppId, memory: Sha) -> Result<()> {
+        let sql = "UPDATE turns SET memory = NULL, session = NULL WHERE app = ? AND memory = ?";
+        self.run(sql, (Text(app), Text(memory)))
+    }
+
+    pub fn drop_thumbnails(self, app: &AppId, versions: impl Iterator<Item = Sha>) -> Result<()> {
+        for version in versions {
+            self.run(
+                "UPDATE reports SET thumbnail = NULL WHERE app = ? AND version = ?",
+                (Text(app), Text(version)),
+            )?;
+        }
+        let sql = "DELETE FROM thumbnails WHERE app = ?1
+                   AND digest NOT IN (SELECT thumbnail FROM reports WHERE app = ?1 AND thumbnail IS NOT NULL)";
+        self.run(sql, [Text(app)])
+    }
+
+    pub fn apps_prompted_with(self, text: &str) -> Result<Vec<OtherApp>> {
+        let sql = "SELECT id, name FROM apps WHERE id IN (SELECT app FROM turns WHERE instr(prompt, ?))";
+        self.all(sql, [text], |row| Ok(OtherApp { id: row.text("id")?, name: row.get("name")? }))
+    }
+
+    pub fn purges(self) -> Result<Vec<AppId>> {
+        self.all("SELECT app FROM purges", (), |row| row.text("app"))
+    }
+
+    pub fn set_purge_due(self, app: &AppId, is_due: bool) -> Result<()> {
+        let sql = if is_due {
+            "INSERT OR IGNORE INTO purges VALUES (?)"
+        } else {
+            "DELETE FROM purges WHERE app = ?"
+        };
+        self.run(sql, [Text(app)])
+    }
+
+    /// An answer is stored as it came, so the text may lie across several events.
+    fn erase_in_streamed_words(self, app: &AppId, eraser: &Eraser) -> Result<bool> {
+        let sql = "SELECT id, turn || (body ->> 'type') AS stream, body ->> 'text' AS text FROM events
+                   WHERE app = ? AND body ->> 'type' IN ('text', 'thought') ORDER BY stream, id";
+        let parts: Vec<(i64, String, String)> =
+            self.all(sql, [Text(app)], |row| Ok((row.get("id")?, row.get("stream")?, row.get("text")?)))?;
+        let mut found = false;
+        for stream in parts.chunk_by(|a, b| a.1 == b.1) {
+            let left = eraser.words_in_parts(&stream.iter().map(|part| &*part.2).collect::<Vec<_>>());
+            for ((id, ..), left) in stream.iter().zip(left).filter(|(_, left)| left.is_some()) {
+                let sql = "UPDATE events SET body = json_set(body, '$.text', ?) WHERE app = ? AND id = ?";
+                self.run(sql, (left, Text(app), id))?;
+                found = true;
+            }
+        }
+        Ok(found)
+    }
+
+    /// The names are the schema's own. Returns whether any row changed.
+    fn edit_column(self, app: &AppId, table: &str, column: &str, change: Edit) -> Result<bool> {
+        let key_names = "SELECT '\"' || name || '\"' FROM pragma_table_info(?) WHERE pk";
+        let key: Vec<String> = self.all(key_names, [table], |row| row.get(0))?;
+        let (size, key) = (key.len().max(1), if key.is_empty() { "rowid".into() } else { key.join(", ") });
+        let select =
+            format!(r#"SELECT "{column}", {key} FROM {table} WHERE app = ? AND "{column}" IS NOT NULL"#);
+        let update =
+            format!(r#"UPDATE {table} SET "{column}" = ? WHERE ({key}) = ({})"#, vec!["?"; size].join(", "));
+        let edits = self.all(&select, [Text(app)], |row| {
+            let Some(new) = change(row.get_ref(0)?.as_str()?) else { return Ok(Vec::new()) };
+            [Ok(Cell::Text(new))].into_iter().chain((1..=size).map(|at| row.get(at))).collect()
+        })?;
+        for cells in edits.iter().filter(|cells| !cells.is_empty()) {
+            self.run(&update, params_from_iter(cells))?;
+        }
+        Ok(edits.iter().any(|cells| !cells.is_empty()))
+    }
+}
+
+/// Gives the new text, or `None` to leave it.
+type Edit<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+impl Store {
+    /// What rows once held stays in free pages, in the gaps of used ones, and in the log. This ends all three.
+    pub fn wipe_free_space(&self) -> Result<()> {
+        let (writer, _no_reader) = (self.writer.lock(), self.reader.lock());
+        writer.0.execute_batch("VACUUM")?;
+        let was_held_up = writer.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get(0))?;
+        if was_held_up {
+            let message =
+                "Another program is reading the database, so its log may still hold the text. Redact again.";
+            return Err(Error::new(ErrorCode::Internal, message));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,207 @@
+//! Resend's HTTP API, as version 1.5.0 of its OpenAPI file describes it.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use http::header::RETRY_AFTER;
+use http::{Method, StatusCode};
+use serde_json::{Value, json};
+use takeback_engine::mail::{Delivery, Member, Said, Segments};
+use takeback_proto::api::{Contact, Letter, ResendSettings};
+use takeback_proto::limits::MAX_CONTACTS;
+use takeback_proto::model::Secret;
+use takeback_proto::random_name;
+use url::Url;
+
+use crate::gateway::model::{Clients, Redactor};
+use crate::gateway::reply::root_cause;
+
+const BASE_URL: &str = "https://api.resend.com";
+/// The most that Resend takes in a batch, and gives in a page.
+const AT_ONCE: usize = 100;
+const ATTEMPTS: u32 = 5;
+const PATIENCE: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+
+pub struct Resend<'a> {
+    pub clients: &'a Clients,
+    pub settings: &'a ResendSettings,
+}
+
+#[derive(Default)]
+struct Failure {
+    /// `None` if no answer came.
+    status: Option<StatusCode>,
+    /// Resend's name for the error.
+    name: String,
+    message: String,
+    retry_after: Option<Duration>,
+}
+
+impl Failure {
+    /// A quota is answered with 429 too, but waiting does not cure it.
+    fn may_pass(&self) -> bool {
+        matches!(&*self.name, "rate_limit_exceeded" | "concurrent_idempotent_requests")
+            || self.status.is_none_or(|status| status.is_server_error())
+    }
+
+    fn is_for_sending_only(&self) -> bool {
+        self.name == "restricted_api_key" && self.status == Some(StatusCode::UNAUTHORIZED)
+    }
+}
+
+impl From<Failure> for String {
+    fn from(failure: Failure) -> Self {
+        failure.message
+    }
+}
+
+impl Resend<'_> {
+    /// A key that may only send is good enough: it just keeps no segments.
+    pub async fn test(&self) -> Said<()> {
+        match self.call(Method::GET, self.url(&["segments"], &[("limit", "1")])?, None).await {
+            Err(failure) if !failure.is_for_sending_only() => Err(failure.into()),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn deliver(&self, letter: &Letter) -> Delivery {
+        let mut count = 0;
+        for batch in letter.to.chunks(AT_ONCE) {
+            if let Err(error) = self.send(letter, batch).await {
+                return Delivery { count, error: Some(error) };
+            }
+            count += batch.len();
+        }
+        Delivery { count, error: None }
+    }
+
+    async fn send(&self, letter: &Letter, recipients: &[String]) -> Said<()> {
+        let Letter { subject, text, html, reply_to, .. } = letter;
+        let copy = |to: &String| {
+            let from = &self.settings.from;
+            given(
+                json!({ "from": from, "to": to, "subject": subject, "text": text, "html": html, "reply_to": reply_to }),
+            )
+        };
+        let (path, body) = match recipients {
+            [to] => (&["emails"][..], copy(to)),
+            all => (&["emails", "batch"][..], all.iter().map(copy).collect()),
+        };
+        Ok(self.call(Method::POST, self.url(path, &[])?, Some(body)).await.map(drop)?)
+    }
+
+    fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Said<Url> {
+        let url = Url::parse(self.settings.base_url.as_deref().unwrap_or(BASE_URL)).ok();
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut url = url.ok_or(format!("The base URL is not a web address. Write it like {BASE_URL}."))?;
+        url.path_segments_mut().expect("a web address has a path").pop_if_empty().extend(path);
+        query.iter().for_each(|(name, value)| _ = url.query_pairs_mut().append_pair(name, value));
+        Ok(url)
+    }
+
+    /// Every attempt has the same idempotency key, so a lost answer cannot send an email twice.
+    async fn call(&self, method: Method, url: Url, body: Option<Value>) -> Result<Value, Failure> {
+        let (key, mut attempts) = (random_name(32), 1..ATTEMPTS);
+        loop {
+            let answer = self.attempt(&method, &url, body.as_ref(), &key).await;
+            let (Some(failure), Some(done)) =
+                (answer.as_ref().err().filter(|it| it.may_pass()), attempts.next())
+            else {
+                return answer;
+            };
+            tokio::time::sleep(failure.retry_after.unwrap_or(FIRST_PAUSE * done).min(PATIENCE)).await;
+        }
+    }
+
+    async fn attempt(
+        &self,
+        method: &Method,
+        url: &Url,
+        body: Option<&Value>,
+        key: &str,
+    ) -> Result<Value, Failure> {
+        let no_answer = |error: reqwest::Error| Failure {
+            message: format!("Resend did not answer: {}.", root_cause(&error.without_url())),
+            ..Failure::default()
+        };
+        let api_key = self.settings.api_key.as_ref().map(Secret::reveal);
+        let client = self.clients.for_url(url).await.map_err(no_answer)?;
+        let mut request =
+            client.request(method.clone(), url.clone()).bearer_auth(api_key.unwrap_or_default());
+        if let Some(body) = body {
+            request = request.header("idempotency-key", key).json(body);
+        }
+        let response = request.timeout(PATIENCE).send().await.map_err(no_answer)?;
+        let (status, wait) = (response.status(), response.headers().get(RETRY_AFTER));
+        let retry_after = wait.and_then(|wait| wait.to_str().ok()?.parse().ok()).map(Duration::from_secs);
+        let bytes = Redactor::for_errors(api_key).clean(&response.bytes().await.map_err(no_answer)?);
+        let answer: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        if status.is_success() && answer.is_object() {
+            return Ok(answer);
+        }
+        let said = answer["message"].as_str().unwrap_or("The answer was not one of its API");
+        Err(Failure {
+            status: Some(status),
+            name: answer["name"].as_str().unwrap_or_default().into(),
+            message: format!("Resend refused ({}): {:.500}.", status.as_u16(), said.trim_end_matches('.')),
+            retry_after,
+        })
+    }
+}
+
+#[async_trait]
+impl Segments for Resend<'_> {
+    async fn create(&self, name: &str) -> Said<String> {
+        let made =
+            self.call(Method::POST, self.url(&["segments"], &[])?, Some(json!({ "name": name }))).await?;
+        Ok(made["id"].as_str().ok_or("Resend gave the new segment no id.")?.into())
+    }
+
+    async fn members(&self, segment: &str) -> Said<Option<Vec<Member>>> {
+        match self.call(Method::GET, self.url(&["segments", segment], &[])?, None).await {
+            Err(it) if it.status == Some(StatusCode::NOT_FOUND) || it.is_for_sending_only() => {
+                return Ok(None);
+            }
+            found => drop(found?),
+        }
+        let (mut members, limit) = (Vec::<Member>::new(), AT_ONCE.to_string());
+        while members.len() as u64 <= 10 * MAX_CONTACTS {
+            let mut query = vec![("segment_id", segment), ("limit", &limit)];
+            query.extend(members.last().map(|last| ("after", last.id.as_str())));
+            let mut answer = self.call(Method::GET, self.url(&["contacts"], &query)?, None).await?;
+            let page: Vec<Member> = serde_json::from_value(answer["data"].take())
+                .map_err(|error| format!("Resend's list of contacts could not be read: {error}."))?;
+            // The OpenAPI file has `has_more` for other lists, but not for this one.
+            let is_last = page.is_empty() || !answer["has_more"].as_bool().unwrap_or(page.len() == AT_ONCE);
+            members.extend(page);
+            if is_last {
+                return Ok(Some(members));
+            }
+        }
+        Err("The app's segment at Resend has far more contacts than the app. Delete it there.".into())
+    }
+
+    async fn add(&self, segment: &str, contact: &Contact) -> Said<()> {
+        // A contact belongs to the account, so it may be there already, for another app.
+        let join = self.url(&["contacts", &contact.email, "segments", segment], &[])?;
+        match self.call(Method::POST, join.clone(), None).await {
+            Err(failure) if failure.status == Some(StatusCode::NOT_FOUND) => {}
+            joined => return Ok(joined.map(drop)?),
+        }
+        let new = given(json!({ "email": contact.email, "first_name": contact.name }));
+        self.call(Method::POST, self.url(&["contacts"], &[])?, Some(new)).await?;
+        Ok(self.call(Method::POST, join, None).await.map(drop)?)
+    }
+
+    async fn remove(&self, segment: &str, member: &Member) -> Said<()> {
+        let url = self.url(&["contacts", &member.id, "segments", segment], &[])?;
+        Ok(self.call(Method::DELETE, url, None).await.map(drop)?)
+    }
+}
+
+/// Resend's optional fields are left out, not null.
+fn given(mut fields: Value) -> Value {
+    fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    fields
+}

@@ -1,0 +1,82 @@
+import { useMutation } from "@tanstack/react-query";
+import { useId, useState } from "react";
+import { api, call, forApp } from "../api/client";
+import { Button } from "../ui/Button";
+import { Callout, Problem } from "../ui/Callout";
+import { Dialog, DialogActions } from "../ui/Dialog";
+import { toast } from "../ui/toast";
+import { useWorkspace } from "../workspace/context";
+import { SecretNameField } from "./SecretForm";
+
+export default function RedactDialog({ initial = "", onClose }: { initial?: string; onClose(): void }) {
+  const { id, running_turn } = useWorkspace().app;
+  const textId = useId();
+  const [text, setText] = useState(initial);
+  const [keepAs, setKeepAs] = useState<string>();
+  const redact = useMutation({
+    mutationFn: () => call(api.POST("/api/v1/apps/{id}/redact", { ...forApp(id), body: { text, keep_as: keepAs } })),
+    onSuccess({ found, also_in }) {
+      const details = also_in.map(({ name }) => `It is also in the app “${name}”. Redact it there too.`);
+      if (keepAs) details.unshift(`The app's server has it as ${keepAs}.`);
+      const title = found ? "It is gone from this app" : "That exact text was nowhere in this app";
+      toast({ tone: found && also_in.length === 0 ? "info" : "warn", title, details });
+      onClose();
+    },
+    meta: { quiet: true },
+  });
+  return (
+    <Dialog
+      title="Redact a secret"
+      description="It goes from the chat, every version, the app's data and the agent's memory. This can't be undone."
+      onClose={onClose}
+    >
+      <form
+        className="space-y-4"
+        onSubmit={(event) => {
+          event.preventDefault();
+          redact.mutate();
+        }}
+      >
+        <div className="space-y-1">
+          <label htmlFor={textId} className="block font-medium">
+            The exact text
+          </label>
+          <textarea
+            id={textId}
+            required
+            minLength={8}
+            rows={2}
+            className="field block h-auto resize-none py-1.5 font-mono"
+            autoComplete="off"
+            autoCapitalize="off"
+            spellCheck={false}
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
+        </div>
+        <label className="flex items-center gap-2 font-medium">
+          <input
+            type="checkbox"
+            className="size-4 accent-accent"
+            checked={keepAs !== undefined}
+            onChange={(event) => setKeepAs(event.target.checked ? "" : undefined)}
+          />
+          Keep it as a secret of the app
+        </label>
+        {keepAs !== undefined && <SecretNameField value={keepAs} onValue={setKeepAs} />}
+        <Callout tone="warn">
+          {running_turn
+            ? "The agent is still working. Wait for it, or stop it first."
+            : "The model's provider has already seen what was in the chat. If it is a real key, replace it as well."}
+        </Callout>
+        <Problem>{redact.error?.message}</Problem>
+        <DialogActions>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" look="danger" busy={redact.isPending} disabled={Boolean(running_turn)}>
+            Redact for good
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}
