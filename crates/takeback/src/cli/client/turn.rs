@@ -80,6 +80,8 @@ struct Watcher<'a> {
     turn: &'a TurnId,
     /// The agent's text since its last line end.
     partial_line: String,
+    /// Whether the agent has said anything since its last step. Until then, blank lines are dropped.
+    is_speaking: bool,
     finished_steps: HashSet<String>,
 }
 
@@ -90,7 +92,15 @@ struct Ended {
 
 impl<'a> Watcher<'a> {
     fn new(server: &'a Connection, out: &'a Output, app: &'a App, turn: &'a TurnId) -> Self {
-        Self { server, out, app, turn, partial_line: String::new(), finished_steps: HashSet::new() }
+        Self {
+            server,
+            out,
+            app,
+            turn,
+            partial_line: String::new(),
+            is_speaking: false,
+            finished_steps: HashSet::new(),
+        }
     }
 
     /// The first Ctrl-C is the page's Stop. The second leaves without waiting for it.
@@ -129,7 +139,9 @@ impl<'a> Watcher<'a> {
         }
         match event {
             EventKind::Text { text, .. } => {
-                self.partial_line += &text;
+                let text = if self.is_speaking { &text } else { text.trim_start_matches('\n') };
+                self.is_speaking |= !text.is_empty();
+                self.partial_line += text;
                 if let Some((lines, rest)) = self.partial_line.rsplit_once('\n') {
                     out.line(PLAIN, lines.trim_end_matches('\r'))?;
                     self.partial_line = rest.to_owned();
@@ -161,6 +173,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn end_line(&mut self) -> io::Result<()> {
+        self.is_speaking = false;
         match std::mem::take(&mut self.partial_line) {
             line if line.is_empty() => Ok(()),
             line => self.out.line(PLAIN, &line),

@@ -37,11 +37,18 @@ fn shell(script: &str) -> Reply {
 async fn an_app_is_built_inspected_moved_and_forked_with_no_set_up() {
     let mut server = server().await;
     server.unset("TAKEBACK_TOKEN");
-    server.model.queue([shell("echo one >notes"), Reply::text("It is \x1b]0;title\x07ready\u{9b}.\nEnjoy")]);
+    server.model.queue([
+        Reply::text("First this.").and_tool("shell", json!({ "command": "echo one >notes" })),
+        Reply::text("It is \x1b]0;title\x07ready\u{9b}.\nEnjoy"),
+    ]);
     let (said, steps) = run(&server, 0, &["new", "a habit tracker"]).await;
     assert_has(
         &said,
-        &["Made “Habit tracker”", "It is ␛]0;title␇ready\u{fffd}.\nEnjoy\n", "Saved as version 1"],
+        &[
+            "Made “Habit tracker”",
+            "First this.\nIt is ␛]0;title␇ready\u{fffd}.\nEnjoy\n",
+            "Saved as version 1",
+        ],
     );
     assert_has(&steps, &["✓", "echo one"]);
     assert!(!steps.contains('\x1b'), "{steps:?}");
