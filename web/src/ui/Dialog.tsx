@@ -20,7 +20,6 @@ export function Dialog({ title, description, wide, full, onClose, children }: Pr
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
-        {/* Radix's overlay injects a style element, which a strict content security policy forbids. */}
         <div className="fixed inset-0 z-30 grid place-items-center bg-scrim p-3">
           <Radix.Content
             onCloseAutoFocus={() => opener?.focus()}
