@@ -39,7 +39,13 @@ impl App {
     }
 
     pub(crate) fn log(&self, tables: Tables, event: EventKind) -> Result<()> {
-        tables.add_event(&self.id, now(), self.scrubber().all(event))
+        let event = self.scrubber().all(event);
+        // Nobody reads a live side's own chat.
+        if let (Some(live), EventKind::Notice { message }) = (&self.live, &event) {
+            let message = format!("In the published app: {message}");
+            tables.add_event(&live.owner, now(), EventKind::Notice { message })?;
+        }
+        tables.add_event(&self.id, now(), event)
     }
 
     pub(super) fn log_left_out(&self, tables: Tables, left_out: &[LeftOut]) -> Result<()> {

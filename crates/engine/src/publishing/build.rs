@@ -137,7 +137,10 @@ impl App {
             true => format!("took more than {} minutes", MAX_BUILD_SECONDS / 60),
             false => "failed".into(),
         };
-        let mut printed = output.stdout + &output.stderr;
+        // The bundler's own stack would bury the cause.
+        let is_telling = |line: &&str| !line.trim_start().starts_with("at ");
+        let mut printed =
+            (output.stdout + &output.stderr).lines().filter(is_telling).collect::<Vec<_>>().join("\n");
         self.scrubber().text(&mut printed);
         Err(failed(format!("{step} {ending}, so nothing was published.\n{}", printed.trim())))
     }

@@ -11,6 +11,7 @@ use std::{
 use flate2::{Compression, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use takeback_proto::Sha;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 use super::no_such_release;
@@ -24,7 +25,8 @@ pub type Manifest = BTreeMap<String, BuiltFile>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct BuiltFile {
-    pub digest: String,
+    /// Its name in the folder. Being no free text, even one from an imported app cannot lead out of that.
+    pub digest: Sha,
     pub size: u64,
     /// Of the compressed copy beside it, if there is one.
     pub gzip_size: Option<u64>,
@@ -35,15 +37,15 @@ pub struct BuiltFile {
     pub is_immutable: bool,
 }
 
-pub struct ReleaseFolder(PathBuf);
+pub struct ReleaseFolder(pub PathBuf);
 
 impl ReleaseFolder {
     pub fn of(app_folder: PathBuf) -> Self {
         Self(app_folder.join("releases"))
     }
 
-    pub fn path(&self, digest: &str, is_gzip: bool) -> PathBuf {
-        self.0.join(if is_gzip { format!("{digest}.gz") } else { digest.into() })
+    pub fn path(&self, digest: Sha, is_gzip: bool) -> PathBuf {
+        self.0.join(if is_gzip { format!("{digest}.gz") } else { digest.to_string() })
     }
 
     /// For one build at a time. It clears away what a crash left of the last.
@@ -66,13 +68,13 @@ pub struct Incoming {
 
 impl Incoming {
     /// Gives its digest, and the size of its compressed copy if that was asked for and is worth having.
-    pub fn add(&self, content: &[u8], compress: bool) -> Result<(String, Option<u64>)> {
-        let digest = hex::encode(&Sha256::digest(content)[..20]);
-        self.write(&digest, false, content)?;
+    pub fn add(&self, content: &[u8], compress: bool) -> Result<(Sha, Option<u64>)> {
+        let digest = Sha(*Sha256::digest(content)[..].first_chunk().expect("it has 32 bytes"));
+        self.write(digest, false, content)?;
         if !compress || content.len() < WORTH_COMPRESSING {
             return Ok((digest, None));
         }
-        if let Ok(known) = fs::metadata(self.kept.path(&digest, true)) {
+        if let Ok(known) = fs::metadata(self.kept.path(digest, true)) {
             return Ok((digest, Some(known.len())));
         }
         let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
@@ -81,7 +83,7 @@ impl Incoming {
         if gzip.len() > content.len() / 10 * 9 {
             return Ok((digest, None));
         }
-        self.write(&digest, true, &gzip)?;
+        self.write(digest, true, &gzip)?;
         Ok((digest, Some(gzip.len() as u64)))
     }
 
@@ -97,7 +99,7 @@ impl Incoming {
         move_all().map_err(Error::io(&self.kept.0))
     }
 
-    fn write(&self, digest: &str, is_gzip: bool, content: &[u8]) -> Result<()> {
+    fn write(&self, digest: Sha, is_gzip: bool, content: &[u8]) -> Result<()> {
         if self.kept.path(digest, is_gzip).exists() {
             return Ok(());
         }
@@ -125,7 +127,7 @@ impl App {
             let (folder, mut zip) = (app.release_folder(), ZipWriter::new(to));
             for (path, file) in app.release_files(number)? {
                 let mode = if file.executable { 0o755 } else { 0o644 };
-                let source = folder.path(&file.digest, false);
+                let source = folder.path(file.digest, false);
                 let mut add = || {
                     zip.start_file(&path, SimpleFileOptions::default().unix_permissions(mode))?;
                     io::copy(&mut File::open(&source)?, &mut zip)

@@ -27,6 +27,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 /// What only a live side has.
 pub(crate) struct Live {
+    pub owner: AppId,
     pub(super) gate: Gate,
     pub(super) switching: tokio::sync::Mutex<()>,
     /// Mirrors the store.
@@ -58,7 +59,8 @@ impl Visit {
 impl Live {
     /// `None` for an ordinary app.
     pub fn load(shared: &Shared, app: &AppId) -> Result<Option<Self>> {
-        Ok(shared.store.read(|tables| tables.settled_head(app))?.map(|settled| Self {
+        Ok(shared.store.read(|tables| tables.live_side(app))?.map(|(owner, settled)| Self {
+            owner,
             gate: Gate::default(),
             switching: Default::default(),
             settled: Mutex::new(settled),

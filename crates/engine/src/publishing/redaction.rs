@@ -19,7 +19,7 @@ impl App {
         for (number, mut files) in self.manifests()? {
             let (incoming, mut has_changed) = (self.release_folder().receive()?, false);
             for (name, file) in &mut files {
-                let path = folder.path(&file.digest, false);
+                let path = folder.path(file.digest, false);
                 let content = fs::read(&path).map_err(Error::io(&path))?;
                 let clean = match str::from_utf8(&content) {
                     // It has the app's name, which may hold the text cut short.
@@ -42,8 +42,8 @@ impl App {
         self.shared.sites.forget(&self.id);
         let manifests = self.manifests()?;
         let kept: HashSet<_> =
-            manifests.iter().flat_map(|(_, all)| all.values()).map(|it| &*it.digest).collect();
-        let folder = self.release_folder().path("", false);
+            manifests.iter().flat_map(|(_, all)| all.values()).map(|it| it.digest.to_string()).collect();
+        let folder = self.release_folder().0;
         for path in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             if path.is_dir() {
                 fs::remove_dir_all(&path).map_err(Error::io(&path))?;

@@ -157,7 +157,7 @@ impl Asset {
         let content = |size, is_gzip| Content {
             etag: format!("\"{}{}\"", file.digest, if is_gzip { "-gzip" } else { "" }),
             size,
-            path: folder.path(&file.digest, is_gzip),
+            path: folder.path(file.digest, is_gzip),
             held: OnceCell::new(),
             held_bytes: sites.held_bytes.clone(),
         };

@@ -186,7 +186,7 @@ impl App {
         let (folder, mut pack) = (self.release_folder(), history.objects().writer());
         let mut changes = vec![ignore_everything(&mut pack)?];
         for (path, file) in self.release_files(number)?.into_iter().filter(|(path, _)| path != ".gitignore") {
-            let source = folder.path(&file.digest, false);
+            let source = folder.path(file.digest, false);
             let sha =
                 pack.write_stream(file.size, &mut File::open(&source).map_err(Error::io(&source))?, None)?;
             let kind = if file.executable { EntryKind::Executable } else { EntryKind::File };

@@ -108,9 +108,11 @@ impl Tables<'_> {
         self.one("SELECT apps.* FROM live_sides JOIN apps ON id = app WHERE owner = ?", [Text(owner)], record)
     }
 
-    /// `None` for an app that is no live side.
-    pub fn settled_head(self, app: &AppId) -> Result<Option<Sha>> {
-        self.one("SELECT settled FROM live_sides WHERE app = ?", [Text(app)], |row| row.text("settled"))
+    /// Its owner and its settled head. `None` for an app that is no live side.
+    pub fn live_side(self, app: &AppId) -> Result<Option<(AppId, Sha)>> {
+        self.one("SELECT * FROM live_sides WHERE app = ?", [Text(app)], |row| {
+            Ok((row.text("owner")?, row.text("settled")?))
+        })
     }
 
     pub fn live_sides(self) -> Result<HashSet<AppId>> {

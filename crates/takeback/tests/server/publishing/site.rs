@@ -2,7 +2,7 @@ use std::io::Read;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use takeback_testkit::harness::App;
+use takeback_testkit::harness::{Answer, App};
 
 use super::{Visitor, header};
 use crate::server;
@@ -62,6 +62,13 @@ async fn a_release_stays_live_until_another_is_whole() {
     rename(&fork, app.preview_host.split('.').next().unwrap()).await.error(400, "bad_request");
     let moved = Visitor::of(&app, &rename(&app, "menu").await.ok());
     assert_eq!((visitor.status("/").await, moved.status("/").await), (404, 200));
+
+    let exported = app.client.request(Method::GET, &app.path("/backup")).send().await.unwrap();
+    let imported = app.client.request(Method::POST, "/restore").body(exported.bytes().await.unwrap());
+    let copy = server.app(&Answer::of(imported.send().await.unwrap()).await.unwrap().ok());
+    assert_eq!(copy.get("/site").await["live"], Value::Null);
+    let elsewhere = Visitor::of(&copy, &copy.act("/releases/2/activate").await);
+    assert_eq!(script_of(&elsewhere).await, second_script);
 
     assert_eq!(app.act("/unpublish").await["live"], Value::Null);
     assert_eq!(moved.status("/").await, 404);
