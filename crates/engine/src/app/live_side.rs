@@ -14,6 +14,7 @@ use super::{
 use crate::{
     Result,
     data::{SandboxStore, Stores},
+    publishing::Seed,
     store::{DataSnapshot, Survives},
 };
 
@@ -22,7 +23,7 @@ impl App {
     pub(crate) fn create_live_side(
         &self,
         data: Stores,
-        with_secrets: bool,
+        seed: Seed,
         commit: impl FnOnce(&Repository) -> Result<Version>,
     ) -> Result<AppId> {
         found(&self.shared, |id, history, private| {
@@ -42,7 +43,12 @@ impl App {
                     let seen = DataSnapshot::new(first.sha, store, data[store], record.created_at);
                     tables.add_data_snapshot(&record.id, &seen)?;
                 }
-                if with_secrets { tables.copy_secrets(&self.id, &record.id) } else { Ok(()) }
+                if seed.data {
+                    tables.copy_audience(&self.id, &record.id)?;
+                } else if tables.audience(&self.id)?.is_some() {
+                    tables.put_audience(&record.id, &Default::default())?;
+                }
+                if seed.secrets { tables.copy_secrets(&self.id, &record.id) } else { Ok(()) }
             })
         })
     }

@@ -42,7 +42,7 @@ impl App {
     }
 
     /// It takes no writer's lock, and twice is harmless.
-    async fn open_audience(self: &Arc<Self>) -> Result<()> {
+    pub(crate) async fn open_audience(self: &Arc<Self>) -> Result<()> {
         let app = self.clone();
         blocking(move || {
             app.transact(Survives::PowerCut, |_, tables| {

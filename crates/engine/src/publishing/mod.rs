@@ -23,7 +23,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use takeback_proto::{
     AppId, ErrorCode, EventKind, Sha,
-    api::{self, Activate, DataChoice, Publish, PublishStage, Published},
+    api::{self, Activate, DataChoice, EffectKind, Publish, PublishStage, Published},
 };
 
 use self::settings::Settings;
@@ -42,6 +42,7 @@ use crate::{
     App, Engine, Error, Result,
     app::now,
     blocking,
+    ledger::Occasion,
     store::{ReleaseRecord, Survives, Tables},
 };
 
@@ -108,7 +109,7 @@ impl Engine {
         data: DataChoice,
     ) -> Result<Published> {
         let api::Release { number, sha, has_server, .. } = record.release;
-        let commit = |runs_as| app.point_site_at(number, runs_as, settings);
+        let commit = |runs_as| app.point_site_at(record.release.clone(), runs_as, settings);
         let (name, notes) = if has_server {
             app.enter(Some(PublishStage::Starting)).await;
             self.switch_server(app, &record, seed, data, commit).await?
@@ -165,13 +166,17 @@ impl App {
     /// The one transaction that makes a release live. Gives the site's name.
     async fn point_site_at(
         self: &Arc<Self>,
-        number: u32,
+        release: api::Release,
         runs_as: Option<Sha>,
         settings: Settings,
     ) -> Result<String> {
         self.change_site(settings, move |tables, site| {
-            site.live = Some(number);
-            tables.mark_live(&site.app, number, runs_as, now())
+            if release.live_at.is_none() {
+                let when = Occasion { head: release.sha, turn: None };
+                tables.add_effects(&site.app, &when, EffectKind::Published, 1)?;
+            }
+            site.live = Some(release.number);
+            tables.mark_live(&site.app, release.number, runs_as, now())
         })
         .await
     }

@@ -104,13 +104,16 @@ impl App {
     /// What is slow or may be refused, while visitors are still served. Says what is to become of the data.
     async fn prepare(
         self: &Arc<Self>,
-        owner: &App,
+        owner: &Arc<App>,
         number: u32,
         known: Option<Sha>,
         data: DataChoice,
     ) -> Result<DataChoice> {
         if owner.record().data.has_database && !self.record().data.has_database {
             self.provision_database().await?;
+        }
+        if owner.read(|tables, app| tables.audience(app)).await?.is_some() {
+            self.open_audience().await?;
         }
         self.change(move |writer| {
             writer.wake()?;
@@ -176,7 +179,7 @@ impl App {
         blocking(move || {
             let data =
                 if seed.data { Stores { env: None, ..owner.data_of(sha)? } } else { Stores::default() };
-            owner.create_live_side(data, seed.secrets, |history| owner.commit_release(number, history, None))
+            owner.create_live_side(data, seed, |history| owner.commit_release(number, history, None))
         })
         .await
     }

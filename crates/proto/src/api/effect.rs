@@ -18,6 +18,7 @@ pub enum EffectKind {
     EmailSent,
     /// With no carrier set.
     EmailKept,
+    Published,
 }
 
 impl Effect {
@@ -27,6 +28,10 @@ impl Effect {
             EffectKind::EmailKept => {
                 ("email went to the outbox and stays there", "emails went to the outbox and stay there")
             }
+            EffectKind::Published => (
+                "release was published, and the published app stays as it is",
+                "releases were published, and the published app stays as it is",
+            ),
         };
         Self { kind, count, summary: format!("{count} {}", if count == 1 { one } else { many }) }
     }

@@ -63,7 +63,7 @@ pub struct Publish {
     /// They take effect together with the release.
     #[serde(flatten)]
     pub settings: SiteUpdate,
-    /// For the first release with a server: start from the preview's database and /data.
+    /// For the first release with a server: start from the preview's database, /data and contacts.
     pub copy_data: Option<bool>,
     /// For the first release with a server: start with the preview's secrets.
     pub copy_secrets: Option<bool>,

@@ -36,7 +36,7 @@ pub fn routes() -> Routes {
 
 /// A live side's code changes only by publishing. `route` is what follows its id.
 pub fn check_for_live_side(method: &Method, route: &str) -> Result<(), Problem> {
-    const OPEN: &str = "contacts data/restore database/query exec pause rebuild restart secrets stop wake";
+    const OPEN: &str = "audience/ data/restore database/query exec pause rebuild restart secrets stop wake";
     if method.is_safe() || OPEN.split(' ').any(|open| route.starts_with(open)) {
         return Ok(());
     }

@@ -44,7 +44,7 @@ async fn a_release_stays_live_until_another_is_whole() {
     assert!(visitor.text(&first_script).await.contains("First words"));
     assert_eq!(visitor.status("/old.txt").await, 404);
 
-    app.revert(&first).await;
+    assert_eq!(app.revert(&first).await["effects"][0]["kind"], "published");
     server.kill().await;
     server.start().await;
     assert_eq!(script_of(&visitor).await, second_script);
