@@ -62,3 +62,31 @@ test("an app is published behind a password, updated, and taken back to its firs
   await expect(heading).toHaveText("No app lives here");
   await visitor.context().close();
 });
+
+test("a published server's data is shown apart from the preview's", async ({ builder, page, server }) => {
+  test.slow();
+  const app = await server.newApp();
+  await server.api("POST", `/apps/${app.id}/database`, { scaffold: true });
+  const sql = (sql: string) => server.api("POST", `/apps/${app.id}/database/query`, { sql });
+  await sql("create table orders as select 'before the launch' as item");
+  await builder.open(app);
+  const open = (name: string) => page.getByRole("tab", { name, exact: true }).click();
+
+  await builder.button("Publish").click();
+  await page.getByLabel("A copy of the preview's data").check();
+  await builder.button("Publish version").click();
+  await expect(builder.button("Take offline")).toBeEnabled({ timeout: 120_000 });
+  await page.keyboard.press("Escape");
+  await sql("update orders set item = 'only in the preview'");
+
+  await open("Data");
+  await expect(page.getByText("only in the preview")).toBeVisible();
+  await builder.button("Live data").click();
+  await expect(page.getByText("This is the published app")).toBeVisible();
+  await expect(page.getByText("before the launch")).toBeVisible();
+  await expectAccessible(page);
+  await open("Snapshots");
+  await expect(page.getByText("1 table, 1 row").first()).toBeVisible();
+  await open("Log");
+  await expect(page.getByText("Listening on")).toBeVisible();
+});

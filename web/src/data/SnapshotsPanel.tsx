@@ -51,7 +51,7 @@ export function SnapshotsPanel() {
 }
 
 function SnapshotRow({ snapshot }: { snapshot: DataSnapshot }) {
-  const { app, timeline } = useWorkspace();
+  const { app, timeline, isLive } = useWorkspace();
   const restore = useMutation({ scope: { id: app.id }, mutationFn: () => restoreSnapshots(app.id, [snapshot.id]) });
   const { name, Icon } = stores[snapshot.store];
   const version = timeline.find(snapshot.version);
@@ -68,7 +68,7 @@ function SnapshotRow({ snapshot }: { snapshot: DataSnapshot }) {
         </p>
         <p className="truncate text-xs text-muted">
           <TimeAgo time={snapshot.at} />
-          {version && ` · with version ${version.number}`}
+          {version && !isLive && ` · with version ${version.number}`}
         </p>
       </div>
       <Button

@@ -11,7 +11,8 @@ import { type Audience, audienceQuery } from "./queries";
 
 /** Shows its children once the app has email, and until then the way to get it. */
 export function NeedsAudience({ children }: { children(audience: Audience): ReactNode }) {
-  const { id, running_turn } = useWorkspace().app;
+  const { app, isLive } = useWorkspace();
+  const { id, running_turn } = app;
   const { data: audience, error } = useQuery(audienceQuery(id));
   const provision = useMutation({
     mutationFn: () => call(api.POST("/api/v1/apps/{id}/audience", forApp(id))),
@@ -19,6 +20,13 @@ export function NeedsAudience({ children }: { children(audience: Audience): Reac
   });
   if (!audience) return <Problem>{error?.message}</Problem>;
   if (audience.provisioned) return <div className="mx-auto max-w-2xl space-y-4">{children(audience)}</div>;
+  if (isLive) {
+    return (
+      <Empty icon={Mail} title="The published app has no email">
+        Set it up under Preview data, then publish again.
+      </Empty>
+    );
+  }
   const button = (
     <Button
       look="primary"

@@ -17,7 +17,8 @@ import { SecretForm } from "./SecretForm";
 type Task = { kind: "set"; name?: string } | { kind: "remove"; name: string } | { kind: "redact" };
 
 export function SecretsPanel() {
-  const { data, error } = useQuery(secretsQuery(useWorkspace().app.id));
+  const { app, isLive } = useWorkspace();
+  const { data, error } = useQuery(secretsQuery(app.id));
   const [task, setTask] = useState<Task>();
   if (!data) return <Problem>{error?.message}</Problem>;
 
@@ -27,9 +28,11 @@ export function SecretsPanel() {
       <Button look="primary" icon={Plus} onClick={() => setTask({ kind: "set" })}>
         Add a secret
       </Button>
-      <Button icon={EyeOff} onClick={() => setTask({ kind: "redact" })}>
-        Redact a leaked one
-      </Button>
+      {!isLive && (
+        <Button icon={EyeOff} onClick={() => setTask({ kind: "redact" })}>
+          Redact a leaked one
+        </Button>
+      )}
     </>
   );
   return (
