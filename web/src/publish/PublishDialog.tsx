@@ -2,6 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Check, Copy, Lock } from "lucide-react";
 import { useState } from "react";
 import { hasCode } from "../api/client";
+import { Domains } from "../reach/Domains";
+import { ReachNote } from "../reach/ReachNote";
 import { Button, IconButton } from "../ui/Button";
 import { Callout, Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
@@ -34,6 +36,8 @@ export default function PublishDialog({ onClose }: { onClose(): void }) {
           {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => orders.give({ kind: "unpublish" })} />}
           <PublishForm site={site} busy={busy} orders={orders} />
           {site.stage ? <Waiting>{stages[site.stage]}</Waiting> : <Outcome orders={orders} />}
+          {site.live && <ReachNote />}
+          {site.live && <Domains appId={id} />}
           <Releases site={site} busy={busy} orders={orders} />
         </>
       ) : error ? (

@@ -5,7 +5,7 @@
 use std::{env, net::Ipv4Addr, process::Stdio, sync::Arc, time::Duration};
 
 use takeback_history::Transit;
-use takeback_proto::{ErrorCode, Sha};
+use takeback_proto::{ErrorCode, Sha, api::EffectKind};
 use tokio::{
     net::{TcpListener, TcpStream},
     process::Command,
@@ -13,7 +13,13 @@ use tokio::{
 };
 
 use super::{Address, gateway_refusal};
-use crate::{App, Error, Result, app::no_such_version, blocking, store::RemoteRecord};
+use crate::{
+    App, Error, Result,
+    app::no_such_version,
+    blocking,
+    ledger::Occasion,
+    store::{RemoteRecord, Survives},
+};
 
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -42,6 +48,13 @@ impl App {
         let commit = blocking(move || app.commit_for(&its_transit, &its_remote, version, tip)).await?;
         if Some(commit) != tip {
             link.git(&["push", "--quiet", "--", url, &format!("{commit}:{branch}")]).await?;
+            let (app, when) = (self.clone(), Occasion { head: version, turn: None });
+            let enter = move || {
+                app.transact(Survives::Crash, |_, tables| {
+                    tables.add_effects(&app.id, &when, EffectKind::Pushed, 1)
+                })
+            };
+            blocking(enter).await?;
         }
         Ok(commit)
     }

@@ -68,17 +68,8 @@ mod tests {
     use super::{super::Store, TRAVELLING};
 
     /// What belongs to one server, or is sealed with its key.
-    const STAYING: &[&str] = &[
-        "bin",
-        "domains",
-        "live_sides",
-        "purges",
-        "remotes",
-        "secrets",
-        "share_links",
-        "sites",
-        "spending",
-    ];
+    const STAYING: &[&str] =
+        &["bin", "domains", "live_sides", "purges", "remotes", "secrets", "share_links", "sites", "spending"];
 
     #[test]
     fn each_table_of_an_app_either_travels_or_stays() {

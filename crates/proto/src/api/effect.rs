@@ -19,6 +19,8 @@ pub enum EffectKind {
     /// With no carrier set.
     EmailKept,
     Published,
+    /// To a git remote.
+    Pushed,
 }
 
 impl Effect {
@@ -32,6 +34,9 @@ impl Effect {
                 "release was published, and the published app stays as it is",
                 "releases were published, and the published app stays as it is",
             ),
+            EffectKind::Pushed => {
+                ("push went to the remote and stays there", "pushes went to the remote and stay there")
+            }
         };
         Self { kind, count, summary: format!("{count} {}", if count == 1 { one } else { many }) }
     }

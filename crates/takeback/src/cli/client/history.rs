@@ -1,6 +1,5 @@
-use std::{collections::HashMap, io};
+use std::collections::HashMap;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use takeback_proto::{
     Sha,
@@ -56,11 +55,10 @@ pub async fn revert(server: &Connection, out: &Output, Revert { step, version }:
 
 async fn go(server: &Connection, out: &Output, app: &App, route: &str, body: Value) -> Outcome {
     out.busy("Moving");
-    let reply: Value = server.post(&format!("/apps/{}/{route}", app.id), body).await?;
-    if out.json(&reply)? {
+    let moved: Moved = server.post(&format!("/apps/{}/{route}", app.id), body).await?;
+    if out.json(&moved)? {
         return Ok(());
     }
-    let moved = Moved::deserialize(&reply).map_err(io::Error::from)?;
     let head = version(server, app, moved.head).await?;
     out.line(PLAIN, &format!("Now at version {} ({:.7}): {}", head.number, head.sha, title(&head)))?;
     if let Some(saved) = moved.saved {
@@ -78,8 +76,8 @@ async fn go(server: &Connection, out: &Output, app: &App, route: &str, body: Val
         let fate = if data.restored { "restored" } else { "kept" };
         out.line(PLAIN, &format!("{store}: {fate}. {}", data.reason))?;
     }
-    for effect in reply["effects"].as_array().into_iter().flatten() {
-        out.line(BOLD, &format!("{}.", effect["summary"].as_str().unwrap_or_default()))?;
+    for effect in &moved.effects {
+        out.line(BOLD, &format!("{}.", effect.summary))?;
     }
     for file in &moved.left_out {
         out.line(PLAIN, &format!("In no version: {} ({}).", file.path, file.reason))?;
