@@ -38,7 +38,6 @@ pub use app::{
     check_file_size, file_tag,
 };
 pub use config::{Config, Outbound, Tour, TurnConfig};
-pub use data::database::{HOSTED_NAME, Hosting, NeonConfig};
 pub use data::{
     MakerAtWork,
     browser::{CaughtUp, Standing, Visitor},

@@ -75,6 +75,75 @@ export interface paths {
         patch: operations["update_app"];
         trace?: never;
     };
+    "/api/v1/apps/{id}/audience": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's contacts */
+        get: operations["audience"];
+        put?: never;
+        /** Give the app a contact list and a way to send mail. Twice is harmless */
+        post: operations["provision_audience"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/audience/contacts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add a contact, or change the one with this address */
+        post: operations["save_contact"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/audience/contacts/{email}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a contact */
+        delete: operations["remove_contact"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/audience/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring the app's segment at Resend in step now, and learn who has unsubscribed there */
+        post: operations["mirror_contacts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/backup": {
         parameters: {
             query?: never;
@@ -263,6 +332,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/domains": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the published app's own domains */
+        get: operations["domains"];
+        put?: never;
+        /** Serve the published app on a domain of its own, whose DNS must lead to this server */
+        post: operations["add_domain"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/domains/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Stop serving the published app on a domain */
+        delete: operations["remove_domain"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/effects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what the app has done that no move takes back */
+        get: operations["ledger"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/events": {
         parameters: {
             query?: never;
@@ -438,6 +559,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/outbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's mail, sent or not */
+        get: operations["outbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/outbox/{mail}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one email */
+        get: operations["mail_body"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/outbox/{mail}/html": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an email's HTML, for a frame. It runs no script and loads nothing */
+        get: operations["mail_page"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/pause": {
         parameters: {
             query?: never;
@@ -517,6 +689,23 @@ export interface paths {
         put?: never;
         /** Save what can be saved, and throw the sandbox and its disk away. The next need builds a new one */
         post: operations["rebuild"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/redact": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a text out of the app's chat, history, data and agent memory for good. Versions that held it get new shas */
+        post: operations["redact"];
         delete?: never;
         options?: never;
         head?: never;
@@ -779,6 +968,41 @@ export interface paths {
         /** Turn down the agent's request for a secret */
         post: operations["decline_secret"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the share links to the app's preview */
+        get: operations["share_links"];
+        put?: never;
+        /** Make another address for the preview, which can be revoked alone */
+        post: operations["share"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/shares/{key}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a share link, and the sockets that are open through it */
+        delete: operations["revoke_share_link"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1247,6 +1471,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/mail": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How mail leaves this server */
+        get: operations["carrier"];
+        /** Sign in to a carrier, and use it if that works. Nothing is sent */
+        put: operations["set_carrier"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/model": {
         parameters: {
             query?: never;
@@ -1445,6 +1687,14 @@ export interface components {
             /** @description Most recently changed first. */
             apps: components["schemas"]["App"][];
         };
+        Audience: {
+            /** @description Newest first. */
+            contacts: components["schemas"]["Contact"][];
+            /** @description Why the list's copy at Resend is behind, if it is. */
+            mirror_error?: string | null;
+            /** @description Whether the app has a contact list and may send mail. */
+            provisioned: boolean;
+        };
         Bin: {
             /** @description Most recently deleted first. */
             apps: components["schemas"]["BinnedApp"][];
@@ -1536,6 +1786,18 @@ export interface components {
             name: string;
             type: string;
         };
+        Contact: {
+            created_at: string;
+            email: string;
+            name?: string | null;
+            subscribed: boolean;
+        };
+        /** @description What is left out stays as it is. A new contact is subscribed. */
+        ContactChange: {
+            email: string;
+            name?: string | null;
+            subscribed?: boolean | null;
+        };
         /**
          * @description What a move does with the data.
          * @enum {string}
@@ -1607,6 +1869,20 @@ export interface components {
         Diff: {
             files: components["schemas"]["FileDiff"][];
         };
+        /** @description The host names on which a published app answers, beside its address. */
+        Domains: {
+            domains: string[];
+        };
+        /** @description Things of one kind that happened in the world, and that no move takes back. */
+        Effect: {
+            /** Format: int64 */
+            count: number;
+            kind: components["schemas"]["EffectKind"];
+            /** @description Such as "2 emails were sent and stay sent". */
+            summary: string;
+        };
+        /** @enum {string} */
+        EffectKind: "email_sent" | "email_kept" | "published" | "pushed";
         EntryKind: {
             executable: boolean;
             /** @enum {string} */
@@ -1629,7 +1905,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -1684,6 +1960,11 @@ export interface components {
             /** @enum {string} */
             type: "secret_request";
         } | {
+            effect: components["schemas"]["Effect"];
+            turn_id: components["schemas"]["TurnId"];
+            /** @enum {string} */
+            type: "effect";
+        } | {
             turn_id: components["schemas"]["TurnId"];
             /** @enum {string} */
             type: "usage";
@@ -1698,6 +1979,9 @@ export interface components {
         } | {
             /** @enum {string} */
             type: "changed";
+        } | {
+            /** @enum {string} */
+            type: "redacted";
         } | {
             message: string;
             /** @enum {string} */
@@ -1771,6 +2055,16 @@ export interface components {
             /** @description A PNG, JPEG, GIF or WebP file in base64. Its type is read from its bytes. */
             data: string;
         };
+        Ledger: {
+            /** @description Oldest first. */
+            entries: components["schemas"]["LedgerEntry"][];
+        };
+        LedgerEntry: {
+            effect: components["schemas"]["Effect"];
+            turn_id?: components["schemas"]["TurnId"] | null;
+            /** @description The version of the turn, or head at the time if there is no such version. */
+            version: components["schemas"]["Sha"];
+        };
         /** @description A file that stays in the sandbox but is in no version. */
         LeftOut: {
             path: string;
@@ -1787,6 +2081,39 @@ export interface components {
             /** @description The dev server's latest output. Empty while the app is stopped. */
             log: string;
         };
+        Mail: {
+            at: string;
+            /** @description How many copies the carrier took. */
+            delivered: number;
+            /** @description What the carrier said of the copies that it did not take. */
+            error?: string | null;
+            /** Format: int64 */
+            id: number;
+            status: components["schemas"]["MailStatus"];
+            subject: string;
+            to: string[];
+        };
+        MailBody: {
+            html?: string | null;
+            reply_to?: string | null;
+            text?: string | null;
+        };
+        /**
+         * @description How the mail of every app leaves this server. A reply never holds the password or the key. A request that
+         *     leaves it out keeps the stored one, if the rest names the same account.
+         */
+        MailCarrier: {
+            /** @enum {string} */
+            carrier: "outbox";
+        } | (components["schemas"]["SmtpSettings"] & {
+            /** @enum {string} */
+            carrier: "smtp";
+        }) | (components["schemas"]["ResendSettings"] & {
+            /** @enum {string} */
+            carrier: "resend";
+        });
+        /** @enum {string} */
+        MailStatus: "kept" | "held" | "unconfirmed" | "sent" | "failed";
         ModelChoices: {
             /** @description Model servers found running on the server's machine. */
             local: components["schemas"]["LocalServer"][];
@@ -1817,6 +2144,8 @@ export interface components {
         };
         Moved: {
             data: components["schemas"]["DataOutcome"][];
+            /** @description What the versions that it passed did in the world. None of that was undone or done again. */
+            effects: components["schemas"]["Effect"][];
             head: components["schemas"]["Sha"];
             left_out: components["schemas"]["LeftOut"][];
             saved?: components["schemas"]["Sha"] | null;
@@ -1849,6 +2178,9 @@ export interface components {
             /** @description Also add Drizzle and server routes to the app's files, as a version. */
             scaffold?: boolean | null;
         };
+        NewDomain: {
+            name: string;
+        };
         NewRemote: {
             /** @description `main` by default. */
             branch?: string | null;
@@ -1861,6 +2193,9 @@ export interface components {
         };
         NewRun: {
             sha: components["schemas"]["Sha"];
+        };
+        NewShareLink: {
+            name?: string | null;
         };
         NewTurn: {
             /** @description For this turn only. The app's agent by default. */
@@ -1894,6 +2229,19 @@ export interface components {
             next?: number | null;
             /** @description The newest operations, oldest first. */
             operations: components["schemas"]["Operation"][];
+        };
+        OtherApp: {
+            id: components["schemas"]["AppId"];
+            name: string;
+        };
+        Outbox: {
+            /** @description Newest first. */
+            mails: components["schemas"]["Mail"][];
+            /**
+             * Format: int64
+             * @description Pass this as `before` for the page of older ones.
+             */
+            next?: number | null;
         };
         /** @description The shape of the tree of versions. It only grows, so a client need never read a version twice. */
         Outline: {
@@ -1974,7 +2322,7 @@ export interface components {
             provider: components["schemas"]["Provider"];
         };
         Publish: components["schemas"]["SiteUpdate"] & {
-            /** @description For the first release with a server: start from the preview's database and /data. */
+            /** @description For the first release with a server: start from the preview's database, /data and contacts. */
             copy_data?: boolean | null;
             /** @description For the first release with a server: start with the preview's secrets. */
             copy_secrets?: boolean | null;
@@ -2004,10 +2352,26 @@ export interface components {
         Reach: {
             /** @description The one origin whose page a preview talks to. */
             builder_url: string;
-            /** @description `--domain` gives it a name that means the same on other devices. */
+            /** @description Its addresses mean the same on other devices: it has `--lan`, `--domain` or `--public-url`. */
             has_domain: boolean;
-            /** @description It listens on more than loopback. */
+            /** @description It listens on more than loopback, or is behind a proxy. */
             on_network: boolean;
+        };
+        Redacted: {
+            /** @description Other apps that were prompted with the text, such as forks. Each needs a redaction of its own. */
+            also_in: components["schemas"]["OtherApp"][];
+            /** @description Whether the text was anywhere in the app. */
+            found: boolean;
+            /** @description Head, whose sha may have changed. */
+            head: components["schemas"]["Sha"];
+            /** @description How many versions have a new sha: those that held the text, and all after them. */
+            versions: number;
+        };
+        Redaction: {
+            /** @description Keeps it, encrypted, as the secret of this name. */
+            keep_as?: string | null;
+            /** @description What is to go. */
+            text: components["schemas"]["Secret"];
         };
         /** @description One build of one version. */
         Release: {
@@ -2039,6 +2403,13 @@ export interface components {
         Rename: {
             /** @description The new path, from the app's root. Nothing may be there yet. */
             to: string;
+        };
+        ResendSettings: {
+            api_key?: components["schemas"]["Secret"] | null;
+            /** @description `https://api.resend.com` by default. */
+            base_url?: string | null;
+            /** @description The sender, on a domain that Resend has verified. */
+            from: string;
         };
         RestoreData: {
             /** @description At most one for each store. */
@@ -2137,6 +2508,18 @@ export interface components {
         };
         /** @description The name of a git object, as 40 hex digits. */
         Sha: string;
+        /** @description Another address of an app's preview. */
+        ShareLink: {
+            created_at: string;
+            key: string;
+            /** @description Who it was given to, or empty. */
+            name: string;
+            /** @description Whoever knows it can use the app and read its source, until the link is revoked. */
+            url: string;
+        };
+        ShareLinks: {
+            links: components["schemas"]["ShareLink"][];
+        };
         /** @description An app as other people meet it. */
         Site: {
             has_password: boolean;
@@ -2159,6 +2542,18 @@ export interface components {
         SiteUpdate: {
             name?: string | null;
             password?: components["schemas"]["Secret"] | null;
+        };
+        /** @enum {string} */
+        SmtpSecurity: "tls" | "starttls" | "none";
+        SmtpSettings: {
+            /** @description The sender, as `address` or `Name <address>`. */
+            from: string;
+            host: string;
+            password?: components["schemas"]["Secret"] | null;
+            /** Format: int32 */
+            port: number;
+            security: components["schemas"]["SmtpSecurity"];
+            username?: string | null;
         };
         Spending: {
             budget: components["schemas"]["Budget"];
@@ -2588,6 +2983,166 @@ export interface operations {
             };
         };
     };
+    audience: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Audience"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    provision_audience: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Audience"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    save_contact: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ContactChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Audience"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    remove_contact: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                email: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Audience"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    mirror_contacts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Audience"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     export_app: {
         parameters: {
             query?: {
@@ -2976,6 +3531,135 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Diff"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    domains: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Domains"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    add_domain: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewDomain"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Domains"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    remove_domain: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Domains"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    ledger: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ledger"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -3518,6 +4202,105 @@ export interface operations {
             };
         };
     };
+    outbox: {
+        parameters: {
+            query?: {
+                before?: number;
+                /** @description 500 by default. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outbox"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    mail_body: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                mail: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MailBody"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    mail_page: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                mail: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     pause: {
         parameters: {
             query?: never;
@@ -3664,6 +4447,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    redact: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Redaction"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Redacted"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -4354,6 +5172,104 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Secrets"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    share_links: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShareLinks"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    share: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewShareLink"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShareLink"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revoke_share_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                key: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShareLinks"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -5404,6 +6320,66 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    carrier: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MailCarrier"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_carrier: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MailCarrier"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MailCarrier"];
                 };
             };
             /** @description An error, with its cause and the next step */

@@ -93,20 +93,21 @@ function PromptBubble({ turn }: { turn: Turn }) {
           ))}
         </div>
       )}
-<Redactable message={turn.prompt}>
-      <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
-        <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>
-        {notes && (
-          <Fold className="text-xs text-muted" summary="Attached">
-            <Output text={notes} className="my-1.5" />
-          </Fold>
-        )}
-        {trace && (
-          <Fold className="text-xs text-muted" summary="Trace">
-            <Output text={trace} className="my-1.5" />
-          </Fold>
-        )}
-      </div></Redactable>
+      <Redactable message={turn.prompt}>
+        <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
+          <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>
+          {notes && (
+            <Fold className="text-xs text-muted" summary="Attached">
+              <Output text={notes} className="my-1.5" />
+            </Fold>
+          )}
+          {trace && (
+            <Fold className="text-xs text-muted" summary="Trace">
+              <Output text={trace} className="my-1.5" />
+            </Fold>
+          )}
+        </div>
+      </Redactable>
     </div>
   );
 }

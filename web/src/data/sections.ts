@@ -1,10 +1,20 @@
-import { Archive, Globe, Inbox, KeyRound, type LucideIcon, ScrollText, SquareTerminal, Table2, Users } from "lucide-react";
+import {
+  Archive,
+  Globe,
+  Inbox,
+  KeyRound,
+  type LucideIcon,
+  ScrollText,
+  SquareTerminal,
+  Table2,
+  Users,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import { LiveLogPanel } from "../publish/LiveLogPanel";
-import { BrowserPanel } from "./BrowserPanel";
 import { ContactsPanel } from "../services/ContactsPanel";
 import { OutboxPanel } from "../services/OutboxPanel";
 import { SecretsPanel } from "../services/SecretsPanel";
+import { BrowserPanel } from "./BrowserPanel";
 import { SnapshotsPanel } from "./SnapshotsPanel";
 import { SqlPanel } from "./SqlPanel";
 import { TablesPanel } from "./TablesPanel";

@@ -40,7 +40,13 @@ export default function ShareDialog({ appId, onClose }: { appId: string; onClose
       onClose={onClose}
     >
       <form onSubmit={submit} className="flex items-end gap-2 [&>div]:flex-1">
-        <Field label="Who is it for?" placeholder="Optional" maxLength={MAX_NAME_CHARS} value={name} onValue={setName} />
+        <Field
+          label="Who is it for?"
+          placeholder="Optional"
+          maxLength={MAX_NAME_CHARS}
+          value={name}
+          onValue={setName}
+        />
         <Button type="submit" look="primary" icon={Link} busy={share.isPending}>
           Make a link
         </Button>

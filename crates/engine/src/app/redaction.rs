@@ -68,7 +68,7 @@ impl Writer<'_> {
         let is_too_large = |node: &Node| matches!(node, Node::File { size, .. } if *size > MAX_FILE_BYTES);
         let file = workspace.tree.nodes().find(|(_, node)| is_too_large(node));
         let file = file.map(|(path, _)| format!("{path} is too large to be saved."));
-        if let Some(gap) = workspace.data.gap().or(file) {
+        if let Some(gap) = workspace.data.gap().or(file.as_deref()) {
             let message =
                 format!("Nothing was redacted, because that rebuilds the app from what is saved. {gap}");
             return Err(Error::new(ErrorCode::TooLarge, message));

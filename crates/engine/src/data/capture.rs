@@ -40,11 +40,6 @@ impl DataView {
         self.gaps.database.as_deref()
     }
 
-    /// Why some of the data is in no snapshot, if that is so.
-    pub fn gap(&self) -> Option<String> {
-        SandboxStore::ALL.into_iter().find_map(|store| self.gaps[store].clone())
-    }
-
     pub(super) fn capture_files(&mut self, app: &App, pack: &mut PackWriter) -> Result<Snapshot> {
         self.files.observe(self.disk.0.scan(self.files.cursor()).map_err(Error::Files)?)?;
         let mut total = 0u64;
