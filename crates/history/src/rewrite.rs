@@ -6,14 +6,13 @@ use std::{
     rc::Rc,
 };
 
-use gix_object::{CommitRef, Kind};
+use bstr::ByteSlice;
+use gix_object::Kind;
 use takeback_proto::{RelPath, Sha};
 
 use crate::{
-    Change, Chunked, Entry, Eraser, NewCommit, Objects, PackWriter, Repository, Snapshot, Timeline, Trees,
-    chunked,
-    erase::blanker,
-    error::{Error, Result},
+    Change, Chunked, Entry, Eraser, Objects, PackWriter, Repository, Snapshot, Timeline, Trees, chunked,
+    erase::blanker, error::Result, git,
 };
 
 pub struct Rewrite<'a> {
@@ -34,15 +33,15 @@ impl<'a> Rewrite<'a> {
         Self { eraser, history, private, renamed, touched_files: false, blobs, has_a_piece }
     }
 
-    /// Each version costs what it changed, and each distinct file is read once.
+    /// Each commit costs what it changed, and each distinct file is read once.
     pub fn versions(&mut self, timeline: &Timeline) -> Result<()> {
         let (history, mut pack) = (self.history, self.history.objects().writer());
-        // Each version's tree, and the files in it that hold the text: as they were, and as they will be.
+        // Each commit's tree, and the files in it that hold the text: as they were, and as they will be.
         let mut done = HashMap::<Sha, (Sha, Rc<BTreeMap<RelPath, [Change; 2]>>)>::new();
-        for version in timeline.versions() {
+        for (commit, parents) in commits_oldest_first(history, timeline)? {
             let (before, mut tainted) =
-                version.parent.map_or((Trees::EMPTY, Rc::default()), |parent| done[&parent].clone());
-            let tree = history.tree_of(version.sha)?;
+                parents.first().map_or((Trees::EMPTY, Rc::default()), |parent| done[parent].clone());
+            let tree = history.tree_of(commit)?;
             for Change { path, new: old, .. } in history.trees().diff(before, tree)? {
                 if tainted.contains_key(&path) {
                     Rc::make_mut(&mut tainted).remove(&path);
@@ -59,15 +58,8 @@ impl<'a> Rewrite<'a> {
             let edits: Vec<_> = tainted.values().flatten().cloned().collect();
             let new_tree =
                 if edits.is_empty() { tree } else { history.trees().edit(tree, &edits, &mut pack)? };
-            let parent = version.parent.map(|parent| self.new_name(parent));
-            let message = message_of(history, version.sha)?;
-            let erased = self.eraser.words(&message);
-            if erased.is_some() || (new_tree, parent) != (tree, version.parent) {
-                let (message, time) = (&erased.unwrap_or(message), version.created_at);
-                let commit = pack.write_commit(&NewCommit { tree: new_tree, parent, message, time })?;
-                self.renamed.insert(version.sha, commit);
-            }
-            done.insert(version.sha, (tree, tainted));
+            self.commit(commit, new_tree, &parents, &mut pack)?;
+            done.insert(commit, (tree, tainted));
         }
         pack.finish()
     }
@@ -110,6 +102,33 @@ impl<'a> Rewrite<'a> {
 
     pub fn new_name(&self, sha: Sha) -> Sha {
         self.renamed.get(&sha).copied().unwrap_or(sha)
+    }
+
+    /// Its author and dates stay. A signature cannot.
+    fn commit(&mut self, sha: Sha, tree: Sha, parents: &[Sha], pack: &mut PackWriter) -> Result<()> {
+        let bytes = self.history.objects().read(sha, Kind::Commit)?;
+        let (head, message) = bytes.split_once_str("\n\n").unwrap_or((&bytes, b""));
+        let erased = self.eraser.words(&message.to_str_lossy());
+        let has_new_parent = parents.iter().any(|parent| self.renamed.contains_key(parent));
+        if erased.is_none() && !has_new_parent && tree == self.history.tree_of(sha)? {
+            return Ok(());
+        }
+        let mut new = format!("tree {tree}\n").into_bytes();
+        parents.iter().for_each(|&parent| new.extend(format!("parent {}\n", self.new_name(parent)).bytes()));
+        let is_kept =
+            |line: &&[u8]| ["author ", "committer ", "encoding "].iter().any(|it| line.starts_with_str(it));
+        head.lines().filter(is_kept).for_each(|line| new.extend([line, b"\n"].concat()));
+        new.push(b'\n');
+        new.extend(erased.as_ref().map_or(message, String::as_bytes));
+        // Two commits that differed only in the text are still two.
+        let new = loop {
+            match pack.write_new(Kind::Commit, &new)? {
+                Some(sha) => break sha,
+                None => new.push(b'\n'),
+            }
+        };
+        self.renamed.insert(sha, new);
+        Ok(())
     }
 
     fn file(
@@ -158,10 +177,15 @@ impl<'a> Rewrite<'a> {
     }
 }
 
-fn message_of(history: &Repository, commit: Sha) -> Result<String> {
-    let bytes = history.objects().read(commit, Kind::Commit)?;
-    let parsed = CommitRef::from_bytes(&bytes, gix_hash::Kind::Sha1);
-    Ok(parsed.map_err(|error| Error::corrupt(commit, error))?.message.to_string())
+/// Each with its parents. The side branches of a merge that was imported are among them, and are no versions.
+fn commits_oldest_first(history: &Repository, timeline: &Timeline) -> Result<Vec<(Sha, Vec<Sha>)>> {
+    let tips: String = timeline.leaves().map(|leaf| format!("{}\n", leaf.sha)).collect();
+    let arguments = ["rev-list", "--topo-order", "--reverse", "--parents", "--stdin"];
+    let parse = |line: &str| {
+        let mut shas = line.split(' ').filter_map(|sha| sha.parse().ok());
+        Some((shas.next()?, shas.collect()))
+    };
+    Ok(git::run(&history.dir, &arguments, tips.as_bytes())?.lines().filter_map(parse).collect())
 }
 
 fn reader(chunks: impl Iterator<Item = Result<Vec<u8>>>) -> impl Read {

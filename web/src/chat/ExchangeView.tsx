@@ -93,7 +93,7 @@ function PromptBubble({ turn }: { turn: Turn }) {
           ))}
         </div>
       )}
-      <Redactable message={turn.prompt}>
+      <Redactable message={request}>
         <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
           <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>
           {notes && (

@@ -82,7 +82,8 @@ impl Writer<'_> {
         let (releases, no_device_saves) = (app.erase_in_releases(eraser)?, app.devices());
         let mut rewrite = Rewrite::new(eraser, &app.history, app.private.objects());
         rewrite.versions(&app.timeline())?;
-        let versions: Vec<_> = rewrite.renamed.keys().copied().collect();
+        let versions: Vec<_> =
+            rewrite.renamed.keys().copied().filter(|&sha| app.version(sha).is_ok()).collect();
 
         // An agent's files are its own format, with signed parts, and cannot be edited. It gets a digest instead.
         let (memories, snapshots) = app.shared.store.read(|tables| {

@@ -57,7 +57,8 @@ impl Tables<'_> {
         Ok(found | self.edit_column(app, "working_copies", "image", &|image| eraser.data(image))?)
     }
 
-    /// In every text column of every table that has an `app`, so that none can be forgotten.
+    /// In every text column of every table that has an `app`, so that none can be forgotten. A remote
+    /// still has the old commits, so what is known of it stays.
     pub fn rename_objects(self, app: &AppId, renamed: &HashMap<Sha, Sha>) -> Result<()> {
         let rename = |text: &str| {
             let mut shas =
@@ -71,7 +72,7 @@ impl Tables<'_> {
             Some(shas.fold(replace(text.into(), first), replace)).filter(|new| new != text)
         };
         let sql = "SELECT tables.name, columns.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
-                   WHERE tables.type = 'table' AND columns.type = 'TEXT'
+                   WHERE tables.type = 'table' AND tables.name != 'remotes' AND columns.type = 'TEXT'
                    AND EXISTS (SELECT 1 FROM pragma_table_info(tables.name) WHERE name = 'app')";
         for (table, column) in
             self.all(sql, (), |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?

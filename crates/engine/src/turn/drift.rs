@@ -29,6 +29,7 @@ pub async fn after<T>(
     code: Code,
     other: impl Future<Output = Result<T>>,
 ) -> Result<(T, Option<Outcome>)> {
+    let _no_mail_leaves = app.mailroom.hold();
     let both = async { Ok((other.await?, check(app, guest, code).await?)) };
     let ((checked, stored), server_side) = app.with_stand_in(guest, both).await?;
     Ok((checked, server_side.into_iter().chain(stored).reduce(merge)))

@@ -135,8 +135,11 @@ async fn a_turns_mail_is_sent_over_smtp_and_stays_sent_but_its_checks_send_none(
     assert_eq!((&turn["status"], &turn["repairs"]), (&json!("accepted"), &json!(0)), "{turn}");
     assert!(server.model.last_request().contains("sendMail({ to, subject"));
     assert!(last_result(&server).contains("No such user"), "{}", last_result(&server));
-    let outbox = app.get("/outbox").await;
-    assert_eq!([&outbox["mails"][0]["subject"], &outbox["mails"][0]["status"]], ["Opened", "held"]);
+    assert!(
+        turn["checks"].as_array().unwrap().iter().any(|it| it["name"] == "render" && it["status"] == "pass"),
+        "{turn}"
+    );
+    assert_eq!(app.get("/outbox").await["mails"].as_array().unwrap().len(), 1);
     let taken = smtp.taken.lock().clone();
     assert_eq!(taken.len(), 2);
     for part in
