@@ -20,8 +20,8 @@ impl Engine {
             if how == Deletion::ForGood {
                 engine.delete_live_side(&app.id).await?;
             } else if let Some(live) = engine.live_side_of(&app.id).await? {
-                // That frees its disk, and keeps its data for the day that the app is published again.
-                live.rebuild().await?;
+                // Its data stays for the day that the app is published again.
+                live.lock().await.run(|writer| writer.free_disk()).await?;
             }
             app.delete(how).await.inspect(|()| engine.shared.sites.forget(&app.id))
         })
@@ -54,6 +54,7 @@ impl Engine {
             }
         })
         .await?;
+        self.finish_purges().await?;
         self.app(&restored).await
     }
 

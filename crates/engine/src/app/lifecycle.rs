@@ -170,14 +170,11 @@ impl App {
         let lock = self.lock().await;
         lock.run(move |writer| {
             if how == Deletion::ToBin {
-                writer.save_what_can_be()?;
-                match writer.data_gap() {
-                    // Its disk holds data that no snapshot does.
-                    Some(_) => writer.drop_sandbox(),
-                    None => writer.discard_sandbox()?,
-                }
+                writer.free_disk()?;
                 return writer.app.transact(Survives::PowerCut, |record, tables| {
                     record.deleted = true;
+                    // A publish may have ended since the site was taken offline.
+                    tables.take_offline(&record.id)?;
                     tables.hold_queue(Some(&record.id))?;
                     tables.put_in_bin(&record.id, now())
                 });
@@ -228,6 +225,16 @@ impl Writer<'_> {
             *self.workspace = Some(workspace);
         }
         Ok(self.workspace.as_mut().expect("it was just made"))
+    }
+
+    /// Ends the sandbox, and keeps its disk only if that may hold what no snapshot does.
+    pub(crate) fn free_disk(&mut self) -> Result<()> {
+        self.save_what_can_be()?;
+        if self.workspace.is_none() || self.data_gap().is_some() {
+            self.drop_sandbox();
+            return Ok(());
+        }
+        self.discard_sandbox()
     }
 
     fn save_what_can_be(&mut self) -> Result<()> {

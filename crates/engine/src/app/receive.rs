@@ -2,7 +2,7 @@
 
 use std::{fs::File, sync::Arc};
 
-use takeback_history::{Incoming, Position, Screen, Transit};
+use takeback_history::{Incoming, Position, Repository, Screen, Transit, Trees};
 use takeback_proto::{
     ErrorCode, Sha,
     api::{DataChoice, Moved, OperationKind, Version, VersionKind},
@@ -12,6 +12,7 @@ use super::{App, Move, Rescue, Route, Writer};
 use crate::{
     Error, Result, blocking,
     import::list,
+    secrets::Scrubber,
     store::{AppRecord, Survives, Tables},
 };
 
@@ -19,10 +20,10 @@ impl App {
     /// Moves head from `old` to `tip`, given a pack of what that needs. Returns lines for git to show.
     pub async fn receive_push(self: &Arc<Self>, old: Sha, tip: Sha, pack: File) -> Result<Vec<String>> {
         self.expect_head(old)?;
-        let transit = self.transit().await?;
+        let (transit, secrets) = (self.transit().await?, self.scrubber());
         let (transit, line) = blocking(move || {
             transit.take_pack(pack)?;
-            vet(&transit, old, tip).map(|line| (transit, line))
+            vet(&transit, old, tip, &secrets).map(|line| (transit, line))
         })
         .await?;
         let moves = self.change(move |writer| {
@@ -57,8 +58,9 @@ impl App {
     fn add_versions(&self, mut versions: Vec<Version>) -> Result<()> {
         let first = self.timeline().versions().len();
         versions.iter_mut().zip(first..).for_each(|(version, number)| version.number = number);
-        let store = |_: &mut AppRecord, tables: Tables| {
-            versions.iter().try_for_each(|version| tables.add_version(&self.id, version, true))
+        let store = |record: &mut AppRecord, tables: Tables| {
+            versions.iter().try_for_each(|version| tables.add_version(&self.id, version, true))?;
+            tables.give_data(&self.id, &versions, record.data.stored)
         };
         self.transact_then(Survives::PowerCut, store, |(), timeline| {
             versions.iter().for_each(|version| timeline.add(version.clone(), true));
@@ -110,7 +112,7 @@ pub(crate) fn as_versions(mut parent: Option<Sha>, line: &[Incoming]) -> Vec<Ver
 }
 
 /// The line from `head` to `tip`, if there is one and all that comes with it is fit to keep.
-fn vet(transit: &Transit, head: Sha, tip: Sha) -> Result<Vec<Incoming>> {
+fn vet(transit: &Transit, head: Sha, tip: Sha, secrets: &Scrubber) -> Result<Vec<Incoming>> {
     let commits = transit.commits_between(head, tip)?;
     let Some(line) = Incoming::line(head, &commits) else {
         let message =
@@ -121,6 +123,13 @@ fn vet(transit: &Transit, head: Sha, tip: Sha) -> Result<Vec<Incoming>> {
     let (mut screen, mut pack) = (Screen::new(objects), objects.writer());
     for commit in &commits {
         let (_, unfit) = screen.clean(commit.tree, &mut pack)?;
+        if unfit.is_empty() && holds_a_secret(transit.repository(), commit, secrets)? {
+            let message = format!(
+                "Commit {:.7} holds the value of one of the app's secrets. Take it out of that commit.",
+                commit.sha
+            );
+            return Err(Error::new(ErrorCode::BadRequest, message));
+        }
         if !unfit.is_empty() {
             let (sha, unfit) = (commit.sha, list(&unfit));
             let message =
@@ -129,4 +138,16 @@ fn vet(transit: &Transit, head: Sha, tip: Sha) -> Result<Vec<Incoming>> {
         }
     }
     Ok(line)
+}
+
+fn holds_a_secret(repository: &Repository, commit: &Incoming, secrets: &Scrubber) -> Result<bool> {
+    let before = commit.parents.first().map_or(Ok(Trees::EMPTY), |&parent| repository.tree_of(parent))?;
+    for change in repository.trees().diff(before, commit.tree)? {
+        if let Some(file) = change.new.filter(|entry| !entry.is_folder())
+            && secrets.finds(&repository.objects().read_blob(file.sha)?)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(secrets.finds(commit.subject.as_bytes()))
 }

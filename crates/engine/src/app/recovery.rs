@@ -17,6 +17,7 @@ use super::{
 use crate::{
     Error, Result,
     data::{self, PerStore},
+    recipe::Recipe,
     sandboxes::Sandbox,
     store::Survives,
     wait,
@@ -170,7 +171,9 @@ fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
     let record = app.record().clone();
     let files =
         app.files_of(workspace.tree.head_tree(), &[record.unsaved, record.data.stored.env], record.extras)?;
-    let packages_stale = app.replace_template(&workspace.disk.0, files)?;
+    // That also ends the template's dev server, for an app that is run another way.
+    let packages_stale = app.replace_template(&workspace.disk.0, files)?
+        || wait(app.recipe(record.position.head)) != Recipe::default();
     // Until this is stored the sandbox is nobody's, so a crash cannot leave the app half built.
     app.transact(Survives::PowerCut, |record, _| {
         record.sandbox = Some(workspace.sandbox.id.clone());

@@ -167,7 +167,12 @@ impl Engine {
                     app.lock().await.run(|writer| writer.purge()).await?;
                 }
                 Err(error) if error.code() == ErrorCode::NotFound => {
-                    blocking(move || shared.end_purge(&id)).await?
+                    // One in the bin is purged when it comes out.
+                    blocking(move || match shared.store.read(|tables| tables.binned_app(&id))? {
+                        Some(_) => Ok(()),
+                        None => shared.end_purge(&id),
+                    })
+                    .await?
                 }
                 Err(error) => return Err(error),
             }

@@ -90,6 +90,7 @@ fn settle(
         (record.data.stored.env, record.extras) = (env, extras);
         shared.store.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Create, &line)?;
+            tables.give_data(&record.id, &line, record.data.stored)?;
             let tell = |message| tables.add_event(&record.id, now(), EventKind::Notice { message });
             notices.into_iter().try_for_each(tell)
         })

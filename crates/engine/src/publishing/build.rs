@@ -45,7 +45,8 @@ impl Scripts {
     }
 
     pub fn start_a_server(&self) -> bool {
-        let start = self.0["start"].as_str();
+        // What comes before the last command only prepares it.
+        let start = self.0["start"].as_str().and_then(|start| start.rsplit(['&', ';', '|']).next());
         start.is_some_and(|start| !start.split_whitespace().any(|word| NOT_SERVERS.contains(&word)))
     }
 

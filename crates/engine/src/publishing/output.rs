@@ -11,7 +11,7 @@ use takeback_proto::{
 use takeback_sandbox::files::Files;
 
 use super::{Manifest, build::Source, failed, files::BuiltFile};
-use crate::{App, Error, Result};
+use crate::{App, Error, Result, secrets::Vault};
 
 const COPIED_FOLDERS: [&str; 2] = ["public", "static"];
 
@@ -77,7 +77,10 @@ pub fn collect(app: &App, disk: &Files, source: &Source, has_server: bool) -> Re
         return Err(too_large(format!("the build has more than {MAX_RELEASE_FILES} files")));
     }
 
-    let (incoming, scrubber) = (app.release_folder().receive()?, app.scrubber());
+    let live_side = app.shared.store.read(|tables| tables.live_side_of(&app.id))?;
+    let live_secrets = live_side.map(|live| Vault::load(&app.shared, &live.id)).transpose()?;
+    let scrubbers: Vec<_> = live_secrets.iter().map(Vault::scrubber).chain([app.scrubber()]).collect();
+    let incoming = app.release_folder().receive()?;
     let (mut manifest, mut total) = (Manifest::new(), 0);
     let mut reader = disk.reader(places.keys().cloned().collect()).map_err(Error::Files)?;
     while let Some((from, size)) = reader.next_file().map_err(Error::Files)? {
@@ -92,7 +95,7 @@ pub fn collect(app: &App, disk: &Files, source: &Source, has_server: bool) -> Re
         let mut content = Vec::new();
         reader.read_to_end(&mut content).map_err(Error::Files)?;
         let is_in_page = page_folder.is_some_and(|folder| from.as_bytes().starts_with(folder.as_bytes()));
-        if is_in_page && scrubber.finds(&content) {
+        if is_in_page && scrubbers.iter().any(|secrets| secrets.finds(&content)) {
             return Err(failed(format!(
                 "Nothing was published, because {from} holds the value of one of the app's secrets, and every \
                  visitor could read it. Use the secret in a server route only."

@@ -49,6 +49,10 @@ impl Vault {
         self.values.read().iter().map(|(name, (value, _))| (name.clone(), value.reveal().into())).collect()
     }
 
+    pub fn scrubber(&self) -> Arc<Scrubber> {
+        self.scrubber.read().clone()
+    }
+
     fn reload(&self, shared: &Shared, app: &AppId) -> Result<()> {
         let _in_order = self.loading.lock();
         let rows = shared.store.read(|tables| tables.secrets(app))?.into_iter();
@@ -124,7 +128,7 @@ impl App {
 
     /// Takes the values of the app's secrets out of text.
     pub fn scrubber(&self) -> Arc<Scrubber> {
-        self.vault.scrubber.read().clone()
+        self.vault.scrubber()
     }
 
     /// [`secrets_changed`](Self::secrets_changed) must follow the transaction.

@@ -2,13 +2,20 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use rusqlite::Row;
-use takeback_proto::{AppId, Sha, api::DataStore};
+use takeback_proto::{
+    AppId, Sha,
+    api::{DataStore, Version},
+};
 
 use super::{
     Tables,
     column::{Columns, Millis, Text},
 };
-use crate::Result;
+use crate::{
+    Result,
+    app::now,
+    data::{SandboxStore, Stores},
+};
 
 /// What a version saw in one store at one time.
 #[derive(Clone, Debug)]
@@ -48,6 +55,18 @@ impl Tables<'_> {
                 Millis(seen.at),
             ),
         )
+    }
+
+    /// For versions that were made elsewhere, and so saw no data of their own.
+    pub fn give_data(self, app: &AppId, versions: &[Version], data: Stores) -> Result<()> {
+        for (version, store) in
+            versions.iter().flat_map(|version| SandboxStore::ALL.map(|store| (version, store)))
+        {
+            if data[store].is_some() {
+                self.add_data_snapshot(app, &DataSnapshot::new(version.sha, store, data[store], now()))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn last_seen(self, app: &AppId, version: Sha, store: DataStore, device: &str) -> Result<Option<Sha>> {

@@ -17,13 +17,15 @@ use crate::{
 };
 
 /// The columns that hold what people, agents and apps wrote: as it is, and inside JSON.
-const WORDS: [(&str, &[&str]); 4] = [
+const WORDS: &[(&str, &[&str])] = &[
     ("versions", &["message", "name"]),
     ("turns", &["prompt", "answer"]),
     ("contacts", &["name"]),
+    ("run_choices", &["dev_command"]),
+    ("share_links", &["name"]),
     ("mails", &["subject", "text", "html", "reply_to", "key", "error"]),
 ];
-const JSON: [(&str, &[&str]); 4] = [
+const JSON: &[(&str, &[&str])] = &[
     ("events", &["body"]),
     ("turns", &["checks", "error"]),
     ("reports", &["faults"]),
@@ -45,7 +47,7 @@ impl Tables<'_> {
         for (tables, change) in
             [(WORDS, &|text: &str| eraser.words(text)), (JSON, &in_json)] as [(_, Edit); 2]
         {
-            for (table, columns) in tables {
+            for &(table, columns) in tables {
                 for column in columns {
                     found |= self.edit_column(app, table, column, change)?;
                 }

@@ -117,6 +117,9 @@ async fn receive_pack(
     request: Request,
 ) -> Result<Response, Problem> {
     let app = app_at(&server, &path).await?;
+    if app.is_live_side() {
+        super::publishing::check_for_live_side(request.method(), "git")?;
+    }
     let mut body = spool(&server, request).await?;
     let push =
         Push::read(&mut body).ok_or_else(|| Problem::bad_request("This is not a push that git made."))?;

@@ -77,6 +77,9 @@ impl Previews {
         let (awake, port) = loop {
             let awake = match app.preview().await.map_err(Problem::from)? {
                 Ok(awake) => awake,
+                Err(PreviewStatus::Failed { .. }) if !is_maker => {
+                    return Err(Notice::not_running("Tell whoever sent you the link.".into(), String::new()));
+                }
                 Err(PreviewStatus::Failed { message, log }) => return Err(Notice::not_running(message, log)),
                 Err(_) => continue,
             };

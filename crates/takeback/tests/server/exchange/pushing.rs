@@ -71,8 +71,9 @@ async fn a_fast_forward_becomes_versions() {
 
     app.revert(&start).await;
     assert_eq!(app.walk().await, at_start);
-    clone.sh("echo e >e; commit E; git push -q").await;
-    assert_eq!(stack(&app).await[3..], ["Turn", "Merge", "E"]);
+    clone.sh("echo e >e; commit E; echo f >f; commit F; git push -q").await;
+    assert_eq!(stack(&app).await[3..], ["Turn", "Merge", "E", "F"]);
+    app.post("/undo", json!({ "data": "restore" })).await;
     assert_eq!(app.sh("cat e .env").await, "e\nKEY=1\n");
     server.assert_fsck_passes().await;
 }
@@ -91,7 +92,9 @@ async fn a_push_that_cannot_be_taken_says_why_and_changes_nothing() {
     let repeated = "t=$(git rev-parse HEAD^{tree}); for _ in 1 2 3 4 5 6; do
         t=$(printf \"040000 tree $t\\t%s\\n\" {0..9} | git mktree); done; git reset -q --soft $(git commit-tree -p HEAD -m X $t)";
     let blob = clone.sh("git rev-parse HEAD:a").await;
+    app.call(reqwest::Method::PUT, "/secrets/PAY_KEY", json!({ "value": "sk-dummy-4f9a1c7e" })).await.ok();
     for (change, push, reason) in [
+        ("echo sk-dummy-4f9a1c7e >key; commit X; rm key; commit Y", "", "one of the app's secrets"),
         (
             "echo K=1 >src/.env.local; commit X; rm src/.env.local; commit Y",
             "",
