@@ -55,9 +55,9 @@ impl Stage {
     pub fn check(&self) -> Result<Verdict> {
         for app in fs::read_dir(self.dir.apps()).map_err(Error::io(self.dir.apps()))?.flatten() {
             let app = AppDir(app.path());
-            // Opening one gives it the files that are derived. If that fails, the check says so.
-            Repository::open(&app.history(), Holds::Versions).ok();
-            Repository::open(&app.private(), Holds::Snapshots).ok();
+            // This adds what is derived, and the folders of one that has no pack. If it fails, the check says so.
+            Repository::create(&app.history(), Holds::Versions).ok();
+            Repository::create(&app.private(), Holds::Snapshots).ok();
         }
         fsck(self.dir.root())
     }

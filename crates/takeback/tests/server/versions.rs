@@ -209,6 +209,7 @@ async fn a_fork_stands_alone() {
     let fork = server.app(&app.post("/fork", json!({ "sha": one["sha"] })).await);
     app.call(Method::DELETE, "", Value::Null).await.ok();
     app.call(Method::GET, "", Value::Null).await.error(404, "not_found");
+    server.client.call(Method::DELETE, &format!("/bin/{}", app.id), Value::Null).await.ok();
     assert!(!repository(&server, &app).exists());
     assert_eq!(fork.walk().await, tree);
     assert_eq!(column(&fork.get("/turns").await["turns"], "prompt"), ["one"]);

@@ -31,7 +31,7 @@ fn assert_clean(report: &Report) {
     for (name, outcome) in report.checks() {
         assert_eq!(findings(outcome), [], "{name}");
     }
-    assert!(BASE64_STANDARD.decode(report.thumbnail.as_ref().unwrap()).unwrap().starts_with(b"\xff\xd8"));
+    assert!(BASE64_STANDARD.decode(report.thumbnail.as_ref().unwrap()).unwrap().starts_with(b"RIFF"));
 }
 
 async fn check_app(app: &App, source: &str) -> Report {

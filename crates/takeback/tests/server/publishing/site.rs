@@ -84,9 +84,9 @@ async fn only_the_build_is_served_and_as_browsers_expect() {
     let server = server().await;
     let app = server.new_app().await;
     let key = "sk-dummy-7Hq2Lm9Xv4Rt8Zw1";
-    app.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": key })).await.ok();
     app.sh(&format!("mkdir public; echo {key} >public/key.txt")).await;
     app.save().await;
+    app.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": key })).await.ok();
     let said = app.call(Method::POST, "/publish", Value::Null).await.error(422, "publish_failed");
     assert!(said.contains("key.txt") && !said.contains(key), "{said}");
 
