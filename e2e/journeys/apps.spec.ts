@@ -17,6 +17,8 @@ test("apps are renamed, duplicated, found, binned and restored, in two tabs at o
   const other = new Builder(await context.newPage(), server);
   await other.open(app);
   await builder.signIn();
+  // A tab in the background draws once a second, and each click waits for that.
+  await page.bringToFront();
   const cards = page.getByRole("list", { name: "Your apps" }).getByRole("link");
   const dialog = page.getByRole("dialog");
 

@@ -33,7 +33,7 @@ test("the preview has a path, widths and logs", async ({ builder, page, server }
   await expect(page.getByRole("log", { name: "Console" })).toContainText(/Saved <b>it<\/b> \{id: ".*Lost the way/);
   await expectAccessible(page);
   await builder.button("Server log").click();
-  await expect(page.getByRole("log", { name: "Server log" })).toContainText("VITE");
+  await expect(page.getByRole("log", { name: "Server log" })).toContainText("Vite is ready");
 
   await builder.button("Reload the app").click();
   await builder.expectApp("/café");

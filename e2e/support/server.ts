@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -93,7 +93,8 @@ export class Server {
     await this.program?.end("SIGTERM");
     // An overlay leaves a folder that not even its owner may enter.
     spawnSync("chmod", ["-Rf", "u+rwX", this.folder]);
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    // It may leave a little: a git that the server started can still be packing there.
+    spawnSync("rm", ["-rf", this.folder]);
   }
 
   /** Calls the API as a script would. A string is sent as it is, anything else as JSON. */

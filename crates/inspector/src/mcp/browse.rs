@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 
 /// How long a page gets to react before it is read.
 const REACTION: Duration = Duration::from_millis(200);
+const OPEN_ATTEMPTS: u32 = 60;
 const SIDES: RangeInclusive<u32> = 200..=2560;
 const MAX_NEW_ERRORS: usize = 5;
 
@@ -36,7 +37,7 @@ pub async fn run(tab: &Tab, call: BrowserCall) -> Result<Vec<ContentBlock>> {
 
 async fn act(page: &Page, is_new: bool, call: BrowserCall) -> Result<Vec<ContentBlock>> {
     if is_new && !matches!(call, BrowserCall::Navigate { .. }) {
-        page.navigate(&app_url()).await?;
+        open(page, &app_url()).await?;
         page.settle().await?;
         if matches!(call, BrowserCall::Click { .. } | BrowserCall::Type { .. }) {
             let outline = excerpt(&page.outline().await?, None);
@@ -44,9 +45,7 @@ async fn act(page: &Page, is_new: bool, call: BrowserCall) -> Result<Vec<Content
         }
     }
     match call {
-        BrowserCall::Navigate { url } => {
-            page.navigate(resolve(url.as_deref().unwrap_or("/"))?.as_str()).await?
-        }
+        BrowserCall::Navigate { url } => open(page, resolve(url.as_deref().unwrap_or("/"))?.as_str()).await?,
         BrowserCall::Click { r#ref } => page.click(r#ref).await?,
         BrowserCall::Type { r#ref, text, submit } => {
             page.fill(r#ref, &text).await?;
@@ -68,6 +67,21 @@ async fn act(page: &Page, is_new: bool, call: BrowserCall) -> Result<Vec<Content
     }
     clock::sleep(REACTION).await;
     read(page, None).await
+}
+
+/// The dev server may be starting: the app is new, or its packages or variables have just changed.
+async fn open(page: &Page, url: &str) -> Result<()> {
+    let is_starting = |error: &Error| {
+        url.starts_with(&app_url())
+            && ["ERR_CONNECTION_", "ERR_EMPTY_RESPONSE"].iter().any(|it| error.to_string().contains(it))
+    };
+    for _ in 0..OPEN_ATTEMPTS {
+        match page.navigate(url).await {
+            Err(error) if is_starting(&error) => clock::sleep(REACTION).await,
+            opened => return opened,
+        }
+    }
+    page.navigate(url).await
 }
 
 fn resolve(address: &str) -> Result<Url> {
