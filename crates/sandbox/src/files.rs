@@ -36,17 +36,11 @@ impl Guest {
 
 impl Files {
     pub fn scan(&self, since: Option<u64>) -> io::Result<Listing> {
-        let mut guest = self.open(FileRequest::Scan { since })?;
-        let mut entries = Vec::new();
-        // Every path may have gone, and as many come.
-        while entries.len() <= 2 * MAX_LISTED {
-            match guest.recv()? {
-                ScanReply::Found(found) => entries.extend(found),
-                ScanReply::Done { cursor, whole } => return Ok(Listing { entries, cursor, whole }),
-                ScanReply::Failed(error) => return Err(to_io(error)),
-            }
-        }
-        Err(to_io(FileError::TooMany { folder: "several folders".into() }))
+        self.begin_scan(since)?.finish()
+    }
+
+    pub fn begin_scan(&self, since: Option<u64>) -> io::Result<Scan> {
+        self.open(FileRequest::Scan { since }).map(Scan)
     }
 
     pub fn reader(&self, paths: Vec<RelPath>) -> io::Result<Reader> {
@@ -69,6 +63,24 @@ impl Files {
     fn open(&self, request: FileRequest) -> io::Result<Blocking> {
         let stream = self.runtime.block_on(self.guest.open(&Request::Files(self.root.clone(), request)));
         Ok(Blocking::new(stream.map_err(io::Error::other)?, self.runtime.clone()))
+    }
+}
+
+/// A scan that the guest is at work on. If it is dropped, the next one lists everything.
+pub struct Scan(Blocking);
+
+impl Scan {
+    pub fn finish(mut self) -> io::Result<Listing> {
+        let mut entries = Vec::new();
+        // Every path may have gone, and as many come.
+        while entries.len() <= 2 * MAX_LISTED {
+            match self.0.recv()? {
+                ScanReply::Found(found) => entries.extend(found),
+                ScanReply::Done { cursor, whole } => return Ok(Listing { entries, cursor, whole }),
+                ScanReply::Failed(error) => return Err(to_io(error)),
+            }
+        }
+        Err(to_io(FileError::TooMany { folder: "several folders".into() }))
     }
 }
 

@@ -56,6 +56,7 @@ impl Workspace {
     pub fn freeze(&mut self) -> Result<Frozen> {
         wait(self.sandbox.guest.freeze())?;
         let frozen = Frozen(self.freezes.clone());
+        self.data.begin_scan();
         self.scan()?;
         Ok(frozen)
     }

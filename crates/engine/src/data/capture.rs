@@ -6,7 +6,7 @@ use takeback_proto::{
     guest::files::{Node, Root},
     limits::MAX_FILE_BYTES,
 };
-use takeback_sandbox::Guest;
+use takeback_sandbox::{Guest, files::Scan};
 
 use super::{PerStore, SandboxStore, Stores, database};
 use crate::{
@@ -18,6 +18,8 @@ use crate::{
 pub struct DataView {
     pub(super) files: WorkTree,
     pub(super) disk: GuestDisk,
+    /// Of `/data`, begun at a freeze and good until its thaw.
+    pub(super) scan: Option<Scan>,
     /// The latest snapshot of the database, if one was taken in this sandbox.
     pub(super) database: Option<Option<Sha>>,
     /// Why a store could not be saved when that was last tried.
@@ -27,7 +29,12 @@ pub struct DataView {
 impl DataView {
     pub fn new(guest: &Guest) -> Self {
         let disk = GuestDisk(guest.files(Root::Data));
-        Self { files: WorkTree::default(), disk, database: None, gaps: PerStore::default() }
+        Self { files: WorkTree::default(), disk, scan: None, database: None, gaps: PerStore::default() }
+    }
+
+    /// So that the guest lists `/data` while it lists the app.
+    pub fn begin_scan(&mut self) {
+        self.scan = self.disk.0.begin_scan(self.files.cursor()).ok();
     }
 
     /// Why some store could not be saved when that was last tried.
@@ -41,7 +48,8 @@ impl DataView {
     }
 
     pub(super) fn capture_files(&mut self, app: &App, pack: &mut PackWriter) -> Result<Snapshot> {
-        self.files.observe(self.disk.0.scan(self.files.cursor()).map_err(Error::Files)?)?;
+        let listing = self.scan.take().map_or_else(|| self.disk.0.scan(self.files.cursor()), Scan::finish);
+        self.files.observe(listing.map_err(Error::Files)?)?;
         let mut total = 0u64;
         for (path, node) in self.files.nodes() {
             let &Node::File { size, .. } = node else { continue };
@@ -98,6 +106,9 @@ impl Workspace {
     pub fn capture_data(&mut self, app: &App) -> Result<Stores> {
         let (known, mut pack) = (app.record().data, app.private.objects().writer());
         let env = self.tree.private_files(&mut self.disk, &mut pack)?.store(&mut pack)?;
+        if !self.is_frozen() {
+            self.data.scan = None;
+        }
         let mut files = known.stored.files;
         if !known.files_are_behind {
             let taken = self.data.capture_files(app, &mut pack).and_then(|files| Ok(files.store(&mut pack)?));

@@ -265,6 +265,7 @@ impl App {
 pub fn catch_up(app: &App, workspace: &mut Workspace) -> Result<()> {
     let data = app.record().data;
     if data.files_are_behind {
+        workspace.data.scan = None;
         let found = workspace.data.capture_files(app, &mut app.private.objects().writer())?;
         let steps = found.changes_to(&Snapshot::load(app.private.objects(), data.stored.files)?);
         stage(app, &workspace.data.disk.0, &steps)?.swap().map_err(Error::Files)?;

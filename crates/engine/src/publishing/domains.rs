@@ -16,7 +16,7 @@ impl App {
                     format!("{name} belongs to another app, perhaps one in the bin. Remove it there first.");
                 return Err(Error::new(ErrorCode::Conflict, message));
             }
-            if tables.domains(&site.app)?.len() >= MAX_DOMAINS {
+            if tables.domains(&site.app)?.iter().filter(|known| **known != name).count() >= MAX_DOMAINS {
                 return Err(Error::new(
                     ErrorCode::TooLarge,
                     format!("An app can have {MAX_DOMAINS} domains."),

@@ -88,8 +88,22 @@ pub fn to_keep(report: &Report) -> Option<VersionReport> {
     let faults: Faults = report.checks().filter_map(keys).collect();
     let thumbnail = (report.thumbnail.as_ref())
         .and_then(|base64| BASE64_STANDARD.decode(base64).ok())
-        .filter(|webp| webp.len() <= MAX_THUMBNAIL_BYTES && webp.get(8..12) == Some(b"WEBP"));
+        .filter(|webp| webp.len() <= MAX_THUMBNAIL_BYTES)
+        .and_then(|webp| picture_alone(&webp));
     (!faults.is_empty()).then_some(VersionReport { faults, thumbnail })
+}
+
+/// A WebP file without the sRGB profile that Chromium adds, which is a third of a plain page's picture.
+fn picture_alone(webp: &[u8]) -> Option<Vec<u8>> {
+    let mut chunks = webp.get(8..)?.strip_prefix(b"WEBP")?;
+    loop {
+        let size = u32::from_le_bytes(*chunks.get(4..)?.first_chunk()?) as usize;
+        let (chunk, rest) = chunks.split_at_checked(8 + size.next_multiple_of(2))?;
+        if chunk.starts_with(b"VP8 ") {
+            return Some([b"RIFF", &(chunk.len() as u32 + 4).to_le_bytes(), &b"WEBP"[..], chunk].concat());
+        }
+        chunks = rest;
+    }
 }
 
 pub fn all_skipped(reason: &str) -> Report {
