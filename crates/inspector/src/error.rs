@@ -1,5 +1,7 @@
 use std::io;
 
+use takeback_proto::inspect::NO_DEV_SERVER;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Each displays as whole sentences: the reason for a skipped check, or a tool's answer.
@@ -9,6 +11,8 @@ pub enum Error {
     NoChromium,
     #[error("Chromium did not start: {0}")]
     Launch(String),
+    #[error("{NO_DEV_SERVER}")]
+    NoDevServer,
     #[error("The page crashed.")]
     Crashed,
     #[error("The browser closed unexpectedly.")]

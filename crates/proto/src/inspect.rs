@@ -38,6 +38,9 @@ pub const MCP_PATH: &str = "/mcp";
 /// In the user agent of a check's page. The dev server keeps such requests away from the app's real data.
 pub const CHECK_MARK: &str = "TakebackCheck";
 
+/// Why a render is skipped if nothing answers on the dev server's port.
+pub const NO_DEV_SERVER: &str = "The app's dev server is not running.";
+
 pub const CHECK_SECONDS: u64 = 150;
 pub const MAX_REPORT_BYTES: usize = 4 << 20;
 /// Browser storage at its limit, as a string in JSON with every character escaped.

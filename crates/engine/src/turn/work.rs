@@ -3,7 +3,7 @@
 use takeback_proto::{
     ApiError, ErrorCode, EventKind, Sha,
     api::{PreviewStatus, TurnMode, VersionKind},
-    inspect::{Finding, Outcome, Report},
+    inspect::{Finding, NO_DEV_SERVER, Outcome, Report},
     model::ModelSource,
 };
 use tokio::{
@@ -190,7 +190,15 @@ impl Work<'_> {
     async fn inspect(&self) -> Result<Report> {
         let _no_mail_leaves = self.slot.app.mailroom.hold();
         self.slot.app.dev_server_settled().await;
-        let report = inspector::check(&self.sandbox.guest).await;
+        let mut report = inspector::check(&self.sandbox.guest).await;
+        // Vite closes its port to restart itself, and may never open it again. A fresh start either works or fails.
+        if matches!(&report, Ok(Report { render: Outcome::Skipped { reason }, .. }) if reason == NO_DEV_SERVER)
+        {
+            self.slot.app.environment_changed();
+            if self.slot.app.dev_server_settled().await == PreviewStatus::Ready {
+                report = inspector::check(&self.sandbox.guest).await;
+            }
+        }
         self.require_sandbox().await?;
         let mut report = report.unwrap_or_else(|error| {
             verdict::all_skipped(&format!("The sandbox's inspector gave no report: {error}."))

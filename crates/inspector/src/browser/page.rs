@@ -8,9 +8,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use takeback_proto::inspect::CHECK_MARK;
 
-use super::Browser;
 use super::cdp::{Session, string};
 use super::log::Log;
+use super::{Browser, app_url};
 use crate::clock;
 use crate::error::{Error, Result};
 use crate::resident::Process;
@@ -142,6 +142,11 @@ impl Page {
         match answer.ok_or_else(|| Error::unable(format!("{url} did not answer.")))??["errorText"].as_str() {
             // An error status with no body, which the log has.
             None | Some("net::ERR_HTTP_RESPONSE_CODE_FAILURE") => Ok(()),
+            Some("net::ERR_CONNECTION_REFUSED" | "net::ERR_CONNECTION_RESET" | "net::ERR_EMPTY_RESPONSE")
+                if url.starts_with(&app_url()) =>
+            {
+                Err(Error::NoDevServer)
+            }
             Some(why) => Err(Error::unable(format!("{url} did not load: {why}."))),
         }
     }

@@ -111,7 +111,7 @@ impl Renderer {
 
 pub async fn ensure_dev_server() -> Result<()> {
     let connection = TcpStream::connect((Ipv4Addr::LOCALHOST, DEV_PORT)).await;
-    connection.map(drop).map_err(|_| Error::unable("The app's dev server is not running."))
+    connection.map(drop).map_err(|_| Error::NoDevServer)
 }
 
 async fn load(page: &Page) -> Result<(Rendered, Doubt)> {

@@ -71,13 +71,9 @@ async fn act(page: &Page, is_new: bool, call: BrowserCall) -> Result<Vec<Content
 
 /// The dev server may be starting: the app is new, or its packages or variables have just changed.
 async fn open(page: &Page, url: &str) -> Result<()> {
-    let is_starting = |error: &Error| {
-        url.starts_with(&app_url())
-            && ["ERR_CONNECTION_", "ERR_EMPTY_RESPONSE"].iter().any(|it| error.to_string().contains(it))
-    };
     for _ in 0..OPEN_ATTEMPTS {
         match page.navigate(url).await {
-            Err(error) if is_starting(&error) => clock::sleep(REACTION).await,
+            Err(Error::NoDevServer) => clock::sleep(REACTION).await,
             opened => return opened,
         }
     }
