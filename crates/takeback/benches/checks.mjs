@@ -35,8 +35,8 @@ async function bareRender() {
 }
 
 async function checks() {
-  const { thumbnail, ...outcomes } = await (await fetch(`${inspector}/check`, { method: "POST" })).json();
-  for (const outcome of Object.values(outcomes)) assert.deepEqual(outcome, { outcome: "ran", findings: [] });
+  const { thumbnail, types, build, render, imports } = await (await fetch(`${inspector}/check`, { method: "POST" })).json();
+  for (const outcome of [types, build, render, imports]) assert.deepEqual(outcome, { outcome: "ran", findings: [] });
   assert(thumbnail);
 }
 
