@@ -7,12 +7,13 @@ use takeback_proto::{
     ErrorCode, RelPath, Sha, api::Version, guest::layout::GATEWAY_PORT, limits::MAX_TRANSFER_BYTES,
 };
 use takeback_sandbox::{Command, Guest, Process};
+use takeback_unzip::BYTE_ORDER_MARK;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     time::timeout,
 };
 
-use super::{BYTE_ORDER_MARK, Imported, list};
+use super::{Imported, list};
 use crate::{
     Error, Result,
     app::{Draft, as_versions},

@@ -1,7 +1,6 @@
 //! New apps from code that exists: a git repository with its history, or a zip.
 
 mod git;
-mod listing;
 mod zip;
 
 use std::{fmt::Display, fs::File, sync::Arc};
@@ -23,9 +22,6 @@ use crate::{
     store::Survives,
 };
 
-/// Notepad puts one at the start of a file, and Vite cannot read a package.json that has it.
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
 /// What an import has written to a new app's repositories.
 #[derive(Default)]
 struct Imported {
@@ -42,13 +38,20 @@ impl Engine {
         let (name, agent) = (input::name(name)?, self.default_agent().await?);
         let engine = self.clone();
         let import = async move {
-            let shared = engine.shared.clone();
-            let id = blocking(move || {
-                let project = zip::Project::open(archive)?;
+            let sandboxes = &engine.shared.sandboxes;
+            let sandbox = sandboxes.create_on(None).await?;
+            let id = async {
+                let (shared, project) =
+                    (engine.shared.clone(), zip::Project::unpack(&sandbox.guest, archive).await?);
                 let name = name.unwrap_or_else(|| tidy_name(project.folder_name()));
-                settle(&shared, name, agent, |history, private| project.store(history, private))
-            });
-            let app = engine.app(&id.await?).await?;
+                blocking(move || {
+                    settle(&shared, name, agent, |history, private| project.store(history, private))
+                })
+                .await
+            };
+            let id = id.await;
+            sandboxes.destroy(&sandbox.id).await;
+            let app = engine.app(&id?).await?;
             engine.wake_new(&app).await;
             Ok(app)
         };

@@ -1,86 +1,70 @@
-//! Importing a zip. Its files go straight into git objects, so no name in it is ever a path on the host,
-//! and they are sorted by the same rules as the files of a sandbox.
+//! Importing a zip. It is unpacked in a throwaway sandbox, whose files are then read as any sandbox's are:
+//! through the guest, untrusted, and sorted by the same rules.
 
 use std::{
-    collections::BTreeMap,
+    collections::HashMap,
     fs::File,
-    io::{self, BufReader, Read},
+    io::{self, Seek},
+    time::Duration,
 };
 
 use takeback_history::{self as history, Disk, Overflow, Receiver, Repository, Trees, WorkTree};
 use takeback_proto::{
     ErrorCode, RelPath,
     api::VersionKind,
-    guest::files::{Listing, Node},
-    limits::{MAX_FILE_BYTES, MAX_UNPACKED_BYTES},
+    guest::{
+        files::{Listing, Node, Root},
+        layout::{BINARY, HOME},
+    },
+    limits::MAX_UNPACKED_BYTES,
+};
+use takeback_sandbox::{Command, Guest, Process};
+use takeback_unzip::{FOLDER, Outcome, Refusal, Unzipped};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    time::timeout,
 };
 
-use super::{
-    BYTE_ORDER_MARK, Imported, list,
-    listing::{Archive, Contents, damaged},
+use super::{Imported, list};
+use crate::{
+    Error, Result,
+    app::{Draft, GuestDisk},
 };
-use crate::{Error, Result, app::Draft};
 
-/// Source packs to about a fifth. Past the size of one file, nothing honest packs this well.
-const BOMB_RATIO: u64 = 200;
-/// For a zip that was made without its hidden files. A dev server's output would otherwise join each version.
-const IGNORE_RULES: &str =
-    "node_modules/\ndist/\n.next/\n.nuxt/\n.svelte-kit/\n.astro/\n.env*\n!.env.example\n";
-const IGNORE_FILE: &[u8] = b".gitignore";
+const PATIENCE: Duration = Duration::from_secs(600);
+const MAX_OUTCOME_BYTES: u64 = 64 << 10;
 
+/// A zip that lies unpacked in a sandbox.
 pub struct Project {
-    archive: Archive,
-    contents: Contents,
+    unzipped: Unzipped,
+    disk: GuestDisk,
 }
 
 impl Project {
-    /// Sizes are taken as declared, and no more than that is ever read.
-    pub fn open(file: File) -> Result<Self> {
-        let mut archive = Archive::new(BufReader::new(file)).map_err(damaged)?;
-        let contents = Contents::of(&mut archive)?;
-        let too_large =
-            |why: String| Err(Error::new(ErrorCode::TooLarge, format!("The zip was not imported. {why}")));
-        let (mut unpacked, mut packed) = (0, 0u64);
-        for (path, item) in &contents.items {
-            let Node::File { size, .. } = item.node else { continue };
-            if size > MAX_FILE_BYTES {
-                return too_large(format!("{path} unpacks to more than {} MiB.", MAX_FILE_BYTES >> 20));
-            }
-            (unpacked, packed) = (unpacked + size, packed.saturating_add(item.packed_size));
-        }
-        if unpacked > MAX_UNPACKED_BYTES {
-            return too_large(format!("It unpacks to more than {} MiB.", MAX_UNPACKED_BYTES >> 20));
-        } else if unpacked > MAX_FILE_BYTES && unpacked / BOMB_RATIO > packed {
-            return too_large(format!(
-                "It unpacks to more than {BOMB_RATIO} times its size, as a zip bomb does."
-            ));
-        }
-        Ok(Self { archive, contents })
+    pub async fn unpack(guest: &Guest, archive: File) -> Result<Self> {
+        let too_slow = |_| refuse(Refusal::TooLarge("Unpacking it took more than ten minutes.".into()));
+        let unzipped = timeout(PATIENCE, unzip(guest, archive)).await.map_err(too_slow)??.map_err(refuse)?;
+        let folder = Root::Home(RelPath::new(FOLDER).expect("it is a plain name"));
+        Ok(Self { unzipped, disk: GuestDisk(guest.files(folder)) })
     }
 
     pub fn folder_name(&self) -> &str {
-        &self.contents.folder_name
+        &self.unzipped.folder_name
     }
 
     pub fn store(self, history: &Repository, private: &Repository) -> Result<Imported> {
-        self.sort_out(history, private).map_err(|error| match error {
-            Error::History(history::Error::Disk(error)) => damaged(error),
-            error => error,
-        })
-    }
-
-    fn sort_out(mut self, history: &Repository, private: &Repository) -> Result<Imported> {
-        let mut tree = WorkTree::default();
-        tree.observe(self.listing())?;
+        let listing = self.disk.0.scan(None).map_err(Error::Files)?;
+        let (mut disk, mut tree) = (AsListed::new(self.disk, &listing)?, WorkTree::default());
+        tree.observe(listing)?;
         let mut pack = history.objects().writer();
-        let files = tree.unsaved(Overflow::Refuse, &mut self, &mut pack)?;
+        let files = tree.unsaved(Overflow::Refuse, &mut disk, &mut pack)?;
         let root = history.trees().edit(Trees::EMPTY, &files.changes, &mut pack)?;
         let first = Draft::new(VersionKind::Import, "Import a zip").commit(root, None, &mut pack)?;
         pack.finish()?;
 
         let mut pack = private.objects().writer();
-        let env = tree.private_files(&mut self, &mut pack)?.store(&mut pack)?;
-        let extras = tree.extra_files(&mut self, &mut pack)?.store(&mut pack)?;
+        let env = tree.private_files(&mut disk, &mut pack)?.store(&mut pack)?;
+        let extras = tree.extra_files(&mut disk, &mut pack)?.store(&mut pack)?;
         pack.finish()?;
 
         let left_out: Vec<_> =
@@ -88,51 +72,67 @@ impl Project {
         let notices = [
             env.map(|_| "The zip's .env files are in the app, and in no version.".into()),
             (!left_out.is_empty()).then(|| format!("In no version: {}.", list(&left_out))),
-            (self.contents.had_repository).then(|| {
+            (self.unzipped.had_repository).then(|| {
                 "The zip's .git folder was left out. To keep a history, import its git address.".into()
             }),
         ];
         Ok(Imported { line: vec![first], env, extras, notices: notices.into_iter().flatten().collect() })
     }
+}
 
-    /// A zip need not list its folders.
-    fn listing(&self) -> Listing {
-        let path = |bytes: &[u8]| RelPath::new(bytes).expect("it is a name, or part of a path");
-        let rules = Node::File { executable: false, size: IGNORE_RULES.len() as u64 };
-        let mut nodes = BTreeMap::from([(path(IGNORE_FILE), Some(rules))]);
-        for (file, item) in &self.contents.items {
-            nodes.extend(file.ancestors().map(|folder| (path(folder), Some(Node::Folder))));
-            nodes.insert(file.clone(), Some(item.node.clone()));
+async fn unzip(guest: &Guest, mut archive: File) -> Result<Outcome> {
+    archive.rewind().map_err(Error::io("the upload"))?;
+    let Process { mut stdin, stdout, handle } =
+        guest.spawn(Command::new([BINARY, "unzip"]).cwd(HOME)).await?;
+    let mut printed = Vec::new();
+    let exchanged = async {
+        tokio::io::copy(&mut tokio::fs::File::from_std(archive), &mut stdin).await?;
+        stdin.shutdown().await?;
+        stdout.take(MAX_OUTCOME_BYTES).read_to_end(&mut printed).await
+    };
+    let exchanged = exchanged.await;
+    drop(stdin);
+    if handle.wait().await? != 0 {
+        let message =
+            format!("The zip could not be unpacked in its sandbox: {}", handle.stderr_tail().trim());
+        return Err(Error::new(ErrorCode::SandboxFailed, message));
+    }
+    exchanged.and_then(|_| Ok(serde_json::from_slice(&printed)?)).map_err(Error::Files)
+}
+
+/// Holds a sandbox to its listing, and the listing to the limit.
+struct AsListed {
+    disk: GuestDisk,
+    sizes: HashMap<RelPath, u64>,
+}
+
+impl AsListed {
+    fn new(disk: GuestDisk, listing: &Listing) -> Result<Self> {
+        let size = |(path, node): &(RelPath, _)| match *node {
+            Some(Node::File { size, .. }) => Some((path.clone(), size)),
+            _ => None,
+        };
+        let sizes: HashMap<_, _> = listing.entries.iter().filter_map(size).collect();
+        if sizes.values().copied().fold(0, u64::saturating_add) > MAX_UNPACKED_BYTES {
+            return Err(refuse(Refusal::past_the_limit()));
         }
-        Listing { entries: nodes.into_iter().collect(), cursor: 0, whole: true }
+        Ok(Self { disk, sizes })
     }
 }
 
-impl Disk for Project {
+impl Disk for AsListed {
     fn read(&mut self, paths: &[RelPath], receive: &mut Receiver) -> history::Result<()> {
-        for path in paths {
-            let Some(item) = self.contents.items.get(path) else {
-                receive(path, IGNORE_RULES.len() as u64, &mut IGNORE_RULES.as_bytes())?;
-                continue;
-            };
-            let unreadable = |error| history::Error::Disk(io::Error::other(format!("{path}: {error}")));
-            let mut entry =
-                self.archive.by_index(item.index).map_err(|error| unreadable(io::Error::from(error)))?;
-            let size = entry.size();
-            let mut content = entry.by_ref().take(size);
-            if path.name() == b"package.json" {
-                let mut bytes = Vec::new();
-                content.read_to_end(&mut bytes).map_err(unreadable)?;
-                let mut bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
-                receive(path, bytes.len() as u64, &mut bytes)?;
-            } else {
-                receive(path, size, &mut content)?;
-            }
-            // Reading its end is what compares the checksum.
-            if entry.read(&mut [0]).map_err(unreadable)? > 0 {
-                return Err(unreadable(io::Error::other("it is larger than it says")));
-            }
-        }
-        Ok(())
+        self.disk.read(paths, &mut |path, size, content| match self.sizes.get(path) == Some(&size) {
+            true => receive(path, size, content),
+            false => Err(history::Error::Disk(io::Error::other(format!("{path} is not as it was listed")))),
+        })
     }
+}
+
+fn refuse(refusal: Refusal) -> Error {
+    let (code, reason) = match refusal {
+        Refusal::Unfit(reason) => (ErrorCode::BadRequest, reason),
+        Refusal::TooLarge(reason) => (ErrorCode::TooLarge, reason),
+    };
+    Error::new(code, format!("The zip was not imported. {reason}"))
 }

@@ -74,6 +74,8 @@ async fn a_zip_as_people_make_it_comes_in_and_goes_out() {
         app.sh("cat .env uploads/photo src/main.js package.json").await,
         "KEY=1\nkept\na\r\nb\r\n{\r\n}\r\n"
     );
+    let bare = server.app(&import(&server, zip_of_text(&[("index.html", "page")])).await.ok());
+    assert_says(&bare.sh("cat .gitignore").await, "dist/\n");
 
     let first = app.head().await;
     app.turn(&server.model, "Change it", "echo new >src/main.js").await;
@@ -124,4 +126,7 @@ async fn a_bad_zip_is_refused_with_the_reason() {
         assert_says(&import(&server, zip).await.error(status, code), reason);
     }
     assert_no_apps(&server).await;
+    let disks = std::fs::read_dir(server.data_dir().join("sandboxes")).unwrap();
+    let disks = disks.filter(|disk| !disk.as_ref().unwrap().file_name().to_string_lossy().starts_with('.'));
+    assert_eq!(disks.count(), 0, "each throwaway sandbox is gone");
 }

@@ -7,17 +7,19 @@ use std::{
 };
 
 use takeback_proto::{
-    ErrorCode, RelPath,
+    RelPath,
     guest::files::{Node, is_opaque},
-    limits::{MAX_LISTED, MAX_PATH_BYTES},
+    limits::{MAX_FILE_BYTES, MAX_LISTED, MAX_PATH_BYTES, MAX_UNPACKED_BYTES},
 };
 use zip::{CompressionMethod, ZipArchive};
 
-use crate::{Error, Result};
+use crate::Refusal;
 
 /// What a desktop leaves in a folder, or adds to a zip.
 const LITTER: [&str; 4] = ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"];
 const MAX_NAME_BYTES: usize = 255;
+/// Source packs to about a fifth. Past the size of one file, nothing honest packs this well.
+const BOMB_RATIO: u64 = 200;
 
 pub type Archive = ZipArchive<BufReader<File>>;
 
@@ -25,7 +27,7 @@ pub struct Item {
     pub node: Node,
     /// Its place in the archive.
     pub index: usize,
-    pub packed_size: u64,
+    packed_size: u64,
 }
 
 #[derive(Default)]
@@ -37,12 +39,9 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn of(archive: &mut Archive) -> Result<Self> {
+    pub fn of(archive: &mut Archive) -> Result<Self, Refusal> {
         if archive.len() > MAX_LISTED {
-            return Err(Error::new(
-                ErrorCode::TooLarge,
-                format!("The zip has more than {MAX_LISTED} entries."),
-            ));
+            return Err(Refusal::TooLarge(format!("It has more than {MAX_LISTED} entries.")));
         }
         let mut contents = Self::default();
         for index in 0..archive.len() {
@@ -55,16 +54,17 @@ impl Contents {
             contents.items = std::mem::take(&mut contents.items).into_iter().filter_map(inside).collect();
             contents.folder_name = String::from_utf8_lossy(&folder).into_owned();
         }
-        contents.check()?;
+        contents.check_paths()?;
+        contents.check_sizes()?;
         Ok(contents)
     }
 
-    fn add(&mut self, archive: &mut Archive, index: usize) -> Result<()> {
-        let entry = archive.by_index_data(index).map_err(damaged)?;
+    fn add(&mut self, archive: &mut Archive, index: usize) -> Result<(), Refusal> {
+        let entry = archive.by_index_data(index).map_err(Refusal::damaged)?;
         // Macs write UTF-8 without saying so. What is not UTF-8 is in code page 437.
         let name = match str::from_utf8(entry.name_raw()) {
             Ok(name) => name.replace('\\', "/"),
-            Err(_) => entry.name().map_err(damaged)?.replace('\\', "/"),
+            Err(_) => entry.name().map_err(Refusal::damaged)?.replace('\\', "/"),
         };
         let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let has_drive = matches!(name.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
@@ -92,8 +92,8 @@ impl Contents {
         let node = if name.ends_with('/') {
             Node::Folder
         } else if entry.is_symlink() {
-            let (link, mut target) = (archive.by_index(index).map_err(damaged)?, Vec::new());
-            link.take(MAX_PATH_BYTES as u64 + 1).read_to_end(&mut target).map_err(damaged)?;
+            let (link, mut target) = (archive.by_index(index).map_err(Refusal::damaged)?, Vec::new());
+            link.take(MAX_PATH_BYTES as u64 + 1).read_to_end(&mut target).map_err(Refusal::damaged)?;
             Node::Link { target }
         } else {
             Node::File { executable: entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0), size }
@@ -110,7 +110,7 @@ impl Contents {
         self.items.iter().all(is_within).then(|| folder.to_vec())
     }
 
-    fn check(&self) -> Result<()> {
+    fn check_paths(&self) -> Result<(), Refusal> {
         if self.items.values().all(|item| item.node == Node::Folder) {
             return Err(refuse("It holds no files."));
         }
@@ -120,6 +120,28 @@ impl Contents {
             } else if matches!(&item.node, Node::Link { target } if !stays_inside(path, target)) {
                 return Err(refuse(format!("The link {path} points outside the zip's folder.")));
             }
+        }
+        Ok(())
+    }
+
+    /// Sizes are taken as declared, and no more than that is ever unpacked.
+    fn check_sizes(&self) -> Result<(), Refusal> {
+        let (mut unpacked, mut packed) = (0, 0u64);
+        for (path, item) in &self.items {
+            let Node::File { size, .. } = item.node else { continue };
+            if size > MAX_FILE_BYTES {
+                return Err(Refusal::TooLarge(format!(
+                    "{path} unpacks to more than {} MiB.",
+                    MAX_FILE_BYTES >> 20
+                )));
+            }
+            (unpacked, packed) = (unpacked + size, packed.saturating_add(item.packed_size));
+        }
+        if unpacked > MAX_UNPACKED_BYTES {
+            return Err(Refusal::past_the_limit());
+        } else if unpacked > MAX_FILE_BYTES && unpacked / BOMB_RATIO > packed {
+            let why = format!("It unpacks to more than {BOMB_RATIO} times its size, as a zip bomb does.");
+            return Err(Refusal::TooLarge(why));
         }
         Ok(())
     }
@@ -136,10 +158,6 @@ fn stays_inside(link: &RelPath, target: &[u8]) -> bool {
     is_relative && target.split(|&byte| byte == b'/').try_fold(link.ancestors().count(), step).is_some()
 }
 
-pub fn damaged(error: impl std::fmt::Display) -> Error {
-    refuse(format!("It is no zip, or is damaged or cut short: {error}."))
-}
-
-fn refuse(reason: impl std::fmt::Display) -> Error {
-    Error::new(ErrorCode::BadRequest, format!("The zip was not imported. {reason}"))
+fn refuse(reason: impl Into<String>) -> Refusal {
+    Refusal::Unfit(reason.into())
 }

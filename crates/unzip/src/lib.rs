@@ -1,0 +1,77 @@
+//! `takeback unzip` runs in a throwaway sandbox, so that the server never parses a stranger's archive.
+//!
+//! It reads a zip from standard input, unpacks it as [`FOLDER`] in its working folder, and prints an
+//! [`Outcome`] as JSON.
+
+mod listing;
+mod unpack;
+
+use std::{
+    fmt::Display,
+    io::{self, BufReader},
+    path::Path,
+    process::ExitCode,
+};
+
+use serde::{Deserialize, Serialize};
+use takeback_proto::limits::MAX_UNPACKED_BYTES;
+
+use self::listing::{Archive, Contents};
+
+pub const FOLDER: &str = "unzipped";
+/// Notepad puts one at the start of a file, and Vite cannot read a package.json that has it.
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+pub type Outcome = Result<Unzipped, Refusal>;
+
+/// What the files themselves no longer show.
+#[derive(Serialize, Deserialize)]
+pub struct Unzipped {
+    /// Of the folder that everything was in.
+    pub folder_name: String,
+    pub had_repository: bool,
+}
+
+/// Each holds a sentence for the maker.
+#[derive(Serialize, Deserialize)]
+pub enum Refusal {
+    Unfit(String),
+    TooLarge(String),
+}
+
+impl Refusal {
+    pub fn past_the_limit() -> Self {
+        Self::TooLarge(format!("It unpacks to more than {} MiB.", MAX_UNPACKED_BYTES >> 20))
+    }
+
+    fn damaged(error: impl Display) -> Self {
+        Self::Unfit(format!("It is no zip, or is damaged or cut short: {error}."))
+    }
+}
+
+pub fn main() -> ExitCode {
+    match unzip() {
+        Ok(outcome) => {
+            println!("{}", serde_json::to_string(&outcome).expect("it is plain data"));
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// An error is the sandbox's fault, and a refusal the zip's.
+fn unzip() -> io::Result<Outcome> {
+    // A zip is read from its end.
+    let mut file = tempfile::tempfile_in(".")?;
+    io::copy(&mut io::stdin().lock(), &mut file)?;
+    let listed = Archive::new(BufReader::new(file))
+        .map_err(Refusal::damaged)
+        .and_then(|mut archive| Ok((Contents::of(&mut archive)?, archive)));
+    match listed {
+        Ok((contents, mut archive)) => unpack::unpack(&mut archive, contents, Path::new(FOLDER)),
+        Err(refusal) => Ok(Err(refusal)),
+    }
+}
