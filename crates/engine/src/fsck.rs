@@ -8,6 +8,7 @@ use takeback_proto::Sha;
 use crate::{
     DataDir, Result,
     data_dir::AppDir,
+    publishing::check_releases,
     store::{Store, Tables},
 };
 
@@ -33,7 +34,8 @@ pub fn fsck(data_dir: &Path) -> Result<Verdict> {
                 let snapshots = tables.live_snapshots(&app.id)?;
                 let check = || check_app(&dir.app(&app.id), &timeline, &snapshots);
                 // A server may have replaced a pack just as git was reading it.
-                check().or_else(|_| check())
+                check().or_else(|_| check())?;
+                check_releases(tables, &dir, &app.id)
             });
             verdict
                 .faults

@@ -1,12 +1,16 @@
-//! Moving one app between servers. It arrives as a new app, with a new id and a new preview address.
+//! Moving one app between servers, with its live side. It arrives as a new app, with a new id and a new preview address.
 
 use std::{
     fs::{self, File},
     io::{Read, Write},
+    iter,
     sync::Arc,
 };
 
-use takeback_proto::{AppId, ErrorCode, limits::MAX_APP_BACKUP_BYTES};
+use takeback_proto::{
+    AppId, ErrorCode, Sha,
+    limits::{MAX_APP_BACKUP_BYTES, MAX_CONTACTS},
+};
 
 use super::{
     archive::{self, Holds, Unpacked},
@@ -16,6 +20,7 @@ use crate::{
     App, DataDir, Engine, Error, Result, Verdict,
     app::{Writer, new_preview_key, not_found, now},
     blocking,
+    import::tidy_name,
     seal::Seal,
     secrets,
     store::{AppRecord, Store, Survives, Tables},
@@ -38,13 +43,14 @@ impl Export {
     pub(super) fn new(dir: &DataDir, seal: &Seal, app: &AppId, secrets: Secrets) -> Result<Self> {
         let (stage, verdict) = Stage::until_whole(dir, |stage| {
             let seals = (seal, &Seal::load(&stage.dir, None)?);
-            Store::open(&stage.dir.database())?.write(Survives::Crash, |to| {
+            let seals = Some(seals).filter(|_| secrets == Secrets::Included);
+            let copied = Store::open(&stage.dir.database())?.write(Survives::Crash, |to| {
                 Store::inspect(&dir.database(), |from| {
-                    let record = from.app(app)?.ok_or_else(not_found)?;
-                    copy(from, to, record, app, Some(seals).filter(|_| secrets == Secrets::Included))
+                    let both = Sides::of(from, from.app(app)?.ok_or_else(not_found)?, AppId::clone)?;
+                    both.copy(from, to, seals).map(|()| both)
                 })
             })?;
-            stage.link_app(dir, app)
+            copied.each().try_for_each(|side| stage.link_app(dir, &side.new_id))
         })?;
         Ok(Self { stage, verdict })
     }
@@ -54,67 +60,104 @@ impl Export {
     }
 }
 
+/// The file may be anybody's, so nothing in it chooses an id, an address or a resource of this server.
 pub(super) fn import(unpacked: Unpacked, dir: &DataDir, store: &Store, seal: &Seal) -> Result<AppId> {
     let from = &unpacked.stage.dir;
-    let damaged = |fault: &str| {
-        Error::new(ErrorCode::BadRequest, format!("The app in this backup is damaged: {fault}"))
-    };
     if let Some(fault) = unpacked.verdict.faults.first() {
         return Err(damaged(fault));
     }
-    let (id, seals) = (AppId::random(), (&Seal::load(from, None)?, seal));
+    let seals = (&Seal::load(from, None)?, seal);
     Store::inspect(&from.database(), |tables| {
-        let record = tables.apps()?.pop().ok_or_else(|| damaged("it has no record."))?;
-        let (folder, place) = (from.app(&record.id), dir.app(&id));
-        fs::rename(&folder.0, &place.0)
-            .and_then(|()| File::open(dir.apps())?.sync_all())
-            .map_err(Error::io(&place.0))?;
-        let stored = store.write(Survives::PowerCut, |to| copy(tables, to, record, &id, Some(seals)));
-        stored.inspect_err(|_| drop(place.remove()))
-    })?;
-    Ok(id)
+        let (mut records, hidden) = (tables.apps()?, tables.live_sides()?);
+        records.retain(|record| !hidden.contains(&record.id));
+        let [record] = records.try_into().map_err(|_| damaged("it is not just one app."))?;
+        let both = Sides::of(tables, record, |_| AppId::random())?;
+        let move_in = || {
+            for side in both.each() {
+                let place = dir.app(&side.new_id).0;
+                fs::rename(from.app(&side.record.id).0, &place).map_err(Error::io(&place))?;
+            }
+            File::open(dir.apps()).and_then(|apps| apps.sync_all()).map_err(Error::io(dir.apps()))?;
+            store.write(Survives::PowerCut, |to| both.copy(tables, to, Some(seals)))
+        };
+        move_in().inspect_err(|_| both.each().for_each(|side| drop(dir.app(&side.new_id).remove())))?;
+        Ok(both.own.new_id)
+    })
 }
 
-/// `seals` are those of `from` and `to`. Without them, the secrets stay behind.
-fn copy(
-    from: Tables,
-    to: Tables,
+fn damaged(fault: &str) -> Error {
+    Error::new(ErrorCode::BadRequest, format!("The app in this backup is damaged: {fault}"))
+}
+
+/// Those of the store that is read and of the one that is written. Without them, the secrets stay behind.
+type Seals<'a> = Option<(&'a Seal, &'a Seal)>;
+
+/// An app, and its live side if it has one, on their way to another store.
+struct Sides {
+    own: Side,
+    /// With its settled head.
+    live: Option<(Side, Sha)>,
+}
+
+struct Side {
     record: AppRecord,
-    id: &AppId,
-    seals: Option<(&Seal, &Seal)>,
-) -> Result<()> {
-    let old_id = record.id.clone();
-    let preview_key = new_preview_key();
-    to.put_app(&AppRecord {
-        // Two apps must never share a database, so this one gets a local copy.
-        neon_project: None,
-        id: id.clone(),
-        preview_key,
-        sandbox: None,
-        intent: None,
-        open_turn: None,
-        ..record
-    })?;
-    to.copy_rows(from, &old_id, id)?;
-    to.settle_turns(Some(id), now())?;
-    if let Some((old_seal, new_seal)) = seals {
-        for (name, sealed, at) in from.secrets(&old_id)? {
+    new_id: AppId,
+}
+
+impl Sides {
+    fn of(from: Tables, record: AppRecord, new_id: impl Fn(&AppId) -> AppId) -> Result<Self> {
+        let side = |record: AppRecord| Side { new_id: new_id(&record.id), record };
+        let live = match from.live_side_of(&record.id)?.filter(|live| !live.deleted) {
+            Some(live) => from.live_side(&live.id)?.map(|(_, settled)| (side(live), settled)),
+            None => None,
+        };
+        Ok(Self { own: side(record), live })
+    }
+
+    fn each(&self) -> impl Iterator<Item = &Side> {
+        iter::once(&self.own).chain(self.live.as_ref().map(|(side, _)| side))
+    }
+
+    fn copy(&self, from: Tables, to: Tables, seals: Seals) -> Result<()> {
+        self.each().try_for_each(|side| side.copy(from, to, seals))?;
+        match &self.live {
+            Some((live, settled)) => to.add_live_side(&live.new_id, &self.own.new_id, *settled),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Side {
+    fn copy(&self, from: Tables, to: Tables, seals: Seals) -> Result<()> {
+        let (old_id, id) = (&self.record.id, &self.new_id);
+        to.put_app(&AppRecord {
+            // Two apps must never share a database, so this one gets a local copy.
+            neon_project: None,
+            id: id.clone(),
+            name: tidy_name(&self.record.name),
+            preview_key: new_preview_key(),
+            sandbox: None,
+            intent: None,
+            open_turn: None,
+            ..self.record.clone()
+        })?;
+        to.copy_rows(from, old_id, id)?;
+        if to.count_contacts(id)? > MAX_CONTACTS {
+            return Err(damaged(&format!("it has more than {MAX_CONTACTS} contacts.")));
+        }
+        to.settle_turns(Some(id), now())?;
+        let Some((old_seal, new_seal)) = seals else { return Ok(()) };
+        for (name, sealed, at) in from.secrets(old_id)? {
             let label = secrets::label(&name);
             if let Some(value) = old_seal.open::<String>(&label, &sealed) {
                 to.put_secret(id, &name, &new_seal.close(&label, &value), at)?;
             }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 impl App {
-    pub async fn export(self: &Arc<Self>, secrets: Secrets) -> Result<Export> {
-        self.save_for_backup().await?;
-        let app = self.clone();
-        blocking(move || Export::new(&app.shared.data_dir, &app.shared.seal, &app.id, secrets)).await
-    }
-
     /// Refreshes the working snapshot. A turn did that as it began, and its own work is no version yet.
     async fn save_for_backup(self: &Arc<Self>) -> Result<()> {
         let save = |writer: &mut Writer| {
@@ -132,6 +175,15 @@ impl App {
 }
 
 impl Engine {
+    pub async fn export_app(&self, app: &Arc<App>, secrets: Secrets) -> Result<Export> {
+        app.save_for_backup().await?;
+        if let Some(live) = self.live_side_of(&app.id).await? {
+            live.save_for_backup().await?;
+        }
+        let app = app.clone();
+        blocking(move || Export::new(&app.shared.data_dir, &app.shared.seal, &app.id, secrets)).await
+    }
+
     pub async fn import_app(&self, file: impl Read + Send + 'static) -> Result<Arc<App>> {
         let shared = self.shared.clone();
         let import = move || {

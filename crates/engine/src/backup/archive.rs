@@ -135,7 +135,9 @@ impl Entries<'_> {
         if stage.dir.database().metadata().map_or(0, |file| file.len()) == 0 {
             return Err(unreadable(io::ErrorKind::UnexpectedEof.into()));
         }
-        drop(Store::open(&stage.dir.database())?);
+        if !Store::open(&stage.dir.database())?.read(|tables| tables.has_our_schema())? {
+            return Err(unreadable(io::Error::other("its tables are not the ones that Takeback makes")));
+        }
         Ok(Unpacked { verdict: stage.check()?, stage })
     }
 }

@@ -11,11 +11,11 @@ use std::{
 use flate2::{Compression, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use takeback_proto::Sha;
+use takeback_proto::{AppId, ErrorCode, RelPath, Sha, limits::MAX_FILE_BYTES};
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 use super::no_such_release;
-use crate::{App, Error, Result, blocking};
+use crate::{App, DataDir, Error, Result, blocking, store::Tables};
 
 /// Below this, gzip saves less than a packet.
 const WORTH_COMPRESSING: usize = 256;
@@ -117,6 +117,26 @@ impl Drop for Incoming {
     fn drop(&mut self) {
         fs::remove_dir_all(&self.waiting.0).ok();
     }
+}
+
+/// The sizes in a manifest decide what is read into memory, and its paths go into zips.
+pub fn check_releases(tables: Tables, dir: &DataDir, app: &AppId) -> Result<()> {
+    let folder = ReleaseFolder::of(dir.app(app).0);
+    for number in tables.releases(app)?.into_iter().map(|record| record.release.number) {
+        for (path, file) in tables.release_files(app, number)?.unwrap_or_default() {
+            let has_size = |is_gzip, size| {
+                size <= MAX_FILE_BYTES
+                    && fs::metadata(folder.path(file.digest, is_gzip)).is_ok_and(|found| found.len() == size)
+            };
+            let is_whole =
+                has_size(false, file.size) && file.gzip_size.is_none_or(|size| has_size(true, size));
+            if !is_whole || RelPath::new(&*path).is_err() {
+                let message = format!("{path:.200} of release {number} is missing, or not as it was built");
+                return Err(Error::new(ErrorCode::Damaged, message));
+            }
+        }
+    }
+    Ok(())
 }
 
 impl App {

@@ -28,7 +28,7 @@ use takeback_proto::{
 
 use self::settings::Settings;
 pub(crate) use self::{
-    files::Manifest,
+    files::{Manifest, check_releases},
     live::{Live, Seed},
     site::Sites,
 };

@@ -1,10 +1,10 @@
 //! Copying an app's rows from one store to another.
 
-use rusqlite::{params_from_iter, types::Value};
+use rusqlite::{Connection, params_from_iter, types::Value};
 use takeback_proto::AppId;
 
 use super::{
-    Tables,
+    MIGRATIONS, Tables,
     column::{Columns, Text},
 };
 use crate::Result;
@@ -36,6 +36,15 @@ impl Tables<'_> {
         self.all("SELECT id FROM apps", (), |row| row.text("id"))
     }
 
+    /// A file from elsewhere could have a view with no end in place of a table, or lack a constraint.
+    pub fn has_our_schema(self) -> Result<bool> {
+        let ours = Connection::open_in_memory()?;
+        MIGRATIONS.iter().try_for_each(|migration| ours.execute_batch(migration))?;
+        let sql = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY sql";
+        let schema = |tables: Tables| tables.all(sql, (), |row| row.get::<_, String>(0));
+        Ok(schema(self)? == schema(Tables(&ours))?)
+    }
+
     pub fn copy_rows(self, from: Tables, old_id: &AppId, new_id: &AppId) -> Result<()> {
         for table in TRAVELLING {
             // A lone integer key counts across apps, so it is given afresh, in the same order.
@@ -58,6 +67,8 @@ impl Tables<'_> {
                 self.run(&insert, params_from_iter(values.collect::<Result<Vec<_>, _>>()?))?;
             }
         }
+        // A count below nothing would lift the day's limit on mail.
+        self.run("UPDATE mails SET copies = 0 WHERE app = ? AND copies < 0", [Text(new_id)])?;
         // Two apps must not keep one segment at Resend.
         self.run("UPDATE audiences SET segment = NULL WHERE app = ?", [Text(new_id)])
     }
@@ -67,7 +78,7 @@ impl Tables<'_> {
 mod tests {
     use super::{super::Store, TRAVELLING};
 
-    /// What belongs to one server, or is sealed with its key.
+    /// What belongs to one server, is sealed with its key, or names another app.
     const STAYING: &[&str] =
         &["bin", "domains", "live_sides", "purges", "remotes", "secrets", "share_links", "sites", "spending"];
 

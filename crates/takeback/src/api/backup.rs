@@ -43,10 +43,12 @@ struct ExportOptions {
     responses((status = OK, content_type = "application/gzip"))
 )]
 async fn export_app(
+    State(server): State<Arc<Server>>,
     ThisApp(app): ThisApp,
     Query(options): Query<ExportOptions>,
 ) -> Result<impl IntoResponse, Problem> {
-    let export = app.export(if options.secrets { Secrets::Included } else { Secrets::LeftOut }).await?;
+    let secrets = if options.secrets { Secrets::Included } else { Secrets::LeftOut };
+    let export = server.engine.export_app(&app, secrets).await?;
     let (reader, writer) = tokio::io::duplex(BUFFER);
     let writer = SyncIoBridge::new(writer);
     let written = tokio::task::spawn_blocking(move || export.write(writer));

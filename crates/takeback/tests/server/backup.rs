@@ -4,7 +4,7 @@ use std::{fs, io::Read, path::Path, process::Output};
 
 use flate2::read::GzDecoder;
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use takeback_testkit::harness::{Answer, App, Server};
 
 use crate::{server, unstarted};
@@ -49,7 +49,7 @@ fn complaint(output: Output) -> String {
     String::from_utf8(output.stderr).unwrap()
 }
 
-fn succeeded(output: Output) -> String {
+pub fn succeeded(output: Output) -> String {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
@@ -63,6 +63,35 @@ fn unzipped(file: &Path) -> Vec<u8> {
 fn replaced(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
     let at = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
     [&bytes[..at], new.as_bytes(), &bytes[at + old.len()..]].concat()
+}
+
+pub async fn export(app: &App, query: &str) -> Vec<u8> {
+    let download = app.client.request(Method::GET, &app.path(&format!("/backup{query}")));
+    download.send().await.unwrap().error_for_status().unwrap().bytes().await.unwrap().into()
+}
+
+pub async fn import(server: &Server, file: Vec<u8>) -> Answer {
+    let upload = server.client.request(Method::POST, "/restore").body(file);
+    Answer::of(upload.send().await.unwrap()).await.unwrap()
+}
+
+/// The backup, after `sql` has run on its database.
+fn edited(backup: &[u8], sql: &str) -> Vec<u8> {
+    let mut out = tar::Builder::new(Vec::new());
+    for entry in tar::Archive::new(GzDecoder::new(backup)).entries().unwrap() {
+        let (mut entry, mut content) = (entry.unwrap(), Vec::new());
+        entry.read_to_end(&mut content).unwrap();
+        let (path, mut header) = (entry.path().unwrap().into_owned(), entry.header().clone());
+        if path == Path::new("takeback.db") {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&file, content).unwrap();
+            rusqlite::Connection::open(&file).unwrap().execute_batch(sql).unwrap();
+            content = fs::read(&file).unwrap();
+        }
+        header.set_size(content.len() as u64);
+        out.append_data(&mut header, path, &content[..]).unwrap();
+    }
+    out.into_inner().unwrap()
 }
 
 #[tokio::test]
@@ -119,13 +148,7 @@ async fn one_app_moves_to_a_server_that_is_running() {
     assert_ne!(copy.preview_host.split('.').next(), app.preview_host.split('.').next());
     assert_same_app(&app, &second, &copy, true).await;
 
-    let upload = async |body: Vec<u8>| {
-        Answer::of(second.client.request(Method::POST, "/restore").body(body).send().await.unwrap())
-            .await
-            .unwrap()
-    };
-    let download = app.client.request(Method::GET, &app.path("/backup")).send().await.unwrap();
-    let record: Value = upload(download.bytes().await.unwrap().into()).await.ok();
+    let record = import(&second, export(&app, "").await).await.ok();
     assert_same_app(&app, &second, &second.app(&record), false).await;
 
     let label = unzipped(&file)[..1_024].to_vec();
@@ -134,8 +157,58 @@ async fn one_app_moves_to_a_server_that_is_running() {
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
         header.set_size(0);
         header.set_cksum();
-        let refusal = upload([&label[..], header.as_bytes()].concat()).await.error(400, "bad_request");
+        let refusal =
+            import(&second, [&label[..], header.as_bytes()].concat()).await.error(400, "bad_request");
         assert!(refusal.contains("has no place in a backup"), "{refusal}");
     }
     assert_eq!(second.client.get("/apps").await["apps"].as_array().unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn an_edited_backup_reaches_nothing_beyond_its_new_app() {
+    let server = server().await;
+    let app = server.new_app().await;
+    let backup = export(&app, "").await;
+    let rows = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();
+    let ask = |sql: &str, id: &str| rows.query_row(sql, [id], |row| row.get::<_, String>(0)).unwrap();
+    let sandbox = ask("SELECT sandbox FROM apps WHERE id = ?", &app.id);
+    let key = ask("SELECT preview_key FROM apps WHERE id = ?", &app.id);
+
+    let claims = format!(
+        "UPDATE apps SET sandbox = '{sandbox}', preview_key = '{key}', neon_project = 'theirs';
+         INSERT INTO sites SELECT id, 'shop', NULL, NULL FROM apps;
+         INSERT INTO domains SELECT 'shop.example', id FROM apps;
+         INSERT INTO share_links SELECT 'chosen', id, '', 0 FROM apps;
+         INSERT INTO audiences SELECT id, 'theirs', NULL FROM apps;
+         INSERT INTO mails SELECT 1, id, 0, 'sent', 0, NULL, NULL, -9999, '[]', '', NULL, NULL, NULL FROM apps;
+         INSERT INTO settings VALUES ('planted', '1');"
+    );
+    let copy = server.app(&import(&server, edited(&backup, &claims)).await.ok());
+    assert!(copy.id != app.id && copy.preview_host != app.preview_host);
+    let kept = "SELECT concat_ws(' ', 'kept:', sandbox, neon_project, (SELECT name FROM sites),
+                    (SELECT name FROM domains), (SELECT key FROM share_links), (SELECT segment FROM audiences),
+                    (SELECT copies FROM mails WHERE copies < 0), (SELECT name FROM settings WHERE name = 'planted'))
+                FROM apps WHERE id = ?";
+    assert_eq!(ask(kept, &copy.id), "kept:");
+
+    let file = json!({ "index.html": { "digest": "0".repeat(40), "size": 1, "executable": false, "is_immutable": false } });
+    for (sql, cause) in [
+        ("INSERT INTO live_sides SELECT id, id, head FROM apps", "not just one app"),
+        ("PRAGMA foreign_keys = OFF; INSERT INTO live_sides SELECT 'another', id, head FROM apps", "no app"),
+        ("DROP TABLE contacts; CREATE VIEW contacts AS SELECT 1", "its tables are not"),
+        (
+            &format!("INSERT INTO releases SELECT id, 1, head, 0, 1, 0, 0, NULL, '{file}' FROM apps"),
+            "release 1",
+        ),
+        (
+            "WITH RECURSIVE n (i) AS (SELECT 0 UNION SELECT i + 1 FROM n WHERE i < 2000)
+             INSERT INTO contacts SELECT id, i || '@example.test', NULL, 1, 0 FROM apps, n",
+            "more than 2000 contacts",
+        ),
+    ] {
+        let refusal = import(&server, edited(&backup, sql)).await.error(400, "bad_request");
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+    assert_eq!(server.data_dir().join("apps").read_dir().unwrap().count(), 2);
+    server.assert_fsck_passes().await;
 }

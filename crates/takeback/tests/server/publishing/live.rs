@@ -4,10 +4,13 @@ use std::fs;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use takeback_testkit::harness::{App, Server, eventually};
+use takeback_testkit::harness::{App, Server, TOKEN, eventually};
 
 use super::Visitor;
-use crate::{is_full_run, unstarted};
+use crate::{
+    backup::{export, import, succeeded},
+    is_full_run, server, unstarted,
+};
 
 /// `/api/add` writes a row, so that a load on it shows whether any write is lost.
 const ROUTES: &str = r#"cat >server/api.ts <<'END'
@@ -37,9 +40,13 @@ async fn published_app(server: &Server) -> (App, App, Visitor) {
     app.sh("node src/db/migrate.js; psql -c 'INSERT INTO notes DEFAULT VALUES'; echo seed >/data/file").await;
     app.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": "for-the-preview" })).await.ok();
     let visitor = Visitor::of(&app, &app.post("/publish", json!({ "copy_data": true })).await);
-    let id = app.get("/site").await["live_side"].take();
-    let live = server.app(&server.client.get(&format!("/apps/{}", id.as_str().unwrap())).await);
+    let live = live_side(server, &app).await;
     (app, live, visitor)
+}
+
+async fn live_side(server: &Server, app: &App) -> App {
+    let id = app.get("/site").await["live_side"].take();
+    server.app(&server.client.get(&format!("/apps/{}", id.as_str().unwrap())).await)
 }
 
 #[tokio::test]
@@ -64,6 +71,13 @@ async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
     for route in ["/undo", "/fork", "/publish", "/turns"] {
         live.call(Method::POST, route, Value::Null).await.error(403, "forbidden");
     }
+    let push = live.client.anonymous(Method::POST, &format!("/git/{}.git/git-receive-pack", live.id));
+    let refusal = push.basic_auth("x", Some(TOKEN)).body("0000").send().await.unwrap();
+    assert!(refusal.status() == 403 && refusal.text().await.unwrap().contains("published side"));
+    app.sh("mkdir -p public; echo for-visitors >public/key.txt").await;
+    app.save().await;
+    let said = app.call(Method::POST, "/publish", Value::Null).await.error(422, "publish_failed");
+    assert!(said.contains("key.txt holds the value") && !said.contains("for-visitors"), "{said}");
     assert_eq!(live.preview_request("/").send().await.unwrap().status(), 404);
     assert_eq!(server.client.get("/apps").await["apps"].as_array().unwrap().len(), 1);
 
@@ -85,6 +99,44 @@ async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
     server.client.call(Method::DELETE, "/bin", Value::Null).await.ok();
     assert_eq!(server.data_dir().join("apps").read_dir().unwrap().count(), 0);
     server.assert_fsck_passes().await;
+}
+
+#[tokio::test]
+async fn the_live_side_travels_in_both_kinds_of_backup() {
+    let first = server().await;
+    let (app, live, visitor) = published_app(&first).await;
+    live.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": "for-visitors" })).await.ok();
+    visitor.text("/api/add").await;
+    live.sh("echo later >>/data/file").await;
+    let (with_secrets, without) = (export(&app, "?secrets=true").await, export(&app, "").await);
+    let snapshots =
+        async |side: &App| side.get("/data/snapshots").await["snapshots"].as_array().unwrap().len();
+    let snapshots_then = snapshots(&live).await;
+    let file = first.dir().join("all.takeback");
+    succeeded(first.run(&["backup", file.to_str().unwrap()]).await);
+
+    let mut second = unstarted().await;
+    succeeded(second.run(&["restore", file.to_str().unwrap()]).await);
+    second.start().await;
+    let assert_serves = async |app: &App| {
+        let (visitor, live) = (Visitor::of(app, &app.get("/site").await), live_side(&second, app).await);
+        assert_eq!(visitor.text("/api/key").await, "for-visitors");
+        visitor.text("/api/add").await;
+        assert_eq!((count(&live).await, live.sh("cat /data/file").await.as_str()), (3, "seed\nlater\n"));
+    };
+    assert_serves(&second.app(&second.client.get(&app.path("")).await)).await;
+
+    let copy = second.app(&import(&second, with_secrets).await.ok());
+    let its_live_side = live_side(&second, &copy).await;
+    assert_ne!(its_live_side.id, live.id);
+    assert_eq!(snapshots(&its_live_side).await, snapshots_then);
+    copy.act("/publish").await;
+    assert_serves(&copy).await;
+
+    let bare = live_side(&second, &second.app(&import(&second, without).await.ok())).await;
+    assert_eq!(bare.get("/secrets").await["secrets"], json!([]));
+    assert_eq!(second.client.get("/apps").await["apps"].as_array().unwrap().len(), 3);
+    second.assert_fsck_passes().await;
 }
 
 #[tokio::test]

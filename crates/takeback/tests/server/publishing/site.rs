@@ -2,10 +2,13 @@ use std::io::Read;
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use takeback_testkit::harness::{Answer, App};
+use takeback_testkit::harness::App;
 
 use super::{Visitor, header};
-use crate::server;
+use crate::{
+    backup::{export, import},
+    server,
+};
 
 async fn save_app_saying(app: &App, words: &str) -> String {
     app.sh(&format!("echo 'export default () => <h1>{words}</h1>' >src/App.tsx")).await;
@@ -63,9 +66,7 @@ async fn a_release_stays_live_until_another_is_whole() {
     let moved = Visitor::of(&app, &rename(&app, "menu").await.ok());
     assert_eq!((visitor.status("/").await, moved.status("/").await), (404, 200));
 
-    let exported = app.client.request(Method::GET, &app.path("/backup")).send().await.unwrap();
-    let imported = app.client.request(Method::POST, "/restore").body(exported.bytes().await.unwrap());
-    let copy = server.app(&Answer::of(imported.send().await.unwrap()).await.unwrap().ok());
+    let copy = server.app(&import(&server, export(&app, "").await).await.ok());
     assert_eq!(copy.get("/site").await["live"], Value::Null);
     let elsewhere = Visitor::of(&copy, &copy.act("/releases/2/activate").await);
     assert_eq!(script_of(&elsewhere).await, second_script);
