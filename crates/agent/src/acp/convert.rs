@@ -59,7 +59,6 @@ pub fn stop_reason(ending: Ending) -> StopReason {
     match ending {
         Ending::Done => StopReason::EndTurn,
         Ending::OutputLimit => StopReason::MaxTokens,
-        Ending::StepLimit => StopReason::MaxTurnRequests,
         Ending::Refused => StopReason::Refusal,
         Ending::Cancelled => StopReason::Cancelled,
     }

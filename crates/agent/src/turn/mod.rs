@@ -19,7 +19,6 @@ use crate::transcript::{Entry, Transcript};
 
 const SYSTEM_PROMPT: &str = include_str!("../prompts/system.md");
 const MAX_GUIDE_BYTES: usize = 32_000;
-const MAX_STEPS: usize = 100;
 /// Replies in a row that hit the output limit or are malformed.
 const MAX_UNFINISHED: usize = 3;
 const SHOWN_OUTPUT_BYTES: usize = 4_000;
@@ -35,7 +34,6 @@ const CALL_MALFORMED: &str =
 pub enum Ending {
     Done,
     OutputLimit,
-    StepLimit,
     Refused,
     Cancelled,
 }
@@ -67,8 +65,9 @@ impl<'a> Turn<'a> {
     /// Dropping the future cancels the turn: that ends the request or the command under way.
     pub async fn run(mut self, prompt: Vec<Content>) -> Result<Ending, ApiError> {
         self.transcript.append(Entry::Prompt(prompt))?;
-        let mut unfinished = 0;
-        for step in 0..MAX_STEPS {
+        let (mut is_first, mut unfinished) = (true, 0);
+        // The gateway counts the steps, as for any agent, and refuses the one past the owner's limit.
+        loop {
             let mut live = Live::new(self.reporter, self.tools, self.spoke);
             let reply = self.ask_within_window(&mut live).await?;
             self.spoke = live.spoke;
@@ -96,7 +95,7 @@ impl<'a> Turn<'a> {
                     }
                 }
                 // Saying nothing after its calls is one way for a model to finish.
-                _ if step == 0 && !reply.choice.iter().any(AssistantContent::is_answer) => {
+                _ if is_first && !reply.choice.iter().any(AssistantContent::is_answer) => {
                     return Err(self.model.explain(Failure::Empty));
                 }
                 _ => {
@@ -108,13 +107,8 @@ impl<'a> Turn<'a> {
                 }
             }
             self.reporter.fail_open_steps("The model did not finish this step.");
+            is_first = false;
         }
-        self.transcript
-            .append(Entry::Note(format!("The turn was ended at its limit of {MAX_STEPS} steps.")))?;
-        self.say(&format!(
-            "I stopped after {MAX_STEPS} steps without finishing. Try asking for a smaller change."
-        ));
-        Ok(Ending::StepLimit)
     }
 
     /// Stores the reply, then runs its calls in order.

@@ -42,3 +42,12 @@ async fn each_limit_ends_the_turn_and_the_days_spending_is_never_forgotten() {
         app.call(Method::POST, "/turns", json!({ "prompt": "more" })).await.error(402, "over_budget");
     assert!(message.contains("--day-tokens"));
 }
+
+#[tokio::test]
+async fn the_built_in_agent_has_no_step_limit_of_its_own() {
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_STEP_LIMIT", 110).start().await;
+    server.model.otherwise(Reply::tool("list_files", json!({ "path": "src" })));
+    let turn = server.new_app().await.prompt("look for ever").await;
+    assert!(failure(&turn, "over_budget").contains("110 model requests"));
+}
