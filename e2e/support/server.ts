@@ -62,7 +62,7 @@ export class Server {
     return this.program.url;
   }
 
-  /** On a LAN, the usual address would make it listen on every other too. */
+  /** On a LAN it takes the ports after its own too, so it keeps clear of the other servers. */
   private get address(): string {
     return this.env.TAKEBACK_LAN ? "127.0.0.2" : "127.0.0.1";
   }

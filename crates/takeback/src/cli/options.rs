@@ -1,6 +1,11 @@
 //! The flags. Each is also a `TAKEBACK_*` variable and a key of the config file.
 
-use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
+use std::{
+    env,
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
@@ -15,9 +20,9 @@ use crate::{
 
 #[derive(Args)]
 pub struct ServeOptions {
-    /// The address to listen on
-    #[arg(long, env = "TAKEBACK_LISTEN", default_value = "127.0.0.1:7777", value_name = "ADDRESS", value_parser = address)]
-    pub listen: SocketAddr,
+    /// The address to listen on. A bare port is on loopback, or with --lan on every address
+    #[arg(long, env = "TAKEBACK_LISTEN", default_value = "7777", value_name = "ADDRESS", value_parser = address)]
+    pub listen: Listen,
     /// The builder's host name. Previews are below it, so it and *.NAME must both point at this server
     #[arg(long, env = "TAKEBACK_DOMAIN", default_value = LOCAL_DOMAIN, value_name = "NAME", value_parser = domain)]
     pub domain: String,
@@ -66,6 +71,23 @@ pub struct ServeOptions {
     pub egress: Egress,
     #[command(flatten)]
     pub neon: NeonOptions,
+}
+
+#[derive(Clone, Copy)]
+pub enum Listen {
+    Port(u16),
+    Address(SocketAddr),
+}
+
+impl Listen {
+    /// An address that was named is never widened.
+    pub fn address(self, on_a_lan: bool) -> SocketAddr {
+        match self {
+            Self::Port(port) if on_a_lan => (Ipv4Addr::UNSPECIFIED, port).into(),
+            Self::Port(port) => (Ipv4Addr::LOCALHOST, port).into(),
+            Self::Address(address) => address,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -224,11 +246,11 @@ pub fn xdg(variable: &str, below_home: &str) -> Option<PathBuf> {
     Some(named.or_else(|| Some(env::home_dir()?.join(below_home)))?.join("takeback"))
 }
 
-/// Also a bare port, `:port` and `localhost:port`, all on loopback.
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let port = text.strip_prefix("localhost").unwrap_or(text).trim_start_matches(':').parse();
-    let on_loopback = port.map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
-    text.parse().or(on_loopback).map_err(|_| "write it as ADDRESS:PORT, such as 127.0.0.1:7777")
+/// Also a bare port, `:port` and `localhost:port`.
+fn address(text: &str) -> Result<Listen, &'static str> {
+    let port = text.trim_start_matches(':').parse().map(Listen::Port);
+    let whole = text.replacen("localhost:", "127.0.0.1:", 1).parse().map(Listen::Address);
+    whole.or(port).map_err(|_| "write it as ADDRESS:PORT, such as 127.0.0.1:7777")
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
@@ -270,8 +292,14 @@ mod tests {
         for text in ["", "G", "512", "-1G", "2 cows"] {
             assert!(size(text).is_err(), "{text}");
         }
-        for text in ["80", ":80", "localhost:80", "127.0.0.1:80"] {
-            assert_eq!(address(text).unwrap().to_string(), "127.0.0.1:80");
+        for (text, on_a_lan) in [
+            ("80", "0.0.0.0:80"),
+            (":80", "0.0.0.0:80"),
+            ("localhost:80", "127.0.0.1:80"),
+            ("127.0.0.1:80", "127.0.0.1:80"),
+        ] {
+            let listens_on = |lan| address(text).unwrap().address(lan).to_string();
+            assert_eq!([listens_on(false), listens_on(true)], ["127.0.0.1:80", on_a_lan], "{text}");
         }
         assert!(address("127.0.0.1").is_err());
     }

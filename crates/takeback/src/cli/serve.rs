@@ -1,8 +1,4 @@
-use std::{
-    env, io,
-    net::{Ipv4Addr, SocketAddr},
-    sync::Arc,
-};
+use std::{env, io, net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -28,9 +24,9 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let configured_model = model_from_config(name, base_url, key, |variable| env::var(variable).ok())?;
 
     let data_dir = DataDir::claim(&options.data.path()?)?;
-    let mut listen = options.listen;
-    if options.lan && listen.ip() == Ipv4Addr::LOCALHOST {
-        listen.set_ip(Ipv4Addr::UNSPECIFIED.into());
+    let listen = options.listen.address(options.lan);
+    if options.lan && listen.ip().is_loopback() {
+        tracing::warn!("no other device can reach {listen}. For that, give --listen only a port");
     }
     let listener = TcpListener::bind(listen).await.map_err(|error| cannot_listen(listen, &error))?;
     let (listen, (opened, doors)) = (listener.local_addr()?, mpsc::unbounded_channel());
