@@ -2,7 +2,7 @@
 
 use std::{fs::File, sync::Arc};
 
-use takeback_history::{Incoming, Position, Repository, Screen, Transit, Trees};
+use takeback_history::{Incoming, Position, Screen, Transit, Trees};
 use takeback_proto::{
     ErrorCode, Sha,
     api::{DataChoice, Moved, OperationKind, Version, VersionKind},
@@ -123,7 +123,7 @@ fn vet(transit: &Transit, head: Sha, tip: Sha, secrets: &Scrubber) -> Result<Vec
     let (mut screen, mut pack) = (Screen::new(objects), objects.writer());
     for commit in &commits {
         let (_, unfit) = screen.clean(commit.tree, &mut pack)?;
-        if unfit.is_empty() && holds_a_secret(transit.repository(), commit, secrets)? {
+        if unfit.is_empty() && holds_a_secret(transit, commit, secrets)? {
             let message = format!(
                 "Commit {:.7} holds the value of one of the app's secrets. Take it out of that commit.",
                 commit.sha
@@ -140,7 +140,8 @@ fn vet(transit: &Transit, head: Sha, tip: Sha, secrets: &Scrubber) -> Result<Vec
     Ok(line)
 }
 
-fn holds_a_secret(repository: &Repository, commit: &Incoming, secrets: &Scrubber) -> Result<bool> {
+fn holds_a_secret(transit: &Transit, commit: &Incoming, secrets: &Scrubber) -> Result<bool> {
+    let repository = transit.repository();
     let before = commit.parents.first().map_or(Ok(Trees::EMPTY), |&parent| repository.tree_of(parent))?;
     for change in repository.trees().diff(before, commit.tree)? {
         if let Some(file) = change.new.filter(|entry| !entry.is_folder())
@@ -149,5 +150,5 @@ fn holds_a_secret(repository: &Repository, commit: &Incoming, secrets: &Scrubber
             return Ok(true);
         }
     }
-    Ok(secrets.finds(commit.subject.as_bytes()))
+    Ok(secrets.finds(&transit.text_of(commit.sha)?))
 }

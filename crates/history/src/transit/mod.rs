@@ -112,9 +112,14 @@ impl Transit {
         self.repository.objects().pack_into(to, &["--revs", "--local"], &range).map(drop)
     }
 
+    /// The commit as git stores it: its headers and its whole message.
+    pub fn text_of(&self, commit: Sha) -> Result<Vec<u8>> {
+        self.repository.objects().read(commit, Kind::Commit)
+    }
+
     /// The commit again, by the same people at the same time, with another tree and one parent.
     pub fn rewrite(&self, commit: Sha, tree: Sha, parent: Option<Sha>, pack: &mut PackWriter) -> Result<Sha> {
-        let old = self.repository.objects().read(commit, Kind::Commit)?;
+        let old = self.text_of(commit)?;
         let (headers, message) = old.split_once_str("\n\n").unwrap_or((&old, b""));
         let is_kept = |line: &&[u8]| {
             ["author ", "committer ", "encoding "].iter().any(|name| line.starts_with_str(name))

@@ -95,6 +95,7 @@ async fn a_push_that_cannot_be_taken_says_why_and_changes_nothing() {
     app.call(reqwest::Method::PUT, "/secrets/PAY_KEY", json!({ "value": "sk-dummy-4f9a1c7e" })).await.ok();
     for (change, push, reason) in [
         ("echo sk-dummy-4f9a1c7e >key; commit X; rm key; commit Y", "", "one of the app's secrets"),
+        ("git commit -q --allow-empty -m Pay -m 'with sk-dummy-4f9a1c7e'", "", "one of the app's secrets"),
         (
             "echo K=1 >src/.env.local; commit X; rm src/.env.local; commit Y",
             "",
