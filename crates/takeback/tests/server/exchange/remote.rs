@@ -39,7 +39,7 @@ async fn a_remote_only_ever_moves_forward() {
     set_remote(&app, json!({ "url": url, "token": format!("{HOST_TOKEN}\n") })).await;
     assert_eq!(app.act("/remote/push").await["commit"], app.head().await);
 
-    app.act("/undo").await;
+    assert_eq!(app.act("/undo").await["effects"][0]["kind"], "pushed");
     let restored = app.act("/remote/push").await;
     assert_eq!(app.act("/remote/push").await["commit"], restored["commit"]);
     assert_same_files("main").await;

@@ -66,6 +66,23 @@ async fn share_links_and_domains_come_and_go_one_by_one() {
 }
 
 #[tokio::test]
+async fn only_the_maker_is_shown_why_a_preview_is_down() {
+    let server = server().await;
+    let app = server.new_app().await;
+    let guest = Visitor::of(&app, &app.act("/shares").await);
+    app.call(Method::PUT, "/run-settings", json!({ "dev_command": "echo private-detail; exit 1" }))
+        .await
+        .ok();
+    eventually("the maker is shown the log", async || {
+        let page = app.preview_request("/").send().await.unwrap().text().await.unwrap();
+        page.contains("private-detail").then_some(())
+    })
+    .await;
+    let shown = guest.get("/", &[]).await.text().await.unwrap();
+    assert_eq!(shown.trim(), "The app is not running. Tell whoever sent you the link.");
+}
+
+#[tokio::test]
 async fn on_a_lan_each_app_has_a_port_that_keeps_its_cookies_to_itself() {
     let mut server = unstarted().await;
     server.set("TAKEBACK_LAN", "true").start().await;
