@@ -50,7 +50,7 @@ impl App {
     }
 
     /// Brings the packages in step, and starts the dev server afresh.
-    pub async fn restart_dev_server(self: &Arc<Self>) -> Result<()> {
+    pub async fn reinstall_and_restart(self: &Arc<Self>) -> Result<()> {
         let _awake = self.wake().await?;
         self.reinstall();
         Ok(())
@@ -66,6 +66,17 @@ impl App {
         let is_settled =
             |status: &PreviewStatus| !matches!(status, PreviewStatus::Starting | PreviewStatus::Installing);
         self.until(|life| Some(life.preview.clone()).filter(is_settled)).await
+    }
+
+    /// For when its variables or its data are replaced, since a process keeps what it began with.
+    pub(crate) fn restart_dev_server(&self) {
+        self.life.send_if_modified(|life| {
+            life.restarts += 1;
+            if life.sandbox.is_some() && life.preview != PreviewStatus::Installing {
+                life.preview = PreviewStatus::Starting;
+            }
+            true
+        });
     }
 
     pub(crate) fn reinstall(&self) {

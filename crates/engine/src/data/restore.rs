@@ -137,7 +137,7 @@ impl<'a> DataMove<'a> {
         staged.swap().map_err(Error::Files)?;
         self.app.note_files_caught_up()?;
         // It may have one of the old files open.
-        self.app.environment_changed();
+        self.app.restart_dev_server();
         Ok(())
     }
 

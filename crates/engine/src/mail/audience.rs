@@ -50,7 +50,7 @@ impl App {
                 app.log(tables, EventKind::Changed)
             })?;
             if !app.mailroom.is_open.swap(true, Ordering::AcqRel) {
-                app.environment_changed();
+                app.restart_dev_server();
             }
             Ok(())
         })

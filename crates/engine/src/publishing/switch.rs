@@ -55,7 +55,7 @@ impl Engine {
                 Some(version) => live.go(Move::Revert(version), data).await?,
                 None => live.go_to_new(owner.clone(), number).await?,
             };
-            live.environment_changed();
+            live.restart_dev_server();
             let head = live.until_serving(number).await?;
             let committed = commit(Some(head)).await?;
             *live.as_live().settled.lock() = head;
@@ -97,7 +97,7 @@ impl App {
             }
             moved => moved,
         }?;
-        self.environment_changed();
+        self.restart_dev_server();
         Ok(())
     }
 

@@ -142,7 +142,7 @@ impl App {
 
     pub(crate) fn secrets_changed(&self) -> Result<()> {
         self.vault.reload(&self.shared, &self.id)?;
-        self.environment_changed();
+        self.restart_dev_server();
         self.tell(EventKind::Changed);
         Ok(())
     }

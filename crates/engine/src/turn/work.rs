@@ -194,7 +194,7 @@ impl Work<'_> {
         // Vite closes its port to restart itself, and may never open it again. A fresh start either works or fails.
         if matches!(&report, Ok(Report { render: Outcome::Skipped { reason }, .. }) if reason == NO_DEV_SERVER)
         {
-            self.slot.app.environment_changed();
+            self.slot.app.restart_dev_server();
             if self.slot.app.dev_server_settled().await == PreviewStatus::Ready {
                 report = inspector::check(&self.sandbox.guest).await;
             }

@@ -64,6 +64,6 @@ async fn rebuild(ThisApp(app): ThisApp) -> Reply<App> {
 /// Bring the packages in step with the lockfile, and start the dev server afresh
 #[utoipa::path(post, path = "/apps/{id}/restart", tag = "sandbox", params(AppPath), responses((status = OK, body = App)))]
 async fn restart(ThisApp(app): ThisApp) -> Reply<App> {
-    app.restart_dev_server().await?;
+    app.reinstall_and_restart().await?;
     Ok(Json(app.describe()?))
 }

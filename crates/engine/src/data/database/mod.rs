@@ -136,7 +136,7 @@ impl App {
                     record.data.has_database = true;
                     app.log(tables, EventKind::Changed)
                 })?;
-                app.environment_changed();
+                app.restart_dev_server();
             }
             wait(cluster.tidy())
         })
