@@ -34,6 +34,12 @@ async fn a_bad_set_up_is_refused_with_its_fix() {
     server.set("npm_config_registry", closed);
     assert_refused(&server, &["prepare", "--cache-dir", "empty"], &["could not reach", &address]).await;
 
+    let database = server.data_dir().join("takeback.db");
+    rusqlite::Connection::open(&database).unwrap().pragma_update(None, "user_version", 99).unwrap();
+    let before = fs::read(&database).unwrap();
+    assert_refused(&server, &["serve"], &["newer Takeback", "Upgrade"]).await;
+    assert!(fs::read(&database).unwrap() == before);
+
     server.set("PATH", "/nowhere");
     for command in ["serve", "doctor"] {
         assert_refused(&server, &[command], &["bwrap", "apt install bubblewrap"]).await;
