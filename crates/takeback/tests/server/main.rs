@@ -8,6 +8,7 @@ mod data;
 mod exact;
 mod exchange;
 mod inspector;
+mod installed;
 mod lifecycle;
 mod memory;
 mod publishing;

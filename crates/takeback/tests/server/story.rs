@@ -5,7 +5,7 @@ use takeback_testkit::model::Reply;
 
 use crate::server;
 
-fn write_app(heading: &str) -> [Reply; 2] {
+pub fn write_app(heading: &str) -> [Reply; 2] {
     let content = format!("export default function App() {{\n  return <h1>{heading}</h1>;\n}}\n");
     [
         Reply::tool("write_file", json!({ "path": "src/App.tsx", "content": content })),
