@@ -46,6 +46,7 @@ export class Server {
       TAKEBACK_CACHE_DIR: join(TARGET, "test-cache"),
       TAKEBACK_TOKEN: TOKEN,
       TAKEBACK_POOL_SIZE: "0",
+      TAKEBACK_SHUTDOWN_GRACE: "0s",
       // They start a second browser in each sandbox. The journeys that need them turn them on.
       TAKEBACK_CHECKS: "off",
       TAKEBACK_MODEL: "openai:scripted",

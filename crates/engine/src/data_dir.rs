@@ -127,6 +127,20 @@ impl AppDir {
         self.0.join("private.git")
     }
 
+    /// The bytes in its files. No sandbox can write here, so the host may walk it.
+    pub fn size(&self) -> u64 {
+        let (mut folders, mut bytes) = (vec![self.0.clone()], 0);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                match entry.metadata() {
+                    Ok(metadata) if metadata.is_dir() => folders.push(entry.path()),
+                    metadata => bytes += metadata.map_or(0, |metadata| metadata.len()),
+                }
+            }
+        }
+        bytes
+    }
+
     pub fn create(&self) -> Result<()> {
         let parent = self.0.parent().expect("an app's folder is inside the data folder");
         fs::create_dir(&self.0).and_then(|()| File::open(parent)?.sync_all()).map_err(Error::io(&self.0))

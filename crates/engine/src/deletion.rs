@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use takeback_proto::{AppId, ErrorCode, api::BinnedApp};
+use takeback_proto::{AppId, ErrorCode, UserId, api::BinnedApp};
 
 use crate::{App, Engine, Error, Result, blocking, store::Survives};
 
@@ -28,19 +28,21 @@ impl Engine {
         .await?
     }
 
-    pub async fn binned_apps(&self) -> Result<Vec<BinnedApp>> {
-        let shared = self.shared.clone();
-        let binned = blocking(move || shared.store.read(|tables| tables.binned_apps())).await?.into_iter();
+    pub async fn binned_apps(&self, maker: UserId) -> Result<Vec<BinnedApp>> {
+        let binned = self.shared.read(move |tables| tables.binned_apps(Some(&maker))).await?.into_iter();
         Ok(binned.map(|(app, deleted_at)| BinnedApp { id: app.id, name: app.name, deleted_at }).collect())
     }
 
     /// It comes back asleep, at the address that it had. A site that it had stays offline.
     pub async fn restore_app(&self, id: AppId) -> Result<Arc<App>> {
-        let (engine, restored) = (self.clone(), id.clone());
+        let (engine, restored, binned) = (self.clone(), id.clone(), id.clone());
+        // Asked first, because from then on the app cannot come to be loaded.
+        let maker = self
+            .shared
+            .read(move |tables| tables.maker_of(&tables.binned_app(&binned)?.ok_or_else(not_in_bin)?.id));
+        let room = self.room_for_app(maker.await?).await?;
         blocking(move || {
-            let store = &engine.shared.store;
-            // Asked first, because from then on the app cannot come to be loaded.
-            store.read(|tables| tables.binned_app(&id))?.ok_or_else(not_in_bin)?;
+            let (store, _room) = (&engine.shared.store, room);
             let restore = || {
                 store.write(Survives::PowerCut, |tables| {
                     let mut record = tables.take_out_of_bin(&id)?.ok_or_else(not_in_bin)?;
@@ -72,8 +74,8 @@ impl Engine {
         .await
     }
 
-    pub async fn empty_bin(&self) -> Result<()> {
-        for app in self.binned_apps().await? {
+    pub async fn empty_bin(&self, maker: UserId) -> Result<()> {
+        for app in self.binned_apps(maker).await? {
             match self.purge_app(app.id).await {
                 Err(error) if error.code() != ErrorCode::NotFound => return Err(error),
                 _ => {}

@@ -1,11 +1,14 @@
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use futures::future::join_all;
 use parking_lot::{Mutex, RwLock};
 use serde::{Serialize, de::DeserializeOwned};
 use takeback_proto::{
-    AppId, ErrorCode,
-    api::{self, Fork, ModelInfo, NewApp, NewTurn, Spending, Status},
+    AppId, ErrorCode, UserId,
+    api::{self, Fork, ListedApp, ModelInfo, NewApp, NewTurn, Spending, Status, TurnStatus},
     model::ModelSettings,
 };
 use tokio::sync::OnceCell;
@@ -17,6 +20,7 @@ use crate::{
     blocking,
     exchange::Address,
     import, input,
+    people::{People, today},
     publishing::Sites,
     runs::Runs,
     sandboxes::Pool,
@@ -39,6 +43,11 @@ pub(crate) struct Shared {
     pub runs: Runs,
     pub sites: Sites,
     pub model: RwLock<Option<ModelSettings>>,
+    pub people: People,
+    pub turns_ended: Mutex<HashMap<TurnStatus, u64>>,
+    pub has_started: AtomicBool,
+    /// Running turns may finish, and no other begins.
+    pub draining: CancellationToken,
     pub shutting_down: CancellationToken,
 }
 
@@ -69,6 +78,10 @@ impl Engine {
             runs: Runs::default(),
             sites: Sites::default(),
             model,
+            people: People::default(),
+            turns_ended: Mutex::default(),
+            has_started: AtomicBool::new(false),
+            draining: shutting_down.child_token(),
             shutting_down,
         };
         *shared.model.write() = shared.config.model.clone().or(shared.sealed_setting(MODEL_SETTING)?);
@@ -81,12 +94,16 @@ impl Engine {
         Status { version: env!("CARGO_PKG_VERSION").into(), pool: self.shared.pool.status(), template, model }
     }
 
-    pub async fn spending(&self) -> Result<Spending> {
+    pub async fn spending(&self, user: UserId) -> Result<Spending> {
         let shared = self.shared.clone();
         let fixed = shared.config.turns.fixed_limits.clone();
         blocking(move || {
             shared.store.read(|tables| {
-                Ok(Spending { today: tables.spent_on_day_of(now())?, budget: shared.budget(tables)?, fixed })
+                let today = match user == UserId::owner() {
+                    true => tables.spent_on(today())?,
+                    false => tables.spent_by_user_on(&user, today())?,
+                };
+                Ok(Spending { today, budget: shared.budget(tables)?, fixed })
             })
         })
         .await
@@ -151,26 +168,25 @@ impl Engine {
         self.app(&id.ok_or_else(app::not_found)?).await
     }
 
-    pub async fn list_apps(&self) -> Result<Vec<api::App>> {
-        let shared = self.shared.clone();
-        let read = move || shared.store.read(|tables| Ok((tables.apps()?, tables.live_sides()?)));
-        let (mut records, hidden) = blocking(read).await?;
-        records.retain(|record| !hidden.contains(&record.id));
+    /// The user's own, and those that are shared with them.
+    pub async fn list_apps(&self, user: UserId) -> Result<Vec<ListedApp>> {
+        let records = self.shared.read(move |tables| tables.apps_of(&user)).await?;
         let mut apps = Vec::with_capacity(records.len());
-        for record in records {
+        for (record, access, maker) in records {
             let needs_more = record.is_tour || self.loaded.lock().contains_key(&record.id);
             let app = if needs_more {
                 self.app(&record.id).await.and_then(|app| app.describe()).ok()
             } else {
                 None
             };
-            apps.push(app.unwrap_or_else(|| describe_stopped(&self.shared.config, &record)));
+            let app = app.unwrap_or_else(|| describe_stopped(&self.shared.config, &record));
+            apps.push(ListedApp { app, access, maker });
         }
         Ok(apps)
     }
 
     /// Checks everything first, so that a refused prompt leaves no empty app behind.
-    pub async fn create_app(&self, new: NewApp) -> Result<Arc<App>> {
+    pub async fn create_app(&self, maker: UserId, new: NewApp) -> Result<Arc<App>> {
         let refuse = |message: &str| Err(Error::new(ErrorCode::BadRequest, message));
         let source = new.git_url.as_deref().map(Address::parse).transpose()?;
         if source.is_some() && new.tour {
@@ -189,6 +205,7 @@ impl Engine {
                         &self.shared,
                         NewTurn { prompt, images: new.images, ..NewTurn::default() },
                         &agent,
+                        &maker,
                     )?),
                     name,
                 )
@@ -201,12 +218,12 @@ impl Engine {
         let default_name = source.as_ref().map(|source| import::tidy_name(&source.name())).or(default_name);
         let name = input::name(&new.name.unwrap_or_default())?.or(default_name).unwrap_or("New app".into());
 
-        let engine = self.clone();
+        let (engine, room) = (self.clone(), self.room_for_new_app(maker).await?);
         let create = async move {
             let shared = engine.shared.clone();
             let id = match source {
-                Some(source) => import::repository(shared, source, name, agent).await?,
-                None => blocking(move || app::create(&shared, name, agent, new.tour)).await?,
+                Some(source) => import::repository(shared, room, source, name, agent).await?,
+                None => blocking(move || app::create(&shared, room, name, agent, new.tour)).await?,
             };
             let app = engine.app(&id).await?;
             if let Some(request) = request {
@@ -218,11 +235,12 @@ impl Engine {
         tokio::spawn(create).await?
     }
 
-    pub async fn fork_app(&self, parent: &Arc<App>, fork: Fork) -> Result<Arc<App>> {
+    pub async fn fork_app(&self, parent: &Arc<App>, maker: UserId, fork: Fork) -> Result<Arc<App>> {
         let (head, parent_name) = (parent.record().position.head, parent.record().name.clone());
         let name = input::name(&fork.name.unwrap_or_default())?;
         let name = name.unwrap_or_else(|| format!("{} (copy)", input::shorten(&parent_name, 90)));
-        let app = self.app(&parent.fork(fork.sha.unwrap_or(head), name).await?).await?;
+        let room = self.room_for_new_app(maker).await?;
+        let app = self.app(&parent.fork(room, fork.sha.unwrap_or(head), name).await?).await?;
         self.wake_new(&app).await;
         Ok(app)
     }

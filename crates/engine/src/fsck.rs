@@ -27,7 +27,7 @@ pub fn fsck(data_dir: &Path) -> Result<Verdict> {
     Store::inspect(&dir.database(), |tables| {
         let mut verdict = Verdict { faults: tables.faults()?, ..Verdict::default() };
         let mut apps = tables.apps()?;
-        apps.extend(tables.binned_apps()?.into_iter().map(|(app, _)| app));
+        apps.extend(tables.binned_apps(None)?.into_iter().map(|(app, _)| app));
         for app in &apps {
             let checked = tables.timeline(app).and_then(|timeline| {
                 verdict.versions += timeline.versions().len();

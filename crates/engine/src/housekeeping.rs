@@ -1,6 +1,9 @@
 //! The engine's background work.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::atomic::Ordering,
+    time::{Duration, Instant},
+};
 
 use futures::{StreamExt, stream};
 use tokio::time::{MissedTickBehavior, interval};
@@ -21,6 +24,7 @@ impl Engine {
             }
             // Its status says why, if it fails.
             shared.sandboxes.prepare_template().await.ok();
+            shared.has_started.store(true, Ordering::Release);
             shared.pool.keep_full(&shared.sandboxes).await;
         };
         shared

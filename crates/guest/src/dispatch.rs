@@ -10,7 +10,7 @@ use crate::freezer::Freezer;
 use crate::process::{Attached, Spawner, exec, terminal};
 use crate::relay;
 use crate::service::Services;
-use crate::watchdog::Watchdog;
+use crate::watchdog::{Watchdog, used_bytes};
 use crate::wire::{self, Stream};
 
 pub struct Guest {
@@ -69,6 +69,9 @@ impl Guest {
                 wire::send(&mut stream, &DONE).await
             }
             Request::AwaitRunaway => wire::send(&mut stream, &self.watchdog.runaway().await).await,
+            Request::DiskUsed => {
+                wire::send(&mut stream, &Reply::Ok(tokio::task::spawn_blocking(used_bytes).await?)).await
+            }
         }
     }
 }

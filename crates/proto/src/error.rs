@@ -24,6 +24,8 @@ pub enum ErrorCode {
     /// The build failed, or the release's server did not start. Visitors keep what they had.
     PublishFailed,
     TooLarge,
+    /// The user has as many apps or awake sandboxes, or as much on the disk, as the owner allows.
+    OverQuota,
     TooManyRequests,
     /// No model is set up yet.
     NoModel,
@@ -38,6 +40,8 @@ pub enum ErrorCode {
     MailFailed,
     SandboxFailed,
     DatabaseFailed,
+    /// The server lets its turns finish before it stops, and begins no more.
+    ShuttingDown,
     /// Stored history is missing or corrupt.
     Damaged,
     DiskFull,
@@ -61,12 +65,12 @@ impl ErrorCode {
             | Self::DataChoiceNeeded
             | Self::NoModel => 409,
             Self::FileChanged => 412,
-            Self::TooLarge => 413,
+            Self::TooLarge | Self::OverQuota => 413,
             Self::PublishFailed => 422,
             Self::TooManyRequests => 429,
             Self::Damaged | Self::Internal => 500,
             Self::ModelUnavailable | Self::AgentFailed | Self::MailFailed => 502,
-            Self::SandboxFailed | Self::DatabaseFailed => 503,
+            Self::SandboxFailed | Self::DatabaseFailed | Self::ShuttingDown => 503,
             Self::DiskFull => 507,
         }
     }

@@ -75,6 +75,16 @@ random_id!(AppId, "an app");
 random_id!(TurnId, "a turn");
 random_id!(RunId, "a run");
 random_id!(SandboxId, "a sandbox");
+random_id!(UserId, "a user");
+random_id!(TokenId, "a token");
+random_id!(InviteId, "an invitation");
+
+impl UserId {
+    /// Whoever runs the server.
+    pub fn owner() -> Self {
+        Self("owner".into())
+    }
+}
 
 /// The name of a git object, as 40 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]

@@ -18,5 +18,5 @@ pub use event::{
     Event, EventKind, Permission, PermissionKind, PermissionOption, PermissionStatus, PlanEntry, Progress,
     Step, StepEdit, StepKind,
 };
-pub use id::{AppId, BadId, RunId, SandboxId, Sha, TurnId, random_name};
+pub use id::{AppId, BadId, InviteId, RunId, SandboxId, Sha, TokenId, TurnId, UserId, random_name};
 pub use path::{BadPath, RelPath};

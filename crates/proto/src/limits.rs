@@ -85,3 +85,6 @@ pub const MAX_CHECKED_DATABASE_BYTES: usize = 50 * MIB;
 /// For one app.
 pub const MAX_SHARE_LINKS: usize = 100;
 pub const MAX_DOMAINS: usize = 10;
+
+/// Of one user, counting the browsers that are signed in.
+pub const MAX_TOKENS: usize = 100;

@@ -146,7 +146,9 @@ async fn time_start_up(server: &mut Server) -> f64 {
 fn copy_app(server: &Server, app: &App, copies: usize) {
     let ids: Vec<_> = (0..copies).map(|_| AppId::random()).collect();
     let mut sql = String::from("BEGIN;");
-    for (table, owner) in [("apps", "id"), ("versions", "app"), ("operations", "app"), ("events", "app")] {
+    for (table, owner) in
+        [("apps", "id"), ("versions", "app"), ("operations", "app"), ("events", "app"), ("members", "app")]
+    {
         sql += &format!("CREATE TEMP TABLE copy AS SELECT * FROM {table} WHERE {owner} = '{}';", app.id);
         for id in &ids {
             let key =

@@ -15,10 +15,11 @@ use super::{App, Draft, new_preview_key, now, reading::no_such_version};
 use crate::{
     Result, blocking,
     engine::Shared,
+    people::Room,
     store::{AppRecord, Survives, Tables, TurnRecord},
 };
 
-pub fn create(shared: &Shared, name: String, agent: String, is_tour: bool) -> Result<AppId> {
+pub fn create(shared: &Shared, room: Room, name: String, agent: String, is_tour: bool) -> Result<AppId> {
     found(shared, |id, history, _| {
         let mut pack = history.objects().writer();
         let tree =
@@ -27,15 +28,16 @@ pub fn create(shared: &Shared, name: String, agent: String, is_tour: bool) -> Re
         let first = draft.commit(tree, None, &mut pack)?;
         pack.finish()?;
         let record = AppRecord { is_tour, ..new_record(id, name, agent, first.sha) };
-        shared
-            .store
-            .write(Survives::PowerCut, |tables| add_app(tables, &record, OperationKind::Create, &[first]))
+        shared.store.write(Survives::PowerCut, |tables| {
+            add_app(tables, &record, OperationKind::Create, &[first])?;
+            room.fill(tables, &record.id)
+        })
     })
 }
 
 impl App {
     /// The fork has its own copy of the line to `sha`, with that version's data and conversation.
-    pub(crate) async fn fork(self: &Arc<Self>, sha: Sha, name: String) -> Result<AppId> {
+    pub(crate) async fn fork(self: &Arc<Self>, room: Room, sha: Sha, name: String) -> Result<AppId> {
         let line: Vec<_> = (self.timeline().line_to(sha).into_iter().enumerate())
             .map(|(number, version)| Version { number, ..version.clone() })
             .collect();
@@ -50,7 +52,7 @@ impl App {
         blocking(move || {
             found(&parent.shared, |id, history, private| {
                 let agent = parent.record().agent.clone();
-                parent.copy_into(new_record(id, name, agent, sha), &line, history, private)
+                parent.copy_into(&room, new_record(id, name, agent, sha), &line, history, private)
             })
         })
         .await
@@ -58,6 +60,7 @@ impl App {
 
     fn copy_into(
         &self,
+        room: &Room,
         mut record: AppRecord,
         line: &[Version],
         history: &Repository,
@@ -93,6 +96,7 @@ impl App {
             store.read(|tables| tables.events_of_turns(&self.id, |turn| by_id.contains_key(turn)))?;
         store.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Fork, line)?;
+            room.fill(tables, &record.id)?;
             tables.put_run_choices(&record.id, &tables.run_choices(&self.id)?)?;
             tables.copy_secrets(&self.id, &record.id)?;
             tables.copy_audience(&self.id, &record.id)?;

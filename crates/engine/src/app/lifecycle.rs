@@ -107,7 +107,11 @@ impl App {
 
     /// Neither wakes the app nor keeps it awake.
     pub(crate) fn guest_if_running(&self) -> Option<Guest> {
-        self.life.borrow().running().map(|sandbox| sandbox.guest.clone())
+        self.sandbox_if_running().map(|sandbox| sandbox.guest.clone())
+    }
+
+    pub(crate) fn sandbox_if_running(&self) -> Option<Arc<Sandbox>> {
+        self.life.borrow().running().cloned()
     }
 
     pub async fn wake(self: &Arc<Self>) -> Result<Awake> {
@@ -281,6 +285,7 @@ impl Writer<'_> {
             let captured = workspace.capture_database(self.app);
             let guest = &workspace.sandbox.guest;
             wait(guest.freeze()).inspect_err(|_| guest.close())?;
+            wait(self.app.measure(&workspace.sandbox));
             // The disk is kept, so failing to copy it is no reason to stay awake.
             if let Err(error) = captured.and_then(|()| self.list_data()) {
                 tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);

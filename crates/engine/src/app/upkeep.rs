@@ -22,6 +22,8 @@ const WORTH_COLLECTING: u64 = 64 << 20;
 /// Packs up to this size are rewritten when their app goes to sleep with something new.
 const REPACKED_ASLEEP: usize = 32 << 20;
 
+const UPKEEP_PATIENCE: Duration = Duration::from_secs(5);
+
 impl App {
     pub(crate) fn state(&self) -> AppState {
         self.life.borrow().describe().0
@@ -70,6 +72,12 @@ impl App {
     /// Stops the app to free its memory, unless it is in use.
     pub(crate) async fn stop_if_idle(self: &Arc<Self>) -> Result<()> {
         let Some(lock) = self.try_lock() else { return Ok(()) };
+        lock.run(|writer| writer.stop(|life| life.idle_for(Instant::now()).is_some())).await
+    }
+
+    /// As [`stop_if_idle`](Self::stop_if_idle), but it waits a while for upkeep that holds the lock.
+    pub(crate) async fn stop_when_free(self: &Arc<Self>) -> Result<()> {
+        let Ok(lock) = tokio::time::timeout(UPKEEP_PATIENCE, self.lock()).await else { return Ok(()) };
         lock.run(|writer| writer.stop(|life| life.idle_for(Instant::now()).is_some())).await
     }
 

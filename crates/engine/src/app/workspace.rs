@@ -14,7 +14,7 @@ use takeback_sandbox::{
 };
 
 use super::App;
-use crate::{Error, Result, data::DataView, sandboxes::Sandbox, wait};
+use crate::{Error, Result, data::DataView, people::Seat, sandboxes::Sandbox, wait};
 
 /// The dev server wakes up busy on every core, so the reply gets this much of a head start.
 const REPLY_FIRST: Duration = Duration::from_millis(1);
@@ -26,6 +26,8 @@ pub struct Workspace {
     pub data: DataView,
     /// The size of the private store when it was last free of garbage; 0 if that is not known.
     pub private_size: u64,
+    /// Its place in the maker's quota.
+    pub seat: Option<Seat>,
     left_out: Vec<LeftOut>,
     /// Shared with each [`Frozen`].
     freezes: Arc<Guest>,
@@ -42,6 +44,7 @@ impl Workspace {
             sandbox,
             tree,
             private_size: 0,
+            seat: None,
             left_out: Vec::new(),
         })
     }

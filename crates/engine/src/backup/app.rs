@@ -8,7 +8,8 @@ use std::{
 };
 
 use takeback_proto::{
-    AppId, ErrorCode, Sha,
+    AppId, ErrorCode, Sha, UserId,
+    api::Access,
     limits::{MAX_APP_BACKUP_BYTES, MAX_CONTACTS},
 };
 
@@ -61,7 +62,13 @@ impl Export {
 }
 
 /// The file may be anybody's, so nothing in it chooses an id, an address or a resource of this server.
-pub(super) fn import(unpacked: Unpacked, dir: &DataDir, store: &Store, seal: &Seal) -> Result<AppId> {
+pub(super) fn import(
+    unpacked: Unpacked,
+    dir: &DataDir,
+    store: &Store,
+    seal: &Seal,
+    maker: &UserId,
+) -> Result<AppId> {
     let from = &unpacked.stage.dir;
     if let Some(fault) = unpacked.verdict.faults.first() {
         return Err(damaged(fault));
@@ -78,7 +85,10 @@ pub(super) fn import(unpacked: Unpacked, dir: &DataDir, store: &Store, seal: &Se
                 fs::rename(from.app(&side.record.id).0, &place).map_err(Error::io(&place))?;
             }
             File::open(dir.apps()).and_then(|apps| apps.sync_all()).map_err(Error::io(dir.apps()))?;
-            store.write(Survives::PowerCut, |to| both.copy(tables, to, Some(seals)))
+            store.write(Survives::PowerCut, |to| {
+                both.copy(tables, to, Some(seals))?;
+                to.put_member(&both.own.new_id, maker, Access::Own)
+            })
         };
         move_in().inspect_err(|_| both.each().for_each(|side| drop(dir.app(&side.new_id).remove())))?;
         Ok(both.own.new_id)
@@ -184,8 +194,8 @@ impl Engine {
         blocking(move || Export::new(&app.shared.data_dir, &app.shared.seal, &app.id, secrets)).await
     }
 
-    pub async fn import_app(&self, file: impl Read + Send + 'static) -> Result<Arc<App>> {
-        let shared = self.shared.clone();
+    pub async fn import_app(&self, maker: UserId, file: impl Read + Send + 'static) -> Result<Arc<App>> {
+        let (shared, room) = (self.shared.clone(), self.room_for_new_app(maker).await?);
         let import = move || {
             archive::open(file, |holds, entries| {
                 if holds == Holds::Server {
@@ -193,7 +203,13 @@ impl Engine {
                     return Err(Error::new(ErrorCode::BadRequest, message));
                 }
                 let dir = &shared.data_dir;
-                import(entries.unpack(dir, MAX_APP_BACKUP_BYTES)?, dir, &shared.store, &shared.seal)
+                import(
+                    entries.unpack(dir, MAX_APP_BACKUP_BYTES)?,
+                    dir,
+                    &shared.store,
+                    &shared.seal,
+                    &room.maker,
+                )
             })
         };
         self.app(&blocking(import).await?).await

@@ -13,7 +13,7 @@ use std::{
     path::Path,
 };
 
-use takeback_proto::{AppId, ErrorCode, model::Secret};
+use takeback_proto::{AppId, ErrorCode, UserId, model::Secret};
 
 pub use self::app::{Export, Secrets};
 use self::{
@@ -59,7 +59,8 @@ pub fn restore(data_dir: &Path, key: Option<&Secret>, file: impl Read) -> Result
         Holds::App => {
             let dir = DataDir::inspect(data_dir).or_else(|_| DataDir::claim(data_dir))?;
             let (store, seal) = (Store::open(&dir.database())?, Seal::load(&dir, key)?);
-            app::import(entries.unpack(&dir, u64::MAX)?, &dir, &store, &seal).map(Restored::App)
+            app::import(entries.unpack(&dir, u64::MAX)?, &dir, &store, &seal, &UserId::owner())
+                .map(Restored::App)
         }
     })
 }

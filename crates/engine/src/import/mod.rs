@@ -7,7 +7,7 @@ use std::{fmt::Display, fs::File, sync::Arc};
 
 use takeback_history::Repository;
 use takeback_proto::{
-    AppId, EventKind, Sha,
+    AppId, EventKind, Sha, UserId,
     api::{OperationKind, Version},
     limits::MAX_NAME_CHARS,
 };
@@ -19,6 +19,7 @@ use crate::{
     engine::Shared,
     exchange::Address,
     input,
+    people::Room,
     store::Survives,
 };
 
@@ -34,9 +35,9 @@ struct Imported {
 }
 
 impl Engine {
-    pub async fn import_zip(&self, name: &str, archive: File) -> Result<Arc<App>> {
+    pub async fn import_zip(&self, maker: UserId, name: &str, archive: File) -> Result<Arc<App>> {
         let (name, agent) = (input::name(name)?, self.default_agent().await?);
-        let engine = self.clone();
+        let (engine, room) = (self.clone(), self.room_for_new_app(maker).await?);
         let import = async move {
             let sandboxes = &engine.shared.sandboxes;
             let sandbox = sandboxes.create_on(None).await?;
@@ -45,7 +46,7 @@ impl Engine {
                     (engine.shared.clone(), zip::Project::unpack(&sandbox.guest, archive).await?);
                 let name = name.unwrap_or_else(|| tidy_name(project.folder_name()));
                 blocking(move || {
-                    settle(&shared, name, agent, |history, private| project.store(history, private))
+                    settle(&shared, room, name, agent, |history, private| project.store(history, private))
                 })
                 .await
             };
@@ -59,11 +60,17 @@ impl Engine {
     }
 }
 
-pub async fn repository(shared: Arc<Shared>, address: Address, name: String, agent: String) -> Result<AppId> {
+pub async fn repository(
+    shared: Arc<Shared>,
+    room: Room,
+    address: Address,
+    name: String,
+    agent: String,
+) -> Result<AppId> {
     let (tip, pack) = git::download(&shared, &address).await?;
     blocking(move || {
         let cloned = git::Cloned::unpack(&shared, tip, pack)?;
-        settle(&shared, name, agent, |history, private| cloned.store(history, private))
+        settle(&shared, room, name, agent, |history, private| cloned.store(history, private))
     })
     .await
 }
@@ -83,6 +90,7 @@ pub fn list(items: &[impl Display]) -> String {
 /// No app is left behind if `store` fails.
 fn settle(
     shared: &Shared,
+    room: Room,
     name: String,
     agent: String,
     store: impl FnOnce(&Repository, &Repository) -> Result<Imported>,
@@ -93,6 +101,7 @@ fn settle(
         (record.data.stored.env, record.extras) = (env, extras);
         shared.store.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Create, &line)?;
+            room.fill(tables, &record.id)?;
             tables.give_data(&record.id, &line, record.data.stored)?;
             let tell = |message| tables.add_event(&record.id, now(), EventKind::Notice { message });
             notices.into_iter().try_for_each(tell)

@@ -35,7 +35,10 @@ impl App {
         }
     }
 
-    pub(super) async fn mail_carrier(&self) -> Result<MailCarrier> {
+    pub(super) async fn mail_carrier(self: &Arc<Self>) -> Result<MailCarrier> {
+        if self.is_a_guests().await? {
+            return Ok(MailCarrier::Outbox);
+        }
         let shared = self.shared.clone();
         blocking(move || shared.mail_carrier()).await
     }

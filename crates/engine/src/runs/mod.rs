@@ -53,6 +53,10 @@ impl Run {
         api::Run { id: self.id.clone(), sha: self.sha, preview_url, preview: self.stage.borrow().describe() }
     }
 
+    pub fn app(&self) -> &Arc<App> {
+        &self.app
+    }
+
     /// Starts its idle clock again.
     pub fn touch(&self) {
         *self.last_used.lock() = Instant::now();

@@ -28,6 +28,10 @@ impl Run {
 
     async fn hold_sandbox(self: &Arc<Self>) {
         let shared = &self.app.shared;
+        let _seat = match self.app.take_seat_for_run().await {
+            Ok(seat) => seat,
+            Err(error) => return self.enter(error.into()),
+        };
         // Not cancelled half way, which would leave a disk that nobody knows of.
         let sandbox = match shared.pool.claim_or_create(&shared.sandboxes).await {
             Ok(sandbox) => Arc::new(sandbox),

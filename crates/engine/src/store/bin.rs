@@ -1,7 +1,7 @@
 //! Deleted apps that can still be restored.
 
 use jiff::Timestamp;
-use takeback_proto::AppId;
+use takeback_proto::{AppId, UserId};
 
 use super::{
     AppRecord, Tables,
@@ -15,10 +15,11 @@ impl Tables<'_> {
         self.run("INSERT INTO bin VALUES (?, ?)", (Text(app), Millis(at)))
     }
 
-    /// With the time of its deletion, the latest first.
-    pub fn binned_apps(self) -> Result<Vec<(AppRecord, Timestamp)>> {
-        let sql = "SELECT apps.*, at FROM bin JOIN apps ON id = app ORDER BY at DESC";
-        self.all(sql, (), |row| Ok((record(row)?, row.time("at")?)))
+    /// With the time of its deletion, the latest first. With no maker, everybody's.
+    pub fn binned_apps(self, maker: Option<&UserId>) -> Result<Vec<(AppRecord, Timestamp)>> {
+        let sql = "SELECT apps.*, at FROM bin JOIN members USING (app) JOIN apps ON id = app
+                   WHERE user = coalesce(?, user) AND access = 'own' ORDER BY at DESC";
+        self.all(sql, [Text(maker)], |row| Ok((record(row)?, row.time("at")?)))
     }
 
     pub fn binned_app(self, id: &AppId) -> Result<Option<AppRecord>> {

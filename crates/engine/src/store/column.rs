@@ -60,6 +60,7 @@ pub trait Columns {
     fn text<T: DeserializeOwned>(&self, name: &str) -> rusqlite::Result<T>;
     fn maybe_text<T: DeserializeOwned>(&self, name: &str) -> rusqlite::Result<Option<T>>;
     fn time(&self, name: &str) -> rusqlite::Result<Timestamp>;
+    fn maybe_time(&self, name: &str) -> rusqlite::Result<Option<Timestamp>>;
     fn count(&self, name: &str) -> rusqlite::Result<u64>;
 }
 
@@ -74,6 +75,10 @@ impl Columns for Row<'_> {
 
     fn time(&self, name: &str) -> rusqlite::Result<Timestamp> {
         Ok(self.get::<_, Millis>(name)?.0)
+    }
+
+    fn maybe_time(&self, name: &str) -> rusqlite::Result<Option<Timestamp>> {
+        Ok(self.get::<_, Option<Millis>>(name)?.map(|time| time.0))
     }
 
     fn count(&self, name: &str) -> rusqlite::Result<u64> {

@@ -11,14 +11,17 @@ mod events;
 mod exchange;
 mod ledger;
 mod mail;
+mod members;
 mod queue;
 mod redaction;
 mod reports;
 mod secrets;
 mod sites;
 mod spending;
+mod tokens;
 mod transfer;
 mod turns;
+mod users;
 mod versions;
 
 use std::{io, path::Path, time::Duration};
@@ -151,6 +154,10 @@ impl Tables<'_> {
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
         Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    fn count(self, sql: &str, params: impl Params) -> Result<u64> {
+        Ok(self.one(sql, params, |row| row.get::<_, i64>(0))?.unwrap_or(0).unsigned_abs())
     }
 
     fn all<T>(

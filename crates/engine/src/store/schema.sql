@@ -241,7 +241,7 @@ CREATE TABLE effects (
     UNIQUE (app, head, turn, kind)
 ) STRICT;
 
--- A row outlives its app, so that deleting an app does not refill the day's budget.
+-- A row outlives its app, so that deleting an app does not refill the day's budget or quota.
 CREATE TABLE spending (
     day           TEXT NOT NULL,
     app           TEXT NOT NULL,
@@ -250,6 +250,7 @@ CREATE TABLE spending (
     cached_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     cost          REAL,
+    user          TEXT NOT NULL, -- whose app it was
     PRIMARY KEY (day, app)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX spending_of_app ON spending (app);
@@ -295,3 +296,53 @@ CREATE TABLE share_links (
     name       TEXT NOT NULL,
     created_at INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE users (
+    id         TEXT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    email      TEXT,
+    role       TEXT NOT NULL,
+    disabled   INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    identity   TEXT UNIQUE, -- an OIDC issuer, and its subject
+    quota      TEXT -- JSON; null leaves it to the role
+) STRICT;
+INSERT INTO users VALUES ('owner', 'Owner', NULL, 'owner', FALSE, unixepoch() * 1000, NULL, NULL);
+
+-- Only digests are kept: of the token, and of the cookie that it is exchanged for.
+CREATE TABLE tokens (
+    id            TEXT PRIMARY KEY,
+    user          TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    digest        BLOB NOT NULL UNIQUE,
+    cookie_digest BLOB NOT NULL UNIQUE,
+    kind          TEXT NOT NULL,
+    name          TEXT NOT NULL,
+    created_at    INTEGER NOT NULL,
+    used_at       INTEGER,
+    expires_at    INTEGER
+) STRICT;
+CREATE INDEX tokens_of_user ON tokens (user);
+
+CREATE TABLE invites (
+    id         TEXT PRIMARY KEY,
+    digest     BLOB NOT NULL UNIQUE,
+    note       TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+
+-- Who can reach an app: its maker, and those that it is shared with. A live side goes by its app's rows.
+CREATE TABLE members (
+    app    TEXT NOT NULL REFERENCES apps ON DELETE CASCADE,
+    user   TEXT NOT NULL REFERENCES users,
+    access TEXT NOT NULL,
+    PRIMARY KEY (app, user)
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX one_maker ON members (app) WHERE access = 'own';
+CREATE INDEX members_by_user ON members (user, access);
+
+-- How full an app's sandbox was when it was last asked. It counts for as long as the app has that sandbox.
+CREATE TABLE sandbox_sizes (
+    app     TEXT PRIMARY KEY REFERENCES apps ON DELETE CASCADE,
+    sandbox TEXT NOT NULL,
+    bytes   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;

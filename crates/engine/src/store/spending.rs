@@ -1,6 +1,6 @@
-use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use jiff::civil::Date;
 use rusqlite::{Params, params};
-use takeback_proto::{AppId, TurnId, api::Usage};
+use takeback_proto::{AppId, TurnId, UserId, api::Usage};
 
 use super::{
     Tables,
@@ -9,20 +9,21 @@ use super::{
 use crate::Result;
 
 impl Tables<'_> {
-    pub fn add_spending(self, app: &AppId, at: Timestamp, used: &Usage) -> Result<()> {
+    pub fn add_spending(self, app: &AppId, day: Date, used: &Usage) -> Result<()> {
         self.run(
-            "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+            "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
              ON CONFLICT (day, app) DO UPDATE SET requests = requests + ?3, input_tokens = input_tokens + ?4,
                 cached_tokens = cached_tokens + ?5, output_tokens = output_tokens + ?6,
                 cost = coalesce(cost + ?7, cost, ?7)",
             params![
-                Text(day(at)),
+                Text(day),
                 Text(app),
                 used.requests as i64,
                 used.input_tokens as i64,
                 used.cached_tokens as i64,
                 used.output_tokens as i64,
                 used.cost,
+                Text(self.maker_of(app)?),
             ],
         )
     }
@@ -31,8 +32,12 @@ impl Tables<'_> {
         self.run("UPDATE turns SET usage = ? WHERE app = ? AND id = ?", (Json(usage), Text(app), Text(turn)))
     }
 
-    pub fn spent_on_day_of(self, at: Timestamp) -> Result<Usage> {
-        self.total("SELECT * FROM spending WHERE day = ?", [Text(day(at))])
+    pub fn spent_on(self, day: Date) -> Result<Usage> {
+        self.total("SELECT * FROM spending WHERE day = ?", [Text(day)])
+    }
+
+    pub fn spent_by_user_on(self, user: &UserId, day: Date) -> Result<Usage> {
+        self.total("SELECT * FROM spending WHERE day = ? AND user = ?", (Text(day), Text(user)))
     }
 
     pub fn spent_by(self, app: &AppId) -> Result<Usage> {
@@ -53,8 +58,4 @@ impl Tables<'_> {
         })?;
         Ok(total)
     }
-}
-
-fn day(at: Timestamp) -> Date {
-    TimeZone::UTC.to_datetime(at).date()
 }

@@ -79,8 +79,19 @@ mod tests {
     use super::{super::Store, TRAVELLING};
 
     /// What belongs to one server, is sealed with its key, or names another app.
-    const STAYING: &[&str] =
-        &["bin", "domains", "live_sides", "purges", "remotes", "secrets", "share_links", "sites", "spending"];
+    const STAYING: &[&str] = &[
+        "bin",
+        "domains",
+        "live_sides",
+        "members",
+        "purges",
+        "remotes",
+        "sandbox_sizes",
+        "secrets",
+        "share_links",
+        "sites",
+        "spending",
+    ];
 
     #[test]
     fn each_table_of_an_app_either_travels_or_stays() {

@@ -3,8 +3,8 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use takeback_proto::{
-    ApiError, ErrorCode, EventKind, TurnId,
-    api::{Budget, Usage},
+    ApiError, ErrorCode, EventKind, TurnId, UserId,
+    api::{Budget, Quota, Usage},
     model::{Meter, Pending},
 };
 use tokio::{sync::watch, time::timeout};
@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     App, Error, Result,
-    app::now,
     engine::Shared,
+    people::today,
     store::{Survives, Tables},
 };
 
@@ -71,10 +71,11 @@ impl Meter for TurnMeter {
         Box::pin(async {
             self.until(|account| (account.stored == account.used.requests).then_some(())).await;
             let shared = self.app.shared.clone();
-            let (budget, today) = self.app.read(move |tables, _| budget_and_today(&shared, tables)).await?;
+            let day =
+                self.app.read(move |tables, app| Day::read(&shared, tables, &tables.maker_of(app)?)).await?;
             let mut verdict = Ok(());
             self.account.send_modify(|account| {
-                verdict = check_turn(&budget, account).and_then(|()| check_day(&budget, &today));
+                verdict = check_turn(&day.budget, account).and_then(|()| day.check());
                 match &verdict {
                     Ok(()) => account.admitted += 1,
                     Err(refusal) => account.refusal = Some(refusal.clone()),
@@ -91,7 +92,7 @@ impl Meter for TurnMeter {
         runtime.spawn_blocking(move || {
             let stored = app.transact(Survives::Crash, |app_record, tables| {
                 let usage = account.borrow().used;
-                tables.add_spending(&app_record.id, now(), &used)?;
+                tables.add_spending(&app_record.id, today(), &used)?;
                 tables.set_turn_usage(&app_record.id, &turn_id, &usage)?;
                 app.log(tables, EventKind::Usage { turn_id, usage })
             });
@@ -114,13 +115,31 @@ impl fmt::Debug for TurnMeter {
 }
 
 /// Refuses a prompt whose first request would be refused.
-pub fn check_today(shared: &Shared) -> Result<()> {
-    let (budget, today) = shared.store.read(|tables| budget_and_today(shared, tables))?;
-    check_day(&budget, &today).map_err(Error::from)
+pub fn check_today(shared: &Shared, maker: &UserId) -> Result<()> {
+    shared.store.read(|tables| Day::read(shared, tables, maker))?.check().map_err(Error::from)
 }
 
-fn budget_and_today(shared: &Shared, tables: Tables) -> Result<(Budget, Usage)> {
-    Ok((shared.budget(tables)?, tables.spent_on_day_of(now())?))
+/// Today's limits, and what has been used of them: the server's, and one maker's.
+struct Day {
+    budget: Budget,
+    by_all: Usage,
+    quota: Quota,
+    by_maker: Usage,
+}
+
+impl Day {
+    fn read(shared: &Shared, tables: Tables, maker: &UserId) -> Result<Self> {
+        Ok(Self {
+            budget: shared.budget(tables)?,
+            by_all: tables.spent_on(today())?,
+            quota: tables.quota(maker)?,
+            by_maker: tables.spent_by_user_on(maker, today())?,
+        })
+    }
+
+    fn check(&self) -> Result<(), ApiError> {
+        check_day(&self.budget, &self.by_all).and(check_quota(&self.quota, &self.by_maker))
+    }
 }
 
 fn check_turn(budget: &Budget, account: &Account) -> Result<(), ApiError> {
@@ -145,8 +164,17 @@ fn check_day(budget: &Budget, today: &Usage) -> Result<(), ApiError> {
     Err(ApiError::new(ErrorCode::OverBudget, message))
 }
 
+fn check_quota(quota: &Quota, today: &Usage) -> Result<(), ApiError> {
+    let reached = reached_cost(quota.day_cost, today).or(reached_tokens(quota.day_tokens, today));
+    let Some(limit) = reached else { return Ok(()) };
+    let message = format!(
+        "The maker's quota of {limit} a day is used up. Wait until midnight UTC, or ask the server's owner for more."
+    );
+    Err(ApiError::new(ErrorCode::OverBudget, message))
+}
+
 fn reached_cost(limit: Option<f64>, used: &Usage) -> Option<String> {
-    limit.filter(|&limit| used.cost.is_some_and(|cost| cost >= limit)).map(|limit| format!("${limit:.2}"))
+    limit.filter(|&limit| used.cost.unwrap_or(0.0) >= limit).map(|limit| format!("${limit:.2}"))
 }
 
 fn reached_tokens(limit: Option<u64>, used: &Usage) -> Option<String> {

@@ -62,7 +62,8 @@ impl App {
     pub async fn start_turn(self: &Arc<Self>, mut new: NewTurn) -> Result<Turn> {
         self.scrubber().text(&mut new.prompt);
         let (may_wait, usual_agent) = (new.queue == Some(true), self.record().agent.clone());
-        let request = Request::live(&self.shared, new, &usual_agent)?;
+        let maker = self.read(|tables, app| tables.maker_of(app)).await?;
+        let request = Request::live(&self.shared, new, &usual_agent, &maker)?;
         if may_wait { self.enqueue(request).await } else { self.begin_turn(request).await }
     }
 

@@ -98,7 +98,7 @@ impl App {
     /// Does nothing while the slot is taken: whoever gives it up comes here.
     fn begin_next(self: &Arc<Self>) -> Result<()> {
         let is_queued = |record: &TurnRecord| record.turn.status == TurnStatus::Queued;
-        while !self.shared.shutting_down.is_cancelled() {
+        while !self.shared.draining.is_cancelled() {
             let waiting = self.shared.store.read(|tables| tables.waiting_turns(&self.id))?;
             let Some(TurnRecord { turn, .. }) = waiting.into_iter().find(is_queued) else { break };
             let Some(slot) = self.take_slot(turn.id.clone()) else { break };

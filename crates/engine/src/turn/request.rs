@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use takeback_proto::{
-    ErrorCode, Sha, TurnId,
+    ErrorCode, Sha, TurnId, UserId,
     api::{Image, NewTurn, Turn, TurnMode, TurnStatus, Usage},
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
     model::ModelSource,
@@ -25,7 +25,8 @@ pub struct Attachment {
 }
 
 impl Request {
-    pub fn live(shared: &Shared, new: NewTurn, usual_agent: &str) -> Result<Self> {
+    pub fn live(shared: &Shared, new: NewTurn, usual_agent: &str, maker: &UserId) -> Result<Self> {
+        shared.refuse_if_draining()?;
         input::prompt(&new.prompt)?;
         if new.images.len() > MAX_IMAGES {
             return Err(Error::new(
@@ -38,7 +39,7 @@ impl Request {
         let (agent, model) =
             (shared.config.agents.get(new.agent.as_deref().unwrap_or(usual_agent))?, live_model(shared)?);
         agent.check_model(&model)?;
-        meter::check_today(shared)?;
+        meter::check_today(shared, maker)?;
         Ok(Self {
             prompt: new.prompt,
             images,
@@ -56,6 +57,7 @@ impl Request {
 
     /// The prompt is the recording's own, so the recording never answers anybody else's.
     pub fn recorded(shared: &Shared, step: usize) -> Result<Self> {
+        shared.refuse_if_draining()?;
         let prompt = shared.config.tour.prompts.get(step).ok_or_else(no_tour_step)?;
         Ok(Self {
             prompt: prompt.clone(),

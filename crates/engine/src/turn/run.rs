@@ -5,7 +5,7 @@ use std::sync::Arc;
 use takeback_history::Overflow;
 use takeback_proto::{
     EventKind, Sha,
-    api::{OperationKind, TurnMode, TurnStatus},
+    api::{OperationKind, Turn, TurnMode, TurnStatus},
     inspect,
     model::{ModelGrant, Secret},
     random_name,
@@ -66,7 +66,7 @@ pub(super) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
     if let Err(error) = ended {
         tracing::error!("a turn of {} could not be ended, and will count as interrupted: {error}", app.id);
     }
-    let status = app.turn(id).await.map(|turn| turn.status);
+    let status = app.turn(id).await.map(|turn| app.note_end(&turn));
     app.pass_on(slot, matches!(status, Ok(TurnStatus::Accepted | TurnStatus::Unchanged))).await;
     // Those who looked at the app on the turn's last event may have seen it still running.
     app.tell_async(EventKind::Changed).await;
@@ -194,6 +194,19 @@ impl Writer<'_> {
 }
 
 impl App {
+    fn note_end(&self, turn: &Turn) -> TurnStatus {
+        *self.shared.turns_ended.lock().entry(turn.status).or_default() += 1;
+        tracing::info!(
+            app = %self.id,
+            turn = %turn.id,
+            status = ?turn.status,
+            seconds = now().duration_since(turn.created_at).as_secs(),
+            tokens = turn.usage.tokens(),
+            "a turn ended"
+        );
+        turn.status
+    }
+
     fn store_turn(&self, record: &TurnRecord) -> Result<()> {
         self.transact(Survives::PowerCut, |_, tables| {
             tables.put_turn(&self.id, record)?;

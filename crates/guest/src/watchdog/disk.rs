@@ -51,7 +51,7 @@ fn free_bytes() -> u64 {
 }
 
 /// A base's packages are shared, and don't count.
-fn used_bytes() -> u64 {
+pub fn used_bytes() -> u64 {
     let app = if Path::new(layout::UPPER).exists() { layout::UPPER } else { layout::APP };
     let mut folders = Vec::from([app, layout::HOME, layout::DATA].map(PathBuf::from));
     let mut linked = HashSet::new();

@@ -15,6 +15,7 @@ use takeback_proto::guest::layout::watchdog::{
 };
 use tokio::sync::SetOnce;
 
+pub use self::disk::used_bytes;
 use crate::freezer::Freezer;
 use crate::procfs;
 

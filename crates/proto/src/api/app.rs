@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Image;
+use super::{Access, Image};
 use crate::{AppId, Sha, TurnId};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -61,7 +61,17 @@ pub struct TourProgress {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Apps {
     /// Most recently changed first.
-    pub apps: Vec<App>,
+    pub apps: Vec<ListedApp>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ListedApp {
+    #[serde(flatten)]
+    pub app: App,
+    /// The caller's.
+    pub access: Access,
+    /// The name of the user whose app it is.
+    pub maker: String,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -68,7 +68,7 @@ pub enum BudgetLimit {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Spending {
-    /// Of all apps, deleted ones too.
+    /// Of the caller's apps, deleted ones too. For the owner, of everybody's.
     pub today: Usage,
     pub budget: Budget,
     /// The limits that a flag, a variable or the config file sets. `PUT /budget` does not change them.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use process::{Command, Exec, JobId, Output, ProcessEvent, Runaway, Service, ServiceState};
 
 /// Both ends must agree on this. Raise it when any message changes.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 
 /// An answer, or why the guest could not give one.
 pub type Reply<T> = Result<T, String>;
@@ -49,4 +49,6 @@ pub enum Request {
     Thaw,
     /// Answered by a [`Runaway`] if the sandbox ever goes past a limit.
     AwaitRunaway,
+    /// Answered by `Reply<u64>`: the bytes on the sandbox's disk, without those of its base.
+    DiskUsed,
 }

@@ -72,6 +72,11 @@ impl Guest {
         self.call(&Request::Thaw).await
     }
 
+    /// Walks the disk, frozen or not. A base's packages do not count.
+    pub async fn disk_used(&self) -> Result<u64> {
+        self.call(&Request::DiskUsed).await
+    }
+
     /// Ends the sandbox without thawing it. [`Backend::stop`](crate::Backend::stop) also waits for that.
     pub fn close(&self) {
         self.inner.connection.close();

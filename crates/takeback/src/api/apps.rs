@@ -10,6 +10,7 @@ use utoipa_axum::routes;
 use super::{
     Reply, Routes,
     extract::{AppPath, Body, Query, ThisApp, WITH_IMAGES},
+    guard::Pass,
 };
 use crate::server::Server;
 
@@ -21,16 +22,20 @@ pub fn routes() -> Routes {
         .routes(routes!(rotate_preview))
 }
 
-/// List the apps
+/// List the caller's apps, and those that are shared with them
 #[utoipa::path(get, path = "/apps", tag = "apps", responses((status = OK, body = Apps)))]
-async fn list_apps(State(server): State<Arc<Server>>) -> Reply<Apps> {
-    Ok(Json(Apps { apps: server.engine.list_apps().await? }))
+async fn list_apps(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Apps> {
+    Ok(Json(Apps { apps: server.engine.list_apps(pass.caller.id).await? }))
 }
 
 /// Make an app from the template or a git repository, and start its first turn if there is a prompt
 #[utoipa::path(post, path = "/apps", tag = "apps", request_body = NewApp, responses((status = OK, body = App)))]
-async fn create_app(State(server): State<Arc<Server>>, Body(new): Body<NewApp, WITH_IMAGES>) -> Reply<App> {
-    Ok(Json(server.engine.create_app(new).await?.describe()?))
+async fn create_app(
+    State(server): State<Arc<Server>>,
+    pass: Pass,
+    Body(new): Body<NewApp, WITH_IMAGES>,
+) -> Reply<App> {
+    Ok(Json(server.engine.create_app(pass.caller.id, new).await?.describe()?))
 }
 
 /// Read an app's record, without waking it
@@ -71,14 +76,15 @@ async fn delete_app(
     Ok(Json(last_seen))
 }
 
-/// Make an independent app from a version, with that version's history, data and conversation
+/// Make an independent app from a version, with that version's history, data and conversation. It is the caller's
 #[utoipa::path(post, path = "/apps/{id}/fork", tag = "apps", params(AppPath), request_body = Fork, responses((status = OK, body = App)))]
 async fn fork(
     State(server): State<Arc<Server>>,
     ThisApp(app): ThisApp,
+    pass: Pass,
     Body(fork): Body<Fork>,
 ) -> Reply<App> {
-    Ok(Json(server.engine.fork_app(&app, fork).await?.describe()?))
+    Ok(Json(server.engine.fork_app(&app, pass.caller.id, fork).await?.describe()?))
 }
 
 /// Give the preview a new address, and end the old one

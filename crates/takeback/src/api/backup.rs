@@ -20,6 +20,7 @@ use utoipa_axum::routes;
 use super::{
     Problem, Reply, Routes,
     extract::{AppPath, Query, ThisApp, declared_length},
+    guard::Pass,
 };
 use crate::server::Server;
 
@@ -69,14 +70,19 @@ async fn export_app(
     post, path = "/restore", tag = "backup", request_body(content_type = "application/gzip"),
     responses((status = OK, body = App))
 )]
-async fn restore_app(State(server): State<Arc<Server>>, headers: HeaderMap, body: Body) -> Reply<App> {
+async fn restore_app(
+    State(server): State<Arc<Server>>,
+    pass: Pass,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply<App> {
     if declared_length(&headers) > MAX_APP_BACKUP_BYTES {
         let message =
             format!("An upload can be at most {} GiB. Use `takeback restore`.", MAX_APP_BACKUP_BYTES >> 30);
         return Err(Problem::new(ErrorCode::TooLarge, message));
     }
     let file = SyncIoBridge::new(StreamReader::new(body.into_data_stream().map_err(io::Error::other)));
-    Ok(Json(server.engine.import_app(file).await?.describe()?))
+    Ok(Json(server.engine.import_app(pass.caller.id, file).await?.describe()?))
 }
 
 /// Refresh every app's working snapshot, as `takeback backup` does first. It wakes no app

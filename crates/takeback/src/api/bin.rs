@@ -4,10 +4,7 @@ use axum::{Json, extract::State};
 use takeback_proto::api::{App, Bin};
 use utoipa_axum::routes;
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Path},
-};
+use super::{Reply, Routes, extract::AppPath, guard::Pass};
 use crate::server::Server;
 
 pub fn routes() -> Routes {
@@ -19,26 +16,26 @@ pub fn routes() -> Routes {
 
 /// List the deleted apps that can be restored
 #[utoipa::path(get, path = "/bin", tag = "apps", responses((status = OK, body = Bin)))]
-async fn list_bin(State(server): State<Arc<Server>>) -> Reply<Bin> {
-    Ok(Json(Bin { apps: server.engine.binned_apps().await? }))
+async fn list_bin(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Bin> {
+    Ok(Json(Bin { apps: server.engine.binned_apps(pass.caller.id).await? }))
 }
 
 /// Delete every app in the bin for good
 #[utoipa::path(delete, path = "/bin", tag = "apps", responses((status = OK, body = Bin)))]
-async fn empty_bin(State(server): State<Arc<Server>>) -> Reply<Bin> {
-    server.engine.empty_bin().await?;
-    list_bin(State(server)).await
+async fn empty_bin(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Bin> {
+    server.engine.empty_bin(pass.caller.id.clone()).await?;
+    list_bin(State(server), pass).await
 }
 
 /// Bring an app back from the bin, with its history, its data and its address
 #[utoipa::path(post, path = "/bin/{id}/restore", tag = "apps", params(AppPath), responses((status = OK, body = App)))]
-async fn restore_from_bin(State(server): State<Arc<Server>>, path: Path) -> Reply<App> {
-    Ok(Json(server.engine.restore_app(path.get("id")?).await?.describe()?))
+async fn restore_from_bin(State(server): State<Arc<Server>>, pass: Pass) -> Reply<App> {
+    Ok(Json(server.engine.restore_app(pass.app_id()?.clone()).await?.describe()?))
 }
 
 /// Delete one app in the bin for good
 #[utoipa::path(delete, path = "/bin/{id}", tag = "apps", params(AppPath), responses((status = OK, body = Bin)))]
-async fn purge_app(State(server): State<Arc<Server>>, path: Path) -> Reply<Bin> {
-    server.engine.purge_app(path.get("id")?).await?;
-    list_bin(State(server)).await
+async fn purge_app(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Bin> {
+    server.engine.purge_app(pass.app_id()?.clone()).await?;
+    list_bin(State(server), pass).await
 }

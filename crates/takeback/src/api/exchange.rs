@@ -25,6 +25,7 @@ use utoipa_axum::routes;
 use super::{
     Problem, Reply, Routes,
     extract::{AppPath, Body, Query, ThisApp, declared_length},
+    guard::Pass,
 };
 use crate::server::Server;
 
@@ -55,11 +56,18 @@ struct Which {
 )]
 async fn import_zip(
     State(server): State<Arc<Server>>,
+    pass: Pass,
     Query(naming): Query<Naming>,
     request: Request,
 ) -> Reply<App> {
     let archive = spool(&server, request).await?;
-    Ok(Json(server.engine.import_zip(&naming.name.unwrap_or_default(), archive).await?.describe()?))
+    Ok(Json(
+        server
+            .engine
+            .import_zip(pass.caller.id, &naming.name.unwrap_or_default(), archive)
+            .await?
+            .describe()?,
+    ))
 }
 
 /// Download a version's source

@@ -11,7 +11,10 @@ use takeback_proto::{
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
 };
 
-use super::Problem;
+use super::{
+    Problem,
+    guard::{Pass, unguarded},
+};
 use crate::server::Server;
 
 /// A prompt with all its images, in base64.
@@ -76,6 +79,14 @@ impl<S: Send + Sync> FromRequestParts<S> for Path {
     }
 }
 
+impl<S: Sync> FromRequestParts<S> for Pass {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        parts.extensions.get().cloned().ok_or_else(unguarded)
+    }
+}
+
 /// The app that the route's `{id}` names. Every route below `/apps/{id}` gets it here.
 pub struct ThisApp(pub Arc<App>);
 
@@ -83,13 +94,12 @@ impl FromRequestParts<Arc<Server>> for ThisApp {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Problem> {
-        // Read from the path itself, since the rest of it may name a file that is not UTF-8.
-        let mut path = parts.uri.path().split('/').skip_while(|&part| part != "apps").skip(1);
-        let id = path.next().unwrap_or_default();
-        let id = id.parse().map_err(|_| Problem::new(ErrorCode::NotFound, "There is no such app."))?;
-        let app = server.engine.app(&id).await?;
+        let app = server.engine.app(Pass::from_request_parts(parts, server).await?.app_id()?).await?;
         if app.is_live_side() {
-            super::publishing::check_for_live_side(&parts.method, &path.collect::<Vec<_>>().join("/"))?;
+            super::publishing::check_for_live_side(
+                &parts.method,
+                parts.uri.path().splitn(4, '/').nth(3).unwrap_or_default(),
+            )?;
         }
         Ok(Self(app))
     }

@@ -3,7 +3,7 @@
 use std::{io::Read, sync::Arc};
 
 use axum::{
-    Router,
+    Extension, Router,
     body::{Body, to_bytes},
     extract::{Request, State},
     middleware::{self, Next},
@@ -18,10 +18,10 @@ use http::{
     header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, WWW_AUTHENTICATE},
 };
 use takeback_engine::App;
-use takeback_proto::{ErrorBody, ErrorCode, Sha};
+use takeback_proto::{ErrorBody, Sha, api::Access};
 
-use super::{Problem, exchange::spool, extract::Path};
-use crate::server::{Server, require_sign_in};
+use super::{Problem, exchange::spool, guard::Pass, rules::Rule};
+use crate::server::{Address, Server};
 
 const MAIN: &str = "refs/heads/main";
 const FLUSH: &str = "0000";
@@ -36,8 +36,24 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/git/{repository}/info/refs", get(advertise))
         .route("/git/{repository}/git-upload-pack", post(upload_pack))
         .route("/git/{repository}/git-receive-pack", post(receive_pack))
-        .route_layer(middleware::from_fn_with_state(server.clone(), require_sign_in))
+        .route_layer(middleware::from_fn_with_state(server.clone(), guard))
         .route_layer(middleware::from_fn(in_gits_terms))
+}
+
+async fn guard(
+    State(server): State<Arc<Server>>,
+    Extension(from): Extension<Address>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    let uri = request.uri();
+    let is_push =
+        uri.path().ends_with("/git-receive-pack") || uri.query() == Some("service=git-receive-pack");
+    let access = Some(if is_push { Access::Edit } else { Access::View });
+    let rule = Rule { access, adds_data: is_push, ..Rule::SIGNED_IN };
+    let id = uri.path().split('/').nth(2).unwrap_or_default().trim_end_matches(".git");
+    let pass = Pass::issue(server, from, request.headers(), rule, id).await?;
+    Ok(pass.admit(request, next).await)
 }
 
 /// Git sends the token as a password, once it is asked to, and shows an error only if that is plain text.
@@ -50,7 +66,7 @@ async fn in_gits_terms(mut request: Request, next: Next) -> Response {
     let response = next.run(request).await;
     let status = response.status();
     if status == StatusCode::UNAUTHORIZED {
-        let message = "The password is the token in the link that `takeback serve` printed.\n";
+        let message = "The password is a token: one from your account's page, or the one that `takeback serve` printed.\n";
         return (status, [(WWW_AUTHENTICATE, "Basic realm=\"Takeback\"")], message).into_response();
     } else if status.is_success() {
         return response;
@@ -69,11 +85,11 @@ fn password_as_bearer(headers: &HeaderMap) -> Option<HeaderValue> {
 
 async fn advertise(
     State(server): State<Arc<Server>>,
-    path: Path,
+    pass: Pass,
     uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let app = app_at(&server, &path).await?;
+    let app = app_at(&server, &pass).await?;
     let service = uri.query().and_then(|query| query.strip_prefix("service=")).unwrap_or_default();
     let banner = packet(&format!("# service={service:.20}\n")) + FLUSH;
     let body = match service {
@@ -96,11 +112,11 @@ async fn advertise(
 
 async fn upload_pack(
     State(server): State<Arc<Server>>,
-    path: Path,
+    pass: Pass,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Problem> {
-    let app = app_at(&server, &path).await?;
+    let app = app_at(&server, &pass).await?;
     let mut request = to_bytes(body, MAX_NEGOTIATION_BYTES).await.map_err(Problem::bad_request)?.to_vec();
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
         let packed = std::mem::take(&mut request);
@@ -113,10 +129,10 @@ async fn upload_pack(
 
 async fn receive_pack(
     State(server): State<Arc<Server>>,
-    path: Path,
+    pass: Pass,
     request: Request,
 ) -> Result<Response, Problem> {
-    let app = app_at(&server, &path).await?;
+    let app = app_at(&server, &pass).await?;
     if app.is_live_side() {
         super::publishing::check_for_live_side(request.method(), "git")?;
     }
@@ -186,12 +202,8 @@ impl Push {
     }
 }
 
-async fn app_at(server: &Server, path: &Path) -> Result<Arc<App>, Problem> {
-    let id = path.get::<String>("repository")?.trim_end_matches(".git").parse();
-    Ok(server
-        .engine
-        .app(&id.map_err(|_| Problem::new(ErrorCode::NotFound, "There is no such app."))?)
-        .await?)
+async fn app_at(server: &Server, pass: &Pass) -> Result<Arc<App>, Problem> {
+    Ok(server.engine.app(pass.app_id()?).await?)
 }
 
 fn is_version_2(headers: &HeaderMap) -> bool {

@@ -7,13 +7,16 @@ use axum::{
 };
 use http::header::CONTENT_SECURITY_POLICY;
 use serde::Deserialize;
-use takeback_proto::api::{Audience, ContactChange, Ledger, MailBody, MailCarrier, Outbox};
+use takeback_proto::api::{
+    Audience, ContactChange, Ledger, MailBody, MailCarrier, Outbox, Role, SmtpSettings,
+};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
     Problem, Reply, Routes,
     extract::{AppPath, Body, Path, Query, ThisApp},
+    guard::Pass,
 };
 use crate::server::Server;
 
@@ -47,17 +50,21 @@ struct Page {
     limit: Option<usize>,
 }
 
-/// How mail leaves this server
+/// How the mail of the caller's apps leaves this server
 #[utoipa::path(get, path = "/mail", tag = "email", responses((status = OK, body = MailCarrier)))]
-async fn carrier(server: ThisServer) -> Reply<MailCarrier> {
-    Ok(Json(server.engine.mail_carrier().await?))
+async fn carrier(server: ThisServer, pass: Pass) -> Reply<MailCarrier> {
+    Ok(Json(match (pass.caller.role, server.engine.mail_carrier().await?) {
+        (Role::Guest, _) => MailCarrier::Outbox,
+        (Role::Member, MailCarrier::Smtp(smtp)) => MailCarrier::Smtp(SmtpSettings { username: None, ..smtp }),
+        (_, carrier) => carrier,
+    }))
 }
 
 /// Sign in to a carrier, and use it if that works. Nothing is sent
 #[utoipa::path(put, path = "/mail", tag = "email", request_body = MailCarrier, responses((status = OK, body = MailCarrier)))]
-async fn set_carrier(server: ThisServer, Body(new): Body<MailCarrier>) -> Reply<MailCarrier> {
+async fn set_carrier(server: ThisServer, pass: Pass, Body(new): Body<MailCarrier>) -> Reply<MailCarrier> {
     server.engine.set_mail_carrier(server.gateway.courier(), new).await?;
-    carrier(server).await
+    carrier(server, pass).await
 }
 
 /// List the app's contacts

@@ -3,6 +3,7 @@
 mod addresses;
 mod agents;
 mod apps;
+mod auth;
 mod backup;
 mod bin;
 mod browser;
@@ -12,10 +13,14 @@ mod extract;
 mod files;
 mod folders;
 mod git;
+mod guard;
 mod history;
 mod mail;
+mod members;
+mod overview;
 mod problem;
 mod publishing;
+mod rules;
 mod runs;
 mod sandbox;
 mod secrets;
@@ -23,8 +28,10 @@ mod settings;
 mod storage;
 mod terminal;
 mod timeline;
+mod tokens;
 mod turns;
 mod usage;
+mod users;
 
 use std::sync::Arc;
 
@@ -39,8 +46,8 @@ use utoipa::{
 };
 use utoipa_axum::router::OpenApiRouter;
 
-pub use self::{extract::Body, problem::Problem};
-use crate::server::{Server, require_sign_in};
+pub use self::{auth::OIDC_CALLBACK, extract::Body, problem::Problem};
+use crate::server::Server;
 
 const PREFIX: &str = "/api/v1";
 
@@ -79,6 +86,10 @@ fn routes() -> Routes {
         folders::routes(),
         terminal::routes(),
         mail::routes(),
+        users::routes(),
+        tokens::routes(),
+        members::routes(),
+        overview::routes(),
     ]
     .into_iter()
     .fold(Routes::new(), Routes::merge)
@@ -94,12 +105,14 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .method_not_allowed_fallback(async || {
             Problem::new(ErrorCode::MethodNotAllowed, "This route does not take that method.")
         })
-        .layer(middleware::from_fn_with_state(server.clone(), require_sign_in));
-    Router::new().nest(PREFIX, api).merge(git::router(server))
+        .layer(middleware::from_fn_with_state(server.clone(), guard::guard));
+    Router::new().nest(PREFIX, api).merge(auth::routes()).merge(git::router(server))
 }
 
 pub fn openapi() -> openapi::OpenApi {
-    let mut api = Description::openapi().nest(PREFIX, routes().into_openapi());
+    let mut api = Description::openapi()
+        .nest(PREFIX, routes().into_openapi())
+        .merge_from(auth::routes().into_openapi());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     api.components.get_or_insert_default().add_security_scheme("token", bearer);
     let error = ResponseBuilder::new()

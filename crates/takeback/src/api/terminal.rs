@@ -26,6 +26,7 @@ use utoipa_axum::routes;
 use super::{
     Problem, Routes,
     extract::{AppPath, Query, ThisApp},
+    guard::Pass,
 };
 
 /// Proxies close a socket that stays silent, and a client that has vanished is found only by writing to it.
@@ -55,22 +56,24 @@ struct Size {
 )]
 async fn terminal(
     ThisApp(app): ThisApp,
+    pass: Pass,
     Query(size): Query<Size>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Problem> {
     let upgrade = upgrade.map_err(|_| Problem::bad_request("Open this route as a WebSocket."))?;
     let size = TerminalSize { columns: size.columns.unwrap_or(80), rows: size.rows.unwrap_or(24) };
     let upgrade = upgrade.max_message_size(MAX_PASTE_BYTES).max_frame_size(MAX_PASTE_BYTES);
-    Ok(upgrade.on_upgrade(move |socket| serve(app, size, socket)))
+    Ok(upgrade.on_upgrade(move |socket| serve(app, pass, size, socket)))
 }
 
 /// A browser cannot read why a handshake failed, so the shell starts only after it.
-async fn serve(app: Arc<App>, size: TerminalSize, socket: WebSocket) {
+async fn serve(app: Arc<App>, pass: Pass, size: TerminalSize, socket: WebSocket) {
     let (mut to_client, mut from_client) = socket.split();
     let end = match app.open_terminal(size).await {
         Ok((terminal, screen)) => tokio::select! {
             end = listen(&mut from_client, terminal) => end,
             end = show(screen, &mut to_client) => end,
+            () = pass.revoked() => Some(TerminalEnd::Failed { message: "Your access to this app has ended.".into() }),
         },
         Err(error) => Some(failed(error)),
     };

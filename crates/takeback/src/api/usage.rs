@@ -7,6 +7,7 @@ use utoipa_axum::routes;
 use super::{
     Reply, Routes,
     extract::{AppPath, Body, ThisApp},
+    guard::Pass,
 };
 use crate::server::Server;
 
@@ -14,17 +15,21 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(spending)).routes(routes!(set_budget)).routes(routes!(app_usage))
 }
 
-/// What all apps have used today, and the budget
+/// What the caller's apps have used today, or for the owner all apps, and the budget
 #[utoipa::path(get, path = "/usage", tag = "server", responses((status = OK, body = Spending)))]
-async fn spending(State(server): State<Arc<Server>>) -> Reply<Spending> {
-    Ok(Json(server.engine.spending().await?))
+async fn spending(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Spending> {
+    Ok(Json(server.engine.spending(pass.caller.id).await?))
 }
 
 /// Replace the budget, for running turns too. A limit that is left out is no limit
 #[utoipa::path(put, path = "/budget", tag = "server", request_body = Budget, responses((status = OK, body = Spending)))]
-async fn set_budget(State(server): State<Arc<Server>>, Body(budget): Body<Budget>) -> Reply<Spending> {
+async fn set_budget(
+    State(server): State<Arc<Server>>,
+    pass: Pass,
+    Body(budget): Body<Budget>,
+) -> Reply<Spending> {
     server.engine.set_budget(budget).await?;
-    spending(State(server)).await
+    spending(State(server), pass).await
 }
 
 /// What an app's turns have used, undone ones too

@@ -8,6 +8,7 @@ mod options;
 mod running;
 mod serve;
 mod setup;
+mod team_options;
 mod turn_options;
 
 use std::{
@@ -21,6 +22,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use self::options::{CacheDir, DataDir, Egress, SandboxOptions, ServeOptions};
+use self::team_options::LogFormat;
 
 /// A self-hosted AI app builder in which any turn can be taken back, exactly and at once.
 #[derive(Parser)]
@@ -89,9 +91,10 @@ pub fn main() -> ExitCode {
 fn run() -> Result<ExitCode> {
     let (command, agents) = config_file::apply(Cli::command())?;
     let cli = Cli::from_arg_matches(&command.get_matches())?;
-    let filter = EnvFilter::try_from_env("TAKEBACK_LOG").unwrap_or_else(|_| "error,takeback=info".into());
-    let ansi = std::io::stderr().is_terminal();
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(ansi).init();
+    start_log(match &cli.command {
+        Command::Serve(options) => options.operating.log_format,
+        _ => LogFormat::Text,
+    });
 
     match cli.command {
         Command::Serve(options) => in_runtime(serve::serve(*options, agents)),
@@ -113,6 +116,22 @@ fn run() -> Result<ExitCode> {
             println!("{}", crate::api::openapi().to_pretty_json()?);
             Ok(ExitCode::SUCCESS)
         }
+    }
+}
+
+fn start_log(format: LogFormat) {
+    let filter = |usual: &str| EnvFilter::try_from_env("TAKEBACK_LOG").unwrap_or_else(|_| usual.into());
+    let log = tracing_subscriber::fmt().with_writer(std::io::stderr);
+    match format {
+        LogFormat::Text => log
+            .with_env_filter(filter("error,takeback=info"))
+            .with_ansi(std::io::stderr().is_terminal())
+            .init(),
+        LogFormat::Json => log
+            .json()
+            .flatten_event(true)
+            .with_env_filter(filter("error,takeback=info,takeback::request=debug"))
+            .init(),
     }
 }
 

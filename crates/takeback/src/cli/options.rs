@@ -12,7 +12,10 @@ use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
 use takeback_proto::model::Secret;
 use url::Url;
 
-use super::turn_options::TurnOptions;
+use super::{
+    team_options::{OidcOptions, OperatingOptions},
+    turn_options::TurnOptions,
+};
 use crate::{
     gateway::{EgressMode, HostPattern},
     server::{LOCAL_DOMAIN, domain},
@@ -71,6 +74,10 @@ pub struct ServeOptions {
     pub egress: Egress,
     #[command(flatten)]
     pub neon: NeonOptions,
+    #[command(flatten)]
+    pub oidc: OidcOptions,
+    #[command(flatten)]
+    pub operating: OperatingOptions,
 }
 
 #[derive(Clone, Copy)]

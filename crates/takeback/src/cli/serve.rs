@@ -1,19 +1,26 @@
-use std::{env, io, net::SocketAddr, sync::Arc};
+use std::{env, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use takeback_engine::{Agents, Config, DataDir, Engine, Tour};
+use sd_notify::NotifyState;
+use takeback_engine::{Agents, Config, Credential, DataDir, Engine, Tour};
 use takeback_proto::random_name;
 use tokio::{
     net::TcpListener,
-    signal::unix::{SignalKind, signal},
+    signal::unix::{Signal, SignalKind, signal},
     sync::mpsc,
+    time::timeout,
 };
 
-use super::{options::ServeOptions, running::Running, setup};
+use super::{
+    options::ServeOptions,
+    running::Running,
+    setup,
+    team_options::{LogFormat, OperatingOptions, given},
+};
 use crate::{
     gateway::{model_from_config, tour},
-    server::{Access, Doors, Front, Hosts, Server, own_address},
+    server::{Access, Doors, Front, Hosts, Metrics, Server, Throttle, own_address},
 };
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
@@ -41,6 +48,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     };
     let hosts = Hosts::new(listen, options.domain, options.allow_host, front);
     let gateway = setup::gateway(options.egress, options.turns.price.clone())?;
+    let oidc = options.oidc.provider(&hosts, gateway.clone())?;
     let sandboxes =
         setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone())?;
     let (preview_hosts, site_hosts) = (hosts.clone(), hosts.clone());
@@ -62,7 +70,9 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         site_url: Box::new(move |name| site_hosts.site_url(name)),
     };
     let engine = Engine::open(config, data_dir, sandboxes)?;
-    let token = match options.token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()) {
+    let token = given(options.token);
+    let is_token_given = token.is_some();
+    let token = match token {
         Some(token) => token,
         None => engine.setting_or_init("owner_token", || random_name(32))?,
     };
@@ -72,28 +82,78 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     // A full disk must not keep the server from starting.
     let announced = announced.inspect_err(|error| tracing::warn!("commands will need --server: {error:#}"));
 
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut asked_to_stop =
-        async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
-    println!("Takeback is running. Open this link to sign in:\n\n  {}\n", hosts.sign_in_url(&token));
-    tokio::spawn(setup::show_progress(engine.sandboxes().template_status()));
+    let mut stops = Stops::listen()?;
+    let OperatingOptions { shutdown_grace, metrics_token, log_format } = options.operating;
+    // A token that the owner chose is known already, and has no place in a service's log.
+    match log_format == LogFormat::Json && is_token_given {
+        true => tracing::info!(url = hosts.builder_origin(), "Takeback is running"),
+        false => {
+            println!("Takeback is running. Open this link to sign in:\n\n  {}\n", hosts.sign_in_url(&token))
+        }
+    }
+    let template = engine.sandboxes().template_status();
+    match log_format {
+        LogFormat::Text => tokio::spawn(setup::show_progress(template)),
+        LogFormat::Json => tokio::spawn(setup::log_progress(template)),
+    };
     let background = engine.clone();
     tokio::spawn(async move { background.run().await });
+    sd_notify::notify(&[NotifyState::Ready]).ok();
 
-    let access = Access::new(&token, &hosts);
-    let server =
-        Server { engine: engine.clone(), gateway, hosts, access, local_models: options.model.local_models };
+    let server = Server {
+        engine: engine.clone(),
+        access: Access::new(&token, &hosts),
+        throttle: Throttle::default(),
+        metrics: Metrics::default(),
+        metrics_token: given(metrics_token).map(|token| Credential::of_token(&token)),
+        local_models: options.model.local_models,
+        oidc,
+        gateway,
+        hosts,
+    };
+    // Requests are answered while the turns finish, so that their makers can watch them, or press Stop.
     tokio::select! {
         () = Arc::new(server).accept(listener, doors) => {}
-        () = asked_to_stop() => {}
+        () = drain_when_asked(&engine, &mut stops, shutdown_grace) => {}
     }
     drop(announced);
-    eprintln!("Saving and stopping. Ask again to stop at once; no version is lost either way.");
+    tracing::info!("Saving and stopping. Ask again to stop at once; no version is lost either way.");
     tokio::select! {
         () = engine.shut_down() => {}
-        () = asked_to_stop() => {}
+        () = stops.next() => {}
     }
     Ok(())
+}
+
+/// Ctrl-C, or a service manager's signal.
+struct Stops([Signal; 2]);
+
+impl Stops {
+    fn listen() -> io::Result<Self> {
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    async fn next(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    }
+}
+
+async fn drain_when_asked(engine: &Engine, stops: &mut Stops, grace: Duration) {
+    stops.next().await;
+    sd_notify::notify(&[NotifyState::Stopping]).ok();
+    let turns = engine.begin_draining();
+    if turns > 0 && !grace.is_zero() {
+        let most = humantime::format_duration(grace);
+        tracing::info!(
+            turns,
+            "Letting the running turns finish, for {most} at most. Ask again to put them aside."
+        );
+        tokio::select! {
+            _ = timeout(grace, engine.until_no_turn_runs()) => {}
+            () = stops.next() => {}
+        }
+    }
 }
 
 fn cannot_listen(address: SocketAddr, error: &io::Error) -> anyhow::Error {

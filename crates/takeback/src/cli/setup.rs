@@ -18,6 +18,7 @@ use takeback_sandbox::{Limits, LocalBackend, LocalConfig, npm_registry};
 use tokio::sync::watch;
 
 use super::options::{BackendKind, CacheDir, Egress, NeonOptions, SandboxOptions};
+use super::team_options::given;
 use crate::gateway::{EgressConfig, Gateway, Neon, OwnPrice};
 
 #[derive(rust_embed::Embed)]
@@ -51,8 +52,6 @@ pub fn proxy(gateway: Arc<Gateway>) -> Box<dyn Fn(tokio::net::TcpStream) + Send 
 }
 
 pub fn neon(options: NeonOptions, gateway: Arc<Gateway>) -> NeonConfig {
-    let given =
-        |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
     let organization = given(options.neon_organization);
     let account =
         given(options.neon_api_key).map(|key| NeonAccount { api_key: Secret::new(key), organization });
@@ -142,6 +141,16 @@ pub async fn show_progress(mut status: watch::Receiver<TemplateStatus>) {
                 began = None;
                 eprintln!("{message}");
             }
+        }
+    }
+}
+
+pub async fn log_progress(mut status: watch::Receiver<TemplateStatus>) {
+    while status.changed().await.is_ok() {
+        match &*status.borrow_and_update() {
+            TemplateStatus::Preparing { step } => tracing::info!("{step}"),
+            TemplateStatus::Ready => tracing::info!("The template is ready"),
+            TemplateStatus::Failed { message } => tracing::error!("{message}"),
         }
     }
 }

@@ -44,6 +44,7 @@ use reply::Reply;
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 /// Also ends an idle connection, so it is longer than the time for which clients pool theirs.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(120);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// One for the whole server.
 pub struct Gateway {
@@ -102,6 +103,12 @@ impl Gateway {
         if let Some(tunnel) = tunnel.into_inner() {
             tunnel.run().await;
         }
+    }
+
+    /// For the server's own calls to a service that its owner has named. It follows no redirect.
+    pub async fn fetch(&self, mut request: reqwest::Request) -> reqwest::Result<reqwest::Response> {
+        *request.timeout_mut() = Some(FETCH_TIMEOUT);
+        self.clients.for_url(request.url()).await?.execute(request).await
     }
 
     pub fn courier(&self) -> Arc<dyn Courier> {

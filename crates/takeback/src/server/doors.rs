@@ -26,7 +26,7 @@ use takeback_proto::ErrorCode;
 use tempfile::NamedTempFile;
 use tokio::sync::mpsc;
 
-use super::{Access, cookies};
+use super::cookies;
 use crate::api::Problem;
 
 /// How many ports after the server's own are dealt out.
@@ -58,6 +58,14 @@ struct State {
 pub struct Door {
     pub label: String,
     pub port: u16,
+}
+
+/// What a preview's door makes of a request.
+pub enum Verdict {
+    LetIn,
+    /// The app's members are let in all the same, by the builder's cookie.
+    HasNoPass,
+    Reply(Response),
 }
 
 impl Doors {
@@ -120,9 +128,7 @@ impl Doors {
 }
 
 impl Door {
-    /// For a preview's door. The maker is let in by the builder's cookie, and others by the link's pass.
-    /// Gives the reply for whoever is not let through.
-    pub fn stop(&self, access: &Access, request: &Request) -> Option<Response> {
+    pub fn judge(&self, request: &Request) -> Verdict {
         let (headers, uri) = (request.headers(), request.uri());
         let is_pass = |pass: &[u8]| bool::from(pass.ct_eq(self.label.as_bytes()));
         let (passes, rest): (Vec<_>, Vec<_>) =
@@ -134,7 +140,7 @@ impl Door {
                 self.label
             );
             let onward = format!("/{}?{}", uri.path().trim_start_matches(['/', '\\']), rest.join("&"));
-            return Some(
+            return Verdict::Reply(
                 ([(SET_COOKIE, cookie)], Redirect::to(onward.trim_end_matches('?'))).into_response(),
             );
         }
@@ -145,9 +151,16 @@ impl Door {
         let own_origin = headers.get(HOST).map(|host| [b"http://", host.as_bytes()].concat());
         let is_own =
             headers.get(ORIGIN).is_none_or(|origin| own_origin.is_some_and(|own| own == origin.as_bytes()));
-        let refusal =
-            || Problem::new(ErrorCode::Forbidden, "Open this app with the whole link that you were given.");
-        (!(is_own && (has_pass || access.has_cookie(headers)))).then(|| refusal().into_response())
+        match (is_own, has_pass) {
+            (false, _) => Verdict::Reply(Self::refusal()),
+            (true, false) => Verdict::HasNoPass,
+            (true, true) => Verdict::LetIn,
+        }
+    }
+
+    pub fn refusal() -> Response {
+        Problem::new(ErrorCode::Forbidden, "Open this app with the whole link that you were given.")
+            .into_response()
     }
 
     /// Leaves the app's cookies, and those of ours that were set behind this door.

@@ -82,6 +82,10 @@ impl Hosts {
         if let Front::Lan(_, doors) = &self.front { Some(doors) } else { None }
     }
 
+    pub fn is_behind_proxy(&self) -> bool {
+        matches!(self.front, Front::Proxy(_))
+    }
+
     pub fn is_https(&self) -> bool {
         matches!(&self.front, Front::Proxy(origin) if origin.scheme() == "https")
     }
@@ -99,7 +103,7 @@ impl Hosts {
         Reach {
             builder_url: self.builder_origin(),
             has_domain: !self.builder_name().ends_with(".localhost"),
-            on_network: !self.listen.ip().is_loopback() || matches!(self.front, Front::Proxy(_)),
+            on_network: !self.listen.ip().is_loopback() || self.is_behind_proxy(),
         }
     }
 
@@ -135,6 +139,11 @@ impl Hosts {
     pub fn sign_in_url(&self, token: &str) -> String {
         const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
         format!("{}/?token={}", self.builder_origin(), utf8_percent_encode(token, ESCAPED))
+    }
+
+    /// The code is in the fragment, which no log and no link preview gets.
+    pub fn invite_url(&self, code: &str) -> String {
+        format!("{}/join#{code}", self.builder_origin())
     }
 
     pub fn preview_url(&self, key: &str) -> String {

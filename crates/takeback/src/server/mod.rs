@@ -1,24 +1,32 @@
 //! The one port. The Host header decides between the builder, an app's preview and a published app.
 
 mod access;
+mod callers;
 mod doors;
 mod hosts;
+mod metrics;
+mod oidc;
 mod page;
+mod probes;
 mod sites;
+mod throttle;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{body::Body, extract::Request};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use takeback_engine::Engine;
+use takeback_engine::{Credential, Engine};
 use tokio::{net::TcpListener, sync::mpsc, time::sleep};
 use url::Url;
 
 pub use self::{
-    access::{Access, cookies, require_sign_in},
+    access::{Access, cookies},
     doors::{Doors, own_address},
     hosts::{Front, Hosts, LOCAL_DOMAIN, domain, host_name},
+    metrics::Metrics,
+    oidc::{Admitted, Oidc},
+    throttle::{Address, Throttle},
 };
 use self::{doors::Door, sites::Sites};
 use crate::gateway::Gateway;
@@ -33,6 +41,11 @@ pub struct Server {
     pub gateway: Arc<Gateway>,
     pub hosts: Hosts,
     pub access: Access,
+    pub throttle: Throttle,
+    pub oidc: Option<Oidc>,
+    pub metrics: Metrics,
+    /// Opens `/metrics`, and nothing else.
+    pub metrics_token: Option<Credential>,
     pub local_models: Vec<Url>,
 }
 
@@ -71,7 +84,7 @@ impl Server {
 
 async fn accept(sites: &Arc<Sites>, listener: TcpListener, door: Option<&Door>) {
     loop {
-        let Ok((socket, _)) = listener.accept().await else {
+        let Ok((socket, peer)) = listener.accept().await else {
             // Out of descriptors, most likely. Some will be closed soon.
             sleep(Duration::from_millis(50)).await;
             continue;
@@ -82,8 +95,8 @@ async fn accept(sites: &Arc<Sites>, listener: TcpListener, door: Option<&Door>) 
             let (sites, door) = (&sites, &door);
             let service = service_fn(|request: Request<Incoming>| async move {
                 Ok::<_, Infallible>(match door {
-                    Some(door) => sites.serve_door(door, request.map(Body::new)).await,
-                    None => sites.serve(request.map(Body::new)).await,
+                    Some(door) => sites.serve_door(peer.ip(), door, request.map(Body::new)).await,
+                    None => sites.serve(peer.ip(), request.map(Body::new)).await,
                 })
             });
             let mut http = http1::Builder::new();

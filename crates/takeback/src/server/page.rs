@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::{
+    Extension,
     extract::State,
     response::{IntoResponse, Redirect, Response},
 };
@@ -10,8 +11,10 @@ use http::{
     HeaderMap, HeaderValue, Method, StatusCode, Uri,
     header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, SET_COOKIE},
 };
+use takeback_engine::Credential;
 
-use super::Server;
+use super::{Address, Server};
+use crate::api::Problem;
 
 #[derive(rust_embed::Embed)]
 #[folder = "$OUT_DIR/web"]
@@ -19,6 +22,7 @@ struct Page;
 
 pub async fn serve(
     State(server): State<Arc<Server>>,
+    Extension(from): Extension<Address>,
     method: Method,
     uri: Uri,
     headers: HeaderMap,
@@ -29,9 +33,16 @@ pub async fn serve(
     let path = uri.path().trim_start_matches(['/', '\\']);
     let token = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
         .find(|(name, _)| name == "token");
-    if let Some(cookie) = token.and_then(|(_, token)| server.access.sign_in(&token, &headers)) {
-        // The token leaves the address bar at once.
-        return ([(SET_COOKIE, cookie)], Redirect::to(&format!("/{path}"))).into_response();
+    let mut status = StatusCode::OK;
+    if let Some((_, token)) = token {
+        match follow_link(&server, from, &token, &headers).await {
+            // The token leaves the address bar at once.
+            Ok(Some(cookie)) => {
+                return ([(SET_COOKIE, cookie)], Redirect::to(&format!("/{path}"))).into_response();
+            }
+            Ok(None) => {}
+            Err(problem) => status = problem.status(),
+        }
     }
 
     // Assets are named for their content. Every other path is the page's to route.
@@ -50,7 +61,20 @@ pub async fn serve(
         (CACHE_CONTROL, caching),
         (CONTENT_SECURITY_POLICY, &policy),
     ];
-    (headers, file.data.clone()).into_response()
+    (status, headers, file.data.clone()).into_response()
+}
+
+/// The cookie for a sign-in link. Any site can send a browser to one, so a link never replaces another user,
+/// nor takes a guest's apps. The page asks first.
+async fn follow_link(
+    server: &Server,
+    from: Address,
+    token: &str,
+    headers: &HeaderMap,
+) -> Result<Option<String>, Problem> {
+    let Some(caller) = server.identify(from, &[Credential::of_token(token)]).await? else { return Ok(None) };
+    let present = server.browser_user(from, headers).await;
+    Ok(present.is_none_or(|present| present.id == caller.id).then(|| server.access.sign_in(token, headers)))
 }
 
 /// What every reply on the builder's origin says, unless it says otherwise itself.

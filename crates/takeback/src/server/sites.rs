@@ -1,28 +1,28 @@
 //! Which of the builder, the previews and the published apps a request is for.
 
-use std::sync::Arc;
+use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     Router,
-    extract::{Request, State},
+    extract::Request,
+    middleware,
     response::{IntoResponse, Response},
-    routing::get,
 };
-use http::{StatusCode, Uri};
+use http::HeaderMap;
 use takeback_proto::ErrorCode;
 use tower::ServiceExt;
-use url::form_urlencoded;
 
-use super::{Server, doors::Door, hosts::Site, page};
+use super::{
+    Address, Server,
+    doors::{Door, Verdict},
+    hosts::Site,
+    metrics, page, probes,
+};
 use crate::{
     api::{self, Problem},
     preview::{Previews, withhold_cookies},
     published,
 };
-
-/// These answer on any host name, with no token.
-const HEALTH: &str = "/healthz";
-const TLS_ALLOWED: &str = "/tls-allowed";
 
 pub struct Sites {
     server: Arc<Server>,
@@ -32,11 +32,10 @@ pub struct Sites {
 
 impl Sites {
     pub fn new(server: Arc<Server>) -> Self {
-        let builder = Router::new()
-            .route(HEALTH, get(async || "ok\n"))
-            .route(TLS_ALLOWED, get(tls_allowed))
+        let builder = probes::router()
             .merge(api::router(&server))
             .fallback(page::serve)
+            .layer(middleware::from_fn_with_state(server.clone(), metrics::observe))
             .with_state(server.clone());
         Self {
             previews: Previews::new(server.engine.clone(), &server.hosts.builder_origin()),
@@ -45,23 +44,26 @@ impl Sites {
         }
     }
 
-    pub async fn serve(&self, request: Request) -> Response {
+    pub async fn serve(&self, peer: IpAddr, request: Request) -> Response {
         let site = match self.server.hosts.site(request.headers()) {
-            Site::Other(name) if is_sites_domain(&self.server, &name).await => Site::Published(name),
+            Site::Other(name) if self.server.is_sites_domain(&name).await => Site::Published(name),
             site => site,
         };
-        self.serve_site(site, request).await
+        self.serve_site(site, peer, request).await
     }
 
-    pub async fn serve_door(&self, door: &Door, mut request: Request) -> Response {
+    pub async fn serve_door(&self, peer: IpAddr, door: &Door, mut request: Request) -> Response {
         let site = Site::labelled(&door.label);
-        if matches!(site, Site::Preview(_))
-            && let Some(reply) = door.stop(&self.server.access, &request)
-        {
-            return reply;
+        if let Site::Preview(key) = &site {
+            match door.judge(&request) {
+                Verdict::LetIn => {}
+                Verdict::HasNoPass if self.is_member(key, peer, request.headers()).await => {}
+                Verdict::HasNoPass => return Door::refusal(),
+                Verdict::Reply(reply) => return reply,
+            }
         }
         door.sift_cookies(request.headers_mut());
-        let mut response = self.serve_site(site, request).await;
+        let mut response = self.serve_site(site, peer, request).await;
         door.mark_cookies(response.headers_mut());
         response
     }
@@ -79,39 +81,53 @@ impl Sites {
         }
     }
 
-    async fn serve_site(&self, site: Site, mut request: Request) -> Response {
+    /// Whether the browser is signed in as somebody who may see the app behind this key.
+    async fn is_member(&self, key: &str, peer: IpAddr, headers: &HeaderMap) -> bool {
+        let engine = &self.server.engine;
+        let Some(caller) = self.server.browser_user(self.address(peer, headers), headers).await else {
+            return false;
+        };
+        let app = match engine.run_with_preview_key(key) {
+            Some(run) => Ok(run.app().clone()),
+            None => engine.app_with_preview_key(key).await,
+        };
+        async { engine.access(app?.id().clone(), caller.id).await }.await.is_ok()
+    }
+
+    fn address(&self, peer: IpAddr, headers: &HeaderMap) -> Address {
+        Address::of(peer, headers, self.server.hosts.is_behind_proxy())
+    }
+
+    async fn serve_site(&self, site: Site, peer: IpAddr, mut request: Request) -> Response {
         if site != Site::Builder {
             self.server.access.withhold_token(request.headers_mut());
         }
         match site {
-            Site::Preview(key) => self.previews.serve(&key, request).await,
+            Site::Preview(key) => {
+                self.server.metrics.preview_requests.inc();
+                self.previews.serve(&key, request).await
+            }
             Site::Published(name) => {
+                self.server.metrics.published_requests.inc();
                 withhold_cookies(request.headers_mut());
                 published::serve(&self.server.engine, &name, request).await
             }
-            Site::Other(_) if ![HEALTH, TLS_ALLOWED].contains(&request.uri().path()) => {
+            Site::Other(_) if !probes::PATHS.contains(&request.uri().path()) => {
                 let message =
                     "This server does not answer on that host name. Its owner can add it with --allow-host.";
                 Problem::new(ErrorCode::Forbidden, message).into_response()
             }
-            _ => page::harden(self.builder.clone().oneshot(request).await.into_response()),
+            _ => {
+                let address = self.address(peer, request.headers());
+                request.extensions_mut().insert(address);
+                page::harden(self.builder.clone().oneshot(request).await.into_response())
+            }
         }
     }
 }
 
-async fn is_sites_domain(server: &Server, name: &str) -> bool {
-    name.contains('.') && matches!(server.engine.site_named(name).await, Ok(Some(_)))
-}
-
-/// Whether a proxy may get a certificate for `?domain=`. Never for a preview, whose name would be made public.
-async fn tls_allowed(State(server): State<Arc<Server>>, uri: Uri) -> StatusCode {
-    let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-    let name = query.find(|(key, _)| key == "domain").unwrap_or_default().1.to_ascii_lowercase();
-    let is_allowed = match server.hosts.site_named(name.clone()) {
-        Site::Builder => name == server.hosts.builder_name(),
-        Site::Published(site) => matches!(server.engine.site_named(&site).await, Ok(Some(_))),
-        Site::Other(name) => is_sites_domain(&server, &name).await,
-        Site::Preview(_) => false,
-    };
-    if is_allowed { StatusCode::OK } else { StatusCode::NOT_FOUND }
+impl Server {
+    pub(super) async fn is_sites_domain(&self, name: &str) -> bool {
+        name.contains('.') && matches!(self.engine.site_named(name).await, Ok(Some(_)))
+    }
 }

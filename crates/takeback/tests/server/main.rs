@@ -11,6 +11,8 @@ mod inspector;
 mod installed;
 mod lifecycle;
 mod memory;
+mod operating;
+mod people;
 mod publishing;
 mod random;
 mod real_agents;

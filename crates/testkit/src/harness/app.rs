@@ -23,6 +23,11 @@ impl App {
         Self { id: record["id"].as_str().unwrap().into(), preview_host, client }
     }
 
+    /// The same app, called by somebody else.
+    pub fn through(&self, client: &Client) -> Self {
+        Self { client: client.clone(), ..self.clone() }
+    }
+
     /// `path` follows `/apps/{id}`.
     pub fn path(&self, path: &str) -> String {
         format!("/apps/{}{path}", self.id)

@@ -1,13 +1,14 @@
 use reqwest::{Method, RequestBuilder, Response};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{PATIENCE, TOKEN};
+use super::{App, PATIENCE, TOKEN};
 
-/// Calls the API as the owner.
+/// Calls the API, at first as the owner.
 #[derive(Clone)]
 pub struct Client {
     /// As `ip:port`.
     pub address: String,
+    pub token: String,
     http: reqwest::Client,
 }
 
@@ -43,7 +44,25 @@ impl Client {
             .no_proxy()
             .tls_certs_only([])
             .redirect(reqwest::redirect::Policy::none());
-        Self { address: address.into(), http: http.read_timeout(PATIENCE).build().unwrap() }
+        Self {
+            address: address.into(),
+            token: TOKEN.into(),
+            http: http.read_timeout(PATIENCE).build().unwrap(),
+        }
+    }
+
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { token: token.into(), ..self.clone() }
+    }
+
+    /// Adds a user, and gives their id and their client.
+    pub async fn new_user(&self, name: &str) -> (String, Self) {
+        let user = self.post("/users", json!({ "name": name })).await;
+        (user["id"].as_str().unwrap().into(), self.with_token(user["token"].as_str().unwrap()))
+    }
+
+    pub async fn new_app(&self) -> App {
+        App::new(self.clone(), &self.post("/apps", json!({})).await)
     }
 
     /// Any path, with no credential.
@@ -53,7 +72,7 @@ impl Client {
 
     /// A path below `/api/v1`.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.anonymous(method, &format!("/api/v1{path}")).bearer_auth(TOKEN)
+        self.anonymous(method, &format!("/api/v1{path}")).bearer_auth(&self.token)
     }
 
     /// Fails only if the server does not answer. A null body is not sent.
@@ -92,6 +111,12 @@ impl Events {
             }
             self.unread.extend(self.response.chunk().await.unwrap().expect("the stream stays open"));
         }
+    }
+
+    /// Passes over whatever still comes.
+    pub async fn until_closed(mut self) {
+        let read = async { while self.response.chunk().await.unwrap().is_some() {} };
+        tokio::time::timeout(PATIENCE, read).await.expect("the stream is closed");
     }
 
     /// The events up to the first that `is_last` picks, that one too.

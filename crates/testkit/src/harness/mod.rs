@@ -13,7 +13,7 @@ use std::{
 };
 
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -77,6 +77,7 @@ impl Server {
             ("TAKEBACK_TOKEN", TOKEN.into()),
             ("TAKEBACK_POOL_SIZE", "0".into()),
             ("TAKEBACK_CHECKS", "off".into()),
+            ("TAKEBACK_SHUTDOWN_GRACE", "0s".into()),
             ("TAKEBACK_MODEL", "openai:scripted".into()),
             ("TAKEBACK_MODEL_BASE_URL", format!("{}/v1", model.url())),
             ("TAKEBACK_MODEL_API_KEY", MODEL_KEY.into()),
@@ -122,7 +123,15 @@ impl Server {
 
     /// As a service manager would.
     pub async fn stop(&mut self) {
+        self.ask_to_stop();
+        self.until_stopped().await;
+    }
+
+    pub fn ask_to_stop(&self) {
         kill_process(Pid::from_raw(self.pid() as i32).unwrap(), Signal::TERM).unwrap();
+    }
+
+    pub async fn until_stopped(&mut self) {
         let status = timeout(PATIENCE, self.process.take().unwrap().wait()).await.unwrap().unwrap();
         assert!(status.success(), "{status}");
     }
@@ -147,7 +156,7 @@ impl Server {
     }
 
     pub async fn new_app(&self) -> App {
-        self.app(&self.client.post("/apps", json!({})).await)
+        self.client.new_app().await
     }
 
     /// A handle on the app with this record. It outlives restarts.

@@ -108,6 +108,12 @@ impl Shared {
 impl App {
     /// Gives the app a database at Neon, with the rows that it has now. Doing it twice is harmless.
     pub async fn host_database(self: &Arc<Self>) -> Result<api::Database> {
+        if self.is_a_guests().await? {
+            return Err(Error::new(
+                ErrorCode::Forbidden,
+                "A guest's database stays on this server. Sign in to use Neon.",
+            ));
+        }
         let no_key = || refuse("Neon needs an API key. Enter one in the settings, or use --neon-api-key.");
         let account = self.shared.neon_account().await?.ok_or_else(no_key)?;
         self.change(move |writer| writer.move_to_neon(&account)).await?;

@@ -28,7 +28,7 @@ pub async fn list(server: &Connection, out: &Output, _: Nothing) -> Outcome {
         format!("{id:12}  {state:7}  {changed:12}  {name}")
     };
     out.line(DIM, &row("ID", "STATE", "CHANGED", "NAME"))?;
-    for app in &list.apps {
+    for app in list.apps.iter().map(|listed| &listed.app) {
         let state = if app.running_turn.is_some() { "working".into() } else { word(app.state) };
         out.line(PLAIN, &row(app.id.as_str(), &state, &ago(app.updated_at), &app.name))?;
     }

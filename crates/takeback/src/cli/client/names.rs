@@ -18,6 +18,7 @@ const CHOICES_SHOWN: usize = 10;
 impl WhichApp {
     pub async fn find(&self, server: &Connection) -> Outcome<App> {
         let Apps { apps } = server.get("/apps").await?;
+        let apps: Vec<_> = apps.into_iter().map(|listed| listed.app).collect();
         let describe = |app: &App| format!("{}  {}", app.id, app.name);
         let Some(name) = &self.app else {
             let none = "There are no apps yet. Make one with `takeback new \"a habit tracker\"`.";

@@ -11,7 +11,7 @@ use std::{
 
 use async_trait::async_trait;
 use takeback_engine::{Config, DataDir, Engine, Sandboxes, Template, TurnConfig};
-use takeback_proto::{RelPath, SandboxId, api::AppState::*};
+use takeback_proto::{RelPath, SandboxId, UserId, api::AppState::*};
 use takeback_sandbox::{Backend, LocalBackend, LocalConfig, Result, Started};
 
 use crate::unstarted;
@@ -105,7 +105,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
     let engine = Engine::open(config, data, sandboxes).unwrap();
     let mut apps = Vec::new();
     for _ in 0..3 {
-        apps.push(engine.create_app(Default::default()).await.unwrap());
+        apps.push(engine.create_app(UserId::owner(), Default::default()).await.unwrap());
         apps.last().unwrap().wake().await.unwrap();
     }
     let states_after = async |minutes: u32| {

@@ -1,0 +1,130 @@
+//! The ways in which a user comes to be, and goes. Each way in gives the user and a new token.
+
+use jiff::SignedDuration;
+use takeback_proto::{
+    ErrorCode, UserId,
+    api::{Access, Role, TokenKind, User, UserUpdate},
+    limits::MAX_NAME_CHARS,
+};
+
+use super::{Credential, credentials::issue, quota::policy};
+use crate::{Deletion, Engine, Error, Result, app::now, input, store::Tables};
+
+/// The provider is asked only at sign-in, so this is how long somebody whom it has dropped may stay.
+const PROVIDER_SESSION_LIFE: SignedDuration = SignedDuration::from_hours(14 * 24);
+
+/// Somebody whom the OIDC provider vouches for.
+pub struct Identity {
+    pub issuer: String,
+    pub subject: String,
+    pub name: String,
+    pub email: Option<String>,
+}
+
+impl Engine {
+    pub async fn user(&self, id: UserId) -> Result<User> {
+        self.shared.read(move |tables| find_user(tables, &id)).await
+    }
+
+    /// Those whom an app can be shared with.
+    pub async fn people(&self) -> Result<Vec<User>> {
+        let users = self.shared.read(|tables| tables.users()).await?;
+        Ok(users.into_iter().filter(|user| user.role != Role::Guest && !user.disabled).collect())
+    }
+
+    pub async fn create_user(&self, name: &str) -> Result<(User, String)> {
+        let user = new_user(name, Role::Member)?;
+        self.shared.change_people(|tables| add(tables, user, TokenKind::Personal, "First token")).await
+    }
+
+    pub async fn accept_invite(&self, code: Credential, name: &str) -> Result<(User, String)> {
+        let user = new_user(name, Role::Member)?;
+        let spent = "This invitation has been used or revoked, or has expired. Ask for a new one.";
+        self.shared
+            .change_people(move |tables| match tables.use_invite(code, now())? {
+                true => add(tables, user, TokenKind::Browser, "Joined by invitation"),
+                false => Err(Error::new(ErrorCode::Unauthorized, spent)),
+            })
+            .await
+    }
+
+    pub async fn admit_guest(&self) -> Result<(User, String)> {
+        let user = new_user("Guest", Role::Guest)?;
+        let closed = "This server does not let guests in. Ask its owner for an invitation.";
+        self.shared
+            .change_people(move |tables| match policy(tables)?.guests {
+                true => add(tables, user, TokenKind::Browser, "Guest"),
+                false => Err(Error::new(ErrorCode::Forbidden, closed)),
+            })
+            .await
+    }
+
+    /// A user is known by issuer and subject alone, since an address can pass to somebody else.
+    pub async fn admit_identity(&self, identity: Identity) -> Result<(User, String)> {
+        let key = format!("{} {}", identity.issuer, identity.subject);
+        let newcomer = new_user(&input::shorten(&identity.name, MAX_NAME_CHARS), Role::Member)?;
+        let admit = move |tables: Tables| {
+            let user = User { email: identity.email, ..tables.user_with_identity(&key)?.unwrap_or(newcomer) };
+            if user.disabled {
+                return Err(Error::new(
+                    ErrorCode::Forbidden,
+                    "This server's owner has disabled your account.",
+                ));
+            }
+            tables.put_user(&user)?;
+            tables.set_identity(&user.id, &key)?;
+            let life = Some(PROVIDER_SESSION_LIFE);
+            issue(tables, &user.id, TokenKind::Browser, "Single sign-on", life)
+                .map(|(_, token)| (user, token))
+        };
+        self.shared.change_people(admit).await
+    }
+
+    pub async fn update_user(&self, id: UserId, update: UserUpdate) -> Result<()> {
+        let name = update.name.as_deref().map(person_name).transpose()?;
+        let change = move |tables: Tables| {
+            let old = find_user(tables, &id)?;
+            if old.role == Role::Owner && update.disabled == Some(true) {
+                return Err(Error::new(ErrorCode::BadRequest, "The owner cannot be disabled."));
+            }
+            let (name, disabled) = (name.unwrap_or(old.name), update.disabled.unwrap_or(old.disabled));
+            tables.put_user(&User { name, disabled, ..old })
+        };
+        self.shared.change_people(change).await
+    }
+
+    /// For a guest who has signed in. The apps go along even if they are more than the user's quota.
+    pub async fn adopt_guest(&self, guest: UserId, user: UserId) -> Result<()> {
+        self.shared.change_people(move |tables| tables.remove_user(&guest, &user)).await
+    }
+
+    /// The user's apps go to the owner's bin, so nothing is lost until that is emptied.
+    pub async fn remove_user(&self, id: UserId) -> Result<()> {
+        if id == UserId::owner() {
+            return Err(Error::new(ErrorCode::BadRequest, "The owner cannot be removed."));
+        }
+        self.update_user(id.clone(), UserUpdate { name: None, disabled: Some(true) }).await?;
+        for listed in self.list_apps(id.clone()).await?.into_iter().filter(|app| app.access == Access::Own) {
+            self.delete_app(self.app(&listed.app.id).await?, Deletion::ToBin).await?;
+        }
+        self.shared.change_people(move |tables| tables.remove_user(&id, &UserId::owner())).await
+    }
+}
+
+pub(super) fn find_user(tables: Tables, id: &UserId) -> Result<User> {
+    tables.user(id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, "There is no such user."))
+}
+
+fn new_user(name: &str, role: Role) -> Result<User> {
+    let name = person_name(name)?;
+    Ok(User { id: UserId::random(), name, email: None, role, disabled: false, created_at: now() })
+}
+
+fn person_name(text: &str) -> Result<String> {
+    input::name(text)?.ok_or_else(|| Error::new(ErrorCode::BadRequest, "The name is empty."))
+}
+
+fn add(tables: Tables, user: User, kind: TokenKind, token_name: &str) -> Result<(User, String)> {
+    tables.put_user(&user)?;
+    issue(tables, &user.id, kind, token_name, None).map(|(_, token)| (user, token))
+}

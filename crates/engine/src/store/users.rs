@@ -1,0 +1,77 @@
+use rusqlite::{Row, params};
+use takeback_proto::{
+    UserId,
+    api::{Quota, User},
+};
+
+use super::{
+    Tables,
+    column::{Columns, Json, Millis, Text},
+};
+use crate::Result;
+
+impl Tables<'_> {
+    pub fn put_user(self, user: &User) -> Result<()> {
+        self.run(
+            "INSERT INTO users VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, NULL)
+             ON CONFLICT (id) DO UPDATE SET name = ?2, email = ?3, disabled = ?5",
+            params![
+                Text(&user.id),
+                user.name,
+                user.email,
+                Text(user.role),
+                user.disabled,
+                Millis(user.created_at)
+            ],
+        )
+    }
+
+    pub fn user(self, id: &UserId) -> Result<Option<User>> {
+        self.one("SELECT * FROM users WHERE id = ?", [Text(id)], user)
+    }
+
+    /// Oldest first.
+    pub fn users(self) -> Result<Vec<User>> {
+        self.all("SELECT * FROM users ORDER BY rowid", (), user)
+    }
+
+    pub fn count_users(self) -> Result<u64> {
+        self.count("SELECT count(*) FROM users", ())
+    }
+
+    pub fn user_with_identity(self, identity: &str) -> Result<Option<User>> {
+        self.one("SELECT * FROM users WHERE identity = ?", [identity], user)
+    }
+
+    pub fn set_identity(self, id: &UserId, identity: &str) -> Result<()> {
+        self.run("UPDATE users SET identity = ? WHERE id = ?", (identity, Text(id)))
+    }
+
+    pub fn own_quota(self, id: &UserId) -> Result<Option<Quota>> {
+        let sql = "SELECT quota FROM users WHERE id = ? AND quota IS NOT NULL";
+        self.one(sql, [Text(id)], |row| Ok(row.get::<_, Json<_>>(0)?.0))
+    }
+
+    pub fn set_own_quota(self, id: &UserId, quota: Option<Quota>) -> Result<()> {
+        self.run("UPDATE users SET quota = ? WHERE id = ?", (quota.map(Json), Text(id)))
+    }
+
+    /// The user's own apps pass to `heir`.
+    pub fn remove_user(self, id: &UserId, heir: &UserId) -> Result<()> {
+        let sql = "UPDATE OR REPLACE members SET user = ? WHERE user = ? AND access = 'own'";
+        self.run(sql, (Text(heir), Text(id)))?;
+        self.run("DELETE FROM members WHERE user = ?", [Text(id)])?;
+        self.run("DELETE FROM users WHERE id = ?", [Text(id)])
+    }
+}
+
+pub(super) fn user(row: &Row) -> rusqlite::Result<User> {
+    Ok(User {
+        id: row.text("id")?,
+        name: row.get("name")?,
+        email: row.get("email")?,
+        role: row.text("role")?,
+        disabled: row.get("disabled")?,
+        created_at: row.time("created_at")?,
+    })
+}

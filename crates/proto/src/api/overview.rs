@@ -1,0 +1,56 @@
+//! The whole server at a glance, for its owner.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{AppState, PoolStatus, Usage};
+use crate::AppId;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Overview {
+    /// Without those in the bin.
+    pub apps: u64,
+    pub users: u64,
+    /// Those that are running or paused, busiest first.
+    pub sandboxes: Vec<LiveSandbox>,
+    pub pool: PoolStatus,
+    pub disk: DiskSpace,
+    /// The last 30 days in UTC, oldest first. Today is last.
+    pub days: Vec<DaySpend>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LiveSandbox {
+    pub app: AppId,
+    pub name: String,
+    /// The name of the user whose app it is.
+    pub maker: String,
+    pub purpose: SandboxPurpose,
+    pub state: AppState,
+    pub in_turn: bool,
+    /// Null while it is in use.
+    pub idle_s: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxPurpose {
+    Preview,
+    Published,
+    /// Another version, beside the app.
+    Run,
+}
+
+/// Of the file system that holds the data folder.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DiskSpace {
+    pub total_bytes: u64,
+    pub free_bytes: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DaySpend {
+    #[schema(value_type = String)]
+    pub day: jiff::civil::Date,
+    pub used: Usage,
+}

@@ -1,0 +1,144 @@
+//! Holds each request to its route's [`Rule`] before any handler sees it.
+
+use std::sync::Arc;
+
+use axum::{
+    Extension,
+    body::Body,
+    extract::{MatchedPath, Request, State},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use futures::StreamExt;
+use http::{HeaderMap, header::CONTENT_TYPE};
+use takeback_engine::{Caller, Credential};
+use takeback_proto::{
+    AppId, ErrorCode,
+    api::{Access, Role},
+    inspect::SCREEN_CONTENT_TYPE,
+};
+use tokio::sync::watch;
+
+use super::{PREFIX, Problem, rules::Rule};
+use crate::server::{Address, Server};
+
+/// Replies that never end by themselves.
+const ENDLESS: [&str; 2] = ["text/event-stream", SCREEN_CONTENT_TYPE];
+
+/// The proof that a request has met its rule. Handlers get the caller and the app from it alone.
+#[derive(Clone)]
+pub struct Pass {
+    pub caller: Caller,
+    /// With the caller's access to it.
+    app: Option<(AppId, Access)>,
+    server: Arc<Server>,
+    credentials: Vec<Credential>,
+    rule: Rule,
+    changes: watch::Receiver<()>,
+}
+
+pub async fn guard(
+    State(server): State<Arc<Server>>,
+    Extension(from): Extension<Address>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    let route =
+        request.extensions().get().and_then(|route: &MatchedPath| route.as_str().strip_prefix(PREFIX));
+    let rule = route.map_or(Rule::SIGNED_IN, |route| Rule::of(request.method(), route));
+    // Read from the path itself, since the rest of it may name a file that is not UTF-8.
+    let id = request.uri().path().split('/').nth(2).unwrap_or_default();
+    let pass = Pass::issue(server, from, request.headers(), rule, id).await?;
+    Ok(pass.admit(request, next).await)
+}
+
+impl Pass {
+    /// Who has no access to an app learns nothing of it, not even what the route would have asked.
+    pub async fn issue(
+        server: Arc<Server>,
+        from: Address,
+        headers: &HeaderMap,
+        rule: Rule,
+        app: &str,
+    ) -> Result<Self, Problem> {
+        // Before the checks, so that no change falls between them and the watching.
+        let changes = server.engine.watch_people();
+        let credentials = server.access.credentials(headers)?;
+        let caller = server.identify(from, &credentials).await?.ok_or_else(signed_out)?;
+        let mut pass = Self { caller, app: None, server, credentials, rule, changes };
+        if let Some(needed) = rule.access {
+            let id: AppId =
+                app.parse().map_err(|_| Problem::new(ErrorCode::NotFound, "There is no such app."))?;
+            pass.app = Some((id.clone(), pass.server.engine.access(id, pass.caller.id.clone()).await?));
+            pass.require_access(needed)?;
+        }
+        pass.require_role(rule.role)?;
+        if let Some((id, _)) = pass.app.as_ref().filter(|_| rule.adds_data) {
+            pass.server.engine.check_disk_quota(&pass.server.engine.app(id).await?).await?;
+        }
+        Ok(pass)
+    }
+
+    pub async fn admit(self, mut request: Request, next: Next) -> Response {
+        request.extensions_mut().insert(self.clone());
+        let response = (Extension(self.caller.clone()), next.run(request).await).into_response();
+        match response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(|kind| ENDLESS.iter().any(|endless| kind == endless))
+        {
+            true => {
+                response.map(|body| Body::from_stream(body.into_data_stream().take_until(self.revoked())))
+            }
+            false => response,
+        }
+    }
+
+    pub fn app_id(&self) -> Result<&AppId, Problem> {
+        self.app.as_ref().map(|(id, _)| id).ok_or_else(unguarded)
+    }
+
+    pub fn require_role(&self, needed: Role) -> Result<(), Problem> {
+        let message = match needed {
+            _ if self.caller.role >= needed => return Ok(()),
+            Role::Owner => "Only this server's owner can do that.",
+            _ => "Guests cannot do that. Sign in, and your apps come with you.",
+        };
+        Err(Problem::new(ErrorCode::Forbidden, message))
+    }
+
+    pub fn require_access(&self, needed: Access) -> Result<(), Problem> {
+        let message = match needed {
+            _ if self.app.as_ref().is_some_and(|(_, access)| *access >= needed) => return Ok(()),
+            Access::Own => "Only the app's maker can do that.",
+            _ => "This app is shared with you to view. Ask its maker to let you edit it.",
+        };
+        Err(Problem::new(ErrorCode::Forbidden, message))
+    }
+
+    /// Waits until the same request would be refused.
+    pub async fn revoked(mut self) {
+        while self.changes.changed().await.is_ok() && self.still_holds().await {}
+    }
+
+    async fn still_holds(&self) -> bool {
+        let mut is_signed_in = false;
+        for &credential in &self.credentials {
+            let holder = self.server.holder_of(credential).await;
+            is_signed_in |=
+                holder.is_ok_and(|holder| holder.is_some_and(|holder| holder.id == self.caller.id));
+        }
+        let Some((app, _)) = self.app.clone().filter(|_| is_signed_in) else { return is_signed_in };
+        self.server.engine.access(app, self.caller.id.clone()).await.ok() >= self.rule.access
+    }
+}
+
+pub fn unguarded() -> Problem {
+    Problem::new(ErrorCode::Internal, "A bug: nothing guards this route.")
+}
+
+fn signed_out() -> Problem {
+    let message = "Sign in with your link, such as the one that `takeback serve` printed, or send its token as \
+                   `Authorization: Bearer TOKEN`.";
+    Problem::new(ErrorCode::Unauthorized, message)
+}

@@ -1,0 +1,37 @@
+use axum::Json;
+use takeback_proto::api::{Access, MemberChange, Members};
+use utoipa_axum::routes;
+
+use super::{
+    Reply, Routes,
+    extract::{AppPath, Body, Path, ThisApp},
+    guard::Pass,
+};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_members)).routes(routes!(set_member, remove_member))
+}
+
+/// List the app's maker, and those whom it is shared with
+#[utoipa::path(get, path = "/apps/{id}/members", tag = "people", params(AppPath), responses((status = OK, body = Members)))]
+async fn list_members(ThisApp(app): ThisApp) -> Reply<Members> {
+    Ok(Json(Members { members: app.members().await? }))
+}
+
+/// Share the app with a user, to view or to edit
+#[utoipa::path(put, path = "/apps/{id}/members/{user}", tag = "people", params(AppPath, ("user" = String, Path)), request_body = MemberChange, responses((status = OK, body = Members)))]
+async fn set_member(app: ThisApp, path: Path, Body(change): Body<MemberChange>) -> Reply<Members> {
+    app.0.set_member(path.get("user")?, Some(change.access)).await?;
+    list_members(app).await
+}
+
+/// Stop sharing the app with a user, or leave it. They still know its preview's address until that is rotated
+#[utoipa::path(delete, path = "/apps/{id}/members/{user}", tag = "people", params(AppPath, ("user" = String, Path)), responses((status = OK, body = Members)))]
+async fn remove_member(app: ThisApp, pass: Pass, path: Path) -> Reply<Members> {
+    let user = path.get("user")?;
+    if pass.caller.id != user {
+        pass.require_access(Access::Own)?;
+    }
+    app.0.set_member(user, None).await?;
+    list_members(app).await
+}

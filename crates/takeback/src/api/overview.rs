@@ -1,0 +1,25 @@
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
+use takeback_proto::api::Overview;
+use utoipa_axum::routes;
+
+use super::{Reply, Routes, extract::Path};
+use crate::server::Server;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(overview)).routes(routes!(stop_sandboxes))
+}
+
+/// Everybody's live sandboxes, the pool, the disk and what models have cost
+#[utoipa::path(get, path = "/overview", tag = "server", responses((status = OK, body = Overview)))]
+async fn overview(State(server): State<Arc<Server>>) -> Reply<Overview> {
+    Ok(Json(server.engine.overview().await?))
+}
+
+/// End the turn and the runs of anybody's app, save its work, and stop it until it is next needed
+#[utoipa::path(post, path = "/overview/{app}/stop", tag = "server", params(("app" = String, Path)), responses((status = OK, body = Overview)))]
+async fn stop_sandboxes(server: State<Arc<Server>>, path: Path) -> Reply<Overview> {
+    server.engine.stop_sandboxes_of(&path.get("app")?).await?;
+    overview(server).await
+}

@@ -1,0 +1,130 @@
+use std::sync::Arc;
+
+use axum::{Json, extract::State};
+use takeback_proto::{
+    ErrorCode, UserId,
+    api::{Account, Accounts, CreatedUser, NewUser, People, Policy, Quota, Role, User, UserUpdate},
+};
+use utoipa_axum::routes;
+
+use super::{
+    Problem, Reply, Routes,
+    extract::{Body, Path},
+    guard::Pass,
+};
+use crate::server::Server;
+
+type ThisServer = State<Arc<Server>>;
+
+pub fn routes() -> Routes {
+    [
+        routes!(me),
+        routes!(people),
+        routes!(list_users, create_user),
+        routes!(get_user, update_user, remove_user),
+        routes!(set_quota, reset_quota),
+        routes!(policy, set_policy),
+    ]
+    .into_iter()
+    .fold(Routes::new(), Routes::routes)
+}
+
+/// Describes `{user}` to OpenAPI.
+#[derive(utoipa::IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct UserPath {
+    /// The caller's own id. The owner may give anybody's.
+    #[param(rename = "user")]
+    pub _user: String,
+}
+
+/// The user that the route's `{user}` names.
+pub fn this_user(pass: &Pass, path: &Path) -> Result<UserId, Problem> {
+    let user = path.get("user")?;
+    let is_allowed = pass.caller.role == Role::Owner || pass.caller.id == user;
+    if is_allowed { Ok(user) } else { Err(Problem::new(ErrorCode::NotFound, "There is no such user.")) }
+}
+
+/// Who is calling
+#[utoipa::path(get, path = "/me", tag = "people", responses((status = OK, body = User)))]
+async fn me(server: ThisServer, pass: Pass) -> Reply<User> {
+    Ok(Json(server.engine.user(pass.caller.id).await?))
+}
+
+/// List those whom an app can be shared with
+#[utoipa::path(get, path = "/people", tag = "people", responses((status = OK, body = People)))]
+async fn people(server: ThisServer) -> Reply<People> {
+    Ok(Json(People { people: server.engine.people().await? }))
+}
+
+/// List every user, with their quota and what they use of it
+#[utoipa::path(get, path = "/users", tag = "people", responses((status = OK, body = Accounts)))]
+async fn list_users(server: ThisServer) -> Reply<Accounts> {
+    Ok(Json(Accounts { users: server.engine.accounts().await? }))
+}
+
+/// Add a user, with a first token
+#[utoipa::path(post, path = "/users", tag = "people", request_body = NewUser, responses((status = OK, body = CreatedUser)))]
+async fn create_user(server: ThisServer, Body(new): Body<NewUser>) -> Reply<CreatedUser> {
+    let (user, token) = server.engine.create_user(&new.name).await?;
+    tracing::info!(user = %user.id, "a user was added");
+    Ok(Json(CreatedUser { id: user.id, link: server.hosts.sign_in_url(&token), token }))
+}
+
+/// Read a user's quota, and what they use of it
+#[utoipa::path(get, path = "/users/{user}", tag = "people", params(UserPath), responses((status = OK, body = Account)))]
+async fn get_user(server: ThisServer, pass: Pass, path: Path) -> Reply<Account> {
+    Ok(Json(server.engine.account(this_user(&pass, &path)?).await?))
+}
+
+/// Rename a user, or keep them from signing in
+#[utoipa::path(patch, path = "/users/{user}", tag = "people", params(UserPath), request_body = UserUpdate, responses((status = OK, body = Account)))]
+async fn update_user(
+    server: ThisServer,
+    pass: Pass,
+    path: Path,
+    Body(update): Body<UserUpdate>,
+) -> Reply<Account> {
+    let user = this_user(&pass, &path)?;
+    if update.disabled.is_some() {
+        pass.require_role(Role::Owner)?;
+    }
+    server.engine.update_user(user, update).await?;
+    get_user(server, pass, path).await
+}
+
+/// Remove a user. Their apps go offline, and into the owner's bin
+#[utoipa::path(delete, path = "/users/{user}", tag = "people", params(UserPath), responses((status = OK, body = User)))]
+async fn remove_user(server: ThisServer, path: Path) -> Reply<User> {
+    let user = server.engine.user(path.get("user")?).await?;
+    server.engine.remove_user(user.id.clone()).await?;
+    tracing::info!(user = %user.id, "a user was removed");
+    Ok(Json(user))
+}
+
+/// Give a user a quota of their own. A limit that is left out is no limit
+#[utoipa::path(put, path = "/users/{user}/quota", tag = "people", params(UserPath), request_body = Quota, responses((status = OK, body = Account)))]
+async fn set_quota(server: ThisServer, pass: Pass, path: Path, Body(quota): Body<Quota>) -> Reply<Account> {
+    server.engine.set_quota(path.get("user")?, Some(quota)).await?;
+    get_user(server, pass, path).await
+}
+
+/// Give a user the quota of their role again
+#[utoipa::path(delete, path = "/users/{user}/quota", tag = "people", params(UserPath), responses((status = OK, body = Account)))]
+async fn reset_quota(server: ThisServer, pass: Pass, path: Path) -> Reply<Account> {
+    server.engine.set_quota(path.get("user")?, None).await?;
+    get_user(server, pass, path).await
+}
+
+/// Whether guests are let in, and the quota of each role
+#[utoipa::path(get, path = "/policy", tag = "people", responses((status = OK, body = Policy)))]
+async fn policy(server: ThisServer) -> Reply<Policy> {
+    Ok(Json(server.engine.policy().await?))
+}
+
+/// Replace the policy. Guests who are shut out keep their apps until they are let in again
+#[utoipa::path(put, path = "/policy", tag = "people", request_body = Policy, responses((status = OK, body = Policy)))]
+async fn set_policy(server: ThisServer, Body(new): Body<Policy>) -> Reply<Policy> {
+    server.engine.set_policy(new).await?;
+    policy(server).await
+}

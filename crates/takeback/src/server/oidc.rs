@@ -1,0 +1,155 @@
+//! Signing in through an OpenID Connect provider: the code flow, with PKCE.
+
+use std::{str::FromStr, sync::Arc};
+
+use anyhow::{Context, Result, bail, ensure};
+use openidconnect::{
+    AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
+    core::{
+        CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata, CoreUserInfoClaims,
+    },
+};
+use takeback_engine::Identity;
+use takeback_proto::random_name;
+use url::Url;
+
+use crate::gateway::Gateway;
+
+type Client = CoreClient<
+    EndpointSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointMaybeSet,
+    EndpointMaybeSet,
+>;
+
+pub struct Oidc {
+    /// On the sign-in button.
+    pub name: String,
+    pub issuer: IssuerUrl,
+    pub client_id: String,
+    pub client_secret: Option<String>,
+    pub admitted: Vec<Admitted>,
+    pub redirect: Url,
+    pub gateway: Arc<Gateway>,
+}
+
+/// Which of the provider's users may come in. A public provider vouches for the whole world.
+#[derive(Clone)]
+pub enum Admitted {
+    Anyone,
+    /// With its `@`.
+    Domain(String),
+    Email(String),
+}
+
+impl FromStr for Admitted {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim().to_lowercase();
+        match text.split_once('@') {
+            _ if text == "*" => Ok(Self::Anyone),
+            Some(("" | "*", domain)) if !domain.is_empty() => Ok(Self::Domain(format!("@{domain}"))),
+            Some((_, domain)) if !domain.is_empty() => Ok(Self::Email(text)),
+            _ => {
+                Err("write an email address, a domain as @example.org, or * for all of the provider's users")
+            }
+        }
+    }
+}
+
+impl Admitted {
+    fn admits(&self, verified_email: Option<&str>) -> bool {
+        match self {
+            Self::Anyone => true,
+            Self::Domain(domain) => verified_email.is_some_and(|email| email.ends_with(domain)),
+            Self::Email(admitted) => verified_email == Some(admitted),
+        }
+    }
+}
+
+impl Oidc {
+    /// Where to send the browser, and what it has to keep until it comes back. The server keeps nothing.
+    pub async fn begin(&self) -> Result<(Url, String)> {
+        let (client, verifier) = (self.discover().await?, PkceCodeVerifier::new(random_name(64)));
+        let (url, state, nonce) = client
+            .authorize_url(
+                CoreAuthenticationFlow::AuthorizationCode,
+                CsrfToken::new_random,
+                Nonce::new_random,
+            )
+            .add_scopes(["email", "profile"].map(|scope| Scope::new(scope.into())))
+            .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&verifier))
+            .url();
+        Ok((url, [state.secret(), nonce.secret(), verifier.secret()].map(String::as_str).join(".")))
+    }
+
+    /// `kept` is what [`begin`](Self::begin) gave this browser.
+    pub async fn finish(&self, code: String, state: &str, kept: &str) -> Result<Identity> {
+        let (nonce, verifier) = match kept.split('.').collect::<Vec<_>>()[..] {
+            [ours, nonce, verifier] if ours == state => (nonce.into(), verifier.into()),
+            _ => bail!("it was not begun in this browser, or took too long"),
+        };
+        let (client, http) = (self.discover().await?, self.http());
+        let exchange = client.exchange_code(AuthorizationCode::new(code))?;
+        let tokens = exchange.set_pkce_verifier(PkceCodeVerifier::new(verifier)).request_async(&http).await;
+        let tokens = tokens.context("the provider gave no token")?;
+        let id_token = tokens.id_token().context("the provider gave no ID token")?;
+        let claims = id_token
+            .claims(&client.id_token_verifier(), &Nonce::new(nonce))
+            .context("the ID token is not valid")?;
+
+        let (mut email, mut is_verified) = (claims.email().cloned(), claims.email_verified());
+        let mut name = claims.name().and_then(|name| name.get(None)).cloned();
+        // A provider need not put the profile in the token itself.
+        if email.is_none()
+            && let Ok(request) =
+                client.user_info(tokens.access_token().clone(), Some(claims.subject().clone()))
+        {
+            let info: CoreUserInfoClaims =
+                request.request_async(&http).await.context("the provider gave no profile")?;
+            (email, is_verified) = (info.email().cloned(), info.email_verified());
+            name = name.or(info.name().and_then(|name| name.get(None)).cloned());
+        }
+        let email = email.filter(|_| is_verified == Some(true)).map(|email| email.to_lowercase());
+        ensure!(
+            self.admitted.iter().any(|admitted| admitted.admits(email.as_deref())),
+            "{} is not let in here. The server's owner can change that with --oidc-allow",
+            email.as_deref().unwrap_or("an account with no verified email address")
+        );
+        let (issuer, subject) = (claims.issuer().to_string(), claims.subject().to_string());
+        let name = name.map(String::from).filter(|name| !name.trim().is_empty());
+        Ok(Identity { name: name.or(email.clone()).unwrap_or(subject.clone()), issuer, subject, email })
+    }
+
+    /// Asked each time, so that the provider may change its keys, or be down as the server starts.
+    async fn discover(&self) -> Result<Client> {
+        let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http()).await;
+        let found =
+            found.with_context(|| format!("no OIDC provider was found at {}", self.issuer.as_str()))?;
+        let takes_basic = (found.token_endpoint_auth_methods_supported())
+            .is_none_or(|methods| methods.contains(&CoreClientAuthMethod::ClientSecretBasic));
+        let (id, secret) =
+            (ClientId::new(self.client_id.clone()), self.client_secret.clone().map(ClientSecret::new));
+        Ok(CoreClient::from_provider_metadata(found, id, secret)
+            .set_redirect_uri(RedirectUrl::from_url(self.redirect.clone()))
+            .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody }))
+    }
+
+    fn http(&self) -> impl for<'c> AsyncHttpClient<'c, Error = reqwest::Error, Future: Send> + Sync + use<> {
+        let gateway = self.gateway.clone();
+        move |request: HttpRequest| {
+            let gateway = gateway.clone();
+            async move {
+                let (head, body) =
+                    http::Response::from(gateway.fetch(request.try_into()?).await?).into_parts();
+                let body = http_body_util::BodyExt::collect(body).await?.to_bytes();
+                Ok(HttpResponse::from_parts(head, body.into()))
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What machines ask of the server: supervisors, Prometheus, and a proxy that makes certificates.
+
+use std::{sync::Arc, time::Instant};
+
+use axum::{Extension, Router, extract::State, response::IntoResponse, routing::get};
+use http::{HeaderMap, StatusCode, Uri, header::CONTENT_TYPE};
+use takeback_engine::Credential;
+use takeback_proto::{ErrorCode, api::Role};
+use url::form_urlencoded;
+
+use super::{Address, Server, access::bearer, hosts::Site, metrics};
+use crate::api::Problem;
+
+/// These answer on any host name.
+pub const PATHS: [&str; 4] = ["/healthz", "/readyz", "/metrics", "/tls-allowed"];
+
+pub fn router() -> Router<Arc<Server>> {
+    let handlers = [get(async || "ok\n"), get(ready), get(scrape), get(tls_allowed)];
+    PATHS.into_iter().zip(handlers).fold(Router::new(), |router, (path, handler)| router.route(path, handler))
+}
+
+async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, String) {
+    match server.engine.readiness().await {
+        Ok(()) => (StatusCode::OK, "ready\n".into()),
+        Err(why) => (StatusCode::SERVICE_UNAVAILABLE, why + "\n"),
+    }
+}
+
+async fn scrape(
+    State(server): State<Arc<Server>>,
+    Extension(from): Extension<Address>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Problem> {
+    let message = "Send the owner's token, or that of --metrics-token, as `Authorization: Bearer TOKEN`.";
+    let refusal = || Problem::new(ErrorCode::Unauthorized, message);
+    let token = Credential::of_token(bearer(&headers).ok_or_else(refusal)?);
+    server.throttle.attempt(from, token, Instant::now())?;
+    if server.metrics_token == Some(token) {
+        server.throttle.prove(from, token, Instant::now());
+    } else {
+        server
+            .identify(from, &[token])
+            .await?
+            .filter(|caller| caller.role == Role::Owner)
+            .ok_or_else(refusal)?;
+    }
+    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], server.metrics.scrape(&server.engine).await?))
+}
+
+/// Whether a proxy may get a certificate for `?domain=`. Never for a preview, whose name would be made public.
+async fn tls_allowed(State(server): State<Arc<Server>>, uri: Uri) -> StatusCode {
+    let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let name = query.find(|(key, _)| key == "domain").unwrap_or_default().1.to_ascii_lowercase();
+    let is_allowed = match server.hosts.site_named(name.clone()) {
+        Site::Builder => name == server.hosts.builder_name(),
+        Site::Published(site) => matches!(server.engine.site_named(&site).await, Ok(Some(_))),
+        Site::Other(name) => server.is_sites_domain(&name).await,
+        Site::Preview(_) => false,
+    };
+    if is_allowed { StatusCode::OK } else { StatusCode::NOT_FOUND }
+}

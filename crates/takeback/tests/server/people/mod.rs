@@ -1,0 +1,67 @@
+//! More than one user: getting in, keeping apart, sharing, and quotas.
+
+mod oidc;
+mod provider;
+mod quotas;
+mod sharing;
+mod sign_in;
+mod walk;
+
+use std::collections::BTreeMap;
+
+use reqwest::{Method, Response};
+use serde_json::{Value, json};
+use takeback_testkit::harness::{Answer, Client, Server};
+
+/// Keeps cookies, and comes by the builder's own name.
+struct Browser {
+    client: Client,
+    cookies: BTreeMap<String, String>,
+}
+
+impl Browser {
+    fn new(server: &Server) -> Self {
+        Self { client: server.client.clone(), cookies: BTreeMap::new() }
+    }
+
+    async fn send(&mut self, method: Method, path: &str, body: Value) -> Response {
+        let jar: Vec<_> = self.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let request = self.client.anonymous(method, path).header("host", "takeback.localhost");
+        let response = request.header("cookie", jar.join("; ")).json(&body).send().await.unwrap();
+        for line in response.headers().get_all("set-cookie") {
+            let (name, value) = line.to_str().unwrap().split(';').next().unwrap().split_once('=').unwrap();
+            self.cookies.insert(name.into(), value.into());
+        }
+        self.cookies.retain(|_, value| !value.is_empty());
+        response
+    }
+
+    async fn get(&mut self, path: &str) -> Answer {
+        Answer::of(self.send(Method::GET, path, Value::Null).await).await.unwrap()
+    }
+
+    async fn post(&mut self, path: &str, body: Value) -> Answer {
+        Answer::of(self.send(Method::POST, path, body).await).await.unwrap()
+    }
+
+    /// Null if it is signed out.
+    async fn name(&mut self) -> Value {
+        self.get("/api/v1/me").await.json["name"].take()
+    }
+
+    async fn become_a_guest_with_an_app(&mut self) -> Value {
+        assert_eq!(self.post("/auth/guest", Value::Null).await.ok()["role"], "guest");
+        self.post("/api/v1/apps", json!({})).await.ok()
+    }
+}
+
+async fn let_guests_in(owner: &Client, guests: bool) {
+    let mut policy = owner.get("/policy").await;
+    policy["guests"] = guests.into();
+    owner.call(Method::PUT, "/policy", policy).await.ok();
+}
+
+/// The `field` of each item in a list.
+fn each(list: &Value, field: &str) -> Vec<Value> {
+    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+}

@@ -1,0 +1,86 @@
+use futures::future::join_all;
+use reqwest::Method;
+use serde_json::{Value, json};
+use takeback_testkit::{harness::Server, model::Reply};
+
+use super::each;
+use crate::{server, unstarted};
+
+async fn set_quota(server: &Server, user: &str, quota: Value) {
+    server.client.call(Method::PUT, &format!("/users/{user}/quota"), quota).await.ok();
+}
+
+#[tokio::test]
+async fn apps_and_live_sandboxes_are_counted_however_they_come() {
+    let server = server().await;
+    let (id, user) = server.client.new_user("Member").await;
+    set_quota(&server, &id, json!({ "apps": 2, "sandboxes": 1 })).await;
+    let answers = join_all((0..6).map(|_| user.call(Method::POST, "/apps", json!({})))).await;
+    let (made, refused): (Vec<_>, Vec<_>) = answers.into_iter().partition(|answer| answer.status == 200);
+    assert_eq!(made.len(), 2, "{refused:?}");
+    let [first, second] = [0, 1].map(|index| server.app(&made[index].json).through(&user));
+    first.call(Method::POST, "/fork", Value::Null).await.error(413, "over_quota");
+    for route in ["/imports/zip", "/restore"] {
+        user.call(Method::POST, route, Value::Null).await.error(413, "over_quota");
+    }
+
+    let states = async || [first.get("").await["state"].take(), second.get("").await["state"].take()];
+    first.sh("echo unsaved > draft.txt").await;
+    second.sh("true").await;
+    assert_eq!(states().await, ["stopped", "running"]);
+    server.model.queue([Reply::held().and_text("Done.")]);
+    let turn = second.post("/turns", json!({ "prompt": "take your time" })).await;
+    server.model.held().await;
+    let refusal =
+        first.call(Method::POST, "/exec", json!({ "command": "true" })).await.error(413, "over_quota");
+    assert!(refusal.contains("live sandboxes is 1"), "{refusal}");
+    server.new_app().await.sh("true").await;
+    server.model.release();
+    second.get(&format!("/turns/{}?wait=true", turn["id"].as_str().unwrap())).await;
+    assert_eq!(first.sh("cat draft.txt").await, "unsaved\n");
+    assert_eq!(user.get(&format!("/users/{id}")).await["used"]["sandboxes"], 1);
+
+    second.call(Method::DELETE, "", Value::Null).await.ok();
+    user.new_app().await;
+    user.call(Method::POST, &format!("/bin/{}/restore", second.id), Value::Null)
+        .await
+        .error(413, "over_quota");
+    server.client.call(Method::DELETE, &format!("/users/{id}/quota"), Value::Null).await.ok();
+    user.post(&format!("/bin/{}/restore", second.id), Value::Null).await;
+}
+
+#[tokio::test]
+async fn a_full_quota_of_disk_or_spend_refuses_new_work_and_never_an_undo() {
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_PRICE", "scripted=1000/1000").start().await;
+    let (id, user) = server.client.new_user("Member").await;
+    let (app, account) = (user.new_app().await, format!("/users/{id}"));
+    app.turn(&server.model, "add a file", "touch first.txt").await;
+    let used = user.get(&account).await["used"]["disk_bytes"].as_u64().unwrap();
+    set_quota(&server, &id, json!({ "disk_bytes": used + (20 << 20) })).await;
+
+    // No snapshot holds this, so only the sandbox knows of it.
+    app.sh("head -c 30M /dev/urandom > ~/ballast").await;
+    app.act("/stop").await;
+    let prompt = json!({ "prompt": "more" });
+    app.call(Method::POST, "/turns", prompt.clone()).await.error(413, "over_quota");
+    app.call(Method::PUT, "/files/more.txt", json!("more")).await.error(413, "over_quota");
+    user.call(Method::POST, "/apps", json!({})).await.error(413, "over_quota");
+    app.act("/undo").await;
+    app.sh("test ! -e first.txt; rm ~/ballast").await;
+    app.call(Method::PUT, "/files/more.txt", json!("more")).await.ok();
+
+    set_quota(&server, &id, json!({ "day_cost": 5 })).await;
+    server.model.otherwise(Reply::tool("shell", json!({ "command": "true" })).usage(1_000, 1_000));
+    let turn = app.prompt("loop dearly").await;
+    assert!(turn["error"]["message"].as_str().unwrap().contains("quota of $5.00"), "{turn}");
+    app.call(Method::DELETE, "?for_good=true", Value::Null).await.ok();
+    user.call(Method::POST, "/apps", prompt).await.error(402, "over_budget");
+    assert_eq!(user.get("/apps").await["apps"], json!([]));
+
+    let owners = server.new_app().await.turn(&server.model, "others carry on", "touch file.txt").await;
+    assert_eq!(owners["status"], "accepted");
+    let users = server.client.get("/users").await["users"].take();
+    assert_eq!(each(&users, "has_own_quota"), [false, true]);
+    assert!(users[1]["used"]["today"]["cost"].as_f64() >= Some(5.0));
+}
