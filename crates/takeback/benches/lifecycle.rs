@@ -3,6 +3,7 @@
 //! `STOPPED_APPS` and `LIVE_APPS` change the counts, for a quick trial.
 
 mod bare_vite;
+mod footprint;
 
 use std::{env, fs, path::Path, process::Command};
 
@@ -14,6 +15,8 @@ use takeback_testkit::{
     measure::{Samples, is_wanted, report},
     model::Reply,
 };
+
+use self::footprint::Footprint;
 
 const SAMPLES: usize = 7;
 const ROUNDS: usize = 3;
@@ -183,12 +186,15 @@ async fn many_live(count: usize) {
             Reply::tool("shell", json!({ "command": command }))
         })
     });
-    let mut apps = Vec::new();
+    let (mut apps, before) = (Vec::new(), Footprint::of(&server));
     for _ in 0..count {
         let app = server.new_app().await;
-        app.preview("/").await;
+        for path in ["/", "/src/main.tsx", "/src/App.tsx", "/src/index.css"] {
+            app.preview(path).await;
+        }
         apps.push(app);
     }
+    before.report_growth(&server, count).await;
     let [mut turns, mut undos] = <[Samples; 2]>::default();
     for (its_turns, its_undos) in join_all(apps.iter().map(take_turns)).await {
         turns.merge(its_turns);

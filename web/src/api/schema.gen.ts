@@ -45,7 +45,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the apps */
+        /** List the caller's apps, and those that are shared with them */
         get: operations["list_apps"];
         put?: never;
         /** Make an app from the template or a git repository, and start its first turn if there is a prompt */
@@ -483,7 +483,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Make an independent app from a version, with that version's history, data and conversation */
+        /** Make an independent app from a version, with that version's history, data and conversation. It is the caller's */
         post: operations["fork"];
         delete?: never;
         options?: never;
@@ -520,6 +520,41 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's maker, and those whom it is shared with */
+        get: operations["list_members"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/members/{user}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Share the app with a user, to view or to edit */
+        put: operations["set_member"];
+        post?: never;
+        /** Stop sharing the app with a user, or leave it. They still know its preview's address until that is rotated */
+        delete: operations["remove_member"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1471,6 +1506,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/invites": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the invitations that are still open */
+        get: operations["list_invites"];
+        put?: never;
+        /** Make a link with which one person can join within a week */
+        post: operations["invite"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/invites/{invite}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke an invitation */
+        delete: operations["revoke_invite"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/mail": {
         parameters: {
             query?: never;
@@ -1478,10 +1548,27 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** How mail leaves this server */
+        /** How the mail of the caller's apps leaves this server */
         get: operations["carrier"];
         /** Sign in to a carrier, and use it if that works. Nothing is sent */
         put: operations["set_carrier"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Who is calling */
+        get: operations["me"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -1535,6 +1622,75 @@ export interface paths {
         get: operations["neon"];
         /** Test a Neon API key, and keep it if it works */
         put: operations["set_neon"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/overview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Everybody's live sandboxes, the pool, the disk and what models have cost */
+        get: operations["overview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/overview/{app}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End the turn and the runs of anybody's app, save its work, and stop it until it is next needed */
+        post: operations["stop_sandboxes"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/people": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List those whom an app can be shared with */
+        get: operations["people"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/policy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether guests are let in, and the quota of each role */
+        get: operations["policy"];
+        /** Replace the policy. Guests who are shut out keep their apps until they are let in again */
+        put: operations["set_policy"];
         post?: never;
         delete?: never;
         options?: never;
@@ -1617,8 +1773,217 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** What all apps have used today, and the budget */
+        /** What the caller's apps have used today, or for the owner all apps, and the budget */
         get: operations["spending"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List every user, with their quota and what they use of it */
+        get: operations["list_users"];
+        put?: never;
+        /** Add a user, with a first token */
+        post: operations["create_user"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{user}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a user's quota, and what they use of it */
+        get: operations["get_user"];
+        put?: never;
+        post?: never;
+        /** Remove a user. Their apps go offline, and into the owner's bin */
+        delete: operations["remove_user"];
+        options?: never;
+        head?: never;
+        /** Rename a user, or keep them from signing in */
+        patch: operations["update_user"];
+        trace?: never;
+    };
+    "/api/v1/users/{user}/quota": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Give a user a quota of their own. A limit that is left out is no limit */
+        put: operations["set_quota"];
+        post?: never;
+        /** Give a user the quota of their role again */
+        delete: operations["reset_quota"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{user}/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a user's tokens, and the browsers that are signed in without one */
+        get: operations["list_tokens"];
+        put?: never;
+        /** Make a token that can do all that the user can */
+        post: operations["create_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/users/{user}/tokens/{token}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a token. Its browsers are signed out, and its event streams and terminals are closed */
+        delete: operations["revoke_token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/guest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign a browser in as a new guest, unless it is signed in already */
+        post: operations["as_guest"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/invite": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Use up an invitation, and sign a browser in as the new user */
+        post: operations["with_invite"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/oidc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Send a browser to the OIDC provider */
+        get: operations["begin_oidc"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/oidc/callback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Where the provider sends the browser back to. On a failure, `GET /auth/ways` says why */
+        get: operations["finish_oidc"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/sign-out": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign a browser out. A guest cannot come back */
+        post: operations["sign_out"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign a browser in with a token */
+        post: operations["with_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/auth/ways": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The ways in that the sign-in page offers */
+        get: operations["ways"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1631,6 +1996,21 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * @description What a user may do with an app. Each allows all that the one before it does.
+         * @enum {string}
+         */
+        Access: "view" | "edit" | "own";
+        Account: components["schemas"]["User"] & {
+            /** @description If not, `quota` is that of the user's role. */
+            has_own_quota: boolean;
+            quota: components["schemas"]["Quota"];
+            used: components["schemas"]["QuotaUse"];
+        };
+        Accounts: {
+            /** @description Oldest first. */
+            users: components["schemas"]["Account"][];
+        };
         Activate: {
             data?: components["schemas"]["DataChoice"] | null;
         };
@@ -1685,7 +2065,7 @@ export interface components {
         };
         Apps: {
             /** @description Most recently changed first. */
-            apps: components["schemas"]["App"][];
+            apps: components["schemas"]["ListedApp"][];
         };
         Audience: {
             /** @description Newest first. */
@@ -1798,6 +2178,24 @@ export interface components {
             name?: string | null;
             subscribed?: boolean | null;
         };
+        CreatedInvite: components["schemas"]["Invite"] & {
+            /** @description It is shown only now, and works once. */
+            link: string;
+        };
+        CreatedToken: {
+            id: components["schemas"]["TokenId"];
+            /** @description Signs a browser in with it. */
+            link: string;
+            /** @description It is shown only now. */
+            token: string;
+        };
+        CreatedUser: {
+            id: components["schemas"]["UserId"];
+            /** @description Signs a browser in with that token. */
+            link: string;
+            /** @description It is shown only now. */
+            token: string;
+        };
         /**
          * @description What a move does with the data.
          * @enum {string}
@@ -1850,6 +2248,10 @@ export interface components {
         };
         /** @enum {string} */
         DatabaseProvider: "neon";
+        DaySpend: {
+            day: string;
+            used: components["schemas"]["Usage"];
+        };
         /** @description A browser in which the app has stored something. */
         Device: {
             /** @description It gets other data when it next opens the preview. */
@@ -1868,6 +2270,13 @@ export interface components {
         };
         Diff: {
             files: components["schemas"]["FileDiff"][];
+        };
+        /** @description Of the file system that holds the data folder. */
+        DiskSpace: {
+            /** Format: int64 */
+            free_bytes: number;
+            /** Format: int64 */
+            total_bytes: number;
         };
         /** @description The host names on which a published app answers, beside its address. */
         Domains: {
@@ -1905,7 +2314,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "over_quota" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "shutting_down" | "damaged" | "disk_full" | "internal";
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -2055,6 +2464,21 @@ export interface components {
             /** @description A PNG, JPEG, GIF or WebP file in base64. Its type is read from its bytes. */
             data: string;
         };
+        Invite: {
+            expires_at: string;
+            id: components["schemas"]["InviteId"];
+            note: string;
+        };
+        InviteId: string;
+        InviteSignIn: {
+            /** @description The code in the invitation's link. */
+            invite: string;
+            name: string;
+        };
+        Invites: {
+            /** @description Those that can still be used, newest first. */
+            invites: components["schemas"]["Invite"][];
+        };
         Ledger: {
             /** @description Oldest first. */
             entries: components["schemas"]["LedgerEntry"][];
@@ -2069,6 +2493,26 @@ export interface components {
         LeftOut: {
             path: string;
             reason: string;
+        };
+        ListedApp: components["schemas"]["App"] & {
+            /** @description The caller's. */
+            access: components["schemas"]["Access"];
+            /** @description The name of the user whose app it is. */
+            maker: string;
+        };
+        LiveSandbox: {
+            app: components["schemas"]["AppId"];
+            /**
+             * Format: int64
+             * @description Null while it is in use.
+             */
+            idle_s?: number | null;
+            in_turn: boolean;
+            /** @description The name of the user whose app it is. */
+            maker: string;
+            name: string;
+            purpose: components["schemas"]["SandboxPurpose"];
+            state: components["schemas"]["AppState"];
         };
         LocalServer: {
             base_url: string;
@@ -2114,6 +2558,19 @@ export interface components {
         });
         /** @enum {string} */
         MailStatus: "kept" | "held" | "unconfirmed" | "sent" | "failed";
+        Member: {
+            access: components["schemas"]["Access"];
+            id: components["schemas"]["UserId"];
+            name: string;
+        };
+        MemberChange: {
+            /** @description `view` or `edit`. */
+            access: components["schemas"]["Access"];
+        };
+        Members: {
+            /** @description The app's maker is first. */
+            members: components["schemas"]["Member"][];
+        };
         ModelChoices: {
             /** @description Model servers found running on the server's machine. */
             local: components["schemas"]["LocalServer"][];
@@ -2181,6 +2638,10 @@ export interface components {
         NewDomain: {
             name: string;
         };
+        NewInvite: {
+            /** @description Whom it is for. Only the owner sees this. */
+            note?: string | null;
+        };
         NewRemote: {
             /** @description `main` by default. */
             branch?: string | null;
@@ -2197,6 +2658,10 @@ export interface components {
         NewShareLink: {
             name?: string | null;
         };
+        NewToken: {
+            /** @description What it is for. */
+            name?: string | null;
+        };
         NewTurn: {
             /** @description For this turn only. The app's agent by default. */
             agent?: string | null;
@@ -2205,6 +2670,9 @@ export interface components {
             prompt: string;
             /** @description With `true`, a prompt sent during a turn waits for it. Otherwise it is refused. */
             queue?: boolean | null;
+        };
+        NewUser: {
+            name: string;
         };
         NewVersion: {
             message?: string | null;
@@ -2255,8 +2723,26 @@ export interface components {
             /** @description The stack is the line from the first version to the one with this number. */
             tip: number;
         };
+        Overview: {
+            /**
+             * Format: int64
+             * @description Without those in the bin.
+             */
+            apps: number;
+            /** @description The last 30 days in UTC, oldest first. Today is last. */
+            days: components["schemas"]["DaySpend"][];
+            disk: components["schemas"]["DiskSpace"];
+            pool: components["schemas"]["PoolStatus"];
+            /** @description Those that are running or paused, busiest first. */
+            sandboxes: components["schemas"]["LiveSandbox"][];
+            /** Format: int64 */
+            users: number;
+        };
         /** @enum {string} */
         PackageManager: "npm" | "pnpm" | "yarn" | "bun";
+        People: {
+            people: components["schemas"]["User"][];
+        };
         Permission: {
             /** @description The id of the option that the agent was given. */
             chosen?: string | null;
@@ -2286,6 +2772,13 @@ export interface components {
         PlanEntry: {
             status: components["schemas"]["Progress"];
             text: string;
+        };
+        /** @description Who may come in, and what each gets. */
+        Policy: {
+            guest_quota: components["schemas"]["Quota"];
+            /** @description Whether anybody who reaches the server may build, with no sign-up. */
+            guests: boolean;
+            member_quota: components["schemas"]["Quota"];
         };
         PoolStatus: {
             ready: number;
@@ -2347,6 +2840,40 @@ export interface components {
         Queue: {
             /** @description The turns that are `queued` or `held`, in the order that they were sent. */
             turns: components["schemas"]["Turn"][];
+        };
+        /** @description What one user's apps may take. Null is no limit. */
+        Quota: {
+            /**
+             * Format: int64
+             * @description Apps in the bin do not count.
+             */
+            apps?: number | null;
+            /**
+             * Format: double
+             * @description In US dollars, for a day in UTC.
+             */
+            day_cost?: number | null;
+            /** Format: int64 */
+            day_tokens?: number | null;
+            /**
+             * Format: int64
+             * @description Apps in the bin count.
+             */
+            disk_bytes?: number | null;
+            /**
+             * Format: int64
+             * @description Running or paused at once. To make room, the longest idle is stopped.
+             */
+            sandboxes?: number | null;
+        };
+        QuotaUse: {
+            /** Format: int64 */
+            apps: number;
+            /** Format: int64 */
+            disk_bytes: number;
+            /** Format: int64 */
+            sandboxes: number;
+            today: components["schemas"]["Usage"];
         };
         /** @description Where the server is found. Another device can open a preview only if both flags are set. */
         Reach: {
@@ -2418,6 +2945,8 @@ export interface components {
         RestoredData: {
             data: components["schemas"]["DataOutcome"][];
         };
+        /** @enum {string} */
+        Role: "guest" | "member" | "owner";
         /** @description Of the last statement that gave rows. */
         Rows: {
             /**
@@ -2456,6 +2985,8 @@ export interface components {
             /** @description Oldest first. */
             runs: components["schemas"]["Run"][];
         };
+        /** @enum {string} */
+        SandboxPurpose: "preview" | "published" | "run";
         SavedVersion: {
             created: boolean;
             left_out: components["schemas"]["LeftOut"][];
@@ -2520,6 +3051,14 @@ export interface components {
         ShareLinks: {
             links: components["schemas"]["ShareLink"][];
         };
+        /** @description What the sign-in page offers, beside a token. */
+        SignInWays: {
+            /** @description Why this browser's sign-in at the provider has just failed, as a clause. */
+            failure?: string | null;
+            guests: boolean;
+            /** @description The name of the OIDC provider, if there is one. */
+            oidc?: string | null;
+        };
         /** @description An app as other people meet it. */
         Site: {
             has_password: boolean;
@@ -2559,7 +3098,7 @@ export interface components {
             budget: components["schemas"]["Budget"];
             /** @description The limits that a flag, a variable or the config file sets. `PUT /budget` does not change them. */
             fixed: components["schemas"]["BudgetLimit"][];
-            /** @description Of all apps, deleted ones too. */
+            /** @description Of the caller's apps, deleted ones too. For the owner, of everybody's. */
             today: components["schemas"]["Usage"];
         };
         Sql: {
@@ -2651,6 +3190,26 @@ export interface components {
             /** @enum {string} */
             type: "shown";
         };
+        Token: {
+            created_at: string;
+            expires_at?: string | null;
+            id: components["schemas"]["TokenId"];
+            kind: components["schemas"]["TokenKind"];
+            name: string;
+            /** @description To the hour. */
+            used_at?: string | null;
+        };
+        TokenId: string;
+        /** @enum {string} */
+        TokenKind: "personal" | "browser";
+        TokenSignIn: {
+            token: string;
+        };
+        Tokens: {
+            current?: components["schemas"]["TokenId"] | null;
+            /** @description Newest first. */
+            tokens: components["schemas"]["Token"][];
+        };
         TourProgress: {
             /** @description The prompt that `POST /tour` plays next. Null at the end, or once the app has left the recording. */
             next_prompt?: string | null;
@@ -2725,6 +3284,22 @@ export interface components {
             output_tokens: number;
             /** Format: int64 */
             requests: number;
+        };
+        User: {
+            created_at: string;
+            /** @description Such a user cannot sign in. Their apps are kept, and stay published. */
+            disabled: boolean;
+            /** @description As the OIDC provider last gave it. */
+            email?: string | null;
+            id: components["schemas"]["UserId"];
+            name: string;
+            role: components["schemas"]["Role"];
+        };
+        UserId: string;
+        UserUpdate: {
+            /** @description Only the owner may send this. */
+            disabled?: boolean | null;
+            name?: string | null;
         };
         Version: {
             bookmarked?: boolean;
@@ -4123,6 +4698,105 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Logs"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_members: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Members"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MemberChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Members"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    remove_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Members"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -6333,6 +7007,97 @@ export interface operations {
             };
         };
     };
+    list_invites: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invites"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    invite: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewInvite"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedInvite"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revoke_invite: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description Its id */
+                invite: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Invites"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     carrier: {
         parameters: {
             query?: never;
@@ -6380,6 +7145,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["MailCarrier"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    me: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -6544,6 +7337,152 @@ export interface operations {
             };
         };
     };
+    overview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Overview"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    stop_sandboxes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                app: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Overview"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    people: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["People"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    policy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Policy"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_policy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Policy"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Policy"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     reach: {
         parameters: {
             query?: never;
@@ -6675,6 +7614,530 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Spending"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_users: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Accounts"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    create_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewUser"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedUser"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    get_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    remove_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    update_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserUpdate"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_quota: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Quota"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    reset_quota: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tokens"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    create_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewToken"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedToken"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    revoke_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own id. The owner may give anybody's. */
+                user: string;
+                /** @description Its id */
+                token: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tokens"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    as_guest: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    with_invite: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InviteSignIn"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    begin_oidc: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    finish_oidc: {
+        parameters: {
+            query?: {
+                code?: string;
+                state?: string;
+                error?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    sign_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    with_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TokenSignIn"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["User"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    ways: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInWays"];
                 };
             };
             /** @description An error, with its cause and the next step */

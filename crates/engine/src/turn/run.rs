@@ -199,7 +199,7 @@ impl App {
         tracing::info!(
             app = %self.id,
             turn = %turn.id,
-            status = ?turn.status,
+            status = serde_json::json!(turn.status).as_str(),
             seconds = now().duration_since(turn.created_at).as_secs(),
             tokens = turn.usage.tokens(),
             "a turn ended"

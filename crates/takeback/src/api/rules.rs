@@ -19,6 +19,7 @@ const TO_VIEW: &[&str] = &[
     "GET /members",
     "GET /operations",
     "GET /queue",
+    "GET /releases/{number}/zip",
     "GET /site",
     "GET /source.zip",
     "GET /thumbnail",

@@ -99,7 +99,7 @@ impl Sites {
     }
 
     async fn serve_site(&self, site: Site, peer: IpAddr, mut request: Request) -> Response {
-        if site != Site::Builder {
+        if matches!(site, Site::Preview(_) | Site::Published(_)) {
             self.server.access.withhold_token(request.headers_mut());
         }
         match site {

@@ -65,7 +65,8 @@ impl Provider {
         });
         all.as_object_mut().unwrap().extend(claims.as_object().unwrap().clone());
         let signed = format!("{}.{}", encode(r#"{"alg":"EdDSA"}"#), encode(all.to_string()));
-        let signature = if claims["forged"] == true { &new_key() } else { &self.key }.sign(signed.as_bytes());
+        let forger = (claims["forged"] == true).then(new_key);
+        let signature = forger.as_ref().unwrap_or(&self.key).sign(signed.as_bytes());
         let (code, id_token) =
             (fastrand::u64(..).to_string(), format!("{signed}.{}", encode(signature.unwrap())));
         self.grants.lock().insert(code.clone(), (asked["code_challenge"].clone(), id_token));

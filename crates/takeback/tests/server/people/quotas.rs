@@ -70,10 +70,11 @@ async fn a_full_quota_of_disk_or_spend_refuses_new_work_and_never_an_undo() {
     app.sh("test ! -e first.txt; rm ~/ballast").await;
     app.call(Method::PUT, "/files/more.txt", json!("more")).await.ok();
 
-    set_quota(&server, &id, json!({ "day_cost": 5 })).await;
+    let limit = user.get(&account).await["used"]["today"]["cost"].as_f64().unwrap() + 5.0;
+    set_quota(&server, &id, json!({ "day_cost": limit })).await;
     server.model.otherwise(Reply::tool("shell", json!({ "command": "true" })).usage(1_000, 1_000));
     let turn = app.prompt("loop dearly").await;
-    assert!(turn["error"]["message"].as_str().unwrap().contains("quota of $5.00"), "{turn}");
+    assert!(turn["error"]["message"].as_str().unwrap().contains(&format!("quota of ${limit:.2}")), "{turn}");
     app.call(Method::DELETE, "?for_good=true", Value::Null).await.ok();
     user.call(Method::POST, "/apps", prompt).await.error(402, "over_budget");
     assert_eq!(user.get("/apps").await["apps"], json!([]));
@@ -82,5 +83,5 @@ async fn a_full_quota_of_disk_or_spend_refuses_new_work_and_never_an_undo() {
     assert_eq!(owners["status"], "accepted");
     let users = server.client.get("/users").await["users"].take();
     assert_eq!(each(&users, "has_own_quota"), [false, true]);
-    assert!(users[1]["used"]["today"]["cost"].as_f64() >= Some(5.0));
+    assert!(users[1]["used"]["today"]["cost"].as_f64() >= Some(limit));
 }

@@ -27,8 +27,8 @@ async fn an_invitation_works_once_and_no_token_is_stored() {
     let token = browser.post(&tokens, json!({})).await.ok()["token"].as_str().unwrap().to_owned();
 
     server.stop().await;
-    let stored =
-        String::from_utf8_lossy(&std::fs::read(server.data_dir().join("takeback.db")).unwrap()).into_owned();
+    let files = ["takeback.db", "takeback.db-wal"].map(|name| std::fs::read(server.data_dir().join(name)));
+    let stored = String::from_utf8_lossy(&files.map(Result::unwrap_or_default).concat()).into_owned();
     let cookie = browser.cookies.values().next().unwrap().clone();
     assert!(stored.contains("Newcomer"));
     assert!(
@@ -108,7 +108,7 @@ async fn a_planted_cookie_of_another_user_signs_nobody_in() {
 #[tokio::test]
 async fn guessing_is_limited_for_each_address_on_every_way_in() {
     let mut server = unstarted().await;
-    server.set("TAKEBACK_PUBLIC_URL", "https://apps.example.test").start().await;
+    server.on_a_known_port().set("TAKEBACK_PUBLIC_URL", "https://apps.example.test").start().await;
     let (_, member) = server.client.new_user("Member").await;
     let status = async |from: &str, way: usize, token: &str| {
         let client = &server.client;
