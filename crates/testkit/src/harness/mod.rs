@@ -98,6 +98,13 @@ impl Server {
         self
     }
 
+    /// For a server whose sign-in link does not say where it listens.
+    pub fn on_a_known_port(&mut self) -> &mut Self {
+        let (_, listen) = self.env.iter().find(|(name, _)| name == "TAKEBACK_LISTEN").unwrap();
+        let free = std::net::TcpListener::bind(listen).unwrap().local_addr().unwrap();
+        self.set("TAKEBACK_LISTEN", free)
+    }
+
     pub fn without_model(&mut self) -> &mut Self {
         self.unset("TAKEBACK_MODEL").unset("TAKEBACK_MODEL_BASE_URL").unset("TAKEBACK_MODEL_API_KEY")
     }

@@ -136,8 +136,7 @@ async fn the_caddyfile_serves_the_builder_previews_sites_and_domains_over_tls() 
     let proxy: SocketAddr = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let builder = format!("https://builder.test:{}", proxy.port());
     server.set("TAKEBACK_PUBLIC_URL", &builder);
-    let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    server.set("TAKEBACK_LISTEN", free).start().await;
+    server.on_a_known_port().start().await;
     let app = server.new_app().await;
     let site = app.act("/publish").await["url"].as_str().unwrap().to_owned();
     app.post("/domains", json!({ "name": "shop.test" })).await;
@@ -158,7 +157,7 @@ async fn the_caddyfile_serves_the_builder_previews_sites_and_domains_over_tls() 
     caddy
         .env("DOMAIN", "builder.test")
         .env("WILDCARD", dir.join("wildcard"))
-        .env("TAKEBACK_ADDRESS", free.to_string());
+        .env("TAKEBACK_ADDRESS", &server.client.address);
     let _caddy =
         caddy.stderr(Stdio::null()).kill_on_drop(true).spawn().expect("`./check --full` installs Caddy");
     let root =
