@@ -78,6 +78,11 @@ export class Server {
     writeFileSync(this.env.TAKEBACK_CONFIG, toml);
   }
 
+  /** Takes effect at the next start. */
+  set(settings: Settings) {
+    Object.assign(this.env, settings);
+  }
+
   /** Starts it, on the port that it had before if it ran before. */
   async start() {
     const listen = `${this.address}:${this.program?.url.port ?? 0}`;
@@ -108,6 +113,15 @@ export class Server {
     const reply = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${reply}`);
     return reply && JSON.parse(reply);
+  }
+
+  async letGuestsIn() {
+    await this.api("PUT", "/policy", { ...(await this.api<object>("GET", "/policy")), guests: true });
+  }
+
+  /** A new member, with the link that signs them in. */
+  newUser(name: string): Promise<components["schemas"]["CreatedUser"]> {
+    return this.api("POST", "/users", { name });
   }
 
   /** A new app, with each of `files` saved as a version. */

@@ -1,4 +1,4 @@
-import { test as base, expect } from "@playwright/test";
+import { test as base, expect, type Page } from "@playwright/test";
 import { Builder } from "./builder";
 import { Model } from "./model";
 import { Server, type Settings } from "./server";
@@ -8,6 +8,8 @@ interface Fixtures {
   model: Model;
   server: Server;
   builder: Builder;
+  /** Somebody else, in a browser of their own. */
+  other: Builder;
 }
 
 /** Every test has a server and a model of its own, and fails if the builder's page throws or breaks its own policy. */
@@ -30,15 +32,28 @@ export const test = base.extend<Fixtures>({
   },
 
   async builder({ page, server }, use) {
-    const faults: string[] = [];
-    page.on("pageerror", ({ stack }) => stack?.includes(server.origin) && faults.push(stack));
-    page.on("console", (message) => {
-      const isOwn = message.location().url.startsWith(`${server.origin}/assets/`);
-      if (isOwn && message.type() === "error") faults.push(message.text());
-    });
+    const faults = watchFaults(page, server);
     await use(new Builder(page, server));
     expect(faults).toEqual([]);
   },
+
+  async other({ browser, server }, use) {
+    const page = await browser.newPage();
+    const faults = watchFaults(page, server);
+    await use(new Builder(page, server));
+    await page.close();
+    expect(faults).toEqual([]);
+  },
 });
+
+function watchFaults(page: Page, server: Server): string[] {
+  const faults: string[] = [];
+  page.on("pageerror", ({ stack }) => stack?.includes(server.origin) && faults.push(stack));
+  page.on("console", (message) => {
+    const isOwn = message.location().url.startsWith(`${server.origin}/assets/`);
+    if (isOwn && message.type() === "error") faults.push(message.text());
+  });
+  return faults;
+}
 
 export { expect };

@@ -6,7 +6,7 @@ import type { ApiError } from "./types";
 export const api = createClient<paths>();
 
 /** What the latest request learned about the server. */
-export const connection = createStore<"up" | "down" | "signed_out">("up");
+export const connection = createStore<"up" | "down">("up");
 
 export class RequestError extends Error {
   constructor(
@@ -28,7 +28,7 @@ export async function call<T>(request: Promise<{ data?: T; error?: unknown; resp
   const stated = (error as { error?: ApiError } | undefined)?.error;
   // A gateway error that is not ours comes from a reverse proxy whose server is down.
   if (!stated && response.status >= 502) unreachable();
-  connection.set(response.status === 401 ? "signed_out" : "up");
+  connection.set("up");
   if (response.ok) return data as T;
   if (stated?.message) throw new RequestError(stated.code, stated.message, stated.files);
   throw new RequestError("internal", `The server answered with status ${response.status}. Try again.`);

@@ -1,7 +1,7 @@
 import { queryClient } from "./queries";
 
 /** What no event stream tells of. */
-const SHARED = new Set(["apps", "bin", "status", "agents", "spending"]);
+const SHARED = new Set(["apps", "bin", "status", "agents", "spending", "members"]);
 
 /** After a change is made in one tab of this browser, the others read that again, and whatever had failed. */
 export function keepTabsInStep() {

@@ -1,7 +1,7 @@
-import { MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
+import { MutationCache, QueryCache, QueryClient, queryOptions } from "@tanstack/react-query";
 import { extendOutline } from "../history/timeline";
 import { toast } from "../ui/toast";
-import { api, call, connection, forApp } from "./client";
+import { api, call, connection, forApp, hasCode } from "./client";
 import type { Outline } from "./types";
 
 // Nothing here wakes an app or resets its idle clocks, so all of it may be polled.
@@ -16,12 +16,26 @@ declare module "@tanstack/react-query" {
 export const queryClient = new QueryClient({
   // The server is often on this machine, where the browser's idea of "offline" means nothing.
   defaultOptions: { queries: { networkMode: "always", retry: false }, mutations: { networkMode: "always" } },
+  queryCache: new QueryCache({ onError: checkSignIn }),
   mutationCache: new MutationCache({
     onError(error, _variables, _context, mutation) {
-      if (!mutation.meta?.quiet) toast({ tone: "danger", title: error.message });
+      checkSignIn(error);
+      if (hasCode(error, "forbidden")) void queryClient.invalidateQueries({ queryKey: ["members"] });
+      if (!mutation.meta?.quiet && !hasCode(error, "unauthorized")) toastError(error);
     },
   }),
 });
+
+/** Asks again who is signed in. If it is nobody, the sign-in page takes over. */
+function checkSignIn(error: Error) {
+  if (hasCode(error, "unauthorized"))
+    void queryClient.invalidateQueries({ queryKey: ["me"] }, { cancelRefetch: false });
+}
+
+export function toastError(error: Error) {
+  if (hasCode(error, "over_quota")) toast({ tone: "warn", title: "A quota is used up", details: [error.message] });
+  else toast({ tone: hasCode(error, "shutting_down") ? "warn" : "danger", title: error.message });
+}
 
 connection.subscribe(() => {
   if (connection.get() === "up") void queryClient.invalidateQueries();

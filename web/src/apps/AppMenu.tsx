@@ -1,14 +1,12 @@
-import { useMutation } from "@tanstack/react-query";
-import { Copy, Download, Pencil, Share2, Trash2 } from "lucide-react";
+import { Copy, Download, LogOut, Pencil, Share2, Trash2 } from "lucide-react";
 import { lazy, type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, call, forApp } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
 import { appsQuery, queryClient, refreshApp, refreshLists } from "../api/queries";
-import type { App } from "../api/types";
-import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
-import { Dialog, DialogActions } from "../ui/Dialog";
+import type { Access, App } from "../api/types";
+import { useMe } from "../people/me";
+import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { LazyOverlay } from "../ui/Lazy";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
 import { NameDialog } from "../ui/NameDialog";
@@ -17,8 +15,9 @@ import { openApp } from "./open";
 const ShareDialog = lazy(() => import("../reach/ShareDialog"));
 
 /** What can be done with a whole app, with `children` as further items before the last. */
-export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
-  const [dialog, setDialog] = useState<"rename" | "duplicate" | "share" | "delete" | null>(null);
+export function AppMenu({ app, access, children }: { app: App; access: Access; children?: ReactNode }) {
+  const me = useMe();
+  const [dialog, setDialog] = useState<"rename" | "duplicate" | "share" | "delete" | "leave" | null>(null);
   const close = () => setDialog(null);
 
   async function rename(name: string) {
@@ -33,23 +32,35 @@ export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
   return (
     <>
       <Menu label="App actions">
-        <MenuItem icon={Pencil} onSelect={() => setDialog("rename")}>
-          Rename
-        </MenuItem>
-        <MenuItem icon={Copy} onSelect={() => setDialog("duplicate")}>
-          Duplicate
-        </MenuItem>
         <MenuItem icon={Share2} onSelect={() => setDialog("share")}>
-          Share
+          {access === "view" ? "Who has access" : "Share"}
         </MenuItem>
-        <MenuItem icon={Download} onSelect={() => exportApp(app)}>
-          Export
-        </MenuItem>
+        {access !== "view" && (
+          <>
+            <MenuItem icon={Pencil} onSelect={() => setDialog("rename")}>
+              Rename
+            </MenuItem>
+            <MenuItem icon={Copy} onSelect={() => setDialog("duplicate")}>
+              Duplicate
+            </MenuItem>
+          </>
+        )}
+        {access === "own" && (
+          <MenuItem icon={Download} onSelect={() => exportApp(app)}>
+            Export
+          </MenuItem>
+        )}
         {children}
         <MenuSeparator />
-        <MenuItem icon={Trash2} danger onSelect={() => setDialog("delete")}>
-          Delete
-        </MenuItem>
+        {access === "own" ? (
+          <MenuItem icon={Trash2} danger onSelect={() => setDialog("delete")}>
+            Delete
+          </MenuItem>
+        ) : (
+          <MenuItem icon={LogOut} danger onSelect={() => setDialog("leave")}>
+            Leave
+          </MenuItem>
+        )}
       </Menu>
       {dialog === "rename" && (
         <NameDialog
@@ -74,10 +85,27 @@ export function AppMenu({ app, children }: { app: App; children?: ReactNode }) {
       )}
       {dialog === "share" && (
         <LazyOverlay>
-          <ShareDialog appId={app.id} onClose={close} />
+          <ShareDialog appId={app.id} access={access} onClose={close} />
         </LazyOverlay>
       )}
-      {dialog === "delete" && <DeleteDialog app={app} onClose={close} />}
+      {dialog === "delete" && (
+        <ConfirmDialog
+          title={`Delete “${app.name}”?`}
+          description="It stops running and goes to the bin, with its versions, chat and data. You can restore it from there."
+          action="Delete app"
+          onConfirm={() => deleteApp(app)}
+          onClose={close}
+        />
+      )}
+      {dialog === "leave" && (
+        <ConfirmDialog
+          title={`Leave “${app.name}”?`}
+          description="It goes from your list, and stays as it is for the others. Only its maker can let you back in."
+          action="Leave app"
+          onConfirm={() => leaveApp(app, me.id)}
+          onClose={close}
+        />
+      )}
     </>
   );
 }
@@ -86,29 +114,18 @@ function exportApp({ id }: App) {
   Object.assign(document.createElement("a"), { href: `/api/v1/apps/${id}/backup`, download: "" }).click();
 }
 
-function DeleteDialog({ app, onClose }: { app: App; onClose(): void }) {
-  const remove = useMutation({
-    mutationFn: () => call(api.DELETE("/api/v1/apps/{id}", forApp(app.id))),
-    onSuccess() {
-      queryClient.setQueryData(appsQuery.queryKey, (apps) => apps?.filter(({ id }) => id !== app.id));
-      void refreshLists();
-      navigate("/", { replace: true });
-    },
-    meta: { quiet: true },
-  });
-  return (
-    <Dialog
-      title={`Delete “${app.name}”?`}
-      description="It stops running and goes to the bin, with its versions, chat and data. You can restore it from there."
-      onClose={onClose}
-    >
-      <Problem>{remove.error?.message}</Problem>
-      <DialogActions>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button look="danger" busy={remove.isPending} onClick={() => remove.mutate()}>
-          Delete app
-        </Button>
-      </DialogActions>
-    </Dialog>
-  );
+async function deleteApp({ id }: App) {
+  await call(api.DELETE("/api/v1/apps/{id}", forApp(id)));
+  goHomeWithout(id);
+}
+
+async function leaveApp({ id }: App, user: string) {
+  await call(api.DELETE("/api/v1/apps/{id}/members/{user}", { params: { path: { id, user } } }));
+  goHomeWithout(id);
+}
+
+function goHomeWithout(gone: string) {
+  queryClient.setQueryData(appsQuery.queryKey, (apps) => apps?.filter(({ id }) => id !== gone));
+  void refreshLists();
+  navigate("/", { replace: true });
 }

@@ -7,6 +7,7 @@ import type { BinnedApp } from "../api/types";
 import { count } from "../lib/words";
 import { Button, IconButton } from "../ui/Button";
 import { Problem } from "../ui/Callout";
+import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { TimeAgo } from "../ui/TimeAgo";
 
@@ -68,28 +69,17 @@ export default function BinDialog({ onClose }: { onClose(): void }) {
 }
 
 function PurgeDialog({ apps, onClose }: { apps: BinnedApp[]; onClose(): void }) {
-  const purge = useMutation({
-    // One by one, so that an app that reached the bin after the question is not among them.
-    async mutationFn() {
-      for (const { id } of apps) await call(api.DELETE("/api/v1/bin/{id}", forApp(id)));
-    },
-    onSuccess: onClose,
-    onSettled: refreshLists,
-    meta: { quiet: true },
-  });
+  // One by one, so that an app that reached the bin after the question is not among them.
+  async function purge() {
+    for (const { id } of apps) await call(api.DELETE("/api/v1/bin/{id}", forApp(id)));
+  }
   return (
-    <Dialog
+    <ConfirmDialog
       title={`Delete ${apps.length === 1 ? `“${apps[0]?.name}”` : count(apps.length, "app")} for good?`}
       description="Every version, the chat and all data go too. This is the one thing that can't be taken back."
+      action="Delete for good"
+      onConfirm={() => purge().finally(refreshLists)}
       onClose={onClose}
-    >
-      <Problem>{purge.error?.message}</Problem>
-      <DialogActions>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button look="danger" busy={purge.isPending} onClick={() => purge.mutate()}>
-          Delete for good
-        </Button>
-      </DialogActions>
-    </Dialog>
+    />
   );
 }

@@ -9,7 +9,7 @@ import { useStore } from "../lib/store";
 import { useWake } from "../preview/sandbox";
 import { Button } from "../ui/Button";
 import { Waiting } from "../ui/Spinner";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { ChatFooter } from "./ChatFooter";
 import type { Chat } from "./fold";
 import { Queue } from "./Queue";
@@ -21,17 +21,10 @@ import { useStickToBottom } from "./useStickToBottom";
 
 export function ChatPanel() {
   const { app } = useWorkspace();
-  const { id, running_turn } = app;
-  const { chat, linked, loaded, earlier } = useChat(id);
+  const { chat, linked, loaded, earlier } = useChat(app.id);
   const serverUp = useStore(connection) === "up";
   const scroll = useStickToBottom();
-  const wake = useWake();
-  const [asking, setAsking] = useState(false);
-  const cancel = useMutation({ mutationFn: (turn: string) => cancelTurn(id, turn) });
-  const composer = useComposer(id, async ({ toTurn }) => {
-    scroll.toBottom();
-    return startTurn(id, { ...(await toTurn(id)), mode: asking ? "ask" : "build", queue: true });
-  });
+  const canEdit = useCanEdit();
 
   return (
     <div className="mx-auto flex min-h-0 w-full max-w-2xl flex-1 flex-col">
@@ -49,18 +42,42 @@ export function ChatPanel() {
       </div>
       <div className="space-y-2 px-3 pb-3">
         {!linked && serverUp && <Waiting className="px-1 text-xs">Reconnecting to the chat…</Waiting>}
-        <TourGuide onPlay={scroll.toBottom} />
-        <Queue />
-        <Composer
-          state={composer}
-          placeholder={placeholder(app, chat, asking)}
-          ask={{ on: asking, toggle: () => setAsking(!asking) }}
-          running={running_turn ? { stop: () => cancel.mutate(running_turn), stopping: cancel.isPending } : undefined}
-          onFocus={wake}
-        />
-        <ChatFooter remembers={chat.items.findLast(({ type }) => type !== "notice")?.type === "exchange"} />
+        {canEdit ? (
+          <Controls chat={chat} onSend={scroll.toBottom} />
+        ) : (
+          <p className="rounded-2xl bg-well p-3 text-center text-muted">
+            You can follow this app and try it. To change it, ask its maker.
+          </p>
+        )}
       </div>
     </div>
+  );
+}
+
+function Controls({ chat, onSend }: { chat: Chat; onSend(): void }) {
+  const { app } = useWorkspace();
+  const { id, running_turn } = app;
+  const wake = useWake();
+  const [asking, setAsking] = useState(false);
+  const cancel = useMutation({ mutationFn: (turn: string) => cancelTurn(id, turn) });
+  const composer = useComposer(id, async ({ toTurn }) => {
+    onSend();
+    return startTurn(id, { ...(await toTurn(id)), mode: asking ? "ask" : "build", queue: true });
+  });
+
+  return (
+    <>
+      <TourGuide onPlay={onSend} />
+      <Queue />
+      <Composer
+        state={composer}
+        placeholder={placeholder(app, chat, asking)}
+        ask={{ on: asking, toggle: () => setAsking(!asking) }}
+        running={running_turn ? { stop: () => cancel.mutate(running_turn), stopping: cancel.isPending } : undefined}
+        onFocus={wake}
+      />
+      <ChatFooter remembers={chat.items.findLast(({ type }) => type !== "notice")?.type === "exchange"} />
+    </>
   );
 }
 

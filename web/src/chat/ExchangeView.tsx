@@ -12,7 +12,7 @@ import { Lazy } from "../ui/Lazy";
 import { Output } from "../ui/Output";
 import { Waiting } from "../ui/Spinner";
 import { TurnUsage } from "../usage/TurnUsage";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { Checks } from "./Checks";
 import type { Block, Exchange } from "./fold";
 import { Outcome } from "./Outcome";
@@ -115,23 +115,25 @@ function PromptBubble({ turn }: { turn: Turn }) {
 function Activity({ exchange }: { exchange: Exchange }) {
   const { status } = useWorkspace().app.preview;
   const { usage } = exchange.turn;
+  const canEdit = useCanEdit();
   return (
     <div className="flex items-center justify-between gap-2">
-      <Waiting>{status === "starting" ? "Starting the app…" : describeActivity(exchange)}</Waiting>
+      <Waiting>{status === "starting" ? "Starting the app…" : describeActivity(exchange, canEdit)}</Waiting>
       <TurnUsage usage={usage} />
     </div>
   );
 }
 
-function describeActivity({ turn, blocks, checking }: Exchange): string {
+function describeActivity({ turn, blocks, checking }: Exchange, canEdit: boolean): string {
   if (checking) return "Checking that the app works…";
   if (blocks.some((block) => block.type === "permission" && block.permission.status === "waiting")) {
-    return "Waiting for your answer…";
+    return canEdit ? "Waiting for your answer…" : "Waiting for an answer…";
   }
   return turn.recording ? "Playing the recording…" : "Working…";
 }
 
 const BlockView = memo(function BlockView({ block, turn }: { block: Block; turn: Turn }) {
+  const canEdit = useCanEdit();
   switch (block.type) {
     case "text":
       return <Prose text={block.text} />;
@@ -142,6 +144,8 @@ const BlockView = memo(function BlockView({ block, turn }: { block: Block; turn:
     case "permission":
       return <PermissionRequest turn={turn} permission={block.permission} />;
     case "secret_request":
+      if (!canEdit)
+        return <p className="text-xs text-muted wrap-anywhere">The agent asked for {block.request.name}.</p>;
       return (
         <Lazy>
           <SecretRequestCard turn={turn} request={block.request} />

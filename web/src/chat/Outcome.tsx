@@ -1,19 +1,22 @@
 import { useMutation } from "@tanstack/react-query";
 import { AppWindow, CircleCheck, RotateCw } from "lucide-react";
-import { use, useState } from "react";
-import type { Turn } from "../api/types";
+import { lazy, use, useState } from "react";
+import type { ApiError, Turn } from "../api/types";
 import { splitNotes } from "../composer/prompt";
 import { DiffDialog } from "../diff/DiffDialog";
 import { leadsToHead } from "../history/timeline";
 import { useMove } from "../history/useMove";
 import { chooseModel } from "../model/gate";
+import { useIsOwner } from "../people/me";
 import { Button } from "../ui/Button";
 import { Callout, type Tone } from "../ui/Callout";
+import { LazyOverlay } from "../ui/Lazy";
 import { TurnUsage } from "../usage/TurnUsage";
-import { UsageDialog } from "../usage/UsageDialog";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { ShowPanelContext } from "../workspace/panel";
 import { repeatTurn } from "./turns";
+
+const UsageDialog = lazy(() => import("../usage/UsageDialog"));
 
 const setbacks: Partial<Record<Turn["status"], Setback>> = {
   rejected: { tone: "warn", title: "This change broke the app, and could not be repaired" },
@@ -28,10 +31,14 @@ interface Setback {
 }
 
 const STRAYED: Setback = { tone: "info", title: "You only asked, but the agent changed files" };
-const OVER_BUDGET: Setback = { tone: "warn", title: "This turn reached a budget" };
+const limitsMet: Partial<Record<ApiError["code"], Setback>> = {
+  over_budget: { tone: "warn", title: "This turn reached a budget" },
+  over_quota: { tone: "warn", title: "This turn reached a quota" },
+  shutting_down: { tone: "warn", title: "The server was about to shut down" },
+};
 
 function setbackOf({ status, mode, sha, error }: Turn): Setback | undefined {
-  if (error?.code === "over_budget") return OVER_BUDGET;
+  if (error && limitsMet[error.code]) return limitsMet[error.code];
   return setbacks[status] ?? (mode === "ask" && sha ? STRAYED : undefined);
 }
 
@@ -87,6 +94,8 @@ function Saved({ turn, sha }: { turn: Turn; sha: string }) {
 
 function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; repeatable: boolean }) {
   const { app, timeline } = useWorkspace();
+  const canEdit = useCanEdit();
+  const isOwner = useIsOwner();
   const move = useMove();
   const repeat = useMutation({ mutationFn: () => repeatTurn(app.id, turn) });
   const [showUsage, setShowUsage] = useState(false);
@@ -98,31 +107,37 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
       <p className="font-medium">{title}</p>
       {error && <p className="max-h-48 overflow-y-auto whitespace-pre-wrap">{error.message}</p>}
       <p className="text-muted">
-        {kept ? "You kept its work." : `The app was left as it was${sha ? ", and the work is set aside" : ""}.`}
+        {kept
+          ? canEdit
+            ? "You kept its work."
+            : "Its work was kept."
+          : `The app was left as it was${sha ? ", and the work is set aside" : ""}.`}
       </p>
-      <div className="flex flex-wrap gap-1.5 py-0.5 empty:hidden">
-        {repeatable && !kept && (
-          <Button small icon={RotateCw} disabled={running} busy={repeat.isPending} onClick={() => repeat.mutate()}>
-            Try again
-          </Button>
-        )}
-        {sha && !kept && (
-          <Button small disabled={running} onClick={() => move({ kind: "revert", sha })}>
-            Keep it anyway
-          </Button>
-        )}
-        {error?.code === "model_refused" && (
-          <Button small onClick={() => chooseModel()}>
-            Check the key
-          </Button>
-        )}
-        {error?.code === "over_budget" && (
-          <Button small onClick={() => setShowUsage(true)}>
-            See the budgets
-          </Button>
-        )}
-      </div>
-      {showUsage && <UsageDialog onClose={() => setShowUsage(false)} />}
+      {canEdit && (
+        <div className="flex flex-wrap gap-1.5 py-0.5 empty:hidden">
+          {repeatable && !kept && (
+            <Button small icon={RotateCw} disabled={running} busy={repeat.isPending} onClick={() => repeat.mutate()}>
+              Try again
+            </Button>
+          )}
+          {sha && !kept && (
+            <Button small disabled={running} onClick={() => move({ kind: "revert", sha })}>
+              Keep it anyway
+            </Button>
+          )}
+          {error?.code === "model_refused" && isOwner && (
+            <Button small onClick={() => chooseModel()}>
+              Check the key
+            </Button>
+          )}
+          {error?.code === "over_budget" && (
+            <Button small onClick={() => setShowUsage(true)}>
+              See the budgets
+            </Button>
+          )}
+        </div>
+      )}
+      <LazyOverlay>{showUsage && <UsageDialog onClose={() => setShowUsage(false)} />}</LazyOverlay>
     </Callout>
   );
 }

@@ -4,7 +4,7 @@ import { use, useEffect } from "react";
 import { api, call } from "../api/client";
 import type { Permission, Turn } from "../api/types";
 import { Button } from "../ui/Button";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { ShowPanelContext } from "../workspace/panel";
 
 type Kind = Permission["options"][number]["kind"];
@@ -25,7 +25,8 @@ export function PermissionRequest({ turn, permission }: { turn: Turn; permission
       call(api.POST("/api/v1/apps/{id}/turns/{turn}/permissions/{permission}", { params: { path }, body: { option } })),
   });
 
-  const waiting = permission.status === "waiting" && turn.status === "running";
+  const canEdit = useCanEdit();
+  const waiting = canEdit && permission.status === "waiting" && turn.status === "running";
   const showPanel = use(ShowPanelContext);
   useEffect(() => {
     if (waiting) showPanel("Chat");
@@ -34,7 +35,7 @@ export function PermissionRequest({ turn, permission }: { turn: Turn; permission
   if (!waiting) {
     return (
       <p className="line-clamp-2 text-xs text-muted wrap-anywhere">
-        {outcome(permission)}: {permission.title}
+        {canEdit ? outcome(permission) : "The agent asked for permission"}: {permission.title}
       </p>
     );
   }

@@ -3,7 +3,7 @@ import { isUndone } from "../history/timeline";
 import { Button } from "../ui/Button";
 import { Callout } from "../ui/Callout";
 import { Waiting } from "../ui/Spinner";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { ExchangeView } from "./ExchangeView";
 import type { useChat } from "./useChat";
 import type { useStickToBottom } from "./useStickToBottom";
@@ -17,6 +17,7 @@ interface Props extends Pick<ReturnType<typeof useChat>, "chat" | "loaded" | "ea
 /** The end of the chat. However long that is, earlier turns are read and rendered only when they are asked for. */
 export function Transcript({ chat, loaded, earlier, scroll }: Props) {
   const { app, timeline } = useWorkspace();
+  const canEdit = useCanEdit();
   const [shown, setShown] = useState(PAGE);
   const items = chat.items.slice(-shown);
   const latest = items.findLast(({ type }) => type === "exchange");
@@ -34,6 +35,7 @@ export function Transcript({ chat, loaded, earlier, scroll }: Props) {
 
   if (items.length === 0) {
     if (!loaded || app.running_turn) return <Waiting>Loading the chat…</Waiting>;
+    if (!canEdit) return <p className="px-4 pt-16 text-center text-muted">Nobody has written to the agent yet.</p>;
     return (
       <div className="animate-late space-y-1 px-4 pt-16 text-center">
         <h2 className="text-base font-semibold">What should this app do?</h2>

@@ -2,14 +2,10 @@ import clsx from "clsx";
 import { FileQuestion } from "lucide-react";
 import { useState } from "react";
 import { MAX_EDITED_BYTES } from "../api/limits";
+import { sizeInWords } from "../lib/words";
 import { useWorkspace } from "../workspace/context";
 import { type File, fileUrl } from "./api";
 import { nameOf } from "./paths";
-
-export function sizeInWords(bytes: number): string {
-  const [unit, size] = bytes < 2 ** 10 ? ["bytes", 1] : bytes < 2 ** 20 ? ["KiB", 2 ** 10] : ["MiB", 2 ** 20];
-  return `${(bytes / size).toLocaleString("en", { maximumFractionDigits: 1 })} ${unit}`;
-}
 
 /** A file that the editor does not open. */
 export function NotText({ path, file }: { path: string; file: File }) {

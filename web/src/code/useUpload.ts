@@ -2,9 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { hasCode } from "../api/client";
 import { MAX_FILE_BYTES } from "../api/limits";
-import { count } from "../lib/words";
+import { count, sizeInWords } from "../lib/words";
 import { refreshCode, saveVersion, writeFile } from "./api";
-import { sizeInWords } from "./NotText";
 import { encodePath, inFolder, showPath } from "./paths";
 
 export interface Upload {

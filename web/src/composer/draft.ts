@@ -1,4 +1,4 @@
-import { createStore as createTable, get, set } from "idb-keyval";
+import { clear, createStore as createTable, get, set } from "idb-keyval";
 import { MAX_IMAGES } from "../api/limits";
 import { keptText } from "../lib/kept";
 import { createStore, type Store } from "../lib/store";
@@ -55,6 +55,10 @@ class Draft {
       () => {},
     );
   }
+}
+
+export function forgetAttachments(): Promise<void> {
+  return clear(table).catch(() => {});
 }
 
 const drafts = new Map<string, Draft>();

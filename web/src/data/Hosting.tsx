@@ -2,9 +2,10 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Cloud, HardDrive } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
+import { useIsOwner } from "../people/me";
 import { NeonKeyForm, neonQuery } from "../settings/NeonSection";
 import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { Callout, Problem } from "../ui/Callout";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { useWorkspace } from "../workspace/context";
 import { refreshDatabase } from "./queries";
@@ -29,6 +30,7 @@ export function Hosting({ hosted }: { hosted: boolean }) {
 
 function MoveToNeon({ onClose }: { onClose(): void }) {
   const { id } = useWorkspace().app;
+  const isOwner = useIsOwner();
   const { data: neon, error } = useQuery(neonQuery);
   const move = useMutation({
     mutationFn: () => call(api.POST("/api/v1/apps/{id}/database", { ...forApp(id), body: { provider: "neon" } })),
@@ -38,12 +40,16 @@ function MoveToNeon({ onClose }: { onClose(): void }) {
   return (
     <Dialog
       title="Move the database to Neon"
-      description="It gets a project in your Neon account, with all its rows. Snapshots and versions work as before. It can't be moved back, but a copy of the app gets a database of its own."
+      description="It gets a project in this server's Neon account, with all its rows. Snapshots and versions work as before. It can't be moved back, but a copy of the app gets a database of its own."
       onClose={onClose}
     >
       <Problem>{(error ?? move.error)?.message}</Problem>
       {neon?.has_key === false ? (
-        <NeonKeyForm />
+        isOwner ? (
+          <NeonKeyForm />
+        ) : (
+          <Callout tone="info">This server has no Neon key. Ask its owner to add one.</Callout>
+        )
       ) : (
         <DialogActions>
           <Button onClick={onClose}>Cancel</Button>

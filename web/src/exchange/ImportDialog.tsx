@@ -5,6 +5,7 @@ import { useRef, useState } from "react";
 import { api, call } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
 import { openApp } from "../apps/open";
+import { ensureUser } from "../people/session";
 import { Button } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
@@ -15,6 +16,7 @@ import { Waiting } from "../ui/Spinner";
 const MAX_ZIP_MIB = 1024;
 
 async function importFrom(source: string | File) {
+  await ensureUser();
   if (typeof source === "string") return call(api.POST("/api/v1/apps", { body: { git_url: source } }));
   const upload = { body: source, bodySerializer: () => source };
   if (source.name.endsWith(".takeback")) return call(api.POST("/api/v1/restore", upload));

@@ -1,11 +1,11 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
 import type { components } from "../api/schema.gen";
-import { Button } from "../ui/Button";
 import { Problem } from "../ui/Callout";
-import { Dialog, DialogActions } from "../ui/Dialog";
+import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
+import { Form } from "../ui/Form";
 import { useWorkspace } from "../workspace/context";
 
 type Settings = components["schemas"]["RunSettings"];
@@ -35,19 +35,9 @@ function RunForm({ appId, settings, onClose }: { appId: string; settings: Settin
   const [manager, setManager] = useState(settings.package_manager ?? undefined);
   const [command, setCommand] = useState(settings.dev_command ?? "");
   const body = { package_manager: manager, dev_command: command };
-  const save = useMutation({
-    mutationFn: () => call(api.PUT("/api/v1/apps/{id}/run-settings", { ...forApp(appId), body })),
-    onSuccess: onClose,
-    meta: { quiet: true },
-  });
+  const save = () => call(api.PUT("/api/v1/apps/{id}/run-settings", { ...forApp(appId), body })).then(onClose);
   return (
-    <form
-      className="space-y-4"
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate();
-      }}
-    >
+    <Form action="Save and restart" onSubmit={save} onCancel={onClose}>
       <label className="block space-y-1">
         <span className="block font-medium">Package manager</span>
         <select
@@ -73,13 +63,6 @@ function RunForm({ appId, settings, onClose }: { appId: string; settings: Settin
         value={command}
         onValue={setCommand}
       />
-      <Problem>{save.error?.message}</Problem>
-      <DialogActions>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button type="submit" look="primary" busy={save.isPending}>
-          Save and restart
-        </Button>
-      </DialogActions>
-    </form>
+    </Form>
   );
 }

@@ -3,6 +3,7 @@ import { lazy, useState } from "react";
 import { Button } from "../ui/Button";
 import { Lazy } from "../ui/Lazy";
 import { MenuItem } from "../ui/Menu";
+import { useCanEdit } from "../workspace/context";
 
 const ImportDialog = lazy(() => import("./ImportDialog"));
 const dialogs = { code: lazy(() => import("./GetCodeDialog")), run: lazy(() => import("./RunDialog")) };
@@ -26,6 +27,7 @@ export function ImportButton() {
 /** Items for the app's menu, and the dialog that they open, which must outlive the menu. */
 export function useCodeMenu() {
   const [open, setOpen] = useState<keyof typeof dialogs | null>(null);
+  const canEdit = useCanEdit();
   const Opened = open && dialogs[open];
   return {
     items: (
@@ -33,9 +35,11 @@ export function useCodeMenu() {
         <MenuItem icon={GitBranch} onSelect={() => setOpen("code")}>
           Get the code
         </MenuItem>
-        <MenuItem icon={SlidersHorizontal} onSelect={() => setOpen("run")}>
-          Run settings
-        </MenuItem>
+        {canEdit && (
+          <MenuItem icon={SlidersHorizontal} onSelect={() => setOpen("run")}>
+            Run settings
+          </MenuItem>
+        )}
       </>
     ),
     dialog: Opened && (

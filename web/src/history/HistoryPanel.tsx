@@ -19,7 +19,7 @@ import { VersionList } from "./VersionList";
 const RunDialog = lazy(() => import("./runs/RunDialog"));
 
 export default function HistoryPanel() {
-  const { app, timeline } = useWorkspace();
+  const { app, timeline, access } = useWorkspace();
   const total = timeline.parents.length;
   const [intent, open] = useState<Intent>();
   const close = () => open(undefined);
@@ -36,7 +36,7 @@ export default function HistoryPanel() {
           <p aria-live={searching ? "polite" : "off"} className="min-w-0 flex-1 truncate text-xs text-muted">
             {found ? `${found.length.toLocaleString("en")} found` : count(total, "version")}
           </p>
-          <SaveButton />
+          {access !== "view" && <SaveButton />}
         </div>
         <SearchBox search={search} onChange={setSearch} />
         <Problem>{results.error?.message}</Problem>

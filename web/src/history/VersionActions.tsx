@@ -5,7 +5,7 @@ import type { VersionCard } from "../api/types";
 import { Badge } from "../ui/Badge";
 import { Button, IconButton } from "../ui/Button";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { labelVersion } from "./cards";
 import { OpenContext } from "./intent";
 import { isOnTheWay, type Place } from "./timeline";
@@ -19,6 +19,8 @@ interface Props {
 export function VersionActions({ card, place }: Props) {
   const open = use(OpenContext);
   const { number } = card;
+  // A viewer has the row's list of changed files, which opens the diff.
+  if (!useCanEdit()) return null;
   return (
     <>
       {place !== "head" && (

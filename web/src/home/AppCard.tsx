@@ -1,13 +1,14 @@
 import clsx from "clsx";
+import { Eye, Users } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import type { App } from "../api/types";
+import type { ListedApp } from "../api/types";
 import { AppMenu } from "../apps/AppMenu";
 import { Badge } from "../ui/Badge";
 import { Spinner } from "../ui/Spinner";
 import { TimeAgo } from "../ui/TimeAgo";
 
-export function AppCard({ app }: { app: App }) {
+export function AppCard({ app }: { app: ListedApp }) {
   return (
     <li className="relative isolate overflow-hidden rounded-2xl border bg-card outline-offset-1 outline-accent transition hover:shadow-card has-[a:focus-visible]:outline-2">
       <Picture app={app} />
@@ -26,7 +27,7 @@ export function AppCard({ app }: { app: App }) {
           </p>
         </div>
         <div className="z-10">
-          <AppMenu app={app} />
+          <AppMenu app={app} access={app.access} />
         </div>
       </div>
     </li>
@@ -34,7 +35,7 @@ export function AppCard({ app }: { app: App }) {
 }
 
 /** The latest picture that a check took. Without one, the name's first letter shows. */
-function Picture({ app }: { app: App }) {
+function Picture({ app }: { app: ListedApp }) {
   const [initial] = new Intl.Segmenter().segment(app.name);
   const [loaded, setLoaded] = useState(false);
   return (
@@ -53,6 +54,14 @@ function Picture({ app }: { app: App }) {
         onError={() => setLoaded(false)}
         className={clsx("absolute inset-0 size-full object-cover object-top", !loaded && "opacity-0")}
       />
+      {app.access !== "own" && (
+        <span className="absolute inset-x-1.5 top-1.5 flex *:max-w-full">
+          <Badge accent>
+            {app.access === "view" ? <Eye role="img" aria-label="View only" /> : <Users />}
+            <span className="truncate">Shared by {app.maker}</span>
+          </Badge>
+        </span>
+      )}
       {app.tour && (
         <span className="absolute bottom-1.5 left-1.5 flex">
           <Badge>Model-written recording</Badge>

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { use, useState } from "react";
 import { appsQuery } from "../api/queries";
 import { Composer } from "../composer/Composer";
 import { useComposer } from "../composer/useComposer";
 import { ImportButton } from "../exchange/entries";
 import { AgentMenu } from "../model/AgentPicker";
+import { MeContext } from "../people/me";
 import { TemplateProgress } from "../shell/TemplateProgress";
 import { TopBar } from "../shell/TopBar";
 import { Button } from "../ui/Button";
@@ -14,7 +15,8 @@ import { startApp } from "./start";
 import { TourOffer } from "./TourOffer";
 
 export function Home() {
-  const hasApps = Boolean(useQuery(appsQuery).data?.length);
+  const isSignedIn = use(MeContext) !== null;
+  const hasApps = Boolean(useQuery({ ...appsQuery, enabled: isSignedIn }).data?.length);
   const [agent, setAgent] = useState<string>();
   const composer = useComposer("new-app", (prompt) => startApp(prompt, agent));
 
@@ -39,7 +41,7 @@ export function Home() {
             Describe an app and watch it get built. Every change is a version that you can undo, at once and exactly.
           </p>
           <Composer state={composer} placeholder="What do you want to make?" prominent>
-            <AgentMenu chosen={agent} onChoose={setAgent} />
+            {isSignedIn && <AgentMenu chosen={agent} onChoose={setAgent} />}
           </Composer>
           <div className="flex flex-wrap justify-center gap-2">
             {examples.map(({ icon, label, prompt }) => (
@@ -49,10 +51,14 @@ export function Home() {
             ))}
             <ImportButton />
           </div>
-          <TemplateProgress />
+          {isSignedIn ? (
+            <TemplateProgress />
+          ) : (
+            <p className="text-xs text-muted">No sign-up needed. This browser remembers your apps.</p>
+          )}
         </div>
         {!hasApps && <TourOffer />}
-        <AppList />
+        {isSignedIn && <AppList />}
         {hasApps && <TourOffer />}
       </main>
     </div>

@@ -1,10 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { Clapperboard, Play } from "lucide-react";
 import { createAndOpenApp } from "../apps/open";
+import { ensureUser } from "../people/session";
 import { Button } from "../ui/Button";
 
 export function TourOffer() {
-  const start = useMutation({ mutationFn: () => createAndOpenApp({ tour: true }) });
+  const start = useMutation({ mutationFn: () => ensureUser().then(() => createAndOpenApp({ tour: true })) });
   return (
     <section className="flex flex-wrap items-center gap-4 rounded-2xl bg-accent-soft p-4">
       <span className="grid size-10 place-items-center rounded-xl bg-card text-accent max-sm:hidden">

@@ -10,5 +10,16 @@ export function timeAgo(time: string, now: number): string {
   if (hours < 1) return `${minutes} min ago`;
   if (days < 1) return `${count(hours, "hour")} ago`;
   if (days < 7) return `${count(days, "day")} ago`;
+  return day(time);
+}
+
+export function day(time: string): string {
   return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+const BYTE_UNITS = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+
+export function sizeInWords(bytes: number): string {
+  const power = BYTE_UNITS.findLastIndex((_, power) => power === 0 || bytes >= 1024 ** power);
+  return `${(bytes / 1024 ** power).toLocaleString("en", { maximumFractionDigits: 1 })} ${BYTE_UNITS[power]}`;
 }

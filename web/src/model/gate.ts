@@ -1,5 +1,6 @@
 import { queryClient, statusQuery } from "../api/queries";
 import { createStore } from "../lib/store";
+import { ensureUser } from "../people/session";
 
 interface ModelRequest {
   /** A prompt goes out as soon as a model is saved. */
@@ -23,8 +24,11 @@ export function chooseModel({ promptWaiting = false } = {}): Promise<boolean> {
   });
 }
 
-/** Whether there is a model to answer a prompt, after asking the maker for one if need be. */
+/** Whether there is a model to answer a prompt, after asking the owner for one if need be. */
 export async function ensureModel(): Promise<boolean> {
+  const { role } = await ensureUser();
   const { model } = await queryClient.fetchQuery(statusQuery);
-  return model ? true : chooseModel({ promptWaiting: true });
+  if (model) return true;
+  if (role === "owner") return chooseModel({ promptWaiting: true });
+  throw new Error("This server has no model yet. Ask its owner to connect one, then send this again.");
 }

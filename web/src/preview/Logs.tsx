@@ -7,7 +7,7 @@ import { LOG_LEVELS, type LogLevel, MAX_LOG_CHARS } from "../injected/messages";
 import { plainText } from "../lib/terminal";
 import { count } from "../lib/words";
 import { Button, IconButton } from "../ui/Button";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { PanelShownContext } from "../workspace/panel";
 import { readMessage } from "./fault";
 import { type PreviewFrame, usePreviewMessages } from "./messages";
@@ -26,6 +26,7 @@ const SHOW_EVERY_MS = 100;
 export function Logs({ frame, children }: { frame: PreviewFrame; children: ReactNode }) {
   const [open, setOpen] = useState<"console" | "server" | null>(null);
   const { lines, clear } = useConsole(frame);
+  const canEdit = useCanEdit();
   const errors = lines.filter(({ level }) => level === "error").length;
   const toggle = (name: typeof open) => ({
     "aria-pressed": open === name,
@@ -48,9 +49,11 @@ export function Logs({ frame, children }: { frame: PreviewFrame; children: React
             </span>
           )}
         </Button>
-        <Button small look="ghost" icon={ScrollText} className="h-7!" {...toggle("server")}>
-          <span className="max-sm:sr-only">Server log</span>
-        </Button>
+        {canEdit && (
+          <Button small look="ghost" icon={ScrollText} className="h-7!" {...toggle("server")}>
+            <span className="max-sm:sr-only">Server log</span>
+          </Button>
+        )}
       </div>
       {open === "console" && <Console lines={lines} />}
       {open === "server" && <ServerLog />}

@@ -2,7 +2,7 @@ import { ExternalLink, MousePointerClick, QrCode, RotateCw } from "lucide-react"
 import { lazy, useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
 import { IconButton } from "../ui/Button";
 import { LazyOverlay } from "../ui/Lazy";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { AgentBrowser } from "./AgentBrowser";
 import { addressForOthers, tidyAddress } from "./address";
 import { FixOffer } from "./FixOffer";
@@ -21,6 +21,7 @@ const PhoneDialog = lazy(() => import("./PhoneDialog"));
 
 export function PreviewPanel() {
   const { preview, preview_url, running_turn } = useWorkspace().app;
+  const canEdit = useCanEdit();
   const [width, setWidth] = useState<Width>(null);
   const [tool, setTool] = useState<"picker" | "phone" | null>(null);
   const [frame, tell] = useReducer(nextFrame, { generation: 0, holds: "nothing", server: preview.status });
@@ -64,19 +65,21 @@ export function PreviewPanel() {
       <div className="flex h-11 shrink-0 items-center gap-0.5 border-b px-1.5">
         <IconButton icon={RotateCw} label="Reload the app" onClick={() => go(address)} />
         <PathBar address={address} onGo={go} />
-        <button
-          ref={pickButton}
-          type="button"
-          aria-label="Pick an element"
-          title="Pick an element, to retype its text or ask for a change"
-          aria-pressed={tool === "picker"}
-          disabled={covered}
-          onClick={() => setTool(tool === "picker" ? null : "picker")}
-          className="ml-1 flex h-8 items-center gap-1.5 rounded-lg px-2.5 text-xs font-medium transition enabled:hover:bg-well disabled:opacity-45 aria-pressed:bg-accent! aria-pressed:text-on-accent"
-        >
-          <MousePointerClick />
-          Pick
-        </button>
+        {canEdit && (
+          <button
+            ref={pickButton}
+            type="button"
+            aria-label="Pick an element"
+            title="Pick an element, to retype its text or ask for a change"
+            aria-pressed={tool === "picker"}
+            disabled={covered}
+            onClick={() => setTool(tool === "picker" ? null : "picker")}
+            className="ml-1 flex h-8 items-center gap-1.5 rounded-lg px-2.5 text-xs font-medium transition enabled:hover:bg-well disabled:opacity-45 aria-pressed:bg-accent! aria-pressed:text-on-accent"
+          >
+            <MousePointerClick />
+            Pick
+          </button>
+        )}
         <WidthMenu width={width} onChoose={setWidth} />
         <IconButton
           icon={QrCode}
@@ -121,7 +124,7 @@ export function PreviewPanel() {
           covered && <LoadingCover />
         )}
         {running_turn && <AgentBrowser />}
-        {preview.status !== "failed" && <FixOffer key={`faults of ${frame.generation}`} iframe={iframe} />}
+        {canEdit && preview.status !== "failed" && <FixOffer key={`faults of ${frame.generation}`} iframe={iframe} />}
       </div>
       <Logs frame={link}>
         <StatusLine />

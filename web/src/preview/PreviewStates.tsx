@@ -9,7 +9,7 @@ import { Button } from "../ui/Button";
 import { LogoMark } from "../ui/Logo";
 import { Output } from "../ui/Output";
 import { Waiting } from "../ui/Spinner";
-import { useWorkspace } from "../workspace/context";
+import { useCanEdit, useWorkspace } from "../workspace/context";
 import { FixButton } from "./FixOffer";
 import { useSandboxAction, useWake } from "./sandbox";
 
@@ -77,6 +77,7 @@ export function LoadingCover() {
 
 export function FailedCover({ message, log }: { message: string; log: string }) {
   const sandbox = useSandboxAction();
+  const canEdit = useCanEdit();
   return (
     <Cover>
       <CircleAlert className="size-8 text-danger" />
@@ -85,13 +86,17 @@ export function FailedCover({ message, log }: { message: string; log: string }) 
         <p>{message}</p>
       </div>
       {log && <Output tail text={log} className="max-h-64 w-full border" />}
-      <p className="text-muted">Let the agent fix it, restart it, or undo the last change.</p>
-      <div className="flex gap-2">
-        <FixButton fault={{ message, trace: plainText(log).slice(-MAX_TRACE_CHARS) }} />
-        <Button icon={RotateCw} busy={sandbox.isPending} onClick={() => sandbox.mutate("restart")}>
-          Restart
-        </Button>
-      </div>
+      <p className="text-muted">
+        {canEdit ? "Let the agent fix it, restart it, or undo the last change." : "Tell its maker, who can fix it."}
+      </p>
+      {canEdit && (
+        <div className="flex gap-2">
+          <FixButton fault={{ message, trace: plainText(log).slice(-MAX_TRACE_CHARS) }} />
+          <Button icon={RotateCw} busy={sandbox.isPending} onClick={() => sandbox.mutate("restart")}>
+            Restart
+          </Button>
+        </div>
+      )}
     </Cover>
   );
 }

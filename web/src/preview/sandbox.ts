@@ -1,6 +1,6 @@
 import { useIsMutating, useMutation } from "@tanstack/react-query";
-import { api, call, forApp } from "../api/client";
-import { refreshApp } from "../api/queries";
+import { api, call, forApp, hasCode } from "../api/client";
+import { refreshApp, toastError } from "../api/queries";
 import { useWorkspace } from "../workspace/context";
 
 type SandboxAction = "wake" | "stop" | "restart" | "rebuild" | "rotate-preview";
@@ -18,10 +18,11 @@ export function useSandboxAction({ quiet = false } = {}) {
 /** A function that wakes the app if it sleeps. Call it for what the maker does, never on a timer. */
 export function useWake(): () => void {
   const { app } = useWorkspace();
-  // If it fails, the preview's own state says why.
+  // If it fails, the preview's own state says why, unless there was no room to try.
   const { mutate } = useSandboxAction({ quiet: true });
   const underWay = useIsMutating({ mutationKey: ["sandbox", app.id] }) > 0;
   return () => {
-    if (app.preview.status === "asleep" && !underWay) mutate("wake");
+    if (app.preview.status === "asleep" && !underWay)
+      mutate("wake", { onError: (error) => hasCode(error, "over_quota") && toastError(error) });
   };
 }

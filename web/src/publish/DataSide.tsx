@@ -48,11 +48,12 @@ export function DataSide({ children }: { children: ReactNode }) {
 
 /** The live side answers the same routes as any app, so the same panels serve it. */
 function AsLiveSide({ id, children }: { id: string; children: ReactNode }) {
+  const { access } = useWorkspace();
   const { data: app, error } = useQuery(appQuery(id));
   const { data: outline } = useQuery(outlineQuery(id));
   const workspace = useMemo(
-    () => app && outline && { app, timeline: buildTimeline(outline), isLive: true },
-    [app, outline],
+    () => app && outline && { app, timeline: buildTimeline(outline), access, isLive: true },
+    [app, outline, access],
   );
   if (workspace) return <WorkspaceContext value={workspace}>{children}</WorkspaceContext>;
   return <div className="p-4">{error ? <Problem>{error.message}</Problem> : <Waiting>Loading…</Waiting>}</div>;

@@ -2,6 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Check, Copy, Lock } from "lucide-react";
 import { useState } from "react";
 import { hasCode } from "../api/client";
+import { useMe } from "../people/me";
+import { SignInFirst } from "../people/SignInFirst";
 import { Domains } from "../reach/Domains";
 import { ReachNote } from "../reach/ReachNote";
 import { Button, IconButton } from "../ui/Button";
@@ -21,7 +23,9 @@ const stages = {
 } satisfies Record<NonNullable<Site["stage"]>, string>;
 
 export default function PublishDialog({ onClose }: { onClose(): void }) {
-  const { id } = useWorkspace().app;
+  const { app, access } = useWorkspace();
+  const { id } = app;
+  const isGuest = useMe().role === "guest";
   const { data: site, error } = useQuery(siteQuery(id));
   const orders = useOrders(id);
   const busy = orders.isPending || Boolean(site?.stage);
@@ -31,13 +35,15 @@ export default function PublishDialog({ onClose }: { onClose(): void }) {
       description="Visitors get the version that you publish. Your later changes don't reach them until you publish again."
       onClose={onClose}
     >
-      {site ? (
+      {isGuest ? (
+        <SignInFirst to="publish this app" />
+      ) : site ? (
         <>
           {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => orders.give({ kind: "unpublish" })} />}
           <PublishForm site={site} busy={busy} orders={orders} />
           {site.stage ? <Waiting>{stages[site.stage]}</Waiting> : <Outcome orders={orders} />}
           {site.live && <ReachNote />}
-          {site.live && <Domains appId={id} />}
+          {site.live && access === "own" && <Domains appId={id} />}
           <Releases site={site} busy={busy} orders={orders} />
         </>
       ) : error ? (

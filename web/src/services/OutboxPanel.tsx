@@ -2,6 +2,7 @@ import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { Inbox } from "lucide-react";
 import { Link } from "wouter";
 import { Empty } from "../data/Empty";
+import { useMe } from "../people/me";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Callout, Problem } from "../ui/Callout";
@@ -25,6 +26,7 @@ export function OutboxPanel() {
 
 function Outbox() {
   const outbox = useInfiniteQuery(outboxQuery(useWorkspace().app.id));
+  const { role } = useMe();
   const carrier = useQuery(carrierQuery).data?.carrier;
   const mails = outbox.data?.pages.flatMap((page) => page.mails);
   if (!mails) return <Problem>{outbox.error?.message}</Problem>;
@@ -32,10 +34,16 @@ function Outbox() {
     <>
       {carrier === "outbox" && (
         <Callout tone="info">
-          Mail stays here and reaches nobody until you{" "}
-          <Link href="/settings/email" className="font-medium underline">
-            choose a carrier
-          </Link>
+          Mail stays here and reaches nobody until{" "}
+          {role === "owner" ? (
+            <Link href="/settings/email" className="font-medium underline">
+              you choose a carrier
+            </Link>
+          ) : role === "guest" ? (
+            "you sign in"
+          ) : (
+            "the server's owner chooses a carrier"
+          )}
           .
         </Callout>
       )}

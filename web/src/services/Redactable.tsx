@@ -2,6 +2,7 @@ import { EyeOff } from "lucide-react";
 import { lazy, type ReactNode, useState } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { Lazy } from "../ui/Lazy";
+import { useWorkspace } from "../workspace/context";
 import { findKey } from "./keys";
 
 const RedactDialog = lazy(() => import("./RedactDialog"));
@@ -10,6 +11,7 @@ const RedactDialog = lazy(() => import("./RedactDialog"));
 export function Redactable({ message, children }: { message: string; children: ReactNode }) {
   const [isOpen, setOpen] = useState(false);
   const key = findKey(message);
+  if (useWorkspace().access !== "own") return children;
   return (
     <>
       <div className="group relative max-w-full">

@@ -17,7 +17,7 @@ import { SecretForm } from "./SecretForm";
 type Task = { kind: "set"; name?: string } | { kind: "remove"; name: string } | { kind: "redact" };
 
 export function SecretsPanel() {
-  const { app, isLive } = useWorkspace();
+  const { app, access, isLive } = useWorkspace();
   const { data, error } = useQuery(secretsQuery(app.id));
   const [task, setTask] = useState<Task>();
   if (!data) return <Problem>{error?.message}</Problem>;
@@ -28,7 +28,7 @@ export function SecretsPanel() {
       <Button look="primary" icon={Plus} onClick={() => setTask({ kind: "set" })}>
         Add a secret
       </Button>
-      {!isLive && (
+      {!isLive && access === "own" && (
         <Button icon={EyeOff} onClick={() => setTask({ kind: "redact" })}>
           Redact a leaked one
         </Button>

@@ -2,8 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, call } from "../api/client";
 import { agentsQuery, queryClient } from "../api/queries";
 import { agentHint } from "../model/AgentPicker";
-import { Problem } from "../ui/Callout";
-import { Waiting } from "../ui/Spinner";
+import { Pending } from "../ui/Pending";
 
 export function AgentsSection() {
   const { data, error } = useQuery(agentsQuery);
@@ -12,7 +11,7 @@ export function AgentsSection() {
     onSuccess: (agents) => queryClient.setQueryData(agentsQuery.queryKey, agents),
     scope: { id: "default agent" },
   });
-  if (!data) return error ? <Problem>{error.message}</Problem> : <Waiting>Loading…</Waiting>;
+  if (!data) return <Pending error={error} />;
   const chosen = choose.isPending ? choose.variables : data.default;
   return (
     <>

@@ -1,13 +1,11 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../api/client";
 import { queryClient, spendingQuery } from "../api/queries";
 import type { Budget } from "../api/types";
-import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
-import { DialogActions } from "../ui/Dialog";
 import { Field } from "../ui/Field";
-import { Waiting } from "../ui/Spinner";
+import { Form } from "../ui/Form";
+import { Pending } from "../ui/Pending";
 import { toast } from "../ui/toast";
 import { describeUsage } from "../usage/amounts";
 import { limits } from "../usage/limits";
@@ -15,26 +13,17 @@ import { limits } from "../usage/limits";
 export function BudgetSection() {
   const { data, error } = useQuery(spendingQuery);
   const [typed, setTyped] = useState<Partial<Record<keyof Budget, string>>>({});
-  const save = useMutation({
-    mutationFn: (body: Budget) => call(api.PUT("/api/v1/budget", { body })),
-    onSuccess(spending) {
-      queryClient.setQueryData(spendingQuery.queryKey, spending);
-      setTyped({});
-      toast({ tone: "info", title: "The budgets are saved." });
-    },
-    meta: { quiet: true },
-  });
-  if (!data) return error ? <Problem>{error.message}</Problem> : <Waiting>Loading…</Waiting>;
+  if (!data) return <Pending error={error} />;
+
+  async function save(body: Budget) {
+    queryClient.setQueryData(spendingQuery.queryKey, await call(api.PUT("/api/v1/budget", { body })));
+    setTyped({});
+    toast({ tone: "info", title: "The budgets are saved." });
+  }
 
   const changed = Object.fromEntries(Object.entries(typed).map(([key, text]) => [key, text ? Number(text) : null]));
   return (
-    <form
-      className="space-y-4"
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate({ ...data.budget, ...changed });
-      }}
-    >
+    <Form action="Save" onSubmit={() => save({ ...data.budget, ...changed })}>
       <p className="rounded-xl bg-well p-3">
         Used today (UTC): <span className="font-semibold">{describeUsage(data.today)}</span>
       </p>
@@ -62,12 +51,6 @@ export function BudgetSection() {
       <p className="text-xs text-muted">
         A cost counts only where the model's price is known. Elsewhere, limit the tokens.
       </p>
-      <Problem>{save.error?.message}</Problem>
-      <DialogActions>
-        <Button type="submit" look="primary" busy={save.isPending}>
-          Save
-        </Button>
-      </DialogActions>
-    </form>
+    </Form>
   );
 }

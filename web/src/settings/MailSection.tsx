@@ -1,11 +1,11 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
 import { api, call } from "../api/client";
 import { queryClient } from "../api/queries";
 import { carrierQuery, type MailCarrier } from "../services/queries";
-import { Button } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Field } from "../ui/Field";
+import { Form } from "../ui/Form";
 import { toast } from "../ui/toast";
 
 type Kind = MailCarrier["carrier"];
@@ -31,25 +31,17 @@ function CarrierForm({ saved }: { saved: MailCarrier }) {
     saved.carrier === "smtp" ? saved : { carrier: "smtp", from: "", host: "", port: 587, security: "starttls" },
   );
   const [resend, setResend] = useState<Resend>(saved.carrier === "resend" ? saved : { carrier: "resend", from: "" });
-  const save = useMutation({
-    mutationFn: () =>
-      call(api.PUT("/api/v1/mail", { body: { smtp, resend, outbox: { carrier: "outbox" as const } }[kind] })),
-    onSuccess(carrier) {
-      queryClient.setQueryData(carrierQuery.queryKey, carrier);
-      setSmtp({ ...smtp, password: null });
-      setResend({ ...resend, api_key: null });
-      toast({ tone: "info", title: kind === "outbox" ? "Mail now stays in the outbox." : "Apps now send real mail." });
-    },
-    meta: { quiet: true },
-  });
+
+  async function save() {
+    const body = { smtp, resend, outbox: { carrier: "outbox" as const } }[kind];
+    queryClient.setQueryData(carrierQuery.queryKey, await call(api.PUT("/api/v1/mail", { body })));
+    setSmtp({ ...smtp, password: null });
+    setResend({ ...resend, api_key: null });
+    toast({ tone: "info", title: kind === "outbox" ? "Mail now stays in the outbox." : "Apps now send real mail." });
+  }
+
   return (
-    <form
-      className="space-y-4"
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate();
-      }}
-    >
+    <Form action={kind === "outbox" ? "Save" : "Test and save"} onSubmit={save}>
       <fieldset className="space-y-2">
         <legend className="sr-only">Carrier</legend>
         {kinds.map(([value, label, hint]) => (
@@ -88,11 +80,7 @@ function CarrierForm({ saved }: { saved: MailCarrier }) {
           />
         </>
       )}
-      <Problem>{save.error?.message}</Problem>
-      <Button type="submit" look="primary" busy={save.isPending}>
-        {kind === "outbox" ? "Save" : "Test and save"}
-      </Button>
-    </form>
+    </Form>
   );
 }
 

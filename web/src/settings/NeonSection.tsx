@@ -1,10 +1,10 @@
-import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../api/client";
 import { queryClient } from "../api/queries";
-import { Button } from "../ui/Button";
 import { Callout, Problem } from "../ui/Callout";
 import { Field } from "../ui/Field";
+import { Form } from "../ui/Form";
 
 export const neonQuery = queryOptions({ queryKey: ["neon"], queryFn: () => call(api.GET("/api/v1/neon")) });
 
@@ -23,22 +23,15 @@ export function NeonSection() {
 export function NeonKeyForm() {
   const [key, setKey] = useState("");
   const [organization, setOrganization] = useState("");
-  const save = useMutation({
-    mutationFn: () => call(api.PUT("/api/v1/neon", { body: { api_key: key, organization } })),
-    onSuccess(neon) {
-      setKey("");
-      queryClient.setQueryData(neonQuery.queryKey, neon);
-    },
-    meta: { quiet: true },
-  });
+
+  async function save() {
+    const neon = await call(api.PUT("/api/v1/neon", { body: { api_key: key, organization } }));
+    setKey("");
+    queryClient.setQueryData(neonQuery.queryKey, neon);
+  }
+
   return (
-    <form
-      className="space-y-4"
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate();
-      }}
-    >
+    <Form action="Test and save" onSubmit={save}>
       <Field
         label="Neon API key"
         type="password"
@@ -54,10 +47,6 @@ export function NeonKeyForm() {
         value={organization}
         onValue={setOrganization}
       />
-      <Problem>{save.error?.message}</Problem>
-      <Button type="submit" look="primary" busy={save.isPending}>
-        Test and save
-      </Button>
-    </form>
+    </Form>
   );
 }

@@ -1,12 +1,18 @@
 import { Link } from "wouter";
+import { useIsOwner } from "../people/me";
 import { DeadEnd } from "../shell/PlainPage";
 import { TopBar } from "../shell/TopBar";
 import { Lazy } from "../ui/Lazy";
 import { sections } from "./sections";
 
-export default function SettingsPage({ slug = sections[0].slug }: { slug?: string }) {
-  const current = sections.find((section) => section.slug === slug);
+export default function SettingsPage({ slug }: { slug?: string }) {
+  const isOwner = useIsOwner();
+  const allowed = sections.filter(({ isForAll }) => isOwner || isForAll);
+  const current = slug ? sections.find((section) => section.slug === slug) : allowed[0];
   if (!current) return <DeadEnd title="There is no such setting" message="Check the address." />;
+  if (!allowed.includes(current)) {
+    return <DeadEnd title="That is for this server's owner" message="Ask them if it should be changed." />;
+  }
   return (
     <div className="flex-1 overflow-y-auto">
       <TopBar />
@@ -14,7 +20,7 @@ export default function SettingsPage({ slug = sections[0].slug }: { slug?: strin
         <h1 className="text-lg font-semibold tracking-tight">Settings</h1>
         <div className="grid grid-cols-1 items-start gap-5 sm:grid-cols-[11rem_minmax(0,1fr)]">
           <nav aria-label="Settings" className="flex flex-wrap gap-1 sm:flex-col">
-            {sections.map(({ slug, title, icon: Icon }) => (
+            {allowed.map(({ slug, title, icon: Icon }) => (
               <Link
                 key={slug}
                 href={`/settings/${slug}`}

@@ -1,10 +1,13 @@
-import { Bot, Cloud, Cpu, type LucideIcon, Mail, Wallet } from "lucide-react";
+import { Bot, CircleUser, Cloud, Cpu, type LucideIcon, Mail, Server, Users, Wallet } from "lucide-react";
 import type { ComponentType } from "react";
+import { AccountSection } from "./AccountSection";
 import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";
 import { MailSection } from "./MailSection";
 import { ModelSection } from "./ModelSection";
 import { NeonSection } from "./NeonSection";
+import { PeopleSection } from "./PeopleSection";
+import { ServerSection } from "./ServerSection";
 
 export interface Section {
   /** Its address is /settings/{slug}. */
@@ -14,10 +17,12 @@ export interface Section {
   /** One sentence under the title. */
   summary: string;
   Body: ComponentType;
+  /** The others are the owner's alone. */
+  isForAll?: boolean;
 }
 
 /** The whole settings page is loaded on demand, so a section needs no lazy import of its own. */
-export const sections: [Section, ...Section[]] = [
+export const sections: Section[] = [
   {
     slug: "model",
     title: "Model and key",
@@ -52,5 +57,27 @@ export const sections: [Section, ...Section[]] = [
     icon: Mail,
     summary: "How your apps' mail reaches people. Passwords and keys stay on your server, where no app can read them.",
     Body: MailSection,
+  },
+  {
+    slug: "people",
+    title: "People",
+    icon: Users,
+    summary: "Who builds on this server. Each person's apps are private until they share them.",
+    Body: PeopleSection,
+  },
+  {
+    slug: "server",
+    title: "Server",
+    icon: Server,
+    summary: "What everybody's apps take of this server, as it is now.",
+    Body: ServerSection,
+  },
+  {
+    slug: "account",
+    title: "Account",
+    icon: CircleUser,
+    summary: "Who you are here, and what your apps use.",
+    Body: AccountSection,
+    isForAll: true,
   },
 ];

@@ -1,11 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import { lazy, useEffect } from "react";
+import { lazy, use, useEffect } from "react";
 import { Route, Switch } from "wouter";
 import { connection } from "../api/client";
 import { statusQuery } from "../api/queries";
 import { Home } from "../home/Home";
 import { useStore } from "../lib/store";
 import { ModelDialog } from "../model/ModelDialog";
+import { Door } from "../people/Door";
+import { MeContext } from "../people/me";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { Lazy } from "../ui/Lazy";
@@ -14,15 +16,25 @@ import { Toasts } from "../ui/Toasts";
 import { toast } from "../ui/toast";
 import { AppPage } from "../workspace/AppPage";
 import { DeadEnd, PlainPage } from "./PlainPage";
-import { SignIn } from "./SignIn";
 
 const SettingsPage = lazy(() => import("../settings/SettingsPage"));
 
 export function Root() {
+  return (
+    <Boundary fallback={<Crashed />}>
+      <Door>
+        <Pages />
+      </Door>
+    </Boundary>
+  );
+}
+
+function Pages() {
   const server = useStore(connection);
-  // This poll is also how the page learns that the server has gone, and that it is back.
+  // This poll is also how the page learns that the server has gone, that it is back, and that a sign-in has ended.
   useQuery({
     ...statusQuery,
+    enabled: use(MeContext) !== null,
     refetchInterval: ({ state }) => (server === "down" || state.data?.template.status === "preparing" ? 1_000 : 10_000),
   });
 
@@ -33,9 +45,8 @@ export function Root() {
     };
   }, [server]);
 
-  if (server === "signed_out") return <SignIn />;
   return (
-    <Boundary fallback={<Crashed />}>
+    <>
       <div className="flex h-dvh flex-col">
         {server === "down" && (
           <Waiting className="justify-center border-b bg-warn-soft px-4 py-1.5">
@@ -59,7 +70,7 @@ export function Root() {
       </div>
       <ModelDialog />
       <Toasts />
-    </Boundary>
+    </>
   );
 }
 

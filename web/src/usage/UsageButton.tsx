@@ -1,10 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { lazy, useState } from "react";
 import { appUsageQuery } from "../api/queries";
 import { Button } from "../ui/Button";
+import { LazyOverlay } from "../ui/Lazy";
 import { useWorkspace } from "../workspace/context";
 import { dollars, tokens, totalTokens } from "./amounts";
-import { UsageDialog } from "./UsageDialog";
+
+const UsageDialog = lazy(() => import("./UsageDialog"));
 
 /** What the app has used so far. */
 export function UsageButton() {
@@ -16,7 +18,7 @@ export function UsageButton() {
       <Button small look="ghost" title="Usage and budgets" onClick={() => setOpen(true)}>
         {typeof usage.cost === "number" ? dollars(usage.cost) : tokens(totalTokens(usage))}
       </Button>
-      {open && <UsageDialog onClose={() => setOpen(false)} />}
+      <LazyOverlay>{open && <UsageDialog onClose={() => setOpen(false)} />}</LazyOverlay>
     </>
   );
 }

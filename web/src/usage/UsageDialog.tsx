@@ -3,6 +3,9 @@ import { Link } from "wouter";
 import { appUsageQuery, spendingQuery } from "../api/queries";
 import type { Budget, Usage } from "../api/types";
 import { count } from "../lib/words";
+import { useIsOwner, useMe } from "../people/me";
+import { QuotaMeters } from "../people/QuotaViews";
+import { accountQuery } from "../people/queries";
 import { Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";
@@ -10,8 +13,13 @@ import { useWorkspace } from "../workspace/context";
 import { describeUsage, tokens } from "./amounts";
 import { limits } from "./limits";
 
-export function UsageDialog({ onClose }: { onClose(): void }) {
-  const app = useQuery(appUsageQuery(useWorkspace().app.id));
+export default function UsageDialog({ onClose }: { onClose(): void }) {
+  const {
+    app: { id },
+    access,
+  } = useWorkspace();
+  const isOwner = useIsOwner();
+  const app = useQuery(appUsageQuery(id));
   const spending = useQuery(spendingQuery);
   const error = app.error ?? spending.error;
   return (
@@ -25,8 +33,13 @@ export function UsageDialog({ onClose }: { onClose(): void }) {
         <>
           <div className="grid gap-2 sm:grid-cols-2">
             <Total title="This app" usage={app.data} />
-            <Total title="All apps today (UTC)" usage={spending.data.today} />
+            <Total title={`${isOwner ? "All" : "Your"} apps today (UTC)`} usage={spending.data.today} />
           </div>
+          {access === "own" ? (
+            !isOwner && <OwnQuota />
+          ) : (
+            <p className="text-muted">What this app uses counts against its maker's quota.</p>
+          )}
           <Limits budget={spending.data.budget} />
         </>
       ) : (
@@ -49,15 +62,31 @@ function Total({ title, usage }: { title: string; usage: Usage }) {
   );
 }
 
+function OwnQuota() {
+  const account = useQuery(accountQuery(useMe().id)).data;
+  if (!account) return null;
+  return (
+    <section className="space-y-1">
+      <h3 className="font-semibold">Your quota</h3>
+      <QuotaMeters account={account} />
+    </section>
+  );
+}
+
 function Limits({ budget }: { budget: Budget }) {
+  const isOwner = useIsOwner();
   return (
     <section className="space-y-1">
       <h3 className="font-semibold">Budgets</h3>
       <p className="text-xs text-muted">
         A turn ends when it reaches one.{" "}
-        <Link href="/settings/budgets" className="link">
-          Change them in Settings
-        </Link>
+        {isOwner ? (
+          <Link href="/settings/budgets" className="link">
+            Change them in Settings
+          </Link>
+        ) : (
+          "The server's owner sets them, and a day's are shared by everybody."
+        )}
       </p>
       <dl className="divide-y">
         {limits.map(({ key, label, format }) => {

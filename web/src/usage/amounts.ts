@@ -1,9 +1,9 @@
 import type { Usage } from "../api/types";
 
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 
 export function tokens(amount: number): string {
-  return `${compact.format(amount)} tokens`;
+  return `${compact(amount)} tokens`;
 }
 
 export function dollars(amount: number): string {
@@ -12,6 +12,18 @@ export function dollars(amount: number): string {
 
 export function totalTokens({ input_tokens, output_tokens }: Usage): number {
   return input_tokens + output_tokens;
+}
+
+/** The cost is unknown only if all are. */
+export function sumUsage(all: Usage[]): Usage {
+  const sum = (key: keyof Usage) => all.reduce((total, usage) => total + (usage[key] ?? 0), 0);
+  return {
+    requests: sum("requests"),
+    input_tokens: sum("input_tokens"),
+    cached_tokens: sum("cached_tokens"),
+    output_tokens: sum("output_tokens"),
+    cost: all.some(({ cost }) => typeof cost === "number") ? sum("cost") : null,
+  };
 }
 
 /** An unknown price is left out, never shown as free. */

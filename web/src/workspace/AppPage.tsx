@@ -2,7 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 import { hasCode } from "../api/client";
 import { appQuery, outlineQuery } from "../api/queries";
+import type { Member } from "../api/types";
 import { buildTimeline } from "../history/timeline";
+import { useMe } from "../people/me";
+import { membersQuery } from "../people/queries";
 import { DeadEnd } from "../shell/PlainPage";
 import { Waiting } from "../ui/Spinner";
 import { toasts } from "../ui/toast";
@@ -12,8 +15,9 @@ import { Workspace } from "./Workspace";
 export function AppPage({ id }: { id: string }) {
   const { data: app, error: appError } = useQuery(appQuery(id));
   const { data: outline, error: historyError } = useQuery(outlineQuery(id));
+  const { access, error: accessError } = useAccess(id);
   const timeline = useMemo(() => outline && buildTimeline(outline), [outline]);
-  const workspace = useMemo(() => app && timeline && { app, timeline }, [app, timeline]);
+  const workspace = useMemo(() => app && timeline && access && { app, timeline, access }, [app, timeline, access]);
 
   const name = app?.name;
   useEffect(() => {
@@ -26,20 +30,39 @@ export function AppPage({ id }: { id: string }) {
   // Toasts speak of this app, and their buttons act on it.
   useEffect(() => () => toasts.set([]), []);
 
-  const error = appError ?? historyError;
-  if (hasCode(appError, "not_found")) {
-    return (
-      <DeadEnd title="This app is not here" message="It was deleted, and may be in the bin. Or the address is wrong." />
+  const error = appError ?? historyError ?? accessError;
+  if (hasCode(appError, "not_found") || hasCode(accessError, "not_found")) {
+    return access && access !== "own" ? (
+      <DeadEnd
+        title="This app is no longer shared with you"
+        message="Its maker has ended your access, or deleted it."
+      />
+    ) : (
+      <DeadEnd
+        title="This app is not here"
+        message="It was deleted, and may be in the bin. Or it is not shared with you, or the address is wrong."
+      />
     );
   }
   if (workspace) {
     return (
       <WorkspaceContext value={workspace}>
-        <Workspace />
+        <Workspace key={access} />
       </WorkspaceContext>
     );
   }
-  if (error && !hasCode(error, "unreachable"))
+  if (error && !hasCode(error, "unreachable", "unauthorized"))
     return <DeadEnd title="This app can't be opened" message={error.message} />;
   return <Waiting className="m-auto">Opening the app…</Waiting>;
+}
+
+/** No event tells of a change to it, so it is polled for all but the maker. */
+function useAccess(id: string) {
+  const me = useMe();
+  const accessIn = (members?: Member[]) => members?.find((member) => member.id === me.id)?.access;
+  const { data, error } = useQuery({
+    ...membersQuery(id),
+    refetchInterval: ({ state }) => accessIn(state.data) !== "own" && !hasCode(state.error, "not_found") && 5_000,
+  });
+  return { access: accessIn(data), error };
 }

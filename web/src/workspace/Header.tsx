@@ -1,31 +1,28 @@
-import { Hammer, Moon, RotateCw, Settings, ShieldOff } from "lucide-react";
+import { Eye, Hammer, LogIn, Moon, RotateCw, Settings, ShieldOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { AppMenu } from "../apps/AppMenu";
 import { useCodeMenu } from "../exchange/entries";
 import { UndoRedo } from "../history/UndoRedo";
+import { useMe } from "../people/me";
 import { useSandboxAction } from "../preview/sandbox";
 import { PublishButton } from "../publish/PublishButton";
+import { ShareButton } from "../reach/ShareButton";
 import { ThemeMenu } from "../shell/ThemeMenu";
 import { Badge } from "../ui/Badge";
 import { LogoMark } from "../ui/Logo";
 import { MenuItem, MenuSeparator } from "../ui/Menu";
 import { toast } from "../ui/toast";
-import { useWorkspace } from "./context";
+import { useCanEdit, useWorkspace } from "./context";
 
 /** `children` go above the stage, beside Undo and Redo. */
 export function Header({ children }: { children: ReactNode }) {
-  const { app } = useWorkspace();
+  const { app, access } = useWorkspace();
+  const canEdit = useCanEdit();
+  const isGuest = useMe().role === "guest";
   const sandbox = useSandboxAction();
   const code = useCodeMenu();
-  const busy = Boolean(app.running_turn) || sandbox.isPending;
-
-  function rotateAddress() {
-    sandbox.mutate("rotate-preview", {
-      onSuccess: () => toast({ tone: "info", title: "The app has a new address. The old one no longer works." }),
-    });
-  }
 
   return (
     <header className="workspace-columns flex h-14 shrink-0 items-center max-lg:gap-2 max-lg:border-b max-lg:px-3 lg:grid">
@@ -42,27 +39,32 @@ export function Header({ children }: { children: ReactNode }) {
       </div>
       <div className="flex items-center justify-between gap-2">
         {children}
-        <UndoRedo />
+        {canEdit ? (
+          <UndoRedo />
+        ) : (
+          <Badge accent>
+            <Eye />
+            View only
+          </Badge>
+        )}
       </div>
-      <div className="flex items-center justify-end gap-1 lg:px-4">
-        <PublishButton />
+      <div className="flex items-center justify-end gap-1 lg:pr-4">
+        {canEdit && (
+          <>
+            <ShareButton />
+            <PublishButton />
+          </>
+        )}
         <ThemeMenu className="max-sm:hidden" />
-        <AppMenu app={app}>
+        <AppMenu app={app} access={access}>
           {code.items}
+          {canEdit && <SandboxItems sandbox={sandbox} />}
           <MenuSeparator />
-          <MenuItem icon={RotateCw} disabled={busy} onSelect={() => sandbox.mutate("restart")}>
-            Restart the app
-          </MenuItem>
-          <MenuItem icon={Moon} disabled={busy || app.state === "stopped"} onSelect={() => sandbox.mutate("stop")}>
-            Put it to sleep
-          </MenuItem>
-          <MenuItem icon={Hammer} disabled={busy} onSelect={() => sandbox.mutate("rebuild")}>
-            Rebuild its sandbox
-          </MenuItem>
-          <MenuItem icon={ShieldOff} disabled={busy} onSelect={rotateAddress}>
-            Give it a new address
-          </MenuItem>
-          <MenuSeparator />
+          {isGuest && (
+            <MenuItem icon={LogIn} onSelect={() => navigate("/sign-in")}>
+              Sign in to keep your apps
+            </MenuItem>
+          )}
           <MenuItem icon={Settings} onSelect={() => navigate("/settings")}>
             Settings
           </MenuItem>
@@ -70,5 +72,35 @@ export function Header({ children }: { children: ReactNode }) {
         {code.dialog}
       </div>
     </header>
+  );
+}
+
+/** They are gone once the menu closes, so what they start is the header's. */
+function SandboxItems({ sandbox }: { sandbox: ReturnType<typeof useSandboxAction> }) {
+  const { app } = useWorkspace();
+  const busy = Boolean(app.running_turn) || sandbox.isPending;
+
+  function rotateAddress() {
+    sandbox.mutate("rotate-preview", {
+      onSuccess: () => toast({ tone: "info", title: "The app has a new address. The old one no longer works." }),
+    });
+  }
+
+  return (
+    <>
+      <MenuSeparator />
+      <MenuItem icon={RotateCw} disabled={busy} onSelect={() => sandbox.mutate("restart")}>
+        Restart the app
+      </MenuItem>
+      <MenuItem icon={Moon} disabled={busy || app.state === "stopped"} onSelect={() => sandbox.mutate("stop")}>
+        Put it to sleep
+      </MenuItem>
+      <MenuItem icon={Hammer} disabled={busy} onSelect={() => sandbox.mutate("rebuild")}>
+        Rebuild its sandbox
+      </MenuItem>
+      <MenuItem icon={ShieldOff} disabled={busy} onSelect={rotateAddress}>
+        Give it a new address
+      </MenuItem>
+    </>
   );
 }

@@ -6,16 +6,15 @@ import { ChatPanel } from "../chat/ChatPanel";
 import { watchMedia } from "../lib/media";
 import { useStore } from "../lib/store";
 import { Lazy } from "../ui/Lazy";
+import { useCanEdit } from "./context";
 import { Header } from "./Header";
 import { type PanelName, PanelShownContext, ShowPanelContext } from "./panel";
-import { stageTabs } from "./tabs";
+import { type StageTab, stageTabs } from "./tabs";
 
 const HistoryPanel = lazy(() => import("../history/HistoryPanel"));
 
 /** Tailwind's `lg`. */
 const wideScreen = watchMedia("(min-width: 64rem)");
-
-const narrowTabs = [{ name: "Chat", icon: MessageSquare }, ...stageTabs, { name: "History", icon: History }];
 
 interface View {
   /** The one panel that a narrow screen shows. */
@@ -38,16 +37,17 @@ function bringToFront(view: View, name: string): View {
 export function Workspace() {
   const wide = useStore(wideScreen);
   const [{ front, stage, opened }, show] = useReducer(bringToFront, firstView);
+  const tabs = useCanEdit() ? stageTabs : stageTabs.slice(0, 1);
   const selected = wide ? stage : front;
   return (
     <ShowPanelContext value={show}>
       <Tabs.Root value={selected} onValueChange={show} className="flex min-h-0 flex-1 flex-col">
-        <Header>{wide && <StageSwitch />}</Header>
+        <Header>{wide && <StageSwitch tabs={tabs} />}</Header>
         <main className="workspace-columns grid min-h-0 flex-1 grid-rows-1 max-lg:grid-cols-1">
           <Pane name="Chat" shown={wide || front === "Chat"}>
             <ChatPanel />
           </Pane>
-          {stageTabs.map(({ name, Panel }) => (
+          {tabs.map(({ name, Panel }) => (
             <Pane
               key={name}
               name={name}
@@ -63,7 +63,7 @@ export function Workspace() {
             </Lazy>
           </Pane>
         </main>
-        {!wide && <BottomBar />}
+        {!wide && <BottomBar tabs={tabs} />}
       </Tabs.Root>
     </ShowPanelContext>
   );
@@ -97,10 +97,10 @@ function Pane({ name, shown, className, children }: PaneProps) {
   );
 }
 
-function StageSwitch() {
+function StageSwitch({ tabs }: { tabs: readonly StageTab[] }) {
   return (
     <Tabs.List aria-label="Panels" className="flex rounded-xl bg-well p-0.5">
-      {stageTabs.map(({ name, icon: Icon }) => (
+      {tabs.map(({ name, icon: Icon }) => (
         <Tabs.Trigger
           key={name}
           value={name}
@@ -114,11 +114,12 @@ function StageSwitch() {
   );
 }
 
-function BottomBar() {
+function BottomBar({ tabs }: { tabs: readonly StageTab[] }) {
+  const all = [{ name: "Chat", icon: MessageSquare }, ...tabs, { name: "History", icon: History }];
   return (
     <nav className="border-t bg-card">
       <Tabs.List aria-label="Panels" className="flex">
-        {narrowTabs.map(({ name, icon: Icon }) => (
+        {all.map(({ name, icon: Icon }) => (
           <Tabs.Trigger
             key={name}
             value={name}

@@ -1,13 +1,26 @@
 import { createContext, use } from "react";
-import type { App } from "../api/types";
+import type { Access, App } from "../api/types";
 import type { Timeline } from "../history/timeline";
 
-/** `isLive` is set where the Data tab shows the published app's side in place of the preview's. */
-export const WorkspaceContext = createContext<{ app: App; timeline: Timeline; isLive?: boolean } | null>(null);
+interface Workspace {
+  app: App;
+  timeline: Timeline;
+  /** What the user may do with the app. */
+  access: Access;
+  /** Set where the Data tab shows the published app's side in place of the preview's. */
+  isLive?: boolean;
+}
+
+export const WorkspaceContext = createContext<Workspace | null>(null);
 
 /** The open app and its versions. */
 export function useWorkspace() {
   const workspace = use(WorkspaceContext);
   if (!workspace) throw new Error("useWorkspace needs an AppPage above it");
   return workspace;
+}
+
+/** If not, the app is shared with the user to view, and nothing that would change it is shown. */
+export function useCanEdit(): boolean {
+  return useWorkspace().access !== "view";
 }

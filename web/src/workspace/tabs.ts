@@ -9,7 +9,7 @@ export interface StageTab {
   Panel: ComponentType;
 }
 
-/** What the middle of the workspace can show. The first is there from the start. */
+/** What the middle of the workspace can show. The first is there from the start, and is all that a viewer gets. */
 export const stageTabs = [
   { name: "Preview", icon: AppWindow, Panel: PreviewPanel },
   { name: "Code", icon: Code, Panel: lazy(() => import("../code/CodePanel")) },

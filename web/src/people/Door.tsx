@@ -1,0 +1,47 @@
+import { useQuery } from "@tanstack/react-query";
+import { lazy, type ReactNode, useEffect } from "react";
+import { useLocation } from "wouter";
+import { connection } from "../api/client";
+import { useStore } from "../lib/store";
+import { Lazy } from "../ui/Lazy";
+import { Pending } from "../ui/Pending";
+import { linkToken } from "./link";
+import { MeContext } from "./me";
+import { lastUser, meQuery, waysQuery } from "./session";
+
+const SignInPage = lazy(() => import("./SignInPage"));
+const LinkPage = lazy(() => import("./LinkPage"));
+const JoinPage = lazy(() => import("./JoinPage"));
+
+/** Shows `children` to whoever may see them, and the way in to everybody else. */
+export function Door({ children }: { children: ReactNode }) {
+  const [path] = useLocation();
+  const token = useStore(linkToken);
+  const isNewcomer = useStore(lastUser) === "";
+  const isDown = useStore(connection) === "down";
+  const { data: me, error, refetch } = useQuery({ ...meQuery, refetchInterval: isDown && 1_000 });
+  const ways = useQuery({ ...waysQuery, enabled: me === null });
+  // Another tab has signed in or out.
+  useEffect(() => {
+    const check = ({ key }: StorageEvent) => key === lastUser.key && refetch();
+    addEventListener("storage", check);
+    return () => removeEventListener("storage", check);
+  }, [refetch]);
+
+  if (me === undefined || (me === null && !ways.isFetched)) {
+    return (
+      <div className="grid h-dvh place-items-center p-4">
+        <Pending error={error} />
+      </div>
+    );
+  }
+
+  function wayIn() {
+    if (path === "/join") return <JoinPage />;
+    if (token !== null) return me ? <LinkPage token={token} /> : <SignInPage />;
+    const isVisiting = ways.data?.guests && isNewcomer && path === "/";
+    return path === "/sign-in" || !(me || isVisiting) ? <SignInPage /> : null;
+  }
+  const page = wayIn();
+  return <MeContext value={me}>{page ? <Lazy quiet>{page}</Lazy> : children}</MeContext>;
+}

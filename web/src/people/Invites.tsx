@@ -1,0 +1,75 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { UserPlus } from "lucide-react";
+import { useEffect, useState } from "react";
+import { api, call } from "../api/client";
+import { MAX_NAME_CHARS } from "../api/limits";
+import type { CreatedInvite } from "../api/types";
+import { day } from "../lib/words";
+import { ReachNote } from "../reach/ReachNote";
+import { Button } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { Copyable } from "../ui/Copyable";
+import { Field } from "../ui/Field";
+import { Form } from "../ui/Form";
+import { refreshUsers } from "./queries";
+
+export function Invites() {
+  const [note, setNote] = useState("");
+  const [made, setMade] = useState<CreatedInvite>();
+  const open = useQuery({
+    queryKey: ["invites"],
+    queryFn: async () => (await call(api.GET("/api/v1/invites"))).invites,
+    refetchInterval: 5_000,
+  });
+  const revoke = useMutation({
+    mutationFn: (invite: string) => call(api.DELETE("/api/v1/invites/{invite}", { params: { path: { invite } } })),
+    onSettled: () => open.refetch(),
+  });
+
+  const openCount = open.data?.length ?? 0;
+  // One that has gone from the list may have become a user.
+  useEffect(() => () => void (openCount > 0 && refreshUsers()), [openCount]);
+
+  async function invite() {
+    setMade(await call(api.POST("/api/v1/invites", { body: { note } })));
+    setNote("");
+    await open.refetch();
+  }
+
+  return (
+    <>
+      <Form action="Invite" icon={UserPlus} layout="row" onSubmit={invite}>
+        <Field
+          label="Who is it for?"
+          placeholder="Optional"
+          maxLength={MAX_NAME_CHARS}
+          value={note}
+          onValue={setNote}
+        />
+      </Form>
+      {made && open.data?.some(({ id }) => id === made.id) && (
+        <div role="status" className="animate-rise space-y-2 rounded-xl border border-accent p-3">
+          <p className="font-medium">Pass this link on. It is not shown again.</p>
+          <Copyable text={made.link} what="link" />
+          <ReachNote />
+        </div>
+      )}
+      <Problem>{open.error?.message}</Problem>
+      <ul aria-label="Open invitations" className="divide-y empty:hidden">
+        {open.data?.map(({ id, note, expires_at }) => (
+          <li key={id} className="flex items-center gap-3 py-2">
+            <div className="min-w-0 flex-1">
+              <p id={id} className="truncate font-medium">
+                {note || "An invitation"}
+              </p>
+              <p className="text-xs text-muted">Not used yet · ends {day(expires_at)}</p>
+            </div>
+            <Button small aria-describedby={id} disabled={revoke.isPending} onClick={() => revoke.mutate(id)}>
+              Revoke
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}

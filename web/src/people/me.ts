@@ -1,0 +1,16 @@
+import { createContext, use } from "react";
+import type { User } from "../api/types";
+
+/** Null for a visitor, who sees the home page alone and becomes a guest with their first action. */
+export const MeContext = createContext<User | null>(null);
+
+/** Who is signed in. */
+export function useMe(): User {
+  const me = use(MeContext);
+  if (!me) throw new Error("useMe needs somebody to be signed in");
+  return me;
+}
+
+export function useIsOwner(): boolean {
+  return use(MeContext)?.role === "owner";
+}

@@ -1,0 +1,53 @@
+import type { Account, Quota } from "../api/types";
+import { sizeInWords } from "../lib/words";
+import { compact, dollars, totalTokens } from "../usage/amounts";
+
+interface Limit {
+  key: keyof Quota;
+  label: string;
+  /** What is typed for it is in `unit`, each of which is `scale` of the server's. */
+  unit?: string;
+  scale?: number;
+  step: number | "any";
+  used(use: Account["used"]): number;
+  format(amount: number): string;
+}
+
+export const quotaLimits: Limit[] = [
+  { key: "apps", label: "Apps", step: 1, used: ({ apps }) => apps, format: String },
+  { key: "sandboxes", label: "Apps awake", step: 1, used: ({ sandboxes }) => sandboxes, format: String },
+  {
+    key: "disk_bytes",
+    label: "Disk",
+    unit: "GiB",
+    scale: 2 ** 30,
+    step: "any",
+    used: ({ disk_bytes }) => disk_bytes,
+    format: sizeInWords,
+  },
+  {
+    key: "day_cost",
+    label: "Cost a day",
+    unit: "$",
+    step: 0.01,
+    used: ({ today }) => today.cost ?? 0,
+    format: dollars,
+  },
+  { key: "day_tokens", label: "Tokens a day", step: 1, used: ({ today }) => totalTokens(today), format: compact },
+];
+
+export type TypedQuota = Partial<Record<keyof Quota, string>>;
+
+export function typedFrom(quota: Quota): TypedQuota {
+  const texts = quotaLimits.map(({ key, scale = 1 }) => [key, quota[key] == null ? "" : String(quota[key] / scale)]);
+  return Object.fromEntries(texts);
+}
+
+/** An empty field is no limit, and zero is a limit. */
+export function quotaFrom(typed: TypedQuota): Quota {
+  const amounts = quotaLimits.map(({ key, scale }) => {
+    const amount = typed[key] ? Number(typed[key]) : null;
+    return [key, amount && scale ? Math.round(amount * scale) : amount];
+  });
+  return Object.fromEntries(amounts);
+}

@@ -1,0 +1,83 @@
+// Who this browser is. One load of the page serves one user, so nothing that was read for one can show to the next.
+
+import { queryOptions } from "@tanstack/react-query";
+import { api, call, hasCode } from "../api/client";
+import { queryClient } from "../api/queries";
+import type { User } from "../api/types";
+import { forgetAttachments } from "../composer/draft";
+import { forgetKept, keptText } from "../lib/kept";
+
+const GUEST = "guest";
+
+/** Whose drafts the browser holds. It outlasts a revoked token, so they are still there when the user is back. */
+export const lastUser = keptText("takeback:user");
+let servedUser: string | undefined;
+
+/** Null if nobody is signed in. */
+export const meQuery = queryOptions({
+  queryKey: ["me"],
+  async queryFn() {
+    try {
+      return await serve(await call(api.GET("/api/v1/me")));
+    } catch (error) {
+      if (!hasCode(error, "unauthorized", "too_many_requests")) throw error;
+      const hasSignedOutElsewhere = servedUser && !lastUser.get();
+      return hasSignedOutElsewhere ? loadAfresh("/") : null;
+    }
+  },
+});
+
+export const waysQuery = queryOptions({ queryKey: ["ways"], queryFn: () => call(api.GET("/auth/ways")) });
+
+async function serve(user: User): Promise<User> {
+  const name = user.role === "guest" ? GUEST : user.id;
+  // A guest's drafts go along with their apps.
+  if (!["", GUEST, name].includes(lastUser.get())) await forgetUser();
+  lastUser.set(name);
+  servedUser ??= user.id;
+  return servedUser === user.id ? user : loadAfresh(location.pathname);
+}
+
+async function forgetUser() {
+  forgetKept("takeback:draft:", "takeback:file:");
+  await forgetAttachments();
+  lastUser.set("");
+}
+
+/** It never settles, so whatever waits for it stays busy until the page is gone. */
+function loadAfresh(path: string): Promise<never> {
+  // With the origin, since a path may begin with two slashes.
+  location.replace(location.origin + path);
+  return new Promise(() => {});
+}
+
+/** Who is signed in, after making a guest of a visitor. */
+export async function ensureUser(): Promise<User> {
+  const me = queryClient.getQueryData(meQuery.queryKey);
+  if (me) return me;
+  const guest = await serve(await call(api.POST("/auth/guest")));
+  await queryClient.cancelQueries(meQuery);
+  queryClient.setQueryData(meQuery.queryKey, guest);
+  return guest;
+}
+
+export async function signIn(token: string) {
+  await call(api.POST("/auth/token", { body: { token } }));
+  return loadAfresh(location.pathname === "/sign-in" ? "/" : location.pathname);
+}
+
+export async function join(invite: string, name: string) {
+  await call(api.POST("/auth/invite", { body: { invite, name } }));
+  return loadAfresh("/");
+}
+
+export async function signOut() {
+  await call(api.POST("/auth/sign-out"));
+  return startOver();
+}
+
+/** Leaves the browser as a new visitor's. */
+export async function startOver() {
+  await forgetUser();
+  return loadAfresh("/");
+}

@@ -1,0 +1,52 @@
+import { useMutation } from "@tanstack/react-query";
+import type { LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "./Button";
+import { Problem } from "./Callout";
+
+const layouts = {
+  stacked: { fields: "space-y-4", buttons: "flex justify-end gap-2" },
+  /** The button stands beside the fields. */
+  row: { fields: "flex items-end gap-2 *:not-last:min-w-0 *:not-last:flex-1", buttons: "flex *:h-10" },
+  /** The buttons fill the width, as on a page that holds nothing else. */
+  wide: { fields: "space-y-4", buttons: "flex gap-2 *:flex-1" },
+};
+
+interface Props {
+  /** What the button that submits it says. */
+  action: string;
+  look?: "primary" | "outline" | "danger";
+  icon?: LucideIcon;
+  layout?: keyof typeof layouts;
+  onSubmit(): Promise<unknown>;
+  onCancel?(): void;
+  children?: ReactNode;
+}
+
+/** It is busy while `onSubmit` runs, and says why if that fails. */
+export function Form({ action, look = "primary", icon, layout = "stacked", onSubmit, onCancel, children }: Props) {
+  // `onSubmit` may hold a key or a token, so it must not linger in the cache.
+  const submit = useMutation({ mutationFn: onSubmit, meta: { quiet: true }, gcTime: 0 });
+  const problem = <Problem>{submit.error?.message}</Problem>;
+  return (
+    <form
+      className="space-y-2"
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit.mutate();
+      }}
+    >
+      <div className={layouts[layout].fields}>
+        {children}
+        {layout !== "row" && problem}
+        <div className={layouts[layout].buttons}>
+          {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+          <Button type="submit" look={look} icon={icon} busy={submit.isPending}>
+            {action}
+          </Button>
+        </div>
+      </div>
+      {layout === "row" && problem}
+    </form>
+  );
+}

@@ -1,0 +1,35 @@
+import clsx from "clsx";
+
+const NEARLY_FULL = 0.9;
+
+interface Props {
+  label: string;
+  used: number;
+  /** Without one there is no bar. */
+  limit?: number | null;
+  format?(amount: number): string;
+  /** For a stock, where it is no trouble to be at the limit. */
+  fullIsGood?: boolean;
+}
+
+export function Meter({ label, used, limit, format = String, fullIsGood }: Props) {
+  const isLimited = typeof limit === "number";
+  const share = isLimited && used < limit ? used / limit : 1;
+  return (
+    <div className="min-w-0 text-xs">
+      <p className="text-muted">{label}</p>
+      <p>
+        <span className="text-sm font-semibold">{format(used)}</span>
+        {isLimited && <span className="text-muted"> of {format(limit)}</span>}
+      </p>
+      {isLimited && (
+        <div aria-hidden className="mt-1 h-1.5 overflow-hidden rounded-full bg-line">
+          <div
+            className={clsx("h-full rounded-full", share >= NEARLY_FULL && !fullIsGood ? "bg-warn" : "bg-accent")}
+            style={{ width: `${share * 100}%` }}
+          />
+        </div>
+      )}
+    </div>
+  );
+}

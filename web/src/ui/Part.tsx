@@ -1,0 +1,14 @@
+import type { ReactNode } from "react";
+
+/** A titled part of a dialog or of a settings section, ruled off from what is above it. */
+export function Part({ title, hint, children }: { title: string; hint?: ReactNode; children?: ReactNode }) {
+  return (
+    <section aria-label={title} className="space-y-3 not-first:border-t not-first:pt-4">
+      <div>
+        <h3 className="font-semibold">{title}</h3>
+        {hint && <p className="text-xs text-muted">{hint}</p>}
+      </div>
+      {children}
+    </section>
+  );
+}
