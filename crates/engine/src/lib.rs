@@ -50,7 +50,7 @@ pub use deletion::Deletion;
 pub use engine::Engine;
 pub use error::{Error, Result};
 pub use fsck::{Verdict, fsck};
-pub use people::{Caller, Credential, Identity, TOKEN_PREFIX, cookie_for};
+pub use people::{Caller, Credential, Identity, Room, TOKEN_PREFIX, cookie_for};
 pub use publishing::{Asset, Content, Password, Site, Visit, is_site_name};
 pub use runs::Run;
 pub use sandboxes::{Sandboxes, Template, is_dev_server_ready};

@@ -126,7 +126,7 @@ impl App {
             biased;
             // Whoever holds the lock may wake the app first, and then keep the lock for a whole turn.
             sandbox = self.until(|life| life.running().cloned()) => sandbox,
-            lock = self.lock() => lock.run(|writer| Ok(writer.wake()?.sandbox.clone())).await?,
+            lock = self.lock() => lock.run(|writer| Ok(writer.wake_for(Stay::Long)?.sandbox.clone())).await?,
         };
         Ok(Awake { sandbox, _in_use: in_use })
     }
@@ -206,9 +206,20 @@ impl App {
     }
 }
 
+/// No quota refuses an undo, a save or a deletion. A sandbox that finds no seat is lent for the one change.
+#[derive(Clone, Copy, PartialEq)]
+enum Stay {
+    OneChange,
+    Long,
+}
+
 impl Writer<'_> {
     /// Thaws, starts or rebuilds the sandbox, whichever it takes.
     pub(crate) fn wake(&mut self) -> Result<&mut Workspace> {
+        self.wake_for(Stay::OneChange)
+    }
+
+    fn wake_for(&mut self, stay: Stay) -> Result<&mut Workspace> {
         let paused = self.app.life.borrow().paused;
         if let Some(workspace) = self.workspace.as_ref() {
             let guest = &workspace.sandbox.guest;
@@ -223,12 +234,25 @@ impl Writer<'_> {
             self.app.announce(|life| life.preview = PreviewStatus::Starting);
             let failed =
                 |error: &Error| PreviewStatus::Failed { message: error.to_string(), log: String::new() };
+            let seat = match wait(self.app.take_seat()) {
+                Err(_) if stay == Stay::OneChange => Ok(None),
+                seat => seat.map(Some),
+            };
+            let booted = seat.and_then(|seat| self.boot().map(|workspace| workspace.seated(seat)));
             let workspace =
-                self.boot().inspect_err(|error| self.app.announce(|life| life.preview = failed(error)))?;
+                booted.inspect_err(|error| self.app.announce(|life| life.preview = failed(error)))?;
             self.app.supervise(workspace.sandbox.clone());
             *self.workspace = Some(workspace);
         }
         Ok(self.workspace.as_mut().expect("it was just made"))
+    }
+
+    pub(super) fn give_back_if_lent(&mut self) {
+        if self.workspace.as_ref().is_some_and(Workspace::is_lent)
+            && let Err(error) = self.stop(|_| true)
+        {
+            tracing::warn!("stopping {} after a change beyond its quota: {error}", self.app.id);
+        }
     }
 
     /// Ends the sandbox, and keeps its disk only if that may hold what no snapshot does.

@@ -27,12 +27,11 @@ impl Writer<'_> {
     /// Nothing runs in the sandbox until its files are whole again.
     pub(super) fn boot(&mut self) -> Result<Workspace> {
         let app = self.app;
-        let (seat, disk) = (wait(app.take_seat())?, app.record().sandbox.clone());
+        let disk = app.record().sandbox.clone();
         let mut workspace = match disk.map(|id| restart(app, &id)) {
             None | Some(Err(Error::Sandbox(takeback_sandbox::Error::Lost))) => rebuild(app)?,
             Some(restarted) => restarted?,
         };
-        workspace.seat = Some(seat);
         if app.is_live_side() {
             data::database::make_durable(&workspace.sandbox)?;
         }

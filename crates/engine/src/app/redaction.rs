@@ -45,7 +45,8 @@ impl App {
         let redact = move |writer: &mut Writer| {
             writer.save_all_and_stop()?;
             let (versions, found) = writer.rewrite(&Eraser::new(&spellings(&text)), kept)?;
-            let also_in = writer.app.shared.store.read(|tables| tables.apps_prompted_with(&text))?;
+            let also_in =
+                writer.app.shared.store.read(|tables| tables.apps_prompted_with(&writer.app.id, &text))?;
             Ok(Redacted { head: writer.app.record().position.head, found, versions, also_in })
         };
         let app = self.clone();

@@ -27,7 +27,7 @@ pub struct Workspace {
     /// The size of the private store when it was last free of garbage; 0 if that is not known.
     pub private_size: u64,
     /// Its place in the maker's quota.
-    pub seat: Option<Seat>,
+    seat: Option<Seat>,
     left_out: Vec<LeftOut>,
     /// Shared with each [`Frozen`].
     freezes: Arc<Guest>,
@@ -47,6 +47,14 @@ impl Workspace {
             seat: None,
             left_out: Vec::new(),
         })
+    }
+
+    pub fn seated(self, seat: Option<Seat>) -> Self {
+        Self { seat, ..self }
+    }
+
+    pub fn is_lent(&self) -> bool {
+        self.seat.is_none()
     }
 
     pub fn scan(&mut self) -> Result<()> {

@@ -38,7 +38,10 @@ impl WriteLock {
             if lock.app.record().deleted {
                 return Err(not_found());
             }
-            work(&mut Writer { app: &lock.app, workspace: &mut lock.guard.lock() })
+            let writer = &mut Writer { app: &lock.app, workspace: &mut lock.guard.lock() };
+            let done = work(writer);
+            writer.give_back_if_lent();
+            done
         })
         .await
     }

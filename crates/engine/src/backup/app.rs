@@ -204,7 +204,7 @@ impl Engine {
                 }
                 let dir = &shared.data_dir;
                 import(
-                    entries.unpack(dir, MAX_APP_BACKUP_BYTES)?,
+                    entries.unpack(dir, MAX_APP_BACKUP_BYTES.min(room.disk_left))?,
                     dir,
                     &shared.store,
                     &shared.seal,

@@ -121,7 +121,10 @@ impl Entries<'_> {
                 refuse(format!("{:.200} has no place in a backup.", name.to_string_lossy()))
             })?;
             let too_large = || {
-                Error::new(ErrorCode::TooLarge, format!("The backup holds more than {} GiB.", limit >> 30))
+                Error::new(
+                    ErrorCode::TooLarge,
+                    format!("The backup holds more than the {} MiB that you may restore here.", limit >> 20),
+                )
             };
             left = left.checked_sub(entry.size()).ok_or_else(too_large)?;
             write_file(&place, &mut entry)?;

@@ -7,7 +7,7 @@ use std::{fmt::Display, fs::File, sync::Arc};
 
 use takeback_history::Repository;
 use takeback_proto::{
-    AppId, EventKind, Sha, UserId,
+    AppId, EventKind, Sha,
     api::{OperationKind, Version},
     limits::MAX_NAME_CHARS,
 };
@@ -35,9 +35,9 @@ struct Imported {
 }
 
 impl Engine {
-    pub async fn import_zip(&self, maker: UserId, name: &str, archive: File) -> Result<Arc<App>> {
+    pub async fn import_zip(&self, room: Room, name: &str, archive: File) -> Result<Arc<App>> {
         let (name, agent) = (input::name(name)?, self.default_agent().await?);
-        let (engine, room) = (self.clone(), self.room_for_new_app(maker).await?);
+        let engine = self.clone();
         let import = async move {
             let sandboxes = &engine.shared.sandboxes;
             let sandbox = sandboxes.create_on(None).await?;

@@ -112,8 +112,9 @@ impl App {
         }
         let copies = letter.to.len() as u64;
         if tables.copies_since(&self.id, now() - SignedDuration::from_hours(24))? + copies > MAX_MAILS_A_DAY {
-            let message =
-                format!("An app can send at most {MAX_MAILS_A_DAY} emails in 24 hours. Try again later.");
+            let message = format!(
+                "An app, or all of one member's, can send {MAX_MAILS_A_DAY} emails in 24 hours. Try again later."
+            );
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
         if status == MailStatus::Kept {

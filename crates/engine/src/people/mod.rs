@@ -13,11 +13,9 @@ use std::sync::Arc;
 use tokio::sync::watch;
 
 pub use self::credentials::{Caller, Credential, TOKEN_PREFIX, cookie_for};
+pub use self::quota::Room;
 pub use self::users::Identity;
-pub(crate) use self::{
-    quota::{Room, today},
-    seats::Seat,
-};
+pub(crate) use self::{quota::today, seats::Seat};
 use crate::{
     Engine, Result, blocking,
     engine::Shared,

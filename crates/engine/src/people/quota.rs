@@ -32,12 +32,13 @@ pub(super) type Founding = Mutex<Vec<UserId>>;
 /// A place for one more app, held until that is stored. So many requests at once cannot outrun a quota.
 pub struct Room {
     shared: Arc<Shared>,
-    pub maker: UserId,
+    pub(crate) maker: UserId,
+    pub(crate) disk_left: u64,
 }
 
 impl Room {
     /// Makes the app the maker's, in the transaction that adds it.
-    pub fn fill(&self, tables: Tables, app: &AppId) -> Result<()> {
+    pub(crate) fn fill(&self, tables: Tables, app: &AppId) -> Result<()> {
         tables.put_member(app, &self.maker, Access::Own)
     }
 }
@@ -81,12 +82,13 @@ impl Engine {
 
     /// For a request that adds to the app.
     pub async fn check_disk_quota(&self, app: &Arc<App>) -> Result<()> {
-        self.check_disk_of(app.read(|tables, app| tables.maker_of(app)).await?).await
+        self.disk_left(app.read(|tables, app| tables.maker_of(app)).await?).await.map(drop)
     }
 
-    pub(crate) async fn room_for_new_app(&self, maker: UserId) -> Result<Room> {
-        self.check_disk_of(maker.clone()).await?;
-        self.room_for_app(maker).await
+    pub async fn room_for_new_app(&self, maker: UserId) -> Result<Room> {
+        let mut room = self.room_for_app(maker.clone()).await?;
+        room.disk_left = self.disk_left(maker).await?;
+        Ok(room)
     }
 
     pub(crate) async fn room_for_app(&self, maker: UserId) -> Result<Room> {
@@ -103,19 +105,20 @@ impl Engine {
                 return Err(Error::new(ErrorCode::OverQuota, message));
             }
             founding.push(maker.clone());
-            Ok(Room { shared: shared.clone(), maker })
+            Ok(Room { shared: shared.clone(), maker, disk_left: u64::MAX })
         })
         .await
     }
 
-    async fn check_disk_of(&self, maker: UserId) -> Result<()> {
+    /// Fails if that is nothing.
+    async fn disk_left(&self, maker: UserId) -> Result<u64> {
         let whose = maker.clone();
         let Some(limit) = self.shared.read(move |tables| tables.quota(&whose)).await?.disk_bytes else {
-            return Ok(());
+            return Ok(u64::MAX);
         };
         let used = self.disk_used(maker).await?;
         if used < limit {
-            return Ok(());
+            return Ok(limit - used);
         }
         let message = format!(
             "The maker's apps hold {} MiB, and the quota is {} MiB. Delete an app and empty the bin, or ask the \
@@ -193,7 +196,7 @@ fn check(quota: &Quota) -> Result<()> {
     let refuse = |message| Err(Error::new(ErrorCode::BadRequest, message));
     if quota.sandboxes == Some(0) {
         return refuse(
-            "An app needs a sandbox even to be undone, so allow at least one. For no limit, send null.",
+            "With no sandbox, no app could be opened, so allow at least one. For no limit, send null.",
         );
     }
     if quota.day_cost.is_some_and(|cost| cost < 0.0) {

@@ -133,11 +133,12 @@ impl Runs {
 
 impl App {
     /// Returns at once, while the run starts.
-    pub fn start_run(self: &Arc<Self>, sha: Sha) -> Result<Arc<Run>> {
+    pub async fn start_run(self: &Arc<Self>, sha: Sha) -> Result<Arc<Run>> {
         self.version(sha)?;
+        let makers = self.read(|tables, app| tables.made_by(&tables.maker_of(app)?)).await?;
         let runs = &self.shared.runs;
         let mut live = runs.live();
-        if live.len() >= MAX_RUNS {
+        if live.iter().filter(|run| makers.contains(&run.app.id)).count() >= MAX_RUNS {
             let message = format!(
                 "{MAX_RUNS} versions are running already, which is the limit. Close one and try again."
             );

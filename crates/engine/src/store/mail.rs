@@ -3,13 +3,14 @@
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 use takeback_proto::{
-    AppId,
+    AppId, UserId,
     api::{Contact, ContactChange, Letter, Mail, MailBody, MailStatus},
 };
 
 use super::{
     Tables,
     column::{Columns, Json, Millis, Text},
+    members::MADE,
 };
 use crate::Result;
 
@@ -102,9 +103,13 @@ impl Tables<'_> {
         self.one(sql, (Text(app), key), mail)
     }
 
+    /// The carrier's account is the owner's, so anybody else's apps count as one.
     pub fn copies_since(self, app: &AppId, since: Timestamp) -> Result<u64> {
-        let sql = "SELECT coalesce(sum(copies), 0) AS count FROM mails WHERE app = ? AND at > ?";
-        Ok(self.one(sql, (Text(app), Millis(since)), |row| row.count("count"))?.unwrap_or(0))
+        let (maker, sum) = (self.maker_of(app)?, "SELECT coalesce(sum(copies), 0) FROM mails WHERE at > ?2");
+        match maker == UserId::owner() {
+            true => self.count(&format!("{sum} AND app = ?1"), (Text(app), Millis(since))),
+            false => self.count(&format!("{sum} AND app IN ({MADE})"), (Text(maker), Millis(since))),
+        }
     }
 
     /// Newest first.

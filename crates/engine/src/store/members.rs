@@ -17,7 +17,7 @@ use crate::{Result, app::not_found};
 /// The app `?1`, or the app whose live side that is.
 const APP: &str = "coalesce((SELECT owner FROM live_sides WHERE app = ?1), ?1)";
 /// All that is user `?1`'s, in the bin or not, with the live sides.
-const MADE: &str = "SELECT app FROM members WHERE user = ?1 AND access = 'own' UNION ALL
+pub(super) const MADE: &str = "SELECT app FROM members WHERE user = ?1 AND access = 'own' UNION ALL
     SELECT live_sides.app FROM live_sides JOIN members ON members.app = owner WHERE user = ?1 AND access = 'own'";
 
 impl Tables<'_> {
@@ -81,13 +81,16 @@ impl Tables<'_> {
         self.run("INSERT OR REPLACE INTO sandbox_sizes VALUES (?, ?, ?)", (Text(app), Text(sandbox), bytes))
     }
 
-    /// What a maker's apps hold outside their folders: in their sandboxes, and as images sent with prompts.
+    /// What a maker's apps hold outside their folders: in their sandboxes, and in the rows that can be large.
     pub fn bytes_beside_folders(self, maker: &UserId) -> Result<u64> {
         let sql = format!(
             "WITH made AS ({MADE}) SELECT
                (SELECT coalesce(sum(bytes), 0) FROM sandbox_sizes sizes
                 JOIN apps ON id = app AND apps.sandbox = sizes.sandbox WHERE app IN made)
-             + (SELECT coalesce(sum(length(content)), 0) FROM attachments WHERE app IN made)"
+             + (SELECT coalesce(sum(length(content)), 0) FROM attachments WHERE app IN made)
+             + (SELECT coalesce(sum(octet_length(image)), 0) FROM working_copies WHERE app IN made)
+             + (SELECT CAST(total(octet_length(text)) + total(octet_length(html)) AS INTEGER)
+                FROM mails WHERE app IN made)"
         );
         self.count(&sql, [Text(maker)])
     }

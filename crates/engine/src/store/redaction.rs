@@ -106,9 +106,14 @@ impl Tables<'_> {
         self.run(sql, [Text(app)])
     }
 
-    pub fn apps_prompted_with(self, text: &str) -> Result<Vec<OtherApp>> {
-        let sql = "SELECT id, name FROM apps WHERE id IN (SELECT app FROM turns WHERE instr(prompt, ?))";
-        self.all(sql, [text], |row| Ok(OtherApp { id: row.text("id")?, name: row.get("name")? }))
+    /// Among those that have the same maker as `app`.
+    pub fn apps_prompted_with(self, app: &AppId, text: &str) -> Result<Vec<OtherApp>> {
+        let sql =
+            "SELECT id, name FROM members JOIN apps ON id = members.app WHERE user = ? AND access = 'own'
+                   AND EXISTS (SELECT 1 FROM turns WHERE turns.app = apps.id AND instr(prompt, ?))";
+        self.all(sql, (Text(self.maker_of(app)?), text), |row| {
+            Ok(OtherApp { id: row.text("id")?, name: row.get("name")? })
+        })
     }
 
     pub fn purges(self) -> Result<Vec<AppId>> {

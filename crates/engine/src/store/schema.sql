@@ -250,8 +250,8 @@ CREATE TABLE spending (
     cached_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     cost          REAL,
-    user          TEXT NOT NULL, -- whose app it was
-    PRIMARY KEY (day, app)
+    user          TEXT NOT NULL, -- whose app it was then
+    PRIMARY KEY (day, user, app)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX spending_of_app ON spending (app);
 

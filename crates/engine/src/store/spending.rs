@@ -12,7 +12,7 @@ impl Tables<'_> {
     pub fn add_spending(self, app: &AppId, day: Date, used: &Usage) -> Result<()> {
         self.run(
             "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-             ON CONFLICT (day, app) DO UPDATE SET requests = requests + ?3, input_tokens = input_tokens + ?4,
+             ON CONFLICT (day, user, app) DO UPDATE SET requests = requests + ?3, input_tokens = input_tokens + ?4,
                 cached_tokens = cached_tokens + ?5, output_tokens = output_tokens + ?6,
                 cost = coalesce(cost + ?7, cost, ?7)",
             params![

@@ -105,7 +105,7 @@ impl Default for Policy {
             },
             guest_quota: Quota {
                 apps: Some(2),
-                sandboxes: Some(1),
+                sandboxes: Some(2),
                 disk_bytes: Some(512 << 20),
                 day_cost: Some(1.0),
                 day_tokens: Some(1_000_000),

@@ -60,14 +60,9 @@ async fn import_zip(
     Query(naming): Query<Naming>,
     request: Request,
 ) -> Reply<App> {
+    let room = server.engine.room_for_new_app(pass.caller.id).await?;
     let archive = spool(&server, request).await?;
-    Ok(Json(
-        server
-            .engine
-            .import_zip(pass.caller.id, &naming.name.unwrap_or_default(), archive)
-            .await?
-            .describe()?,
-    ))
+    Ok(Json(server.engine.import_zip(room, &naming.name.unwrap_or_default(), archive).await?.describe()?))
 }
 
 /// Download a version's source

@@ -50,7 +50,7 @@ async fn guard(
     let is_push =
         uri.path().ends_with("/git-receive-pack") || uri.query() == Some("service=git-receive-pack");
     let access = Some(if is_push { Access::Edit } else { Access::View });
-    let rule = Rule { access, adds_data: is_push, ..Rule::SIGNED_IN };
+    let rule = Rule { access, adds_data: is_push, is_transfer: true, ..Rule::SIGNED_IN };
     let id = uri.path().split('/').nth(2).unwrap_or_default().trim_end_matches(".git");
     let pass = Pass::issue(server, from, request.headers(), rule, id).await?;
     Ok(pass.admit(request, next).await)

@@ -11,6 +11,7 @@ use axum::{
 };
 use futures::StreamExt;
 use http::{HeaderMap, header::CONTENT_TYPE};
+use http_body_util::BodyExt;
 use takeback_engine::{Caller, Credential};
 use takeback_proto::{
     AppId, ErrorCode,
@@ -80,17 +81,23 @@ impl Pass {
     }
 
     pub async fn admit(self, mut request: Request, next: Next) -> Response {
+        let place = match self.rule.is_transfer && self.caller.role != Role::Owner {
+            true => Some(self.server.fair_use.begin_transfer(&self.caller.id).await),
+            false => None,
+        };
         request.extensions_mut().insert(self.clone());
         let response = (Extension(self.caller.clone()), next.run(request).await).into_response();
-        match response
-            .headers()
-            .get(CONTENT_TYPE)
-            .is_some_and(|kind| ENDLESS.iter().any(|endless| kind == endless))
-        {
-            true => {
-                response.map(|body| Body::from_stream(body.into_data_stream().take_until(self.revoked())))
-            }
-            false => response,
+        let kind = response.headers().get(CONTENT_TYPE);
+        if let Some(place) = place {
+            let hold_place = move |frame| {
+                let _ = &place;
+                frame
+            };
+            response.map(|body| Body::new(body.map_frame(hold_place)))
+        } else if kind.is_some_and(|kind| ENDLESS.iter().any(|endless| kind == endless)) {
+            response.map(|body| Body::from_stream(body.into_data_stream().take_until(self.revoked())))
+        } else {
+            response
         }
     }
 

@@ -62,6 +62,17 @@ const ADDING: &[&str] = &[
     "POST /versions",
 ];
 
+/// What goes at the client's pace, below an app or not.
+const TRANSFERS: &[&str] = &[
+    "GET /backup",
+    "GET /files/{path}",
+    "PUT /files/{path}",
+    "GET /releases/{number}/zip",
+    "GET /source.zip",
+    "POST /imports/zip",
+    "POST /restore",
+];
+
 /// The handlers under `/users/{user}` keep each user to their own.
 const FOR_ALL: &[&str] = &[
     "GET /agents",
@@ -95,10 +106,12 @@ pub struct Rule {
     /// To the app that the path names.
     pub access: Option<Access>,
     pub adds_data: bool,
+    pub is_transfer: bool,
 }
 
 impl Rule {
-    pub const SIGNED_IN: Self = Self { role: Role::Guest, access: None, adds_data: false };
+    pub const SIGNED_IN: Self =
+        Self { role: Role::Guest, access: None, adds_data: false, is_transfer: false };
 
     /// `route` is as the OpenAPI file has it, after `/api/v1`.
     pub fn of(method: &Method, route: &str) -> Self {
@@ -115,13 +128,18 @@ impl Rule {
                 Access::Edit
             };
             let role = if is_in(NOT_FOR_GUESTS) { Role::Member } else { Role::Guest };
-            Self { role, access: Some(access), adds_data: is_in(ADDING) }
+            Self { role, access: Some(access), adds_data: is_in(ADDING), is_transfer: is_in(TRANSFERS) }
         } else if route.starts_with("/bin/{id}") {
             Self { access: Some(Access::Own), ..Self::SIGNED_IN }
-        } else if is_in(FOR_ALL) {
-            Self::SIGNED_IN
         } else {
-            Self { role: if is_in(FOR_MEMBERS) { Role::Member } else { Role::Owner }, ..Self::SIGNED_IN }
+            let role = if is_in(FOR_ALL) {
+                Role::Guest
+            } else if is_in(FOR_MEMBERS) {
+                Role::Member
+            } else {
+                Role::Owner
+            };
+            Self { role, is_transfer: is_in(TRANSFERS), ..Self::SIGNED_IN }
         }
     }
 }

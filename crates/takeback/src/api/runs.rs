@@ -15,7 +15,7 @@ pub fn routes() -> Routes {
 /// Run a version in a throwaway sandbox, on a copy of its own data. Head stays, and nothing is recorded
 #[utoipa::path(post, path = "/apps/{id}/runs", tag = "history", params(AppPath), request_body = NewRun, responses((status = OK, body = Run)))]
 async fn start_run(ThisApp(app): ThisApp, Body(new): Body<NewRun>) -> Reply<Run> {
-    Ok(Json(app.start_run(new.sha)?.describe()))
+    Ok(Json(app.start_run(new.sha).await?.describe()))
 }
 
 /// List the app's runs

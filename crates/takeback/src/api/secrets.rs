@@ -1,11 +1,15 @@
-use axum::Json;
-use takeback_proto::api::{Redacted, Redaction, SecretValue, Secrets};
+use std::{sync::Arc, time::Instant};
+
+use axum::{Json, extract::State};
+use takeback_proto::api::{Redacted, Redaction, Role, SecretValue, Secrets};
 use utoipa_axum::routes;
 
 use super::{
     Reply, Routes,
     extract::{AppPath, Body, Path, ThisApp},
+    guard::Pass,
 };
+use crate::server::Server;
 
 pub fn routes() -> Routes {
     [routes!(list_secrets), routes!(set_secret, remove_secret), routes!(decline_secret), routes!(redact)]
@@ -45,6 +49,14 @@ async fn decline_secret(ThisApp(app): ThisApp, path: Path) -> Reply<Secrets> {
 
 /// Take a text out of the app's chat, history, data and agent memory for good. Versions that held it get new shas
 #[utoipa::path(post, path = "/apps/{id}/redact", tag = "secrets", params(AppPath), request_body = Redaction, responses((status = OK, body = Redacted)))]
-async fn redact(ThisApp(app): ThisApp, Body(redaction): Body<Redaction>) -> Reply<Redacted> {
+async fn redact(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    pass: Pass,
+    Body(redaction): Body<Redaction>,
+) -> Reply<Redacted> {
+    if pass.caller.role != Role::Owner {
+        server.fair_use.count_redaction(&pass.caller.id, Instant::now())?;
+    }
     Ok(Json(app.redact(redaction).await?))
 }

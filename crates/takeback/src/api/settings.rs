@@ -3,7 +3,7 @@ use std::sync::Arc;
 use axum::{Json, extract::State};
 use serde::Deserialize;
 use takeback_proto::{
-    api::{ModelChoices, ModelInfo, Reach, Status},
+    api::{ModelChoices, ModelInfo, Reach, Role, Status},
     model::ModelSettings,
 };
 use utoipa::IntoParams;
@@ -12,6 +12,7 @@ use utoipa_axum::routes;
 use super::{
     Problem, Reply, Routes,
     extract::{Body, Query},
+    guard::Pass,
 };
 use crate::{
     gateway::{providers, tidy_model},
@@ -28,8 +29,12 @@ pub fn routes() -> Routes {
 
 /// The pool, the template and the model
 #[utoipa::path(get, path = "/status", tag = "server", responses((status = OK, body = Status)))]
-async fn status(State(server): State<Arc<Server>>) -> Json<Status> {
-    Json(server.engine.status())
+async fn status(State(server): State<Arc<Server>>, pass: Pass) -> Json<Status> {
+    let mut status = server.engine.status();
+    if let Some(model) = status.model.as_mut().filter(|_| pass.caller.role != Role::Owner) {
+        model.base_url = None;
+    }
+    Json(status)
 }
 
 /// Where the builder is, and whether other devices can reach its previews

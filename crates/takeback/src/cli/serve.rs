@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     gateway::{model_from_config, tour},
-    server::{Access, Doors, Front, Hosts, Metrics, Server, Throttle, own_address},
+    server::{Access, Doors, FairUse, Front, Hosts, Metrics, Server, Throttle, own_address},
 };
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
@@ -104,6 +104,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         engine: engine.clone(),
         access: Access::new(&token, &hosts),
         throttle: Throttle::default(),
+        fair_use: FairUse::default(),
         metrics: Metrics::default(),
         metrics_token: given(metrics_token).map(|token| Credential::of_token(&token)),
         local_models: options.model.local_models,

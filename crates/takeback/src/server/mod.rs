@@ -3,6 +3,7 @@
 mod access;
 mod callers;
 mod doors;
+mod fair_use;
 mod hosts;
 mod metrics;
 mod oidc;
@@ -23,6 +24,7 @@ use url::Url;
 pub use self::{
     access::{Access, cookies},
     doors::{Doors, own_address},
+    fair_use::FairUse,
     hosts::{Front, Hosts, LOCAL_DOMAIN, domain, host_name},
     metrics::Metrics,
     oidc::{Admitted, Oidc},
@@ -42,6 +44,7 @@ pub struct Server {
     pub hosts: Hosts,
     pub access: Access,
     pub throttle: Throttle,
+    pub fair_use: FairUse,
     pub oidc: Option<Oidc>,
     pub metrics: Metrics,
     /// Opens `/metrics`, and nothing else.

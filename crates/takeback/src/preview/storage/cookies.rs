@@ -7,6 +7,7 @@ use http::{
     HeaderMap, HeaderValue,
     header::{COOKIE, USER_AGENT},
 };
+use sha2::{Digest, Sha256};
 use takeback_proto::random_name;
 
 use crate::server::cookies;
@@ -18,11 +19,17 @@ const ID_CHARS: usize = 26;
 /// The most that browsers allow. Each page load renews it.
 const LIFETIME_SECONDS: u32 = 400 * 24 * 3600;
 
-pub fn new_device() -> String {
+pub fn new_secret() -> String {
     random_name(ID_CHARS)
 }
 
-pub fn device(headers: &HeaderMap) -> Option<String> {
+/// The name that a browser is stored and listed under. It must not give the cookie away, since the maker of
+/// one app could then pass for that browser at another.
+pub fn device(secret: &str) -> String {
+    hex::encode(&Sha256::digest(secret)[..ID_CHARS / 2])
+}
+
+pub fn secret(headers: &HeaderMap) -> Option<String> {
     let is_id = |id: &&[u8]| id.len() == ID_CHARS && id.iter().all(u8::is_ascii_alphanumeric);
     let id = cookies(headers).filter_map(|cookie| value_of(cookie, DEVICE)).find(is_id)?;
     Some(String::from_utf8_lossy(id).into())
@@ -32,11 +39,11 @@ pub fn is_seeded(headers: &HeaderMap) -> bool {
     cookies(headers).any(|cookie| value_of(cookie, SEEDED).is_some())
 }
 
-pub fn naming(device: &str, host: &str) -> [String; 2] {
+pub fn naming(secret: &str, host: &str) -> [String; 2] {
     let name = host.split(':').next().filter(|name| name.parse::<IpAddr>().is_err());
     // An address has no parent, and all its ports get the cookie as it is.
     let scope = name.and_then(|name| name.split_once('.')).map(|(_, parent)| format!("; Domain={parent}"));
-    in_any_frame(&format!("{DEVICE}={device}{}; Max-Age={LIFETIME_SECONDS}", scope.unwrap_or_default()))
+    in_any_frame(&format!("{DEVICE}={secret}{}; Max-Age={LIFETIME_SECONDS}", scope.unwrap_or_default()))
 }
 
 pub fn seeded() -> [String; 2] {
@@ -86,10 +93,10 @@ mod tests {
 
     #[test]
     fn the_app_gets_its_own_cookies_and_not_ours() {
-        let id = new_device();
+        let id = new_secret();
         let line = format!("a=1; {DEVICE}=agent; {DEVICE}={id}; {SEEDED}=1; b=2");
         let mut headers = HeaderMap::from_iter([(COOKIE, line.parse().unwrap())]);
-        assert_eq!(device(&headers), Some(id));
+        assert_eq!(secret(&headers), Some(id));
         withhold_cookies(&mut headers);
         assert_eq!(headers[COOKIE], "a=1; b=2");
     }

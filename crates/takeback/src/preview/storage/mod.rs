@@ -46,13 +46,16 @@ pub struct Storage {
 impl Storage {
     pub async fn serve(&self, app: Arc<App>, key: &str, request: Request) -> Result<Response, Problem> {
         let (mut request, _) = request.into_parts();
-        let (host, known) = (own_host(&request.headers)?, cookies::device(&request.headers));
-        let visitor =
-            |device| Visitor { device, label: cookies::label(&request.headers), host: host.clone() };
+        let (host, known) = (own_host(&request.headers)?, cookies::secret(&request.headers));
+        let visitor = |secret: String| Visitor {
+            device: cookies::device(&secret),
+            label: cookies::label(&request.headers),
+            host: host.clone(),
+        };
         if request.method == Method::POST {
-            let device = known.unwrap_or_else(cookies::new_device);
-            let cookies = cookies::naming(&device, &host).map(|cookie| (SET_COOKIE, cookie));
-            let greeting = match app.admit_page(visitor(device)).await? {
+            let secret = known.unwrap_or_else(cookies::new_secret);
+            let cookies = cookies::naming(&secret, &host).map(|cookie| (SET_COOKIE, cookie));
+            let greeting = match app.admit_page(visitor(secret)).await? {
                 Some(restores) => Greeting::Run { restores },
                 None => Greeting::CatchUp,
             };
@@ -90,8 +93,8 @@ impl Storage {
 /// Answers [`PATH`] for a run: a browser gets the version's storage once, and nothing is saved.
 pub async fn seed(run: &Run, headers: &HeaderMap) -> Result<Response, Problem> {
     own_host(headers)?;
-    let image = match cookies::device(headers).filter(|_| !cookies::is_seeded(headers)) {
-        Some(device) => run.storage_on(device).await?,
+    let image = match cookies::secret(headers).filter(|_| !cookies::is_seeded(headers)) {
+        Some(secret) => run.storage_on(cookies::device(&secret)).await?,
         None => None,
     };
     let greeting = image.map_or(Greeting::LeaveAlone, |image| Greeting::Seed { image });

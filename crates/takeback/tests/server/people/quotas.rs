@@ -25,7 +25,8 @@ async fn apps_and_live_sandboxes_are_counted_however_they_come() {
     }
 
     let states = async || [first.get("").await["state"].take(), second.get("").await["state"].take()];
-    first.sh("echo unsaved > draft.txt").await;
+    first.sh("echo kept > draft.txt").await;
+    first.save().await;
     second.sh("true").await;
     assert_eq!(states().await, ["stopped", "running"]);
     server.model.queue([Reply::held().and_text("Done.")]);
@@ -34,10 +35,13 @@ async fn apps_and_live_sandboxes_are_counted_however_they_come() {
     let refusal =
         first.call(Method::POST, "/exec", json!({ "command": "true" })).await.error(413, "over_quota");
     assert!(refusal.contains("live sandboxes is 1"), "{refusal}");
+    first.call(Method::PUT, "/files/lent.txt", json!("saved all the same")).await.ok();
+    first.act("/undo").await;
+    assert_eq!(states().await, ["stopped", "running"]);
     server.new_app().await.sh("true").await;
     server.model.release();
     second.get(&format!("/turns/{}?wait=true", turn["id"].as_str().unwrap())).await;
-    assert_eq!(first.sh("cat draft.txt").await, "unsaved\n");
+    assert_eq!(first.sh("test ! -e lent.txt; cat draft.txt").await, "kept\n");
     assert_eq!(user.get(&format!("/users/{id}")).await["used"]["sandboxes"], 1);
 
     second.call(Method::DELETE, "", Value::Null).await.ok();

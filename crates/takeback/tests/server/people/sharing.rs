@@ -73,3 +73,28 @@ async fn access_is_given_and_taken_at_once_and_open_streams_end_with_it() {
     app.through(&server.client).sh("test -e theirs.txt").await;
     server.assert_fsck_passes().await;
 }
+
+#[tokio::test]
+async fn what_the_server_keeps_for_all_apps_tells_one_user_nothing_of_another() {
+    let server = server().await;
+    let (_, member) = server.client.new_user("Member").await;
+    let (owners, app) = (server.new_app().await, member.new_app().await);
+    owners.turn(&server.model, "use sk-dummy-private-key", "true").await;
+    assert_eq!(app.post("/redact", json!({ "text": "sk-dummy-private" })).await["also_in"], json!([]));
+    assert_eq!(member.get("/status").await["model"]["base_url"], Value::Null);
+
+    let greeting =
+        app.client.anonymous(Method::POST, "/__takeback/storage").header("host", &app.preview_host);
+    let greeting = greeting.header("origin", format!("http://{}", app.preview_host)).send().await.unwrap();
+    let devices = each(&app.get("/data/devices").await["devices"], "id");
+    assert!(!greeting.headers()["set-cookie"].to_str().unwrap().contains(devices[0].as_str().unwrap()));
+
+    let id = member.get("/me").await["id"].take();
+    let quota = format!("/users/{}/quota", id.as_str().unwrap());
+    server.client.call(Method::PUT, &quota, json!({ "sandboxes": 1 })).await.ok();
+    for _ in 0..4 {
+        app.post("/runs", json!({ "sha": app.head().await })).await;
+    }
+    app.call(Method::POST, "/runs", json!({ "sha": app.head().await })).await.error(413, "too_large");
+    owners.post("/runs", json!({ "sha": owners.head().await })).await;
+}

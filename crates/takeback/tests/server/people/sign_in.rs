@@ -1,6 +1,9 @@
 use reqwest::Method;
 use serde_json::{Value, json};
-use takeback_testkit::harness::{Answer, TOKEN};
+use takeback_testkit::{
+    harness::{Answer, TOKEN},
+    model::Reply,
+};
 
 use super::{Browser, each, let_guests_in};
 use crate::{server, unstarted};
@@ -65,6 +68,11 @@ async fn a_guest_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
     browser.get("/api/v1/people").await.error(403, "forbidden");
     browser.post("/api/v1/apps", json!({})).await.ok();
     browser.post("/api/v1/apps", json!({})).await.error(413, "over_quota");
+    let prompt = async |browser: &mut Browser| {
+        server.model.queue([Reply::text("Hello.")]);
+        browser.post(&format!("{path}/turns?wait=true"), json!({ "prompt": "hello" })).await.ok()
+    };
+    prompt(&mut browser).await;
     let_guests_in(owner, false).await;
     browser.get(&path).await.error(401, "unauthorized");
     let_guests_in(owner, true).await;
@@ -80,6 +88,8 @@ async fn a_guest_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
     browser.post("/auth/token", json!({ "token": member.token })).await.ok();
     assert_eq!(browser.name().await, "Member");
     assert_eq!(each(&member.get("/apps").await["apps"], "access"), ["own", "own"]);
+    prompt(&mut browser).await;
+    assert_eq!(member.get("/usage").await["today"]["requests"], 1);
     server.app(&app).through(&member).sh("test -e package.json").await;
     assert_eq!(each(&owner.get("/users").await["users"], "role"), ["owner", "member"]);
 
