@@ -81,6 +81,9 @@ test("each device follows with its own data, however long it was closed", async 
   expect(await remote.devices()).toContainEqual(
     expect.objectContaining({ label: "Safari on iPhone", awaits_restore: true }),
   );
+  // The cookie is the same at every app, so a maker who could read it here could pass for the phone elsewhere.
+  const cookie = (await phone.cookies()).find(({ name }) => name === "takeback-device");
+  expect(JSON.stringify(await remote.devices())).not.toContain(cookie?.value ?? "");
   const reopened = await remote.open(phone);
   await expectTodos(reopened, "Old", ["Phone"]);
   await remote.move("redo");

@@ -83,12 +83,6 @@ async fn what_the_server_keeps_for_all_apps_tells_one_user_nothing_of_another() 
     assert_eq!(app.post("/redact", json!({ "text": "sk-dummy-private" })).await["also_in"], json!([]));
     assert_eq!(member.get("/status").await["model"]["base_url"], Value::Null);
 
-    let greeting =
-        app.client.anonymous(Method::POST, "/__takeback/storage").header("host", &app.preview_host);
-    let greeting = greeting.header("origin", format!("http://{}", app.preview_host)).send().await.unwrap();
-    let devices = each(&app.get("/data/devices").await["devices"], "id");
-    assert!(!greeting.headers()["set-cookie"].to_str().unwrap().contains(devices[0].as_str().unwrap()));
-
     let id = member.get("/me").await["id"].take();
     let quota = format!("/users/{}/quota", id.as_str().unwrap());
     server.client.call(Method::PUT, &quota, json!({ "sandboxes": 1 })).await.ok();
