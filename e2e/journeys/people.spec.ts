@@ -61,6 +61,23 @@ test("somebody is invited, views an app, edits it, and is removed from it", asyn
   expect(refused).toEqual([]);
 });
 
+test("a user leaves an app, and is disabled while one is open", async ({ builder, page, server }) => {
+  const ada = await server.newUser("Ada");
+  const app = await server.newApp();
+  const share = () => server.api("PUT", `/apps/${app.id}/members/${ada.id}`, { access: "edit" });
+  await share();
+  await page.goto(ada.link);
+  await builder.choose("App actions", "Leave");
+  await builder.button("Leave app").click();
+  await expect(page.getByText("Nothing here yet")).toBeVisible();
+
+  await share();
+  await page.goto(`${server.origin}/apps/${app.id}`);
+  await expect(builder.prompt).toBeVisible();
+  await server.api("PATCH", `/users/${ada.id}`, { disabled: true });
+  await expect(page.getByRole("alert")).toContainText("You have been signed out");
+});
+
 test("the owner sets a quota, stops a sandbox, and shuts a user out", async ({ builder, other, page, server }) => {
   const ada = await server.newUser("Ada");
   await server.newApp({ [APP]: appTitled("Habits") });

@@ -59,6 +59,17 @@ test.describe(() => {
   });
 });
 
+test("the sign-in page says when there have been too many wrong tokens", async ({ builder, page, server }) => {
+  await page.goto(server.origin);
+  await page.evaluate(async () => {
+    for (let guess = 0; guess < 20; guess++)
+      await fetch("/api/v1/me", { headers: { authorization: `Bearer ${guess}` } });
+  });
+  await page.getByLabel("Link or token").fill("one more");
+  await builder.button("Sign in").click();
+  await expect(page.getByRole("alert")).toContainText(/too many wrong tokens/i);
+});
+
 test("an OIDC provider signs in those whom the owner allows", async ({ builder, context, page, server }) => {
   const provider = new IdentityProvider();
   try {

@@ -104,7 +104,7 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
   const running = Boolean(app.running_turn);
   return (
     <Callout tone={tone}>
-      <p className="font-medium">{title}</p>
+      <p className="font-medium">{!canEdit && turn.status === "cancelled" ? "This turn was stopped" : title}</p>
       {error && <p className="max-h-48 overflow-y-auto whitespace-pre-wrap">{error.message}</p>}
       <p className="text-muted">
         {kept

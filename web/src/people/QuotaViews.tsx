@@ -8,8 +8,8 @@ export function QuotaMeters({ account: { used, quota } }: { account: Account }) 
   return (
     <div className="@container">
       <div className="grid grid-cols-2 gap-x-4 gap-y-2 @xs:grid-cols-3 @xl:grid-cols-[2fr_2fr_3fr_3fr_3fr]">
-        {quotaLimits.map(({ key, label, format, ...limit }) => (
-          <Meter key={key} label={label} used={limit.used(used)} limit={quota[key]} format={format} />
+        {quotaLimits.map(({ key, label, usedLabel = label, format, ...limit }) => (
+          <Meter key={key} label={usedLabel} used={limit.used(used)} limit={quota[key]} format={format} />
         ))}
       </div>
     </div>

@@ -31,7 +31,7 @@ export default function SignInPage() {
     >
       {wasSignedIn && !refusal && (
         <Callout tone="warn" role="alert">
-          You have been signed out: your sign-in was revoked or has run out. What you typed is kept.
+          You have been signed out: your access was ended, or has run out. What you typed is kept.
         </Callout>
       )}
       <Problem>{refusal ?? (ways?.failure && `Signing in with ${ways.oidc} did not work: ${ways.failure}`)}</Problem>

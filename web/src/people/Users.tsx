@@ -66,7 +66,7 @@ function UserRow({ account }: { account: Account }) {
           </p>
           <p className="text-xs text-muted wrap-anywhere">
             {email && `${email} · `}
-            {{ owner: "Owner", member: "Member", guest: "Guest" }[role]} since <TimeAgo time={created_at} />
+            {{ owner: "Owner", member: "Member", guest: "Guest" }[role]} · joined <TimeAgo time={created_at} />
           </p>
         </div>
         {role !== "owner" && (

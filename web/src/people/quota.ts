@@ -5,11 +5,14 @@ import { compact, dollars, totalTokens } from "../usage/amounts";
 interface Limit {
   key: keyof Quota;
   label: string;
+  /** Above what is used of it, if not `label`. */
+  usedLabel?: string;
   /** What is typed for it is in `unit`, each of which is `scale` of the server's. */
   unit?: string;
   scale?: number;
   step: number | "any";
-  used(use: Account["used"]): number;
+  /** Null if it is not known. */
+  used(use: Account["used"]): number | null;
   format(amount: number): string;
 }
 
@@ -28,12 +31,20 @@ export const quotaLimits: Limit[] = [
   {
     key: "day_cost",
     label: "Cost a day",
+    usedLabel: "Cost today",
     unit: "$",
     step: 0.01,
-    used: ({ today }) => today.cost ?? 0,
+    used: ({ today }) => (today.requests > 0 ? (today.cost ?? null) : 0),
     format: dollars,
   },
-  { key: "day_tokens", label: "Tokens a day", step: 1, used: ({ today }) => totalTokens(today), format: compact },
+  {
+    key: "day_tokens",
+    label: "Tokens a day",
+    usedLabel: "Tokens today",
+    step: 1,
+    used: ({ today }) => totalTokens(today),
+    format: compact,
+  },
 ];
 
 export type TypedQuota = Partial<Record<keyof Quota, string>>;

@@ -20,7 +20,7 @@ export const meQuery = queryOptions({
     try {
       return await serve(await call(api.GET("/api/v1/me")));
     } catch (error) {
-      if (!hasCode(error, "unauthorized", "too_many_requests")) throw error;
+      if (!hasCode(error, "unauthorized")) throw error;
       const hasSignedOutElsewhere = servedUser && !lastUser.get();
       return hasSignedOutElsewhere ? loadAfresh("/") : null;
     }
@@ -76,8 +76,8 @@ export async function signOut() {
   return startOver();
 }
 
-/** Leaves the browser as a new visitor's. */
+/** Leaves the browser as a visitor's. One that was already keeps its draft. */
 export async function startOver() {
-  await forgetUser();
+  if (lastUser.get()) await forgetUser();
   return loadAfresh("/");
 }

@@ -25,7 +25,7 @@ export default function ShareDialog({ appId, access, onClose }: Props) {
       ) : (
         <Part
           title="People"
-          hint="Viewers can use the preview, and read the chat, history and code. Editors can also build, publish and read its data and secrets."
+          hint="Viewers can use the app, which may change its data, and read its chat, history and code. Editors can also build, publish and get at its secrets."
         >
           <Members appId={appId} isMaker={access === "own"} />
         </Part>

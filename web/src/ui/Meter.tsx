@@ -4,7 +4,8 @@ const NEARLY_FULL = 0.9;
 
 interface Props {
   label: string;
-  used: number;
+  /** Null if it is not known. */
+  used: number | null;
   /** Without one there is no bar. */
   limit?: number | null;
   format?(amount: number): string;
@@ -14,12 +15,12 @@ interface Props {
 
 export function Meter({ label, used, limit, format = String, fullIsGood }: Props) {
   const isLimited = typeof limit === "number";
-  const share = isLimited && used < limit ? used / limit : 1;
+  const share = limit ? Math.min(1, (used ?? 0) / limit) : 1;
   return (
     <div className="min-w-0 text-xs">
       <p className="text-muted">{label}</p>
       <p>
-        <span className="text-sm font-semibold">{format(used)}</span>
+        <span className="text-sm font-semibold">{used === null ? "Unknown" : format(used)}</span>
         {isLimited && <span className="text-muted"> of {format(limit)}</span>}
       </p>
       {isLimited && (
