@@ -165,13 +165,14 @@ async fn long_history(server: &Server) {
         }
         app.sh(&write_script(1, 200)).await;
         app.save().await;
-        assert_eq!(app.get("/history").await["stack"].as_array().unwrap().len(), versions);
-        apps.push((app, <[Samples; 3]>::default()));
+        let history = app.get("/history").await;
+        assert_eq!(history["stack"].as_array().unwrap().len(), versions);
+        apps.push((app, <[Samples; 4]>::default(), BareServer::start(&history.to_string())));
     }
     sleep(Duration::from_secs(5)).await;
 
     for _ in 0..ROUNDS {
-        for (app, [undo, history, page]) in &mut apps {
+        for (app, [undo, history, page, floor], bare) in &mut apps {
             let fetch = async |path| {
                 app.client.request(Method::GET, &app.path(path)).send().await.unwrap().bytes().await.unwrap()
             };
@@ -182,6 +183,7 @@ async fn long_history(server: &Server) {
             history.time(fetch("/history")).await;
             sleep(BREATH).await;
             page.time(fetch("/history?limit=10&stack=false")).await;
+            bare.time(floor).await;
             assert_ne!(app.sh(DIGEST).await, before);
             app.act("/redo").await;
             assert_eq!(app.sh(DIGEST).await, before);
@@ -197,34 +199,46 @@ async fn long_history(server: &Server) {
         let result = format!("{long:.2} ms; at 10 versions {short:.2} ms; {:.2} times", long / short);
         report(&format!("{what}, at 10,000 versions"), &result, "1.5 times", long / short <= 1.5);
     }
-    let mut floor = Vec::new();
-    for (app, _) in &apps {
-        floor.push(bare_transfer(app.get("/history").await.to_string()).await);
-    }
-    println!(
-        "| the same two replies from a server that only sends them | {:.2} ms; {:.2} ms | | |",
-        floor[1], floor[0]
-    );
+    let result =
+        format!("{:.2} ms; at 10 versions {:.2} ms; {:.2} times", long[3], short[3], long[3] / short[3]);
+    println!("| the whole history's reply, from a server that only sends it | {result} | | |");
 }
 
-/// The least that fetching this reply could take: it is ready in memory, on a thread that does nothing else.
-async fn bare_transfer(body: String) -> f64 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    let reply = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-    thread::spawn(move || {
-        let (mut socket, _) = listener.accept().unwrap();
-        socket.set_nodelay(true).unwrap();
-        while socket.read(&mut [0; 4_096]).is_ok_and(|read| read > 0) {
-            socket.write_all(reply.as_bytes()).unwrap();
-        }
-    });
-    let (client, mut samples) = (reqwest::Client::builder().no_proxy().build().unwrap(), Samples::default());
-    for _ in 0..ROUNDS {
-        sleep(BREATH).await;
-        samples.time(async { client.get(&url).send().await.unwrap().bytes().await.unwrap() }).await;
+/// The least that fetching a reply could take: it is ready in memory, on a thread that does nothing else.
+struct BareServer {
+    client: reqwest::Client,
+    url: String,
+}
+
+impl BareServer {
+    fn start(body: &str) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let [whole, small] = [body, "{}"]
+            .map(|body| format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()));
+        thread::spawn(move || {
+            let ((mut socket, _), mut request) = (listener.accept().unwrap(), [0; 4_096]);
+            socket.set_nodelay(true).unwrap();
+            while socket.read(&mut request).is_ok_and(|read| read > 0) {
+                socket
+                    .write_all(if request.starts_with(b"GET /whole") { &whole } else { &small }.as_bytes())
+                    .unwrap();
+            }
+        });
+        Self { client: reqwest::Client::builder().no_proxy().build().unwrap(), url }
     }
-    samples.median()
+
+    /// Its connection carries as many small replies as the real one, since they make a client shrink its buffer.
+    async fn time(&self, samples: &mut Samples) {
+        let fetch = async |path| {
+            self.client.get(format!("{}{path}", self.url)).send().await.unwrap().bytes().await.unwrap()
+        };
+        for _ in 0..6 {
+            fetch("/small").await;
+        }
+        sleep(BREATH).await;
+        samples.time(fetch("/whole")).await;
+    }
 }
 
 /// Whole turns, so that the conversation, its events, the agent's memory and each new thumbnail count too.
