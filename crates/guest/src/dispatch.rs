@@ -7,6 +7,7 @@ use takeback_proto::guest::{Reply, Request};
 
 use crate::files::Files;
 use crate::freezer::Freezer;
+use crate::init::Place;
 use crate::process::{Attached, Spawner, exec, terminal};
 use crate::relay;
 use crate::service::Services;
@@ -24,9 +25,9 @@ pub struct Guest {
 }
 
 impl Guest {
-    pub fn start(freezer: Freezer) -> io::Result<Self> {
+    pub fn start(freezer: Freezer, place: Place) -> io::Result<Self> {
         let freezer = Arc::new(freezer);
-        let watchdog = Watchdog::start(freezer.clone());
+        let watchdog = Watchdog::start(freezer.clone(), place);
         let spawner = Spawner::start(freezer.clone(), watchdog.clone())?;
         let services = Services::new(spawner.clone(), freezer.clone());
         Ok(Self {

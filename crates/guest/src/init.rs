@@ -8,17 +8,31 @@ use std::sync::Arc;
 
 use rustix::process::{DumpableBehavior, Resource, Rlimit};
 use rustix::thread::CapabilitySet;
+use takeback_proto::guest::layout::guest_mode;
 use tokio::net::unix::pipe;
 
 use crate::dispatch::Guest;
 use crate::wire::{Connection, Side};
-use crate::{freezer::Freezer, relay};
+use crate::{bridge, container, freezer::Freezer, relay};
 
 const OPEN_FILES: u64 = 65_536;
 
-/// Serves the host over stdin and stdout. Call it before any thread is started.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Bubblewrap,
+    Container,
+}
+
+/// Serves the host, in the [`guest_mode`] that the command line names. Call it before any thread is started.
 pub fn main() -> ExitCode {
-    match run() {
+    let ran = match std::env::args().nth(2).as_deref() {
+        None => run(take_stdio, Place::Bubblewrap),
+        Some(guest_mode::CONTAINER) => run(take_stdio, Place::Container),
+        Some(guest_mode::POD) => run(take_bridge, Place::Container),
+        Some(guest_mode::BRIDGE) => bridge::run(),
+        Some(mode) => Err(io::Error::other(format!("this version has no mode `{mode}`"))),
+    };
+    match ran {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("takeback guest: {error}");
@@ -27,20 +41,26 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run() -> io::Result<()> {
+fn run(connect: fn() -> io::Result<(OwnedFd, OwnedFd)>, place: Place) -> io::Result<()> {
     let freezer = Freezer::for_pid_1()?;
-    let (input, output) = take_stdio()?;
+    let (input, output) = connect()?;
+    if place == Place::Container {
+        container::become_user()?;
+    }
     keep_privileges_from_children()?;
     prepare_for_files()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = runtime.block_on(serve(freezer, input, output));
+    let served = runtime.block_on(serve(freezer, place, input, output));
     // When pid 1 exits, the kernel kills the rest, frozen or not. Nothing is worth waiting for.
     runtime.shutdown_background();
+    if place == Place::Container {
+        container::leave_disk_whole()?;
+    }
     served
 }
 
-async fn serve(freezer: Freezer, input: OwnedFd, output: OwnedFd) -> io::Result<()> {
-    let guest = Arc::new(Guest::start(freezer)?);
+async fn serve(freezer: Freezer, place: Place, input: OwnedFd, output: OwnedFd) -> io::Result<()> {
+    let guest = Arc::new(Guest::start(freezer, place)?);
     let gateway = relay::listen_for_gateway().await?;
     let io = tokio::io::join(
         pipe::Receiver::from_owned_fd_unchecked(input)?,
@@ -65,6 +85,12 @@ fn take_stdio() -> io::Result<(OwnedFd, OwnedFd)> {
     rustix::stdio::dup2_stdin(&null)?;
     rustix::stdio::dup2_stdout(&null)?;
     Ok((input, output))
+}
+
+fn take_bridge() -> io::Result<(OwnedFd, OwnedFd)> {
+    let host = bridge::accept()?;
+    host.set_nonblocking(true)?;
+    Ok((host.try_clone()?.into(), host.into()))
 }
 
 fn keep_privileges_from_children() -> io::Result<()> {

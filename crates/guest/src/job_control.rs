@@ -60,8 +60,11 @@ impl Stopped {
     }
 }
 
+/// A process with no parent was put here from outside, as the bridge is.
 fn others() -> impl Iterator<Item = Process> {
-    procfs::processes().into_iter().filter(|process| process.group > 1 && !process.dead)
+    procfs::processes()
+        .into_iter()
+        .filter(|process| process.group > 1 && process.parent != 0 && !process.dead)
 }
 
 fn signal(group: i32, signal: Signal) {

@@ -1,15 +1,39 @@
 //! The first process of a sandbox: files, processes and ports.
+//!
+//! The host uses only [`wire`], so the rest is built only for Linux.
 
-mod dispatch;
-mod files;
-mod freezer;
-mod init;
-mod job_control;
-mod process;
-mod procfs;
-mod relay;
-mod service;
-mod watchdog;
 pub mod wire;
 
+#[cfg(target_os = "linux")]
+mod bridge;
+#[cfg(target_os = "linux")]
+mod container;
+#[cfg(target_os = "linux")]
+mod dispatch;
+#[cfg(target_os = "linux")]
+mod files;
+#[cfg(target_os = "linux")]
+mod freezer;
+#[cfg(target_os = "linux")]
+mod init;
+#[cfg(target_os = "linux")]
+mod job_control;
+#[cfg(target_os = "linux")]
+mod process;
+#[cfg(target_os = "linux")]
+mod procfs;
+#[cfg(target_os = "linux")]
+mod relay;
+#[cfg(target_os = "linux")]
+mod service;
+#[cfg(target_os = "linux")]
+mod watchdog;
+
+#[cfg(target_os = "linux")]
 pub use init::main;
+
+#[cfg(not(target_os = "linux"))]
+pub fn main() -> std::process::ExitCode {
+    eprintln!("takeback guest: this runs only on Linux");
+    std::process::ExitCode::FAILURE
+}

@@ -1,10 +1,13 @@
 //! The little that each kind of sandbox has to do. All else goes through its guest.
 
 use async_trait::async_trait;
-use takeback_guest::wire::Transport;
+use takeback_guest::wire;
 use takeback_proto::SandboxId;
 
-use crate::Result;
+use crate::{Error, Guest, Result};
+
+/// Gets each connection that a sandbox makes to the gateway, and must not block.
+pub type OnOutbound = Box<dyn Fn(wire::Stream) + Send + Sync>;
 
 /// A *base* is a set of installed packages that many sandboxes start from, named by a key.
 ///
@@ -15,10 +18,10 @@ pub trait Backend: Send + Sync {
     async fn create(&self, id: &SandboxId, base: Option<&str>) -> Result<()>;
 
     /// Starts the guest, after ending any earlier one on this disk. The sandbox runs until it is stopped or
-    /// the stream is closed. A base that is not in the cache counts as none.
+    /// its connection is closed. A base that is not in the cache counts as none.
     ///
-    /// Fails with [`Error::Lost`](crate::Error::Lost) if the disk is gone.
-    async fn start(&self, id: &SandboxId, base: Option<&str>) -> Result<Started>;
+    /// Fails with [`Error::Lost`] if the disk is gone, or if an earlier guest may still write to it.
+    async fn start(&self, id: &SandboxId, base: Option<&str>, on_outbound: OnOutbound) -> Result<Started>;
 
     /// On return no process is left and the disk is synced. Stopping what does not run is no error.
     async fn stop(&self, id: &SandboxId) -> Result<()>;
@@ -29,17 +32,24 @@ pub trait Backend: Send + Sync {
     /// Every sandbox with a disk, running or not.
     async fn list(&self) -> Result<Vec<SandboxId>>;
 
+    /// Whether a running sandbox still has its disk. This and [`Self::has_base`] are asked at every request.
     async fn has_disk(&self, id: &SandboxId) -> bool;
 
     /// Whether the machine went down while this disk was in use, so that writes to it may be lost or torn.
-    /// The next start forgets it.
-    async fn lost_power(&self, id: &SandboxId) -> bool;
+    /// Ask just before a start, which forgets it.
+    async fn lost_power(&self, id: &SandboxId) -> Result<bool>;
 
     async fn has_base(&self, key: &str) -> bool;
 
     /// Turns the `node_modules` and npm cache of a sandbox that has no base into one, and destroys the
     /// sandbox. The base appears whole or not at all, and of several with one key the first stays.
     async fn make_base(&self, from: &SandboxId, key: &str) -> Result<()>;
+
+    /// Makes a base appear in a running sandbox, in [`BASES`](takeback_proto::guest::layout::BASES).
+    async fn show_base(&self, guest: &Guest, key: &str) -> Result<()>;
+
+    /// Lets npm in a running sandbox install the packages of its base again, with no network.
+    async fn lend_npm_cache(&self, guest: &Guest, base: &str) -> Result<()>;
 
     /// Gives a running sandbox a small share of a busy CPU, or its full share again, where that can be done.
     async fn set_background(&self, id: &SandboxId, background: bool);
@@ -49,9 +59,8 @@ pub trait Backend: Send + Sync {
 }
 
 pub struct Started {
-    /// For [`Guest::connect`](crate::Guest::connect).
-    pub stream: Box<dyn Transport>,
-    /// The disk's packages rested on another base. They are now just this one's, or none.
+    pub guest: Guest,
+    /// The disk's packages did not rest on this base. They are now just this one's, or none.
     pub base_changed: bool,
 }
 
@@ -64,8 +73,28 @@ pub struct Limits {
     pub disk_bytes: u64,
 }
 
+/// `/tmp` and `/dev/shm` are memory too. Together they can't use it all up, which would get the guest killed.
+impl Limits {
+    pub(crate) fn tmp_bytes(&self) -> u64 {
+        self.memory_bytes / 2
+    }
+
+    pub(crate) fn shm_bytes(&self) -> u64 {
+        self.memory_bytes / 4
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self { memory_bytes: 2 << 30, processes: 1024, disk_bytes: 10 << 30 }
     }
+}
+
+/// A key becomes a file's name.
+pub(crate) fn check_key(key: &str) -> Result<()> {
+    let plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    if !plain || key.is_empty() || key.starts_with('.') {
+        return Err(Error::Base { key: key.into(), reason: "that key is not a plain name" });
+    }
+    Ok(())
 }

@@ -28,6 +28,9 @@ pub enum Error {
     Closed(#[from] Closed),
     #[error("Could not {action}: {source}")]
     Host { action: String, source: io::Error },
+    /// A container engine or a cluster refused, or could not be asked.
+    #[error("Could not have {platform} {action}: {cause}")]
+    Platform { platform: &'static str, action: String, cause: String },
     /// A stream to the guest broke, or carried nonsense.
     #[error("Could not talk to the sandbox: {0}")]
     Io(#[from] io::Error),

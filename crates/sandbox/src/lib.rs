@@ -4,11 +4,19 @@ mod backend;
 mod client;
 mod error;
 pub mod files;
+mod finding;
+mod host;
+mod image;
+#[cfg(target_os = "linux")]
 mod local;
 
-pub use backend::{Backend, Limits, Started};
+pub use backend::{Backend, Limits, OnOutbound, Started};
 pub use client::{Guest, Keyboard, Process, ProcessHandle, ProcessStdin, ProcessStdout, Screen};
 pub use error::{Closed, Error, Result};
-pub use local::{Finding, Level, LocalBackend, LocalConfig, diagnose, npm_registry};
+pub use finding::{Finding, Level};
+pub use host::npm_registry;
+pub use image::{ContainerConfig, ImageBackend, ImageConfig, KubernetesConfig, Platform};
+#[cfg(target_os = "linux")]
+pub use local::{LocalBackend, LocalConfig, diagnose};
 pub use takeback_guest::wire::{self, Transport};
 pub use takeback_proto::guest::{Command, Output, Runaway, Service, ServiceState};

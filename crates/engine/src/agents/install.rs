@@ -1,6 +1,6 @@
 //! An agent is installed once for all apps, in a sandbox of its own that no app's code has touched.
 //!
-//! The result is a base: it appears whole or not at all, and every sandbox sees it read-only.
+//! The result is a base: it appears whole or not at all, and is shown to each sandbox that runs the agent.
 
 use std::{sync::Arc, time::Duration};
 
@@ -29,13 +29,23 @@ impl Agent {
         format!("{BASES}/{}/app/node_modules/.bin", self.base_key())
     }
 
-    /// Does nothing if it is installed. Otherwise it shows as a step, and dropping the future calls it off.
-    pub(crate) async fn install(
+    /// Makes the agent's programs appear in a sandbox.
+    pub(crate) async fn provide(
         self: &Arc<Self>,
         shared: &Arc<Shared>,
+        guest: &Guest,
         chat: &mpsc::Sender<Update>,
     ) -> Result<()> {
-        if self.spec.packages.is_empty() || shared.sandboxes.backend.has_base(&self.base_key()).await {
+        if self.spec.packages.is_empty() {
+            return Ok(());
+        }
+        self.install(shared, chat).await?;
+        Ok(shared.sandboxes.backend.show_base(guest, &self.base_key()).await?)
+    }
+
+    /// Does nothing if it is installed. Otherwise it shows as a step, and dropping the future calls it off.
+    async fn install(self: &Arc<Self>, shared: &Arc<Shared>, chat: &mpsc::Sender<Update>) -> Result<()> {
+        if shared.sandboxes.backend.has_base(&self.base_key()).await {
             return Ok(());
         }
         let step = InstallStep {

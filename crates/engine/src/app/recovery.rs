@@ -72,7 +72,7 @@ fn leave_turn_in_place(app: &App, why: &Error) -> Result<()> {
 }
 
 fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
-    if wait(app.shared.sandboxes.backend.lost_power(id)) {
+    if wait(app.shared.sandboxes.backend.lost_power(id))? {
         // Stored before the start, which makes the back end forget it.
         app.transact(Survives::PowerCut, |record, _| {
             (record.disk_suspect, record.packages_stale) = (true, true);

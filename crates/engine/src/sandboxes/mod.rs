@@ -9,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 use takeback_proto::{
     SandboxId, api::TemplateStatus, guest::layout::DEV_PORT, model::ModelGrant, random_name,
 };
-use takeback_sandbox::{Backend, Command, Guest, Service, ServiceState};
+use takeback_sandbox::{Backend, Command, Guest, Service, ServiceState, Started};
 use tokio::{
     io::{AsyncWriteExt, copy, sink},
     sync::{Mutex, watch},
@@ -30,13 +30,20 @@ pub struct Sandbox {
     /// Holds a grant only while a turn runs.
     pub grant: watch::Sender<Option<ModelGrant>>,
     pub app: OwnApp,
-    /// Set if it started on the shared packages, and cancelled when they leave the cache.
-    base_lost: Option<CancellationToken>,
+    /// Set if it started on the shared packages.
+    base: Option<Base>,
+}
+
+struct Base {
+    backend: Arc<dyn Backend>,
+    key: String,
+    /// Cancelled when it leaves the cache.
+    lost: CancellationToken,
 }
 
 impl Sandbox {
     fn has_lost_its_base(&self) -> bool {
-        self.base_lost.as_ref().is_some_and(CancellationToken::is_cancelled)
+        self.base.as_ref().is_some_and(|base| base.lost.is_cancelled())
     }
 
     pub async fn start_dev_server(&self, recipe: &Recipe, env: Vec<(String, String)>) -> Result<()> {
@@ -168,16 +175,22 @@ impl Sandboxes {
         }
     }
 
-    async fn connect(&self, id: &SandboxId, base: Option<&str>) -> Result<(Sandbox, DiskState)> {
-        let base_lost = (base.is_some() && self.check_base().await).then(|| self.base_lost.lock().clone());
-        let started = self.backend.start(id, base).await?;
+    async fn connect(&self, id: &SandboxId, key: Option<&str>) -> Result<(Sandbox, DiskState)> {
+        let base = match key {
+            Some(key) if self.check_base().await => Some(Base {
+                backend: self.backend.clone(),
+                key: key.into(),
+                lost: self.base_lost.lock().clone(),
+            }),
+            _ => None,
+        };
         let (grant, granted) = watch::channel(None);
         let outbound = self.outbound.clone();
         let app = OwnApp::default();
         let its_app = app.clone();
         let on_outbound = move |stream| outbound(stream, granted.clone(), its_app.clone());
-        let guest = Guest::connect(started.stream, on_outbound).await?;
-        let disk = DiskState { base_changed: started.base_changed };
-        Ok((Sandbox { id: id.clone(), guest, database: Database::default(), grant, app, base_lost }, disk))
+        let Started { guest, base_changed } = self.backend.start(id, key, Box::new(on_outbound)).await?;
+        let disk = DiskState { base_changed };
+        Ok((Sandbox { id: id.clone(), guest, database: Database::default(), grant, app, base }, disk))
     }
 }

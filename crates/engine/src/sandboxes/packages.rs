@@ -16,6 +16,11 @@ const INSTALL_TIMEOUT: Duration = Duration::from_secs(600);
 impl Sandbox {
     /// The inner error tells the maker what the package manager said.
     pub async fn install_packages(&self, recipe: &Recipe) -> Result<Result<(), String>> {
+        if let Some(base) = &self.base
+            && let Err(error) = base.backend.lend_npm_cache(&self.guest, &base.key).await
+        {
+            tracing::warn!("installing without the template's npm cache: {error}");
+        }
         let manager = program(recipe.manager);
         let script = Command::new(["bash", "-c", include_str!("install.sh"), "install", manager, NPM_CACHE]);
         let output = self.guest.exec(script, INSTALL_TIMEOUT, 1_500).await?;

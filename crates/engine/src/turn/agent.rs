@@ -130,7 +130,7 @@ impl Conversation {
 
     async fn start(&mut self) -> Result<Process, Error> {
         let Setup { agent, grant, recollection, updates, .. } = &mut self.setup;
-        agent.install(&self.shared, updates).await?;
+        agent.provide(&self.shared, &self.guest, updates).await?;
         if agent.configure(&self.guest, grant).await? == Continuity::NewModel {
             recollection.session = None;
         }

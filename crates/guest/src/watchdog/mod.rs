@@ -17,6 +17,7 @@ use tokio::sync::SetOnce;
 
 pub use self::disk::used_bytes;
 use crate::freezer::Freezer;
+use crate::init::Place;
 use crate::procfs;
 
 const INTERVAL: Duration = Duration::from_millis(500);
@@ -26,8 +27,20 @@ const UNTOUCHED_MEMORY: u64 = 2 << 30;
 /// The rlimit on processes lies above the real limit, so that going past that is seen.
 const SPARE_PROCESSES: u64 = 32;
 
+/// A container's own cgroup, in v2 and in v1: the file with a limit, and the one that counts its breaches.
+type CgroupFiles = [(&'static str, &'static str); 2];
+const MEMORY_FILES: CgroupFiles = [
+    ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.events"),
+    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.oom_control"),
+];
+const PIDS_FILES: CgroupFiles = [
+    ("/sys/fs/cgroup/pids.max", "/sys/fs/cgroup/pids.events"),
+    ("/sys/fs/cgroup/pids/pids.max", "/sys/fs/cgroup/pids/pids.events"),
+];
+
 pub struct Watchdog {
     freezer: Arc<Freezer>,
+    place: Place,
     memory: Option<Limit>,
     processes: Option<Limit>,
     disk: Option<u64>,
@@ -37,18 +50,18 @@ pub struct Watchdog {
 #[derive(Clone, Copy)]
 struct Limit {
     value: u64,
-    by_cgroup: bool,
+    /// The counters of the cgroup that enforces it, if one does.
+    events: Option<&'static str>,
 }
 
 impl Watchdog {
-    pub fn start(freezer: Arc<Freezer>) -> Arc<Self> {
+    pub fn start(freezer: Arc<Freezer>, place: Place) -> Arc<Self> {
         let number = |name| std::env::var(name).ok()?.parse().ok();
-        let limit =
-            |name, events| Some(Limit { value: number(name)?, by_cgroup: Path::new(events).exists() });
         let watchdog = Arc::new(Self {
             freezer,
-            memory: limit(MEMORY_BYTES, MEMORY_EVENTS),
-            processes: limit(PROCESSES, PIDS_EVENTS),
+            place,
+            memory: number(MEMORY_BYTES).map(|bytes| Limit::new(bytes, MEMORY_EVENTS, MEMORY_FILES)),
+            processes: number(PROCESSES).map(|count| Limit::new(count, PIDS_EVENTS, PIDS_FILES)),
             disk: number(DISK_BYTES),
             verdict: SetOnce::new(),
         });
@@ -64,11 +77,13 @@ impl Watchdog {
     /// Backstops for each child, which bound the harm between two checks.
     pub fn rlimits(&self) -> Vec<(Resource, u64)> {
         let unenforced =
-            |limit: Option<Limit>| limit.filter(|limit| !limit.by_cgroup).map(|limit| limit.value);
+            |limit: Option<Limit>| limit.filter(|limit| limit.events.is_none()).map(|limit| limit.value);
+        // This rlimit counts a user's processes, and containers may all have the same user.
+        let processes = self.processes.filter(|_| self.place != Place::Container);
         let limits = [
             (Resource::Core, Some(0)),
             (Resource::Data, unenforced(self.memory).map(|bytes| bytes.saturating_add(UNTOUCHED_MEMORY))),
-            (Resource::Nproc, unenforced(self.processes).map(|count| count.saturating_add(SPARE_PROCESSES))),
+            (Resource::Nproc, unenforced(processes).map(|count| count.saturating_add(SPARE_PROCESSES))),
             (Resource::Fsize, self.disk.map(|bytes| bytes.saturating_mul(2))),
         ];
         limits.into_iter().filter_map(|(resource, limit)| Some((resource, limit?))).collect()
@@ -104,9 +119,19 @@ impl Watchdog {
 }
 
 impl Limit {
+    fn new(value: u64, given_events: &'static str, own_cgroup: CgroupFiles) -> Self {
+        let enforces = |file| {
+            let text = std::fs::read_to_string(file).unwrap_or_default();
+            text.trim().parse().is_ok_and(|limit: u64| limit <= value)
+        };
+        let own_events =
+            own_cgroup.into_iter().filter(|(limit, _)| enforces(*limit)).map(|(_, events)| events);
+        Self { value, events: own_events.chain([given_events]).find(|events| Path::new(events).exists()) }
+    }
+
     fn memory_is_past(self) -> bool {
-        if self.by_cgroup {
-            return has_counted(MEMORY_EVENTS, "oom_kill");
+        if let Some(events) = self.events {
+            return has_counted(events, "oom_kill");
         }
         let in_files = ["/tmp", "/dev/shm"].into_iter().filter_map(|tmpfs| rustix::fs::statvfs(tmpfs).ok());
         let in_files: u64 = in_files.map(|stats| (stats.f_blocks - stats.f_bfree) * stats.f_frsize).sum();
@@ -114,8 +139,8 @@ impl Limit {
     }
 
     fn processes_are_past(self) -> bool {
-        if self.by_cgroup {
-            return has_counted(PIDS_EVENTS, "max");
+        if let Some(events) = self.events {
+            return has_counted(events, "max");
         }
         procfs::processes().iter().map(|process| process.threads).sum::<u64>() > self.value
     }

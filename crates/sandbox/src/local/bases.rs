@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::disk::Disk;
 use super::folders;
+use crate::backend::check_key;
 use crate::error::Context;
 use crate::{Error, Result};
 
@@ -91,10 +92,7 @@ impl Bases {
     }
 
     fn folder_of(&self, key: &str) -> Result<PathBuf> {
-        let plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-        if !plain || key.is_empty() || key.starts_with('.') {
-            return Err(Error::Base { key: key.into(), reason: "that key is not a plain name" });
-        }
+        check_key(key)?;
         Ok(self.folder.join(key))
     }
 }

@@ -6,11 +6,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::folders::{self, Trash};
-use crate::{Error, Result};
+use takeback_proto::guest::layout::USER_ID;
 
-/// The id of the sandbox's user and group. PostgreSQL and Chromium refuse to run as root.
-pub const UID: &str = "1000";
+use super::folders::{self, Trash};
+use crate::host::on_path;
+use crate::{Error, Result};
 
 /// The host's programs and libraries. The rest of `/usr`, such as `src` and `local/etc`, may be private.
 pub const SYSTEM_FOLDERS: [&str; 18] = [
@@ -66,7 +66,8 @@ impl Bubblewrap {
         let mut bwrap = Invocation { command: Command::new(&self.program) };
         bwrap.command.env_clear().current_dir("/");
         bwrap.option("--unshare-all", ["--unshare-user", "--die-with-parent", "--new-session"]);
-        bwrap.option("--uid", [UID]).option("--gid", [UID]).option("--hostname", ["sandbox"]);
+        let user = USER_ID.to_string();
+        bwrap.option("--uid", [&user]).option("--gid", [&user]).option("--hostname", ["sandbox"]);
         bwrap.option("--cap-drop", ["ALL"]).option("--proc", ["/proc"]).option("--dev", ["/dev"]);
         for folder in SYSTEM_FOLDERS {
             match fs::read_link(folder) {
@@ -143,12 +144,6 @@ impl Invocation {
     pub fn env(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
         self.option("--setenv", [name.as_ref(), value.as_ref()])
     }
-}
-
-pub fn on_path(program: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    let found = std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file());
-    std::path::absolute(found?).ok()
 }
 
 /// Whether every sandbox sees this real path, at the same place.

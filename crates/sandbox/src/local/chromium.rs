@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use takeback_proto::inspect::{CHROMIUM, CHROMIUM_NAMES};
 
-use super::bwrap::{Invocation, is_system, on_path};
+use super::bwrap::{Invocation, is_system};
+use crate::host::on_path;
 use crate::{Error, Result};
 
 /// Where a Chromium from outside the system's folders appears.

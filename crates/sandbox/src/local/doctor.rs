@@ -1,6 +1,6 @@
 //! What this machine offers sandboxes, for `takeback doctor`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::bwrap::Bubblewrap;
 use super::cgroup::{Cgroups, Controller};
@@ -8,27 +8,10 @@ use super::chromium::Chromium;
 use super::folders::{self, Trash};
 use super::node::Node;
 use super::{LocalConfig, postgres, seccomp};
-use crate::{Error, Result};
+use crate::{Error, Finding, Result};
 
 const GET_CGROUPS: &str = "Give the server a cgroup of its own: start it through \
     `systemd-run --user --scope -p Delegate=yes`, or set `Delegate=yes` in its service.";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    pub name: &'static str,
-    pub level: Level,
-    pub detail: String,
-    pub fix: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    Ok,
-    /// Apps run, but less well.
-    Warn,
-    /// Apps can't run.
-    Missing,
-}
 
 /// Tries each piece, and leaves running sandboxes alone.
 pub fn diagnose(config: &LocalConfig) -> Vec<Finding> {
@@ -50,9 +33,10 @@ pub fn diagnose(config: &LocalConfig) -> Vec<Finding> {
         ]),
         Err(error) => findings.push(Finding::required("Node and npm", Err(error))),
     }
-    let chromium = Chromium::find().map(|chromium| chromium.program);
-    findings.push(optional("Chromium", chromium, "no page is checked and the agent has no browser"));
-    findings.push(optional("PostgreSQL", postgres::programs(), "apps cannot have a database"));
+    let chromium = Chromium::find().map(|chromium| chromium.program.display().to_string());
+    findings.push(Finding::optional("Chromium", chromium, "no page is checked and the agent has no browser"));
+    let postgres = postgres::programs().map(|folder| folder.display().to_string());
+    findings.push(Finding::optional("PostgreSQL", postgres, "apps cannot have a database"));
     findings.push(Finding::required("seccomp", check_seccomp()));
     findings.extend(limits(config));
     if rustix::process::geteuid().is_root() {
@@ -88,15 +72,6 @@ fn overlay(bwrap: &Bubblewrap, config: &LocalConfig) -> Finding {
     }
 }
 
-fn optional(name: &'static str, found: Result<PathBuf>, without_it: &str) -> Finding {
-    let finding = Finding::required(name, found.map(|path| path.display().to_string()));
-    if finding.level == Level::Ok {
-        return finding;
-    }
-    let detail = format!("{}, so {without_it}", finding.detail);
-    Finding { level: Level::Warn, detail, ..finding }
-}
-
 fn check_seccomp() -> Result<String> {
     seccomp::program()?;
     if !Path::new("/proc/sys/kernel/seccomp").exists() {
@@ -124,23 +99,4 @@ fn limits(config: &LocalConfig) -> [Finding; 3] {
         limit("process limit", Controller::Pids, format!("{} processes and threads", limits.processes)),
         Finding::ok("disk limit", format!("{} MB for each app, by a watchdog", limits.disk_bytes >> 20)),
     ]
-}
-
-impl Finding {
-    fn ok(name: &'static str, detail: String) -> Self {
-        Self { name, level: Level::Ok, detail, fix: None }
-    }
-
-    fn warn(name: &'static str, detail: String, fix: &str) -> Self {
-        Self { name, level: Level::Warn, detail, fix: Some(fix.into()) }
-    }
-
-    fn required(name: &'static str, outcome: Result<String>) -> Self {
-        let (detail, fix) = match outcome {
-            Ok(detail) => return Self::ok(name, detail),
-            Err(Error::Unavailable { problem, fix }) => (problem, Some(fix)),
-            Err(error) => (error.to_string(), None),
-        };
-        Self { name, level: Level::Missing, detail, fix }
-    }
 }

@@ -103,10 +103,9 @@ fn apply_limits(bwrap: &mut Invocation, host: &Host, cgroups: &Cgroups) {
     for (file, place) in cgroups.event_files() {
         bwrap.path("--ro-bind", file, place);
     }
-    // These are memory too. Together they can't use it all up, which would get the guest killed.
-    for (tmpfs, share) in [("/tmp", 2), ("/dev/shm", 4)] {
+    for (tmpfs, bytes) in [("/tmp", limits.tmp_bytes()), ("/dev/shm", limits.shm_bytes())] {
         if host.bwrap.supports("--size") {
-            bwrap.option("--size", [(limits.memory_bytes / share).to_string()]);
+            bwrap.option("--size", [bytes.to_string()]);
         }
         bwrap.option("--tmpfs", [tmpfs]);
     }

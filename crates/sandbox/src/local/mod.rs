@@ -29,10 +29,9 @@ use self::folders::Trash;
 use self::node::Node;
 use self::system::System;
 use crate::error::Context;
-use crate::{Backend, Error, Limits, Result, Started};
+use crate::{Backend, Error, Guest, Limits, OnOutbound, Result, Started};
 
-pub use doctor::{Finding, Level, diagnose};
-pub use node::npm_registry;
+pub use doctor::diagnose;
 
 #[derive(Clone, Debug)]
 pub struct LocalConfig {
@@ -120,7 +119,7 @@ impl Backend for LocalBackend {
         .await
     }
 
-    async fn start(&self, id: &SandboxId, base: Option<&str>) -> Result<Started> {
+    async fn start(&self, id: &SandboxId, base: Option<&str>, on_outbound: OnOutbound) -> Result<Started> {
         let key = base.map(str::to_owned);
         let (socket, base_changed) = self
             .with_disk(id, move |host, disk| {
@@ -132,7 +131,8 @@ impl Backend for LocalBackend {
                 Ok((launch::start(host, &disk, base.as_ref(), lock)?, base_changed))
             })
             .await?;
-        Ok(Started { stream: Box::new(tokio::net::UnixStream::from_std(socket)?), base_changed })
+        let guest = Guest::connect(tokio::net::UnixStream::from_std(socket)?, on_outbound).await?;
+        Ok(Started { guest, base_changed })
     }
 
     async fn stop(&self, id: &SandboxId) -> Result<()> {
@@ -163,8 +163,8 @@ impl Backend for LocalBackend {
         Disk::new(&self.host.config.sandboxes_dir, id).exists()
     }
 
-    async fn lost_power(&self, id: &SandboxId) -> bool {
-        Disk::new(&self.host.config.sandboxes_dir, id).lost_power()
+    async fn lost_power(&self, id: &SandboxId) -> Result<bool> {
+        Ok(Disk::new(&self.host.config.sandboxes_dir, id).lost_power())
     }
 
     async fn has_base(&self, key: &str) -> bool {
@@ -179,6 +179,16 @@ impl Backend for LocalBackend {
             host.destroy(&disk)
         })
         .await
+    }
+
+    /// Every sandbox sees the folder of them all.
+    async fn show_base(&self, _: &Guest, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// It is mounted at each start.
+    async fn lend_npm_cache(&self, _: &Guest, _: &str) -> Result<()> {
+        Ok(())
     }
 
     async fn set_background(&self, id: &SandboxId, background: bool) {

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::bwrap::{is_system, on_path};
+use super::bwrap::is_system;
+use crate::host::on_path;
 use crate::{Error, Result};
 
 /// Debian and Ubuntu keep each major version in a folder of its own, off the PATH.

@@ -6,14 +6,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use takeback_proto::guest::layout;
+use takeback_proto::guest::layout::{self, USER_ID};
 use url::Url;
 
-use super::bwrap::{Invocation, UID, is_system};
+use super::bwrap::{Invocation, is_system};
 use super::chromium::Chromium;
-use super::node::{Node, npm_registry};
+use super::node::Node;
 use super::{LocalConfig, folders, postgres};
 use crate::error::Context;
+use crate::host::{CERTIFICATES, npm_registry};
 use crate::{Error, Result};
 
 /// What programs need of the host's `/etc`. None of it is secret.
@@ -33,12 +34,6 @@ const HOST_ETC: [&str; 15] = [
     "/etc/ssl/cert.pem",
     "/etc/ssl/certs",
     "/etc/ssl/openssl.cnf",
-];
-
-/// Each of the host's certificate variables, and those that get its file in the sandbox.
-const CERTIFICATES: [(&str, &[&str]); 2] = [
-    ("NODE_EXTRA_CA_CERTS", &["NODE_EXTRA_CA_CERTS"]),
-    ("SSL_CERT_FILE", &["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"]),
 ];
 
 const BINARY: &str = "takeback";
@@ -130,11 +125,13 @@ impl System {
 }
 
 fn own_etc() -> [(&'static str, String); 4] {
-    let passwd =
-        format!("app:x:{UID}:{UID}::{}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n", layout::HOME);
+    let passwd = format!(
+        "app:x:{USER_ID}:{USER_ID}::{}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n",
+        layout::HOME
+    );
     [
         ("passwd", passwd),
-        ("group", format!("app:x:{UID}:\nnogroup:x:65534:\n")),
+        ("group", format!("app:x:{USER_ID}:\nnogroup:x:65534:\n")),
         ("hosts", "127.0.0.1 localhost sandbox\n::1 ip6-localhost\n".into()),
         ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n".into()),
     ]

@@ -1,7 +1,7 @@
 //! Shared packages, through an overlay and as a copy.
 
 use takeback_proto::SandboxId;
-use takeback_sandbox::{Error, Guest, LocalBackend};
+use takeback_sandbox::{Error, LocalBackend};
 
 use crate::support::*;
 
@@ -18,8 +18,8 @@ async fn make_base(machine: &Machine, key: &str, version: &str) {
 }
 
 async fn restart(machine: &Machine, id: &SandboxId, base: Option<&str>) -> (bool, String) {
-    let started = machine.backend.start(id, base).await.unwrap();
-    let guest = Guest::connect(started.stream, drop).await.unwrap();
+    let started = machine.backend.start(id, base, Box::new(drop)).await.unwrap();
+    let guest = started.guest;
     (started.base_changed, run(&guest, "cat mine node_modules/*/version | xargs").await.stdout.trim().into())
 }
 

@@ -41,7 +41,7 @@ async fn destroy_copes_with_whatever_an_app_leaves() {
     assert_eq!(mode(&outside), outside_mode);
     assert_eq!(fs::read_dir(machine.config.sandboxes_dir.join(".trash")).unwrap().count(), 0);
     machine.backend.destroy(&id).await.and(machine.backend.stop(&id).await).unwrap();
-    assert!(matches!(machine.backend.start(&id, None).await, Err(Error::Lost)));
+    assert!(matches!(machine.backend.start(&id, None, Box::new(drop)).await, Err(Error::Lost)));
 }
 
 #[tokio::test]
@@ -67,7 +67,7 @@ async fn a_frozen_sandbox_dies_with_a_killed_server() {
     assert!(daemon.exists());
     server.kill().await.unwrap();
     eventually(async || !daemon.exists()).await;
-    assert!(!machine.backend.lost_power(&id).await);
+    assert!(!machine.backend.lost_power(&id).await.unwrap());
 }
 
 #[test]
@@ -95,14 +95,14 @@ async fn only_a_reboot_under_a_running_sandbox_is_reported() {
             fs::write(record, text.replace(r#""boot":""#, r#""boot":"earlier-"#)).unwrap();
         }
     };
-    machine.backend.start(&id, None).await.unwrap();
+    machine.backend.start(&id, None, Box::new(drop)).await.unwrap();
     reboot();
     machine.backend.stop(&id).await.unwrap();
-    assert!(machine.backend.lost_power(&id).await);
-    machine.backend.start(&id, None).await.unwrap();
+    assert!(machine.backend.lost_power(&id).await.unwrap());
+    machine.backend.start(&id, None, Box::new(drop)).await.unwrap();
     machine.backend.stop(&id).await.unwrap();
     reboot();
-    assert!(!machine.backend.lost_power(&id).await);
+    assert!(!machine.backend.lost_power(&id).await.unwrap());
 }
 
 #[tokio::test]
@@ -118,7 +118,7 @@ async fn sandboxes_start_after_the_binary_is_replaced_and_their_folder_deleted()
 
     fs::remove_dir_all(&machine.config.sandboxes_dir).unwrap();
     assert_eq!(machine.backend.list().await.unwrap(), []);
-    assert!(matches!(machine.backend.start(&id, None).await, Err(Error::Lost)));
+    assert!(matches!(machine.backend.start(&id, None, Box::new(drop)).await, Err(Error::Lost)));
     sh(&machine.boot(None).await.1, "true").await;
 }
 
@@ -127,7 +127,7 @@ async fn a_guest_that_cannot_start_says_why() {
     let machine = Machine::with(LocalBackend::new, |config| config.binary = "/bin/sh".into());
     let id = SandboxId::random();
     machine.backend.create(&id, None).await.unwrap();
-    let failure = machine.backend.start(&id, None).await.err();
+    let failure = machine.backend.start(&id, None, Box::new(drop)).await.err();
     assert!(
         matches!(&failure, Some(Error::Start(why)) if why.contains("guest: No such file")),
         "{failure:?}"

@@ -1,6 +1,6 @@
 //! The ways in and out.
 
-use takeback_sandbox::{Command, Error, Guest, Service, ServiceState, wire};
+use takeback_sandbox::{Command, Error, Service, ServiceState, wire};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::*;
@@ -11,7 +11,7 @@ async fn the_proxy_variables_lead_to_the_host_and_nothing_else_does() {
     let id = machine.create(None).await;
     let greet =
         |mut stream: wire::Stream| drop(tokio::spawn(async move { stream.write_all(b"gateway").await }));
-    let guest = Guest::connect(machine.backend.start(&id, None).await.unwrap().stream, greet).await.unwrap();
+    let guest = machine.backend.start(&id, None, Box::new(greet)).await.unwrap().guest;
     assert_eq!(sh(&guest, "cat < /dev/tcp/127.0.0.1/${HTTPS_PROXY##*:}").await, "gateway");
 
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

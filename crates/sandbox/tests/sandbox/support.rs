@@ -53,7 +53,7 @@ impl Machine {
     }
 
     pub async fn start(&self, id: &SandboxId, base: Option<&str>) -> Guest {
-        Guest::connect(self.backend.start(id, base).await.unwrap().stream, drop).await.unwrap()
+        self.backend.start(id, base, Box::new(drop)).await.unwrap().guest
     }
 
     /// Another server on the same folders, which runs a script in a sandbox and then freezes it.

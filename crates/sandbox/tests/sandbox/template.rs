@@ -26,8 +26,9 @@ async fn app_from_template(machine: &Machine, base: Option<&str>) -> (takeback_p
     let copy = format!("tar c -C '{TEMPLATE}' --exclude node_modules . | tar x --no-same-owner");
     let mut shell = std::process::Command::new("sh");
     assert!(shell.args(["-c", &copy]).current_dir(machine.disk(&id).join("app")).status().unwrap().success());
-    let stream = machine.backend.start(&id, base).await.unwrap().stream;
-    (id, Guest::connect(stream, |stream| drop(tokio::spawn(tunnel(stream)))).await.unwrap())
+    let gateway = Box::new(|stream| drop(tokio::spawn(tunnel(stream))));
+    let guest = machine.backend.start(&id, base, gateway).await.unwrap().guest;
+    (id, guest)
 }
 
 /// Starts Vite, and loads the app's entry and the bundled React that it imports.

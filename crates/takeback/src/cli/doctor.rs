@@ -7,18 +7,19 @@ use std::{
 
 use anyhow::Result;
 use rustix::fs::{Access, access};
-use takeback_sandbox::{Finding, Level, diagnose};
+use takeback_sandbox::{Finding, Level};
 
 use super::{
-    options::{CacheDir, DataDir, SandboxOptions},
-    setup,
+    backend::SandboxOptions,
+    options::{CacheDir, DataDir},
 };
 
 /// The first with `pack-objects --stdin-packs`.
 const OLDEST_GIT: (u32, u32) = (2, 32);
 
 pub fn doctor(data: &DataDir, cache: &CacheDir, sandbox: &SandboxOptions) -> Result<ExitCode> {
-    let mut findings = diagnose(&setup::local_config(data.path()?.join("sandboxes"), cache, sandbox)?);
+    let diagnosis = sandbox.diagnose(data.path()?.join("sandboxes"), cache);
+    let mut findings = tokio::runtime::Runtime::new()?.block_on(diagnosis)?;
     findings.extend([
         git(),
         folder("data folder", &data.path()?, "--data-dir"),

@@ -1,5 +1,6 @@
 //! The `takeback` command.
 
+mod backend;
 mod backup;
 mod client;
 mod config_file;
@@ -21,8 +22,11 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
-use self::options::{CacheDir, DataDir, Egress, SandboxOptions, ServeOptions};
-use self::team_options::LogFormat;
+use self::{
+    backend::SandboxOptions,
+    options::{CacheDir, DataDir, Egress, ServeOptions},
+    team_options::LogFormat,
+};
 
 /// A self-hosted AI app builder in which any turn can be taken back, exactly and at once.
 #[derive(Parser)]

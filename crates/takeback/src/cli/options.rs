@@ -8,11 +8,12 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
+use clap::{ArgAction, Args, builder::BoolishValueParser};
 use takeback_proto::model::Secret;
 use url::Url;
 
 use super::{
+    backend::SandboxOptions,
     team_options::{OidcOptions, OperatingOptions},
     turn_options::TurnOptions,
 };
@@ -153,35 +154,6 @@ pub struct ModelOptions {
     pub local_models: Vec<Url>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum BackendKind {
-    /// bubblewrap, on this machine
-    Local,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Sandboxes")]
-pub struct SandboxOptions {
-    /// What sandboxes are made with
-    #[arg(long, env = "TAKEBACK_BACKEND", default_value = "local")]
-    pub backend: BackendKind,
-    /// The memory that one app may use
-    #[arg(long, env = "TAKEBACK_MEMORY_LIMIT", default_value = "2G", value_name = "SIZE", value_parser = size)]
-    pub memory_limit: u64,
-    /// The processes and threads that one app may run
-    #[arg(long, env = "TAKEBACK_PROCESS_LIMIT", default_value = "1024", value_name = "COUNT")]
-    pub process_limit: u64,
-    /// The disk that one app's sandbox may fill
-    #[arg(long, env = "TAKEBACK_DISK_LIMIT", default_value = "10G", value_name = "SIZE", value_parser = size)]
-    pub disk_limit: u64,
-    /// The largest database, as SQL, and the largest /data folder that get snapshots
-    #[arg(long, env = "TAKEBACK_DATA_LIMIT", default_value = "1G", value_name = "SIZE", value_parser = size)]
-    pub data_limit: u64,
-    /// Share the template's packages copy-on-write where the system allows; otherwise they are copied
-    #[arg(long, env = "TAKEBACK_OVERLAY", default_value = "true", action = ArgAction::Set, value_parser = BoolishValueParser::new())]
-    pub overlay: bool,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Network")]
 pub struct Egress {
@@ -268,7 +240,7 @@ fn public_url(text: &str) -> Result<Url, &'static str> {
 }
 
 /// Units are powers of 1024.
-fn size(text: &str) -> Result<u64, &'static str> {
+pub fn size(text: &str) -> Result<u64, &'static str> {
     let text = text.trim().to_ascii_uppercase();
     let (number, unit) =
         text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));

@@ -50,7 +50,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let gateway = setup::gateway(options.egress, options.turns.price.clone())?;
     let oidc = options.oidc.provider(&hosts, gateway.clone())?;
     let sandboxes =
-        setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone())?;
+        setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone()).await?;
     let (preview_hosts, site_hosts) = (hosts.clone(), hosts.clone());
     let config = Config {
         pause_after: options.pause_after,

@@ -1,7 +1,6 @@
 //! Putting the parts together from the flags.
 
 use std::{
-    env,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -14,11 +13,14 @@ use takeback_proto::{
     api::{NeonAccount, TemplateStatus},
     model::Secret,
 };
-use takeback_sandbox::{Limits, LocalBackend, LocalConfig, npm_registry};
+use takeback_sandbox::npm_registry;
 use tokio::sync::watch;
 
-use super::options::{BackendKind, CacheDir, Egress, NeonOptions, SandboxOptions};
-use super::team_options::given;
+use super::{
+    backend::SandboxOptions,
+    options::{CacheDir, Egress, NeonOptions},
+    team_options::given,
+};
 use crate::gateway::{EgressConfig, Gateway, Neon, OwnPrice};
 
 #[derive(rust_embed::Embed)]
@@ -58,33 +60,13 @@ pub fn neon(options: NeonOptions, gateway: Arc<Gateway>) -> NeonConfig {
     NeonConfig { hosting: Arc::new(Neon::new(gateway, options.neon_api_url)), account }
 }
 
-pub fn local_config(
-    sandboxes_dir: PathBuf,
-    cache: &CacheDir,
-    options: &SandboxOptions,
-) -> Result<LocalConfig> {
-    Ok(LocalConfig {
-        sandboxes_dir,
-        cache_dir: cache.path()?,
-        binary: env::current_exe().context("finding this program's own file")?,
-        limits: Limits {
-            memory_bytes: options.memory_limit,
-            processes: options.process_limit,
-            disk_bytes: options.disk_limit,
-        },
-        overlay: options.overlay,
-    })
-}
-
-pub fn sandboxes(
+pub async fn sandboxes(
     dir: PathBuf,
     cache: &CacheDir,
     options: &SandboxOptions,
     gateway: Arc<Gateway>,
 ) -> Result<Sandboxes> {
-    let backend = match options.backend {
-        BackendKind::Local => Arc::new(LocalBackend::new(local_config(dir, cache, options)?)?),
-    };
+    let backend = options.backend(dir, cache).await?;
     let outbound: Outbound = Arc::new(move |stream, grant, app| {
         let gateway = gateway.clone();
         tokio::spawn(async move { gateway.serve(stream, grant, app).await });
@@ -104,7 +86,7 @@ pub async fn prepare(cache: CacheDir, options: SandboxOptions, egress: Egress) -
         .and_then(|()| tempfile::tempdir_in(&folder))
         .with_context(unusable)?;
     let sandboxes =
-        sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress, Vec::new())?)?;
+        sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress, Vec::new())?).await?;
     tokio::select! {
         prepared = sandboxes.prepare_template() => prepared?,
         () = show_progress(sandboxes.template_status()) => {}

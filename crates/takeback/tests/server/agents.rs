@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The built-in agent under another name, with a home of its own. `before` is run first.
-fn twin(name: &str, before: &str) -> String {
+pub fn twin(name: &str, before: &str) -> String {
     format!(
         r#"[agents.{name}]
         command = ["sh", "-c", "{before}; HOME={{home}}/{name} exec {{takeback}} agent"]

@@ -86,7 +86,7 @@ const CASES: &[(&str, &str, &str)] = &[
 /// Enough files for the guest to watch the tree instead of walking it.
 pub const MANY_FILES: &str = "mkdir many; for i in {1..450}; do echo $i >many/$i; done";
 
-async fn check_cases(server: &Server, app: &App) {
+pub async fn check_cases(server: &Server, app: &App) {
     let start = app.save().await;
     for (name, before, change) in CASES {
         app.sh(before).await;
@@ -104,12 +104,6 @@ async fn check_cases(server: &Server, app: &App) {
         app.revert(&start).await;
     }
     server.assert_fsck_passes().await;
-}
-
-#[tokio::test]
-async fn every_kind_of_change_is_taken_back_in_a_tree_that_is_walked() {
-    let server = server().await;
-    check_cases(&server, &server.new_app().await).await;
 }
 
 #[tokio::test]

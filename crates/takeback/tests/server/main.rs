@@ -3,6 +3,7 @@
 mod agents;
 mod backup;
 mod code;
+mod conformance;
 mod crashes;
 mod data;
 mod exact;

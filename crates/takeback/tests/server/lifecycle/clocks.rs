@@ -12,7 +12,7 @@ use std::{
 use async_trait::async_trait;
 use takeback_engine::{Config, DataDir, Engine, Sandboxes, Template, TurnConfig};
 use takeback_proto::{RelPath, SandboxId, UserId, api::AppState::*};
-use takeback_sandbox::{Backend, LocalBackend, LocalConfig, Result, Started};
+use takeback_sandbox::{Backend, Guest, LocalBackend, LocalConfig, OnOutbound, Result, Started};
 
 use crate::unstarted;
 
@@ -25,8 +25,8 @@ impl Backend for Squeezed {
     async fn create(&self, id: &SandboxId, base: Option<&str>) -> Result<()> {
         self.0.create(id, base).await
     }
-    async fn start(&self, id: &SandboxId, base: Option<&str>) -> Result<Started> {
-        self.0.start(id, base).await
+    async fn start(&self, id: &SandboxId, base: Option<&str>, on_outbound: OnOutbound) -> Result<Started> {
+        self.0.start(id, base, on_outbound).await
     }
     async fn stop(&self, id: &SandboxId) -> Result<()> {
         self.0.stop(id).await
@@ -40,7 +40,7 @@ impl Backend for Squeezed {
     async fn has_disk(&self, id: &SandboxId) -> bool {
         self.0.has_disk(id).await
     }
-    async fn lost_power(&self, id: &SandboxId) -> bool {
+    async fn lost_power(&self, id: &SandboxId) -> Result<bool> {
         self.0.lost_power(id).await
     }
     async fn has_base(&self, key: &str) -> bool {
@@ -48,6 +48,12 @@ impl Backend for Squeezed {
     }
     async fn make_base(&self, from: &SandboxId, key: &str) -> Result<()> {
         self.0.make_base(from, key).await
+    }
+    async fn show_base(&self, guest: &Guest, key: &str) -> Result<()> {
+        self.0.show_base(guest, key).await
+    }
+    async fn lend_npm_cache(&self, guest: &Guest, base: &str) -> Result<()> {
+        self.0.lend_npm_cache(guest, base).await
     }
     async fn set_background(&self, _: &SandboxId, _: bool) {}
     fn memory_pressure(&self) -> bool {

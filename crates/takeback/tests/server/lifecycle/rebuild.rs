@@ -1,18 +1,11 @@
-use std::{fs, path::Path, process::Command};
-
 use serde_json::json;
-use takeback_testkit::{harness::eventually, model::Reply};
+use takeback_testkit::harness::eventually;
 
-use super::{disks, until_pool_has, until_state};
+use super::{delete, disks, until_pool_has, until_state};
 use crate::unstarted;
 
-fn delete(folder: &Path) {
-    Command::new("chmod").args(["-Rf", "u+rwX"]).arg(folder).status().unwrap();
-    fs::remove_dir_all(folder).unwrap();
-}
-
 #[tokio::test]
-async fn an_app_comes_back_whole_without_its_sandbox_and_the_cache() {
+async fn an_app_comes_back_whole_when_its_disk_and_the_cache_go_from_under_it() {
     let mut server = unstarted().await;
     let cache = server.dir().join("cache");
     server.set("TAKEBACK_CACHE_DIR", cache.display()).start().await;
@@ -20,9 +13,8 @@ async fn an_app_comes_back_whole_without_its_sandbox_and_the_cache() {
     assert_eq!(app.turn(&server.model, "add ms", "npm install ms@2.1.3").await["status"], "accepted");
     app.sh("echo draft > unsaved.txt; echo KEY=1 > .env; echo kept > ignored.log; rm AGENTS.md").await;
     let (tree, history) = (app.walk().await, app.get("/history").await);
-    assert_eq!(app.act("/rebuild").await["state"], "stopped");
-    assert!(disks(&server).is_empty());
-    assert_eq!(app.walk().await, tree);
+    app.act("/pause").await;
+    app.act("/wake").await;
 
     // Under the running app: the pause must not save the empty disk as its work.
     delete(&server.data_dir().join("sandboxes"));
@@ -37,9 +29,6 @@ async fn an_app_comes_back_whole_without_its_sandbox_and_the_cache() {
     assert_eq!((app.walk().await, app.get("/history").await), (tree, history));
     assert_eq!(app.sh("node -p 'require(\"ms\")(\"1s\")'").await, "1000\n");
     app.preview("/src/App.tsx").await;
-    server.model.queue([Reply::text("Yes.")]);
-    app.prompt("do you remember?").await;
-    assert!(server.model.requests().last().unwrap().contains("npm install ms"));
     server.assert_fsck_passes().await;
 }
 

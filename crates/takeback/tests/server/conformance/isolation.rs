@@ -1,3 +1,5 @@
+//! What keeps apps apart from each other and from the machine.
+
 use std::fs;
 
 use reqwest::Method;
@@ -5,7 +7,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::json;
 use takeback_testkit::harness::{App, MODEL_KEY, TOKEN, eventually};
 
-use crate::unstarted;
+use super::Platform;
 
 /// Starts a process that outlives its command, and gives a test for whether it still runs.
 async fn detach(app: &App) -> impl Fn() -> bool + use<> {
@@ -23,9 +25,8 @@ async fn detach(app: &App) -> impl Fn() -> bool + use<> {
     runs
 }
 
-#[tokio::test]
-async fn no_process_outlives_its_app_or_its_server() {
-    let mut server = unstarted().await;
+pub async fn no_process_outlives_its_app_or_its_server(platform: Platform) {
+    let mut server = platform.unstarted().await;
     server.wrapper = vec!["setsid".into()];
     server.start().await;
     let (app, deleted) = tokio::join!(server.new_app(), server.new_app());
@@ -54,11 +55,9 @@ async fn no_process_outlives_its_app_or_its_server() {
     assert_eq!(app.sh("cat unsaved.txt").await, "draft\n");
 }
 
-#[tokio::test]
-async fn an_app_has_nothing_of_the_server_and_runs_away_alone() {
-    let mut server = unstarted().await;
+pub async fn an_app_has_nothing_of_the_server_and_runs_away_alone(platform: Platform) {
+    let mut server = platform.unstarted().await;
     server.set("TAKEBACK_PROCESS_LIMIT", 150).set("TAKEBACK_EGRESS", "none");
-    assert!(unstarted().await.run(&["prepare"]).await.status.success());
     server.start().await;
     let (app, other) = tokio::join!(server.new_app(), server.new_app());
     app.turn(&server.model, "look around", &format!("env; ls {}", server.data_dir().display())).await;
@@ -66,10 +65,27 @@ async fn an_app_has_nothing_of_the_server_and_runs_away_alone() {
     assert!(seen.contains("HOME=") && seen.contains("No such file"), "{seen}");
     assert!(!seen.contains(MODEL_KEY) && !seen.contains(TOKEN));
 
+    other.sh("touch mine /data/mine /tmp/mine ~/mine").await;
+    let _runs = detach(&other).await;
+    let traces = "find . /data /tmp ~ -maxdepth 1 -name mine; grep -ls 'detache[d]' /proc/*/cmdline || true";
+    assert_eq!(app.sh(traces).await, "");
+    let rights = "id -u; awk '/^(CapEff|NoNewPrivs|Seccomp):/ { print $2 }' /proc/self/status";
+    assert_eq!(app.sh(rights).await, "1000\n0000000000000000\n1\n2\n");
+    assert!(app.sh("touch /usr/bin/mine 2>&1 || true").await.contains("Read-only file system"));
+    // A pod has an interface. Its network policy is what shuts it in.
+    if platform != Platform::Kubernetes {
+        assert_eq!(app.sh("tail -n +2 /proc/net/route").await, "");
+    }
+
     // More refused packages than npm has sockets.
     let install = "mkdir /tmp/copy; cp package*.json /tmp/copy; cd /tmp/copy; npm ci --cache /tmp/empty";
     let refused = app.post("/exec", json!({ "command": install, "timeout_s": 100 })).await;
     assert_eq!(refused["exit_code"], 1, "{refused}");
+
+    // The template's own need no network.
+    app.sh("rm -rf node_modules").await;
+    app.act("/restart").await;
+    app.preview("/src/App.tsx").await;
 
     let flood = json!({ "command": "for _ in {1..200}; do sleep 99 & done; wait" });
     let message = app.call(Method::POST, "/exec", flood).await.json.to_string();

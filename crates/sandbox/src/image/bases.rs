@@ -1,0 +1,126 @@
+//! Bases as archives in the server's cache, of which each sandbox gets a copy.
+//!
+//! A shared volume would save the copies, but few clusters have one that every node can mount. A guest packs and
+//! unpacks the archives; the server never looks inside.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use takeback_proto::guest::layout::BASES;
+use tokio::fs::File;
+use tokio::io::{AsyncRead, BufReader, copy_buf};
+
+use super::BUFFER;
+use crate::backend::check_key;
+use crate::error::Context;
+use crate::{Command, Error, Guest, Process, ProcessHandle, Result};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// A base's two archives. This one is written last.
+const PACKAGES: &str = "packages";
+/// The larger, which few sandboxes need.
+const NPM_CACHE: &str = "npm-cache";
+
+pub struct Bases {
+    folder: PathBuf,
+}
+
+impl Bases {
+    /// Each image has its own, because packages with native code suit only the system that installed them.
+    pub fn new(cache_dir: &Path, image: &str) -> Self {
+        let name = image.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        Self { folder: cache_dir.join("archives").join(name) }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.archive(key, PACKAGES).is_ok_and(|archive| archive.is_file())
+    }
+
+    pub async fn make(&self, guest: &Guest, key: &str) -> Result<()> {
+        if !succeeds(guest, script("can-pack", key)).await? {
+            return Err(Error::Base { key: key.into(), reason: "their sandbox has no packages of its own" });
+        }
+        tokio::fs::create_dir_all(&self.folder).await.context("create", &self.folder)?;
+        self.pack(guest, script("pack-npm-cache", key), &self.archive(key, NPM_CACHE)?).await?;
+        self.pack(guest, script("pack", key), &self.archive(key, PACKAGES)?).await
+    }
+
+    /// Makes the base the app's `node_modules`, unless those came from it. Returns whether it did.
+    pub async fn lay_under_app(&self, guest: &Guest, key: &str) -> Result<bool> {
+        Ok(self.has(key) && self.unpack_once(guest, "lay", key, PACKAGES).await?)
+    }
+
+    pub async fn show(&self, guest: &Guest, key: &str) -> Result<()> {
+        self.unpack_once(guest, "show", key, PACKAGES).await.map(drop)
+    }
+
+    pub async fn seed_npm_cache(&self, guest: &Guest, key: &str) -> Result<()> {
+        self.unpack_once(guest, "seed", key, NPM_CACHE).await.map(drop)
+    }
+
+    async fn pack(&self, guest: &Guest, command: Command, archive: &Path) -> Result<()> {
+        let draft = tempfile::NamedTempFile::new_in(&self.folder).context("write in", &self.folder)?;
+        let mut file = File::from_std(draft.reopen().context("open", draft.path())?);
+        let Process { stdout, handle, .. } = guest.spawn(command).await?;
+        copy_buf(&mut BufReader::with_capacity(BUFFER, stdout), &mut file).await.context("write", archive)?;
+        finish(handle).await?;
+        file.sync_all().await.context("write", archive)?;
+        match draft.persist_noclobber(archive) {
+            Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
+                Err(failure.error).context("create", archive)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns whether the step was still to be taken.
+    async fn unpack_once(&self, guest: &Guest, step: &str, key: &str, part: &str) -> Result<bool> {
+        let archive = self.archive(key, part)?;
+        if succeeds(guest, script(&format!("did-{step}"), key)).await? {
+            return Ok(false);
+        }
+        let file = File::open(&archive).await.context("open", &archive)?;
+        match feed(guest, script(step, key), file).await {
+            Err(Error::Refused(why)) => Err(Error::Refused(format!(
+                "{} was not unpacked in the sandbox. If it is damaged, delete it. {why}",
+                archive.display()
+            ))),
+            fed => fed.map(|()| true),
+        }
+    }
+
+    fn archive(&self, key: &str, part: &str) -> Result<PathBuf> {
+        check_key(key)?;
+        Ok(self.folder.join(format!("{key}.{part}.tar.gz")))
+    }
+}
+
+/// Runs a command that must succeed, with this as its input.
+pub async fn feed(guest: &Guest, command: Command, input: impl AsyncRead + Unpin) -> Result<()> {
+    let Process { mut stdin, stdout: _open, handle } = guest.spawn(command).await?;
+    let written = copy_buf(&mut BufReader::with_capacity(BUFFER, input), &mut stdin).await;
+    drop(stdin);
+    // A command that fails reads no further, and its own words say why.
+    finish(handle).await?;
+    written.map(drop).map_err(|error| guest.explain(error))
+}
+
+async fn finish(process: ProcessHandle) -> Result<()> {
+    match process.wait().await? {
+        0 => Ok(()),
+        _ => Err(Error::Refused(process.stderr_tail().trim().into())),
+    }
+}
+
+async fn succeeds(guest: &Guest, command: Command) -> Result<bool> {
+    let output = guest.exec(command, TIMEOUT, 0).await?;
+    if output.timed_out {
+        return Err(Error::Start("its disk does not answer".into()));
+    }
+    Ok(output.exit_code == 0)
+}
+
+fn script(step: &str, key: &str) -> Command {
+    Command::new(["sh", "-c", include_str!("bases.sh"), "bases", step, key, BASES])
+}

@@ -1,0 +1,75 @@
+//! What the server itself notes about its sandboxes, in its data folder.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use takeback_proto::{SandboxId, random_name};
+
+use crate::Result;
+use crate::error::Context;
+
+/// No backup holds it, so a restored server never takes the first one's disks for its own.
+const SERVER: &str = ".server";
+/// Holds an empty file for each disk, from its guest's start until that is seen to exit.
+const IN_USE: &str = ".in-use";
+
+pub struct Records {
+    server: String,
+    in_use: PathBuf,
+}
+
+impl Records {
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        let (path, in_use) = (folder.join(SERVER), folder.join(IN_USE));
+        fs::create_dir_all(&in_use).context("create", &in_use)?;
+        let mut server = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            read => read.context("read", &path)?.trim().to_owned(),
+        };
+        if server.is_empty() {
+            server = random_name(10);
+            write_durably(&path, &server).context("write", &path)?;
+        }
+        Ok(Self { server, in_use })
+    }
+
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
+    pub fn is_in_use(&self, id: &SandboxId) -> Result<bool> {
+        let mark = self.in_use.join(id.as_str());
+        mark.try_exists().context("read", &mark)
+    }
+
+    pub async fn mark_in_use(&self, id: &SandboxId) -> Result<()> {
+        self.change(id, |mark| write_durably(mark, "")).await
+    }
+
+    pub async fn mark_unused(&self, id: &SandboxId) -> Result<()> {
+        self.change(id, |mark| match fs::remove_file(mark) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.and_then(|()| File::open(folder_of(mark))?.sync_all()),
+        })
+        .await
+    }
+
+    async fn change(&self, id: &SandboxId, change: fn(&Path) -> io::Result<()>) -> Result<()> {
+        let mark = self.in_use.join(id.as_str());
+        let changed = tokio::task::spawn_blocking(move || change(&mark).context("write", &mark));
+        changed.await.map_err(io::Error::other)?
+    }
+}
+
+fn write_durably(path: &Path, text: &str) -> io::Result<()> {
+    fs::create_dir_all(folder_of(path))?;
+    let mut file = File::create(path)?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()?;
+    File::open(folder_of(path))?.sync_all()
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().expect("a record is in a folder")
+}

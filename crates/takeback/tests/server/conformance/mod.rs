@@ -1,0 +1,61 @@
+//! What every back end must do, and then what only some have to.
+//!
+//! The tests for containers and Kubernetes run under `scripts/with-backends`, as `./check --full` has them.
+
+mod cluster;
+mod containers;
+mod images;
+mod isolation;
+mod platform;
+mod recovery;
+mod work;
+
+use self::platform::Platform;
+
+/// Makes a test of each function, for one platform.
+macro_rules! tests {
+    ($platform:ident: $($module:ident::$test:ident,)*) => {$(
+        #[tokio::test]
+        async fn $test() {
+            super::$module::$test(super::Platform::$platform).await;
+        }
+    )*};
+    (ignored $platform:ident: $($module:ident::$test:ident,)*) => {$(
+        #[tokio::test]
+        #[ignore = "needs scripts/with-backends"]
+        async fn $test() {
+            super::$module::$test(super::Platform::$platform).await;
+        }
+    )*};
+}
+
+macro_rules! suite {
+    (every: { $($every:tt)* } images: { $($images:tt)* }) => {
+        mod local {
+            tests!(Local: $($every)*);
+        }
+        mod container {
+            tests!(ignored Container: $($every)* $($images)*);
+        }
+        mod kubernetes {
+            tests!(ignored Kubernetes: $($every)* $($images)*);
+        }
+    };
+}
+
+suite! {
+    every: {
+        work::every_kind_of_change_is_taken_back,
+        work::an_installed_agent_s_turn_is_checked_and_undone_with_its_data,
+        work::every_write_survives_sleep_and_there_is_one_dev_server,
+        recovery::an_app_comes_back_whole_without_its_disk,
+        recovery::a_server_collects_its_own_orphans_and_claims_no_other_s_disks,
+        isolation::no_process_outlives_its_app_or_its_server,
+        isolation::an_app_has_nothing_of_the_server_and_runs_away_alone,
+    }
+    images: {
+        images::a_platform_that_is_away_loses_no_disk,
+        images::an_app_is_told_which_limit_it_went_past,
+        images::doctor_tries_the_image_and_names_what_is_missing,
+    }
+}
