@@ -72,8 +72,7 @@ start_control_plane() {
 }
 
 start_node() {
-  local image state=${store:?}/node
-  rm -rf "$state"
+  local image state=${scratch:?}/node
   mkdir -p "$run/cni" "$state"
   cat >"$run/cni/pods.conflist" <<JSON
 { "cniVersion": "0.4.0", "name": "pods",
@@ -81,7 +80,7 @@ start_node() {
 JSON
   cat >"$run/containerd.toml" <<TOML
 version = 2
-root = "$store/containerd"
+root = "${store:?}/containerd"
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "localhost/pause:latest"
@@ -139,7 +138,7 @@ spec:
   storageClassName: test
   capacity: { storage: 20Gi }
   accessModes: [ReadWriteOnce]
-  hostPath: { path: "$store/node/disks/$number", type: DirectoryOrCreate }
+  hostPath: { path: "$scratch/disks/$number", type: DirectoryOrCreate }
 YAML
   done
 }
