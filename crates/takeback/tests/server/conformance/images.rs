@@ -84,7 +84,7 @@ pub async fn an_app_is_told_which_limit_it_went_past(platform: Platform) {
     let app = server.new_app().await;
     app.sh("touch ~/only-on-this-disk").await;
     for (command, limit) in
-        [("tail /dev/zero", "700 MB of memory"), ("fallocate -l 400M ~/large; sleep 99", "400 MB")]
+        [("tail /dev/zero; sleep 99", "700 MB of memory"), ("fallocate -l 400M ~/large; sleep 99", "400 MB")]
     {
         let message = app.call(Method::POST, "/exec", json!({ "command": command })).await.json.to_string();
         assert!(message.contains(limit), "{message}");
