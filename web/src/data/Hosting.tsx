@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Cloud, HardDrive } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
-import { useIsOwner } from "../people/me";
+import { useIsOwner, useMe } from "../people/me";
 import { NeonKeyForm, neonQuery } from "../settings/NeonSection";
 import { Button } from "../ui/Button";
 import { Callout, Problem } from "../ui/Callout";
@@ -14,11 +14,12 @@ import { refreshDatabase } from "./queries";
 export function Hosting({ hosted }: { hosted: boolean }) {
   const [isAsking, ask] = useState(false);
   const { app, isLive } = useWorkspace();
+  const isGuest = useMe().role === "guest";
   return (
     <div className="mt-auto flex shrink-0 items-center gap-2 text-xs text-muted">
       {hosted ? <Cloud /> : <HardDrive />}
       <p className="flex-1">{hosted ? "Hosted at Neon" : "Kept on your own server"}</p>
-      {!hosted && !isLive && (
+      {!hosted && !isLive && !isGuest && (
         <Button small look="ghost" disabled={Boolean(app.running_turn)} onClick={() => ask(true)}>
           Move to Neon…
         </Button>

@@ -38,7 +38,8 @@ export default function JoinPage() {
           autoFocus
         />
       </Form>
-      <Link href={me ? "/" : "/sign-in"} className="link">
+      {/* It replaces this entry, so that Back does not lead to the code. */}
+      <Link href={me ? "/" : "/sign-in"} replace className="link">
         {me ? "Back to your apps" : "I have an account already"}
       </Link>
     </PlainPage>

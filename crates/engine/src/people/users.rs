@@ -93,9 +93,20 @@ impl Engine {
         self.shared.change_people(change).await
     }
 
-    /// For a guest who has signed in. The apps go along even if they are more than the user's quota.
-    pub async fn adopt_guest(&self, guest: UserId, user: UserId) -> Result<()> {
-        self.shared.change_people(move |tables| tables.remove_user(&guest, &user)).await
+    /// For a browser that has signed in as `user`, and has these cookies from before. A guest's apps go along
+    /// even if guests are no longer let in, and even if they are more than the user's quota.
+    pub async fn adopt_guests(&self, cookies: Vec<Credential>, user: UserId) -> Result<()> {
+        let adopt = move |tables: Tables| {
+            for cookie in cookies {
+                let Some((holder, _)) = tables.token_behind(cookie, now())? else { continue };
+                let holder = find_user(tables, &holder)?;
+                if holder.role == Role::Guest && !holder.disabled {
+                    tables.remove_user(&holder.id, &user)?;
+                }
+            }
+            Ok(())
+        };
+        self.shared.change_people(adopt).await
     }
 
     /// The user's apps go to the owner's bin, so nothing is lost until that is emptied.

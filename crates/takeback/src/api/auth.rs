@@ -68,10 +68,8 @@ impl Browser {
     /// Gives the cookie. If the browser was a guest's, the guest's apps become the user's.
     async fn sign_in(&self, user: &User, token: &str) -> Result<String, Problem> {
         let Self { server, from, headers } = self;
-        let present = server.browser_user(*from, headers).await;
-        if let Some(guest) = present.filter(|present| present.role == Role::Guest && user.role != Role::Guest)
-        {
-            server.engine.adopt_guest(guest.id, user.id.clone()).await?;
+        if user.role != Role::Guest {
+            server.engine.adopt_guests(server.access.cookie_credentials(headers), user.id.clone()).await?;
         }
         server.throttle.prove(*from, Credential::both(token)[1], Instant::now());
         tracing::info!(user = %user.id, role = ?user.role, address = %from.0, "a browser signed in");
@@ -142,7 +140,7 @@ async fn with_invite(browser: Browser, Body(new): Body<InviteSignIn>) -> Result<
 #[utoipa::path(post, path = "/auth/guest", tag = "sign-in", security(()), responses((status = OK, body = User)))]
 async fn as_guest(browser: Browser) -> Result<Response, Problem> {
     let Browser { server, from, headers } = &browser;
-    if let Some(present) = server.browser_user(*from, headers).await {
+    if let Some(present) = server.browser_user(*from, headers).await? {
         return Ok(Json(server.engine.user(present.id).await?).into_response());
     }
     server.throttle.new_guest(*from, Instant::now())?;
@@ -153,7 +151,7 @@ async fn as_guest(browser: Browser) -> Result<Response, Problem> {
 #[utoipa::path(post, path = "/auth/sign-out", tag = "sign-in", security(()), responses((status = NO_CONTENT)))]
 async fn sign_out(browser: Browser) -> Result<impl IntoResponse, Problem> {
     let Browser { server, from, headers } = &browser;
-    if let Some(present) = server.browser_user(*from, headers).await
+    if let Some(present) = server.browser_user(*from, headers).await?
         && let Some(token) = present.token.filter(|token| token.kind == TokenKind::Browser)
     {
         server.engine.revoke_token(present.id, token.id).await?;
@@ -164,11 +162,12 @@ async fn sign_out(browser: Browser) -> Result<impl IntoResponse, Problem> {
 /// Send a browser to the OIDC provider
 #[utoipa::path(get, path = "/auth/oidc", tag = "sign-in", security(()), responses((status = SEE_OTHER)))]
 async fn begin_oidc(browser: Browser) -> Result<Response, Problem> {
-    // The provider sends the browser back to one name, so the cookie has to be set under that.
-    if host_name(&browser.headers) != Some(browser.server.hosts.builder_name()) {
-        return Ok(
-            Redirect::to(&format!("{}/sign-in", browser.server.hosts.builder_origin())).into_response()
-        );
+    let Browser { server, headers, .. } = &browser;
+    // A provider may answer without a word to its user, so no other site may begin this. And it sends the
+    // browser back to one name, under which the cookie has to be set.
+    if server.access.credentials(headers).is_err() || host_name(headers) != Some(server.hosts.builder_name())
+    {
+        return Ok(Redirect::to(&format!("{}/sign-in", server.hosts.builder_origin())).into_response());
     }
     Ok(match browser.oidc()?.begin().await {
         Ok((url, kept)) => {

@@ -32,8 +32,8 @@ impl Server {
     }
 
     /// Whom the browser is signed in as, whichever page has caused the request.
-    pub async fn browser_user(&self, from: Address, headers: &HeaderMap) -> Option<Caller> {
-        self.identify(from, &self.access.cookie_credentials(headers)).await.ok()?
+    pub async fn browser_user(&self, from: Address, headers: &HeaderMap) -> Result<Option<Caller>, Problem> {
+        self.identify(from, &self.access.cookie_credentials(headers)).await
     }
 
     /// With no limit on tries, so only for a credential that has been [identified](Self::identify).

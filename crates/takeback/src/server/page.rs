@@ -73,7 +73,7 @@ async fn follow_link(
     headers: &HeaderMap,
 ) -> Result<Option<String>, Problem> {
     let Some(caller) = server.identify(from, &[Credential::of_token(token)]).await? else { return Ok(None) };
-    let present = server.browser_user(from, headers).await;
+    let present = server.browser_user(from, headers).await?;
     Ok(present.is_none_or(|present| present.id == caller.id).then(|| server.access.sign_in(token, headers)))
 }
 

@@ -84,7 +84,7 @@ impl Sites {
     /// Whether the browser is signed in as somebody who may see the app behind this key.
     async fn is_member(&self, key: &str, peer: IpAddr, headers: &HeaderMap) -> bool {
         let engine = &self.server.engine;
-        let Some(caller) = self.server.browser_user(self.address(peer, headers), headers).await else {
+        let Ok(Some(caller)) = self.server.browser_user(self.address(peer, headers), headers).await else {
             return false;
         };
         let app = match engine.run_with_preview_key(key) {

@@ -51,7 +51,7 @@ impl Failure {
 fn exit_for(code: ErrorCode) -> Exit {
     match code {
         ErrorCode::BadRequest | ErrorCode::NotFound | ErrorCode::TooLarge => Exit::BadArgument,
-        ErrorCode::Unauthorized | ErrorCode::Forbidden => Exit::NoServer,
+        ErrorCode::Unauthorized => Exit::NoServer,
         ErrorCode::NothingToUndo | ErrorCode::NothingToRedo | ErrorCode::TurnUnderWay => Exit::NotNow,
         _ => Exit::Failed,
     }

@@ -57,6 +57,10 @@ async fn only_those_whom_the_provider_vouches_for_and_the_owner_allows_get_in() 
     assert!(browser.come_back(&someone_elses).await.unwrap_err().contains("not begun in this browser"));
     assert_eq!(each(&server.client.get("/users").await["users"], "role"), ["owner"]);
 
+    let link = server.client.anonymous(Method::GET, "/auth/oidc").header("host", "takeback.localhost");
+    let from_a_preview = link.header("sec-fetch-site", "same-site").send().await.unwrap();
+    assert!(from_a_preview.headers()["location"].to_str().unwrap().ends_with("/sign-in"));
+
     let_guests_in(&server.client, true).await;
     let app = browser.become_a_guest_with_an_app().await;
     let back = browser.visit(&provider, json!({})).await;

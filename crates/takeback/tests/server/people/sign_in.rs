@@ -85,7 +85,9 @@ async fn a_guest_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
     let forged = forged.json(&json!({ "token": member.token })).send().await.unwrap();
     Answer::of(forged).await.unwrap().error(403, "forbidden");
 
+    let_guests_in(owner, false).await;
     browser.post("/auth/token", json!({ "token": member.token })).await.ok();
+    let_guests_in(owner, true).await;
     assert_eq!(browser.name().await, "Member");
     assert_eq!(each(&member.get("/apps").await["apps"], "access"), ["own", "own"]);
     prompt(&mut browser).await;
@@ -143,4 +145,10 @@ async fn guessing_is_limited_for_each_address_on_every_way_in() {
     }
     assert_eq!(status("192.0.2.1", 0, &member.token).await, 200);
     assert_eq!(status("192.0.2.2", 0, TOKEN).await, 200);
+
+    // A cookie that cannot be looked at now may be somebody's, and is not replaced.
+    let link = server.client.anonymous(Method::GET, &format!("/?token={}", member.token));
+    let cookie = format!("takeback-{}=unknown", server.client.address.rsplit(':').next().unwrap());
+    let reply = link.header("x-forwarded-for", "192.0.2.1").header("cookie", cookie).send().await.unwrap();
+    assert!(reply.status() == 429 && !reply.headers().contains_key("set-cookie"));
 }
