@@ -21,7 +21,7 @@ metadata:
     # The guest starts as root, and becomes user 1000 before it runs anything.
     pod-security.kubernetes.io/enforce: baseline
 ---
-# A sandbox reaches the network only through the server. The server will not start without this policy.
+# It shuts a sandbox off from all but its own node. The server will not start without this policy.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -6,13 +6,15 @@ use std::{
 };
 
 use futures::{StreamExt, stream};
-use tokio::time::{MissedTickBehavior, interval};
+use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use crate::{Engine, Result, blocking};
 
 /// The longest that a lost sandbox can set an idle app's unsaved work back.
 const SAVE_EVERY: Duration = Duration::from_secs(15);
 const TENDED_AT_ONCE: usize = 4;
+/// Work that takes longer goes on by itself, so that one silent sandbox does not hold up the others' clocks.
+const TEND_PATIENCE: Duration = Duration::from_secs(20);
 
 impl Engine {
     /// Finishes what the last server left undone, then fills the pool and follows the clocks until shutdown.
@@ -37,7 +39,7 @@ impl Engine {
     pub async fn tick(&self, now: Instant, save_work: bool) {
         self.shared.sandboxes.check_base().await;
         let tend = stream::iter(self.loaded_apps()).for_each_concurrent(TENDED_AT_ONCE, |app| async move {
-            if let Err(error) = app.tend(now, save_work).await {
+            if let Ok(Err(error)) = timeout(TEND_PATIENCE, app.tend(now, save_work)).await {
                 tracing::warn!("looking after {}: {error}", app.id);
             }
         });

@@ -268,6 +268,8 @@ impl Writer<'_> {
     fn save_what_can_be(&mut self) -> Result<()> {
         if self.app.record().sandbox.is_some() {
             match self.wake().map(drop).and_then(|()| self.save_work_frozen()) {
+                // Its disk may be fine, and only out of reach.
+                Err(error @ Error::Sandbox(takeback_sandbox::Error::Platform { .. })) => return Err(error),
                 // A broken sandbox is just what a rebuild is for. Any other failure would lose work.
                 Err(error) if !matches!(error.code(), ErrorCode::SandboxFailed | ErrorCode::TooLarge) => {
                     return Err(error);

@@ -26,6 +26,7 @@ use super::runtime::{
 use crate::{Error, Result};
 
 const TIMEOUT_SECONDS: u64 = 120;
+const STOP_SECONDS: i64 = 30;
 const NORMAL_CPU_SHARES: i64 = 1024;
 
 #[derive(Clone, Debug)]
@@ -137,7 +138,8 @@ impl Containers {
             attach_stdin: Some(true),
             open_stdin: Some(true),
             stdin_once: Some(true),
-            stop_signal: Some("SIGKILL".into()),
+            // The guest ignores the signal, so when the engine shuts down, the server has this long to save.
+            stop_timeout: Some(STOP_SECONDS),
             host_config: Some(host_config),
             ..Default::default()
         }
@@ -226,7 +228,9 @@ impl Runtime for Containers {
         }
         let state = if_there(container, "look for the sandbox's container")?.and_then(|found| found.state);
         let Some(state) = state else { return Ok(Run::Vanished) };
-        let has_exited = state.status == Some(ContainerStateStatusEnum::EXITED);
+        // After a power cut, Podman says that it exited with 0, but at no time.
+        let has_exited = state.status == Some(ContainerStateStatusEnum::EXITED)
+            && state.finished_at.as_ref().is_some_and(|time| !time.starts_with("0001"));
         Ok(if state.running == Some(true) {
             Run::Going
         } else if has_exited && (state.exit_code == Some(0) || state.oom_killed == Some(true)) {
@@ -237,6 +241,8 @@ impl Runtime for Containers {
     }
 
     async fn remove(&self, id: &SandboxId) -> Result<()> {
+        // Podman's force would wait for the stop's time-out. This fails for what has ended already.
+        self.engine.kill_container(&self.blueprint.name(id), None).await.ok();
         // `v` takes only volumes that have no name, which an image may declare.
         let options = RemoveContainerOptions { force: true, v: true, link: false };
         let removed = self.engine.remove_container(&self.blueprint.name(id), Some(options)).await;

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
+use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use takeback_proto::SandboxId;
 use takeback_proto::guest::layout::watchdog;
@@ -34,6 +35,7 @@ pub use self::{container::ContainerConfig, kubernetes::KubernetesConfig};
 /// How long a guest that has been hung up on may take to sync its disk and exit.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(60);
 const CERTIFICATES_FOLDER: &str = "/tmp/.certificates";
+const ASKED_AT_ONCE: usize = 16;
 const BUFFER: usize = 256 << 10;
 
 #[derive(Clone, Debug)]
@@ -67,7 +69,7 @@ pub struct ImageBackend {
 }
 
 impl ImageBackend {
-    /// Checks that the platform can run sandboxes, without looking at any that exist.
+    /// Checks that the platform can run sandboxes. Of those that exist, it looks only at what a crash has left.
     pub async fn connect(config: ImageConfig) -> Result<Self> {
         let ImageConfig { image, limits, cpus, .. } = config;
         let records = Records::open(config.sandboxes_dir)?;
@@ -91,14 +93,27 @@ impl ImageBackend {
             Platform::Kubernetes(cluster) => Box::new(Cluster::connect(cluster, blueprint).await?),
         };
         let bases = Bases::new(&config.cache_dir, &image);
-        Ok(Self { runtime, image, records, bases, certificates, lines: Mutex::default() })
+        let backend = Self { runtime, image, records, bases, certificates, lines: Mutex::default() };
+        backend.note_clean_exits().await;
+        Ok(backend)
+    }
+
+    /// An app may sleep for months. Were its finished pod cleared away meanwhile, its disk would pass for lost.
+    async fn note_clean_exits(&self) {
+        let note = async |id| {
+            if matches!(self.runtime.run(&id).await, Ok(Run::Exited)) {
+                self.end_run(&id).await.ok();
+            }
+        };
+        stream::iter(self.records.all_in_use()).for_each_concurrent(ASKED_AT_ONCE, note).await;
     }
 
     /// Ends the disk's last guest, whichever server started it. Returns whether the disk is whole.
     async fn end_run(&self, id: &SandboxId) -> Result<bool> {
         self.lines.lock().remove(id);
         let in_use = self.records.is_in_use(id)?;
-        let is_whole = !in_use || self.await_exit(id).await? == Run::Exited;
+        let is_whole =
+            !in_use || self.await_other_than(id, &[Run::Going, Run::Unheard]).await? == Run::Exited;
         if in_use && is_whole {
             // Before the container goes, which is the only other witness.
             self.records.mark_unused(id).await?;
@@ -107,11 +122,11 @@ impl ImageBackend {
         Ok(is_whole)
     }
 
-    async fn await_exit(&self, id: &SandboxId) -> Result<Run> {
+    async fn await_other_than(&self, id: &SandboxId, states: &[Run]) -> Result<Run> {
         let (deadline, mut pause) = (Instant::now() + EXIT_TIMEOUT, Duration::from_millis(10));
         loop {
             match self.runtime.run(id).await? {
-                Run::Going if Instant::now() < deadline => tokio::time::sleep(pause).await,
+                run if states.contains(&run) && Instant::now() < deadline => tokio::time::sleep(pause).await,
                 run => return Ok(run),
             }
             pause = (pause * 2).min(Duration::from_millis(250));
@@ -184,6 +199,14 @@ impl Backend for ImageBackend {
     }
 
     async fn stop(&self, id: &SandboxId) -> Result<()> {
+        self.lines.lock().remove(id);
+        // A pod that has not been seen to end stays until the next start, in case it is.
+        if !self.runtime.ends_guests_for_certain()
+            && self.records.is_in_use(id)?
+            && matches!(self.await_other_than(id, &[Run::Going]).await?, Run::Going | Run::Unheard)
+        {
+            return Ok(());
+        }
         self.end_run(id).await.map(drop)
     }
 

@@ -43,6 +43,11 @@ impl Records {
         mark.try_exists().context("read", &mark)
     }
 
+    pub fn all_in_use(&self) -> Vec<SandboxId> {
+        let marks = fs::read_dir(&self.in_use).into_iter().flatten().flatten();
+        marks.filter_map(|mark| mark.file_name().to_str()?.parse().ok()).collect()
+    }
+
     pub async fn mark_in_use(&self, id: &SandboxId) -> Result<()> {
         self.change(id, |mark| write_durably(mark, "")).await
     }

@@ -56,6 +56,8 @@ pub struct Launched {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Run {
     Going,
+    /// Its node has not been heard from. It may yet report a clean exit.
+    Unheard,
     /// It was seen to end with every write safe.
     Exited,
     /// It was killed, went down with its machine, or is nowhere to be found.

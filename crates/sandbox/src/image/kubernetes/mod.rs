@@ -133,7 +133,10 @@ impl Runtime for Cluster {
             // Dropping it closes the connection.
             let _bridge = bridge;
             // A guest that exits closes its own stream, after the last that it said.
-            follow(&pods, &name, |pod| (objects::run_of(pod) == Run::Vanished).then_some(())).await;
+            follow(&pods, &name, |pod| {
+                matches!(objects::run_of(pod), Run::Unheard | Run::Vanished).then_some(())
+            })
+            .await;
         };
         Ok(Launched { stream: Box::new(tokio::io::join(output, input)), lost: lost.boxed() })
     }

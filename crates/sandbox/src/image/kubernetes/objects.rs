@@ -110,7 +110,8 @@ pub fn run_of(pod: Option<&Pod>) -> Run {
     match container_state(pod).and_then(|state| state.terminated.as_ref()) {
         Some(end) if end.exit_code == 0 || end.reason.as_deref() == Some("OOMKilled") => Run::Exited,
         None if condition(pod, "Ready").is_some_and(|ready| ready.status == "True") => Run::Going,
-        _ => Run::Vanished,
+        None => Run::Unheard,
+        Some(_) => Run::Vanished,
     }
 }
 
@@ -156,7 +157,7 @@ mod tests {
         let ended = |code: i32, reason: &str| json!({ "terminated": { "exitCode": code, "reason": reason } });
         for (what, ready, state, run) in [
             ("it runs", "True", json!({ "running": {} }), Run::Going),
-            ("its node is silent", "False", json!({ "running": {} }), Run::Vanished),
+            ("its node is silent", "False", json!({ "running": {} }), Run::Unheard),
             ("it was hung up on", "False", ended(0, "Completed"), Run::Exited),
             ("it ran out of memory", "False", ended(137, "OOMKilled"), Run::Exited),
             ("its node evicted it", "False", ended(137, "Error"), Run::Vanished),

@@ -72,6 +72,7 @@ pub async fn a_platform_that_is_away_loses_no_disk(platform: Platform) {
     until_state(&app, "stopped").await;
     let refused = app.call(Method::POST, "/exec", json!({ "command": "true" })).await;
     assert!(refused.json["error"]["message"].to_string().contains("Could not have"), "{}", refused.json);
+    app.call(Method::POST, "/rebuild", json!({})).await.error(503, "sandbox_failed");
 
     line.send_replace(true);
     assert_eq!(app.sh("cat unsaved.txt ~/only-on-this-disk").await, "draft\n");
