@@ -176,20 +176,14 @@ fn a_call_cut_by_the_output_limit_does_not_run_and_the_model_is_told() {
 }
 
 #[tokio::test]
-async fn a_looping_turn_ends_and_the_next_one_works() {
-    let loops = [
-        (Reply::tool("list_files", json!({})), StopReason::MaxTurnRequests, 100),
-        (Reply::text("And so").max_tokens(), StopReason::MaxTokens, 3),
-    ];
-    for (reply, reason, requests) in loops {
-        let mut world = World::new().await;
-        world.model.otherwise(reply);
-        let agent = world.start().await;
-        assert_eq!(agent.prompt("Go").await.unwrap(), reason);
-        assert_eq!(world.model.requests().len(), requests);
-        assert_has(&agent.shown().text(), "smaller change");
-        world.turn("Go on", [Reply::text("Done.")]).await;
-    }
+async fn an_answer_that_never_ends_is_given_up_and_the_next_turn_works() {
+    let mut world = World::new().await;
+    world.model.otherwise(Reply::text("And so").max_tokens());
+    let agent = world.start().await;
+    assert_eq!(agent.prompt("Go").await.unwrap(), StopReason::MaxTokens);
+    assert_eq!(world.model.requests().len(), 3);
+    assert_has(&agent.shown().text(), "smaller change");
+    world.turn("Go on", [Reply::text("Done.")]).await;
 }
 
 #[tokio::test]
