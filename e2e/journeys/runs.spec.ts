@@ -66,7 +66,8 @@ test("old versions run beside the app, are compared, and one is kept", async ({ 
   await expect.poll(runs).toEqual([]);
 
   await builder.button("Run version 0").click();
-  await expect.poll(runs).toHaveLength(1);
+  // Only once the page has heard of the run can it end it.
+  await expect(running(page, 0).pane.locator("iframe")).toBeAttached();
   await page.goto("about:blank");
   await expect.poll(runs).toEqual([]);
 });

@@ -15,7 +15,8 @@ pub fn lay_out(server: &Server) {
     let (_, cache) = server.env.iter().find(|(name, _)| name == "TAKEBACK_CACHE_DIR").unwrap();
     let script = format!(
         "cp -r '{template}' bare; rm -rf bare/node_modules
-         cp -a \"$(ls -dt '{cache}'/bases/*/app/node_modules | head -1)\" bare; rm -r bare/node_modules/.vite"
+         bundled=$(ls -dt '{cache}'/bases/*/app/node_modules/.vite | head -1)
+         cp -a \"${{bundled%/.vite}}\" bare; rm -r bare/node_modules/.vite"
     );
     assert!(
         Command::new("bash").args(["-ec", &script]).current_dir(server.dir()).status().unwrap().success()
