@@ -26,7 +26,7 @@ pub struct HistoryPage {
     pub without_stack: bool,
 }
 
-/// The last reply, up to its `active_index`. Undo and redo change nothing else in it.
+/// The last reply that had the stack, up to its `active_index`. Undo and redo change nothing else in it.
 pub(super) struct HistoryCache {
     key: (HistoryPage, Sha, usize),
     json: Bytes,
@@ -59,7 +59,12 @@ impl App {
         json.extend(br#"],"versions":"#);
         serde_json::to_writer(&mut json, &versions).expect("versions are plain data");
         json.extend(format!(r#","next":{},"active_index":"#, serde_json::json!(next)).bytes());
-        Ok([cache.insert(HistoryCache { key, json: json.into() }).json.clone(), end])
+        let json = Bytes::from(json);
+        // One without the stack is cheap to make, and must not push out one that is not.
+        if !page.without_stack {
+            *cache = Some(HistoryCache { key, json: json.clone() });
+        }
+        Ok([json, end])
     }
 
     /// `to` is head by default, and `from` is the parent of `to`.
