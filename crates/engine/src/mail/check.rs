@@ -31,6 +31,20 @@ pub fn address(text: &str) -> Result<String> {
     Ok(mailbox(text)?.email.to_string().to_lowercase())
 }
 
+/// Whether the carrier could deliver to this lower-case address. The domains that RFC 2606 reserves for
+/// examples have no mailboxes, except in a mail catcher on this machine.
+pub fn can_reach(carrier: &MailCarrier, address: &str) -> bool {
+    const RESERVED: [&str; 7] =
+        [".example.com", ".example.net", ".example.org", ".example", ".invalid", ".localhost", ".test"];
+    let domain = format!(".{}", address.rsplit('@').next().unwrap_or_default());
+    matches!(carrier, MailCarrier::Smtp(smtp) if is_loopback(&smtp.host))
+        || !RESERVED.iter().any(|ending| domain.ends_with(ending))
+}
+
+fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+}
+
 fn is_break(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}')
 }
@@ -74,8 +88,7 @@ pub fn carrier(carrier: MailCarrier, stored: MailCarrier) -> Result<MailCarrier>
 fn smtp(new: SmtpSettings, old: Option<SmtpSettings>) -> Result<SmtpSettings> {
     let (host, username) = (new.host.trim().to_lowercase(), filled(new.username));
     let is_name = !host.is_empty() && host.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it));
-    let ip = host.parse::<IpAddr>();
-    if !is_name && ip.is_err() {
+    if !is_name && host.parse::<IpAddr>().is_err() {
         return Err(refuse("The server is a name such as smtp.example.com, without a scheme or a port."));
     }
     let old = old.filter(|old| (&old.host, old.port, &old.username) == (&host, new.port, &username));
@@ -83,8 +96,7 @@ fn smtp(new: SmtpSettings, old: Option<SmtpSettings>) -> Result<SmtpSettings> {
     if username.is_some() != password.is_some() {
         return Err(refuse("Give both a user name and a password, or neither."));
     }
-    let is_here = host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback());
-    if password.is_some() && new.security == SmtpSecurity::None && !is_here {
+    if password.is_some() && new.security == SmtpSecurity::None && !is_loopback(&host) {
         return Err(refuse("The password would cross the network unencrypted. Choose TLS or STARTTLS."));
     }
     Ok(SmtpSettings { from: mailbox(&new.from)?.to_string(), host, username, password, ..new })
@@ -108,7 +120,28 @@ fn filled(text: Option<String>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::address;
+    use super::*;
+
+    #[test]
+    fn reserved_domains_reach_only_a_mail_catcher() {
+        let smtp = |host: &str| {
+            let settings =
+                serde_json::json!({ "from": "a@b.org", "host": host, "port": 25, "security": "none" });
+            MailCarrier::Smtp(serde_json::from_value(settings).unwrap())
+        };
+        for (address, is_real) in [
+            ("ada@example.com", false),
+            ("ada@mail.example.org", false),
+            ("ada@shop.test", false),
+            ("ada@localhost", false),
+            ("ada@myexample.com", true),
+            ("example@com.org", true),
+            ("ada@example.com.au", true),
+        ] {
+            assert_eq!(can_reach(&smtp("mail.example.org"), address), is_real, "{address}");
+            assert!(can_reach(&smtp("127.0.0.1"), address));
+        }
+    }
 
     #[test]
     fn an_address_is_one_plain_address() {

@@ -36,8 +36,8 @@ pub trait Courier: Send + Sync {
 pub struct Delivery {
     /// How many copies the carrier took.
     pub count: usize,
-    /// Why it did not take them all.
-    pub error: Option<String>,
+    /// Why it did not take the others, as sentences.
+    pub errors: Vec<String>,
 }
 
 /// The contact lists of an account at a carrier.

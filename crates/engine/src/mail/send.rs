@@ -75,9 +75,12 @@ impl App {
         is_held: bool,
     ) -> Result<Mail> {
         let (app, when, carrier) = (self.clone(), self.occasion(), self.mail_carrier().await?);
+        let (to, reserved): (Vec<_>, Vec<_>) =
+            letter.to.iter().cloned().partition(|address| check::can_reach(&carrier, address));
         let status = match carrier {
             _ if is_held => MailStatus::Held,
             MailCarrier::Outbox => MailStatus::Kept,
+            _ if to.is_empty() => MailStatus::Kept,
             _ => MailStatus::Unconfirmed,
         };
         let posted = async move {
@@ -88,7 +91,13 @@ impl App {
             if !is_new || status != MailStatus::Unconfirmed {
                 return Ok(mail);
             }
-            let delivery = courier.deliver(&carrier, &letter).await;
+            let mut delivery = courier.deliver(&carrier, &Letter { to, ..letter }).await;
+            if !reserved.is_empty() {
+                let reserved = reserved.join(", ");
+                delivery
+                    .errors
+                    .push(format!("Not sent to domains that are reserved for examples: {reserved}."));
+            }
             app.change_audience(move |app, tables, _| app.settle_mail(tables, mail, delivery, &when)).await
         };
         match tokio::spawn(posted).await?? {
@@ -128,7 +137,8 @@ impl App {
 
     fn settle_mail(&self, tables: Tables, mail: Mail, delivery: Delivery, when: &Occasion) -> Result<Mail> {
         let status = if delivery.count > 0 { MailStatus::Sent } else { MailStatus::Failed };
-        let error = self.scrubber().all(delivery.error).map(|error| shorten(&error, 1_000));
+        let errors = self.scrubber().all(delivery.errors.join(" "));
+        let error = (!errors.is_empty()).then(|| shorten(&errors, 1_000));
         let mail = Mail { status, delivered: delivery.count, error, ..mail };
         tables.settle_mail(&mail)?;
         tables.add_effects(

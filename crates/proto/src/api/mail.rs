@@ -118,7 +118,7 @@ pub struct Mail {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum MailStatus {
-    /// In the outbox only, since no carrier is set.
+    /// In the outbox only, since no carrier is set or every recipient is at a reserved domain such as example.com.
     Kept,
     /// In the outbox only, since a turn's checks or a turn that only answers may have caused it.
     Held,

@@ -1,10 +1,11 @@
-//! Resend's HTTP API, as version 1.5.0 of its OpenAPI file describes it.
+//! Resend's HTTP API, as its OpenAPI file and its Node SDK describe it.
 
 use std::time::Duration;
 
 use async_trait::async_trait;
 use http::header::RETRY_AFTER;
 use http::{Method, StatusCode};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use takeback_engine::mail::{Delivery, Member, Said, Segments};
 use takeback_proto::api::{Contact, Letter, ResendSettings};
@@ -38,11 +39,23 @@ struct Failure {
     retry_after: Option<Duration>,
 }
 
+/// An entry of a batch's `errors`.
+#[derive(Deserialize)]
+struct Rejected {
+    index: usize,
+    message: String,
+}
+
 impl Failure {
     /// A quota is answered with 429 too, but waiting does not cure it.
     fn may_pass(&self) -> bool {
         matches!(&*self.name, "rate_limit_exceeded" | "concurrent_idempotent_requests")
             || self.status.is_none_or(|status| status.is_server_error())
+    }
+
+    /// Resend disliked this request's content, so another batch may still go through.
+    fn is_about_content(&self) -> bool {
+        self.status == Some(StatusCode::UNPROCESSABLE_ENTITY)
     }
 
     fn is_for_sending_only(&self) -> bool {
@@ -65,18 +78,30 @@ impl Resend<'_> {
         }
     }
 
+    /// A copy that Resend turns down does not stop the others. A spent quota or an outage does.
     pub async fn deliver(&self, letter: &Letter) -> Delivery {
-        let mut count = 0;
+        let mut delivery = Delivery::default();
         for batch in letter.to.chunks(AT_ONCE) {
-            if let Err(error) = self.send(letter, batch).await {
-                return Delivery { count, error: Some(error) };
+            match self.send(letter, batch).await {
+                Ok(rejected) => {
+                    delivery.count += batch.len().saturating_sub(rejected.len());
+                    delivery.errors.extend(rejected.into_iter().map(|Rejected { index, message }| {
+                        let to = batch.get(index).map_or("one address", String::as_str);
+                        format!("Resend refused the copy for {to}: {:.200}.", message.trim_end_matches('.'))
+                    }));
+                }
+                Err(failure) if failure.is_about_content() => delivery.errors.push(failure.into()),
+                Err(failure) => {
+                    // First, because it explains the most copies and a long list is cut.
+                    delivery.errors.insert(0, failure.into());
+                    break;
+                }
             }
-            count += batch.len();
         }
-        Delivery { count, error: None }
+        delivery
     }
 
-    async fn send(&self, letter: &Letter, recipients: &[String]) -> Said<()> {
+    async fn send(&self, letter: &Letter, recipients: &[String]) -> Result<Vec<Rejected>, Failure> {
         let Letter { subject, text, html, reply_to, .. } = letter;
         let copy = |to: &String| {
             let from = &self.settings.from;
@@ -88,7 +113,9 @@ impl Resend<'_> {
             [to] => (&["emails"][..], copy(to)),
             all => (&["emails", "batch"][..], all.iter().map(copy).collect()),
         };
-        Ok(self.call(Method::POST, self.url(path, &[])?, Some(body)).await.map(drop)?)
+        let url = self.url(path, &[]).map_err(|message| Failure { message, ..Failure::default() })?;
+        let mut answer = self.call(Method::POST, url, Some(body)).await?;
+        Ok(serde_json::from_value(answer["errors"].take()).unwrap_or_default())
     }
 
     fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Said<Url> {
@@ -132,6 +159,10 @@ impl Resend<'_> {
         if let Some(body) = body {
             request = request.header("idempotency-key", key).json(body);
         }
+        if body.is_some_and(Value::is_array) {
+            // By default one bad address fails its whole batch.
+            request = request.header("x-batch-validation", "permissive");
+        }
         let response = request.timeout(PATIENCE).send().await.map_err(no_answer)?;
         let (status, wait) = (response.status(), response.headers().get(RETRY_AFTER));
         let retry_after = wait.and_then(|wait| wait.to_str().ok()?.parse().ok()).map(Duration::from_secs);
@@ -167,13 +198,13 @@ impl Segments for Resend<'_> {
         }
         let (mut members, limit) = (Vec::<Member>::new(), AT_ONCE.to_string());
         while members.len() as u64 <= 10 * MAX_CONTACTS {
-            let mut query = vec![("segment_id", segment), ("limit", &limit)];
+            let mut query = vec![("limit", limit.as_str())];
             query.extend(members.last().map(|last| ("after", last.id.as_str())));
-            let mut answer = self.call(Method::GET, self.url(&["contacts"], &query)?, None).await?;
+            let url = self.url(&["segments", segment, "contacts"], &query)?;
+            let mut answer = self.call(Method::GET, url, None).await?;
             let page: Vec<Member> = serde_json::from_value(answer["data"].take())
                 .map_err(|error| format!("Resend's list of contacts could not be read: {error}."))?;
-            // The OpenAPI file has `has_more` for other lists, but not for this one.
-            let is_last = page.is_empty() || !answer["has_more"].as_bool().unwrap_or(page.len() == AT_ONCE);
+            let is_last = page.is_empty() || answer["has_more"] != true;
             members.extend(page);
             if is_last {
                 return Ok(Some(members));

@@ -14,6 +14,7 @@ use takeback_proto::api::{Letter, SmtpSecurity, SmtpSettings};
 use takeback_proto::model::Secret;
 use takeback_proto::random_name;
 use tokio::time::timeout;
+use url::Host;
 
 use crate::gateway::model::Redactor;
 use crate::gateway::reply::root_cause;
@@ -36,14 +37,17 @@ pub async fn deliver(settings: &SmtpSettings, letter: &Letter) -> Delivery {
             Some(connection) => connection,
             None => match connect(settings).await {
                 Ok(connection) => connection,
-                Err(error) => return Delivery { error: Some(error), ..delivery },
+                Err(error) => {
+                    delivery.errors.insert(0, error);
+                    return delivery;
+                }
             },
         };
         let Err(error) = send(&mut connection, settings, letter, to).await else {
             (delivery.count, open) = (delivery.count + 1, Some(connection));
             continue;
         };
-        delivery.error = Some(explain(settings, &format!("did not take the copy for {to}"), &error));
+        delivery.errors.push(explain(settings, &format!("did not take the copy for {to}"), &error));
         if !error.downcast_ref::<smtp::Error>().is_some_and(|it| it.status().is_some() || it.is_client()) {
             break;
         }
@@ -56,8 +60,9 @@ pub async fn deliver(settings: &SmtpSettings, letter: &Letter) -> Delivery {
 
 async fn connect(settings: &SmtpSettings) -> Said<AsyncSmtpConnection> {
     let SmtpSettings { host, port, security, username, password, .. } = settings;
-    let (hello, tls) = (ClientId::default(), || TlsParameters::new(host.clone()));
+    let tls = || TlsParameters::new(host.clone());
     let sign_in = async {
+        let hello = greeting(settings)?;
         let wrapped = (*security == SmtpSecurity::Tls).then(tls).transpose()?;
         let address = (host.as_str(), *port);
         let mut connection =
@@ -74,6 +79,16 @@ async fn connect(settings: &SmtpSettings) -> Said<AsyncSmtpConnection> {
     let signed_in = timeout(PATIENCE, sign_in).await.unwrap_or_else(|_| Err("it did not answer".into()));
     let advice = " Check its name, port, encryption and password in Settings.";
     signed_in.map_err(|error| explain(settings, "did not let Takeback in", &error) + advice)
+}
+
+/// The sender's domain, in ASCII. Google's relay hangs up on lettre's default, `[127.0.0.1]`.
+fn greeting(settings: &SmtpSettings) -> Result<ClientId, Failure> {
+    let from: Mailbox = settings.from.parse()?;
+    Ok(match Host::parse(from.email.domain())? {
+        Host::Domain(domain) => ClientId::Domain(domain),
+        Host::Ipv4(address) => ClientId::Ipv4(address),
+        Host::Ipv6(address) => ClientId::Ipv6(address),
+    })
 }
 
 async fn send(

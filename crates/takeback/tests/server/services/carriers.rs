@@ -26,6 +26,7 @@ pub const API_KEY: &str = "re_dummy_full_access";
 pub const SENDING_KEY: &str = "re_dummy_sending_only";
 
 /// An SMTP server for the user `mailer`, who must first ask for STARTTLS. It has no mailbox `gone@`.
+/// Like Google's relay, it turns away a client that greets with a generic name.
 #[derive(Clone)]
 pub struct Smtp {
     pub port: u16,
@@ -69,6 +70,9 @@ impl Smtp {
             let line = lines.next_line().await.ok()??;
             is_known |= line == sign_in;
             let reply = match line.get(..4)? {
+                "EHLO" if line.ends_with("[127.0.0.1]") || !line.contains('.') || !line.is_ascii() => {
+                    "421 4.7.0 Try again later, closing connection. (EHLO)"
+                }
                 "EHLO" => "250-hello\r\n250-STARTTLS\r\n250 AUTH PLAIN",
                 "STAR" => return lines.get_mut().write_all(b"220 go on\r\n").await.ok(),
                 "QUIT" => "221 bye",
@@ -95,7 +99,8 @@ impl Smtp {
     }
 }
 
-/// An account at Resend. Routes and fields follow version 1.5.0 of its OpenAPI file, and errors its API reference.
+/// An account at Resend. Routes and fields follow its OpenAPI file and Node SDK, and errors its API reference.
+/// It refuses `@example.com`, as Resend does, and takes `bad@` for any other address that it dislikes.
 #[derive(Default)]
 pub struct Resend {
     pub emails: Vec<Value>,
@@ -131,7 +136,10 @@ impl Resend {
         members.map(|contact| contact["email"].as_str().unwrap()).collect()
     }
 
-    fn send(&mut self, key: Option<&str>, body: Value, is_batch: bool) -> Result<Value, Refusal> {
+    fn send(&mut self, headers: &HeaderMap, body: Value, is_batch: bool) -> Result<Value, Refusal> {
+        let key = headers.get("idempotency-key").map(|key| key.to_str().unwrap());
+        let is_permissive =
+            is_batch && headers.get("x-batch-validation").is_some_and(|it| it == "permissive");
         let mishap = self.mishaps.pop();
         match (&mishap, key.and_then(|key| self.answered.get(key))) {
             (Some(Mishap::RateLimit), _) => return Err((429, "rate_limit_exceeded", "Too many requests")),
@@ -144,14 +152,22 @@ impl Resend {
             }
             _ => {}
         }
-        let emails = if is_batch { body.as_array().cloned().unwrap_or_default() } else { vec![body.clone()] };
+        let mut emails =
+            if is_batch { body.as_array().cloned().unwrap_or_default() } else { vec![body.clone()] };
         let is_valid = |email| has_fields(email, &["from", "to", "subject"], &["text", "html", "reply_to"]);
         if !(1..=100).contains(&emails.len()) || !emails.iter().all(is_valid) {
             return Err((422, "validation_error", "A field is missing or wrong"));
         }
+        let errors: Vec<_> = (emails.iter().enumerate())
+            .filter_map(|(index, email)| Some(json!({ "index": index, "message": objection(email)? })))
+            .collect();
+        if let Some(message) = emails.iter().find_map(objection).filter(|_| !is_permissive) {
+            return Err((422, "validation_error", message));
+        }
+        emails.retain(|email| objection(email).is_none());
         let ids: Vec<_> =
             (0..emails.len()).map(|at| json!({ "id": format!("e{}", self.emails.len() + at) })).collect();
-        let answer = if is_batch { json!({ "data": ids }) } else { ids[0].clone() };
+        let answer = if is_batch { json!({ "data": ids, "errors": errors }) } else { ids[0].clone() };
         self.emails.extend(emails);
         self.answered.extend(key.map(|key| (key.to_owned(), (body, answer.clone()))));
         mishap.map_or(Ok(answer), |_| Err((500, "application_error", "An unexpected error occurred")))
@@ -177,7 +193,7 @@ impl Resend {
                     .push(json!({ "id": id, "email": body["email"], "unsubscribed": false, "segments": [] }));
                 Ok(json!({ "object": "contact", "id": id }))
             }
-            ["GET", "contacts"] => {
+            ["GET", "segments", id, "contacts"] if is_segment(id) => {
                 let limit = query.get("limit").map_or(Some(20), |limit| limit.parse().ok());
                 let limit = limit.filter(|limit| (1..=100).contains(limit)).ok_or((
                     422,
@@ -187,9 +203,9 @@ impl Resend {
                 let after =
                     self.contacts.iter().position(|it| query.get("after").is_some_and(|id| it["id"] == *id));
                 let rest = self.contacts.iter().skip(after.map_or(0, |after| after + 1));
-                let page =
-                    rest.filter(|it| query.get("segment_id").is_none_or(|id| it["segments"] == json!([id])));
-                Ok(json!({ "object": "list", "data": page.take(limit).collect::<Vec<_>>() }))
+                let mut members = rest.filter(|it| it["segments"] == json!([id]));
+                let page: Vec<_> = members.by_ref().take(limit).collect();
+                Ok(json!({ "object": "list", "data": page, "has_more": members.next().is_some() }))
             }
             [method @ ("POST" | "DELETE"), "contacts", contact, "segments", id] if is_segment(id) => {
                 let found = self.contacts.iter_mut().find(|it| it["id"] == contact || it["email"] == contact);
@@ -198,6 +214,14 @@ impl Resend {
             }
             _ => Err(NOT_FOUND),
         }
+    }
+}
+
+fn objection(email: &Value) -> Option<&'static str> {
+    match email["to"].as_str()? {
+        to if to.ends_with("@example.com") => Some("Invalid `to` field. Use our testing address instead"),
+        to if to.starts_with("bad@") => Some("Invalid `to` field"),
+        _ => None,
     }
 }
 
@@ -220,7 +244,7 @@ async fn serve(
     let body = serde_json::from_slice(&body).unwrap_or_default();
     let answer = match (header("authorization").and_then(|it| it.strip_prefix("Bearer ")), &route[..]) {
         (Some(API_KEY | SENDING_KEY), ["POST", "emails"] | ["POST", "emails", "batch"]) => {
-            account.lock().send(header("idempotency-key"), body, route.len() == 3)
+            account.lock().send(&headers, body, route.len() == 3)
         }
         (Some(API_KEY), _) => account.lock().manage(&route, &query, body),
         (Some(SENDING_KEY), _) => {

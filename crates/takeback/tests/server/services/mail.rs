@@ -169,26 +169,26 @@ async fn a_turns_mail_is_sent_over_smtp_and_stays_sent_but_its_checks_send_none(
 #[tokio::test]
 async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
     let (server, (url, resend)) = (server().await, Resend::start().await);
-    let settings = |key: &str| json!({ "carrier": "resend", "from": "shop@example.com", "api_key": key, "base_url": url });
+    let settings = |key: &str| json!({ "carrier": "resend", "from": "shop@customers.org", "api_key": key, "base_url": url });
     assert!(
         set_carrier(&server, settings("re_wrong")).await.error(400, "bad_request").contains("key is invalid")
     );
     let app = server.new_app().await;
     app.act("/audience").await;
     for number in 0..103 {
-        app.post("/audience/contacts", json!({ "email": format!("{number}@example.com") })).await;
+        app.post("/audience/contacts", json!({ "email": format!("{number}@customers.org") })).await;
     }
 
     set_carrier(&server, settings(SENDING_KEY)).await.ok();
     app.call(Method::POST, "/audience/sync", Value::Null).await.error(502, "mail_failed");
     assert!(app.get("/audience").await["mirror_error"].as_str().unwrap().contains("only send emails"));
     resend.lock().mishaps = vec![Mishap::LostAnswer, Mishap::RateLimit];
-    assert_eq!(ask(&app, "/send", letter(json!("ada@example.com"))).await.ok()["status"], "sent");
+    assert_eq!(ask(&app, "/send", letter(json!("ada@customers.org"))).await.ok()["status"], "sent");
     assert!(resend.lock().mishaps.is_empty());
     assert_eq!(resend.lock().emails.len(), 1);
     resend.lock().mishaps = vec![Mishap::DailyQuota];
     assert!(
-        ask(&app, "/send", letter(json!("ada@example.com")))
+        ask(&app, "/send", letter(json!("ada@customers.org")))
             .await
             .error(502, "mail_failed")
             .contains("Daily quota")
@@ -208,10 +208,22 @@ async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
     assert_eq!((&mail["delivered"], resend.lock().emails.len()), (&json!(102), 103));
     assert!(resend.lock().emails.iter().all(|email| email["to"] != left));
 
-    app.call(Method::DELETE, "/audience/contacts/50@example.com", Value::Null).await.ok();
+    app.call(Method::DELETE, "/audience/contacts/50@customers.org", Value::Null).await.ok();
     app.act("/audience/sync").await;
     let counts = |resend: &Resend| (resend.members().len(), resend.contacts.len(), resend.segments.len());
     assert_eq!(counts(&resend.lock()), (101, 103, 1));
     assert_eq!(app.get("/effects").await["entries"][0]["effect"]["count"], 103);
+
+    let kept = ask(&app, "/send", letter(json!(["ada@example.com", "bo@shop.test"]))).await.ok();
+    assert_eq!((&kept["status"], resend.lock().emails.len()), (&json!("kept"), 103));
+    // The newest contacts are in the first of the two batches.
+    for email in ["bad@customers.org", "ada@example.com"] {
+        app.post("/audience/contacts", json!({ "email": email })).await;
+    }
+    let mail = ask(&app, "/broadcast", letter(json!([]))).await.ok();
+    assert_eq!((&mail["delivered"], resend.lock().emails.len()), (&json!(101), 204));
+    for part in ["copy for bad@customers.org: Invalid `to` field", "reserved for examples: ada@example.com"] {
+        assert!(mail["error"].as_str().unwrap().contains(part), "{mail}");
+    }
     assert_eq!(places_with(&server, API_KEY), Vec::<String>::new());
 }
