@@ -3,7 +3,7 @@
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
+use clap::{ArgAction, Args, builder::BoolishValueParser};
 use openidconnect::IssuerUrl;
 use url::Url;
 
@@ -60,6 +60,9 @@ pub struct OidcOptions {
     /// Who may sign in: email addresses, domains as @example.org, or * for all of the provider's users
     #[arg(long, env = "TAKEBACK_OIDC_ALLOW", value_delimiter = ',', value_name = "WHO")]
     oidc_allow: Vec<Admitted>,
+    /// Take the provider's email addresses as verified. Safe only if its users cannot choose their own
+    #[arg(long, env = "TAKEBACK_OIDC_TRUST_EMAIL", num_args = 0..=1, default_value = "false", default_missing_value = "true", action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    oidc_trust_email: bool,
     /// What the sign-in button calls the provider [default: its host name]
     #[arg(long, env = "TAKEBACK_OIDC_NAME", value_name = "NAME")]
     oidc_name: Option<String>,
@@ -87,6 +90,7 @@ impl OidcOptions {
             client_id: given(self.oidc_client_id).context("--oidc-issuer needs --oidc-client-id too.")?,
             client_secret: given(self.oidc_client_secret),
             admitted: self.oidc_allow,
+            trusts_email: self.oidc_trust_email,
             redirect: Url::parse(&(hosts.builder_origin() + OIDC_CALLBACK))?,
             gateway,
         }))

@@ -3,14 +3,17 @@
 use std::{str::FromStr, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use openidconnect::{
     AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
     EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse,
     PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
     core::{
-        CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata, CoreUserInfoClaims,
+        CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreIdToken, CoreProviderMetadata,
+        CoreUserInfoClaims,
     },
 };
+use serde_json::Value;
 use takeback_engine::Identity;
 use takeback_proto::random_name;
 use url::Url;
@@ -33,6 +36,8 @@ pub struct Oidc {
     pub client_id: String,
     pub client_secret: Option<String>,
     pub admitted: Vec<Admitted>,
+    /// Takes every address from the provider as verified.
+    pub trusts_email: bool,
     pub redirect: Url,
     pub gateway: Arc<Gateway>,
 }
@@ -103,7 +108,8 @@ impl Oidc {
             .claims(&client.id_token_verifier(), &Nonce::new(nonce))
             .context("the ID token is not valid")?;
 
-        let (mut email, mut is_verified) = (claims.email().cloned(), claims.email_verified());
+        let mut email = claims.email().cloned();
+        let mut is_verified = claims.email_verified().or_else(|| domain_owner_verified(id_token));
         let mut name = claims.name().and_then(|name| name.get(None)).cloned();
         // A provider need not put the profile in the token itself.
         if email.is_none()
@@ -115,11 +121,19 @@ impl Oidc {
             (email, is_verified) = (info.email().cloned(), info.email_verified());
             name = name.or(info.name().and_then(|name| name.get(None)).cloned());
         }
-        let email = email.filter(|_| is_verified == Some(true)).map(|email| email.to_lowercase());
+        let claimed = email.map(|email| email.to_lowercase());
+        let email = claimed.clone().filter(|_| self.trusts_email || is_verified == Some(true));
+        let admits = |email: &Option<String>| self.admitted.iter().any(|it| it.admits(email.as_deref()));
         ensure!(
-            self.admitted.iter().any(|admitted| admitted.admits(email.as_deref())),
+            admits(&email) || !admits(&claimed),
+            "the provider gave no verified email address for {}. The server's owner can have it send the claim \
+             email_verified (xms_edov at Microsoft Entra), or trust its addresses with --oidc-trust-email",
+            claimed.unwrap_or_default()
+        );
+        ensure!(
+            admits(&email),
             "{} is not let in here. The server's owner can change that with --oidc-allow",
-            email.as_deref().unwrap_or("an account with no verified email address")
+            claimed.as_deref().unwrap_or("an account with no email address")
         );
         let (issuer, subject) = (claims.issuer().to_string(), claims.subject().to_string());
         let name = name.map(String::from).filter(|name| !name.trim().is_empty());
@@ -151,5 +165,16 @@ impl Oidc {
                 Ok(HttpResponse::from_parts(head, body.into()))
             }
         }
+    }
+}
+
+/// Microsoft Entra never sends `email_verified`. Its optional claim `xms_edov` says that the owner of the
+/// address's domain is verified. The token's signature must have been checked already.
+fn domain_owner_verified(token: &CoreIdToken) -> Option<bool> {
+    let payload = BASE64_URL_SAFE_NO_PAD.decode(token.to_string().split('.').nth(1)?).ok()?;
+    match &serde_json::from_slice::<Value>(&payload).ok()?["xms_edov"] {
+        Value::Bool(is_verified) => Some(*is_verified),
+        Value::String(text) => Some(text == "1" || text == "true"),
+        _ => None,
     }
 }

@@ -46,6 +46,10 @@ async fn only_those_whom_the_provider_vouches_for_and_the_owner_allows_get_in() 
         (json!({ "iss": "http://127.0.0.1:1" }), "ID token is not valid"),
         (json!({ "exp": 1 }), "ID token is not valid"),
         (json!({ "email_verified": false }), "no verified email"),
+        (json!({ "email_verified": null }), "--oidc-trust-email"),
+        (json!({ "email_verified": null, "xms_edov": false }), "no verified email"),
+        (json!({ "email_verified": null, "xms_edov": "0" }), "no verified email"),
+        (json!({ "email_verified": false, "xms_edov": true }), "no verified email"),
         (json!({ "email": "somebody@notexample.test" }), "somebody@notexample.test is not let in"),
     ] {
         let refusal = sign_in(claims.clone()).await.unwrap_err();
@@ -73,7 +77,23 @@ async fn only_those_whom_the_provider_vouches_for_and_the_owner_allows_get_in() 
 
     assert_eq!(sign_in(json!({ "email": "renamed@example.test" })).await.unwrap()["id"], user["id"]);
     assert_ne!(sign_in(json!({ "sub": "2" })).await.unwrap()["id"], user["id"]);
+    for entra in [json!(true), json!("1")] {
+        assert_eq!(
+            sign_in(json!({ "email_verified": null, "xms_edov": entra })).await.unwrap()["id"],
+            user["id"]
+        );
+    }
     let path = format!("/users/{}", user["id"].as_str().unwrap());
     server.client.call(Method::PATCH, &path, json!({ "disabled": true })).await.ok();
     assert!(sign_in(json!({})).await.unwrap_err().contains("disabled"));
+
+    // Authentik says that no address is verified.
+    server.stop().await;
+    server.set("TAKEBACK_OIDC_TRUST_EMAIL", "true").start().await;
+    for (email, is_let_in) in [("new@example.test", true), ("new@elsewhere.test", false)] {
+        let mut browser = Browser::new(&server);
+        let back =
+            browser.visit(&provider, json!({ "sub": "3", "email": email, "email_verified": false })).await;
+        assert_eq!(browser.come_back(&back).await.is_ok(), is_let_in, "{email}");
+    }
 }

@@ -53,8 +53,8 @@ impl Provider {
         provider
     }
 
-    /// Signs somebody in, and gives the path to come back to. `claims` go over the right ones, and with
-    /// `forged` among them, another key signs.
+    /// Signs somebody in, and gives the path to come back to. `claims` go over the right ones, and a null one
+    /// is left out. With `forged` among them, another key signs.
     pub fn authorize(&self, url: &str, claims: Value) -> String {
         let asked: HashMap<_, _> = Url::parse(url).unwrap().query_pairs().into_owned().collect();
         assert_eq!([&asked["client_id"], &asked["code_challenge_method"]], [CLIENT, "S256"]);
@@ -64,6 +64,7 @@ impl Provider {
             "sub": "1", "name": "Colleague", "email": "Colleague@example.test", "email_verified": true,
         });
         all.as_object_mut().unwrap().extend(claims.as_object().unwrap().clone());
+        all.as_object_mut().unwrap().retain(|_, claim| !claim.is_null());
         let signed = format!("{}.{}", encode(r#"{"alg":"EdDSA"}"#), encode(all.to_string()));
         let forger = (claims["forged"] == true).then(new_key);
         let signature = forger.as_ref().unwrap_or(&self.key).sign(signed.as_bytes());
