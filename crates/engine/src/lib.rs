@@ -43,7 +43,7 @@ pub use config::{Config, Outbound, Tour, TurnConfig};
 pub use data::{
     MakerAtWork,
     browser::{CaughtUp, Standing, Visitor},
-    database::{HOSTED_NAME, Hosting, NeonConfig},
+    database::{HOSTED_DATABASES, HOSTED_NAME, Hosting, NeonConfig},
 };
 pub use data_dir::DataDir;
 pub use deletion::Deletion;

@@ -15,7 +15,7 @@ use tokio_postgres::Client;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    cluster::{Cluster, LEAVING, LIVE},
+    cluster::{Cluster, LEAVING, LIVE, STAGED},
     dump, server, swap,
 };
 use crate::{
@@ -31,6 +31,8 @@ use crate::{
 
 /// What a project's role and database must be called.
 pub const HOSTED_NAME: &str = LIVE;
+/// The names that a project's databases can have. After a crash in mid-swap, the first is missing.
+pub const HOSTED_DATABASES: [&str; 3] = [LIVE, LEAVING, STAGED];
 const ACCOUNT_SETTING: &str = "neon";
 /// Of one sandbox. More wait their turn.
 const MAX_CONNECTIONS: usize = 64;

@@ -22,7 +22,7 @@ use tokio_postgres::Client;
 use self::cluster::{Cluster, LIVE};
 pub use self::{
     cluster::Mark,
-    hosted::{HOSTED_NAME, Hosting, NeonConfig},
+    hosted::{HOSTED_DATABASES, HOSTED_NAME, Hosting, NeonConfig},
     swap::Swap,
 };
 use crate::{App, Awake, Error, Result, blocking, sandboxes::Sandbox, store::Survives, wait};

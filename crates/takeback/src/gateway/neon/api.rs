@@ -6,7 +6,7 @@ use http::{Method, StatusCode, header::RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
-use takeback_engine::HOSTED_NAME;
+use takeback_engine::{HOSTED_DATABASES, HOSTED_NAME};
 use takeback_proto::{ApiError, ErrorCode, api::NeonAccount};
 use tokio::time::{Instant, sleep};
 use url::Url;
@@ -99,13 +99,25 @@ impl<'a> Api<'a> {
         Ok(id)
     }
 
-    /// With the password in it.
+    /// The project's host and password. Neon's API learns of each rename, so the request must name a database
+    /// that exists now. Any will do: they share the host and the role.
     pub async fn connection_uri(&self, project: &str) -> Result<Url, ApiError> {
+        let mut first_error = None;
+        for database in HOSTED_DATABASES {
+            match self.uri_of(project, database).await {
+                Ok(uri) => return Ok(uri),
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        Err(first_error.expect("there is at least one name"))
+    }
+
+    async fn uri_of(&self, project: &str, database: &str) -> Result<Url, ApiError> {
         #[derive(Deserialize)]
         struct Connection {
             uri: Url,
         }
-        let names = [("role_name", HOSTED_NAME), ("database_name", HOSTED_NAME), ("pooled", "false")];
+        let names = [("role_name", HOSTED_NAME), ("database_name", database), ("pooled", "false")];
         let request = self.get(&["projects", project, "connection_uri"]).query(&names);
         self.send(request).await.map(|Connection { uri }| uri)
     }

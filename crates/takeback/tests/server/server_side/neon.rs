@@ -56,4 +56,13 @@ async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
     app.act("/rebuild").await;
     let titles: Value = sql(&app, "select title from todos order by id").await;
     assert_eq!(titles, json!([["milk"], ["from elsewhere"]]));
+
+    // A crash in mid-swap leaves no database named `app`, and the restarted server has no address for it.
+    for name in ["takeback_leaving", "takeback_staged"] {
+        app.act("/stop").await;
+        server.kill().await;
+        neon.rename_database(name);
+        server.start().await;
+        assert_eq!(sql(&app, "select title from todos order by id").await, titles, "{name}");
+    }
 }

@@ -112,6 +112,18 @@ impl NeonMock {
     pub fn sql(&self, sql: &str) -> String {
         psql(&self.state.lock().host, "app", sql).unwrap()
     }
+
+    /// Leaves the app's database as the project's only one, under another name.
+    pub fn rename_database(&self, to: &str) {
+        let host = self.state.lock().host.clone();
+        for sql in [
+            "drop database if exists takeback_staged (force)",
+            "drop database if exists takeback_leaving (force)",
+            &format!("alter database app rename to {to}"),
+        ] {
+            psql(&host, "postgres", sql).unwrap();
+        }
+    }
 }
 
 fn path_with_postgres() -> String {
@@ -191,14 +203,20 @@ async fn get_operation(State(state): State<Shared>) -> Json<Value> {
     Json(json!({ "operation": state.lock().operation() }))
 }
 
+/// Neon's control plane is told of each database that is made, renamed or dropped, and knows no others.
 async fn connection_uri(
     State(state): State<Shared>,
     Query(query): Query<HashMap<String, String>>,
-) -> Json<Value> {
+) -> Response {
     let (role, password, database) =
         (&query["role_name"], PASSWORD.replace('/', "%2F"), &query["database_name"]);
     let host = &state.lock().host;
-    Json(json!({ "uri": format!("postgresql://{role}:{password}@{host}:{PORT}/{database}?sslmode=require") }))
+    let known = psql(host, "postgres", "select datname from pg_database where datdba::regrole::text = 'app'");
+    if !known.unwrap().lines().any(|name| name == database) {
+        return general_error(404, "database not found");
+    }
+    let uri = format!("postgresql://{role}:{password}@{host}:{PORT}/{database}?sslmode=require");
+    Json(json!({ "uri": uri })).into_response()
 }
 
 impl Account {
