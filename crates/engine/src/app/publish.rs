@@ -104,7 +104,7 @@ impl Writer<'_> {
         workspace.capture_database(app)?;
         let frozen = workspace.freeze()?;
         let (unsaved, mut pack) = workspace.unsaved_without_secrets(app, overflow)?;
-        let found = workspace.capture_data(app)?;
+        let found = workspace.capture_data_without_marks(app)?;
         drop(frozen);
 
         let (old, known) = (app.record().position, app.record().data.stored);

@@ -150,7 +150,7 @@ impl Writer<'_> {
         let unsaved = Snapshot::of_changes(&tree.unsaved(Overflow::LeaveOut, disk, &mut pack)?.changes)
             .store(&mut pack)?;
         let extras = tree.extra_files(disk, &mut pack)?.store(&mut pack)?;
-        let data = workspace.capture_data(app)?;
+        let data = workspace.capture_data_without_marks(app)?;
         wait(app.shared.sandboxes.check_disk(&workspace.sandbox))?;
         pack.finish()?;
 

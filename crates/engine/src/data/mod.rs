@@ -6,6 +6,7 @@ mod authors;
 pub mod browser;
 mod capture;
 pub mod database;
+pub mod env_files;
 mod restore;
 pub mod rule;
 pub mod shape;

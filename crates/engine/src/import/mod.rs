@@ -16,6 +16,7 @@ use crate::{
     App, Engine, Result,
     app::{add_app, found, new_record, now},
     blocking,
+    data::env_files,
     engine::Shared,
     exchange::Address,
     input,
@@ -96,7 +97,8 @@ fn settle(
     store: impl FnOnce(&Repository, &Repository) -> Result<Imported>,
 ) -> Result<AppId> {
     found(shared, |id, history, private| {
-        let Imported { line, env, extras, notices } = store(history, private)?;
+        let Imported { line, env, extras, mut notices } = store(history, private)?;
+        let env = env_files::without_marks(private.objects(), env, &mut notices)?;
         let mut record = new_record(id, name, agent, line.last().expect("an import has a version").sha);
         (record.data.stored.env, record.extras) = (env, extras);
         shared.store.write(Survives::PowerCut, |tables| {

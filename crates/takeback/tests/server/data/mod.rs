@@ -1,5 +1,6 @@
 //! The database and `/data`: snapshots, the data rule, and what can go wrong with either.
 
+mod env_files;
 mod failures;
 mod rule;
 mod survival;

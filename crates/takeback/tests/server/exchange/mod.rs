@@ -5,7 +5,7 @@ mod host;
 mod import;
 mod pushing;
 mod remote;
-mod zips;
+pub mod zips;
 
 use std::path::{Path, PathBuf};
 
