@@ -57,7 +57,7 @@ test("apps are renamed, duplicated, found, binned and restored, in two tabs at o
   await expect(cards).toHaveText([NAME]);
 });
 
-test("a draft keeps its files through a reload and a restart, and an asset reaches the app", async ({
+test("a draft keeps its files through a reload and a restart, and only a public one reaches the app", async ({
   builder,
   context,
   model,
@@ -69,7 +69,7 @@ test("a draft keeps its files through a reload and a restart, and an asset reach
   const attachments = page.getByRole("list", { name: "Attachments" }).getByRole("listitem");
   await builder.prompt.fill("a menu, from these");
   await page.locator("input[type=file]").setInputFiles({ name: "My Logo.png", mimeType: "image/png", buffer: png });
-  await builder.choose("Reference", "App asset");
+  await builder.choose("Private", "Public");
   await builder.prompt.evaluate((box) => {
     const holding = (file: File) => {
       const transfer = new DataTransfer();
@@ -90,7 +90,7 @@ test("a draft keeps its files through a reload and a restart, and an asset reach
   await other.signIn();
   await expect(other.page.getByRole("list", { name: "Attachments" }).getByRole("listitem")).toHaveCount(3);
   await page.reload();
-  await expect(attachments.filter({ hasText: "<b>.csv" })).toContainText("Reference");
+  await expect(attachments.filter({ hasText: "<b>.csv" })).toContainText("Private");
   await expectAccessible(page);
 
   await server.restart("SIGKILL", async () => expect(page.getByText("Connection lost")).toBeVisible());
@@ -106,18 +106,26 @@ test("a draft keeps its files through a reload and a restart, and an asset reach
   expect(request).toContain("I added public/my-logo.png to the app. It is served at /my-logo.png. Image 1 shows it.");
   expect(request).toContain("> cod,7");
   const [app] = (await server.api<{ apps: [App] }>("GET", "/apps")).apps;
-  expect(await server.previewText(app, "menu.pdf")).toBe("%PDF-1.7");
+  expect(await server.previewText(app, "menu.pdf")).not.toContain("%PDF");
+  const sent = page.getByRole("list", { name: "Attached files" }).getByRole("listitem");
+  await expect(sent.filter({ hasText: "menu.pdf" })).toContainText("It is damaged");
+  await expectAccessible(page);
 
   await test.step("another file of the same name replaces nothing", async () => {
     await page
       .locator("form input[type=file]")
-      .setInputFiles({ name: "menu.pdf", mimeType: "", buffer: Buffer.from("%PDF-2.0") });
-    await expect(attachments).toHaveCount(1);
+      .setInputFiles({ name: "my-logo.png", mimeType: "", buffer: Buffer.from("another") });
+    await builder.choose("Private", "Public");
+    await builder.button("Ask").click();
+    await builder.prompt.fill("this too");
+    await builder.button("Send").click();
+    await expect(page.getByText("Ask adds no file to the app")).toBeVisible();
+    await builder.button("Ask").click();
     await model.queue(say("And that."));
-    await builder.send("this too");
+    await builder.button("Send").click();
     await builder.expectInChat("And that.");
-    expect(await server.previewText(app, "menu.pdf")).toBe("%PDF-1.7");
-    expect(await server.previewText(app, "menu-2.pdf")).toBe("%PDF-2.0");
+    expect(await server.previewText(app, "my-logo.png")).toContain("PNG");
+    expect(await server.previewText(app, "my-logo-2.png")).toBe("another");
   });
 });
 

@@ -29,6 +29,17 @@ pub fn message(text: &str) -> Result<Option<String>> {
     Ok(Some(text.trim().to_owned()).filter(|message| !message.is_empty()))
 }
 
+/// The media type of an image that models take, going by its first bytes.
+pub fn image_type(content: &[u8]) -> Option<&'static str> {
+    match content {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}
+
 /// "a habit tracker, with streaks" becomes "Habit tracker".
 pub fn name_from_prompt(prompt: &str) -> Option<String> {
     const OPENERS: [&str; 9] = ["please", "build", "make", "create", "me", "us", "a", "an", "the"];

@@ -5,6 +5,7 @@
 
 mod agents;
 mod app;
+mod attachments;
 pub mod backup;
 mod config;
 mod data;
@@ -39,6 +40,7 @@ pub use app::{
     App, Awake, Expected, FileContent, HistoryPage, Move, StoredEvent, Terminal, WriteOptions,
     check_file_size, file_tag,
 };
+pub use attachments::check_attachment_size;
 pub use config::{Config, Outbound, Tour, TurnConfig};
 pub use data::{
     MakerAtWork,

@@ -73,6 +73,7 @@ macro_rules! random_id {
 
 random_id!(AppId, "an app");
 random_id!(TurnId, "a turn");
+random_id!(AttachmentId, "an attachment");
 random_id!(RunId, "a run");
 random_id!(SandboxId, "a sandbox");
 random_id!(UserId, "a user");

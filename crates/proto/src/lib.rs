@@ -18,5 +18,7 @@ pub use event::{
     Event, EventKind, Permission, PermissionKind, PermissionOption, PermissionStatus, PlanEntry, Progress,
     Step, StepEdit, StepKind,
 };
-pub use id::{AppId, BadId, InviteId, RunId, SandboxId, Sha, TokenId, TurnId, UserId, random_name};
+pub use id::{
+    AppId, AttachmentId, BadId, InviteId, RunId, SandboxId, Sha, TokenId, TurnId, UserId, random_name,
+};
 pub use path::{BadPath, RelPath};

@@ -17,6 +17,10 @@ pub const MAX_QUEUED: usize = 20;
 pub const MAX_IMAGES: usize = 8;
 /// The most that every provider takes, once it is base64.
 pub const MAX_IMAGE_BYTES: usize = 3 * MIB + 3 * MIB / 4;
+/// Attached files of one prompt.
+pub const MAX_ATTACHMENTS: usize = 20;
+/// Of an attached file, and of the text that is extracted from it.
+pub const MAX_ATTACHMENT_BYTES: usize = 25 * MIB;
 
 /// Of one app. Together they must fit in a process's environment.
 pub const MAX_SECRETS: usize = 50;

@@ -75,6 +75,59 @@ export interface paths {
         patch: operations["update_app"];
         trace?: never;
     };
+    "/api/v1/apps/{id}/attachments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's attachments */
+        get: operations["list_attachments"];
+        put?: never;
+        /** Upload a private file and extract its text. Name its id in a turn's `attachments` for the agent to read it */
+        post: operations["attach_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/attachments/{attachment}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download an attachment as it was uploaded */
+        get: operations["read_attachment"];
+        put?: never;
+        post?: never;
+        /** Delete an attachment for good. What the agent has already read stays in its memory */
+        delete: operations["delete_attachment"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/attachments/{attachment}/text": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the text that was extracted from an attachment, as the agent gets it */
+        get: operations["read_attachment_text"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/audience": {
         parameters: {
             query?: never;
@@ -2067,6 +2120,24 @@ export interface components {
             /** @description Most recently changed first. */
             apps: components["schemas"]["ListedApp"][];
         };
+        /** @description A file for the agent to read. It is in no version, so it is never built, pushed or published. */
+        AttachedFile: {
+            /** Format: int64 */
+            bytes: number;
+            /** @description Whether text was extracted. `GET /attachments/{attachment}/text` has it. */
+            has_text: boolean;
+            id: components["schemas"]["AttachmentId"];
+            /** @description A PNG, JPEG, GIF or WebP file, which the agent is shown as a picture. */
+            is_image: boolean;
+            name: string;
+            /** @description Why there is no text, or what may be wrong with it. */
+            warning?: string | null;
+        };
+        AttachedFiles: {
+            /** @description Oldest first. */
+            attachments: components["schemas"]["AttachedFile"][];
+        };
+        AttachmentId: string;
         Audience: {
             /** @description Newest first. */
             contacts: components["schemas"]["Contact"][];
@@ -2665,6 +2736,8 @@ export interface components {
         NewTurn: {
             /** @description For this turn only. The app's agent by default. */
             agent?: string | null;
+            /** @description The ids of files from `POST /attachments`, for the agent to read. */
+            attachments?: components["schemas"]["AttachmentId"][];
             images?: components["schemas"]["Image"][];
             mode?: components["schemas"]["TurnMode"] | null;
             prompt: string;
@@ -3220,6 +3293,8 @@ export interface components {
         Turn: {
             /** @description The name of the agent that takes it. */
             agent: string;
+            /** @description The files that came with the prompt. */
+            attachments?: components["schemas"]["AttachedFile"][];
             /** @description The version that the turn started from. */
             base: components["schemas"]["Sha"];
             /** @description The last round of checks. Empty if the turn changed no file. */
@@ -3545,6 +3620,171 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_attachments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AttachedFiles"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    attach_file: {
+        parameters: {
+            query: {
+                /** @description The file's name, such as `menu.pdf`. */
+                name: string;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": unknown;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AttachedFile"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_attachment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                attachment: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    delete_attachment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                attachment: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AttachedFile"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_attachment_text: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                attachment: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": unknown;
                 };
             };
             /** @description An error, with its cause and the next step */

@@ -8,6 +8,7 @@ export type AgentInfo = Schemas["AgentInfo"];
 export type ApiError = Schemas["ApiError"];
 export type App = Schemas["App"];
 export type AppEvent = Schemas["Event"];
+export type AttachedFile = Schemas["AttachedFile"];
 export type BinnedApp = Schemas["BinnedApp"];
 export type Budget = Schemas["Budget"];
 export type ChatPage = Schemas["ChatPage"];

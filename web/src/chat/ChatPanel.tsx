@@ -60,7 +60,8 @@ function Controls({ chat, onSend }: { chat: Chat; onSend(): void }) {
   const wake = useWake();
   const [asking, setAsking] = useState(false);
   const cancel = useMutation({ mutationFn: (turn: string) => cancelTurn(id, turn) });
-  const composer = useComposer(id, async ({ toTurn }) => {
+  const composer = useComposer(id, async ({ hasAssets, toTurn }) => {
+    if (asking && hasAssets) throw new Error("Ask adds no file to the app. Make the files private, or turn off Ask.");
     onSend();
     return startTurn(id, { ...(await toTurn(id)), mode: asking ? "ask" : "build", queue: true });
   });

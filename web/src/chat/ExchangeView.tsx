@@ -13,6 +13,7 @@ import { Output } from "../ui/Output";
 import { Waiting } from "../ui/Spinner";
 import { TurnUsage } from "../usage/TurnUsage";
 import { useCanEdit, useWorkspace } from "../workspace/context";
+import { AttachedFiles } from "./AttachedFiles";
 import { Checks } from "./Checks";
 import type { Block, Exchange } from "./fold";
 import { Outcome } from "./Outcome";
@@ -93,6 +94,7 @@ function PromptBubble({ turn }: { turn: Turn }) {
           ))}
         </div>
       )}
+      <AttachedFiles files={turn.attachments ?? []} />
       <Redactable message={request}>
         <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
           <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>

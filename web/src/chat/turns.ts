@@ -33,11 +33,12 @@ export async function startConversation(id: string) {
   await call(api.POST("/api/v1/apps/{id}/new-conversation", forApp(id)));
 }
 
-/** Sends a turn's prompt and images again. */
+/** Sends a turn's prompt, images and files again. */
 export async function repeatTurn(id: string, turn: Turn) {
   if (turn.recording) return playTourStep(id);
   const images = await Promise.all(turnImageUrls(id, turn).map(fetchImage));
-  await startTurnWithModel(id, { prompt: turn.prompt, mode: turn.mode, images });
+  const attachments = turn.attachments?.map((file) => file.id);
+  await startTurnWithModel(id, { prompt: turn.prompt, mode: turn.mode, images, attachments });
 }
 
 async function fetchImage(url: string) {

@@ -1,4 +1,4 @@
-import { Check, ChevronDown, Eye, File, FolderInput, MousePointerClick, X } from "lucide-react";
+import { Check, ChevronDown, File, Globe, Lock, MousePointerClick, X } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { IconButton } from "../ui/Button";
 import { Menu, MenuItem } from "../ui/Menu";
@@ -42,32 +42,30 @@ export function Attachments({ state }: { state: ComposerState }) {
 }
 
 function UseMenu({ item, onChoose }: { item: Attachment; onChoose(isAsset: boolean): void }) {
-  const canBeShown = Boolean(item.image ?? item.text);
   const trigger = (
     <button
       type="button"
       className="-my-0.75 flex h-6 items-center gap-0.5 rounded font-medium whitespace-nowrap text-accent"
     >
-      {item.isAsset ? "App asset" : "Reference"}
+      {item.isAsset ? "Public" : "Private"}
       <ChevronDown className="size-3" />
     </button>
   );
   return (
     <Menu trigger={trigger} align="start">
       <MenuItem
-        icon={item.isAsset ? Eye : Check}
-        disabled={!canBeShown}
-        hint={canBeShown ? "Only the agent sees it" : "Only images and short text files can be shown to the agent"}
+        icon={item.isAsset ? Lock : Check}
+        hint="The agent reads it. It is not part of the app"
         onSelect={() => onChoose(false)}
       >
-        Reference
+        Private
       </MenuItem>
       <MenuItem
-        icon={item.isAsset ? Check : FolderInput}
-        hint="Saved with the app, where all who open it can get it"
+        icon={item.isAsset ? Check : Globe}
+        hint="Added to the app, where all who open it can get it"
         onSelect={() => onChoose(true)}
       >
-        App asset
+        Public
       </MenuItem>
     </Menu>
   );

@@ -1,20 +1,16 @@
-import { MAX_FILE_BYTES, MAX_PROMPT_BYTES } from "../api/limits";
+import { MAX_FILE_BYTES } from "../api/limits";
 import type { Picked } from "../picker/messages";
 import { COMMON_IMAGE_TYPES, imageForModel } from "./images";
-
-/** Larger text files can only be assets, so that the prompt has room for the maker's own words. */
-const MAX_QUOTED_BYTES = MAX_PROMPT_BYTES / 2;
 
 export interface Attachment {
   id: number;
   name: string;
   /** As the maker gave it. A picked element has none. */
   file?: Blob;
-  /** It is added to the app, and not only shown to the agent. */
+  /** The maker chose to add it to the app, where it is public. Otherwise only the agent gets it. */
   isAsset: boolean;
-  /** What the agent can be shown of it. */
+  /** The picture that the model is shown. */
   image?: Blob;
-  text?: string;
   /** For a picked element: where it is written, and a sentence about it for the agent. */
   element?: { place?: string; note: string };
 }
@@ -31,16 +27,7 @@ export async function fileAttachment(given: File): Promise<Attachment> {
   const image = await imageForModel(file);
   if (!image && COMMON_IMAGE_TYPES.includes(type))
     throw new Error(`“${name}” can't be read as an image. It may be damaged.`);
-  const text = image || size > MAX_QUOTED_BYTES ? undefined : asText(new Uint8Array(bytes));
-  return { id: Math.random(), name, file, image, text, isAsset: type === "image/svg+xml" || !(image || text) };
-}
-
-/** UTF-8, or what Windows programs also save: UTF-16 with its mark, and the Western code page. */
-export function asText(bytes: Uint8Array): string | undefined {
-  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
-  const first = new TextDecoder(marked).decode(bytes);
-  const text = !marked && first.includes("\uFFFD") ? new TextDecoder("windows-1252").decode(bytes) : first;
-  return /[^\P{Cc}\s\x80-\x9f]/u.test(text) || text.startsWith("%PDF-") ? undefined : text;
+  return { id: Math.random(), name, file, image, isAsset: false };
 }
 
 export async function elementAttachment(

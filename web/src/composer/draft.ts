@@ -1,10 +1,8 @@
 import { clear, createStore as createTable, get, set } from "idb-keyval";
-import { MAX_IMAGES } from "../api/limits";
+import { MAX_ATTACHMENTS, MAX_IMAGES } from "../api/limits";
 import { keptText } from "../lib/kept";
 import { createStore, type Store } from "../lib/store";
 import type { Attachment } from "./attachment";
-
-const MAX_ATTACHMENTS = 20;
 
 const table = createTable("takeback-drafts", "attachments");
 const otherTabs = new BroadcastChannel("takeback:drafts");

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { MAX_PROMPT_BYTES } from "../api/limits";
 import { assetName } from "./assets";
-import { asText } from "./attachment";
 import { promptProblem, splitNotes, withNotes } from "./prompt";
 
 test("refuses a prompt of white space", () => {
@@ -19,24 +18,13 @@ test("notes on attachments follow the maker's words, and count images as they ar
   const attachments = [
     { ...common, image },
     { ...common, image, isAsset: true },
-    { ...common, text: "one\r\n\r\ntwo\r\n" },
+    { ...common, file: new Blob(["private"]) },
   ];
   expect(splitNotes(withNotes("Use these", attachments, () => "logo.png"))).toEqual({
     words: "Use these",
-    notes:
-      "I added public/logo.png to the app. It is served at /logo.png. Image 2 shows it.\n\n" +
-      'The file "a \\"b\\"", for reference:\n> one\n> \n> two',
+    notes: "I added public/logo.png to the app. It is served at /logo.png. Image 2 shows it.",
   });
   expect(withNotes("Like this", attachments.slice(0, 1), String)).toBe("Like this");
-});
-
-test.each([
-  [[0xef, 0xbb, 0xbf, 0xc3, 0xa9], "é"],
-  [[0xff, 0xfe, 0xe9, 0, 9, 0], "é\t"],
-  [[0x63, 0xe9, 13, 10], "cé\r\n"],
-  [[0x50, 0x4b, 3, 4], undefined],
-])("the bytes %j are the text %j", (bytes, text) => {
-  expect(asText(Uint8Array.from(bytes))).toBe(text);
 });
 
 test.each([

@@ -8,14 +8,17 @@ import { type Attachment, fileAttachment } from "./attachment";
 import { draftOf } from "./draft";
 import { encodeImage } from "./images";
 import { promptProblem, withNotes } from "./prompt";
+import { isUploaded, upload, uploadProblem } from "./upload";
 
 export type ComposerState = ReturnType<typeof useComposer>;
 
 /** A prompt that is ready to go. */
 export interface Outgoing {
   words: string;
+  hasFiles: boolean;
+  /** Whether the maker chose to make any of its files public. */
   hasAssets: boolean;
-  /** Adds the assets to this app. Only a prompt that has some needs an app. */
+  /** Sends the files to this app. Only a prompt that has some needs an app. */
   toTurn(appId?: string): Promise<NewTurn>;
 }
 
@@ -70,7 +73,8 @@ export function useComposer(draftName: string, deliver: (prompt: Outgoing) => Pr
     },
     send() {
       if (busy) return;
-      const found = promptProblem(text) ?? promptProblem(withNotes(text, attachments, ({ name }) => name));
+      const noted = withNotes(text, attachments, ({ name }) => name);
+      const found = promptProblem(text) ?? promptProblem(noted) ?? uploadProblem(attachments);
       setProblem(found);
       if (!found) sending.mutate();
     },
@@ -81,14 +85,20 @@ function outgoing(words: string, attachments: Attachment[]): Outgoing {
   const assets = attachments.filter(({ isAsset }) => isAsset);
   return {
     words,
+    hasFiles: attachments.some(({ file }) => file),
     hasAssets: assets.length > 0,
     async toTurn(appId) {
+      const ids: string[] = [];
+      for (const item of attachments.filter(isUploaded)) {
+        if (appId) ids.push(await upload(appId, item));
+      }
       const names = new Map<Attachment, string>();
       for (const asset of assets) {
         if (appId && asset.file) names.set(asset, await addAsset(appId, asset.name, asset.file));
       }
       const images = await Promise.all(attachments.flatMap(({ image }) => (image ? encodeImage(image) : [])));
-      return { prompt: withNotes(words, attachments, (asset) => names.get(asset) ?? asset.name), images };
+      const prompt = withNotes(words, attachments, (asset) => names.get(asset) ?? asset.name);
+      return { prompt, images, attachments: ids };
     },
   };
 }

@@ -6,10 +6,10 @@ import type { Outgoing } from "../composer/useComposer";
 const NAME_CHARS = 48;
 
 /** Makes an app from its first prompt, and opens it. */
-export async function startApp({ words, hasAssets, toTurn }: Outgoing, agent?: string) {
-  if (!hasAssets) return createAndOpenApp({ ...(await toTurn()), agent });
+export async function startApp({ words, hasFiles, toTurn }: Outgoing, agent?: string) {
+  if (!hasFiles) return createAndOpenApp({ ...(await toTurn()), agent });
 
-  // The assets must be in the app before the agent starts, so it is made without the prompt that would name it.
+  // The files must be with the app before the agent starts, so it is made without the prompt that would name it.
   const [clause = ""] = words.split(/[\n,;:!?]|\. /);
   const app = await call(
     api.POST("/api/v1/apps", { body: { name: [...clause].slice(0, NAME_CHARS).join(""), agent } }),

@@ -13,7 +13,7 @@ import { NeedsAudience } from "./NeedsAudience";
 import { carrierQuery, type Mail, mailBodyQuery, outboxQuery } from "./queries";
 
 const statuses: Record<Mail["status"], { label: string; why?: string }> = {
-  kept: { label: "Not sent" },
+  kept: { label: "Not sent", why: "No carrier was set, or it was addressed to an example domain such as example.com." },
   held: { label: "Held", why: "It came while the app was being checked or only talked about, so it was not sent." },
   unconfirmed: { label: "Unconfirmed", why: "The carrier has not said whether it took this." },
   sent: { label: "Sent" },

@@ -121,7 +121,7 @@ impl App {
                 tables.add_attachment(to, &record.turn.id, position, &image)?;
             }
         }
-        Ok(())
+        record.turn.attachments.iter().try_for_each(|file| tables.copy_attached_file(&self.id, &file.id, to))
     }
 }
 

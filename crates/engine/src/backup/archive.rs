@@ -39,7 +39,7 @@ struct Label<H> {
 }
 
 pub fn pack(dir: &DataDir, holds: Holds, out: impl Write) -> Result<()> {
-    let schema = Store::inspect(&dir.database(), |tables| tables.schema_version())?;
+    let schema = Store::version(&dir.database())?;
     let takeback = env!("CARGO_PKG_VERSION").into();
     let label = Label { format: FORMAT, data_format: data_dir::FORMAT, schema, takeback, holds };
     let label = serde_json::to_vec_pretty(&label).expect("a label is plain data");
@@ -108,7 +108,7 @@ fn read_label(tar: &mut dyn Read) -> Option<Label<serde_json::Value>> {
 }
 
 impl Entries<'_> {
-    /// Into a stage of `dir`, durably, and at most `limit` bytes.
+    /// Into a stage of `dir`, durably, with the present schema, and at most `limit` bytes.
     pub fn unpack(self, dir: &DataDir, limit: u64) -> Result<Unpacked> {
         let (stage, mut left) = (Stage::new(dir)?, limit);
         let mut tar = tar::Archive::new(self.0);
@@ -138,9 +138,11 @@ impl Entries<'_> {
         if stage.dir.database().metadata().map_or(0, |file| file.len()) == 0 {
             return Err(unreadable(io::ErrorKind::UnexpectedEof.into()));
         }
-        if !Store::open(&stage.dir.database())?.read(|tables| tables.has_our_schema())? {
+        if !Store::has_our_schema(&stage.dir.database())? {
             return Err(unreadable(io::Error::other("its tables are not the ones that Takeback makes")));
         }
+        // Opening it applies the migrations that an older release's backup lacks.
+        Store::open(&stage.dir.database())?;
         Ok(Unpacked { verdict: stage.check()?, stage })
     }
 }

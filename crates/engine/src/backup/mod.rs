@@ -20,7 +20,11 @@ use self::{
     archive::{Holds, Unpacked},
     stage::Stage,
 };
-use crate::{DataDir, Error, Result, Verdict, seal::Seal, store::Store};
+use crate::{
+    DataDir, Error, Result, Verdict,
+    seal::Seal,
+    store::{SCHEMA_VERSION, Store},
+};
 
 /// What came out of a backup.
 pub enum Restored {
@@ -57,7 +61,11 @@ pub fn restore(data_dir: &Path, key: Option<&Secret>, file: impl Read) -> Result
             move_in(&unpacked, &dir).map(|()| Restored::Server(unpacked.verdict))
         }
         Holds::App => {
-            let dir = DataDir::inspect(data_dir).or_else(|_| DataDir::claim(data_dir))?;
+            let dir = match DataDir::inspect(data_dir) {
+                Ok(dir) if Store::version(&dir.database())? == SCHEMA_VERSION => dir,
+                // An older store is about to be migrated, which must not happen under a running server.
+                _ => DataDir::claim(data_dir)?,
+            };
             let (store, seal) = (Store::open(&dir.database())?, Seal::load(&dir, key)?);
             app::import(entries.unpack(&dir, u64::MAX)?, &dir, &store, &seal, &UserId::owner())
                 .map(Restored::App)

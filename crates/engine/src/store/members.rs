@@ -88,6 +88,8 @@ impl Tables<'_> {
                (SELECT coalesce(sum(bytes), 0) FROM sandbox_sizes sizes
                 JOIN apps ON id = app AND apps.sandbox = sizes.sandbox WHERE app IN made)
              + (SELECT coalesce(sum(length(content)), 0) FROM attachments WHERE app IN made)
+             + (SELECT CAST(total(length(content)) + total(octet_length(text)) AS INTEGER)
+                FROM attached_files WHERE app IN made)
              + (SELECT coalesce(sum(octet_length(image)), 0) FROM working_copies WHERE app IN made)
              + (SELECT CAST(total(octet_length(text)) + total(octet_length(html)) AS INTEGER)
                 FROM mails WHERE app IN made)"

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod apps;
+mod attached_files;
 mod bin;
 mod chat;
 mod column;
@@ -12,6 +13,7 @@ mod exchange;
 mod ledger;
 mod mail;
 mod members;
+mod migrations;
 mod queue;
 mod redaction;
 mod reports;
@@ -29,24 +31,22 @@ use std::{io, path::Path, time::Duration};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 use serde::{Serialize, de::DeserializeOwned};
-use takeback_proto::ErrorCode;
+use tempfile::NamedTempFile;
 
 use self::column::Json;
 pub use self::{
     apps::AppRecord,
+    attached_files::StoredFile,
     data::DataSnapshot,
     events::StoredEvent,
     exchange::RemoteRecord,
     mail::AudienceRecord,
+    migrations::SCHEMA_VERSION,
     reports::{Faults, VersionReport},
     sites::{ReleaseRecord, SiteRecord},
     turns::{Memory, TurnRecord, TurnTrace},
 };
 use crate::{Error, Result};
-
-/// Applied in order. Once released, an entry never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
-pub const SCHEMA_VERSION: usize = MIGRATIONS.len();
 
 /// What a transaction must survive. Both kinds survive the death of the server, and are kept in order.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,31 +69,47 @@ pub struct Tables<'c>(&'c Connection);
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
         let mut writer = connect(path, OpenFlags::default())?;
-        let applied = check_version(&writer)?;
+        // Before anything is written to a file that may be from a newer release.
+        migrations::version(&writer)?;
         writer.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
         )?;
-        for (done, migration) in (1u32..).zip(MIGRATIONS).skip(applied) {
-            let transaction = writer.transaction()?;
-            transaction.execute_batch(migration)?;
-            transaction.pragma_update(None, "user_version", done)?;
-            transaction.commit()?;
-        }
+        migrations::apply(&mut writer)?;
         let reader = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         Ok(Self { writer: Mutex::new((writer, Survives::PowerCut)), reader: Mutex::new(reader) })
     }
 
-    /// Reads one consistent state of a store that a server may be writing.
+    /// Reads one consistent state of a store that a server may be writing. An older release's store is left
+    /// as it is, and a migrated copy is read.
     pub fn inspect<T>(path: &Path, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
         let mut connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        check_version(&connection)?;
+        if migrations::version(&connection)? == SCHEMA_VERSION {
+            return read(Tables(&*connection.transaction()?));
+        }
+        let folder = path.parent().expect("a store is in a data folder");
+        let copy = NamedTempFile::new_in(folder).map_err(Error::io(folder))?;
+        Self::copy(path, copy.path())?;
+        let mut connection = connect(copy.path(), OpenFlags::default())?;
+        migrations::apply(&mut connection)?;
         read(Tables(&*connection.transaction()?))
+    }
+
+    /// How many migrations the file has had.
+    pub fn version(path: &Path) -> Result<usize> {
+        migrations::version(&connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?)
+    }
+
+    /// Whether a file from elsewhere is safe to migrate and read. It could have a trigger, a view with no end
+    /// in place of a table, or lack a constraint.
+    pub fn has_our_schema(path: &Path) -> Result<bool> {
+        // Not read-only, which would leave a write-ahead log's files behind.
+        migrations::is_ours(&connect(path, OpenFlags::default())?)
     }
 
     /// Writes one consistent state of a store that a server may be writing to the empty file `to`.
     pub fn copy(path: &Path, to: &Path) -> Result<()> {
         let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        check_version(&connection)?;
+        migrations::version(&connection)?;
         connection.execute("VACUUM INTO CAST(? AS TEXT)", [to.as_os_str().as_encoded_bytes()])?;
         Ok(())
     }
@@ -128,7 +144,7 @@ impl Tables<'_> {
     }
 
     pub fn schema_version(self) -> Result<usize> {
-        check_version(self.0)
+        migrations::version(self.0)
     }
 
     pub fn forget_setting(self, name: &str) -> Result<()> {
@@ -175,16 +191,4 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     connection.busy_timeout(Duration::from_secs(10))?;
     connection.set_prepared_statement_cache_capacity(64);
     Ok(connection)
-}
-
-/// How many migrations have been applied.
-fn check_version(connection: &Connection) -> Result<usize> {
-    let applied = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
-    if applied > SCHEMA_VERSION {
-        return Err(Error::new(
-            ErrorCode::Internal,
-            "This data folder was written by a newer Takeback. Upgrade Takeback.",
-        ));
-    }
-    Ok(applied)
 }

@@ -20,6 +20,7 @@ use crate::{
 const WORDS: &[(&str, &[&str])] = &[
     ("versions", &["message", "name"]),
     ("turns", &["prompt", "answer"]),
+    ("attached_files", &["name", "text"]),
     ("contacts", &["name"]),
     ("run_choices", &["dev_command"]),
     ("share_links", &["name"]),
@@ -27,7 +28,7 @@ const WORDS: &[(&str, &[&str])] = &[
 ];
 const JSON: &[(&str, &[&str])] = &[
     ("events", &["body"]),
-    ("turns", &["checks", "error"]),
+    ("turns", &["checks", "error", "attachments"]),
     ("reports", &["faults"]),
     ("mails", &["recipients"]),
 ];
@@ -44,6 +45,7 @@ impl Tables<'_> {
             (new != old).then(|| new.to_string())
         };
         let mut found = self.erase_in_streamed_words(app, eraser)?;
+        self.drop_originals_holding(app, eraser)?;
         for (tables, change) in
             [(WORDS, &|text: &str| eraser.words(text)), (JSON, &in_json)] as [(_, Edit); 2]
         {
@@ -127,6 +129,16 @@ impl Tables<'_> {
             "DELETE FROM purges WHERE app = ?"
         };
         self.run(sql, [Text(app)])
+    }
+
+    /// A PDF or a workbook cannot be edited, so only its redacted text is kept.
+    fn drop_originals_holding(self, app: &AppId, eraser: &Eraser) -> Result<()> {
+        let sql = "SELECT number, text FROM attached_files WHERE app = ? AND text IS NOT NULL";
+        let holders = self.all(sql, [Text(app)], |row| {
+            eraser.words(row.get_ref("text")?.as_str()?).map(|_| row.get::<_, i64>("number")).transpose()
+        })?;
+        let sql = "UPDATE attached_files SET content = NULL WHERE number = ?";
+        holders.into_iter().flatten().try_for_each(|number| self.run(sql, [number]))
     }
 
     /// An answer is stored as it came, so the text may lie across several events.

@@ -1,10 +1,10 @@
 //! Copying an app's rows from one store to another.
 
-use rusqlite::{Connection, params_from_iter, types::Value};
+use rusqlite::{params_from_iter, types::Value};
 use takeback_proto::AppId;
 
 use super::{
-    MIGRATIONS, Tables,
+    Tables,
     column::{Columns, Text},
 };
 use crate::Result;
@@ -17,6 +17,7 @@ const TRAVELLING: &[&str] = &[
     "data_snapshots",
     "turns",
     "attachments",
+    "attached_files",
     "events",
     "reports",
     "thumbnails",
@@ -34,15 +35,6 @@ impl Tables<'_> {
     /// Every app that has rows, deleted ones too.
     pub fn app_ids(self) -> Result<Vec<AppId>> {
         self.all("SELECT id FROM apps", (), |row| row.text("id"))
-    }
-
-    /// A file from elsewhere could have a view with no end in place of a table, or lack a constraint.
-    pub fn has_our_schema(self) -> Result<bool> {
-        let ours = Connection::open_in_memory()?;
-        MIGRATIONS.iter().try_for_each(|migration| ours.execute_batch(migration))?;
-        let sql = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY sql";
-        let schema = |tables: Tables| tables.all(sql, (), |row| row.get::<_, String>(0));
-        Ok(schema(self)? == schema(Tables(&ours))?)
     }
 
     pub fn copy_rows(self, from: Tables, old_id: &AppId, new_id: &AppId) -> Result<()> {

@@ -47,7 +47,7 @@ impl Tables<'_> {
         }
         self.run(
             "INSERT INTO turns VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
-                ?17, ?18, ?19, ?20)
+                ?17, ?18, ?19, ?20, ?21)
              ON CONFLICT (app, id) DO UPDATE SET status = ?3, base = ?4, sha = ?5, finished_at = ?9, memory = ?11,
                 session = ?12, checks = ?13, error = ?14, answer = ?15, repairs = ?17, usage = ?18",
             params![
@@ -71,6 +71,7 @@ impl Tables<'_> {
                 Json(&turn.usage),
                 turn.forgotten,
                 turn.prompt,
+                Json(&turn.attachments),
             ],
         )
     }
@@ -164,6 +165,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<TurnRecord> {
         error: row.get::<_, Option<Json<_>>>("error")?.map(|error| error.0),
         recording: row.get("recording")?,
         images: row.count("images")? as usize,
+        attachments: row.get::<_, Json<_>>("attachments")?.0,
         created_at: row.time("created_at")?,
         finished_at: row.get::<_, Option<Millis>>("finished_at")?.map(|time| time.0),
     };

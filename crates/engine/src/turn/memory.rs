@@ -31,6 +31,17 @@ pub struct Recollection {
     pub full_digest: Option<String>,
 }
 
+impl Recollection {
+    /// Adds a note that the agent gets before the prompt, whether or not its session loads.
+    pub fn with_note(mut self, note: Option<String>) -> Self {
+        if let Some(note) = note {
+            self.digest.get_or_insert_default().push_str(&note);
+            self.full_digest.get_or_insert_default().push_str(&note);
+        }
+        self
+    }
+}
+
 /// A turn on the way to head.
 struct Waypoint {
     /// How many versions lie before the one that it belongs to.

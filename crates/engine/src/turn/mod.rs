@@ -63,7 +63,9 @@ impl App {
         self.scrubber().text(&mut new.prompt);
         let (may_wait, usual_agent) = (new.queue == Some(true), self.record().agent.clone());
         let maker = self.read(|tables, app| tables.maker_of(app)).await?;
-        let request = Request::live(&self.shared, new, &usual_agent, &maker)?;
+        let attachments = std::mem::take(&mut new.attachments);
+        let mut request = Request::live(&self.shared, new, &usual_agent, &maker)?;
+        request.attach(self, attachments).await?;
         if may_wait { self.enqueue(request).await } else { self.begin_turn(request).await }
     }
 

@@ -1,24 +1,28 @@
 //! What a turn is asked to do, checked before anything is stored.
 
+use std::sync::Arc;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use takeback_proto::{
-    ErrorCode, Sha, TurnId, UserId,
-    api::{Image, NewTurn, Turn, TurnMode, TurnStatus, Usage},
+    AttachmentId, ErrorCode, Sha, TurnId, UserId,
+    api::{AttachedFile, Image, NewTurn, Turn, TurnMode, TurnStatus, Usage},
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
     model::ModelSource,
 };
 
 use super::{BUILT_IN_AGENT, meter};
-use crate::{Error, Result, app::now, engine::Shared, input, store::TurnRecord};
+use crate::{App, Error, Result, app::now, engine::Shared, input, store::TurnRecord};
 
 pub struct Request {
     pub prompt: String,
     pub images: Vec<Attachment>,
+    pub files: Vec<AttachedFile>,
     pub model: ModelSource,
     pub agent: String,
     pub mode: TurnMode,
 }
 
+/// An image that the model is shown with the prompt.
 pub struct Attachment {
     pub media_type: String,
     pub content: Vec<u8>,
@@ -43,16 +47,41 @@ impl Request {
         Ok(Self {
             prompt: new.prompt,
             images,
+            files: Vec::new(),
             model,
             agent: agent.name.clone(),
             mode: new.mode.unwrap_or_default(),
         })
     }
 
+    /// Adds uploaded files. The model is shown the images among them, unless the prompt has `images` of its own:
+    /// the page sends those as scaled copies of the same files.
+    pub async fn attach(&mut self, app: &Arc<App>, ids: Vec<AttachmentId>) -> Result<()> {
+        self.files = app.files_for_prompt(ids).await?;
+        if !self.images.is_empty() {
+            return Ok(());
+        }
+        let fitting = self.files.iter().filter(|file| file.is_image && file.bytes <= MAX_IMAGE_BYTES as u64);
+        let ids: Vec<_> = fitting.take(MAX_IMAGES).map(|file| file.id.clone()).collect();
+        for id in ids {
+            let (_, content) = app.attached_file(id).await?;
+            let image = input::image_type(&content).map(|it| Attachment { media_type: it.into(), content });
+            self.images.extend(image);
+        }
+        Ok(())
+    }
+
     /// A turn that has waited is answered by the model of the moment when it begins.
     pub fn queued(shared: &Shared, turn: &Turn, images: Vec<Attachment>) -> Result<Self> {
         let (prompt, agent) = (turn.prompt.clone(), turn.agent.clone());
-        Ok(Self { prompt, images, model: live_model(shared)?, agent, mode: turn.mode })
+        Ok(Self {
+            prompt,
+            images,
+            files: turn.attachments.clone(),
+            model: live_model(shared)?,
+            agent,
+            mode: turn.mode,
+        })
     }
 
     /// The prompt is the recording's own, so the recording never answers anybody else's.
@@ -62,6 +91,7 @@ impl Request {
         Ok(Self {
             prompt: prompt.clone(),
             images: Vec::new(),
+            files: Vec::new(),
             model: ModelSource::Recording { step },
             agent: BUILT_IN_AGENT.into(),
             mode: TurnMode::Build,
@@ -84,6 +114,7 @@ impl Request {
             error: None,
             recording: matches!(self.model, ModelSource::Recording { .. }),
             images: self.images.len(),
+            attachments: self.files.clone(),
             created_at: now(),
             finished_at: None,
         };
@@ -111,17 +142,8 @@ fn decode(number: usize, image: &Image) -> Result<Attachment> {
         let limit = MAX_IMAGE_BYTES as f64 / f64::from(1 << 20);
         return Err(refuse(ErrorCode::TooLarge, &format!("is larger than {limit} MiB. Scale it down")));
     }
-    let media_type = match content[..] {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
-        [b'G', b'I', b'F', b'8', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        _ => {
-            return Err(refuse(
-                ErrorCode::BadRequest,
-                "is not a PNG, JPEG, GIF or WebP file. Save it as one of those",
-            ));
-        }
-    };
+    let media_type = input::image_type(&content).ok_or_else(|| {
+        refuse(ErrorCode::BadRequest, "is not a PNG, JPEG, GIF or WebP file. Save it as one of those")
+    })?;
     Ok(Attachment { media_type: media_type.into(), content })
 }

@@ -24,7 +24,7 @@ use super::{
 use crate::{
     App, Result,
     app::{BY_HAND, Draft, Rescue, WriteLock, Writer, now},
-    blocking, inspector,
+    attachments, blocking, inspector,
     store::{Survives, TurnRecord},
 };
 
@@ -87,8 +87,11 @@ async fn converse(
         lock.run(move |writer| Ok((writer.open_turn(opening)?, writer.wake()?.sandbox.clone()))).await?;
     record.turn.base = base;
 
-    let (its_sandbox, its_agent) = (sandbox.clone(), agent.clone());
-    let recalled = lock.run(move |writer| memory::recall(writer.app, &its_sandbox, &its_agent));
+    let (its_sandbox, its_agent, files) = (sandbox.clone(), agent.clone(), request.files.clone());
+    let recalled = lock.run(move |writer| {
+        let briefing = attachments::provide(writer.app, &its_sandbox.guest, &files)?;
+        Ok(memory::recall(writer.app, &its_sandbox, &its_agent)?.with_note(briefing))
+    });
     let readied = async {
         let guest = &sandbox.guest;
         tokio::join!(inspector::start(guest), git_copy::refresh(app, guest, base), app.packages_in_step()).0
@@ -164,7 +167,15 @@ impl Writer<'_> {
                 true => self.save(Draft::of_turn(&record.turn), Overflow::LeaveOut, conclude).map(drop),
                 false => Err(takeback_sandbox::Error::Closed(Closed::ConnectionLost).into()),
             };
-            let Err(error) = saved else { return Ok(()) };
+            let Err(error) = saved else {
+                if let Err(error) = attachments::report_copies(self.app, record.turn.base) {
+                    tracing::warn!(
+                        "a turn of {} was not searched for copied attachments: {error}",
+                        self.app.id
+                    );
+                }
+                return Ok(());
+            };
             (record.turn.status, record.turn.error, record.memory) =
                 (TurnStatus::Failed, Some(error.into()), None);
         }

@@ -3,6 +3,7 @@
 mod addresses;
 mod agent;
 mod app;
+mod attachment;
 mod data;
 mod effect;
 mod exchange;
@@ -23,6 +24,7 @@ mod usage;
 pub use addresses::*;
 pub use agent::*;
 pub use app::*;
+pub use attachment::*;
 pub use data::*;
 pub use effect::*;
 pub use exchange::*;

@@ -2,8 +2,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Usage;
-use crate::{ApiError, Sha, TurnId};
+use super::{AttachedFile, Usage};
+use crate::{ApiError, AttachmentId, Sha, TurnId};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Turn {
@@ -30,6 +30,9 @@ pub struct Turn {
     pub recording: bool,
     /// How many images came with the prompt. `GET /turns/{turn}/images/{index}` has each.
     pub images: usize,
+    /// The files that came with the prompt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<AttachedFile>,
     #[schema(value_type = String)]
     pub created_at: Timestamp,
     #[schema(value_type = Option<String>)]
@@ -103,6 +106,9 @@ pub struct NewTurn {
     pub prompt: String,
     #[serde(default)]
     pub images: Vec<Image>,
+    /// The ids of files from `POST /attachments`, for the agent to read.
+    #[serde(default)]
+    pub attachments: Vec<AttachmentId>,
     /// For this turn only. The app's agent by default.
     pub agent: Option<String>,
     /// `build` by default.

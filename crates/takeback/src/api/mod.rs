@@ -3,6 +3,7 @@
 mod addresses;
 mod agents;
 mod apps;
+mod attachments;
 mod auth;
 mod backup;
 mod bin;
@@ -69,6 +70,7 @@ fn routes() -> Routes {
         apps::routes(),
         bin::routes(),
         turns::routes(),
+        attachments::routes(),
         usage::routes(),
         browser::routes(),
         history::routes(),

@@ -54,6 +54,7 @@ const NOT_FOR_GUESTS: &[&str] =
 
 /// Below an app: refused while its maker is over the disk quota.
 const ADDING: &[&str] = &[
+    "POST /attachments",
     "PUT /files/{path}",
     "POST /publish",
     "POST /queue/resume",
@@ -64,6 +65,9 @@ const ADDING: &[&str] = &[
 
 /// What goes at the client's pace, below an app or not.
 const TRANSFERS: &[&str] = &[
+    "POST /attachments",
+    "GET /attachments/{attachment}",
+    "GET /attachments/{attachment}/text",
     "GET /backup",
     "GET /files/{path}",
     "PUT /files/{path}",

@@ -80,6 +80,7 @@ pub fn main() -> ExitCode {
     match env::args_os().nth(1).as_deref().and_then(|name| name.to_str()) {
         Some("guest") => return takeback_guest::main(),
         Some("agent") => return takeback_agent::main(),
+        Some("extract") => return takeback_extract::main(),
         Some("unzip") => return takeback_unzip::main(),
         Some("inspector") => {
             return takeback_inspector::main(include_str!(concat!(env!("OUT_DIR"), "/web/inspector.js")));

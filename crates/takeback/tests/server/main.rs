@@ -1,6 +1,7 @@
 //! The real binary over HTTP, with real sandboxes, Vite and git, and a scripted model.
 
 mod agents;
+mod attachments;
 mod backup;
 mod code;
 mod conformance;

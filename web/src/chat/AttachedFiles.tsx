@@ -1,0 +1,37 @@
+import { FileText, TriangleAlert } from "lucide-react";
+import type { AttachedFile } from "../api/types";
+import { sizeInWords } from "../lib/words";
+import { useCanEdit, useWorkspace } from "../workspace/context";
+
+/** The private files of a prompt, each with whatever kept it from being read. Images are shown as pictures instead. */
+export function AttachedFiles({ files }: { files: AttachedFile[] }) {
+  const { app } = useWorkspace();
+  const canDownload = useCanEdit();
+  const documents = files.filter((file) => !file.is_image);
+  if (documents.length === 0) return null;
+  return (
+    <ul aria-label="Attached files" className="flex max-w-full flex-col items-end gap-1.5">
+      {documents.map(({ id, name, bytes, warning }) => (
+        <li key={id} className="max-w-full rounded-xl border bg-card px-2.5 py-1.5 text-xs">
+          <p className="flex items-center gap-1.5">
+            <FileText className="size-3.5 shrink-0 text-muted" />
+            <a
+              href={canDownload ? `/api/v1/apps/${app.id}/attachments/${id}` : undefined}
+              download
+              className="truncate font-medium [[href]]:hover:underline"
+            >
+              {name}
+            </a>
+            <span className="shrink-0 text-muted">{sizeInWords(bytes)}</span>
+          </p>
+          {warning && (
+            <p className="mt-1 flex gap-1.5 text-warn">
+              <TriangleAlert className="mt-px size-3.5 shrink-0" />
+              {warning}
+            </p>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
