@@ -25,6 +25,7 @@ mod settings;
 mod story;
 mod timeline;
 mod turns;
+mod upgrade;
 mod versions;
 
 use takeback_testkit::harness::Server;
