@@ -11,6 +11,7 @@ use takeback_proto::{
     guest::files::{Node, is_opaque},
     limits::{MAX_FILE_BYTES, MAX_LISTED, MAX_PATH_BYTES, MAX_UNPACKED_BYTES},
 };
+use unicode_normalization::UnicodeNormalization;
 use zip::{CompressionMethod, ZipArchive};
 
 use crate::Refusal;
@@ -66,6 +67,7 @@ impl Contents {
             Ok(name) => name.replace('\\', "/"),
             Err(_) => entry.name().map_err(Refusal::damaged)?.replace('\\', "/"),
         };
+        let name = composed(&name, archive);
         let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let has_drive = matches!(name.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
         if parts.is_empty() {
@@ -94,7 +96,10 @@ impl Contents {
         } else if entry.is_symlink() {
             let (link, mut target) = (archive.by_index(index).map_err(Refusal::damaged)?, Vec::new());
             link.take(MAX_PATH_BYTES as u64 + 1).read_to_end(&mut target).map_err(Refusal::damaged)?;
-            Node::Link { target }
+            Node::Link {
+                target: str::from_utf8(&target)
+                    .map_or(target.clone(), |text| text.nfc().collect::<String>().into()),
+            }
         } else {
             Node::File { executable: entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0), size }
         };
@@ -145,6 +150,13 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+/// A Mac stores `é` as `e` and an accent, while the code that names the file has the single letter.
+fn composed(name: &str, archive: &Archive) -> String {
+    let composed: String = name.nfc().collect();
+    // A zip from Linux may hold both spellings, as two files.
+    if archive.index_for_name(&composed).is_some() { name.into() } else { composed }
 }
 
 fn stays_inside(link: &RelPath, target: &[u8]) -> bool {
