@@ -17,7 +17,7 @@ use axum::{
     extract::Request,
     response::{IntoResponse, Response},
 };
-use futures::{SinkExt, StreamExt};
+use futures::{SinkExt, StreamExt, future::ready, stream::FuturesUnordered};
 use http::{
     HeaderValue, StatusCode, Uri,
     header::{
@@ -50,6 +50,7 @@ const RELOAD: &str = r#"{"type":"full-reload","path":"*"}"#;
 const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 /// A dev server that is not Vite may never answer the handshake.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(3);
+const MAX_BASE_DEPTH: usize = 3;
 const MAX_EARLY_SOCKETS_PER_APP: usize = 8;
 
 type Socket = WebSocketStream<TokioIo<Upgraded>>;
@@ -73,11 +74,11 @@ pub struct HotReload {
 
 impl HotReload {
     /// Starts listening for a page that is about to be sent to the browser.
-    pub async fn listen_early(&self, app: &App, guest: &Guest) {
+    pub async fn listen_early(&self, app: &App, guest: &Guest, page: &str) {
         if self.early_sockets(app).len() >= MAX_EARLY_SOCKETS_PER_APP {
             return;
         }
-        let Ok(Some(socket)) = timeout(HANDSHAKE_TIMEOUT, connect_early(guest)).await else { return };
+        let Ok(Some(socket)) = timeout(HANDSHAKE_TIMEOUT, connect_early(guest, page)).await else { return };
         let early = Arc::new(Mutex::new(Some(socket)));
         self.early.lock().push((app.id().clone(), Arc::downgrade(&early)));
         tokio::spawn(async move {
@@ -161,10 +162,17 @@ async fn relay(app: &App, mut browser: Socket, request: Request, early: Option<S
     }
 }
 
+/// Vite answers only at its `base`, such as `/shop/`, which is one of the folders that the page is in.
+async fn connect_early(guest: &Guest, page: &str) -> Option<Socket> {
+    let folders = page.match_indices('/').take(MAX_BASE_DEPTH + 1).map(|(at, _)| &page[..=at]);
+    let attempts: FuturesUnordered<_> = folders.map(|base| connect_at(guest, base)).collect();
+    attempts.filter_map(ready).next().await
+}
+
 /// Vite asks for no token of a client that names no origin.
-async fn connect_early(guest: &Guest) -> Option<Socket> {
+async fn connect_at(guest: &Guest, base: &str) -> Option<Socket> {
     let mut request = "ws://localhost/".into_client_request().ok()?.map(|()| Body::empty());
-    *request.uri_mut() = Uri::from_static("/");
+    *request.uri_mut() = base.parse::<Uri>().ok()?;
     request.headers_mut().insert(SEC_WEBSOCKET_PROTOCOL, HeaderValue::from_static(UPDATES));
     handshake(guest.connect_port(DEV_PORT).await.ok()?, request).await
 }

@@ -89,11 +89,12 @@ impl Previews {
             }
         };
         let by_the_maker = if request.method().is_safe() { None } else { Some(app.maker_at_work().await) };
+        let path = request.uri().path().to_owned();
         let mut response = upstream::send(port, request).await?;
         drop(by_the_maker);
         let gets_script = is_shown && inject::is_plain_html(&response);
         if gets_script {
-            self.hot_reload.listen_early(&app, awake.guest()).await;
+            self.hot_reload.listen_early(&app, awake.guest(), &path).await;
         }
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             let (key, server) = (key.to_owned(), hyper::upgrade::on(&mut response));
