@@ -103,12 +103,12 @@ export class Server {
     spawnSync("rm", ["-rf", this.folder]);
   }
 
-  /** Calls the API as a script would. A string is sent as it is, anything else as JSON. */
+  /** Calls the API as a script would. A string or a buffer is sent as it is, anything else as JSON. */
   async api<T>(method: string, path: string, body?: object | string): Promise<T> {
     const response = await fetch(`http://${this.address}:${this.signInLink.port}/api/v1${path}`, {
       method,
       headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
+      body: Buffer.isBuffer(body) ? new Uint8Array(body) : typeof body === "object" ? JSON.stringify(body) : body,
     });
     const reply = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${reply}`);
