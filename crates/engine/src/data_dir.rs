@@ -127,6 +127,11 @@ impl AppDir {
         self.0.join("private.git")
     }
 
+    /// The list of files that the app's own tools have rewritten.
+    pub fn generated(&self) -> PathBuf {
+        self.0.join("generated.json")
+    }
+
     /// The bytes in its files. No sandbox can write here, so the host may walk it.
     pub fn size(&self) -> u64 {
         let (mut folders, mut bytes) = (vec![self.0.clone()], 0);

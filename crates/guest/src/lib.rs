@@ -19,6 +19,7 @@ mod init;
 #[cfg(target_os = "linux")]
 mod job_control;
 #[cfg(target_os = "linux")]
+mod port_forward;
 mod process;
 #[cfg(target_os = "linux")]
 mod procfs;

@@ -1,6 +1,8 @@
 //! The sandbox's processes, as `/proc` lists them.
 
+use std::collections::HashSet;
 use std::fs;
+use std::path::Path;
 
 pub struct Process {
     pub pid: i32,
@@ -18,6 +20,27 @@ pub struct Process {
 pub fn processes() -> Vec<Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Process::read(entry.file_name().to_str()?.parse().ok()?)).collect()
+}
+
+/// The TCP ports that these processes listen on, lowest first.
+pub fn listening_ports(pids: &HashSet<i32>) -> Vec<u16> {
+    const LISTEN: &str = "0A";
+    let descriptors =
+        pids.iter().filter_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).ok()).flatten().flatten();
+    let open: HashSet<_> = descriptors.filter_map(|entry| fs::read_link(entry.path()).ok()).collect();
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(|path| fs::read_to_string(path).unwrap_or_default());
+    let port = |line: &str| {
+        let [_, address, _, state, _, _, _, _, _, inode, ..] =
+            line.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let is_theirs = state == LISTEN && open.contains(Path::new(&format!("socket:[{inode}]")));
+        u16::from_str_radix(address.rsplit(':').next()?, 16).ok().filter(|_| is_theirs)
+    };
+    let mut ports: Vec<_> = tables.iter().flat_map(|table| table.lines()).filter_map(port).collect();
+    ports.sort_unstable();
+    ports
 }
 
 impl Process {

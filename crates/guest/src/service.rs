@@ -11,8 +11,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::freezer::Freezer;
 use crate::process::{Child, Job, Spawner, Stdin, Tail, read_until};
-use crate::relay;
 use crate::wire::{self, Stream};
+use crate::{port_forward, relay};
 
 const LOG_BYTES: usize = 64 << 10;
 const READY_WITHIN: Duration = Duration::from_secs(90);
@@ -96,7 +96,7 @@ struct Supervisor<'a> {
 impl Supervisor<'_> {
     /// Returns when the host stops the service, or with why it has failed.
     async fn keep_running(&mut self, spawner: &Spawner) -> Result<(), String> {
-        let Service { name, command, port } = self.service;
+        let Service { name, command, port, may_use_another_port } = self.service;
         let mut back_off = BACK_OFF.iter();
         let mut pause = Duration::ZERO;
         self.report(ServiceState::Starting).await;
@@ -111,7 +111,9 @@ impl Supervisor<'_> {
                 Ending::Stopped => return Ok(()),
                 Ending::NeverReady => {
                     let seconds = READY_WITHIN.as_secs();
-                    return Err(format!("`{name}` did not answer on port {port} within {seconds} seconds."));
+                    let place =
+                        if *may_use_another_port { "any port".into() } else { format!("port {port}") };
+                    return Err(format!("`{name}` did not answer on {place} within {seconds} seconds."));
                 }
                 Ending::Exited { steady: true, .. } => {
                     back_off = BACK_OFF.iter();
@@ -134,7 +136,7 @@ impl Supervisor<'_> {
     }
 
     async fn await_ending(&mut self, job: &Job) -> Ending {
-        let (run, freezer) = (self.run, self.freezer);
+        let (run, freezer, service) = (self.run, self.freezer, self.service);
         let ending = tokio::select! {
             biased;
             () = run.stop.cancelled() => Ending::Stopped,
@@ -143,6 +145,7 @@ impl Supervisor<'_> {
                 Ending::Exited { code, steady }
             }
             () = self.probe() => Ending::NeverReady,
+            never = port_forward::forward(service.port, job, freezer), if service.may_use_another_port => match never {},
         };
         if self.ready_at.take().is_some() {
             self.report(ServiceState::Starting).await;

@@ -53,7 +53,12 @@ pub const CHROMIUM_NAMES: [&str; 4] =
 
 /// The inspector as a service for the guest to start.
 pub fn service() -> Service {
-    Service { name: "inspector".into(), command: Command::new([layout::BINARY, "inspector"]), port: PORT }
+    Service {
+        name: "inspector".into(),
+        command: Command::new([layout::BINARY, "inspector"]),
+        port: PORT,
+        may_use_another_port: false,
+    }
 }
 
 /// The MCP server's address, for an agent in the same sandbox.

@@ -53,7 +53,7 @@ export function Transcript({ chat, loaded, earlier, scroll }: Props) {
       {items.map((item) =>
         item.type === "notice" ? (
           <Callout key={item.key} tone="info">
-            {item.message}
+            <p className="whitespace-pre-line">{item.message}</p>
           </Callout>
         ) : item.type === "new_conversation" ? (
           <p

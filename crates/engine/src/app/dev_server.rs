@@ -1,16 +1,13 @@
-//! Keeping an app's packages in step with its lockfile and its dev server up, and saying how that goes.
+//! Waiting for an app's dev server, and asking for its packages to be installed or for it to be restarted.
 
 use std::{sync::Arc, time::Instant};
 
-use takeback_proto::{EventKind, api::PreviewStatus};
-use takeback_sandbox::{Closed, ServiceState};
+use takeback_proto::api::PreviewStatus;
 
-use super::{App, Awake, lifecycle::Life};
+use super::{App, Awake, supervisor::Supervisor};
 use crate::{
     Result,
-    recipe::Recipe,
-    sandboxes::{DEV_SERVER, Sandbox},
-    store::Survives,
+    sandboxes::{DEV_SERVER, Sandbox, is_dev_server_ready},
 };
 
 impl App {
@@ -28,6 +25,12 @@ impl App {
             match status.await {
                 PreviewStatus::Ready if !awake.guest().is_closed() => {
                     self.pace.lock().note_request(Instant::now());
+                    return Ok(Ok(awake));
+                }
+                // Its first page is broken, but its other paths may work.
+                PreviewStatus::Failed { .. }
+                    if is_dev_server_ready(awake.guest()) && !self.is_live_side() =>
+                {
                     return Ok(Ok(awake));
                 }
                 failed @ PreviewStatus::Failed { .. } => return Ok(Err(failed)),
@@ -110,144 +113,6 @@ impl App {
             (life.sandbox, life.preview, life.installs, life.restarts) =
                 (Some(sandbox.clone()), preview, stale.into(), restarts);
         });
-        let supervisor = Supervisor { app: self.clone(), sandbox };
-        tokio::spawn(async move {
-            tokio::select! {
-                why = supervisor.sandbox.guest.closed() => supervisor.bury(why).await,
-                Err(error) = supervisor.run() => {
-                    tracing::debug!("sandbox {} stopped answering: {error}", supervisor.sandbox.id);
-                    supervisor.sandbox.guest.close();
-                    supervisor.bury(supervisor.sandbox.guest.closed().await).await;
-                }
-            }
-        });
+        tokio::spawn(Supervisor::new(self.clone(), sandbox).supervise());
     }
-}
-
-struct Supervisor {
-    app: Arc<App>,
-    sandbox: Arc<Sandbox>,
-}
-
-impl Supervisor {
-    /// Only ends if the guest fails.
-    async fn run(&self) -> Result<()> {
-        let mut service = self.sandbox.guest.watch_service(DEV_SERVER);
-        let (mut done, mut told) = ((0, 0), None);
-        loop {
-            let wanted = requests(&self.app.life.borrow());
-            if wanted.0 != done.0 {
-                self.install(wanted).await?;
-            }
-            // A sandbox from the pool has its dev server up already.
-            if wanted != done || *service.borrow() == ServiceState::Stopped {
-                match self.app.is_live_side() {
-                    true => self.sandbox.start_live_server(self.app.environment()).await?,
-                    false => {
-                        self.sandbox.start_dev_server(&self.recipe().await, self.app.environment()).await?
-                    }
-                }
-            }
-            done = wanted;
-
-            let state = service.borrow_and_update().clone();
-            if state == ServiceState::Ready {
-                self.sandbox.until_dev_server_answers().await;
-            }
-            if service.has_changed().unwrap_or(false) {
-                continue;
-            }
-            let status = match state {
-                ServiceState::Stopped | ServiceState::Starting => PreviewStatus::Starting,
-                ServiceState::Ready => PreviewStatus::Ready,
-                // Damaged packages are the one cause that can be cured from here, so that is tried once.
-                ServiceState::Failed { .. } if done.0 == 0 && !self.app.is_live_side() => {
-                    self.app.reinstall();
-                    continue;
-                }
-                ServiceState::Failed { message, log } => {
-                    self.app.scrubber().all(PreviewStatus::Failed { message, log })
-                }
-            };
-            self.app.life.send_if_modified(|life| {
-                let is_current = self.owns(life) && requests(life) == done;
-                is_current && std::mem::replace(&mut life.preview, status.clone()) != status
-            });
-            // Each thaw has the guest say again that the dev server is ready.
-            if told.replace((done, status.clone())) != Some((done, status)) {
-                self.app.tell_async(EventKind::Changed).await;
-            }
-            tokio::select! {
-                _ = service.changed() => {}
-                () = self.app.until(|life| (requests(life) != done).then_some(())) => {}
-            }
-        }
-    }
-
-    async fn install(&self, wanted: (u64, u64)) -> Result<()> {
-        self.app.tell_async(EventKind::Changed).await;
-        self.sandbox.guest.stop_service(DEV_SERVER).await?;
-        if let Err(message) = self.sandbox.install_packages(&self.recipe().await).await? {
-            self.app.tell_async(EventKind::Notice { message }).await;
-            return Ok(());
-        }
-        // Under the lock, where no move can have raised the flag again unseen. A turn may hold that for long.
-        let app = self.app.clone();
-        tokio::spawn(async move {
-            let lower_flag = move |writer: &mut super::Writer| {
-                let is_current = writer.app.life.borrow().running().is_some()
-                    && writer.app.life.borrow().installs == wanted.0;
-                writer.app.transact(Survives::Crash, |record, _| {
-                    record.packages_stale &= !is_current;
-                    Ok(())
-                })
-            };
-            // If this fails, the next start installs once more.
-            app.lock().await.run(lower_flag).await.ok();
-        });
-        Ok(())
-    }
-
-    /// The sandbox has ended. Unless the writer did that, it has to be told.
-    async fn bury(&self, why: Closed) {
-        let mut preview = PreviewStatus::Asleep;
-        if let Closed::Runaway(runaway) = why {
-            self.app.tell_async(EventKind::Notice { message: runaway.to_string() }).await;
-            preview = PreviewStatus::Failed { message: runaway.to_string(), log: String::new() };
-        }
-        // Those who wait for the preview must not wait for the lock, which they may hold.
-        let was_current = self.app.life.send_if_modified(|life| {
-            if self.owns(life) {
-                life.preview = preview.clone();
-            }
-            self.owns(life)
-        });
-        if was_current {
-            let sandbox = self.sandbox.clone();
-            let bury = move |writer: &mut super::Writer| {
-                if writer
-                    .workspace
-                    .as_ref()
-                    .is_some_and(|workspace| Arc::ptr_eq(&workspace.sandbox, &sandbox))
-                {
-                    writer.shut_down(preview);
-                }
-                Ok(())
-            };
-            self.app.lock().await.run(bury).await.ok();
-        }
-    }
-
-    async fn recipe(&self) -> Recipe {
-        let head = self.app.record().position.head;
-        self.app.recipe(head).await
-    }
-
-    fn owns(&self, life: &Life) -> bool {
-        life.sandbox.as_ref().is_some_and(|sandbox| Arc::ptr_eq(sandbox, &self.sandbox))
-    }
-}
-
-fn requests(life: &Life) -> (u64, u64) {
-    (life.installs, life.restarts)
 }

@@ -157,7 +157,7 @@ impl Writer<'_> {
         content: &mut dyn Read,
         plan: impl FnOnce(&Workspace) -> Result<Edit>,
     ) -> Result<SavedVersion> {
-        let app = self.app;
+        let (app, _editing) = (self.app, self.app.begin_edit());
         let workspace = self.wake()?;
         workspace.capture_database(app)?;
         let _frozen = workspace.freeze()?;

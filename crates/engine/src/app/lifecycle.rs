@@ -148,7 +148,9 @@ impl App {
         let awake = self.wake().await?;
         self.packages_in_step().await;
         let command = Command { env: self.environment(), ..Command::shell(request.command) };
+        let editing = self.begin_edit();
         let output = awake.guest().exec(command, timeout, MAX_OUTPUT_BYTES).await?;
+        drop(editing);
         self.revive_dev_server();
         let takeback_sandbox::Output { exit_code, stdout, stderr, timed_out, truncated } =
             self.scrubber().all(output);

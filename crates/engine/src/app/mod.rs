@@ -7,6 +7,7 @@ mod environment;
 mod events;
 mod files;
 mod furnish;
+mod generated;
 mod lifecycle;
 mod live_side;
 mod moves;
@@ -19,6 +20,7 @@ mod receive;
 mod recovery;
 mod redaction;
 mod sharing;
+mod supervisor;
 mod terminal;
 mod upkeep;
 mod workspace;
@@ -95,6 +97,7 @@ pub struct App {
     /// Set if this is the hidden app that runs another's published server.
     pub(crate) live: Option<Live>,
     compacting: AtomicBool,
+    edits: generated::Edits,
     pace: Mutex<pace::Pace>,
     /// Held for a push to the remote.
     pub(crate) pushing: tokio::sync::Mutex<()>,
@@ -129,6 +132,7 @@ impl App {
             turn: watch::Sender::new(None),
             new_events: watch::Sender::new(()),
             compacting: AtomicBool::new(false),
+            edits: Default::default(),
             pace: Mutex::default(),
             pushing: Default::default(),
             data_gate: watch::Sender::default(),

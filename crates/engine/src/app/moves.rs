@@ -177,7 +177,8 @@ pub(super) fn travel(
         }
         Ok(workspace.tree.plan_move(trees, target_tree, &mut workspace.disk, pack)?)
     };
-    let (plan, mut pack) = workspace.without_secrets(app, plan_move, |plan| &plan.rescue.changes)?;
+    let (mut plan, mut pack) = workspace.without_secrets(app, plan_move, |plan| &plan.rescue.changes)?;
+    app.leave_generated_alone(&mut plan);
     let (data_step, env_steps) = data.plan(workspace)?;
     let (draft, mut turn) = match rescue {
         Rescue::Edits(message) => (Draft::edit(message), None),
@@ -268,5 +269,5 @@ pub(super) fn fulfil(app: &App, staged: Staged) -> Result<Vec<LeftOut>> {
 
 pub(super) fn changes_packages(steps: &[Change]) -> bool {
     let is_lockfile = |path: &[u8]| LOCKFILES.iter().any(|(name, _)| name.as_bytes() == path);
-    steps.iter().map(|step| step.path.as_bytes()).any(|path| path == b"package.json" || is_lockfile(path))
+    steps.iter().map(|step| step.path.name()).any(|path| path == b"package.json" || is_lockfile(path))
 }

@@ -65,7 +65,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn open_workspace(&mut self) -> Result<&mut Workspace> {
+    pub(super) fn open_workspace(&mut self) -> Result<&mut Workspace> {
         Ok(self.workspace.as_mut().ok_or(takeback_sandbox::Error::Closed(Closed::ConnectionLost))?)
     }
 }
@@ -86,6 +86,7 @@ fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Resu
 fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Vec<Change>> {
     let (tree, disk) = (&mut workspace.tree, &mut workspace.disk);
     let mut changes = tree.unsaved(Overflow::LeaveOut, disk, pack)?.changes;
+    app.drop_generated(&mut changes);
     let known_env = Snapshot::load(app.private.objects(), app.record().data.stored.env)?;
     changes.extend(known_env.changes_to(&tree.private_files(disk, pack)?));
     Ok(changes)

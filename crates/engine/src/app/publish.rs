@@ -103,7 +103,8 @@ impl Writer<'_> {
         };
         workspace.capture_database(app)?;
         let frozen = workspace.freeze()?;
-        let (unsaved, mut pack) = workspace.unsaved_without_secrets(app, overflow)?;
+        let (mut unsaved, mut pack) = workspace.unsaved_without_secrets(app, overflow)?;
+        app.drop_generated(&mut unsaved.changes);
         let found = workspace.capture_data_without_marks(app)?;
         drop(frozen);
 

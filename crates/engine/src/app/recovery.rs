@@ -17,7 +17,6 @@ use super::{
 use crate::{
     Error, Result,
     data::{self, PerStore},
-    recipe::Recipe,
     sandboxes::Sandbox,
     store::Survives,
     wait,
@@ -106,11 +105,12 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
     let unsaved = load(record.unsaved)?;
     workspace.scan()?;
-    let found = workspace.tree.unsaved(
+    let mut found = workspace.tree.unsaved(
         Overflow::LeaveOut,
         &mut workspace.disk,
         &mut app.private.objects().writer(),
     )?;
+    app.drop_generated(&mut found.changes);
 
     let (data, known) = (workspace.capture_data(app)?, record.data.stored);
     // A live side syncs its database, and what visitors wrote since the last snapshot must not be set back.
@@ -173,7 +173,7 @@ fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
         app.files_of(workspace.tree.head_tree(), &[record.unsaved, record.data.stored.env], record.extras)?;
     // That also ends the template's dev server, for an app that is run another way.
     let packages_stale = app.replace_template(&workspace.disk.0, files)?
-        || wait(app.recipe(record.position.head)) != Recipe::default();
+        || !wait(app.recipe(record.position.head)).runs_as_the_template();
     // Until this is stored the sandbox is nobody's, so a crash cannot leave the app half built.
     app.transact(Survives::PowerCut, |record, _| {
         record.sandbox = Some(workspace.sandbox.id.clone());

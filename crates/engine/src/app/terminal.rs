@@ -10,7 +10,7 @@ use takeback_proto::{
 use takeback_sandbox::{Command, Keyboard, Screen};
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::App;
+use super::{App, generated::Editing};
 use crate::{Error, Result};
 
 /// What a person does at a terminal. Only typing wakes the app and counts as using it.
@@ -18,6 +18,7 @@ pub struct Terminal {
     app: Arc<App>,
     keyboard: Keyboard,
     _place: OwnedSemaphorePermit,
+    _editing: Editing,
 }
 
 impl App {
@@ -32,7 +33,7 @@ impl App {
             .env("COLORTERM", "truecolor")
             .env("PS1", r"\[\e[32m\]\w\[\e[0m\] \$ ");
         let (keyboard, screen) = awake.guest().terminal(shell, size).await?;
-        Ok((Terminal { app: self.clone(), keyboard, _place: place }, screen))
+        Ok((Terminal { app: self.clone(), keyboard, _place: place, _editing: self.begin_edit() }, screen))
     }
 }
 

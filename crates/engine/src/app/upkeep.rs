@@ -147,8 +147,9 @@ impl Writer<'_> {
         workspace.scan()?;
         let (tree, disk, mut pack) =
             (&mut workspace.tree, &mut workspace.disk, app.private.objects().writer());
-        let unsaved = Snapshot::of_changes(&tree.unsaved(Overflow::LeaveOut, disk, &mut pack)?.changes)
-            .store(&mut pack)?;
+        let mut changes = tree.unsaved(Overflow::LeaveOut, disk, &mut pack)?.changes;
+        app.drop_generated(&mut changes);
+        let unsaved = Snapshot::of_changes(&changes).store(&mut pack)?;
         let extras = tree.extra_files(disk, &mut pack)?.store(&mut pack)?;
         let data = workspace.capture_data_without_marks(app)?;
         wait(app.shared.sandboxes.check_disk(&workspace.sandbox))?;

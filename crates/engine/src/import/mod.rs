@@ -1,6 +1,14 @@
 //! New apps from code that exists: a git repository with its history, or a zip.
 
+mod account;
+mod adapt;
+mod figma;
 mod git;
+mod mends;
+mod placeholders;
+#[cfg(test)]
+mod tests;
+mod usage;
 mod zip;
 
 use std::{fmt::Display, fs::File, sync::Arc};
@@ -33,6 +41,12 @@ struct Imported {
     extras: Option<Sha>,
     /// Whatever did not come along as it was.
     notices: Vec<String>,
+}
+
+impl Imported {
+    fn head(&self) -> Sha {
+        self.line.last().expect("an import has a version").sha
+    }
 }
 
 impl Engine {
@@ -97,16 +111,17 @@ fn settle(
     store: impl FnOnce(&Repository, &Repository) -> Result<Imported>,
 ) -> Result<AppId> {
     found(shared, |id, history, private| {
-        let Imported { line, env, extras, mut notices } = store(history, private)?;
-        let env = env_files::without_marks(private.objects(), env, &mut notices)?;
-        let mut record = new_record(id, name, agent, line.last().expect("an import has a version").sha);
-        (record.data.stored.env, record.extras) = (env, extras);
+        let mut imported = store(history, private)?;
+        imported.env = env_files::without_marks(private.objects(), imported.env, &mut imported.notices)?;
+        let adapt::Adapted { has_database, account } = adapt::adapt(&mut imported, history, private)?;
+        let mut record = new_record(id, name, agent, imported.head());
+        let Imported { line, env, extras, .. } = imported;
+        (record.data.stored.env, record.extras, record.data.has_database) = (env, extras, has_database);
         shared.store.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Create, &line)?;
             room.fill(tables, &record.id)?;
             tables.give_data(&record.id, &line, record.data.stored)?;
-            let tell = |message| tables.add_event(&record.id, now(), EventKind::Notice { message });
-            notices.into_iter().try_for_each(tell)
+            tables.add_event(&record.id, now(), EventKind::Notice { message: account })
         })
     })
 }

@@ -143,6 +143,14 @@ impl Sandbox {
     pub(crate) async fn start_live_server(&self, env: Vec<(String, String)>) -> Result<()> {
         let command = Command { env, ..Command::new(["npm", "start", "--silent"]) };
         let command = command.env("NODE_ENV", "production").env("PORT", DEV_PORT.to_string());
-        Ok(self.guest.start_service(Service { name: DEV_SERVER.into(), command, port: DEV_PORT }).await?)
+        Ok(self
+            .guest
+            .start_service(Service {
+                name: DEV_SERVER.into(),
+                command,
+                port: DEV_PORT,
+                may_use_another_port: true,
+            })
+            .await?)
     }
 }

@@ -8,7 +8,6 @@ use takeback_sandbox::ServiceState;
 use super::{Run, Stage};
 use crate::{
     Error, Result, blocking, data,
-    recipe::Recipe,
     sandboxes::{DEV_SERVER, Sandbox},
 };
 
@@ -55,7 +54,7 @@ impl Run {
         self.refresh_heads_data().await?;
         let recipe = self.app.recipe(self.sha).await;
         let (run, its_sandbox) = (self.clone(), sandbox.clone());
-        if blocking(move || run.move_in(&its_sandbox)).await? || recipe != Recipe::default() {
+        if blocking(move || run.move_in(&its_sandbox)).await? || !recipe.runs_as_the_template() {
             self.enter(Stage::Installing);
             if let Err(message) = sandbox.install_packages(&recipe).await? {
                 return Ok(failure(message));

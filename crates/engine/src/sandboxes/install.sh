@@ -1,5 +1,5 @@
-# Brings node_modules in step with the lockfile, using the package manager $1. It changes none of the app's files.
-# $2 is the folder of the template's npm cache.
+# Brings node_modules in step with the lockfile, in the current folder, using the package manager $1.
+# It changes none of the app's files. $2 is the folder of the template's npm cache.
 set -e
 [[ -f package.json ]] || exit 0
 manager=$1 mark=node_modules/.installed-by
@@ -17,13 +17,31 @@ if [[ $manager == npm ]]; then
     cp -rn --no-preserve=mode "$2"/. ~/.npm || true
     touch ~/.npm/seeded
   fi
-  exec npm install --no-save --prefer-offline
+
+  flags=(--no-save --prefer-offline --loglevel=error)
+  # npm leaves other systems' binaries out of some lockfiles, and then installs none for this one.
+  for family in @rollup/rollup @rolldown/binding @tailwindcss/oxide lightningcss @swc/core; do
+    if grep -qsE "node_modules/$family-(darwin|win32)" package-lock.json && ! grep -qs "node_modules/$family-linux" package-lock.json; then
+      flags+=(--no-package-lock)
+    fi
+  done
+  said=$(npm install "${flags[@]}" 2>&1) && exit
+  [[ $said == *ERESOLVE* ]] || { echo "$said" >&2 && exit 1; }
+  # Other package managers only warn of peers that disagree. The setting stays, for the agent's own installs.
+  npm config set force=true --location=user
+  exec npm install "${flags[@]}"
 fi
 
 # The release that package.json names, or else one that reads the lockfile.
 version=$(sed -nE "s/.*\"packageManager\" *: *\"$manager@([0-9][0-9A-Za-z.-]*).*/\1/p" package.json | head -1)
 case $manager in
-  pnpm) grep -qsE "^lockfileVersion: '?6" pnpm-lock.yaml && package=pnpm@${version:-8} || package=pnpm@${version:-10} ;;
+  pnpm)
+    case $(head -1 pnpm-lock.yaml 2>/dev/null | tr -dc 0-9.) in
+      5*) package=pnpm@${version:-7} ;;
+      6*) package=pnpm@${version:-8} ;;
+      *) package=pnpm@${version:-10} ;;
+    esac
+    ;;
   bun) package=bun@${version:-1} ;;
   yarn)
     [[ $version ]] || { grep -qs '^__metadata:' yarn.lock && version=4 || version=1; }
@@ -37,9 +55,13 @@ fi
 
 registry=$(npm config get registry)
 case $package in
-  pnpm@*) CI=1 pnpm install --frozen-lockfile --prefer-offline || CI=1 pnpm install --no-lockfile ;;
+  pnpm@*)
+    flags=(--config.strict-peer-dependencies=false --config.strict-dep-builds=false --prefer-offline)
+    # The first attempt fails if the lockfile is out of date, which is no news if the second works.
+    CI=1 pnpm install --frozen-lockfile "${flags[@]}" &>/dev/null || CI=1 pnpm install --no-lockfile "${flags[@]}"
+    ;;
   bun@*) bun install --no-save ;;
-  yarn@*) yarn install --pure-lockfile --non-interactive --registry "$registry" ;;
+  yarn@*) yarn install --pure-lockfile --non-interactive --ignore-engines --registry "$registry" ;;
   *)
     # It reads neither npm's settings nor the usual variables.
     printf '%s\n' 'nodeLinker: node-modules' 'enableTelemetry: false' 'installStatePath: /tmp/yarn-state.gz' \

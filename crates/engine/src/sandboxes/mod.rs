@@ -1,26 +1,25 @@
 //! Where sandboxes come from: the template, its shared packages, and the pool.
 
+mod dev_server;
 mod packages;
 mod pool;
+mod schema;
 mod template;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use takeback_proto::{
-    SandboxId, api::TemplateStatus, guest::layout::DEV_PORT, model::ModelGrant, random_name,
-};
-use takeback_sandbox::{Backend, Command, Guest, Service, ServiceState, Started};
-use tokio::{
-    io::{AsyncWriteExt, copy, sink},
-    sync::{Mutex, watch},
-    time::{sleep, timeout},
-};
+use takeback_proto::{SandboxId, api::TemplateStatus, model::ModelGrant, random_name};
+use takeback_sandbox::{Backend, Guest, Started};
+use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
-pub use self::{pool::Pool, template::Template};
-use crate::{Outbound, OwnApp, Result, data::database::Database, recipe::Recipe, server_side};
-
-pub const DEV_SERVER: &str = "dev";
+pub use self::{
+    dev_server::{DEV_SERVER, is_dev_server_ready},
+    packages::InstallFailure,
+    pool::Pool,
+    template::Template,
+};
+use crate::{Outbound, OwnApp, Result, data::database::Database};
 
 /// A sandbox whose guest is up. Dropping it ends its processes and keeps its disk.
 pub struct Sandbox {
@@ -45,36 +44,6 @@ impl Sandbox {
     fn has_lost_its_base(&self) -> bool {
         self.base.as_ref().is_some_and(|base| base.lost.is_cancelled())
     }
-
-    pub async fn start_dev_server(&self, recipe: &Recipe, env: Vec<(String, String)>) -> Result<()> {
-        let command = Command { env, ..recipe.own_dev_server().unwrap_or_else(server_side::dev_server) };
-        Ok(self.guest.start_service(Service { name: DEV_SERVER.into(), command, port: DEV_PORT }).await?)
-    }
-
-    /// An open port is not enough: Vite opens it once, just to see that it is free, before it serves on it.
-    pub async fn until_dev_server_answers(&self) {
-        timeout(Duration::from_secs(10), self.ask_dev_server("/", "text/x-vite-ping")).await.ok();
-    }
-
-    /// Asks again until there is an answer, or the dev server is no longer said to be ready.
-    async fn ask_dev_server(&self, path: &str, accept: &str) {
-        let request = format!(
-            "GET {path} HTTP/1.1\r\nHost: localhost\r\nAccept: {accept}\r\nConnection: close\r\n\r\n"
-        );
-        let request = request.as_bytes();
-        let ask = || async move {
-            let mut server = self.guest.connect_port(DEV_PORT).await.ok()?;
-            server.write_all(request).await.ok()?;
-            copy(&mut server, &mut sink()).await.ok().filter(|&bytes| bytes > 0)
-        };
-        while is_dev_server_ready(&self.guest) && ask().await.is_none() {
-            sleep(Duration::from_millis(5)).await;
-        }
-    }
-}
-
-pub fn is_dev_server_ready(guest: &Guest) -> bool {
-    *guest.watch_service(DEV_SERVER).borrow() == ServiceState::Ready
 }
 
 /// What a start found out about a disk that was used before.

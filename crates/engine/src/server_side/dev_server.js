@@ -8,7 +8,7 @@ import path from "node:path";
 module.enableCompileCache?.();
 const vite = await import("vite");
 
-const { port, standInPort, checkMark } = JSON.parse(process.argv[1]);
+const { port, standInPort, checkMark } = JSON.parse(process.argv[2]);
 const ROUTES = path.resolve("server/api.ts");
 
 function isServerCode(file) {
@@ -76,9 +76,38 @@ const serverSide = {
   },
 };
 
+// With no package.json, the files are a site as they stand. Vite would refuse their import maps and loose HTML.
+const isPlain = () => !fs.existsSync("package.json");
+const PLAIN_TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/javascript" };
+
+function plainFile(url) {
+  const asked = path.join(process.cwd(), path.normalize(decodeURIComponent(url.split(/[?#]/)[0])));
+  const isFile = (file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile();
+  const file = [asked, `${asked}.html`, ...(asked.endsWith("/") ? [`${asked}index.html`] : [])].find(isFile);
+  return file && !file.includes("/node_modules/") && path.extname(file) in PLAIN_TYPES ? file : undefined;
+}
+
+const plainSite = {
+  name: "takeback:plain-site",
+  configureServer(server) {
+    server.watcher.on("all", () => isPlain() && server.ws.send({ type: "full-reload", path: "*" }));
+    server.middlewares.use((request, response, next) => {
+      if (!isPlain()) return next();
+      const file = plainFile(request.url);
+      const firstPage = !file && request.url === "/" && fs.readdirSync(".").find((name) => name.endsWith(".html"));
+      if (firstPage) return response.writeHead(302, { location: `/${encodeURIComponent(firstPage)}` }).end();
+      if (!file) return next();
+      response.writeHead(200, { "content-type": PLAIN_TYPES[path.extname(file)], "cache-control": "no-cache" });
+      response.write(fs.readFileSync(file));
+      response.end(file.endsWith(".html") ? '<script type="module" src="/@vite/client"></script>' : "");
+    });
+  },
+};
+
 try {
   const server = await vite.createServer({
-    plugins: [serverSide],
+    ...(isPlain() && { appType: "mpa", optimizeDeps: { noDiscovery: true } }),
+    plugins: [serverSide, plainSite],
     server: { host: "127.0.0.1", port, strictPort: true },
   });
   await server.listen();

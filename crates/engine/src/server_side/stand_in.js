@@ -4,7 +4,7 @@ import { once } from "node:events";
 import http from "node:http";
 import { format, stripVTControlCharacters } from "node:util";
 
-const { port, scratchPort, mark, maxCopiedBytes } = JSON.parse(process.argv[1]);
+const { port, scratchPort, mark, maxCopiedBytes } = JSON.parse(process.argv[2]);
 const ROUTES = "server/api.ts";
 const MAX_FINDINGS = 50;
 

@@ -17,7 +17,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::node;
+use super::node_file;
 use crate::{App, Result};
 
 pub const PORT: u16 = 3130;
@@ -68,7 +68,7 @@ impl StandIn {
             "mark": MARK,
             "maxCopiedBytes": MAX_CHECKED_DATABASE_BYTES,
         });
-        let mut command = node(SCRIPT, &settings);
+        let mut command = node_file("stand-in", SCRIPT, &settings);
         command.env.extend(environment);
         let Process { stdin, stdout, handle } = guest.spawn(command).await.map_err(io::Error::other)?;
         let lines = BufReader::new(stdout.take(MAX_REPORT_BYTES as u64)).split(b'\n');

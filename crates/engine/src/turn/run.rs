@@ -142,6 +142,8 @@ impl Writer<'_> {
     /// Saves hand edits, so that undoing the turn keeps them. From then on, a crash puts the turn aside.
     fn open_turn(&mut self, mut record: TurnRecord) -> Result<Sha> {
         record.turn.base = self.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?.sha;
+        // From here on, a changed file may be the agent's work.
+        drop(self.app.begin_edit());
         // No timer will for as long as the turn runs.
         self.save_work()?;
         let sandbox = self.wake()?.sandbox.clone();

@@ -49,7 +49,7 @@ impl Job {
         }
     }
 
-    fn members(&self) -> HashSet<i32> {
+    pub fn members(&self) -> HashSet<i32> {
         let mark = format!("{MARK}={}", self.id.0);
         let mut living = procfs::processes();
         living.retain(|process| !process.dead && process.pid != 1);

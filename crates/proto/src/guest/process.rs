@@ -74,6 +74,8 @@ pub struct Service {
     pub command: Command,
     /// It is ready once this loopback port takes connections.
     pub port: u16,
+    /// If it serves HTTP on another port instead, the guest forwards `port` to that one.
+    pub may_use_another_port: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,7 +26,12 @@ async fn many_open_connections_leave_room_for_commands() {
     let (_, guest) = machine.boot(None).await;
     let echo =
         "net.createServer(socket => socket.on('error', () => {}).pipe(socket)).listen(4000, 'localhost')";
-    let service = Service { name: "echo".into(), command: Command::new(["node", "-e", echo]), port: 4000 };
+    let service = Service {
+        name: "echo".into(),
+        command: Command::new(["node", "-e", echo]),
+        port: 4000,
+        may_use_another_port: false,
+    };
     guest.start_service(service).await.unwrap();
     assert_eq!(settled(&guest, "echo").await, ServiceState::Ready);
 

@@ -12,7 +12,12 @@ fn pid_server(host: &str) -> Service {
          const toggle = () => server.listening ? server.close() : server.listen(4000, '{host}');
          process.on('SIGUSR2', toggle); console.log('up'); toggle(); setInterval(() => {{}}, 1e6)"
     );
-    Service { name: "web".into(), command: Command::new(["node", "-e", &script]), port: 4000 }
+    Service {
+        name: "web".into(),
+        command: Command::new(["node", "-e", &script]),
+        port: 4000,
+        may_use_another_port: false,
+    }
 }
 
 async fn serving_pid(guest: &takeback_sandbox::Guest) -> Option<String> {

@@ -34,7 +34,10 @@ async fn app_from_template(machine: &Machine, base: Option<&str>) -> (takeback_p
 /// Starts Vite, and loads the app's entry and the bundled React that it imports.
 async fn serve(guest: &Guest) {
     let command = Command::new(["node_modules/.bin/vite"]);
-    guest.start_service(Service { name: "dev".into(), command, port: DEV_PORT }).await.unwrap();
+    guest
+        .start_service(Service { name: "dev".into(), command, port: DEV_PORT, may_use_another_port: false })
+        .await
+        .unwrap();
     assert_eq!(settled(guest, "dev").await, ServiceState::Ready);
     let load = format!(
         "const get = async path => (await fetch('http://localhost:{DEV_PORT}' + path)).text();

@@ -4,6 +4,7 @@ mod catalog;
 mod cluster;
 mod dump;
 mod hosted;
+mod neon_driver;
 mod query;
 mod server;
 mod swap;
@@ -45,6 +46,7 @@ impl Database {
     fn hold(&self, sandbox: &Sandbox, start: impl FnOnce() -> Result<Client>) -> Result<Held> {
         let mut slot = self.cluster.clone().blocking_lock_owned();
         if slot.as_ref().is_none_or(Cluster::is_closed) {
+            neon_driver::install(&sandbox.guest)?;
             *slot = Some(Cluster::new(&sandbox.guest, start()?));
             let exports: String =
                 variables().iter().map(|(name, value)| format!("export {name}={value}\n")).collect();
@@ -61,7 +63,9 @@ pub fn variables() -> Vec<(String, String)> {
     let url = format!("postgres://{}@127.0.0.1:{DATABASE_PORT}/{LIVE}", server::USER);
     [("DATABASE_URL", url.as_str()), ("PGHOST", "127.0.0.1"), ("PGUSER", server::USER), ("PGDATABASE", LIVE)]
         .map(|(name, value)| (name.into(), value.into()))
-        .into()
+        .into_iter()
+        .chain([neon_driver::variable()])
+        .collect()
 }
 
 fn local(sandbox: &Sandbox) -> impl FnOnce() -> Result<Client> {

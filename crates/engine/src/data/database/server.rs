@@ -31,7 +31,14 @@ pub async fn start(guest: &Guest) -> Result<Client> {
         return Ok(client);
     }
     let command = Command::shell(include_str!("start.sh")).cwd(HOME);
-    guest.start_service(Service { name: SERVICE.into(), command, port: DATABASE_PORT }).await?;
+    guest
+        .start_service(Service {
+            name: SERVICE.into(),
+            command,
+            port: DATABASE_PORT,
+            may_use_another_port: false,
+        })
+        .await?;
     when_up(guest).await
 }
 

@@ -3,6 +3,7 @@
 mod frameworks;
 mod host;
 mod import;
+mod projects;
 mod pushing;
 mod remote;
 pub mod zips;

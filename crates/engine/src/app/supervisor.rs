@@ -1,0 +1,227 @@
+//! Keeping an app's packages in step with its lockfile and its dev server up, and saying how that goes.
+
+use std::sync::Arc;
+
+use takeback_proto::{EventKind, Sha, api::PreviewStatus};
+use takeback_sandbox::{Closed, ServiceState};
+
+use super::{App, lifecycle::Life};
+use crate::{
+    Result,
+    recipe::Recipe,
+    sandboxes::{DEV_SERVER, InstallFailure, Sandbox},
+    store::Survives,
+};
+
+/// How many installs and restarts have been asked for.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Requests {
+    installs: u64,
+    restarts: u64,
+}
+
+/// What is known of the latest install and start.
+#[derive(Default)]
+struct Attempt {
+    /// With the version that it failed on. It is kept only while a package is missing.
+    failed_install: Option<(InstallFailure, Sha)>,
+    /// `None` until it has been asked for.
+    first_page: Option<Result<(), String>>,
+}
+
+pub(super) struct Supervisor {
+    app: Arc<App>,
+    sandbox: Arc<Sandbox>,
+}
+
+impl Supervisor {
+    pub fn new(app: Arc<App>, sandbox: Arc<Sandbox>) -> Self {
+        Self { app, sandbox }
+    }
+
+    /// Returns when the sandbox has ended.
+    pub async fn supervise(self) {
+        tokio::select! {
+            why = self.sandbox.guest.closed() => self.bury(why).await,
+            Err(error) = self.run() => {
+                tracing::debug!("sandbox {} stopped answering: {error}", self.sandbox.id);
+                self.sandbox.guest.close();
+                self.bury(self.sandbox.guest.closed().await).await;
+            }
+        }
+    }
+
+    /// Only ends if the guest fails.
+    async fn run(&self) -> Result<()> {
+        let mut service = self.sandbox.guest.watch_service(DEV_SERVER);
+        let (mut done, mut told, mut attempt) = (Requests::default(), None, Attempt::default());
+        loop {
+            let wanted = requests(&self.app.life.borrow());
+            // A sandbox from the pool has its dev server up already.
+            if wanted != done || *service.borrow() == ServiceState::Stopped {
+                self.start(wanted.installs != done.installs, wanted, &mut attempt).await?;
+            }
+            done = wanted;
+            let is_outdated = || self.app.until(|life| (requests(life) != done).then_some(()));
+
+            let state = service.borrow_and_update().clone();
+            // Damaged packages are the one cause that can be cured from here, so that is tried once.
+            if matches!(state, ServiceState::Failed { .. }) && done.installs == 0 && !self.app.is_live_side()
+            {
+                self.app.reinstall();
+                continue;
+            }
+            let status = tokio::select! {
+                status = self.status(state, &mut attempt) => status,
+                () = is_outdated() => continue,
+            };
+            if service.has_changed().unwrap_or(false) {
+                continue;
+            }
+            if status != PreviewStatus::Starting {
+                self.app.tools_end().await;
+            }
+            self.app.life.send_if_modified(|life| {
+                let is_current = self.owns(life) && requests(life) == done;
+                is_current && std::mem::replace(&mut life.preview, status.clone()) != status
+            });
+            // Each thaw has the guest say again that the dev server is ready.
+            if told.replace((done, status.clone())) != Some((done, status)) {
+                self.app.tell_async(EventKind::Changed).await;
+            }
+            tokio::select! {
+                _ = service.changed() => {}
+                () = is_outdated() => {}
+            }
+        }
+    }
+
+    async fn start(&self, is_install_wanted: bool, wanted: Requests, attempt: &mut Attempt) -> Result<()> {
+        let head = self.app.record().position.head;
+        let recipe = self.app.recipe(head).await;
+        // A new version may have mended what the install failed on.
+        let installs =
+            is_install_wanted || attempt.failed_install.as_ref().is_some_and(|(_, at)| *at != head);
+        if installs || !recipe.runs_as_the_template() {
+            self.app.tools_begin().await;
+        }
+        if installs {
+            attempt.failed_install = self.install(&recipe, wanted).await?.map(|failure| (failure, head));
+        }
+        if attempt.failed_install.is_some() && self.sandbox.has_its_packages(&recipe).await? {
+            attempt.failed_install = None;
+        }
+        if attempt.failed_install.is_none() {
+            self.apply_schema(&recipe, head).await?;
+        }
+        attempt.first_page = None;
+        match self.app.is_live_side() {
+            true => self.sandbox.start_live_server(self.app.environment()).await,
+            false => self.sandbox.start_dev_server(&recipe, self.app.environment()).await,
+        }
+    }
+
+    async fn status(&self, state: ServiceState, attempt: &mut Attempt) -> PreviewStatus {
+        let failure = match state {
+            ServiceState::Stopped | ServiceState::Starting => return PreviewStatus::Starting,
+            ServiceState::Failed { message, log } => Some((message, log)),
+            ServiceState::Ready => {
+                self.sandbox.until_dev_server_answers().await;
+                // A published server may be an API with no page.
+                if self.app.is_live_side() {
+                    return PreviewStatus::Ready;
+                }
+                if attempt.first_page != Some(Ok(())) {
+                    attempt.first_page = Some(self.sandbox.check_first_page().await);
+                }
+                match attempt.first_page.clone() {
+                    Some(Err(message)) => {
+                        Some((message, self.sandbox.guest.service_log(DEV_SERVER).await.unwrap_or_default()))
+                    }
+                    _ => None,
+                }
+            }
+        };
+        // Whatever else goes wrong follows from missing packages.
+        let install =
+            attempt.failed_install.as_ref().map(|(it, _)| (InstallFailure::SUMMARY.into(), it.log.clone()));
+        match install.or(failure) {
+            Some((message, log)) => self.app.scrubber().all(PreviewStatus::Failed { message, log }),
+            None => PreviewStatus::Ready,
+        }
+    }
+
+    async fn apply_schema(&self, recipe: &Recipe, head: Sha) -> Result<()> {
+        let has_database = self.app.record().data.has_database;
+        let Some(schema) = recipe.schema.as_ref().filter(|_| has_database) else { return Ok(()) };
+        let release = self.app.is_live_side().then_some(head);
+        if let Err(log) = self.sandbox.apply_schema(schema, release, self.app.environment()).await? {
+            let message = self.app.scrubber().all(format!("The app's tables could not be made.\n{log}"));
+            self.app.tell_async(EventKind::Notice { message }).await;
+        }
+        Ok(())
+    }
+
+    async fn install(&self, recipe: &Recipe, wanted: Requests) -> Result<Option<InstallFailure>> {
+        self.app.tell_async(EventKind::Changed).await;
+        self.sandbox.guest.stop_service(DEV_SERVER).await?;
+        if let Err(failure) = self.sandbox.install_packages(recipe).await? {
+            let message = self.app.scrubber().all(failure.to_string());
+            self.app.tell_async(EventKind::Notice { message }).await;
+            return Ok(Some(failure));
+        }
+        // Under the lock, where no move can have raised the flag again unseen. A turn may hold that for long.
+        let app = self.app.clone();
+        tokio::spawn(async move {
+            let lower_flag = move |writer: &mut super::Writer| {
+                let is_current = writer.app.life.borrow().running().is_some()
+                    && writer.app.life.borrow().installs == wanted.installs;
+                writer.app.transact(Survives::Crash, |record, _| {
+                    record.packages_stale &= !is_current;
+                    Ok(())
+                })
+            };
+            // If this fails, the next start installs once more.
+            app.lock().await.run(lower_flag).await.ok();
+        });
+        Ok(None)
+    }
+
+    /// The sandbox has ended. Unless the writer did that, it has to be told.
+    async fn bury(&self, why: Closed) {
+        let mut preview = PreviewStatus::Asleep;
+        if let Closed::Runaway(runaway) = why {
+            self.app.tell_async(EventKind::Notice { message: runaway.to_string() }).await;
+            preview = PreviewStatus::Failed { message: runaway.to_string(), log: String::new() };
+        }
+        // Those who wait for the preview must not wait for the lock, which they may hold.
+        let was_current = self.app.life.send_if_modified(|life| {
+            if self.owns(life) {
+                life.preview = preview.clone();
+            }
+            self.owns(life)
+        });
+        if was_current {
+            let sandbox = self.sandbox.clone();
+            let bury = move |writer: &mut super::Writer| {
+                if writer
+                    .workspace
+                    .as_ref()
+                    .is_some_and(|workspace| Arc::ptr_eq(&workspace.sandbox, &sandbox))
+                {
+                    writer.shut_down(preview);
+                }
+                Ok(())
+            };
+            self.app.lock().await.run(bury).await.ok();
+        }
+    }
+
+    fn owns(&self, life: &Life) -> bool {
+        life.sandbox.as_ref().is_some_and(|sandbox| Arc::ptr_eq(sandbox, &self.sandbox))
+    }
+}
+
+fn requests(life: &Life) -> Requests {
+    Requests { installs: life.installs, restarts: life.restarts }
+}

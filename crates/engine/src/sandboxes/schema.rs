@@ -1,0 +1,29 @@
+//! Making a project's tables in a database that has none, as after an import.
+
+use std::time::Duration;
+
+use takeback_proto::Sha;
+use takeback_sandbox::Command;
+
+use super::Sandbox;
+use crate::{Result, recipe::Schema};
+
+const PATIENCE: Duration = Duration::from_secs(180);
+
+impl Sandbox {
+    /// `release` is set for a published server, whose tables also follow each new release. The inner error is
+    /// what the command printed.
+    pub async fn apply_schema(
+        &self,
+        schema: &Schema,
+        release: Option<Sha>,
+        env: Vec<(String, String)>,
+    ) -> Result<Result<(), String>> {
+        let release =
+            release.filter(|_| schema.runs_for_each_release).map(|sha| sha.to_string()).unwrap_or_default();
+        let script =
+            Command::new(["bash", "-c", include_str!("schema.sh"), "schema", &schema.command, &release]);
+        let output = self.guest.exec(Command { env, ..script }.env("NO_COLOR", "1"), PATIENCE, 1_500).await?;
+        Ok(if output.exit_code == 0 { Ok(()) } else { Err(output.stdout.trim().to_owned()) })
+    }
+}

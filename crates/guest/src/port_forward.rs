@@ -1,0 +1,110 @@
+//! A server may ignore `$PORT`, as with `listen(5000)`. The port where it is expected then leads to its own.
+
+use std::convert::Infallible;
+use std::future::pending;
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use crate::freezer::Freezer;
+use crate::process::Job;
+use crate::{procfs, relay};
+
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// A back end often listens before the page's server does, so a port with no page waits this long to be chosen.
+const WAIT_FOR_A_PAGE: Duration = Duration::from_secs(3);
+/// After this, a port with no page is taken for all that there is.
+const STOP_LOOKING_AFTER: Duration = Duration::from_secs(60);
+const ANSWER_WITHIN: Duration = Duration::from_secs(20);
+const READ_BYTES: u64 = 2 << 10;
+
+/// What a port says to `GET /`.
+enum Answer {
+    /// Nothing, or not HTTP, or a refusal such as a debugger or a WebSocket server gives.
+    NoWebServer,
+    NoPage,
+    Page,
+}
+
+/// Runs until it is dropped. It does nothing if the job listens on `expected` itself.
+pub async fn forward(expected: u16, job: &Job, freezer: &Freezer) -> Infallible {
+    let (chosen, mut target) = watch::channel(None);
+    let serve = async {
+        target.wait_for(Option::is_some).await.ok()?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, expected)).await.ok()?;
+        while let Ok((client, _)) = listener.accept().await {
+            tokio::spawn(pass_on(client, (*target.borrow())?));
+        }
+        Some(())
+    };
+    tokio::join!(choose(expected, job, freezer, &chosen), serve);
+    pending().await
+}
+
+async fn choose(expected: u16, job: &Job, freezer: &Freezer, chosen: &watch::Sender<Option<u16>>) {
+    let (mut asked, mut without_a_page) = (Vec::new(), None);
+    loop {
+        freezer.sleep(LOOK_EVERY).await;
+        let ports = procfs::listening_ports(&job.members());
+        if ports.contains(&expected) {
+            return;
+        }
+        for port in ports {
+            if asked.contains(&port) {
+                continue;
+            }
+            match ask(port).await {
+                // Tools open a port for a moment to see that it is free, so it is asked again if it comes back.
+                None => continue,
+                Some(Answer::Page) => return chosen.send_modify(|chosen| *chosen = Some(port)),
+                Some(Answer::NoPage) => drop(without_a_page.get_or_insert((port, freezer.now()))),
+                Some(Answer::NoWebServer) => {}
+            }
+            asked.push(port);
+        }
+        if let Some((port, since)) = without_a_page {
+            let waited = freezer.now() - since;
+            if waited >= WAIT_FOR_A_PAGE {
+                chosen.send_replace(Some(port));
+            }
+            if waited >= STOP_LOOKING_AFTER {
+                return;
+            }
+        }
+    }
+}
+
+/// `None` if the port closed without a word.
+async fn ask(port: u16) -> Option<Answer> {
+    let (mut server, mut reply) = (relay::connect(port).await.ok()?, Vec::new());
+    let request = "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: text/html\r\nConnection: close\r\n\r\n";
+    server.write_all(request.as_bytes()).await.ok()?;
+    let is_slow = timeout(ANSWER_WITHIN, server.take(READ_BYTES).read_to_end(&mut reply)).await.is_err();
+    let reply = String::from_utf8_lossy(&reply).to_ascii_lowercase();
+    let is_html = ["<!doctype html", "<html", "<script"].iter().any(|tag| reply.contains(tag));
+    Some(match reply.strip_prefix("http/1.").and_then(|rest| rest.get(2..5)?.parse().ok()) {
+        Some(200..300) if is_html => Answer::Page,
+        Some(400 | 426) => Answer::NoWebServer,
+        Some(_) => Answer::NoPage,
+        // It may be compiling its first page.
+        None if is_slow && reply.is_empty() => Answer::NoPage,
+        None if reply.is_empty() => return None,
+        None => Answer::NoWebServer,
+    })
+}
+
+/// A server that restarts when its files change is away for a moment.
+async fn pass_on(mut client: TcpStream, port: u16) {
+    for _ in 0..100 {
+        if let Ok(mut server) = relay::connect(port).await {
+            let _ = (client.set_nodelay(true), server.set_nodelay(true));
+            let _ = copy_bidirectional(&mut client, &mut server).await;
+            return;
+        }
+        sleep(LOOK_EVERY).await;
+    }
+}
