@@ -4,7 +4,10 @@ const COLUMNS = ["import", "preview", "turn", "undo", "publish", "deep link", "n
 
 /** Prints a Markdown row for each project, from the annotations that its test left. */
 export default class Table implements Reporter {
-  private readonly rows = [["project", ...COLUMNS], ["---", ...COLUMNS.map(() => "---")]];
+  private readonly rows = [
+    ["project", ...COLUMNS],
+    ["---", ...COLUMNS.map(() => "---")],
+  ];
 
   onTestEnd(test: TestCase, { annotations }: TestResult) {
     const cell = (column: string) => annotations.find(({ type }) => type === column)?.description ?? "not reached";
