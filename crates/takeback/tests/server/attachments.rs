@@ -19,7 +19,7 @@ const PRICES: &[u8] = b"\xf2\xee\xe2\xe0\xf0;\xf6\xe5\xed\xe0\r\n\xff\xe1\xeb\xe
 const PIXEL: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
 const LIST: &str = "cd ~/attachments && find . -type f -printf '%f\\n' | sort";
 
-async fn upload(app: &App, name: &str, content: &[u8]) -> Answer {
+pub async fn upload(app: &App, name: &str, content: &[u8]) -> Answer {
     let request = app.client.request(Method::POST, &app.path("/attachments")).query(&[("name", name)]);
     Answer::of(request.body(content.to_vec()).send().await.unwrap()).await.unwrap()
 }

@@ -6,7 +6,7 @@ use takeback_testkit::{
     model::{Reply, Request},
 };
 
-use crate::{agents::events_of, memory::wishes, unstarted};
+use crate::{agents::events_of, attachments::upload, memory::wishes, unstarted};
 
 struct Case {
     agent: &'static str,
@@ -77,6 +77,30 @@ async fn opencode_speaks_each_of_its_dialects() {
         let case = Case { provider, path, ..OPENCODE };
         let (server, app) = case.start().await;
         case.build(&server, &app, 'a', "echo a > a.txt").await;
+    }
+}
+
+#[tokio::test]
+async fn each_reads_an_attachment_with_its_own_tool() {
+    let readers = [
+        (GEMINI, "read_file", "file_path", ""),
+        (CODEX, "exec_command", "cmd", "cat "),
+        (CLAUDE, "Read", "file_path", ""),
+        (OPENCODE, "read", "filePath", ""),
+    ];
+    for (case, tool, argument, command) in readers.into_iter().filter(|_| is_full_run()) {
+        let (server, app) = case.start().await;
+        case.build(&server, &app, 'a', "touch a.txt").await;
+        // The last line is too far in for the prompt to quote it.
+        let notes = format!("{}pelican\n", format!("{}\n", "words ".repeat(20)).repeat(105));
+        let id = upload(&app, "notes.txt", notes.as_bytes()).await.ok()["id"].take();
+        let path = format!("{command}/home/app/attachments/{}/notes.txt.txt", id.as_str().unwrap());
+        server.model.queue([Reply::tool(tool, json!({ argument: path })), Reply::text("Read.")]);
+        app.post("/turns?wait=true", json!({ "prompt": "read it", "mode": "ask", "attachments": [id] }))
+            .await;
+        let request = server.model.requests().into_iter().rfind(|request| !request.tools.is_empty()).unwrap();
+        let results = request.tool_results();
+        assert!(results.last().unwrap().contains("pelican"), "{}: {results:?}", case.agent);
     }
 }
 
