@@ -1,4 +1,5 @@
-//! Files as people save them. Those in `files/` were written by openpyxl, xlwt, msoffcrypto, fpdf2 and pypdf.
+//! Files as people save them. Those in `files/` were written by openpyxl, xlwt, msoffcrypto, fpdf2, pypdf
+//! and Chromium.
 
 use std::fs;
 
@@ -31,6 +32,19 @@ fn documents_give_their_text() {
         assert_warns(&extracted, warning);
         assert_eq!(extract("renamed.csv", &file(name)), extracted);
     }
+}
+
+#[test]
+fn a_pdf_keeps_its_words_rows_and_columns() {
+    let text = extract("printed.pdf", &file("printed.pdf")).text.unwrap();
+    let line = |start| text.lines().find(|line| line.trim().starts_with(start)).unwrap();
+    let words = |start| line(start).split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(
+        ["Leek", "яблоко", "Open"].map(words),
+        ["Leek and potato 5", "яблоко 12 1.50", "Open in office hours"]
+    );
+    let column = |start, cell| line(start).split_once(cell).unwrap().0.chars().count();
+    assert_eq!(column("pear", "2.00"), column("Item", "Price"), "{text}");
 }
 
 #[test]
