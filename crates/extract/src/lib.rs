@@ -88,8 +88,7 @@ fn read(name: &str, content: &[u8]) -> Extracted {
         Some(extracted) => extracted,
         None if is_named_as_document => Extracted::unreadable(DAMAGED),
         None if ["csv", "tsv", "txt"].contains(&extension.as_str()) => Extracted::unreadable(
-            "It is damaged, or in an encoding that cannot be told, such as UTF-16 with no byte order mark. Save \
-             it as UTF-8.",
+            "It holds NUL characters, so it is damaged, or is UTF-16 with no byte order mark. Save it as UTF-8.",
         ),
         None => Extracted::unreadable(
             "No text can be read from this kind of file. Text is read from PDF, Word, Excel, PowerPoint, CSV \

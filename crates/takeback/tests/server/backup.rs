@@ -119,7 +119,7 @@ async fn a_running_server_comes_back_whole_on_another() {
     flipped[whole.len() / 2] ^= 1;
     for (content, cause, is_untouched) in [
         (b"a shopping list".to_vec(), "not a Takeback backup", true),
-        (replaced(&unzipped(&file), "\"schema\": 1", "\"schema\": 9"), "newer Takeback", true),
+        (replaced(&unzipped(&file), "\"schema\": ", "\"schema\":9"), "newer Takeback", true),
         (whole[..whole.len() - 3].to_vec(), "damaged or cut short", false),
         (flipped, "takeback: ", false),
     ] {

@@ -10,9 +10,23 @@ use crate::server;
 /// All that changes anything, and that a viewer may call.
 const VIEWERS_WRITE: [&str; 1] = ["POST /apps/{id}/wake"];
 /// What is read from the sandbox, the data or the settings, where secrets are.
-const PRIVATE_READS: [&str; 15] = [
-    "audience", "backup", "data", "database", "domains", "files", "folders", "logs", "outbox", "remote",
-    "run", "search", "secrets", "shares", "terminal",
+const PRIVATE_READS: [&str; 16] = [
+    "attachments",
+    "audience",
+    "backup",
+    "data",
+    "database",
+    "domains",
+    "files",
+    "folders",
+    "logs",
+    "outbox",
+    "remote",
+    "run",
+    "search",
+    "secrets",
+    "shares",
+    "terminal",
 ];
 const MAKERS_ALONE: [&str; 9] = [
     "DELETE /apps/{id}",
