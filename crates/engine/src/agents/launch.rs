@@ -1,7 +1,7 @@
 //! An agent's command and config files, with their placeholders filled in for one turn.
 
 use takeback_proto::{
-    guest::layout::{BINARY, GATEWAY_PORT, HOME, MODEL_PATH},
+    guest::layout::{BINARY, GATEWAY_PORT, HOME, MODEL_PATH, NODE_LINKS},
     model::{Dialect, ModelGrant, ModelSource, Secret},
 };
 use takeback_sandbox::Command;
@@ -26,7 +26,7 @@ impl Agent {
     }
 }
 
-struct Blanks([(&'static str, String); 8]);
+struct Blanks([(&'static str, String); 9]);
 
 impl Blanks {
     fn new(agent: &Agent, model: &ModelSource, token: &Secret) -> Self {
@@ -46,6 +46,7 @@ impl Blanks {
             ("{model}", model.into()),
             ("{dialect}", agent.spec.dialect_names.get(dialect).map_or(dialect, String::as_str).into()),
             ("{bin}", agent.bin_folder()),
+            ("{node}", format!("{NODE_LINKS}/default/bin/node")),
             ("{home}", HOME.into()),
             ("{takeback}", BINARY.into()),
         ])

@@ -21,6 +21,7 @@ use crate::{
     data::{Aim, DataMove, PerStore, SandboxStore},
     input,
     recipe::LOCKFILES,
+    sandboxes::may_request_node,
     store::{Survives, TurnRecord},
 };
 
@@ -269,5 +270,5 @@ pub(super) fn fulfil(app: &App, staged: Staged) -> Result<Vec<LeftOut>> {
 
 pub(super) fn changes_packages(steps: &[Change]) -> bool {
     let is_lockfile = |path: &[u8]| LOCKFILES.iter().any(|(name, _)| name.as_bytes() == path);
-    steps.iter().map(|step| step.path.name()).any(|path| path == b"package.json" || is_lockfile(path))
+    steps.iter().map(|step| &step.path).any(|path| may_request_node(path) || is_lockfile(path.name()))
 }

@@ -14,7 +14,9 @@ use crate::{
     Result,
     data::{DataStep, PerStore, SandboxStore, Stores, rule},
     input,
+    sandboxes::may_request_node,
     store::{AppRecord, DataSnapshot, Survives, Tables, TurnRecord},
+    wait,
 };
 
 pub const BY_HAND: &str = "Changes made by hand";
@@ -134,6 +136,9 @@ impl Writer<'_> {
             left_out: workspace.not_yet_named(&unsaved.left_out),
         })?;
         workspace.tree.advance_head(tree, &unsaved.changes);
+        if unsaved.changes.iter().any(|change| may_request_node(&change.path)) {
+            wait(app.follow_node_request(&workspace.sandbox));
+        }
         if sha.is_some() {
             app.revive_dev_server();
         }

@@ -82,7 +82,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
     let (sandbox, disk) = wait(app.shared.sandboxes.start(id))?;
     sandbox.app.set(app);
     let mut workspace = Workspace::new(app, Arc::new(sandbox))?;
-    if disk.base_changed {
+    if disk.base_changed || !wait(workspace.sandbox.has_right_node())? {
         // Stored, because the back end says it only once.
         app.transact(Survives::PowerCut, |record, _| {
             record.packages_stale = true;

@@ -1,12 +1,13 @@
 //! Where sandboxes come from: the template, its shared packages, and the pool.
 
 mod dev_server;
+mod node;
 mod packages;
 mod pool;
 mod schema;
 mod template;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use takeback_proto::{SandboxId, api::TemplateStatus, model::ModelGrant, random_name};
 use takeback_sandbox::{Backend, Guest, Started};
@@ -15,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::{
     dev_server::{DEV_SERVER, is_dev_server_ready},
+    node::may_request_node,
     packages::InstallFailure,
     pool::Pool,
     template::Template,
@@ -29,12 +31,12 @@ pub struct Sandbox {
     /// Holds a grant only while a turn runs.
     pub grant: watch::Sender<Option<ModelGrant>>,
     pub app: OwnApp,
+    backend: Arc<dyn Backend>,
     /// Set if it started on the shared packages.
     base: Option<Base>,
 }
 
 struct Base {
-    backend: Arc<dyn Backend>,
     key: String,
     /// Cancelled when it leaves the cache.
     lost: CancellationToken,
@@ -56,7 +58,8 @@ pub struct Sandboxes {
     pub(crate) template: Template,
     outbound: Outbound,
     status: watch::Sender<TemplateStatus>,
-    preparing: Mutex<()>,
+    /// Held while the cache is filled. It records when Node last failed to install.
+    preparing: Mutex<Option<Instant>>,
     base_lost: parking_lot::Mutex<CancellationToken>,
     /// Begins the id of each sandbox that this process makes.
     run: String,
@@ -72,7 +75,7 @@ impl Sandboxes {
             template,
             outbound,
             status,
-            preparing: Mutex::new(()),
+            preparing: Mutex::new(None),
             base_lost: Default::default(),
             run: random_name(6),
         }
@@ -103,6 +106,7 @@ impl Sandboxes {
             self.backend.create(&id, base).await?;
             let (sandbox, _) = self.connect(&id, base).await?;
             self.template.write_to(&sandbox).await?;
+            sandbox.use_default_node().await?;
             Ok(sandbox)
         };
         let made = made.await;
@@ -146,11 +150,9 @@ impl Sandboxes {
 
     async fn connect(&self, id: &SandboxId, key: Option<&str>) -> Result<(Sandbox, DiskState)> {
         let base = match key {
-            Some(key) if self.check_base().await => Some(Base {
-                backend: self.backend.clone(),
-                key: key.into(),
-                lost: self.base_lost.lock().clone(),
-            }),
+            Some(key) if self.check_base().await => {
+                Some(Base { key: key.into(), lost: self.base_lost.lock().clone() })
+            }
             _ => None,
         };
         let (grant, granted) = watch::channel(None);
@@ -160,6 +162,7 @@ impl Sandboxes {
         let on_outbound = move |stream| outbound(stream, granted.clone(), its_app.clone());
         let Started { guest, base_changed } = self.backend.start(id, key, Box::new(on_outbound)).await?;
         let disk = DiskState { base_changed };
-        Ok((Sandbox { id: id.clone(), guest, database: Database::default(), grant, app, base }, disk))
+        let (id, backend) = (id.clone(), self.backend.clone());
+        Ok((Sandbox { id, guest, database: Database::default(), grant, app, backend, base }, disk))
     }
 }

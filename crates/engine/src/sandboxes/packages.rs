@@ -15,8 +15,9 @@ const INSTALL_TIMEOUT: Duration = Duration::from_secs(600);
 
 impl Sandbox {
     pub async fn install_packages(&self, recipe: &Recipe) -> Result<Result<(), InstallFailure>> {
+        self.select_node(&recipe.layout.app_dir()).await?;
         if let Some(base) = &self.base
-            && let Err(error) = base.backend.lend_npm_cache(&self.guest, &base.key).await
+            && let Err(error) = self.backend.lend_npm_cache(&self.guest, &base.key).await
         {
             tracing::warn!("installing without the template's npm cache: {error}");
         }

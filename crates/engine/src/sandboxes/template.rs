@@ -70,9 +70,10 @@ impl Template {
 }
 
 impl Sandboxes {
-    /// Installs the template's packages into the cache, unless they are there.
+    /// Installs Node and the template's packages into the cache, unless they are there.
     pub async fn prepare_template(&self) -> Result<()> {
-        let _alone = self.preparing.lock().await;
+        let mut node_failed_at = self.preparing.lock().await;
+        self.prepare_node(&mut node_failed_at).await;
         let prepared = if self.check_base().await { Ok(()) } else { self.make_base().await };
         let status = match &prepared {
             Ok(()) => TemplateStatus::Ready,
@@ -104,7 +105,7 @@ impl Sandboxes {
         made
     }
 
-    fn report(&self, step: &str) {
+    pub(super) fn report(&self, step: &str) {
         self.status.send_replace(TemplateStatus::Preparing { step: step.into() });
     }
 }
@@ -130,7 +131,7 @@ impl Sandbox {
 }
 
 /// What the gateway says if it cannot take the sandbox to npm's registry. npm would show only the status.
-async fn why_no_registry(sandbox: &Sandbox) -> Option<String> {
+pub(super) async fn why_no_registry(sandbox: &Sandbox) -> Option<String> {
     let registry = tokio::task::spawn_blocking(npm_registry).await.ok()??;
     gateway_refusal(sandbox.guest.connect_port(GATEWAY_PORT).await.ok()?, &registry).await
 }

@@ -189,6 +189,7 @@ impl Work<'_> {
 
     async fn inspect(&self) -> Result<Report> {
         let _no_mail_leaves = self.slot.app.mailroom.hold();
+        self.slot.app.follow_node_request(self.sandbox).await;
         self.slot.app.dev_server_settled().await;
         let mut report = inspector::check(&self.sandbox.guest).await;
         // Vite closes its port to restart itself, and may never open it again. A fresh start either works or fails.

@@ -9,8 +9,10 @@ const LOOPBACK: &str = "localhost,127.0.0.1,::1";
 /// The back end's variables (`PATH`, certificates, the npm registry), and those that every sandbox shares.
 pub fn base() -> Vec<(OsString, OsString)> {
     let proxy = format!("http://127.0.0.1:{}", layout::GATEWAY_PORT);
-    // Package managers other than npm are installed there, when an app needs one.
-    let path = format!("{}:{}/.local/bin", std::env::var("PATH").unwrap_or_default(), layout::HOME);
+    let node = format!("{}/current", layout::NODE_LINKS);
+    // Package managers other than npm are installed in ~/.local, when an app needs one.
+    let path =
+        format!("{node}/bin:{}:{}/.local/bin", std::env::var("PATH").unwrap_or_default(), layout::HOME);
     let shared = [
         ("PATH", &*path),
         ("HOME", layout::HOME),
@@ -26,6 +28,8 @@ pub fn base() -> Vec<(OsString, OsString)> {
         ("NO_PROXY", LOOPBACK),
         ("no_proxy", LOOPBACK),
         ("NODE_USE_ENV_PROXY", "1"),
+        // node-gyp would otherwise fetch Node's headers from nodejs.org.
+        ("npm_package_config_node_gyp_nodedir", &node),
         ("NEXT_TELEMETRY_DISABLED", "1"),
         ("npm_config_audit", "false"),
         ("npm_config_fund", "false"),

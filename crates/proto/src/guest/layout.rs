@@ -9,6 +9,8 @@ pub const DISK: [&str; 3] = [APP, HOME, DATA];
 pub const USER_ID: u32 = 1000;
 /// Every bash that runs a command reads this first, so a variable set there reaches an agent that already runs.
 pub const SHELL_VARIABLES: &str = "/home/app/.takeback/variables";
+/// Holds two links to a folder with `bin/node`: `current`, which is first on the PATH, and `default`.
+pub const NODE_LINKS: &str = "/home/app/.takeback/node";
 pub const BINARY: &str = "/opt/takeback/bin/takeback";
 /// Only where [`APP`] is an overlay: its upper folder, read-only, in which the app's own files really lie.
 pub const UPPER: &str = "/opt/takeback/upper";

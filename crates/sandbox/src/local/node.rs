@@ -1,4 +1,4 @@
-//! The host's Node and npm, which sandboxes borrow.
+//! The host's Node and npm. Sandboxes use them to download the Node that apps run on, and if that fails.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -46,12 +46,12 @@ impl Node {
     /// Binds only Node's own files: its prefix may be a home folder.
     pub fn mount(&self, bwrap: &mut Invocation, more_programs: Option<&Path>) {
         let place = |path| Path::new(PLACE).join(path);
+        let prefix = self.binary.ancestors().nth(2).unwrap_or(&self.binary);
+        bwrap.path("--ro-bind-try", prefix.join("include/node"), place("include/node"));
         if is_system(&self.binary) {
             bwrap.path("--symlink", &self.binary, place("bin/node"));
         } else {
             bwrap.path("--ro-bind", &self.binary, place("bin/node"));
-            let prefix = self.binary.ancestors().nth(2).unwrap_or(&self.binary);
-            bwrap.path("--ro-bind-try", prefix.join("include/node"), place("include/node"));
             if holds_shared_node(&prefix.join("lib")) {
                 bwrap.path("--ro-bind", prefix.join("lib"), place("lib"));
             }

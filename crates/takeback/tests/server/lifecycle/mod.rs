@@ -4,6 +4,7 @@ mod access;
 mod bin;
 mod clocks;
 mod domain;
+mod node;
 mod proxy;
 mod rebuild;
 mod sleep;
