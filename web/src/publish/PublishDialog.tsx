@@ -110,7 +110,7 @@ function Outcome({ orders: { error, notes, order, give } }: { orders: Orders }) 
   }
   return notes.map((note) => (
     <Callout key={note} tone="info">
-      {note}
+      <span className="whitespace-pre-line">{note}</span>
     </Callout>
   ));
 }

@@ -1,62 +1,60 @@
 //! Building one version in a sandbox that is new, holds no secret, belongs to no app, and is then destroyed.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use serde_json::{Value, json};
-use takeback_history::{Entry, EntryKind, Snapshot, is_private};
+use takeback_history::{EntryKind, Snapshot, is_private};
 use takeback_proto::{
-    RelPath, Sha,
+    Sha,
     api::{PublishStage, Release},
-    guest::files::Root,
+    guest::{files::Root, layout::NODE_LINKS},
     limits::MAX_BUILD_SECONDS,
 };
 use takeback_sandbox::Command;
 
 use super::{
-    failed,
-    output::{self, Layout},
+    Manifest, failed,
+    output::{self, Source},
+    plan::{Plan, Server},
+    project::Project,
 };
 use crate::{
     App, Result,
     app::now,
     blocking,
+    recipe::{Recipe, SourceTree, program},
     sandboxes::Sandbox,
     store::{ReleaseRecord, Survives},
 };
 
-const SHOWN_OUTPUT_BYTES: usize = 3_000;
-/// A `start` script that names one of these is for development, or only serves files.
-const NOT_SERVERS: [&str; 9] =
-    ["dev", "http-server", "ng", "parcel", "react-scripts", "serve", "vite", "webpack", "webpack-dev-server"];
+const SHOWN_OUTPUT_BYTES: usize = 4_000;
+const SCRIPTS: [(&str, &str); 10] = [
+    ("package.json", r#"{ "type": "module" }"#),
+    ("compile.js", include_str!("scripts/compile.js")),
+    ("files.js", include_str!("scripts/files.js")),
+    ("handler.js", include_str!("scripts/handler.js")),
+    ("home_screen.js", include_str!("scripts/home_screen.js")),
+    ("main.js", include_str!("scripts/main.js")),
+    ("page.js", include_str!("scripts/page.js")),
+    ("plain.js", include_str!("scripts/plain.js")),
+    ("server.js", include_str!("scripts/server.js")),
+    ("svelte_adapter.js", include_str!("scripts/svelte_adapter.js")),
+];
+/// Takes a Node, the settings, and then the name and text of each script.
+const RUN_SCRIPTS: &str = r#"node=$1 settings=$2
+shift 2
+mkdir /tmp/publish
+while (($#)); do printf %s "$2" >"/tmp/publish/$1"; shift 2; done
+exec "$node" /tmp/publish/main.js "$settings""#;
 
-pub type Source = BTreeMap<RelPath, Entry>;
-
-/// The scripts in a version's package.json.
-pub struct Scripts(Value);
-
-impl Scripts {
-    pub fn of(app: &App, source: &Source) -> Result<Self> {
-        let Some(entry) = source.get(&b"package.json"[..]).filter(|entry| entry.is_file()) else {
-            return Ok(Self(Value::Null));
-        };
-        let text = app.history.objects().read_blob(entry.sha)?;
-        let json = serde_json::from_slice::<Value>(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text));
-        Ok(Self(json.ok().and_then(|json| json.get("scripts").cloned()).unwrap_or_default()))
-    }
-
-    pub fn start_a_server(&self) -> bool {
-        // What comes before the last command only prepares it.
-        let start = self.0["start"].as_str().and_then(|start| start.rsplit(['&', ';', '|']).next());
-        start.is_some_and(|start| !start.split_whitespace().any(|word| NOT_SERVERS.contains(&word)))
-    }
-
-    fn can_build(&self) -> bool {
-        self.0["build"].is_string()
-    }
+pub struct Built {
+    pub record: ReleaseRecord,
+    pub server: Server,
+    /// For the maker.
+    pub notes: Vec<String>,
 }
 
 impl App {
-    pub(super) async fn build_release(self: &Arc<Self>, sha: Sha) -> Result<ReleaseRecord> {
+    pub(super) async fn build_release(self: &Arc<Self>, sha: Sha) -> Result<Built> {
         self.enter(Some(PublishStage::Installing)).await;
         let sandboxes = &self.shared.sandboxes;
         let sandbox = sandboxes.create().await?;
@@ -70,50 +68,63 @@ impl App {
         built
     }
 
-    pub(super) fn files_at(&self, sha: Sha) -> Result<Source> {
+    fn files_at(&self, sha: Sha) -> Result<Source> {
         Ok(self.history.trees().list(self.history.tree_of(sha)?)?)
     }
 
-    async fn build_in(self: &Arc<Self>, sandbox: &Sandbox, sha: Sha) -> Result<ReleaseRecord> {
-        let (app, disk) = (self.clone(), sandbox.guest.files(Root::App));
-        let (source, scripts, packages_differ) = blocking(move || {
+    /// A static release with the files that another release serves by itself.
+    pub(super) async fn release_page_of(self: &Arc<Self>, whole: &Release) -> Result<ReleaseRecord> {
+        let (app, number, sha) = (self.clone(), whole.number, whole.sha);
+        blocking(move || {
+            let files = app.release_files(number)?.into_values();
+            let page =
+                files.filter_map(|file| Some((file.url.as_ref()?.trim_start_matches('/').to_owned(), file)));
+            app.add_release(sha, false, &page.collect())
+        })
+        .await
+    }
+
+    async fn build_in(self: &Arc<Self>, sandbox: &Sandbox, sha: Sha) -> Result<Built> {
+        let recipe = self.recipe(sha).await;
+        let (app, disk, layout) = (self.clone(), sandbox.guest.files(Root::App), recipe.layout.clone());
+        let (source, project, packages_differ) = blocking(move || {
             let source = app.source_for_build(sha)?;
-            let scripts = Scripts::of(&app, &source)?;
+            let project = Project::of(&SourceTree::at(&app.history, sha)?, &layout);
             let packages_differ = app.replace_template(&disk, source.clone())?;
-            Ok((source, scripts, packages_differ))
+            Ok((source, project, packages_differ))
         })
         .await?;
-        let has_server = scripts.start_a_server();
-        if !has_server && !scripts.can_build() {
-            return Err(failed(
-                "Nothing was published, because this version's package.json has no \"build\" script, or cannot be \
-                 read. Ask the agent to add one that writes the site to dist/.",
-            ));
+        if !(project.is_plain || project.needs_build || project.start) {
+            return Err(failed(format!(
+                "Nothing was published, because this version's {} has no \"build\" script, or cannot be read. \
+                 Ask the agent to add one that writes the site to dist/.",
+                recipe.layout.in_app("package.json")
+            )));
         }
-        if packages_differ {
-            sandbox.install_packages(&self.recipe(sha).await).await?.map_err(failed)?;
+        let runs_nothing = project.is_plain && project.back_end.is_none();
+        if !runs_nothing && (packages_differ || !recipe.runs_as_the_template()) {
+            sandbox.install_packages(&recipe).await?.map_err(failed)?;
         }
 
         self.enter(Some(PublishStage::Building)).await;
-        self.run_step(sandbox, "The build", Command::shell("npm run build --if-present --silent 2>&1"))
-            .await?;
-        let settings = json!({ "name": self.record().name, "folders": Layout::page_folders(has_server) });
-        let script = include_str!("home_screen.js");
-        let command = Command::new(["node", "--input-type=module", "--eval", script, &settings.to_string()]);
-        self.run_step(sandbox, "Adding the home screen's icon", command).await?;
-
+        let plan = self.run_build(sandbox, &project, &recipe).await?;
         let (app, disk) = (self.clone(), sandbox.guest.files(Root::App));
         blocking(move || {
-            let files = output::collect(&app, &disk, &source, has_server)?;
-            let bytes = files.values().map(|file| file.size).sum();
-            app.transact(Survives::PowerCut, |_, tables| {
-                let number = tables.releases(&app.id)?.first().map_or(1, |last| last.release.number + 1);
-                let release = Release { number, sha, has_server, bytes, built_at: now(), live_at: None };
-                tables.add_release(&app.id, &release, &files)?;
-                Ok(ReleaseRecord { release, runs_as: None })
-            })
+            let files = output::collect(&app, &disk, &source, &plan)?;
+            let record = app.add_release(sha, plan.server != Server::None, &files)?;
+            Ok(Built { record, server: plan.server, notes: app.scrubber().all(plan.notes) })
         })
         .await
+    }
+
+    fn add_release(&self, sha: Sha, has_server: bool, files: &Manifest) -> Result<ReleaseRecord> {
+        let bytes = files.values().map(|file| file.size).sum();
+        self.transact(Survives::PowerCut, |_, tables| {
+            let number = tables.releases(&self.id)?.first().map_or(1, |last| last.release.number + 1);
+            let release = Release { number, sha, has_server, bytes, built_at: now(), live_at: None };
+            tables.add_release(&self.id, &release, files)?;
+            Ok(ReleaseRecord { release, runs_as: None })
+        })
     }
 
     /// With the version's `.env` files, from which a bundler takes the settings that are meant for the page.
@@ -122,17 +133,26 @@ impl App {
         Snapshot::load(self.private.objects(), self.data_of(sha)?.env)?.lay_over(&mut source);
         // A bundler copies these folders as they are, and follows a link in them to anywhere.
         source.retain(|path, entry| {
-            let is_copied = path.parts().next().is_some_and(output::is_copied_folder);
+            let is_copied = path.parts().any(|name| name == b"public" || name == b"static");
             !(is_copied && (entry.kind == EntryKind::Link || is_private(path)))
         });
         Ok(source)
     }
 
-    async fn run_step(&self, sandbox: &Sandbox, step: &str, command: Command) -> Result<()> {
-        let (command, patience) = (command.env("NO_COLOR", "1"), Duration::from_secs(MAX_BUILD_SECONDS));
-        let output = sandbox.guest.exec(command, patience, SHOWN_OUTPUT_BYTES).await?;
+    /// The scripts run on the default Node, and the app's build on the one that it asks for.
+    async fn run_build(&self, sandbox: &Sandbox, project: &Project, recipe: &Recipe) -> Result<Plan> {
+        let mut settings = serde_json::to_value(project).expect("it is plain data");
+        settings["name"] = self.record().name.clone().into();
+        settings["manager"] = program(recipe.manager).into();
+        let (node, settings) = (format!("{NODE_LINKS}/default/bin/node"), settings.to_string());
+        let words = ["bash", "-ec", RUN_SCRIPTS, "build", &node, &settings].into_iter();
+        let command = Command::new(words.chain(SCRIPTS.into_iter().flat_map(|(name, text)| [name, text])));
+        let patience = Duration::from_secs(MAX_BUILD_SECONDS);
+        let output = sandbox.guest.exec(command.env("NO_COLOR", "1"), patience, SHOWN_OUTPUT_BYTES).await?;
         if output.exit_code == 0 {
-            return Ok(());
+            return serde_json::from_str(&output.stdout).map_err(|error| {
+                failed(format!("Nothing was published, because the build's report can't be read: {error}."))
+            });
         }
         let ending = match output.timed_out {
             true => format!("took more than {} minutes", MAX_BUILD_SECONDS / 60),
@@ -143,6 +163,6 @@ impl App {
         let mut printed =
             (output.stdout + &output.stderr).lines().filter(is_telling).collect::<Vec<_>>().join("\n");
         self.scrubber().text(&mut printed);
-        Err(failed(format!("{step} {ending}, so nothing was published.\n{}", printed.trim())))
+        Err(failed(format!("The build {ending}, so nothing was published.\n{}", printed.trim())))
     }
 }

@@ -35,6 +35,17 @@ pub struct BuiltFile {
     pub url: Option<String>,
     /// The bundler named it for its content, so it never changes.
     pub is_immutable: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+}
+
+/// A file with a role lies directly under the site's base path.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    FrontPage,
+    /// It answers the paths that have no file, for a router in the browser.
+    Fallback,
 }
 
 pub struct ReleaseFolder(pub PathBuf);

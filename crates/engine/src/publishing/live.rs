@@ -25,6 +25,10 @@ use crate::{
 /// A server that keeps failing is started again by a visit, but no more often than this.
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
+/// A build writes that script unless `npm start` is all that it takes.
+const START: &str =
+    "if [[ -f .release/start.sh ]]; then exec bash .release/start.sh; fi; exec npm start --silent";
+
 /// What only a live side has.
 pub(crate) struct Live {
     pub owner: AppId,
@@ -141,7 +145,7 @@ impl Sandbox {
     /// It takes the dev server's name and port, and so its supervision and its log. npm runs the `prestart`
     /// script first, which is where migrations are.
     pub(crate) async fn start_live_server(&self, env: Vec<(String, String)>) -> Result<()> {
-        let command = Command { env, ..Command::new(["npm", "start", "--silent"]) };
+        let command = Command { env, ..Command::shell(START) };
         let command = command.env("NODE_ENV", "production").env("PORT", DEV_PORT.to_string());
         Ok(self
             .guest

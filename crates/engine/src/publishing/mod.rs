@@ -13,6 +13,8 @@ mod live;
 mod name;
 mod output;
 mod password;
+mod plan;
+mod project;
 mod redaction;
 mod settings;
 mod site;
@@ -26,7 +28,7 @@ use takeback_proto::{
     api::{self, Activate, DataChoice, EffectKind, Publish, PublishStage, Published},
 };
 
-use self::settings::Settings;
+use self::{build::Built, plan::Server, project::Project, settings::Settings};
 pub(crate) use self::{
     files::{Manifest, check_releases},
     live::{Live, Seed},
@@ -43,6 +45,7 @@ use crate::{
     app::now,
     blocking,
     ledger::Occasion,
+    recipe::{Layout, SourceTree},
     store::{ReleaseRecord, Survives, Tables},
 };
 
@@ -67,8 +70,8 @@ impl Engine {
                                overwrites them. Leave out copy_data and copy_secrets.";
                 return Err(Error::new(ErrorCode::Conflict, message));
             }
-            let release = owner.build_release(sha).await?;
-            engine.go_live(&owner, release, settings, seed, DataChoice::Auto).await
+            let built = owner.build_release(sha).await?;
+            engine.go_live_as_built(&owner, built, settings, seed).await
         })
         .await
     }
@@ -100,6 +103,30 @@ impl Engine {
         }
     }
 
+    /// A back end may need a service that is not there. If it has never run, the page goes live without it.
+    async fn go_live_as_built(
+        &self,
+        app: &Arc<App>,
+        Built { record, server, mut notes }: Built,
+        settings: Settings,
+        seed: Seed,
+    ) -> Result<Published> {
+        let is_optional = server == Server::BackEnd && app.read(live_side_in_use).await?.is_none();
+        let release = record.release.clone();
+        let mut published = match self.go_live(app, record, settings.clone(), seed, DataChoice::Auto).await {
+            Err(error) if is_optional && error.code() == ErrorCode::PublishFailed => {
+                let log =
+                    error.to_string().split_once('\n').map(|(_, log)| log.to_owned()).unwrap_or_default();
+                notes.push(format!("Only the page was published, because its server did not start.\n{log}"));
+                let page = app.release_page_of(&release).await?;
+                self.go_live(app, page, settings, seed, DataChoice::Auto).await?
+            }
+            published => published?,
+        };
+        published.notes.append(&mut notes);
+        Ok(published)
+    }
+
     async fn go_live(
         &self,
         app: &Arc<App>,
@@ -123,10 +150,10 @@ impl Engine {
 impl App {
     /// Reading it wakes nothing.
     pub async fn site(self: &Arc<Self>) -> Result<api::Site> {
-        let app = self.clone();
+        let (app, head) = (self.clone(), self.record().position.head);
         blocking(move || {
-            let head = app.record().position.head;
-            let head_has_server = build::Scripts::of(&app, &app.files_at(head)?)?.start_a_server();
+            let files = SourceTree::at(&app.history, head)?;
+            let head_has_server = Project::of(&files, &Layout::of(&files)).probably_has_server();
             app.shared.store.read(|tables| {
                 let site = app.site_record(tables)?;
                 Ok(api::Site {

@@ -1,8 +1,11 @@
 //! Taking what a build made out of its sandbox, and deciding what of that the world may see.
 
-use std::{collections::BTreeMap, io::Read};
+use std::{
+    collections::{BTreeMap, HashSet},
+    io::Read,
+};
 
-use takeback_history::is_private;
+use takeback_history::{Entry, is_private};
 use takeback_proto::{
     ErrorCode, RelPath,
     guest::files::Node,
@@ -10,69 +13,66 @@ use takeback_proto::{
 };
 use takeback_sandbox::files::Files;
 
-use super::{Manifest, build::Source, failed, files::BuiltFile};
+use super::{
+    Manifest, failed,
+    files::{BuiltFile, Role},
+    plan::{Plan, Server},
+};
 use crate::{App, Error, Result, secrets::Vault};
 
-const COPIED_FOLDERS: [&str; 2] = ["public", "static"];
+/// What tools keep only to make their next build quicker.
+const CACHES: [&str; 2] = ["/.next/cache/", "/.turbo/"];
 
-/// Where a build has put its page.
-pub struct Layout {
-    has_server: bool,
-    page_folder: Option<&'static str>,
-}
+pub type Source = BTreeMap<RelPath, Entry>;
 
 /// What becomes of one file.
 struct Place {
     path: String,
+    is_in_page: bool,
     url: Option<String>,
     is_immutable: bool,
+    role: Option<Role>,
 }
 
-impl Layout {
-    /// The first that holds an index.html is the page's.
-    pub fn page_folders(has_server: bool) -> &'static [&'static str] {
-        if has_server { &["dist/client/", "dist/public/"] } else { &["dist/", "build/", "out/"] }
+/// `None` for a file that is left behind. `source_names` are the last parts of the source's paths.
+fn place(plan: &Plan, path: &RelPath, source_names: &HashSet<&[u8]>) -> Option<Place> {
+    let text = str::from_utf8(path.as_bytes()).ok().filter(|_| !is_private(path))?;
+    // Cloudflare Pages keeps a server's code among the page's files.
+    let in_page = plan.page.as_ref().and_then(|folder| text.strip_prefix(folder));
+    let in_page = in_page.filter(|path| !path.starts_with("_worker.js"));
+    if in_page.is_some_and(is_hidden) || CACHES.iter().any(|cache| format!("/{text}").contains(cache)) {
+        return None;
     }
-
-    /// `None` for a file that is left behind.
-    fn place(&self, path: &RelPath, source: &Source) -> Option<Place> {
-        let text = str::from_utf8(path.as_bytes()).ok().filter(|_| !is_private(path))?;
-        let in_page = self.page_folder.and_then(|folder| text.strip_prefix(folder));
-        if in_page.is_some_and(is_hidden) || text.starts_with(".next/cache/") {
-            return None;
-        }
-        let is_copy = |path: &str| {
-            COPIED_FOLDERS.iter().any(|folder| source.contains_key(format!("{folder}/{path}").as_bytes()))
-        };
-        let is_immutable = in_page.is_some_and(|path| has_hash(path) && !is_copy(path));
-        // A server decides for itself who sees its pages.
-        let url = in_page.filter(|_| is_immutable || !self.has_server).map(|path| format!("/{path}"));
-        Some(Place { path: if self.has_server { text } else { in_page? }.into(), url, is_immutable })
-    }
-}
-
-pub fn is_copied_folder(name: &[u8]) -> bool {
-    COPIED_FOLDERS.iter().any(|folder| folder.as_bytes() == name)
+    // The name of a file that was only copied may look like a bundler's by chance.
+    let is_copy = source_names.contains(path.name());
+    let is_immutable = in_page.is_some_and(has_hash) && !is_copy;
+    // Such a server decides for itself who sees its pages.
+    let served = in_page.filter(|_| is_immutable || plan.server != Server::ServesPage);
+    let role = served.and_then(|path| match path {
+        _ if plan.fallback.as_deref() == Some(path) => Some(Role::Fallback),
+        "index.html" => Some(Role::FrontPage),
+        _ => None,
+    });
+    Some(Place {
+        path: if plan.server == Server::None { in_page? } else { text }.into(),
+        is_in_page: in_page.is_some(),
+        url: served.map(|path| format!("{}{path}", plan.base)),
+        is_immutable,
+        role,
+    })
 }
 
 /// Only regular files are taken: the guest follows no link.
-pub fn collect(app: &App, disk: &Files, source: &Source, has_server: bool) -> Result<Manifest> {
+pub fn collect(app: &App, disk: &Files, source: &Source, plan: &Plan) -> Result<Manifest> {
     let found: BTreeMap<_, _> = (disk.scan(None).map_err(Error::Files)?.entries.into_iter())
         .filter_map(|(path, node)| match node? {
             Node::File { executable, .. } => Some((path, executable)),
             _ => None,
         })
         .collect();
-    let has_page = |folder: &&str| found.contains_key(format!("{folder}index.html").as_bytes());
-    let page_folder = Layout::page_folders(has_server).iter().copied().find(has_page);
-    if page_folder.is_none() && !has_server {
-        return Err(failed(
-            "Nothing was published, because the build left no index.html in dist/, build/ or out/.",
-        ));
-    }
-    let layout = Layout { has_server, page_folder };
+    let source_names = source.keys().map(RelPath::name).collect();
     let mut places: BTreeMap<_, _> =
-        found.keys().filter_map(|path| Some((path.clone(), layout.place(path, source)?))).collect();
+        found.keys().filter_map(|path| Some((path.clone(), place(plan, path, &source_names)?))).collect();
     if places.len() > MAX_RELEASE_FILES {
         return Err(too_large(format!("the build has more than {MAX_RELEASE_FILES} files")));
     }
@@ -84,7 +84,8 @@ pub fn collect(app: &App, disk: &Files, source: &Source, has_server: bool) -> Re
     let (mut manifest, mut total) = (Manifest::new(), 0);
     let mut reader = disk.reader(places.keys().cloned().collect()).map_err(Error::Files)?;
     while let Some((from, size)) = reader.next_file().map_err(Error::Files)? {
-        let Place { path, url, is_immutable } = places.remove(&from).expect("each is asked for once");
+        let Place { path, is_in_page, url, is_immutable, role } =
+            places.remove(&from).expect("each is asked for once");
         if size > MAX_FILE_BYTES {
             return Err(too_large(format!("{from} is larger than {} MiB", MAX_FILE_BYTES >> 20)));
         }
@@ -94,7 +95,6 @@ pub fn collect(app: &App, disk: &Files, source: &Source, has_server: bool) -> Re
         }
         let mut content = Vec::new();
         reader.read_to_end(&mut content).map_err(Error::Files)?;
-        let is_in_page = page_folder.is_some_and(|folder| from.as_bytes().starts_with(folder.as_bytes()));
         if is_in_page && scrubbers.iter().any(|secrets| secrets.finds(&content)) {
             return Err(failed(format!(
                 "Nothing was published, because {from} holds the value of one of the app's secrets, and every \
@@ -102,8 +102,10 @@ pub fn collect(app: &App, disk: &Files, source: &Source, has_server: bool) -> Re
             )));
         }
         let (digest, gzip_size) = incoming.add(&content, url.is_some())?;
-        manifest
-            .insert(path, BuiltFile { digest, size, gzip_size, executable: found[&from], url, is_immutable });
+        manifest.insert(
+            path,
+            BuiltFile { digest, size, gzip_size, executable: found[&from], url, is_immutable, role },
+        );
     }
     incoming.keep().map(|()| manifest)
 }
@@ -112,14 +114,15 @@ fn is_hidden(path: &str) -> bool {
     path.split('/').any(|name| name.starts_with('.') && name != ".well-known")
 }
 
-/// As in `assets/index-B3x_9kQz.js` and `static/js/main.4f3a9c1b.js`. Next.js hashes a whole folder.
+/// As in `assets/index-B3x_9kQz.js` and `static/js/main.4f3a9c1b.js`. Some frameworks hash a whole folder.
 fn has_hash(path: &str) -> bool {
     let stem = path.rsplit_once('.').map_or(&[][..], |(stem, _)| stem.as_bytes());
     let ends_in_hash = stem.last_chunk::<9>().is_some_and(|[mark, hash @ ..]| {
         b"-.".contains(mark) && hash.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte))
     });
     let is_bundlers = ["assets/", "static/", "_astro/"].iter().any(|folder| path.starts_with(folder));
-    path.starts_with("_next/static/") || is_bundlers && ends_in_hash && !path.ends_with(".html")
+    ["_next/static/", "_app/immutable/"].iter().any(|folder| path.starts_with(folder))
+        || is_bundlers && ends_in_hash && !path.ends_with(".html")
 }
 
 fn too_large(why: String) -> Error {

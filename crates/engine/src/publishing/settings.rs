@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Changes that have been checked. What is `None` stays as it is.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
     name: Option<String>,
     password: Option<Option<Password>>,

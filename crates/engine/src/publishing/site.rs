@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Password,
-    files::{BuiltFile, ReleaseFolder},
+    files::{BuiltFile, ReleaseFolder, Role},
     live_side_in_use,
     password::Guesses,
 };
@@ -45,6 +45,10 @@ pub struct Site {
     pub password: Option<Password>,
     /// Whatever is no asset is the server's to answer.
     pub has_server: bool,
+    /// The path under which the page lives: `/` or `/shop/`.
+    pub base: String,
+    /// The path of the page that answers for a router in the browser.
+    pub fallback: Option<String>,
     pub(super) live_side: Option<AppId>,
     app: AppId,
     assets: HashMap<String, Asset>,
@@ -105,16 +109,26 @@ impl Site {
         releases.sort_by_key(|release| (release.number != live, Reverse(release.live_at)));
 
         let (folder, mut assets) = (ReleaseFolder::of(shared.data_dir.app(&record.app).0), HashMap::new());
+        let mut roles = Vec::new();
         for release in releases.iter().take(1 + EARLIER_RELEASES) {
             for file in tables.release_files(&record.app, release.number)?.unwrap_or_default().into_values() {
                 if let Some(url) = file.url.clone().filter(|_| release.number == live || file.is_immutable) {
+                    roles.extend(file.role.map(|role| (role, url.clone())));
                     assets.entry(url).or_insert_with(|| Asset::new(&file, &folder, &shared.sites));
                 }
             }
         }
+        let has_server = releases.first().is_some_and(|release| release.has_server);
+        // Releases from before there were roles.
+        if roles.is_empty() && !has_server {
+            roles.push((Role::Fallback, "/index.html".into()));
+        }
+        let base = roles.first().and_then(|(_, url)| url.rsplit_once('/')).map_or("", |(folder, _)| folder);
         Ok(Some(Self {
+            base: format!("{base}/"),
+            fallback: roles.into_iter().find(|(role, _)| *role == Role::Fallback).map(|(_, url)| url),
             password: record.password,
-            has_server: releases.first().is_some_and(|release| release.has_server),
+            has_server,
             live_side: live_side_in_use(tables, &record.app)?,
             app: record.app,
             assets,

@@ -162,7 +162,7 @@ impl App {
         let mut said = lines[lines.len().saturating_sub(SHOWN_LOG_LINES)..].join("\n");
         self.scrubber().text(&mut said);
         Err(failed(format!(
-            "Release {number} did not go live, because its migrations failed or `npm start` did not come to \
+            "Release {number} did not go live, because its migrations failed or its server did not come to \
              listen on PORT. Nothing has changed for visitors.\n{said}"
         )))
     }

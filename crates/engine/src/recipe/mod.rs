@@ -19,7 +19,7 @@ use self::commands::{VITE, in_folder};
 pub use self::{
     commands::{LOCKFILES, Schema, program},
     layout::{Layout, sandbox_dir},
-    source_tree::{SourceTree, join, split},
+    source_tree::{Package, SourceTree, join, split},
 };
 use crate::{App, Error, Result, blocking, store::Survives};
 

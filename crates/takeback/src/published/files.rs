@@ -18,7 +18,7 @@ use http::{
     },
     request::Parts,
 };
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use takeback_engine::{Asset, Content, Site};
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio_util::io::ReaderStream;
@@ -28,25 +28,57 @@ use super::{Page, wants_page};
 /// A path with one of these endings is never a route of the page's, even when a browser opens it in a tab.
 const FILE_ENDINGS: &str = "avif css gif ico jpeg jpg js json jsx map mjs mp3 mp4 otf pdf png svg ts tsx ttf \
                             txt wasm webm webmanifest webp woff woff2 xml zip";
+const IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?').add(b'#').add(b'\\');
 const READ_BYTES: usize = 128 << 10;
 
 /// `None` if the request is for the app's server.
 pub async fn serve(site: &Site, request: &Parts) -> Result<Option<Response>, Page> {
     let path = percent_decode_str(request.uri.path()).decode_utf8_lossy();
-    let only_reads = matches!(request.method, Method::GET | Method::HEAD);
-    let found = |path: &str| site.asset(path).map(|asset| (asset, media_type(path)));
-    let (asset, media_type) = match found(&path).filter(|_| only_reads) {
-        Some(file) => file,
-        None if site.has_server => return Ok(None),
-        None if !only_reads => {
-            return Ok(Some((StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET, HEAD")]).into_response()));
-        }
-        None if site.asset(&format!("{path}/index.html")).is_some() => return Ok(Some(add_slash(request))),
-        None => found(&format!("{path}{}.html", if path.ends_with('/') { "index" } else { "" }))
-            .or_else(|| found("/index.html").filter(|_| is_route(&path, &request.headers)))
-            .ok_or(Page::NotFound)?,
+    if !matches!(request.method, Method::GET | Method::HEAD) {
+        let refusal = (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET, HEAD")]);
+        return Ok((!site.has_server).then(|| refusal.into_response()));
+    }
+    let has = |path: &str| site.asset(path).is_some();
+    let page = format!("{path}{}.html", if path.ends_with('/') { "index" } else { "" });
+    let response = if has(&path) {
+        send_file(site, &path, request).await?
+    } else if has(&format!("{path}/index.html")) {
+        // So that the relative links in a folder's page lead into the folder.
+        redirect(&format!("{}/", request.uri.path()), request)
+    } else if has(&page) {
+        send_file(site, &page, request).await?
+    } else if path.strip_suffix('/').is_some_and(|name| has(&format!("{name}.html"))) {
+        redirect(request.uri.path().trim_end_matches('/'), request)
+    } else if site.has_server && (path != "/" || site.base == "/") {
+        return Ok(None);
+    } else if !path.starts_with(&site.base) {
+        let rest =
+            if format!("{path}/") == site.base { "" } else { request.uri.path().trim_start_matches('/') };
+        redirect(&format!("{}{rest}", utf8_percent_encode(&site.base, IN_PATH)), request)
+    } else {
+        return answer_unknown(site, request).await?.ok_or(Page::NotFound).map(Some);
     };
-    send(asset, media_type, request).await.map(Some).map_err(Page::down)
+    Ok(Some(response))
+}
+
+/// For a path that has no file, and that the server doesn't know: the page with the router, or the app's 404.html.
+pub async fn answer_unknown(site: &Site, request: &Parts) -> Result<Option<Response>, Page> {
+    let path = percent_decode_str(request.uri.path()).decode_utf8_lossy();
+    let is_route = is_route(&path, &request.headers);
+    if let Some(fallback) = site.fallback.as_ref().filter(|_| is_route) {
+        return send_file(site, fallback, request).await.map(Some);
+    }
+    let own = site.asset(&format!("{}404.html", site.base));
+    let Some(own) = own.filter(|_| is_route || wants_page(&request.headers)) else { return Ok(None) };
+    // Ranges and ETags describe the address that was asked for, which has nothing.
+    let body = read(&own.plain, 0..own.plain.size).await.map_err(Page::down)?;
+    let headers =
+        [(CONTENT_TYPE, media_type("404.html")), (CACHE_CONTROL, HeaderValue::from_static("no-cache"))];
+    Ok(Some((StatusCode::NOT_FOUND, headers, body).into_response()))
+}
+
+async fn send_file(site: &Site, path: &str, request: &Parts) -> Result<Response, Page> {
+    send(site.asset(path).ok_or(Page::NotFound)?, media_type(path), request).await.map_err(Page::down)
 }
 
 /// Whether the page's own router may know this path. Answering a missing script with HTML only hides the fault.
@@ -57,10 +89,9 @@ fn is_route(path: &str, headers: &HeaderMap) -> bool {
         && name.rsplit_once('.').is_none_or(|(_, ending)| wants_page(headers) && !is_file(ending))
 }
 
-/// So that the relative links in a folder's page lead into the folder.
-fn add_slash(request: &Parts) -> Response {
+fn redirect(path: &str, request: &Parts) -> Response {
     let query = request.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-    (StatusCode::FOUND, [(LOCATION, format!("{}/{query}", request.uri.path()))]).into_response()
+    (StatusCode::FOUND, [(LOCATION, format!("{path}{query}"))]).into_response()
 }
 
 fn media_type(path: &str) -> HeaderValue {

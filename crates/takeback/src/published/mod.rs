@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use axum::{body::Body, extract::Request, response::Response};
 use http::{
-    HeaderMap, HeaderValue, StatusCode,
+    HeaderMap, HeaderValue, Method, StatusCode,
     header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE},
 };
 use http_body_util::BodyExt;
@@ -39,10 +39,16 @@ async fn answer(engine: &Engine, name: &str, request: Request) -> Result<Respons
 
 async fn content(engine: &Engine, site: &Arc<Site>, request: Request) -> Result<Response, Page> {
     let (head, body) = request.into_parts();
-    match files::serve(site, &head).await? {
-        Some(response) => Ok(response),
-        // Boxed, so that the future of each plain file is not this large too.
-        None => Box::pin(forward(engine, site.clone(), Request::from_parts(head, body))).await,
+    if let Some(response) = files::serve(site, &head).await? {
+        return Ok(response);
+    }
+    let opens_a_page = head.method == Method::GET && wants_page(&head.headers);
+    let may_be_route = (opens_a_page && site.fallback.is_some()).then(|| head.clone());
+    // Boxed, so that the future of each plain file is not this large too.
+    let response = Box::pin(forward(engine, site.clone(), Request::from_parts(head, body))).await?;
+    match may_be_route.filter(|_| response.status() == StatusCode::NOT_FOUND) {
+        Some(head) => Ok(files::answer_unknown(site, &head).await?.unwrap_or(response)),
+        None => Ok(response),
     }
 }
 

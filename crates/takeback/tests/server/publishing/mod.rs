@@ -1,6 +1,7 @@
 //! Publishing: releases, how they are served, and the live side of an app with a server.
 
 mod live;
+mod projects;
 mod reach;
 mod site;
 

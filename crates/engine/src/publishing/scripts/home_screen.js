@@ -1,13 +1,9 @@
 // Gives a built page what a phone needs to put it on its home screen, unless it has its own: a manifest and icons.
-// Its argument is JSON: the app's name, and the folders in which the page may be.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import zlib from "node:zlib";
 
-const { name, folders } = JSON.parse(process.argv[1]);
-const seed = createHash("sha256").update(name).digest();
 const colours = ["4f46e5", "0e7490", "047857", "b45309", "be123c", "7e22ce", "1d4ed8", "c2410c"];
-const colour = colours[seed[0] % colours.length];
 
 function chunk(type, data) {
   const body = Buffer.concat([Buffer.from(type), data]);
@@ -18,7 +14,7 @@ function chunk(type, data) {
 }
 
 // A mirrored pattern of 5 by 5 cells. It fills the middle half, which is what a round mask leaves whole.
-function icon(size) {
+function icon(size, seed, colour) {
   const cell = (position) => Math.floor((position / size - 0.25) * 10);
   const isLit = (column, row) =>
     [column, row].every((index) => index >= 0 && index < 5) && seed[1 + row * 3 + Math.abs(column - 2)] % 5 < 3;
@@ -38,7 +34,11 @@ function icon(size) {
   ]);
 }
 
-function addTo(folder) {
+export function addHomeScreen(pageFolder, base, name) {
+  const folder = `${pageFolder}/`;
+  if (!fs.lstatSync(`${folder}index.html`, { throwIfNoEntry: false })?.isFile()) return;
+  const seed = createHash("sha256").update(name).digest();
+  const colour = colours[seed[0] % colours.length];
   // As Latin-1, so that every other byte is written back as it was.
   const page = fs.readFileSync(`${folder}index.html`, "latin1");
   const hasLink = (rel) => new RegExp(`<link[^>]+rel=["']?${rel}`, "i").test(page);
@@ -46,18 +46,15 @@ function addTo(folder) {
 
   const add = (file, content) => fs.existsSync(folder + file) || fs.writeFileSync(folder + file, content);
   const icons = [192, 512].map((size) => {
-    add(`app-icon-${size}.png`, icon(size));
+    add(`app-icon-${size}.png`, icon(size, seed, colour));
     return { src: `app-icon-${size}.png`, sizes: `${size}x${size}`, type: "image/png", purpose: "any maskable" };
   });
   const manifest = { name, start_url: ".", display: "standalone", theme_color: `#${colour}`, icons };
   add("manifest.webmanifest", JSON.stringify(manifest));
 
   // Without credentials, the manifest of a site with a password would be refused.
-  let links = '<link rel="manifest" href="/manifest.webmanifest" crossorigin="use-credentials">';
-  if (!hasLink("apple-touch-icon")) links += '<link rel="apple-touch-icon" href="/app-icon-192.png">';
+  let links = `<link rel="manifest" href="${encodeURI(base)}manifest.webmanifest" crossorigin="use-credentials">`;
+  if (!hasLink("apple-touch-icon")) links += `<link rel="apple-touch-icon" href="${encodeURI(base)}app-icon-192.png">`;
   const end = page.search(/<\/head\s*>|<body[\s>]/i);
   if (end >= 0) fs.writeFileSync(`${folder}index.html`, page.slice(0, end) + links + page.slice(end), "latin1");
 }
-
-const folder = folders.find((folder) => fs.lstatSync(`${folder}index.html`, { throwIfNoEntry: false })?.isFile());
-if (folder) addTo(folder);
