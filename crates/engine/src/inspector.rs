@@ -1,6 +1,6 @@
 //! Talking to the inspector in a sandbox. Its answers are bounded in size and time, and believed no further.
 
-use std::{io, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
@@ -30,6 +30,13 @@ impl App {
         BrowserStatus { open, url: url.map(|url| shorten(&url, 2_000)) }
     }
 
+    /// Where the checks find the app. Like the dev server, they go by head.
+    pub(crate) async fn project_to_check(self: &Arc<Self>) -> inspect::Project {
+        let head = self.record().position.head;
+        let layout = self.recipe(head).await.layout;
+        inspect::Project { folder: layout.app, server: layout.server, is_plain: layout.is_plain }
+    }
+
     /// The agent's page, as [`inspect::SCREEN_CONTENT_TYPE`]. Watching does not keep the app awake.
     pub async fn browser_screen(&self) -> Result<impl Stream<Item = io::Result<Bytes>> + use<>> {
         let closed =
@@ -57,13 +64,15 @@ pub async fn start(guest: &Guest) -> io::Result<()> {
 }
 
 /// Readies the browser and the builder. If that fails, the check is only slower.
-pub async fn warm(guest: &Guest) {
-    timeout(PATIENCE, send(guest, Method::POST, inspect::WARM_PATH)).await.ok();
+pub async fn warm(guest: &Guest, project: &inspect::Project) {
+    let Ok(project) = serde_json::to_string(project) else { return };
+    timeout(PATIENCE, send_with(guest, Method::POST, inspect::WARM_PATH, project)).await.ok();
 }
 
-pub async fn check(guest: &Guest) -> io::Result<inspect::Report> {
+pub async fn check(guest: &Guest, project: &inspect::Project) -> io::Result<inspect::Report> {
     start(guest).await?;
-    read(send(guest, Method::POST, inspect::CHECK_PATH), CHECK_PATIENCE).await
+    read(send_with(guest, Method::POST, inspect::CHECK_PATH, serde_json::to_string(project)?), CHECK_PATIENCE)
+        .await
 }
 
 pub async fn drift(guest: &Guest, request: &inspect::DriftRequest) -> io::Result<inspect::DriftReport> {

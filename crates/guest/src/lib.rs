@@ -31,7 +31,12 @@ mod service;
 mod watchdog;
 
 #[cfg(target_os = "linux")]
-pub use init::main;
+pub use {init::main, watchdog::memory_in_use};
+
+#[cfg(not(target_os = "linux"))]
+pub fn memory_in_use() -> u64 {
+    unreachable!("only programs in a sandbox ask, and sandboxes run Linux")
+}
 
 #[cfg(not(target_os = "linux"))]
 pub fn main() -> std::process::ExitCode {

@@ -23,6 +23,8 @@ pub enum Error {
     Refused(String),
     #[error("It did not finish in {0} seconds.")]
     TimedOut(u64),
+    #[error("It needs more memory than the app's {0} MB allow. The server's --memory-limit sets that.")]
+    OutOfMemory(u64),
     /// What was asked for can't be done, and this says why.
     #[error("{0}")]
     Unable(String),

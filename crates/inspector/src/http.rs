@@ -11,12 +11,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
-use takeback_proto::inspect::{self, Capture, DriftReport, DriftRequest, Report, Status};
+use takeback_proto::inspect::{self, Capture, DriftReport, DriftRequest, Project, Report, Status};
 
 use crate::browser::{Tab, screen};
 use crate::checks::Checks;
-use crate::mcp;
 use crate::resident::Resident;
+use crate::{mcp, project};
 
 const FRAME_HEAD: &[u8] = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n";
 
@@ -45,7 +45,8 @@ async fn refuse_pages(request: Request, next: Next) -> Response {
     next.run(request).await
 }
 
-async fn check(State(checks): State<Arc<Checks>>) -> Json<Report> {
+async fn check(State(checks): State<Arc<Checks>>, project: Option<Json<Project>>) -> Json<Report> {
+    project::set(project.unwrap_or_default().0);
     Json(checks.run().await)
 }
 
@@ -65,7 +66,8 @@ async fn capture_storage(State(tab): State<Arc<Tab>>) -> Result<Json<Option<Capt
         .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
-async fn warm(State(checks): State<Arc<Checks>>) -> StatusCode {
+async fn warm(State(checks): State<Arc<Checks>>, project: Option<Json<Project>>) -> StatusCode {
+    project::set(project.unwrap_or_default().0);
     tokio::spawn(async move { checks.warm().await });
     StatusCode::NO_CONTENT
 }

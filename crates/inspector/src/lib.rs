@@ -10,6 +10,7 @@ mod clock;
 mod error;
 mod http;
 mod mcp;
+mod project;
 mod resident;
 mod text;
 

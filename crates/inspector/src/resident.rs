@@ -44,6 +44,13 @@ impl<P: Process> Resident<P> {
         Ok(running.insert(process).clone())
     }
 
+    /// The next use starts it again.
+    pub async fn stop(&self) {
+        if let Some(process) = self.running.lock().await.take() {
+            process.stop().await;
+        }
+    }
+
     async fn stop_when_idle(self: Arc<Self>, process: Weak<P>) {
         let mut idle = Duration::ZERO;
         loop {

@@ -14,7 +14,7 @@ use crate::{
 
 pub const PORT: u16 = 3129;
 
-/// `POST`, no body: checks the app as it is now, and answers with a [`Report`].
+/// `POST` a [`Project`], or nothing for an app at the root: checks the app as it is now, and answers with a [`Report`].
 ///
 /// The dev server must be up, or the render is skipped. Calls run one at a time, and hanging up cancels one.
 /// The answer comes within [`CHECK_SECONDS`], not counting time spent frozen.
@@ -24,7 +24,7 @@ pub const DRIFT_PATH: &str = "/drift";
 /// The app's storage in the agent's browser. `PUT` an image to replace it before the browser is next used.
 /// `POST` answers with a [`Capture`], or with null if the browser has not been used since the last one.
 pub const STORAGE_PATH: &str = "/storage";
-/// `POST`, no body: answers 204 at once, and readies the browser and the builder for a check.
+/// `POST` as to [`CHECK_PATH`]: answers 204 at once, and readies the browser and the builder for a check.
 pub const WARM_PATH: &str = "/warm";
 /// `GET`: answers with a [`Status`].
 pub const STATUS_PATH: &str = "/status";
@@ -66,6 +66,17 @@ pub fn mcp_url() -> String {
     format!("http://127.0.0.1:{PORT}{MCP_PATH}")
 }
 
+/// Where the app's parts are, relative to the project's root.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Project {
+    /// Holds the page's package.json or index.html.
+    pub folder: String,
+    /// Holds a separate back end.
+    pub server: Option<String>,
+    /// The page is plain files, with no build.
+    pub is_plain: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
     /// The project's own `tsc`.
@@ -80,6 +91,9 @@ pub struct Report {
     pub data: Option<Outcome>,
     /// The rendered page as a small WebP, in base64. None if it was skipped or has findings.
     pub thumbnail: Option<String>,
+    /// The front page loaded and showed something, even if it threw an error.
+    #[serde(default)]
+    pub page_shows: bool,
 }
 
 impl Report {

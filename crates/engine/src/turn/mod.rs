@@ -5,6 +5,7 @@ mod agent;
 mod browser_storage;
 mod drift;
 mod git_copy;
+mod imported;
 mod memory;
 mod meter;
 mod permissions;

@@ -15,6 +15,8 @@ use crate::{
 
 /// An app that fails one of these is broken. The others only warn.
 const VITAL: [&str; 2] = ["build", "render"];
+/// An entry among a version's faults that is no check. It is there if the page showed, whatever it threw.
+const PAGE_SHOWS: &str = "page shows";
 /// Of each check's findings: how many the maker sees, the agent gets, and a version remembers.
 const SHOWN: usize = 5;
 const SENT: usize = 20;
@@ -30,9 +32,23 @@ pub struct Verdict {
 }
 
 /// A check that `before` lacks did not run then. A vital one counts as having passed, and the findings of
-/// another are the turn's if they are in a file that it `touched`.
-pub fn judge(before: &Faults, report: &Report, touched: impl Fn(&str) -> bool) -> Verdict {
-    let was_broken = VITAL.iter().any(|&name| before.get(name).is_some_and(|keys| !keys.is_empty()));
+/// another are the turn's if they are in a file that it `touched`. An unused file that was `imported` is
+/// reported only in the turn that stops using it.
+pub fn judge(
+    before: &Faults,
+    report: &Report,
+    touched: impl Fn(&str) -> bool,
+    imported: impl Fn(&str) -> bool,
+) -> Verdict {
+    let had_faults = |name: &str| before.get(name).is_some_and(|keys| !keys.is_empty());
+    // An app that showed its page in spite of its faults still has that page, and perhaps its build, to lose.
+    let breaks_the_app = |name| match name {
+        _ if !VITAL.iter().any(|name| had_faults(name)) => VITAL.contains(&name),
+        _ if !before.contains_key(PAGE_SHOWS) => false,
+        "build" => !had_faults(name),
+        "render" => !report.page_shows,
+        _ => false,
+    };
     let (mut checks, mut worse) = (Vec::new(), String::new());
     for (name, outcome) in report.checks() {
         let check = |status, detail, findings| Check { name: name.into(), status, detail, findings };
@@ -47,7 +63,9 @@ pub fn judge(before: &Faults, report: &Report, touched: impl Fn(&str) -> bool) -
             Some(keys) => !keys.contains(&key(finding)),
             None => VITAL.contains(&name) || finding.file.as_deref().is_none_or(&touched),
         };
-        let (new, old): (Vec<_>, Vec<_>) = findings.iter().take(KEPT).partition(|finding| is_new(finding));
+        let (new, mut old): (Vec<_>, Vec<_>) =
+            findings.iter().take(KEPT).partition(|finding| is_new(finding));
+        old.retain(|finding| name != "imports" || !finding.file.as_deref().is_some_and(&imported));
         new.iter().take(SENT).for_each(|finding| describe(&mut worse, name, finding));
 
         let shown: Vec<_> = (new.iter().chain(&old).take(SHOWN))
@@ -60,12 +78,12 @@ pub fn judge(before: &Faults, report: &Report, touched: impl Fn(&str) -> bool) -
             .collect();
         let status = match shown.is_empty() {
             true => CheckStatus::Pass,
-            false if VITAL.contains(&name) && !was_broken => CheckStatus::Fail,
+            false if !new.is_empty() && breaks_the_app(name) => CheckStatus::Fail,
             false => CheckStatus::Warn,
         };
         let mut detail = shown.first().map(|finding| finding.summary.clone()).unwrap_or_default();
-        if findings.len() > 1 {
-            detail += &format!(" ({} more)", findings.len() - 1);
+        if let more @ 1.. = (new.len() + old.len()).saturating_sub(1) {
+            detail += &format!(" ({more} more)");
         }
         checks.push(check(status, detail, shown));
     }
@@ -85,7 +103,8 @@ pub fn to_keep(report: &Report) -> Option<VersionReport> {
         Outcome::Ran { findings } => Some((name.to_owned(), findings.iter().take(KEPT).map(key).collect())),
         Outcome::Skipped { .. } => None,
     };
-    let faults: Faults = report.checks().filter_map(keys).collect();
+    let mut faults: Faults = report.checks().filter_map(keys).collect();
+    faults.extend(report.page_shows.then(|| (PAGE_SHOWS.into(), Default::default())));
     let thumbnail = (report.thumbnail.as_ref())
         .and_then(|base64| BASE64_STANDARD.decode(base64).ok())
         .filter(|webp| webp.len() <= MAX_THUMBNAIL_BYTES)
@@ -115,6 +134,7 @@ pub fn all_skipped(reason: &str) -> Report {
         imports: skipped(),
         data: None,
         thumbnail: None,
+        page_shows: false,
     }
 }
 
@@ -142,6 +162,7 @@ mod tests {
     use super::*;
 
     /// The findings of types, build, render and imports, each named by its file. `?` is a skipped check.
+    /// The page shows if the render finds only faults that begin with `minor`.
     fn report(checks: [&str; 4]) -> Report {
         let finding = |file: &str| Finding {
             key: file.into(),
@@ -161,6 +182,7 @@ mod tests {
             imports,
             data: None,
             thumbnail: Some(BASE64_STANDARD.encode("<html>")),
+            page_shows: checks[2].split_whitespace().all(|file| file.starts_with("minor")),
         }
     }
 
@@ -175,10 +197,18 @@ mod tests {
             (["", "", "old", ""], ["", "new", "old", "?"], "Pass Warn Warn Skipped", "[build] new:3"),
             (["", "old", "old", "?"], ["", "", "", "old new"], "Pass Pass Pass Warn", "[imports] new:3"),
             (["", "", "?", ""], ["", "", "old", ""], "Pass Pass Fail Pass", "[render] old:3"),
+            (["", "", "minor", ""], ["", "", "minor", ""], "Pass Pass Warn Pass", ""),
+            (["", "", "minor", ""], ["", "", "minor minor2", ""], "Pass Pass Warn Pass", "[render] minor2:3"),
+            (["", "", "minor", ""], ["", "", "minor new", ""], "Pass Pass Fail Pass", "[render] new:3"),
+            (["", "", "minor", ""], ["", "new", "minor", "?"], "Pass Fail Warn Skipped", "[build] new:3"),
+            (["", "old", "", "?"], ["", "old", "new", "?"], "Pass Warn Fail Skipped", "[render] new:3"),
+            (["", "", "", "imported"], ["", "", "", "imported"], "Pass Pass Pass Pass", ""),
+            (["", "", "", ""], ["", "", "", "imported"], "Pass Pass Pass Warn", "[imports] imported:3"),
         ] {
             let kept = to_keep(&report(before)).unwrap();
             assert_eq!(kept.thumbnail, None, "it is no WebP");
-            let verdict = judge(&kept.faults, &report(after), |file| file == "new");
+            let verdict =
+                judge(&kept.faults, &report(after), |file| file == "new", |file| file == "imported");
             let found: Vec<_> = verdict.checks.iter().map(|check| format!("{:?}", check.status)).collect();
             assert_eq!((found.join(" "), verdict.rejects), (statuses.into(), statuses.contains("Fail")));
             let repair = verdict.repair.unwrap_or_default();

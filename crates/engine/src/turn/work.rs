@@ -15,6 +15,7 @@ use super::{
     Attachment, Request, Slot,
     agent::Conversation,
     drift::{self, Code},
+    imported,
     meter::TurnMeter,
     recorder::Update,
     verdict::{self, Verdict},
@@ -149,7 +150,7 @@ impl Work<'_> {
             _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
         };
         if let Some(faults) = known {
-            inspector::warm(&self.sandbox.guest).await;
+            inspector::warm(&self.sandbox.guest, &app.project_to_check().await).await;
             return Ok(faults);
         }
         let report = verdict::to_keep(&self.inspect().await?);
@@ -179,7 +180,8 @@ impl Work<'_> {
         } else {
             verdict::all_skipped("Checks are turned off on this server.")
         };
-        let verdict = verdict::judge(before, &report, touched);
+        let imported = imported::files(&self.slot.app, &report).await?;
+        let verdict = verdict::judge(before, &report, touched, |file| imported.contains(file));
         if are_on {
             self.tell(event(Some(verdict.checks.clone()))).await;
         }
@@ -191,13 +193,14 @@ impl Work<'_> {
         let _no_mail_leaves = self.slot.app.mailroom.hold();
         self.slot.app.follow_node_request(self.sandbox).await;
         self.slot.app.dev_server_settled().await;
-        let mut report = inspector::check(&self.sandbox.guest).await;
+        let project = self.slot.app.project_to_check().await;
+        let mut report = inspector::check(&self.sandbox.guest, &project).await;
         // Vite closes its port to restart itself, and may never open it again. A fresh start either works or fails.
         if matches!(&report, Ok(Report { render: Outcome::Skipped { reason }, .. }) if reason == NO_DEV_SERVER)
         {
             self.slot.app.restart_dev_server();
             if self.slot.app.dev_server_settled().await == PreviewStatus::Ready {
-                report = inspector::check(&self.sandbox.guest).await;
+                report = inspector::check(&self.sandbox.guest, &project).await;
             }
         }
         self.require_sandbox().await?;

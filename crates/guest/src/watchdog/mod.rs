@@ -133,9 +133,7 @@ impl Limit {
         if let Some(events) = self.events {
             return has_counted(events, "oom_kill");
         }
-        let in_files = ["/tmp", "/dev/shm"].into_iter().filter_map(|tmpfs| rustix::fs::statvfs(tmpfs).ok());
-        let in_files: u64 = in_files.map(|stats| (stats.f_blocks - stats.f_bfree) * stats.f_frsize).sum();
-        in_files + procfs::processes().iter().map(procfs::Process::private_bytes).sum::<u64>() > self.value
+        memory_in_use() > self.value
     }
 
     fn processes_are_past(self) -> bool {
@@ -144,6 +142,13 @@ impl Limit {
         }
         procfs::processes().iter().map(|process| process.threads).sum::<u64>() > self.value
     }
+}
+
+/// The bytes that the sandbox's processes and its folders in memory hold, and that the kernel can't take back.
+pub fn memory_in_use() -> u64 {
+    let in_files = ["/tmp", "/dev/shm"].into_iter().filter_map(|tmpfs| rustix::fs::statvfs(tmpfs).ok());
+    let in_files: u64 = in_files.map(|stats| (stats.f_blocks - stats.f_bfree) * stats.f_frsize).sum();
+    in_files + procfs::processes().iter().map(procfs::Process::private_bytes).sum::<u64>()
 }
 
 fn has_counted(events: &str, event: &str) -> bool {

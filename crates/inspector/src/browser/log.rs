@@ -1,6 +1,6 @@
 //! What a page has said and loaded since it was last loaded.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -12,6 +12,7 @@ use crate::text::clip;
 
 const MAX_ENTRIES: usize = 200;
 const MAX_TEXT: usize = 1_000;
+const MAX_SITES: usize = 10;
 const MAX_FRAMES: usize = 30;
 
 #[derive(Default)]
@@ -22,6 +23,8 @@ pub struct Log {
     pub entries: VecDeque<Entry>,
     /// The app's own scripts that have arrived.
     pub scripts: Vec<String>,
+    /// The other sites to which a request has failed.
+    pub unreachable: BTreeSet<String>,
     /// What we are about to fetch through the page, which is none of its doing.
     pub own_requests: Vec<String>,
     /// The requests under way, by id.
@@ -90,6 +93,7 @@ impl Log {
                 if is_document {
                     self.entries.clear();
                     self.scripts.clear();
+                    self.unreachable.clear();
                 }
                 if let Some(index) = self.own_requests.iter().position(|own| *own == url) {
                     self.own_requests.remove(index);
@@ -133,6 +137,9 @@ impl Log {
     fn fail(&mut self, id: &str, status: u64, why: &str) {
         let Some(Request { url, is_code, .. }) = self.loading.remove(id) else { return };
         let text = format!("{} did not load: {why}", clip(&url, 200));
+        if !url.starts_with(&app_url()) && self.unreachable.len() < MAX_SITES {
+            self.unreachable.extend(url.split('/').nth(2).map(|site| clip(site, 100)));
+        }
         if !url.ends_with("/favicon.ico") {
             self.push(
                 if is_code { Kind::FailedModule { url, status } } else { Kind::Error },
@@ -190,6 +197,14 @@ impl Entry {
     /// A place in the code, from an error's `stack`.
     pub fn at(stack: &str) -> Self {
         Self { kind: Kind::Info, text: String::new(), stack: split_stack(stack).1, told: false }
+    }
+
+    /// Whether it is what `fetch`, Axios or a similar client throws when a request gets no answer.
+    pub fn is_failed_request(&self) -> bool {
+        static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?i)failed to fetch|network ?error|network.request.failed|is offline").unwrap()
+        });
+        WORDS.is_match(&self.text)
     }
 
     pub fn breaks_the_page(&self) -> bool {

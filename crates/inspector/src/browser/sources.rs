@@ -11,6 +11,7 @@ use takeback_proto::guest::layout::APP;
 
 use super::log::{Entry, Frame, Kind};
 use super::{Page, app_url};
+use crate::project;
 
 const MAX_FRAMES_SHOWN: usize = 6;
 
@@ -54,7 +55,10 @@ impl<'a> Sources<'a> {
         if let Kind::FailedModule { url, .. } = &entry.kind {
             let said = self.fetch(url).await.and_then(|page| ViteError::in_page(&page));
             explained = said.map_or(explained, ViteError::explain);
-            explained.file = explained.file.or_else(|| own_file(url));
+            explained.file = explained
+                .file
+                .or_else(|| own_file(url))
+                .or_else(|| own_path(url).filter(|path| !path.is_empty()));
         }
         let own_frames = entry.stack.iter().filter_map(|frame| Some((frame, own_file(&frame.url)?)));
         for (frame, file) in own_frames.take(MAX_FRAMES_SHOWN).collect::<Vec<_>>() {
@@ -124,15 +128,14 @@ impl ViteError {
     }
 }
 
-/// The path of the app's file that is served at this address. Packages and Vite's own code have none.
+/// The app's file that is served at this address.
 fn own_file(url: &str) -> Option<String> {
+    project::file_served_at(&own_path(url)?)
+}
+
+/// The decoded path of an address of the app's. Packages and Vite's own code have none.
+fn own_path(url: &str) -> Option<String> {
     let path = url.strip_prefix(&app_url())?.split(['?', '#']).next()?;
-    if path.starts_with('@') || path.starts_with("node_modules/") {
-        return None;
-    }
-    Some(if path.is_empty() {
-        "index.html".into()
-    } else {
-        percent_decode_str(path).decode_utf8_lossy().into()
-    })
+    let is_foreign = (path.starts_with('@') && !path.starts_with("@fs/")) || path.contains("node_modules/");
+    (!is_foreign).then(|| percent_decode_str(path).decode_utf8_lossy().into())
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -14,13 +14,17 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::Mutex;
 
 use super::findings::{Fault, Findings, place};
+use super::memory::Tool;
 use crate::error::{Error, Result};
+use crate::project;
 use crate::resident::{Process, Resident};
 use crate::text::first_line;
 
 const SCRIPT: &str = concat!(include_str!("scripts/unimported.js"), include_str!("scripts/builder.js"));
+const SCRIPT_FILE: &str = "/tmp/takeback-builder.mjs";
 /// Begins an answer. The app's config and plugins may print too.
 const MARK: &[u8] = b"takeback-build:";
+const NO_PAGE: &str = "The app has no index.html, so it is not one that Vite builds by itself.";
 /// Node never loads a module twice, so the builder is replaced when one of these changes.
 const LOADED_ONCE: [&str; 6] = [
     "package.json",
@@ -39,13 +43,15 @@ pub struct Built {
 pub struct Builder {
     /// Taken out for each build, so that one that is abandoned takes the process with it.
     node: Mutex<Option<Node>>,
+    folder: PathBuf,
     loaded: Stamps,
     has_built: AtomicBool,
 }
 
-type Stamps = [Option<(i64, i64)>; LOADED_ONCE.len()];
+type Stamps = [[Option<(i64, i64)>; LOADED_ONCE.len()]; 2];
 
 struct Node {
+    _tool: Tool,
     _child: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
@@ -55,6 +61,9 @@ struct Node {
 struct Answer {
     errors: Vec<BuildError>,
     unimported: Vec<String>,
+    /// Vite's config names no page that it could build.
+    #[serde(default)]
+    pageless: bool,
     /// It holds too much memory to be kept.
     spent: bool,
 }
@@ -73,6 +82,9 @@ pub async fn check(builder: &Arc<Resident<Builder>>) -> Result<Built> {
         Ok(answer) => answer,
         Err(_) => builder.get().await?.build().await?,
     };
+    if answer.pageless {
+        return Err(Error::unable(NO_PAGE));
+    }
     let (mut errors, mut unimported) = (Findings::default(), Findings::default());
     for BuildError { message, file, line } in &answer.errors {
         let file = file.as_deref();
@@ -104,33 +116,39 @@ pub async fn warm(builder: &Arc<Resident<Builder>>) -> Result<()> {
 
 /// Next.js, SvelteKit and their kin build in ways of their own, even where Vite is installed.
 fn ensure_page() -> Result<()> {
-    let not_vites =
-        || Error::unable("The app has no index.html, so it is not one that Vite builds by itself.");
-    Path::new(APP).join("index.html").exists().then_some(()).ok_or_else(not_vites)
+    if project::current().is_plain {
+        return Err(Error::unable("The app is plain files, which need no build."));
+    }
+    let has_page = project::page_roots().iter().any(|root| root.join("index.html").exists());
+    has_page.then_some(()).ok_or_else(|| Error::unable(NO_PAGE))
 }
 
 impl Process for Builder {
     async fn start() -> Result<Self> {
-        if !Path::new(APP).join("node_modules/vite").exists() {
+        let folder = project::app_folder();
+        if project::installed(&folder, "vite").is_none() {
             return Err(Error::unable("Vite is not among the app's installed packages."));
         }
-        let loaded = stamps();
-        let mut child = Command::new("node")
-            .args(["--input-type=module", "--eval", SCRIPT])
-            .env("NO_COLOR", "1")
-            .current_dir(APP)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()?;
+        let loaded = stamps(&folder);
+        // With --eval it would need --input-type, which a Worker that a plugin starts inherits and refuses.
+        fs::write(SCRIPT_FILE, SCRIPT)?;
+        let (tool, mut child) = Tool::spawn(
+            Command::new("node")
+                .arg(SCRIPT_FILE)
+                .env("NO_COLOR", "1")
+                .current_dir(&folder)
+                .stdin(Stdio::piped()),
+        )?;
         let requests = child.stdin.take().expect("it is piped");
         let answers = BufReader::new(child.stdout.take().expect("it is piped"));
-        let node = Mutex::new(Some(Node { _child: child, requests, answers }));
-        Ok(Self { node, loaded, has_built: AtomicBool::new(false) })
+        let node = Mutex::new(Some(Node { _tool: tool, _child: child, requests, answers }));
+        Ok(Self { node, folder, loaded, has_built: AtomicBool::new(false) })
     }
 
     fn is_fit(&self) -> bool {
-        self.loaded == stamps() && !self.node.try_lock().is_ok_and(|node| node.is_none())
+        self.folder == project::app_folder()
+            && self.loaded == stamps(&self.folder)
+            && !self.node.try_lock().is_ok_and(|node| node.is_none())
     }
 
     /// The process ends when the last user lets go of it.
@@ -155,7 +173,8 @@ impl Builder {
     }
 }
 
-fn stamps() -> Stamps {
-    LOADED_ONCE
-        .map(|file| fs::metadata(Path::new(APP).join(file)).ok().map(|it| (it.ctime(), it.ctime_nsec())))
+/// A workspace installs its packages at the project's root.
+fn stamps(folder: &Path) -> Stamps {
+    let stamp = |file: PathBuf| fs::metadata(file).ok().map(|it| (it.ctime(), it.ctime_nsec()));
+    [folder, Path::new(APP)].map(|folder| LOADED_ONCE.map(|file| stamp(folder.join(file))))
 }

@@ -9,8 +9,11 @@ use takeback_proto::inspect::{Finding, Outcome};
 use crate::text::clip;
 
 /// With the limits on their parts, this keeps a report under its own.
-const MAX_FINDINGS: usize = 200;
+const MAX_FINDINGS: usize = 1_000;
 const MAX_DETAIL: usize = 2_000;
+/// An imported app may have hundreds of faults. The later ones are kept short, and mainly for their keys.
+const IN_FULL: usize = 100;
+const SHORT_DETAIL: usize = 200;
 
 #[derive(Default)]
 pub struct Findings {
@@ -42,8 +45,20 @@ impl Findings {
                 summary: clip(&summary, 300),
                 file: file.map(|file| clip(file, 300)),
                 line,
-                detail: clip(detail.trim(), MAX_DETAIL),
+                detail: clip(
+                    detail.trim(),
+                    if self.list.len() < IN_FULL { MAX_DETAIL } else { SHORT_DETAIL },
+                ),
             });
+        }
+    }
+
+    /// Adds those that it lacks, as when two pages load one faulty script.
+    pub fn merge(&mut self, other: Self) {
+        for finding in other.list {
+            if !self.list.iter().any(|known| known.key == finding.key) {
+                self.list.push(finding);
+            }
         }
     }
 

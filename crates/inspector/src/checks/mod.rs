@@ -3,6 +3,8 @@
 mod build;
 mod drift;
 mod findings;
+mod memory;
+mod pages;
 mod render;
 mod types;
 
@@ -10,11 +12,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use takeback_proto::inspect::{CHECK_SECONDS, DriftReport, DriftRequest, Outcome, Report};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, RwLock};
 
 use self::build::Builder;
 use self::drift::DriftCheck;
 use self::findings::Findings;
+use self::memory::within_limit;
 use self::render::Renderer;
 use crate::browser::Browser;
 use crate::clock;
@@ -23,12 +26,16 @@ use crate::resident::Resident;
 
 /// Leaves the answer some time to arrive.
 const LIMIT: Duration = Duration::from_secs(CHECK_SECONDS - 30);
+/// How long the memory of a process that was just killed may take to come free.
+const MEMORY_RETURNS_IN: Duration = Duration::from_millis(500);
 
 pub struct Checks {
     builder: Arc<Resident<Builder>>,
     renderer: Arc<Renderer>,
     drift: DriftCheck,
     running: Mutex<()>,
+    /// Checks share it, until one runs short of memory and has to run alone.
+    sandbox: RwLock<()>,
 }
 
 impl Checks {
@@ -38,36 +45,54 @@ impl Checks {
             renderer: Renderer::new(browser),
             drift: DriftCheck::default(),
             running: Mutex::new(()),
+            sandbox: RwLock::new(()),
         }
     }
 
     pub async fn run(&self) -> Report {
         let _running = self.running.lock().await;
         let (types, built, rendered) = tokio::join!(
-            in_time(types::check()),
-            in_time(build::check(&self.builder)),
-            in_time(self.renderer.check())
+            self.attempt(types::check),
+            self.attempt(|| build::check(&self.builder)),
+            self.attempt(|| self.renderer.check_every_page())
         );
         let (build, imports) = match built {
             Ok(built) => (built.errors.into(), outcome(built.unimported)),
             Err(error) => (skipped(&error), skipped(&error)),
         };
-        let (render, thumbnail) = match rendered {
-            Ok(rendered) => (rendered.findings.into(), rendered.thumbnail),
-            Err(error) => (skipped(&error), None),
+        let (render, thumbnail, page_shows) = match rendered {
+            Ok(rendered) => (rendered.findings.into(), rendered.thumbnail, rendered.shows),
+            Err(error) => (skipped(&error), None, false),
         };
-        Report { types: outcome(types), build, render, imports, data: None, thumbnail }
+        Report { types: outcome(types), build, render, imports, data: None, thumbnail, page_shows }
     }
 
     pub async fn drift(&self, request: &DriftRequest) -> DriftReport {
         let _running = self.running.lock().await;
-        let report = in_time(self.drift.run(&self.renderer, request)).await;
+        let report = self.attempt(|| self.drift.run(&self.renderer, request)).await;
         report.unwrap_or_else(|error| DriftReport { outcome: skipped(&error), reads_differently: false })
     }
 
     /// Whatever fails here fails again in the check, which reports it.
     pub async fn warm(&self) {
-        tokio::join!(in_time(build::warm(&self.builder)), self.renderer.prepare()).0.ok();
+        tokio::join!(in_time(within_limit(build::warm(&self.builder))), self.renderer.prepare()).0.ok();
+    }
+
+    /// A check that runs short of memory beside the others gets one more try, alone.
+    async fn attempt<T, F: Future<Output = Result<T>>>(&self, check: impl Fn() -> F) -> Result<T> {
+        in_time(async {
+            let shared = self.sandbox.read().await;
+            let first = within_limit(check()).await;
+            if !matches!(first, Err(Error::OutOfMemory(_))) {
+                return first;
+            }
+            drop(shared);
+            let _alone = self.sandbox.write().await;
+            self.builder.stop().await;
+            clock::sleep(MEMORY_RETURNS_IN).await;
+            within_limit(check()).await
+        })
+        .await
     }
 }
 

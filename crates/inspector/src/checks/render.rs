@@ -8,18 +8,21 @@ use std::time::Duration;
 use takeback_proto::guest::layout::DEV_PORT;
 use tokio::net::TcpStream;
 use tokio::sync::Mutex;
+use url::Url;
 
 use super::findings::{Fault, Findings, place};
+use super::pages::other_pages;
 use crate::browser::{Browser, Entry, Explained, Kind, Page, Sources, Viewport, app_url};
-use crate::clock;
 use crate::error::{Error, Result};
 use crate::resident::Resident;
 use crate::text::first_line;
+use crate::{clock, project};
 
 /// Makes a picture of 640 by 400.
 const VIEWPORT: Viewport = Viewport { scale: 0.5, ..Viewport::DESKTOP };
 /// How long a page that looks well is watched, for what its effects and timers throw.
 const GRACE: Duration = Duration::from_millis(150);
+const SHOWS_AFTER_ERROR: Duration = Duration::from_millis(400);
 const MAX_LOADS: usize = 4;
 const MAX_ERRORS: usize = 10;
 
@@ -33,6 +36,8 @@ pub struct Renderer {
 pub struct Rendered {
     pub findings: Findings,
     pub thumbnail: Option<String>,
+    /// A visitor sees the page, whatever it throws.
+    pub shows: bool,
 }
 
 /// Whether another load might end differently.
@@ -60,14 +65,36 @@ impl Renderer {
         Ok(self.render(None).await?.0)
     }
 
+    /// Only a site without a build has pages that the front page's code says nothing about.
+    pub async fn check_every_page(&self) -> Result<Rendered> {
+        let mut rendered = self.check().await?;
+        let pages =
+            if project::current().is_plain { other_pages(&project::app_folder()) } else { Vec::new() };
+        for path in pages {
+            rendered.findings.merge(self.render_page(&path, None).await?.0.findings);
+        }
+        Ok(rendered)
+    }
+
     /// With this storage, or with none. Gives the page too, unless it hangs.
     pub async fn render(&self, storage: Option<&str>) -> Result<(Rendered, Option<Page>)> {
-        let rendered = match self.load_until_sure(storage).await {
+        self.render_page("", storage).await
+    }
+
+    async fn render_page(&self, path: &str, storage: Option<&str>) -> Result<(Rendered, Option<Page>)> {
+        let rendered = match self.load_until_sure(path, storage).await {
             Err(error @ (Error::Hung | Error::Crashed)) => {
                 let mut findings = Findings::default();
                 let (summary, detail) = ("The app freezes or crashes as it opens.".into(), error.to_string());
-                findings.add(Fault { gist: "hang", summary, file: None, line: None, detail: &detail });
-                (Rendered { findings, thumbnail: None }, None)
+                let file = file_of(path);
+                findings.add(Fault {
+                    gist: "hang",
+                    summary,
+                    file: file.as_deref(),
+                    line: None,
+                    detail: &detail,
+                });
+                (Rendered { findings, ..Rendered::default() }, None)
             }
             loaded => loaded.map(|(rendered, page)| (rendered, Some(page)))?,
         };
@@ -76,7 +103,7 @@ impl Renderer {
         Ok(rendered)
     }
 
-    async fn load_until_sure(&self, storage: Option<&str>) -> Result<(Rendered, Page)> {
+    async fn load_until_sure(&self, path: &str, storage: Option<&str>) -> Result<(Rendered, Page)> {
         let mut loads = 1;
         loop {
             let (_browser, page) = self.page(self.spare.lock().await.take()).await?;
@@ -86,7 +113,7 @@ impl Renderer {
                     .map_err(|error| Error::unable(format!("The saved data could not be copied. {error}")))?;
                 page.watch_storage().await?;
             }
-            let (rendered, doubt) = load(&page).await?;
+            let (rendered, doubt) = load(&page, path).await?;
             if doubt == Doubt::None || (doubt == Doubt::OldError && loads > 1) || loads == MAX_LOADS {
                 return Ok((rendered, page));
             }
@@ -114,10 +141,22 @@ pub async fn ensure_dev_server() -> Result<()> {
     connection.map(drop).map_err(|_| Error::NoDevServer)
 }
 
-async fn load(page: &Page) -> Result<(Rendered, Doubt)> {
-    page.navigate(&app_url()).await?;
+/// The file of a page other than the front page.
+fn file_of(path: &str) -> Option<String> {
+    (!path.is_empty()).then(|| project::relative(&project::app_folder().join(path)))
+}
+
+async fn load(page: &Page, path: &str) -> Result<(Rendered, Doubt)> {
+    let mut url = Url::parse(&app_url()).expect("it is an address");
+    url.set_path(path);
+    page.navigate(url.as_str()).await?;
     let (mut look, mut thumbnail) = (page.settle().await?, None);
-    if look.visible && !page.is_broken(&look) {
+    if !look.visible && look.overlay.is_none() && page.is_broken(&look) {
+        // An early error, such as from a script whose library did not load, need not stop the app.
+        clock::sleep(SHOWS_AFTER_ERROR).await;
+        look = page.settle().await?;
+    }
+    if look.visible && look.overlay.is_none() {
         thumbnail =
             tokio::join!(page.screenshot("webp"), clock::sleep(GRACE)).0.map(Some).or_else(|error| {
                 match error {
@@ -128,20 +167,29 @@ async fn load(page: &Page) -> Result<(Rendered, Doubt)> {
         look = page.settle().await?;
     }
     let mut errors: Vec<_> = page.log().entries.iter().filter(|it| it.breaks_the_page()).cloned().collect();
+    let shows = look.visible && look.overlay.is_none() && errors.iter().all(|it| it.kind == Kind::Uncaught);
+    let unreachable = page.log().unreachable.iter().cloned().collect::<Vec<_>>().join(", ");
+    // Whether such an error comes before the render ends is luck, and the app's code did not cause it.
+    errors.retain(|error| !(shows && !unreachable.is_empty() && error.is_failed_request()));
     errors.truncate(MAX_ERRORS);
-    let mut sources = Sources::of(page);
-    let doubt = match (is_behind(page, &mut sources, &errors).await, page.is_broken(&look)) {
-        (true, _) => Doubt::Behind,
-        (false, true) => Doubt::OldError,
-        (false, false) => Doubt::None,
+    let hint = match unreachable.is_empty() {
+        true => String::new(),
+        false => format!("\nThe page could not load from {unreachable}."),
     };
+    let mut sources = Sources::of(page);
+    let doubt =
+        match (is_behind(page, &mut sources, &errors).await, look.overlay.is_some() || !errors.is_empty()) {
+            (true, _) => Doubt::Behind,
+            (false, true) => Doubt::OldError,
+            (false, false) => Doubt::None,
+        };
 
     let mut findings = Findings::default();
     // React renders twice in development, and again after an error.
     let mut seen = HashSet::new();
     let mut add = |what: &str, Explained { message, file, line, trace }| {
         if seen.insert((message.clone(), file.clone())) {
-            let (file, detail) = (file.as_deref(), &format!("{message}{trace}"));
+            let (file, detail) = (file.as_deref(), &format!("{message}{trace}{hint}"));
             let summary = format!("The app {what}, because of an error in {}.", place(file));
             findings.add(Fault { gist: first_line(&message), summary, file, line, detail });
         }
@@ -154,11 +202,11 @@ async fn load(page: &Page) -> Result<(Rendered, Doubt)> {
         add("can't load", overlay.explain());
     }
     if findings.is_empty() && !look.visible {
-        let detail = &blank_detail(page);
-        let summary = "The app opens as a blank page.".into();
-        findings.add(Fault { gist: "blank", summary, file: None, line: None, detail });
+        let (file, detail) = (file_of(path), &blank_detail(page, path));
+        let summary = format!("{} opens as a blank page.", file.as_deref().unwrap_or("The app"));
+        findings.add(Fault { gist: "blank", summary, file: file.as_deref(), line: None, detail });
     }
-    Ok((Rendered { thumbnail: thumbnail.filter(|_| findings.is_empty()), findings }, doubt))
+    Ok((Rendered { thumbnail: thumbnail.filter(|_| findings.is_empty()), findings, shows }, doubt))
 }
 
 async fn is_behind(page: &Page, sources: &mut Sources<'_>, errors: &[Entry]) -> bool {
@@ -172,9 +220,9 @@ async fn is_behind(page: &Page, sources: &mut Sources<'_>, errors: &[Entry]) -> 
     errors.iter().any(|error| matches!(error.kind, Kind::FailedModule { status: 0 | 504, .. }))
 }
 
-fn blank_detail(page: &Page) -> String {
+fn blank_detail(page: &Page, path: &str) -> String {
     let log = page.log();
     let said = log.entries.iter().filter(|entry| entry.kind != Kind::Info).take(5);
-    let opening = "The page at / shows no text, image or control, and nothing was thrown.".to_owned();
+    let opening = format!("The page at /{path} shows no text, image or control, and nothing was thrown.");
     said.fold(opening, |detail, entry| format!("{detail}\nThe console says: {}", entry.text))
 }

@@ -7,55 +7,65 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use takeback_proto::guest::layout::APP;
+use takeback_proto::inspect::Project;
 use tokio::process::Command;
 
 use super::findings::{Fault, Findings, place};
+use super::memory::Tool;
 use crate::error::{Error, Result};
+use crate::project;
 use crate::text::{clip, last_line};
 
 const CONFIG: &str = "tsconfig.json";
 
 pub async fn check() -> Result<Findings> {
-    let config =
-        fs::read(Path::new(APP).join(CONFIG)).map_err(|_| Error::unable("The app has no tsconfig.json."))?;
-    // To plain tsc, every import of a .vue file is a mistake.
-    let programs = ["vue-tsc", "tsc"].map(|name| Path::new(APP).join("node_modules/.bin").join(name));
-    let Some(tsc) = programs.into_iter().find(|program| program.exists()) else {
-        return Err(Error::unable("TypeScript is not among the app's installed packages."));
-    };
-    let mut findings = Findings::default();
-    for (index, project) in projects(&String::from_utf8_lossy(&config)).into_iter().enumerate() {
-        // A project may ask for a build record, which must not land in the app's folder.
-        let record = format!("/tmp/types-{index}.tsbuildinfo");
-        let output = Command::new(&tsc)
-            .args([
-                "-p",
-                project,
-                "--noEmit",
-                "--pretty",
-                "false",
-                "--incremental",
-                "--tsBuildInfoFile",
-                &record,
-            ])
-            .current_dir(APP)
-            .stdin(Stdio::null())
-            .kill_on_drop(true)
-            .output()
-            .await?;
-        if read(&String::from_utf8_lossy(&output.stdout), &mut findings) == 0 && !output.status.success() {
-            let said = clip(last_line(&String::from_utf8_lossy(&output.stderr)), 300);
-            return Err(Error::unable(format!("TypeScript did not run ({}). {said}", output.status)));
+    let Project { folder, server, .. } = project::current();
+    let folders = [folder].into_iter().chain(server).map(|folder| Path::new(APP).join(folder));
+    let (mut findings, mut why_not, mut has_run) =
+        (Findings::default(), "The app has no tsconfig.json.", false);
+    for (number, folder) in folders.enumerate() {
+        let Ok(config) = fs::read(folder.join(CONFIG)) else { continue };
+        // To plain tsc, every import of a .vue file is a mistake.
+        let programs = [".bin/vue-tsc", ".bin/tsc"];
+        let Some(tsc) = programs.iter().find_map(|name| project::installed(&folder, name)) else {
+            why_not = "TypeScript is not among the app's installed packages.";
+            continue;
+        };
+        for (index, config) in projects(&String::from_utf8_lossy(&config)).into_iter().enumerate() {
+            // A project may ask for a build record, which must not land in the app's folder.
+            let record = format!("/tmp/types-{number}-{index}.tsbuildinfo");
+            run(&tsc, &folder.join(config), &record, &mut findings).await?;
         }
+        has_run = true;
     }
-    Ok(findings)
+    has_run.then_some(findings).ok_or_else(|| Error::unable(why_not))
+}
+
+async fn run(tsc: &Path, config: &Path, record: &str, findings: &mut Findings) -> Result<()> {
+    let mut command = Command::new(tsc);
+    command.arg("-p").arg(config);
+    command.args(["--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", record]);
+    // It names files relative to the folder that it runs in.
+    let (_tool, child) = Tool::spawn(command.current_dir(APP).stdin(Stdio::null()).stderr(Stdio::piped()))?;
+    let output = child.wait_with_output().await?;
+    if read(&String::from_utf8_lossy(&output.stdout), findings) > 0 || output.status.success() {
+        return Ok(());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    Err(Error::unable(match stderr.contains("heap out of memory") {
+        true => "TypeScript ran out of memory. The server's --memory-limit sets how much it may use.".into(),
+        false => format!("TypeScript did not run ({}). {}", output.status, clip(last_line(&stderr), 300)),
+    }))
 }
 
 /// A config with no files of its own stands for those that it refers to. It is JSON with comments.
 fn projects(config: &str) -> Vec<&str> {
-    static NO_FILES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""files"\s*:\s*\[\s*\]"#).unwrap());
+    static NO_FILES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(files|include)"\s*:\s*\[\s*\]"#).unwrap());
     static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""path"\s*:\s*"([^"]+)""#).unwrap());
-    if !config.contains("\"references\"") || !NO_FILES.is_match(config) {
+    static SOME_FILES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(files|include)"\s*:\s*\[\s*""#).unwrap());
+    if !config.contains("\"references\"") || !NO_FILES.is_match(config) || SOME_FILES.is_match(config) {
         return vec![CONFIG];
     }
     PATH.captures_iter(config).map(|found| found.extract::<1>().1[0]).collect()
@@ -93,5 +103,6 @@ mod tests {
             "references": [{ "path": "./tsconfig.app.json" }, { "path": "server" }] }"#;
         assert_eq!(projects(config), ["./tsconfig.app.json", "server"]);
         assert_eq!(projects(r#"{ "include": ["src"], "references": [{ "path": "server" }] }"#), [CONFIG]);
+        assert_eq!(projects(r#"{ "include": [], "references": [{ "path": "server" }] }"#), ["server"]);
     }
 }

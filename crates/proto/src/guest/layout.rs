@@ -19,6 +19,9 @@ pub const NPM_CACHE: &str = "/opt/takeback/npm-cache";
 /// The bases that the back end has been asked to show, and maybe others, as `KEY/app/node_modules`.
 pub const BASES: &str = "/opt/takeback/bases";
 
+/// A variable of every process: the bytes of memory that the whole sandbox may use.
+pub const MEMORY_LIMIT: &str = "SANDBOX_MEMORY_BYTES";
+
 /// The guest relays this loopback port to the gateway: an HTTP proxy, and the model under [`MODEL_PATH`].
 pub const GATEWAY_PORT: u16 = 3128;
 pub const MODEL_PATH: &str = "/model";

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 
+const PROJECT = "/app";
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte)$/;
 // Files that tools pick up by their names.
 const STANDS_ALONE =
@@ -18,6 +19,15 @@ function isServerCode(file) {
   return isIn("server", "server/api.ts") || isIn("src/db", "src/db/migrate.js");
 }
 
+// shadcn/ui copies its whole kit into an app, which is expected to use only some of it.
+const isKit = (file) => file.includes("/components/ui/") && fs.existsSync("components.json");
+
+// Packages import nothing of the app's, and those of a lint config are far larger than the app.
+function isPackage(specifier) {
+  const [name] = /^(@[^/]+\/)?[\w-][^/]*/.exec(specifier) ?? [];
+  return name && [".", PROJECT].some((folder) => fs.existsSync(path.join(folder, "node_modules", name)));
+}
+
 function* filesIn(folder) {
   for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
     if (/^(\.|(node_modules|dist|public)$)/.test(entry.name)) continue;
@@ -28,23 +38,25 @@ function* filesIn(folder) {
 
 // `bundled` is the build's module graph. That lacks what only types, tests, a server or the dev
 // server import, so if any file is left over, imports are followed through the text as well.
-async function findUnimported(bundled, resolve) {
+async function findUnimported(root, bundled, resolve) {
   const files = [...filesIn(process.cwd())].filter((file) => SOURCE.test(file) || file.endsWith(".html"));
   const mustBeImported = (file) =>
-    file.startsWith(path.resolve("src") + path.sep) &&
+    file.startsWith(path.resolve(root, "src") + path.sep) &&
     SOURCE.test(file) &&
     !STANDS_ALONE.test(file) &&
     !isServerCode(file) &&
+    !isKit(file) &&
     !/^declare (global|module)\b/m.test(textOf(file));
   const left = new Set(files.filter((file) => !bundled.has(file) && mustBeImported(file)));
   const reached = files.filter((file) => !left.has(file));
   for (const file of reached) {
     if (left.size === 0) break;
     for (const [, specifier] of textOf(file).replace(COMMENT, "").matchAll(SPECIFIER)) {
+      if (isPackage(specifier)) continue;
       const target = await resolve(specifier, file).catch(() => null);
       const imported = withoutQuery(target?.id ?? "");
       if (left.delete(imported)) reached.push(imported);
     }
   }
-  return [...left].map((file) => path.relative(".", file)).sort();
+  return [...left].map((file) => path.relative(PROJECT, file)).sort();
 }

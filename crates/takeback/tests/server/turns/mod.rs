@@ -3,6 +3,7 @@
 mod checks;
 mod conversation;
 mod cost;
+mod imported;
 mod input;
 mod permissions;
 mod setbacks;
