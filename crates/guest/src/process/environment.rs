@@ -37,6 +37,9 @@ pub fn base() -> Vec<(OsString, OsString)> {
         // Its own pauses would put a failure off by 70 seconds.
         ("npm_config_fetch_retry_mintimeout", "1000"),
         ("npm_config_fetch_retry_factor", "3"),
+        ("npm_config_fetch_retry_maxtimeout", "2000"),
+        // Some releases of Node drop a new connection through a proxy now and then.
+        ("npm_config_fetch_retries", "4"),
         // A lockfile then works with any mirror of the registry.
     ];
     let private = ["PWD", watchdog::MEMORY_BYTES, watchdog::PROCESSES, watchdog::DISK_BYTES];

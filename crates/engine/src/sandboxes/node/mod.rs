@@ -17,7 +17,8 @@ use super::{Sandbox, Sandboxes, template::why_no_registry};
 use crate::{App, Error, Result};
 
 /// A release with long-term support until April 2028. deploy/Containerfile has the same major version.
-const VERSION: &str = "24.24.0";
+/// Before you raise it, see `BREAK_BEHIND_A_PROXY` in select.js.
+const VERSION: &str = "24.23.0";
 const NPM_VERSION: &str = "11.19.1";
 const DOWNLOAD: &str = include_str!("download.sh");
 const TIMEOUT: Duration = Duration::from_secs(900);

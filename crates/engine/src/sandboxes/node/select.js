@@ -11,6 +11,9 @@ const downloads = `${links}/versions`;
 const semver = createRequire(fs.realpathSync(`${defaultNode}/bin/npm`))("semver");
 
 const LTS_NAMES = { gallium: 16, hydrogen: 18, iron: 20, jod: 22, krypton: 24 };
+// These take an early TLS greeting on a new tunnel for stray data, and fail the request with "socket hang up".
+// A large pnpm install from a nearby registry shows it.
+const BREAK_BEHIND_A_PROXY = ["22.24.0", "24.24.0"];
 // Each npm, with the versions of Node that it runs on.
 const NPM = [
   ["11", "^20.17 || >=22.9"],
@@ -54,7 +57,7 @@ function rangeOf(text) {
 
 /** Even majors are the ones with long-term support. */
 function best(versions, range) {
-  const lts = versions.filter((version) => semver.major(version) % 2 === 0);
+  const lts = versions.filter((version) => semver.major(version) % 2 === 0 && !BREAK_BEHIND_A_PROXY.includes(version));
   return semver.maxSatisfying(lts, range) ?? semver.maxSatisfying(versions, range);
 }
 
