@@ -44,6 +44,7 @@ async function retypeSomething(page: Page): Promise<string> {
 for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
   test(zip.replace(/\.zip$/, ""), async ({ server, model, builder, browser }) => {
     const page = await browser.newPage();
+    for (const each of [page, builder.page]) each.on("dialog", (dialog) => void dialog.accept("Ada").catch(() => {}));
     page.on("pageerror", ({ message }) => console.log(`  ${page.url()} threw: ${message.slice(0, 200)}`));
     const app = await server.api<App>("POST", "/imports/zip", readFileSync(join(folder, zip)));
     const call = <T>(method: string, path: string, body?: object) =>

@@ -13,6 +13,8 @@ use crate::{
     store::Survives,
 };
 
+const NO_TABLES: &str = "The app's tables could not be made.";
+
 /// How many installs and restarts have been asked for.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Requests {
@@ -25,6 +27,8 @@ struct Requests {
 struct Attempt {
     /// With the version that it failed on. It is kept only while a package is missing.
     failed_install: Option<(InstallFailure, Sha)>,
+    /// What the command printed.
+    failed_schema: Option<String>,
     /// `None` until it has been asked for.
     first_page: Option<Result<(), String>>,
 }
@@ -112,7 +116,7 @@ impl Supervisor {
             attempt.failed_install = None;
         }
         if attempt.failed_install.is_none() {
-            self.apply_schema(&recipe, head).await?;
+            attempt.failed_schema = self.apply_schema(&recipe, head).await?;
         }
         attempt.first_page = None;
         match self.app.is_live_side() {
@@ -127,9 +131,12 @@ impl Supervisor {
             ServiceState::Failed { message, log } => Some((message, log)),
             ServiceState::Ready => {
                 self.sandbox.until_dev_server_answers().await;
-                // A published server may be an API with no page.
+                // A published server may be an API with no page, but it must not go live without its tables.
                 if self.app.is_live_side() {
-                    return PreviewStatus::Ready;
+                    let failed = |log| {
+                        self.app.scrubber().all(PreviewStatus::Failed { message: NO_TABLES.into(), log })
+                    };
+                    return attempt.failed_schema.clone().map_or(PreviewStatus::Ready, failed);
                 }
                 if attempt.first_page != Some(Ok(())) {
                     attempt.first_page = Some(self.sandbox.check_first_page().await);
@@ -151,15 +158,16 @@ impl Supervisor {
         }
     }
 
-    async fn apply_schema(&self, recipe: &Recipe, head: Sha) -> Result<()> {
+    async fn apply_schema(&self, recipe: &Recipe, head: Sha) -> Result<Option<String>> {
         let has_database = self.app.record().data.has_database;
-        let Some(schema) = recipe.schema.as_ref().filter(|_| has_database) else { return Ok(()) };
+        let Some(schema) = recipe.schema.as_ref().filter(|_| has_database) else { return Ok(None) };
         let release = self.app.is_live_side().then_some(head);
-        if let Err(log) = self.sandbox.apply_schema(schema, release, self.app.environment()).await? {
-            let message = self.app.scrubber().all(format!("The app's tables could not be made.\n{log}"));
+        let failure = self.sandbox.apply_schema(schema, release, self.app.environment()).await?.err();
+        if let Some(log) = &failure {
+            let message = self.app.scrubber().all(format!("{NO_TABLES}\n{log}"));
             self.app.tell_async(EventKind::Notice { message }).await;
         }
-        Ok(())
+        Ok(failure)
     }
 
     async fn install(&self, recipe: &Recipe, wanted: Requests) -> Result<Option<InstallFailure>> {

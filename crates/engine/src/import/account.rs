@@ -158,6 +158,17 @@ impl Account<'_> {
                 needs.push(format!("Variables that are not set: {}. Add them {place}.", list(&names)));
             }
         }
+        let only_in_env: Vec<_> = usage
+            .required
+            .iter()
+            .filter(|name| usage.env.contains_key(*name) && !name.starts_with("REPLIT_"))
+            .collect();
+        if !only_in_env.is_empty() {
+            needs.push(format!(
+                "Secrets for its published server, which gets no .env file: {}.",
+                list(&only_in_env)
+            ));
+        }
         if self.has_database && self.recipe.schema.is_none() && !self.files.has("src/db/migrate.js") {
             needs.push(
                 "Its tables, unless it makes them as it starts: no schema was found. Ask the agent for one."

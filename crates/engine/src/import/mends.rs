@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 
-use super::{figma, placeholders, usage::Usage};
+use super::{figma, placeholders, replit, usage::Usage};
 use crate::recipe::{Layout, SourceTree, split};
 
 pub struct Mend {
@@ -16,12 +16,13 @@ pub struct Mend {
 
 type Finder = fn(&SourceTree, &Layout, &Usage) -> BTreeMap<String, String>;
 
-const MENDS: [(&str, Finder); 6] = [
+const MENDS: [(&str, Finder); 7] = [
     ("Replace Figma Make's package names with npm's", figma::package_names),
     ("Import Figma Make's images from their files", figma::asset_imports),
     ("Take another builder's private registry out of the lockfile", private_registry),
     ("Load the app's script from index.html", entry_script),
-    ("Start without Replit's sign-in", replit_sign_in),
+    ("Start without Replit's sign-in", replit::sign_in),
+    ("Add the ports and the route to /api that Replit supplied", replit::workspace_settings),
     ("Let the server start before its keys are set", placeholders::for_server),
 ];
 
@@ -68,25 +69,4 @@ fn entry_script(files: &SourceTree, layout: &Layout, _: &Usage) -> BTreeMap<Stri
     }
     let (before, after) = html.split_at(html.rfind("</body>").unwrap_or(html.len()));
     [(path, format!("{before}<script type=\"module\" src=\"/{entry}\"></script>\n{after}"))].into()
-}
-
-/// Replit's sign-in asks replit.com for its settings as the server starts, and ends the server if that fails.
-fn replit_sign_in(files: &SourceTree, _: &Layout, usage: &Usage) -> BTreeMap<String, String> {
-    const GUARD: &str = r#"  // Replit's sign-in works only on Replit. Anywhere else, everybody is signed out.
-  if (!process.env.REPL_ID) {
-    app.get(["/api/login", "/api/callback", "/api/logout"], (_req, res) => {
-      res.status(501).send("This app signs people in through Replit, which works only on Replit.");
-    });
-    return;
-  }
-
-"#;
-    let first_request = regex(r"(?ms)function setupAuth\(app\b.*?^(  const \w+ = await getOidcConfig\(\))");
-    let guarded = |path: &String| {
-        let mut text = files.text(path).filter(|text| !text.contains("!process.env.REPL_ID"))?;
-        let at = first_request.captures(&text)?.get(1)?.start();
-        text.insert_str(at, GUARD);
-        Some((path.clone(), text))
-    };
-    usage.replit_sign_in.iter().filter_map(guarded).collect()
 }

@@ -6,6 +6,7 @@ mod figma;
 mod git;
 mod mends;
 mod placeholders;
+mod replit;
 #[cfg(test)]
 mod tests;
 mod usage;

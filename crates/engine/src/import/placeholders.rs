@@ -38,7 +38,9 @@ pub fn for_server(files: &SourceTree, layout: &Layout, usage: &Usage) -> BTreeMa
     let folder = layout.server.as_ref().unwrap_or(&layout.app);
     let package = files.package(folder);
     let words = package.dev_script().into_iter().flat_map(|(_, script)| script.split_whitespace());
-    let mut entries = words.map(|word| join(folder, word.trim_start_matches("./")));
+    let mut entries = words
+        .chain(layout.server.as_ref().map(|_| "src/index.ts"))
+        .map(|word| join(folder, word.trim_start_matches("./")));
     let entry = entries.find(|path| {
         (path.ends_with(".ts") || path.ends_with(".js")) && !path.contains(".config.") && files.has(path)
     });
@@ -61,6 +63,8 @@ pub fn for_server(files: &SourceTree, layout: &Layout, usage: &Usage) -> BTreeMa
             .to_owned();
     if package.depends_on(&["dotenv"]) {
         module += &load("dotenv/config");
+    } else {
+        module += "try {\n  process.loadEnvFile();\n} catch {}\n";
     }
     for name in &usage.required {
         let value = address(name)

@@ -83,7 +83,8 @@ fn the_account_names_what_the_page_needs() {
     let html = r#"<script src="https://styles.test/x.js"></script><a href="https://link.test">a</a>
         <script type="importmap">{ "imports": { "react": "https://modules.test/react" } }</script><body></body>"#;
     let code = "import '@google/genai'; import '@supabase/supabase-js'; fetch('http://localhost:3001/a'); process.env.API_KEY;
-        import.meta.env.VITE_SUPABASE_URL; import.meta.env.VITE_SET; import.meta.env.DEV;";
+        import.meta.env.VITE_SUPABASE_URL; import.meta.env.VITE_SET; import.meta.env.DEV;
+        // import.meta.env.VITE_IN_A_COMMENT";
     let (files, account) = import(
         &[
             ("package.json", r#"{ "scripts": { "dev": "vite" } }"#),
@@ -108,5 +109,30 @@ fn the_account_names_what_the_page_needs() {
     assert_says(
         &lines,
         &["\nVITE_SUPABASE_URL=https://not-set.invalid\nGEMINI_API_KEY=PLACEHOLDER_API_KEY\n"],
+    );
+}
+
+#[test]
+fn a_workspace_from_replit_gets_its_ports() {
+    let (files, _) = import(
+        &[
+            ("pnpm-workspace.yaml", ""),
+            ("artifacts/shop/package.json", r#"{ "scripts": { "dev": "vite" } }"#),
+            (
+                "artifacts/shop/vite.config.ts",
+                "const base = process.env.BASE_PATH;\nexport default {\n  server: {\n  },\n};",
+            ),
+            (
+                "artifacts/api/package.json",
+                r#"{ "scripts": { "dev": "pnpm start" }, "dependencies": { "express": "5" } }"#,
+            ),
+            ("artifacts/api/src/index.ts", r#"const port = process.env["PORT"];"#),
+        ],
+        "",
+    );
+    assert_says(&files.text("artifacts/api/src/index.ts").unwrap(), &[r#"["PORT"] ?? "8080";"#]);
+    assert_says(
+        &files.text("artifacts/shop/vite.config.ts").unwrap(),
+        &[r#"BASE_PATH ?? "/";"#, r#""/api": "http://127.0.0.1:8080""#],
     );
 }

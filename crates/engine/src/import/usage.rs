@@ -8,12 +8,22 @@ use crate::recipe::{SourceTree, split};
 const SOURCE_ENDINGS: [&str; 12] =
     ["astro", "cjs", "css", "html", "js", "jsx", "mjs", "mts", "svelte", "ts", "tsx", "vue"];
 /// What is in these folders is not part of the running app.
-const SKIPPED_FOLDERS: [&str; 9] =
-    ["attached_assets", "build", "cypress", "dist", "e2e", "out", "test", "tests", "__tests__"];
+const SKIPPED_FOLDERS: [&str; 10] = [
+    "attached_assets",
+    "build",
+    "cypress",
+    "dist",
+    "e2e",
+    "mockup-sandbox",
+    "out",
+    "test",
+    "tests",
+    "__tests__",
+];
 /// Keeps the import of a very large project quick.
 const MAX_READ_BYTES: usize = 32 << 20;
 /// The sandbox, Node or a bundler sets these, or they matter only on another host. A final `*` is any ending.
-const PROVIDED: &str = "BASE_URL CI DATA_DIR DEBUG DEV DISABLE_HMR HOME HOST MODE NODE_* PORT PROD PUBLIC_URL SITE SSR \
+const PROVIDED: &str = "BASE_PATH BASE_URL CI DATA_DIR DEBUG DEV DISABLE_HMR HOME HOST MODE NODE_* PORT PROD PUBLIC_URL SITE SSR \
     GITHUB_* NETLIFY* NEXT_RUNTIME REPL_* TAKEBACK_* VERCEL*";
 
 #[derive(Default)]
@@ -22,7 +32,7 @@ pub struct Usage {
     pub imports: BTreeSet<String>,
     /// The variables that are read with no default, and that no `.env` file sets.
     pub unset: BTreeSet<String>,
-    /// Those of `unset` without which the code throws an error.
+    /// The variables without which the server throws an error.
     pub required: BTreeSet<String>,
     /// What the `.env` files set.
     pub env: BTreeMap<String, String>,
@@ -39,6 +49,7 @@ impl Usage {
     /// `env_files` has the text of each `.env` file.
     pub fn of(files: &SourceTree, env_files: &[String]) -> Self {
         const HOST: &str = r"https?://([\w.-]+(?::\d+)?)";
+        let comment = regex(r"(?m)^\s*(?://|/?\* ).*");
         let import = regex(r#"\b(?:from|import|require)\s*\(?\s*["']([@\w][^"'\s]*)["']"#);
         let variable = regex(
             r#"(?:process|import\.meta)\.env\.([A-Z][A-Z0-9_]+)\b(\s*(?:\|\||\?\?)\s*(?:["'`][^"'`]|\d))?"#,
@@ -69,6 +80,7 @@ impl Usage {
                 .collect()
         };
         for (path, text) in source_files(files).filter(|(path, _)| !path.contains("supabase/functions/")) {
+            let text = comment.replace_all(&text, "");
             usage.imports.extend(groups(&import, &text));
             usage.unset.extend(
                 variable.captures_iter(&text).filter(|it| it.get(2).is_none()).map(|it| it[1].to_owned()),
@@ -87,7 +99,7 @@ impl Usage {
             addresses.filter(|(name, _)| is_public(name)).flat_map(|(_, value)| groups(&host, value)),
         );
         usage.unset.retain(|name| !usage.env.contains_key(name) && !is_provided(name));
-        usage.required.retain(|name| usage.unset.contains(name) && name != "DATABASE_URL");
+        usage.required.retain(|name| !is_provided(name) && !is_public(name) && name != "DATABASE_URL");
         usage
     }
 

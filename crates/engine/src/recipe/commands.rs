@@ -1,10 +1,9 @@
 //! The package manager and the command lines that a project's files suggest.
 
-use takeback_proto::{api::PackageManager, guest::layout::APP};
+use takeback_proto::api::PackageManager;
 
 use super::{
     Layout, SourceTree,
-    layout::sandbox_dir,
     source_tree::{Package, join, split},
 };
 
@@ -134,63 +133,8 @@ fn visit<'f>(
     }
 }
 
-/// How a project makes its tables.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Schema {
-    /// One line of bash.
-    pub command: String,
-    /// It only adds what is missing, and `npm start` does not run it, so each new release needs it.
-    pub runs_for_each_release: bool,
-}
-
-pub fn schema(files: &SourceTree, layout: &Layout, manager: PackageManager) -> Option<Schema> {
-    let is_sql_in = |folder: &str, path: &str| split(path).0 == folder && path.ends_with(".sql");
-    if files.has("src/db/migrate.js") {
-        let has_migrations = files.paths().any(|path| is_sql_in("src/db/migrations", path));
-        return has_migrations
-            .then(|| Schema { command: "node src/db/migrate.js".into(), runs_for_each_release: false });
-    }
-    // A workspace may keep its database in a package of its own.
-    let configured = files.paths().map(split).filter(|found| found.1.starts_with("drizzle.config."));
-    let folders: Vec<_> = layout.parts().chain(configured.map(|found| found.0)).collect();
-    let by_tool = folders.iter().find_map(|&folder| {
-        let package = files.package(folder);
-        let command = if package.depends_on(&["drizzle-kit"])
-            && files.script_named(&join(folder, "drizzle.config")).is_some()
-        {
-            "drizzle-kit push".into()
-        } else if package.depends_on(&["prisma"]) && files.has(&join(folder, "prisma/schema.prisma")) {
-            "prisma db push".into()
-        } else {
-            format!(
-                "{} run {}",
-                program(manager),
-                ["db:migrate", "migrate"].into_iter().find(|name| package.script(name).is_some())?
-            )
-        };
-        let command = format!(
-            "cd {} && PATH=$PWD/node_modules/.bin:{APP}/node_modules/.bin:$PATH {command}",
-            quote(&sandbox_dir(folder))
-        );
-        Some(Schema { command, runs_for_each_release: true })
-    });
-    // v0 leaves numbered SQL files in scripts/, for its user to run in order.
-    by_tool.or_else(|| {
-        let part =
-            layout.parts().find(|part| files.package(part).depends_on(&["@neondatabase/serverless"]))?;
-        let folder = join(part, "scripts");
-        let scripts: Vec<_> = files
-            .paths()
-            .filter(|path| is_sql_in(&folder, path))
-            .map(|path| format!("-f {}", quote(path)))
-            .collect();
-        let command = format!("psql --quiet {}", scripts.join(" "));
-        (!scripts.is_empty()).then_some(Schema { command, runs_for_each_release: false })
-    })
-}
-
 /// One word of bash that is no option.
-fn quote(path: &str) -> String {
+pub fn quote(path: &str) -> String {
     let path = if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
     let is_safe = path.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-".contains(letter));
     if is_safe { path } else { format!("'{}'", path.replace('\'', r"'\''")) }

@@ -85,10 +85,10 @@ impl Layout {
                 package.dev_script().is_some_and(|(_, script)| !script.contains(app) || app.is_empty());
             *folder != app && package.depends_on(&SERVER_FRAMEWORKS) && runs_itself && !serves_pages(folder)
         };
-        // Any other script, such as one with `concurrently`, starts the back end itself.
+        // Any other script, such as one with `concurrently`, starts the back end itself, and Vite serves server/api.ts.
         let starts_only_pages =
             files.package(app).dev_script().is_some_and(|(_, script)| page_tool(script).is_some());
-        let server = main().filter(|_| starts_only_pages).find(is_server);
+        let server = main().filter(|_| starts_only_pages && !files.has("server/api.ts")).find(is_server);
         let has_members = !root.0["workspaces"].is_null() || files.has("pnpm-workspace.yaml");
         Self {
             app: app.into(),

@@ -2,6 +2,7 @@
 
 mod commands;
 mod layout;
+mod schema;
 mod source_tree;
 #[cfg(test)]
 mod tests;
@@ -17,8 +18,9 @@ use takeback_sandbox::Command;
 
 use self::commands::{VITE, in_folder};
 pub use self::{
-    commands::{LOCKFILES, Schema, program},
+    commands::{LOCKFILES, program},
     layout::{Layout, sandbox_dir},
+    schema::Schema,
     source_tree::{Package, SourceTree, join, split},
 };
 use crate::{App, Error, Result, blocking, store::Survives};
@@ -51,7 +53,7 @@ impl Recipe {
             dev_command: (chosen.dev_command.clone())
                 .unwrap_or_else(|| commands::dev_command(files, &layout, manager)),
             sibling_builds: commands::sibling_builds(files, &layout, manager),
-            schema: commands::schema(files, &layout, manager),
+            schema: Schema::of(files, &layout, manager),
             layout,
         }
     }

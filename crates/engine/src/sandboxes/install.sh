@@ -42,7 +42,8 @@ case $manager in
       *) package=pnpm@${version:-10} ;;
     esac
     ;;
-  bun) package=bun@${version:-1} ;;
+  # Bun 1.2.4 fails its checksums behind the gateway, and the newest reads every older lockfile.
+  bun) package=bun@1 ;;
   yarn)
     [[ $version ]] || { grep -qs '^__metadata:' yarn.lock && version=4 || version=1; }
     [[ $version == 1 || $version == 1.* ]] && package=yarn@$version || package=@yarnpkg/cli-dist@$version

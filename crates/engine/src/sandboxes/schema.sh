@@ -1,9 +1,10 @@
 # Runs the command $1 if the database has no tables, or if $2 names a release that it has not yet been run for.
 exec 2>&1
 set -e
-mark=~/.takeback/schema-release
+releases=~/.takeback/schema-releases
 tables=$(psql -XAtc "select count(*) from pg_tables where schemaname not in ('pg_catalog', 'information_schema', 'migrations')")
-if [[ $tables == 0 || ($2 && $2 != "$(cat $mark 2>/dev/null)") ]]; then
+# With no list yet, the tables came with the release, as a copy of the preview's or from a snapshot.
+if [[ $tables == 0 ]] || { [[ $2 && -e $releases ]] && ! grep -qx "$2" $releases; }; then
   bash -c "$1"
-  echo "$2" >$mark
 fi
+[[ -z $2 ]] || grep -qsx "$2" $releases || echo "$2" >>$releases
