@@ -62,6 +62,7 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
       await builder.open(app);
       const account = await builder.page.getByText(/^Found: /).innerText();
       console.log(account);
+      await builder.page.goto("about:blank");
       const needs = /Still needs:\n• (.*?)(\n\n|$)/s.exec(account)?.[1]?.replaceAll("\n•", "");
       test.info().annotations.push({ type: "needs", description: needs ?? "nothing" });
       return imported > 1 ? `ok, ${imported - 1} mended` : "ok";
@@ -71,8 +72,6 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
       await expect.poll(async () => (await preview()).status, { timeout: 900_000 }).toMatch(/ready|failed/);
       expect(await preview()).toEqual({ status: "ready" });
       expect(await open(page, app.preview_url)).toBe(200);
-      await builder.page.screenshot({ path: test.info().outputPath("builder.png") });
-      await builder.page.goto("about:blank");
       const links = await page.locator("a[href]").evaluateAll((all) => all.map((it) => (it as HTMLAnchorElement).href));
       const here = new URL(page.url());
       const isPage = ({ origin, pathname }: URL) =>
