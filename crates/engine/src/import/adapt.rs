@@ -3,7 +3,7 @@
 use takeback_history::{Change, Entry, EntryKind, Repository, Snapshot};
 use takeback_proto::{
     RelPath, Sha,
-    api::{RunChoices, Version},
+    api::{RunChoices, Version, VersionKind},
 };
 
 use super::{
@@ -78,7 +78,7 @@ fn commit(history: &Repository, parent: Sha, mend: &Mend) -> Result<Version> {
         changes.push(Change { path, old, new: Some(Entry { kind, sha: pack.write_blob(text.as_bytes())? }) });
     }
     let tree = history.trees().edit(tree, &changes, &mut pack)?;
-    let version = Draft::edit(mend.message).commit(tree, Some(parent), &mut pack)?;
+    let version = Draft::new(VersionKind::Import, mend.message).commit(tree, Some(parent), &mut pack)?;
     pack.finish()?;
     Ok(version)
 }
