@@ -25,7 +25,12 @@ async function step(column: string, work: () => Promise<string>) {
 
 /** Opens a page, which must show some text, and gives its status. */
 async function open(page: Page, url: string): Promise<number | undefined> {
-  const response = await page.goto(url, { waitUntil: "domcontentloaded", timeout: 120_000 });
+  const response = await page.goto(url, { waitUntil: "domcontentloaded", timeout: 120_000 }).catch(async (error) => {
+    // Chromium shows a page of its own for an error with no body.
+    if (!String(error).includes("ERR_HTTP_RESPONSE_CODE_FAILURE")) throw error;
+    await page.waitForURL(/^chrome-error:/, { timeout: 5_000 }).catch(() => {});
+    return null;
+  });
   if (response?.ok()) await expect(page.locator("body")).toHaveText(/\S/, { useInnerText: true });
   await expect(page.locator("vite-error-overlay")).toHaveCount(0);
   return response?.status();
