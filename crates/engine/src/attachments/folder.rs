@@ -18,9 +18,6 @@ use crate::{App, Error, Result, store::StoredFile};
 /// Puts the files in place, and gives the note that tells the agent of them. `new` are those of this turn.
 pub fn provide(app: &App, guest: &Guest, new: &[AttachedFile]) -> Result<Option<String>> {
     let turns = app.shared.store.read(|tables| tables.files_of_turns(&app.id))?;
-    if turns.is_empty() && new.is_empty() {
-        return Ok(None);
-    }
     let remembered = (turns.iter().rev())
         .filter(|(anchor, _)| anchor.is_some_and(|anchor| app.timeline().depth_on_the_way(anchor).is_some()))
         .flat_map(|(_, files)| files);
@@ -43,7 +40,8 @@ fn still_stored<'a>(
     })
 }
 
-/// Sends the files that are missing or have another size, and removes all others.
+/// Sends the files that are missing or have another size, and removes all others. The folder is made even if
+/// there are none, because Gemini CLI is configured with it and does not start without it.
 fn fill<'a>(app: &App, guest: &Guest, wanted: impl Iterator<Item = &'a StoredFile>) -> Result<()> {
     let folder = guest.files(Root::Home(RelPath::new(paths::FOLDER).expect("it is a plain name")));
     let mut present: HashMap<_, _> = (folder.scan(None).map_err(Error::Files)?.entries.into_iter())
@@ -52,6 +50,10 @@ fn fill<'a>(app: &App, guest: &Guest, wanted: impl Iterator<Item = &'a StoredFil
             _ => None,
         })
         .collect();
+    let mut wanted = wanted.peekable();
+    if present.is_empty() && wanted.peek().is_none() {
+        return Ok(());
+    }
     let mut stage = folder.stage().map_err(Error::Files)?;
     let mut send = |path: RelPath, size: Option<u64>, load: &dyn Fn() -> Result<Option<Vec<u8>>>| {
         let Some(size) = size else { return Ok(()) };
