@@ -100,7 +100,7 @@ test("a draft keeps its files through a reload and a restart, and only a public 
   await builder.expectInChat("Got them.");
   await expect(other.prompt).toHaveValue("");
   await expect(other.page.getByRole("list", { name: "Attachments" })).toBeHidden();
-  await expect(other.page.getByRole("link", { name: "a menu" })).toBeVisible();
+  await expect(other.page.getByRole("link", { name: "Menu", exact: true })).toBeVisible();
 
   const [request] = await model.requests();
   expect(request).toContain("I added public/my-logo.png to the app. It is served at /my-logo.png. Image 1 shows it.");
@@ -109,6 +109,8 @@ test("a draft keeps its files through a reload and a restart, and only a public 
   expect(await server.previewText(app, "menu.pdf")).not.toContain("%PDF");
   const sent = page.getByRole("list", { name: "Attached files" }).getByRole("listitem");
   await expect(sent.filter({ hasText: "menu.pdf" })).toContainText("It is damaged");
+  // The button fades in once the preview is up, and has too little contrast meanwhile.
+  await expect(builder.button("Pick an element")).toBeEnabled();
   await expectAccessible(page);
 
   await test.step("another file of the same name replaces nothing", async () => {

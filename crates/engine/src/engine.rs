@@ -213,7 +213,7 @@ impl Engine {
             None if new.tour => {
                 (Some(Request::recorded(&self.shared, 0)?), Some(self.shared.config.tour.name.clone()))
             }
-            None => (None, None),
+            None => (None, new.name_from.as_deref().and_then(input::name_from_prompt)),
         };
         let default_name = source.as_ref().map(|source| import::tidy_name(&source.name())).or(default_name);
         let name = input::name(&new.name.unwrap_or_default())?.or(default_name).unwrap_or("New app".into());

@@ -2696,6 +2696,8 @@ export interface components {
             images?: components["schemas"]["Image"][];
             /** @description Taken from the prompt when left out. */
             name?: string | null;
+            /** @description A prompt to name the app for, without starting a turn. For a first prompt that has attachments. */
+            name_from?: string | null;
             /** @description Starts the first turn. */
             prompt?: string | null;
             /** @description Plays the first step of the recorded tour, which needs no model. Not with `prompt`. */

@@ -3,17 +3,12 @@ import { createAndOpenApp, openApp } from "../apps/open";
 import { startTurn } from "../chat/turns";
 import type { Outgoing } from "../composer/useComposer";
 
-const NAME_CHARS = 48;
-
 /** Makes an app from its first prompt, and opens it. */
 export async function startApp({ words, hasFiles, toTurn }: Outgoing, agent?: string) {
   if (!hasFiles) return createAndOpenApp({ ...(await toTurn()), agent });
 
-  // The files must be with the app before the agent starts, so it is made without the prompt that would name it.
-  const [clause = ""] = words.split(/[\n,;:!?]|\. /);
-  const app = await call(
-    api.POST("/api/v1/apps", { body: { name: [...clause].slice(0, NAME_CHARS).join(""), agent } }),
-  );
+  // The files must be with the app before the agent starts, so it is made first, with no turn.
+  const app = await call(api.POST("/api/v1/apps", { body: { name_from: words, agent } }));
   try {
     await startTurn(app.id, await toTurn(app.id));
   } catch (error) {

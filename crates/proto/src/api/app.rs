@@ -92,6 +92,8 @@ pub struct BinnedApp {
 pub struct NewApp {
     /// Taken from the prompt when left out.
     pub name: Option<String>,
+    /// A prompt to name the app for, without starting a turn. For a first prompt that has attachments.
+    pub name_from: Option<String>,
     /// Starts the first turn.
     pub prompt: Option<String>,
     #[serde(default)]
