@@ -48,7 +48,7 @@ async function retypeSomething(page: Page): Promise<string> {
 
 for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
   test(zip.replace(/\.zip$/, ""), async ({ server, model, builder, browser }) => {
-    const page = await browser.newPage();
+    const page = await browser.newPage({ viewport: { width: 1024, height: 640 }, reducedMotion: "reduce" });
     for (const each of [page, builder.page]) each.on("dialog", (dialog) => void dialog.accept("Ada").catch(() => {}));
     page.on("pageerror", ({ message }) => console.log(`  ${page.url()} threw: ${message.slice(0, 200)}`));
     const app = await server.api<App>("POST", "/imports/zip", readFileSync(join(folder, zip)));
@@ -61,6 +61,8 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
         await open(page, app.preview_url);
         expect((await page.locator("body").textContent())?.includes(MARK)).toBe(isMarked);
       }).toPass({ timeout: 90_000 });
+    // A page's animations take processor time from the checks and the build.
+    const rest = () => page.goto("about:blank");
     let deepLink = { path: "/a/deep/link", status: 200 as number | undefined };
 
     await step("import", async () => {
@@ -89,6 +91,7 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
     await step("turn", async () => {
       await shows(false);
       await model.queue({ parts: [tool("shell", { command: await retypeSomething(page) })] });
+      await rest();
       await model.rules({ otherwise: say("Done.") });
       const { id } = await call<Schemas["Turn"]>("POST", "/turns", { prompt: "Change some words" });
       const turn = () => call<Schemas["Turn"]>("GET", `/turns/${id}`);
@@ -106,6 +109,7 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
     });
     let site = "";
     await step("publish", async () => {
+      await rest();
       site = (await call<Schemas["Published"]>("POST", "/publish", {})).url;
       expect(await open(page, site)).toBe(200);
       await page.screenshot({ path: test.info().outputPath("published.png") });
