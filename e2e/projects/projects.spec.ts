@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Page } from "@playwright/test";
+import type { Page, Response } from "@playwright/test";
 import type { components } from "../../web/src/api/schema.gen";
 import { say, tool } from "../support/model";
 import type { App } from "../support/server";
@@ -25,15 +25,20 @@ async function step(column: string, work: () => Promise<string>) {
 
 /** Opens a page, which must show some text, and gives its status. */
 async function open(page: Page, url: string): Promise<number | undefined> {
-  const response = await page.goto(url, { waitUntil: "domcontentloaded", timeout: 120_000 }).catch(async (error) => {
+  let status: number | undefined;
+  const note = (response: Response) => {
+    if (response.request().isNavigationRequest() && !response.frame().parentFrame()) status = response.status();
+  };
+  page.on("response", note);
+  await page.goto(url, { waitUntil: "domcontentloaded", timeout: 120_000 }).catch(async (error) => {
     // Chromium shows a page of its own for an error with no body.
     if (!String(error).includes("ERR_HTTP_RESPONSE_CODE_FAILURE")) throw error;
     await page.waitForURL(/^chrome-error:/, { timeout: 5_000 }).catch(() => {});
-    return null;
   });
-  if (response?.ok()) await expect(page.locator("body")).toHaveText(/\S/, { useInnerText: true });
+  page.off("response", note);
+  if (status === 200) await expect(page.locator("body")).toHaveText(/\S/, { useInnerText: true });
   await expect(page.locator("vite-error-overlay")).toHaveCount(0);
-  return response?.status();
+  return status;
 }
 
 /** A command that adds the mark to the first of the page's phrases that is in the app's source. */
