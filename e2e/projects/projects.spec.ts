@@ -41,10 +41,19 @@ async function open(page: Page, url: string): Promise<number | undefined> {
   return status;
 }
 
+/** The page's phrases. It may say only that it is loading until its scripts have run. */
+async function phrasesOf(page: Page): Promise<string[]> {
+  const read = async () => {
+    const texts = await page.locator("h1, h2, h3, p, a, button, span").allTextContents();
+    return texts.flatMap((text) => /[A-Z][a-z]+( \w+)+/.exec(text)?.[0] ?? []);
+  };
+  await expect.poll(read).not.toEqual([]);
+  return read();
+}
+
 /** A command that adds the mark to the first of the page's phrases that is in the app's source. */
 async function retypeSomething(page: Page): Promise<string> {
-  const texts = await page.locator("h1, h2, h3, p, a, button, span").allTextContents();
-  const phrases = texts.map((text) => /[A-Z][a-z]+( [\w]+)+/.exec(text)?.[0]).filter(Boolean);
+  const phrases = await phrasesOf(page);
   const skipped = "--exclude-dir={node_modules,dist,build,'.?*'} --include=*.{tsx,jsx,ts,js,vue,svelte,astro,html,md}";
   return `for phrase in ${[...new Set(phrases)].map((phrase) => `"${phrase}"`).join(" ")}; do
     grep -rlZF ${skipped} "$phrase" . >/tmp/found && xargs -0 sed -i "s/$phrase/& ${MARK}/" </tmp/found && break
@@ -64,6 +73,7 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
     const shows = (isMarked: boolean) =>
       expect(async () => {
         await open(page, app.preview_url);
+        await phrasesOf(page);
         expect((await page.locator("body").textContent())?.includes(MARK)).toBe(isMarked);
       }).toPass({ timeout: 90_000 });
     // A page's animations take processor time from the checks and the build.
