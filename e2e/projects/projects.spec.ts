@@ -125,7 +125,13 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
     let site = "";
     await step("publish", async () => {
       await rest();
-      site = (await call<Schemas["Published"]>("POST", "/publish", {})).url;
+      const state = () => call<Schemas["Site"]>("GET", "/site");
+      await call("POST", "/publish", {}).catch(async (error) => {
+        // Node's fetch gives up after five minutes.
+        if (error.cause?.code !== "UND_ERR_HEADERS_TIMEOUT") throw error;
+        await expect.poll(async () => (await state()).stage, { timeout: 900_000 }).toBeFalsy();
+      });
+      site = (await state()).url;
       expect(await open(page, site)).toBe(200);
       await page.screenshot({ path: test.info().outputPath("published.png") });
       return "ok";
