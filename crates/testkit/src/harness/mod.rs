@@ -78,6 +78,7 @@ impl Server {
             ("TAKEBACK_POOL_SIZE", "0".into()),
             ("TAKEBACK_CHECKS", "off".into()),
             ("TAKEBACK_SHUTDOWN_GRACE", "0s".into()),
+            ("TAKEBACK_RETRY_FOR", "2s".into()),
             ("TAKEBACK_MODEL", "openai:scripted".into()),
             ("TAKEBACK_MODEL_BASE_URL", format!("{}/v1", model.url())),
             ("TAKEBACK_MODEL_API_KEY", MODEL_KEY.into()),

@@ -1,23 +1,26 @@
 //! A model server on loopback that says what a test tells it to, in every provider's wire format.
 //!
-//! It is as strict as the real ones: a wrong key, an unknown model, a conversation past the window
-//! and a tool call without a result are all refused, in the provider's own shape.
+//! It refuses what the real ones refuse, in the provider's own shape. `rules` has what holds in every dialect, and
+//! each dialect's `read` has its own.
 
 mod control;
 mod reply;
 mod request;
+mod rules;
 mod server;
 #[cfg(test)]
 mod tests;
 mod wire;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 pub use reply::Reply;
 pub use request::{Item, Request};
+pub use rules::{image_size, png};
+use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -35,6 +38,10 @@ struct Script {
     key: Option<String>,
     models: Option<Vec<String>>,
     window: Option<u64>,
+    /// What the server says of itself, by path.
+    documents: HashMap<String, Value>,
+    /// Each signature that has been issued, with a digest of the conversation before it.
+    signed: HashSet<(String, u64)>,
     requests: Vec<Request>,
     /// Replies now waiting at a hold.
     held: usize,
@@ -71,7 +78,8 @@ impl Shared {
     fn reset(&self) {
         self.update(|script| {
             let Script { held, replies_made, .. } = *script;
-            *script = Script { held, replies_made, ..Script::default() };
+            let signed = std::mem::take(&mut script.signed);
+            *script = Script { held, replies_made, signed, ..Script::default() };
         });
     }
 
@@ -140,6 +148,11 @@ impl ScriptedModel {
     /// Refuses requests of more than this many [tokens](Request::tokens).
     pub fn set_window(&self, tokens: u64) {
         self.shared.update(|script| script.window = Some(tokens));
+    }
+
+    /// Answers any request for `path` with `document`, as a server that describes its models does.
+    pub fn describe(&self, path: &str, document: Value) {
+        self.shared.update(|script| script.documents.insert(path.into(), document));
     }
 
     /// Lets one reply past its [hold](Reply::hold), now or when it gets there.

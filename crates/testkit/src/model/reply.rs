@@ -11,6 +11,8 @@ pub struct Reply {
     pub(super) parts: Vec<Part>,
     pub(super) ending: Ending,
     pub(super) error: Option<HttpError>,
+    /// A content type and a body, sent with status 200 in place of all else.
+    pub(super) raw: Option<(String, String)>,
     pub(super) input_tokens: Option<u64>,
     pub(super) output_tokens: Option<u64>,
 }
@@ -79,6 +81,11 @@ impl Reply {
     pub fn raw_error(status: u16, body: Value) -> Self {
         let error = HttpError { status, message: String::new(), retry_after: None, body: Some(body) };
         Self { error: Some(error), ..Self::default() }
+    }
+
+    /// A 200 with exactly this body, for a server that strays from its dialect.
+    pub fn raw(content_type: &str, body: impl Into<String>) -> Self {
+        Self { raw: Some((content_type.into(), body.into())), ..Self::default() }
     }
 
     pub fn retry_after(mut self, seconds: u64) -> Self {

@@ -27,7 +27,7 @@ pub struct Request {
     pub refused: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Item {
     System(String),
@@ -95,7 +95,9 @@ impl Request {
         let query = || self.path.split(['?', '&']).skip(1).find_map(|pair| pair.strip_prefix("key="));
         match self.dialect {
             Dialect::Anthropic => header("x-api-key").or_else(bearer),
+            Dialect::Gemini if self.is_for_vertex() => header("x-goog-api-key").or_else(bearer),
             Dialect::Gemini => header("x-goog-api-key").or_else(query),
+            _ if self.path.starts_with("/openai/v1/") => header("api-key").or_else(bearer),
             _ => bearer(),
         }
     }
@@ -106,33 +108,15 @@ impl Request {
         tokens_in(self.text().len() + definitions) + self.images().len() as u64 * TOKENS_PER_IMAGE
     }
 
-    /// Every call needs its result before the conversation goes on, and every result its call.
-    pub(super) fn check_calls(&self) -> Result<(), String> {
-        let mut open: Vec<&str> = Vec::new();
-        let mut answering = false;
-        let unanswered = |open: &[&str]| match open {
-            [] => Ok(()),
-            _ => Err(format!("Tool calls were found without results right after them: {}", open.join(", "))),
-        };
-        for item in &self.items {
-            match item {
-                Item::Call { id, .. } => {
-                    if std::mem::take(&mut answering) {
-                        unanswered(&open)?;
-                    }
-                    open.push(id);
-                }
-                Item::Result { id, .. } => {
-                    let call = open.iter().position(|call| call == id);
-                    open.remove(call.ok_or_else(|| format!("No tool call was found for the result {id}"))?);
-                    answering = true;
-                }
-                Item::User(_) => unanswered(&open)?,
-                Item::Assistant(_) if answering => unanswered(&open)?,
-                _ => {}
-            }
-        }
-        unanswered(&open)
+    /// Claude's version, in any provider's spelling of its name.
+    pub(super) fn claude_version(&self) -> Option<(u32, u32)> {
+        let mut numbers = self.model.split_once("claude-")?.1.split(['-', '.', '@']).skip(1);
+        let mut next = || numbers.next().filter(|number| number.len() <= 2)?.parse().ok();
+        Some((next()?, next().unwrap_or(0)))
+    }
+
+    pub(super) fn is_for_vertex(&self) -> bool {
+        self.path.contains("/publishers/")
     }
 
     fn pick<'a>(&'a self, which: impl Fn(&'a Item) -> Option<&'a String>) -> Vec<&'a str> {

@@ -16,7 +16,7 @@ use takeback_proto::model::Dialect;
 
 use super::reply::{Ending, HttpError};
 use super::wire::{self, Answer, Block, Frame, Refusal};
-use super::{Reply, Request, Script, Shared};
+use super::{Reply, Request, Script, Shared, rules};
 
 enum Route {
     Complete,
@@ -31,6 +31,7 @@ fn route(method: &Method, path: &str, headers: &HeaderMap) -> Option<(Dialect, R
         (Method::POST, "/chat/completions", chat, Route::Complete),
         (Method::POST, "/v1/messages", Dialect::Anthropic, Route::Complete),
         (Method::POST, "/v1/messages/count_tokens", Dialect::Anthropic, Route::CountTokens),
+        (Method::POST, ":streamRawPredict", Dialect::Anthropic, Route::Complete),
         (Method::POST, "/responses", Dialect::Responses, Route::Complete),
         (Method::POST, ":generateContent", Dialect::Gemini, Route::Complete),
         (Method::POST, ":streamGenerateContent", Dialect::Gemini, Route::Complete),
@@ -51,6 +52,9 @@ pub(super) async fn answer(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
+    if let Some(document) = shared.script.lock().documents.get(uri.path()) {
+        return Json(document).into_response();
+    }
     let Some((dialect, route)) = route(&method, uri.path(), &headers) else {
         return (StatusCode::NOT_FOUND, format!("no route for {method} {}", uri.path())).into_response();
     };
@@ -111,7 +115,7 @@ fn check(script: &Script, request: &Request, form: Result<(), String>) -> Result
     if request.items.is_empty() {
         return Err(malformed("At least one message is required".into()));
     }
-    form.and_then(|()| request.check_calls()).map_err(malformed)?;
+    form.and_then(|()| rules::check(request, &script.signed)).map_err(malformed)?;
     match script.window {
         Some(window) if request.tokens() > window => Err(Refusal::TooLong { sent: request.tokens(), window }),
         _ => Ok(()),
@@ -135,6 +139,13 @@ async fn complete(shared: Arc<Shared>, request: &Request) -> Response {
         script.replies_made
     });
     let answer = Answer::new(number, request, &reply);
+    let before = rules::digest(request, request.items.len());
+    shared.update(|script| {
+        script.signed.extend(answer.signatures().map(|signature| (signature.into(), before)))
+    });
+    if let Some((content_type, body)) = reply.raw {
+        return ([(CONTENT_TYPE, content_type)], body).into_response();
+    }
     if !request.stream || reply.error.is_some() {
         for _ in answer.blocks.iter().filter(|block| matches!(block, Block::Hold)) {
             shared.hold().await;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Reply, ScriptedModel};
+use super::{Reply, ScriptedModel, png};
 
 const CHAT: &str = "/v1/chat/completions";
 
@@ -11,7 +11,13 @@ fn client() -> reqwest::Client {
 }
 
 async fn post(model: &ScriptedModel, path: &str, body: &Value) -> reqwest::Response {
-    client().post(format!("{}{path}", model.url())).json(body).send().await.unwrap()
+    client()
+        .post(format!("{}{path}", model.url()))
+        .header("anthropic-version", "2023-06-01")
+        .json(body)
+        .send()
+        .await
+        .unwrap()
 }
 
 fn hello() -> Value {
@@ -52,6 +58,61 @@ async fn it_answers_whole_and_refuses_a_call_without_a_result() {
         let refusal = post(&model, path, &body(json!([user, call, user]))).await;
         assert_eq!(refusal.status(), 400);
         assert!(refusal.text().await.unwrap().contains("without results"), "{path}");
+    }
+}
+
+#[tokio::test]
+async fn it_refuses_what_the_providers_refuse() {
+    let model = ScriptedModel::start().await;
+    model.otherwise(Reply::thinking("Hm.").and_text("Hello"));
+    let [(_, _, _, call, _), .., (gemini, _, asked, gemini_call, _)] = dialects();
+    let result = json!({ "role": "tool", "tool_call_id": "1", "content": "Done" });
+    let image = |data: String| json!({ "type": "image", "source": { "type": "base64", "data": data } });
+    let claude =
+        |messages: Value| json!({ "model": "claude-sonnet-9", "max_tokens": 9, "messages": messages });
+    let shown = |images: Vec<Value>| claude(json!([{ "role": "user", "content": images }]));
+    let thought = json!({ "role": "assistant", "content": [{ "type": "thinking", "thinking": "", "signature": Reply::signature("") }] });
+    let response = |fields: Value| json!({ "role": "user", "parts": [{ "functionResponse": fields }] });
+    let other = json!({ "role": "user", "content": "Bye" });
+
+    assert_eq!(post(&model, "/v1/messages", &claude(json!([hello()]))).await.status(), 200);
+    assert_eq!(post(&model, "/v1/messages", &claude(json!([hello(), thought, other]))).await.status(), 200);
+    for (path, body, words) in [
+        (
+            CHAT,
+            json!({ "messages": [hello(), call, result, hello()] }),
+            "Unexpected role 'user' after role 'tool'",
+        ),
+        (
+            CHAT,
+            json!({ "model": "gpt-6-sol", "messages": [hello()], "tools": [{ "function": { "name": "f" } }] }),
+            "/v1/responses",
+        ),
+        (CHAT, json!({ "messages": [hello()], "tools": [{ "function": { "name": "a b" } }] }), "must match"),
+        ("/v1/messages", claude(json!([other, thought, other])), "different conversation"),
+        ("/v1/messages", shown(vec![image(png(8, 8_001))]), "8000 pixels"),
+        ("/v1/messages", shown(vec![image(png(2_001, 1)); 21]), "2000 pixels"),
+        ("/v1/messages", shown(vec![image("AAAA".into())]), "process image"),
+        (
+            gemini,
+            json!({ "contents": [asked, gemini_call, response(json!({ "name": "f" }))] }),
+            "required field",
+        ),
+        (
+            "/v1beta/models/gemini-3:generateContent",
+            json!({ "contents": [asked, gemini_call, response(json!({ "name": "f", "response": {} }))] }),
+            "thought_signature",
+        ),
+        (
+            "/v1/responses",
+            json!({ "input": [hello(), { "type": "reasoning", "encrypted_content": "x" }] }),
+            "verified",
+        ),
+    ] {
+        let refusal = post(&model, path, &body).await;
+        assert_eq!(refusal.status(), 400, "{words}");
+        let said = refusal.text().await.unwrap();
+        assert!(said.contains(words), "{said}");
     }
 }
 

@@ -12,6 +12,10 @@ pub(super) struct Anthropic;
 
 impl Wire for Anthropic {
     fn read(&self, request: &mut Request) -> Result<(), String> {
+        if let Some((_, rest)) = request.path.split_once("/publishers/anthropic/models/") {
+            request.model = rest.split(':').next().unwrap_or_default().into();
+        }
+        let envelope = check_envelope(request);
         let Request { body, items, tools, .. } = request;
         tools.extend(list(&body["tools"]).iter().map(|tool| string(&tool["name"])));
         items.extend(parts(&body["system"]).iter().map(|part| Item::System(string(&part["text"]))));
@@ -30,7 +34,10 @@ impl Wire for Anthropic {
         if body.to_string().matches(r#""cache_control":{"#).count() > MAX_CACHE_MARKS {
             return Err(format!("A maximum of {MAX_CACHE_MARKS} blocks with cache_control may be provided."));
         }
-        Ok(())
+        if body["messages"][0]["role"] != "user" {
+            return Err("messages: first message must use the \"user\" role".into());
+        }
+        envelope
     }
 
     fn whole(&self, answer: &Answer) -> Value {
@@ -116,6 +123,33 @@ impl Wire for Anthropic {
         let data: Value = names.iter().map(model).collect();
         json!({ "data": data, "has_more": false, "first_id": names.first(), "last_id": names.last() })
     }
+}
+
+/// The headers, and the fields beside the conversation.
+fn check_envelope(request: &Request) -> Result<(), String> {
+    let (body, version) = (&request.body, request.claude_version());
+    let has_beta = |beta| request.headers.get("anthropic-beta").is_some_and(|betas| betas.contains(beta));
+    let has_version = match request.is_for_vertex() {
+        true => body["anthropic_version"].is_string(),
+        false => request.headers.contains_key("anthropic-version"),
+    };
+    let max_output = if version.is_some_and(|version| version < (4, 6)) { 64_000 } else { 128_000 };
+    Err(if !has_version {
+        "anthropic-version: header is required".into()
+    } else if request.is_for_vertex() && body.get("model").is_some() {
+        "model: Extra inputs are not permitted".into()
+    } else if body["max_tokens"].as_u64() > Some(max_output) {
+        format!(
+            "max_tokens: {} > {max_output}, which is the maximum allowed number of output tokens",
+            body["max_tokens"]
+        )
+    } else if body["thinking"]["type"] == "adaptive" && version.is_some_and(|version| version < (4, 6)) {
+        "adaptive thinking is not supported on this model".into()
+    } else if body["thinking"]["block_binding"].is_object() && !has_beta("thinking-binding-controls") {
+        "thinking.adaptive.block_binding: Extra inputs are not permitted".into()
+    } else {
+        return Ok(());
+    })
 }
 
 fn read_part(role: &Value, part: &Value, items: &mut Vec<Item>) -> Result<(), String> {

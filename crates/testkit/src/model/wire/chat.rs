@@ -41,6 +41,14 @@ impl Wire for Chat {
                 });
             }
         }
+        check_order(list(&body["messages"]))?;
+        let is_current_gpt = ["gpt-5.6", "gpt-6"].iter().any(|start| request.model.starts_with(start));
+        if is_current_gpt && !request.tools.is_empty() && request.body["reasoning_effort"] != "none" {
+            return Err(format!(
+                "Function tools with reasoning_effort are not supported for {} in /v1/chat/completions. Use /v1/responses.",
+                request.model
+            ));
+        }
         Ok(())
     }
 
@@ -157,6 +165,31 @@ impl Chat {
             detail["signature"] = signature.into();
         }
         json!({ "reasoning": text, "reasoning_details": [detail] })
+    }
+}
+
+/// As Mistral has it, the strictest of the compatible servers.
+fn check_order(messages: &[Value]) -> Result<(), String> {
+    let mut before = "system";
+    for message in messages {
+        let role = message["role"].as_str().unwrap_or_default();
+        if let ("system", "assistant" | "tool") | ("tool", "user" | "system") | ("user", "tool") =
+            (before, role)
+        {
+            return Err(format!("Unexpected role '{role}' after role '{before}'"));
+        }
+        if role == "assistant"
+            && joined_text(&message["content"]).is_empty()
+            && list(&message["tool_calls"]).is_empty()
+        {
+            return Err("Assistant message must have either content or tool_calls, but not none.".into());
+        }
+        before = role;
+    }
+    if before == "assistant" {
+        Err("Expected last role User or Tool for serving but got assistant".into())
+    } else {
+        Ok(())
     }
 }
 

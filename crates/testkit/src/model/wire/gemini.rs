@@ -3,13 +3,18 @@
 use serde_json::{Value, json};
 
 use super::{Answer, Block, Events, Refusal, Wire};
-use super::{halves, joined_text, list, said_by, string};
-use crate::model::{Item, Request};
+use super::{check_signature, halves, joined_text, list, said_by, string};
+use crate::model::{Item, Reply, Request};
+
+/// What Google takes in place of a signature for a call that another model made, plain and in base64.
+const PLACEHOLDERS: [&str; 2] =
+    ["skip_thought_signature_validator", "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="];
 
 pub(super) struct Gemini;
 
 impl Wire for Gemini {
     fn read(&self, request: &mut Request) -> Result<(), String> {
+        let is_for_vertex = request.is_for_vertex();
         let Request { body, items, tools, path, model, stream, .. } = request;
         if let Some((name, method)) = path.split_once("/models/").and_then(|(_, rest)| rest.rsplit_once(':'))
         {
@@ -26,10 +31,13 @@ impl Wire for Gemini {
                 return Err("GenerateContentRequest.contents.parts: contents.parts must not be empty.".into());
             }
             for part in list(&content["parts"]) {
-                read_part(&content["role"], part, items);
+                read_part(&content["role"], part, items)?;
             }
         }
-        Ok(())
+        if is_for_vertex && body.get("store").is_some() {
+            return Err("Invalid JSON payload received. Unknown name \"store\": Cannot find field.".into());
+        }
+        if signs_calls(model) { check_signed_calls(list(&body["contents"])) } else { Ok(()) }
     }
 
     fn whole(&self, answer: &Answer) -> Value {
@@ -92,21 +100,49 @@ impl Wire for Gemini {
     }
 }
 
-fn read_part(role: &Value, part: &Value, items: &mut Vec<Item>) {
-    items.extend(part["thoughtSignature"].as_str().map(|signature| Item::Signature(signature.into())));
+fn signs_calls(model: &str) -> bool {
+    model.strip_prefix("gemini-").is_some_and(|version| version >= "3")
+}
+
+/// Since the user last spoke, the first call of each reply must come back with its signature.
+fn check_signed_calls(contents: &[Value]) -> Result<(), String> {
+    let has =
+        |content: &Value, field: &str| list(&content["parts"]).iter().any(|part| part.get(field).is_some());
+    let current = contents
+        .iter()
+        .rev()
+        .take_while(|content| content["role"] != "user" || has(content, "functionResponse"));
+    let mut first_calls = current
+        .filter_map(|content| list(&content["parts"]).iter().find(|part| part.get("functionCall").is_some()));
+    match first_calls.all(|call| call["thoughtSignature"].is_string()) {
+        true => Ok(()),
+        false => Err("Function call is missing a thought_signature in functionCall parts.".into()),
+    }
+}
+
+fn read_part(role: &Value, part: &Value, items: &mut Vec<Item>) -> Result<(), String> {
+    if let Some(signature) =
+        part["thoughtSignature"].as_str().filter(|signature| !PLACEHOLDERS.contains(signature))
+    {
+        items.push(check_signature(signature, "Corrupted thought signature.")?);
+    }
     if let Some(call) = part.get("functionCall") {
         let name = string(&call["name"]);
         items.push(Item::Call { id: name.clone(), name, arguments: call["args"].clone() });
     } else if let Some(result) = part.get("functionResponse") {
-        let values = result["response"].as_object().into_iter().flat_map(|fields| fields.values());
+        let values = result["response"]
+            .as_object()
+            .ok_or("function_response.response: required field is not set")?
+            .values();
         let texts = values.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         items.push(Item::Result { id: string(&result["name"]), text: texts.collect::<Vec<_>>().join("\n") });
-        list(&result["parts"]).iter().for_each(|inner| read_part(role, inner, items));
+        list(&result["parts"]).iter().try_for_each(|inner| read_part(role, inner, items))?;
     } else if let Some(image) = part.get("inlineData") {
         items.push(Item::Image(string(&image["data"])));
     } else if part["thought"] != true {
         items.extend(part["text"].as_str().map(|text| said_by(role, text.into())));
     }
+    Ok(())
 }
 
 /// Calls come whole or not at all, and a signature rides on the part after the reasoning.
@@ -130,6 +166,12 @@ fn parts<'a>(
     let before = index.checked_sub(1).and_then(|index| answer.content().nth(index));
     if let (Some(Block::Thinking { signature, .. }), Some(first)) = (before, parts.first_mut()) {
         first["thoughtSignature"] = signature.as_str().into();
+    }
+    if let (Block::Call { name, .. }, Some(call), 0) = (block, parts.first_mut(), answer.calls_before(index))
+        && signs_calls(&answer.model)
+        && call["thoughtSignature"].is_null()
+    {
+        call["thoughtSignature"] = Reply::signature(name).into();
     }
     parts
 }

@@ -92,7 +92,9 @@ impl Answer {
         let blocks = reply.parts.iter().enumerate().map(|(index, part)| match part {
             Part::Text(text) => Block::Text(counted(text)),
             Part::Thinking(text) => {
-                Block::Thinking { text: counted(text), signature: Reply::signature(text) }
+                // The thinking is paid for, whether or not it is shown.
+                let text = Some(counted(text)).filter(|_| shows_thinking(request)).unwrap_or_default();
+                Block::Thinking { signature: Reply::signature(&text), text }
             }
             Part::Tool { name, arguments } => {
                 let all = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
@@ -111,6 +113,12 @@ impl Answer {
             output_tokens: reply.output_tokens.unwrap_or(tokens_in(bytes)),
             wants_usage: request.body["stream_options"]["include_usage"] == true,
         }
+    }
+
+    pub fn signatures(&self) -> impl Iterator<Item = &str> {
+        self.content().filter_map(|block| {
+            if let Block::Thinking { signature, .. } = block { Some(&**signature) } else { None }
+        })
     }
 
     pub fn broken(&self) -> bool {
@@ -174,6 +182,19 @@ impl Answer {
     }
 }
 
+/// The hosted models keep their thinking to themselves unless a summary is asked for.
+fn shows_thinking(request: &Request) -> bool {
+    let body = &request.body;
+    match request.dialect {
+        Dialect::Anthropic => {
+            request.claude_version() < Some((4, 7)) || body["thinking"]["display"] == "summarized"
+        }
+        Dialect::Responses => body["reasoning"]["summary"].is_string(),
+        Dialect::Gemini => body["generationConfig"]["thinkingConfig"]["includeThoughts"] == true,
+        Dialect::ChatCompletions | Dialect::OpenRouter | Dialect::Ollama => true,
+    }
+}
+
 /// Everything is streamed in two pieces, so that a client has to join them.
 pub(super) fn halves(text: &str) -> [&str; 2] {
     text.split_at(text.floor_char_boundary(text.len() / 2)).into()
@@ -213,6 +234,12 @@ fn said_by(role: &Value, text: String) -> Item {
         Some("assistant" | "model") => Item::Assistant(text),
         _ => Item::User(text),
     }
+}
+
+/// Any signature that this server could have made.
+fn check_signature(signature: &str, refusal: &str) -> Result<Item, String> {
+    let is_ours = signature.len() == Reply::signature("").len() && signature.starts_with("c2ln");
+    if is_ours { Ok(Item::Signature(signature.into())) } else { Err(refusal.into()) }
 }
 
 fn image_at(url: &Value) -> Item {

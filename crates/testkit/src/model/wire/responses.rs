@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::chat::Chat;
 use super::{Answer, Block, CREATED, Events, Refusal, Wire};
-use super::{event, halves, image_at, joined_text, list, parse_arguments, parts, said_by, string};
+use super::{
+    check_signature, event, halves, image_at, joined_text, list, parse_arguments, parts, said_by, string,
+};
 use crate::model::{Item, Request};
 
 /// Errors and the list of models are the same for both of OpenAI's formats.
@@ -40,7 +42,9 @@ impl Wire for Responses {
                     );
                 }
                 "reasoning" => match item["encrypted_content"].as_str() {
-                    Some(signature) => items.push(Item::Signature(signature.into())),
+                    Some(content) => {
+                        items.push(check_signature(content, "The encrypted content could not be verified.")?)
+                    }
                     None if body["store"] == false => {
                         return Err(
                             "Item not found. Items are not persisted when `store` is set to false.".into()
