@@ -1,5 +1,5 @@
 import { build } from "../support/apps";
-import { say } from "../support/model";
+import { say, tool } from "../support/model";
 import { NO_MODEL } from "../support/server";
 import { expect, test } from "../support/test";
 
@@ -14,14 +14,21 @@ test("a wrong key is refused, a right one is taken, and the prompt waits for it"
   await dialog.getByLabel("Base URL").fill(`${model.url}/v1`);
   await dialog.getByLabel("API key").fill("wrong-key");
   await builder.button("Test and save").click();
-  await expect(dialog.getByRole("alert")).toContainText("turned down the API key");
+  await expect(dialog.getByRole("alert")).toContainText("did not accept the API key");
 
-  await model.queue(say("OK"), ...build("Habits"));
+  await model.queue({ parts: [tool("report_ready", {})] }, ...build("Habits"));
+  await dialog.getByText("More settings").click();
+  await dialog.getByLabel("Context window").fill("50000");
+  await dialog.getByLabel("Extra headers").fill("X-Team: design");
   await dialog.getByLabel("API key").fill("right-key");
   await builder.button("Test and save").click();
   await builder.expectInChat("a habit tracker");
   await builder.expectSaved(1);
   await builder.expectApp("Habits");
+
+  await builder.button("Change model").click();
+  await expect(dialog.getByLabel("Context window")).toHaveValue("50000");
+  await expect(dialog.getByLabel("Extra headers")).toHaveValue("x-team:");
 });
 
 test("a local model server is found, and an empty or oversized prompt is explained", async ({

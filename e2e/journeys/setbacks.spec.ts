@@ -1,4 +1,4 @@
-import { APP, appTitled, build, rewrite } from "../support/apps";
+import { APP, appTitled, rewrite } from "../support/apps";
 import { say, tool } from "../support/model";
 import { expect, test } from "../support/test";
 
@@ -24,20 +24,22 @@ test("a model that is down or cuts off, and a server that dies, each say so and 
   await builder.open(await server.newApp());
   await model.rules({ otherwise: { error: { status: 503, message: "Back soon", retry_after: 0 } } });
   await builder.send("a habit tracker");
+  await builder.expectInChat("Waiting for the model");
   await builder.expectInChat("The model is down or overloaded");
 
   await model.rules({ otherwise: { parts: [{ text: "I will start by" }], ending: "cut_off" } });
   await builder.button("Try again").click();
   await builder.expectInChat("cut off before it was finished");
 
-  await model.queue({ parts: ["hold"] });
+  await model.queue(...rewrite(APP, appTitled("Habits")), { parts: ["hold"] });
   await builder.button("Try again").click();
   await model.held();
   await server.restart("SIGKILL");
   await builder.expectInChat("The server shut down during this turn");
 
-  await model.queue(...build("Habits"));
-  await builder.button("Try again").click();
+  await model.queue(say("Done."));
+  await builder.button("Continue").click();
+  await builder.expectInChat("Put back the work so far");
   await builder.expectSaved(1);
   await builder.expectApp("Habits");
   await expect(builder.chat.getByText("a habit tracker")).toHaveCount(4);

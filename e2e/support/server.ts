@@ -49,6 +49,7 @@ export class Server {
       TAKEBACK_SHUTDOWN_GRACE: "0s",
       // They start a second browser in each sandbox. The journeys that need them turn them on.
       TAKEBACK_CHECKS: "off",
+      TAKEBACK_RETRY_FOR: "4s",
       TAKEBACK_MODEL: "openai:scripted",
       TAKEBACK_MODEL_BASE_URL: `${model.url}/v1`,
       TAKEBACK_MODEL_API_KEY: "dummy-model-key",

@@ -8,15 +8,20 @@ mod acp;
 mod config;
 mod content;
 mod context;
+mod images;
 mod model;
+pub mod probe;
 mod report;
 mod summary;
+mod text_calls;
 mod tools;
 mod transcript;
 mod turn;
 
 use std::error::Error;
 use std::process::ExitCode;
+
+pub use config::ModelConfig;
 
 /// Serves ACP on stdin and stdout until stdin closes.
 pub fn main() -> ExitCode {

@@ -44,6 +44,12 @@ impl Reporter {
         }
     }
 
+    /// Tells the maker of something that the agent has done without being asked.
+    pub fn remark(&self, title: String, detail: String) {
+        let step = pending_step(new_id(), StepKind::Other, title);
+        self.step(&Step { status: Progress::Done, output: detail, ..step });
+    }
+
     pub fn fail_open_steps(&self, why: &str) {
         for step in std::mem::take(&mut *self.open.lock()).into_values() {
             self.send(Update::ChangedStep(Step { status: Progress::Failed, output: why.into(), ..step }));

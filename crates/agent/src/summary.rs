@@ -4,8 +4,10 @@ use rig_core::completion::CompletionRequest;
 use rig_core::message::AssistantContent;
 
 use crate::content::{clip, plain_text};
-use crate::context::BYTES_PER_TOKEN;
+use crate::context::{BYTES_PER_TOKEN, tokens_in};
 use crate::model::{Failure, Model, Unwatched};
+use crate::report::Reporter;
+use crate::text_calls::split_thinking;
 use crate::transcript::Entry;
 
 const INSTRUCTIONS: &str = include_str!("prompts/summary.md");
@@ -21,6 +23,7 @@ pub async fn write(
     earlier: Option<&str>,
     entries: &[Entry],
     window: u64,
+    reporter: &Reporter,
 ) -> Result<String, Failure> {
     let mut page_bytes = window as usize * BYTES_PER_TOKEN / 2;
     let mut summary = earlier.unwrap_or("(none yet)").to_owned();
@@ -35,13 +38,17 @@ pub async fn write(
              Write the new notes, in at most {words} words.",
             clip(&summary, summary_bytes),
         );
-        match model.ask(CompletionRequest::new(prompt).preamble(INSTRUCTIONS), &mut Unwatched).await {
-            Ok(reply) if reply.text().trim().is_empty() => return Err(Failure::Empty),
-            Ok(reply) => {
-                summary = clip(reply.text().trim(), summary_bytes).into_owned();
-                rest = after;
+        let room = window.saturating_sub(tokens_in(INSTRUCTIONS.len() + prompt.len()));
+        let request = CompletionRequest::new(prompt).preamble(INSTRUCTIONS);
+        let notes = model.ask(request, room, reporter, &mut Unwatched).await.and_then(|reply| {
+            let notes = split_thinking(&reply.text(), true).1.trim().to_owned();
+            if notes.is_empty() { Err(Failure::Blank) } else { Ok(notes) }
+        });
+        match notes {
+            Ok(notes) => (summary, rest) = (clip(&notes, summary_bytes).into_owned(), after),
+            Err(Failure::TooLong { .. } | Failure::Blank) if page.len() > SMALLEST_PAGE_BYTES => {
+                page_bytes = page.len() / 2;
             }
-            Err(Failure::TooLong { .. }) if page_bytes > SMALLEST_PAGE_BYTES => page_bytes /= 2,
             Err(failure) => return Err(failure),
         }
     }
@@ -66,6 +73,6 @@ fn describe(entry: &Entry) -> Option<String> {
             Some(format!("RESULT of \"{}\": {}", step.title, clip(&plain_text(content), DETAIL_BYTES)))
         }
         Entry::Note(text) => Some(format!("NOTE: {text}")),
-        Entry::Seen { .. } | Entry::Summary { .. } | Entry::Window { .. } => None,
+        Entry::Seen { .. } | Entry::Summary { .. } | Entry::Window { .. } | Entry::ReasoningRefused => None,
     }
 }

@@ -13,6 +13,7 @@ use takeback_proto::ErrorCode::AgentFailed;
 use takeback_proto::Step;
 
 use crate::content::Content;
+use crate::images;
 use crate::report::{Reporter, Update};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,11 +42,25 @@ pub enum Entry {
         text: String,
         keep_from: usize,
     },
-    /// A model's window, as learnt from its refusal of a longer request.
+    /// A model's window, as learnt from its refusal of a longer request. It holds for as long as the agent is
+    /// given the window `in_place_of`, so that raising the setting takes effect.
     Window {
         model: String,
         tokens: u64,
+        #[serde(default)]
+        in_place_of: u64,
     },
+    /// The provider refused the reasoning of the replies before this, so requests go without it.
+    ReasoningRefused,
+}
+
+impl Entry {
+    fn with_fitting_images(mut self) -> Self {
+        if let Self::Prompt(content) | Self::Result { content, .. } = &mut self {
+            content.iter_mut().for_each(images::fit);
+        }
+        self
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -92,7 +107,9 @@ impl Transcript {
         file.read_to_end(&mut bytes)?;
         let len = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
         let entries = bytes[..len].split_inclusive(|&byte| byte == b'\n').zip(1..).map(|(text, line)| {
-            serde_json::from_slice(text).map_err(|source| TranscriptError::Damaged { line, source })
+            // Earlier releases stored images at any size.
+            let entry = serde_json::from_slice(text).map(Entry::with_fitting_images);
+            entry.map_err(|source| TranscriptError::Damaged { line, source })
         });
         Ok(Self { id: id.to_owned(), file, len: len as u64, entries: entries.collect::<Result<_, _>>()? })
     }
@@ -106,6 +123,7 @@ impl Transcript {
     }
 
     pub fn append(&mut self, entry: Entry) -> Result<(), TranscriptError> {
+        let entry = entry.with_fitting_images();
         let mut line = serde_json::to_vec(&entry).map_err(io::Error::other)?;
         line.push(b'\n');
         // A kill or a full disk may have left part of a line.

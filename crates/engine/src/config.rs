@@ -1,8 +1,9 @@
 use std::{sync::Arc, time::Duration};
 
 use takeback_proto::{
+    ApiError,
     api::{Budget, BudgetLimit},
-    model::{ModelGrant, ModelSettings, Secret},
+    model::{ModelGrant, ModelProfile, ModelSettings, Pending, Secret},
 };
 use takeback_sandbox::wire::Stream;
 use tokio::sync::watch;
@@ -20,6 +21,7 @@ pub struct Config {
     pub live_snapshot_every: Duration,
     /// Wins over the model that was saved from the page.
     pub model: Option<ModelSettings>,
+    pub profile_model: Profiler,
     /// Encrypts stored credentials, in place of the key in the data folder.
     pub secret_key: Option<Secret>,
     pub neon: Option<NeonConfig>,
@@ -44,6 +46,8 @@ pub struct TurnConfig {
     pub ask_permission: Option<Duration>,
     /// An agent that says nothing for this long has hung.
     pub agent_patience: Duration,
+    /// How long the agent waits for a model that is busy or down.
+    pub retry_for: Duration,
     /// How long the agent waits for a secret that it has asked for.
     pub secret_patience: Duration,
 }
@@ -57,3 +61,7 @@ pub struct Tour {
 
 /// Takes each connection that a sandbox makes, with its right to call a model and its app. It must not block.
 pub type Outbound = Arc<dyn Fn(Stream, watch::Receiver<Option<ModelGrant>>, OwnApp) + Send + Sync>;
+
+/// Finds a model's limits. It is asked before each turn, since a local model may have been loaded anew.
+pub type Profiler =
+    Box<dyn Fn(ModelSettings) -> Pending<'static, Result<ModelProfile, ApiError>> + Send + Sync>;

@@ -281,8 +281,30 @@ impl Engine {
 impl Shared {
     fn describe_model(&self, model: ModelSettings) -> ModelInfo {
         let from_config = self.config.model.as_ref() == Some(&model);
-        let ModelSettings { provider, name, base_url, api_key } = model;
-        ModelInfo { provider, name, base_url, has_key: api_key.is_some(), from_config }
+        let ModelSettings {
+            provider,
+            name,
+            base_url,
+            api_key,
+            window,
+            max_output,
+            effort,
+            workspace,
+            headers,
+        } = model;
+        ModelInfo {
+            provider,
+            name,
+            base_url,
+            has_key: api_key.is_some(),
+            from_config,
+            window,
+            max_output,
+            effort,
+            workspace,
+            headers: headers.into_keys().collect(),
+            warnings: Vec::new(),
+        }
     }
 
     /// For a record that is marked as deleted. The row goes last, so that this can be repeated.

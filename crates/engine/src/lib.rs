@@ -41,7 +41,7 @@ pub use app::{
     check_file_size, file_tag,
 };
 pub use attachments::check_attachment_size;
-pub use config::{Config, Outbound, Tour, TurnConfig};
+pub use config::{Config, Outbound, Profiler, Tour, TurnConfig};
 pub use data::{
     MakerAtWork,
     browser::{CaughtUp, Standing, Visitor},

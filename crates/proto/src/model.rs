@@ -1,8 +1,9 @@
 //! Which model answers, and how an agent in a sandbox reaches it.
 
-use std::{fmt, pin::Pin, sync::Arc};
+use std::{collections::BTreeMap, fmt, pin::Pin, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 use utoipa::ToSchema;
 
 use crate::{ApiError, api::Usage};
@@ -11,12 +12,38 @@ use crate::{ApiError, api::Usage};
 #[serde(rename_all = "lowercase")]
 pub enum Provider {
     Anthropic,
-    /// OpenAI itself or, with a base URL, any server that speaks Chat Completions (or Responses, if the
-    /// URL ends in `/responses`).
+    /// OpenAI itself or, with another base URL, any server that speaks Chat Completions (or Responses, if
+    /// the URL ends in `/responses`).
     OpenAi,
     Gemini,
     OpenRouter,
     Ollama,
+    /// Azure OpenAI. The base URL is the resource's endpoint, and the name is a deployment's.
+    Azure,
+    /// Amazon Bedrock, with a Bedrock API key.
+    Bedrock,
+    /// Google's Vertex AI, with an API key or a service account's JSON key.
+    Vertex,
+}
+
+/// How hard a model thinks before it answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    None,
+    Low,
+    Medium,
+    High,
+    XHigh,
+    Max,
+}
+
+impl FromStr for Effort {
+    type Err = serde_json::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        serde_json::from_value(name.trim().to_lowercase().into())
+    }
 }
 
 /// The wire format of a model server.
@@ -59,19 +86,86 @@ pub struct ModelSettings {
     pub name: String,
     pub base_url: Option<String>,
     pub api_key: Option<Secret>,
+    /// The tokens that a request and its answer may hold together. By default, what the server or the
+    /// catalogue says.
+    pub window: Option<u64>,
+    /// The most tokens in one answer, thinking included. By default, what the model allows.
+    pub max_output: Option<u64>,
+    /// By default, the provider's own.
+    pub effort: Option<Effort>,
+    /// For an Anthropic key that is not tied to one workspace.
+    pub workspace: Option<String>,
+    /// Sent with every request. An empty value keeps the one that is saved under that name.
+    #[serde(default)]
+    pub headers: BTreeMap<String, Secret>,
 }
 
+/// Hosts whose current models take tools only in the Responses API.
+const RESPONSES_HOSTS: [&str; 4] =
+    ["api.openai.com", "openai.azure.com", "services.ai.azure.com", "cognitiveservices.azure.com"];
+
 impl ModelSettings {
+    pub fn new(provider: Provider, name: impl Into<String>) -> Self {
+        Self {
+            provider,
+            name: name.into(),
+            base_url: None,
+            api_key: None,
+            window: None,
+            max_output: None,
+            effort: None,
+            workspace: None,
+            headers: BTreeMap::new(),
+        }
+    }
+
     pub fn dialect(&self) -> Dialect {
+        let url = self.base_url.as_deref().and_then(|url| Url::parse(url).ok());
+        let ends_in = |end| url.as_ref().is_some_and(|url| url.path().ends_with(end));
+        let host = url.as_ref().map_or(Some(RESPONSES_HOSTS[0]), Url::host_str).unwrap_or_default();
+        let is_openais = RESPONSES_HOSTS.iter().any(|own| format!(".{host}").ends_with(&format!(".{own}")));
+        let is_gpt = self.name.contains("openai.gpt-") && !self.name.contains("gpt-oss");
         match self.provider {
             Provider::Anthropic => Dialect::Anthropic,
-            Provider::OpenAi if self.base_url.as_ref().is_some_and(|url| !url.ends_with("/responses")) => {
-                Dialect::ChatCompletions
-            }
-            Provider::OpenAi => Dialect::Responses,
-            Provider::Gemini => Dialect::Gemini,
+            Provider::Bedrock | Provider::Vertex if self.name.contains("claude-") => Dialect::Anthropic,
+            Provider::Gemini | Provider::Vertex => Dialect::Gemini,
             Provider::OpenRouter => Dialect::OpenRouter,
             Provider::Ollama => Dialect::Ollama,
+            Provider::OpenAi if ends_in("/responses") => Dialect::Responses,
+            Provider::OpenAi if is_openais && !ends_in("/chat/completions") => Dialect::Responses,
+            Provider::Azure if !ends_in("/v1/chat/completions") => Dialect::Responses,
+            Provider::Bedrock if is_gpt => Dialect::Responses,
+            Provider::OpenAi | Provider::Azure | Provider::Bedrock => Dialect::ChatCompletions,
+        }
+    }
+}
+
+/// What a turn must know of its model. It comes from the owner's settings, else from the model's server, else
+/// from the catalogue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelProfile {
+    pub window: u64,
+    /// `None` leaves it to the model's server.
+    pub max_output: Option<u64>,
+    pub effort: Option<Effort>,
+    /// False only for a model that is known to take none.
+    pub takes_images: bool,
+    /// It costs money, and nobody has said how much.
+    pub is_unpriced: bool,
+    /// Sentences for the maker, each naming the setting to change.
+    pub warnings: Vec<String>,
+}
+
+impl Default for ModelProfile {
+    /// For a model of which nothing is known. An agent learns a smaller window from a refusal.
+    fn default() -> Self {
+        Self {
+            window: 128_000,
+            max_output: None,
+            effort: None,
+            takes_images: true,
+            is_unpriced: false,
+            warnings: Vec::new(),
         }
     }
 }
@@ -91,6 +185,7 @@ pub enum ModelSource {
 pub struct ModelGrant {
     pub token: Secret,
     pub source: ModelSource,
+    pub profile: ModelProfile,
     pub meter: Arc<dyn Meter>,
 }
 
@@ -102,6 +197,8 @@ pub trait Meter: fmt::Debug + Send + Sync {
     fn admit(&self) -> Pending<'_, Result<(), ApiError>>;
     /// Follows each admitted request once, however it ended. It must not block.
     fn record(&self, used: Usage);
+    /// Says whether the provider answered its latest request with "busy" or "down".
+    fn note_outage(&self, is_down: bool);
     /// An answer is held back until this resolves.
     fn ready(&self) -> Pending<'_, ()>;
 }
@@ -114,6 +211,13 @@ pub mod agent_env {
     /// The provider's own paths (`/v1/messages`, `/v1beta/models/…`, `/api/chat`) follow this URL.
     pub const BASE_URL: &str = "TAKEBACK_AGENT_BASE_URL";
     pub const TOKEN: &str = "TAKEBACK_AGENT_TOKEN";
+    pub const WINDOW: &str = "TAKEBACK_AGENT_WINDOW";
+    pub const MAX_OUTPUT: &str = "TAKEBACK_AGENT_MAX_OUTPUT";
+    pub const EFFORT: &str = "TAKEBACK_AGENT_EFFORT";
+    /// `true` or `false`.
+    pub const IMAGES: &str = "TAKEBACK_AGENT_IMAGES";
+    /// How many seconds it waits, in all, for a provider that is busy or down.
+    pub const RETRY_FOR: &str = "TAKEBACK_AGENT_RETRY_FOR";
     /// Where it keeps its conversations, below `$HOME`.
     pub const STATE_FOLDER: &str = ".takeback-agent";
 }

@@ -1319,6 +1319,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/turns/{turn}/continue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Carry on with a turn that failed, was stopped or was interrupted
+         * @description A new turn with the same prompt begins from the work that was put aside.
+         */
+        post: operations["continue_turn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/turns/{turn}/images/{index}": {
         parameters: {
             query?: never;
@@ -1637,7 +1657,7 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Test a model with one small request, and use it if it answers */
+        /** Test what a turn needs of a model, and use it if it will do */
         put: operations["set_model"];
         post?: never;
         /** Forget the model and its key. One that the configuration sets is back at the next start */
@@ -2363,6 +2383,11 @@ export interface components {
         };
         /** @enum {string} */
         EffectKind: "email_sent" | "email_kept" | "published" | "pushed";
+        /**
+         * @description How hard a model thinks before it answers.
+         * @enum {string}
+         */
+        Effort: "none" | "low" | "medium" | "high" | "xhigh" | "max";
         EntryKind: {
             executable: boolean;
             /** @enum {string} */
@@ -2650,18 +2675,49 @@ export interface components {
         /** @description The model in use, without its key. */
         ModelInfo: {
             base_url?: string | null;
+            effort?: components["schemas"]["Effort"] | null;
             /** @description Set by a flag, a variable or the config file, which wins again at the next start. */
             from_config: boolean;
             has_key: boolean;
+            /** @description The names of the extra headers. Their values stay on the server. */
+            headers: string[];
+            /** Format: int64 */
+            max_output?: number | null;
             name: string;
             provider: components["schemas"]["Provider"];
+            /** @description What the test found that does not stop a turn. Only `PUT /model` fills it. */
+            warnings: string[];
+            /**
+             * Format: int64
+             * @description As the owner set it, like the next three.
+             */
+            window?: number | null;
+            workspace?: string | null;
         };
         ModelSettings: {
             api_key?: components["schemas"]["Secret"] | null;
             base_url?: string | null;
+            effort?: components["schemas"]["Effort"] | null;
+            /** @description Sent with every request. An empty value keeps the one that is saved under that name. */
+            headers?: {
+                [key: string]: components["schemas"]["Secret"];
+            };
+            /**
+             * Format: int64
+             * @description The most tokens in one answer, thinking included. By default, what the model allows.
+             */
+            max_output?: number | null;
             /** @description The provider's name for the model. */
             name: string;
             provider: components["schemas"]["Provider"];
+            /**
+             * Format: int64
+             * @description The tokens that a request and its answer may hold together. By default, what the server or the
+             *     catalogue says.
+             */
+            window?: number | null;
+            /** @description For an Anthropic key that is not tied to one workspace. */
+            workspace?: string | null;
         };
         MoveOptions: {
             data?: components["schemas"]["DataChoice"] | null;
@@ -2881,7 +2937,7 @@ export interface components {
         /** @enum {string} */
         Progress: "pending" | "running" | "done" | "failed";
         /** @enum {string} */
-        Provider: "anthropic" | "openai" | "gemini" | "openrouter" | "ollama";
+        Provider: "anthropic" | "openai" | "gemini" | "openrouter" | "ollama" | "azure" | "bedrock" | "vertex";
         ProviderInfo: {
             default_model: string;
             /** @description The page where a key is made. Null if it needs none. */
@@ -6713,6 +6769,51 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    continue_turn: {
+        parameters: {
+            query?: {
+                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                turn: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It has finished */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description It has begun */
+            202: {
                 headers: {
                     [name: string]: unknown;
                 };

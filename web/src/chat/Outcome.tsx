@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { AppWindow, CircleCheck, RotateCw } from "lucide-react";
+import { AppWindow, CircleCheck, Play, RotateCw } from "lucide-react";
 import { lazy, use, useState } from "react";
 import type { ApiError, Turn } from "../api/types";
 import { splitNotes } from "../composer/prompt";
@@ -14,7 +14,7 @@ import { LazyOverlay } from "../ui/Lazy";
 import { TurnUsage } from "../usage/TurnUsage";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { ShowPanelContext } from "../workspace/panel";
-import { repeatTurn } from "./turns";
+import { continueTurn, repeatTurn } from "./turns";
 
 const UsageDialog = lazy(() => import("../usage/UsageDialog"));
 
@@ -98,10 +98,14 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
   const isOwner = useIsOwner();
   const move = useMove();
   const repeat = useMutation({ mutationFn: () => repeatTurn(app.id, turn) });
+  const carryOn = useMutation({ mutationFn: () => continueTurn(app.id, turn.id) });
   const [showUsage, setShowUsage] = useState(false);
   const { sha, error } = turn;
   const kept = sha && leadsToHead(timeline, sha);
   const running = Boolean(app.running_turn);
+  const isCutShort = ["failed", "cancelled", "interrupted"].includes(turn.status) && !turn.recording;
+  // An interrupted turn's work gets its version only when the app next wakes.
+  const hasWork = sha ? turn.base === app.head : repeatable && turn.status === "interrupted";
   return (
     <Callout tone={tone}>
       <p className="font-medium">{!canEdit && turn.status === "cancelled" ? "This turn was stopped" : title}</p>
@@ -111,10 +115,22 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
           ? canEdit
             ? "You kept its work."
             : "Its work was kept."
-          : `The app was left as it was${sha ? ", and the work is set aside" : ""}.`}
+          : `The app was left as it was${sha ? ", and the work was set aside" : ""}.`}
       </p>
       {canEdit && (
         <div className="flex flex-wrap gap-1.5 py-0.5 empty:hidden">
+          {isCutShort && hasWork && (
+            <Button
+              small
+              look="primary"
+              icon={Play}
+              disabled={running}
+              busy={carryOn.isPending}
+              onClick={() => carryOn.mutate()}
+            >
+              Continue
+            </Button>
+          )}
           {repeatable && !kept && (
             <Button small icon={RotateCw} disabled={running} busy={repeat.isPending} onClick={() => repeat.mutate()}>
               Try again
@@ -127,7 +143,7 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
           )}
           {error?.code === "model_refused" && isOwner && (
             <Button small onClick={() => chooseModel()}>
-              Check the key
+              Check the model
             </Button>
           )}
           {error?.code === "over_budget" && (

@@ -24,6 +24,12 @@ export async function cancelTurn(id: string, turn: string) {
   await refreshApp(id);
 }
 
+export async function continueTurn(id: string, turn: string) {
+  if (!(await ensureModel())) return;
+  await call(api.POST("/api/v1/apps/{id}/turns/{turn}/continue", { params: { path: { id, turn } } }));
+  await refreshApp(id);
+}
+
 export async function resumeQueue(id: string) {
   await call(api.POST("/api/v1/apps/{id}/queue/resume", forApp(id)));
   await refreshApp(id);

@@ -7,6 +7,7 @@ import { Button } from "../ui/Button";
 import { Callout, Problem } from "../ui/Callout";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";
+import { toast } from "../ui/toast";
 import { modelRequest } from "./gate";
 import { LocalServerOffer } from "./LocalServerOffer";
 import { hasKeyFor, ModelForm } from "./ModelForm";
@@ -29,6 +30,11 @@ export function ModelDialog() {
   );
 }
 
+/** On a phone the form is taller than the screen. */
+function reveal(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "center" });
+}
+
 export function ModelChooser({ onSaved }: { onSaved(): void }) {
   const current = useQuery(statusQuery).data?.model;
   const choices = useQuery(modelChoicesQuery);
@@ -37,7 +43,10 @@ export function ModelChooser({ onSaved }: { onSaved(): void }) {
       const query = { keep_key: !body.api_key && hasKeyFor(current, body) };
       return call(api.PUT("/api/v1/model", { body, params: { query } }));
     },
-    onSuccess: () => queryClient.invalidateQueries(statusQuery),
+    onSuccess: ({ warnings }) => {
+      if (warnings.length > 0) toast({ tone: "warn", title: "The model is saved, but note this", details: warnings });
+      return queryClient.invalidateQueries(statusQuery);
+    },
     meta: { quiet: true },
     // The mutation holds the key, so it must not linger in the cache.
     gcTime: 0,
@@ -58,7 +67,11 @@ export function ModelChooser({ onSaved }: { onSaved(): void }) {
         <LocalServerOffer key={server.base_url} server={server} disabled={save.isPending} onUse={testAndSave} />
       ))}
       <ModelForm providers={choices.data.providers} current={current} onSubmit={testAndSave}>
-        <Problem>{save.error?.message}</Problem>
+        {save.error && (
+          <div ref={reveal}>
+            <Problem>{save.error.message}</Problem>
+          </div>
+        )}
         <DialogActions>
           <Button type="submit" look="primary" busy={save.isPending}>
             {save.isPending ? "Testing the model…" : "Test and save"}

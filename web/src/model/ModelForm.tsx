@@ -1,6 +1,14 @@
 import { type ReactNode, useState } from "react";
 import type { ModelChoices, ModelInfo, ModelSettings } from "../api/types";
 import { Field } from "../ui/Field";
+import { AdvancedFields, advancedOf, advancedSettings } from "./AdvancedFields";
+
+const baseUrlHints: Partial<Record<ModelSettings["provider"], string>> = {
+  openai: "For any server that is compatible with OpenAI, such as vLLM or llama.cpp.",
+  azure: "Your resource's endpoint, such as https://NAME.openai.azure.com.",
+  bedrock: "For a region other than us-east-1: https://bedrock-mantle.REGION.api.aws.",
+  vertex: "For one region: https://REGION-aiplatform.googleapis.com.",
+};
 
 interface Props {
   providers: ModelChoices["providers"];
@@ -24,7 +32,9 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
   const [name, setName] = useState(current?.name ?? chosen?.default_model ?? "");
   const [baseUrl, setBaseUrl] = useState(current?.base_url ?? "");
   const [key, setKey] = useState("");
+  const [advanced, setAdvanced] = useState(advancedOf(current));
   if (!chosen) return null;
+  const isAzure = chosen.provider === "azure";
   const isKeySaved = hasKeyFor(current, { provider: chosen.provider, base_url: baseUrl.trim() });
 
   // A key or an address that was meant for one provider must not be sent to another.
@@ -34,6 +44,7 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
     setName(next?.default_model ?? "");
     setBaseUrl("");
     setKey("");
+    setAdvanced(advancedOf());
   }
 
   return (
@@ -46,6 +57,7 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
           name: name.trim(),
           base_url: baseUrl.trim() || null,
           api_key: key.trim() || null,
+          ...advancedSettings(advanced),
         });
       }}
     >
@@ -61,7 +73,7 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
       </label>
       {chosen.key_url && (
         <Field
-          label="API key"
+          label={chosen.provider === "vertex" ? "Service account key (JSON), or API key" : "API key"}
           type="password"
           value={key}
           onValue={setKey}
@@ -74,19 +86,17 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
           }
         />
       )}
-      <Field label="Model name" value={name} onValue={setName} required />
+      <Field label={isAzure ? "Deployment name" : "Model name"} value={name} onValue={setName} required />
       <Field
         label="Base URL"
         inputMode="url"
-        placeholder="Optional"
+        placeholder={isAzure ? undefined : "Optional"}
+        required={isAzure}
         value={baseUrl}
         onValue={setBaseUrl}
-        hint={
-          chosen.provider === "openai"
-            ? "For any server that is compatible with OpenAI, such as vLLM or llama.cpp."
-            : "Leave it empty for the provider's usual address."
-        }
+        hint={baseUrlHints[chosen.provider] ?? "Leave it empty for the provider's usual address."}
       />
+      <AdvancedFields provider={chosen.provider} value={advanced} onChange={setAdvanced} />
       {children}
     </form>
   );

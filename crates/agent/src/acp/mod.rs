@@ -171,9 +171,7 @@ impl Session {
         prompt: Vec<Content>,
         reporter: &Reporter,
     ) -> Result<Ending, ApiError> {
-        let model = Model::new(config, self.transcript.id()).map_err(|error| {
-            ApiError::new(ErrorCode::AgentFailed, format!("The agent could not start ({error}). Try again."))
-        })?;
+        let model = Model::new(config.model.clone(), self.transcript.id())?;
         self.tools.connect(reporter).await;
         Turn::new(&model, &self.tools, &mut self.transcript, reporter).run(prompt).await
     }

@@ -1,9 +1,9 @@
 //! Why a request to the model failed, and how to say so to the maker.
 
-use std::time::Duration;
-
 use regex::Regex;
 use rig_core::ProviderError;
+use rig_core::completion::{CompletionResponse, FinishReason};
+use rig_core::message::StopReason;
 use serde_json::Value;
 use takeback_proto::ApiError;
 use takeback_proto::ErrorCode::{AgentFailed, ModelRefused, ModelUnavailable};
@@ -11,15 +11,23 @@ use takeback_proto::ErrorCode::{AgentFailed, ModelRefused, ModelUnavailable};
 use crate::content::headline;
 
 const TOO_LONG: &str = "context.(length|window|size|limit)|prompt is too long|input token count\
-    |maximum prompt length|too many (input )?tokens|reduce the length|request_too_large";
+    |maximum prompt length|too many (input )?tokens|reduce the length|request.too.large\
+    |input is too long|longer than the (max|context)";
 const STATED_WINDOW: &str = concat!(
     r"(?:maximum (?:context|prompt) length is |tokens > |tokens allowed \(",
-    r#"|"n_ctx": ?|context length of only )(\d+)"#
+    r#"|"n_ctx": ?|n_ctx: |context length of only )(\d+)"#
 );
 const NO_CREDIT: &str = "insufficient.(quota|credits|balance|funds)|credit balance|billing_error";
 const WRONG_KEY: &str = "api.key.(not.valid|invalid|expired)|invalid.api.key";
-const UNKNOWN_MODEL: &str = "model_not_found|not a valid model|model not exist";
-const IMAGES: &str = r"\bimage|\bvision\b|multi-?modal";
+const UNKNOWN_MODEL: &str = "model_not_found|not a valid model|model not exist|unexpected endpoint";
+const IMAGES: &str = r"\bimage|\bvision\b|multi-?modal|mmproj";
+const REASONING: &str = "signature|encrypted.content|thinking`? blocks?\\b|reasoning_(content|details)\
+    |type 'reasoning'|'reasoning' item|item with id 'rs_";
+const MALFORMED_CALL: &str = "xml syntax error|(pars\\w+|call|validat\\w+) (a |the )?(tool|function).call\
+    |tool_use_failed|failed to parse input at pos|malformed.function.call";
+const NO_TOOLS: &str = "not support (tool|function)|tool.{0,20} (is|are) not supported|support tool use\
+    |requires --jinja|enable-auto-tool-choice";
+const NEEDS_RESPONSES: &str = "/responses|responses api";
 
 /// Each text is the provider's own account.
 #[derive(Debug)]
@@ -33,6 +41,12 @@ pub enum Failure {
         window: Option<u64>,
     },
     Images(String),
+    /// The provider does not accept reasoning that was sent back to it.
+    Reasoning(String),
+    MalformedCall(String),
+    NoTools(String),
+    /// The model takes tools only in OpenAI's Responses API.
+    NeedsResponses(String),
     WrongKey,
     UnknownModel(String),
     NoCredit(String),
@@ -42,7 +56,14 @@ pub enum Failure {
     Unreachable,
     CutOff,
     Garbled(String),
-    Empty,
+    /// An answer with no reply in it.
+    Blank,
+    /// A reply in which the model says nothing.
+    Silent,
+    /// The model, or a filter, does not want to answer.
+    Declined,
+    /// The provider ended the reply for a reason that another reply may not meet, such as recitation.
+    Withheld(String),
     /// The request could not be made at all.
     Unsendable(String),
 }
@@ -55,8 +76,14 @@ impl Failure {
             return Self::of_response(status, &response.body);
         }
         match error {
-            ProviderError::Truncated => Self::CutOff,
-            ProviderError::Http(_) | ProviderError::Json(_) if began => Self::CutOff,
+            ProviderError::Truncated | ProviderError::Http(_) | ProviderError::Json(_) if began => {
+                Self::CutOff
+            }
+            ProviderError::Truncated => Self::Blank,
+            ProviderError::Json(error) if error.is_eof() => Self::Blank,
+            ProviderError::UnsupportedOption(option) => {
+                Self::Rejected(format!("{}: {}", option.option, option.reason))
+            }
             ProviderError::Http(_) => Self::Unreachable,
             ProviderError::Provider(said) => Self::of_response(None, said),
             ProviderError::Json(_) | ProviderError::Response(_) => {
@@ -66,13 +93,36 @@ impl Failure {
         }
     }
 
+    /// What went wrong with a reply that arrived to its end, if anything did.
+    pub(super) fn in_reply(reply: &CompletionResponse) -> Option<Self> {
+        match (reply.finish_reason(), reply.stop()) {
+            (Some(FinishReason::ContentFilter), _) => Some(Self::Declined),
+            // How vLLM, OpenRouter and their kin end a stream that they gave up on.
+            (Some(FinishReason::Other(reason)), _)
+                if regex("^abort$|error$|^insufficient_system").is_match(&reason) =>
+            {
+                Some(Self::CutOff)
+            }
+            (_, StopReason::Error(reason) | StopReason::Aborted(reason)) => Some(match reason {
+                _ if regex(MALFORMED_CALL).is_match(&reason) => Self::MalformedCall(reason),
+                _ if regex(TOO_LONG).is_match(&reason) => Self::TooLong { window: None },
+                _ => Self::Withheld(reason),
+            }),
+            _ => None,
+        }
+    }
+
     /// Providers agree on little, so the status and the words both count. An error in a stream has no status.
     fn of_response(status: Option<u16>, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let json = json.get(0).or(json.get("response")).unwrap_or(&json);
         let error = json.get("error").unwrap_or(json);
-        let message = error["message"].as_str().or(error.as_str());
+        // OpenRouter's own message says only that the provider behind it failed.
+        let upstream: Value =
+            error["metadata"]["raw"].as_str().and_then(|raw| raw.parse().ok()).unwrap_or_default();
+        let message = upstream["error"]["message"].as_str().or(error["message"].as_str()).or(error.as_str());
         let status = status.or(error["code"].as_u64().and_then(|code| code.try_into().ok()));
+        let status = status.or((error["type"] == "invalid_request_error").then_some(400));
         if let (Some(message), true) = (message, error["type"] == "takeback_gateway") {
             return Self::Gateway { message: message.to_owned(), may_pass: matches!(status, Some(500..)) };
         }
@@ -85,48 +135,65 @@ impl Failure {
             (None, _) => headline(body, 300),
         };
         let mentions = |pattern| regex(pattern).is_match(body);
+        let says = |pattern| regex(pattern).is_match(&said);
         match status {
             Some(401) => Self::WrongKey,
             Some(402) => Self::NoCredit(said),
             _ if mentions(NO_CREDIT) => Self::NoCredit(said),
-            Some(429) => Self::RateLimited(said),
+            // One that is larger than a minute's allowance would never pass.
+            Some(429) if !mentions("request too large") => Self::RateLimited(said),
+            _ if mentions(MALFORMED_CALL) => Self::MalformedCall(said),
             _ if mentions(WRONG_KEY) => Self::WrongKey,
             _ if status == Some(413) || mentions(TOO_LONG) => Self::TooLong {
                 window: regex(STATED_WINDOW).captures(body).and_then(|found| found[1].parse().ok()),
             },
             _ if mentions(UNKNOWN_MODEL) => Self::UnknownModel(said),
-            Some(400 | 404 | 422 | 500) if regex(IMAGES).is_match(&said) => Self::Images(said),
+            Some(400 | 404) if says(NEEDS_RESPONSES) && says("tool|support") => Self::NeedsResponses(said),
+            Some(400 | 404 | 422 | 500) if says(IMAGES) => Self::Images(said),
+            Some(400 | 404 | 422 | 500) if says(NO_TOOLS) => Self::NoTools(said),
+            Some(400 | 404 | 422) if says(REASONING) => Self::Reasoning(said),
             Some(404) => Self::UnknownModel(said),
             None | Some(408 | 409 | 500..) => Self::Down(said),
             Some(_) => Self::Rejected(said),
         }
     }
 
-    /// Whether the same request might work in a moment.
-    pub(super) fn may_pass(&self) -> bool {
-        matches!(
-            self,
-            Self::Gateway { may_pass: true, .. }
-                | Self::RateLimited(_)
-                | Self::Down(_)
-                | Self::Unreachable
-                | Self::CutOff
-        )
-    }
-
-    pub(super) fn explain(self, model: &str) -> ApiError {
+    pub fn explain(self, model: &str) -> ApiError {
         let code = match self {
             Self::Unsendable(_) => AgentFailed,
-            Self::Garbled(_) | Self::Empty => ModelUnavailable,
-            _ if self.may_pass() => ModelUnavailable,
+            Self::Gateway { may_pass: true, .. }
+            | Self::RateLimited(_)
+            | Self::Down(_)
+            | Self::Unreachable
+            | Self::CutOff
+            | Self::Garbled(_)
+            | Self::Blank
+            | Self::Silent => ModelUnavailable,
             _ => ModelRefused,
         };
         let message = match self {
             Self::Gateway { message, .. } => message,
             Self::TooLong { .. } => format!(
                 "This request is too long for the model {model}, even with the conversation summarised. \
-                 Shorten it, or choose a model with a larger context window."
+                 Shorten it, give the model a larger context window, or choose another model."
             ),
+            Self::NoTools(said) => format!(
+                "The model {model} can't use tools, so it can't build anything ({said}). Choose one that can, \
+                 or turn on tool calling in its server."
+            ),
+            Self::MalformedCall(said) => format!(
+                "The model {model} can't use tools well enough: its calls keep arriving malformed ({said}). \
+                 Choose a model that is made for tool calling."
+            ),
+            Self::NeedsResponses(said) => format!(
+                "The model {model} takes tools only through the Responses API ({said}). \
+                 End its base URL with /responses under “Change model”."
+            ),
+            Self::Rejected(said) if said.contains("anthropic-workspace-id") => format!(
+                "This key is not tied to one workspace ({said}). Set the workspace ID under “Change model”, \
+                 or in ANTHROPIC_WORKSPACE_ID."
+            ),
+            Self::Declined => "The model declined to answer. Try asking in other words.".into(),
             Self::WrongKey => "The model's provider did not accept the API key. \
                  Check the key under “Change model”, then try again."
                 .into(),
@@ -138,9 +205,11 @@ impl Failure {
                 "The account with the model's provider is out of credit ({said}). \
                  Add credit there, or choose another provider."
             ),
-            Self::Rejected(said) | Self::Images(said) => format!(
-                "The model's provider refused the request ({said}). Try again, or choose another model."
-            ),
+            Self::Rejected(said) | Self::Images(said) | Self::Reasoning(said) | Self::Withheld(said) => {
+                format!(
+                    "The model's provider refused the request ({said}). Try again, or choose another model."
+                )
+            }
             Self::RateLimited(said) => format!(
                 "The model's provider says that this key has hit its rate limit ({said}). \
                  Wait a few minutes, then try again."
@@ -157,7 +226,11 @@ impl Failure {
                 "The model's answer could not be read ({said}). \
                  Check the provider and its address under “Change model”."
             ),
-            Self::Empty => "The model gave an empty answer. Try again, or choose another model.".into(),
+            Self::Blank | Self::Silent => {
+                "The model gave an empty answer. Some servers do that when their context \
+                 window is too small: raise it there, try again, or choose another model."
+                    .into()
+            }
             Self::Unsendable(why) => format!(
                 "The agent could not make a request for the model {model} ({why}). Choose another model."
             ),
@@ -166,29 +239,12 @@ impl Failure {
     }
 }
 
-/// How long the provider asks to be left alone: `Retry-After` in seconds or as a date,
-/// or Gemini's `retryDelay`.
-pub(super) fn retry_after(error: &ProviderError) -> Option<Duration> {
-    let response = error.provider_response()?;
-    let header = response.headers.as_ref().and_then(|headers| headers.get("retry-after")?.to_str().ok());
-    let in_body = || Some(regex(r#""retryDelay": *"([\d.]+)s""#).captures(&response.body)?.get(1)?.as_str());
-    let asked = header.or_else(in_body)?.trim();
-    let seconds = asked.parse().ok().or_else(|| {
-        let date = jiff::fmt::rfc2822::parse(asked).ok()?.timestamp();
-        Some(date.duration_since(jiff::Timestamp::now()).as_secs_f64().max(0.0))
-    });
-    Duration::try_from_secs_f64(seconds?).ok()
-}
-
-fn regex(pattern: &str) -> Regex {
+pub(super) fn regex(pattern: &str) -> Regex {
     Regex::new(&format!("(?i){pattern}")).expect("a valid pattern")
 }
 
 #[cfg(test)]
 mod tests {
-    use reqwest::StatusCode;
-    use reqwest::header::{HeaderMap, RETRY_AFTER};
-
     use super::*;
 
     #[test]
@@ -210,25 +266,31 @@ mod tests {
             (
                 400,
                 r#"{"error":"gemma does not support tools"}"#,
-                r#"Rejected("gemma does not support tools")"#,
+                r#"NoTools("gemma does not support tools")"#,
+            ),
+            (
+                500,
+                r#"{"error":"error parsing tool call: x"}"#,
+                r#"MalformedCall("error parsing tool call: x")"#,
+            ),
+            (
+                429,
+                r#"{"error":{"message":"Request too large for tokens per min"}}"#,
+                "TooLong { window: None }",
+            ),
+            (
+                400,
+                r#"{"error":{"message":"Corrupted thought signature."}}"#,
+                r#"Reasoning("Corrupted thought signature.")"#,
+            ),
+            (
+                400,
+                r#"{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"Invalid `signature`\"}}"}}}"#,
+                r#"Reasoning("Invalid `signature`")"#,
             ),
         ];
         for (status, body, expected) in cases {
             assert_eq!(format!("{:?}", Failure::of_response(Some(status), body)), expected);
         }
-    }
-
-    #[test]
-    fn a_wait_is_read_in_each_of_its_forms() {
-        let wait = |header: Option<&str>, body: &str| {
-            let headers = HeaderMap::from_iter(header.map(|value| (RETRY_AFTER, value.parse().unwrap())));
-            let error = ProviderError::from_http_response(StatusCode::TOO_MANY_REQUESTS, body);
-            retry_after(&error.with_response_headers(Some(headers))).map(|wait| wait.as_secs())
-        };
-        assert_eq!(wait(Some("7"), ""), Some(7));
-        assert_eq!(wait(Some("Sun, 06 Nov 1994 08:49:37 GMT"), ""), Some(0));
-        assert!(wait(Some("Fri, 01 Jan 2100 00:00:00 GMT"), "") > Some(86_400));
-        assert_eq!(wait(None, r#"{"details":[{"retryDelay": "34.5s"}]}"#), Some(34));
-        assert_eq!((wait(Some("-1"), ""), wait(Some("soon"), "")), (None, None));
     }
 }

@@ -8,14 +8,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use takeback_proto::StepEdit;
-use takeback_proto::limits::MAX_IMAGE_BYTES;
 
-use super::{MAX_OUTPUT_BYTES, Output, Toolbox};
+use super::{Output, Toolbox};
 use crate::content::{Content, clip, headline};
 
 const MAX_FILE_BYTES: u64 = 10 << 20;
 const MAX_LINES: usize = 2_000;
 const MAX_LINE_CHARS: usize = 5_000;
+/// Room in a page for the line that says how to read on.
+const FOOTER_BYTES: usize = 150;
 /// What the client is shown of each side of a change.
 const MAX_DIFF_BYTES: usize = 200_000;
 pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -32,13 +33,10 @@ pub struct Read {
 }
 
 impl Read {
-    pub fn run(self, tools: &Toolbox) -> Result<Output, String> {
+    pub fn run(self, tools: &Toolbox, page_bytes: usize) -> Result<Output, String> {
         let path = tools.resolve(&self.path);
         let bytes = read_regular(&path).map_err(|error| unreadable(&self.path, &error))?;
         let output = match image_type(&bytes) {
-            Some(_) if bytes.len() > MAX_IMAGE_BYTES => {
-                Err(format!("{} is too large to look at: the limit is {MAX_IMAGE_BYTES} bytes.", self.path))
-            }
             Some(media_type) => {
                 let mut output = Output::text(format!("The image {}:", self.path));
                 output.content.push(Content::Image {
@@ -48,7 +46,7 @@ impl Read {
                 Ok(output)
             }
             None => match decode(&bytes) {
-                Some(text) => Ok(Output::text(self.excerpt(&text)?)),
+                Some(text) => Ok(Output::text(self.excerpt(&text, page_bytes)?)),
                 None => Err(format!(
                     "{} is a binary file of {} bytes. Inspect it with shell.",
                     self.path,
@@ -61,7 +59,7 @@ impl Read {
         output
     }
 
-    fn excerpt(&self, text: &str) -> Result<String, String> {
+    fn excerpt(&self, text: &str, page_bytes: usize) -> Result<String, String> {
         let total = text.lines().count();
         let first = self.offset.unwrap_or(1).max(1);
         if total == 0 {
@@ -72,10 +70,10 @@ impl Read {
         let limit = self.limit.filter(|&limit| limit > 0).unwrap_or(MAX_LINES).min(MAX_LINES);
         let (mut shown, mut last) = (String::new(), first - 1);
         for line in text.lines().skip(first - 1).take(limit) {
-            if shown.len() > MAX_OUTPUT_BYTES {
+            let kept = line.char_indices().nth(MAX_LINE_CHARS).map_or(line.len(), |(end, _)| end);
+            if !shown.is_empty() && shown.len() + kept + FOOTER_BYTES > page_bytes {
                 break;
             }
-            let kept = line.char_indices().nth(MAX_LINE_CHARS).map_or(line.len(), |(end, _)| end);
             shown += &line[..kept];
             shown += if kept < line.len() { "[… the rest of this line is left out]\n" } else { "\n" };
             last += 1;

@@ -14,7 +14,6 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
-use takeback_proto::limits::MAX_IMAGE_BYTES;
 use takeback_proto::{Progress, Step, StepKind};
 use tokio::time::timeout;
 
@@ -139,9 +138,6 @@ impl McpAddress {
 fn convert(block: ContentBlock) -> Option<Content> {
     match block {
         ContentBlock::Text(said) => text(&said.text),
-        ContentBlock::Image(image) if image.data.len() / 4 * 3 > MAX_IMAGE_BYTES => {
-            text("[An image too large to look at.]")
-        }
         ContentBlock::Image(image) => {
             Some(Content::Image { media_type: image.mime_type, base64: image.data })
         }

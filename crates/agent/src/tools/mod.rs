@@ -1,5 +1,6 @@
 //! What the model can do. A tool's error is text for the model, and says what to try next.
 
+mod arguments;
 mod edit;
 mod files;
 mod mcp;
@@ -91,31 +92,46 @@ impl Toolbox {
         (kind, format!("{verb} {}", headline(object, TITLE_CHARS)))
     }
 
-    /// `progress` is told what a slow command has printed so far.
-    pub async fn run(&self, call: &ToolFunction, progress: &(dyn Fn(&str) + Sync)) -> Result<Output, String> {
+    /// The tool that a model means by `name`. Some leave out an MCP server's prefix, or add one of their own.
+    pub fn find(&self, name: &str) -> Option<ToolDefinition> {
+        let name = name.trim().trim_start_matches("functions.");
+        let (exact, others): (Vec<_>, Vec<_>) =
+            self.definitions().into_iter().partition(|tool| tool.name.as_str() == name);
+        let mut ending = others.into_iter().filter(|tool| tool.name.as_str().ends_with(&format!("__{name}")));
+        exact.into_iter().next().or_else(|| ending.next().filter(|_| ending.next().is_none()))
+    }
+
+    /// A file is read in pages of at most `page_bytes`. `progress` is told what a slow command has printed so far.
+    pub async fn run(
+        &self,
+        call: &ToolFunction,
+        page_bytes: usize,
+        progress: &(dyn Fn(&str) + Sync),
+    ) -> Result<Output, String> {
         if call.invalid_arguments.is_some() {
             return Err(
                 "The arguments are not a valid JSON object, so nothing ran. Send the call again.".into()
             );
         }
-        match call.name.as_str() {
-            "read_file" => parse::<files::Read>(call)?.run(self),
-            "write_file" => parse::<files::Write>(call)?.run(self),
-            "edit_file" => parse::<edit::Edit>(call)?.run(self),
-            "list_files" => parse::<search::List>(call)?.run(self).await,
-            "search" => parse::<search::Search>(call)?.run(self).await,
+        let tool = self.find(call.name.as_str()).ok_or_else(|| {
+            let names: Vec<_> = self.definitions().iter().map(|tool| tool.name.to_string()).collect();
+            format!("There is no tool named {}. The tools are: {}.", call.name, names.join(", "))
+        })?;
+        let (name, arguments) = (tool.name.as_str(), arguments::coerce(&call.arguments, &tool.parameters));
+        match name {
+            "read_file" => parse::<files::Read>(name, arguments)?.run(self, page_bytes.min(MAX_OUTPUT_BYTES)),
+            "write_file" => parse::<files::Write>(name, arguments)?.run(self),
+            "edit_file" => parse::<edit::Edit>(name, arguments)?.run(self),
+            "list_files" => parse::<search::List>(name, arguments)?.run(self).await,
+            "search" => parse::<search::Search>(name, arguments)?.run(self).await,
             "shell" => {
-                let shell = parse::<shell::Shell>(call)?;
+                let shell = parse::<shell::Shell>(name, arguments)?;
                 let current = self.seen.current_files();
                 let output = shell.run(&self.cwd, progress).await;
                 self.seen.follow(current);
                 output
             }
-            name if self.mcp.title(name).is_some() => self.mcp.call(name, call.arguments.clone()).await,
-            name => {
-                let names: Vec<_> = self.definitions().iter().map(|tool| tool.name.to_string()).collect();
-                Err(format!("There is no tool named {name}. The tools are: {}.", names.join(", ")))
-            }
+            _ => self.mcp.call(name, arguments).await,
         }
     }
 
@@ -137,9 +153,9 @@ fn relative(cwd: &Path, path: &Path) -> String {
     path.strip_prefix(cwd).unwrap_or(path).to_string_lossy().into_owned()
 }
 
-fn parse<T: DeserializeOwned>(call: &ToolFunction) -> Result<T, String> {
-    serde_json::from_value(call.arguments_value()).map_err(|error| {
-        format!("The arguments do not fit {}: {error}. Nothing ran; send the call again.", call.name)
+fn parse<T: DeserializeOwned>(tool: &str, arguments: Map<String, Value>) -> Result<T, String> {
+    serde_json::from_value(arguments.into()).map_err(|error| {
+        format!("The arguments do not fit {tool}: {error}. Nothing ran; send the call again.")
     })
 }
 

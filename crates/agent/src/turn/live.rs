@@ -1,12 +1,14 @@
 //! Shows one reply while it streams.
 
-use rig_core::message::{AssistantContent, CallId, ToolCall};
+use rig_core::completion::CompletionResponse;
+use rig_core::message::{AssistantContent, CallId, StopReason, Text, ToolCall};
 use rig_core::streaming::{Part, StreamEvent};
 use serde_json::{Map, Value};
-use takeback_proto::Step;
+use takeback_proto::{Progress, Step};
 
-use crate::model::Watcher;
+use crate::model::{Failure, Watcher};
 use crate::report::{Reporter, Update, new_id, pending_step};
+use crate::text_calls::{self, split_thinking};
 use crate::tools::Toolbox;
 
 /// The field that a title is made of comes early. Past this, a call's title waits for its end.
@@ -19,6 +21,7 @@ struct Call {
     arguments: String,
     /// Known once the call is whole.
     id: Option<CallId>,
+    shown: Option<Step>,
 }
 
 pub struct Live<'a> {
@@ -29,12 +32,22 @@ pub struct Live<'a> {
     pub spoke: bool,
     /// Whether this reply has shown text since its last call.
     speaking: bool,
-    shown: bool,
+    /// All the text of this reply, and how much of its thinking and of its answer has been shown.
+    text: String,
+    shown: (usize, usize),
 }
 
 impl<'a> Live<'a> {
     pub fn new(reporter: &'a Reporter, tools: &'a Toolbox, spoke: bool) -> Self {
-        Self { reporter, tools, calls: Vec::new(), spoke, speaking: false, shown: false }
+        Self {
+            reporter,
+            tools,
+            calls: Vec::new(),
+            spoke,
+            speaking: false,
+            text: String::new(),
+            shown: (0, 0),
+        }
     }
 
     /// The step under which `call` has been shown.
@@ -45,11 +58,57 @@ impl<'a> Live<'a> {
         pending_step(step_id, kind, title)
     }
 
+    /// Shows the rest of a whole reply. Thinking that came as text is taken out of it, and calls that came as
+    /// text become calls.
+    pub fn finish(&mut self, mut reply: CompletionResponse) -> Result<CompletionResponse, Failure> {
+        self.text = reply.text();
+        let (thought, answer) = split_thinking(&self.text, true);
+        let may_hold_calls = reply.stop() == StopReason::Stop;
+        let written =
+            may_hold_calls.then(|| text_calls::find(answer, |name| self.tools.find(name).is_some()));
+        let (prose, calls) = written.flatten().unwrap_or((answer, Ok(Vec::new())));
+        let (thought, prose) = (thought.to_owned(), prose.to_owned());
+        self.show(&thought, &prose);
+        let calls = calls.map_err(Failure::MalformedCall)?;
+        if prose != self.text {
+            reply.choice.retain(|part| !matches!(part, AssistantContent::Text(_)));
+            let first_call =
+                reply.choice.iter().position(|part| matches!(part, AssistantContent::ToolCall(_)));
+            if !prose.trim().is_empty() {
+                let text = AssistantContent::Text(Text::new(prose.trim()));
+                reply.choice.insert(first_call.unwrap_or(reply.choice.len()), text);
+            }
+            reply.choice.extend(calls.into_iter().map(AssistantContent::ToolCall));
+        }
+        Ok(reply)
+    }
+
+    /// Until `is_whole`, what may still turn out to be a tag or a call is held back.
+    fn show_text(&mut self, is_whole: bool) {
+        let text = std::mem::take(&mut self.text);
+        let (thought, answer) = split_thinking(&text, is_whole);
+        self.show(thought, if is_whole { answer } else { text_calls::surely_prose(answer) });
+        self.text = text;
+    }
+
+    fn show(&mut self, thought: &str, answer: &str) {
+        if let Some(more) = thought.get(self.shown.0..).filter(|more| !more.is_empty()) {
+            self.reporter.send(Update::Thought(more.into()));
+            self.shown.0 = thought.len();
+        }
+        let is_worth_showing = |more: &&str| !more.is_empty() && (self.speaking || !more.trim().is_empty());
+        if let Some(more) = answer.get(self.shown.1..).filter(is_worth_showing) {
+            let gap = if self.spoke && !self.speaking { "\n\n" } else { "" };
+            self.reporter.send(Update::Text(format!("{gap}{more}")));
+            (self.shown.1, self.spoke, self.speaking) = (answer.len(), true, true);
+        }
+    }
+
     fn show_call(&mut self, index: usize, arguments: &Map<String, Value>) {
-        let call = &self.calls[index];
+        let call = &mut self.calls[index];
         let (kind, title) = self.tools.label(&call.name, arguments);
-        self.reporter.step(&pending_step(call.step_id.clone(), kind, title));
-        (self.shown, self.speaking) = (true, false);
+        self.reporter.step(call.shown.insert(pending_step(call.step_id.clone(), kind, title)));
+        self.speaking = false;
     }
 }
 
@@ -57,18 +116,24 @@ impl Watcher for Live<'_> {
     fn see(&mut self, event: StreamEvent) {
         let call = self.calls.iter().position(|call| call.part == event.part());
         match (event, call) {
-            (StreamEvent::Text { text, .. }, _) if self.speaking || !text.trim().is_empty() => {
-                let gap = if self.spoke && !self.speaking { "\n\n" } else { "" };
-                self.reporter.send(Update::Text(format!("{gap}{text}")));
-                (self.shown, self.spoke, self.speaking) = (true, true, true);
+            (StreamEvent::Text { text, .. }, _) => {
+                self.text += &text;
+                self.show_text(false);
             }
             (StreamEvent::Reasoning { text, .. }, _) if !text.is_empty() => {
                 self.reporter.send(Update::Thought(text));
-                self.shown = true;
             }
             (StreamEvent::Start { part, name: Some(name), .. }, _) => {
-                let name = name.as_str().to_owned();
-                self.calls.push(Call { part, step_id: new_id(), name, arguments: String::new(), id: None });
+                self.show_text(true);
+                let (step_id, name) = (new_id(), name.as_str().to_owned());
+                self.calls.push(Call {
+                    part,
+                    step_id,
+                    name,
+                    arguments: String::new(),
+                    id: None,
+                    shown: None,
+                });
                 self.show_call(self.calls.len() - 1, &Map::new());
             }
             (StreamEvent::Arguments { json, .. }, Some(index))
@@ -87,8 +152,12 @@ impl Watcher for Live<'_> {
         }
     }
 
-    fn has_shown_anything(&self) -> bool {
-        self.shown
+    fn start_over(&mut self) {
+        for step in self.calls.drain(..).filter_map(|call| call.shown) {
+            let output = "The model's answer broke off, so this did not run.".into();
+            self.reporter.step(&Step { status: Progress::Failed, output, ..step });
+        }
+        (self.text, self.shown, self.speaking) = (String::new(), (0, 0), false);
     }
 }
 

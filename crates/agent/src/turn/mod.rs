@@ -5,13 +5,15 @@ mod live;
 
 use std::path::Path;
 
-use rig_core::completion::{CompletionResponse, FinishReason};
+use rig_core::completion::CompletionResponse;
 use rig_core::message::{AssistantContent, StopReason, ToolCall};
 use takeback_proto::ApiError;
 use takeback_proto::{Progress, Step};
 
+use self::fit::{AskError, Images};
 use self::live::Live;
 use crate::content::{Content, clip, plain_text};
+use crate::context::max_result_bytes;
 use crate::model::{Failure, Model};
 use crate::report::{Reporter, Update};
 use crate::tools::{Output, Toolbox};
@@ -19,15 +21,17 @@ use crate::transcript::{Entry, Transcript};
 
 const SYSTEM_PROMPT: &str = include_str!("../prompts/system.md");
 const MAX_GUIDE_BYTES: usize = 32_000;
-/// Replies in a row that hit the output limit or are malformed.
+/// Replies in a row that hit the output limit, or that the provider or the agent could not use.
 const MAX_UNFINISHED: usize = 3;
 const SHOWN_OUTPUT_BYTES: usize = 4_000;
 
 const CALL_CUT_SHORT: &str = "This call did not run, since the output limit may have cut it short.";
 const REPLY_CUT_SHORT: &str = "Your reply reached the output limit. A call that you had not finished did not \
     run. Carry on from there with less at once, such as by splitting a large file into several modules.";
-const CALL_MALFORMED: &str =
-    "Your last tool call was malformed and did not run. Send it again, with valid JSON.";
+const CALL_MALFORMED: &str = "Your last tool call was malformed and did not run. Send it again as a real tool \
+    call, with valid JSON for its arguments.";
+const REPLY_WITHHELD: &str = "The provider withheld your last reply, and none of its calls ran. Try again. If you \
+    were repeating a known text or program word for word, write your own instead.";
 
 /// How a turn ended, if it did not fail.
 #[derive(Clone, Copy)]
@@ -45,8 +49,7 @@ pub struct Turn<'a> {
     reporter: &'a Reporter,
     /// Read once a turn, so that the cached prefix holds.
     instructions: String,
-    /// Turned off if the provider objects to images.
-    with_images: bool,
+    images: Images,
     /// Whether the maker has been shown text, which later text must be set apart from.
     spoke: bool,
 }
@@ -59,55 +62,53 @@ impl<'a> Turn<'a> {
         reporter: &'a Reporter,
     ) -> Self {
         let instructions = instructions(tools.cwd());
-        Self { model, tools, transcript, reporter, instructions, with_images: true, spoke: false }
+        Self { model, tools, transcript, reporter, instructions, images: Images::new(model), spoke: false }
     }
 
     /// Dropping the future cancels the turn: that ends the request or the command under way.
     pub async fn run(mut self, prompt: Vec<Content>) -> Result<Ending, ApiError> {
         self.transcript.append(Entry::Prompt(prompt))?;
-        let (mut is_first, mut unfinished) = (true, 0);
+        let (mut has_worked, mut unfinished) = (false, 0);
         // The gateway counts the steps, as for any agent, and refuses the one past the owner's limit.
         loop {
             let mut live = Live::new(self.reporter, self.tools, self.spoke);
-            let reply = self.ask_within_window(&mut live).await?;
+            let outcome = self.ask_within_window(&mut live).await;
             self.spoke = live.spoke;
-            let calls = reply.tool_calls().count();
-            match reply.stop() {
-                StopReason::Error(_) if reply.finish_reason() == Some(FinishReason::ContentFilter) => {
-                    self.say("The model declined to go on with this. Try asking in other words.");
-                    return Ok(Ending::Refused);
-                }
-                StopReason::Error(reason) if reason.contains("MALFORMED") && unfinished < MAX_UNFINISHED => {
-                    unfinished += 1;
-                    self.transcript.append(Entry::Note(CALL_MALFORMED.into()))?;
-                }
-                StopReason::Error(reason) | StopReason::Aborted(reason) => {
-                    return Err(self.model.explain(Failure::Rejected(reason)));
-                }
-                StopReason::Length => {
+            unfinished += 1;
+            let may_try_again = unfinished < MAX_UNFINISHED;
+            match outcome {
+                Ok(reply) if reply.stop() == StopReason::Length => {
                     self.act_on(&reply, &mut live, true).await?;
-                    unfinished += 1;
-                    if unfinished >= MAX_UNFINISHED {
+                    if !may_try_again {
                         self.say(
                             "The model keeps reaching its limit for one answer. Ask for a smaller change.",
                         );
                         return Ok(Ending::OutputLimit);
                     }
                 }
-                // Saying nothing after its calls is one way for a model to finish.
-                _ if is_first && !reply.choice.iter().any(AssistantContent::is_answer) => {
-                    return Err(self.model.explain(Failure::Empty));
-                }
-                _ => {
+                Ok(reply) => {
                     self.act_on(&reply, &mut live, false).await?;
-                    if calls == 0 {
+                    if reply.tool_calls().next().is_none() {
                         return Ok(Ending::Done);
                     }
-                    unfinished = 0;
+                    (has_worked, unfinished) = (true, 0);
                 }
+                Err(AskError::Transcript(error)) => return Err(error.into()),
+                Err(AskError::Model(Failure::Declined)) => {
+                    self.say("The model declined to go on with this. Try asking in other words.");
+                    return Ok(Ending::Refused);
+                }
+                // Saying nothing after its calls, even when asked again, is one way for a model to finish.
+                Err(AskError::Model(Failure::Silent)) if has_worked => return Ok(Ending::Done),
+                Err(AskError::Model(Failure::MalformedCall(cause))) if may_try_again => {
+                    self.transcript.append(Entry::Note(format!("{CALL_MALFORMED} ({cause})")))?;
+                }
+                Err(AskError::Model(Failure::Withheld(cause))) if may_try_again => {
+                    self.transcript.append(Entry::Note(format!("{REPLY_WITHHELD} ({cause})")))?;
+                }
+                Err(AskError::Model(failure)) => return Err(self.model.explain(failure)),
             }
             self.reporter.fail_open_steps("The model did not finish this step.");
-            is_first = false;
         }
     }
 
@@ -144,7 +145,7 @@ impl<'a> Turn<'a> {
         let reporter = self.reporter;
         reporter.step(&step);
         let progress = |output: &str| reporter.step(&Step { output: shown(output), ..step.clone() });
-        let outcome = self.tools.run(&call.function, &progress).await;
+        let outcome = self.tools.run(&call.function, max_result_bytes(self.window()), &progress).await;
         self.record(step, outcome)
     }
 

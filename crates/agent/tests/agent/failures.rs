@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use agent_client_protocol::v1::schema::StopReason;
 use serde_json::json;
+use takeback_proto::model::{Dialect, agent_env};
 use takeback_testkit::model::Reply;
 
-use crate::harness::{World, assert_has, in_every_dialect, write_file};
+use crate::harness::{World, assert_has, eventually, in_every_dialect, write_file};
 
 type Break = fn(Reply) -> Reply;
 
@@ -35,9 +37,10 @@ fn a_refusal_names_its_cause_and_is_not_retried() {
 #[test]
 fn the_gateway_s_message_is_passed_on() {
     in_every_dialect(async |mut world| {
+        world.env.push((agent_env::RETRY_FOR, "2"));
         let body = json!({ "error": { "type": "takeback_gateway", "message": "Today's budget is spent." } });
         for (status, code, requests) in
-            [(402, "model_refused", 1), (403, "model_refused", 1), (502, "model_unavailable", 5)]
+            [(402, "model_refused", 1), (403, "model_refused", 1), (502, "model_unavailable", 3)]
         {
             world.model.reset();
             world.model.otherwise(Reply::raw_error(status, body.clone()).retry_after(0));
@@ -73,7 +76,7 @@ async fn a_model_that_stays_down_fails_the_turn() {
 }
 
 #[test]
-fn a_stream_that_breaks_off_is_a_failure_and_its_calls_never_run() {
+fn a_stream_that_breaks_off_is_asked_for_again_and_its_calls_never_run() {
     in_every_dialect(async |mut world| {
         let endings: [(Break, _); 3] = [
             (Reply::cut_off, "cut off"),
@@ -81,19 +84,65 @@ fn a_stream_that_breaks_off_is_a_failure_and_its_calls_never_run() {
             (Reply::overloaded, "down or overloaded"),
         ];
         for (ending, cause) in endings {
-            for reply in [
-                Reply::text("Half a"),
-                write_file("a", "a").and_tool("shell", json!({ "command": "touch b" })),
-            ] {
-                let (code, message) = world.failed_turn([ending(reply)]).await;
-                assert_has(&message, cause);
-                assert_eq!(code, "model_unavailable");
-            }
+            let calls = write_file("a", "a").and_tool("shell", json!({ "command": "touch b" }));
+            world.env.clear();
+            let replies = [ending(Reply::text("Half a")), ending(calls.clone()), Reply::text("Whole.")];
+            let shown = world.turn("Go", replies).await;
+            assert!(shown.text().ends_with("\n\nWhole."), "{}", shown.text());
+            assert_has(&shown.titles(), "Waited for the model");
+            assert!(
+                shown.steps().iter().all(|step| step["status"] == "completed" || step["status"] == "failed")
+            );
+            assert!(!world.model.last_request().contains("Half a"));
+
+            world.env.push((agent_env::RETRY_FOR, "0"));
+            let (code, message) = world.failed_turn([ending(calls)]).await;
+            assert_has(&message, cause);
+            assert_eq!(code, "model_unavailable");
         }
-        assert_eq!(world.model.requests().len(), 6);
         assert!(!world.path("a").exists() && !world.path("b").exists());
-        world.turn("Again", [Reply::text("Done.")]).await;
     });
+}
+
+#[test]
+fn a_wait_is_shown_and_can_be_stopped() {
+    in_every_dialect(async |mut world| {
+        world.env.push((agent_env::RETRY_FOR, "300"));
+        world.model.queue([Reply::error(429, "Rate limit reached. Please try again in 200.5s.")]);
+        let agent = world.start().await;
+        let answer = agent.prompt("Go");
+        eventually("the wait shows", || agent.shown().titles().contains("Trying again in 201 s")).await;
+        agent.cancel();
+        assert_eq!(answer.await.unwrap(), StopReason::Cancelled);
+    });
+}
+
+#[tokio::test]
+async fn a_reply_that_the_server_could_not_finish_goes_back_to_the_model() {
+    let recitation = json!({ "candidates": [{ "finishReason": "RECITATION", "index": 0 }] });
+    for (dialect, reply, note) in [
+        (
+            Dialect::Ollama,
+            Reply::raw("application/x-ndjson", "{\"error\":\"XML syntax error on line 4\"}\n"),
+            "malformed",
+        ),
+        (
+            Dialect::ChatCompletions,
+            Reply::error(500, "Failed to parse tool call arguments as JSON"),
+            "malformed",
+        ),
+        (
+            Dialect::Gemini,
+            Reply::raw("text/event-stream", format!("data: {recitation}\n\n")),
+            "write your own",
+        ),
+    ] {
+        let mut world = World::speaking(dialect).await;
+        world.turn("Go", [reply.clone(), write_file("a", "a"), Reply::text("Done.")]).await;
+        assert_has(&world.model.last_request().text(), note);
+        let (code, _) = world.failed_turn([reply.clone(), reply.clone(), reply]).await;
+        assert_eq!(code, "model_refused");
+    }
 }
 
 #[test]
@@ -105,11 +154,20 @@ fn a_stream_that_breaks_off_before_anything_shows_is_retried() {
 }
 
 #[test]
-fn an_empty_answer_is_a_failure_unless_it_follows_work() {
+fn an_empty_answer_is_asked_for_again_and_then_is_a_failure_unless_it_follows_work() {
     in_every_dialect(async |mut world| {
-        assert_has(&world.failed_turn([Reply::default()]).await.1, "empty answer");
-        world.turn("Go", [write_file("a", "a"), Reply::default()]).await;
+        let empty = Reply::default;
+        assert_has(&world.failed_turn([empty(), empty()]).await.1, "empty answer");
+        assert_eq!(
+            world.turn("Go", [write_file("a", "a"), empty(), Reply::text("Made.")]).await.text(),
+            "Made."
+        );
+        world.turn("Go", [write_file("a", "a"), empty(), empty()]).await;
         world.turn("More", [Reply::text("Done.")]).await;
+
+        // No reply at all is never a way to finish.
+        world.model.otherwise(Reply::raw("text/event-stream", ""));
+        assert_has(&world.failed_turn([write_file("b", "b")]).await.1, "empty answer");
     });
 }
 

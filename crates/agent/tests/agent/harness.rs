@@ -40,6 +40,8 @@ pub struct World {
     pub dialect: Dialect,
     pub session: Option<SessionId>,
     pub mcp_servers: Vec<McpServer>,
+    /// Variables that replace the usual ones.
+    pub env: Vec<(&'static str, &'static str)>,
     folder: TempDir,
 }
 
@@ -65,8 +67,14 @@ impl World {
     pub async fn speaking(dialect: Dialect) -> Self {
         let model = ScriptedModel::start().await;
         model.require_key(TOKEN);
-        let world =
-            Self { model, dialect, session: None, mcp_servers: Vec::new(), folder: TempDir::new().unwrap() };
+        let world = Self {
+            model,
+            dialect,
+            session: None,
+            mcp_servers: Vec::new(),
+            env: Vec::new(),
+            folder: TempDir::new().unwrap(),
+        };
         fs::create_dir(world.path("")).unwrap();
         world
     }
@@ -94,9 +102,9 @@ impl World {
     /// Starts the agent, and loads the conversation or makes one.
     pub async fn try_start(&mut self) -> Result<Running, Error> {
         let name = match self.dialect {
-            Dialect::Anthropic => "claude-sonnet-4-6",
+            Dialect::Anthropic => "claude-sonnet-5-6",
             Dialect::Responses => "gpt-5",
-            Dialect::OpenRouter => "anthropic/claude-sonnet-4.6",
+            Dialect::OpenRouter => "anthropic/claude-sonnet-5.6",
             Dialect::Gemini => "gemini-3-pro-preview",
             Dialect::ChatCompletions | Dialect::Ollama => "scripted",
         };
@@ -111,6 +119,8 @@ impl World {
             .env(agent_env::MODEL, name)
             .env(agent_env::BASE_URL, format!("{}{prefix}", self.model.url()))
             .env(agent_env::TOKEN, TOKEN)
+            .env(agent_env::RETRY_FOR, "5")
+            .envs(self.env.iter().copied())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .kill_on_drop(true)
@@ -232,6 +242,10 @@ impl Shown {
 
     pub fn text(&self) -> String {
         self.chunks("agent_message_chunk")
+    }
+
+    pub fn titles(&self) -> String {
+        self.steps().iter().filter_map(|step| step["title"].as_str()).collect::<Vec<_>>().join("\n")
     }
 
     /// Each tool call, with its updates applied.

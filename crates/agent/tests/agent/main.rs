@@ -3,8 +3,10 @@
 mod failures;
 mod files;
 mod harness;
+mod images;
 mod mcp;
 mod memory;
+mod providers;
 mod shell;
 mod turns;
 mod window;

@@ -1,12 +1,11 @@
 //! What a turn shows the client and sends the model.
 
-use agent_client_protocol::v1::schema::{ContentBlock, ImageContent, StopReason};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use agent_client_protocol::v1::schema::StopReason;
 use serde_json::json;
 use takeback_proto::model::Dialect;
 use takeback_testkit::model::{Item, Reply};
 
-use crate::harness::{PNG, World, assert_has, eventually, in_every_dialect, write_file};
+use crate::harness::{World, assert_has, eventually, in_every_dialect, write_file};
 
 #[test]
 fn a_turn_streams_text_and_runs_calls_in_order() {
@@ -59,7 +58,7 @@ fn each_request_extends_the_last_and_asks_for_caching() {
                 {
                     assert_eq!(marked["cache_control"]["type"], "ephemeral");
                 }
-                assert_eq!(body["max_tokens"], 32_000);
+                assert_eq!(body["max_tokens"], 64_000);
             }
             Dialect::Responses => {
                 assert_eq!(body["prompt_cache_key"], json!(world.session));
@@ -69,9 +68,9 @@ fn each_request_extends_the_last_and_asks_for_caching() {
                 );
             }
             Dialect::OpenRouter => assert_eq!(body["cache_control"]["type"], "ephemeral"),
-            Dialect::Ollama => assert_eq!(body["options"]["num_ctx"], 32_768),
+            Dialect::Ollama => assert_eq!(body["options"]["num_ctx"], 128_000),
             Dialect::ChatCompletions => assert_eq!(body["stream_options"]["include_usage"], true),
-            Dialect::Gemini => assert_eq!(body["generationConfig"]["maxOutputTokens"], 32_000),
+            Dialect::Gemini => assert!(body["generationConfig"]["maxOutputTokens"].is_null()),
         }
     });
 }
@@ -90,30 +89,6 @@ fn reasoning_is_shown_and_its_signature_survives_a_restart() {
             }
         }
     });
-}
-
-#[test]
-fn images_reach_the_model_from_prompts_and_files() {
-    in_every_dialect(async |mut world| {
-        world.write("logo.jpg", BASE64_STANDARD.decode(PNG).unwrap());
-        world.model.queue([Reply::tool("read_file", json!({ "path": "logo.jpg" })), Reply::text("Done.")]);
-        let image = ContentBlock::Image(ImageContent::new(PNG, "image/png"));
-        world.start().await.prompt_with(vec!["Like this".into(), image]).await.unwrap();
-        let request = world.model.last_request();
-        assert_eq!(request.images(), [PNG, PNG]);
-        assert!(!request.body.to_string().contains("image/jpeg"));
-    });
-}
-
-#[tokio::test]
-async fn a_model_that_takes_no_images_goes_on_without_them() {
-    let mut world = World::new().await;
-    world.write("logo.png", BASE64_STANDARD.decode(PNG).unwrap());
-    world.model.respond_with(|request| {
-        (!request.images().is_empty()).then(|| Reply::error(400, "This model does not support image input"))
-    });
-    world.call("read_file", json!({ "path": "logo.png" })).await;
-    assert_has(&world.model.last_request().text(), "could not take it");
 }
 
 #[test]

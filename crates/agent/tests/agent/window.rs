@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use takeback_proto::model::Dialect;
+use takeback_proto::model::{Dialect, agent_env};
 use takeback_testkit::model::Reply;
 
 use crate::harness::{World, assert_has, in_every_dialect};
@@ -87,7 +87,54 @@ async fn a_prompt_that_can_never_fit_is_explained_and_is_no_dead_end() {
 #[tokio::test]
 async fn ollama_is_not_sent_what_it_would_silently_cut() {
     let mut world = World::speaking(Dialect::Ollama).await;
+    world.env.push((agent_env::WINDOW, "32768"));
     let error = world.start().await.prompt(&"word ".repeat(30_000)).await.unwrap_err();
     assert_has(&error.message, "Shorten it");
     assert!(world.model.requests().is_empty());
+}
+
+#[test]
+fn an_empty_answer_to_a_long_request_is_taken_for_an_overflow() {
+    for nothing in [Reply::raw("text/event-stream", ""), Reply::default()] {
+        in_every_dialect(async |mut world| {
+            let nothing = nothing.clone();
+            world.model.respond_with(move |request| match request.tokens() > WINDOW {
+                true => Some(nothing.clone()),
+                false => request.tools.is_empty().then(|| Reply::text("Notes")),
+            });
+            for turn in 0..7 {
+                world.turn(&format!("wish-{turn}"), [long_answer(turn)]).await;
+            }
+            assert!(world.model.last_request().contains("Notes"));
+        });
+    }
+}
+
+#[tokio::test]
+async fn a_file_is_read_in_whole_lines_that_fit_the_window() {
+    let mut world = World::speaking(Dialect::Ollama).await;
+    world.env.push((agent_env::WINDOW, "32768"));
+    world
+        .write("long", (1..=600).map(|line| format!("line {line} {}\n", "x".repeat(50))).collect::<String>());
+    let page = world.call("read_file", json!({ "path": "long" })).await;
+    let lines: Vec<_> = page.lines().collect();
+    let (footer, lines) = lines.split_last().unwrap();
+    assert!(lines.iter().zip(1..).all(|(line, number)| line.starts_with(&format!("line {number} "))));
+    assert_has(footer, &format!("Read on with offset {}.", lines.len() + 1));
+    assert_eq!(world.model.last_request().body["options"]["num_ctx"], 32_768);
+}
+
+#[tokio::test]
+async fn a_learnt_window_gives_way_to_a_new_setting() {
+    let mut world = World::new().await;
+    world.model.set_window(WINDOW);
+    summarise_wishes(&world);
+    for turn in 0..6 {
+        world.turn("wish", [long_answer(turn)]).await;
+    }
+    world.model.reset();
+    world.env.push((agent_env::WINDOW, "64000"));
+    for turn in 0..6 {
+        assert_eq!(world.turn("wish", [long_answer(turn)]).await.titles(), "");
+    }
 }

@@ -31,6 +31,8 @@ pub struct Spec {
     pub not_memory: Vec<String>,
     /// Whether a session can go on with another model. Most agents would return to the one that it began with.
     pub can_change_model: bool,
+    /// Whether it tells the maker when it waits for its model. Most retry in silence.
+    pub shows_retries: bool,
 }
 
 impl Spec {

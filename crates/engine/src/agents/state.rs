@@ -35,8 +35,13 @@ impl Agent {
     }
 
     /// Writes the config files for this turn.
-    pub(crate) async fn configure(&self, guest: &Guest, grant: &ModelGrant) -> Result<Continuity> {
-        for (path, content) in self.config_files(grant) {
+    pub(crate) async fn configure(
+        &self,
+        guest: &Guest,
+        grant: &ModelGrant,
+        retry_for: Duration,
+    ) -> Result<Continuity> {
+        for (path, content) in self.config_files(grant, retry_for) {
             self.run(guest, WRITE, &[path, &content]).await?;
         }
         let (dialect, model) = dialect_and_name(&grant.source);

@@ -91,6 +91,8 @@ pub struct App {
     life: watch::Sender<Life>,
     terminals: Arc<Semaphore>,
     pub(crate) turn: watch::Sender<Option<RunningTurn>>,
+    /// The warnings about the model that the chat has had since the server started.
+    pub(crate) model_warnings: Mutex<Vec<String>>,
     /// Rung after each transaction that may have added events.
     new_events: watch::Sender<()>,
     pub(crate) publisher: Publisher,
@@ -130,6 +132,7 @@ impl App {
             life: watch::Sender::new(Life::default()),
             terminals: Arc::new(Semaphore::new(MAX_TERMINALS)),
             turn: watch::Sender::new(None),
+            model_warnings: Mutex::default(),
             new_events: watch::Sender::new(()),
             compacting: AtomicBool::new(false),
             edits: Default::default(),

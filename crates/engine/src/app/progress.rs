@@ -1,12 +1,15 @@
 //! The work of a turn that is still open. None of this wakes the app, which would put the turn aside.
 
-use takeback_history::{Change, Overflow, PackWriter, Snapshot};
+use std::sync::Arc;
+
+use takeback_history::{Change, Overflow, PackWriter, Snapshot, take_back};
+use takeback_proto::Sha;
 use takeback_sandbox::Closed;
 
 use super::{App, Workspace, Writer, moves::changes_packages, stage};
 use crate::{
     Error, Result,
-    data::{self, Stores},
+    data::{self, SandboxStore, Stores},
 };
 
 /// What a turn has done so far.
@@ -26,6 +29,14 @@ impl Progress {
     pub fn touches(&self, file: &str) -> bool {
         self.files.iter().any(|change| change.path.as_bytes() == file.as_bytes())
     }
+}
+
+/// What has come back of a turn that was put aside.
+#[derive(Default)]
+pub struct Resumed {
+    pub files: Vec<String>,
+    /// Stores that the turn had changed, and that stay as they are because they have been written to since.
+    pub kept: Vec<SandboxStore>,
 }
 
 impl Writer<'_> {
@@ -57,17 +68,53 @@ impl Writer<'_> {
                 now.iter().chain(&checkpoint.files).map(|change| (change.path.clone(), change.old));
             Snapshot { paths: unchanged.chain(Snapshot::of_changes(side).paths).collect() }
         };
-        let steps = files(&now).changes_to(&files(&checkpoint.files));
-        stage(app, &workspace.disk.0, &steps)?.swap().map_err(Error::Files)?;
-        if changes_packages(&steps) {
-            app.reinstall();
+        swap_in(app, workspace, &files(&now).changes_to(&files(&checkpoint.files)))
+    }
+
+    /// Lays the work that was put aside as `version` over the open turn, which must not have changed anything.
+    pub(crate) fn resume(&mut self, base: Sha, version: Sha) -> Result<Resumed> {
+        let (app, workspace) = (self.app, self.open_workspace()?);
+        let (head, opened_with) = (app.record().position.head, app.record().data.stored);
+        let [from, to, now] = [base, version, head].map(|sha| app.history.tree_of(sha));
+        // Taking back the step from the work to its base applies the work, merged with whatever came since.
+        let mut pack = app.private.objects().writer();
+        let mut steps = take_back(app.history.trees(), to?, from?, now?, &mut pack)?;
+        pack.finish()?;
+        let files = steps.iter().map(|step| step.path.to_string()).collect();
+
+        let (mut wanted, mut kept) = (opened_with, Vec::new());
+        for store in SandboxStore::ALL {
+            match app
+                .shared
+                .store
+                .read(|tables| tables.change_by_turn(&app.id, store.into(), base, version))?
+            {
+                Some((before, after)) if before == opened_with[store] => wanted[store] = after,
+                Some((_, after)) if after != opened_with[store] => kept.push(store),
+                _ => {}
+            }
         }
-        Ok(())
+        if (wanted.database, wanted.files) != (opened_with.database, opened_with.files) {
+            data::rewind(app, workspace, wanted)?;
+        }
+        let env = |snapshot| Snapshot::load(app.private.objects(), snapshot);
+        steps.extend(env(opened_with.env)?.changes_to(&env(wanted.env)?));
+        let _frozen = workspace.freeze()?;
+        swap_in(app, workspace, &steps)?;
+        Ok(Resumed { files, kept })
     }
 
     pub(super) fn open_workspace(&mut self) -> Result<&mut Workspace> {
         Ok(self.workspace.as_mut().ok_or(takeback_sandbox::Error::Closed(Closed::ConnectionLost))?)
     }
+}
+
+fn swap_in(app: &Arc<App>, workspace: &Workspace, steps: &[Change]) -> Result<()> {
+    stage(app, &workspace.disk.0, steps)?.swap().map_err(Error::Files)?;
+    if changes_packages(steps) {
+        app.reinstall();
+    }
+    Ok(())
 }
 
 fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Progress> {

@@ -39,7 +39,7 @@ impl SandboxStore {
     }
 
     /// As it is called in a sentence.
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Env => "the .env files",
             Self::Database => "the database",

@@ -77,6 +77,23 @@ impl Tables<'_> {
         Ok(self.one(sql, key, |row| row.maybe_text("snapshot"))?.flatten())
     }
 
+    /// What a store held before and after the turn that made `version` from `base`, if that turn changed it.
+    pub fn change_by_turn(
+        self,
+        app: &AppId,
+        store: DataStore,
+        base: Sha,
+        version: Sha,
+    ) -> Result<Option<(Option<Sha>, Option<Sha>)>> {
+        let sql = "SELECT snapshot AS later, (
+                       SELECT snapshot FROM data_snapshots
+                       WHERE app = ?1 AND store = ?2 AND version = ?3 AND id < made.id ORDER BY id DESC
+                   ) AS earlier
+                   FROM data_snapshots AS made WHERE app = ?1 AND store = ?2 AND version = ?4 AND by_turn";
+        let key = (Text(app), Text(store), Text(base), Text(version));
+        self.one(sql, key, |row| Ok((row.maybe_text("earlier")?, row.maybe_text("later")?)))
+    }
+
     pub fn id_of_snapshot(
         self,
         app: &AppId,

@@ -36,6 +36,8 @@ pub struct TurnTrace {
     /// The version that it belongs to: its own if it was accepted, else the one it started from.
     pub anchor: Sha,
     pub agent: String,
+    /// It ended `accepted` or `unchanged`.
+    pub has_finished: bool,
     pub memory: Option<Memory>,
 }
 
@@ -88,6 +90,13 @@ impl Tables<'_> {
         self.all(sql, (Text(app), Text(after), limit), record)
     }
 
+    /// The one that began last.
+    pub fn latest_turn(self, app: &AppId) -> Result<Option<TurnRecord>> {
+        let sql =
+            "SELECT * FROM turns WHERE app = ? AND status NOT IN ('queued', 'held') ORDER BY number DESC";
+        self.one(sql, [Text(app)], record)
+    }
+
     /// By the version that each turn made.
     pub fn prompts_longer_than(self, app: &AppId, chars: usize) -> Result<HashMap<Sha, String>> {
         let sql = "SELECT sha, prompt FROM turns WHERE app = ? AND sha IS NOT NULL AND length(prompt) > ?";
@@ -110,13 +119,15 @@ impl Tables<'_> {
 
     /// The finished turns of the present conversation, oldest first.
     pub fn turn_traces(self, app: &AppId) -> Result<Vec<TurnTrace>> {
-        let sql = "SELECT id, iif(status = ?2, sha, base) AS anchor, agent, memory, session FROM turns
+        let sql =
+            "SELECT id, iif(status = ?2, sha, base) AS anchor, status, agent, memory, session FROM turns
                    WHERE app = ?1 AND finished_at IS NOT NULL AND NOT forgotten ORDER BY number";
         self.all(sql, (Text(app), Text(TurnStatus::Accepted)), |row| {
             Ok(TurnTrace {
                 id: row.text("id")?,
                 anchor: row.text("anchor")?,
                 agent: row.get("agent")?,
+                has_finished: matches!(row.text("status")?, TurnStatus::Accepted | TurnStatus::Unchanged),
                 memory: memory(row)?,
             })
         })
@@ -139,6 +150,10 @@ impl Tables<'_> {
     ) -> Result<()> {
         let sql = "INSERT INTO attachments VALUES (?, ?, ?, ?, ?)";
         self.run(sql, (Text(app), Text(turn), position as i64, &image.media_type, &image.content))
+    }
+
+    pub fn images_of(self, app: &AppId, turn: &Turn) -> Result<Vec<Attachment>> {
+        (0..turn.images).filter_map(|position| self.attachment(app, &turn.id, position).transpose()).collect()
     }
 
     pub fn attachment(self, app: &AppId, turn: &TurnId, position: usize) -> Result<Option<Attachment>> {

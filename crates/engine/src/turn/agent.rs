@@ -62,7 +62,7 @@ pub struct Conversation {
     setup: Setup,
     process: Option<ProcessHandle>,
     connection: Option<Connection>,
-    /// Whether the last prompt was answered.
+    /// Whether the last prompt was answered, if only with an error.
     at_rest: bool,
 }
 
@@ -78,13 +78,17 @@ impl Conversation {
         }
     }
 
+    pub fn shows_retries(&self) -> bool {
+        self.setup.agent.spec.shows_retries
+    }
+
     /// Returns when the agent has answered. The first call also installs and starts it.
     ///
     /// To stop the agent, drop the future and end the conversation. After an error too, only end it.
     pub async fn prompt(&mut self, text: &str, images: &[Attachment]) -> Result<(), ApiError> {
         self.at_rest = false;
         let answered = self.exchange(text, images).await;
-        self.at_rest = answered.is_ok();
+        self.at_rest = !matches!(answered, Err(Failure::Gone));
         match answered {
             Ok(()) => Ok(()),
             Err(_) if self.guest.is_closed() => {
@@ -95,13 +99,13 @@ impl Conversation {
         }
     }
 
-    /// On return none of the agent's processes is left. If it answered its last prompt, its state folder is
-    /// whole and this gives the session to remember.
+    /// On return none of the agent's processes is left. Gives the session in its state folder. One that was cut
+    /// short may not load again, and then a digest stands in for it.
     pub async fn end(self) -> Option<String> {
         let (process, Setup { agent, grant, .. }) = (self.process?, self.setup);
-        let session = self.connection?.close().await.filter(|_| self.at_rest);
+        let session = self.connection?.close().await;
         // Some write the end of their transcript only now, and some never exit by themselves.
-        if session.is_some() {
+        if self.at_rest && session.is_some() {
             timeout(PARTING, process.wait()).await.ok();
         }
         process.kill().await;
@@ -130,11 +134,12 @@ impl Conversation {
 
     async fn start(&mut self) -> Result<Process, Error> {
         let Setup { agent, grant, recollection, updates, .. } = &mut self.setup;
+        let retry_for = self.shared.config.turns.retry_for;
         agent.provide(&self.shared, &self.guest, updates).await?;
-        if agent.configure(&self.guest, grant).await? == Continuity::NewModel {
+        if agent.configure(&self.guest, grant, retry_for).await? == Continuity::NewModel {
             recollection.session = None;
         }
-        self.guest.spawn(agent.command(grant)).await.map_err(|error| match error {
+        self.guest.spawn(agent.command(grant, retry_for)).await.map_err(|error| match error {
             takeback_sandbox::Error::Refused(cause) => Error::new(
                 ErrorCode::AgentFailed,
                 format!(

@@ -59,11 +59,21 @@ impl Waypoint {
 }
 
 /// Puts the agent's state folder in place. The agent must not be running.
-pub fn recall(app: &App, sandbox: &Sandbox, agent: &Agent) -> Result<Recollection> {
+///
+/// The folder of a turn that was put aside tells of work that is not in the app, so it serves only the turn that
+/// `continues` that one.
+pub fn recall(
+    app: &App,
+    sandbox: &Sandbox,
+    agent: &Agent,
+    continues: Option<&TurnId>,
+) -> Result<Recollection> {
     let way = way_to_head(app)?;
+    let is_continued = |point: &Waypoint| Some(&point.trace.id) == continues;
     let mut best = (way.iter().filter(|point| point.trace.agent == agent.name))
+        .filter(|point| point.trace.has_finished || is_continued(point))
         .filter_map(|point| Some((point, point.trace.memory.as_ref()?)))
-        .max_by_key(|(point, _)| (point.depth, point.order));
+        .max_by_key(|(point, _)| (is_continued(point), point.depth, point.order));
 
     // What is there is saved already, or is of a turn that must be forgotten.
     wait(agent.clear_state(&sandbox.guest))?;

@@ -20,9 +20,14 @@ use crate::{
 /// How long the requests that a turn's end has cut off may take to be counted.
 const SETTLING: Duration = Duration::from_secs(5);
 
+/// What a dollar of budget stands for where the price is not known: the input of a dear model. Cached tokens
+/// don't count.
+const TOKENS_PER_DOLLAR: f64 = 200_000.0;
+
 pub struct TurnMeter {
     app: Arc<App>,
     turn: TurnId,
+    is_unpriced: bool,
     account: watch::Sender<Account>,
     /// Cancelled once the agent may have its answers.
     pub gate: CancellationToken,
@@ -35,16 +40,21 @@ struct Account {
     /// How many of the requests in `used` are in the store.
     stored: u64,
     refusal: Option<ApiError>,
+    is_provider_down: bool,
 }
 
 impl TurnMeter {
-    pub fn new(app: Arc<App>, turn: TurnId) -> Self {
-        Self { app, turn, account: watch::Sender::default(), gate: CancellationToken::new() }
+    pub fn new(app: Arc<App>, turn: TurnId, is_unpriced: bool) -> Self {
+        Self { app, turn, is_unpriced, account: watch::Sender::default(), gate: CancellationToken::new() }
     }
 
     /// Resolves once a request has been refused. An agent might retry for ever, so the turn ends on this.
     pub async fn refusal(&self) -> ApiError {
         self.until(|account| account.refusal.clone()).await
+    }
+
+    pub async fn until_provider_is_down(&self, is_down: bool) {
+        self.until(|account| (account.is_provider_down == is_down).then_some(())).await;
     }
 
     /// For when the grant has been withdrawn.
@@ -76,6 +86,9 @@ impl Meter for TurnMeter {
             let mut verdict = Ok(());
             self.account.send_modify(|account| {
                 verdict = check_turn(&day.budget, account).and_then(|()| day.check());
+                if self.is_unpriced && verdict.is_ok() {
+                    verdict = check_unpriced(&day, &account.used);
+                }
                 match &verdict {
                     Ok(()) => account.admitted += 1,
                     Err(refusal) => account.refusal = Some(refusal.clone()),
@@ -101,6 +114,10 @@ impl Meter for TurnMeter {
             }
             account.send_modify(|account| account.stored += 1);
         });
+    }
+
+    fn note_outage(&self, is_down: bool) {
+        self.account.send_modify(|account| account.is_provider_down = is_down);
     }
 
     fn ready(&self) -> Pending<'_, ()> {
@@ -152,6 +169,22 @@ fn check_turn(budget: &Budget, account: &Account) -> Result<(), ApiError> {
         "This turn reached its limit of {limit}, and was ended. Ask for a smaller change, or raise the limit in Settings or with --{flag}."
     );
     Err(ApiError::new(ErrorCode::OverBudget, message))
+}
+
+/// A budget in dollars would never stop a model that seems to cost nothing.
+fn check_unpriced(Day { budget, quota, .. }: &Day, used: &Usage) -> Result<(), ApiError> {
+    let dollars = [budget.turn_cost, budget.day_cost, quota.day_cost].into_iter().flatten().reduce(f64::min);
+    let limit = dollars.filter(|_| budget.turn_tokens.is_none() && used.cost.is_none());
+    match limit.map(|dollars| (dollars * TOKENS_PER_DOLLAR) as u64) {
+        Some(limit) if used.tokens().saturating_sub(used.cached_tokens) >= limit => {
+            let message = format!(
+                "This turn reached {limit} tokens, the limit for a model whose price is not known, and was ended. \
+                 Set its price with --price, or a limit of your own in Settings or with --turn-tokens."
+            );
+            Err(ApiError::new(ErrorCode::OverBudget, message))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn check_day(budget: &Budget, today: &Usage) -> Result<(), ApiError> {

@@ -12,6 +12,7 @@ mod permissions;
 mod queue;
 mod recorder;
 mod request;
+mod resume;
 mod run;
 mod sieve;
 mod verdict;
@@ -61,6 +62,9 @@ impl Drop for Slot {
 
 impl App {
     pub async fn start_turn(self: &Arc<Self>, mut new: NewTurn) -> Result<Turn> {
+        if let Some(turn) = self.turn_meant_by(&new).await? {
+            return self.continue_turn(turn).await;
+        }
         self.scrubber().text(&mut new.prompt);
         let (may_wait, usual_agent) = (new.queue == Some(true), self.record().agent.clone());
         let maker = self.read(|tables, app| tables.maker_of(app)).await?;

@@ -106,9 +106,7 @@ impl App {
                 if !tables.turn(&app.id, &turn.id)?.as_ref().is_some_and(is_queued) {
                     return Ok(None);
                 }
-                let images =
-                    (0..turn.images).filter_map(|at| tables.attachment(&app.id, &turn.id, at).transpose());
-                let request = Request::queued(&self.shared, &turn, images.collect::<Result<_>>()?)?;
+                let request = Request::queued(&self.shared, &turn, tables.images_of(&app.id, &turn)?)?;
                 let record = request.record(turn.id.clone(), app.position.head);
                 app.updated_at = record.turn.created_at;
                 tables.take_turn_out(&app.id, &turn.id)?;

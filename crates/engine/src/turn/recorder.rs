@@ -36,6 +36,19 @@ pub struct StepUpdate {
     pub content: Option<(String, Vec<StepEdit>)>,
 }
 
+impl StepUpdate {
+    /// A step that the engine takes, shown among the agent's.
+    pub fn new(id: String, title: &str, status: Progress, output: String) -> Self {
+        Self {
+            id,
+            kind: None,
+            title: Some(title.into()),
+            status: Some(status),
+            content: Some((output, Vec::new())),
+        }
+    }
+}
+
 /// Records until `updates` closes, and returns the end of the answer. Rings `heard` for each batch.
 pub async fn record(
     app: &Arc<App>,

@@ -20,6 +20,8 @@ pub struct Request {
     pub model: ModelSource,
     pub agent: String,
     pub mode: TurnMode,
+    /// The turn that was cut short, and whose work this one starts from.
+    pub continues: Option<TurnId>,
 }
 
 /// An image that the model is shown with the prompt.
@@ -51,6 +53,7 @@ impl Request {
             model,
             agent: agent.name.clone(),
             mode: new.mode.unwrap_or_default(),
+            continues: None,
         })
     }
 
@@ -81,6 +84,7 @@ impl Request {
             model: live_model(shared)?,
             agent,
             mode: turn.mode,
+            continues: None,
         })
     }
 
@@ -95,6 +99,7 @@ impl Request {
             model: ModelSource::Recording { step },
             agent: BUILT_IN_AGENT.into(),
             mode: TurnMode::Build,
+            continues: None,
         })
     }
 

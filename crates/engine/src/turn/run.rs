@@ -7,7 +7,7 @@ use takeback_proto::{
     EventKind, Sha,
     api::{OperationKind, Turn, TurnMode, TurnStatus},
     inspect,
-    model::{ModelGrant, Secret},
+    model::{ModelGrant, ModelProfile, ModelSource, Secret},
     random_name,
 };
 use takeback_sandbox::Closed;
@@ -87,26 +87,34 @@ async fn converse(
         lock.run(move |writer| Ok((writer.open_turn(opening)?, writer.wake()?.sandbox.clone()))).await?;
     record.turn.base = base;
 
-    let (its_sandbox, its_agent, files) = (sandbox.clone(), agent.clone(), request.files.clone());
+    let (its_sandbox, its_agent) = (sandbox.clone(), agent.clone());
+    let (files, continues) = (request.files.clone(), request.continues.clone());
     let recalled = lock.run(move |writer| {
         let briefing = attachments::provide(writer.app, &its_sandbox.guest, &files)?;
-        Ok(memory::recall(writer.app, &its_sandbox, &its_agent)?.with_note(briefing))
+        Ok(memory::recall(writer.app, &its_sandbox, &its_agent, continues.as_ref())?.with_note(briefing))
     });
     let readied = async {
         let guest = &sandbox.guest;
-        tokio::join!(inspector::start(guest), git_copy::refresh(app, guest, base), app.packages_in_step()).0
+        let in_sandbox = async {
+            tokio::join!(inspector::start(guest), git_copy::refresh(app, guest, base), app.packages_in_step())
+                .0
+        };
+        tokio::join!(in_sandbox, app.profile_of(&request.model))
     };
-    let (recollection, Some(inspector)) = tokio::join!(recalled, stop.run_until_cancelled(readied)) else {
+    let (recollection, Some((inspector, profile))) =
+        tokio::join!(recalled, stop.run_until_cancelled(readied))
+    else {
         return Ok(Ending::Stopped);
     };
 
+    let profile = profile?;
     if inspector.is_ok() {
         browser_storage::give_to_agent(app, &sandbox.guest).await;
     }
 
-    let meter = Arc::new(TurnMeter::new(app.clone(), record.turn.id.clone()));
+    let meter = Arc::new(TurnMeter::new(app.clone(), record.turn.id.clone(), profile.is_unpriced));
     let token = Secret::new(random_name(32));
-    let grant = ModelGrant { token, source: request.model.clone(), meter: meter.clone() };
+    let grant = ModelGrant { token, source: request.model.clone(), profile, meter: meter.clone() };
     let (updates, received) = mpsc::channel(256);
     let setup = Setup {
         agent: agent.clone(),
@@ -130,10 +138,10 @@ async fn converse(
     (record.answer, record.turn.usage) = (answer, meter.total().await);
     browser_storage::take_from_agent(app, &sandbox.guest).await;
 
-    // Of a turn that is put aside, the agent is later given only a note.
-    if let (Ok(Ending::Done), Some(session)) = (&ending, session) {
-        record.memory =
-            lock.run(move |writer| memory::capture(writer.app, &sandbox, &agent, session)).await?;
+    if let Some(session) = session.filter(|_| !matches!(ending, Ok(Ending::Rejected(_)))) {
+        let memory = lock.run(move |writer| memory::capture(writer.app, &sandbox, &agent, session)).await;
+        // A turn that was cut short keeps its own ending. Its memory only helps the turn that continues it.
+        record.memory = if let Ok(Ending::Done) = ending { memory? } else { memory.ok().flatten() };
     }
     ending
 }
@@ -207,6 +215,16 @@ impl Writer<'_> {
 }
 
 impl App {
+    async fn profile_of(self: &Arc<Self>, model: &ModelSource) -> Result<ModelProfile> {
+        let ModelSource::Live(settings) = model else { return Ok(ModelProfile::default()) };
+        let profile = (self.shared.config.profile_model)(settings.clone()).await?;
+        let told = std::mem::replace(&mut *self.model_warnings.lock(), profile.warnings.clone());
+        for message in profile.warnings.iter().filter(|warning| !told.contains(warning)).cloned() {
+            self.tell_async(EventKind::Notice { message }).await;
+        }
+        Ok(profile)
+    }
+
     fn note_end(&self, turn: &Turn) -> TurnStatus {
         *self.shared.turns_ended.lock().entry(turn.status).or_default() += 1;
         tracing::info!(

@@ -1,10 +1,13 @@
 //! The agent's part of a turn: the prompt, the checks, and the rounds of repair.
 
+use std::convert::Infallible;
+
 use takeback_proto::{
-    ApiError, ErrorCode, EventKind, Sha,
+    ApiError, ErrorCode, EventKind, Progress as StepStatus, Sha,
     api::{PreviewStatus, TurnMode, VersionKind},
     inspect::{Finding, NO_DEV_SERVER, Outcome, Report},
     model::ModelSource,
+    random_name,
 };
 use tokio::{
     sync::{Notify, mpsc},
@@ -17,7 +20,8 @@ use super::{
     drift::{self, Code},
     imported,
     meter::TurnMeter,
-    recorder::Update,
+    recorder::{StepUpdate, Update},
+    resume,
     verdict::{self, Verdict},
 };
 use crate::{
@@ -56,12 +60,21 @@ impl Work<'_> {
         request: &Request,
         record: &mut TurnRecord,
     ) -> Result<Ending> {
-        let answered = self.prompt(agent, &request.prompt, &request.images);
         if request.mode == TurnMode::Ask {
             self.meter.gate.cancel();
-            return answered.await.map(|()| Ending::Done);
+            return self.prompt(agent, &request.prompt, &request.images).await.map(|()| Ending::Done);
         }
-        let (before, ()) = tokio::try_join!(self.faults_before(record.turn.base), answered)?;
+        let before = self.faults_before(record.turn.base);
+        let before = match &request.continues {
+            None => tokio::try_join!(before, self.prompt(agent, &request.prompt, &request.images))?.0,
+            // The turn answers for all of the work, so the base is checked before any of it comes back.
+            Some(earlier) => {
+                let before = before.await?;
+                let note = resume::put_back(&self.slot.app, self.lock, earlier, &self.updates).await?;
+                self.prompt(agent, &format!("{note}\n{}", request.prompt), &request.images).await?;
+                before
+            }
+        };
 
         let mut changes = self.changes().await?;
         // The last state that built and rendered, with its checks.
@@ -110,15 +123,35 @@ impl Work<'_> {
     }
 
     async fn prompt(&self, agent: &mut Conversation, text: &str, images: &[Attachment]) -> Result<()> {
+        let is_silent = !agent.shows_retries();
         Ok(tokio::select! {
             biased;
             refusal = self.meter.refusal() => Err(refusal),
             answered = agent.prompt(text, images) => answered,
+            never = self.show_outages(), if is_silent => match never {},
             () = self.silence() => Err(ApiError::new(
                 ErrorCode::AgentFailed,
                 "The agent stopped responding. Try again, or raise --agent-timeout for a slow model.",
             )),
         }?)
+    }
+
+    /// Says that the turn is waiting, for an agent that retries without a word.
+    async fn show_outages(&self) -> Infallible {
+        loop {
+            let id = random_name(16);
+            let states = [
+                (true, StepStatus::Running, "Waiting for the model. It is busy or down"),
+                (false, StepStatus::Done, "Waited for the model"),
+            ];
+            for (is_down, status, title) in states {
+                self.meter.until_provider_is_down(is_down).await;
+                self.updates
+                    .send(Update::Step(StepUpdate::new(id.clone(), title, status, String::new())))
+                    .await
+                    .ok();
+            }
+        }
     }
 
     /// Resolves when the agent has hung. Waiting for the engine or the maker is not that.

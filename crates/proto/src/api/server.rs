@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::Provider;
+use crate::model::{Effort, Provider};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Status {
@@ -52,6 +52,15 @@ pub struct ModelInfo {
     pub has_key: bool,
     /// Set by a flag, a variable or the config file, which wins again at the next start.
     pub from_config: bool,
+    /// As the owner set it, like the next three.
+    pub window: Option<u64>,
+    pub max_output: Option<u64>,
+    pub effort: Option<Effort>,
+    pub workspace: Option<String>,
+    /// The names of the extra headers. Their values stay on the server.
+    pub headers: Vec<String>,
+    /// What the test found that does not stop a turn. Only `PUT /model` fills it.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -60,6 +60,7 @@ const ADDING: &[&str] = &[
     "POST /queue/resume",
     "POST /tour",
     "POST /turns",
+    "POST /turns/{turn}/continue",
     "POST /versions",
 ];
 

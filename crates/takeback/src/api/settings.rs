@@ -32,7 +32,7 @@ pub fn routes() -> Routes {
 async fn status(State(server): State<Arc<Server>>, pass: Pass) -> Json<Status> {
     let mut status = server.engine.status();
     if let Some(model) = status.model.as_mut().filter(|_| pass.caller.role != Role::Owner) {
-        model.base_url = None;
+        (model.base_url, model.workspace, model.headers) = (None, None, Vec::new());
     }
     Json(status)
 }
@@ -59,25 +59,36 @@ struct KeepKey {
     keep_key: Option<bool>,
 }
 
-/// Test a model with one small request, and use it if it answers
+/// Test what a turn needs of a model, and use it if it will do
 #[utoipa::path(put, path = "/model", tag = "server", params(KeepKey), request_body = ModelSettings, responses((status = OK, body = ModelInfo)))]
 async fn set_model(
     State(server): State<Arc<Server>>,
     Query(KeepKey { keep_key }): Query<KeepKey>,
     Body(mut model): Body<ModelSettings>,
 ) -> Reply<ModelInfo> {
-    let lender = server.engine.model().filter(|_| keep_key == Some(true));
-    if let Some(lender) = &lender {
+    let saved = server.engine.model();
+    let lender = saved.as_ref().filter(|_| keep_key == Some(true));
+    if let Some(lender) = lender {
         model.api_key = lender.api_key.clone();
     }
-    let model = tidy_model(&model)?;
-    if lender.is_some_and(|lender| lender.provider != model.provider || lender.base_url != model.base_url) {
+    let place = tidy_model(&ModelSettings { headers: Default::default(), ..model.clone() })?;
+    let is_same_place =
+        |saved: &&ModelSettings| saved.provider == place.provider && saved.base_url == place.base_url;
+    if lender.is_some_and(|lender| !is_same_place(&lender)) {
         return Err(Problem::bad_request(
             "The saved key is for another provider or address. Enter a key for this one.",
         ));
     }
-    server.gateway.test_model(&model).await?;
-    Ok(Json(server.engine.set_model(model).await?))
+    for (name, value) in model.headers.iter_mut().filter(|(_, value)| value.reveal().trim().is_empty()) {
+        let kept = saved
+            .as_ref()
+            .filter(is_same_place)
+            .and_then(|saved| saved.headers.get(&name.trim().to_lowercase()));
+        *value = kept.unwrap_or(value).clone();
+    }
+    let model = tidy_model(&model)?;
+    let warnings = server.gateway.test_model(&model).await?;
+    Ok(Json(ModelInfo { warnings, ..server.engine.set_model(model).await? }))
 }
 
 /// Forget the model and its key. One that the configuration sets is back at the next start

@@ -26,6 +26,7 @@ pub fn routes() -> Routes {
         routes!(play_tour),
         routes!(get_turn),
         routes!(cancel_turn),
+        routes!(continue_turn),
         routes!(answer_permission),
         routes!(queue),
         routes!(resume_queue),
@@ -84,6 +85,17 @@ async fn start_turn(
 )]
 async fn play_tour(ThisApp(app): ThisApp, Query(wait): Query<Wait>) -> Started {
     started(&app, app.play_tour_step().await?, wait).await
+}
+
+/// Carry on with a turn that failed, was stopped or was interrupted
+///
+/// A new turn with the same prompt begins from the work that was put aside.
+#[utoipa::path(
+    post, path = "/apps/{id}/turns/{turn}/continue", tag = "turns", params(AppPath, ("turn" = String, Path), Wait),
+    responses((status = ACCEPTED, body = Turn, description = "It has begun"), (status = OK, body = Turn, description = "It has finished"))
+)]
+async fn continue_turn(ThisApp(app): ThisApp, path: Path, Query(wait): Query<Wait>) -> Started {
+    started(&app, app.continue_turn(path.get("turn")?).await?, wait).await
 }
 
 async fn started(app: &Arc<App>, turn: Turn, Wait { wait }: Wait) -> Started {

@@ -5,6 +5,7 @@ mod backup;
 mod client;
 mod config_file;
 mod doctor;
+mod model_options;
 mod options;
 mod running;
 mod serve;

@@ -12,6 +12,8 @@ use clap::{ArgAction, Args, builder::BoolishValueParser};
 use takeback_proto::model::Secret;
 use url::Url;
 
+use super::model_options::ModelOptions;
+
 use super::{
     backend::SandboxOptions,
     team_options::{OidcOptions, OperatingOptions},
@@ -123,35 +125,6 @@ pub struct CacheDir {
     /// Where shared packages are kept; it is disposable [default: takeback in the XDG cache folder]
     #[arg(long, env = "TAKEBACK_CACHE_DIR", value_name = "FOLDER")]
     cache_dir: Option<PathBuf>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Model")]
-pub struct ModelOptions {
-    /// Such as anthropic:NAME, openai:NAME, gemini:NAME, openrouter:NAME or ollama:NAME
-    #[arg(long, env = "TAKEBACK_MODEL", value_name = "PROVIDER:NAME")]
-    pub model: Option<String>,
-    /// Another server that speaks the provider's protocol; with openai, Chat Completions
-    #[arg(long, env = "TAKEBACK_MODEL_BASE_URL", value_name = "URL")]
-    pub model_base_url: Option<String>,
-    /// The provider's key; its usual variable works too
-    #[arg(
-        long,
-        env = "TAKEBACK_MODEL_API_KEY",
-        value_name = "KEY",
-        hide_env_values = true,
-        hide_default_value = true
-    )]
-    pub model_api_key: Option<String>,
-    /// Where the page looks for Ollama and LM Studio
-    #[arg(
-        long,
-        env = "TAKEBACK_LOCAL_MODELS",
-        value_delimiter = ',',
-        value_name = "URL",
-        default_value = "http://127.0.0.1:11434,http://127.0.0.1:1234"
-    )]
-    pub local_models: Vec<Url>,
 }
 
 #[derive(Args)]

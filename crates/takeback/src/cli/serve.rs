@@ -1,4 +1,4 @@
-use std::{env, io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -19,16 +19,13 @@ use super::{
     team_options::{LogFormat, OperatingOptions, given},
 };
 use crate::{
-    gateway::{model_from_config, tour},
+    gateway::tour,
     server::{Access, Doors, FairUse, Front, Hosts, Metrics, Server, Throttle, own_address},
 };
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     allow_many_connections();
-    let ServeOptions { model, .. } = &options;
-    let (name, base_url, key) =
-        (model.model.as_deref(), model.model_base_url.as_deref(), model.model_api_key.as_deref());
-    let configured_model = model_from_config(name, base_url, key, |variable| env::var(variable).ok())?;
+    let configured_model = options.model.configured()?;
 
     let data_dir = DataDir::claim(&options.data.path()?)?;
     let listen = options.listen.address(options.lan);
@@ -47,7 +44,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         (None, false) => Front::Direct,
     };
     let hosts = Hosts::new(listen, options.domain, options.allow_host, front);
-    let gateway = setup::gateway(options.egress, options.turns.price.clone())?;
+    let gateway = setup::gateway(options.egress, options.model.catalog()?)?;
     let oidc = options.oidc.provider(&hosts, gateway.clone())?;
     let sandboxes =
         setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone()).await?;
@@ -60,6 +57,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         data_limit: options.sandbox.data_limit,
         live_snapshot_every: options.live_snapshot_every,
         model: configured_model,
+        profile_model: setup::profiler(gateway.clone()),
         secret_key: options.secret_key.given(),
         turns: options.turns.config(),
         neon: Some(setup::neon(options.neon, gateway.clone())),

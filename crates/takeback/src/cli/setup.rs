@@ -21,7 +21,7 @@ use super::{
     options::{CacheDir, Egress, NeonOptions},
     team_options::given,
 };
-use crate::gateway::{EgressConfig, Gateway, Neon, OwnPrice};
+use crate::gateway::{Catalog, EgressConfig, Gateway, Neon};
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../templates/react"]
@@ -29,7 +29,7 @@ use crate::gateway::{EgressConfig, Gateway, Neon, OwnPrice};
 #[exclude = "dist/*"]
 struct TemplateFiles;
 
-pub fn gateway(options: Egress, prices: Vec<OwnPrice>) -> Result<Arc<Gateway>> {
+pub fn gateway(options: Egress, catalog: Catalog) -> Result<Arc<Gateway>> {
     let config = EgressConfig {
         mode: options.egress,
         allow: options.egress_allow,
@@ -40,7 +40,14 @@ pub fn gateway(options: Egress, prices: Vec<OwnPrice>) -> Result<Arc<Gateway>> {
             .map(|url| url.parse())
             .transpose()?,
     };
-    Ok(Arc::new(Gateway::new(config)?.with_prices(prices)))
+    Ok(Arc::new(Gateway::new(config)?.with_catalog(catalog)))
+}
+
+pub fn profiler(gateway: Arc<Gateway>) -> takeback_engine::Profiler {
+    Box::new(move |settings| {
+        let gateway = gateway.clone();
+        Box::pin(async move { gateway.profile(&settings).await })
+    })
 }
 
 /// The gateway as a plain proxy, with no model and no app behind it.
@@ -86,7 +93,8 @@ pub async fn prepare(cache: CacheDir, options: SandboxOptions, egress: Egress) -
         .and_then(|()| tempfile::tempdir_in(&folder))
         .with_context(unusable)?;
     let sandboxes =
-        sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress, Vec::new())?).await?;
+        sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress, Catalog::default())?)
+            .await?;
     tokio::select! {
         prepared = sandboxes.prepare_template() => prepared?,
         () = show_progress(sandboxes.template_status()) => {}

@@ -6,8 +6,6 @@ use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
 use takeback_engine::TurnConfig;
 use takeback_proto::api::{Budget, BudgetLimit};
 
-use crate::gateway::OwnPrice;
-
 #[derive(Args)]
 #[command(next_help_heading = "Turns")]
 pub struct TurnOptions {
@@ -23,6 +21,9 @@ pub struct TurnOptions {
     /// End a turn whose agent has said nothing for this long
     #[arg(long, env = "TAKEBACK_AGENT_TIMEOUT", default_value = "20m", value_name = "TIME", value_parser = humantime::parse_duration)]
     agent_timeout: Duration,
+    /// Fail a turn once it has waited this long for a model that is busy or down
+    #[arg(long, env = "TAKEBACK_RETRY_FOR", default_value = "5m", value_name = "TIME", value_parser = humantime::parse_duration)]
+    retry_for: Duration,
     /// Let the agent go on without a secret that it has waited this long for
     #[arg(long, env = "TAKEBACK_SECRET_TIMEOUT", default_value = "150s", value_name = "TIME", value_parser = humantime::parse_duration)]
     secret_timeout: Duration,
@@ -42,13 +43,10 @@ pub struct TurnOptions {
     /// The tokens that all turns of one day (UTC) may use, or none [default: as in Settings, at first none]
     #[arg(long, env = "TAKEBACK_DAY_TOKENS", value_name = "COUNT", value_parser = count)]
     day_tokens: Option<Limit<u64>>,
-    /// A model's price in dollars for a million tokens, as NAME=INPUT/OUTPUT or NAME=INPUT/OUTPUT/CACHED
-    #[arg(long, env = "TAKEBACK_PRICE", value_delimiter = ',', value_name = "PRICE")]
-    pub price: Vec<OwnPrice>,
 }
 
 /// Under a name of its own, clap leaves `None` to the parser.
-type Limit<T> = Option<T>;
+pub type Limit<T> = Option<T>;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Permissions {
@@ -70,6 +68,7 @@ impl TurnOptions {
         TurnConfig {
             checks: self.checks,
             ask_permission: (self.permissions == Permissions::Ask).then_some(self.permission_timeout),
+            retry_for: self.retry_for,
             agent_patience: self.agent_timeout,
             secret_patience: self.secret_timeout,
             budget: Budget {
@@ -88,7 +87,7 @@ fn dollars(text: &str) -> Result<Limit<f64>, &'static str> {
     limit(text.trim().trim_start_matches('$'), 1.0).ok_or("write an amount above 0, such as 2.50, or none")
 }
 
-fn count(text: &str) -> Result<Limit<u64>, &'static str> {
+pub fn count(text: &str) -> Result<Limit<u64>, &'static str> {
     let text = text.trim().to_ascii_lowercase().replace('_', "");
     let scaled = [("k", 1e3), ("m", 1e6), ("", 1.0)].into_iter();
     let count = scaled.filter_map(|(unit, scale)| limit(text.strip_suffix(unit)?, scale)).next();

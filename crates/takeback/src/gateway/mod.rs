@@ -28,7 +28,7 @@ use takeback_engine::mail::Courier;
 use takeback_proto::ApiError;
 use takeback_proto::api::LocalServer;
 use takeback_proto::guest::layout::GATEWAY_PORT;
-use takeback_proto::model::{ModelGrant, ModelSettings};
+use takeback_proto::model::{ModelGrant, ModelProfile, ModelSettings};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::watch;
 use url::Url;
@@ -36,7 +36,7 @@ use url::Url;
 pub use egress::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProxy};
 use egress::{Egress, Tunnel};
 use model::Clients;
-pub use model::{OwnPrice, model_from_config, providers, tidy_model};
+pub use model::{Catalog, ModelFlags, OwnPrice, model_from_config, providers, tidy_model};
 pub use neon::Neon;
 use quota::{Quota, Seat};
 use reply::Reply;
@@ -52,7 +52,7 @@ pub struct Gateway {
     clients: Clients,
     courier: Arc<dyn Courier>,
     quota: Quota,
-    prices: Vec<OwnPrice>,
+    catalog: Catalog,
 }
 
 impl Gateway {
@@ -64,12 +64,12 @@ impl Gateway {
             clients,
             courier,
             quota: Quota::default(),
-            prices: Vec::new(),
+            catalog: Catalog::default(),
         })
     }
 
-    pub fn with_prices(self, prices: Vec<OwnPrice>) -> Self {
-        Self { prices, ..self }
+    pub fn with_catalog(self, catalog: Catalog) -> Self {
+        Self { catalog, ..self }
     }
 
     /// Serves one connection to its end. Dropping the future closes all that the connection opened.
@@ -115,9 +115,15 @@ impl Gateway {
         self.courier.clone()
     }
 
-    /// Checks the fields, then makes one tiny request to the model.
-    pub async fn test_model(&self, settings: &ModelSettings) -> Result<(), ApiError> {
-        model::probe(&self.clients, settings).await
+    /// Tests what a turn needs of the model. What it lacks is an error, or a warning if a turn can do without.
+    pub async fn test_model(&self, settings: &ModelSettings) -> Result<Vec<String>, ApiError> {
+        let serve = |stream, grant| self.serve(stream, grant, OwnApp::default());
+        model::probe(&self.clients, &self.catalog, settings, serve).await
+    }
+
+    /// It is an error if the model's window is too small for any turn.
+    pub async fn profile(&self, settings: &ModelSettings) -> Result<ModelProfile, ApiError> {
+        Ok(model::profile(&self.clients, &self.catalog, &model::Endpoint::new(settings)?).await?.0)
     }
 
     /// The model servers among `candidates`, in the same order.

@@ -6,25 +6,30 @@ use std::time::Duration;
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, NoProxy, Proxy, Response};
+use serde_json::Value;
 use takeback_proto::model::Provider;
 use tokio::sync::OnceCell;
 use url::Url;
 
 use super::endpoint::Endpoint;
+use super::google::AccessToken;
 use crate::gateway::egress::{BadSetting, UpstreamProxy};
 use crate::gateway::reply::{Refusal, root_cause};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-/// A model may think for minutes before its first byte.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(600);
 const THIS_MACHINE: &str = "localhost, 127.0.0.0/8, 0.0.0.0, ::1";
-const ANTHROPIC_VERSION: &str = "2023-06-01";
+const MAX_DOCUMENT_BYTES: usize = 4 << 20;
+/// For what a server says about its models. A turn waits for that, and can do without.
+const LOOK_UP_TIMEOUT: Duration = Duration::from_millis(1_500);
 
 /// Each is made at its first use. Loading root certificates is slow, and a local server needs none.
+///
+/// They have no limit on silence, since a model may write a whole file before it sends a byte.
 pub struct Clients {
     proxy: Option<Proxy>,
     plain: OnceCell<Client>,
     tls: OnceCell<Client>,
+    access_token: AccessToken,
 }
 
 impl Clients {
@@ -32,7 +37,7 @@ impl Clients {
         let proxy = proxy.map(|proxy| Proxy::all(proxy.url_with_credentials())).transpose();
         let proxy = proxy.map_err(|_| BadSetting::Proxy)?;
         let proxy = proxy.map(|proxy| proxy.no_proxy(NoProxy::from_string(THIS_MACHINE)));
-        Ok(Self { proxy, plain: OnceCell::new(), tls: OnceCell::new() })
+        Ok(Self { proxy, plain: OnceCell::new(), tls: OnceCell::new(), access_token: AccessToken::default() })
     }
 
     pub async fn for_url(&self, url: &Url) -> reqwest::Result<&Client> {
@@ -49,14 +54,22 @@ impl Clients {
         mut headers: HeaderMap,
         body: impl Into<reqwest::Body>,
     ) -> Result<Response, Refusal> {
-        headers.extend(endpoint.credentials());
+        let failed = |error| self.cannot_reach(endpoint, error);
+        let access_token = match &endpoint.account {
+            Some(account) => {
+                let client = self.for_url(&account.token_uri).await.map_err(failed)?;
+                Some(self.access_token.get(client, account).await?)
+            }
+            None => None,
+        };
+        // The owner's betas join the agent's. Any other header of theirs replaces it.
+        let betas: Vec<_> = headers.get_all("anthropic-beta").iter().cloned().collect();
+        headers.remove("anthropic-beta");
+        headers.extend(endpoint.headers(access_token.as_ref()));
+        betas.into_iter().for_each(|beta| _ = headers.append("anthropic-beta", beta));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         // The answer has to be readable to be cleared of the key.
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        if endpoint.settings.provider == Provider::Anthropic {
-            headers.entry("anthropic-version").or_insert(HeaderValue::from_static(ANTHROPIC_VERSION));
-        }
-        let failed = |error| self.cannot_reach(endpoint, error);
         let client = self.for_url(&url).await.map_err(failed)?;
         let response = client.post(url).headers(headers).body(body).send().await.map_err(failed)?;
 
@@ -68,6 +81,23 @@ impl Clients {
             return Ok(response);
         };
         Err(Refusal::unreachable(format!("{} {fault}.", endpoint.label())))
+    }
+
+    /// A `GET`, or with `question` a `POST`. Null unless the server answers quickly, with JSON.
+    pub async fn look_up(&self, url: Url, headers: HeaderMap, question: Option<Value>) -> Value {
+        let fetch = async {
+            let client = self.for_url(&url).await.ok()?;
+            let request = match question {
+                Some(question) => client.post(url).json(&question),
+                None => client.get(url),
+            };
+            let response = request.headers(headers).timeout(LOOK_UP_TIMEOUT).send().await.ok()?;
+            serde_json::from_slice(
+                &start_of_body(response.error_for_status().ok()?, MAX_DOCUMENT_BYTES).await,
+            )
+            .ok()
+        };
+        fetch.await.unwrap_or_default()
     }
 
     fn cannot_reach(&self, endpoint: &Endpoint, error: reqwest::Error) -> Refusal {
@@ -89,7 +119,6 @@ impl Clients {
             .user_agent(concat!("takeback/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(SILENCE_TIMEOUT)
             .no_proxy();
         if let Some(proxy) = &self.proxy {
             builder = builder.proxy(proxy.clone());

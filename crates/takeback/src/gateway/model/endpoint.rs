@@ -1,115 +1,61 @@
-//! Turns model settings, as people type them, into a place to send requests.
+//! Where a model's requests go, and with which headers.
 
-use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
+use takeback_proto::ApiError;
 use takeback_proto::model::{Dialect, ModelSettings, Provider, Secret};
-use takeback_proto::{ApiError, ErrorCode};
-use url::{Host, Url};
+use url::Url;
 
-use super::providers::{filled, known};
+use super::google::ServiceAccount;
+use super::providers::known;
+use super::tidy::{is_nearby, parse_base_url, tidy_model};
 
-const MAX_FIELD_BYTES: usize = 4096;
-const OLLAMA_PORT: u16 = 11434;
-
-/// Checks each field and removes what came along when it was pasted. The result is the form to store.
-pub fn tidy_model(settings: &ModelSettings) -> Result<ModelSettings, ApiError> {
-    let provider = settings.provider;
-    let known = known(provider);
-    let name = tidy_name(provider, &settings.name)?;
-    let base_url =
-        filled(settings.base_url.as_deref()).map(|text| parse_base_url(provider, text)).transpose()?;
-    let api_key = filled(settings.api_key.as_ref().map(Secret::reveal)).map(tidy_key).transpose()?;
-    if let (None, None, Some(page), [variable, ..]) =
-        (&api_key, &base_url, known.key_url, known.key_variables)
-    {
-        let label = known.label;
-        return Err(bad(format!(
-            "{label} needs an API key. Make one at {page}, then paste it or set {variable}."
-        )));
-    }
-    let base_url = base_url.map(|url| url.as_str().trim_end_matches('/').to_owned());
-    Ok(ModelSettings { provider, name, base_url, api_key })
-}
-
-fn tidy_name(provider: Provider, name: &str) -> Result<String, ApiError> {
-    let name = name.trim();
-    let (name, is_valid) = if provider == Provider::Gemini {
-        let name = name.strip_prefix("models/").unwrap_or(name);
-        (name, super::route::fits_in_path(name))
-    } else {
-        (name, !name.is_empty() && !name.contains(char::is_control))
-    };
-    if !is_valid || name.len() > MAX_FIELD_BYTES {
-        return Err(bad(
-            "The model's name is missing or not valid. Copy it from the provider's list of models.",
-        ));
-    }
-    Ok(name.into())
-}
-
-fn tidy_key(key: &str) -> Result<Secret, ApiError> {
-    let key = key.trim_matches(|c: char| c.is_whitespace() || "\"'\u{200b}\u{feff}".contains(c));
-    let key = key.strip_prefix("Bearer ").unwrap_or(key);
-    if key.is_empty() || key.len() > MAX_FIELD_BYTES || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(bad("That is not an API key: a key is one line, with no spaces or special characters. \
-                        Copy it again from the provider's page."));
-    }
-    Ok(Secret::new(key))
-}
-
-/// The text is never repeated in an error: it may be a key pasted into the wrong box.
-fn parse_base_url(provider: Provider, text: &str) -> Result<Url, ApiError> {
-    let url = if text.contains("://") { Url::parse(text).ok() } else { guess_scheme(provider, text) };
-    let Some(mut url) =
-        url.filter(|url| matches!(url.scheme(), "http" | "https") && text.len() <= MAX_FIELD_BYTES)
-    else {
-        return Err(bad("The base URL is not a web address. Write it like http://localhost:1234/v1."));
-    };
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err(bad(
-            "The base URL holds a user name or password. Remove it, and give the API key instead.",
-        ));
-    }
-    url.set_fragment(None);
-    Ok(url)
-}
-
-/// Plain HTTP only for what looks like a machine nearby, so that no key crosses the internet in the clear.
-fn guess_scheme(provider: Provider, text: &str) -> Option<Url> {
-    let mut url = Url::parse(&format!("http://{text}")).ok()?;
-    let is_nearby = match url.host()? {
-        Host::Domain(name) => {
-            let last_label = name.rsplit_once('.').map(|(_, label)| label);
-            last_label.is_none_or(|label| matches!(label, "localhost" | "local" | "lan" | "internal"))
-        }
-        Host::Ipv4(_) | Host::Ipv6(_) => true,
-    };
-    if !is_nearby {
-        return Url::parse(&format!("https://{text}")).ok();
-    }
-    if provider == Provider::Ollama && url.port().is_none() {
-        url.set_port(Some(OLLAMA_PORT)).ok()?;
-    }
-    Some(url)
-}
-
-fn bad(message: impl Into<String>) -> ApiError {
-    ApiError::new(ErrorCode::BadRequest, message)
-}
+const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 pub struct Endpoint {
     pub settings: ModelSettings,
     /// What a route is appended to, such as `https://api.anthropic.com/v1`.
     root: Url,
+    /// What Vertex AI's key holds, unless it is an API key.
+    pub account: Option<ServiceAccount>,
 }
 
 impl Endpoint {
     pub fn new(settings: &ModelSettings) -> Result<Self, ApiError> {
         let settings = tidy_model(settings)?;
-        let base_url = settings.base_url.as_deref().unwrap_or(known(settings.provider).base_url);
-        let mut root = parse_base_url(settings.provider, base_url)?;
-        root.set_path(&root_path(settings.dialect(), root.path()));
-        Ok(Self { settings, root })
+        let base_url = settings.base_url.as_deref().or(known(settings.provider).base_url);
+        let mut root = parse_base_url(settings.provider, base_url.unwrap_or_default())?;
+        let account = settings.api_key.as_ref().and_then(|key| ServiceAccount::parse(key.reveal()).ok());
+        let (dialect, typed) = (settings.dialect(), root.path().trim_end_matches('/'));
+        let is_azure = root.host_str().is_some_and(|host| host.ends_with(".azure.com"));
+        match settings.provider {
+            // The portal's "target URI" names a route and a dated version, neither of which the v1 API takes.
+            Provider::Azure => {
+                let resource = typed.split_once("/openai").map_or(typed, |(resource, _)| resource);
+                root.set_path(&format!("{resource}/openai/v1"));
+                root.set_query(None);
+            }
+            Provider::OpenAi if is_azure && typed.is_empty() => root.set_path("/openai/v1"),
+            Provider::Bedrock => root.set_path(&bedrock_path(dialect, typed)),
+            Provider::Vertex => root.set_path(&vertex_path(dialect, &root, account.as_ref())),
+            _ => root.set_path(&root_path(dialect, typed)),
+        }
+        Ok(Self { settings, root, account })
+    }
+
+    /// Whether the model runs on the owner's own machines, as far as its address tells.
+    pub fn is_local(&self) -> bool {
+        match self.settings.provider {
+            Provider::Ollama => true,
+            Provider::OpenAi => is_nearby(&self.root),
+            _ => false,
+        }
+    }
+
+    /// A path of the server that is outside the model's API, such as `/props`.
+    pub fn server_url(&self, path: &str) -> Url {
+        let mut url = self.root.clone();
+        url.set_path(path);
+        url
     }
 
     /// `route` is the part after the API's version, such as `/messages`.
@@ -119,23 +65,35 @@ impl Endpoint {
         url
     }
 
-    pub fn key(&self) -> Option<&str> {
-        self.settings.api_key.as_ref().map(Secret::reveal)
+    /// What must not reach a sandbox, should the provider repeat it.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.settings.api_key.iter().chain(self.settings.headers.values()).map(Secret::reveal)
     }
 
-    /// The key, if there is one, in the header where this provider takes it.
-    pub fn credentials(&self) -> HeaderMap {
-        let header = self.key().map(|key| {
-            let (name, value) = match self.settings.provider {
-                Provider::Anthropic => (HeaderName::from_static("x-api-key"), key.to_owned()),
-                Provider::Gemini => (HeaderName::from_static("x-goog-api-key"), key.to_owned()),
-                _ => (AUTHORIZATION, format!("Bearer {key}")),
-            };
-            let mut value = HeaderValue::try_from(value).expect("a tidy key is printable ASCII");
-            value.set_sensitive(true);
-            (name, value)
+    /// The key, in the header where this provider takes it, and the owner's own headers. `access_token` stands
+    /// in for a service account's key.
+    pub fn headers(&self, access_token: Option<&Secret>) -> HeaderMap {
+        let ModelSettings { provider, api_key, workspace, headers, .. } = &self.settings;
+        let key = access_token.or(api_key.as_ref()).map(Secret::reveal).map(|key| match provider {
+            Provider::Anthropic => ("x-api-key", key.to_owned()),
+            Provider::Azure => ("api-key", key.to_owned()),
+            Provider::Gemini | Provider::Vertex if access_token.is_none() => {
+                ("x-goog-api-key", key.to_owned())
+            }
+            _ => ("authorization", format!("Bearer {key}")),
         });
-        header.into_iter().collect()
+        let has_version = self.settings.dialect() == Dialect::Anthropic && *provider != Provider::Vertex;
+        let version = has_version.then(|| ("anthropic-version", ANTHROPIC_VERSION.to_owned()));
+        let workspace = workspace.clone().map(|id| ("anthropic-workspace-id", id));
+        let own = headers.iter().map(|(name, value)| (name.as_str(), value.reveal().to_owned()));
+
+        let mut all = HeaderMap::new();
+        for (name, value) in key.into_iter().chain(version).chain(workspace).chain(own) {
+            let mut value = HeaderValue::try_from(value).expect("it was checked when it was tidied");
+            value.set_sensitive(true);
+            all.insert(HeaderName::try_from(name).expect("it was checked when it was tidied"), value);
+        }
+        all
     }
 
     /// What to call the server in a message.
@@ -149,8 +107,32 @@ impl Endpoint {
     }
 }
 
+/// One host serves each family of models in its own dialect, under its own prefix.
+fn bedrock_path(dialect: Dialect, typed: &str) -> String {
+    let prefixes = ["/anthropic", "/openai", "/v1"].iter().filter_map(|prefix| typed.find(prefix));
+    let before = &typed[..prefixes.min().unwrap_or(typed.len())];
+    match dialect {
+        Dialect::Anthropic => format!("{before}/anthropic/v1"),
+        Dialect::Responses => format!("{before}/openai/v1"),
+        _ => format!("{before}/v1"),
+    }
+}
+
+/// A service account works in its own project, unless the address names another. An API key needs none.
+fn vertex_path(dialect: Dialect, url: &Url, account: Option<&ServiceAccount>) -> String {
+    let typed = url.path().split("/publishers").next().unwrap_or_default().trim_end_matches('/');
+    let version = if typed.split('/').any(is_version) { "" } else { "/v1" };
+    let host = url.host_str().unwrap_or_default();
+    let multi_region = || host.strip_prefix("aiplatform.")?.strip_suffix(".rep.googleapis.com");
+    let location = host.strip_suffix("-aiplatform.googleapis.com").or_else(multi_region).unwrap_or("global");
+    let project = account
+        .filter(|_| !typed.contains("/projects/"))
+        .map(|account| format!("/projects/{}/locations/{location}", account.project_id));
+    let publisher = if dialect == Dialect::Anthropic { "anthropic" } else { "google" };
+    format!("{typed}{version}{}/publishers/{publisher}", project.unwrap_or_default())
+}
+
 fn root_path(dialect: Dialect, typed: &str) -> String {
-    let typed = typed.trim_end_matches('/');
     let without = |ends: &[&str]| ends.iter().find_map(|end| typed.strip_suffix(end)).unwrap_or(typed);
     match dialect {
         Dialect::Anthropic => format!("{}/v1", without(&["/v1/messages", "/v1"])),

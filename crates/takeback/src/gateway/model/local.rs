@@ -1,20 +1,17 @@
 //! Recognises a model server by the list of models that it serves.
 
-use std::time::Duration;
-
+use http::HeaderMap;
 use serde_json::Value;
 use takeback_proto::api::LocalServer;
 use takeback_proto::model::Provider;
 use url::Url;
 
-use super::clients::{Clients, start_of_body};
-
-const TIMEOUT: Duration = Duration::from_millis(1500);
-const MAX_LIST_BYTES: usize = 1 << 20;
+use super::clients::Clients;
 
 pub async fn identify(clients: &Clients, candidate: &Url) -> Option<LocalServer> {
-    let (tags, list) =
-        tokio::join!(get(clients, candidate, "/api/tags"), get(clients, candidate, "/v1/models"));
+    let get = async |path| Some(clients.look_up(candidate.join(path).ok()?, HeaderMap::new(), None).await);
+    let (tags, list) = tokio::join!(get("/api/tags"), get("/v1/models"));
+    let (tags, list) = (tags?, list?);
     let origin = candidate.origin().ascii_serialization();
 
     // Ollama serves both lists. So does llama.cpp, which gives the OpenAI list (`data`) at both paths.
@@ -35,16 +32,6 @@ pub async fn identify(clients: &Clients, candidate: &Url) -> Option<LocalServer>
         base_url: format!("{origin}/v1"),
         models,
     })
-}
-
-/// Null unless the server answers quickly, with JSON.
-async fn get(clients: &Clients, server: &Url, path: &str) -> Value {
-    let fetch = async {
-        let request = clients.for_url(server).await.ok()?.get(server.join(path).ok()?);
-        let response = request.timeout(TIMEOUT).send().await.ok()?.error_for_status().ok()?;
-        serde_json::from_slice(&start_of_body(response, MAX_LIST_BYTES).await).ok()
-    };
-    fetch.await.unwrap_or_default()
 }
 
 /// Leaves out embedding models, which can't chat. LM Studio comes with one.

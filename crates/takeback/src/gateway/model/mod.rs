@@ -1,15 +1,21 @@
 //! Model calls. The sandbox presents a token that lasts one turn, and the real key is added here.
 
+mod catalog;
 mod clients;
+mod configured;
 mod endpoint;
+mod google;
 mod local;
 mod pin;
 mod price;
 mod probe;
+mod profile;
 mod providers;
 mod redact;
+mod reported;
 mod route;
 mod tally;
+mod tidy;
 mod tokens;
 
 use std::io;
@@ -20,18 +26,21 @@ use http::request::Parts;
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body as _, Incoming};
-use takeback_proto::model::{Dialect, ModelGrant, ModelSettings, ModelSource, Secret};
+use takeback_proto::model::{Dialect, ModelGrant, ModelSource, Provider, Secret};
 use tokio::sync::watch;
 
+pub use catalog::Catalog;
 pub(super) use clients::Clients;
+pub use configured::{ModelFlags, model_from_config};
 pub(super) use endpoint::Endpoint;
-pub use endpoint::tidy_model;
 pub(super) use local::identify;
 pub use price::OwnPrice;
 pub(super) use probe::probe;
-pub use providers::{model_from_config, providers};
+pub(super) use profile::profile;
+pub use providers::providers;
 pub(super) use redact::Redactor;
 pub(super) use tally::Tally;
+pub use tidy::tidy_model;
 
 use super::quota::Seat;
 use super::reply::{self, Body, Refusal, Reply};
@@ -87,6 +96,7 @@ async fn call(
     let body = seat.app.get().ok().and_then(|app| app.scrubber().json(&body)).map_or(body, Bytes::from);
     let reply = match source {
         ModelSource::Live(settings) => {
+            let endpoint = Endpoint::new(settings).map_err(|error| Refusal::bad_request(error.message))?;
             let (route, body) = pin::to_model(settings, route, &body)?;
             let mut tally = None;
             if !route::is_free(&route) {
@@ -94,9 +104,9 @@ async fn call(
                     .admit()
                     .await
                     .map_err(|spent| Refusal::new(StatusCode::PAYMENT_REQUIRED, spent.message))?;
-                tally = Some(Tally::new(meter.clone(), dialect, price::of(settings, &gateway.prices), &body));
+                tally = Some(Tally::new(meter.clone(), dialect, gateway.catalog.price(&endpoint), &body));
             }
-            let reply = relay(&gateway.clients, settings, &route, &head, body).await;
+            let reply = relay(&gateway.clients, &endpoint, &route, &head, body).await;
             match tally {
                 Some(tally) => tally.follow(reply)?,
                 None => reply?,
@@ -126,26 +136,26 @@ async fn read_request(body: Incoming) -> Result<Bytes, Refusal> {
 
 async fn relay(
     clients: &Clients,
-    settings: &ModelSettings,
+    endpoint: &Endpoint,
     route: &str,
     head: &Parts,
     body: Bytes,
 ) -> Result<Reply, Refusal> {
-    let endpoint = Endpoint::new(settings).map_err(|error| Refusal::bad_request(error.message))?;
     let mut url = endpoint.url(route);
-    for (name, value) in route::allowed_query(&head.uri) {
+    let is_vertex = endpoint.settings.provider == Provider::Vertex;
+    for (name, value) in route::allowed_query(&head.uri).filter(|&(name, _)| !(is_vertex && name == "beta")) {
         url.query_pairs_mut().append_pair(name, value);
     }
     let response =
-        clients.post(&endpoint, url, route::only(route::REQUEST_HEADERS, &head.headers), body).await?;
+        clients.post(endpoint, url, route::only(route::REQUEST_HEADERS, &head.headers), body).await?;
 
     let status = response.status();
     let headers = route::only(route::RESPONSE_HEADERS, response.headers());
     let mut reply = if status.is_success() {
-        Response::new(reply::streamed(redacted(response, Redactor::for_answers(endpoint.key()))))
+        Response::new(reply::streamed(redacted(response, Redactor::for_answers(endpoint.secrets()))))
     } else {
         let body = clients::start_of_body(response, MAX_ERROR_BYTES).await;
-        reply::whole(status, None, Redactor::for_errors(endpoint.key()).clean(&body))
+        reply::whole(status, None, Redactor::for_errors(endpoint.secrets()).clean(&body))
     };
     *reply.status_mut() = status;
     *reply.headers_mut() = headers;

@@ -1,139 +1,136 @@
-//! Tries a model's settings with one tiny request, and explains a failure.
+//! Tests what a turn needs of a model: a tool call, room for the instructions, and images.
+//!
+//! The built-in agent's own client asks, through the gateway, so a setting that passes here works in a turn.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderMap, StatusCode};
-use reqwest::Response;
-use serde_json::{Value, json};
-use takeback_proto::model::{Dialect, ModelSettings};
-use takeback_proto::{ApiError, ErrorCode};
-use url::Url;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use takeback_agent::ModelConfig;
+use takeback_agent::probe::{Failure, Findings, Parameter, Probe};
+use takeback_proto::api::Usage;
+use takeback_proto::guest::layout::MODEL_PATH;
+use takeback_proto::model::{Meter, ModelGrant, ModelSettings, ModelSource, Pending, Secret};
+use takeback_proto::{ApiError, ErrorCode, random_name};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
 
-use super::clients::start_of_body;
-use super::{Clients, Endpoint, MAX_ERROR_BYTES, Redactor};
+use super::catalog::Catalog;
+use super::clients::Clients;
+use super::endpoint::Endpoint;
+use super::profile::{profile, too_small};
 
 /// A local server may first have to load the model.
-const TIMEOUT: Duration = Duration::from_secs(120);
-const PROMPT: &str = "Reply with OK.";
-/// The least that the Responses API takes.
-const MAX_TOKENS: u32 = 16;
-const MAX_QUOTE_CHARS: usize = 300;
+const TIMEOUT: Duration = Duration::from_secs(180);
+/// More than the 8,192 tokens with which local servers often load a model, and less than the smallest window.
+const PADDING: u64 = 9_000;
+const NO_IMAGES: &str =
+    "This model takes no images, so the agent can't see screenshots or attached pictures.";
+const NO_CALL: &str = "The model answered, but did not call the tool that it was asked to. If it can't use tools, it \
+    can't build anything: choose one that can, or turn on tool calling in its server.";
 
-pub async fn probe(clients: &Clients, settings: &ModelSettings) -> Result<(), ApiError> {
+/// Gives the warnings. `serve` is the gateway's end of one connection.
+pub async fn probe<F: Future<Output = ()>>(
+    clients: &Clients,
+    catalog: &Catalog,
+    settings: &ModelSettings,
+    serve: impl Fn(TcpStream, watch::Receiver<Option<ModelGrant>>) -> F,
+) -> Result<Vec<String>, ApiError> {
     let endpoint = Endpoint::new(settings)?;
-    tokio::time::timeout(TIMEOUT, ask(clients, &endpoint)).await.unwrap_or_else(|_| {
-        let message =
-            format!("{} did not answer in two minutes. Try again, or a smaller model.", endpoint.label());
-        Err(ApiError::new(ErrorCode::ModelUnavailable, message))
-    })
-}
-
-async fn ask(clients: &Clients, endpoint: &Endpoint) -> Result<(), ApiError> {
-    let (url, body) = tiny_request(endpoint);
-    let response = (clients.post(endpoint, url, HeaderMap::new(), body.to_string()).await)
-        .map_err(|refusal| ApiError::new(ErrorCode::ModelUnavailable, refusal.message))?;
-    let status = response.status();
-    if !status.is_success() {
-        return Err(explain(endpoint, status, &start_of_body(response, MAX_ERROR_BYTES).await));
-    }
-    // A web page, or LM Studio at a wrong path, also answers 200.
-    match first_event(response).await {
-        Some(event) if event["error"].is_null() => Ok(()),
-        Some(event) => Err(explain(endpoint, status, event.to_string().as_bytes())),
-        None => {
-            let message =
-                format!("{} answered, but not as a model does. Check the base URL.", endpoint.label());
-            Err(ApiError::new(ErrorCode::ModelUnavailable, message))
-        }
-    }
-}
-
-/// It streams, as the agent's requests do, so it can be dropped at the first event.
-fn tiny_request(endpoint: &Endpoint) -> (Url, Value) {
-    let model = &endpoint.settings.name;
-    let mut body = json!({"model": model, "stream": true, "messages": [{"role": "user", "content": PROMPT}]});
-    let url = match endpoint.settings.dialect() {
-        // No token limit: compatible servers disagree on its name, and some refuse the other one.
-        Dialect::ChatCompletions => endpoint.url("/chat/completions"),
-        Dialect::OpenRouter => {
-            body["max_tokens"] = MAX_TOKENS.into();
-            endpoint.url("/chat/completions")
-        }
-        Dialect::Anthropic => {
-            body["max_tokens"] = MAX_TOKENS.into();
-            endpoint.url("/messages")
-        }
-        Dialect::Ollama => {
-            body["options"] = json!({"num_predict": MAX_TOKENS});
-            endpoint.url("/chat")
-        }
-        Dialect::Responses => {
-            body = json!({
-                "model": model, "stream": true, "store": false, "input": PROMPT, "max_output_tokens": MAX_TOKENS,
-            });
-            endpoint.url("/responses")
-        }
-        Dialect::Gemini => {
-            body = json!({
-                "contents": [{"role": "user", "parts": [{"text": PROMPT}]}],
-                "generationConfig": {"maxOutputTokens": MAX_TOKENS},
-            });
-            let mut url = endpoint.url(&format!("/models/{model}:streamGenerateContent"));
-            url.query_pairs_mut().append_pair("alt", "sse");
-            url
+    let (first_profile, is_window_known) = profile(clients, catalog, &endpoint).await?;
+    let no_port = |error| ApiError::new(ErrorCode::Internal, format!("The test could not start: {error}."));
+    let listener = TcpListener::bind("127.0.0.1:0").await.map_err(no_port)?;
+    let config = ModelConfig {
+        dialect: endpoint.settings.dialect(),
+        name: endpoint.settings.name.clone(),
+        base_url: format!("http://{}{MODEL_PATH}", listener.local_addr().map_err(no_port)?),
+        token: Secret::new(random_name(32)),
+        profile: first_profile,
+        retry_for: Duration::ZERO,
+    };
+    let grant = watch::Sender::new(Some(ModelGrant {
+        token: config.token.clone(),
+        source: ModelSource::Live(endpoint.settings.clone()),
+        profile: config.profile.clone(),
+        meter: Arc::new(Unmetered),
+    }));
+    let gateway = async {
+        let mut connections = FuturesUnordered::new();
+        loop {
+            tokio::select! {
+                accepted = listener.accept() => connections.extend(accepted.map(|(stream, _)| serve(stream, grant.subscribe()))),
+                Some(()) = connections.next() => {}
+            }
         }
     };
-    (url, body)
+
+    let hoped =
+        Probe { with_image: config.profile.takes_images, padding: if is_window_known { 0 } else { PADDING } };
+    let (passed, findings) = tokio::select! {
+        outcome = most_that_passes(hoped, &config) => outcome.map_err(|failure| failure.explain(&config.name))?,
+        _ = tokio::time::timeout(TIMEOUT, gateway) => {
+            let message = format!("{} did not answer in three minutes. Try again, or a smaller model.", endpoint.label());
+            return Err(ApiError::new(ErrorCode::ModelUnavailable, message));
+        }
+    };
+    // A server that loads a model for its first request can name the window only now.
+    let latest = if is_window_known { config.profile } else { profile(clients, catalog, &endpoint).await?.0 };
+    if passed.padding < hoped.padding {
+        return Err(too_small(
+            &format!("is under {PADDING} tokens"),
+            "raise the context length in the model's server",
+        ));
+    }
+    check_settings(settings, &findings)?;
+    let lacks = [(!findings.called_tool).then_some(NO_CALL), (!passed.with_image).then_some(NO_IMAGES)];
+    Ok(lacks.into_iter().flatten().map(str::to_owned).chain(latest.warnings).collect())
 }
 
-/// The first JSON object of an answer, be that server-sent events, JSON lines or one document.
-async fn first_event(mut response: Response) -> Option<Value> {
-    let object = |text: &str| serde_json::from_str(text).ok().filter(Value::is_object);
-    let mut body = Vec::new();
-    while body.len() < MAX_ERROR_BYTES {
-        body.extend_from_slice(&response.chunk().await.ok()??);
-        let text = String::from_utf8_lossy(&body);
-        let event =
-            object(&text).or_else(|| text.lines().find_map(|line| object(line.trim_start_matches("data:"))));
-        if event.is_some() {
-            return event;
+/// One request serves, unless it fails. Then it is sent again without what may have been the cause.
+async fn most_that_passes(mut probe: Probe, config: &ModelConfig) -> Result<(Probe, Findings), Failure> {
+    loop {
+        match probe.send(config.clone()).await {
+            Ok(findings) => return Ok((probe, findings)),
+            Err(Failure::TooLong { .. } | Failure::Blank) if probe.padding > 0 => probe.padding = 0,
+            Err(Failure::Images(_) | Failure::Rejected(_)) if probe.with_image => probe.with_image = false,
+            Err(failure) => return Err(failure),
         }
     }
-    None
 }
 
-fn explain(endpoint: &Endpoint, status: StatusCode, body: &[u8]) -> ApiError {
-    use ErrorCode::{ModelRefused, ModelUnavailable};
-
-    let name = &endpoint.settings.name;
-    let (code, cause) = match status.as_u16() {
-        401 | 403 if endpoint.key().is_none() => {
-            (ModelRefused, "needs an API key. Add one and try again".into())
-        }
-        401 | 403 => {
-            (ModelRefused, "turned down the API key. Check that it is whole and still active".into())
-        }
-        402 => (ModelRefused, "wants payment. Add credit to the account and try again".into()),
-        404 => (ModelRefused, format!("does not know the model {name}. Check its name, and any base URL")),
-        429 => {
-            (ModelUnavailable, "is limiting this key. Check the account's credit, or wait a minute".into())
-        }
-        408 | 500.. => (ModelUnavailable, format!("is having trouble ({status}). Try again in a minute")),
-        _ => (
-            ModelRefused,
-            "turned down the request. Check the API key, the model's name and any base URL".into(),
-        ),
-    };
-    let quote = provider_message(body).map(|said| {
-        let said = Redactor::for_errors(endpoint.key()).clean(said.as_bytes());
-        let said: String = String::from_utf8_lossy(&said).chars().take(MAX_QUOTE_CHARS).collect();
-        format!(" It said: {said}")
-    });
-    ApiError::new(code, format!("{} {cause}.{}", endpoint.label(), quote.unwrap_or_default()))
+/// A turn would go on without a setting that the provider refuses. The owner is here now, and can correct it.
+fn check_settings(settings: &ModelSettings, findings: &Findings) -> Result<(), ApiError> {
+    for (parameter, said) in &findings.refused {
+        let advice = match parameter {
+            Parameter::Effort => "this effort. Choose another, or leave it to the model",
+            Parameter::MaxOutput if settings.max_output.is_some() => {
+                "this output limit. Lower it, or leave it empty"
+            }
+            _ => continue,
+        };
+        return Err(ApiError::new(
+            ErrorCode::ModelRefused,
+            format!("The model does not take {advice}. It said: {said}"),
+        ));
+    }
+    Ok(())
 }
 
-fn provider_message(body: &[u8]) -> Option<String> {
-    let body: Value = serde_json::from_slice(body).ok()?;
-    let places = ["/error/message", "/0/error/message", "/error", "/message", "/detail"];
-    places.iter().find_map(|place| body.pointer(place)?.as_str()).map(str::to_owned)
+/// The test belongs to no app, and so to no budget.
+#[derive(Debug)]
+struct Unmetered;
+
+impl Meter for Unmetered {
+    fn admit(&self) -> Pending<'_, Result<(), ApiError>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn record(&self, _: Usage) {}
+
+    fn note_outage(&self, _: bool) {}
+
+    fn ready(&self) -> Pending<'_, ()> {
+        Box::pin(async {})
+    }
 }

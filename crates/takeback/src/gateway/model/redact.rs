@@ -12,22 +12,23 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    pub fn for_errors(key: Option<&str>) -> Self {
-        Self::new(key.filter(|key| key.len() >= 4))
+    pub fn for_errors<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::new(keys.into_iter().filter(|key| key.len() >= 4))
     }
 
     /// Local servers take any word as a key (`none`, `lm-studio`), and the model's code may hold that word.
-    pub fn for_answers(key: Option<&str>) -> Self {
-        Self::new(key.filter(|key| key.len() >= 20))
+    /// The same goes for an extra header that holds an address, such as `HTTP-Referer`.
+    pub fn for_answers<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::new(keys.into_iter().filter(|key| key.len() >= 20 && !key.contains("://")))
     }
 
-    fn new(key: Option<&str>) -> Self {
+    fn new<'a>(keys: impl Iterator<Item = &'a str>) -> Self {
         let spell = |key: &str| {
             let in_json = key.replace('\\', "\\\\").replace('"', "\\\"");
             let in_url = form_urlencoded::byte_serialize(key.as_bytes()).collect();
             [key.to_owned(), in_json.replace('/', "\\/"), in_json, in_url].map(String::into_bytes)
         };
-        Self { spellings: key.into_iter().flat_map(spell).collect(), held: Vec::new() }
+        Self { spellings: keys.flat_map(spell).collect(), held: Vec::new() }
     }
 
     /// The bytes that are safe to pass on, now that `chunk` has come.

@@ -11,7 +11,13 @@ use url::form_urlencoded;
 const GEMINI_METHODS: [&str; 3] = ["streamGenerateContent", "generateContent", "countTokens"];
 const QUERY_PAIRS: [(&str, &str); 2] = [("alt", "sse"), ("beta", "true")];
 
-pub const REQUEST_HEADERS: &[&str] = &["accept", "anthropic-beta", "anthropic-version", "openai-beta"];
+pub const REQUEST_HEADERS: &[&str] = &[
+    "accept",
+    "anthropic-beta",
+    "openai-beta",
+    // Codex puts its tools and instructions in the conversation for some models, and says so with this.
+    "x-openai-internal-codex-responses-lite",
+];
 pub const RESPONSE_HEADERS: &[&str] =
     &["content-type", "request-id", "retry-after", "retry-after-ms", "x-request-id", "x-should-retry"];
 
@@ -38,7 +44,7 @@ pub fn is_free(route: &str) -> bool {
 }
 
 pub fn fits_in_path(model: &str) -> bool {
-    !model.is_empty() && model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+    !model.is_empty() && model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._@".contains(&byte))
 }
 
 pub fn allowed_query(uri: &Uri) -> impl Iterator<Item = (&'static str, &'static str)> {

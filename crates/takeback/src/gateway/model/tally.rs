@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures::TryStreamExt;
+use http::StatusCode;
 use http_body_util::BodyExt;
 use takeback_proto::api::Usage;
 use takeback_proto::model::{Dialect, Meter};
@@ -34,7 +35,9 @@ impl Tally {
     }
 
     pub fn follow(mut self, reply: Result<Reply, Refusal>) -> Result<Reply, Refusal> {
-        if !reply.as_ref().is_ok_and(|reply| reply.status().is_success()) {
+        let status = reply.as_ref().map_or_else(|refusal| refusal.status, |reply| reply.status());
+        self.meter.note_outage(status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS);
+        if !status.is_success() {
             self.count = None;
             return reply;
         }
@@ -80,7 +83,7 @@ impl Drop for Tally {
             let tokens = count.total(self.estimated_input);
             (used.input_tokens, used.cached_tokens, used.output_tokens) =
                 (tokens.input, tokens.cached, tokens.output);
-            used.cost = count.cost.or(self.price.map(|price| price.cost(&tokens)));
+            used.cost = count.cost.or_else(|| self.price.as_ref()?.cost(&tokens));
         }
         self.meter.record(used);
     }

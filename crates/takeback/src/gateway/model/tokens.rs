@@ -90,7 +90,7 @@ impl Count {
 
         let kind = event["type"].as_str().unwrap_or_default();
         self.has_output |= output > 0 && kind != "message_start";
-        self.cost = usage["cost"].as_f64().filter(|&cost| cost >= 0.0).or(self.cost);
+        self.cost = reported_cost(usage).or(self.cost);
         // The Responses dialect repeats each part, whole, when it is done.
         if !kind.ends_with(".done") {
             self.spoken_bytes += text_bytes(event, false);
@@ -110,6 +110,14 @@ impl Count {
             ..self.reported
         }
     }
+}
+
+/// With the owner's own key for the provider behind it, OpenRouter's `cost` is only its fee.
+fn reported_cost(usage: &Value) -> Option<f64> {
+    let dollars = |value: &Value| value.as_f64().filter(|&dollars| dollars >= 0.0);
+    let cost = dollars(&usage["cost"])?;
+    let upstream = dollars(&usage["cost_details"]["upstream_inference_cost"]);
+    Some(cost + upstream.filter(|_| usage["is_byok"] == true || cost == 0.0).unwrap_or(0.0))
 }
 
 pub fn estimate_input(request: &[u8]) -> u64 {

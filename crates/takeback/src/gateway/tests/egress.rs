@@ -178,10 +178,10 @@ async fn model_calls_use_the_upstream_proxy_unless_the_model_is_on_loopback() {
     let server = Server::start(|_| "{}").await;
     let (proxy, asked) = start_proxy("socks5h", &server).await;
     let config = EgressConfig { upstream_proxy: proxy.parse().ok(), ..EgressConfig::default() };
-    let gateway = Gateway::new(config).unwrap();
+    let sandbox = Sandbox::new(config);
 
-    gateway.test_model(&settings(Provider::OpenAi, &server.url())).await.unwrap();
+    assert_eq!(sandbox.ask_model_at(&server.url()).await, "{}");
     assert!(!asked.is_finished());
-    gateway.test_model(&settings(Provider::OpenAi, "http://models.test")).await.unwrap();
+    assert_eq!(sandbox.ask_model_at("http://models.test").await, "{}");
     assert_eq!(asked.await.unwrap(), "me:p@ss@models.test:80");
 }

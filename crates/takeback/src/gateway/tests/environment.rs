@@ -36,8 +36,7 @@ async fn start_tls_model() -> (String, String) {
 #[tokio::test]
 async fn certificate_variables_count_and_proxy_variables_do_not() {
     if let Ok(url) = std::env::var(URL_VARIABLE) {
-        let gateway = Gateway::new(EgressConfig::default()).unwrap();
-        return println!("{:?}", gateway.test_model(&settings(Provider::OpenAi, &url)).await);
+        return println!("answered {}", Sandbox::new(EgressConfig::default()).ask_model_at(&url).await);
     }
     let (url, certificate) = start_tls_model().await;
     let folder = tempfile::tempdir().unwrap();
@@ -47,8 +46,8 @@ async fn certificate_variables_count_and_proxy_variables_do_not() {
     let (_socket, dead_proxy) = closed_port();
 
     for (system, extra, expected) in [
-        (&ours, &missing, "Ok(())"),
-        (&another, &ours, "Ok(())"),
+        (&ours, &missing, "answered {}"),
+        (&another, &ours, "answered {}"),
         (&another, &missing, "NODE_EXTRA_CA_CERTS"),
     ] {
         let output = Command::new(std::env::current_exe().unwrap())

@@ -5,9 +5,9 @@ use takeback_proto::model::{Dialect, Meter, Pending};
 use takeback_proto::{ApiError, ErrorCode};
 
 use super::*;
-use crate::gateway::OwnPrice;
 use crate::gateway::model::Tally;
 use crate::gateway::reply;
+use crate::gateway::{Catalog, OwnPrice};
 
 const CHAT: &str = "/model/v1/chat/completions";
 
@@ -25,6 +25,8 @@ impl Meter for Ledger {
     fn record(&self, used: Usage) {
         self.used.send_replace(Some(used));
     }
+
+    fn note_outage(&self, _: bool) {}
 
     fn ready(&self) -> Pending<'_, ()> {
         Box::pin(async {})
@@ -122,15 +124,36 @@ async fn the_cost_is_the_providers_then_the_owners_then_the_listed_one() {
     let plain = |input: u64| json!({ "prompt_tokens": input, "completion_tokens": 1_000_000 });
     for (provider, name, usage, cost) in [
         (Anthropic, "claude-haiku-4-5-20251001", written, Some(1.0 + 0.1 + 1.25 + 2.0 + 5.0)),
-        (OpenAi, "gpt-5.6-sol", plain(200_000), Some(1.0 + 30.0)),
-        (OpenAi, "gpt-5.6-sol", plain(1_000_000), Some(10.0 + 45.0)),
+        (OpenAi, "gpt-6.1-sol", plain(200_000), Some(0.4 + 10.0)),
+        (OpenAi, "gpt-6.1-sol", plain(1_000_000), Some(4.0 + 15.0)),
+        (OpenAi, "gpt-6.2-astra", plain(1_000_000), Some(16.0 + 60.0)),
+        (OpenAi, "claude-opus-4-1", plain(1_000_000), Some(15.0 + 75.0)),
+        (OpenAi, "gpt-from-the-owners-list", plain(1_000_000), Some(7.0 + 8.0)),
+        (OpenAi, "openai/gpt-oss-20b", plain(1), None),
         (OpenAi, "gpt-6-luna", plain(1_000_000), Some(3.0 + 4.0)),
         (OpenAi, "unheard-of", plain(1), None),
         (OpenRouter, "gpt-6-luna", json!({ "prompt_tokens": 1, "cost": 0.25 }), Some(0.25)),
+        (
+            OpenRouter,
+            "m",
+            json!({ "cost": 0.25, "cost_details": { "upstream_inference_cost": 0.25 } }),
+            Some(0.25),
+        ),
+        (OpenRouter, "m", json!({ "cost": 0, "cost_details": { "upstream_inference_cost": 2 } }), Some(2.0)),
+        (
+            OpenRouter,
+            "m",
+            json!({ "cost": 0.1, "is_byok": true, "cost_details": { "upstream_inference_cost": 2 } }),
+            Some(2.1),
+        ),
     ] {
         let server = Server::start(move |_| json!({ "usage": usage }).to_string()).await;
-        let gateway = Gateway::new(EgressConfig::default()).unwrap();
-        let gateway = Arc::new(gateway.with_prices(vec!["openai:gpt-6-luna = $3 / 4".parse().unwrap()]));
+        let listed = json!({ "id": "new", "match": { "contains": "owners" }, "prices": { "input_mtok": 7, "output_mtok": 8 } });
+        let list = json!([{ "id": "openai", "name": "OpenAI", "api_pattern": "none", "models": [listed] }])
+            .to_string();
+        let catalog =
+            Catalog::new(vec!["openai:gpt-6-luna = $3 / 4".parse().unwrap()], Some(list.as_bytes())).unwrap();
+        let gateway = Arc::new(gateway().with_catalog(catalog));
         let sandbox = Sandbox { gateway, grant: watch::Sender::new(None), meter: Arc::default() };
         let model = ModelSettings { name: name.into(), ..settings(provider, &server.url()) };
         sandbox.start_turn(TOKEN, ModelSource::Live(model));

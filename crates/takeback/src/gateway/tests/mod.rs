@@ -1,5 +1,6 @@
 //! Connections go only to listeners that the test starts on loopback. Other addresses meet only the policy.
 
+mod clouds;
 mod egress;
 mod environment;
 mod metering;
@@ -59,6 +60,7 @@ impl Sandbox {
         self.grant.send_replace(Some(ModelGrant {
             token: Secret::new(token),
             source,
+            profile: Default::default(),
             meter: self.meter.clone(),
         }));
     }
@@ -75,6 +77,12 @@ impl Sandbox {
             hyper::client::conn::http1::handshake(TokioIo::new(self.connect())).await.unwrap();
         tokio::spawn(connection.with_upgrades());
         sender.send_request(request.body(body.to_owned()).unwrap()).await.unwrap()
+    }
+
+    /// The answer to one request, in a turn whose model is at `base_url`.
+    async fn ask_model_at(&self, base_url: &str) -> String {
+        self.start_turn(TOKEN, ModelSource::Live(settings(Provider::OpenAi, base_url)));
+        text(self.ask_model("/model/v1/chat/completions", "{}").await).await
     }
 
     async fn ask_model(&self, path: &str, body: &str) -> Response<Incoming> {
@@ -136,12 +144,15 @@ fn closed_port() -> (TcpSocket, String) {
     (socket, url)
 }
 
+fn gateway() -> Gateway {
+    Gateway::new(EgressConfig::default()).unwrap()
+}
+
 fn settings(provider: Provider, base_url: &str) -> ModelSettings {
     ModelSettings {
-        provider,
-        name: "m".into(),
         base_url: Some(base_url.into()),
         api_key: Some(Secret::new(KEY)),
+        ..ModelSettings::new(provider, "m")
     }
 }
 

@@ -38,21 +38,42 @@ async fn the_token_is_swapped_for_the_key() {
         let request = Request::post(format!("/model{path}"))
             .header(header, format!("{scheme}{TOKEN}"))
             .header("anthropic-beta", "kept")
+            .header("x-openai-internal-codex-responses-lite", "true")
             .header("cookie", "dropped")
             .header("x-http-method-override", "dropped");
         assert_eq!(text(using(provider, &server).send(request, "{}").await).await, "answer", "{path}");
 
         let seen = server.last();
         assert_eq!(seen.uri(), upstream.unwrap_or(path));
-        assert_eq!(seen.body(), if provider == Gemini { "{}" } else { r#"{"model":"m"}"# });
+        assert_eq!(seen.body(), if provider == Gemini { r#"{"store":false}"# } else { r#"{"model":"m"}"# });
         assert_eq!(seen.headers()[header], format!("{scheme}{KEY}"));
         assert_eq!(seen.headers()["anthropic-beta"], "kept");
+        assert_eq!(seen.headers()["x-openai-internal-codex-responses-lite"], "true");
         assert!(!seen.headers().values().any(|value| value == "dropped"));
     }
 
     let absolute = format!("http://127.0.0.1:3128/model{gemini}&key={TOKEN}");
     assert_eq!(using(Gemini, &server).send(Request::post(absolute), "{}").await.status(), 200);
     assert_eq!(server.last().uri(), gemini);
+}
+
+#[tokio::test]
+async fn the_owners_headers_go_along_and_never_come_back() {
+    let server = Server::start(|_| (StatusCode::BAD_REQUEST, "team-secret is not known")).await;
+    let headers = [("X-Team", "team-secret"), ("anthropic-beta", "owners")];
+    let headers = headers.map(|(name, value)| (name.into(), Secret::new(value))).into();
+    let model =
+        ModelSettings { headers, workspace: Some("wrkspc_1".into()), ..settings(Anthropic, &server.url()) };
+    let request =
+        Request::post("/model/v1/messages").header("x-api-key", TOKEN).header("anthropic-beta", "agents");
+    let answer = Sandbox::in_turn(ModelSource::Live(model)).send(request, "{}").await;
+    assert_eq!(text(answer).await, "[key removed] is not known");
+    let seen = server.last();
+    assert_eq!(
+        [&seen.headers()["x-team"], &seen.headers()["anthropic-workspace-id"]],
+        ["team-secret", "wrkspc_1"]
+    );
+    assert_eq!(Vec::from_iter(seen.headers().get_all("anthropic-beta")), ["owners", "agents"]);
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod cost;
 mod imported;
 mod input;
 mod permissions;
+mod providers;
 mod setbacks;
 
 use serde_json::{Value, json};

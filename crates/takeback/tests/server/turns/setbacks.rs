@@ -84,7 +84,8 @@ async fn a_failing_model_or_agent_is_named_and_the_app_is_as_it_was() {
     assert_put_aside(&app, &down, "half.txt").await;
 
     for broken in [Reply::text("Half of it").dropped(), write().cut_off()] {
-        server.model.queue([write(), broken]);
+        server.model.queue([write()]);
+        server.model.otherwise(broken);
         let cut = app.prompt("while it cuts off").await;
         assert!(failure(&cut, "model_unavailable").contains("cut off"), "{cut}");
         assert_put_aside(&app, &cut, "half.txt").await;

@@ -1,11 +1,12 @@
 //! The part of the transcript that the model is sent: the latest summary and what follows it.
 
-use rig_core::message::{
-    AssistantContent, ImageMediaType, Message, MimeType, ToolCall, ToolResult, ToolResultContent, UserContent,
-};
-use takeback_proto::Progress;
+mod messages;
 
-use crate::content::{Content, clip};
+use rig_core::message::{AssistantContent, AssistantMessage, Message};
+
+pub use self::messages::Shape;
+use self::messages::Writer;
+use crate::content::Content;
 use crate::transcript::Entry;
 
 /// On the safe side for code, which runs at three to four.
@@ -13,16 +14,12 @@ pub const BYTES_PER_TOKEN: usize = 3;
 const TOKENS_PER_IMAGE: u64 = 1_600;
 /// The system prompt explains it.
 const SUMMARY_TAG: &str = "summary_of_earlier_work";
-const INTERRUPTED: &str =
-    "This call was interrupted. It may have run wholly, partly or not at all: check before you rely on it.";
-const IMAGE_LEFT_OUT: &str = "[An image was here, but this model could not take it.]";
 
 pub struct Context<'a> {
     entries: &'a [Entry],
     pub summary: Option<&'a str>,
     /// The first entry that the summary does not cover.
     pub start: usize,
-    /// No single result may take more than a sixth of the window.
     max_result_bytes: usize,
 }
 
@@ -33,40 +30,54 @@ impl<'a> Context<'a> {
             _ => None,
         });
         let (summary, start) = latest.unzip();
-        let max_result_bytes = window as usize * BYTES_PER_TOKEN / 6;
-        Self { entries, summary, start: start.unwrap_or(0), max_result_bytes }
+        Self { entries, summary, start: start.unwrap_or(0), max_result_bytes: max_result_bytes(window) }
     }
 
     /// A well-formed conversation: each call is followed by its result, or by word that there is none.
-    pub fn messages(&self, with_images: bool) -> Vec<Message> {
-        let summary =
-            self.summary.map(|text| Message::user(format!("<{SUMMARY_TAG}>\n{text}\n</{SUMMARY_TAG}>")));
-        let mut messages = Vec::from_iter(summary);
+    pub fn messages(&self, shape: Shape) -> Vec<Message> {
+        let mut writer = Writer::new(shape);
+        if let Some(text) = self.summary {
+            writer.text(format!("<{SUMMARY_TAG}>\n{text}\n</{SUMMARY_TAG}>"));
+        }
         let sent: Vec<&Entry> = self.sent().collect();
+        let refused_before = sent.iter().rposition(|entry| matches!(entry, Entry::ReasoningRefused));
         for (index, entry) in sent.iter().enumerate() {
             match entry {
-                Entry::Prompt(content) => {
-                    let parts = convert(content, usize::MAX, with_images, UserContent::text, |data, kind| {
-                        UserContent::image_base64(data, Some(kind), None)
-                    });
-                    messages.push(Message::User { content: parts });
-                }
-                Entry::Note(text) => messages.push(Message::user(format!("<note>{text}</note>"))),
-                Entry::Reply { message, .. } => {
-                    messages.push(Message::Assistant(message.clone()));
+                Entry::Prompt(content) => writer.prompt(content),
+                Entry::Note(text) => writer.text(format!("<note>{text}</note>")),
+                Entry::Reply { message, .. } if message.content.iter().any(AssistantContent::is_answer) => {
                     let after =
                         sent[index + 1..].iter().take_while(|entry| !matches!(entry, Entry::Reply { .. }));
                     // Results are stored in the order of the calls. Ids can't pair them: some servers repeat one.
-                    let mut stored = after.filter(|entry| matches!(entry, Entry::Result { .. })).copied();
-                    let results =
-                        message.tool_calls().map(|call| self.result(call, stored.next(), with_images));
-                    let results: Vec<_> = results.collect();
-                    messages.extend((!results.is_empty()).then(|| Message::tool_results(results)));
+                    let results = after.filter(|entry| matches!(entry, Entry::Result { .. })).copied();
+                    let is_refused = Some(index) < refused_before;
+                    let message = if is_refused { without_reasoning(message) } else { message.clone() };
+                    writer.reply(message, results, self.max_result_bytes);
                 }
                 _ => {}
             }
         }
-        messages
+        writer.messages
+    }
+
+    /// The size of each image in base64, oldest first.
+    pub fn image_sizes(&self) -> Vec<usize> {
+        let parts = self.sent().flat_map(|entry| match entry {
+            Entry::Prompt(content) | Entry::Result { content, .. } => content.as_slice(),
+            _ => &[],
+        });
+        parts
+            .filter_map(
+                |part| if let Content::Image { base64, .. } = part { Some(base64.len()) } else { None },
+            )
+            .collect()
+    }
+
+    /// Whether a request still holds a reply as its provider sent it.
+    pub fn may_hold_reasoning(&self) -> bool {
+        let latest =
+            self.sent().filter(|entry| matches!(entry, Entry::Reply { .. } | Entry::ReasoningRefused));
+        matches!(latest.last(), Some(Entry::Reply { .. }))
     }
 
     /// The size of the next request, where the instructions and tools take `fixed`.
@@ -117,17 +128,6 @@ impl<'a> Context<'a> {
         self.entries.iter().rposition(|entry| matches!(entry, Entry::Prompt(_)))
     }
 
-    fn result(&self, call: &ToolCall, stored: Option<&Entry>, with_images: bool) -> ToolResult {
-        let Some(Entry::Result { content, step }) = stored else {
-            return call.error_result(vec![ToolResultContent::text(INTERRUPTED)]);
-        };
-        let parts =
-            convert(content, self.max_result_bytes, with_images, ToolResultContent::text, |data, kind| {
-                ToolResultContent::image_base64(data, Some(kind), None)
-            });
-        ToolResult { is_error: step.status == Progress::Failed, ..call.result(parts) }
-    }
-
     fn estimate(&self, entries: impl IntoIterator<Item = &'a Entry>) -> u64 {
         let content = |parts: &[Content], max_bytes: usize| -> u64 {
             let tokens = parts.iter().map(|part| match part {
@@ -147,7 +147,7 @@ impl<'a> Context<'a> {
             Entry::Result { content: parts, .. } => content(parts, self.max_result_bytes),
             Entry::Reply { message, .. } => tokens_in(message.content.iter().map(said).sum()),
             Entry::Note(text) => tokens_in(text.len()),
-            Entry::Seen { .. } | Entry::Summary { .. } | Entry::Window { .. } => 0,
+            Entry::Seen { .. } | Entry::Summary { .. } | Entry::Window { .. } | Entry::ReasoningRefused => 0,
         });
         tokens.sum()
     }
@@ -157,19 +157,13 @@ pub fn tokens_in(bytes: usize) -> u64 {
     bytes.div_ceil(BYTES_PER_TOKEN) as u64
 }
 
-fn convert<T>(
-    content: &[Content],
-    max_bytes: usize,
-    with_images: bool,
-    text: fn(String) -> T,
-    image: fn(String, ImageMediaType) -> T,
-) -> Vec<T> {
-    let parts = content.iter().map(|part| match part {
-        Content::Text(said) => text(clip(said, max_bytes).into_owned()),
-        Content::Image { media_type, base64 } => match ImageMediaType::from_mime_type(media_type) {
-            Some(kind) if with_images => image(base64.clone(), kind),
-            _ => text(IMAGE_LEFT_OUT.to_owned()),
-        },
-    });
-    parts.collect()
+/// No single result may take more than a sixth of the window.
+pub fn max_result_bytes(window: u64) -> usize {
+    window as usize * BYTES_PER_TOKEN / 6
+}
+
+/// Signatures and encrypted reasoning also ride on calls and text, so only their plain fields are kept.
+fn without_reasoning(message: &AssistantMessage) -> AssistantMessage {
+    let answers = message.content.iter().filter(|part| part.is_answer());
+    AssistantMessage::new(answers.map(AssistantContent::canonical).collect())
 }
