@@ -27,7 +27,7 @@ function ToastCard({ toast }: { toast: Toast }) {
       <div className="min-w-0 flex-1 space-y-1.5 py-1.25 wrap-anywhere">
         <p className="font-medium">{toast.title}</p>
         {toast.details && (
-          <p className="max-h-32 overflow-y-auto whitespace-pre-line text-muted">{toast.details.join("\n")}</p>
+          <p className="max-h-64 overflow-y-auto whitespace-pre-line text-muted">{toast.details.join("\n")}</p>
         )}
         {action && (
           <Button

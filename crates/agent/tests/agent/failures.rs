@@ -111,7 +111,7 @@ fn a_wait_is_shown_and_can_be_stopped() {
         world.model.queue([Reply::error(429, "Rate limit reached. Please try again in 200.5s.")]);
         let agent = world.start().await;
         let answer = agent.prompt("Go");
-        eventually("the wait shows", || agent.shown().titles().contains("Trying again in 201 s")).await;
+        eventually("the wait shows", || agent.shown().titles().contains("for 201 s")).await;
         agent.cancel();
         assert_eq!(answer.await.unwrap(), StopReason::Cancelled);
     });

@@ -27,8 +27,8 @@ const TIMEOUT: Duration = Duration::from_secs(180);
 const PADDING: u64 = 9_000;
 const NO_IMAGES: &str =
     "This model takes no images, so the agent can't see screenshots or attached pictures.";
-const NO_CALL: &str = "The model answered, but did not call the tool that it was asked to. If it can't use tools, it \
-    can't build anything: choose one that can, or turn on tool calling in its server.";
+const NO_CALL: &str = "The model did not call the tool that it was asked to. If it can't use tools, it can't \
+    build anything: choose one that can, or turn on tool calling in its server.";
 
 /// Gives the warnings. `serve` is the gateway's end of one connection.
 pub async fn probe<F: Future<Output = ()>>(

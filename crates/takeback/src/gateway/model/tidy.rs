@@ -69,7 +69,7 @@ pub fn tidy_model(settings: &ModelSettings) -> Result<ModelSettings, ApiError> {
 fn tokens(setting: &str, given: Option<u64>, least: u64) -> Result<Option<u64>, ApiError> {
     match given {
         Some(count) if !(least..=MAX_TOKENS).contains(&count) => Err(bad(format!(
-            "The {setting} is {count} tokens, and must be from {least} to {MAX_TOKENS}. Change it, or leave it empty."
+            "The {setting} is {count} tokens, and must be at least {least} and at most 100 million. Change it, or leave it empty."
         ))),
         given => Ok(given),
     }
