@@ -49,8 +49,7 @@ impl<'a> Outage<'a> {
         };
         (self.patience, self.retries) = (patience, self.retries + 1);
         let id = self.step.take().map_or_else(new_id, |step| step.id);
-        let title =
-            format!("Waiting for the model, for {} s. {cause}", delay.as_secs_f64().ceil());
+        let title = format!("Waiting for the model, for {} s. {cause}", delay.as_secs_f64().ceil());
         let step = Step {
             status: Progress::Running,
             output: said.into(),

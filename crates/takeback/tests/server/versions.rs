@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::harness::{Answer, App, Server, eventually};
 
-use crate::{exact::changed_paths, server, unstarted};
+use crate::{agents::events_of, exact::changed_paths, server, unstarted};
 
 pub fn repository(server: &Server, app: &App) -> PathBuf {
     server.data_dir().join("apps").join(&app.id).join("history.git")
@@ -213,7 +213,10 @@ async fn a_fork_stands_alone() {
     assert!(!repository(&server, &app).exists());
     assert_eq!(fork.walk().await, tree);
     assert_eq!(column(&fork.get("/turns").await["turns"], "prompt"), ["one"]);
-    fork.events(0).await.until(|event| event["text"] == "Done.").await;
+    // The answer is streamed in pieces, which may or may not share an event.
+    let said: String =
+        events_of(&fork, &one).await.iter().filter_map(|event| event["text"].as_str()).collect();
+    assert_eq!(said, "Done.");
     assert!(
         !git(&server, &fork, &["cat-file", "--batch-check", "--batch-all-objects"])
             .contains(two["sha"].as_str().unwrap())
