@@ -114,9 +114,8 @@ test("a draft keeps its files through a reload and a restart, and only a public 
   await expectAccessible(page);
 
   await test.step("another file of the same name replaces nothing", async () => {
-    await page
-      .locator("form input[type=file]")
-      .setInputFiles({ name: "my-logo.png", mimeType: "", buffer: Buffer.from("another") });
+    const buffer = Buffer.concat([png, Buffer.from("another")]);
+    await page.locator("form input[type=file]").setInputFiles({ name: "my-logo.png", mimeType: "image/png", buffer });
     await builder.choose("Private", "Public");
     await builder.button("Ask").click();
     await builder.prompt.fill("this too");
@@ -126,8 +125,8 @@ test("a draft keeps its files through a reload and a restart, and only a public 
     await model.queue(say("And that."));
     await builder.button("Send").click();
     await builder.expectInChat("And that.");
-    expect(await server.previewText(app, "my-logo.png")).toContain("PNG");
-    expect(await server.previewText(app, "my-logo-2.png")).toBe("another");
+    expect(await server.previewText(app, "my-logo.png")).toMatch(/PNG.*IEND.{0,4}$/s);
+    expect(await server.previewText(app, "my-logo-2.png")).toMatch(/another$/);
   });
 });
 
