@@ -40,7 +40,8 @@ test("a model that is down or cuts off, and a server that dies, each say so and 
   await model.queue(say("Done."));
   await builder.button("Continue").click();
   await builder.expectInChat("Put back the work so far");
-  await builder.expectSaved(1);
+  // The work that was put aside is version 1.
+  await builder.expectSaved(2);
   await builder.expectApp("Habits");
   await expect(builder.chat.getByText("a habit tracker")).toHaveCount(4);
 });

@@ -113,6 +113,7 @@ for (const zip of readdirSync(folder).filter((name) => name.endsWith(".zip"))) {
       await expect.poll(async () => (await turn()).status, { timeout: 900_000 }).not.toMatch(/queued|running/);
       const { status, checks } = await turn();
       expect(status, JSON.stringify(await turn())).toBe("accepted");
+      for (const check of checks) if (check.status === "skipped") console.log(`  ${check.name}: ${check.detail}`);
       await shows(true);
       return `ok (${checks.map((check) => `${check.name} ${check.status}`).join(", ")})`;
     });
