@@ -44,10 +44,13 @@ async function open(page: Page, url: string): Promise<number | undefined> {
 /** The page's phrases. It may say only that it is loading until its scripts have run. */
 async function phrasesOf(page: Page): Promise<string[]> {
   const read = async () => {
-    const texts = await page.locator("h1, h2, h3, p, a, button, span").allTextContents();
+    // A locator would also look into the shadow roots where dev servers keep their own toolbars.
+    const texts = await page.evaluate(() =>
+      Array.from(document.querySelectorAll("h1, h2, h3, p, a, button, span"), (each) => each.textContent ?? ""),
+    );
     return texts.flatMap((text) => /[A-Z][a-z]+( \w+)+/.exec(text)?.[0] ?? []);
   };
-  await expect.poll(read).not.toEqual([]);
+  await expect.poll(() => read().catch(() => [])).not.toEqual([]);
   return read();
 }
 
