@@ -1,11 +1,18 @@
-//! A switch that tests use to crash a debug build, or fill its disk, at an exact step.
-//!
-//! A release build holds none of it. In a debug build, [`SWITCH_VARIABLE`] names a file that says
-//! `crash N` or `full N`: the step after the next `N` then fails, and the file becomes `fired STEP`.
+//! Switches that tests use on a debug build. A release build ignores them.
 
 use std::{env, fs, io, process, sync::Mutex};
 
+/// Names a file that says `crash N` or `full N`. The [`step`] after the next `N` then crashes the process or
+/// meets a full disk, and the file becomes `fired STEP`.
 pub const SWITCH_VARIABLE: &str = "TAKEBACK_FAULT_SWITCH";
+
+/// Holds a shell script that sandboxes run in place of Vite, which takes most of a short test's time.
+pub const DEV_SERVER_VARIABLE: &str = "TAKEBACK_TEST_DEV_SERVER";
+
+/// The script that a test has set in [`DEV_SERVER_VARIABLE`].
+pub fn dev_server_script() -> Option<String> {
+    if cfg!(debug_assertions) { env::var(DEV_SERVER_VARIABLE).ok() } else { None }
+}
 
 /// Marks a step after which the process may die, or at which a write may fail.
 #[inline]
