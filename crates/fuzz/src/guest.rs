@@ -10,8 +10,8 @@ use takeback_proto::{
     RelPath,
     guest::{
         JobId, Output, ProcessEvent, Reply, Runaway, ServiceState,
-        browse::{Capped, FolderEntries, Found},
-        files::{ApplyReply, FileError, Listing, Node, ReadReply, ScanReply},
+        browse::{Capped, Found},
+        files::{ApplyReply, FileError, FolderEntries, Listing, Node, ReadReply, ScanReply},
         terminal::TerminalOutput,
     },
 };

@@ -15,7 +15,7 @@ pub enum ErrorCode {
     TurnUnderWay,
     /// Later versions changed the same lines, and `files` names them. Or a path is already taken.
     Conflict,
-    /// The data could not go with a move, so nothing changed. The move works with `data: keep`.
+    /// The data could not be restored for a move, so nothing changed. The move works with `data: keep`.
     DataNotRestored,
     /// The file is not as the request's `If-Match` or `If-None-Match` expects.
     FileChanged,
@@ -24,7 +24,7 @@ pub enum ErrorCode {
     /// The build failed, or the release's server did not start. Visitors keep what they had.
     PublishFailed,
     TooLarge,
-    /// The user has as many apps or awake sandboxes, or as much on the disk, as the owner allows.
+    /// The user has reached their quota of apps, sandboxes or disk space.
     OverQuota,
     TooManyRequests,
     /// No model is set up yet.
@@ -36,11 +36,11 @@ pub enum ErrorCode {
     /// A budget or the step limit is used up.
     OverBudget,
     AgentFailed,
-    /// The mail carrier took no copy of an email, or refused a change to the contacts.
+    /// The mail carrier rejected every copy of an email, or a change to the contacts.
     MailFailed,
     SandboxFailed,
     DatabaseFailed,
-    /// The server lets its turns finish before it stops, and begins no more.
+    /// The server is stopping. It finishes the running turns and starts no new ones.
     ShuttingDown,
     /// Stored history is missing or corrupt.
     Damaged,

@@ -22,19 +22,20 @@ pub struct Event {
 pub enum EventKind {
     /// A turn began or ended. It replaces what was known of that turn.
     Turn { turn: Turn },
-    /// More of the agent's answer, in Markdown.
+    /// The next part of the agent's answer, in Markdown.
     Text { turn_id: TurnId, text: String },
-    /// More of the agent's reasoning.
+    /// The next part of the agent's reasoning.
     Thought { turn_id: TurnId, text: String },
-    /// A tool call began or moved on. It replaces the step with the same id in that turn.
+    /// A tool call began or progressed. It replaces the step with the same id in that turn.
     Step { turn_id: TurnId, step: Step },
-    /// The agent's plan, whole.
+    /// The agent's whole plan. It replaces the previous one.
     Plan { turn_id: TurnId, entries: Vec<PlanEntry> },
     /// A round of checks began (`checks` is null) or ended. `round` is the number of repairs before it.
     Checks { turn_id: TurnId, round: u32, checks: Option<Vec<Check>> },
-    /// The findings went back to the agent, for the first or the second time.
+    /// The checks' findings were sent back to the agent to fix. `round` is 1 or 2.
     Repair { turn_id: TurnId, round: u32 },
-    /// The agent asked for leave, or got its answer. It replaces the request with the same id in that turn.
+    /// The agent asked for permission, or got its answer. It replaces the request with the same id in that
+    /// turn.
     Permission { turn_id: TurnId, permission: Permission },
     /// The agent asked for a secret, or got its answer. It replaces the request for that name in that turn.
     SecretRequest { turn_id: TurnId, request: SecretRequest },
@@ -46,9 +47,9 @@ pub enum EventKind {
     NewConversation,
     /// A version was made or head moved.
     Operation { operation: Operation },
-    /// A move that somebody asked for has ended. An undo or redo that changed only the code has no report.
+    /// A move that a user asked for has ended. An undo or redo that changed only the code has no report.
     Moved { report: MoveReport },
-    /// The app's record, its queue, or a version's label or thumbnail changed: read it again.
+    /// The app, its queue, or a version's label or thumbnail changed. Clients should read them again.
     Changed,
     /// A text was redacted. Earlier events and the shas of versions may have changed: read all of it again.
     Redacted,
@@ -164,7 +165,7 @@ pub enum PermissionKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PermissionStatus {
-    /// For the maker's answer. Once its turn has ended, it counts as withdrawn.
+    /// The agent is waiting for the maker's answer. If the turn has ended, treat this as `withdrawn`.
     Waiting,
     Answered,
     /// Allowed at once, without asking the maker.

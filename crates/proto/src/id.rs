@@ -3,7 +3,7 @@ use std::{borrow::Cow, fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-/// Text that was offered as an id and is not one.
+/// The error for text that is not a valid id.
 #[derive(Debug, thiserror::Error)]
 #[error("{text:?} is not {expected}")]
 pub struct BadId {
@@ -17,7 +17,7 @@ impl BadId {
     }
 }
 
-/// A random name with five bits a character, safe in a URL, a host name and a file name.
+/// A random name that is safe in a URL, a host name and a file name. Each character holds five random bits.
 pub fn random_name(len: usize) -> String {
     const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
     let mut bytes = vec![0; len];
@@ -81,7 +81,7 @@ random_id!(TokenId, "a token");
 random_id!(InviteId, "an invitation");
 
 impl UserId {
-    /// Whoever runs the server.
+    /// The id of the user who runs the server.
     pub fn owner() -> Self {
         Self("owner".into())
     }

@@ -21,8 +21,9 @@ pub const PORT: u16 = 3129;
 pub const CHECK_PATH: &str = "/check";
 /// `POST` a [`DriftRequest`]: opens the app on a copy of that storage, and answers with a [`DriftReport`].
 pub const DRIFT_PATH: &str = "/drift";
-/// The app's storage in the agent's browser. `PUT` an image to replace it before the browser is next used.
-/// `POST` answers with a [`Capture`], or with null if the browser has not been used since the last one.
+/// The app's storage in the agent's browser. `PUT` a [`Capture::Image`]'s JSON to replace the storage before
+/// the browser is next used. `POST` answers with a [`Capture`], or with null if the browser has not been used
+/// since the last capture.
 pub const STORAGE_PATH: &str = "/storage";
 /// `POST` as to [`CHECK_PATH`]: answers 204 at once, and readies the browser and the builder for a check.
 pub const WARM_PATH: &str = "/warm";
@@ -35,7 +36,8 @@ pub const SCREEN_CONTENT_TYPE: &str = "multipart/x-mixed-replace; boundary=frame
 /// MCP over HTTP, without sessions: the browser's tools, and tools that read the history in `/app/.git`.
 pub const MCP_PATH: &str = "/mcp";
 
-/// In the user agent of a check's page. The dev server keeps such requests away from the app's real data.
+/// Added to the user agent of a check's page. The dev server keeps requests that have it away from the app's
+/// real data.
 pub const CHECK_MARK: &str = "TakebackCheck";
 
 /// Why a render is skipped if nothing answers on the dev server's port.
@@ -43,10 +45,11 @@ pub const NO_DEV_SERVER: &str = "The app's dev server is not running.";
 
 pub const CHECK_SECONDS: u64 = 150;
 pub const MAX_REPORT_BYTES: usize = 4 << 20;
-/// Browser storage at its limit, as a string in JSON with every character escaped.
+/// The size of the largest allowed browser storage, as a JSON string with every character escaped.
 pub const MAX_CAPTURE_BYTES: usize = 2 * MAX_BROWSER_STORAGE_BYTES + 1024;
 
-/// A variable of the sandbox: the path of its Chromium. Without it, the usual names are looked up in `PATH`.
+/// The name of the environment variable with Chromium's path. If it is unset, [`CHROMIUM_NAMES`] are looked
+/// up in `PATH`.
 pub const CHROMIUM: &str = "CHROMIUM";
 pub const CHROMIUM_NAMES: [&str; 4] =
     ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
@@ -69,9 +72,9 @@ pub fn mcp_url() -> String {
 /// Where the app's parts are, relative to the project's root.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Project {
-    /// Holds the page's package.json or index.html.
+    /// The folder with the front end's package.json or index.html.
     pub folder: String,
-    /// Holds a separate back end.
+    /// The folder of the app's server, if it is a separate package.
     pub server: Option<String>,
     /// The page is plain files, with no build.
     pub is_plain: bool,
@@ -87,7 +90,8 @@ pub struct Report {
     pub render: Outcome,
     /// Source files under `src/` that nothing imports. Skipped if the build fails.
     pub imports: Outcome,
-    /// Stored data against the code. The engine, which holds the data, fills it in. None if there is no data.
+    /// Whether the code can read the app's stored data. The server fills this in, because it holds the data.
+    /// `None` if there is no data.
     pub data: Option<Outcome>,
     /// The rendered page as a small WebP, in base64. None if it was skipped or has findings.
     pub thumbnail: Option<String>,
@@ -108,17 +112,17 @@ impl Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
 pub enum Outcome {
-    /// It ran, and passed if it found nothing.
+    /// The check ran. It passed if there are no findings.
     Ran { findings: Vec<Finding> },
-    /// It could not run, which says nothing about the app. The reason is a sentence for the maker.
+    /// The check could not run, which says nothing about the app. The reason is a sentence for the maker.
     Skipped { reason: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
-    /// The same for the same fault in two reports, even if its lines have moved, and unique within a check:
-    /// a second fault of the same wording in the same file gets another key. So what a turn made worse is
-    /// the findings whose keys the report from before it lacks.
+    /// Identifies the problem across reports, even if its line number changes. Keys are unique within a
+    /// check, so a second identical problem in the same file gets a different key. The problems that a turn
+    /// introduced are those whose keys are not in the report from before the turn.
     pub key: String,
     /// One plain sentence for the maker.
     pub summary: String,
@@ -135,7 +139,8 @@ pub struct DriftRequest {
     pub image: String,
     /// The version that the turn began with.
     pub base: Sha,
-    /// The code is still that version's. What it makes of the data is remembered, to compare the turn's with.
+    /// The code is still the `base` version's. The inspector remembers how it reads the data, to compare the
+    /// turn's code with.
     pub is_of_base: bool,
 }
 
@@ -150,9 +155,9 @@ pub struct DriftReport {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Capture {
-    /// JSON, as `web/src/injected/storage/image.ts` writes it.
+    /// The storage's whole content, as the JSON that `web/src/injected/storage/image.ts` writes.
     Image(String),
-    /// Why there is no image, as the end of a sentence.
+    /// Why the storage could not be captured, as the end of a sentence.
     Problem(String),
 }
 

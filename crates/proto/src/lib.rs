@@ -1,6 +1,6 @@
-//! The words that every other crate shares: ids, API types, events, guest messages and error codes.
+//! The types that every other crate shares: ids, API bodies, events, guest messages and error codes.
 //!
-//! Types only. Nothing here reads, writes or waits.
+//! This crate does no IO.
 
 pub mod api;
 mod error;

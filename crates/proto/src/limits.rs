@@ -5,33 +5,35 @@ const MIB: usize = 1 << 20;
 pub const MAX_PROMPT_BYTES: usize = 100_000;
 pub const MAX_NAME_CHARS: usize = 100;
 pub const MAX_MESSAGE_BYTES: usize = 10_000;
-/// In a search of the history.
+/// The text of a search in the history.
 pub const MAX_SEARCH_CHARS: usize = 200;
-/// Versions read in detail, and turns of the chat, in one request.
+/// Version cards in one request.
 pub const MAX_CARDS: usize = 100;
+/// Turns of the chat in one request.
 pub const MAX_CHAT_TURNS: u32 = 100;
-/// Versions that run beside their apps at one time, on the whole server.
+/// Previews of versions that run at one time, on the whole server.
 pub const MAX_RUNS: usize = 4;
-/// Prompts that wait for one app.
+/// Queued prompts of one app.
 pub const MAX_QUEUED: usize = 20;
 pub const MAX_IMAGES: usize = 8;
-/// The most that every provider takes, once it is base64.
+/// The largest image that every provider accepts: 5 MiB once it is base64.
 pub const MAX_IMAGE_BYTES: usize = 3 * MIB + 3 * MIB / 4;
 /// Attached files of one prompt.
 pub const MAX_ATTACHMENTS: usize = 20;
-/// Of an attached file, and of the text that is extracted from it.
+/// The size of an attached file, and of the text that is extracted from it.
 pub const MAX_ATTACHMENT_BYTES: usize = 25 * MIB;
 
-/// Of one app. Together they must fit in a process's environment.
+/// Secrets of one app. Together they must fit in a process's environment.
 pub const MAX_SECRETS: usize = 50;
 pub const MAX_SECRET_BYTES: usize = 16 << 10;
 
 pub const MAX_CONTACTS: u64 = 2_000;
-/// Copies, for one app, in any 24 hours. It lets a broadcast reach a full list.
+/// Emails from one app in any 24 hours, counting each recipient. It is enough for a broadcast to a full
+/// contact list.
 pub const MAX_MAILS_A_DAY: u64 = 2_500;
 pub const MAX_RECIPIENTS: usize = 50;
 pub const MAX_SUBJECT_CHARS: usize = 250;
-/// The text and the HTML together.
+/// An email's text and HTML together.
 pub const MAX_MAIL_BYTES: usize = 256 << 10;
 
 /// A larger file stays in the sandbox and is left out of versions.
@@ -51,7 +53,7 @@ pub const MAX_EDITED_BYTES: usize = 2 * MIB;
 pub const MAX_TAGGED_BYTES: u64 = 16 * MIB as u64;
 pub const MAX_FOLDER_ENTRIES: usize = 2_000;
 pub const MAX_MATCHES: usize = 500;
-/// Open at once, for one app.
+/// Terminals that are open at once, for one app.
 pub const MAX_TERMINALS: usize = 8;
 /// One message to a terminal.
 pub const MAX_PASTE_BYTES: usize = MIB;
@@ -59,7 +61,7 @@ pub const MAX_PASTE_BYTES: usize = MIB;
 pub const MAX_TRANSFER_BYTES: u64 = 1_024 * MIB as u64;
 /// The files of a zip, or of one commit from outside.
 pub const MAX_UNPACKED_BYTES: u64 = 1_024 * MIB as u64;
-/// In one push, or on the first-parent line of an import.
+/// Commits in one push, or on the first-parent line of an import.
 pub const MAX_COMMITS_IN: usize = 50_000;
 
 /// What one device stores for one app, as JSON.
@@ -74,7 +76,7 @@ pub const MAX_BUILD_SECONDS: u64 = 600;
 /// One label of a host name.
 pub const MAX_SITE_NAME_CHARS: usize = 63;
 pub const MAX_PASSWORD_BYTES: usize = 1_000;
-/// At one site, in one minute.
+/// Wrong passwords for one site in one minute.
 pub const MAX_WRONG_PASSWORDS: usize = 10;
 
 /// What is kept of each output stream of a command.
@@ -88,9 +90,9 @@ pub const MAX_APP_BACKUP_BYTES: u64 = 16 << 30;
 /// The checks get a copy of a database up to this size, and read-only connections to a larger one.
 pub const MAX_CHECKED_DATABASE_BYTES: usize = 50 * MIB;
 
-/// For one app.
+/// Share links of one app.
 pub const MAX_SHARE_LINKS: usize = 100;
 pub const MAX_DOMAINS: usize = 10;
 
-/// Of one user, counting the browsers that are signed in.
+/// Tokens of one user, counting the browsers that are signed in.
 pub const MAX_TOKENS: usize = 100;

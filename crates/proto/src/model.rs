@@ -1,4 +1,4 @@
-//! Which model answers, and how an agent in a sandbox reaches it.
+//! The model's settings, and how an agent in a sandbox reaches the model.
 
 use std::{collections::BTreeMap, fmt, pin::Pin, str::FromStr, sync::Arc};
 
@@ -58,7 +58,7 @@ pub enum Dialect {
     Ollama,
 }
 
-/// A key or token. It does not print.
+/// An API key or a token. Logs never show its value.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
 pub struct Secret(String);
@@ -86,16 +86,16 @@ pub struct ModelSettings {
     pub name: String,
     pub base_url: Option<String>,
     pub api_key: Option<Secret>,
-    /// The tokens that a request and its answer may hold together. By default, what the server or the
-    /// catalogue says.
+    /// The context window: the tokens that a request and its answer may hold together. By default, what the
+    /// model's server or the catalogue says.
     pub window: Option<u64>,
     /// The most tokens in one answer, thinking included. By default, what the model allows.
     pub max_output: Option<u64>,
-    /// By default, the provider's own.
+    /// By default, the provider decides.
     pub effort: Option<Effort>,
-    /// For an Anthropic key that is not tied to one workspace.
+    /// The workspace id, for an Anthropic key that is not tied to one workspace.
     pub workspace: Option<String>,
-    /// Sent with every request. An empty value keeps the one that is saved under that name.
+    /// Extra HTTP headers for every request. An empty value keeps the value that is saved under that name.
     #[serde(default)]
     pub headers: BTreeMap<String, Secret>,
 }
@@ -140,24 +140,25 @@ impl ModelSettings {
     }
 }
 
-/// What a turn must know of its model. It comes from the owner's settings, else from the model's server, else
-/// from the catalogue.
+/// What a turn needs to know about its model. Each value comes from the first source that has it: the owner's
+/// settings, the model's server, or the catalogue.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ModelProfile {
     pub window: u64,
     /// `None` leaves it to the model's server.
     pub max_output: Option<u64>,
     pub effort: Option<Effort>,
-    /// False only for a model that is known to take none.
+    /// False only if the model is known not to accept images.
     pub takes_images: bool,
-    /// It costs money, and nobody has said how much.
+    /// The model is not free, and its price is unknown.
     pub is_unpriced: bool,
     /// Sentences for the maker, each naming the setting to change.
     pub warnings: Vec<String>,
 }
 
 impl Default for ModelProfile {
-    /// For a model of which nothing is known. An agent learns a smaller window from a refusal.
+    /// The profile of an unknown model. If its window is smaller, the agent learns that when a request is
+    /// refused.
     fn default() -> Self {
         Self {
             window: 128_000,
@@ -191,15 +192,15 @@ pub struct ModelGrant {
 
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
-/// The turn's say in each model request. The gateway counts, and the engine decides.
+/// Lets a turn limit and count its model requests. The gateway calls it around each request.
 pub trait Meter: fmt::Debug + Send + Sync {
     /// Refuses a request once a budget is used up.
     fn admit(&self) -> Pending<'_, Result<(), ApiError>>;
-    /// Follows each admitted request once, however it ended. It must not block.
+    /// Called once after each admitted request, however it ended. It must not block.
     fn record(&self, used: Usage);
-    /// Says whether the provider answered its latest request with "busy" or "down".
+    /// Reports whether the provider's latest answer was "busy" or "down".
     fn note_outage(&self, is_down: bool);
-    /// An answer is held back until this resolves.
+    /// The gateway holds the model's answer back until this resolves.
     fn ready(&self) -> Pending<'_, ()>;
 }
 
@@ -216,8 +217,8 @@ pub mod agent_env {
     pub const EFFORT: &str = "TAKEBACK_AGENT_EFFORT";
     /// `true` or `false`.
     pub const IMAGES: &str = "TAKEBACK_AGENT_IMAGES";
-    /// How many seconds it waits, in all, for a provider that is busy or down.
+    /// How many seconds the agent waits, in total, for a provider that is busy or down.
     pub const RETRY_FOR: &str = "TAKEBACK_AGENT_RETRY_FOR";
-    /// Where it keeps its conversations, below `$HOME`.
+    /// The folder below `$HOME` where the agent keeps its conversations.
     pub const STATE_FOLDER: &str = ".takeback-agent";
 }

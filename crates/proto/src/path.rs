@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::limits::MAX_PATH_BYTES;
 
-/// A path below some root that cannot leave it: no empty, `.` or `..` part. It need not be UTF-8.
+/// A relative path that cannot escape its root: it has no empty, `.` or `..` part. It need not be UTF-8.
 ///
 /// Paths sort by their bytes, so a folder comes before what it holds.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ impl RelPath {
         self.0.rfind_byte(b'/').map(|slash| Self(self.0[..slash].into()))
     }
 
-    /// The folders that lead here, outermost first.
+    /// The folders that contain this path, outermost first.
     pub fn ancestors(&self) -> impl Iterator<Item = &[u8]> {
         self.0.find_iter("/").map(|slash| &self.0[..slash])
     }

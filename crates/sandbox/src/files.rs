@@ -6,10 +6,10 @@ use takeback_proto::{
     RelPath,
     guest::{
         Request,
-        browse::{Capped, FolderEntries, Found, Search},
+        browse::{Capped, Found, Search},
         files::{
-            ApplyReply, ApplyStep, FileError, FileRequest, Listing, ReadBatch, ReadReply, Root, ScanReply,
-            SetAside,
+            ApplyReply, ApplyStep, FileError, FileRequest, FolderEntries, Listing, ReadBatch, ReadReply,
+            Root, ScanReply, SetAside,
         },
     },
     limits::MAX_LISTED,

@@ -13,8 +13,8 @@ use rustix::fs::{self, AtFlags, FileType};
 use takeback_proto::{
     RelPath,
     guest::{
-        browse::{Capped, FolderEntries, Found, Search},
-        files::{FileError, Node, is_opaque},
+        browse::{Capped, Found, Search},
+        files::{FileError, FolderEntries, Node, is_opaque},
     },
     limits::{MAX_EDITED_BYTES, MAX_FOLDER_ENTRIES, MAX_MATCHES},
     search::{ACCENTS, fold},

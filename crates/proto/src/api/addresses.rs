@@ -8,13 +8,13 @@ use crate::UserId;
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ShareLink {
     pub key: String,
-    /// Whoever knows it can use the app and read its source, until the link is revoked.
+    /// Anyone with this URL can use the app and read its source, until the link is revoked.
     pub url: String,
-    /// Who it was given to, or empty.
+    /// A note on who the link is for. May be empty.
     pub name: String,
-    /// Null for a link that was made before this was recorded.
+    /// The user who made the link. Null for links from before Takeback recorded that.
     pub made_by: Option<UserId>,
-    /// That user's label. Null once their account is gone.
+    /// The label of the `made_by` user. Null once their account is deleted.
     pub made_by_label: Option<String>,
     #[schema(value_type = String)]
     pub created_at: Timestamp,
@@ -30,7 +30,7 @@ pub struct NewShareLink {
     pub name: Option<String>,
 }
 
-/// The host names on which a published app answers, beside its address.
+/// The custom domains of a published app, which work as well as its default address.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Domains {
     pub domains: Vec<String>,

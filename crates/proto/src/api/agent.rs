@@ -5,9 +5,9 @@ use crate::model::Provider;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Agents {
-    /// The built-in one comes first.
+    /// The built-in agent comes first.
     pub agents: Vec<AgentInfo>,
-    /// The name of the one that a new app gets, unless it names another.
+    /// The name of the agent that a new app gets by default.
     pub default: String,
 }
 
@@ -18,13 +18,13 @@ pub struct AgentChoice {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct AgentInfo {
-    /// What `agent` is set to, to choose it.
+    /// The value that selects this agent in an `agent` field.
     pub name: String,
     pub label: String,
     /// The providers whose models it can use.
     pub providers: Vec<Provider>,
-    /// The npm package that is installed when it is first used, with its version.
+    /// The npm package and version that are installed when the agent is first used.
     pub package: Option<String>,
-    /// Why it cannot use the model that is set up now, and what to do about it.
+    /// Why the agent cannot use the configured model, and how to fix that. Null if it can.
     pub unusable: Option<String>,
 }

@@ -11,10 +11,10 @@ pub struct App {
     pub name: String,
     pub state: AppState,
     pub head: Sha,
-    /// Whoever knows this address can use the app. A viewer gets one of their own, which only reads.
+    /// Anyone with this URL can use the app. A viewer gets a separate, read-only URL.
     pub preview_url: String,
     pub preview: PreviewStatus,
-    /// The name of the agent that takes its turns.
+    /// The name of the agent that runs the app's turns.
     pub agent: String,
     pub running_turn: Option<TurnId>,
     /// Set on an app that plays the tour.
@@ -33,14 +33,14 @@ pub enum AppState {
     Stopped,
 }
 
-/// What a request to the preview would meet now.
+/// Whether the preview can answer a request now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum PreviewStatus {
-    /// The request wakes the app.
+    /// The app is paused or stopped. A request to the preview wakes it.
     Asleep,
     Starting,
-    /// Packages are being brought in step with the lockfile.
+    /// Packages are being installed to match the lockfile.
     Installing,
     Ready,
     Failed {
@@ -51,7 +51,7 @@ pub enum PreviewStatus {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct TourProgress {
-    /// Recorded turns on the way to head.
+    /// How many of the tour's turns have been played up to head.
     pub played: usize,
     pub total: usize,
     /// The prompt that `POST /tour` plays next. Null at the end, or once the app has left the recording.
@@ -68,7 +68,7 @@ pub struct Apps {
 pub struct ListedApp {
     #[serde(flatten)]
     pub app: App,
-    /// The caller's.
+    /// What the caller may do with the app.
     pub access: Access,
     /// The label of the user whose app it is.
     pub maker: String,
@@ -86,15 +86,16 @@ pub struct BinnedApp {
     pub name: String,
     #[schema(value_type = String)]
     pub deleted_at: Timestamp,
-    /// It has had a site, which stays offline after a restore until a release is made live.
+    /// The app had a site. After a restore, the site stays offline until a release is made live.
     pub was_published: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct NewApp {
-    /// Taken from the prompt when left out.
+    /// By default, the name is taken from the prompt.
     pub name: Option<String>,
-    /// A prompt to name the app for, without starting a turn. For a first prompt that has attachments.
+    /// Names the app after this prompt without starting a turn. Use it when the first prompt has attachments,
+    /// which need an app to be uploaded to.
     pub name_from: Option<String>,
     /// Starts the first turn.
     pub prompt: Option<String>,
@@ -103,7 +104,7 @@ pub struct NewApp {
     pub agent: Option<String>,
     /// A repository to start from, with its history. `#name` at its end picks a branch.
     pub git_url: Option<String>,
-    /// Plays the first step of the recorded tour, which needs no model. Not with `prompt`.
+    /// Plays the first step of the recorded tour, which needs no model. It cannot be combined with `prompt`.
     #[serde(default)]
     pub tour: bool,
 }
@@ -111,7 +112,7 @@ pub struct NewApp {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AppUpdate {
     pub name: Option<String>,
-    /// Takes the turns that are sent from now on.
+    /// The agent for turns that are sent from now on.
     pub agent: Option<String>,
 }
 

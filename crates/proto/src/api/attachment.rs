@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 use crate::AttachmentId;
 
-/// A file for the agent to read. It is in no version, so it is never built, pushed or published.
+/// A file for the agent to read. It is not part of any version, so it is never built, pushed or published.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct AttachedFile {
     pub id: AttachmentId,

@@ -4,7 +4,7 @@ use utoipa::ToSchema;
 
 use crate::{Sha, model::Secret};
 
-/// Somewhere that an app keeps what is not source.
+/// A place where an app keeps data, as opposed to source code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DataStore {
@@ -21,26 +21,27 @@ pub enum DataStore {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DataChoice {
-    /// Restore a store if a turn between here and there changed it, or if the code there could not read it.
+    /// Restore a data store if a turn between the two versions changed it, or if the target version's code
+    /// could not read its current content.
     #[default]
     Auto,
     Keep,
     Restore,
 }
 
-/// What became of one store. One that is empty before and after is not mentioned.
+/// What a move did with one data store. A store that is empty before and after gets no outcome.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct DataOutcome {
     pub store: DataStore,
     pub restored: bool,
-    /// Why, as a sentence for the maker.
+    /// Why the store was restored or kept, as a sentence for the maker.
     pub reason: String,
-    /// Restoring this snapshot makes the other choice. Null if there is nothing else to choose.
+    /// The id of the snapshot to restore in order to reverse this outcome. Null if there is no alternative.
     pub other: Option<u64>,
     /// Why the version's code may fail on the data that it now has, as a sentence for the maker.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
-    /// The same for the snapshot `other`.
+    /// Like `warning`, but about the data in the snapshot `other`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub other_warning: Option<String>,
 }
@@ -50,18 +51,19 @@ impl DataOutcome {
         Self { store, restored, reason, other, warning: None, other_warning: None }
     }
 
-    /// `warning` is about the data from before the move, which is now either in place or the other choice.
+    /// Adds a warning about the data from before the move. If the store was restored, that data is now
+    /// `other`.
     pub fn warning_of(self, warning: Option<String>) -> Self {
         if self.restored { Self { other_warning: warning, ..self } } else { Self { warning, ..self } }
     }
 }
 
-/// What a version saw in one store at one time.
+/// The content of one data store at one time, and the version that was head then.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct DataSnapshot {
     pub id: u64,
     pub store: DataStore,
-    /// Whose browser storage it is. Empty for the other stores.
+    /// The id of the device, for browser storage. Empty for the other data stores.
     pub device: String,
     pub version: Sha,
     /// The turn that made the version changed the store.
@@ -72,7 +74,7 @@ pub struct DataSnapshot {
     pub summary: String,
     /// Null for a browser's storage, and for a snapshot from release 0.1.0.
     pub reason: Option<SnapshotReason>,
-    /// The SQL that was about to run, if that is the reason.
+    /// The SQL that was about to run, if `reason` is `before_sql`.
     pub sql: Option<String>,
 }
 
@@ -86,17 +88,17 @@ pub enum SnapshotReason {
     BeforeMove,
     BeforeRestore,
     BeforeSql,
-    /// The last that was seen before a table, column, key or file was emptied or removed.
+    /// The last state before a table, column, key or file was emptied or removed.
     BeforeLoss,
     /// A version was saved by hand.
     Save,
-    /// What a turn that did not finish, or a power cut, had left.
+    /// The data that an unfinished turn or a power cut left behind.
     PutAside,
-    /// The app went to sleep, was about to be published, or was due a snapshot by the clock.
+    /// The app went to sleep, was about to be published, or was due its periodic snapshot.
     Routine,
 }
 
-/// A look into a snapshot. Files and keys are listed as a table too.
+/// A preview of a snapshot's content. Files and keys are shown as tables too.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SnapshotContents {
     pub tables: Vec<SnapshotTable>,
@@ -106,13 +108,13 @@ pub struct SnapshotContents {
 pub struct SnapshotTable {
     pub name: String,
     pub columns: Vec<String>,
-    /// The first 50, as text. Long values are cut short.
+    /// The first 50 rows, as text. Long values are truncated.
     pub rows: Vec<Vec<Option<String>>>,
     /// How many rows the snapshot holds.
     pub total: u64,
 }
 
-/// What a rebuild does if something would not come back.
+/// What a rebuild does if it would lose data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RebuildLosses {
@@ -131,7 +133,7 @@ pub struct DataSnapshots {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct RestoreData {
-    /// At most one for each store.
+    /// Snapshot ids, at most one for each data store.
     pub snapshots: Vec<u64>,
     /// Restore them only if this version is still head, and answer `conflict` otherwise.
     pub head: Option<Sha>,
@@ -146,7 +148,8 @@ pub struct RestoredData {
 pub struct NewDatabase {
     /// Also add Drizzle and server routes to the app's files, as a version.
     pub scaffold: Option<bool>,
-    /// Host it there, with any rows that it has. Without one it is in the sandbox, or stays where it is.
+    /// Moves the database, with its rows, to this hosting service. If omitted, a new database runs in the
+    /// sandbox and an existing one stays where it is.
     pub provider: Option<DatabaseProvider>,
 }
 
@@ -159,7 +162,7 @@ pub enum DatabaseProvider {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct NeonAccount {
     pub api_key: Secret,
-    /// Its id. Needed only if the key belongs to several.
+    /// The id of the Neon organization. Needed only if the key belongs to several.
     pub organization: Option<String>,
 }
 
@@ -173,7 +176,7 @@ pub struct NeonInfo {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Database {
-    /// It lives with a hosting service, and not in the sandbox.
+    /// The database runs at a hosting service, not in the sandbox.
     pub hosted: bool,
     pub tables: Vec<Table>,
 }
@@ -190,7 +193,7 @@ pub struct Table {
 pub struct Column {
     pub name: String,
     pub r#type: String,
-    /// Some row has a value in it.
+    /// At least one row has a value in this column.
     pub filled: bool,
 }
 
@@ -202,11 +205,12 @@ pub struct Sql {
     pub writes: Option<SqlWrites>,
 }
 
-/// When SQL may change data. If it would and may not, it fails with `conflict`, and changes nothing.
+/// Whether SQL may change data. SQL that tries to without being allowed fails with `conflict` and changes
+/// nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SqlWrites {
-    /// This is the quickest, since it needs no snapshot.
+    /// Read-only. This is the fastest, because it needs no snapshot.
     Never,
     /// Only if a snapshot could be taken first.
     WithSnapshot,
@@ -214,22 +218,23 @@ pub enum SqlWrites {
     Always,
 }
 
-/// Of the last statement that gave rows.
+/// The result of the last SQL statement that returned rows.
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Rows {
     pub columns: Vec<String>,
-    /// Booleans, and the numbers and JSON that JavaScript reads exactly, come as such. The rest is PostgreSQL's text.
+    /// Booleans are sent as JSON values, as are numbers and JSON that JavaScript can read exactly. Every
+    /// other value is PostgreSQL's text form.
     pub rows: Vec<Vec<serde_json::Value>>,
     /// There were more rows than are sent.
     pub truncated: bool,
-    /// How many rows the last statement gave or changed.
+    /// How many rows the last statement returned or changed.
     pub affected: u64,
     /// How many statements ran.
     pub statements: u64,
-    /// The SQL began a transaction and did not commit it, so what it did in there was discarded.
+    /// The SQL began a transaction and did not commit it, so that transaction was rolled back.
     pub rolled_back: bool,
     /// Restoring this snapshot puts the database back as it was before. Null if nothing was written.
     pub snapshot: Option<u64>,
-    /// Why there is no such snapshot, although the SQL may have written.
+    /// Why `snapshot` is null although the SQL may have written.
     pub no_snapshot: Option<String>,
 }

@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 use crate::{Sha, TurnId};
 
-/// Things of one kind that happened in the world, and that no move takes back.
+/// Side effects of one kind, such as sent emails, that no undo can take back.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Effect {
     pub kind: EffectKind,
@@ -16,10 +16,10 @@ pub struct Effect {
 #[serde(rename_all = "snake_case")]
 pub enum EffectKind {
     EmailSent,
-    /// With no carrier set.
+    /// The email stayed in the outbox, because no mail carrier is configured.
     EmailKept,
     Published,
-    /// To a git remote.
+    /// A push to a git remote.
     Pushed,
 }
 
@@ -50,7 +50,7 @@ pub struct Ledger {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct LedgerEntry {
-    /// The version of the turn, or head at the time if there is no such version.
+    /// The version that the turn made. If it made none, or no turn was running, the version that was head.
     pub version: Sha,
     /// Null for what happened between turns.
     pub turn_id: Option<TurnId>,

@@ -4,7 +4,7 @@ use utoipa::ToSchema;
 
 use crate::{Sha, model::Secret};
 
-/// A repository elsewhere that the app is pushed to.
+/// A git remote that the app is pushed to.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Remote {
     pub url: String,
@@ -25,12 +25,12 @@ pub struct NewRemote {
     pub url: String,
     /// `main` by default.
     pub branch: Option<String>,
-    /// Left out, the saved one stays as long as the host does. An empty one removes it.
+    /// If omitted, the saved token is kept, unless the URL's host changes. An empty token removes it.
     pub token: Option<Secret>,
     /// Push whenever head moves: after a turn, an edit or an undo.
     #[serde(default)]
     pub each_turn: bool,
-    /// One commit for each push, with no prompts in it.
+    /// Push a single commit each time, without the prompts in its message.
     #[serde(default)]
     pub squash: bool,
 }
@@ -55,7 +55,7 @@ pub enum PackageManager {
     Bun,
 }
 
-/// What the maker has chosen. Null leaves it to detection.
+/// The maker's settings for running the app. A null field is detected from the app's files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct RunChoices {
     pub package_manager: Option<PackageManager>,
@@ -67,7 +67,7 @@ pub struct RunChoices {
 pub struct RunSettings {
     #[serde(flatten)]
     pub chosen: RunChoices,
-    /// From head's files.
+    /// Detected from head's files.
     pub detected_package_manager: PackageManager,
     pub detected_dev_command: String,
 }

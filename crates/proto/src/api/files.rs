@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Folder {
-    /// In the order of their names' bytes. `node_modules` and `.git` are left out.
+    /// Sorted by name, bytewise. `node_modules` and `.git` are left out.
     pub entries: Vec<FolderEntry>,
     /// The folder holds more than is listed.
     pub truncated: bool,
@@ -11,7 +11,7 @@ pub struct Folder {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct FolderEntry {
-    /// From the app's root, for people. A byte that is not UTF-8 shows as a replacement character.
+    /// The path from the app's root, for display. A byte that is not UTF-8 shows as a replacement character.
     pub path: String,
     /// The exact path, percent-encoded, as it follows `/files/` or `/folders/`.
     pub url_path: String,
@@ -61,13 +61,15 @@ pub enum TerminalRequest {
         columns: u16,
         rows: u16,
     },
-    /// This many more bytes of output have been drawn. Output waits while 128 KiB of it have not.
+    /// The client has drawn this many more bytes of output. The server pauses the output while 128 KiB of it
+    /// are not yet reported as drawn.
     Shown {
         bytes: u32,
     },
 }
 
-/// The one text message from a terminal's WebSocket, and its last. Output comes in binary messages.
+/// The only text message that a terminal's WebSocket sends, just before it closes. Output comes in binary
+/// messages.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum TerminalEnd {

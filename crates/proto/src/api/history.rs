@@ -7,9 +7,9 @@ use crate::{Sha, TurnId};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct History {
-    /// The line that undo and redo walk, oldest first.
+    /// The line of versions that undo and redo walk, oldest first.
     pub stack: Vec<Sha>,
-    /// Where head is on the stack.
+    /// The index of head in `stack`.
     pub active_index: usize,
     /// The newest versions, on the stack or off it, oldest first.
     pub versions: Vec<Version>,
@@ -61,7 +61,7 @@ pub struct SavedVersion {
     pub left_out: Vec<LeftOut>,
 }
 
-/// A file that stays in the sandbox but is in no version.
+/// A file that stays in the sandbox but could not be included in the version.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct LeftOut {
     pub path: String,
@@ -92,7 +92,8 @@ pub struct Moved {
     /// The version, off the stack, that holds the unsaved changes found before the move.
     pub saved: Option<Sha>,
     pub data: Vec<DataOutcome>,
-    /// What the versions that it passed did in the world. None of that was undone or done again.
+    /// The side effects, such as sent emails, of the versions that the move crossed. The move neither undid
+    /// nor repeated them.
     pub effects: Vec<super::Effect>,
     pub left_out: Vec<LeftOut>,
 }
@@ -101,7 +102,7 @@ pub struct Moved {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct MoveReport {
     pub kind: OperationKind,
-    /// Head before and after.
+    /// Head before the operation. `to` is head after it.
     pub from: Sha,
     pub to: Sha,
     /// The version whose changes a `take_back` removed.
@@ -124,10 +125,10 @@ pub struct Fork {
 pub struct Operation {
     pub id: u64,
     pub kind: OperationKind,
-    /// Head before and after.
+    /// Head before the operation. `to` is head after it.
     pub from: Option<Sha>,
     pub to: Sha,
-    /// A version that it saved off the stack.
+    /// The version, off the stack, in which the operation saved uncommitted work.
     pub saved: Option<Sha>,
     #[schema(value_type = String)]
     pub at: Timestamp,
@@ -146,9 +147,9 @@ pub enum OperationKind {
     TakeBack,
     /// Commits came in by `git push`.
     Push,
-    /// A turn that did not finish was put aside.
+    /// The work of an unfinished turn was saved off the stack.
     Abandon,
-    /// What a power cut left on the sandbox's disk was put aside.
+    /// What a power cut left on the sandbox's disk was saved off the stack.
     Recover,
     /// Snapshots of the data were restored, and the code stayed as it was.
     RestoreData,
@@ -171,7 +172,7 @@ pub struct Diff {
 pub struct FileDiff {
     pub path: String,
     pub status: FileStatus,
-    /// Where a renamed file was.
+    /// The former path of a renamed file.
     pub old_path: Option<String>,
     /// Git modes: 100644, 100755, 120000 for a link, 40000 for an empty folder.
     pub old_mode: Option<String>,

@@ -4,12 +4,12 @@ use utoipa::ToSchema;
 
 use crate::model::Secret;
 
-/// How the mail of every app leaves this server. A reply never holds the password or the key. A request that
-/// leaves it out keeps the stored one, if the rest names the same account.
+/// The service that delivers every app's email. Responses never include the password or API key. A request
+/// that omits it keeps the stored one, if the other fields still name the same account.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "carrier", rename_all = "snake_case")]
 pub enum MailCarrier {
-    /// It does not leave.
+    /// Nothing is delivered. Emails are only kept in each app's outbox.
     #[default]
     Outbox,
     Smtp(SmtpSettings),
@@ -30,9 +30,9 @@ pub struct SmtpSettings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum SmtpSecurity {
-    /// From the first byte, usually on port 465.
+    /// TLS from the first byte, usually on port 465.
     Tls,
-    /// After the greeting, usually on port 587. A server that does not offer it is refused.
+    /// An upgrade to TLS with STARTTLS, usually on port 587. A server that does not offer it is refused.
     StartTls,
     None,
 }
@@ -52,7 +52,7 @@ pub struct Audience {
     pub provisioned: bool,
     /// Newest first.
     pub contacts: Vec<Contact>,
-    /// Why the list's copy at Resend is behind, if it is.
+    /// Why the copy of the contact list at Resend is out of date, if it is.
     pub mirror_error: Option<String>,
 }
 
@@ -65,7 +65,7 @@ pub struct Contact {
     pub created_at: Timestamp,
 }
 
-/// What is left out stays as it is. A new contact is subscribed.
+/// Omitted fields keep their values. A new contact is subscribed by default.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ContactChange {
@@ -74,7 +74,8 @@ pub struct ContactChange {
     pub subscribed: Option<bool>,
 }
 
-/// What an app asks to have sent. Each recipient gets a copy that names no other.
+/// An email that an app asks the server to send. Each recipient gets a separate copy, which shows no other
+/// address.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Letter {
@@ -84,7 +85,8 @@ pub struct Letter {
     pub text: Option<String>,
     pub html: Option<String>,
     pub reply_to: Option<String>,
-    /// A second letter with the same key is not sent, and gets the answer of the first.
+    /// An idempotency key. A second email with the same key is not sent, and gets the same answer as the
+    /// first.
     pub key: Option<String>,
 }
 
@@ -107,9 +109,9 @@ pub struct Mail {
     pub to: Vec<String>,
     pub subject: String,
     pub status: MailStatus,
-    /// How many copies the carrier took.
+    /// How many recipients' copies the carrier accepted.
     pub delivered: usize,
-    /// What the carrier said of the copies that it did not take.
+    /// The carrier's error message for the copies that it rejected.
     pub error: Option<String>,
     #[schema(value_type = String)]
     pub at: Timestamp,
@@ -118,11 +120,12 @@ pub struct Mail {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum MailStatus {
-    /// In the outbox only, since no carrier is set or every recipient is at a reserved domain such as example.com.
+    /// Not sent, because no carrier is configured or every recipient is at a reserved domain such as
+    /// example.com.
     Kept,
-    /// In the outbox only, since a turn's checks or a turn that only answers may have caused it.
+    /// Not sent, because a turn's checks or a turn in `ask` mode may have triggered it.
     Held,
-    /// It is on its way, or the server ended before the carrier had answered.
+    /// Being sent, or the server stopped before the carrier answered.
     Unconfirmed,
     Sent,
     Failed,
@@ -132,7 +135,7 @@ pub enum MailStatus {
 pub struct Outbox {
     /// Newest first.
     pub mails: Vec<Mail>,
-    /// Pass this as `before` for the page of older ones.
+    /// Pass this as `before` for the page of older emails.
     pub next: Option<u64>,
 }
 

@@ -8,10 +8,10 @@ use crate::AppId;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Overview {
-    /// Without those in the bin.
+    /// The number of apps, not counting those in the bin.
     pub apps: u64,
     pub users: u64,
-    /// Those that are running or paused, busiest first.
+    /// The running and paused sandboxes, busiest first.
     pub sandboxes: Vec<LiveSandbox>,
     pub pool: PoolStatus,
     pub disk: DiskSpace,
@@ -28,7 +28,7 @@ pub struct LiveSandbox {
     pub purpose: SandboxPurpose,
     pub state: AppState,
     pub in_turn: bool,
-    /// Null while it is in use.
+    /// Seconds since the sandbox was last used. Null while it is in use.
     pub idle_s: Option<u64>,
 }
 
@@ -37,11 +37,11 @@ pub struct LiveSandbox {
 pub enum SandboxPurpose {
     Preview,
     Published,
-    /// Another version, beside the app.
+    /// The preview of an older version, running beside its app.
     Run,
 }
 
-/// Of the file system that holds the data folder.
+/// The size and free space of the file system that holds the data folder.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct DiskSpace {
     pub total_bytes: u64,

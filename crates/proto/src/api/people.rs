@@ -10,14 +10,14 @@ use crate::{InviteId, TokenId, UserId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// A visitor who has not signed up, and is known only to one browser.
+    /// An anonymous user: a visitor who has not signed up, and is known only by one browser's cookie.
     Guest,
     Member,
     /// Runs the server. Other people's apps are private from the owner too.
     Owner,
 }
 
-/// What a user may do with an app. Each allows all that the one before it does.
+/// What a user may do with an app. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
@@ -34,10 +34,10 @@ pub struct User {
     #[serde(default)]
     #[schema(required)]
     pub label: String,
-    /// As the OIDC provider last gave it.
+    /// The address that the OIDC provider last reported.
     pub email: Option<String>,
     pub role: Role,
-    /// Such a user cannot sign in. Their apps are kept, and stay published.
+    /// A disabled user cannot sign in. Their apps are kept, and stay published.
     pub disabled: bool,
     #[schema(value_type = String)]
     pub created_at: Timestamp,
@@ -48,13 +48,14 @@ pub struct People {
     pub people: Vec<User>,
 }
 
-/// What one user's apps may take. Null is no limit.
+/// The limits on one user's apps. Null means no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Quota {
     /// Apps in the bin do not count.
     pub apps: Option<u64>,
-    /// Running or paused at once. To make room, the longest idle is stopped.
+    /// How many sandboxes may be running or paused at once. At the limit, the one that has been idle longest
+    /// is stopped.
     pub sandboxes: Option<u64>,
     /// Apps in the bin count.
     pub disk_bytes: Option<u64>,
@@ -76,7 +77,7 @@ pub struct Account {
     #[serde(flatten)]
     pub user: User,
     pub quota: Quota,
-    /// If not, `quota` is that of the user's role.
+    /// Whether `quota` was set for this user. If false, it is the default for the user's role.
     pub has_own_quota: bool,
     pub used: QuotaUse,
 }
@@ -87,7 +88,7 @@ pub struct Accounts {
     pub users: Vec<Account>,
 }
 
-/// Who may come in, and what each gets.
+/// Whether anonymous users are allowed, and each role's default quota.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Policy {
     /// Whether anybody who reaches the server may build, with no sign-up.
@@ -126,9 +127,9 @@ pub struct NewUser {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct CreatedUser {
     pub id: UserId,
-    /// It is shown only now.
+    /// The token itself. It cannot be read again later.
     pub token: String,
-    /// Signs a browser in with that token.
+    /// A link that signs a browser in with the token.
     pub link: String,
 }
 
@@ -142,9 +143,9 @@ pub struct UserUpdate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TokenKind {
-    /// Was shown to somebody, for scripts, git and sign-in links.
+    /// A token that a user copies, for scripts, git and sign-in links.
     Personal,
-    /// Lives in one browser's cookie, and ends when that signs out.
+    /// A token in one browser's cookie. Signing out revokes it.
     Browser,
 }
 
@@ -155,7 +156,7 @@ pub struct Token {
     pub name: String,
     #[schema(value_type = String)]
     pub created_at: Timestamp,
-    /// To the hour.
+    /// When the token was last used, accurate to an hour.
     #[schema(value_type = Option<String>)]
     pub used_at: Option<Timestamp>,
     #[schema(value_type = Option<String>)]
@@ -166,22 +167,22 @@ pub struct Token {
 pub struct Tokens {
     /// Newest first.
     pub tokens: Vec<Token>,
-    /// The one that this request came with, unless that is the token that the server was started with.
+    /// The token that authenticated this request. Null for the token that the server was started with.
     pub current: Option<TokenId>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct NewToken {
-    /// What it is for.
+    /// A note on what the token is for.
     pub name: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct CreatedToken {
     pub id: TokenId,
-    /// It is shown only now.
+    /// The token itself. It cannot be read again later.
     pub token: String,
-    /// Signs a browser in with it.
+    /// A link that signs a browser in with the token.
     pub link: String,
 }
 
@@ -195,13 +196,13 @@ pub struct Invite {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Invites {
-    /// Those that can still be used, newest first.
+    /// The invitations that can still be used, newest first.
     pub invites: Vec<Invite>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct NewInvite {
-    /// Whom it is for. Only the owner sees this.
+    /// A note on who the invitation is for. Only the owner sees it.
     pub note: Option<String>,
 }
 
@@ -209,7 +210,7 @@ pub struct NewInvite {
 pub struct CreatedInvite {
     #[serde(flatten)]
     pub invite: Invite,
-    /// It is shown only now, and works once.
+    /// The invitation's link. It works once, and cannot be read again later.
     pub link: String,
 }
 
@@ -234,13 +235,13 @@ pub struct MemberChange {
     pub access: Access,
 }
 
-/// What the sign-in page offers, beside a token.
+/// The ways to sign in, other than with a token.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SignInWays {
     pub guests: bool,
     /// The name of the OIDC provider, if there is one.
     pub oidc: Option<String>,
-    /// Why this browser's sign-in at the provider has just failed, as a clause.
+    /// Why this browser's last OIDC sign-in failed, as a clause to show within a sentence.
     pub failure: Option<String>,
 }
 

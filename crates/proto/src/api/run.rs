@@ -4,14 +4,14 @@ use utoipa::ToSchema;
 use super::PreviewStatus;
 use crate::{RunId, Sha};
 
-/// A version that runs beside its app, in a throwaway sandbox, on a copy of its own data.
+/// The preview of a version: it runs beside its app, in a scratch sandbox, on a copy of that version's data.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Run {
     pub id: RunId,
     pub sha: Sha,
-    /// Whoever knows this address can use the run. It holds a request until the run has started.
+    /// Anyone with this URL can use the preview. A request waits until the version has started.
     pub preview_url: String,
-    /// Never `asleep`: a run that is not used ends.
+    /// Never `asleep`, because an idle preview of a version is removed.
     pub preview: PreviewStatus,
 }
 

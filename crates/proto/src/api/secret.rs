@@ -6,15 +6,15 @@ use crate::{AppId, Sha, model::Secret};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Secrets {
-    /// In the order of their names.
+    /// Sorted by name.
     pub secrets: Vec<SecretInfo>,
 }
 
-/// A secret, without its value. No route gives that back.
+/// A secret, without its value. No route ever returns the value.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SecretInfo {
     pub name: String,
-    /// Whether the value is taken out of files, logs and the chat. A short or ordinary word is not.
+    /// Whether the value is scrubbed from files, logs and the chat. A short value or an ordinary word is not.
     pub watched: bool,
     #[schema(value_type = String)]
     pub updated_at: Timestamp,
@@ -25,7 +25,7 @@ pub struct SecretValue {
     pub value: Secret,
 }
 
-/// The agent asks for a secret. Setting the secret answers it.
+/// The agent's request for a secret. Setting the secret answers it.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SecretRequest {
     pub name: String,
@@ -37,7 +37,7 @@ pub struct SecretRequest {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SecretRequestStatus {
-    /// Once its turn has ended, it counts as unanswered.
+    /// The agent is waiting for the maker. If the turn has ended, treat this as `unanswered`.
     Waiting,
     Given,
     Declined,
@@ -47,9 +47,9 @@ pub enum SecretRequestStatus {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Redaction {
-    /// What is to go.
+    /// The text to remove from the app's history.
     pub text: Secret,
-    /// Keeps it, encrypted, as the secret of this name.
+    /// Keeps the text, encrypted, as a secret with this name.
     pub keep_as: Option<String>,
 }
 
@@ -63,7 +63,7 @@ pub struct Redacted {
     pub versions: usize,
     /// The maker's other apps that were prompted with the text, and forks that hold it. Each needs a redaction of its own.
     pub also_in: Vec<OtherApp>,
-    /// Sentences on the other places where the text is, or may be: a browser, the published server, a git remote.
+    /// Sentences about where the text may still be: a browser, the published copy, a git remote.
     pub remains: Vec<String>,
 }
 

@@ -26,40 +26,42 @@ pub enum TemplateStatus {
         step: String,
     },
     Ready,
-    /// It is tried again when an app next needs it.
+    /// The install is tried again when an app next needs the template.
     Failed {
         message: String,
     },
 }
 
-/// Where the server is found. Another device can open a preview only if both flags are set.
+/// How the server can be reached. Another device can open a preview only if both `has_domain` and
+/// `on_network` are true.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Reach {
-    /// The one origin whose page a preview talks to.
+    /// The origin of Takeback's own page. Previews exchange messages only with this origin.
     pub builder_url: String,
-    /// Its addresses mean the same on other devices: it has `--lan`, `--domain` or `--public-url`.
+    /// The server's URLs also work on other devices: it was started with `--lan`, `--domain` or
+    /// `--public-url`.
     pub has_domain: bool,
-    /// It listens on more than loopback, or is behind a proxy.
+    /// The server listens on more than loopback, or is behind a proxy.
     pub on_network: bool,
 }
 
-/// The model in use, without its key.
+/// The configured model, without its API key.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ModelInfo {
     pub provider: Provider,
     pub name: String,
     pub base_url: Option<String>,
     pub has_key: bool,
-    /// Set by a flag, a variable or the config file, which wins again at the next start.
+    /// The model was set by a flag, a variable or the config file, which applies again at the next start.
     pub from_config: bool,
-    /// As the owner set it, like the next three.
+    /// The context window. This and the next three fields are null unless the owner set them.
     pub window: Option<u64>,
     pub max_output: Option<u64>,
     pub effort: Option<Effort>,
     pub workspace: Option<String>,
     /// The names of the extra headers. Their values stay on the server.
     pub headers: Vec<String>,
-    /// What the test found that does not stop a turn. Only `PUT /model` fills it.
+    /// Problems that the model's test found, which do not prevent turns. Only `PUT /model` fills this in.
     pub warnings: Vec<String>,
 }
 
@@ -75,7 +77,7 @@ pub struct ProviderInfo {
     pub provider: Provider,
     pub label: String,
     pub default_model: String,
-    /// The page where a key is made. Null if it needs none.
+    /// The provider's page for creating an API key. Null if it needs no key.
     pub key_url: Option<String>,
 }
 

@@ -5,10 +5,10 @@ use utoipa::ToSchema;
 use super::DataChoice;
 use crate::{AppId, Sha, model::Secret};
 
-/// An app as other people meet it.
+/// An app's published site and its releases.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Site {
-    /// The first label of its host name. Until the app has one, a free one that suits it.
+    /// The first label of the site's host name. Before the first publish, a suggestion that is not taken.
     pub name: String,
     pub url: String,
     /// The number of the release that visitors get. Null while the site is offline.
@@ -18,7 +18,8 @@ pub struct Site {
     pub stage: Option<PublishStage>,
     /// Whether a release of head would run a server of its own.
     pub head_has_server: bool,
-    /// The id under which the data, secrets and logs of the published server are found, in place of the app's.
+    /// The id of the published copy: the hidden app that runs the published server. Use it in place of the
+    /// app's id to reach that server's data, secrets and logs.
     pub live_side: Option<AppId>,
     /// Newest first.
     pub releases: Vec<Release>,
@@ -50,11 +51,11 @@ pub struct Release {
     pub live_at: Option<Timestamp>,
 }
 
-/// What is left out stays as it is.
+/// Omitted fields keep their values.
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct SiteUpdate {
     pub name: Option<String>,
-    /// An empty one makes the site public.
+    /// An empty password makes the site public.
     pub password: Option<Secret>,
 }
 
@@ -62,14 +63,14 @@ pub struct SiteUpdate {
 pub struct Publish {
     /// Head by default.
     pub sha: Option<Sha>,
-    /// They take effect together with the release.
+    /// These settings take effect together with the release.
     #[serde(flatten)]
     pub settings: SiteUpdate,
     /// For the first release with a server: start from the preview's database, /data and contacts.
     pub copy_data: Option<bool>,
     /// For the first release with a server: start with the preview's secrets.
     pub copy_secrets: Option<bool>,
-    /// As for making a release live.
+    /// What happens to the live data, as in `Activate`.
     pub data: Option<DataChoice>,
 }
 
@@ -81,9 +82,9 @@ pub struct Activate {
     pub name: Option<String>,
     /// A new password, which takes effect together with the release. An empty one makes the site public.
     pub password: Option<Secret>,
-    /// As for publishing.
+    /// As in `Publish`.
     pub copy_data: Option<bool>,
-    /// As for publishing.
+    /// As in `Publish`.
     pub copy_secrets: Option<bool>,
 }
 
@@ -92,6 +93,6 @@ pub struct Published {
     pub url: String,
     pub sha: Sha,
     pub release: u32,
-    /// Sentences for the maker, on anything that the switch put aside.
+    /// Sentences for the maker about any data that was put aside when the release went live.
     pub notes: Vec<String>,
 }

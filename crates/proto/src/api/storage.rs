@@ -11,7 +11,7 @@ pub struct Device {
     pub label: String,
     #[schema(value_type = String)]
     pub changed_at: Timestamp,
-    /// It gets other data when it next opens the preview.
+    /// The device's storage will be replaced by a snapshot when it next opens the preview.
     pub awaits_restore: bool,
     /// Why its storage can't be saved, as the end of a sentence.
     pub problem: Option<String>,
@@ -19,7 +19,7 @@ pub struct Device {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Devices {
-    /// The one whose data changed last comes first.
+    /// The device whose data changed last comes first.
     pub devices: Vec<Device>,
 }
 
@@ -35,18 +35,19 @@ pub enum StorageArea {
 pub struct BrowserStorage {
     /// Such as "2 keys, 14 rows".
     pub summary: String,
-    /// The first 200.
+    /// The first 200 tables.
     pub tables: Vec<StoredTable>,
 }
 
-/// A key, a list inside one, or an object store.
+/// One part of a browser's storage, shown as a table: a key, an array inside a key's value, or an IndexedDB
+/// object store.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct StoredTable {
     pub area: StorageArea,
     pub name: String,
     pub count: u64,
-    /// The first 30.
+    /// The first 30 columns.
     pub columns: Vec<String>,
-    /// The first 100, with long values shortened.
+    /// The first 100 rows, with long values shortened.
     pub rows: Vec<Vec<serde_json::Value>>,
 }

@@ -10,7 +10,7 @@ pub struct Outline {
     /// The number of the first version in `shas` and `parents`.
     pub from: usize,
     pub shas: Vec<Sha>,
-    /// The number of each one's parent.
+    /// For each version in `shas`, the number of its parent.
     pub parents: Vec<Option<usize>>,
     /// The number of head.
     pub head: usize,
@@ -23,7 +23,7 @@ pub struct VersionCards {
     pub cards: Vec<VersionCard>,
 }
 
-/// What a version is recognised by.
+/// A version, with the details that the history panel shows.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct VersionCard {
     #[serde(flatten)]
@@ -45,7 +45,7 @@ pub struct TurnSummary {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ChangedFiles {
     pub count: usize,
-    /// The first few, by path.
+    /// The first few changed files, sorted by path.
     pub first: Vec<ChangedFile>,
 }
 
@@ -61,13 +61,13 @@ pub struct FoundVersions {
     pub numbers: Vec<usize>,
 }
 
-/// The events of some turns in a row, and what the maker was told between them.
+/// One page of the chat: the events of consecutive turns, and the notices between them.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ChatPage {
     /// Oldest first.
     pub events: Vec<Event>,
     /// Pass this as `before` for the page of earlier turns.
     pub next: Option<u64>,
-    /// The app's newest event when the page was read. After the first page, follow `/events` from it.
+    /// The id of the app's newest event when the page was read. Follow `/events` from the first page's value.
     pub last_event: u64,
 }

@@ -11,7 +11,7 @@ pub struct Turn {
     pub prompt: String,
     pub status: TurnStatus,
     pub mode: TurnMode,
-    /// The name of the agent that takes it.
+    /// The name of the agent that runs the turn.
     pub agent: String,
     /// The version that holds the turn's work: the new head if accepted, otherwise off the stack.
     pub sha: Option<Sha>,
@@ -19,7 +19,7 @@ pub struct Turn {
     pub base: Sha,
     /// The last round of checks. Empty if the turn changed no file.
     pub checks: Vec<Check>,
-    /// How often findings went back to the agent.
+    /// How many times the checks' findings were sent back to the agent to fix.
     pub repairs: u32,
     pub usage: Usage,
     /// A new conversation has begun since, so no agent remembers this turn.
@@ -42,9 +42,9 @@ pub struct Turn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TurnStatus {
-    /// It waits for the turns before it.
+    /// The turn waits for the turns before it.
     Queued,
-    /// It was queued behind a turn that did not end well, and waits for `POST /queue/resume`.
+    /// The turn was queued behind one that did not succeed, and waits for `POST /queue/resume`.
     Held,
     Running,
     Accepted,
@@ -66,7 +66,8 @@ impl TurnStatus {
 pub enum TurnMode {
     #[default]
     Build,
-    /// The agent only answers. The turn ends `unchanged`, and whatever it changed is put aside as its `sha`.
+    /// The agent only answers. The turn ends as `unchanged`, and any changes are saved off the stack, as the
+    /// turn's `sha`.
     Ask,
 }
 
@@ -75,9 +76,9 @@ pub struct Check {
     /// `types`, `build`, `render` or `imports`.
     pub name: String,
     pub status: CheckStatus,
-    /// What it found, or why it was skipped, for the maker. Empty for a pass.
+    /// What the check found, or why it was skipped, for the maker. Empty for a pass.
     pub detail: String,
-    /// The first few, new ones first.
+    /// The first few findings, new ones first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<CheckFinding>,
 }
@@ -88,7 +89,7 @@ pub struct CheckFinding {
     pub summary: String,
     pub file: Option<String>,
     pub line: Option<u32>,
-    /// The app did not have it before the turn.
+    /// The problem was not there before the turn.
     pub new: bool,
 }
 
@@ -109,7 +110,7 @@ pub struct NewTurn {
     /// The ids of files from `POST /attachments`, for the agent to read.
     #[serde(default)]
     pub attachments: Vec<AttachmentId>,
-    /// For this turn only. The app's agent by default.
+    /// The agent for this turn only. The app's agent by default.
     pub agent: Option<String>,
     /// `build` by default.
     pub mode: Option<TurnMode>,
@@ -137,7 +138,7 @@ pub struct Queue {
     pub turns: Vec<Turn>,
 }
 
-/// How the page's "Fix this" goes on after its request, to quote a stack trace or the server's log.
+/// In a prompt from the page's "Fix this" button, this text introduces the quoted stack trace or log.
 const TRACE_INTRO: &str = "\n\nThe app printed that, and the trace below,";
 
 /// A prompt without the trace that it quotes, which viewers may not read.

@@ -3,15 +3,15 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-/// What was asked of models, as the gateway counted it.
+/// Model requests, tokens and cost, as the gateway counted them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     pub requests: u64,
-    /// All that the model read, from the provider's cache too.
+    /// All input tokens, including cached ones.
     pub input_tokens: u64,
     /// The part of `input_tokens` that came from the cache.
     pub cached_tokens: u64,
-    /// Reasoning included.
+    /// All output tokens, including reasoning.
     pub output_tokens: u64,
     /// In US dollars, for the requests whose price is known. Null if there are none.
     pub cost: Option<f64>,
@@ -33,7 +33,7 @@ impl AddAssign for Usage {
     }
 }
 
-/// What the owner allows. Null is no limit. Costs are in US dollars, and a day is a day in UTC.
+/// The owner's limits on model use. Null means no limit. Costs are in US dollars, and days are UTC days.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Budget {
     /// Model requests in one turn.
@@ -45,7 +45,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// Until the owner sets another.
+    /// The budget until the owner sets another.
     pub const USUAL: Self = Self {
         turn_steps: Some(200),
         turn_cost: Some(10.0),
@@ -68,7 +68,7 @@ pub enum BudgetLimit {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Spending {
-    /// Of the caller's apps, deleted ones too. For the owner, of everybody's.
+    /// Today's usage by the caller's apps, including deleted ones. The owner gets everybody's.
     pub today: Usage,
     pub budget: Budget,
     /// The limits that a flag, a variable or the config file sets. `PUT /budget` does not change them.

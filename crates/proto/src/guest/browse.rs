@@ -1,19 +1,15 @@
-//! Looking through the app's files, for a person.
+//! Searching the app's files, for the code panel.
 
 use serde::{Deserialize, Serialize};
 
-use super::files::Node;
 use crate::RelPath;
 
-/// What fitted within a limit.
+/// A list that may have been cut off at a limit.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Capped<T> {
     pub items: Vec<T>,
     pub truncated: bool,
 }
-
-/// `None` if no real folder is there.
-pub type FolderEntries = Option<Capped<(RelPath, Node)>>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Search {
@@ -27,6 +23,6 @@ pub struct Found {
     pub path: RelPath,
     /// Counted from 1. `None` if it is the path that matches.
     pub line: Option<u32>,
-    /// The match, between a little of what is before and after it.
+    /// The text just before the match, the match itself, and the text just after it.
     pub excerpt: [String; 3],
 }

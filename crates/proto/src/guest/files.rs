@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::browse::Search;
+use super::browse::{Capped, Search};
 use crate::RelPath;
 
-/// The folder that a request's paths lie below.
+/// The folder that a request's paths are relative to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Root {
     App,
@@ -16,15 +16,15 @@ pub enum Root {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FileRequest {
-    /// Says what may have changed since the scan that ended with this cursor.
-    /// The answer is [`ScanReply::Found`] any number of times, then one of the others.
+    /// Asks which paths may have changed since the scan that returned this cursor. The answer is any number
+    /// of [`ScanReply::Found`], then `Done` or `Failed`.
     Scan { since: Option<u64> },
     /// The host sends [`ReadBatch`]es, and the guest answers each path in order with a [`ReadReply`].
     Read,
     /// The host sends [`ApplyStep`]s. The guest answers `Check` and `Swap` with an [`ApplyReply`].
     /// Nothing changes before `Swap`.
     Apply,
-    /// One folder, or the root. Answered by `Result<FolderEntries, FileError>`.
+    /// Lists one folder, or the root. Answered by `Result<FolderEntries, FileError>`.
     List(Option<RelPath>),
     /// Answered by `Result<Capped<Found>, FileError>`.
     Search(Search),
@@ -41,20 +41,24 @@ pub enum Node {
         target: Vec<u8>,
     },
     Folder,
-    /// Never looked into: a socket, pipe or device, or anything that [`is_opaque`] names.
+    /// An entry that scans do not read: a socket, a pipe, a device, or a name that [`is_opaque`] matches.
     Opaque,
-    /// A folder with something in it whose path is past the limit.
+    /// A folder that holds an entry whose path is too long to list.
     TooDeep,
 }
 
-/// Packages and nested repositories are no business of history's, whatever they are and wherever.
+/// The entries of one folder. `None` if the path is missing, or is a file or a link.
+pub type FolderEntries = Option<Capped<(RelPath, Node)>>;
+
+/// Whether scans skip the content of an entry with this name. Packages and nested repositories are never
+/// versioned, at any depth.
 pub fn is_opaque(name: &[u8]) -> bool {
     matches!(name, b"node_modules" | b".git")
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ScanReply {
-    /// `None` for a path that is gone. A folder that goes is reported with all that it held.
+    /// `None` for a deleted path. When a folder is deleted, every path inside it is reported too.
     Found(Vec<(RelPath, Option<Node>)>),
     /// `whole` means that the cursor was unknown, and that everything was listed.
     Done {
@@ -92,13 +96,15 @@ pub enum ApplyStep {
     Remove(RelPath),
     /// Removes a folder if it is empty once the other steps are done.
     RemoveFolder(RelPath),
-    /// Unless `replaces` is set, whatever is in the way is set aside, not deleted.
+    /// Creates a file, link or folder. Unless `replaces` is set, an entry already at `path` is renamed, not
+    /// deleted.
     Put {
         path: RelPath,
         content: Content,
         replaces: bool,
     },
-    /// Moves a file, link or folder to where nothing is. Unlike the other steps, it cannot be repeated.
+    /// Moves a file, link or folder to a path that must not exist. Unlike the other steps, it cannot be
+    /// repeated.
     Rename {
         from: RelPath,
         to: RelPath,
@@ -123,7 +129,7 @@ pub enum Content {
 
 pub type ApplyReply = Result<Vec<SetAside>, FileError>;
 
-/// Something that no snapshot holds was in the way, and was renamed.
+/// An entry that was in the way of a step. It was renamed and not deleted, because no snapshot holds it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SetAside {
     pub from: RelPath,

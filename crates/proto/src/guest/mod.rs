@@ -1,4 +1,4 @@
-//! What the host and a guest say to each other.
+//! The messages between the host and a guest.
 //!
 //! Each request opens a stream of its own on the sandbox's one connection, and begins with a [`Request`].
 //! The guest opens streams too: each is one connection to the gateway, as raw bytes.
@@ -37,17 +37,18 @@ pub enum Request {
     Terminal(Command, terminal::TerminalSize),
     /// Answered by `Reply<()>`; the stream then becomes a connection to this loopback port.
     Connect(u16),
-    /// Makes this loopback port the host's, for good. Answered by `Reply<()>`.
+    /// Listens on this loopback port for the host, until the sandbox ends. Answered by `Reply<()>`.
     Listen(u16),
-    /// Answered by `Reply<()>` when something connects to such a port; the stream then becomes that connection.
+    /// Waits for a connection to a port from `Listen`. Answered by `Reply<()>`; the stream then becomes that
+    /// connection.
     Accept(u16),
-    /// Replaces the service of that name. Answered by each [`ServiceState`] that it enters.
+    /// Starts a service, replacing any with the same name. Answered by each [`ServiceState`] that it enters.
     StartService(Service),
     /// Answered by `Reply<()>` once the service's processes are gone.
     StopService(String),
     /// Answered by `Reply<String>`.
     ServiceLog(String),
-    /// Stops every process but the guest, until as many thaws have come. Answered by `Reply<()>`.
+    /// Stops every process but the guest. Freezes nest: each needs its own `Thaw`. Answered by `Reply<()>`.
     Freeze,
     /// Answered by `Reply<()>`.
     Thaw,
@@ -61,6 +62,6 @@ pub enum Request {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Heartbeat {
-    /// The local TCP ports of processes that are stopped, though the host has asked for no freeze.
+    /// The local TCP ports of processes that are stopped although the sandbox is not frozen.
     pub stopped_ports: Vec<u16>,
 }

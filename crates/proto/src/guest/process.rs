@@ -56,7 +56,7 @@ pub struct Output {
     pub truncated: bool,
 }
 
-/// Names a process with all that it starts. Unlike a pid, it is never used twice.
+/// Identifies a process and its descendants. Unlike a pid, it is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
 
@@ -72,9 +72,9 @@ pub enum ProcessEvent {
 pub struct Service {
     pub name: String,
     pub command: Command,
-    /// It is ready once this loopback port takes connections.
+    /// The service is ready once this loopback port accepts connections.
     pub port: u16,
-    /// If it serves HTTP on another port instead, the guest forwards `port` to that one.
+    /// If set, and the service serves HTTP on a different port, the guest forwards `port` to that one.
     pub may_use_another_port: bool,
 }
 
@@ -84,14 +84,14 @@ pub enum ServiceState {
     Stopped,
     Starting,
     Ready,
-    /// The guest has given up on it until the host starts it again.
+    /// The guest has stopped restarting the service. The host can start it again.
     Failed {
         message: String,
         log: String,
     },
 }
 
-/// The limit that a sandbox went past. It displays as a message for the maker.
+/// The resource limit that a sandbox exceeded. It displays as a message for the maker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Runaway {
     Memory { limit: u64 },

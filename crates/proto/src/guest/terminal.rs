@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The guest stops reading a terminal while this much of its output has not been reported as shown.
 /// So a program that prints without end waits for the screen, and Ctrl-C takes effect at once.
 pub const UNSHOWN_BYTES: usize = 128 << 10;
-/// The most that one [`TerminalInput::Keys`] holds.
+/// The maximum size of one [`TerminalInput::Keys`].
 pub const KEYS_BYTES: usize = 4 << 10;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
