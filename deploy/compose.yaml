@@ -1,4 +1,4 @@
-# The server in a container, with each sandbox in another beside it. docs/containers.md explains it.
+# The server in a container, with each sandbox in another beside it. docs/operate/containers.md explains it.
 #
 #   docker compose --file deploy/compose.yaml up --build
 name: takeback

@@ -1,4 +1,4 @@
-# Where sandboxes run, and all that the server may do there. docs/kubernetes.md explains it.
+# Where sandboxes run, and all that the server may do there. docs/operate/kubernetes.md explains it.
 apiVersion: v1
 kind: Namespace
 metadata:
