@@ -1,6 +1,5 @@
 //! The answers that the gateway writes itself.
 
-use std::error::Error;
 use std::io;
 
 use bytes::Bytes;
@@ -16,7 +15,7 @@ use serde_json::json;
 pub type Body = UnsyncBoxBody<Bytes, io::Error>;
 pub type Reply = Response<Body>;
 
-/// Why a request went nowhere. The message names the cause and the next step, for the maker.
+/// Why the gateway did not pass a request on. The message names the cause and the next step, for the maker.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Refusal {
     pub status: StatusCode,
@@ -44,7 +43,7 @@ impl Refusal {
         whole(self.status, Some("text/plain; charset=utf-8"), format!("{}\n", self.message))
     }
 
-    /// In the shape that model clients expect of an error.
+    /// The refusal as the JSON error that model clients expect.
     pub fn to_json(&self) -> Reply {
         let body = json!({"error": {"type": "takeback_gateway", "message": self.message}});
         whole(self.status, Some("application/json"), body.to_string())
@@ -60,12 +59,4 @@ pub fn whole(status: StatusCode, content_type: Option<&'static str>, body: impl 
 
 pub fn streamed(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Body {
     StreamBody::new(chunks.map_ok(Frame::data)).boxed_unsync()
-}
-
-/// The innermost error, such as "Connection refused". The layers around it tell a maker nothing.
-pub fn root_cause(mut error: &(dyn Error + 'static)) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
 }

@@ -11,12 +11,12 @@ use rust_embed::Embed;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::reply::{self, Refusal, Reply};
+use crate::reply::{self, Refusal, Reply};
 
 /// How long a step's replies take in all.
 const STEP_TIME: Duration = Duration::from_secs(4);
 const ARGUMENT_PIECE_CHARS: usize = 200;
-pub(super) const CLOSING_LINE: &str = "That is all of this step of the recording.";
+pub(crate) const CLOSING_LINE: &str = "That is all of this step of the recording.";
 
 #[derive(Embed)]
 #[folder = "../../templates/tour"]
@@ -71,12 +71,12 @@ pub fn name() -> &'static str {
     &TOUR.name
 }
 
-/// One for each step, in order.
+/// The tour's prompts, one for each step.
 pub fn prompts() -> Vec<String> {
     TOUR.steps.iter().map(|step| step.prompt.clone()).collect()
 }
 
-pub(super) fn play(step: usize, request: &[u8]) -> Result<Reply, Refusal> {
+pub(crate) fn play(step: usize, request: &[u8]) -> Result<Reply, Refusal> {
     let step = (TOUR.steps.get(step))
         .ok_or_else(|| Refusal::bad_request("The tour has no such step. Set up a model to go on."))?;
     let request: Value = serde_json::from_slice(request).unwrap_or_default();

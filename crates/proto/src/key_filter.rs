@@ -1,21 +1,21 @@
-//! Takes the provider's key out of an answer that repeats it.
+//! Removes an API key or a password from a provider's answer, in case the provider repeats it.
 
-use bytes::Bytes;
 use url::form_urlencoded;
 
 const MARK: &[u8] = b"[key removed]";
 
 /// Works on a stream: only bytes that may be the start of the key are held back.
-pub struct Redactor {
+pub struct KeyFilter {
     spellings: Vec<Vec<u8>>,
     held: Vec<u8>,
 }
 
-impl Redactor {
+impl KeyFilter {
     pub fn for_errors<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
         Self::new(keys.into_iter().filter(|key| key.len() >= 4))
     }
 
+    /// Only long keys are removed from a successful answer.
     /// Local servers take any word as a key (`none`, `lm-studio`), and the model's code may hold that word.
     /// The same goes for an extra header that holds an address, such as `HTTP-Referer`.
     pub fn for_answers<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
@@ -31,8 +31,8 @@ impl Redactor {
         Self { spellings: keys.flat_map(spell).collect(), held: Vec::new() }
     }
 
-    /// The bytes that are safe to pass on, now that `chunk` has come.
-    pub fn push(&mut self, chunk: &[u8]) -> Bytes {
+    /// Takes the next chunk, and returns the bytes that are now safe to pass on.
+    pub fn push(&mut self, chunk: &[u8]) -> Vec<u8> {
         self.held.extend_from_slice(chunk);
         let mut safe = Vec::with_capacity(self.held.len());
         let mut rest = self.held.as_slice();
@@ -48,12 +48,12 @@ impl Redactor {
             }
         }
         self.held = rest.to_vec();
-        safe.into()
+        safe
     }
 
-    /// What was held back, once the answer has ended and it has not turned out to be the key.
-    pub fn finish(self) -> Bytes {
-        self.held.into()
+    /// Returns the bytes that were held back at the end, which were not a key after all.
+    pub fn finish(self) -> Vec<u8> {
+        self.held
     }
 
     pub fn clean(mut self, whole: &[u8]) -> Vec<u8> {

@@ -3,17 +3,20 @@
 //! This crate does no IO.
 
 pub mod api;
+mod cause;
 mod error;
 mod event;
 pub mod guest;
 mod id;
 pub mod inspect;
+mod key_filter;
 pub mod limits;
 pub mod model;
 mod path;
 pub mod search;
 pub mod tools;
 
+pub use cause::root_cause;
 pub use error::{ApiError, DataChoices, ErrorBody, ErrorCode};
 pub use event::{
     Event, EventKind, Permission, PermissionKind, PermissionOption, PermissionStatus, PlanEntry, Progress,
@@ -22,4 +25,5 @@ pub use event::{
 pub use id::{
     AppId, AttachmentId, BadId, InviteId, RunId, SandboxId, Sha, TokenId, TurnId, UserId, random_name,
 };
+pub use key_filter::KeyFilter;
 pub use path::{BadPath, RelPath};

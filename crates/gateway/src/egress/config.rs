@@ -10,7 +10,7 @@ use url::{Host, Url};
 #[derive(Clone, Debug, Default)]
 pub struct EgressConfig {
     pub mode: EgressMode,
-    /// Reachable wherever they resolve to, unless the mode is [`EgressMode::None`].
+    /// Hosts that are reachable at any address, even a private one, unless the mode is [`EgressMode::None`].
     pub allow: Vec<HostPattern>,
     /// The host's npm registry. Its host and port count as allowed.
     pub registry: Option<Url>,
@@ -53,7 +53,7 @@ impl FromStr for EgressMode {
     }
 }
 
-/// Where a connection is to go. Every spelling of a host has been brought to one form.
+/// The host and port of a connection. The host is normalized, so two spellings of it compare equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     pub host: Host,
@@ -137,7 +137,7 @@ pub struct UpstreamProxy {
 }
 
 impl UpstreamProxy {
-    pub(in crate::gateway) fn url_with_credentials(&self) -> &str {
+    pub(crate) fn url_with_credentials(&self) -> &str {
         self.url.as_str()
     }
 

@@ -26,7 +26,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 pub type Connection = Box<dyn Stream>;
 
-/// Never empty.
+/// Returns at least one address.
 pub async fn resolve(target: &Target) -> io::Result<Vec<IpAddr>> {
     let addresses: Vec<IpAddr> = match &target.host {
         Host::Ipv4(address) => vec![(*address).into()],

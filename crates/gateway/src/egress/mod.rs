@@ -3,7 +3,7 @@
 mod config;
 mod dial;
 mod policy;
-mod storm;
+mod retry_loop;
 
 use std::io;
 use std::time::Duration;
@@ -14,23 +14,24 @@ use http::{HeaderMap, HeaderValue, Request, Uri, Version};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
+use takeback_proto::root_cause;
 use hyper_util::rt::TokioIo;
 
 pub(super) use config::Target;
 pub use config::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProxy};
-use dial::Connection;
-pub(super) use policy::{Policy, Reach};
-use storm::Storms;
+pub(super) use dial::{Connection, Stream};
+pub(super) use policy::{EgressPolicy, AllowedAddresses};
+use retry_loop::RetryLoops;
 
-use super::reply::{Refusal, Reply, root_cause};
+use crate::reply::{Refusal, Reply};
 
-/// For resolving, connecting and the upstream proxy's handshake together.
+/// Covers resolving, connecting and the upstream proxy's handshake together.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Egress {
-    policy: Policy,
+    policy: EgressPolicy,
     proxy: Option<UpstreamProxy>,
-    storms: Storms,
+    retry_loops: RetryLoops,
 }
 
 /// An accepted `CONNECT`. It can run once the reply has gone out.
@@ -51,13 +52,13 @@ impl Tunnel {
 
 impl Egress {
     pub fn new(config: EgressConfig) -> Result<Self, BadSetting> {
-        Ok(Self { policy: Policy::new(&config)?, proxy: config.upstream_proxy, storms: Storms::default() })
+        Ok(Self { policy: EgressPolicy::new(&config)?, proxy: config.upstream_proxy, retry_loops: RetryLoops::default() })
     }
 
     pub async fn tunnel(&self, request: Request<Incoming>) -> Result<Tunnel, Refusal> {
         let target = target_of(request.uri(), None)?;
         let remote = match self.connect(&target).await {
-            Err(_) if self.storms.count_refusal(&target) => Box::new(tokio::io::empty()),
+            Err(_) if self.retry_loops.count_refusal(&target) => Box::new(tokio::io::empty()),
             remote => remote?,
         };
         Ok(Tunnel { sandbox: hyper::upgrade::on(request), remote })
@@ -72,7 +73,7 @@ impl Egress {
         let target = target_of(request.uri(), Some(80))?;
         let remote = self.connect(&target).await?;
 
-        // The server must be asked for the host that was judged, whatever the Host header said.
+        // The server must be asked for the host that was checked, whatever the Host header said.
         let host = if target.port == 80 { target.host.to_string() } else { target.to_string() };
         remove_hop_headers(request.headers_mut());
         request.headers_mut().insert(HOST, HeaderValue::try_from(host).map_err(|_| bad_target())?);
@@ -93,30 +94,30 @@ impl Egress {
     }
 
     async fn connect(&self, target: &Target) -> Result<Connection, Refusal> {
-        self.connect_within(target, self.policy.judge_name(target)?).await
+        self.connect_within(target, self.policy.check_name(target)?).await
     }
 
-    /// To a host that no sandbox has chosen, so the policy does not apply.
+    /// Connects to a host that the server has chosen, not a sandbox, so the policy does not apply.
     pub async fn connect_as_server(&self, target: &Target) -> Result<Connection, Refusal> {
-        self.connect_within(target, Reach::Anywhere).await
+        self.connect_within(target, AllowedAddresses::Any).await
     }
 
-    async fn connect_within(&self, target: &Target, reach: Reach) -> Result<Connection, Refusal> {
-        tokio::time::timeout(CONNECT_TIMEOUT, self.dial(target, reach))
+    async fn connect_within(&self, target: &Target, allowed: AllowedAddresses) -> Result<Connection, Refusal> {
+        tokio::time::timeout(CONNECT_TIMEOUT, self.dial(target, allowed))
             .await
             .unwrap_or_else(|_| Err(self.cannot_reach(target, &io::ErrorKind::TimedOut.into())))
     }
 
-    async fn dial(&self, target: &Target, reach: Reach) -> Result<Connection, Refusal> {
+    async fn dial(&self, target: &Target, allowed: AllowedAddresses) -> Result<Connection, Refusal> {
         let connection = match &self.proxy {
-            // Only a name whose addresses need no judging may be left for the proxy to resolve.
-            Some(proxy) if proxy.resolves_names() && reach == Reach::Anywhere => {
+            // Only a name whose addresses need no checking may be left for the proxy to resolve.
+            Some(proxy) if proxy.resolves_names() && allowed == AllowedAddresses::Any => {
                 dial::through(proxy, &target.to_string()).await
             }
             proxy => {
                 let found =
                     dial::resolve(target).await.map_err(|error| self.cannot_resolve(target, &error))?;
-                dial::any_of(&reach.judge_addresses(target, found)?, target.port, proxy.as_ref()).await
+                dial::any_of(&allowed.check_addresses(target, found)?, target.port, proxy.as_ref()).await
             }
         };
         connection.map_err(|error| self.cannot_reach(target, &error))

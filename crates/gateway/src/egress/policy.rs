@@ -3,22 +3,22 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::config::{BadSetting, EgressConfig, EgressMode, HostPattern, Target};
-use crate::gateway::reply::Refusal;
+use crate::reply::Refusal;
 
-pub struct Policy {
+pub struct EgressPolicy {
     mode: EgressMode,
     allow: Vec<HostPattern>,
 }
 
 /// The addresses that a target may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// The owner named it.
-    Anywhere,
+pub enum AllowedAddresses {
+    /// The owner has put the target on the allow-list.
+    Any,
     PublicOnly,
 }
 
-impl Policy {
+impl EgressPolicy {
     pub fn new(config: &EgressConfig) -> Result<Self, BadSetting> {
         let mut allow = config.allow.clone();
         if let Some(registry) = &config.registry {
@@ -27,29 +27,29 @@ impl Policy {
         Ok(Self { mode: config.mode, allow })
     }
 
-    /// Comes before the name is resolved, since a DNS query can itself carry data out.
-    pub fn judge_name(&self, target: &Target) -> Result<Reach, Refusal> {
+    /// Call this before resolving the name, since a DNS query can itself carry data out.
+    pub fn check_name(&self, target: &Target) -> Result<AllowedAddresses, Refusal> {
         let is_named = self.allow.iter().any(|pattern| pattern.matches(target));
         match self.mode {
             EgressMode::None => Err(Refusal::forbidden(format!(
                 "Takeback blocked {target}: apps on this server have no network (--egress none). \
                  To allow it, start the server with --egress allow-list --egress-allow {target}"
             ))),
-            _ if is_named => Ok(Reach::Anywhere),
-            EgressMode::Public => Ok(Reach::PublicOnly),
+            _ if is_named => Ok(AllowedAddresses::Any),
+            EgressMode::Public => Ok(AllowedAddresses::PublicOnly),
             EgressMode::AllowList => Err(blocked(target, "it is not on this server's allow-list")),
         }
     }
 }
 
-impl Reach {
-    /// Those of the target's addresses that may be connected to.
-    pub fn judge_addresses(
+impl AllowedAddresses {
+    /// Returns those of the target's addresses that a sandbox may connect to.
+    pub fn check_addresses(
         self,
         target: &Target,
         mut addresses: Vec<IpAddr>,
     ) -> Result<Vec<IpAddr>, Refusal> {
-        addresses.retain(|&address| self == Self::Anywhere || is_public(address));
+        addresses.retain(|&address| self == Self::Any || is_public(address));
         if addresses.is_empty() {
             return Err(blocked(target, "it is a local, private or reserved address"));
         }

@@ -1,35 +1,37 @@
-//! Ending a loop that refused tunnels set off in npm.
+//! Stops npm from retrying a refused tunnel for ever.
 //!
 //! When npm has more requests than sockets, it drops a refused tunnel without failing the request that
 //! waits for it, and asks again for ever. A tunnel that opens and ends at once does fail that request.
-//! So the first refusals give the reason, and the rest of a storm get an empty tunnel.
+//! So the first refusals give their reason, and later ones in quick succession get an empty tunnel.
 
-use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
-use parking_lot::Mutex;
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
 
-use super::Target;
+use super::config::Target;
 
 /// More than npm's 15 sockets, so that the error which it reports is a real refusal.
-const EXPLAINED: u32 = 32;
-const OVER_AFTER: Duration = Duration::from_secs(2);
-const MAX_TARGETS: usize = 256;
+const MAX_REFUSALS: u64 = 32;
+/// A target's count starts again after this long without a refusal.
+const RESET_AFTER: Duration = Duration::from_secs(2);
+const MAX_TARGETS: u64 = 256;
 
-/// For each target, how often it was refused in quick succession, and when last.
-#[derive(Default)]
-pub struct Storms(Mutex<HashMap<String, (u32, Instant)>>);
+/// How often each target has been refused in quick succession.
+pub struct RetryLoops(Cache<String, Arc<AtomicU64>>);
 
-impl Storms {
-    /// Returns whether this refusal is part of a storm.
+impl Default for RetryLoops {
+    fn default() -> Self {
+        let cache = Cache::builder().eviction_policy(EvictionPolicy::lru());
+        Self(cache.time_to_idle(RESET_AFTER).max_capacity(MAX_TARGETS).build())
+    }
+}
+
+impl RetryLoops {
+    /// Returns whether the client seems to be retrying in a loop.
     pub fn count_refusal(&self, target: &Target) -> bool {
-        let (mut storms, now) = (self.0.lock(), Instant::now());
-        storms.retain(|_, (_, last)| now - *last < OVER_AFTER);
-        if storms.len() > MAX_TARGETS {
-            storms.clear();
-        }
-        let (count, last) = storms.entry(target.to_string()).or_insert((0, now));
-        (*count, *last) = (count.saturating_add(1), now);
-        *count > EXPLAINED
+        self.0.get_with(target.to_string(), Arc::default).fetch_add(1, Ordering::Relaxed) >= MAX_REFUSALS
     }
 }

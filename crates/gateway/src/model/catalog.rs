@@ -9,7 +9,7 @@ use rig_core::providers::registry::ProviderId;
 use takeback_proto::model::{Dialect, ModelSettings, Provider};
 
 use super::endpoint::Endpoint;
-use super::price::{OwnPrice, Price};
+use super::price::{CustomPrice, Price};
 use super::reported::Limits;
 
 /// Models that `genai-prices` does not list yet, with the prices in LiteLLM 1.115.1.
@@ -18,24 +18,24 @@ static LATEST: LazyLock<Calculator> =
 
 #[derive(Default)]
 pub struct Catalog {
-    prices: Vec<OwnPrice>,
+    prices: Vec<CustomPrice>,
     list: Option<&'static Calculator>,
 }
 
 impl Catalog {
     /// The owner's prices come first, then their `list` in the format of `genai-prices`.
-    pub fn new(prices: Vec<OwnPrice>, list: Option<&[u8]>) -> Result<Self, genai_prices::Error> {
+    pub fn new(prices: Vec<CustomPrice>, list: Option<&[u8]>) -> Result<Self, genai_prices::Error> {
         // It is read once, and used for as long as the server runs.
         let list = list.map(Calculator::from_json).transpose()?.map(|list| &*Box::leak(Box::new(list)));
         Ok(Self { prices, list })
     }
 
-    pub(in crate::gateway) fn price(&self, endpoint: &Endpoint) -> Option<Price> {
+    pub(crate) fn price(&self, endpoint: &Endpoint) -> Option<Price> {
         let own = self.prices.iter().rfind(|own| own.is_for(&endpoint.settings.name));
-        own.cloned().map(Price::Own).or_else(|| Some(self.find(endpoint)?.0))
+        own.cloned().map(Price::Custom).or_else(|| Some(self.find(endpoint)?.0))
     }
 
-    pub(in crate::gateway) fn limits(&self, endpoint: &Endpoint) -> Limits {
+    pub(crate) fn limits(&self, endpoint: &Endpoint) -> Limits {
         let spec = spec(&endpoint.settings);
         let listed_window = self.find(endpoint).and_then(|(_, window)| window);
         Limits {
@@ -46,7 +46,7 @@ impl Catalog {
         }
     }
 
-    /// The price and the window that the model's seller lists, or else its maker.
+    /// The price and the window that the model's seller lists, or else its vendor.
     fn find(&self, endpoint: &Endpoint) -> Option<(Price, Option<u64>)> {
         let name = endpoint.settings.name.as_str();
         let (usage, url) = (Usage::new(), endpoint.url("").to_string());
@@ -62,9 +62,9 @@ impl Catalog {
             Provider::Azure => Some(PriceRequest::new(name, &usage).with_provider_id("azure")),
             Provider::Bedrock => Some(PriceRequest::new(name, &usage).with_provider_id("aws")),
         };
-        let by_maker =
-            maker(name).map(|(maker, name)| PriceRequest::new(name, &usage).with_provider_id(maker));
-        by_seller.iter().chain(&by_maker).find_map(|request| {
+        let by_vendor =
+            vendor(name).map(|(vendor, name)| PriceRequest::new(name, &usage).with_provider_id(vendor));
+        by_seller.iter().chain(&by_vendor).find_map(|request| {
             self.list.into_iter().chain([Calculator::bundled(), &LATEST]).find_map(|list| {
                 let found = list.calculate(request).ok()?;
                 let window = list
@@ -80,18 +80,18 @@ impl Catalog {
     }
 }
 
-/// Who sells a model that nobody can run for themselves, and their own name for it. Such a model costs money
-/// also behind a proxy on this machine.
-pub(super) fn maker(name: &str) -> Option<(&'static str, &str)> {
+/// The vendor of a closed model, and the vendor's name for it. Such a model costs money even when it is reached
+/// through a proxy on this machine.
+pub(super) fn vendor(name: &str) -> Option<(&'static str, &str)> {
     let families = [("anthropic", "claude-"), ("google", "gemini-"), ("openai", "gpt-")];
-    families.into_iter().filter(|_| !name.contains("gpt-oss")).find_map(|(maker, family)| {
+    families.into_iter().filter(|_| !name.contains("gpt-oss")).find_map(|(vendor, family)| {
         let (before, own_name) = name.split_at(name.find(family)?);
-        (before.is_empty() || before.ends_with(['/', '.'])).then_some((maker, own_name))
+        (before.is_empty() || before.ends_with(['/', '.'])).then_some((vendor, own_name))
     })
 }
 
 fn spec(settings: &ModelSettings) -> Option<&'static ModelSpec> {
-    let own_name = maker(&settings.name).map_or(settings.name.as_str(), |(_, name)| name);
+    let own_name = vendor(&settings.name).map_or(settings.name.as_str(), |(_, name)| name);
     let (vendor, name) = match settings.dialect() {
         Dialect::Anthropic => ("anthropic", own_name),
         Dialect::Responses => ("openai", own_name),

@@ -7,22 +7,23 @@ use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, NoProxy, Proxy, Response};
 use serde_json::Value;
+use takeback_proto::root_cause;
 use takeback_proto::model::Provider;
 use tokio::sync::OnceCell;
 use url::Url;
 
 use super::endpoint::Endpoint;
 use super::google::AccessToken;
-use crate::gateway::egress::{BadSetting, UpstreamProxy};
-use crate::gateway::reply::{Refusal, root_cause};
+use crate::egress::{BadSetting, UpstreamProxy};
+use crate::reply::Refusal;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const THIS_MACHINE: &str = "localhost, 127.0.0.0/8, 0.0.0.0, ::1";
 const MAX_DOCUMENT_BYTES: usize = 4 << 20;
-/// For what a server says about its models. A turn waits for that, and can do without.
+/// How long a model server gets to describe its models. A turn waits for the answer, but can do without it.
 const LOOK_UP_TIMEOUT: Duration = Duration::from_millis(1_500);
 
-/// Each is made at its first use. Loading root certificates is slow, and a local server needs none.
+/// Each client is made at its first use, because loading root certificates is slow, and a local server needs none.
 ///
 /// They have no limit on silence, since a model may write a whole file before it sends a byte.
 pub struct Clients {
@@ -62,13 +63,13 @@ impl Clients {
             }
             None => None,
         };
-        // The owner's betas join the agent's. Any other header of theirs replaces it.
+        // The owner's `anthropic-beta` values are added to the agent's. Their other headers replace the agent's.
         let betas: Vec<_> = headers.get_all("anthropic-beta").iter().cloned().collect();
         headers.remove("anthropic-beta");
         headers.extend(endpoint.headers(access_token.as_ref()));
         betas.into_iter().for_each(|beta| _ = headers.append("anthropic-beta", beta));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        // The answer has to be readable to be cleared of the key.
+        // The key can be filtered only out of an uncompressed answer.
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         let client = self.for_url(&url).await.map_err(failed)?;
         let response = client.post(url).headers(headers).body(body).send().await.map_err(failed)?;
@@ -83,7 +84,7 @@ impl Clients {
         Err(Refusal::unreachable(format!("{} {fault}.", endpoint.label())))
     }
 
-    /// A `GET`, or with `question` a `POST`. Null unless the server answers quickly, with JSON.
+    /// Sends a `GET`, or a `POST` of `question`. Returns null unless the server answers quickly, with JSON.
     pub async fn look_up(&self, url: Url, headers: HeaderMap, question: Option<Value>) -> Value {
         let fetch = async {
             let client = self.for_url(&url).await.ok()?;
@@ -93,7 +94,7 @@ impl Clients {
             };
             let response = request.headers(headers).timeout(LOOK_UP_TIMEOUT).send().await.ok()?;
             serde_json::from_slice(
-                &start_of_body(response.error_for_status().ok()?, MAX_DOCUMENT_BYTES).await,
+                &read_up_to(response.error_for_status().ok()?, MAX_DOCUMENT_BYTES).await,
             )
             .ok()
         };
@@ -128,7 +129,7 @@ impl Clients {
     }
 }
 
-/// As in Node, a file that can't be used earns a warning and no more.
+/// As in Node, a file that can't be used only causes a warning.
 fn extra_roots() -> Vec<Certificate> {
     let Some(path) = std::env::var_os("NODE_EXTRA_CA_CERTS").filter(|path| !path.is_empty()) else {
         return Vec::new();
@@ -142,7 +143,7 @@ fn extra_roots() -> Vec<Certificate> {
 }
 
 /// The body up to about `limit` bytes, or as much as came before it broke off.
-pub async fn start_of_body(mut response: Response, limit: usize) -> Vec<u8> {
+pub async fn read_up_to(mut response: Response, limit: usize) -> Vec<u8> {
     let mut body = Vec::new();
     while body.len() < limit
         && let Ok(Some(chunk)) = response.chunk().await

@@ -3,8 +3,8 @@
 use takeback_proto::model::{Effort, ModelSettings, Provider, Secret};
 use takeback_proto::{ApiError, ErrorCode};
 
-use super::providers::{KNOWN, Known, filled};
-use super::tidy::tidy_model;
+use super::providers::{KNOWN, KnownProvider, non_empty};
+use super::normalize::normalize_model;
 
 /// A cloud's credentials are often set for other programs, so they alone choose no model.
 const CLOUDS: [Provider; 3] = [Provider::Azure, Provider::Bedrock, Provider::Vertex];
@@ -28,16 +28,16 @@ pub fn model_from_config(
     env: impl Fn(&str) -> Option<String>,
 ) -> Result<Option<ModelSettings>, ApiError> {
     let [model, base_url, api_key] =
-        [&flags.model, &flags.base_url, &flags.api_key].map(|flag| filled(flag.as_deref()));
-    let headers: Vec<_> = flags.headers.iter().filter_map(|line| filled(Some(line))).collect();
-    let variable = |name: &str| filled(env(name).as_deref()).map(str::to_owned);
-    let usual_key = |known: &Known| known.key_variables.iter().find_map(|name| variable(name));
+        [&flags.model, &flags.base_url, &flags.api_key].map(|flag| non_empty(flag.as_deref()));
+    let headers: Vec<_> = flags.headers.iter().filter_map(|line| non_empty(Some(line))).collect();
+    let variable = |name: &str| non_empty(env(name).as_deref()).map(str::to_owned);
+    let usual_key = |known: &KnownProvider| known.key_variables.iter().find_map(|name| variable(name));
 
     let (known, name) = match (model, base_url, api_key) {
         (Some(model), ..) => split_model(model)?,
         (None, Some(_), _) => return Err(model_missing("TAKEBACK_MODEL_BASE_URL")),
         (None, None, Some(key)) => {
-            let issued = |known: &&Known| known.key_prefixes.iter().any(|prefix| key.starts_with(prefix));
+            let issued = |known: &&KnownProvider| known.key_prefixes.iter().any(|prefix| key.starts_with(prefix));
             (KNOWN.iter().find(issued).ok_or_else(|| model_missing("TAKEBACK_MODEL_API_KEY"))?, None)
         }
         (None, None, None) => {
@@ -82,10 +82,10 @@ pub fn model_from_config(
         workspace: variable_of(Provider::Anthropic, "ANTHROPIC_WORKSPACE_ID"),
         headers: headers.collect::<Result<_, ApiError>>()?,
     };
-    tidy_model(&settings).map(Some)
+    normalize_model(&settings).map(Some)
 }
 
-fn split_model(model: &str) -> Result<(&'static Known, Option<&str>), ApiError> {
+fn split_model(model: &str) -> Result<(&'static KnownProvider, Option<&str>), ApiError> {
     let (id, name) = model.split_once(':').unwrap_or((model, ""));
     let Some(known) = KNOWN.iter().find(|known| known.id.eq_ignore_ascii_case(id.trim())) else {
         let ids = KNOWN.each_ref().map(|known| known.id).join(", ");
@@ -93,7 +93,7 @@ fn split_model(model: &str) -> Result<(&'static Known, Option<&str>), ApiError> 
             format!("The model `{model}` names no provider. Write provider:name, with one of {ids}.");
         return Err(bad(message));
     };
-    Ok((known, filled(Some(name))))
+    Ok((known, non_empty(Some(name))))
 }
 
 fn model_missing(setting: &str) -> ApiError {

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::google::ServiceAccount;
 use super::providers::known;
-use super::tidy::{is_nearby, parse_base_url, tidy_model};
+use super::normalize::{is_nearby, parse_base_url, normalize_model};
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
@@ -15,13 +15,13 @@ pub struct Endpoint {
     pub settings: ModelSettings,
     /// What a route is appended to, such as `https://api.anthropic.com/v1`.
     root: Url,
-    /// What Vertex AI's key holds, unless it is an API key.
+    /// Set if the key is a Google service account's, for Vertex AI.
     pub account: Option<ServiceAccount>,
 }
 
 impl Endpoint {
     pub fn new(settings: &ModelSettings) -> Result<Self, ApiError> {
-        let settings = tidy_model(settings)?;
+        let settings = normalize_model(settings)?;
         let base_url = settings.base_url.as_deref().or(known(settings.provider).base_url);
         let mut root = parse_base_url(settings.provider, base_url.unwrap_or_default())?;
         let account = settings.api_key.as_ref().and_then(|key| ServiceAccount::parse(key.reveal()).ok());
@@ -89,9 +89,9 @@ impl Endpoint {
 
         let mut all = HeaderMap::new();
         for (name, value) in key.into_iter().chain(version).chain(workspace).chain(own) {
-            let mut value = HeaderValue::try_from(value).expect("it was checked when it was tidied");
+            let mut value = HeaderValue::try_from(value).expect("it was checked when it was normalized");
             value.set_sensitive(true);
-            all.insert(HeaderName::try_from(name).expect("it was checked when it was tidied"), value);
+            all.insert(HeaderName::try_from(name).expect("it was checked when it was normalized"), value);
         }
         all
     }
@@ -147,7 +147,7 @@ fn root_path(dialect: Dialect, typed: &str) -> String {
         }
         Dialect::OpenRouter if typed.is_empty() => "/api/v1".into(),
         Dialect::ChatCompletions | Dialect::Responses | Dialect::OpenRouter => {
-            // A full URL is taken at its word, which serves the few APIs that have no version in their path.
+            // A full URL is used as it is, for the few APIs that have no version in their path.
             let root = without(&["/chat/completions", "/responses"]);
             if root != typed || root.split('/').any(is_version) { root.into() } else { format!("{root}/v1") }
         }

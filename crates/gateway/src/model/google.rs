@@ -1,6 +1,6 @@
 //! Trades a Google service account's key for access tokens, by RFC 7523.
 //!
-//! Google's own libraries bring their own HTTP client, which would pass the upstream proxy by.
+//! Google's own libraries bring their own HTTP client, which would bypass the upstream proxy.
 
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use http::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use takeback_proto::root_cause;
 use takeback_proto::model::Secret;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -17,7 +18,7 @@ use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use url::{Url, form_urlencoded};
 
-use crate::gateway::reply::{Refusal, root_cause};
+use crate::reply::Refusal;
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 const GRANT: &str = "urn:ietf:params:oauth:grant-type:jwt-bearer";
@@ -36,7 +37,7 @@ pub struct ServiceAccount {
 }
 
 impl ServiceAccount {
-    pub fn is_meant(key: &str) -> bool {
+    pub fn looks_like_one(key: &str) -> bool {
         key.starts_with('{')
     }
 

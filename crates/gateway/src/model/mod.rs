@@ -11,12 +11,11 @@ mod price;
 mod probe;
 mod profile;
 mod providers;
-mod redact;
 mod reported;
 mod route;
-mod tally;
-mod tidy;
+mod normalize;
 mod tokens;
+mod usage;
 
 use std::io;
 
@@ -26,6 +25,7 @@ use http::request::Parts;
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body as _, Incoming};
+use takeback_proto::KeyFilter;
 use takeback_proto::model::{Dialect, ModelGrant, ModelSource, Provider, Secret};
 use tokio::sync::watch;
 
@@ -34,17 +34,16 @@ pub(super) use clients::Clients;
 pub use configured::{ModelFlags, model_from_config};
 pub(super) use endpoint::Endpoint;
 pub(super) use local::identify;
-pub use price::OwnPrice;
+pub use price::CustomPrice;
 pub(super) use probe::probe;
 pub(super) use profile::profile;
 pub use providers::providers;
-pub(super) use redact::Redactor;
-pub(super) use tally::Tally;
-pub use tidy::tidy_model;
+pub(super) use usage::UsageCounter;
+pub use normalize::normalize_model;
 
-use super::quota::Seat;
-use super::reply::{self, Body, Refusal, Reply};
-use super::{Gateway, tour};
+use crate::connections::Sandbox;
+use crate::reply::{self, Body, Refusal, Reply};
+use crate::tour;
 
 const MAX_REQUEST_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -52,27 +51,29 @@ const NO_TURN: &str =
     "The model can be used only by the agent, while a turn runs. Send a prompt to start one.";
 
 pub(super) async fn answer(
-    gateway: &Gateway,
-    seat: &Seat,
+    clients: &Clients,
+    catalog: &Catalog,
+    sandbox: &Sandbox,
     request: Request<Incoming>,
 ) -> Result<Reply, Refusal> {
-    let grant = seat.grant.borrow().clone();
+    let grant = sandbox.grant.borrow().clone();
     let grant = grant
         .filter(|grant| route::presents_token(request.uri(), request.headers(), &grant.token))
         .ok_or_else(|| Refusal::forbidden(NO_TURN))?;
 
-    let mut ended = Box::pin(grant_ended(seat.grant.clone(), grant.token.clone()));
+    let mut ended = Box::pin(grant_ended(sandbox.grant.clone(), grant.token.clone()));
     let reply = tokio::select! {
         biased;
         () = &mut ended => return Err(Refusal::forbidden(NO_TURN)),
-        reply = call(gateway, seat, &grant, request) => reply?,
+        reply = call(clients, catalog, sandbox, &grant, request) => reply?,
     };
-    Ok(reply.map(|body| cut_off_when(ended, body)))
+    Ok(reply.map(|body| abort_when(ended, body)))
 }
 
 async fn call(
-    gateway: &Gateway,
-    seat: &Seat,
+    clients: &Clients,
+    catalog: &Catalog,
+    sandbox: &Sandbox,
     ModelGrant { source, meter, .. }: &ModelGrant,
     request: Request<Incoming>,
 ) -> Result<Reply, Refusal> {
@@ -90,25 +91,25 @@ async fn call(
         Refusal::new(StatusCode::NOT_FOUND, message)
     })?;
 
-    let _held = seat.held_requests.acquire().await;
+    let _permit = sandbox.buffered_requests.acquire().await;
     let body = read_request(body).await?;
     // The agent shares a sandbox with the app's server, and may have come across a secret there.
-    let body = seat.app.get().ok().and_then(|app| app.scrubber().json(&body)).map_or(body, Bytes::from);
+    let body = sandbox.app.as_ref().and_then(|app| app.remove_secrets(&body)).map_or(body, Bytes::from);
     let reply = match source {
         ModelSource::Live(settings) => {
             let endpoint = Endpoint::new(settings).map_err(|error| Refusal::bad_request(error.message))?;
             let (route, body) = pin::to_model(settings, route, &body)?;
-            let mut tally = None;
+            let mut counter = None;
             if !route::is_free(&route) {
                 meter
                     .admit()
                     .await
                     .map_err(|spent| Refusal::new(StatusCode::PAYMENT_REQUIRED, spent.message))?;
-                tally = Some(Tally::new(meter.clone(), dialect, gateway.catalog.price(&endpoint), &body));
+                counter = Some(UsageCounter::new(meter.clone(), dialect, catalog.price(&endpoint), &body));
             }
-            let reply = relay(&gateway.clients, &endpoint, &route, &head, body).await;
-            match tally {
-                Some(tally) => tally.follow(reply)?,
+            let reply = relay(clients, &endpoint, &route, &head, body).await;
+            match counter {
+                Some(counter) => counter.follow(reply)?,
                 None => reply?,
             }
         }
@@ -152,22 +153,22 @@ async fn relay(
     let status = response.status();
     let headers = route::only(route::RESPONSE_HEADERS, response.headers());
     let mut reply = if status.is_success() {
-        Response::new(reply::streamed(redacted(response, Redactor::for_answers(endpoint.secrets()))))
+        Response::new(reply::streamed(without_keys(response, KeyFilter::for_answers(endpoint.secrets()))))
     } else {
-        let body = clients::start_of_body(response, MAX_ERROR_BYTES).await;
-        reply::whole(status, None, Redactor::for_errors(endpoint.secrets()).clean(&body))
+        let body = clients::read_up_to(response, MAX_ERROR_BYTES).await;
+        reply::whole(status, None, KeyFilter::for_errors(endpoint.secrets()).clean(&body))
     };
     *reply.status_mut() = status;
     *reply.headers_mut() = headers;
     Ok(reply)
 }
 
-fn redacted(response: reqwest::Response, redactor: Redactor) -> impl Stream<Item = io::Result<Bytes>> {
-    stream::try_unfold(Some((response, redactor)), |state| async {
-        let Some((mut response, mut redactor)) = state else { return Ok(None) };
+fn without_keys(response: reqwest::Response, filter: KeyFilter) -> impl Stream<Item = io::Result<Bytes>> {
+    stream::try_unfold(Some((response, filter)), |state| async {
+        let Some((mut response, mut filter)) = state else { return Ok(None) };
         match response.chunk().await {
-            Ok(Some(chunk)) => Ok(Some((redactor.push(&chunk), Some((response, redactor))))),
-            Ok(None) => Ok(Some((redactor.finish(), None))),
+            Ok(Some(chunk)) => Ok(Some((filter.push(&chunk).into(), Some((response, filter))))),
+            Ok(None) => Ok(Some((filter.finish().into(), None))),
             Err(error) => {
                 // hyper drops what it has buffered when a body fails, so let it write that first.
                 tokio::task::yield_now().await;
@@ -183,7 +184,7 @@ async fn grant_ended(mut grant: watch::Receiver<Option<ModelGrant>>, token: Secr
 }
 
 /// Ends the body with an error, so that a cut answer is never taken for a whole one.
-fn cut_off_when(ended: impl Future<Output = ()> + Send + Unpin + 'static, body: Body) -> Body {
+fn abort_when(ended: impl Future<Output = ()> + Send + Unpin + 'static, body: Body) -> Body {
     reply::streamed(stream::try_unfold((ended, body.into_data_stream()), |(mut ended, mut chunks)| async {
         let chunk = tokio::select! {
             biased;

@@ -8,7 +8,7 @@ use takeback_proto::{ApiError, ErrorCode};
 use url::{Host, Url};
 
 use super::google::ServiceAccount;
-use super::providers::{filled, known};
+use super::providers::{non_empty, known};
 
 /// Takeback's instructions and tools fill over half of this.
 pub const MIN_WINDOW: u64 = 10_000;
@@ -22,14 +22,14 @@ const MAX_FIELD_BYTES: usize = 4096;
 const OLLAMA_PORT: u16 = 11434;
 
 /// Checks each field and removes what came along when it was pasted. The result is the form to store.
-pub fn tidy_model(settings: &ModelSettings) -> Result<ModelSettings, ApiError> {
+pub fn normalize_model(settings: &ModelSettings) -> Result<ModelSettings, ApiError> {
     let provider = settings.provider;
     let known = known(provider);
-    let name = tidy_name(provider, &settings.name)?;
+    let name = normalize_name(provider, &settings.name)?;
     let base_url =
-        filled(settings.base_url.as_deref()).map(|text| parse_base_url(provider, text)).transpose()?;
-    let api_key = filled(settings.api_key.as_ref().map(Secret::reveal));
-    let api_key = api_key.map(|key| tidy_key(provider, key)).transpose()?;
+        non_empty(settings.base_url.as_deref()).map(|text| parse_base_url(provider, text)).transpose()?;
+    let api_key = non_empty(settings.api_key.as_ref().map(Secret::reveal));
+    let api_key = api_key.map(|key| normalize_key(provider, key)).transpose()?;
     let label = known.label;
     if let (None, None, Some(page), [variable, ..]) =
         (&api_key, &base_url, known.key_url, known.key_variables)
@@ -42,7 +42,7 @@ pub fn tidy_model(settings: &ModelSettings) -> Result<ModelSettings, ApiError> {
         let variable = known.base_url_variable;
         return Err(bad(format!("{label} needs its endpoint as the base URL. Paste it, or set {variable}.")));
     }
-    let tidy = ModelSettings {
+    let normalized = ModelSettings {
         provider,
         name,
         base_url: base_url.map(|url| url.as_str().trim_end_matches('/').to_owned()),
@@ -50,20 +50,20 @@ pub fn tidy_model(settings: &ModelSettings) -> Result<ModelSettings, ApiError> {
         window: tokens("context window", settings.window, MIN_WINDOW)?,
         max_output: tokens("output limit", settings.max_output, MIN_OUTPUT)?,
         effort: settings.effort,
-        workspace: filled(settings.workspace.as_deref())
+        workspace: non_empty(settings.workspace.as_deref())
             .map(|id| header_value("The workspace ID", id))
             .transpose()?,
-        headers: tidy_headers(&settings.headers)?,
+        headers: normalize_headers(&settings.headers)?,
     };
-    let has_account = tidy.api_key.as_ref().is_some_and(|key| ServiceAccount::is_meant(key.reveal()));
+    let has_account = normalized.api_key.as_ref().is_some_and(|key| ServiceAccount::looks_like_one(key.reveal()));
     if provider == Provider::Vertex
-        && tidy.dialect() == Dialect::Anthropic
+        && normalized.dialect() == Dialect::Anthropic
         && !has_account
-        && tidy.base_url.is_none()
+        && normalized.base_url.is_none()
     {
         return Err(bad("Claude on Vertex AI takes no API key. Paste a service account's JSON key instead."));
     }
-    Ok(tidy)
+    Ok(normalized)
 }
 
 fn tokens(setting: &str, given: Option<u64>, least: u64) -> Result<Option<u64>, ApiError> {
@@ -75,12 +75,12 @@ fn tokens(setting: &str, given: Option<u64>, least: u64) -> Result<Option<u64>, 
     }
 }
 
-/// Neither a name nor a value is repeated in an error until the name is known to be one: it may be a key.
-fn tidy_headers(headers: &BTreeMap<String, Secret>) -> Result<BTreeMap<String, Secret>, ApiError> {
+/// An error never repeats a header's value, nor an invalid name, since either may be a key.
+fn normalize_headers(headers: &BTreeMap<String, Secret>) -> Result<BTreeMap<String, Secret>, ApiError> {
     if headers.len() > MAX_HEADERS {
         return Err(bad(format!("At most {MAX_HEADERS} extra headers can be set.")));
     }
-    let tidy = headers.iter().map(|(name, value)| {
+    let normalized = headers.iter().map(|(name, value)| {
         let name = HeaderName::try_from(name.trim())
             .map_err(|_| bad("An extra header's name is not valid. Write each like X-Team: design."))?;
         if RESERVED_HEADERS.contains(&name.as_str()) {
@@ -93,7 +93,7 @@ fn tidy_headers(headers: &BTreeMap<String, Secret>) -> Result<BTreeMap<String, S
             Secret::new(header_value(&format!("The header {name}"), value.reveal().trim())?),
         ))
     });
-    tidy.collect()
+    normalized.collect()
 }
 
 fn header_value(what: &str, text: &str) -> Result<String, ApiError> {
@@ -107,7 +107,7 @@ fn header_value(what: &str, text: &str) -> Result<String, ApiError> {
     Ok(text.into())
 }
 
-fn tidy_name(provider: Provider, name: &str) -> Result<String, ApiError> {
+fn normalize_name(provider: Provider, name: &str) -> Result<String, ApiError> {
     let name = name.trim();
     let (name, is_valid) = if matches!(provider, Provider::Gemini | Provider::Vertex) {
         let name = name.strip_prefix("models/").unwrap_or(name);
@@ -123,9 +123,9 @@ fn tidy_name(provider: Provider, name: &str) -> Result<String, ApiError> {
     Ok(name.into())
 }
 
-fn tidy_key(provider: Provider, key: &str) -> Result<Secret, ApiError> {
+fn normalize_key(provider: Provider, key: &str) -> Result<Secret, ApiError> {
     let key = key.trim_start_matches('\u{feff}');
-    if provider == Provider::Vertex && ServiceAccount::is_meant(key) {
+    if provider == Provider::Vertex && ServiceAccount::looks_like_one(key) {
         return ServiceAccount::parse(key).map(|_| Secret::new(key)).map_err(bad);
     }
     let key = key.trim_matches(|c: char| c.is_whitespace() || "\"'\u{200b}\u{feff}".contains(c));
@@ -154,7 +154,7 @@ pub fn parse_base_url(provider: Provider, text: &str) -> Result<Url, ApiError> {
     Ok(url)
 }
 
-/// Plain HTTP only for what looks like a machine nearby, so that no key crosses the internet in the clear.
+/// Chooses plain HTTP only for what looks like a machine nearby, so that no key crosses the internet in the clear.
 fn guess_scheme(provider: Provider, text: &str) -> Option<Url> {
     let mut url = Url::parse(&format!("http://{text}")).ok()?;
     if !is_nearby(&url) {

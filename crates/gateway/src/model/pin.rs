@@ -10,19 +10,19 @@ use serde_json::value::{RawValue, to_raw_value};
 use takeback_proto::model::{Dialect, ModelSettings, Provider};
 
 use super::route;
-use crate::gateway::reply::Refusal;
+use crate::reply::Refusal;
 
 /// The fields that choose a model, or others to fall back on. Some servers read them in any case.
-const CHOOSERS: [&str; 4] = ["model", "models", "fallbacks", "preset"];
+const MODEL_FIELDS: [&str; 4] = ["model", "models", "fallbacks", "preset"];
 const VERTEX_ANTHROPIC_VERSION: &str = r#""vertex-2023-10-16""#;
 
-/// The route and the body to send. What the fields hold is kept byte for byte, for the provider's cache.
+/// Returns the route and the body to send. The other fields' values are kept byte for byte, for the provider's cache.
 pub fn to_model(settings: &ModelSettings, route: &str, body: &[u8]) -> Result<(String, Bytes), Refusal> {
     let model = to_raw_value(&settings.name).expect("a string is JSON");
     let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(body).map_err(|error| {
         Refusal::bad_request(format!("The request to the model is no JSON object: {error}."))
     })?;
-    fields.retain(|name, _| !CHOOSERS.contains(&name.to_lowercase().as_str()));
+    fields.retain(|name, _| !MODEL_FIELDS.contains(&name.to_lowercase().as_str()));
     let constant = |json| serde_json::from_str::<&RawValue>(json).expect("it is JSON");
     let (name, is_free) = (&settings.name, route::is_free(route));
     let route = match (settings.provider, settings.dialect()) {

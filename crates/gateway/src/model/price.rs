@@ -8,8 +8,8 @@ use super::tokens::Tokens;
 
 #[derive(Clone)]
 pub enum Price {
-    Own(OwnPrice),
-    /// It may depend on the day, and on the size of the request.
+    Custom(CustomPrice),
+    /// A price from a list. It may depend on the day, and on the size of the request.
     Listed {
         list: &'static Calculator,
         provider: String,
@@ -17,21 +17,21 @@ pub enum Price {
     },
 }
 
-/// Writing to the cache, as multiples of the input's price, where a provider counts that.
+/// The prices of writing to the provider's prompt cache, as multiples of the input price.
 const CACHE_WRITE: f64 = 1.25;
-const CACHE_WRITE_FOR_AN_HOUR: f64 = 2.0;
+const CACHE_WRITE_1H: f64 = 2.0;
 
 /// A price that the owner has set: `NAME=INPUT/OUTPUT` or `NAME=INPUT/OUTPUT/CACHED`.
 #[derive(Clone, Debug)]
-pub struct OwnPrice {
+pub struct CustomPrice {
     model: String,
-    /// For a million tokens, like the next two.
+    /// These three are in dollars for a million tokens.
     input: f64,
     output: f64,
     cached: f64,
 }
 
-impl FromStr for OwnPrice {
+impl FromStr for CustomPrice {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -53,7 +53,7 @@ impl FromStr for OwnPrice {
     }
 }
 
-impl OwnPrice {
+impl CustomPrice {
     /// The owner may write the name as `--model` takes it, with the provider in front.
     pub fn is_for(&self, name: &str) -> bool {
         self.model == name || self.model.split_once(':').is_some_and(|(_, rest)| rest == name)
@@ -62,21 +62,21 @@ impl OwnPrice {
 
 impl Price {
     pub fn cost(&self, tokens: &Tokens) -> Option<f64> {
-        let Tokens { input, cached, written, written_for_an_hour, output } = *tokens;
-        let written_for_an_hour = written_for_an_hour.min(written);
+        let Tokens { input, cached, cache_writes, cache_writes_1h, output } = *tokens;
+        let cache_writes_1h = cache_writes_1h.min(cache_writes);
         match self {
-            Self::Own(own) => {
-                let uncached = input.saturating_sub(cached + written) as f64
-                    + (written - written_for_an_hour) as f64 * CACHE_WRITE
-                    + written_for_an_hour as f64 * CACHE_WRITE_FOR_AN_HOUR;
+            Self::Custom(own) => {
+                let uncached = input.saturating_sub(cached + cache_writes) as f64
+                    + (cache_writes - cache_writes_1h) as f64 * CACHE_WRITE
+                    + cache_writes_1h as f64 * CACHE_WRITE_1H;
                 Some((uncached * own.input + cached as f64 * own.cached + output as f64 * own.output) / 1e6)
             }
             Self::Listed { list, provider, model } => {
                 let usage = Usage::from([
                     (UsageKey::INPUT_TOKENS, input as f64),
                     (UsageKey::CACHE_READ_TOKENS, cached as f64),
-                    (UsageKey::CACHE_WRITE_TOKENS, written as f64),
-                    (UsageKey::CACHE_WRITE_1H_TOKENS, written_for_an_hour as f64),
+                    (UsageKey::CACHE_WRITE_TOKENS, cache_writes as f64),
+                    (UsageKey::CACHE_WRITE_1H_TOKENS, cache_writes_1h as f64),
                     (UsageKey::OUTPUT_TOKENS, output as f64),
                 ]);
                 Some(

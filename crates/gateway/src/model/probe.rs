@@ -30,7 +30,7 @@ const NO_IMAGES: &str =
 const NO_CALL: &str = "The model did not call the tool that it was asked to. If it can't use tools, it can't \
     build anything: choose one that can, or turn on tool calling in its server.";
 
-/// Gives the warnings. `serve` is the gateway's end of one connection.
+/// Returns the warnings. `serve` must serve one connection as the gateway does.
 pub async fn probe<F: Future<Output = ()>>(
     clients: &Clients,
     catalog: &Catalog,
@@ -65,10 +65,10 @@ pub async fn probe<F: Future<Output = ()>>(
         }
     };
 
-    let hoped =
+    let full_probe =
         Probe { with_image: config.profile.takes_images, padding: if is_window_known { 0 } else { PADDING } };
     let (passed, findings) = tokio::select! {
-        outcome = most_that_passes(hoped, &config) => outcome.map_err(|failure| failure.explain(&config.name))?,
+        outcome = largest_passing_probe(full_probe, &config) => outcome.map_err(|failure| failure.explain(&config.name))?,
         _ = tokio::time::timeout(TIMEOUT, gateway) => {
             let message = format!("{} did not answer in three minutes. Try again, or a smaller model.", endpoint.label());
             return Err(ApiError::new(ErrorCode::ModelUnavailable, message));
@@ -76,7 +76,7 @@ pub async fn probe<F: Future<Output = ()>>(
     };
     // A server that loads a model for its first request can name the window only now.
     let latest = if is_window_known { config.profile } else { profile(clients, catalog, &endpoint).await?.0 };
-    if passed.padding < hoped.padding {
+    if passed.padding < full_probe.padding {
         return Err(too_small(
             &format!("is under {PADDING} tokens"),
             "raise the context length in the model's server",
@@ -87,8 +87,8 @@ pub async fn probe<F: Future<Output = ()>>(
     Ok(lacks.into_iter().flatten().map(str::to_owned).chain(latest.warnings).collect())
 }
 
-/// One request serves, unless it fails. Then it is sent again without what may have been the cause.
-async fn most_that_passes(mut probe: Probe, config: &ModelConfig) -> Result<(Probe, Findings), Failure> {
+/// Sends the probe. If that fails, sends it again without its padding or its image, whichever is to blame.
+async fn largest_passing_probe(mut probe: Probe, config: &ModelConfig) -> Result<(Probe, Findings), Failure> {
     loop {
         match probe.send(config.clone()).await {
             Ok(findings) => return Ok((probe, findings)),

@@ -1,4 +1,4 @@
-//! Settles a model's limits from the owner's settings, its server and the catalogue, in that order.
+//! Works out a model's limits from the owner's settings, its server and the catalogue, in that order.
 
 use takeback_proto::model::{ModelProfile, Provider};
 use takeback_proto::{ApiError, ErrorCode};
@@ -7,7 +7,7 @@ use super::catalog::{self, Catalog};
 use super::clients::Clients;
 use super::endpoint::Endpoint;
 use super::reported::{self, Limits};
-use super::tidy::MIN_WINDOW;
+use super::normalize::MIN_WINDOW;
 
 /// This leaves 200,000 tokens for a request. A longer one costs more and is answered worse, so only the owner's
 /// setting goes beyond it.
@@ -17,7 +17,7 @@ const USUAL_OLLAMA_WINDOW: u64 = 32_768;
 /// With less, the agent spends much of a turn on summaries.
 const GOOD_WINDOW: u64 = 32_000;
 
-/// Also says whether the window is known, and not merely assumed.
+/// Returns the profile, and whether its window is known and not merely assumed.
 pub async fn profile(
     clients: &Clients,
     catalog: &Catalog,
@@ -46,7 +46,7 @@ pub async fn profile(
     }
 
     let costs_money = !endpoint.is_local()
-        || settings.provider != Provider::Ollama && catalog::maker(&settings.name).is_some();
+        || settings.provider != Provider::Ollama && catalog::vendor(&settings.name).is_some();
     // OpenRouter says what each answer cost.
     let is_unpriced =
         costs_money && settings.provider != Provider::OpenRouter && catalog.price(endpoint).is_none();

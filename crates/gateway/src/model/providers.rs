@@ -3,9 +3,9 @@
 use takeback_proto::api::ProviderInfo;
 use takeback_proto::model::Provider;
 
-pub struct Known {
+pub struct KnownProvider {
     pub provider: Provider,
-    /// As written before the colon of `provider:name`.
+    /// The part before the colon of `provider:name`.
     pub id: &'static str,
     pub label: &'static str,
     /// `None` if each account has an address of its own.
@@ -19,8 +19,8 @@ pub struct Known {
 }
 
 /// When several have a key in the environment, the first one wins.
-pub static KNOWN: [Known; 8] = [
-    Known {
+pub static KNOWN: [KnownProvider; 8] = [
+    KnownProvider {
         provider: Provider::Anthropic,
         id: "anthropic",
         label: "Anthropic",
@@ -31,7 +31,7 @@ pub static KNOWN: [Known; 8] = [
         key_prefixes: &["sk-ant-"],
         base_url_variable: "ANTHROPIC_BASE_URL",
     },
-    Known {
+    KnownProvider {
         provider: Provider::OpenAi,
         id: "openai",
         label: "OpenAI",
@@ -42,7 +42,7 @@ pub static KNOWN: [Known; 8] = [
         key_prefixes: &["sk-proj-", "sk-svcacct-"],
         base_url_variable: "OPENAI_BASE_URL",
     },
-    Known {
+    KnownProvider {
         provider: Provider::Gemini,
         id: "gemini",
         label: "Gemini",
@@ -53,7 +53,7 @@ pub static KNOWN: [Known; 8] = [
         key_prefixes: &["AIza", "AQ."],
         base_url_variable: "GOOGLE_GEMINI_BASE_URL",
     },
-    Known {
+    KnownProvider {
         provider: Provider::OpenRouter,
         id: "openrouter",
         label: "OpenRouter",
@@ -64,7 +64,7 @@ pub static KNOWN: [Known; 8] = [
         key_prefixes: &["sk-or-"],
         base_url_variable: "OPENROUTER_BASE_URL",
     },
-    Known {
+    KnownProvider {
         provider: Provider::Ollama,
         id: "ollama",
         label: "Ollama",
@@ -75,7 +75,7 @@ pub static KNOWN: [Known; 8] = [
         key_prefixes: &[],
         base_url_variable: "OLLAMA_HOST",
     },
-    Known {
+    KnownProvider {
         provider: Provider::Azure,
         id: "azure",
         label: "Azure OpenAI",
@@ -86,7 +86,7 @@ pub static KNOWN: [Known; 8] = [
         key_prefixes: &[],
         base_url_variable: "AZURE_OPENAI_ENDPOINT",
     },
-    Known {
+    KnownProvider {
         provider: Provider::Bedrock,
         id: "bedrock",
         label: "Amazon Bedrock",
@@ -97,7 +97,7 @@ pub static KNOWN: [Known; 8] = [
         key_prefixes: &[],
         base_url_variable: "AWS_BEDROCK_BASE_URL",
     },
-    Known {
+    KnownProvider {
         provider: Provider::Vertex,
         id: "vertex",
         label: "Vertex AI",
@@ -110,12 +110,12 @@ pub static KNOWN: [Known; 8] = [
     },
 ];
 
-pub fn known(provider: Provider) -> &'static Known {
+pub fn known(provider: Provider) -> &'static KnownProvider {
     KNOWN.iter().find(|known| known.provider == provider).expect("every provider has a row")
 }
 
 pub fn providers() -> Vec<ProviderInfo> {
-    let info = |known: &Known| ProviderInfo {
+    let info = |known: &KnownProvider| ProviderInfo {
         provider: known.provider,
         label: known.label.into(),
         default_model: known.default_model.into(),
@@ -125,6 +125,6 @@ pub fn providers() -> Vec<ProviderInfo> {
 }
 
 /// An empty setting counts as none, as in `KEY= takeback serve`.
-pub fn filled(text: Option<&str>) -> Option<&str> {
+pub fn non_empty(text: Option<&str>) -> Option<&str> {
     text.map(str::trim).filter(|text| !text.is_empty())
 }

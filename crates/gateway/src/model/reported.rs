@@ -103,7 +103,7 @@ fn loaded_in_lm_studio(list: &Value, older_list: &Value, name: &str) -> Option<u
     }
 }
 
-/// Through its OpenAI-compatible API, which can't set the window.
+/// Ollama's OpenAI-compatible API can't set the window, so the one that it has loaded applies.
 fn loaded_in_ollama(running: &Value, name: &str) -> Option<u64> {
     let is_named = |model: &&Value| model["name"] == name || model["name"] == format!("{name}:latest");
     items(&running["models"]).find(is_named)?["context_length"].as_u64()

@@ -38,7 +38,7 @@ pub fn allowed(dialect: Dialect, path: &str) -> Option<&str> {
     path.strip_prefix(version).filter(|route| routes.contains(route))
 }
 
-/// Providers count a request's tokens for nothing, and doing so is no step of a turn.
+/// Counting a request's tokens is free of charge, and does not count as a step of the turn.
 pub fn is_free(route: &str) -> bool {
     route.ends_with("/count_tokens") || route.ends_with(":countTokens")
 }

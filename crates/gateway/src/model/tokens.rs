@@ -7,7 +7,7 @@ const BYTES_PER_TOKEN: u64 = 4;
 /// A longer string without a space is an image in base64, which costs about as much as this much text.
 const IMAGE_BYTES: usize = 6_000;
 /// The fields that hold what a model says, in any dialect.
-const SPOKEN: [&str; 9] = [
+const OUTPUT_FIELDS: [&str; 9] = [
     "text",
     "content",
     "thinking",
@@ -21,28 +21,28 @@ const SPOKEN: [&str; 9] = [
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tokens {
-    /// With those read from the cache and written to it.
+    /// Includes the tokens that were read from the cache or written to it.
     pub input: u64,
     pub cached: u64,
-    pub written: u64,
-    /// A part of `written`.
-    pub written_for_an_hour: u64,
+    pub cache_writes: u64,
+    /// Those of `cache_writes` that are kept for an hour.
+    pub cache_writes_1h: u64,
     pub output: u64,
 }
 
-/// What an answer has said of its size so far.
+/// The token counts that an answer has reported so far.
 #[derive(Default)]
-pub struct Count {
+pub struct TokenCounter {
     reported: Tokens,
     /// Anthropic alone leaves the cache out of its input.
     uncached: u64,
     has_output: bool,
-    spoken_bytes: u64,
-    /// In dollars, from providers that say so.
+    output_bytes: u64,
+    /// The cost in dollars, if the provider reports one.
     pub cost: Option<f64>,
 }
 
-impl Count {
+impl TokenCounter {
     /// Takes one event of a stream, or a whole answer. Counts in a stream are totals, not increments.
     pub fn read(&mut self, dialect: Dialect, event: &Value) {
         if let Some(events) = event.as_array() {
@@ -53,9 +53,9 @@ impl Count {
             Dialect::Gemini => &event["usageMetadata"],
             _ => &event.get("message").or(event.get("response")).unwrap_or(event)["usage"],
         };
-        // No count is so large, and no sum of such counts overflows.
+        // The cap is above any real count, and keeps the sums below from overflowing.
         let at = |pointer: &str| usage.pointer(pointer).and_then(Value::as_u64).unwrap_or(0).min(1 << 32);
-        let (input, cached, written, output) = match dialect {
+        let (input, cached, cache_writes, output) = match dialect {
             Dialect::Anthropic => {
                 self.uncached = self.uncached.max(at("/input_tokens"));
                 (0, at("/cache_read_input_tokens"), at("/cache_creation_input_tokens"), at("/output_tokens"))
@@ -82,10 +82,10 @@ impl Count {
         };
         let seen = &mut self.reported;
         seen.cached = seen.cached.max(cached);
-        seen.written = seen.written.max(written);
-        seen.written_for_an_hour =
-            seen.written_for_an_hour.max(at("/cache_creation/ephemeral_1h_input_tokens"));
-        seen.input = seen.input.max(input).max(self.uncached + seen.cached + seen.written);
+        seen.cache_writes = seen.cache_writes.max(cache_writes);
+        seen.cache_writes_1h =
+            seen.cache_writes_1h.max(at("/cache_creation/ephemeral_1h_input_tokens"));
+        seen.input = seen.input.max(input).max(self.uncached + seen.cached + seen.cache_writes);
         seen.output = seen.output.max(output);
 
         let kind = event["type"].as_str().unwrap_or_default();
@@ -93,7 +93,7 @@ impl Count {
         self.cost = reported_cost(usage).or(self.cost);
         // The Responses dialect repeats each part, whole, when it is done.
         if !kind.ends_with(".done") {
-            self.spoken_bytes += text_bytes(event, false);
+            self.output_bytes += text_bytes(event, false);
         }
     }
 
@@ -105,7 +105,7 @@ impl Count {
             output: if self.has_output {
                 output
             } else {
-                output.max(self.spoken_bytes.div_ceil(BYTES_PER_TOKEN))
+                output.max(self.output_bytes.div_ceil(BYTES_PER_TOKEN))
             },
             ..self.reported
         }
@@ -127,14 +127,14 @@ pub fn estimate_input(request: &[u8]) -> u64 {
     (bytes.sum::<usize>() as u64).div_ceil(BYTES_PER_TOKEN)
 }
 
-fn text_bytes(value: &Value, is_spoken: bool) -> u64 {
+fn text_bytes(value: &Value, is_output: bool) -> u64 {
     match value {
-        Value::String(text) if is_spoken => text.len() as u64,
+        Value::String(text) if is_output => text.len() as u64,
         Value::Array(items) => items.iter().map(|item| text_bytes(item, false)).sum(),
         Value::Object(fields) => (fields.iter())
             .map(|(name, field)| match name.as_str() {
                 "args" | "arguments" if field.is_object() => field.to_string().len() as u64,
-                name => text_bytes(field, SPOKEN.contains(&name)),
+                name => text_bytes(field, OUTPUT_FIELDS.contains(&name)),
             })
             .sum(),
         _ => 0,

@@ -6,22 +6,30 @@ use http::{Method, StatusCode, header::RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
-use takeback_engine::{HOSTED_DATABASES, HOSTED_NAME};
+use takeback_proto::root_cause;
 use takeback_proto::{ApiError, ErrorCode, api::NeonAccount};
 use tokio::time::{Instant, sleep};
 use url::Url;
 
-use crate::gateway::reply::root_cause;
-
-/// For all the requests of one task, with their pauses.
-const PATIENCE: Duration = Duration::from_secs(90);
+/// Covers all the requests of one task, and the pauses between them.
+const TASK_TIMEOUT: Duration = Duration::from_secs(90);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
+
+/// The names that Takeback uses inside each project.
+#[derive(Clone, Copy)]
+pub struct ProjectNames {
+    /// The name of the role, and of the database that a new project starts with.
+    pub role: &'static str,
+    /// Every name that one of the project's databases can have.
+    pub databases: &'static [&'static str],
+}
 
 pub struct Api<'a> {
     client: &'a Client,
     base: &'a Url,
     account: &'a NeonAccount,
+    names: ProjectNames,
     deadline: Instant,
 }
 
@@ -45,11 +53,11 @@ struct Operations {
 }
 
 impl<'a> Api<'a> {
-    pub fn new(client: &'a Client, base: &'a Url, account: &'a NeonAccount) -> Self {
-        Self { client, base, account, deadline: Instant::now() + PATIENCE }
+    pub fn new(client: &'a Client, base: &'a Url, account: &'a NeonAccount, names: ProjectNames) -> Self {
+        Self { client, base, account, names, deadline: Instant::now() + TASK_TIMEOUT }
     }
 
-    /// The one that is set, or else the key's only one.
+    /// The id of the organization that the owner has named, or else of the key's only one.
     pub async fn organization(&self) -> Result<String, ApiError> {
         #[derive(Deserialize)]
         struct Organizations {
@@ -67,8 +75,8 @@ impl<'a> Api<'a> {
         Err(ApiError::new(ErrorCode::BadRequest, message))
     }
 
-    /// Makes the project unless an earlier try did, whose reply may have been lost. Gives its id once it is ready.
-    pub async fn provide(&self, name: &str, postgres_major: u32) -> Result<String, ApiError> {
+    /// Makes the project unless an earlier try did, whose reply may have been lost. Returns its id once it is ready.
+    pub async fn ensure_project(&self, name: &str, postgres_major: u32) -> Result<String, ApiError> {
         #[derive(Deserialize)]
         struct Created {
             project: Named,
@@ -86,7 +94,7 @@ impl<'a> Api<'a> {
                     "org_id": organization,
                     "pg_version": postgres_major,
                     "store_passwords": true,
-                    "branch": { "role_name": HOSTED_NAME, "database_name": HOSTED_NAME },
+                    "branch": { "role_name": self.names.role, "database_name": self.names.role },
                 });
                 let request = self.request(Method::POST, &["projects"]).json(&json!({ "project": project }));
                 let Created { project, operations } = self.send(request).await?;
@@ -94,7 +102,7 @@ impl<'a> Api<'a> {
             }
         };
         for operation in operations {
-            self.until_done(&id, operation).await?;
+            self.wait_for_operation(&id, operation).await?;
         }
         Ok(id)
     }
@@ -103,7 +111,7 @@ impl<'a> Api<'a> {
     /// that exists now. Any will do: they share the host and the role.
     pub async fn connection_uri(&self, project: &str) -> Result<Url, ApiError> {
         let mut first_error = None;
-        for database in HOSTED_DATABASES {
+        for database in self.names.databases {
             match self.uri_of(project, database).await {
                 Ok(uri) => return Ok(uri),
                 Err(error) => first_error = first_error.or(Some(error)),
@@ -117,7 +125,7 @@ impl<'a> Api<'a> {
         struct Connection {
             uri: Url,
         }
-        let names = [("role_name", HOSTED_NAME), ("database_name", database), ("pooled", "false")];
+        let names = [("role_name", self.names.role), ("database_name", database), ("pooled", "false")];
         let request = self.get(&["projects", project, "connection_uri"]).query(&names);
         self.send(request).await.map(|Connection { uri }| uri)
     }
@@ -148,7 +156,7 @@ impl<'a> Api<'a> {
         }
     }
 
-    async fn until_done(&self, project: &str, mut operation: Operation) -> Result<(), ApiError> {
+    async fn wait_for_operation(&self, project: &str, mut operation: Operation) -> Result<(), ApiError> {
         #[derive(Deserialize)]
         struct Current {
             operation: Operation,

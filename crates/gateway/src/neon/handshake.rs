@@ -1,4 +1,4 @@
-//! The opening of a PostgreSQL connection, done on a client's behalf. The client speaks plainly and has no password.
+//! The opening of a PostgreSQL connection, done on a client's behalf. The client has no TLS and no password.
 
 use std::io;
 
@@ -7,7 +7,9 @@ use postgres_protocol::{
     authentication::sasl::{ChannelBinding, SCRAM_SHA_256, ScramSha256},
     message::frontend,
 };
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::egress::Stream;
 
 /// PostgreSQL's own limit for a startup packet, and ample for the other messages before a login.
 const MAX_MESSAGE: u32 = 10_000;
@@ -19,10 +21,7 @@ const SASL: u32 = 10;
 const SASL_CONTINUE: u32 = 11;
 const SASL_FINAL: u32 = 12;
 
-pub trait Stream: AsyncRead + AsyncWrite + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
-
-/// The client's first packet that is not a wish for encryption.
+/// Declines the client's requests for encryption, and returns its startup packet.
 pub async fn read_startup(client: &mut impl Stream) -> io::Result<Vec<u8>> {
     loop {
         let packet = read_sized(client).await?;
@@ -43,8 +42,8 @@ pub async fn ask_for_tls(server: &mut impl Stream) -> io::Result<()> {
     }
 }
 
-/// Passes on the startup packet and answers the server's challenge. The client hears only how that ends.
-/// False if the server said no.
+/// Passes on the startup packet and answers the server's challenge. The client gets only the outcome.
+/// Returns whether the server accepted the login.
 pub async fn log_in(
     client: &mut impl Stream,
     server: &mut impl Stream,
@@ -80,7 +79,7 @@ pub async fn log_in(
     }
 }
 
-/// As the fatal error `connection_failure`, which any client shows.
+/// Sends the fatal error `connection_failure`, which any client shows.
 pub async fn refuse(client: &mut impl Stream, why: &str) -> io::Result<()> {
     let fields = format!("SFATAL\0VFATAL\0C08006\0M{}\0\0", why.replace('\0', ""));
     let mut message = vec![b'E'];
@@ -89,7 +88,7 @@ pub async fn refuse(client: &mut impl Stream, why: &str) -> io::Result<()> {
     send(client, &message).await
 }
 
-/// With the length that it begins with.
+/// Reads a message that begins with its length. The result includes the length.
 async fn read_sized(stream: &mut impl Stream) -> io::Result<Vec<u8>> {
     let length = stream.read_u32().await?;
     if !(4..=MAX_MESSAGE).contains(&length) {
@@ -101,7 +100,7 @@ async fn read_sized(stream: &mut impl Stream) -> io::Result<Vec<u8>> {
     Ok(message)
 }
 
-/// The number after the length.
+/// The message's code, which follows its length.
 fn code(message: &[u8]) -> u32 {
     message[4..].first_chunk().map_or(u32::MAX, |&bytes| u32::from_be_bytes(bytes))
 }

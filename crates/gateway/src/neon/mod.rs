@@ -1,26 +1,28 @@
-//! Neon as the home of an app's database. Its key, and the database's password, stay on this side.
+//! Databases that are hosted at Neon. The API key and the database's password never enter a sandbox.
 
 mod api;
 mod handshake;
 
 use std::{collections::HashMap, io, sync::Arc, time::Duration};
 
-use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use rustls_platform_verifier::BuilderVerifierExt;
-use takeback_engine::Hosting;
-use takeback_proto::{ApiError, api::NeonAccount};
-use takeback_sandbox::wire::Stream;
+use takeback_proto::{ApiError, api::NeonAccount, root_cause};
 use tokio::{sync::OnceCell, time::timeout};
 use tokio_rustls::{
     TlsConnector,
+    client::TlsStream,
     rustls::{ClientConfig, crypto::aws_lc_rs, pki_types::ServerName},
 };
 use url::Url;
 
+pub use self::api::ProjectNames;
 use self::api::{Api, failed};
-use super::{Gateway, egress::Target, reply::root_cause};
+use crate::{
+    egress::{Connection, Stream, Target},
+    gateway::Gateway,
+};
 
 /// A project that has been idle takes a moment to start.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(60);
@@ -28,58 +30,53 @@ const LOGIN_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Neon {
     gateway: Arc<Gateway>,
     api_url: Url,
-    /// By project. They hold passwords, so they are asked for again after a restart and never stored.
+    names: ProjectNames,
+    /// Each project's connection URI. It holds a password, so it is kept only in memory.
     addresses: Mutex<HashMap<String, Url>>,
-    /// Loading root certificates is slow.
+    /// Made at its first use, because loading root certificates is slow.
     tls: OnceCell<TlsConnector>,
 }
 
-impl Hosting for Neon {
-    fn check<'a>(&'a self, account: &'a NeonAccount) -> BoxFuture<'a, Result<String, ApiError>> {
-        Box::pin(async move { self.api(account).await?.organization().await })
-    }
-
-    fn provide<'a>(
-        &'a self,
-        account: &'a NeonAccount,
-        name: &'a str,
-        major: u32,
-    ) -> BoxFuture<'a, Result<String, ApiError>> {
-        Box::pin(async move { self.api(account).await?.provide(name, major).await })
-    }
-
-    fn relay<'a>(
-        &'a self,
-        account: Option<NeonAccount>,
-        project: &'a str,
-        mut client: Stream,
-    ) -> BoxFuture<'a, ()> {
-        Box::pin(async move {
-            let opened = timeout(LOGIN_TIMEOUT, self.open(account, project, &mut client)).await;
-            match opened.unwrap_or_else(|late| Err(unreachable(late.into()))) {
-                Ok(mut server) => drop(tokio::io::copy_bidirectional(&mut client, &mut server).await),
-                Err(error) => drop(handshake::refuse(&mut client, &error.message).await),
-            }
-        })
-    }
-}
-
 impl Neon {
-    pub fn new(gateway: Arc<Gateway>, api_url: Url) -> Self {
-        Self { gateway, api_url, addresses: Mutex::default(), tls: OnceCell::new() }
+    pub fn new(gateway: Arc<Gateway>, api_url: Url, names: ProjectNames) -> Self {
+        Self { gateway, api_url, names, addresses: Mutex::default(), tls: OnceCell::new() }
+    }
+
+    /// Tries the account's key, and returns the id of the organization that it will be used with.
+    pub async fn check(&self, account: &NeonAccount) -> Result<String, ApiError> {
+        self.api(account).await?.organization().await
+    }
+
+    /// Returns the id of the project with this name, and creates it first if there is none.
+    pub async fn ensure_project(
+        &self,
+        account: &NeonAccount,
+        name: &str,
+        postgres_major: u32,
+    ) -> Result<String, ApiError> {
+        self.api(account).await?.ensure_project(name, postgres_major).await
+    }
+
+    /// Connects one PostgreSQL client to the project's database, or tells the client why that failed.
+    pub async fn relay(&self, account: Option<NeonAccount>, project: &str, mut client: impl Stream) {
+        let opened = timeout(LOGIN_TIMEOUT, self.open(account, project, &mut client)).await;
+        match opened.unwrap_or_else(|late| Err(unreachable(late.into()))) {
+            Ok(mut server) => drop(tokio::io::copy_bidirectional(&mut client, &mut server).await),
+            Err(error) => drop(handshake::refuse(&mut client, &error.message).await),
+        }
     }
 
     async fn api<'a>(&'a self, account: &'a NeonAccount) -> Result<Api<'a>, ApiError> {
-        let client = self.gateway.clients.for_url(&self.api_url).await;
-        Ok(Api::new(client.map_err(|error| failed(root_cause(&error)))?, &self.api_url, account))
+        let client = self.gateway.client_for(&self.api_url).await;
+        Ok(Api::new(client.map_err(|error| failed(root_cause(&error)))?, &self.api_url, account, self.names))
     }
 
     async fn open(
         &self,
         account: Option<NeonAccount>,
         project: &str,
-        client: &mut Stream,
-    ) -> Result<impl handshake::Stream + use<>, ApiError> {
+        client: &mut impl Stream,
+    ) -> Result<TlsStream<Connection>, ApiError> {
         let startup = handshake::read_startup(client).await.map_err(unreachable)?;
         let known = self.addresses.lock().get(project).cloned();
         let address = match (known, account) {
@@ -95,7 +92,7 @@ impl Neon {
                 .map(|accepted| (server, accepted))
         };
         let logged_in = logged_in.await;
-        // After a failure it is asked for again, as the password or the host may have changed.
+        // After a failure the URI is fetched again, as the password or the host may have changed.
         match logged_in {
             Ok((_, true)) => self.addresses.lock().insert(project.into(), address),
             _ => self.addresses.lock().remove(project),
@@ -103,8 +100,8 @@ impl Neon {
         logged_in.map(|(server, _)| server).map_err(unreachable)
     }
 
-    /// Always with TLS, and with a certificate that fits the host's name.
-    async fn connect(&self, address: &Url) -> io::Result<impl handshake::Stream + use<>> {
+    /// Always uses TLS, and checks the certificate against the host's name.
+    async fn connect(&self, address: &Url) -> io::Result<TlsStream<Connection>> {
         let host = address.host_str().unwrap_or_default();
         let target = Target::new(host, address.port().unwrap_or(5432));
         let target = target.ok_or_else(|| io::Error::other("its address makes no sense"))?;

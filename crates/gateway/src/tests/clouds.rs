@@ -71,7 +71,7 @@ async fn a_service_account_signs_in_once_and_works_in_its_own_project() {
     }
 
     let sign_in = google.last();
-    assert!(google.was_left_alone());
+    assert!(google.got_no_request());
     let form: Vec<_> = url::form_urlencoded::parse(sign_in.body()).map(|(_, value)| value).collect();
     assert_eq!(form[0], "urn:ietf:params:oauth:grant-type:jwt-bearer");
     let (signed, signature) = form[1].rsplit_once('.').unwrap();

@@ -3,8 +3,8 @@ use tokio::net::TcpStream;
 use tokio::task::JoinHandle;
 
 use super::*;
-use crate::gateway::EgressMode;
-use crate::gateway::quota::MAX_PER_SANDBOX;
+use crate::EgressMode;
+use crate::connections::MAX_PER_SANDBOX;
 
 fn allowing(pattern: &str) -> EgressConfig {
     EgressConfig { allow: vec![pattern.parse().unwrap()], ..EgressConfig::default() }
@@ -73,7 +73,7 @@ async fn a_refusal_names_the_flag_that_would_allow_it() {
             assert!(text(response).await.contains(advice), "{mode:?} {host}");
         }
     }
-    assert!(server.was_left_alone());
+    assert!(server.got_no_request());
 }
 
 #[tokio::test]
@@ -92,7 +92,7 @@ async fn failures_and_bad_requests_get_a_status() {
 async fn one_sandbox_cannot_take_every_connection() {
     let greedy = Sandbox::new(EgressConfig::default());
     let other =
-        Sandbox { gateway: greedy.gateway.clone(), grant: watch::Sender::new(None), meter: Arc::default() };
+        Sandbox::behind(greedy.gateway.clone());
     let mut open: Vec<_> = (0..MAX_PER_SANDBOX).map(|_| greedy.connect()).collect();
     assert_eq!(greedy.ask_model("/model", "").await.status(), 503);
     assert_eq!(other.ask_model("/model", "").await.status(), 403);
@@ -101,6 +101,17 @@ async fn one_sandbox_cannot_take_every_connection() {
     closing.shutdown().await.unwrap();
     closing.read_to_end(&mut Vec::new()).await.unwrap();
     assert_eq!(greedy.ask_model("/model", "").await.status(), 403);
+}
+
+#[tokio::test]
+async fn a_client_that_retries_a_refused_tunnel_in_a_loop_gets_an_empty_one() {
+    let sandbox = Sandbox::new(EgressConfig { mode: EgressMode::None, ..EgressConfig::default() });
+    let status = async |target| sandbox.send(Request::connect(target), "").await.status();
+    for _ in 0..32 {
+        assert_eq!(status("localhost:1").await, 403);
+    }
+    assert_eq!(status("localhost:1").await, 200);
+    assert_eq!(status("localhost:2").await, 403);
 }
 
 /// Takes one tunnel request, joins it to `server` whatever was asked for, and returns the request.

@@ -5,19 +5,19 @@ use takeback_proto::model::{Dialect, Meter, Pending};
 use takeback_proto::{ApiError, ErrorCode};
 
 use super::*;
-use crate::gateway::model::Tally;
-use crate::gateway::reply;
-use crate::gateway::{Catalog, OwnPrice};
+use crate::model::UsageCounter;
+use crate::reply;
+use crate::{Catalog, CustomPrice};
 
 const CHAT: &str = "/model/v1/chat/completions";
 
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub struct RecordingMeter {
     used: watch::Sender<Option<Usage>>,
     refusal: Mutex<Option<ApiError>>,
 }
 
-impl Meter for Ledger {
+impl Meter for RecordingMeter {
     fn admit(&self) -> Pending<'_, Result<(), ApiError>> {
         Box::pin(async { self.refusal.lock().clone().map_or(Ok(()), Err) })
     }
@@ -33,7 +33,7 @@ impl Meter for Ledger {
     }
 }
 
-impl Ledger {
+impl RecordingMeter {
     async fn recorded(&self) -> Usage {
         self.used.subscribe().wait_for(Option::is_some).await.unwrap().unwrap()
     }
@@ -45,13 +45,13 @@ fn events(events: &[Value]) -> String {
 
 /// Input, cached and output tokens of a request of 400 bytes, whose answer comes in pieces of `size`.
 async fn count(dialect: Dialect, answer: &str, size: usize) -> [u64; 3] {
-    let ledger = Arc::new(Ledger::default());
+    let meter = Arc::new(RecordingMeter::default());
     let pieces: Vec<_> =
         answer.as_bytes().chunks(size).map(|piece| Ok(Bytes::copy_from_slice(piece))).collect();
     let reply = Response::new(reply::streamed(futures::stream::iter(pieces)));
-    let reply = Tally::new(ledger.clone(), dialect, None, &[b' '; 400]).follow(Ok(reply)).unwrap();
+    let reply = UsageCounter::new(meter.clone(), dialect, None, &[b' '; 400]).follow(Ok(reply)).unwrap();
     assert_eq!(reply.collect().await.unwrap().to_bytes(), answer);
-    let used = ledger.recorded().await;
+    let used = meter.recorded().await;
     [used.input_tokens, used.cached_tokens, used.output_tokens]
 }
 
@@ -154,7 +154,7 @@ async fn the_cost_is_the_providers_then_the_owners_then_the_listed_one() {
         let catalog =
             Catalog::new(vec!["openai:gpt-6-luna = $3 / 4".parse().unwrap()], Some(list.as_bytes())).unwrap();
         let gateway = Arc::new(gateway().with_catalog(catalog));
-        let sandbox = Sandbox { gateway, grant: watch::Sender::new(None), meter: Arc::default() };
+        let sandbox = Sandbox::behind(gateway);
         let model = ModelSettings { name: name.into(), ..settings(provider, &server.url()) };
         sandbox.start_turn(TOKEN, ModelSource::Live(model));
         text(sandbox.ask_model(if provider == Anthropic { "/model/v1/messages" } else { CHAT }, "{}").await)
@@ -163,7 +163,7 @@ async fn the_cost_is_the_providers_then_the_owners_then_the_listed_one() {
         assert_eq!(sandbox.meter.recorded().await.cost.map(cents), cost.map(cents), "{name}");
     }
     for text in ["m", "=1/2", "m=1", "m=1/-2", "m=1/2/3/4", "m=a/b"] {
-        assert!(text.parse::<OwnPrice>().is_err(), "{text}");
+        assert!(text.parse::<CustomPrice>().is_err(), "{text}");
     }
 }
 
@@ -177,7 +177,7 @@ async fn a_request_for_another_model_goes_to_the_granted_one() {
     using(Gemini).ask_model("/model/v1beta/models/small:generateContent", "{}").await;
     assert_eq!(server.last().uri(), "/v1beta/models/m:generateContent");
     assert_eq!(using(OpenAi).ask_model(CHAT, "no JSON").await.status(), 400);
-    assert!(server.was_left_alone());
+    assert!(server.got_no_request());
 }
 
 #[tokio::test]
@@ -190,6 +190,6 @@ async fn an_error_costs_nothing_and_a_spent_budget_stops_all_but_counting() {
 
     *sandbox.meter.refusal.lock() = Some(ApiError::new(ErrorCode::OverBudget, "It is used up."));
     assert_eq!(sandbox.ask_model("/model/v1/messages", "{}").await.status(), 402);
-    assert!(server.was_left_alone());
+    assert!(server.got_no_request());
     assert_eq!(sandbox.ask_model("/model/v1/messages/count_tokens", "{}").await.status(), 429);
 }

@@ -5,9 +5,9 @@ mod egress;
 mod environment;
 mod metering;
 mod model;
-mod own_app;
 mod policy;
 mod probe;
+mod sandbox_app;
 mod settings;
 mod tour;
 
@@ -29,7 +29,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, DuplexStream};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::{mpsc, watch};
 
-use super::{EgressConfig, Gateway};
+use crate::{EgressConfig, Gateway, SandboxApp};
 
 const TOKEN: &str = "token-of-this-turn";
 const KEY: &str = "dummy-provider-key/0123456789";
@@ -38,16 +38,17 @@ const KEY: &str = "dummy-provider-key/0123456789";
 struct Sandbox {
     gateway: Arc<Gateway>,
     grant: watch::Sender<Option<ModelGrant>>,
-    meter: Arc<metering::Ledger>,
+    meter: Arc<metering::RecordingMeter>,
+    app: Option<Arc<dyn SandboxApp>>,
 }
 
 impl Sandbox {
     fn new(config: EgressConfig) -> Self {
-        Self {
-            gateway: Arc::new(Gateway::new(config).unwrap()),
-            grant: watch::Sender::new(None),
-            meter: Arc::default(),
-        }
+        Self::behind(Arc::new(Gateway::new(config).unwrap()))
+    }
+
+    fn behind(gateway: Arc<Gateway>) -> Self {
+        Self { gateway, grant: watch::Sender::new(None), meter: Arc::default(), app: None }
     }
 
     fn in_turn(source: ModelSource) -> Self {
@@ -67,8 +68,8 @@ impl Sandbox {
 
     fn connect(&self) -> DuplexStream {
         let (ours, theirs) = tokio::io::duplex(1 << 20);
-        let (gateway, grant) = (self.gateway.clone(), self.grant.subscribe());
-        tokio::spawn(async move { gateway.serve(theirs, grant, Default::default()).await });
+        let (gateway, grant, app) = (self.gateway.clone(), self.grant.subscribe(), self.app.clone());
+        tokio::spawn(async move { gateway.serve(theirs, grant, app).await });
         ours
     }
 
@@ -131,7 +132,7 @@ impl Server {
         self.seen.lock().pop().expect("a request arrived")
     }
 
-    fn was_left_alone(&self) -> bool {
+    fn got_no_request(&self) -> bool {
         self.seen.lock().is_empty()
     }
 }

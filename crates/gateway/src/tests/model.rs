@@ -1,10 +1,10 @@
 use http::StatusCode;
 use serde_json::Value;
+use takeback_proto::KeyFilter;
 use takeback_proto::model::Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter};
 use tokio::io::AsyncWriteExt;
 
 use super::*;
-use crate::gateway::model::Redactor;
 
 const CHAT: &str = "/model/v1/chat/completions";
 
@@ -93,7 +93,7 @@ async fn only_the_running_turns_token_works() {
     gateway_error(sandbox.ask_model(CHAT, "{}").await, 403).await;
     sandbox.grant.send_replace(None);
     gateway_error(sandbox.ask_model(CHAT, "{}").await, 403).await;
-    assert!(server.was_left_alone());
+    assert!(server.got_no_request());
 }
 
 #[tokio::test]
@@ -118,7 +118,7 @@ async fn other_routes_and_oversized_requests_go_nowhere() {
     let head = format!("POST {CHAT} HTTP/1.1\r\nx-api-key: {TOKEN}\r\ncontent-length: {}\r\n\r\n", 1 << 30);
     stream.write_all(head.as_bytes()).await.unwrap();
     assert!(read_head(&mut stream).await.starts_with("HTTP/1.1 413"));
-    assert!(server.was_left_alone());
+    assert!(server.got_no_request());
 }
 
 #[tokio::test]
@@ -137,13 +137,13 @@ async fn a_providers_error_keeps_its_advice_and_loses_the_key() {
 fn the_key_is_removed_wherever_the_chunks_divide() {
     let answer = format!("dummy {KEY}, {} and {} dum", KEY.replace('/', "\\/"), KEY.replace('/', "%2F"));
     for size in 1..=answer.len() {
-        let mut redactor = Redactor::for_answers(Some(KEY));
+        let mut filter = KeyFilter::for_answers(Some(KEY));
         let mut clean: Vec<u8> =
-            answer.as_bytes().chunks(size).flat_map(|chunk| redactor.push(chunk)).collect();
-        clean.extend(redactor.finish());
+            answer.as_bytes().chunks(size).flat_map(|chunk| filter.push(chunk)).collect();
+        clean.extend(filter.finish());
         assert_eq!(clean, b"dummy [key removed], [key removed] and [key removed] dum");
     }
-    assert_eq!(Redactor::for_answers(Some("none")).clean(b"display: none"), b"display: none");
+    assert_eq!(KeyFilter::for_answers(Some("none")).clean(b"display: none"), b"display: none");
 }
 
 #[tokio::test]
@@ -154,7 +154,7 @@ async fn a_redirect_is_not_followed() {
     assert!(
         gateway_error(using(OpenAi, &server).ask_model(CHAT, "{}").await, 502).await.contains("redirect")
     );
-    assert!(elsewhere.was_left_alone());
+    assert!(elsewhere.got_no_request());
 }
 
 #[tokio::test]

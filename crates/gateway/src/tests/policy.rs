@@ -2,17 +2,17 @@ use std::net::IpAddr;
 
 use url::Host;
 
-use crate::gateway::egress::{Policy, Reach, Target};
-use crate::gateway::{EgressConfig, EgressMode, HostPattern, UpstreamProxy};
+use crate::egress::{EgressPolicy, AllowedAddresses, Target};
+use crate::{EgressConfig, EgressMode, HostPattern, UpstreamProxy};
 
-fn judge_name(mode: &str, allow: &str, host: &str, port: u16) -> Option<Reach> {
+fn check_name(mode: &str, allow: &str, host: &str, port: u16) -> Option<AllowedAddresses> {
     let config = EgressConfig {
         mode: mode.parse().unwrap(),
         allow: allow.split_whitespace().map(|pattern| pattern.parse().unwrap()).collect(),
         registry: Some("https://packages.test/npm/".parse().unwrap()),
         upstream_proxy: None,
     };
-    Policy::new(&config).unwrap().judge_name(&Target::new(host, port).unwrap()).ok()
+    EgressPolicy::new(&config).unwrap().check_name(&Target::new(host, port).unwrap()).ok()
 }
 
 fn is_reachable(literal: &str) -> bool {
@@ -22,7 +22,7 @@ fn is_reachable(literal: &str) -> bool {
         Host::Ipv6(address) => address.into(),
         Host::Domain(_) => panic!("{literal} was read as a name"),
     };
-    Reach::PublicOnly.judge_addresses(&target, vec![address]).is_ok()
+    AllowedAddresses::PublicOnly.check_addresses(&target, vec![address]).is_ok()
 }
 
 #[test]
@@ -48,13 +48,13 @@ fn only_public_addresses_are_reachable_in_any_spelling() {
 fn a_name_with_mixed_addresses_keeps_the_public_ones_unless_the_owner_named_it() {
     let target = Target::new("mixed.test", 443).unwrap();
     let found: Vec<IpAddr> = vec![[10, 0, 0, 1].into(), [1, 1, 1, 1].into()];
-    assert_eq!(Reach::PublicOnly.judge_addresses(&target, found.clone()).unwrap(), found[1..]);
-    assert_eq!(Reach::Anywhere.judge_addresses(&target, found.clone()).unwrap(), found);
+    assert_eq!(AllowedAddresses::PublicOnly.check_addresses(&target, found.clone()).unwrap(), found[1..]);
+    assert_eq!(AllowedAddresses::Any.check_addresses(&target, found.clone()).unwrap(), found);
 }
 
 #[test]
 fn names_are_judged_by_mode_and_allow_list() {
-    let (anywhere, public_only) = (Some(Reach::Anywhere), Some(Reach::PublicOnly));
+    let (anywhere, public_only) = (Some(AllowedAddresses::Any), Some(AllowedAddresses::PublicOnly));
     for (mode, allow, host, port, expected) in [
         ("public", "", "a.test", 443, public_only),
         ("public", "a.test", "a.test", 5432, anywhere),
@@ -76,7 +76,7 @@ fn names_are_judged_by_mode_and_allow_list() {
         ("none", "a.test", "a.test", 443, None),
         ("none", "", "packages.test", 443, None),
     ] {
-        assert_eq!(judge_name(mode, allow, host, port), expected, "{mode} [{allow}] {host}:{port}");
+        assert_eq!(check_name(mode, allow, host, port), expected, "{mode} [{allow}] {host}:{port}");
     }
 }
 

@@ -5,8 +5,8 @@ use takeback_proto::model::Provider::{
 };
 
 use super::*;
-use crate::gateway::model::Endpoint;
-use crate::gateway::{Catalog, ModelFlags, model_from_config, providers, tidy_model};
+use crate::model::Endpoint;
+use crate::{Catalog, ModelFlags, model_from_config, providers, normalize_model};
 
 #[test]
 fn base_urls_work_as_people_type_them() {
@@ -56,7 +56,7 @@ fn openais_and_azures_hosts_get_the_responses_api_unless_the_url_says_otherwise(
         ("https://api.openai.com/v1/chat/completions", Dialect::ChatCompletions),
         ("https://notapi.openai.com", Dialect::ChatCompletions),
     ] {
-        assert_eq!(tidy_model(&settings(OpenAi, typed)).unwrap().dialect(), dialect, "{typed}");
+        assert_eq!(normalize_model(&settings(OpenAi, typed)).unwrap().dialect(), dialect, "{typed}");
     }
 }
 
@@ -81,7 +81,7 @@ fn pasted_fields_are_tidied_or_refused() {
     let with_key = |key: &str| ModelSettings { api_key: Some(Secret::new(key)), ..settings(OpenAi, "") };
     for pasted in [" abc\n", "\"abc\"", "Bearer abc", "\u{feff}abc\u{a0}"] {
         assert_eq!(
-            tidy_model(&with_key(pasted)).unwrap(),
+            normalize_model(&with_key(pasted)).unwrap(),
             ModelSettings { base_url: None, ..with_key("abc") }
         );
     }
@@ -109,7 +109,7 @@ fn pasted_fields_are_tidied_or_refused() {
         (ModelSettings { name: " ".into(), ..settings(OpenAi, "") }, "name"),
         (ModelSettings { name: "../files".into(), ..settings(Gemini, "") }, "name"),
     ] {
-        let error = tidy_model(&bad).unwrap_err();
+        let error = normalize_model(&bad).unwrap_err();
         assert!(error.message.contains(words), "{error}");
     }
 }

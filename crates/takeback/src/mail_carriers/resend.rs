@@ -3,29 +3,30 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use http::header::RETRY_AFTER;
 use http::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use takeback_engine::mail::{Delivery, Member, Said, Segments};
+use takeback_engine::mail::{Delivery, Member, Segments};
 use takeback_proto::api::{Contact, Letter, ResendSettings};
 use takeback_proto::limits::MAX_CONTACTS;
 use takeback_proto::model::Secret;
-use takeback_proto::random_name;
+use takeback_proto::{KeyFilter, random_name, root_cause};
 use url::Url;
-
-use crate::gateway::model::{Clients, Redactor};
-use crate::gateway::reply::root_cause;
 
 const BASE_URL: &str = "https://api.resend.com";
 /// The most that Resend takes in a batch, and gives in a page.
-const AT_ONCE: usize = 100;
+const BATCH_SIZE: usize = 100;
 const ATTEMPTS: u32 = 5;
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
+/// Returns the HTTP client to use for a URL, which knows the server's proxy and certificates.
+pub type Dialer = Box<dyn Fn(Url) -> BoxFuture<'static, reqwest::Result<reqwest::Client>> + Send + Sync>;
+
 pub struct Resend<'a> {
-    pub clients: &'a Clients,
+    pub dialer: &'a Dialer,
     pub settings: &'a ResendSettings,
 }
 
@@ -48,7 +49,7 @@ struct Rejected {
 
 impl Failure {
     /// A quota is answered with 429 too, but waiting does not cure it.
-    fn may_pass(&self) -> bool {
+    fn is_temporary(&self) -> bool {
         matches!(&*self.name, "rate_limit_exceeded" | "concurrent_idempotent_requests")
             || self.status.is_none_or(|status| status.is_server_error())
     }
@@ -71,7 +72,7 @@ impl From<Failure> for String {
 
 impl Resend<'_> {
     /// A key that may only send is good enough: it just keeps no segments.
-    pub async fn test(&self) -> Said<()> {
+    pub async fn test(&self) -> Result<(), String> {
         match self.call(Method::GET, self.url(&["segments"], &[("limit", "1")])?, None).await {
             Err(failure) if !failure.is_for_sending_only() => Err(failure.into()),
             _ => Ok(()),
@@ -81,7 +82,7 @@ impl Resend<'_> {
     /// A copy that Resend turns down does not stop the others. A spent quota or an outage does.
     pub async fn deliver(&self, letter: &Letter) -> Delivery {
         let mut delivery = Delivery::default();
-        for batch in letter.to.chunks(AT_ONCE) {
+        for batch in letter.to.chunks(BATCH_SIZE) {
             match self.send(letter, batch).await {
                 Ok(rejected) => {
                     delivery.count += batch.len().saturating_sub(rejected.len());
@@ -105,7 +106,7 @@ impl Resend<'_> {
         let Letter { subject, text, html, reply_to, .. } = letter;
         let copy = |to: &String| {
             let from = &self.settings.from;
-            given(
+            without_nulls(
                 json!({ "from": from, "to": to, "subject": subject, "text": text, "html": html, "reply_to": reply_to }),
             )
         };
@@ -118,7 +119,7 @@ impl Resend<'_> {
         Ok(serde_json::from_value(answer["errors"].take()).unwrap_or_default())
     }
 
-    fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Said<Url> {
+    fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Url, String> {
         let url = Url::parse(self.settings.base_url.as_deref().unwrap_or(BASE_URL)).ok();
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or(format!("The base URL is not a web address. Write it like {BASE_URL}."))?;
@@ -133,11 +134,11 @@ impl Resend<'_> {
         loop {
             let answer = self.attempt(&method, &url, body.as_ref(), &key).await;
             let (Some(failure), Some(done)) =
-                (answer.as_ref().err().filter(|it| it.may_pass()), attempts.next())
+                (answer.as_ref().err().filter(|it| it.is_temporary()), attempts.next())
             else {
                 return answer;
             };
-            tokio::time::sleep(failure.retry_after.unwrap_or(FIRST_PAUSE * done).min(PATIENCE)).await;
+            tokio::time::sleep(failure.retry_after.unwrap_or(FIRST_PAUSE * done).min(TIMEOUT)).await;
         }
     }
 
@@ -153,7 +154,7 @@ impl Resend<'_> {
             ..Failure::default()
         };
         let api_key = self.settings.api_key.as_ref().map(Secret::reveal);
-        let client = self.clients.for_url(url).await.map_err(no_answer)?;
+        let client = (self.dialer)(url.clone()).await.map_err(no_answer)?;
         let mut request =
             client.request(method.clone(), url.clone()).bearer_auth(api_key.unwrap_or_default());
         if let Some(body) = body {
@@ -163,10 +164,10 @@ impl Resend<'_> {
             // By default one bad address fails its whole batch.
             request = request.header("x-batch-validation", "permissive");
         }
-        let response = request.timeout(PATIENCE).send().await.map_err(no_answer)?;
+        let response = request.timeout(TIMEOUT).send().await.map_err(no_answer)?;
         let (status, wait) = (response.status(), response.headers().get(RETRY_AFTER));
         let retry_after = wait.and_then(|wait| wait.to_str().ok()?.parse().ok()).map(Duration::from_secs);
-        let bytes = Redactor::for_errors(api_key).clean(&response.bytes().await.map_err(no_answer)?);
+        let bytes = KeyFilter::for_errors(api_key).clean(&response.bytes().await.map_err(no_answer)?);
         let answer: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         if status.is_success() && answer.is_object() {
             return Ok(answer);
@@ -183,20 +184,20 @@ impl Resend<'_> {
 
 #[async_trait]
 impl Segments for Resend<'_> {
-    async fn create(&self, name: &str) -> Said<String> {
+    async fn create(&self, name: &str) -> Result<String, String> {
         let made =
             self.call(Method::POST, self.url(&["segments"], &[])?, Some(json!({ "name": name }))).await?;
         Ok(made["id"].as_str().ok_or("Resend gave the new segment no id.")?.into())
     }
 
-    async fn members(&self, segment: &str) -> Said<Option<Vec<Member>>> {
+    async fn members(&self, segment: &str) -> Result<Option<Vec<Member>>, String> {
         match self.call(Method::GET, self.url(&["segments", segment], &[])?, None).await {
             Err(it) if it.status == Some(StatusCode::NOT_FOUND) || it.is_for_sending_only() => {
                 return Ok(None);
             }
             found => drop(found?),
         }
-        let (mut members, limit) = (Vec::<Member>::new(), AT_ONCE.to_string());
+        let (mut members, limit) = (Vec::<Member>::new(), BATCH_SIZE.to_string());
         while members.len() as u64 <= 10 * MAX_CONTACTS {
             let mut query = vec![("limit", limit.as_str())];
             query.extend(members.last().map(|last| ("after", last.id.as_str())));
@@ -213,26 +214,26 @@ impl Segments for Resend<'_> {
         Err("The app's segment at Resend has far more contacts than the app. Delete it there.".into())
     }
 
-    async fn add(&self, segment: &str, contact: &Contact) -> Said<()> {
+    async fn add(&self, segment: &str, contact: &Contact) -> Result<(), String> {
         // A contact belongs to the account, so it may be there already, for another app.
         let join = self.url(&["contacts", &contact.email, "segments", segment], &[])?;
         match self.call(Method::POST, join.clone(), None).await {
             Err(failure) if failure.status == Some(StatusCode::NOT_FOUND) => {}
             joined => return Ok(joined.map(drop)?),
         }
-        let new = given(json!({ "email": contact.email, "first_name": contact.name }));
+        let new = without_nulls(json!({ "email": contact.email, "first_name": contact.name }));
         self.call(Method::POST, self.url(&["contacts"], &[])?, Some(new)).await?;
         Ok(self.call(Method::POST, join, None).await.map(drop)?)
     }
 
-    async fn remove(&self, segment: &str, member: &Member) -> Said<()> {
+    async fn remove(&self, segment: &str, member: &Member) -> Result<(), String> {
         let url = self.url(&["contacts", &member.id, "segments", segment], &[])?;
         Ok(self.call(Method::DELETE, url, None).await.map(drop)?)
     }
 }
 
 /// Resend's optional fields are left out, not null.
-fn given(mut fields: Value) -> Value {
+fn without_nulls(mut fields: Value) -> Value {
     fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     fields
 }

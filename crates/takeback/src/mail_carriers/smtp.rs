@@ -9,22 +9,19 @@ use lettre::transport::smtp;
 use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
 use lettre::transport::smtp::client::{AsyncSmtpConnection, TlsParameters};
 use lettre::transport::smtp::extension::ClientId;
-use takeback_engine::mail::{Delivery, Said};
+use takeback_engine::mail::{Delivery};
 use takeback_proto::api::{Letter, SmtpSecurity, SmtpSettings};
 use takeback_proto::model::Secret;
-use takeback_proto::random_name;
+use takeback_proto::{KeyFilter, random_name, root_cause};
 use tokio::time::timeout;
 use url::Host;
 
-use crate::gateway::model::Redactor;
-use crate::gateway::reply::root_cause;
-
-/// For signing in, and for each copy.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// Applies to signing in, and again to each copy.
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 type Failure = Box<dyn Error + Send + Sync>;
 
-pub async fn test(settings: &SmtpSettings) -> Said<()> {
+pub async fn test(settings: &SmtpSettings) -> Result<(), String> {
     hang_up(connect(settings).await?).await;
     Ok(())
 }
@@ -58,7 +55,7 @@ pub async fn deliver(settings: &SmtpSettings, letter: &Letter) -> Delivery {
     delivery
 }
 
-async fn connect(settings: &SmtpSettings) -> Said<AsyncSmtpConnection> {
+async fn connect(settings: &SmtpSettings) -> Result<AsyncSmtpConnection, String> {
     let SmtpSettings { host, port, security, username, password, .. } = settings;
     let tls = || TlsParameters::new(host.clone());
     let sign_in = async {
@@ -76,7 +73,7 @@ async fn connect(settings: &SmtpSettings) -> Said<AsyncSmtpConnection> {
         }
         Ok::<_, Failure>(connection)
     };
-    let signed_in = timeout(PATIENCE, sign_in).await.unwrap_or_else(|_| Err("it did not answer".into()));
+    let signed_in = timeout(TIMEOUT, sign_in).await.unwrap_or_else(|_| Err("it did not answer".into()));
     let advice = " Check its name, port, encryption and password in Settings.";
     signed_in.map_err(|error| explain(settings, "did not let Takeback in", &error) + advice)
 }
@@ -109,7 +106,7 @@ async fn send(
         (None, Some(html)) => head.singlepart(SinglePart::html(html)),
         (text, None) => head.singlepart(SinglePart::plain(text.unwrap_or_default())),
     }?;
-    let sent = timeout(PATIENCE, connection.send(message.envelope(), &message.formatted())).await;
+    let sent = timeout(TIMEOUT, connection.send(message.envelope(), &message.formatted())).await;
     sent.map_err(|_| "it did not answer, so the copy may yet arrive")??;
     Ok(())
 }
@@ -119,8 +116,8 @@ async fn hang_up(mut connection: AsyncSmtpConnection) {
 }
 
 fn explain(settings: &SmtpSettings, what: &str, error: &Failure) -> String {
-    let redactor = Redactor::for_errors(settings.password.as_ref().map(Secret::reveal));
-    let cause = redactor.clean(root_cause(&**error).as_bytes());
+    let filter = KeyFilter::for_errors(settings.password.as_ref().map(Secret::reveal));
+    let cause = filter.clean(root_cause(&**error).as_bytes());
     format!(
         "The mail server {} {what}: {}.",
         settings.host,
