@@ -3,7 +3,7 @@
 use std::{str::FromStr, sync::Arc};
 
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
-use http::{HeaderMap, header::CONTENT_LENGTH, request::Parts};
+use http::request::Parts;
 use serde::de::DeserializeOwned;
 use takeback_engine::App;
 use takeback_proto::{
@@ -11,16 +11,16 @@ use takeback_proto::{
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
 };
 
-use super::{
-    Problem,
-    guard::{Pass, unguarded},
+use crate::{
+    pass::{Pass, unguarded},
+    problem::Problem,
+    request::declared_length,
 };
-use crate::server::Server;
 
-/// A prompt with all its images, in base64.
+/// The size limit of a body that holds a prompt with all its images, in base64.
 pub const WITH_IMAGES: usize = MAX_IMAGES * MAX_IMAGE_BYTES * 4 / 3 + (2 << 20);
 
-/// A JSON body of at most `LIMIT` bytes. No body counts as `{}`, and the content type is not asked for.
+/// A JSON body of at most `LIMIT` bytes. No body counts as `{}`, and the content type is ignored.
 pub struct Body<T, const LIMIT: usize = { 1 << 20 }>(pub T);
 
 impl<S: Sync, T: DeserializeOwned, const LIMIT: usize> FromRequest<S> for Body<T, LIMIT> {
@@ -44,10 +44,6 @@ impl<S: Sync, T: DeserializeOwned, const LIMIT: usize> FromRequest<S> for Body<T
     }
 }
 
-pub fn declared_length(headers: &HeaderMap) -> u64 {
-    headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok()).unwrap_or(0)
-}
-
 pub struct Query<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
@@ -64,7 +60,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
 pub struct Path(RawPathParams);
 
 impl Path {
-    /// What cannot be an id names nothing.
+    /// A value that does not parse gets 404, since nothing can have such an id.
     pub fn get<T: FromStr<Err: ToString>>(&self, name: &str) -> Result<T, Problem> {
         let text = self.0.iter().find(|&(key, _)| key == name).map_or("", |(_, text)| text);
         text.parse().map_err(|error: T::Err| Problem::new(ErrorCode::NotFound, error.to_string()))
@@ -90,16 +86,16 @@ impl<S: Sync> FromRequestParts<S> for Pass {
 /// The app that the route's `{id}` names. Every route below `/apps/{id}` gets it here.
 pub struct ThisApp(pub Arc<App>);
 
-impl FromRequestParts<Arc<Server>> for ThisApp {
+impl<S: Sync> FromRequestParts<S> for ThisApp {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Problem> {
-        let app = server.engine.app(Pass::from_request_parts(parts, server).await?.app_id()?).await?;
-        if app.is_live_side() {
-            super::publishing::check_for_live_side(
-                &parts.method,
-                parts.uri.path().splitn(4, '/').nth(3).unwrap_or_default(),
-            )?;
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let pass = Pass::from_request_parts(parts, state).await?;
+        let app = pass.guard.engine.app(pass.app_id()?).await?;
+        if app.is_live_side() && !parts.method.is_safe() && !pass.allow.on_published_copy {
+            let message =
+                "This id names an app's published side, whose code changes only by publishing. Use the app's own.";
+            return Err(Problem::new(ErrorCode::Forbidden, message));
         }
         Ok(Self(app))
     }

@@ -1,26 +1,35 @@
-//! From the credentials that a request shows to the user whose they are.
-
-use std::time::Instant;
+//! Finds the user behind a request's credentials.
 
 use http::HeaderMap;
-use takeback_engine::{Caller, Credential};
+use takeback_engine::{Caller, Credential, Engine};
 
-use super::{Address, Server};
-use crate::api::Problem;
+use crate::{fair_use::FairUse, problem::Problem, request::ClientAddress, sessions::Sessions, throttle::Throttle};
 
-impl Server {
-    /// Nobody if they are two users' cookies: a page has then planted one, and there is no telling which.
+/// What every request is checked with. The server has one.
+pub struct Guard {
+    pub(crate) engine: Engine,
+    pub(crate) fair_use: FairUse,
+    pub sessions: Sessions,
+    pub throttle: Throttle,
+}
+
+impl Guard {
+    pub fn new(engine: Engine, sessions: Sessions) -> Self {
+        Self { engine, fair_use: FairUse::default(), sessions, throttle: Throttle::default() }
+    }
+
+    /// `None` also if the cookies are two different users': a page has planted one, and there is no telling which.
     pub async fn identify(
         &self,
-        from: Address,
+        from: ClientAddress,
         credentials: &[Credential],
     ) -> Result<Option<Caller>, Problem> {
         let (mut found, mut refusal) = (Vec::new(), None);
         for &credential in credentials {
-            if let Err(too_many) = self.throttle.attempt(from, credential, Instant::now()) {
+            if let Err(too_many) = self.throttle.attempt(from, credential) {
                 refusal = Some(too_many);
             } else if let Some(caller) = self.holder_of(credential).await? {
-                self.throttle.prove(from, credential, Instant::now());
+                self.throttle.record_success(from, credential);
                 found.push(caller);
             }
         }
@@ -31,14 +40,14 @@ impl Server {
         }
     }
 
-    /// Whom the browser is signed in as, whichever page has caused the request.
-    pub async fn browser_user(&self, from: Address, headers: &HeaderMap) -> Result<Option<Caller>, Problem> {
-        self.identify(from, &self.access.cookie_credentials(headers)).await
+    /// The user whom the browser is signed in as, even if another site has caused the request.
+    pub async fn browser_user(&self, from: ClientAddress, headers: &HeaderMap) -> Result<Option<Caller>, Problem> {
+        self.identify(from, &self.sessions.cookie_credentials(headers)).await
     }
 
-    /// With no limit on tries, so only for a credential that has been [identified](Self::identify).
-    pub async fn holder_of(&self, credential: Credential) -> Result<Option<Caller>, Problem> {
-        match self.access.is_owners(credential) {
+    /// Skips the throttle, so use it only for a credential that has been [identified](Self::identify) before.
+    pub(crate) async fn holder_of(&self, credential: Credential) -> Result<Option<Caller>, Problem> {
+        match self.sessions.is_owners(credential) {
             true => Ok(Some(Caller::owner())),
             false => Ok(self.engine.authenticate(credential).await?),
         }

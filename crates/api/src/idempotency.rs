@@ -14,14 +14,14 @@ use moka::{future::Cache, policy::EvictionPolicy};
 use sha2::{Digest, Sha256};
 use takeback_proto::ErrorCode;
 
-use super::{Problem, extract::declared_length, guard::Pass};
+use crate::{pass::Pass, problem::Problem, request::declared_length};
 
 const HEADER: &str = "idempotency-key";
 const KEPT_FOR: Duration = Duration::from_secs(15 * 60);
 const MAX_KEPT_BYTES: u64 = 64 << 20;
 /// What an entry costs beside its body.
 const ENTRY_BYTES: usize = 1 << 10;
-/// An upload is told from another by its length and its start, so that it need not be held in memory.
+/// Two uploads are compared by their length and their first bytes, so that neither need be held in memory.
 const COMPARED_BYTES: usize = 1 << 20;
 
 type Fingerprint = [u8; 32];
@@ -56,7 +56,7 @@ pub async fn act_once(
         // A refusal is not kept, so the request can be tried again once its cause is mended.
         if reply.status().is_success() { Ok(reply) } else { Err(reply) }
     };
-    // In a task of its own, because a closed connection is just when the reply will be asked for again.
+    // In a task of its own, so that it finishes even if the connection closes, which is when clients retry.
     let outcome = tokio::spawn(async move { replies.try_get_with(fingerprint, act).await }).await;
     let outcome = outcome.map_err(|error| Problem::new(ErrorCode::Internal, error.to_string()))?;
     Ok(outcome.unwrap_or_else(Arc::unwrap_or_clone).map(Body::from).into_response())

@@ -1,20 +1,16 @@
-//! Holds each request to its route's [`Rule`] before any handler sees it.
+//! Checks a request against its route's permission, before any handler sees it.
 
 use std::sync::Arc;
 
 use axum::{
     Extension, Json,
     body::Body,
-    extract::{MatchedPath, Request, State},
+    extract::Request,
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use futures::StreamExt;
-use http::{
-    HeaderMap, Method,
-    header::{CONTENT_TYPE, IF_MATCH},
-};
-use http_body_util::BodyExt;
+use http::{HeaderMap, header::CONTENT_TYPE};
 use takeback_engine::{App, Caller, Credential};
 use takeback_proto::{
     AppId, ErrorCode,
@@ -23,91 +19,79 @@ use takeback_proto::{
 };
 use tokio::sync::watch;
 
-use super::{
-    PREFIX, Problem, Reply,
-    rules::Rule,
+use crate::{
+    allow::Allow,
+    guard::Guard,
+    problem::{Problem, Reply},
+    request::ClientAddress,
+    response::hold_until_sent,
     viewers::{HoldsLogs, restrict_app},
 };
-use crate::server::{Address, Server};
 
-/// Replies that never end by themselves.
+/// The content types of replies that never end by themselves.
 const ENDLESS: [&str; 2] = ["text/event-stream", SCREEN_CONTENT_TYPE];
 
-/// The proof that a request has met its rule. Handlers get the caller and the app from it alone.
+/// The proof that a request is allowed. It is a handler's only source for the caller and the app.
 #[derive(Clone)]
 pub struct Pass {
     pub caller: Caller,
-    /// With the caller's access to it.
+    /// The app that the path names, and the caller's access to it.
     app: Option<(AppId, Access)>,
-    server: Arc<Server>,
+    pub(crate) guard: Arc<Guard>,
+    pub(crate) allow: Allow,
     credentials: Vec<Credential>,
-    rule: Rule,
+    /// Signals whenever anybody's access changes.
     changes: watch::Receiver<()>,
 }
 
-pub async fn guard(
-    State(server): State<Arc<Server>>,
-    Extension(from): Extension<Address>,
-    request: Request,
-    next: Next,
-) -> Result<Response, Problem> {
-    let route =
-        request.extensions().get().and_then(|route: &MatchedPath| route.as_str().strip_prefix(PREFIX));
-    let mut rule = route.map_or(Rule::SIGNED_IN, |route| Rule::of(request.method(), route));
-    // The editor's Save names the file that it replaces. An upload does not.
-    rule.adds_data &= !(request.method() == Method::PUT && request.headers().contains_key(IF_MATCH));
-    // Read from the path itself, since the rest of it may name a file that is not UTF-8.
-    let id = request.uri().path().split('/').nth(2).unwrap_or_default();
-    let pass = Pass::issue(server, from, request.headers(), rule, id).await?;
-    Ok(pass.admit(request, next).await)
-}
-
 impl Pass {
-    /// Who has no access to an app learns nothing of it, not even what the route would have asked.
+    /// A caller with no access to the app gets 404 before any other refusal, and so cannot tell that it exists.
     pub async fn issue(
-        server: Arc<Server>,
-        from: Address,
+        guard: Arc<Guard>,
+        from: ClientAddress,
         headers: &HeaderMap,
-        rule: Rule,
+        allow: Allow,
         app: &str,
     ) -> Result<Self, Problem> {
-        // Before the checks, so that no change falls between them and the watching.
-        let changes = server.engine.watch_people();
-        let credentials = server.access.credentials(headers)?;
-        let caller = server.identify(from, &credentials).await?.ok_or_else(signed_out)?;
-        let mut pass = Self { caller, app: None, server, credentials, rule, changes };
-        if let Some(needed) = rule.access {
+        // Subscribed first, so that a change of access during the checks is not missed.
+        let changes = guard.engine.watch_people();
+        let credentials = guard.sessions.credentials(headers)?;
+        let caller = guard.identify(from, &credentials).await?.ok_or_else(signed_out)?;
+        let mut pass = Self { caller, app: None, guard, allow, credentials, changes };
+        if let Some(needed) = allow.access {
             let id: AppId =
                 app.parse().map_err(|_| Problem::new(ErrorCode::NotFound, "There is no such app."))?;
-            pass.app = Some((id.clone(), pass.server.engine.access(id, pass.caller.id.clone()).await?));
+            pass.app = Some((id.clone(), pass.guard.engine.access(id, pass.caller.id.clone()).await?));
             pass.require_access(needed)?;
         }
-        pass.require_role(rule.role)?;
-        if let Some((id, _)) = pass.app.as_ref().filter(|_| rule.adds_data) {
-            pass.server.engine.check_disk_quota(&pass.server.engine.app(id).await?).await?;
+        pass.require_role(allow.role)?;
+        if let Some((id, _)) = pass.app.as_ref().filter(|_| allow.adds_data) {
+            pass.guard.engine.check_disk_quota(&pass.guard.engine.app(id).await?).await?;
         }
         Ok(pass)
     }
 
-    pub async fn admit(self, mut request: Request, next: Next) -> Response {
-        let place = match self.rule.is_transfer && self.caller.role != Role::Owner {
-            true => Some(self.server.fair_use.begin_transfer(&self.caller.id).await),
+    /// Runs the handler. An endless reply is ended once the caller loses access.
+    pub async fn run(self, mut request: Request, next: Next) -> Response {
+        let transfer = match self.allow.is_transfer && self.caller.role != Role::Owner {
+            true => Some(self.guard.fair_use.begin_transfer(&self.caller.id).await),
             false => None,
         };
         request.extensions_mut().insert(self.clone());
         let response = (Extension(self.caller.clone()), next.run(request).await).into_response();
         let kind = response.headers().get(CONTENT_TYPE);
-        if let Some(place) = place {
-            let hold_place = move |frame| {
-                let _ = &place;
-                frame
-            };
-            response.map(|body| Body::new(body.map_frame(hold_place)))
+        if let Some(transfer) = transfer {
+            hold_until_sent(response, transfer)
         } else if kind.is_some_and(|kind| ENDLESS.iter().any(|endless| kind == endless)) {
             response.map(|body| Body::from_stream(body.into_data_stream().take_until(self.revoked())))
         } else {
             response
         }
+    }
+
+    /// Refuses a user who has redacted too often lately.
+    pub fn count_redaction(&self) -> Result<(), Problem> {
+        if self.caller.role == Role::Owner { Ok(()) } else { self.guard.fair_use.count_redaction(&self.caller.id) }
     }
 
     pub fn app_id(&self) -> Result<&AppId, Problem> {
@@ -132,16 +116,16 @@ impl Pass {
         Err(Problem::new(ErrorCode::Forbidden, message))
     }
 
-    /// The app's record, as the caller may see it.
+    /// The app's description, without what a viewer may not see.
     pub async fn describe(&self, app: &App) -> Reply<api::App> {
-        let mut record = app.describe()?;
+        let mut described = app.describe()?;
         if self.is_viewer() {
-            restrict_app(&self.server.engine, &self.caller.id, &mut record).await?;
+            restrict_app(&self.guard.engine, &self.caller.id, &mut described).await?;
         }
-        Ok(Json(record))
+        Ok(Json(described))
     }
 
-    /// The reply, as the caller may see it.
+    /// The reply, without the logs in it if the caller is a viewer.
     pub fn show<T: HoldsLogs>(&self, mut reply: T) -> Json<T> {
         if self.is_viewer() {
             reply.remove_logs();
@@ -149,12 +133,12 @@ impl Pass {
         Json(reply)
     }
 
-    /// For a stream, whose reader may have become a viewer since it was opened.
+    /// Reads the caller's access again, since a stream's reader may have become a viewer after opening it.
     pub async fn may_read_logs_now(&self) -> bool {
         match &self.app {
             Some((_, Access::Own)) => true,
             Some((app, _)) => {
-                self.server.engine.access(app.clone(), self.caller.id.clone()).await.ok() > Some(Access::View)
+                self.guard.engine.access(app.clone(), self.caller.id.clone()).await.ok() > Some(Access::View)
             }
             None => false,
         }
@@ -166,21 +150,22 @@ impl Pass {
 
     /// Waits until the same request would be refused.
     pub async fn revoked(mut self) {
-        while self.changes.changed().await.is_ok() && self.still_holds().await {}
+        while self.changes.changed().await.is_ok() && self.is_still_valid().await {}
     }
 
-    async fn still_holds(&self) -> bool {
+    async fn is_still_valid(&self) -> bool {
         let mut is_signed_in = false;
         for &credential in &self.credentials {
-            let holder = self.server.holder_of(credential).await;
+            let holder = self.guard.holder_of(credential).await;
             is_signed_in |=
                 holder.is_ok_and(|holder| holder.is_some_and(|holder| holder.id == self.caller.id));
         }
         let Some((app, _)) = self.app.clone().filter(|_| is_signed_in) else { return is_signed_in };
-        self.server.engine.access(app, self.caller.id.clone()).await.ok() >= self.rule.access
+        self.guard.engine.access(app, self.caller.id.clone()).await.ok() >= self.allow.access
     }
 }
 
+/// The error for a handler that is reached without a pass.
 pub fn unguarded() -> Problem {
     Problem::new(ErrorCode::Internal, "A bug: nothing guards this route.")
 }

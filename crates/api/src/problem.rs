@@ -8,6 +8,9 @@ use http::StatusCode;
 use takeback_engine::Error;
 use takeback_proto::{ApiError, ErrorBody, ErrorCode};
 
+/// What most handlers return.
+pub type Reply<T> = Result<Json<T>, Problem>;
+
 /// An [`ApiError`] on its way to a client.
 #[derive(Debug)]
 pub struct Problem(pub ApiError);
@@ -21,7 +24,7 @@ impl Problem {
         Self::new(ErrorCode::BadRequest, message.to_string())
     }
 
-    /// For a temporary file that holds an upload or a download.
+    /// The error for a temporary file that holds an upload or a download.
     pub fn temporary_file(source: io::Error) -> Self {
         Error::Io { path: "a temporary file".into(), source }.into()
     }
@@ -39,7 +42,7 @@ impl From<ApiError> for Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        // Other errors log their cause as they are put into words.
+        // `for_user` logs the cause of every other kind of error.
         if matches!(&error, Error::Refused(refusal) if refusal.code.http_status() >= 500) {
             tracing::error!("{error}");
         }

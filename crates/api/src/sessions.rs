@@ -1,37 +1,41 @@
-//! What a request shows of who sent it, and from which page. docs/security.md gives the reasons.
+//! A request's credentials, and the cookie that keeps a browser signed in. docs/security.md gives the reasons.
 
+use cookie::time::Duration;
 use http::{
     HeaderMap,
-    header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, REFERER, UPGRADE},
+    header::{AUTHORIZATION, HOST, ORIGIN, REFERER, UPGRADE},
 };
 use takeback_engine::{Credential, TOKEN_PREFIX, cookie_for};
 use takeback_proto::ErrorCode;
 use url::Url;
 
-use super::{Hosts, hosts::host_name};
-use crate::api::Problem;
+use crate::{
+    cookies,
+    problem::Problem,
+    request::{bearer, host_name},
+};
 
-/// Each is a guess, and a lookup.
+/// Each cookie costs a lookup, and could be a guess.
 const MAX_COOKIES_TRIED: usize = 8;
-const COOKIE_LIFE_S: u32 = 365 * 24 * 60 * 60;
+const SESSION_LIFETIME: Duration = Duration::days(365);
 
-pub struct Access {
+pub struct Sessions {
     /// The token that the server was started with, and its cookie.
     owners: [Credential; 2],
-    /// Browsers share cookies between ports, and two servers must not sign each other out.
-    port: u16,
-    domain: String,
-    is_https: bool,
+    builder: Origin,
 }
 
-impl Access {
-    pub fn new(token: &str, hosts: &Hosts) -> Self {
-        Self {
-            owners: Credential::both(token),
-            port: hosts.port(),
-            domain: hosts.builder_name(),
-            is_https: hosts.is_https(),
-        }
+/// Where browsers find the builder.
+pub struct Origin {
+    pub domain: String,
+    /// Part of our cookies' names. Browsers share cookies between ports, and two servers must not sign each other out.
+    pub port: u16,
+    pub is_https: bool,
+}
+
+impl Sessions {
+    pub fn new(owners_token: &str, builder: Origin) -> Self {
+        Self { owners: Credential::both(owners_token), builder }
     }
 
     pub fn is_owners(&self, credential: Credential) -> bool {
@@ -40,46 +44,41 @@ impl Access {
 
     /// The `Set-Cookie` that signs a browser in with a token.
     pub fn sign_in(&self, token: &str, headers: &HeaderMap) -> String {
-        self.set_cookie("", &cookie_for(token), COOKIE_LIFE_S, headers)
+        self.set_cookie("", &cookie_for(token), SESSION_LIFETIME, headers)
     }
 
+    /// The `Set-Cookie` that signs a browser out.
     pub fn sign_out(&self, headers: &HeaderMap) -> String {
-        self.set_cookie("", "", 0, headers)
+        self.set_cookie("", "", Duration::ZERO, headers)
     }
 
-    /// `suffix` tells our cookies apart. The one that signs in has none.
-    pub fn set_cookie(&self, suffix: &str, value: &str, life_s: u32, headers: &HeaderMap) -> String {
-        let (name, secure) =
-            (self.cookie_name(headers), if self.is_secure(headers) { "; Secure" } else { "" });
-        format!(
-            "{name}{suffix}={value}; Path=/; HttpOnly; SameSite=Lax; Max-Age={life_s}; Priority=High{secure}"
-        )
+    /// `suffix` ends the cookie's name. It is empty for the cookie that signs a browser in.
+    pub fn set_cookie(&self, suffix: &str, value: &str, lifetime: Duration, headers: &HeaderMap) -> String {
+        let cookie = cookies::build(self.cookie_name(headers) + suffix, value);
+        // With a high priority, Chromium keeps it when a preview sets more cookies than fit.
+        format!("{}; Priority=High", cookie.max_age(lifetime).secure(self.is_secure(headers)))
     }
 
-    pub fn cookie_values<'h>(
-        &self,
-        suffix: &str,
-        headers: &'h HeaderMap,
-    ) -> impl Iterator<Item = &'h [u8]> + use<'h> {
-        let name = format!("{}{suffix}=", self.cookie_name(headers));
-        cookies(headers).filter_map(move |cookie| cookie.strip_prefix(name.as_bytes()))
+    pub fn cookie_values(&self, suffix: &str, headers: &HeaderMap) -> Vec<String> {
+        cookies::values(headers, &(self.cookie_name(headers) + suffix))
     }
 
     /// There is more than one only if a page has planted some.
     pub fn cookie_credentials(&self, headers: &HeaderMap) -> Vec<Credential> {
-        self.cookie_values("", headers).take(MAX_COOKIES_TRIED).map(Credential::of_cookie).collect()
+        let values = self.cookie_values("", headers);
+        values.iter().take(MAX_COOKIES_TRIED).map(|value| Credential::of_cookie(value.as_bytes())).collect()
     }
 
-    /// The token, or else the cookies. A request that another page has caused is refused.
+    /// The request's bearer token, or else its cookies. A request that another site has caused is refused.
     pub fn credentials(&self, headers: &HeaderMap) -> Result<Vec<Credential>, Problem> {
         if !text(headers, ORIGIN.as_str()).is_none_or(|origin| is_own_origin(origin, headers)) {
-            return Err(foreign());
+            return Err(cross_site());
         }
         if let Some(token) = bearer(headers) {
             return Ok(Vec::from_iter((!token.is_empty()).then(|| Credential::of_token(token))));
         }
         let cookies = self.cookie_credentials(headers);
-        let is_foreign = match (text(headers, "sec-fetch-site"), headers.contains_key(ORIGIN)) {
+        let is_cross_site = match (text(headers, "sec-fetch-site"), headers.contains_key(ORIGIN)) {
             // A preview is same-site, so its images and links carry the cookie, and no Origin.
             (Some(site), _) if !matches!(site, "same-origin" | "none") => true,
             // A WebSocket carries the cookie too, and may have no Sec-Fetch-Site. So it must show its Origin.
@@ -90,7 +89,7 @@ impl Access {
             }
             _ => false,
         };
-        if is_foreign { Err(foreign()) } else { Ok(cookies) }
+        if is_cross_site { Err(cross_site()) } else { Ok(cookies) }
     }
 
     /// A script may call a preview with the client that it uses for the API. The app must not learn the token.
@@ -104,31 +103,20 @@ impl Access {
     }
 
     fn is_same_site_as_previews(&self, headers: &HeaderMap) -> bool {
-        host_name(headers).is_some_and(|host| host == self.domain)
+        host_name(headers).is_some_and(|host| host == self.builder.domain)
     }
 
     /// Whether the browser treats the builder as a secure site.
     fn is_secure(&self, headers: &HeaderMap) -> bool {
         host_name(headers)
-            .is_some_and(|host| host.ends_with(".localhost") || self.is_https && host == self.domain)
+            .is_some_and(|host| host.ends_with(".localhost") || self.builder.is_https && host == self.builder.domain)
     }
 
     /// A subdomain can neither set nor shadow a `__Host-` cookie. Browsers take one over plain HTTP only
     /// on localhost.
     fn cookie_name(&self, headers: &HeaderMap) -> String {
-        format!("{}takeback-{}", if self.is_secure(headers) { "__Host-" } else { "" }, self.port)
+        format!("{}takeback-{}", if self.is_secure(headers) { "__Host-" } else { "" }, self.builder.port)
     }
-}
-
-pub fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = text(headers, AUTHORIZATION.as_str())?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
-/// Each `name=value` that a request carries.
-pub fn cookies(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
-    let lines = headers.get_all(COOKIE).iter();
-    lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b';')).map(<[u8]>::trim_ascii)
 }
 
 fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
@@ -144,6 +132,6 @@ fn origin_of(url: &str) -> String {
     Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
 }
 
-fn foreign() -> Problem {
+fn cross_site() -> Problem {
     Problem::new(ErrorCode::Forbidden, "Requests from other sites, previews among them, are refused.")
 }

@@ -6,7 +6,7 @@ use takeback_proto::{
     api::{App, ChatPage, Check, PreviewStatus, Queue, Turn, Turns, VersionCards, without_trace},
 };
 
-use super::Problem;
+use crate::problem::Problem;
 
 pub async fn restrict_app(engine: &Engine, viewer: &UserId, app: &mut App) -> Result<(), Problem> {
     app.preview_url = engine.viewers_preview_url(app.id.clone(), viewer.clone()).await?;
@@ -88,7 +88,7 @@ impl HoldsLogs for VersionCards {
     }
 }
 
-/// For an event as it is stored. `None` if it cannot be read, and so cannot be cleared.
+/// Takes a stored event's JSON. `None` if it cannot be parsed, in which case a viewer must not get it.
 pub fn event_without_logs(json: &str) -> Option<String> {
     let mut event: Event = serde_json::from_str(json).ok()?;
     event.remove_logs();

@@ -1,8 +1,9 @@
-//! The command line, the HTTP API, the preview proxy, the gateway and the embedded page.
+//! The server and its command line: flags, wiring, the API's handlers and the embedded page.
 
 mod api;
 pub mod cli;
-pub mod gateway;
-mod preview;
-mod published;
+mod hosting;
+mod listener;
+mod mail_carriers;
+mod own_app;
 mod server;

@@ -2,24 +2,19 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use takeback_proto::api::{Domains, NewDomain, NewShareLink, ShareLink, ShareLinks};
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Body, Path, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Body, Path, ThisApp},
-    guard::Pass,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    [
-        routes!(share_links, share),
-        routes!(revoke_share_link),
-        routes!(domains, add_domain),
-        routes!(remove_domain),
+    routes![
+        share_links => Allow::EDITORS,
+        share => Allow::EDITORS.not_anonymous(),
+        revoke_share_link => Allow::EDITORS,
+        domains => Allow::EDITORS,
+        add_domain => Allow::MAKER.not_anonymous(),
+        remove_domain => Allow::MAKER,
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 /// List the share links to the app's preview

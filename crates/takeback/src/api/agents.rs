@@ -2,13 +2,15 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use takeback_proto::api::{AgentChoice, Agents};
-use utoipa_axum::routes;
+use takeback_api::{Reply, Body, Allow, routes};
 
-use super::{Reply, Routes, extract::Body};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_agents)).routes(routes!(set_default_agent))
+    routes![
+        list_agents => Allow::SIGNED_IN,
+        set_default_agent => Allow::OWNER,
+    ]
 }
 
 /// The agents that can take a turn

@@ -5,22 +5,20 @@ use serde::Deserialize;
 use takeback_engine::Deletion;
 use takeback_proto::api::{Access, App, AppUpdate, Apps, Fork, NewApp};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Reply, AppPath, Body, Query, ThisApp, WITH_IMAGES, Pass, restrict_app, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Body, Query, ThisApp, WITH_IMAGES},
-    guard::Pass,
-    viewers::restrict_app,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_apps, create_app))
-        .routes(routes!(get_app, update_app, delete_app))
-        .routes(routes!(fork))
-        .routes(routes!(rotate_preview))
+    routes![
+        list_apps => Allow::SIGNED_IN,
+        create_app => Allow::SIGNED_IN,
+        get_app => Allow::VIEWERS,
+        update_app => Allow::EDITORS,
+        delete_app => Allow::MAKER,
+        fork => Allow::EDITORS,
+        rotate_preview => Allow::EDITORS,
+    ]
 }
 
 /// List the caller's apps, and those that are shared with them
@@ -63,17 +61,17 @@ async fn update_app(ThisApp(app): ThisApp, Body(update): Body<AppUpdate>) -> Rep
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct ForGood {
+struct DeleteOptions {
     /// With `true`, the app does not go to the bin, and cannot be restored.
     for_good: Option<bool>,
 }
 
 /// Save an app's work, destroy its sandbox, and move it to the bin
-#[utoipa::path(delete, path = "/apps/{id}", tag = "apps", params(AppPath, ForGood), responses((status = OK, body = App)))]
+#[utoipa::path(delete, path = "/apps/{id}", tag = "apps", params(AppPath, DeleteOptions), responses((status = OK, body = App)))]
 async fn delete_app(
     State(server): State<Arc<Server>>,
     ThisApp(app): ThisApp,
-    Query(ForGood { for_good }): Query<ForGood>,
+    Query(DeleteOptions { for_good }): Query<DeleteOptions>,
 ) -> Reply<App> {
     let last_seen = app.describe()?;
     let how = if for_good == Some(true) { Deletion::ForGood } else { Deletion::ToBin };

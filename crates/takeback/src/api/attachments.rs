@@ -9,21 +9,18 @@ use serde::Deserialize;
 use takeback_engine::check_attachment_size;
 use takeback_proto::api::{AttachedFile, AttachedFiles};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Path, Query, ThisApp, declared_length, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Path, Query, ThisApp, declared_length},
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    [
-        routes!(list_attachments, attach_file),
-        routes!(read_attachment, delete_attachment),
-        routes!(read_attachment_text),
+    routes![
+        attach_file => Allow::EDITORS.within_disk_quota().as_transfer(),
+        list_attachments => Allow::EDITORS,
+        read_attachment => Allow::EDITORS.as_transfer(),
+        read_attachment_text => Allow::EDITORS.as_transfer(),
+        delete_attachment => Allow::EDITORS,
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -15,20 +15,18 @@ use takeback_proto::{
 };
 use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, attachment, AppPath, Query, ThisApp, declared_length, Pass, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    download::attachment,
-    extract::{AppPath, Query, ThisApp, declared_length},
-    guard::Pass,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 const BUFFER: usize = 64 << 10;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(export_app)).routes(routes!(restore_app)).routes(routes!(save_work))
+    routes![
+        export_app => Allow::MAKER.as_transfer(),
+        restore_app => Allow::MEMBERS.as_transfer(),
+        save_work => Allow::OWNER,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -2,16 +2,17 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use takeback_proto::api::{App, Bin};
-use utoipa_axum::routes;
+use takeback_api::{Reply, AppPath, Pass, Allow, routes};
 
-use super::{Reply, Routes, extract::AppPath, guard::Pass};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_bin, empty_bin))
-        .routes(routes!(restore_from_bin))
-        .routes(routes!(purge_app))
+    routes![
+        list_bin => Allow::SIGNED_IN,
+        empty_bin => Allow::SIGNED_IN,
+        restore_from_bin => Allow::MAKER,
+        purge_app => Allow::MAKER,
+    ]
 }
 
 /// List the deleted apps that can be restored

@@ -1,4 +1,4 @@
-//! What the sandbox's browser sees. The bytes are the sandbox's, so the headers keep them from running.
+//! What the sandbox's browser sees. These bytes come from the sandbox, so headers keep a browser from running them.
 
 use axum::{Json, body::Body, response::IntoResponse};
 use http::{
@@ -6,22 +6,20 @@ use http::{
     header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
 };
 use takeback_proto::{api::BrowserStatus, inspect::SCREEN_CONTENT_TYPE};
-use utoipa_axum::routes;
+use takeback_api::{Problem, AppPath, Path, ThisApp, Allow, routes};
 
-use super::{
-    Problem, Routes,
-    extract::{AppPath, Path, ThisApp},
-};
+use crate::server::Routes;
 
-const INERT: [(HeaderName, &str); 2] =
+const NO_EXECUTION: [(HeaderName, &str); 2] =
     [(CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(browser))
-        .routes(routes!(screen))
-        .routes(routes!(thumbnail))
-        .routes(routes!(app_thumbnail))
+    routes![
+        browser => Allow::VIEWERS,
+        screen => Allow::VIEWERS,
+        thumbnail => Allow::VIEWERS,
+        app_thumbnail => Allow::VIEWERS,
+    ]
 }
 
 /// Whether the agent has a page open in its browser, without waking the app
@@ -34,7 +32,7 @@ async fn browser(ThisApp(app): ThisApp) -> Json<BrowserStatus> {
 #[utoipa::path(get, path = "/apps/{id}/browser/screen", tag = "sandbox", params(AppPath), responses((status = OK, content_type = "multipart/x-mixed-replace")))]
 async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
     let frames = Body::from_stream(app.browser_screen().await?);
-    Ok((INERT, [(CONTENT_TYPE, SCREEN_CONTENT_TYPE), (CACHE_CONTROL, "no-store")], frames))
+    Ok((NO_EXECUTION, [(CONTENT_TYPE, SCREEN_CONTENT_TYPE), (CACHE_CONTROL, "no-store")], frames))
 }
 
 /// Read a small picture of a version. One that no check has rendered has none
@@ -44,11 +42,11 @@ async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
 )]
 async fn thumbnail(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
     let webp = app.thumbnail(path.get("sha")?).await?;
-    Ok((INERT, [(CONTENT_TYPE, "image/webp"), (CACHE_CONTROL, "private, max-age=86400")], webp))
+    Ok((NO_EXECUTION, [(CONTENT_TYPE, "image/webp"), (CACHE_CONTROL, "private, max-age=86400")], webp))
 }
 
 /// Read the latest picture on the way to head, without waking the app
 #[utoipa::path(get, path = "/apps/{id}/thumbnail", tag = "apps", params(AppPath), responses((status = OK, content_type = "image/jpeg")))]
 async fn app_thumbnail(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
-    Ok((INERT, [(CONTENT_TYPE, "image/jpeg")], app.latest_thumbnail().await?))
+    Ok((NO_EXECUTION, [(CONTENT_TYPE, "image/jpeg")], app.latest_thumbnail().await?))
 }

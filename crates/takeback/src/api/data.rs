@@ -9,26 +9,22 @@ use takeback_proto::api::{
 };
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Body, Path, Query, ThisApp},
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    [
-        routes!(database, provision_database),
-        routes!(query),
-        routes!(neon, set_neon),
-        routes!(snapshots),
-        routes!(snapshot_contents),
-        routes!(download_snapshot),
-        routes!(restore_snapshots),
+    routes![
+        database => Allow::EDITORS,
+        provision_database => Allow::EDITORS,
+        neon => Allow::SIGNED_IN,
+        set_neon => Allow::OWNER,
+        query => Allow::EDITORS.also_on_published_copy(),
+        snapshots => Allow::EDITORS,
+        snapshot_contents => Allow::EDITORS,
+        download_snapshot => Allow::EDITORS.as_transfer(),
+        restore_snapshots => Allow::EDITORS.also_on_published_copy(),
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -16,45 +16,46 @@ use takeback_proto::{
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, attachment, AppPath, Body, Query, ThisApp, declared_length, Pass, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    download::attachment,
-    extract::{AppPath, Body, Query, ThisApp, declared_length},
-    guard::Pass,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    let remote = [routes!(get_remote, set_remote, remove_remote), routes!(push_to_remote)];
-    let others = [routes!(import_zip), routes!(source_zip), routes!(get_run_settings, set_run_settings)];
-    remote.into_iter().chain(others).fold(Routes::new(), Routes::routes)
+    routes![
+        import_zip => Allow::SIGNED_IN.as_transfer(),
+        source_zip => Allow::VIEWERS.as_transfer(),
+        get_remote => Allow::EDITORS,
+        set_remote => Allow::MAKER.not_anonymous(),
+        remove_remote => Allow::MAKER,
+        push_to_remote => Allow::EDITORS,
+        get_run_settings => Allow::EDITORS,
+        set_run_settings => Allow::EDITORS,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Naming {
+struct ImportOptions {
     /// The zip's top folder by default.
     name: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Which {
+struct SourceOptions {
     /// Head by default.
     sha: Option<Sha>,
 }
 
 /// Make an app from a zip of a project
 #[utoipa::path(
-    post, path = "/imports/zip", tag = "code", params(Naming),
+    post, path = "/imports/zip", tag = "code", params(ImportOptions),
     request_body(content_type = "application/zip"), responses((status = OK, body = App))
 )]
 async fn import_zip(
     State(server): State<Arc<Server>>,
     pass: Pass,
-    Query(naming): Query<Naming>,
+    Query(naming): Query<ImportOptions>,
     request: Request,
 ) -> Reply<App> {
     let room = server.engine.room_for_new_app(pass.caller.id).await?;
@@ -64,10 +65,10 @@ async fn import_zip(
 
 /// Download a version's source
 #[utoipa::path(
-    get, path = "/apps/{id}/source.zip", tag = "code", params(AppPath, Which),
+    get, path = "/apps/{id}/source.zip", tag = "code", params(AppPath, SourceOptions),
     responses((status = OK, content_type = "application/zip"))
 )]
-async fn source_zip(ThisApp(app): ThisApp, Query(which): Query<Which>) -> Result<impl IntoResponse, Problem> {
+async fn source_zip(ThisApp(app): ThisApp, Query(which): Query<SourceOptions>) -> Result<impl IntoResponse, Problem> {
     let (name, file) = app.source_zip(which.sha).await?;
     let headers = [
         (CONTENT_TYPE, "application/zip".into()),
@@ -117,7 +118,7 @@ async fn set_run_settings(ThisApp(app): ThisApp, Body(choices): Body<RunChoices>
     get_run_settings(ThisApp(app)).await
 }
 
-/// Takes a whole upload in, so that a slow one holds no lock.
+/// Reads a whole upload into a temporary file, so that a slow client holds no lock.
 pub async fn spool(server: &Server, request: Request) -> Result<File, Problem> {
     let within_limit = |size| match size > MAX_TRANSFER_BYTES {
         true => {

@@ -1,13 +1,9 @@
-use std::{
-    io::{self, Seek},
-    sync::Arc,
-};
+use std::io::{self, Seek};
 
 use axum::{
-    Json, Router,
+    Json,
     body::Body,
     response::{AppendHeaders, IntoResponse, IntoResponseParts},
-    routing::get,
 };
 use futures::{StreamExt, stream};
 use http::{
@@ -23,27 +19,19 @@ use takeback_proto::{
     api::{Rename, SavedVersion},
     limits::MAX_FILE_NAME_BYTES,
 };
+use takeback_api::{Problem, Reply, AppPath, Query, ThisApp, declared_length, Allow, routes};
 use tempfile::SpooledTempFile;
-use utoipa::{IntoParams, OpenApi};
+use utoipa::IntoParams;
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{self, AppPath, Query, ThisApp, declared_length},
-};
-use crate::server::Server;
+use crate::server::Routes;
 
-#[derive(OpenApi)]
-#[openapi(paths(read_file, write_file, rename_file, delete_file))]
-struct Description;
-
-/// OpenAPI has no wildcards, so these routes are described and routed apart.
 pub fn routes() -> Routes {
-    Routes::with_openapi(Description::openapi())
-}
-
-pub fn router() -> Router<Arc<Server>> {
-    let methods = get(read_file).put(write_file).patch(rename_file).delete(delete_file);
-    Router::new().route("/apps/{id}/files/{*path}", methods)
+    routes![
+        read_file => Allow::EDITORS.as_transfer(),
+        write_file => Allow::EDITORS.within_disk_quota().as_transfer(),
+        rename_file => Allow::EDITORS,
+        delete_file => Allow::EDITORS,
+    ]
 }
 
 /// Describes `{path}` to OpenAPI.
@@ -121,7 +109,7 @@ async fn write_file(
 async fn rename_file(
     ThisApp(app): ThisApp,
     uri: Uri,
-    extract::Body(rename): extract::Body<Rename>,
+    takeback_api::Body(rename): takeback_api::Body<Rename>,
 ) -> Reply<SavedVersion> {
     let to = checked_path(rename.to)?;
     Ok(Json(app.rename_path(file_path(&uri)?, to).await?))
@@ -133,7 +121,7 @@ async fn delete_file(ThisApp(app): ThisApp, uri: Uri, headers: HeaderMap) -> Rep
     Ok(Json(app.delete_file(file_path(&uri)?, expected(&headers)?).await?))
 }
 
-/// What follows `/apps/{id}/files/` or `/apps/{id}/folders/`.
+/// The file's path: what follows `/apps/{id}/files/` or `/apps/{id}/folders/`.
 pub fn file_path(uri: &Uri) -> Result<RelPath, Problem> {
     let (_, below_apps) = uri.path().split_once("/apps/").unwrap_or_default();
     let path = below_apps.splitn(3, '/').nth(2).unwrap_or_default();
@@ -167,7 +155,7 @@ fn expected(headers: &HeaderMap) -> Result<Expected, Problem> {
     }
 }
 
-/// The whole upload is taken in first, so that a slow one does not hold the app's lock.
+/// Returns the upload's size, ETag and content. All of it is read first, so that a slow client does not hold the app's lock.
 async fn receive(headers: &HeaderMap, body: Body) -> Result<(u64, Option<String>, SpooledTempFile), Problem> {
     check_file_size(declared_length(headers))?;
     let (mut chunks, mut file, mut size) = (body.into_data_stream(), SpooledTempFile::new(4 << 20), 0);

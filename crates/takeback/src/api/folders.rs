@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use axum::{Json, Router, routing::get};
+use axum::Json;
 use http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Deserialize;
@@ -13,31 +13,25 @@ use takeback_proto::{
         files::Node,
     },
 };
-use utoipa::{IntoParams, OpenApi};
-use utoipa_axum::routes;
+use utoipa::IntoParams;
+use takeback_api::{Reply, AppPath, Query, ThisApp, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Query, ThisApp},
-    files::{FilePath, file_path},
-};
-use crate::server::Server;
-
-#[derive(OpenApi)]
-#[openapi(paths(list_folder, make_folder, delete_folder))]
-struct Description;
+use super::files::{FilePath, file_path};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    Routes::with_openapi(Description::openapi()).routes(routes!(list_root)).routes(routes!(search_files))
-}
-
-pub fn router() -> Router<Arc<Server>> {
-    Router::new().route("/apps/{id}/folders/{*path}", get(list_folder).put(make_folder).delete(delete_folder))
+    routes![
+        list_root => Allow::EDITORS,
+        list_folder => Allow::EDITORS,
+        make_folder => Allow::EDITORS,
+        delete_folder => Allow::EDITORS,
+        search_files => Allow::EDITORS,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Wanted {
+struct SearchOptions {
     /// The text to find.
     q: String,
     /// Read it as a regular expression, in the syntax of Rust's `regex`.
@@ -70,8 +64,8 @@ async fn delete_folder(ThisApp(app): ThisApp, uri: Uri) -> Reply<SavedVersion> {
 }
 
 /// Search the paths and the text of the files that are not ignored
-#[utoipa::path(get, path = "/apps/{id}/search", tag = "files", params(AppPath, Wanted), responses((status = OK, body = SearchResults)))]
-async fn search_files(ThisApp(app): ThisApp, Query(wanted): Query<Wanted>) -> Reply<SearchResults> {
+#[utoipa::path(get, path = "/apps/{id}/search", tag = "files", params(AppPath, SearchOptions), responses((status = OK, body = SearchResults)))]
+async fn search_files(ThisApp(app): ThisApp, Query(wanted): Query<SearchOptions>) -> Reply<SearchResults> {
     let (is_regex, match_case) = (wanted.regex == Some(true), wanted.match_case == Some(true));
     let found = app.search_files(Search { text: wanted.q, is_regex, match_case }).await?;
     let describe = |Found { path, line, excerpt: [before, text, after] }| SearchMatch {

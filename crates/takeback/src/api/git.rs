@@ -10,25 +10,28 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use base64::{Engine, prelude::BASE64_STANDARD};
+use headers::{Authorization, HeaderMapExt, authorization::Basic};
 use flate2::read::GzDecoder;
 use futures::{StreamExt, stream};
 use http::{
     HeaderMap, HeaderValue, StatusCode, Uri,
     header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, WWW_AUTHENTICATE},
 };
-use takeback_engine::App;
-use takeback_proto::{ErrorBody, Sha, api::Access};
+use takeback_api::{Allow, ClientAddress, Pass, Problem, ThisApp};
+use takeback_proto::{ErrorBody, Sha};
 
-use super::{Problem, exchange::spool, guard::Pass, rules::Rule};
-use crate::server::{Address, Server};
+use super::exchange::spool;
+use crate::server::Server;
+
+const FETCH: Allow = Allow::VIEWERS.as_transfer().also_on_published_copy();
+const PUSH: Allow = Allow::EDITORS.within_disk_quota().as_transfer();
 
 const MAIN: &str = "refs/heads/main";
 const FLUSH: &str = "0000";
-/// What a client wants and has, at 50 bytes a commit.
+/// The limit on a client's list of the commits that it wants and has, at 50 bytes each.
 const MAX_NEGOTIATION_BYTES: usize = 16 << 20;
 const MAX_COMMANDS: usize = 10_000;
-/// Well within what one packet holds.
+/// This fits well into one of git's packets.
 const MAX_LINE_CHARS: usize = 4_000;
 
 pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
@@ -37,31 +40,30 @@ pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/git/{repository}/git-upload-pack", post(upload_pack))
         .route("/git/{repository}/git-receive-pack", post(receive_pack))
         .route_layer(middleware::from_fn_with_state(server.clone(), guard))
-        .route_layer(middleware::from_fn(in_gits_terms))
+        .route_layer(middleware::from_fn(adapt_to_git))
 }
 
 async fn guard(
     State(server): State<Arc<Server>>,
-    Extension(from): Extension<Address>,
+    Extension(from): Extension<ClientAddress>,
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
     let uri = request.uri();
     let is_push =
         uri.path().ends_with("/git-receive-pack") || uri.query() == Some("service=git-receive-pack");
-    let access = Some(if is_push { Access::Edit } else { Access::View });
-    let rule = Rule { access, adds_data: is_push, is_transfer: true, ..Rule::SIGNED_IN };
+    let allow = if is_push { PUSH } else { FETCH };
     let id = uri.path().split('/').nth(2).unwrap_or_default().trim_end_matches(".git");
-    let pass = Pass::issue(server, from, request.headers(), rule, id).await?;
-    Ok(pass.admit(request, next).await)
+    let pass = Pass::issue(server.guard.clone(), from, request.headers(), allow, id).await?;
+    Ok(pass.run(request, next).await)
 }
 
 /// Git sends the token as a password, once it is asked to, and shows an error only if that is plain text.
-async fn in_gits_terms(mut request: Request, next: Next) -> Response {
+async fn adapt_to_git(mut request: Request, next: Next) -> Response {
     if let Some(bearer) = password_as_bearer(request.headers()) {
         request.headers_mut().insert(AUTHORIZATION, bearer);
     }
-    // With no credential it would be judged as a browser is, and might be refused instead of asked for one.
+    // Without this header the request would be taken for a browser's, and might get 403 where git needs 401.
     request.headers_mut().entry(AUTHORIZATION).or_insert(HeaderValue::from_static("Bearer "));
     let response = next.run(request).await;
     let status = response.status();
@@ -77,19 +79,16 @@ async fn in_gits_terms(mut request: Request, next: Next) -> Response {
 }
 
 fn password_as_bearer(headers: &HeaderMap) -> Option<HeaderValue> {
-    let (scheme, encoded) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    let pair = BASE64_STANDARD.decode(encoded).ok().filter(|_| scheme.eq_ignore_ascii_case("basic"))?;
-    let (user, password) = str::from_utf8(&pair).ok()?.split_once(':')?;
+    let basic: Authorization<Basic> = headers.typed_get()?;
+    let (user, password) = (basic.username(), basic.password());
     HeaderValue::try_from(format!("Bearer {}", if password.is_empty() { user } else { password })).ok()
 }
 
 async fn advertise(
-    State(server): State<Arc<Server>>,
-    pass: Pass,
+    ThisApp(app): ThisApp,
     uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let app = app_at(&server, &pass).await?;
     let service = uri.query().and_then(|query| query.strip_prefix("service=")).unwrap_or_default();
     let banner = packet(&format!("# service={service:.20}\n")) + FLUSH;
     let body = match service {
@@ -111,12 +110,10 @@ async fn advertise(
 }
 
 async fn upload_pack(
-    State(server): State<Arc<Server>>,
-    pass: Pass,
+    ThisApp(app): ThisApp,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Problem> {
-    let app = app_at(&server, &pass).await?;
     let mut request = to_bytes(body, MAX_NEGOTIATION_BYTES).await.map_err(Problem::bad_request)?.to_vec();
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
         let packed = std::mem::take(&mut request);
@@ -129,13 +126,9 @@ async fn upload_pack(
 
 async fn receive_pack(
     State(server): State<Arc<Server>>,
-    pass: Pass,
+    ThisApp(app): ThisApp,
     request: Request,
 ) -> Result<Response, Problem> {
-    let app = app_at(&server, &pass).await?;
-    if app.is_live_side() {
-        super::publishing::check_for_live_side(request.method(), "git")?;
-    }
     let mut body = spool(&server, request).await?;
     let push =
         Push::read(&mut body).ok_or_else(|| Problem::bad_request("This is not a push that git made."))?;
@@ -143,7 +136,7 @@ async fn receive_pack(
         // Git sends this before a large push, to learn that it may.
         return Ok(reply("git-receive-pack-result", Body::empty()));
     }
-    let (mut pack, mut report, mut news) = (Some(body), packet("unpack ok\n"), Vec::new());
+    let (mut pack, mut report, mut messages) = (Some(body), packet("unpack ok\n"), Vec::new());
     for (old, new, name) in &push.updates {
         let outcome = match pack.take_if(|_| name == MAIN) {
             Some(_) if *new == Sha([0; 20]) => Err(Problem::bad_request("An app's main cannot be deleted.")),
@@ -154,7 +147,7 @@ async fn receive_pack(
         };
         report += &match outcome {
             Ok(lines) => {
-                news = lines;
+                messages = lines;
                 packet(&format!("ok {name}\n"))
             }
             Err(Problem(error)) => packet(&format!("ng {name} {}\n", one_line(&error.message))),
@@ -162,14 +155,14 @@ async fn receive_pack(
     }
     report += FLUSH;
     if push.has_side_band {
-        let news = news.iter().map(|line| packet(&format!("\x02{}\n", one_line(line))));
+        let messages = messages.iter().map(|line| packet(&format!("\x02{}\n", one_line(line))));
         let report = report.split_inclusive('\n').map(|part| packet(&format!("\x01{part}")));
-        return Ok(reply("git-receive-pack-result", (news.chain(report).collect::<String>() + FLUSH).into()));
+        return Ok(reply("git-receive-pack-result", (messages.chain(report).collect::<String>() + FLUSH).into()));
     }
     Ok(reply("git-receive-pack-result", report.into()))
 }
 
-/// What comes before the pack.
+/// A push's commands, which come before its pack.
 #[derive(Default)]
 struct Push {
     /// A ref's old and new commit, and its name.
@@ -190,8 +183,8 @@ impl Push {
             let mut line = vec![0; length.checked_sub(4)?];
             body.read_exact(&mut line).ok()?;
             let line = str::from_utf8(&line).ok()?.trim_end();
-            let (command, wishes) = line.split_once('\0').unwrap_or((line, ""));
-            push.has_side_band |= wishes.contains("side-band-64k");
+            let (command, capabilities) = line.split_once('\0').unwrap_or((line, ""));
+            push.has_side_band |= capabilities.contains("side-band-64k");
             if !command.starts_with("shallow ") {
                 let mut words = command.splitn(3, ' ');
                 let (old, new) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
@@ -200,10 +193,6 @@ impl Push {
         }
         None
     }
-}
-
-async fn app_at(server: &Server, pass: &Pass) -> Result<Arc<App>, Problem> {
-    Ok(server.engine.app(pass.app_id()?).await?)
 }
 
 fn is_version_2(headers: &HeaderMap) -> bool {

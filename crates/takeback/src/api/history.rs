@@ -13,23 +13,23 @@ use takeback_proto::{
     },
 };
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Body, Path, Query, ThisApp},
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    let moves = [routes!(undo), routes!(redo), routes!(revert), routes!(take_back)];
-    let records = [
-        routes!(history),
-        routes!(save_version),
-        routes!(get_version, label_version),
-        routes!(diff),
-        routes!(operations),
-    ];
-    moves.into_iter().chain(records).fold(Routes::new(), Routes::routes)
+    routes![
+        history => Allow::VIEWERS,
+        save_version => Allow::EDITORS,
+        get_version => Allow::VIEWERS,
+        label_version => Allow::EDITORS,
+        undo => Allow::EDITORS,
+        redo => Allow::EDITORS,
+        revert => Allow::EDITORS,
+        take_back => Allow::EDITORS,
+        diff => Allow::VIEWERS,
+        operations => Allow::VIEWERS,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -52,7 +52,7 @@ struct OperationsPage {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Between {
+struct DiffRange {
     /// The parent of `to` by default.
     from: Option<Sha>,
     /// Head by default.
@@ -127,8 +127,8 @@ async fn go(app: &Arc<App>, to: Move, data: Option<DataChoice>) -> Reply<Moved> 
 }
 
 /// Compare any two versions
-#[utoipa::path(get, path = "/apps/{id}/diff", tag = "history", params(AppPath, Between), responses((status = OK, body = Diff)))]
-async fn diff(ThisApp(app): ThisApp, Query(between): Query<Between>) -> Reply<Diff> {
+#[utoipa::path(get, path = "/apps/{id}/diff", tag = "history", params(AppPath, DiffRange), responses((status = OK, body = Diff)))]
+async fn diff(ThisApp(app): ThisApp, Query(between): Query<DiffRange>) -> Reply<Diff> {
     Ok(Json(app.diff(between.from, between.to).await?))
 }
 

@@ -11,14 +11,9 @@ use takeback_proto::api::{
     Audience, ContactChange, Ledger, MailBody, MailCarrier, Outbox, Role, SmtpSettings,
 };
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Body, Path, Query, ThisApp},
-    guard::Pass,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 /// An email is the app's own HTML. It may style itself and open links, and can run or load nothing.
 const EMAIL_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; \
@@ -27,19 +22,19 @@ const EMAIL_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-s
 type ThisServer = State<Arc<Server>>;
 
 pub fn routes() -> Routes {
-    [
-        routes!(carrier, set_carrier),
-        routes!(audience, provision_audience),
-        routes!(save_contact),
-        routes!(remove_contact),
-        routes!(mirror_contacts),
-        routes!(outbox),
-        routes!(mail_body),
-        routes!(mail_page),
-        routes!(ledger),
+    routes![
+        carrier => Allow::SIGNED_IN,
+        set_carrier => Allow::OWNER,
+        audience => Allow::EDITORS,
+        provision_audience => Allow::EDITORS,
+        save_contact => Allow::EDITORS.also_on_published_copy(),
+        remove_contact => Allow::EDITORS.also_on_published_copy(),
+        mirror_contacts => Allow::EDITORS.also_on_published_copy(),
+        outbox => Allow::EDITORS,
+        mail_body => Allow::EDITORS,
+        mail_page => Allow::EDITORS,
+        ledger => Allow::VIEWERS,
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -63,7 +58,7 @@ async fn carrier(server: ThisServer, pass: Pass) -> Reply<MailCarrier> {
 /// Sign in to a carrier, and use it if that works. Nothing is sent
 #[utoipa::path(put, path = "/mail", tag = "email", request_body = MailCarrier, responses((status = OK, body = MailCarrier)))]
 async fn set_carrier(server: ThisServer, pass: Pass, Body(new): Body<MailCarrier>) -> Reply<MailCarrier> {
-    server.engine.set_mail_carrier(server.gateway.courier(), new).await?;
+    server.engine.set_mail_carrier(server.courier.clone(), new).await?;
     carrier(server, pass).await
 }
 
@@ -87,21 +82,21 @@ async fn save_contact(
     app: ThisApp,
     Body(change): Body<ContactChange>,
 ) -> Reply<Audience> {
-    app.0.save_contact(server.gateway.courier(), change).await?;
+    app.0.save_contact(server.courier.clone(), change).await?;
     audience(app).await
 }
 
 /// Remove a contact
 #[utoipa::path(delete, path = "/apps/{id}/audience/contacts/{email}", tag = "email", params(AppPath, ("email" = String, Path)), responses((status = OK, body = Audience)))]
 async fn remove_contact(server: ThisServer, app: ThisApp, path: Path) -> Reply<Audience> {
-    app.0.remove_contact(server.gateway.courier(), &path.get::<String>("email")?).await?;
+    app.0.remove_contact(server.courier.clone(), &path.get::<String>("email")?).await?;
     audience(app).await
 }
 
 /// Bring the app's segment at Resend in step now, and learn who has unsubscribed there
 #[utoipa::path(post, path = "/apps/{id}/audience/sync", tag = "email", params(AppPath), responses((status = OK, body = Audience)))]
 async fn mirror_contacts(server: ThisServer, app: ThisApp) -> Reply<Audience> {
-    app.0.mirror_contacts(&*server.gateway.courier()).await?;
+    app.0.mirror_contacts(&*server.courier).await?;
     audience(app).await
 }
 

@@ -1,15 +1,16 @@
 use axum::Json;
 use takeback_proto::api::{Access, MemberChange, Members};
-use utoipa_axum::routes;
+use takeback_api::{Reply, AppPath, Body, Path, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Body, Path, ThisApp},
-    guard::Pass,
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_members)).routes(routes!(set_member, remove_member))
+    routes![
+        list_members => Allow::VIEWERS,
+        set_member => Allow::MAKER.not_anonymous(),
+        // Anybody may leave. The handler lets only the maker remove others.
+        remove_member => Allow::VIEWERS,
+    ]
 }
 
 /// List the app's maker, and those whom it is shared with

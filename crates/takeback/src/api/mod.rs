@@ -1,4 +1,6 @@
-//! The HTTP API. Handlers only translate: the rules are the engine's.
+//! The HTTP API's handlers. They only translate between HTTP and the engine, which holds the rules.
+//!
+//! Each file begins with its routes, and who may call each.
 
 mod addresses;
 mod agents;
@@ -9,21 +11,15 @@ mod backup;
 mod bin;
 mod browser;
 mod data;
-mod download;
 mod exchange;
-mod extract;
 mod files;
 mod folders;
 mod git;
-mod guard;
 mod history;
-mod idempotency;
 mod mail;
 mod members;
 mod overview;
-mod problem;
 mod publishing;
-mod rules;
 mod runs;
 mod sandbox;
 mod secrets;
@@ -35,12 +31,12 @@ mod tokens;
 mod turns;
 mod usage;
 mod users;
-mod viewers;
 
 use std::sync::Arc;
 
-use axum::{Router, middleware};
-use takeback_proto::{ErrorBody, ErrorCode, Event};
+use axum::Router;
+use takeback_api::PREFIX;
+use takeback_proto::{ErrorBody, Event};
 use utoipa::{
     OpenApi,
     openapi::{
@@ -48,15 +44,9 @@ use utoipa::{
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
-use utoipa_axum::router::OpenApiRouter;
 
-pub use self::{auth::OIDC_CALLBACK, extract::Body, problem::Problem};
-use crate::server::Server;
-
-const PREFIX: &str = "/api/v1";
-
-type Routes = OpenApiRouter<Arc<Server>>;
-type Reply<T> = Result<axum::Json<T>, Problem>;
+pub use self::auth::OIDC_CALLBACK;
+use crate::server::{Routes, Server};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -97,22 +87,11 @@ fn routes() -> Routes {
         overview::routes(),
     ]
     .into_iter()
-    .fold(Routes::new(), Routes::merge)
+    .fold(Routes::default(), Routes::merge)
 }
 
 pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
-    let api = Router::from(routes())
-        .merge(files::router())
-        .merge(folders::router())
-        .fallback(async || {
-            Problem::new(ErrorCode::NotFound, "There is no such route. `takeback openapi` lists them.")
-        })
-        .method_not_allowed_fallback(async || {
-            Problem::new(ErrorCode::MethodNotAllowed, "This route does not take that method.")
-        })
-        .layer(middleware::from_fn_with_state(idempotency::Replies::default(), idempotency::act_once))
-        .layer(middleware::from_fn_with_state(server.clone(), guard::guard));
-    Router::new().nest(PREFIX, api).merge(auth::routes()).merge(git::router(server))
+    routes().into_router(server.guard.clone()).merge(auth::routes()).merge(git::router(server))
 }
 
 pub fn openapi() -> openapi::OpenApi {

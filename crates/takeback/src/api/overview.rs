@@ -2,13 +2,15 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use takeback_proto::api::Overview;
-use utoipa_axum::routes;
+use takeback_api::{Reply, Path, Allow, routes};
 
-use super::{Reply, Routes, extract::Path};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(overview)).routes(routes!(stop_sandboxes))
+    routes![
+        overview => Allow::OWNER,
+        stop_sandboxes => Allow::OWNER,
+    ]
 }
 
 /// Everybody's live sandboxes, the pool, the disk and what models have cost

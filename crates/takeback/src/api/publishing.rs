@@ -5,45 +5,22 @@ use axum::{
     extract::State,
     response::{IntoResponse, Response},
 };
-use http::{
-    Method,
-    header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE},
-};
-use takeback_proto::{
-    ErrorCode,
-    api::{Activate, Publish, Published, Site, SiteUpdate},
-};
+use http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
+use takeback_proto::api::{Activate, Publish, Published, Site, SiteUpdate};
 use tokio_util::io::ReaderStream;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, attachment, AppPath, Body, Path, ThisApp, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    download::attachment,
-    extract::{AppPath, Body, Path, ThisApp},
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    [
-        routes!(site, update_site),
-        routes!(publish),
-        routes!(unpublish),
-        routes!(activate),
-        routes!(release_zip),
+    routes![
+        site => Allow::VIEWERS,
+        update_site => Allow::EDITORS.not_anonymous(),
+        publish => Allow::EDITORS.not_anonymous().within_disk_quota(),
+        unpublish => Allow::EDITORS,
+        activate => Allow::EDITORS,
+        release_zip => Allow::VIEWERS.as_transfer(),
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
-}
-
-/// A live side's code changes only by publishing. `route` is what follows its id.
-pub fn check_for_live_side(method: &Method, route: &str) -> Result<(), Problem> {
-    const OPEN: &str = "audience/ data/restore database/query exec pause rebuild restart secrets stop wake";
-    if method.is_safe() || OPEN.split(' ').any(|open| route.starts_with(open)) {
-        return Ok(());
-    }
-    let message =
-        "This id names an app's published side, whose code changes only by publishing. Use the app's own.";
-    Err(Problem::new(ErrorCode::Forbidden, message))
 }
 
 /// Read the app's address and its releases

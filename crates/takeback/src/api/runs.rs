@@ -1,15 +1,17 @@
 use axum::Json;
 use http::StatusCode;
 use takeback_proto::api::{NewRun, Run, Runs};
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Body, Path, ThisApp, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Body, Path, ThisApp},
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_runs, start_run)).routes(routes!(get_run, end_run))
+    routes![
+        start_run => Allow::EDITORS,
+        list_runs => Allow::EDITORS,
+        get_run => Allow::EDITORS,
+        end_run => Allow::EDITORS,
+    ]
 }
 
 /// Run a version in a throwaway sandbox, on a copy of its own data. Head stays, and nothing is recorded

@@ -2,26 +2,20 @@ use axum::Json;
 use serde::Deserialize;
 use takeback_proto::api::{App, Exec, ExecOutput, Logs, RebuildLosses};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Reply, AppPath, Body, Query, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Body, Query, ThisApp},
-    guard::Pass,
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    [
-        routes!(exec),
-        routes!(logs),
-        routes!(wake),
-        routes!(pause),
-        routes!(stop),
-        routes!(rebuild),
-        routes!(restart),
+    routes![
+        exec => Allow::EDITORS.also_on_published_copy(),
+        logs => Allow::EDITORS,
+        wake => Allow::VIEWERS.also_on_published_copy(),
+        pause => Allow::EDITORS.also_on_published_copy(),
+        stop => Allow::EDITORS.also_on_published_copy(),
+        rebuild => Allow::EDITORS.also_on_published_copy(),
+        restart => Allow::EDITORS.also_on_published_copy(),
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 #[derive(Deserialize, IntoParams)]

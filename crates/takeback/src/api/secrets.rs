@@ -1,20 +1,19 @@
-use std::{sync::Arc, time::Instant};
+use std::sync::Arc;
 
 use axum::{Json, extract::State};
-use takeback_proto::api::{Redacted, Redaction, Role, SecretValue, Secrets};
-use utoipa_axum::routes;
+use takeback_proto::api::{Redacted, Redaction, SecretValue, Secrets};
+use takeback_api::{Reply, AppPath, Body, Path, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Body, Path, ThisApp},
-    guard::Pass,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    [routes!(list_secrets), routes!(set_secret, remove_secret), routes!(decline_secret), routes!(redact)]
-        .into_iter()
-        .fold(Routes::new(), Routes::routes)
+    routes![
+        list_secrets => Allow::EDITORS,
+        set_secret => Allow::EDITORS.also_on_published_copy(),
+        remove_secret => Allow::EDITORS.also_on_published_copy(),
+        decline_secret => Allow::EDITORS.also_on_published_copy(),
+        redact => Allow::MAKER,
+    ]
 }
 
 /// List the names of the app's secrets
@@ -55,8 +54,6 @@ async fn redact(
     pass: Pass,
     Body(redaction): Body<Redaction>,
 ) -> Reply<Redacted> {
-    if pass.caller.role != Role::Owner {
-        server.fair_use.count_redaction(&pass.caller.id, Instant::now())?;
-    }
+    pass.count_redaction()?;
     Ok(Json(server.engine.redact(&app, redaction).await?))
 }

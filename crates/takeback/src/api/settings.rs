@@ -3,29 +3,24 @@ use std::sync::Arc;
 use axum::{Json, extract::State};
 use serde::Deserialize;
 use takeback_engine::Sandboxes;
+use takeback_gateway::{normalize_model, providers};
 use takeback_proto::{
     api::{ModelChoices, ModelInfo, Reach, Role, Status, TemplateStatus},
     model::ModelSettings,
 };
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, Body, Query, Pass, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{Body, Query},
-    guard::Pass,
-};
-use crate::{
-    gateway::{providers, tidy_model},
-    server::Server,
-};
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(status))
-        .routes(routes!(model_choices))
-        .routes(routes!(set_model, forget_model))
-        .routes(routes!(reach))
+    routes![
+        status => Allow::SIGNED_IN,
+        reach => Allow::SIGNED_IN,
+        model_choices => Allow::OWNER,
+        set_model => Allow::OWNER,
+        forget_model => Allow::OWNER,
+    ]
 }
 
 /// The pool, the template and the model
@@ -73,14 +68,14 @@ async fn set_model(
     Body(mut model): Body<ModelSettings>,
 ) -> Reply<ModelInfo> {
     let saved = server.engine.model();
-    let lender = saved.as_ref().filter(|_| keep_key == Some(true));
-    if let Some(lender) = lender {
-        model.api_key = lender.api_key.clone();
+    let key_source = saved.as_ref().filter(|_| keep_key == Some(true));
+    if let Some(key_source) = key_source {
+        model.api_key = key_source.api_key.clone();
     }
-    let place = tidy_model(&ModelSettings { headers: Default::default(), ..model.clone() })?;
-    let is_same_place =
-        |saved: &&ModelSettings| saved.provider == place.provider && saved.base_url == place.base_url;
-    if lender.is_some_and(|lender| !is_same_place(&lender)) {
+    let wanted = normalize_model(&ModelSettings { headers: Default::default(), ..model.clone() })?;
+    let is_same_endpoint =
+        |saved: &&ModelSettings| saved.provider == wanted.provider && saved.base_url == wanted.base_url;
+    if key_source.is_some_and(|key_source| !is_same_endpoint(&key_source)) {
         return Err(Problem::bad_request(
             "The saved key is for another provider or address. Enter a key for this one.",
         ));
@@ -88,11 +83,11 @@ async fn set_model(
     for (name, value) in model.headers.iter_mut().filter(|(_, value)| value.reveal().trim().is_empty()) {
         let kept = saved
             .as_ref()
-            .filter(is_same_place)
+            .filter(is_same_endpoint)
             .and_then(|saved| saved.headers.get(&name.trim().to_lowercase()));
         *value = kept.unwrap_or(value).clone();
     }
-    let model = tidy_model(&model)?;
+    let model = normalize_model(&model)?;
     let warnings = server.gateway.test_model(&model).await?;
     Ok(Json(ModelInfo { warnings, ..server.engine.set_model(model).await? }))
 }

@@ -2,15 +2,15 @@
 
 use axum::Json;
 use takeback_proto::api::{BrowserStorage, Devices};
-use utoipa_axum::routes;
+use takeback_api::{Reply, AppPath, Path, ThisApp, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Path, ThisApp},
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(devices)).routes(routes!(browser_storage))
+    routes![
+        devices => Allow::EDITORS,
+        browser_storage => Allow::EDITORS,
+    ]
 }
 
 /// List the browsers in which the app has stored something, without waking it

@@ -21,13 +21,9 @@ use takeback_proto::{
 use takeback_sandbox::Screen;
 use tokio::time::timeout;
 use utoipa::{IntoParams, OpenApi};
-use utoipa_axum::routes;
+use takeback_api::{Problem, AppPath, Query, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Problem, Routes,
-    extract::{AppPath, Query, ThisApp},
-    guard::Pass,
-};
+use crate::server::Routes;
 
 /// Proxies close a socket that stays silent, and a client that has vanished is found only by writing to it.
 const PING_AFTER: Duration = Duration::from_secs(25);
@@ -37,7 +33,10 @@ const PING_AFTER: Duration = Duration::from_secs(25);
 struct Description;
 
 pub fn routes() -> Routes {
-    Routes::with_openapi(Description::openapi()).routes(routes!(terminal))
+    routes![
+        terminal => Allow::EDITORS,
+    ]
+    .describe(Description::openapi())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -71,13 +70,13 @@ async fn serve(app: Arc<App>, pass: Pass, size: TerminalSize, socket: WebSocket)
     let (mut to_client, mut from_client) = socket.split();
     let end = match app.open_terminal(size).await {
         Ok((terminal, screen)) => tokio::select! {
-            end = listen(&mut from_client, terminal) => end,
-            end = show(screen, &mut to_client) => end,
+            end = forward_input(&mut from_client, terminal) => end,
+            end = forward_output(screen, &mut to_client) => end,
             () = pass.revoked() => Some(TerminalEnd::Failed { message: "Your access to this app has ended.".into() }),
         },
         Err(error) => Some(failed(error)),
     };
-    let say_goodbye = async {
+    let close = async {
         if let Some(end) = end {
             to_client.send(Message::text(serde_json::json!(end).to_string())).await.ok();
         }
@@ -85,11 +84,11 @@ async fn serve(app: Arc<App>, pass: Pass, size: TerminalSize, socket: WebSocket)
         // To drop a socket with something unread would reset it, and could lose the last message.
         while let Some(Ok(_)) = from_client.next().await {}
     };
-    timeout(PING_AFTER, say_goodbye).await.ok();
+    timeout(PING_AFTER, close).await.ok();
 }
 
-/// `None` if the client has gone.
-async fn listen(client: &mut SplitStream<WebSocket>, mut terminal: Terminal) -> Option<TerminalEnd> {
+/// Passes the client's keys and requests to the terminal. Returns why it ended, or `None` if the client has gone.
+async fn forward_input(client: &mut SplitStream<WebSocket>, mut terminal: Terminal) -> Option<TerminalEnd> {
     loop {
         match client.next().await? {
             Ok(Message::Binary(keys)) => {
@@ -113,7 +112,7 @@ async fn listen(client: &mut SplitStream<WebSocket>, mut terminal: Terminal) -> 
     }
 }
 
-async fn show(mut screen: Screen, client: &mut SplitSink<WebSocket, Message>) -> Option<TerminalEnd> {
+async fn forward_output(mut screen: Screen, client: &mut SplitSink<WebSocket, Message>) -> Option<TerminalEnd> {
     loop {
         let mut next = std::pin::pin!(screen.next());
         let output = loop {

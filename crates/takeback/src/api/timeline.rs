@@ -5,30 +5,29 @@ use takeback_proto::{
     api::{ChatPage, FoundVersions, Outline, VersionCards},
 };
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Query, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Query, ThisApp},
-    guard::Pass,
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    [routes!(outline), routes!(version_cards), routes!(search_versions), routes!(chat_page)]
-        .into_iter()
-        .fold(Routes::new(), Routes::routes)
+    routes![
+        outline => Allow::VIEWERS,
+        version_cards => Allow::VIEWERS,
+        search_versions => Allow::VIEWERS,
+        chat_page => Allow::VIEWERS,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Known {
+struct OutlineOptions {
     /// The newest version that the client has. Only later ones come back.
     after: Option<Sha>,
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Wanted {
+struct CardNumbers {
     /// Up to 100 version numbers, with commas between them.
     numbers: String,
 }
@@ -44,24 +43,24 @@ struct Search {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Earlier {
+struct ChatOptions {
     before: Option<u64>,
     /// 20 by default, and at most 100.
     turns: Option<u32>,
 }
 
 /// Read the shape of the tree of versions, or what has been added to it
-#[utoipa::path(get, path = "/apps/{id}/timeline", tag = "history", params(AppPath, Known), responses((status = OK, body = Outline)))]
-async fn outline(ThisApp(app): ThisApp, Query(known): Query<Known>) -> Json<Outline> {
+#[utoipa::path(get, path = "/apps/{id}/timeline", tag = "history", params(AppPath, OutlineOptions), responses((status = OK, body = Outline)))]
+async fn outline(ThisApp(app): ThisApp, Query(known): Query<OutlineOptions>) -> Json<Outline> {
     Json(app.outline(known.after))
 }
 
 /// Read the checks, cost and changed files of some versions
-#[utoipa::path(get, path = "/apps/{id}/timeline/cards", tag = "history", params(AppPath, Wanted), responses((status = OK, body = VersionCards)))]
+#[utoipa::path(get, path = "/apps/{id}/timeline/cards", tag = "history", params(AppPath, CardNumbers), responses((status = OK, body = VersionCards)))]
 async fn version_cards(
     ThisApp(app): ThisApp,
     pass: Pass,
-    Query(wanted): Query<Wanted>,
+    Query(wanted): Query<CardNumbers>,
 ) -> Reply<VersionCards> {
     let numbers: Vec<usize> =
         (wanted.numbers.split(',').map(str::parse).collect::<Result<_, _>>()).map_err(|_| {
@@ -78,7 +77,7 @@ async fn search_versions(ThisApp(app): ThisApp, Query(search): Query<Search>) ->
 }
 
 /// Read the chat from its end, some turns at a time
-#[utoipa::path(get, path = "/apps/{id}/chat", tag = "turns", params(AppPath, Earlier), responses((status = OK, body = ChatPage)))]
-async fn chat_page(ThisApp(app): ThisApp, pass: Pass, Query(page): Query<Earlier>) -> Reply<ChatPage> {
+#[utoipa::path(get, path = "/apps/{id}/chat", tag = "turns", params(AppPath, ChatOptions), responses((status = OK, body = ChatPage)))]
+async fn chat_page(ThisApp(app): ThisApp, pass: Pass, Query(page): Query<ChatOptions>) -> Reply<ChatPage> {
     Ok(pass.show(app.chat_page(page.before, page.turns).await?))
 }

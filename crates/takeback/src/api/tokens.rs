@@ -5,27 +5,23 @@ use takeback_proto::{
     TokenId,
     api::{CreatedInvite, CreatedToken, Invites, NewInvite, NewToken, Tokens},
 };
-use utoipa_axum::routes;
+use takeback_api::{Reply, Body, Path, Pass, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{Body, Path},
-    guard::Pass,
-    users::{UserPath, this_user},
-};
-use crate::server::Server;
+use super::users::{UserPath, this_user};
+use crate::server::{Routes, Server};
 
 type ThisServer = State<Arc<Server>>;
 
 pub fn routes() -> Routes {
-    [
-        routes!(list_tokens, create_token),
-        routes!(revoke_token),
-        routes!(list_invites, invite),
-        routes!(revoke_invite),
+    routes![
+        // `this_user` keeps all but the owner to their own tokens.
+        list_tokens => Allow::MEMBERS,
+        create_token => Allow::MEMBERS,
+        revoke_token => Allow::MEMBERS,
+        list_invites => Allow::OWNER,
+        invite => Allow::OWNER,
+        revoke_invite => Allow::OWNER,
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 /// List a user's tokens, and the browsers that are signed in without one

@@ -13,31 +13,25 @@ use takeback_proto::{
     api::{self, NewTurn, PermissionReply, Queue, Turn, Turns},
 };
 use utoipa::IntoParams;
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, WITH_IMAGES, Pass, event_without_logs, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{AppPath, Body, Path, Query, ThisApp, WITH_IMAGES},
-    guard::Pass,
-    viewers::event_without_logs,
-};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
-    [
-        routes!(list_turns, start_turn),
-        routes!(play_tour),
-        routes!(get_turn),
-        routes!(cancel_turn),
-        routes!(continue_turn),
-        routes!(answer_permission),
-        routes!(queue),
-        routes!(resume_queue),
-        routes!(new_conversation),
-        routes!(image),
-        routes!(events),
+    routes![
+        start_turn => Allow::EDITORS.within_disk_quota(),
+        play_tour => Allow::EDITORS.within_disk_quota(),
+        continue_turn => Allow::EDITORS.within_disk_quota(),
+        list_turns => Allow::VIEWERS,
+        get_turn => Allow::VIEWERS,
+        cancel_turn => Allow::EDITORS,
+        answer_permission => Allow::EDITORS,
+        queue => Allow::VIEWERS,
+        resume_queue => Allow::EDITORS.within_disk_quota(),
+        new_conversation => Allow::EDITORS,
+        image => Allow::VIEWERS,
+        events => Allow::VIEWERS,
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -2,17 +2,16 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use takeback_proto::api::{Budget, Spending, Usage};
-use utoipa_axum::routes;
+use takeback_api::{Reply, AppPath, Body, ThisApp, Pass, Allow, routes};
 
-use super::{
-    Reply, Routes,
-    extract::{AppPath, Body, ThisApp},
-    guard::Pass,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(spending)).routes(routes!(set_budget)).routes(routes!(app_usage))
+    routes![
+        spending => Allow::SIGNED_IN,
+        set_budget => Allow::OWNER,
+        app_usage => Allow::VIEWERS,
+    ]
 }
 
 /// What the caller's apps have used today, or for the owner all apps, and the budget

@@ -5,28 +5,27 @@ use takeback_proto::{
     ErrorCode, UserId,
     api::{Account, Accounts, CreatedUser, NewUser, People, Policy, Quota, Role, User, UserUpdate},
 };
-use utoipa_axum::routes;
+use takeback_api::{Problem, Reply, Body, Path, Pass, Allow, routes};
 
-use super::{
-    Problem, Reply, Routes,
-    extract::{Body, Path},
-    guard::Pass,
-};
-use crate::server::Server;
+use crate::server::{Routes, Server};
 
 type ThisServer = State<Arc<Server>>;
 
 pub fn routes() -> Routes {
-    [
-        routes!(me),
-        routes!(people),
-        routes!(list_users, create_user),
-        routes!(get_user, update_user, remove_user),
-        routes!(set_quota, reset_quota),
-        routes!(policy, set_policy),
+    routes![
+        me => Allow::SIGNED_IN,
+        people => Allow::MEMBERS,
+        list_users => Allow::OWNER,
+        create_user => Allow::OWNER,
+        // `this_user` keeps all but the owner to their own id.
+        get_user => Allow::SIGNED_IN,
+        update_user => Allow::MEMBERS,
+        remove_user => Allow::OWNER,
+        set_quota => Allow::OWNER,
+        reset_quota => Allow::OWNER,
+        policy => Allow::OWNER,
+        set_policy => Allow::OWNER,
     ]
-    .into_iter()
-    .fold(Routes::new(), Routes::routes)
 }
 
 /// Describes `{user}` to OpenAPI.

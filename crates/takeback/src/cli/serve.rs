@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     gateway::tour,
-    server::{Access, Doors, FairUse, Front, Hosts, Metrics, Server, Throttle, own_address},
+    server::{Access, LanPorts, FairUse, Ingress, Hosts, Metrics, Server, Throttle, own_address},
 };
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
@@ -36,12 +36,12 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let (listen, (opened, doors)) = (listener.local_addr()?, mpsc::unbounded_channel());
     let front = match (options.public_url, options.lan) {
         (Some(_), true) => bail!("--lan and --public-url are two ways in. Choose one."),
-        (Some(origin), false) => Front::Proxy(origin),
-        (None, true) => Front::Lan(
+        (Some(origin), false) => Ingress::Proxy(origin),
+        (None, true) => Ingress::Lan(
             own_address(listen).context("finding this machine's address; name it with --listen")?,
-            Arc::new(Doors::new(listen, &options.data.path()?, opened)),
+            Arc::new(LanPorts::new(listen, &options.data.path()?, opened)),
         ),
-        (None, false) => Front::Direct,
+        (None, false) => Ingress::Direct,
     };
     let hosts = Hosts::new(listen, options.domain, options.allow_host, front);
     let gateway = setup::gateway(options.egress, options.model.catalog()?)?;

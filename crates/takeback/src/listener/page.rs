@@ -11,10 +11,10 @@ use http::{
     HeaderMap, HeaderValue, Method, StatusCode, Uri,
     header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, SET_COOKIE},
 };
+use takeback_api::{ClientAddress, Problem};
 use takeback_engine::Credential;
 
-use super::{Address, Server};
-use crate::api::Problem;
+use crate::server::Server;
 
 #[derive(rust_embed::Embed)]
 #[folder = "$OUT_DIR/web"]
@@ -22,7 +22,7 @@ struct Page;
 
 pub async fn serve(
     State(server): State<Arc<Server>>,
-    Extension(from): Extension<Address>,
+    Extension(from): Extension<ClientAddress>,
     method: Method,
     uri: Uri,
     headers: HeaderMap,
@@ -64,21 +64,21 @@ pub async fn serve(
     (status, headers, file.data.clone()).into_response()
 }
 
-/// The cookie for a sign-in link. Any site can send a browser to one, so a link never replaces another user,
-/// nor takes a guest's apps. The page asks first.
+/// Returns the `Set-Cookie` for a sign-in link. Any site can send a browser to such a link, so it never replaces
+/// a user who is signed in, even an anonymous one. In that case the page asks first.
 async fn follow_link(
     server: &Server,
-    from: Address,
+    from: ClientAddress,
     token: &str,
     headers: &HeaderMap,
 ) -> Result<Option<String>, Problem> {
-    let Some(caller) = server.identify(from, &[Credential::of_token(token)]).await? else { return Ok(None) };
-    let present = server.browser_user(from, headers).await?;
-    Ok(present.is_none_or(|present| present.id == caller.id).then(|| server.access.sign_in(token, headers)))
+    let Some(caller) = server.guard.identify(from, &[Credential::of_token(token)]).await? else { return Ok(None) };
+    let present = server.guard.browser_user(from, headers).await?;
+    Ok(present.is_none_or(|present| present.id == caller.id).then(|| server.guard.sessions.sign_in(token, headers)))
 }
 
-/// What every reply on the builder's origin says, unless it says otherwise itself.
-pub fn harden(mut response: Response) -> Response {
+/// Adds the security headers that a reply on the builder's origin has not set itself.
+pub fn add_security_headers(mut response: Response) -> Response {
     for (name, value) in [
         // An app's file that is opened from the API must not run as the builder.
         ("content-security-policy", "default-src 'none'; frame-ancestors 'none'; sandbox"),

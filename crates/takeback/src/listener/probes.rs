@@ -1,15 +1,15 @@
 //! What machines ask of the server: supervisors, Prometheus, and a proxy that makes certificates.
 
-use std::{sync::Arc, time::Instant};
+use std::sync::Arc;
 
 use axum::{Extension, Router, extract::State, response::IntoResponse, routing::get};
 use http::{HeaderMap, StatusCode, Uri, header::CONTENT_TYPE};
+use takeback_api::{ClientAddress, Problem, bearer};
 use takeback_engine::Credential;
 use takeback_proto::{ErrorCode, api::Role};
 use url::form_urlencoded;
 
-use super::{Address, Server, access::bearer, hosts::Site, metrics};
-use crate::api::Problem;
+use crate::server::{Destination, METRICS_CONTENT_TYPE, Server};
 
 /// These answer on any host name.
 pub const PATHS: [&str; 4] = ["/healthz", "/readyz", "/metrics", "/tls-allowed"];
@@ -28,34 +28,34 @@ async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, String) {
 
 async fn scrape(
     State(server): State<Arc<Server>>,
-    Extension(from): Extension<Address>,
+    Extension(from): Extension<ClientAddress>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Problem> {
     let message = "Send the owner's token, or that of --metrics-token, as `Authorization: Bearer TOKEN`.";
     let refusal = || Problem::new(ErrorCode::Unauthorized, message);
     let token = Credential::of_token(bearer(&headers).ok_or_else(refusal)?);
-    server.throttle.attempt(from, token, Instant::now())?;
+    server.guard.throttle.attempt(from, token)?;
     if server.metrics_token == Some(token) {
-        server.throttle.prove(from, token, Instant::now());
+        server.guard.throttle.record_success(from, token);
     } else {
-        server
+        server.guard
             .identify(from, &[token])
             .await?
             .filter(|caller| caller.role == Role::Owner)
             .ok_or_else(refusal)?;
     }
-    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], server.metrics.scrape(&server.engine).await?))
+    Ok(([(CONTENT_TYPE, METRICS_CONTENT_TYPE)], server.metrics.scrape(&server.engine).await?))
 }
 
 /// Whether a proxy may get a certificate for `?domain=`. Never for a preview, whose name would be made public.
 async fn tls_allowed(State(server): State<Arc<Server>>, uri: Uri) -> StatusCode {
     let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
     let name = query.find(|(key, _)| key == "domain").unwrap_or_default().1.to_ascii_lowercase();
-    let is_allowed = match server.hosts.site_named(name.clone()) {
-        Site::Builder => name == server.hosts.builder_name(),
-        Site::Published(site) => matches!(server.engine.site_named(&site).await, Ok(Some(_))),
-        Site::Other(name) => server.is_sites_domain(&name).await,
-        Site::Preview(_) => false,
+    let is_allowed = match server.hosts.destination_of(name.clone()) {
+        Destination::Builder => name == server.hosts.builder_name(),
+        Destination::Published(site) => matches!(server.engine.site_named(&site).await, Ok(Some(_))),
+        Destination::Other(name) => server.is_custom_domain(&name).await,
+        Destination::Preview(_) => false,
     };
     if is_allowed { StatusCode::OK } else { StatusCode::NOT_FOUND }
 }

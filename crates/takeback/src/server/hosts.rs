@@ -5,16 +5,15 @@ use std::{
     sync::Arc,
 };
 
-use http::{HeaderMap, header::HOST, uri::Authority};
+use http::HeaderMap;
+use takeback_api::{Origin, host_name};
+use takeback_client::LOCAL_DOMAIN;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use takeback_engine::is_site_name;
 use takeback_proto::api::Reach;
 use url::{Host, Url};
 
-use super::doors::{Doors, PASS};
-
-/// Browsers resolve it, and every name below it, to their own machine.
-pub const LOCAL_DOMAIN: &str = "takeback.localhost";
+use super::lan::{LanPorts, KEY_PARAMETER};
 
 #[derive(Clone)]
 pub struct Hosts {
@@ -22,40 +21,43 @@ pub struct Hosts {
     /// Previews are below it, so that their frames are same-site with the builder and keep their storage.
     domain: String,
     names: Vec<String>,
-    front: Front,
+    ingress: Ingress,
 }
 
-/// What browsers connect to.
+/// How browsers reach the server.
 #[derive(Clone)]
-pub enum Front {
+pub enum Ingress {
     /// The server's own port, under the domain.
     Direct,
     /// A proxy or a tunnel at this origin.
     Proxy(Url),
     /// This address, with a port for each app.
-    Lan(IpAddr, Arc<Doors>),
+    Lan(IpAddr, Arc<LanPorts>),
 }
 
+/// What a host name leads to.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Site {
+pub enum Destination {
     Builder,
+    /// Holds the preview's key.
     Preview(String),
-    /// With the site's name.
+    /// Holds the site's name.
     Published(String),
     /// A site's own domain, or a name that somebody has pointed at this machine to get round the browser's
     /// origin rules.
     Other(String),
 }
 
-impl Site {
+impl Destination {
+    /// `label` is a preview's key or a site's name.
     pub fn labelled(label: &str) -> Self {
         if is_site_name(label) { Self::Published(label.into()) } else { Self::Preview(label.into()) }
     }
 }
 
 impl Hosts {
-    pub fn new(listen: SocketAddr, mut domain: String, mut names: Vec<String>, front: Front) -> Self {
-        if let Front::Proxy(origin) = &front {
+    pub fn new(listen: SocketAddr, mut domain: String, mut names: Vec<String>, ingress: Ingress) -> Self {
+        if let Ingress::Proxy(origin) = &ingress {
             domain = origin.host_str().unwrap_or_default().into();
         }
         let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
@@ -69,7 +71,7 @@ impl Hosts {
         Self {
             listen,
             domain,
-            front,
+            ingress,
             names: names.iter().map(|name| name.trim().to_ascii_lowercase()).collect(),
         }
     }
@@ -78,23 +80,25 @@ impl Hosts {
         self.listen.port()
     }
 
-    pub fn doors(&self) -> Option<&Doors> {
-        if let Front::Lan(_, doors) = &self.front { Some(doors) } else { None }
+    pub fn lan_ports(&self) -> Option<&LanPorts> {
+        if let Ingress::Lan(_, lan_ports) = &self.ingress { Some(lan_ports) } else { None }
     }
 
     pub fn is_behind_proxy(&self) -> bool {
-        matches!(self.front, Front::Proxy(_))
+        matches!(self.ingress, Ingress::Proxy(_))
     }
 
-    pub fn is_https(&self) -> bool {
-        matches!(&self.front, Front::Proxy(origin) if origin.scheme() == "https")
+    /// What the sign-in cookie depends on.
+    pub fn cookie_origin(&self) -> Origin {
+        let is_https = matches!(&self.ingress, Ingress::Proxy(origin) if origin.scheme() == "https");
+        Origin { domain: self.builder_name(), port: self.port(), is_https }
     }
 
     /// The name under which the builder is same-site with the apps.
     pub fn builder_name(&self) -> String {
-        match &self.front {
-            Front::Lan(IpAddr::V6(address), _) => format!("[{address}]"),
-            Front::Lan(address, _) => address.to_string(),
+        match &self.ingress {
+            Ingress::Lan(IpAddr::V6(address), _) => format!("[{address}]"),
+            Ingress::Lan(address, _) => address.to_string(),
             _ => self.domain.clone(),
         }
     }
@@ -107,27 +111,27 @@ impl Hosts {
         }
     }
 
-    pub fn site(&self, headers: &HeaderMap) -> Site {
-        self.site_named(host_name(headers).unwrap_or_default())
+    pub fn destination(&self, headers: &HeaderMap) -> Destination {
+        self.destination_of(host_name(headers).unwrap_or_default())
     }
 
-    pub fn site_named(&self, host: String) -> Site {
+    pub fn destination_of(&self, host: String) -> Destination {
         match host.strip_suffix(&self.domain).and_then(|label| label.strip_suffix('.')) {
-            Some(label) => Site::labelled(label),
+            Some(label) => Destination::labelled(label),
             None if self.names.contains(&host) || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok() => {
-                Site::Builder
+                Destination::Builder
             }
-            None => Site::Other(host),
+            None => Destination::Other(host),
         }
     }
 
-    /// As people paste it, with or without a scheme.
+    /// Reads a published app's own domain as people paste it, with or without a scheme.
     pub fn custom_domain(&self, text: &str) -> Result<String, &'static str> {
         let text = text.trim();
         let name = text.split_once("://").map_or(text, |(_, rest)| rest).trim_end_matches('/');
         let name = domain(name).ok().filter(|_| !name.starts_with('*'));
-        match self.site_named(name.ok_or("Write a domain name, such as shop.example.org.")?) {
-            Site::Other(name) => Ok(name),
+        match self.destination_of(name.ok_or("Write a domain name, such as shop.example.org.")?) {
+            Destination::Other(name) => Ok(name),
             _ => Err("That name is this server's own. Change the app's address to use a name below it."),
         }
     }
@@ -147,47 +151,41 @@ impl Hosts {
     }
 
     pub fn preview_url(&self, key: &str) -> String {
-        self.door_url(key).map_or_else(|| self.named_url(key), |door| format!("{door}?{PASS}={key}"))
+        self.lan_url(key).map_or_else(|| self.named_url(key), |url| format!("{url}?{KEY_PARAMETER}={key}"))
     }
 
-    /// The address of a published app. [`site`](Self::site) is the way back.
+    /// The address of a published app. [`destination`](Self::destination) is its inverse.
     pub fn site_url(&self, name: &str) -> String {
-        self.door_url(name).unwrap_or_else(|| self.named_url(name))
+        self.lan_url(name).unwrap_or_else(|| self.named_url(name))
     }
 
     /// Every preview, as a source of a content security policy.
     pub fn preview_source(&self) -> String {
-        match self.doors() {
+        match self.lan_ports() {
             Some(_) => format!("http://{}:*", self.builder_name()),
             None => self.origin(&format!("*.{}", self.domain)),
         }
     }
 
-    fn door_url(&self, label: &str) -> Option<String> {
-        Some(format!("http://{}:{}/", self.builder_name(), self.doors()?.port_of(label)?))
+    fn lan_url(&self, label: &str) -> Option<String> {
+        Some(format!("http://{}:{}/", self.builder_name(), self.lan_ports()?.port_of(label)?))
     }
 
     fn named_url(&self, label: &str) -> String {
         self.origin(&format!("{label}.{}", self.domain)) + "/"
     }
 
-    /// As a browser writes it.
+    /// The origin of a host name, as a browser writes it.
     fn origin(&self, name: &str) -> String {
-        let (scheme, port) = match &self.front {
-            Front::Proxy(origin) => (origin.scheme(), origin.port()),
+        let (scheme, port) = match &self.ingress {
+            Ingress::Proxy(origin) => (origin.scheme(), origin.port()),
             _ => ("http", Some(self.port()).filter(|&port| port != 80)),
         };
         format!("{scheme}://{name}{}", port.map(|port| format!(":{port}")).unwrap_or_default())
     }
 }
 
-/// In lower case, without its port.
-pub fn host_name(headers: &HeaderMap) -> Option<String> {
-    let authority = Authority::try_from(headers.get(HOST)?.as_bytes()).ok()?;
-    Some(authority.host().trim_end_matches('.').to_ascii_lowercase())
-}
-
-/// Also as a DNS record has it: `*.Example.org.`
+/// Reads a domain name. A DNS record's form works too: `*.Example.org.`
 pub fn domain(text: &str) -> Result<String, &'static str> {
     let is_label = |label: &str| {
         (1..=63).contains(&label.len())

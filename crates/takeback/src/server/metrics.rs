@@ -22,12 +22,11 @@ use prometheus_client::{
     registry::Registry,
 };
 use serde::Serialize;
+use takeback_api::ClientAddress;
 use takeback_engine::{Caller, Engine, Result};
 use takeback_proto::api::{AppState, Overview};
 
-use super::{Address, Server};
-
-pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+pub const METRICS_CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -66,7 +65,7 @@ impl Metrics {
     pub async fn scrape(&self, engine: &Engine) -> Result<String> {
         let (mut now, turns) = (gauges(&engine.overview().await?), Family::<Labels<1>, Counter>::default());
         for (status, count) in engine.turns_ended() {
-            turns.get_or_create(&[("status", word(status))]).inc_by(count);
+            turns.get_or_create(&[("status", api_name(status))]).inc_by(count);
         }
         now.register("turns", "Turns that have ended", turns);
         let mut text = String::new();
@@ -99,32 +98,32 @@ fn gauges(overview: &Overview) -> Registry {
     let live = Family::<Labels<1>, Gauge<u64, AtomicU64>>::default();
     for state in [AppState::Running, AppState::Paused] {
         let count = sandboxes.iter().filter(|sandbox| sandbox.state == state).count();
-        live.get_or_create(&[("state", word(state))]).set(count as u64);
+        live.get_or_create(&[("state", api_name(state))]).set(count as u64);
     }
     registry.register("sandboxes", "Of apps, published servers and runs", live);
     registry
 }
 
-/// As the API writes it.
-fn word(value: impl Serialize) -> String {
+/// An enum's variant, as the API writes it.
+fn api_name(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().into()
 }
 
 /// Names a request by its route, and never by its path or query, which may hold a file's name or a token.
-pub async fn observe(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
+pub async fn observe(State(metrics): State<Arc<Metrics>>, request: Request, next: Next) -> Response {
     let began = Instant::now();
     let route = request.extensions().get().map_or("other", MatchedPath::as_str).to_owned();
     let usual = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
     let method = if usual.contains(request.method()) { request.method().to_string() } else { "other".into() };
-    let address = request.extensions().get::<Address>().map(|address| tracing::field::display(address.0));
+    let address = request.extensions().get::<ClientAddress>().map(|address| tracing::field::display(address.0));
 
     let response = next.run(request).await;
     let (status, seconds) = (response.status().as_u16(), began.elapsed().as_secs_f64());
     let user = response.extensions().get::<Caller>().map(|caller| caller.id.as_str());
     tracing::debug!(target: "takeback::request", method, route, status, seconds, user, address, "a request");
     let labels = [("method", method), ("route", route)];
-    server.metrics.seconds.get_or_create(&labels).observe(seconds);
+    metrics.seconds.get_or_create(&labels).observe(seconds);
     let [method, route] = labels;
-    server.metrics.requests.get_or_create(&[method, route, ("status", status.to_string())]).inc();
+    metrics.requests.get_or_create(&[method, route, ("status", status.to_string())]).inc();
     response
 }

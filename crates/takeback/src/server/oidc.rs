@@ -15,10 +15,9 @@ use openidconnect::{
 };
 use serde_json::Value;
 use takeback_engine::Identity;
+use takeback_gateway::Gateway;
 use takeback_proto::random_name;
 use url::Url;
-
-use crate::gateway::Gateway;
 
 type Client = CoreClient<
     EndpointSet,
@@ -30,7 +29,7 @@ type Client = CoreClient<
 >;
 
 pub struct Oidc {
-    /// On the sign-in button.
+    /// The provider's name on the sign-in button.
     pub name: String,
     pub issuer: IssuerUrl,
     pub client_id: String,
@@ -46,7 +45,7 @@ pub struct Oidc {
 #[derive(Clone)]
 pub enum Admitted {
     Anyone,
-    /// With its `@`.
+    /// The domain, with an `@` in front.
     Domain(String),
     Email(String),
 }
@@ -78,7 +77,7 @@ impl Admitted {
 }
 
 impl Oidc {
-    /// Where to send the browser, and what it has to keep until it comes back. The server keeps nothing.
+    /// Returns where to send the browser, and what it has to keep in a cookie until it comes back. The server keeps nothing.
     pub async fn begin(&self) -> Result<(Url, String)> {
         let (client, verifier) = (self.discover().await?, PkceCodeVerifier::new(random_name(64)));
         let (url, state, nonce) = client
@@ -93,9 +92,9 @@ impl Oidc {
         Ok((url, [state.secret(), nonce.secret(), verifier.secret()].map(String::as_str).join(".")))
     }
 
-    /// `kept` is what [`begin`](Self::begin) gave this browser.
-    pub async fn finish(&self, code: String, state: &str, kept: &str) -> Result<Identity> {
-        let (nonce, verifier) = match kept.split('.').collect::<Vec<_>>()[..] {
+    /// `pending` is what [`begin`](Self::begin) gave this browser.
+    pub async fn finish(&self, code: String, state: &str, pending: &str) -> Result<Identity> {
+        let (nonce, verifier) = match pending.split('.').collect::<Vec<_>>()[..] {
             [ours, nonce, verifier] if ours == state => (nonce.into(), verifier.into()),
             _ => bail!("it was not begun in this browser, or took too long"),
         };
@@ -140,7 +139,7 @@ impl Oidc {
         Ok(Identity { name: name.or(email.clone()).unwrap_or(subject.clone()), issuer, subject, email })
     }
 
-    /// Asked each time, so that the provider may change its keys, or be down as the server starts.
+    /// The provider is asked for its settings each time, so that the provider may change its keys, or be down as the server starts.
     async fn discover(&self) -> Result<Client> {
         let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http()).await;
         let found =

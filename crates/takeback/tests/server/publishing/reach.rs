@@ -176,7 +176,7 @@ async fn the_caddyfile_serves_the_builder_previews_sites_and_domains_over_tls() 
         eventually("Caddy", async || browser.get(format!("{builder}/?token={token}")).send().await.ok())
             .await;
     let cookie = header(&signed_in, "set-cookie");
-    assert!(cookie.starts_with("__Host-") && cookie.ends_with("Secure"), "{cookie}");
+    assert!(cookie.starts_with("__Host-") && cookie.contains("; Secure"), "{cookie}");
     let apps =
         browser.get(format!("{builder}/api/v1/apps")).header("cookie", cookie).header("origin", &builder);
     assert_eq!(apps.send().await.unwrap().status(), 200);
