@@ -7,15 +7,15 @@ use std::{
 use serde_json::json;
 use takeback_proto::api::{App, Apps};
 
-use super::{
-    Fork, Nothing, Open,
+use crate::{
+    args::{Fork, NoArgs, Open},
     connection::Connection,
     failure::Outcome,
     names::Versions,
-    output::{DIM, Output, PLAIN, ago, word},
+    output::{DIM, Output, PLAIN, ago, api_name},
 };
 
-pub async fn list(server: &Connection, out: &Output, _: Nothing) -> Outcome {
+pub async fn list(server: &Connection, out: &Output, _: NoArgs) -> Outcome {
     let list: Apps = server.get("/apps").await?;
     if out.json(&list)? {
         return Ok(());
@@ -29,7 +29,7 @@ pub async fn list(server: &Connection, out: &Output, _: Nothing) -> Outcome {
     };
     out.line(DIM, &row("ID", "STATE", "CHANGED", "NAME"))?;
     for app in list.apps.iter().map(|listed| &listed.app) {
-        let state = if app.running_turn.is_some() { "working".into() } else { word(app.state) };
+        let state = if app.running_turn.is_some() { "working".into() } else { api_name(app.state) };
         out.line(PLAIN, &row(app.id.as_str(), &state, &ago(app.updated_at), &app.name))?;
     }
     Ok(())
@@ -45,10 +45,10 @@ pub async fn fork(server: &Connection, out: &Output, fork: Fork) -> Outcome {
     let made: App =
         server.post(&format!("/apps/{}/fork", app.id), json!({ "sha": sha, "name": fork.name })).await?;
     out.json(&made)?;
-    introduce(server, out, &made)
+    print_created(server, out, &made)
 }
 
-pub fn introduce(server: &Connection, out: &Output, app: &App) -> Outcome {
+pub fn print_created(server: &Connection, out: &Output, app: &App) -> Outcome {
     Ok(out.line(PLAIN, &format!("Made “{}” ({}): {}", app.name, app.id, server.page(app)))?)
 }
 

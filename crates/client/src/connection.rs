@@ -1,17 +1,17 @@
 //! Finding the server, and calling it.
 
-use std::{env, error::Error, net::SocketAddr, time::Duration};
+use std::{env, net::SocketAddr, time::Duration};
 
 use reqwest::{Client, Method, RequestBuilder, Response, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use takeback_proto::{ErrorBody, ErrorCode, api::App};
+use takeback_proto::{ErrorBody, ErrorCode, api::App, root_cause};
 use url::{Host, Url};
 
-use super::failure::{Failure, Outcome};
 use crate::{
-    cli::{options::DataDir, running::Running},
-    server::LOCAL_DOMAIN,
+    data_dir::DataDir,
+    failure::{Failure, Outcome},
+    running::{LOCAL_DOMAIN, RunningServer},
 };
 
 pub struct Connection {
@@ -21,12 +21,12 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// The data folder's token goes only to the data folder's server.
+    /// Connects to the `named` server, or else to the data folder's. The folder's token is never sent to another.
     pub fn find(named: Option<&str>, data_dir: &DataDir) -> Outcome<Self> {
         let token = env::var("TAKEBACK_TOKEN").ok().filter(|token| !token.trim().is_empty());
         let Some(named) = named.map(str::trim).filter(|named| !named.is_empty()) else {
             let local = running_on(data_dir)?;
-            return Self::local(Running { token: token.unwrap_or(local.token), ..local });
+            return Self::local(RunningServer { token: token.unwrap_or(local.token), ..local });
         };
         let url = parse(named)?;
         let in_link =
@@ -35,7 +35,7 @@ impl Connection {
         Self::new(url, in_link.or(token).ok_or_else(no_token)?)
     }
 
-    pub fn local(server: Running) -> Outcome<Self> {
+    pub fn local(server: RunningServer) -> Outcome<Self> {
         Self::new(parse(&server.address.to_string())?, server.token)
     }
 
@@ -51,11 +51,11 @@ impl Connection {
             // A proxy would see the token.
             http = http.no_proxy().tls_certs_only([]);
         }
-        let http = http.build().map_err(|error| Failure::new(ErrorCode::Internal, cause(&error)))?;
+        let http = http.build().map_err(|error| Failure::new(ErrorCode::Internal, root_cause(&error)))?;
         Ok(Self { http, origin, token: token.trim().to_owned() })
     }
 
-    /// An app in the builder.
+    /// The address of the app's page in the builder.
     pub fn page(&self, app: &App) -> Url {
         let mut page = self.origin.clone();
         page.set_path(&format!("/apps/{}", app.id));
@@ -66,8 +66,8 @@ impl Connection {
         };
         // The sign-in cookie and the previews belong to the name that the previews are below.
         let preview = Url::parse(&app.preview_url).ok();
-        if let Some(door) = preview.as_ref().filter(|url| url.domain().is_none()) {
-            page.set_host(door.host_str()).expect("it is an address");
+        if let Some(lan) = preview.as_ref().filter(|url| url.domain().is_none()) {
+            page.set_host(lan.host_str()).expect("it is an address");
         }
         if let Some((_, domain)) = preview.as_ref().and_then(|url| url.domain()?.split_once('.'))
             && (is_here || !domain.ends_with(".localhost"))
@@ -94,7 +94,7 @@ impl Connection {
         self.read(self.send(self.request(Method::POST, path).json(&body)).await?).await
     }
 
-    /// For a reply that streams.
+    /// Sends a `GET` whose reply is read as a stream.
     pub async fn open(&self, path: &str) -> Outcome<Response> {
         self.send(self.request(Method::GET, path)).await
     }
@@ -104,7 +104,7 @@ impl Connection {
     }
 
     async fn send(&self, request: RequestBuilder) -> Outcome<Response> {
-        let response = request.send().await.map_err(|error| self.unreachable(&cause(&error)))?;
+        let response = request.send().await.map_err(|error| self.unreachable(&root_cause(&error)))?;
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -120,7 +120,7 @@ impl Connection {
     }
 
     async fn read<T: DeserializeOwned>(&self, response: Response) -> Outcome<T> {
-        let body = response.bytes().await.map_err(|error| self.unreachable(&cause(&error)))?;
+        let body = response.bytes().await.map_err(|error| self.unreachable(&root_cause(&error)))?;
         serde_json::from_slice(&body).map_err(|error| {
             let message = format!("{} gave an answer that this command cannot read: {error}.", self.name());
             Failure::Unreachable(message + " Is it Takeback, and of the same release?")
@@ -136,9 +136,9 @@ impl Connection {
     }
 }
 
-fn running_on(data_dir: &DataDir) -> Outcome<Running> {
+fn running_on(data_dir: &DataDir) -> Outcome<RunningServer> {
     let folder = data_dir.path().map_err(|error| Failure::Unreachable(error.to_string()))?;
-    let problem = match Running::find(&folder) {
+    let problem = match RunningServer::find(&folder) {
         Ok(Some(running)) => return Ok(running),
         Ok(None) => format!("No server is running on {}. Start one with `takeback serve`", folder.display()),
         Err(error) => format!("{} cannot be read: {error}. Run this as the server's user", folder.display()),
@@ -154,11 +154,4 @@ fn parse(address: &str) -> Outcome<Url> {
             "Write the server's address as a URL, such as http://127.0.0.1:7777",
         )
     })
-}
-
-fn cause(mut error: &dyn Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
 }

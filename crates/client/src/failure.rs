@@ -3,15 +3,15 @@ use std::{io, process::ExitCode};
 use serde_json::{Value, json};
 use takeback_proto::{ApiError, ErrorCode};
 
-use super::output::Output;
+use crate::output::Output;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
-/// docs/cli.md lists them.
+/// The exit codes. Scripts rely on them.
 #[derive(Clone, Copy)]
 pub enum Exit {
     Failed = 1,
-    /// As for a bad flag.
+    /// clap uses this one for a bad flag too.
     BadArgument = 2,
     NoServer = 3,
     NotNow = 4,
@@ -24,8 +24,8 @@ pub enum Exit {
 pub enum Failure {
     Refused(ApiError),
     Unreachable(String),
-    /// There is no more to say.
-    Told(Exit),
+    /// The user has been told already.
+    Reported(Exit),
 }
 
 impl Failure {
@@ -35,7 +35,7 @@ impl Failure {
 
     pub fn report(self, out: &Output) -> ExitCode {
         let (exit, error): (_, Value) = match self {
-            Self::Told(exit) => return ExitCode::from(exit as u8),
+            Self::Reported(exit) => return ExitCode::from(exit as u8),
             Self::Unreachable(message) => {
                 (Exit::NoServer, json!({ "code": "unreachable", "message": message }))
             }
@@ -60,7 +60,7 @@ fn exit_for(code: ErrorCode) -> Exit {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::Told(Exit::ReaderGone),
+            io::ErrorKind::BrokenPipe => Self::Reported(Exit::ReaderGone),
             _ => Self::new(ErrorCode::Internal, error.to_string()),
         }
     }

@@ -1,12 +1,14 @@
 //! An app's events, across dropped connections.
 
-use std::time::Duration;
+use std::{num::NonZeroUsize, time::Duration};
 
+use bytes::Bytes;
 use reqwest::Response;
+use sse_core::{SseDecoder, SseEvent};
 use takeback_proto::{AppId, Event};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{
+use crate::{
     connection::Connection,
     failure::{Failure, Outcome},
 };
@@ -14,13 +16,14 @@ use super::{
 /// Long enough for a server to restart.
 const RECONNECT_FOR: Duration = Duration::from_secs(30);
 /// The server sends something every 15 seconds.
-const SILENCE: Duration = Duration::from_secs(60);
+const MAX_SILENCE: Duration = Duration::from_secs(60);
 
 pub struct Events<'s> {
     server: &'s Connection,
     route: String,
     stream: Response,
-    unread: Vec<u8>,
+    decoder: SseDecoder,
+    unread: Bytes,
     last_id: u64,
 }
 
@@ -28,22 +31,27 @@ impl<'s> Events<'s> {
     pub async fn open(server: &'s Connection, app: &AppId, from_now: bool) -> Outcome<Self> {
         let route = format!("/apps/{app}/events");
         let stream = server.open(&format!("{route}?from_now={from_now}")).await?;
-        Ok(Self { server, route, stream, unread: Vec::new(), last_id: 0 })
+        let decoder = SseDecoder::with_limit(NonZeroUsize::MAX);
+        Ok(Self { server, route, stream, decoder, unread: Bytes::new(), last_id: 0 })
     }
 
     /// Cancelling it loses nothing. Events of a kind that only a later release knows are passed over.
     pub async fn next(&mut self) -> Outcome<Event> {
         loop {
-            while let Some(end) = self.unread.iter().position(|&byte| byte == b'\n') {
-                let line: Vec<_> = self.unread.drain(..=end).collect();
-                if let Some(Ok(event)) = line.strip_prefix(b"data:").map(serde_json::from_slice::<Event>) {
+            while let Some(decoded) = self.decoder.next(&mut self.unread) {
+                if let Ok(SseEvent::Message(message)) = decoded
+                    && let Ok(event) = serde_json::from_str::<Event>(&message.data)
+                {
                     self.last_id = event.id;
                     return Ok(event);
                 }
             }
-            match timeout(SILENCE, self.stream.chunk()).await {
-                Ok(Ok(Some(chunk))) => self.unread.extend(chunk),
-                _ => (self.stream, self.unread) = (self.reconnect().await?, Vec::new()),
+            match timeout(MAX_SILENCE, self.stream.chunk()).await {
+                Ok(Ok(Some(chunk))) => self.unread = chunk,
+                _ => {
+                    self.stream = self.reconnect().await?;
+                    self.decoder.reconnect();
+                }
             }
         }
     }

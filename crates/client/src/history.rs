@@ -6,12 +6,12 @@ use takeback_proto::{
     api::{App, DataStore, Diff, FileDiff, FileStatus, History, Moved, Version},
 };
 
-use super::{
-    Compare, Log, Revert, Step,
+use crate::{
+    args::{Compare, Log, MoveArgs, Revert},
     connection::Connection,
     failure::Outcome,
     names::Versions,
-    output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, ago, title, word},
+    output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, ago, title, api_name},
 };
 
 pub async fn log(server: &Connection, out: &Output, log: Log) -> Outcome {
@@ -30,7 +30,7 @@ pub async fn log(server: &Connection, out: &Output, log: Log) -> Outcome {
             None => (DIM, ' ', "  (put aside)"),
         };
         let Version { number, sha, .. } = version;
-        let (when, kind, title) = (ago(version.created_at), word(version.kind), title(version));
+        let (when, kind, title) = (ago(version.created_at), api_name(version.kind), title(version));
         out.line(style, &format!("{mark} {number:width$}  {sha:.7}  {when:12}  {kind:9}  {title}{place}"))?;
     }
     if history.next.is_some() {
@@ -39,21 +39,21 @@ pub async fn log(server: &Connection, out: &Output, log: Log) -> Outcome {
     Ok(())
 }
 
-pub async fn undo(server: &Connection, out: &Output, step: Step) -> Outcome {
-    go(server, out, &step.which.find(server).await?, "undo", json!({ "data": step.data })).await
+pub async fn undo(server: &Connection, out: &Output, step: MoveArgs) -> Outcome {
+    send_move(server, out, &step.which.find(server).await?, "undo", json!({ "data": step.data })).await
 }
 
-pub async fn redo(server: &Connection, out: &Output, step: Step) -> Outcome {
-    go(server, out, &step.which.find(server).await?, "redo", json!({ "data": step.data })).await
+pub async fn redo(server: &Connection, out: &Output, step: MoveArgs) -> Outcome {
+    send_move(server, out, &step.which.find(server).await?, "redo", json!({ "data": step.data })).await
 }
 
 pub async fn revert(server: &Connection, out: &Output, Revert { step, version }: Revert) -> Outcome {
     let app = step.which.find(server).await?;
     let sha = Versions::of(&app, server).await?.find(&version)?.sha;
-    go(server, out, &app, "revert", json!({ "sha": sha, "data": step.data })).await
+    send_move(server, out, &app, "revert", json!({ "sha": sha, "data": step.data })).await
 }
 
-async fn go(server: &Connection, out: &Output, app: &App, route: &str, body: Value) -> Outcome {
+async fn send_move(server: &Connection, out: &Output, app: &App, route: &str, body: Value) -> Outcome {
     out.busy("Moving");
     let moved: Moved = server.post(&format!("/apps/{}/{route}", app.id), body).await?;
     if out.json(&moved)? {
@@ -116,7 +116,7 @@ fn print_stat(out: &Output, file: &FileDiff) -> Outcome {
     let from = file.old_path.as_ref().map(|old| format!("{old} → ")).unwrap_or_default();
     Ok(out.line(
         PLAIN,
-        &format!("{:8}  {lines:11}  {from}{}", word(file.status), file.path).replace('\n', "␊"),
+        &format!("{:8}  {lines:11}  {from}{}", api_name(file.status), file.path).replace('\n', "␊"),
     )?)
 }
 

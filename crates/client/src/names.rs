@@ -5,8 +5,8 @@ use takeback_proto::{
     api::{App, Apps, History, Version},
 };
 
-use super::{
-    WhichApp,
+use crate::{
+    args::WhichApp,
     connection::Connection,
     failure::{Failure, Outcome},
     output::title,
@@ -22,10 +22,10 @@ impl WhichApp {
         let describe = |app: &App| format!("{}  {}", app.id, app.name);
         let Some(name) = &self.app else {
             let none = "There are no apps yet. Make one with `takeback new \"a habit tracker\"`.";
-            return only(&apps, &[&|_| true], none, "Say which app, by its name or its id", describe);
+            return find_one(&apps, &[&|_| true], none, "Say which app, by its name or its id", describe);
         };
         let wanted = name.trim().to_lowercase();
-        only(
+        find_one(
             &apps,
             &[&|app| app.id.as_str() == wanted, &|app| app.name.to_lowercase() == wanted, &|app| {
                 !wanted.is_empty() && app.id.as_str().starts_with(&wanted)
@@ -59,7 +59,7 @@ impl Versions {
         // A sha may be all digits, and begin with zeros. A number is never written so.
         let digits = wanted.strip_prefix('v').unwrap_or(&wanted);
         let number = digits.parse::<usize>().ok().filter(|number| number.to_string() == digits);
-        only(
+        find_one(
             &self.0,
             &[
                 &|version| Some(version.number) == number,
@@ -75,8 +75,8 @@ impl Versions {
     }
 }
 
-/// The first rule that fits anything must fit only one.
-fn only<T: Clone>(
+/// Tries each rule in turn. The first one that matches anything must match exactly one item.
+fn find_one<T: Clone>(
     all: &[T],
     rules: &[&dyn Fn(&T) -> bool],
     if_none: &str,

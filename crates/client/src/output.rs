@@ -54,7 +54,7 @@ impl Output {
         self.write(io::stderr(), PLAIN, text).ok();
     }
 
-    /// A step on the way, which a program that asked for JSON has no use for.
+    /// Prints a step on the way, unless a program has asked for JSON.
     pub fn progress(&self, style: Style, text: &str) {
         if !self.json || io::stderr().is_terminal() {
             self.write(io::stderr(), style, text).ok();
@@ -64,7 +64,7 @@ impl Output {
     pub fn busy(&self, doing: &str) {
         if !self.spinner.is_hidden() {
             let is_new = self.spinner.message().is_empty();
-            self.spinner.set_message(inert(doing).replace(['\n', '\t'], " "));
+            self.spinner.set_message(escape_controls(doing).replace(['\n', '\t'], " "));
             if is_new {
                 self.spinner.enable_steady_tick(Duration::from_millis(100));
             }
@@ -78,7 +78,7 @@ impl Output {
 
     fn write(&self, mut to: impl Write + IsTerminal, style: Style, text: &str) -> io::Result<()> {
         let style = if to.is_terminal() && wants_colour() { style } else { PLAIN };
-        let mut write = || writeln!(to, "{style}{}{style:#}", inert(text));
+        let mut write = || writeln!(to, "{style}{}{style:#}", escape_controls(text));
         if self.spinner.message().is_empty() { write() } else { self.spinner.suspend(write) }
     }
 }
@@ -87,13 +87,13 @@ fn wants_colour() -> bool {
     env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && env::var("TERM").as_deref() != Ok("dumb")
 }
 
-/// With the marks that reorder text, which could make one line read as another.
+/// Includes the marks that reorder text, which could make one line read as another.
 fn is_control(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Shows each control code as a symbol, such as ␛.
-fn inert(text: &str) -> String {
+fn escape_controls(text: &str) -> String {
     let show = |letter| match letter {
         '\n' | '\t' => letter,
         '\0'..' ' => char::from_u32(0x2400 + u32::from(letter)).expect("these are the control pictures"),
@@ -103,7 +103,7 @@ fn inert(text: &str) -> String {
     text.replace("\r\n", "\n").chars().map(show).collect()
 }
 
-/// On one short line.
+/// The version's name and message, on one short line.
 pub fn title(version: &Version) -> String {
     const CHARS: usize = 72;
     let line = version.message.lines().next().unwrap_or_default();
@@ -121,7 +121,7 @@ pub fn ago(time: impl Into<SystemTime>) -> String {
     }
 }
 
-/// The word that the API has for a value.
-pub fn word(value: impl Serialize) -> String {
+/// An enum's variant as the API writes it, with spaces for underscores.
+pub fn api_name(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
 }

@@ -10,10 +10,12 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
+/// The server's default domain. Browsers resolve it, and every name below it, to their own machine.
+pub const LOCAL_DOMAIN: &str = "takeback.localhost";
 const FILE_NAME: &str = "server.json";
 
 #[derive(Serialize, Deserialize)]
-pub struct Running {
+pub struct RunningServer {
     pub address: SocketAddr,
     pub token: String,
 }
@@ -25,8 +27,8 @@ pub struct Announcement {
     _locked: File,
 }
 
-impl Running {
-    /// The file is for its owner alone, and appears whole and already locked.
+impl RunningServer {
+    /// Writes the file, which only its owner can read. It appears complete and already locked.
     pub fn announce(mut self, data_dir: &Path) -> io::Result<Announcement> {
         match self.address {
             SocketAddr::V4(ref mut any) if any.ip().is_unspecified() => any.set_ip(Ipv4Addr::LOCALHOST),

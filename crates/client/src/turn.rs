@@ -13,14 +13,14 @@ use takeback_proto::{
 };
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::{
-    New, Prompt,
-    apps::introduce,
+use crate::{
+    args::{New, Prompt},
+    apps::print_created,
     connection::Connection,
     failure::{Exit, Failure, Outcome},
     follow::Events,
     history::version,
-    output::{BOLD, DIM, GREEN, Output, PLAIN, RED, word},
+    output::{BOLD, DIM, GREEN, Output, PLAIN, RED, api_name},
 };
 
 pub async fn new(server: &Connection, out: &Output, new: New) -> Outcome {
@@ -29,7 +29,7 @@ pub async fn new(server: &Connection, out: &Output, new: New) -> Outcome {
     let app: App =
         server.post("/apps", json!({ "name": new.name, "prompt": prompt, "agent": new.turn.agent })).await?;
     let ctrl_c = signal(SignalKind::interrupt())?;
-    introduce(server, out, &app)?;
+    print_created(server, out, &app)?;
     let Turns { turns, .. } = server.get(&format!("/apps/{}/turns?limit=1", app.id)).await?;
     let first = turns.into_iter().next();
     let Some(first) = first.as_ref().filter(|_| !new.turn.detach) else {
@@ -124,7 +124,7 @@ impl<'a> Watcher<'a> {
                 out.busy("Stopping");
                 tokio::select! {
                     turn = server.post(&cancel, json!({})) => Ended { turn: turn?, by_ctrl_c: true },
-                    _ = ctrl_c.recv() => return Err(Failure::Told(Exit::Interrupted)),
+                    _ = ctrl_c.recv() => return Err(Failure::Reported(Exit::Interrupted)),
                 }
             }
         };
@@ -188,7 +188,7 @@ impl Ended {
             turn.checks.iter().filter(|check| matches!(check.status, CheckStatus::Warn | CheckStatus::Fail))
         {
             let style = if check.status == CheckStatus::Fail { RED } else { PLAIN };
-            out.progress(style, &format!("Check {} ({}): {}", check.name, word(check.status), check.detail));
+            out.progress(style, &format!("Check {} ({}): {}", check.name, api_name(check.status), check.detail));
         }
         let made = match turn.sha {
             Some(sha) => Some(version(server, app, sha).await?),
@@ -217,6 +217,6 @@ impl Ended {
                 &format!("To keep the agent's work anyway: takeback revert {} {}", app.id, made.number),
             );
         }
-        Err(Failure::Told(if by_ctrl_c { Exit::Interrupted } else { Exit::TurnNotKept }))
+        Err(Failure::Reported(if by_ctrl_c { Exit::Interrupted } else { Exit::TurnNotKept }))
     }
 }

@@ -8,10 +8,7 @@ use takeback_sandbox::{
     Backend, ContainerConfig, Finding, ImageBackend, ImageConfig, KubernetesConfig, Limits, Platform,
 };
 
-use super::{
-    options::{CacheDir, size},
-    team_options::given,
-};
+use super::values::{CacheDir, non_empty, size};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum BackendKind {
@@ -102,13 +99,13 @@ impl SandboxOptions {
             BackendKind::Local => None,
             BackendKind::Container => Some(Platform::Container(ContainerConfig {
                 host: self.container_host.clone(),
-                runtime: given(self.container_runtime.clone()),
+                runtime: non_empty(self.container_runtime.clone()),
             })),
             BackendKind::Kubernetes => Some(Platform::Kubernetes(KubernetesConfig {
                 kubeconfig: self.kubeconfig.clone(),
                 namespace: self.sandbox_namespace.clone(),
-                runtime_class: given(self.runtime_class.clone()),
-                storage_class: given(self.storage_class.clone()),
+                runtime_class: non_empty(self.runtime_class.clone()),
+                storage_class: non_empty(self.storage_class.clone()),
             })),
         }
     }

@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::Value;
+use takeback_client::{Connection, DataDir, Failure, RunningServer};
 use takeback_engine::{
     Loads, Verdict,
     backup::{self, Restored},
@@ -17,12 +18,7 @@ use takeback_engine::{
 use takeback_proto::{AppId, model::Secret};
 use tempfile::NamedTempFile;
 
-use super::{
-    client::{Connection, Failure},
-    loads::LoadOptions,
-    options::{DataDir, SecretKey},
-    running::Running,
-};
+use super::{loads::LoadOptions, options::SecretKey};
 
 #[derive(Args)]
 pub struct BackupOptions {
@@ -111,18 +107,18 @@ fn write_backup(
 
 /// Asks the folder's server, if one is running, to refresh the working snapshots.
 fn save_unsaved_work(data: &DataDir) -> Result<()> {
-    if let Some(running) = Running::find(&data.path()?)? {
+    if let Some(running) = RunningServer::find(&data.path()?)? {
         let saved = async { Connection::local(running)?.post::<Value>("/save-work", Value::Null).await };
         match tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(saved) {
             Err(Failure::Refused(error)) => bail!(error),
             Err(Failure::Unreachable(why)) => bail!(why),
-            Ok(_) | Err(Failure::Told(_)) => {}
+            Ok(_) | Err(Failure::Reported(_)) => {}
         }
     }
     Ok(())
 }
 
-/// Returns whether all is well.
+/// Prints the outcome, and returns whether it is free of faults.
 fn report(done: &str, verdict: &Verdict) -> bool {
     eprintln!("{done} {} app(s) with {} version(s).", verdict.apps, verdict.versions);
     for fault in &verdict.faults {

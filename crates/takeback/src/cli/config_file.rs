@@ -1,14 +1,13 @@
 //! The config file supplies the defaults of flags, so a variable beats it and a flag beats both.
-//! Its `[agents.NAME]` tables are no flags: they describe agents.
+//! Its `[agents.NAME]` tables are not flags: they describe agents.
 
 use std::{env, fs, io, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Command;
+use takeback_client::xdg;
 use takeback_engine::Agents;
 use toml::{Table, Value};
-
-use super::options::xdg;
 
 pub const VARIABLE: &str = "TAKEBACK_CONFIG";
 
@@ -58,7 +57,7 @@ fn set_default(cli: Command, key: &str, value: Value) -> Result<Command> {
     }))
 }
 
-/// clap cannot be asked yet, because the file decides its defaults.
+/// Finds `--config` without clap, which cannot parse anything until the file has supplied its defaults.
 fn named_on_command_line() -> Option<PathBuf> {
     let mut args = env::args_os();
     while let Some(arg) = args.next() {

@@ -8,16 +8,17 @@ use std::{
 use anyhow::Result;
 use clap::Args;
 use rustix::fs::{Access, access};
+use takeback_client::DataDir;
 use takeback_engine::Loads;
 use takeback_sandbox::{Finding, Level};
 
 use super::{
     backend::SandboxOptions,
     loads::LoadOptions,
-    options::{CacheDir, DataDir},
+    values::CacheDir,
 };
 
-/// The first with `pack-objects --stdin-packs`.
+/// The first version of git that has `pack-objects --stdin-packs`.
 const OLDEST_GIT: (u32, u32) = (2, 32);
 
 pub fn doctor(data: &DataDir, cache: &CacheDir, sandbox: &SandboxOptions) -> Result<ExitCode> {

@@ -1,4 +1,4 @@
-//! Trying a data folder's database snapshots, for `fsck`, `backup` and `restore`.
+//! Checks that a data folder's database snapshots load, for `fsck`, `backup` and `restore`.
 
 use std::{path::Path, sync::Arc};
 
@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use takeback_engine::{Loads, Verdict, check_loads};
 
-use super::{backend::SandboxOptions, options::CacheDir, setup};
+use super::{backend::SandboxOptions, setup, values::CacheDir};
 
 #[derive(Args)]
 pub struct LoadOptions {

@@ -2,17 +2,16 @@
 
 mod backend;
 mod backup;
-mod client;
 mod config_file;
 mod doctor;
 mod loads;
 mod model_options;
 mod options;
-mod running;
 mod serve;
 mod setup;
 mod team_options;
 mod turn_options;
+mod values;
 
 use std::{
     env,
@@ -22,11 +21,13 @@ use std::{
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use takeback_client::DataDir;
 use tracing_subscriber::EnvFilter;
 
 use self::{
     backend::SandboxOptions,
-    options::{CacheDir, DataDir, Egress, ServeOptions},
+    options::{Egress, ServeOptions},
+    values::CacheDir,
     team_options::LogFormat,
 };
 
@@ -46,7 +47,7 @@ enum Command {
     /// Run the server, and print the sign-in link
     Serve(Box<ServeOptions>),
     #[command(flatten)]
-    Client(client::Command),
+    Client(takeback_client::Command),
     /// Check this machine, and name what is missing and its fix
     Doctor {
         #[command(flatten)]
@@ -146,7 +147,7 @@ fn start_log(format: LogFormat) {
 fn in_runtime(command: impl Future<Output = Result<()>>) -> Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(command);
-    // What still blocks is waiting for a sandbox that is gone.
+    // A blocking task that is still running waits for a sandbox that is gone, and would never end.
     runtime.shutdown_background();
     outcome.map(|()| ExitCode::SUCCESS)
 }

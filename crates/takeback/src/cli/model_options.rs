@@ -4,11 +4,11 @@ use std::{env, fs, path::PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use takeback_gateway::{Catalog, CustomPrice, ModelFlags, model_from_config};
 use takeback_proto::model::{Effort, ModelSettings};
 use url::Url;
 
 use super::turn_options::{Limit, count};
-use crate::gateway::{Catalog, ModelFlags, OwnPrice, model_from_config};
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
@@ -49,7 +49,7 @@ pub struct ModelOptions {
     model_header: Vec<String>,
     /// A model's price in dollars for a million tokens, as NAME=INPUT/OUTPUT or NAME=INPUT/OUTPUT/CACHED
     #[arg(long, env = "TAKEBACK_PRICE", value_delimiter = ',', value_name = "PRICE")]
-    price: Vec<OwnPrice>,
+    price: Vec<CustomPrice>,
     /// A newer list of prices and windows than the built-in one: the data.json of Pydantic's genai-prices
     #[arg(long, env = "TAKEBACK_PRICE_LIST", value_name = "FILE")]
     price_list: Option<PathBuf>,

@@ -1,28 +1,24 @@
 //! The flags. Each is also a `TAKEBACK_*` variable and a key of the config file.
 
 use std::{
-    env,
     net::{Ipv4Addr, SocketAddr},
-    path::PathBuf,
     time::Duration,
 };
 
-use anyhow::{Context, Result};
 use clap::{ArgAction, Args, builder::BoolishValueParser};
+use takeback_client::{DataDir, LOCAL_DOMAIN};
+use takeback_gateway::{EgressMode, HostPattern};
 use takeback_proto::model::Secret;
 use url::Url;
-
-use super::model_options::ModelOptions;
 
 use super::{
     backend::SandboxOptions,
     team_options::{OidcOptions, OperatingOptions},
     turn_options::TurnOptions,
+    model_options::ModelOptions,
+    values::CacheDir,
 };
-use crate::{
-    gateway::{EgressMode, HostPattern},
-    server::{LOCAL_DOMAIN, domain},
-};
+use crate::server::domain;
 
 #[derive(Args)]
 pub struct ServeOptions {
@@ -90,7 +86,7 @@ pub enum Listen {
 }
 
 impl Listen {
-    /// An address that was named is never widened.
+    /// LAN mode widens a bare port to every address. An address that the owner has named stays as it is.
     pub fn address(self, on_a_lan: bool) -> SocketAddr {
         match self {
             Self::Port(port) if on_a_lan => (Ipv4Addr::UNSPECIFIED, port).into(),
@@ -98,13 +94,6 @@ impl Listen {
             Self::Address(address) => address,
         }
     }
-}
-
-#[derive(Args)]
-pub struct DataDir {
-    /// Where apps are kept [default: takeback in the XDG data folder]
-    #[arg(long, env = "TAKEBACK_DATA_DIR", value_name = "FOLDER")]
-    data_dir: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -118,13 +107,6 @@ pub struct SecretKey {
         hide_default_value = true
     )]
     secret_key: Option<String>,
-}
-
-#[derive(Args)]
-pub struct CacheDir {
-    /// Where shared packages are kept; it is disposable [default: takeback in the XDG cache folder]
-    #[arg(long, env = "TAKEBACK_CACHE_DIR", value_name = "FOLDER")]
-    cache_dir: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -173,32 +155,13 @@ pub struct NeonOptions {
     pub neon_api_url: Url,
 }
 
-impl DataDir {
-    pub fn path(&self) -> Result<PathBuf> {
-        let path = self.data_dir.clone().or_else(|| xdg("XDG_DATA_HOME", ".local/share"));
-        Ok(std::path::absolute(path.context("HOME is not set. Name a data folder with --data-dir.")?)?)
-    }
-}
-
 impl SecretKey {
     pub fn given(&self) -> Option<Secret> {
         self.secret_key.as_ref().filter(|key| !key.is_empty()).map(Secret::new)
     }
 }
 
-impl CacheDir {
-    pub fn path(&self) -> Result<PathBuf> {
-        let path = self.cache_dir.clone().or_else(|| xdg("XDG_CACHE_HOME", ".cache"));
-        Ok(std::path::absolute(path.context("HOME is not set. Name a cache folder with --cache-dir.")?)?)
-    }
-}
-
-pub fn xdg(variable: &str, below_home: &str) -> Option<PathBuf> {
-    let named = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(named.or_else(|| Some(env::home_dir()?.join(below_home)))?.join("takeback"))
-}
-
-/// Also a bare port, `:port` and `localhost:port`.
+/// Reads `address:port`, and also a bare port, `:port` and `localhost:port`.
 fn address(text: &str) -> Result<Listen, &'static str> {
     let port = text.trim_start_matches(':').parse().map(Listen::Port);
     let whole = text.replacen("localhost:", "127.0.0.1:", 1).parse().map(Listen::Address);
@@ -212,38 +175,12 @@ fn public_url(text: &str) -> Result<Url, &'static str> {
     domain(url.host_str().unwrap_or_default()).map(|_| url)
 }
 
-/// Units are powers of 1024.
-pub fn size(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_ascii_uppercase();
-    let (number, unit) =
-        text.split_at(text.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(text.len()));
-    let power = ["", "K", "M", "G", "T"]
-        .iter()
-        .position(|&known| known == unit.trim_end_matches('B').trim_end_matches('I'));
-    let bytes = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(number, power)| number * 1024f64.powi(power as i32));
-    bytes
-        .filter(|&bytes| bytes >= f64::from(1 << 20))
-        .map(|bytes| bytes as u64)
-        .ok_or("write a size of 1M or more, such as 512M or 2G")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn sizes_and_addresses_are_read_as_people_write_them() {
-        for text in ["1536M", "1.5G", "1.5 GiB", "1536mb"] {
-            assert_eq!(size(text), Ok(1536 << 20), "{text}");
-        }
-        for text in ["", "G", "512", "-1G", "2 cows"] {
-            assert!(size(text).is_err(), "{text}");
-        }
+    fn addresses_are_read_as_people_write_them() {
         for (text, on_a_lan) in [
             ("80", "0.0.0.0:80"),
             (":80", "0.0.0.0:80"),

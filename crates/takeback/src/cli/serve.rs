@@ -4,6 +4,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sd_notify::NotifyState;
 use takeback_engine::{Agents, Config, Credential, DataDir, Engine, Tour};
+use takeback_api::{Guard, Sessions};
+use takeback_client::RunningServer;
+use takeback_gateway::tour;
 use takeback_proto::random_name;
 use tokio::{
     net::TcpListener,
@@ -14,13 +17,13 @@ use tokio::{
 
 use super::{
     options::ServeOptions,
-    running::Running,
     setup,
-    team_options::{LogFormat, OperatingOptions, given},
+    team_options::{LogFormat, OperatingOptions},
+    values::non_empty,
 };
 use crate::{
-    gateway::tour,
-    server::{Access, LanPorts, FairUse, Ingress, Hosts, Metrics, Server, Throttle, own_address},
+    listener,
+    server::{Hosts, Ingress, LanPorts, Server, own_address},
 };
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
@@ -33,8 +36,8 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         tracing::warn!("no other device can reach {listen}. For that, give --listen only a port");
     }
     let listener = TcpListener::bind(listen).await.map_err(|error| cannot_listen(listen, &error))?;
-    let (listen, (opened, doors)) = (listener.local_addr()?, mpsc::unbounded_channel());
-    let front = match (options.public_url, options.lan) {
+    let (listen, (opened, lan_ports)) = (listener.local_addr()?, mpsc::unbounded_channel());
+    let ingress = match (options.public_url, options.lan) {
         (Some(_), true) => bail!("--lan and --public-url are two ways in. Choose one."),
         (Some(origin), false) => Ingress::Proxy(origin),
         (None, true) => Ingress::Lan(
@@ -43,7 +46,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         ),
         (None, false) => Ingress::Direct,
     };
-    let hosts = Hosts::new(listen, options.domain, options.allow_host, front);
+    let hosts = Hosts::new(listen, options.domain, options.allow_host, ingress);
     let gateway = setup::gateway(options.egress, options.model.catalog()?)?;
     let oidc = options.oidc.provider(&hosts, gateway.clone())?;
     let sandboxes =
@@ -68,19 +71,19 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         site_url: Box::new(move |name| site_hosts.site_url(name)),
     };
     let engine = Engine::open(config, data_dir, sandboxes)?;
-    let token = given(options.token);
+    let token = non_empty(options.token);
     let is_token_given = token.is_some();
     let token = match token {
         Some(token) => token,
         None => engine.setting_or_init("owner_token", || random_name(32))?,
     };
 
-    let running = Running { address: listener.local_addr()?, token: token.clone() };
+    let running = RunningServer { address: listener.local_addr()?, token: token.clone() };
     let announced = running.announce(&options.data.path()?).context("writing server.json in the data folder");
     // A full disk must not keep the server from starting.
     let announced = announced.inspect_err(|error| tracing::warn!("commands will need --server: {error:#}"));
 
-    let mut stops = Stops::listen()?;
+    let mut stops = StopSignals::listen()?;
     let OperatingOptions { shutdown_grace, metrics_token, log_format } = options.operating;
     // A token that the owner chose is known already, and has no place in a service's log.
     match log_format == LogFormat::Json && is_token_given {
@@ -100,11 +103,10 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
 
     let server = Server {
         engine: engine.clone(),
-        access: Access::new(&token, &hosts),
-        throttle: Throttle::default(),
-        fair_use: FairUse::default(),
-        metrics: Metrics::default(),
-        metrics_token: given(metrics_token).map(|token| Credential::of_token(&token)),
+        guard: Arc::new(Guard::new(engine.clone(), Sessions::new(&token, hosts.cookie_origin()))),
+        courier: setup::courier(gateway.clone()),
+        metrics: Arc::default(),
+        metrics_token: non_empty(metrics_token).map(|token| Credential::of_token(&token)),
         local_models: options.model.local_models,
         oidc,
         gateway,
@@ -112,7 +114,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     };
     // Requests are answered while the turns finish, so that their makers can watch them, or press Stop.
     tokio::select! {
-        () = Arc::new(server).accept(listener, doors) => {}
+        () = listener::serve(Arc::new(server), listener, lan_ports) => {}
         () = drain_when_asked(&engine, &mut stops, shutdown_grace) => {}
     }
     drop(announced);
@@ -125,9 +127,9 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
 }
 
 /// Ctrl-C, or a service manager's signal.
-struct Stops([Signal; 2]);
+struct StopSignals([Signal; 2]);
 
-impl Stops {
+impl StopSignals {
     fn listen() -> io::Result<Self> {
         Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
     }
@@ -138,7 +140,7 @@ impl Stops {
     }
 }
 
-async fn drain_when_asked(engine: &Engine, stops: &mut Stops, grace: Duration) {
+async fn drain_when_asked(engine: &Engine, stops: &mut StopSignals, grace: Duration) {
     stops.next().await;
     sd_notify::notify(&[NotifyState::Stopping]).ok();
     let turns = engine.begin_draining();

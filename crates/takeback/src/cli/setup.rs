@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use takeback_engine::{NeonConfig, Outbound, Sandboxes, Template};
+use takeback_engine::{NeonConfig, Outbound, OwnApp, Sandboxes, Template, mail::Courier};
+use takeback_gateway::{Catalog, EgressConfig, Gateway};
 use takeback_proto::{
     RelPath,
     api::{NeonAccount, TemplateStatus},
@@ -18,10 +19,10 @@ use tokio::sync::watch;
 
 use super::{
     backend::SandboxOptions,
-    options::{CacheDir, Egress, NeonOptions},
-    team_options::given,
+    options::{Egress, NeonOptions},
+    values::{CacheDir, non_empty},
 };
-use crate::gateway::{Catalog, EgressConfig, Gateway, Neon};
+use crate::{hosting::NeonHosting, mail_carriers::Carriers, own_app::OwnAppRoutes};
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../templates/react"]
@@ -52,19 +53,27 @@ pub fn profiler(gateway: Arc<Gateway>) -> takeback_engine::Profiler {
 
 /// The gateway as a plain proxy, with no model and no app behind it.
 pub fn proxy(gateway: Arc<Gateway>) -> Box<dyn Fn(tokio::net::TcpStream) + Send + Sync> {
+    let no_app = Arc::new(OwnAppRoutes(OwnApp::default(), courier(gateway.clone())));
     Box::new(move |connection| {
-        let gateway = gateway.clone();
+        let (gateway, no_app) = (gateway.clone(), no_app.clone());
         tokio::spawn(
-            async move { gateway.serve(connection, watch::channel(None).1, Default::default()).await },
+            async move { gateway.serve(connection, watch::channel(None).1, Some(no_app)).await },
         );
     })
 }
 
+pub fn courier(gateway: Arc<Gateway>) -> Arc<dyn Courier> {
+    Arc::new(Carriers(Box::new(move |url| {
+        let gateway = gateway.clone();
+        Box::pin(async move { gateway.client_for(&url).await.cloned() })
+    })))
+}
+
 pub fn neon(options: NeonOptions, gateway: Arc<Gateway>) -> NeonConfig {
-    let organization = given(options.neon_organization);
+    let organization = non_empty(options.neon_organization);
     let account =
-        given(options.neon_api_key).map(|key| NeonAccount { api_key: Secret::new(key), organization });
-    NeonConfig { hosting: Arc::new(Neon::new(gateway, options.neon_api_url)), account }
+        non_empty(options.neon_api_key).map(|key| NeonAccount { api_key: Secret::new(key), organization });
+    NeonConfig { hosting: Arc::new(NeonHosting::new(gateway, options.neon_api_url)), account }
 }
 
 pub async fn sandboxes(
@@ -73,9 +82,10 @@ pub async fn sandboxes(
     options: &SandboxOptions,
     gateway: Arc<Gateway>,
 ) -> Result<Sandboxes> {
+    let courier = courier(gateway.clone());
     let outbound: Outbound = Arc::new(move |stream, grant, app| {
-        let gateway = gateway.clone();
-        tokio::spawn(async move { gateway.serve(stream, grant, app).await });
+        let (gateway, app) = (gateway.clone(), Arc::new(OwnAppRoutes(app, courier.clone())));
+        tokio::spawn(async move { gateway.serve(stream, grant, Some(app)).await });
     });
     sandboxes_with(dir, cache, options, outbound).await
 }

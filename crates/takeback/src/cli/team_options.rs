@@ -5,11 +5,12 @@ use std::{net::IpAddr, sync::Arc, time::Duration};
 use anyhow::{Context, Result, ensure};
 use clap::{ArgAction, Args, builder::BoolishValueParser};
 use openidconnect::IssuerUrl;
+use takeback_gateway::Gateway;
 use url::Url;
 
+use super::values::non_empty;
 use crate::{
     api::OIDC_CALLBACK,
-    gateway::Gateway,
     server::{Admitted, Hosts, Oidc},
 };
 
@@ -70,7 +71,7 @@ pub struct OidcOptions {
 
 impl OidcOptions {
     pub fn provider(self, hosts: &Hosts, gateway: Arc<Gateway>) -> Result<Option<Oidc>> {
-        let Some(issuer) = given(self.oidc_issuer) else { return Ok(None) };
+        let Some(issuer) = non_empty(self.oidc_issuer) else { return Ok(None) };
         let issuer = issuer.trim_end_matches("/.well-known/openid-configuration");
         let issuer = IssuerUrl::new(issuer.into()).context("--oidc-issuer is not a URL")?;
         let host = issuer.url().host_str().unwrap_or_default().to_owned();
@@ -85,10 +86,10 @@ impl OidcOptions {
             "Say who may sign in with --oidc-allow: email addresses, @domains, or * for all of the provider's users."
         );
         Ok(Some(Oidc {
-            name: given(self.oidc_name).unwrap_or(host),
+            name: non_empty(self.oidc_name).unwrap_or(host),
             issuer,
-            client_id: given(self.oidc_client_id).context("--oidc-issuer needs --oidc-client-id too.")?,
-            client_secret: given(self.oidc_client_secret),
+            client_id: non_empty(self.oidc_client_id).context("--oidc-issuer needs --oidc-client-id too.")?,
+            client_secret: non_empty(self.oidc_client_secret),
             admitted: self.oidc_allow,
             trusts_email: self.oidc_trust_email,
             redirect: Url::parse(&(hosts.builder_origin() + OIDC_CALLBACK))?,
@@ -97,7 +98,3 @@ impl OidcOptions {
     }
 }
 
-/// A variable that is set to nothing is not set.
-pub fn given(text: Option<String>) -> Option<String> {
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
-}

@@ -45,7 +45,7 @@ pub struct TurnOptions {
     day_tokens: Option<Limit<u64>>,
 }
 
-/// Under a name of its own, clap leaves `None` to the parser.
+/// A limit, or `None` for no limit. With a plain `Option`, clap would not let the parser return `None`.
 pub type Limit<T> = Option<T>;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
