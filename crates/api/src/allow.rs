@@ -15,8 +15,13 @@ pub struct Allow {
 
 impl Allow {
     /// Every user, anonymous ones too.
-    pub const SIGNED_IN: Self =
-        Self { role: Role::Guest, access: None, adds_data: false, is_transfer: false, on_published_copy: false };
+    pub const SIGNED_IN: Self = Self {
+        role: Role::Guest,
+        access: None,
+        adds_data: false,
+        is_transfer: false,
+        on_published_copy: false,
+    };
     /// Every user who is not anonymous.
     pub const MEMBERS: Self = Self::SIGNED_IN.not_anonymous();
     /// Only the server's owner.

@@ -34,7 +34,8 @@ mod tests {
 
     #[test]
     fn an_apps_cookies_neither_hide_ours_nor_pass_for_them() {
-        let line = [b"a=\xff; ", "\u{2000}__Host-ours=planted; __Host-ours=1; __Host-ours=2".as_bytes()].concat();
+        let line =
+            [b"a=\xff; ", "\u{2000}__Host-ours=planted; __Host-ours=1; __Host-ours=2".as_bytes()].concat();
         let headers = HeaderMap::from_iter([(COOKIE, HeaderValue::from_bytes(&line).unwrap())]);
         assert_eq!(values(&headers, "__Host-ours"), ["1", "2"]);
     }

@@ -93,8 +93,7 @@ impl<S: Sync> FromRequestParts<S> for ThisApp {
         let pass = Pass::from_request_parts(parts, state).await?;
         let app = pass.guard.engine.app(pass.app_id()?).await?;
         if app.is_live_side() && !parts.method.is_safe() && !pass.allow.on_published_copy {
-            let message =
-                "This id names an app's published side, whose code changes only by publishing. Use the app's own.";
+            let message = "This id names an app's published side, whose code changes only by publishing. Use the app's own.";
             return Err(Problem::new(ErrorCode::Forbidden, message));
         }
         Ok(Self(app))

@@ -36,7 +36,8 @@ impl FairUse {
     }
 
     pub fn count_redaction(&self, user: &UserId) -> Result<(), Problem> {
-        if (0..MAX_REDACTIONS).any(|slot| self.redactions.entry((user.clone(), slot)).or_default().is_fresh()) {
+        if (0..MAX_REDACTIONS).any(|slot| self.redactions.entry((user.clone(), slot)).or_default().is_fresh())
+        {
             return Ok(());
         }
         let message = format!("You can redact {MAX_REDACTIONS} times in 10 minutes. Try again later.");

@@ -3,7 +3,9 @@
 use http::HeaderMap;
 use takeback_engine::{Caller, Credential, Engine};
 
-use crate::{fair_use::FairUse, problem::Problem, request::ClientAddress, sessions::Sessions, throttle::Throttle};
+use crate::{
+    fair_use::FairUse, problem::Problem, request::ClientAddress, sessions::Sessions, throttle::Throttle,
+};
 
 /// What every request is checked with. The server has one.
 pub struct Guard {
@@ -41,7 +43,11 @@ impl Guard {
     }
 
     /// The user whom the browser is signed in as, even if another site has caused the request.
-    pub async fn browser_user(&self, from: ClientAddress, headers: &HeaderMap) -> Result<Option<Caller>, Problem> {
+    pub async fn browser_user(
+        &self,
+        from: ClientAddress,
+        headers: &HeaderMap,
+    ) -> Result<Option<Caller>, Problem> {
         self.identify(from, &self.sessions.cookie_credentials(headers)).await
     }
 

@@ -91,7 +91,11 @@ impl Pass {
 
     /// Refuses a user who has redacted too often lately.
     pub fn count_redaction(&self) -> Result<(), Problem> {
-        if self.caller.role == Role::Owner { Ok(()) } else { self.guard.fair_use.count_redaction(&self.caller.id) }
+        if self.caller.role == Role::Owner {
+            Ok(())
+        } else {
+            self.guard.fair_use.count_redaction(&self.caller.id)
+        }
     }
 
     pub fn app_id(&self) -> Result<&AppId, Problem> {

@@ -108,8 +108,9 @@ impl Sessions {
 
     /// Whether the browser treats the builder as a secure site.
     fn is_secure(&self, headers: &HeaderMap) -> bool {
-        host_name(headers)
-            .is_some_and(|host| host.ends_with(".localhost") || self.builder.is_https && host == self.builder.domain)
+        host_name(headers).is_some_and(|host| {
+            host.ends_with(".localhost") || self.builder.is_https && host == self.builder.domain
+        })
     }
 
     /// A subdomain can neither set nor shadow a `__Host-` cookie. Browsers take one over plain HTTP only

@@ -160,4 +160,3 @@ pub struct Open {
     #[arg(long, conflicts_with = "preview")]
     pub(crate) sign_in: bool,
 }
-

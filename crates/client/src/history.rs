@@ -11,7 +11,7 @@ use crate::{
     connection::Connection,
     failure::Outcome,
     names::Versions,
-    output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, ago, title, api_name},
+    output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, ago, api_name, title},
 };
 
 pub async fn log(server: &Connection, out: &Output, log: Log) -> Outcome {

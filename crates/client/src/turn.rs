@@ -14,8 +14,8 @@ use takeback_proto::{
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::{
-    args::{New, Prompt},
     apps::print_created,
+    args::{New, Prompt},
     connection::Connection,
     failure::{Exit, Failure, Outcome},
     follow::Events,
@@ -188,7 +188,10 @@ impl Ended {
             turn.checks.iter().filter(|check| matches!(check.status, CheckStatus::Warn | CheckStatus::Fail))
         {
             let style = if check.status == CheckStatus::Fail { RED } else { PLAIN };
-            out.progress(style, &format!("Check {} ({}): {}", check.name, api_name(check.status), check.detail));
+            out.progress(
+                style,
+                &format!("Check {} ({}): {}", check.name, api_name(check.status), check.detail),
+            );
         }
         let made = match turn.sha {
             Some(sha) => Some(version(server, app, sha).await?),

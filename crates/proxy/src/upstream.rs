@@ -1,4 +1,4 @@
-//! One request to an app's dev server. A connection costs a fraction of a millisecond, so none is kept.
+//! Sends one request to the server in an app's sandbox. A connection costs a fraction of a millisecond, so none is kept.
 
 use std::time::Duration;
 
@@ -12,11 +12,11 @@ use hyper_util::rt::TokioIo;
 use takeback_proto::guest::layout::DEV_PORT;
 use takeback_sandbox::{Guest, wire::Stream};
 
-use super::Notice;
+use crate::notice::Notice;
 
 const CONNECT_ATTEMPTS: u32 = 40;
 
-/// `None` if the dev server is no longer said to be ready, and has to be waited for again.
+/// `None` if the guest no longer reports the server as ready, so that the caller must wait for it again.
 pub async fn connect(guest: &Guest) -> Result<Option<Stream>, Notice> {
     let mut attempts = 0;
     loop {
@@ -59,7 +59,7 @@ pub async fn send(port: Stream, mut request: Request) -> Result<Response, Notice
     let mut response = sender.send_request(request).await.map_err(broke_off)?.map(Body::new);
     let upgraded = response.status() == StatusCode::SWITCHING_PROTOCOLS;
     strip_hop_by_hop(response.headers_mut(), upgraded);
-    // It would reach the builder's cookies too.
+    // This header would clear the builder's cookies too.
     response.headers_mut().remove("clear-site-data");
     Ok(response)
 }

@@ -31,7 +31,12 @@ impl Hosting for NeonHosting {
         Box::pin(self.0.ensure_project(account, name, major))
     }
 
-    fn relay<'a>(&'a self, account: Option<NeonAccount>, project: &'a str, client: Stream) -> BoxFuture<'a, ()> {
+    fn relay<'a>(
+        &'a self,
+        account: Option<NeonAccount>,
+        project: &'a str,
+        client: Stream,
+    ) -> BoxFuture<'a, ()> {
         Box::pin(self.0.relay(account, project, client))
     }
 }

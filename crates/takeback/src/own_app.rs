@@ -56,7 +56,10 @@ impl OwnAppRoutes {
     }
 }
 
-async fn call_tool(Extension(app): Extension<Arc<App>>, Body(call): Body<tools::AppCall>) -> Result<String, Problem> {
+async fn call_tool(
+    Extension(app): Extension<Arc<App>>,
+    Body(call): Body<tools::AppCall>,
+) -> Result<String, Problem> {
     Ok(app.call_tool(call).await?)
 }
 

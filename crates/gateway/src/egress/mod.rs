@@ -14,13 +14,13 @@ use http::{HeaderMap, HeaderValue, Request, Uri, Version};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
-use takeback_proto::root_cause;
 use hyper_util::rt::TokioIo;
+use takeback_proto::root_cause;
 
 pub(super) use config::Target;
 pub use config::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProxy};
 pub(super) use dial::{Connection, Stream};
-pub(super) use policy::{EgressPolicy, AllowedAddresses};
+pub(super) use policy::{AllowedAddresses, EgressPolicy};
 use retry_loop::RetryLoops;
 
 use crate::reply::{Refusal, Reply};
@@ -52,7 +52,11 @@ impl Tunnel {
 
 impl Egress {
     pub fn new(config: EgressConfig) -> Result<Self, BadSetting> {
-        Ok(Self { policy: EgressPolicy::new(&config)?, proxy: config.upstream_proxy, retry_loops: RetryLoops::default() })
+        Ok(Self {
+            policy: EgressPolicy::new(&config)?,
+            proxy: config.upstream_proxy,
+            retry_loops: RetryLoops::default(),
+        })
     }
 
     pub async fn tunnel(&self, request: Request<Incoming>) -> Result<Tunnel, Refusal> {
@@ -102,7 +106,11 @@ impl Egress {
         self.connect_within(target, AllowedAddresses::Any).await
     }
 
-    async fn connect_within(&self, target: &Target, allowed: AllowedAddresses) -> Result<Connection, Refusal> {
+    async fn connect_within(
+        &self,
+        target: &Target,
+        allowed: AllowedAddresses,
+    ) -> Result<Connection, Refusal> {
         tokio::time::timeout(CONNECT_TIMEOUT, self.dial(target, allowed))
             .await
             .unwrap_or_else(|_| Err(self.cannot_reach(target, &io::ErrorKind::TimedOut.into())))

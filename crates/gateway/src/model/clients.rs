@@ -7,8 +7,8 @@ use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, NoProxy, Proxy, Response};
 use serde_json::Value;
-use takeback_proto::root_cause;
 use takeback_proto::model::Provider;
+use takeback_proto::root_cause;
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -93,10 +93,8 @@ impl Clients {
                 None => client.get(url),
             };
             let response = request.headers(headers).timeout(LOOK_UP_TIMEOUT).send().await.ok()?;
-            serde_json::from_slice(
-                &read_up_to(response.error_for_status().ok()?, MAX_DOCUMENT_BYTES).await,
-            )
-            .ok()
+            serde_json::from_slice(&read_up_to(response.error_for_status().ok()?, MAX_DOCUMENT_BYTES).await)
+                .ok()
         };
         fetch.await.unwrap_or_default()
     }

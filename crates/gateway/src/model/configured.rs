@@ -3,8 +3,8 @@
 use takeback_proto::model::{Effort, ModelSettings, Provider, Secret};
 use takeback_proto::{ApiError, ErrorCode};
 
-use super::providers::{KNOWN, KnownProvider, non_empty};
 use super::normalize::normalize_model;
+use super::providers::{KNOWN, KnownProvider, non_empty};
 
 /// A cloud's credentials are often set for other programs, so they alone choose no model.
 const CLOUDS: [Provider; 3] = [Provider::Azure, Provider::Bedrock, Provider::Vertex];
@@ -37,7 +37,8 @@ pub fn model_from_config(
         (Some(model), ..) => split_model(model)?,
         (None, Some(_), _) => return Err(model_missing("TAKEBACK_MODEL_BASE_URL")),
         (None, None, Some(key)) => {
-            let issued = |known: &&KnownProvider| known.key_prefixes.iter().any(|prefix| key.starts_with(prefix));
+            let issued =
+                |known: &&KnownProvider| known.key_prefixes.iter().any(|prefix| key.starts_with(prefix));
             (KNOWN.iter().find(issued).ok_or_else(|| model_missing("TAKEBACK_MODEL_API_KEY"))?, None)
         }
         (None, None, None) => {

@@ -6,8 +6,8 @@ use takeback_proto::model::{Dialect, ModelSettings, Provider, Secret};
 use url::Url;
 
 use super::google::ServiceAccount;
+use super::normalize::{is_nearby, normalize_model, parse_base_url};
 use super::providers::known;
-use super::normalize::{is_nearby, parse_base_url, normalize_model};
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 

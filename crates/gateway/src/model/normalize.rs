@@ -8,7 +8,7 @@ use takeback_proto::{ApiError, ErrorCode};
 use url::{Host, Url};
 
 use super::google::ServiceAccount;
-use super::providers::{non_empty, known};
+use super::providers::{known, non_empty};
 
 /// Takeback's instructions and tools fill over half of this.
 pub const MIN_WINDOW: u64 = 10_000;
@@ -55,7 +55,8 @@ pub fn normalize_model(settings: &ModelSettings) -> Result<ModelSettings, ApiErr
             .transpose()?,
         headers: normalize_headers(&settings.headers)?,
     };
-    let has_account = normalized.api_key.as_ref().is_some_and(|key| ServiceAccount::looks_like_one(key.reveal()));
+    let has_account =
+        normalized.api_key.as_ref().is_some_and(|key| ServiceAccount::looks_like_one(key.reveal()));
     if provider == Provider::Vertex
         && normalized.dialect() == Dialect::Anthropic
         && !has_account

@@ -6,8 +6,8 @@ use takeback_proto::{ApiError, ErrorCode};
 use super::catalog::{self, Catalog};
 use super::clients::Clients;
 use super::endpoint::Endpoint;
-use super::reported::{self, Limits};
 use super::normalize::MIN_WINDOW;
+use super::reported::{self, Limits};
 
 /// This leaves 200,000 tokens for a request. A longer one costs more and is answered worse, so only the owner's
 /// setting goes beyond it.

@@ -83,8 +83,7 @@ impl TokenCounter {
         let seen = &mut self.reported;
         seen.cached = seen.cached.max(cached);
         seen.cache_writes = seen.cache_writes.max(cache_writes);
-        seen.cache_writes_1h =
-            seen.cache_writes_1h.max(at("/cache_creation/ephemeral_1h_input_tokens"));
+        seen.cache_writes_1h = seen.cache_writes_1h.max(at("/cache_creation/ephemeral_1h_input_tokens"));
         seen.input = seen.input.max(input).max(self.uncached + seen.cached + seen.cache_writes);
         seen.output = seen.output.max(output);
 

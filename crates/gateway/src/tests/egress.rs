@@ -91,8 +91,7 @@ async fn failures_and_bad_requests_get_a_status() {
 #[tokio::test]
 async fn one_sandbox_cannot_take_every_connection() {
     let greedy = Sandbox::new(EgressConfig::default());
-    let other =
-        Sandbox::behind(greedy.gateway.clone());
+    let other = Sandbox::behind(greedy.gateway.clone());
     let mut open: Vec<_> = (0..MAX_PER_SANDBOX).map(|_| greedy.connect()).collect();
     assert_eq!(greedy.ask_model("/model", "").await.status(), 503);
     assert_eq!(other.ask_model("/model", "").await.status(), 403);

@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use url::Host;
 
-use crate::egress::{EgressPolicy, AllowedAddresses, Target};
+use crate::egress::{AllowedAddresses, EgressPolicy, Target};
 use crate::{EgressConfig, EgressMode, HostPattern, UpstreamProxy};
 
 fn check_name(mode: &str, allow: &str, host: &str, port: u16) -> Option<AllowedAddresses> {

@@ -6,7 +6,7 @@ use takeback_proto::model::Provider::{
 
 use super::*;
 use crate::model::Endpoint;
-use crate::{Catalog, ModelFlags, model_from_config, providers, normalize_model};
+use crate::{Catalog, ModelFlags, model_from_config, normalize_model, providers};
 
 #[test]
 fn base_urls_work_as_people_type_them() {

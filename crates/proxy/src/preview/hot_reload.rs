@@ -37,7 +37,7 @@ use tokio_tungstenite::{
     tungstenite::{Message, client::IntoClientRequest, handshake::derive_accept_key, protocol::Role},
 };
 
-use super::{Flow, upstream};
+use crate::{tunnel::Flow, upstream};
 
 const UPDATES: &str = "vite-hmr";
 /// The client opens this one to learn that the server is back.

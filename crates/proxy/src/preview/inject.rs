@@ -6,6 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::{StreamExt, stream};
+use html5gum::{DefaultEmitter, Token, Tokenizer};
 use http::{
     HeaderValue, Method, StatusCode,
     header::{
@@ -16,30 +17,34 @@ use http::{
 
 /// The script comes from the app's own origin, which most content security policies allow.
 const SCRIPT_PATH: &str = "/__takeback/injected.js";
-const SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/web/injected.js"));
-/// The script fetches this one when the maker first picks an element.
+/// The injected script fetches the picker when the maker first picks an element.
 const PICKER_PATH: &str = "/__takeback/picker.js";
-const PICKER: &str = include_str!(concat!(env!("OUT_DIR"), "/web/picker.js"));
-/// A page whose opening runs past this is passed on as it is.
+/// If the start of a page's head is not within this many bytes, the page is passed on as it is.
 const MAX_OPENING_BYTES: usize = 64 << 10;
 
+/// The bundles that are built from `web/src/injected`.
+pub struct Scripts {
+    pub injected: &'static str,
+    pub picker: &'static str,
+}
+
 pub struct Injector {
-    /// On one line, so that the page's line numbers stay true.
+    /// The script's tag has no line break, so that the page's line numbers stay true.
     tag: Bytes,
+    scripts: Scripts,
 }
 
 impl Injector {
-    pub fn new(builder_origin: &str) -> Self {
-        Self {
-            tag: format!(r#"<script src="{SCRIPT_PATH}" data-builder="{builder_origin}"></script>"#).into(),
-        }
+    pub fn new(builder_origin: &str, scripts: Scripts) -> Self {
+        let tag = format!(r#"<script src="{SCRIPT_PATH}" data-builder="{builder_origin}"></script>"#);
+        Self { tag: tag.into(), scripts }
     }
 
     /// The builder's own script at this path, if there is one.
-    pub fn script(path: &str) -> Option<Response> {
+    pub fn script(&self, path: &str) -> Option<Response> {
         let script = match path {
-            SCRIPT_PATH => SCRIPT,
-            PICKER_PATH => PICKER,
+            SCRIPT_PATH => self.scripts.injected,
+            PICKER_PATH => self.scripts.picker,
             _ => return None,
         };
         let headers = [(CONTENT_TYPE, "text/javascript; charset=utf-8"), (CACHE_CONTROL, "no-cache")];
@@ -50,7 +55,7 @@ impl Injector {
     pub fn prepare(request: &mut Request) -> bool {
         let is_navigation = match request.headers().get("sec-fetch-dest") {
             Some(to) => to == "iframe" || to == "document",
-            // Only localhost and HTTPS are told the destination. This other header comes with navigations alone.
+            // Browsers send that header only to localhost and over HTTPS. They send this one only with navigations.
             None => request.headers().contains_key(UPGRADE_INSECURE_REQUESTS),
         };
         let is_shown = is_navigation && request.method() != Method::HEAD;
@@ -64,7 +69,7 @@ impl Injector {
         is_shown
     }
 
-    /// For a response that [`is_plain_html`]. Only the opening of the page is held back, and the rest streams.
+    /// Adds the script to a response that [`is_plain_html`]. Only the opening of the page is held back, and the rest streams.
     pub fn inject(&self, mut response: Response) -> Response {
         for name in [CONTENT_LENGTH, ETAG, LAST_MODIFIED, ACCEPT_RANGES] {
             response.headers_mut().remove(name);
@@ -111,32 +116,20 @@ fn start_of_head(page: &[u8]) -> Option<usize> {
     if UTF_16_MARKS.iter().any(|mark| page.starts_with(mark)) {
         return None;
     }
-    let mut rest = page.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(page);
-    loop {
-        rest = rest.trim_ascii_start();
-        let name = &rest[..rest.iter().position(|&byte| byte == b'>' || byte.is_ascii_whitespace())?];
-        let is = |tag: &str| name.eq_ignore_ascii_case(tag.as_bytes());
-        if name.starts_with(b"<!--") {
-            rest = &rest[rest.windows(3).position(|end| end == b"-->")? + 3..];
-        } else if is("<?xml") || is("<!doctype") || is("<html") {
-            rest = after_tag(rest)?;
-        } else {
-            return Some(page.len() - if is("<head") { after_tag(rest)? } else { rest }.len());
-        }
-    }
-}
-
-fn after_tag(text: &[u8]) -> Option<&[u8]> {
-    let mut quote = None;
-    let end = text.iter().position(|&byte| {
-        match quote {
-            None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
-            Some(open) if byte == open => quote = None,
-            _ => {}
-        }
-        quote.is_none() && byte == b'>'
+    let html = page.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(page);
+    // What follows the last `>` or space may be the start of a tag, which the tokenizer would take for text.
+    let complete = &html[..=html.iter().rposition(|&byte| byte == b'>' || byte.is_ascii_whitespace())?];
+    let mut tokens =
+        Tokenizer::new_with_emitter(complete, DefaultEmitter::<usize>::new_with_span()).flatten();
+    let at = tokens.find_map(|token| match token {
+        Token::StartTag(tag) if tag.name == b"html" => None,
+        Token::StartTag(tag) if tag.name == b"head" => Some(tag.span.end),
+        Token::StartTag(tag) => Some(tag.span.start),
+        Token::EndTag(tag) => Some(tag.span.start),
+        Token::String(text) if !text.trim_ascii().is_empty() => Some(text.span.start),
+        _ => None,
     })?;
-    Some(&text[end + 1..])
+    Some(page.len() - html.len() + at)
 }
 
 #[cfg(test)]
@@ -149,7 +142,8 @@ mod tests {
         let response =
             headers.iter().fold(Response::builder(), |built, &(name, value)| built.header(name, value));
         let response = response.body(body).unwrap();
-        if is_plain_html(&response) { Injector { tag: "@".into() }.inject(response) } else { response }
+        let injector = Injector { tag: "@".into(), scripts: Scripts { injected: "", picker: "" } };
+        if is_plain_html(&response) { injector.inject(response) } else { response }
     }
 
     async fn bytes(response: Response) -> Bytes {
@@ -164,6 +158,7 @@ mod tests {
             "<?xml version=\"1.0\"?><!--<head>--><!-- a > b --><html>\r\n<head>@",
             "<!doctype html>@<header>No head</header>",
             "@Only text",
+            "<!doctype html>\r\n<!-- é -->\r\n<html>\r\n  @<body>",
             "<!-- never closed",
             "",
         ] {

@@ -11,48 +11,38 @@ use takeback_engine::Run;
 use takeback_proto::api::PreviewStatus;
 
 use super::{
-    Notice, Previews,
     inject::{self, Injector},
-    storage, upstream,
+    storage,
 };
+use crate::{notice::Notice, upstream};
 
-impl Previews {
-    pub(super) async fn answer_for_run(
-        &self,
-        run: Arc<Run>,
-        mut request: Request,
-    ) -> Result<Response, Notice> {
-        if let Some(script) = Injector::script(request.uri().path()) {
-            return Ok(script);
-        }
-        match request.uri().path() {
-            storage::PATH => return Ok(storage::seed(&run, request.headers()).await?),
-            _ => storage::withhold_cookies(request.headers_mut()),
-        }
-        let is_shown = Injector::prepare(&mut request);
-        let browser = upgrade::on(&mut request);
-        let port = loop {
-            let guest = run.preview().await.map_err(|status| match status {
-                PreviewStatus::Failed { message, log } => Notice::not_running(message, log),
-                _ => Notice::no_such_app(),
-            })?;
-            if let Some(port) = upstream::connect(&guest).await? {
-                break port;
-            }
-        };
-        let mut response = upstream::send(port, request).await?;
-        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
-            tokio::spawn(tunnel(browser, upgrade::on(&mut response)));
-        }
-        Ok(if is_shown && inject::is_plain_html(&response) {
-            self.injector.inject(response)
-        } else {
-            response
-        })
+pub async fn answer(run: &Arc<Run>, injector: &Injector, mut request: Request) -> Result<Response, Notice> {
+    if let Some(script) = injector.script(request.uri().path()) {
+        return Ok(script);
     }
+    match request.uri().path() {
+        storage::PATH => return Ok(storage::seed(run, request.headers()).await?),
+        _ => storage::withhold_cookies(request.headers_mut()),
+    }
+    let is_navigation = Injector::prepare(&mut request);
+    let browser = upgrade::on(&mut request);
+    let port = loop {
+        let guest = run.preview().await.map_err(|status| match status {
+            PreviewStatus::Failed { message, log } => Notice::not_running(message, log),
+            _ => Notice::no_such_app(),
+        })?;
+        if let Some(port) = upstream::connect(&guest).await? {
+            break port;
+        }
+    };
+    let mut response = upstream::send(port, request).await?;
+    if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+        tokio::spawn(tunnel(browser, upgrade::on(&mut response)));
+    }
+    Ok(if is_navigation && inject::is_plain_html(&response) { injector.inject(response) } else { response })
 }
 
-/// It closes with the run's sandbox.
+/// Relays a WebSocket, which closes when the version's sandbox ends.
 async fn tunnel(browser: OnUpgrade, server: OnUpgrade) {
     let Ok((browser, server)) = tokio::try_join!(browser, server) else { return };
     let (mut from_browser, mut to_browser) = tokio::io::split(TokioIo::new(browser));

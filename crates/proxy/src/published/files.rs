@@ -9,21 +9,23 @@ use axum::{
     body::Body,
     response::{IntoResponse, Response},
 };
+use headers::{ContentRange, ETag, HeaderMapExt, IfNoneMatch, IfRange};
 use http::{
     HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
     header::{
-        ACCEPT_ENCODING, ACCEPT_RANGES, ALLOW, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH,
-        CONTENT_RANGE, CONTENT_TYPE, ETAG, IF_NONE_MATCH, IF_RANGE, LOCATION, RANGE, VARY,
-        X_CONTENT_TYPE_OPTIONS,
+        ACCEPT_ENCODING, ACCEPT_RANGES, ALLOW, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE,
+        IF_RANGE, LOCATION, RANGE, VARY, X_CONTENT_TYPE_OPTIONS,
     },
     request::Parts,
 };
+use http_range::{HttpRange, HttpRangeParseError};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use takeback_api::wants_page;
 use takeback_engine::{Asset, Content, Site};
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio_util::io::ReaderStream;
 
-use super::{Page, wants_page};
+use super::page::Page;
 
 /// A path with one of these endings is never a route of the page's, even when a browser opens it in a tab.
 const FILE_ENDINGS: &str = "avif css gif ico jpeg jpg js json jsx map mjs mp3 mp4 otf pdf png svg ts tsx ttf \
@@ -61,7 +63,8 @@ pub async fn serve(site: &Site, request: &Parts) -> Result<Option<Response>, Pag
     Ok(Some(response))
 }
 
-/// For a path that has no file, and that the server doesn't know: the page with the router, or the app's 404.html.
+/// Answers a path that neither a file nor the app's server has: with the page that routes in the browser, or with
+/// the app's 404.html.
 pub async fn answer_unknown(site: &Site, request: &Parts) -> Result<Option<Response>, Page> {
     let path = percent_decode_str(request.uri.path()).decode_utf8_lossy();
     let is_route = is_route(&path, &request.headers);
@@ -107,34 +110,31 @@ fn media_type(path: &str) -> HeaderValue {
 async fn send(asset: &Asset, media_type: HeaderValue, request: &Parts) -> io::Result<Response> {
     let header = |name: HeaderName| request.headers.get(name).and_then(|value| value.to_str().ok());
     let range = header(RANGE)
-        .filter(|_| {
-            request.method == Method::GET && header(IF_RANGE).is_none_or(|tag| tag == asset.plain.etag)
-        })
+        .filter(|_| request.method == Method::GET && range_is_current(&request.headers, &asset.plain))
         .and_then(|range| parse_range(range, asset.plain.size));
     let gzip =
         asset.gzip.as_ref().filter(|_| range.is_none() && header(ACCEPT_ENCODING).is_some_and(takes_gzip));
     let content = gzip.unwrap_or(&asset.plain);
 
-    let text = |text: &str| HeaderValue::from_str(text).expect("it is ASCII");
+    let etag = etag_of(content);
     let caching = if asset.is_immutable { "public, max-age=31536000, immutable" } else { "no-cache" };
     let mut headers = HeaderMap::with_capacity(12);
-    headers.insert(ETAG, text(&content.etag));
+    headers.typed_insert(etag.clone());
     headers.insert(CACHE_CONTROL, HeaderValue::from_static(caching));
     headers.insert(VARY, HeaderValue::from_static("accept-encoding"));
-    let is_ours = |tag: &str| tag == "*" || tag.trim().trim_start_matches("W/") == content.etag;
-    if header(IF_NONE_MATCH).is_some_and(|tags| tags.split(',').any(is_ours)) {
+    if request.headers.typed_get().is_some_and(|cached: IfNoneMatch| !cached.precondition_passes(&etag)) {
         return Ok(reply(StatusCode::NOT_MODIFIED, headers, Body::empty()));
     }
 
     let (status, range) = match range {
         None => (StatusCode::OK, 0..content.size),
         Some(range) if range.is_empty() => {
-            let whole = [(CONTENT_RANGE, format!("bytes */{}", content.size))];
-            return Ok((StatusCode::RANGE_NOT_SATISFIABLE, whole).into_response());
+            let mut response = StatusCode::RANGE_NOT_SATISFIABLE.into_response();
+            response.headers_mut().typed_insert(ContentRange::unsatisfied_bytes(content.size));
+            return Ok(response);
         }
         Some(range) => {
-            let part = format!("bytes {}-{}/{}", range.start, range.end - 1, content.size);
-            headers.insert(CONTENT_RANGE, text(&part));
+            headers.typed_insert(ContentRange::bytes(range.clone(), content.size).expect("it has an end"));
             (StatusCode::PARTIAL_CONTENT, range)
         }
     };
@@ -147,6 +147,16 @@ async fn send(asset: &Asset, media_type: HeaderValue, request: &Parts) -> io::Re
     }
     let body = if request.method == Method::HEAD { Body::empty() } else { read(content, range).await? };
     Ok(reply(status, headers, body))
+}
+
+fn etag_of(content: &Content) -> ETag {
+    content.etag.parse().expect("it is a quoted digest")
+}
+
+/// False if the client has asked for a range of another version of the file, and so needs all of this one.
+fn range_is_current(headers: &HeaderMap, content: &Content) -> bool {
+    !headers.contains_key(IF_RANGE)
+        || headers.typed_get().is_some_and(|known: IfRange| !known.is_modified(Some(&etag_of(content)), None))
 }
 
 fn reply(status: StatusCode, headers: HeaderMap, body: Body) -> Response {
@@ -172,16 +182,12 @@ fn takes_gzip(accepted: &str) -> bool {
     })
 }
 
-/// Empty if it lies past the end. `None` for several ranges or nonsense, which get the whole file (RFC 9110, 14.2).
+/// The range is empty if it lies past the end. `None` for several ranges or nonsense, which get the whole file (RFC 9110, 14.2).
 fn parse_range(header: &str, size: u64) -> Option<Range<u64>> {
-    let number = |text: &str| text.parse::<u64>().ok();
-    match header.strip_prefix("bytes=")?.trim().split_once('-')? {
-        ("", count) => Some(size.saturating_sub(number(count)?)..size),
-        (first, "") => Some(number(first)?..size),
-        (first, last) => {
-            let (first, last) = (number(first)?, number(last)?);
-            (first <= last).then(|| first..size.min(last.saturating_add(1)))
-        }
+    match HttpRange::parse(header, size).as_deref() {
+        Ok(&[HttpRange { start, length }]) => Some(start..start + length),
+        Err(HttpRangeParseError::NoOverlap) => Some(size..size),
+        _ => None,
     }
 }
 

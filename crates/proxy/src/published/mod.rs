@@ -6,18 +6,23 @@ mod password;
 
 use std::sync::Arc;
 
-use axum::{body::Body, extract::Request, response::Response};
+use axum::{extract::Request, response::Response};
 use http::{
     HeaderMap, HeaderValue, Method, StatusCode,
-    header::{ACCEPT, AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, COOKIE},
+    header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, COOKIE},
 };
-use http_body_util::BodyExt;
+use takeback_api::{hold_until_sent, wants_page};
 use takeback_engine::{Engine, Site};
 
 use self::page::Page;
-use crate::preview::{Flow, tunnel, upstream};
+use crate::{
+    preview::withhold_cookies,
+    tunnel::{Flow, tunnel},
+    upstream,
+};
 
-pub async fn serve(engine: &Engine, name: &str, request: Request) -> Response {
+pub async fn serve(engine: &Engine, name: &str, mut request: Request) -> Response {
+    withhold_cookies(request.headers_mut());
     let is_page = wants_page(request.headers());
     let mut response = answer(engine, name, request).await.unwrap_or_else(|page| page.render(is_page));
     // As with a preview, the app cannot opt into the builder's process.
@@ -44,7 +49,7 @@ async fn content(engine: &Engine, site: &Arc<Site>, request: Request) -> Result<
     }
     let opens_a_page = head.method == Method::GET && wants_page(&head.headers);
     let may_be_route = (opens_a_page && site.fallback.is_some()).then(|| head.clone());
-    // Boxed, so that the future of each plain file is not this large too.
+    // Boxed, so that its large future does not make each request for a plain file as large.
     let response = Box::pin(forward(engine, site.clone(), Request::from_parts(head, body))).await?;
     match may_be_route.filter(|_| response.status() == StatusCode::NOT_FOUND) {
         Some(head) => Ok(files::answer_unknown(site, &head).await?.unwrap_or(response)),
@@ -76,25 +81,18 @@ async fn forward(engine: &Engine, site: Arc<Site>, mut request: Request) -> Resu
     // A stream with no end neither keeps the server awake nor holds up a switch.
     let media_type = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
     let visit = (!media_type.is_some_and(|media| media.starts_with(b"text/event-stream"))).then_some(visit);
-    let until_sent = move |frame| {
-        let _ = &visit;
-        frame
-    };
-    Ok(response.map(|body| Body::new(body.map_frame(until_sent))))
+    Ok(hold_until_sent(response, visit))
 }
 
-/// No shared cache may keep it. Other apps here are same-site, so their pages would send the cookie for it too.
+/// Keeps a reply from behind a password out of shared caches, and from other apps' pages. Those are same-site, so
+/// their requests would carry the cookie too.
 fn keep_private(headers: &mut HeaderMap) {
-    let said = headers.get_all(CACHE_CONTROL).iter().filter_map(|value| value.to_str().ok());
+    let directives = headers.get_all(CACHE_CONTROL).iter().filter_map(|value| value.to_str().ok());
     let is_for_browsers = |directive: &&str| {
         !["public", "private", "s-maxage"].iter().any(|shared| directive.starts_with(shared))
     };
-    let kept = said.flat_map(|value| value.split(',')).map(str::trim).filter(is_for_browsers);
+    let kept = directives.flat_map(|value| value.split(',')).map(str::trim).filter(is_for_browsers);
     let caching = ["private"].into_iter().chain(kept).collect::<Vec<_>>().join(", ");
     headers.insert(CACHE_CONTROL, caching.try_into().expect("it is made of header values"));
     headers.insert("cross-origin-resource-policy", HeaderValue::from_static("same-origin"));
-}
-
-fn wants_page(headers: &HeaderMap) -> bool {
-    headers.get(ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"))
 }

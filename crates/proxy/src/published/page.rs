@@ -7,10 +7,10 @@ use http::{
     StatusCode,
     header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY},
 };
+use takeback_api::Problem;
 
-use super::password::FORM_PATH;
-use crate::api::Problem;
-
+/// Where the password is posted. It cannot clash with a release's files, since none begins with a dot.
+pub const FORM_PATH: &str = "/.takeback/password";
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
 
 pub enum Page {
@@ -58,7 +58,7 @@ impl Page {
     }
 }
 
-/// For text between tags, or in double quotes.
+/// Escapes text that goes between tags or in double quotes.
 fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }

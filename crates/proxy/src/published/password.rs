@@ -1,24 +1,20 @@
-//! The form in front of a site with a password, and the cookie that it earns.
+//! The form in front of a site with a password, and the cookie that the right password sets.
 
 use axum::{
     body::to_bytes,
     extract::Request,
     response::{IntoResponse, Redirect, Response},
 };
+use cookie::time::Duration;
 use http::{HeaderMap, Method, header::SET_COOKIE};
+use takeback_api::{Problem, cookies, host_name};
 use takeback_engine::{Password, Site};
 use url::form_urlencoded;
 
-use super::Page;
-use crate::{
-    api::Problem,
-    server::{cookies, host_name},
-};
+use super::page::{FORM_PATH, Page};
 
-/// No release has a file below a dot.
-pub const FORM_PATH: &str = "/.takeback/password";
 const MAX_FORM_BYTES: usize = 32 << 10;
-const COOKIE_SECONDS: u32 = 30 * 24 * 3_600;
+const COOKIE_LIFETIME: Duration = Duration::days(30);
 
 pub fn is_attempt(request: &Request) -> bool {
     request.method() == Method::POST && request.uri().path() == FORM_PATH
@@ -27,9 +23,11 @@ pub fn is_attempt(request: &Request) -> bool {
 /// Every cookie of the name is tried, so one that another app has planted locks nobody out.
 pub fn check(password: &Password, request: &Request) -> Result<(), Page> {
     let headers = request.headers();
-    let (host, prefix) = (host_name(headers).unwrap_or_default(), format!("{}=", cookie_name(headers)));
-    let mut tickets = cookies(headers).filter_map(|cookie| cookie.strip_prefix(prefix.as_bytes()));
-    if tickets.any(|ticket| password.accepts(ticket, &host)) {
+    let host = host_name(headers).unwrap_or_default();
+    if cookies::values(headers, cookie_name(headers))
+        .iter()
+        .any(|ticket| password.accepts(ticket.as_bytes(), &host))
+    {
         return Ok(());
     }
     let wanted = request.uri().path_and_query().map_or("/", |wanted| wanted.as_str());
@@ -48,8 +46,8 @@ pub async fn sign_in(site: &Site, request: Request) -> Result<Response, Page> {
         Err(error) => return Err(Page::Locked { next, problem: Some(Problem::from(error)) }),
     };
     // With no Domain, it goes to this host alone.
-    let (name, secure) = (cookie_name(&head.headers), if is_secure(&head.headers) { "; Secure" } else { "" });
-    let cookie = format!("{name}={ticket}; Path=/; HttpOnly; SameSite=Lax; Max-Age={COOKIE_SECONDS}{secure}");
+    let cookie = cookies::build(cookie_name(&head.headers), ticket).max_age(COOKIE_LIFETIME);
+    let cookie = cookie.secure(is_secure(&head.headers)).to_string();
     Ok(([(SET_COOKIE, cookie)], Redirect::to(&next)).into_response())
 }
 

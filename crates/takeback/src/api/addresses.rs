@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, AppPath, Body, Pass, Path, Problem, Reply, ThisApp, routes};
 use takeback_proto::api::{Domains, NewDomain, NewShareLink, ShareLink, ShareLinks};
-use takeback_api::{Problem, Reply, AppPath, Body, Path, ThisApp, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

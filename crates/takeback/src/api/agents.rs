@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, Body, Reply, routes};
 use takeback_proto::api::{AgentChoice, Agents};
-use takeback_api::{Reply, Body, Allow, routes};
 
 use crate::server::{Routes, Server};
 

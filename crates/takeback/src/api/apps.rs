@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Body, Pass, Query, Reply, ThisApp, WITH_IMAGES, restrict_app, routes};
 use takeback_engine::Deletion;
 use takeback_proto::api::{Access, App, AppUpdate, Apps, Fork, NewApp};
 use utoipa::IntoParams;
-use takeback_api::{Reply, AppPath, Body, Query, ThisApp, WITH_IMAGES, Pass, restrict_app, Allow, routes};
 
 use crate::server::{Routes, Server};
 

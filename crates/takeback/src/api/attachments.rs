@@ -6,10 +6,10 @@ use http::{
 };
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Path, Problem, Query, Reply, ThisApp, declared_length, routes};
 use takeback_engine::check_attachment_size;
 use takeback_proto::api::{AttachedFile, AttachedFiles};
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, AppPath, Path, Query, ThisApp, declared_length, Allow, routes};
 
 use crate::server::Routes;
 

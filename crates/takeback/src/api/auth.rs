@@ -7,8 +7,10 @@ use axum::{
     extract::FromRequestParts,
     response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
+use cookie::time::Duration;
 use http::{HeaderMap, StatusCode, header::SET_COOKIE, request::Parts};
 use serde::Deserialize;
+use takeback_api::{Body, ClientAddress, Problem, Query, Reply, host_name, unguarded};
 use takeback_engine::Credential;
 use takeback_proto::{
     ErrorCode,
@@ -16,8 +18,6 @@ use takeback_proto::{
 };
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
-use cookie::time::Duration;
-use takeback_api::{Body, ClientAddress, Problem, Query, Reply, host_name, unguarded};
 
 use crate::server::{Oidc, Server};
 
@@ -68,7 +68,10 @@ impl Browser {
     async fn sign_in(&self, user: &User, token: &str) -> Result<String, Problem> {
         let Self { server, from, headers } = self;
         if user.role != Role::Guest {
-            server.engine.adopt_guests(server.guard.sessions.cookie_credentials(headers), user.id.clone()).await?;
+            server
+                .engine
+                .adopt_guests(server.guard.sessions.cookie_credentials(headers), user.id.clone())
+                .await?;
         }
         server.guard.throttle.record_success(*from, Credential::both(token)[1]);
         tracing::info!(user = %user.id, role = ?user.role, address = %from.0, "a browser signed in");
@@ -95,7 +98,8 @@ impl Browser {
 
     fn report_failure(&self, why: &str) -> Response {
         tracing::warn!(address = %self.from.0, "a sign-in through OIDC failed: {why}");
-        let cookie = self.set_cookie(OIDC_FAILURE_COOKIE, &hex::encode(format!("{why:.400}")), OIDC_FAILURE_LIFETIME);
+        let cookie =
+            self.set_cookie(OIDC_FAILURE_COOKIE, &hex::encode(format!("{why:.400}")), OIDC_FAILURE_LIFETIME);
         ([(SET_COOKIE, cookie)], Redirect::to("/sign-in")).into_response()
     }
 }
@@ -120,8 +124,12 @@ async fn with_token(
 ) -> Result<Response, Problem> {
     let wrong =
         || Problem::new(ErrorCode::Unauthorized, "That token is not this server's, or has been revoked.");
-    let caller =
-        browser.server.guard.identify(browser.from, &[Credential::of_token(&token)]).await?.ok_or_else(wrong)?;
+    let caller = browser
+        .server
+        .guard
+        .identify(browser.from, &[Credential::of_token(&token)])
+        .await?
+        .ok_or_else(wrong)?;
     browser.reply_signed_in((browser.server.engine.user(caller.id).await?, token)).await
 }
 
@@ -164,7 +172,8 @@ async fn begin_oidc(browser: Browser) -> Result<Response, Problem> {
     let Browser { server, headers, .. } = &browser;
     // A provider may sign its user in without asking, so no other site may begin this. It also sends the
     // browser back to one fixed host name, so the cookie has to be set under that name.
-    if server.guard.sessions.credentials(headers).is_err() || host_name(headers) != Some(server.hosts.builder_name())
+    if server.guard.sessions.credentials(headers).is_err()
+        || host_name(headers) != Some(server.hosts.builder_name())
     {
         return Ok(Redirect::to(&format!("{}/sign-in", server.hosts.builder_origin())).into_response());
     }

@@ -7,6 +7,9 @@ use http::{
     header::{CONTENT_DISPOSITION, CONTENT_TYPE},
 };
 use serde::Deserialize;
+use takeback_api::{
+    Allow, AppPath, Pass, Problem, Query, Reply, ThisApp, attachment, declared_length, routes,
+};
 use takeback_engine::backup::Secrets;
 use takeback_proto::{
     ErrorCode,
@@ -15,7 +18,6 @@ use takeback_proto::{
 };
 use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, attachment, AppPath, Query, ThisApp, declared_length, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

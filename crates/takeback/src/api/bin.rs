@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, AppPath, Pass, Reply, routes};
 use takeback_proto::api::{App, Bin};
-use takeback_api::{Reply, AppPath, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

@@ -5,8 +5,8 @@ use http::{
     HeaderName,
     header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
 };
+use takeback_api::{Allow, AppPath, Path, Problem, ThisApp, routes};
 use takeback_proto::{api::BrowserStatus, inspect::SCREEN_CONTENT_TYPE};
-use takeback_api::{Problem, AppPath, Path, ThisApp, Allow, routes};
 
 use crate::server::Routes;
 

@@ -3,13 +3,13 @@ use std::sync::Arc;
 use axum::{Json, extract::State, response::IntoResponse};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Body, Path, Problem, Query, Reply, ThisApp, routes};
 use takeback_proto::api::{
     DataSnapshots, Database, DatabaseProvider, NeonAccount, NeonInfo, NewDatabase, RestoreData, RestoredData,
     Rows, SnapshotContents, Sql,
 };
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, Allow, routes};
 
 use crate::server::{Routes, Server};
 

@@ -8,6 +8,9 @@ use axum::{
 use futures::StreamExt;
 use http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use serde::Deserialize;
+use takeback_api::{
+    Allow, AppPath, Body, Pass, Problem, Query, Reply, ThisApp, attachment, declared_length, routes,
+};
 use takeback_proto::{
     ErrorCode, Sha,
     api::{App, NewRemote, Push, RemoteState, RunChoices, RunSettings},
@@ -16,7 +19,6 @@ use takeback_proto::{
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, attachment, AppPath, Body, Query, ThisApp, declared_length, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 
@@ -68,7 +70,10 @@ async fn import_zip(
     get, path = "/apps/{id}/source.zip", tag = "code", params(AppPath, SourceOptions),
     responses((status = OK, content_type = "application/zip"))
 )]
-async fn source_zip(ThisApp(app): ThisApp, Query(which): Query<SourceOptions>) -> Result<impl IntoResponse, Problem> {
+async fn source_zip(
+    ThisApp(app): ThisApp,
+    Query(which): Query<SourceOptions>,
+) -> Result<impl IntoResponse, Problem> {
     let (name, file) = app.source_zip(which.sha).await?;
     let headers = [
         (CONTENT_TYPE, "application/zip".into()),

@@ -13,13 +13,13 @@ use http::{
 use mime_guess::mime;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Problem, Query, Reply, ThisApp, declared_length, routes};
 use takeback_engine::{Expected, WriteOptions, check_file_size, file_tag};
 use takeback_proto::{
     RelPath,
     api::{Rename, SavedVersion},
     limits::MAX_FILE_NAME_BYTES,
 };
-use takeback_api::{Problem, Reply, AppPath, Query, ThisApp, declared_length, Allow, routes};
 use tempfile::SpooledTempFile;
 use utoipa::IntoParams;
 

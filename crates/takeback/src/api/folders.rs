@@ -4,6 +4,7 @@ use axum::Json;
 use http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Query, Reply, ThisApp, routes};
 use takeback_engine::App;
 use takeback_proto::{
     RelPath,
@@ -14,7 +15,6 @@ use takeback_proto::{
     },
 };
 use utoipa::IntoParams;
-use takeback_api::{Reply, AppPath, Query, ThisApp, Allow, routes};
 
 use super::files::{FilePath, file_path};
 use crate::server::Routes;

@@ -10,9 +10,9 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use headers::{Authorization, HeaderMapExt, authorization::Basic};
 use flate2::read::GzDecoder;
 use futures::{StreamExt, stream};
+use headers::{Authorization, HeaderMapExt, authorization::Basic};
 use http::{
     HeaderMap, HeaderValue, StatusCode, Uri,
     header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, WWW_AUTHENTICATE},
@@ -84,11 +84,7 @@ fn password_as_bearer(headers: &HeaderMap) -> Option<HeaderValue> {
     HeaderValue::try_from(format!("Bearer {}", if password.is_empty() { user } else { password })).ok()
 }
 
-async fn advertise(
-    ThisApp(app): ThisApp,
-    uri: Uri,
-    headers: HeaderMap,
-) -> Result<Response, Problem> {
+async fn advertise(ThisApp(app): ThisApp, uri: Uri, headers: HeaderMap) -> Result<Response, Problem> {
     let service = uri.query().and_then(|query| query.strip_prefix("service=")).unwrap_or_default();
     let banner = packet(&format!("# service={service:.20}\n")) + FLUSH;
     let body = match service {
@@ -109,11 +105,7 @@ async fn advertise(
     Ok(reply(&format!("{service}-advertisement"), body))
 }
 
-async fn upload_pack(
-    ThisApp(app): ThisApp,
-    headers: HeaderMap,
-    body: Body,
-) -> Result<Response, Problem> {
+async fn upload_pack(ThisApp(app): ThisApp, headers: HeaderMap, body: Body) -> Result<Response, Problem> {
     let mut request = to_bytes(body, MAX_NEGOTIATION_BYTES).await.map_err(Problem::bad_request)?.to_vec();
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
         let packed = std::mem::take(&mut request);
@@ -157,7 +149,10 @@ async fn receive_pack(
     if push.has_side_band {
         let messages = messages.iter().map(|line| packet(&format!("\x02{}\n", one_line(line))));
         let report = report.split_inclusive('\n').map(|part| packet(&format!("\x01{part}")));
-        return Ok(reply("git-receive-pack-result", (messages.chain(report).collect::<String>() + FLUSH).into()));
+        return Ok(reply(
+            "git-receive-pack-result",
+            (messages.chain(report).collect::<String>() + FLUSH).into(),
+        ));
     }
     Ok(reply("git-receive-pack-result", report.into()))
 }

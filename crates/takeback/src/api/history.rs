@@ -4,6 +4,7 @@ use axum::{Json, response::IntoResponse};
 use futures::stream;
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Body, Path, Problem, Query, Reply, ThisApp, routes};
 use takeback_engine::{App, HistoryPage, Move};
 use takeback_proto::{
     Sha,
@@ -13,7 +14,6 @@ use takeback_proto::{
     },
 };
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, Allow, routes};
 
 use crate::server::Routes;
 

@@ -7,11 +7,11 @@ use axum::{
 };
 use http::header::CONTENT_SECURITY_POLICY;
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Body, Pass, Path, Problem, Query, Reply, ThisApp, routes};
 use takeback_proto::api::{
     Audience, ContactChange, Ledger, MailBody, MailCarrier, Outbox, Role, SmtpSettings,
 };
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

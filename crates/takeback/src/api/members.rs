@@ -1,6 +1,6 @@
 use axum::Json;
+use takeback_api::{Allow, AppPath, Body, Pass, Path, Reply, ThisApp, routes};
 use takeback_proto::api::{Access, MemberChange, Members};
-use takeback_api::{Reply, AppPath, Body, Path, ThisApp, Pass, Allow, routes};
 
 use crate::server::Routes;
 

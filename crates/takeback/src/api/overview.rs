@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, Path, Reply, routes};
 use takeback_proto::api::Overview;
-use takeback_api::{Reply, Path, Allow, routes};
 
 use crate::server::{Routes, Server};
 

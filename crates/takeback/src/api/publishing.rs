@@ -6,9 +6,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
+use takeback_api::{Allow, AppPath, Body, Path, Problem, Reply, ThisApp, attachment, routes};
 use takeback_proto::api::{Activate, Publish, Published, Site, SiteUpdate};
 use tokio_util::io::ReaderStream;
-use takeback_api::{Problem, Reply, attachment, AppPath, Body, Path, ThisApp, Allow, routes};
 
 use crate::server::{Routes, Server};
 

@@ -1,7 +1,7 @@
 use axum::Json;
 use http::StatusCode;
+use takeback_api::{Allow, AppPath, Body, Path, Problem, Reply, ThisApp, routes};
 use takeback_proto::api::{NewRun, Run, Runs};
-use takeback_api::{Problem, Reply, AppPath, Body, Path, ThisApp, Allow, routes};
 
 use crate::server::Routes;
 

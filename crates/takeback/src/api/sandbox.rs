@@ -1,8 +1,8 @@
 use axum::Json;
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Body, Pass, Query, Reply, ThisApp, routes};
 use takeback_proto::api::{App, Exec, ExecOutput, Logs, RebuildLosses};
 use utoipa::IntoParams;
-use takeback_api::{Reply, AppPath, Body, Query, ThisApp, Pass, Allow, routes};
 
 use crate::server::Routes;
 

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, AppPath, Body, Pass, Path, Reply, ThisApp, routes};
 use takeback_proto::api::{Redacted, Redaction, SecretValue, Secrets};
-use takeback_api::{Reply, AppPath, Body, Path, ThisApp, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

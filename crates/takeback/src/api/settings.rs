@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use serde::Deserialize;
+use takeback_api::{Allow, Body, Pass, Problem, Query, Reply, routes};
 use takeback_engine::Sandboxes;
 use takeback_gateway::{normalize_model, providers};
 use takeback_proto::{
@@ -9,7 +10,6 @@ use takeback_proto::{
     model::ModelSettings,
 };
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, Body, Query, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

@@ -1,8 +1,8 @@
 //! What an app has stored in browsers.
 
 use axum::Json;
+use takeback_api::{Allow, AppPath, Path, Reply, ThisApp, routes};
 use takeback_proto::api::{BrowserStorage, Devices};
-use takeback_api::{Reply, AppPath, Path, ThisApp, Allow, routes};
 
 use crate::server::Routes;
 

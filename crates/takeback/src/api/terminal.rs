@@ -11,6 +11,7 @@ use futures::{
     stream::{SplitSink, SplitStream},
 };
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Pass, Problem, Query, ThisApp, routes};
 use takeback_engine::{App, Terminal};
 use takeback_proto::{
     ApiError,
@@ -21,7 +22,6 @@ use takeback_proto::{
 use takeback_sandbox::Screen;
 use tokio::time::timeout;
 use utoipa::{IntoParams, OpenApi};
-use takeback_api::{Problem, AppPath, Query, ThisApp, Pass, Allow, routes};
 
 use crate::server::Routes;
 
@@ -112,7 +112,10 @@ async fn forward_input(client: &mut SplitStream<WebSocket>, mut terminal: Termin
     }
 }
 
-async fn forward_output(mut screen: Screen, client: &mut SplitSink<WebSocket, Message>) -> Option<TerminalEnd> {
+async fn forward_output(
+    mut screen: Screen,
+    client: &mut SplitSink<WebSocket, Message>,
+) -> Option<TerminalEnd> {
     loop {
         let mut next = std::pin::pin!(screen.next());
         let output = loop {

@@ -1,11 +1,11 @@
 use axum::Json;
 use serde::Deserialize;
+use takeback_api::{Allow, AppPath, Pass, Problem, Query, Reply, ThisApp, routes};
 use takeback_proto::{
     Sha,
     api::{ChatPage, FoundVersions, Outline, VersionCards},
 };
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, AppPath, Query, ThisApp, Pass, Allow, routes};
 
 use crate::server::Routes;
 

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, Body, Pass, Path, Reply, routes};
 use takeback_proto::{
     TokenId,
     api::{CreatedInvite, CreatedToken, Invites, NewInvite, NewToken, Tokens},
 };
-use takeback_api::{Reply, Body, Path, Pass, Allow, routes};
 
 use super::users::{UserPath, this_user};
 use crate::server::{Routes, Server};

@@ -7,13 +7,15 @@ use axum::{
 use futures::{StreamExt, stream};
 use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
 use serde::Deserialize;
+use takeback_api::{
+    Allow, AppPath, Body, Pass, Path, Problem, Query, Reply, ThisApp, WITH_IMAGES, event_without_logs, routes,
+};
 use takeback_engine::{App, StoredEvent};
 use takeback_proto::{
     Event, TurnId,
     api::{self, NewTurn, PermissionReply, Queue, Turn, Turns},
 };
 use utoipa::IntoParams;
-use takeback_api::{Problem, Reply, AppPath, Body, Path, Query, ThisApp, WITH_IMAGES, Pass, event_without_logs, Allow, routes};
 
 use crate::server::Routes;
 

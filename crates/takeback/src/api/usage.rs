@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, AppPath, Body, Pass, Reply, ThisApp, routes};
 use takeback_proto::api::{Budget, Spending, Usage};
-use takeback_api::{Reply, AppPath, Body, ThisApp, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

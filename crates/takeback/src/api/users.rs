@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_api::{Allow, Body, Pass, Path, Problem, Reply, routes};
 use takeback_proto::{
     ErrorCode, UserId,
     api::{Account, Accounts, CreatedUser, NewUser, People, Policy, Quota, Role, User, UserUpdate},
 };
-use takeback_api::{Problem, Reply, Body, Path, Pass, Allow, routes};
 
 use crate::server::{Routes, Server};
 

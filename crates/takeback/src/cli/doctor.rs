@@ -12,11 +12,7 @@ use takeback_client::DataDir;
 use takeback_engine::Loads;
 use takeback_sandbox::{Finding, Level};
 
-use super::{
-    backend::SandboxOptions,
-    loads::LoadOptions,
-    values::CacheDir,
-};
+use super::{backend::SandboxOptions, loads::LoadOptions, values::CacheDir};
 
 /// The first version of git that has `pack-objects --stdin-packs`.
 const OLDEST_GIT: (u32, u32) = (2, 32);

@@ -27,8 +27,8 @@ use tracing_subscriber::EnvFilter;
 use self::{
     backend::SandboxOptions,
     options::{Egress, ServeOptions},
-    values::CacheDir,
     team_options::LogFormat,
+    values::CacheDir,
 };
 
 /// A self-hosted AI app builder in which any turn can be taken back, exactly and at once.

@@ -13,9 +13,9 @@ use url::Url;
 
 use super::{
     backend::SandboxOptions,
+    model_options::ModelOptions,
     team_options::{OidcOptions, OperatingOptions},
     turn_options::TurnOptions,
-    model_options::ModelOptions,
     values::CacheDir,
 };
 use crate::server::domain;

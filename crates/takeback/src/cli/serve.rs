@@ -3,9 +3,9 @@ use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sd_notify::NotifyState;
-use takeback_engine::{Agents, Config, Credential, DataDir, Engine, Tour};
 use takeback_api::{Guard, Sessions};
 use takeback_client::RunningServer;
+use takeback_engine::{Agents, Config, Credential, DataDir, Engine, Tour};
 use takeback_gateway::tour;
 use takeback_proto::random_name;
 use tokio::{

@@ -56,9 +56,7 @@ pub fn proxy(gateway: Arc<Gateway>) -> Box<dyn Fn(tokio::net::TcpStream) + Send 
     let no_app = Arc::new(OwnAppRoutes(OwnApp::default(), courier(gateway.clone())));
     Box::new(move |connection| {
         let (gateway, no_app) = (gateway.clone(), no_app.clone());
-        tokio::spawn(
-            async move { gateway.serve(connection, watch::channel(None).1, Some(no_app)).await },
-        );
+        tokio::spawn(async move { gateway.serve(connection, watch::channel(None).1, Some(no_app)).await });
     })
 }
 

@@ -10,9 +10,9 @@ use axum::{
 };
 use http::HeaderMap;
 use takeback_api::{ClientAddress, Problem};
-use takeback_proxy::{Previews, Scripts, serve_published};
 use takeback_engine::PreviewAccess;
 use takeback_proto::{ErrorCode, api::Access};
+use takeback_proxy::{Previews, Scripts, serve_published};
 use tower::ServiceExt;
 
 use super::{page, probes};
@@ -48,7 +48,9 @@ impl Dispatcher {
 
     pub async fn serve(&self, peer: IpAddr, request: Request) -> Response {
         let destination = match self.server.hosts.destination(request.headers()) {
-            Destination::Other(name) if self.server.is_custom_domain(&name).await => Destination::Published(name),
+            Destination::Other(name) if self.server.is_custom_domain(&name).await => {
+                Destination::Published(name)
+            }
             other => other,
         };
         self.serve_destination(destination, peer, request).await
@@ -87,7 +89,8 @@ impl Dispatcher {
     /// must not get in at the editors' port.
     async fn is_member(&self, key: &str, peer: IpAddr, headers: &HeaderMap) -> bool {
         let engine = &self.server.engine;
-        let Ok(Some(caller)) = self.server.guard.browser_user(self.address(peer, headers), headers).await else {
+        let Ok(Some(caller)) = self.server.guard.browser_user(self.address(peer, headers), headers).await
+        else {
             return false;
         };
         let (app, needed) = match engine.run_with_preview_key(key) {
@@ -105,7 +108,12 @@ impl Dispatcher {
         ClientAddress::of(peer, headers, self.server.hosts.is_behind_proxy())
     }
 
-    async fn serve_destination(&self, destination: Destination, peer: IpAddr, mut request: Request) -> Response {
+    async fn serve_destination(
+        &self,
+        destination: Destination,
+        peer: IpAddr,
+        mut request: Request,
+    ) -> Response {
         if matches!(destination, Destination::Preview(_) | Destination::Published(_)) {
             self.server.guard.sessions.withhold_token(request.headers_mut());
         }

@@ -68,7 +68,9 @@ async fn accept(dispatcher: &Arc<Dispatcher>, listener: TcpListener, lan_port: O
             let (dispatcher, lan_port) = (&dispatcher, &lan_port);
             let service = service_fn(|request: Request<Incoming>| async move {
                 Ok::<_, Infallible>(match lan_port {
-                    Some(lan_port) => dispatcher.serve_lan_port(peer.ip(), lan_port, request.map(Body::new)).await,
+                    Some(lan_port) => {
+                        dispatcher.serve_lan_port(peer.ip(), lan_port, request.map(Body::new)).await
+                    }
                     None => dispatcher.serve(peer.ip(), request.map(Body::new)).await,
                 })
             });

@@ -72,9 +72,13 @@ async fn follow_link(
     token: &str,
     headers: &HeaderMap,
 ) -> Result<Option<String>, Problem> {
-    let Some(caller) = server.guard.identify(from, &[Credential::of_token(token)]).await? else { return Ok(None) };
+    let Some(caller) = server.guard.identify(from, &[Credential::of_token(token)]).await? else {
+        return Ok(None);
+    };
     let present = server.guard.browser_user(from, headers).await?;
-    Ok(present.is_none_or(|present| present.id == caller.id).then(|| server.guard.sessions.sign_in(token, headers)))
+    Ok(present
+        .is_none_or(|present| present.id == caller.id)
+        .then(|| server.guard.sessions.sign_in(token, headers)))
 }
 
 /// Adds the security headers that a reply on the builder's origin has not set itself.

@@ -38,7 +38,8 @@ async fn scrape(
     if server.metrics_token == Some(token) {
         server.guard.throttle.record_success(from, token);
     } else {
-        server.guard
+        server
+            .guard
             .identify(from, &[token])
             .await?
             .filter(|caller| caller.role == Role::Owner)

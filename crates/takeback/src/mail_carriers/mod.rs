@@ -31,11 +31,19 @@ pub fn routes() -> Router {
         .route("/contacts/{email}", delete(remove_contact))
 }
 
-async fn send(app: CallingApp, courier: ServerCourier, Body(letter): Body<Letter, MAX_BODY_BYTES>) -> Reply<Mail> {
+async fn send(
+    app: CallingApp,
+    courier: ServerCourier,
+    Body(letter): Body<Letter, MAX_BODY_BYTES>,
+) -> Reply<Mail> {
     Ok(Json(app.send_mail(courier.0, letter).await?))
 }
 
-async fn broadcast(app: CallingApp, courier: ServerCourier, Body(letter): Body<Letter, MAX_BODY_BYTES>) -> Reply<Mail> {
+async fn broadcast(
+    app: CallingApp,
+    courier: ServerCourier,
+    Body(letter): Body<Letter, MAX_BODY_BYTES>,
+) -> Reply<Mail> {
     Ok(Json(app.broadcast(courier.0, letter).await?))
 }
 

@@ -9,7 +9,7 @@ use lettre::transport::smtp;
 use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
 use lettre::transport::smtp::client::{AsyncSmtpConnection, TlsParameters};
 use lettre::transport::smtp::extension::ClientId;
-use takeback_engine::mail::{Delivery};
+use takeback_engine::mail::Delivery;
 use takeback_proto::api::{Letter, SmtpSecurity, SmtpSettings};
 use takeback_proto::model::Secret;
 use takeback_proto::{KeyFilter, random_name, root_cause};

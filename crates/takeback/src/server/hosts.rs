@@ -6,14 +6,14 @@ use std::{
 };
 
 use http::HeaderMap;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use takeback_api::{Origin, host_name};
 use takeback_client::LOCAL_DOMAIN;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use takeback_engine::is_site_name;
 use takeback_proto::api::Reach;
 use url::{Host, Url};
 
-use super::lan::{LanPorts, KEY_PARAMETER};
+use super::lan::{KEY_PARAMETER, LanPorts};
 
 #[derive(Clone)]
 pub struct Hosts {

@@ -17,7 +17,6 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use cookie::time::Duration;
-use takeback_api::{Problem, cookies};
 use http::{
     HeaderMap, HeaderValue,
     header::{HOST, ORIGIN, SET_COOKIE},
@@ -25,6 +24,7 @@ use http::{
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
+use takeback_api::{Problem, cookies};
 use takeback_proto::ErrorCode;
 use tempfile::NamedTempFile;
 use tokio::sync::mpsc;
@@ -166,7 +166,8 @@ impl LanPort {
         let prefix = self.prefix();
         cookies::filter_map(headers, |cookie| match cookie.strip_prefix(prefix.as_bytes()) {
             Some(inner) => inner.starts_with(OURS.as_bytes()).then_some(inner),
-            None => (!cookie.starts_with(OURS.as_bytes()) || cookie.starts_with(DEVICE.as_bytes())).then_some(cookie),
+            None => (!cookie.starts_with(OURS.as_bytes()) || cookie.starts_with(DEVICE.as_bytes()))
+                .then_some(cookie),
         });
     }
 

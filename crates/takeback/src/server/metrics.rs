@@ -115,7 +115,8 @@ pub async fn observe(State(metrics): State<Arc<Metrics>>, request: Request, next
     let route = request.extensions().get().map_or("other", MatchedPath::as_str).to_owned();
     let usual = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
     let method = if usual.contains(request.method()) { request.method().to_string() } else { "other".into() };
-    let address = request.extensions().get::<ClientAddress>().map(|address| tracing::field::display(address.0));
+    let address =
+        request.extensions().get::<ClientAddress>().map(|address| tracing::field::display(address.0));
 
     let response = next.run(request).await;
     let (status, seconds) = (response.status().as_u16(), began.elapsed().as_secs_f64());

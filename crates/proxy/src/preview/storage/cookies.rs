@@ -3,21 +3,18 @@
 
 use std::net::IpAddr;
 
-use http::{
-    HeaderMap, HeaderValue,
-    header::{COOKIE, USER_AGENT},
-};
+use cookie::{CookieBuilder, SameSite, time::Duration};
+use http::{HeaderMap, header::USER_AGENT};
 use sha2::{Digest, Sha256};
+use takeback_api::cookies;
 use takeback_proto::random_name;
 
-use crate::server::cookies;
-
 const DEVICE: &str = "takeback-device";
-/// Says that the host of a run has been given its storage.
+/// Says that the preview of a version has already been given its storage in this browser.
 const SEEDED: &str = "takeback-seeded";
 const ID_CHARS: usize = 26;
 /// The most that browsers allow. Each page load renews it.
-const LIFETIME_SECONDS: u32 = 400 * 24 * 3600;
+const LIFETIME: Duration = Duration::days(400);
 
 pub fn new_secret() -> String {
     random_name(ID_CHARS)
@@ -29,43 +26,46 @@ pub fn device(secret: &str) -> String {
     hex::encode(&Sha256::digest(secret)[..ID_CHARS / 2])
 }
 
+/// The browser's secret, if it has been given one.
 pub fn secret(headers: &HeaderMap) -> Option<String> {
-    let is_id = |id: &&[u8]| id.len() == ID_CHARS && id.iter().all(u8::is_ascii_alphanumeric);
-    let id = cookies(headers).filter_map(|cookie| value_of(cookie, DEVICE)).find(is_id)?;
-    Some(String::from_utf8_lossy(id).into())
+    let is_secret =
+        |value: &String| value.len() == ID_CHARS && value.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    cookies::values(headers, DEVICE).into_iter().find(is_secret)
 }
 
 pub fn is_seeded(headers: &HeaderMap) -> bool {
-    cookies(headers).any(|cookie| value_of(cookie, SEEDED).is_some())
+    !cookies::values(headers, SEEDED).is_empty()
 }
 
-pub fn naming(secret: &str, host: &str) -> [String; 2] {
+/// The `Set-Cookie` values that give a browser its secret, for `host` and its siblings.
+pub fn set_secret(secret: &str, host: &str) -> [String; 2] {
+    let cookie = cookies::build(DEVICE, secret).max_age(LIFETIME);
     let name = host.split(':').next().filter(|name| name.parse::<IpAddr>().is_err());
-    // An address has no parent, and all its ports get the cookie as it is.
-    let scope = name.and_then(|name| name.split_once('.')).map(|(_, parent)| format!("; Domain={parent}"));
-    in_any_frame(&format!("{DEVICE}={secret}{}; Max-Age={LIFETIME_SECONDS}", scope.unwrap_or_default()))
+    // An IP address has no parent domain, but all its ports share its cookies anyway.
+    in_any_frame(match name.and_then(|name| name.split_once('.')) {
+        Some((_, parent)) => cookie.domain(parent.to_owned()),
+        None => cookie,
+    })
 }
 
-pub fn seeded() -> [String; 2] {
-    in_any_frame(&format!("{SEEDED}=1"))
+pub fn set_seeded() -> [String; 2] {
+    in_any_frame(cookies::build(SEEDED, "1"))
 }
 
-/// A frame on another site has storage of its own, and takes only a cookie that is as separate.
-fn in_any_frame(cookie: &str) -> [String; 2] {
-    ["SameSite=Lax", "SameSite=None; Secure; Partitioned"]
-        .map(|scope| format!("{cookie}; Path=/; HttpOnly; {scope}"))
+/// A frame on another site has partitioned storage, and accepts only a partitioned cookie. So both kinds are set.
+fn in_any_frame(cookie: CookieBuilder) -> [String; 2] {
+    [cookie.to_string(), cookie.same_site(SameSite::None).secure(true).partitioned(true).to_string()]
 }
 
+/// Takes our cookies out of a request that goes on to the app.
 pub fn withhold_cookies(headers: &mut HeaderMap) {
-    let is_the_apps = |cookie: &&[u8]| [DEVICE, SEEDED].iter().all(|name| value_of(cookie, name).is_none());
-    let rest = cookies(headers).filter(is_the_apps).collect::<Vec<_>>().join(b"; ".as_slice());
-    match HeaderValue::from_bytes(&rest) {
-        Ok(rest) if !rest.is_empty() => headers.insert(COOKIE, rest),
-        _ => headers.remove(COOKIE),
-    };
+    cookies::filter_map(headers, |cookie| {
+        let name = cookie.split(|&byte| byte == b'=').next()?;
+        (name != DEVICE.as_bytes() && name != SEEDED.as_bytes()).then_some(cookie)
+    });
 }
 
-/// Made of our own words only, since anybody may send the header.
+/// A name such as "Safari on iPhone". It holds no text from the header, which anybody may send.
 pub fn label(headers: &HeaderMap) -> String {
     const BROWSERS: [(&str, &str); 6] = [
         ("Edg", "Edge"),
@@ -83,12 +83,10 @@ pub fn label(headers: &HeaderMap) -> String {
     system.map_or(browser.into(), |system| format!("{browser} on {system}"))
 }
 
-fn value_of<'a>(cookie: &'a [u8], name: &str) -> Option<&'a [u8]> {
-    cookie.strip_prefix(name.as_bytes())?.strip_prefix(b"=")
-}
-
 #[cfg(test)]
 mod tests {
+    use http::header::COOKIE;
+
     use super::*;
 
     #[test]

@@ -20,18 +20,19 @@ use http::{
 };
 use parking_lot::Mutex;
 use serde::Serialize;
+use takeback_api::Problem;
 use takeback_engine::{App, Run, Visitor};
 use takeback_proto::{AppId, ErrorCode, inspect::MAX_CAPTURE_BYTES};
 
 pub use self::cookies::withhold_cookies;
 use self::socket::Tabs;
-use crate::api::Problem;
 
 pub const PATH: &str = "/__takeback/storage";
 
+/// What a page is to do before the app runs.
 #[derive(Serialize)]
 #[serde(tag = "next", rename_all = "snake_case")]
-enum Greeting {
+enum NextStep {
     Run { restores: u64 },
     CatchUp,
     Seed { image: String },
@@ -40,6 +41,7 @@ enum Greeting {
 
 #[derive(Default)]
 pub struct Storage {
+    /// The open tabs of each app in each browser.
     open: Mutex<Vec<(AppId, String, Weak<Tabs>)>>,
 }
 
@@ -54,12 +56,12 @@ impl Storage {
         };
         if request.method == Method::POST {
             let secret = known.unwrap_or_else(cookies::new_secret);
-            let cookies = cookies::naming(&secret, &host).map(|cookie| (SET_COOKIE, cookie));
-            let greeting = match app.admit_page(visitor(secret)).await? {
-                Some(restores) => Greeting::Run { restores },
-                None => Greeting::CatchUp,
+            let cookies = cookies::set_secret(&secret, &host).map(|cookie| (SET_COOKIE, cookie));
+            let next = match app.admit_page(visitor(secret)).await? {
+                Some(restores) => NextStep::Run { restores },
+                None => NextStep::CatchUp,
             };
-            return Ok((AppendHeaders(cookies), Json(greeting)).into_response());
+            return Ok((AppendHeaders(cookies), Json(next)).into_response());
         }
 
         let no_cookie =
@@ -80,7 +82,7 @@ impl Storage {
 
     fn tabs(&self, app: &App, visitor: &Visitor) -> Arc<Tabs> {
         let mut open = self.open.lock();
-        open.retain(|(.., tabs)| tabs.strong_count() > 0);
+        open.retain(|(.., tabs)| tabs.upgrade().is_some());
         let same = open.iter().find(|(id, device, _)| id == app.id() && *device == visitor.device);
         same.and_then(|(.., tabs)| tabs.upgrade()).unwrap_or_else(|| {
             let tabs = Arc::default();
@@ -91,22 +93,23 @@ impl Storage {
 }
 
 /// Answers [`PATH`] for a page whose storage is neither saved nor restored.
-pub fn leave_alone() -> Response {
-    Json(Greeting::LeaveAlone).into_response()
+pub fn untracked() -> Response {
+    Json(NextStep::LeaveAlone).into_response()
 }
 
-/// Answers [`PATH`] for a run: a browser gets the version's storage once, and nothing is saved.
+/// Answers [`PATH`] for the preview of a version: a browser gets the version's storage once, and nothing is saved.
 pub async fn seed(run: &Run, headers: &HeaderMap) -> Result<Response, Problem> {
     own_host(headers)?;
     let image = match cookies::secret(headers).filter(|_| !cookies::is_seeded(headers)) {
         Some(secret) => run.storage_on(cookies::device(&secret)).await?,
         None => None,
     };
-    let greeting = image.map_or(Greeting::LeaveAlone, |image| Greeting::Seed { image });
-    Ok((AppendHeaders(cookies::seeded().map(|cookie| (SET_COOKIE, cookie))), Json(greeting)).into_response())
+    let next = image.map_or(NextStep::LeaveAlone, |image| NextStep::Seed { image });
+    Ok((AppendHeaders(cookies::set_seeded().map(|cookie| (SET_COOKIE, cookie))), Json(next)).into_response())
 }
 
-/// Other previews are same-site, so their requests would carry the cookie.
+/// The request's host, if it comes from a page of that host. Other previews are same-site, so their requests would
+/// carry the cookie too.
 fn own_host(headers: &HeaderMap) -> Result<String, Problem> {
     let text = |name| headers.get(name)?.to_str().ok();
     let origin = text(ORIGIN).and_then(|origin| origin.split_once("://"));

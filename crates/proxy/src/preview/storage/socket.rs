@@ -1,4 +1,4 @@
-//! The two conversations that a page may have about its storage.
+//! A page's storage socket. A page that runs the app saves through it, and one that is behind catches up.
 
 use std::{sync::Arc, time::Duration};
 
@@ -12,7 +12,7 @@ use tokio::{
 };
 
 /// How long a restore waits for the browser's other tabs to leave. One that is asleep stops writing as it wakes.
-const LEAVING_TIME: Duration = Duration::from_secs(3);
+const OTHER_TABS_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -36,13 +36,13 @@ enum ToPage {
 /// The pages of one app that are open in one browser. They share its storage.
 #[derive(Default)]
 pub struct Tabs {
-    /// Each that runs the app holds a receiver.
+    /// Each tab that runs the app holds a receiver, so this is closed once they have all left.
     running: watch::Sender<()>,
     catching_up: Mutex<()>,
 }
 
 impl Tabs {
-    /// A page that runs the app says how often its device had been restored when it began.
+    /// A page that runs the app sends `restores`: how often its browser's storage had been restored when it loaded.
     pub async fn serve(&self, socket: WebSocket, app: &Arc<App>, visitor: Visitor, restores: Option<u64>) {
         let page = Page(socket);
         let ended = match restores {
@@ -61,12 +61,12 @@ impl Tabs {
         visitor: Visitor,
         restores: u64,
     ) -> takeback_engine::Result<()> {
-        let (_running, mut news) = (self.running.subscribe(), app.browser_news());
+        let (_running, mut moves) = (self.running.subscribe(), app.browser_news());
         loop {
             let message = tokio::select! {
-                message = page.hear() => message,
-                _ = news.changed() => {
-                    page.tell(ToPage::Moved).await;
+                message = page.receive() => message,
+                _ = moves.changed() => {
+                    page.send(ToPage::Moved).await;
                     continue;
                 }
             };
@@ -80,7 +80,7 @@ impl Tabs {
                         Standing::Behind => ToPage::Behind,
                         Standing::Stale => ToPage::Stale,
                     };
-                    page.tell(answer).await;
+                    page.send(answer).await;
                 }
                 Some(FromPage::Restored) | None => return Ok(()),
             }
@@ -95,21 +95,21 @@ impl Tabs {
     ) -> takeback_engine::Result<()> {
         let _alone = self.catching_up.lock().await;
         if app.admit_page(visitor.clone()).await?.is_none() {
-            // They may save one last time as they go.
-            timeout(LEAVING_TIME, self.running.closed()).await.ok();
+            // The other tabs may save one last time as they leave.
+            timeout(OTHER_TABS_TIMEOUT, self.running.closed()).await.ok();
         }
-        page.tell(ToPage::Capture).await;
-        let Some(FromPage::Save { capture, .. }) = page.hear().await else { return Ok(()) };
+        page.send(ToPage::Capture).await;
+        let Some(FromPage::Save { capture, .. }) = page.receive().await else { return Ok(()) };
         let session = match app.catch_up_page(visitor.clone(), capture).await? {
             CaughtUp::InStep { session } => session,
             CaughtUp::Restore { image } => {
-                page.tell(ToPage::Restore { image }).await;
-                let Some(FromPage::Restored) = page.hear().await else { return Ok(()) };
+                page.send(ToPage::Restore { image }).await;
+                let Some(FromPage::Restored) = page.receive().await else { return Ok(()) };
                 app.confirm_restore(visitor).await?;
                 None
             }
         };
-        page.tell(ToPage::InStep { session }).await;
+        page.send(ToPage::InStep { session }).await;
         Ok(())
     }
 }
@@ -117,8 +117,8 @@ impl Tabs {
 struct Page(WebSocket);
 
 impl Page {
-    /// `None` once it has left, or has said something that makes no sense.
-    async fn hear(&mut self) -> Option<FromPage> {
+    /// `None` once the page has left, or has sent an invalid message.
+    async fn receive(&mut self) -> Option<FromPage> {
         loop {
             if let Message::Text(text) = self.0.recv().await?.ok()? {
                 return serde_json::from_str(&text).ok();
@@ -126,8 +126,8 @@ impl Page {
         }
     }
 
-    /// If it has left, the next [`hear`](Self::hear) says so.
-    async fn tell(&mut self, message: ToPage) {
+    /// If the page has left, the next [`receive`](Self::receive) says so.
+    async fn send(&mut self, message: ToPage) {
         let text = serde_json::to_string(&message).expect("a message is plain data");
         self.0.send(Message::text(text)).await.ok();
     }

@@ -2,8 +2,7 @@
 
 use axum::response::{Html, IntoResponse, Response};
 use http::{StatusCode, header::CACHE_CONTROL};
-
-use crate::api::Problem;
+use takeback_api::Problem;
 
 pub struct Notice {
     status: StatusCode,
@@ -49,7 +48,7 @@ impl From<Problem> for Notice {
     }
 }
 
-/// For text between tags.
+/// Escapes text that goes between tags.
 fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
