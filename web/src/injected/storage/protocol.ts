@@ -1,4 +1,4 @@
-// What a page and the server say about storage. The other end is crates/takeback/src/preview/storage.
+// What a page and the server say about storage. The other end is crates/proxy/src/preview/storage.
 
 import type { Capture } from "./image";
 
