@@ -1,9 +1,10 @@
 //! Long streams that change a little at a time, such as the dump of a database.
 //!
-//! A stream is cut where its content says, so an edit makes new chunks only around itself. The list of
-//! chunks is cut into pages the same way, or it would be most of what a small edit costs.
+//! A stream is split by content-defined chunking, so an edit creates new chunks only around itself. The list
+//! of chunks is split into pages in the same way. Otherwise that list would be most of the cost of a small
+//! edit.
 
-use std::io::Read;
+use std::io::{self, Cursor, Read};
 
 use fastcdc::v2020::StreamCDC;
 use takeback_proto::Sha;
@@ -13,28 +14,29 @@ use crate::{
     error::{Error, Result},
 };
 
-/// The first byte of the stored root, which tells it from a [`Snapshot`](crate::Snapshot).
+/// The first byte of the stored root, which distinguishes it from a [`Snapshot`](crate::Snapshot).
 pub(crate) const FORMAT: u8 = 2;
-/// The least, usual and most bytes in a chunk. Smaller ones compress badly, and larger ones make edits dear.
+/// The minimum, average and maximum size of a chunk. Smaller chunks compress badly, and larger ones make
+/// edits expensive.
 const CHUNK_BYTES: (usize, usize, usize) = (2 << 10, 8 << 10, 32 << 10);
-const USUAL_CHUNKS_IN_A_PAGE: u8 = 32;
+const AVERAGE_CHUNKS_PER_PAGE: u8 = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Chunked {
-    /// A few words on the content, which can be read without it.
+    /// A short summary that can be read without loading the stream.
     pub note: Vec<u8>,
     pages: Vec<Sha>,
 }
 
 impl Chunked {
-    /// Stores the chunks of `content` that are new. Nothing names them until [`store`](Self::store).
+    /// Writes the new chunks of `content`. Nothing refers to them until [`store`](Self::store) is called.
     pub fn write(content: impl Read, pack: &mut PackWriter) -> Result<Self> {
-        let (least, usual, most) = CHUNK_BYTES;
-        let chunks = StreamCDC::new(content, least, usual, most)
+        let (min, average, max) = CHUNK_BYTES;
+        let chunks = StreamCDC::new(content, min, average, max)
             .map(|chunk| pack.write_blob(&chunk.map_err(|error| Error::Disk(error.into()))?.data))
             .collect::<Result<Vec<_>>>()?;
         let pages = chunks
-            .split_inclusive(|chunk| chunk.0[0].is_multiple_of(USUAL_CHUNKS_IN_A_PAGE))
+            .split_inclusive(|chunk| chunk.0[0].is_multiple_of(AVERAGE_CHUNKS_PER_PAGE))
             .map(|page| pack.write_blob(&page.iter().flat_map(|chunk| chunk.0).collect::<Vec<_>>()));
         Ok(Self { note: Vec::new(), pages: pages.collect::<Result<_>>()? })
     }
@@ -69,6 +71,25 @@ impl Chunked {
         }
         Ok(chunks)
     }
+}
+
+/// Reads a sequence of chunks as one stream.
+pub(crate) fn reader(chunks: impl Iterator<Item = Result<Vec<u8>>>) -> impl Read {
+    struct ChunkReader<I> {
+        chunks: I,
+        current: Cursor<Vec<u8>>,
+    }
+
+    impl<I: Iterator<Item = Result<Vec<u8>>>> Read for ChunkReader<I> {
+        fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+            while self.current.position() == self.current.get_ref().len() as u64 {
+                let Some(chunk) = self.chunks.next() else { break };
+                self.current = Cursor::new(chunk.map_err(io::Error::other)?);
+            }
+            self.current.read(out)
+        }
+    }
+    ChunkReader { chunks, current: Cursor::default() }
 }
 
 #[cfg(test)]

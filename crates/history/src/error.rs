@@ -21,10 +21,10 @@ pub enum Error {
     TooManyFiles { count: usize, folder: String },
     #[error("later versions changed the same parts of {} file(s)", .0.len())]
     Conflict(Vec<RelPath>),
-    /// Commits from outside cannot be taken as they are.
+    /// Pushed or imported commits break a rule or a limit.
     #[error(transparent)]
     Refused(ApiError),
-    /// The [`Disk`](crate::Disk) failed to deliver.
+    /// Reading through the [`Disk`](crate::Disk) failed.
     #[error("reading the app's files: {0}")]
     Disk(io::Error),
 }

@@ -11,7 +11,7 @@ use std::{
 
 use crate::error::{Error, IoContext, Result};
 
-/// `git` on the repository at `dir`, deaf to the host's variables, configuration and hooks.
+/// A `git` command for the repository at `dir` that ignores the host's variables, configuration and hooks.
 pub(crate) fn command(dir: &Path) -> Command {
     let mut git = Command::new("git");
     git.env_clear()

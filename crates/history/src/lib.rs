@@ -1,16 +1,17 @@
-//! An app's past: git objects, the tree of versions, diffs and restore plans.
+//! An app's history: git objects, the tree of versions, diffs and plans for moves.
 //!
-//! Everything here is synchronous and knows nothing of sandboxes, HTTP or SQL. Files reach it through
-//! [`Disk`], and what it writes counts for nothing until the caller publishes the sha.
+//! This crate is synchronous and knows nothing of sandboxes, HTTP or SQL. It reads an app's files through
+//! [`Disk`]. Objects that it writes are unused until the caller records their sha.
 
 mod chunked;
-mod erase;
+mod commit;
 mod error;
 mod git;
 mod ignore;
 mod merge;
 mod objects;
 mod patch;
+mod redactor;
 mod repository;
 mod rewrite;
 mod search;
@@ -21,11 +22,11 @@ mod tree;
 mod worktree;
 
 pub use chunked::Chunked;
-pub use erase::{Eraser, replace_in_file};
 pub use error::{Error, Result};
 pub use merge::take_back;
 pub use objects::{Blob, Objects, PackWriter};
 pub use patch::{describe_changes, name_changes};
+pub use redactor::{Eraser, replace_in_file};
 pub use repository::{Holds, NewCommit, Repository, is_branch_name};
 pub use rewrite::Rewrite;
 pub use search::Search;

@@ -10,8 +10,8 @@ use crate::{
     patch::{Text, exact_renames, read_text},
 };
 
-/// The changes to the tree `now` that undo the step from the tree `before` to the tree `after`.
-/// Fails with [`Error::Conflict`], naming every file that later work has made impossible to separate.
+/// Computes the changes to the tree `now` that undo the step from the tree `before` to the tree `after`.
+/// Fails with [`Error::Conflict`], which names every file where later changes overlap that step.
 pub fn take_back(
     trees: Trees,
     before: Sha,
@@ -30,12 +30,12 @@ pub fn take_back(
     for Change { path, old: made, new: wanted } in trees.diff(after, before)? {
         let path = moved_later.get(&path).filter(|_| wanted.is_some()).map_or(path, |&moved| moved.clone());
         let current = files.get(&path).copied();
-        // Whether a folder is empty follows from the files, and is nothing to conflict over.
-        let [made, wanted, held] =
-            [made, wanted, current].map(|entry| (entry, entry.filter(|e| !e.is_folder())));
-        let result = match pick(made.0, held.0, wanted.0).or(pick(made.1, held.1, wanted.1)) {
+        // Whether a folder is empty follows from the files in it, so an empty folder never causes a conflict.
+        let sides = [made, current, wanted].map(|entry| entry.filter(|entry| !entry.is_folder()));
+        let [base, ours, theirs] = sides;
+        let result = match merge_trivially(made, current, wanted).or(merge_trivially(base, ours, theirs)) {
             Some(result) => Some(result),
-            None => merge_files(trees, [made.1, held.1, wanted.1], pack)?.map(Some),
+            None => merge_files(trees, sides, pack)?.map(Some),
         };
         match result {
             Some(new) if new == current => {}
@@ -50,13 +50,13 @@ pub fn take_back(
             None => files.remove(&change.path),
         };
     }
-    let changes = settle_folders(changes, &files, &mut conflicts);
+    let changes = resolve_folders(changes, &files, &mut conflicts);
     conflicts.sort();
     if conflicts.is_empty() { Ok(changes) } else { Err(Error::Conflict(conflicts)) }
 }
 
-/// The side that changed, if at most one did.
-fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
+/// A trivial three-way merge: the side that changed, or `None` if both changed differently.
+fn merge_trivially<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
@@ -65,8 +65,8 @@ fn merge_files(trees: Trees, sides: [Option<Entry>; 3], pack: &mut PackWriter) -
     else {
         return Ok(None);
     };
-    let Some(kind) = pick(base.kind, ours.kind, theirs.kind) else { return Ok(None) };
-    if let Some(sha) = pick(base.sha, ours.sha, theirs.sha) {
+    let Some(kind) = merge_trivially(base.kind, ours.kind, theirs.kind) else { return Ok(None) };
+    if let Some(sha) = merge_trivially(base.sha, ours.sha, theirs.sha) {
         return Ok(Some(Entry { kind, sha }));
     }
     let read = |entry| read_text(trees.objects(), Some(entry));
@@ -81,32 +81,32 @@ fn merge_files(trees: Trees, sides: [Option<Entry>; 3], pack: &mut PackWriter) -
     }
 }
 
-/// A file that comes back where a folder now is, or the other way round, is a conflict.
-/// An empty folder just stops being one.
-fn settle_folders(
+/// Resolves clashes between files and folders. Restoring a file where a folder now is, or the reverse, is a
+/// conflict. An empty folder that gains content just loses its own entry.
+fn resolve_folders(
     changes: Vec<Change>,
     files: &BTreeMap<RelPath, Entry>,
     conflicts: &mut Vec<RelPath>,
 ) -> Vec<Change> {
-    let mut settled = BTreeMap::new();
+    let mut resolved = BTreeMap::new();
     for mut change in changes {
         if let Some(entry) = change.new {
             let has_content = change.path.descendants_in(files).next().is_some();
             let above = change.path.ancestors().find_map(|folder| files.get_key_value(folder));
-            if let Some((folder, &held)) = above.filter(|(_, held)| held.is_folder()) {
-                settled.entry(folder.clone()).or_insert(Change {
+            if let Some((folder, &existing)) = above.filter(|(_, existing)| existing.is_folder()) {
+                resolved.entry(folder.clone()).or_insert(Change {
                     path: folder.clone(),
-                    old: Some(held),
+                    old: Some(existing),
                     new: None,
                 });
             }
             if entry.is_folder() && has_content {
                 change.new = None;
-            } else if has_content || above.is_some_and(|(_, held)| !held.is_folder()) {
+            } else if has_content || above.is_some_and(|(_, existing)| !existing.is_folder()) {
                 conflicts.push(change.path.clone());
             }
         }
-        settled.insert(change.path.clone(), change);
+        resolved.insert(change.path.clone(), change);
     }
-    settled.into_values().filter(|change| change.old != change.new).collect()
+    resolved.into_values().filter(|change| change.old != change.new).collect()
 }

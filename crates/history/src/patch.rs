@@ -1,4 +1,4 @@
-//! Changes as people read them.
+//! Diffs for display.
 
 use std::{collections::HashMap, io::Read};
 
@@ -52,7 +52,7 @@ pub fn name_changes(changes: &[Change]) -> Vec<ChangedFile> {
         .collect()
 }
 
-/// A renamed file comes once, with the deletion that it came from.
+/// Gives each change its status. A rename appears once, paired with the deletion of its old path.
 fn classify(changes: &[Change]) -> impl Iterator<Item = (&Change, FileStatus, Option<&Change>)> {
     let renames = exact_renames(changes);
     changes.iter().enumerate().filter_map(move |(position, change)| {
@@ -68,7 +68,8 @@ fn classify(changes: &[Change]) -> impl Iterator<Item = (&Change, FileStatus, Op
     })
 }
 
-/// Pairs each added file with a deleted one of the same content, by position and both ways round.
+/// Pairs each added file with a deleted file of the same content. The map goes from each one's index in
+/// `changes` to the other's.
 pub(crate) fn exact_renames(changes: &[Change]) -> HashMap<usize, usize> {
     let mut deleted = HashMap::<_, Vec<_>>::new();
     for (position, change) in changes.iter().enumerate().rev() {

@@ -24,7 +24,8 @@ const MAIN: &str = "refs/heads/main";
 /// One ref for each version with no child keeps every version reachable.
 const LEAVES: &str = "refs/versions";
 
-/// Git is fussy about these files because it acts on them. We store them and never do.
+/// `git fsck` checks the content of these files because git acts on them. We only store them, so the checks
+/// are off.
 const CONTENT_CHECKS: [&str; 9] = [
     "gitattributesLarge",
     "gitattributesLineLength",
@@ -37,8 +38,9 @@ const CONTENT_CHECKS: [&str; 9] = [
     "gitmodulesUrl",
 ];
 
-/// Old tools wrote these, and many a repository has them deep in its history.
-pub(crate) const HARMLESS_FLAWS: [&str; 9] = [
+/// Formatting errors that old tools wrote. Many repositories have them deep in their history, so `git fsck`
+/// ignores them.
+pub(crate) const IGNORED_FSCK_ERRORS: [&str; 9] = [
     "badEmail",
     "badName",
     "badTimezone",
@@ -63,7 +65,7 @@ pub struct Repository {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holds {
     Versions,
-    /// No ref leads to these, so git is told never to prune, should anybody run it there.
+    /// No ref points to snapshots, so git is configured never to prune here, in case somebody runs `git gc`.
     Snapshots,
 }
 
@@ -83,7 +85,7 @@ impl Repository {
         Self::open(dir, holds)
     }
 
-    /// Opens a repository as its only writer, and repairs what can be derived.
+    /// Opens a repository as its only writer. It rewrites the config and repairs what a crash left behind.
     pub fn open(dir: &Path, holds: Holds) -> Result<Self> {
         let repository = Self::inspect(dir)?;
         let mut config = String::from("[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
@@ -94,15 +96,15 @@ impl Repository {
         config += "[fsck]\n";
         CONTENT_CHECKS
             .iter()
-            .chain(&HARMLESS_FLAWS)
+            .chain(&IGNORED_FSCK_ERRORS)
             .for_each(|check| config += &format!("\t{check} = ignore\n"));
         repository.write_if_different("config", &config)?;
         repository.write_if_different("HEAD", &format!("ref: {MAIN}\n"))?;
         for folder in ["refs/heads", LEAVES].map(|folder| dir.join(folder)) {
             fs::create_dir_all(&folder).doing("making", &folder)?;
         }
-        repository.objects.sweep()?;
-        if let Err(error) = repository.objects.adopt_strays() {
+        repository.objects.remove_temporary_files()?;
+        if let Err(error) = repository.objects.repair_packs() {
             tracing::warn!("{error}");
         }
         Ok(repository)
@@ -142,15 +144,15 @@ impl Repository {
         Ok(())
     }
 
-    /// Has git hash every object, and follow every link from `tips`.
+    /// Runs git to verify every object's hash, and that everything reachable from `tips` exists.
     pub fn verify(&self, tips: &[Sha]) -> Result<()> {
         git::run(&self.dir, &["fsck", "--strict", "--no-dangling", "--no-progress"], b"")?;
         let tips: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
         git::run(&self.dir, &["rev-list", "--objects", "--quiet", "--stdin"], tips.as_bytes()).map(drop)
     }
 
-    /// Updates the refs for one step: `added` are the versions that it made.
-    /// Refs are not synced, because [`rebuild_refs`](Self::rebuild_refs) can always make them again.
+    /// Updates the refs after a commit or a move. `added` are the versions that it made. Refs are not synced,
+    /// because [`rebuild_refs`](Self::rebuild_refs) can always recreate them.
     pub fn update_refs(&self, timeline: &Timeline, added: &[Version]) -> Result<()> {
         let leaf = |version: &Version| self.dir.join(format!("{LEAVES}/{}", version.number));
         for version in added {
@@ -158,13 +160,14 @@ impl Repository {
                 // The parent has no ref if it has another child.
                 fs::rename(leaf(parent), leaf(version)).ok();
             }
-            self.point(&leaf(version), version.sha)?;
+            self.write_ref(&leaf(version), version.sha)?;
         }
-        self.point(&self.dir.join(MAIN), timeline.head().sha)
+        self.write_ref(&self.dir.join(MAIN), timeline.head().sha)
     }
 
-    /// In place where it can: every ref has the same length, and renaming over a file makes ext4 flush it.
-    fn point(&self, name: &Path, to: Sha) -> Result<()> {
+    /// Overwrites the ref in place if it exists. Every ref has the same length, and renaming over a file
+    /// would make ext4 flush it.
+    fn write_ref(&self, name: &Path, to: Sha) -> Result<()> {
         let line = format!("{to}\n");
         match File::options().write(true).open(name) {
             Ok(file) => {
@@ -196,11 +199,11 @@ impl Repository {
     }
 
     fn replace(&self, path: &Path, text: &str) -> Result<()> {
-        let draft = self.dir.join("draft");
+        let temporary = self.dir.join("draft");
         let write = || {
-            fs::write(&draft, text)?;
+            fs::write(&temporary, text)?;
             step("ref drafted")?;
-            fs::rename(&draft, path)
+            fs::rename(&temporary, path)
         };
         write().doing("writing", path)
     }
@@ -210,7 +213,8 @@ impl PackWriter<'_> {
     /// Writes a commit that the repository does not have yet.
     pub fn write_commit(&mut self, commit: &NewCommit) -> Result<Sha> {
         let message = commit.message.replace('\0', "\u{fffd}");
-        // The same change made twice in one second is still two versions.
+        // The same change made twice in one second must give two versions, so the time advances until the
+        // commit is new.
         for second in commit.time.as_second().. {
             let author = gix_actor::Signature {
                 name: "Takeback".into(),

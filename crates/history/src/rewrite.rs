@@ -1,8 +1,7 @@
-//! Making versions and snapshots again, without a text. The old objects stay until the caller drops them.
+//! Rewrites versions and snapshots without a redacted text. The old objects stay until the caller drops them.
 
 use std::{
     collections::{BTreeMap, HashMap},
-    io::{self, Cursor, Read},
     rc::Rc,
 };
 
@@ -11,64 +10,77 @@ use gix_object::Kind;
 use takeback_proto::{RelPath, Sha};
 
 use crate::{
-    Change, Chunked, Entry, Eraser, Objects, PackWriter, Repository, Snapshot, Timeline, Trees, chunked,
-    erase::blanker, error::Result, git,
+    Change, Chunked, Entry, Eraser, Objects, PackWriter, Repository, Snapshot, Timeline, Trees,
+    chunked::{self, reader},
+    commit::RawCommit,
+    error::Result,
+    git,
+    redactor::masker,
 };
+
+/// What is known of a commit once it has been rewritten, which its children start from.
+#[derive(Clone)]
+struct Rewritten {
+    original_tree: Sha,
+    /// For each file that holds the text: the change that removes it, and the one that adds its redacted copy.
+    replacements: Rc<BTreeMap<RelPath, [Change; 2]>>,
+}
 
 pub struct Rewrite<'a> {
     eraser: &'a Eraser,
     history: &'a Repository,
     private: &'a Objects,
-    /// The new name of each commit and snapshot that has changed.
+    /// The new sha of each commit and snapshot that changed.
     pub renamed: HashMap<Sha, Sha>,
     /// Whether the text was in any file or data, and not only in messages.
     pub touched_files: bool,
     blobs: HashMap<Sha, Sha>,
-    has_a_piece: HashMap<Sha, bool>,
+    has_fragment: HashMap<Sha, bool>,
 }
 
 impl<'a> Rewrite<'a> {
     pub fn new(eraser: &'a Eraser, history: &'a Repository, private: &'a Objects) -> Self {
-        let (renamed, blobs, has_a_piece) = Default::default();
-        Self { eraser, history, private, renamed, touched_files: false, blobs, has_a_piece }
+        let (renamed, blobs, has_fragment) = Default::default();
+        Self { eraser, history, private, renamed, touched_files: false, blobs, has_fragment }
     }
 
-    /// Each commit costs what it changed, and each distinct file is read once.
+    /// Rewrites every commit. The cost of each follows its diff, and each distinct file is read once.
     pub fn versions(&mut self, timeline: &Timeline) -> Result<()> {
         let (history, mut pack) = (self.history, self.history.objects().writer());
-        // Each commit's tree, and the files in it that hold the text: as they were, and as they will be.
-        let mut done = HashMap::<Sha, (Sha, Rc<BTreeMap<RelPath, [Change; 2]>>)>::new();
+        let mut done = HashMap::<Sha, Rewritten>::new();
+        let empty = Rewritten { original_tree: Trees::EMPTY, replacements: Rc::default() };
         for (commit, parents) in commits_oldest_first(history, timeline)? {
-            let (before, mut tainted) =
-                parents.first().map_or((Trees::EMPTY, Rc::default()), |parent| done[parent].clone());
+            let Rewritten { original_tree: before, mut replacements } =
+                parents.first().map_or(&empty, |parent| &done[parent]).clone();
             let tree = history.tree_of(commit)?;
             for Change { path, new: old, .. } in history.trees().diff(before, tree)? {
-                if tainted.contains_key(&path) {
-                    Rc::make_mut(&mut tainted).remove(&path);
+                if replacements.contains_key(&path) {
+                    Rc::make_mut(&mut replacements).remove(&path);
                 }
                 let (clean, new) = self.file(&path, old, &mut pack)?;
                 if old.is_some() && (&clean, new) != (&path, old) {
-                    let (out, in_its_place) = (
+                    let (removal, addition) = (
                         Change { path: path.clone(), old, new: None },
                         Change { path: clean, old: None, new },
                     );
-                    Rc::make_mut(&mut tainted).insert(path, [out, in_its_place]);
+                    Rc::make_mut(&mut replacements).insert(path, [removal, addition]);
                 }
             }
-            let edits: Vec<_> = tainted.values().flatten().cloned().collect();
+            let edits: Vec<_> = replacements.values().flatten().cloned().collect();
             let new_tree =
                 if edits.is_empty() { tree } else { history.trees().edit(tree, &edits, &mut pack)? };
             self.commit(commit, new_tree, &parents, &mut pack)?;
-            done.insert(commit, (tree, tainted));
+            done.insert(commit, Rewritten { original_tree: tree, replacements });
         }
         pack.finish()
     }
 
-    /// Sets of files and streams alike.
+    /// Rewrites snapshots, both sets of files and chunked streams.
     pub fn snapshots(&mut self, snapshots: impl IntoIterator<Item = Sha>) -> Result<()> {
         let private = self.private;
         let mut pack = private.writer();
-        // Data is read from the private store alone, so that needs its own copy of each new file.
+        // Snapshots are read only from the private object store, so it needs its own copy of each redacted
+        // file.
         self.blobs.retain(|old, new| old == new);
         for sha in snapshots {
             let new = match private.read_blob(sha)?.first() {
@@ -90,10 +102,10 @@ impl<'a> Rewrite<'a> {
     /// Whether any part of the text is in this set of files.
     pub fn finds_a_piece_in(&mut self, snapshot: Sha) -> Result<bool> {
         for blob in Snapshot::load(self.private, Some(snapshot))?.blobs() {
-            if !self.has_a_piece.contains_key(&blob) {
-                self.has_a_piece.insert(blob, self.eraser.finds_a_piece(&self.private.read_blob(blob)?));
+            if !self.has_fragment.contains_key(&blob) {
+                self.has_fragment.insert(blob, self.eraser.finds_a_piece(&self.private.read_blob(blob)?));
             }
-            if self.has_a_piece[&blob] {
+            if self.has_fragment[&blob] {
                 return Ok(true);
             }
         }
@@ -104,23 +116,19 @@ impl<'a> Rewrite<'a> {
         self.renamed.get(&sha).copied().unwrap_or(sha)
     }
 
-    /// Its author and dates stay. A signature cannot.
+    /// Rewrites one commit, if its message, its tree or one of its parents changed.
     fn commit(&mut self, sha: Sha, tree: Sha, parents: &[Sha], pack: &mut PackWriter) -> Result<()> {
         let bytes = self.history.objects().read(sha, Kind::Commit)?;
-        let (head, message) = bytes.split_once_str("\n\n").unwrap_or((&bytes, b""));
-        let erased = self.eraser.words(&message.to_str_lossy());
+        let old = RawCommit::parse(&bytes);
+        let erased = self.eraser.words(&old.message.to_str_lossy());
         let has_new_parent = parents.iter().any(|parent| self.renamed.contains_key(parent));
         if erased.is_none() && !has_new_parent && tree == self.history.tree_of(sha)? {
             return Ok(());
         }
-        let mut new = format!("tree {tree}\n").into_bytes();
-        parents.iter().for_each(|&parent| new.extend(format!("parent {}\n", self.new_name(parent)).bytes()));
-        let is_kept =
-            |line: &&[u8]| ["author ", "committer ", "encoding "].iter().any(|it| line.starts_with_str(it));
-        head.lines().filter(is_kept).for_each(|line| new.extend([line, b"\n"].concat()));
-        new.push(b'\n');
-        new.extend(erased.as_ref().map_or(message, String::as_bytes));
-        // Two commits that differed only in the text are still two.
+        let message = erased.as_ref().map_or(old.message, String::as_bytes);
+        let mut new = old.copy_with(tree, parents.iter().map(|&parent| self.new_name(parent)), message);
+        // Two commits that differed only in the redacted text must stay distinct, so pad the message until
+        // this one is new.
         let new = loop {
             match pack.write_new(Kind::Commit, &new)? {
                 Some(sha) => break sha,
@@ -143,15 +151,15 @@ impl<'a> Rewrite<'a> {
             return Ok((path, entry));
         };
         if !self.blobs.contains_key(&sha) {
-            let holder = if self.private.contains(sha) { self.private } else { self.history.objects() };
-            let erased = self.eraser.file(&holder.read_blob(sha)?);
+            let objects = if self.private.contains(sha) { self.private } else { self.history.objects() };
+            let erased = self.eraser.file(&objects.read_blob(sha)?);
             self.touched_files |= erased.is_some();
             self.blobs.insert(sha, erased.map_or(Ok(sha), |content| pack.write_blob(&content))?);
         }
         Ok((path, Some(Entry { kind, sha: self.blobs[&sha] })))
     }
 
-    /// Its format is not known here, so the text is blanked where it stands.
+    /// Rewrites a chunked stream. Its format is unknown here, so the text is masked in place.
     fn stream(&self, sha: Sha, pack: &mut PackWriter) -> Result<Sha> {
         let old = Chunked::load(self.private, sha)?;
         let (spans, note) =
@@ -159,25 +167,25 @@ impl<'a> Rewrite<'a> {
         if spans.is_empty() && note.is_none() {
             return Ok(sha);
         }
-        let (mut spans, mut at, mut blank) = (spans.into_iter().peekable(), 0, blanker());
-        let blanked = old.read(self.private)?.map(|chunk| {
+        let (mut spans, mut at, mut mask) = (spans.into_iter().peekable(), 0, masker());
+        let masked = old.read(self.private)?.map(|chunk| {
             let mut chunk = chunk?;
             for byte in &mut chunk {
                 spans.next_if(|span| span.end <= at);
                 if spans.peek().is_some_and(|span| span.start <= at) {
-                    *byte = blank(byte);
+                    *byte = mask(byte);
                 }
                 at += 1;
             }
             Ok(chunk)
         });
-        let mut new = Chunked::write(reader(blanked), pack)?;
+        let mut new = Chunked::write(reader(masked), pack)?;
         new.note = note.unwrap_or_else(|| old.note.clone());
         new.store(pack)
     }
 }
 
-/// Each with its parents. The side branches of a merge that was imported are among them, and are no versions.
+/// Every commit with its parents. This includes the side branches of imported merges, which are not versions.
 fn commits_oldest_first(history: &Repository, timeline: &Timeline) -> Result<Vec<(Sha, Vec<Sha>)>> {
     let tips: String = timeline.leaves().map(|leaf| format!("{}\n", leaf.sha)).collect();
     let arguments = ["rev-list", "--topo-order", "--reverse", "--parents", "--stdin"];
@@ -186,18 +194,4 @@ fn commits_oldest_first(history: &Repository, timeline: &Timeline) -> Result<Vec
         Some((shas.next()?, shas.collect()))
     };
     Ok(git::run(&history.dir, &arguments, tips.as_bytes())?.lines().filter_map(parse).collect())
-}
-
-pub(crate) fn reader(chunks: impl Iterator<Item = Result<Vec<u8>>>) -> impl Read {
-    struct Joined<I>(I, Cursor<Vec<u8>>);
-    impl<I: Iterator<Item = Result<Vec<u8>>>> Read for Joined<I> {
-        fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-            while self.1.position() == self.1.get_ref().len() as u64 {
-                let Some(chunk) = self.0.next() else { break };
-                self.1 = Cursor::new(chunk.map_err(io::Error::other)?);
-            }
-            self.1.read(out)
-        }
-    }
-    Joined(chunks, Cursor::default())
 }

@@ -4,9 +4,13 @@ use std::collections::HashSet;
 
 use takeback_proto::Sha;
 
-use crate::{Chunked, Eraser, Objects, Repository, Snapshot, Trees, chunked, error::Result, rewrite::reader};
+use crate::{
+    Chunked, Eraser, Objects, Repository, Snapshot, Trees,
+    chunked::{self, reader},
+    error::Result,
+};
 
-/// Each distinct file is read once.
+/// One search, which reads each distinct file only once.
 pub struct Search<'a> {
     eraser: &'a Eraser,
     history: &'a Repository,
@@ -19,7 +23,7 @@ impl<'a> Search<'a> {
         Self { eraser, history, private, read: HashSet::new() }
     }
 
-    /// In the files that `version` added or changed.
+    /// Whether the text is in a file that `version` added or changed.
     pub fn finds_in_version(&mut self, version: Sha, parent: Option<Sha>) -> Result<bool> {
         let before = parent.map_or(Ok(Trees::EMPTY), |parent| self.history.tree_of(parent))?;
         let changes = self.history.trees().diff(before, self.history.tree_of(version)?)?;
@@ -27,7 +31,7 @@ impl<'a> Search<'a> {
         self.finds_in_blobs(entries.map(|entry| entry.sha))
     }
 
-    /// In a set of files or in a stream.
+    /// Whether the text is in a snapshot, either a set of files or a chunked stream.
     pub fn finds_in_snapshot(&mut self, snapshot: Sha) -> Result<bool> {
         if self.private.read_blob(snapshot)?.first() == Some(&chunked::FORMAT) {
             let stream = Chunked::load(self.private, snapshot)?;
@@ -38,8 +42,8 @@ impl<'a> Search<'a> {
 
     fn finds_in_blobs(&mut self, blobs: impl IntoIterator<Item = Sha>) -> Result<bool> {
         for blob in blobs.into_iter().filter(|&blob| self.read.insert(blob)) {
-            let holder = if self.private.contains(blob) { self.private } else { self.history.objects() };
-            if !self.eraser.spans(holder.open_blob(blob)?.content)?.is_empty() {
+            let objects = if self.private.contains(blob) { self.private } else { self.history.objects() };
+            if !self.eraser.spans(objects.open_blob(blob)?.content)?.is_empty() {
                 return Ok(true);
             }
         }

@@ -20,10 +20,11 @@ pub fn blobs_of(objects: &Objects, sha: Sha) -> Result<Vec<Sha>> {
     }
 }
 
-/// Stored as one blob that lists other blobs, so it can hold names that a git tree cannot.
+/// A set of files. It is stored as one blob that lists other blobs, so it can hold names that a git tree
+/// cannot.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
-    /// `None` says that a path is absent, where the snapshot is laid over something else.
+    /// `None` marks a path as deleted, for a snapshot that is applied on top of other files.
     pub paths: BTreeMap<RelPath, Option<Entry>>,
 }
 
@@ -55,7 +56,7 @@ impl Snapshot {
         self.paths.values().flatten().filter(|entry| !entry.is_folder()).map(|entry| entry.sha)
     }
 
-    /// What turns this set of files into `target`.
+    /// The changes that turn this set of files into `target`.
     pub fn changes_to(&self, target: &Self) -> Vec<Change> {
         let added = target.paths.keys().filter(|path| !self.paths.contains_key(*path));
         let entry = |snapshot: &Self, path| snapshot.paths.get::<RelPath>(path).copied().flatten();
@@ -65,7 +66,8 @@ impl Snapshot {
             .collect()
     }
 
-    /// Lays the snapshot over `files`. Where a path would lie inside a file, the file that was there wins.
+    /// Applies the snapshot on top of `files`. Where a file and a folder would clash, the existing entry
+    /// wins.
     pub fn lay_over(&self, files: &mut BTreeMap<RelPath, Entry>) {
         for (path, _) in self.paths.iter().filter(|(_, entry)| entry.is_none()) {
             files.remove(path);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use takeback_proto::{Sha, api::Version};
 
-/// All that must be stored of a stack: it is the line from the first version to `tip`.
+/// The stored form of a stack. The stack itself is the line from the first version to `tip`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub head: Sha,
@@ -23,11 +23,13 @@ struct Node {
     parent: Option<usize>,
     depth: usize,
     has_child: bool,
-    /// Its newest child that was ever on the stack. Rescued and abandoned work never continues a line.
+    /// The newest child that was ever on the stack, which redo follows. Versions that were saved off the
+    /// stack do not count.
     continuation: Option<usize>,
 }
 
-/// Methods that plan a step return a [`Position`] and change nothing, so that the caller can store it first.
+/// All versions of an app. Methods that plan a move return a [`Position`] and change nothing, so that the
+/// caller can store it first.
 #[derive(Default)]
 pub struct Timeline {
     /// Indexed by version number.
@@ -51,24 +53,24 @@ impl Timeline {
         self.nodes.push(Node { version, parent, depth, has_child: false, continuation: None });
     }
 
-    /// Moves to `position`, at the cost of the part of the stack that changes.
-    /// Returns `None`, and stays, if that is no line of this timeline.
+    /// Moves to `position`, in time proportional to the part of the stack that changes. Returns `None` and
+    /// changes nothing if head is not on the line to the tip.
     pub fn go(&mut self, position: Position) -> Option<()> {
         let (head, tip) = (*self.numbers.get(&position.head)?, *self.numbers.get(&position.tip)?);
-        let mut fresh: Vec<_> = self.lineage(tip).take_while(|&number| !self.on_stack(number)).collect();
-        let kept = self.nodes[tip].depth + 1 - fresh.len();
-        if !(fresh.contains(&head) || self.on_stack(head) && self.nodes[head].depth < kept) {
+        let mut added: Vec<_> = self.lineage(tip).take_while(|&number| !self.on_stack(number)).collect();
+        let kept = self.nodes[tip].depth + 1 - added.len();
+        if !(added.contains(&head) || self.on_stack(head) && self.nodes[head].depth < kept) {
             return None;
         }
-        fresh.reverse();
-        for &number in &fresh {
+        added.reverse();
+        for &number in &added {
             if let Some(parent) = self.nodes[number].parent {
                 let continuation = &mut self.nodes[parent].continuation;
                 *continuation = (*continuation).max(Some(number));
             }
         }
         self.stack.truncate(kept);
-        self.stack.extend(fresh);
+        self.stack.extend(added);
         self.cursor = self.nodes[head].depth;
         Some(())
     }
@@ -85,7 +87,8 @@ impl Timeline {
         Some(self.with_head(*self.stack.get(self.cursor + 1)?))
     }
 
-    /// Off the stack, the line through the version goes on as it last did, so redo works there too.
+    /// Plans a jump to any version. For one off the stack, the new stack continues through its most recent
+    /// descendants, so redo works there too.
     pub fn revert(&self, sha: Sha) -> Option<Position> {
         let target = *self.numbers.get(&sha)?;
         if self.on_stack(target) {
@@ -131,7 +134,7 @@ impl Timeline {
         }
     }
 
-    /// How many versions lie before this one, if it is head or on the way to it.
+    /// The number of ancestors of this version, if it is head or an ancestor of head.
     pub fn depth_on_the_way(&self, sha: Sha) -> Option<usize> {
         let number = *self.numbers.get(&sha)?;
         Some(self.nodes[number].depth).filter(|&depth| depth <= self.cursor && self.on_stack(number))

@@ -89,10 +89,10 @@ impl<'o> Trees<'o> {
         Ok(parse(tree, &self.read(tree)?)?.into_iter().filter_map(named).collect())
     }
 
-    /// What turns `old` into `new`, in path order.
+    /// The changes that turn `old` into `new`, in path order.
     pub fn diff(self, old: Sha, new: Sha) -> Result<Vec<Change>> {
         let mut changes = BTreeMap::new();
-        // A stack of our own, because folders can nest deeper than calls can.
+        // An explicit stack, because folders can nest deeply enough to overflow the call stack.
         let mut folders = vec![(None, old, new)];
         while let Some((folder, old, new)) = folders.pop() {
             let (old_bytes, new_bytes) = (self.read(old)?, self.read(new)?);
@@ -109,7 +109,8 @@ impl<'o> Trees<'o> {
                 }
                 let [old, new] = [before, after].map(|side| side.and_then(|(leaf, _)| leaf));
                 if old.is_some() || new.is_some() {
-                    // A file that becomes an empty folder comes by twice, since git sorts them apart.
+                    // A file that becomes an empty folder is visited twice, because git sorts files and trees
+                    // differently.
                     let (was, is) = changes.entry(path).or_insert((None, None));
                     (*was, *is) = (old.or(*was), new.or(*is));
                 }
@@ -118,7 +119,7 @@ impl<'o> Trees<'o> {
         Ok(changes.into_iter().map(|(path, (old, new))| Change { path, old, new }).collect())
     }
 
-    /// Writes the tree that `changes` make of `base`. They must not put a path inside a file.
+    /// Applies `changes` to `base` and writes the new tree. They must not put a path inside a file.
     pub fn edit(self, base: Sha, changes: &[Change], pack: &mut PackWriter) -> Result<Sha> {
         // Every folder on the way to a change, with the entries to drop from it and to add.
         let mut folders = BTreeMap::<&[u8], FolderEdit>::from([(&b""[..], FolderEdit::default())]);
@@ -157,7 +158,7 @@ impl<'o> Trees<'o> {
             let parent = folders.get_mut(parent).expect("every ancestor is listed");
             match id {
                 Some(id) => parent.set(name, true, Some((tree::EntryKind::Tree, id))),
-                // An emptied folder goes, unless a change keeps it as an empty one.
+                // A folder that became empty is removed, unless a change keeps it as an empty folder.
                 None => _ = parent.0.entry((name, true)).or_insert(None),
             }
         }
@@ -168,7 +169,8 @@ impl<'o> Trees<'o> {
     }
 }
 
-/// New entries by name and whether they are trees, which is how git tells entries apart.
+/// The entries to add to one folder, or to remove (`None`). The key is the name and whether it is a tree,
+/// which is how git tells entries apart.
 #[derive(Default)]
 struct FolderEdit<'c>(BTreeMap<(&'c [u8], bool), Option<GitEntry>>);
 type GitEntry = (tree::EntryKind, Sha);

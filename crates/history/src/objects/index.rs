@@ -1,4 +1,5 @@
-//! Git's pack index, version 2. gix only makes one by inflating and hashing the whole pack again.
+//! Git's pack index, version 2. We encode it ourselves, because gix would decompress and hash the whole pack
+//! again.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,7 @@ pub(super) struct Location {
     pub crc32: u32,
 }
 
-/// All but the checksum that ends it.
+/// Encodes the index, without its own trailing checksum.
 pub(super) fn encode(objects: &BTreeMap<Sha, Location>, pack_checksum: Sha) -> Vec<u8> {
     const IN_WIDE_TABLE: u32 = 1 << 31;
     let mut index = b"\xfftOc\0\0\0\x02".to_vec();

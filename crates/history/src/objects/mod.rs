@@ -1,14 +1,14 @@
-//! A git object database made of packs alone.
+//! A git object store that holds only packs, and no loose objects.
 //!
 //! Each write adds one small pack, so a version costs three syncs however many objects it has, where
 //! loose objects would cost one each. [`Objects::compact`] later merges the small packs.
 
+mod blobs;
 mod compact;
 mod index;
 mod writer;
 
 use std::{
-    fs::{self, File},
     io::{self, Cursor, Read},
     path::{Path, PathBuf},
     sync::Arc,
@@ -20,12 +20,13 @@ use gix_pack::{Bundle, data::decode::header::ResolvedBase};
 use parking_lot::{Mutex, RwLock};
 use takeback_proto::Sha;
 
+use self::blobs::{Blobs, PackFolder};
 pub use self::writer::PackWriter;
-pub(crate) use self::writer::hash_stream;
+pub(crate) use self::{blobs::sync_dir, writer::hash_stream};
 use crate::error::{Error, IoContext, Result};
 
 const SHA1: gix_hash::Kind = gix_hash::Kind::Sha1;
-/// Anything larger is streamed, never held in memory, and never stored as a delta.
+/// A blob larger than this is streamed, never held in memory, and never stored as a delta.
 pub(crate) const BIG_BLOB: u64 = 4 << 20;
 /// The most memory that reading one object may take. One wrong bit in a pack can make it claim any size.
 const MAX_ALLOCATION: usize = 512 << 20;
@@ -33,16 +34,19 @@ const MAX_ALLOCATION: usize = 512 << 20;
 pub struct Objects {
     git_dir: PathBuf,
     pack_dir: PathBuf,
-    /// Newest last.
+    blobs: Box<dyn Blobs>,
+    /// The open packs, newest last.
     packs: RwLock<Vec<Arc<Bundle>>>,
     compacting: Mutex<()>,
 }
 
 impl Objects {
     pub(crate) fn open(git_dir: &Path) -> Result<Self> {
+        let pack_dir = git_dir.join("objects/pack");
         let objects = Self {
             git_dir: git_dir.to_owned(),
-            pack_dir: git_dir.join("objects/pack"),
+            blobs: Box::new(PackFolder(pack_dir.clone())),
+            pack_dir,
             packs: RwLock::default(),
             compacting: Mutex::default(),
         };
@@ -75,7 +79,7 @@ impl Objects {
         Ok(Blob { size: bytes.len() as u64, content: Box::new(Cursor::new(bytes)) })
     }
 
-    /// Without inflating it.
+    /// An object's size, read from its header without decompressing it.
     pub(crate) fn size_of(&self, sha: Sha) -> Result<u64> {
         let (bundle, index) = self.find(sha)?;
         let entry_at = |index| bundle.pack.entry(bundle.index.pack_offset_at_index(index));
@@ -87,7 +91,8 @@ impl Objects {
         header.map(|header| header.object_size).map_err(|error| Error::corrupt(sha, error))
     }
 
-    /// Reads the packs that `lender` has now as its own. It must never be compacted afterwards.
+    /// Makes the current packs of `lender` readable here too. After this, `self` must never be compacted,
+    /// which would delete them.
     pub(crate) fn borrow_from(&self, lender: &Self) {
         self.packs.write().extend(lender.packs.read().iter().cloned());
     }
@@ -118,21 +123,24 @@ impl Objects {
             .map(|(index, bundle)| (Arc::clone(bundle), index))
     }
 
-    /// Opens every pack on disk that is not open yet.
+    /// Opens every stored pack that is not open yet.
     pub(crate) fn load_packs(&self) -> Result<()> {
-        for file in fs::read_dir(&self.pack_dir).doing("listing", &self.pack_dir)? {
-            let path = file.doing("listing", &self.pack_dir)?.path();
-            // An unreadable pack costs the versions that it holds, not the app.
-            if path.extension().is_some_and(|extension| extension == "idx")
-                && let Err(error) = self.add_pack(&path)
-            {
+        for index in self.blobs.list()? {
+            // If one pack is unreadable, only the versions in it are lost, so the app still opens.
+            if let Err(error) = self.open_pack(&index) {
                 tracing::warn!("{error}");
             }
         }
         Ok(())
     }
 
-    fn add_pack(&self, index: &Path) -> Result<()> {
+    /// Makes a new pack durable, and only then readable. Returns the path of its index.
+    fn add_pack(&self, pack: blobs::NewPack) -> Result<PathBuf> {
+        let index = self.blobs.put(pack)?;
+        self.open_pack(&index).map(|()| index)
+    }
+
+    fn open_pack(&self, index: &Path) -> Result<()> {
         let mut packs = self.packs.write();
         if !packs.iter().any(|bundle| bundle.index.path() == index) {
             let bundle = Bundle::at(index, SHA1).map_err(|error| io::Error::other(error.to_string()));
@@ -144,7 +152,7 @@ impl Objects {
     }
 }
 
-/// A file's content, read as it is inflated.
+/// A file's content, decompressed as it is read.
 pub struct Blob {
     pub size: u64,
     pub content: Box<dyn Read + Send>,
@@ -183,13 +191,10 @@ pub(crate) fn sha(id: &gix_hash::oid) -> Sha {
     Sha(id.as_bytes().try_into().expect("only SHA-1 is built in"))
 }
 
-/// Makes the names in a folder durable.
-pub(crate) fn sync_dir(dir: &Path) -> Result<()> {
-    File::open(dir).and_then(|dir| dir.sync_all()).doing("syncing", dir)
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
     use crate::{Holds, Repository};
 

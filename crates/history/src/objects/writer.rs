@@ -1,3 +1,5 @@
+//! Writing new objects as one pack.
+
 use std::{
     collections::BTreeMap,
     io::{self, BufWriter, Read, Seek, SeekFrom, Write},
@@ -7,26 +9,24 @@ use std::{
 use gix_object::Kind;
 use gix_pack::data::{self, entry::Header};
 use gix_zlib::{Compression, stream::deflate};
-use takeback_fault::step;
 use takeback_proto::Sha;
 use tempfile::NamedTempFile;
 
 use super::{
     BIG_BLOB, Objects, SHA1,
+    blobs::{NewPack, Origin, TEMP_PREFIX},
     index::{self, Location},
-    sha, sync_dir,
+    sha,
 };
 use crate::error::{Error, IoContext, Result};
 
 const PACK_HEADER_LEN: u64 = 12;
-/// Git's own prefix for unfinished files in an object database.
-pub(super) const TEMP_PREFIX: &str = "tmp_";
 
-/// Collects new objects into one pack. Dropped before [`finish`](Self::finish), it leaves no trace.
+/// Collects new objects into one pack. If it is dropped before [`finish`](Self::finish), nothing is stored.
 pub struct PackWriter<'o> {
     objects: &'o Objects,
     written: BTreeMap<Sha, Location>,
-    /// Made with the first new object.
+    /// The pack's temporary file, created when the first new object is written.
     file: Option<BufWriter<NamedTempFile>>,
     len: u64,
 }
@@ -84,7 +84,8 @@ impl<'o> PackWriter<'o> {
         Ok(sha)
     }
 
-    /// Deflates what `produce` puts, as one entry. Returns where it is and how long.
+    /// Compresses the bytes that `produce` passes to its callback into one entry. Returns `produce`'s result,
+    /// and the entry's location and length.
     fn append<T>(
         &mut self,
         kind: Kind,
@@ -94,18 +95,18 @@ impl<'o> PackWriter<'o> {
         let (dir, offset) = (&self.objects.pack_dir, self.len);
         let (header, level) = match kind {
             Kind::Blob => (Header::Blob, Compression::BEST_SPEED),
-            // Mostly hashes, which do not compress. Compaction turns them into deltas.
+            // A tree is mostly hashes, which do not compress. Compaction turns trees into deltas later.
             Kind::Tree => (Header::Tree, Compression::NONE),
             Kind::Commit => (Header::Commit, Compression::BEST_SPEED),
             Kind::Tag => (Header::Tag, Compression::BEST_SPEED),
         };
-        let mut tally = Tally { out: self.file()?, crc32: crc32fast::Hasher::new(), len: 0 };
-        header.write_to(size, &mut tally).doing("writing a pack in", dir)?;
-        let mut deflate = deflate::Write::new(&mut tally, level);
+        let mut entry = Crc32Writer { out: self.file()?, crc32: crc32fast::Hasher::new(), len: 0 };
+        header.write_to(size, &mut entry).doing("writing a pack in", dir)?;
+        let mut deflate = deflate::Write::new(&mut entry, level);
         let value = produce(&mut |bytes| deflate.write_all(bytes).doing("writing a pack in", dir))?;
         deflate.flush().doing("writing a pack in", dir)?;
         drop(deflate);
-        Ok((value, Location { offset, crc32: tally.crc32.finalize() }, tally.len))
+        Ok((value, Location { offset, crc32: entry.crc32.finalize() }, entry.len))
     }
 
     fn file(&mut self) -> Result<&mut BufWriter<NamedTempFile>> {
@@ -125,31 +126,18 @@ impl<'o> PackWriter<'o> {
     pub fn finish(mut self) -> Result<()> {
         let Some(file) = self.file.take().filter(|_| !self.written.is_empty()) else { return Ok(()) };
         let dir = &self.objects.pack_dir;
-        let (pack, checksum) = self.seal(file).doing("writing a pack in", dir)?;
+        let (data, checksum) = self.finish_file(file).doing("writing a pack in", dir)?;
         let mut index_bytes = index::encode(&self.written, checksum);
         index_bytes.extend(hash(&[&index_bytes])?.0);
 
-        let name = dir.join(format!("pack-{checksum}"));
-        let install = || -> io::Result<()> {
-            let mut index = temp_file(dir)?;
-            index.write_all(&index_bytes)?;
-            step("pack written")?;
-            pack.as_file().sync_data()?;
-            index.as_file().sync_data()?;
-            step("pack synced")?;
-            // The index goes last: git and we both take a pack without one for absent.
-            pack.persist(name.with_extension("pack"))?;
-            step("pack named")?;
-            index.persist(name.with_extension("idx"))?;
-            step("index named")
-        };
-        install().doing("writing a pack in", dir)?;
-        sync_dir(dir)?;
-        self.objects.add_pack(&name.with_extension("idx"))
+        let mut index = temp_file(dir).doing("writing a pack in", dir)?;
+        index.write_all(&index_bytes).doing("writing a pack in", dir)?;
+        let pack = NewPack { checksum: checksum.to_string(), data, index, origin: Origin::Write };
+        self.objects.add_pack(pack).map(drop)
     }
 
     /// Fills in the header and appends the checksum, which covers the header.
-    fn seal(&self, file: BufWriter<NamedTempFile>) -> io::Result<(NamedTempFile, Sha)> {
+    fn finish_file(&self, file: BufWriter<NamedTempFile>) -> io::Result<(NamedTempFile, Sha)> {
         let mut file = file.into_inner()?;
         file.as_file().set_len(self.len)?;
         file.rewind()?;
@@ -163,7 +151,7 @@ impl<'o> PackWriter<'o> {
     }
 }
 
-/// Names `size` bytes of `content` as git would, passing them to `put` on the way.
+/// Computes the git hash of `size` bytes of `content`, and passes those bytes to `put` as it reads them.
 pub(crate) fn hash_stream(
     kind: Kind,
     size: u64,
@@ -191,7 +179,7 @@ fn hash(parts: &[&[u8]]) -> Result<Sha> {
     finalize(hasher)
 }
 
-/// Fails on content crafted to collide.
+/// Fails if SHA-1's collision detection finds that the content was crafted to collide.
 fn finalize(hasher: gix_hash::Hasher) -> Result<Sha> {
     hasher.try_finalize().map(|id| sha(&id)).map_err(|error| Error::Disk(io::Error::other(error.to_string())))
 }
@@ -201,13 +189,13 @@ fn temp_file(dir: &Path) -> io::Result<NamedTempFile> {
 }
 
 /// Counts and checksums an entry's bytes.
-struct Tally<W> {
+struct Crc32Writer<W> {
     out: W,
     crc32: crc32fast::Hasher,
     len: u64,
 }
 
-impl<W: Write> Write for Tally<W> {
+impl<W: Write> Write for Crc32Writer<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.out.write_all(bytes)?;
         self.crc32.update(bytes);
@@ -215,7 +203,7 @@ impl<W: Write> Write for Tally<W> {
         Ok(bytes.len())
     }
 
-    /// Ending an entry is no reason to empty the buffer.
+    /// Does nothing: the compressor flushes after each entry, which should not cost a system call.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }

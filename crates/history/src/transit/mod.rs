@@ -1,9 +1,9 @@
-//! A repository for one exchange with the outside: a fetch, a push or an import.
+//! A scratch repository for one fetch, push or import.
 //!
-//! It borrows an app's objects and has refs of its own. What comes in stays here, and goes with it,
-//! unless it is adopted.
+//! It can read an app's objects, and has its own refs. Incoming objects are deleted with it, unless
+//! [`Transit::adopt`] copies them to the app.
 
-mod screen;
+mod filter;
 
 use std::{
     collections::HashSet,
@@ -18,15 +18,16 @@ use jiff::Timestamp;
 use takeback_proto::{ErrorCode, Sha, limits::MAX_COMMITS_IN};
 use tempfile::TempDir;
 
-pub use self::screen::{Screen, Unfit};
+pub use self::filter::{Screen, Unfit};
 use crate::{
     Holds, Objects, PackWriter, Repository,
+    commit::RawCommit,
     error::{Error, IoContext, Result},
     git,
-    repository::HARMLESS_FLAWS,
+    repository::IGNORED_FSCK_ERRORS,
 };
 
-/// A small delta can unpack to any size, and git would hold all of it.
+/// Limits git's memory: a small delta can expand to any size, and git would hold all of it.
 const MAX_ALLOCATION: &str = "512m";
 
 pub struct Transit {
@@ -69,7 +70,7 @@ impl Transit {
         fs::write(&file, refs).doing("writing", &file)
     }
 
-    /// It has a home of its own, or curl would read the host's `.netrc`.
+    /// A `git` command for this repository. It gets its own `HOME`, or curl would read the host's `.netrc`.
     pub fn git(&self) -> Command {
         let mut git = self.repository.git();
         git.current_dir(self.dir.path()).env("HOME", self.dir.path()).env("GIT_ALLOC_LIMIT", MAX_ALLOCATION);
@@ -78,7 +79,8 @@ impl Transit {
 
     /// Reads a pack from the file's position on. Git hashes every object, and checks its form and its links.
     pub fn take_pack(&self, pack: File) -> Result<()> {
-        let strict = format!("--strict={}", HARMLESS_FLAWS.map(|flaw| format!("{flaw}=ignore")).join(","));
+        let strict =
+            format!("--strict={}", IGNORED_FSCK_ERRORS.map(|flaw| format!("{flaw}=ignore")).join(","));
         let mut git = self.git();
         git.args(["index-pack", "--stdin", "--fix-thin", "--threads=1", &strict]).stdin(pack);
         let output = git.output().doing("running git on", self.dir.path())?;
@@ -91,12 +93,12 @@ impl Transit {
         Err(if failure.is_disk_full() { failure } else { Error::refused(ErrorCode::BadRequest, refusal) })
     }
 
-    /// From the first commit to `tip`.
+    /// The first-parent line from the first commit to `tip`.
     pub fn first_parents(&self, tip: Sha) -> Result<Vec<Incoming>> {
         self.log(tip, "--first-parent")
     }
 
-    /// What leads to `tip` and not to `base`, parents first.
+    /// The commits that are reachable from `tip` and not from `base`, parents first.
     pub fn commits_between(&self, base: Sha, tip: Sha) -> Result<Vec<Incoming>> {
         self.log(tip, &format!("^{base}"))
     }
@@ -106,7 +108,7 @@ impl Transit {
         Ok(git::run(self.dir.path(), &args, b"")?.is_empty())
     }
 
-    /// Copies what leads to `tip`, and not to `base`, into an app's history.
+    /// Copies the objects that are reachable from `tip` and not from `base` into an app's history.
     pub fn adopt(&self, base: Option<Sha>, tip: Sha, to: &Objects) -> Result<()> {
         let range = base.map(|base| format!("^{base}\n")).unwrap_or_default() + &format!("{tip}\n");
         self.repository.objects().pack_into(to, &["--revs", "--local"], &range).map(drop)
@@ -117,21 +119,14 @@ impl Transit {
         self.repository.objects().read(commit, Kind::Commit)
     }
 
-    /// The commit again, by the same people at the same time, with another tree and one parent.
+    /// Writes a copy of the commit with another tree and parent, and the same authors, dates and message.
     pub fn rewrite(&self, commit: Sha, tree: Sha, parent: Option<Sha>, pack: &mut PackWriter) -> Result<Sha> {
-        let old = self.text_of(commit)?;
-        let (headers, message) = old.split_once_str("\n\n").unwrap_or((&old, b""));
-        let is_kept = |line: &&[u8]| {
-            ["author ", "committer ", "encoding "].iter().any(|name| line.starts_with_str(name))
-        };
-        let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
-        let mut new = format!("tree {tree}\n{parent}").into_bytes();
-        headers.lines().filter(is_kept).for_each(|line| new.extend(line.iter().chain(b"\n")));
-        new.extend(b"\n".iter().chain(message));
-        pack.write(Kind::Commit, &new)
+        let bytes = self.text_of(commit)?;
+        let old = RawCommit::parse(&bytes);
+        pack.write(Kind::Commit, &old.copy_with(tree, parent, old.message))
     }
 
-    /// A commit that is only for a remote.
+    /// Writes a commit that is only pushed to a remote, and never becomes a version.
     pub fn commit(&self, tree: Sha, parents: &[Sha], message: &str) -> Result<Sha> {
         let identity = ["-c", "user.name=Takeback", "-c", "user.email=takeback@localhost"];
         let mut args: Vec<_> = identity.into_iter().chain(["commit-tree"]).map(String::from).collect();
@@ -180,8 +175,9 @@ impl Incoming {
         Some(Self { sha, tree, parents: shas.collect(), time: time.unwrap_or_default(), subject })
     }
 
-    /// The way from `base` to the last of `commits`, or `None` if that is no fast-forward. At a merge it takes
-    /// the first parent that comes from `base`, so undo returns there whichever way round the merge was made.
+    /// The line of commits from `base` to the last of `commits`, or `None` if that is not a fast-forward. At
+    /// a merge it follows the first parent that descends from `base`, so undo leads back there whichever way
+    /// round the merge was made.
     pub fn line(base: Sha, commits: &[Self]) -> Option<Vec<Self>> {
         let mut descendants = HashSet::from([base]);
         for commit in commits {

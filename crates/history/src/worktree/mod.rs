@@ -1,7 +1,7 @@
 //! A mirror of the files in a sandbox, and how they differ from head.
 //!
-//! Scans say which paths may have changed, and only those are looked at again. What a scan says is
-//! untrusted: a path counts only if it lies in folders, and every hash is computed here.
+//! The guest's scans report which paths may have changed, and only those are read again. Scans are untrusted:
+//! a path counts only if all its ancestors are folders, and every hash is computed here.
 
 mod names;
 mod plan;
@@ -32,46 +32,48 @@ use crate::{
     objects::{BIG_BLOB, hash_stream},
 };
 
-/// Is given a file's path, size and content, and must read all of it.
+/// A callback that gets a file's path, size and content. It must read all of the content.
 pub type Receiver<'r> = dyn FnMut(&RelPath, u64, &mut dyn Read) -> Result<()> + 'r;
 
-/// Where the files really are.
+/// Reads the real files that a [`WorkTree`] mirrors.
 pub trait Disk {
     /// Passes each of `paths` that is a regular file to `receive`.
     fn read(&mut self, paths: &[RelPath], receive: &mut Receiver) -> Result<()>;
 }
 
-struct Seen {
+struct DiskEntry {
     node: Node,
-    /// The blob that it was when last read.
+    /// The hash of the content, if it has been read since the last scan that reported this path.
     content: Option<Sha>,
 }
 
 pub struct WorkTree {
     head_tree: Sha,
     head: BTreeMap<RelPath, Entry>,
-    disk: BTreeMap<RelPath, Seen>,
+    disk: BTreeMap<RelPath, DiskEntry>,
     cursor: Option<u64>,
     /// Paths where the disk may differ from head. Everywhere else it is known not to.
-    unsettled: BTreeSet<RelPath>,
-    /// What is on the disk and kept out of versions, by the rules and by name.
+    dirty: BTreeSet<RelPath>,
+    /// Paths on the disk that `.gitignore` rules keep out of versions.
     ignored: BTreeSet<RelPath>,
+    /// The `.env` files on the disk, which are never in a version.
     private: BTreeSet<RelPath>,
     rules: IgnoreRules,
+    /// `.gitignore` files that may have changed since they were last read.
     unread_rules: BTreeSet<RelPath>,
     /// `.gitignore` files for which `rules` has head's content, and not the disk's.
     overridden_rules: BTreeSet<RelPath>,
 }
 
 impl Default for WorkTree {
-    /// With an empty head, for folders that have no versions.
+    /// A mirror with an empty head, for folders that have no versions.
     fn default() -> Self {
         Self {
             head_tree: Trees::EMPTY,
             head: BTreeMap::new(),
             disk: BTreeMap::new(),
             cursor: None,
-            unsettled: BTreeSet::new(),
+            dirty: BTreeSet::new(),
             ignored: BTreeSet::new(),
             private: BTreeSet::new(),
             rules: IgnoreRules::default(),
@@ -95,11 +97,11 @@ impl WorkTree {
     }
 
     pub fn node(&self, path: &[u8]) -> Option<&Node> {
-        self.disk.get(path).map(|seen| &seen.node)
+        self.disk.get(path).map(|on_disk| &on_disk.node)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (&RelPath, &Node)> {
-        self.disk.iter().map(|(path, seen)| (path, &seen.node))
+        self.disk.iter().map(|(path, on_disk)| (path, &on_disk.node))
     }
 
     /// A path, and all that is on the disk below it.
@@ -107,7 +109,7 @@ impl WorkTree {
         [path].into_iter().chain(path.descendants_in(&self.disk).map(|(inner, _)| inner)).cloned().collect()
     }
 
-    /// What to ask the next scan for.
+    /// The cursor to pass to the next scan.
     pub fn cursor(&self) -> Option<u64> {
         self.cursor
     }
@@ -115,7 +117,7 @@ impl WorkTree {
     pub fn observe(&mut self, listing: Listing) -> Result<()> {
         if listing.whole {
             let (head_tree, head) = (self.head_tree, std::mem::take(&mut self.head));
-            *self = Self { head_tree, unsettled: head.keys().cloned().collect(), head, ..Self::default() };
+            *self = Self { head_tree, dirty: head.keys().cloned().collect(), head, ..Self::default() };
         }
         self.cursor = Some(listing.cursor);
         self.unread_rules.append(&mut self.overridden_rules);
@@ -124,14 +126,14 @@ impl WorkTree {
                 self.unread_rules.insert(path.clone());
             }
             let node = node.map(|node| if path.parts().any(is_opaque) { Node::Opaque } else { node });
-            let came_or_went = match node {
-                Some(node) => self.disk.insert(path.clone(), Seen { node, content: None }).is_none(),
+            let was_added_or_removed = match node {
+                Some(node) => self.disk.insert(path.clone(), DiskEntry { node, content: None }).is_none(),
                 None => self.disk.remove(&path).is_some(),
             };
-            if let Some(folder) = path.parent().filter(|_| came_or_went) {
-                self.unsettle(folder);
+            if let Some(folder) = path.parent().filter(|_| was_added_or_removed) {
+                self.mark_dirty(folder);
             }
-            self.unsettle(path);
+            self.mark_dirty(path);
         }
         if self.disk.len() > MAX_LISTED {
             (self.disk, self.cursor) = (BTreeMap::new(), None);
@@ -140,7 +142,7 @@ impl WorkTree {
         Ok(())
     }
 
-    /// Head is now `tree`, which `changes` made of the old head.
+    /// Records that head is now `tree`, the result of applying `changes` to the old head.
     pub fn advance_head(&mut self, tree: Sha, changes: &[Change]) {
         self.head_tree = tree;
         for change in changes {
@@ -148,31 +150,33 @@ impl WorkTree {
                 Some(entry) => self.head.insert(change.path.clone(), entry),
                 None => self.head.remove(&change.path),
             };
-            self.unsettle(change.path.clone());
+            self.mark_dirty(change.path.clone());
         }
     }
 
     /// Stores the `.env` files.
     pub fn private_files(&mut self, disk: &mut dyn Disk, pack: &mut PackWriter) -> Result<Snapshot> {
-        self.sort_out(disk)?;
+        self.classify_dirty(disk)?;
         self.capture(self.private.iter().cloned().collect(), disk, pack)
     }
 
-    /// Stores the files that no version will hold and no tool will make again, such as uploads.
+    /// Stores the files that are in no version and that no tool can regenerate, such as ignored uploads.
     pub fn extra_files(&mut self, disk: &mut dyn Disk, pack: &mut PackWriter) -> Result<Snapshot> {
-        self.sort_out(disk)?;
-        let ignored =
-            self.ignored.iter().filter(|path| !self.rules.hiding_folder(path).is_some_and(names::is_cache));
-        let refused = self.unsettled.iter().filter(|path| self.git_refuses(path));
+        self.classify_dirty(disk)?;
+        let ignored = self
+            .ignored
+            .iter()
+            .filter(|path| !self.rules.ignored_folder_of(path).is_some_and(names::is_cache));
+        let refused = self.dirty.iter().filter(|path| self.git_refuses(path));
         self.capture(ignored.chain(refused).cloned().collect(), disk, pack)
     }
 
-    /// Stores every file, whatever its name and the rules say.
+    /// Stores every file, including ignored and private ones.
     pub fn all_files(&mut self, disk: &mut dyn Disk, pack: &mut PackWriter) -> Result<Snapshot> {
         self.capture(self.disk.keys().cloned().collect(), disk, pack)
     }
 
-    /// As [`all_files`](Self::all_files), but for those in `left_out`.
+    /// Like [`all_files`](Self::all_files), without the paths in `left_out`.
     pub fn all_files_except(
         &mut self,
         left_out: &BTreeSet<RelPath>,
@@ -194,29 +198,29 @@ impl WorkTree {
         Ok(Snapshot { paths: entries.map(|(entry, path)| (path, Some(entry))).collect() })
     }
 
-    fn unsettle(&mut self, path: RelPath) {
+    fn mark_dirty(&mut self, path: RelPath) {
         self.ignored.remove(&path);
         self.private.remove(&path);
-        self.unsettled.insert(path);
+        self.dirty.insert(path);
     }
 
-    /// Moves what belongs in no version out of `unsettled`.
-    fn sort_out(&mut self, disk: &mut dyn Disk) -> Result<()> {
+    /// Moves ignored and private paths out of `dirty`, into their own sets.
+    fn classify_dirty(&mut self, disk: &mut dyn Disk) -> Result<()> {
         self.read_rules(disk)?;
-        for path in std::mem::take(&mut self.unsettled) {
+        for path in std::mem::take(&mut self.dirty) {
             let is_folder = self.node(path.as_bytes()) == Some(&Node::Folder);
             let is_new = !self.head.contains_key(&path);
             let set = if !is_new {
-                &mut self.unsettled
+                &mut self.dirty
             } else if !(self.is_file_or_link(&path) || self.is_empty_folder(&path) || self.is_too_deep(&path))
             {
                 continue;
             } else if is_private(&path) {
                 &mut self.private
-            } else if self.rules.hides(&path, is_folder) {
+            } else if self.rules.ignores(&path, is_folder) {
                 &mut self.ignored
             } else {
-                &mut self.unsettled
+                &mut self.dirty
             };
             set.insert(path);
         }
@@ -236,13 +240,13 @@ impl WorkTree {
         }
         for path in std::mem::take(&mut self.unread_rules) {
             if self.rules.set(&path, contents.get(&path).map_or(&[], Vec::as_slice)) {
-                self.unsettled.append(&mut self.ignored);
+                self.dirty.append(&mut self.ignored);
             }
         }
         Ok(())
     }
 
-    /// Makes sure that each path's content is known, and is head's or else in `pack`'s store.
+    /// Hashes each path's content, and writes it to `pack` unless head or the object store already has it.
     fn store_contents(
         &mut self,
         paths: &[RelPath],
@@ -253,16 +257,16 @@ impl WorkTree {
         for first_pass in [true, false] {
             let mut unread = Vec::new();
             for path in paths {
-                let held = self.head.get(path).map(|entry| entry.sha);
-                let Some(seen) = self.disk.get_mut(path) else { continue };
-                match &seen.node {
-                    _ if seen.content.is_some_and(|sha| Some(sha) == held || pack.contains(sha)) => {}
+                let in_head = self.head.get(path).map(|entry| entry.sha);
+                let Some(on_disk) = self.disk.get_mut(path) else { continue };
+                match &on_disk.node {
+                    _ if on_disk.content.is_some_and(|sha| Some(sha) == in_head || pack.contains(sha)) => {}
                     Node::Link { target } => {
-                        seen.content =
-                            Some(pack.write_stream(target.len() as u64, &mut &target[..], held)?);
+                        on_disk.content =
+                            Some(pack.write_stream(target.len() as u64, &mut &target[..], in_head)?);
                     }
                     Node::File { .. } => {
-                        seen.content = None;
+                        on_disk.content = None;
                         unread.push(path.clone());
                     }
                     _ => {}
@@ -272,15 +276,15 @@ impl WorkTree {
                 break;
             }
             disk.read(&unread, &mut |path, size, content| {
-                let held = self.head.get(path).map(|entry| entry.sha);
+                let in_head = self.head.get(path).map(|entry| entry.sha);
                 let sha = if size > MAX_FILE_BYTES {
                     return Err(Error::Disk(std::io::Error::other(format!("{path} grew while it was read"))));
-                } else if first_pass && size > BIG_BLOB && held.is_some() {
+                } else if first_pass && size > BIG_BLOB && in_head.is_some() {
                     hash_stream(Kind::Blob, size, content, &mut |_| Ok(()))?
                 } else {
-                    pack.write_stream(size, content, held)?
+                    pack.write_stream(size, content, in_head)?
                 };
-                self.disk.entry(path.clone()).and_modify(|seen| seen.content = Some(sha));
+                self.disk.entry(path.clone()).and_modify(|on_disk| on_disk.content = Some(sha));
                 Ok(())
             })?;
         }
@@ -289,14 +293,14 @@ impl WorkTree {
 
     /// The file or link at `path`, once its content is known.
     fn entry_on_disk(&self, path: &RelPath) -> Option<Entry> {
-        let seen = self.disk.get(path)?;
-        let kind = match seen.node {
+        let on_disk = self.disk.get(path)?;
+        let kind = match on_disk.node {
             Node::File { executable: true, .. } => EntryKind::Executable,
             Node::File { .. } => EntryKind::File,
             Node::Link { .. } => EntryKind::Link,
             _ => return None,
         };
-        Some(Entry { kind, sha: seen.content? })
+        Some(Entry { kind, sha: on_disk.content? })
     }
 
     fn reachable_node(&self, path: &RelPath) -> Option<&Node> {

@@ -1,10 +1,11 @@
-//! What a path's name alone decides.
+//! Rules that depend only on a path's name.
 
 use bstr::ByteSlice;
 use gix_validate::path::component::{Mode, Options};
 use takeback_proto::RelPath;
 
-/// Folders that tools fill and can fill again. They count only where a `.gitignore` rule names them.
+/// Folders of build output and caches, which tools can regenerate. A folder counts as one only if it is also
+/// ignored.
 const CACHES: [&[u8]; 17] = [
     b".astro",
     b".cache",
@@ -38,7 +39,7 @@ pub(super) fn is_cache(folder: &[u8]) -> bool {
 pub(crate) fn git_refuses(path: &RelPath, is_link: bool) -> bool {
     let options = Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
     let refuses = |part: &[u8], mode| gix_validate::path::component(part.as_bstr(), mode, options).is_err();
-    // To NTFS a backslash ends a name too.
+    // NTFS also treats a backslash as a separator.
     let names = || {
         path.as_bytes()
             .split(|byte| b"/\\".contains(byte))

@@ -11,13 +11,15 @@ use crate::{
     ignore::{self, IgnoreRules},
 };
 
-/// The only way to get steps for the disk, and it comes with all that they would destroy.
+/// The steps of a move, together with the unsaved work that they would destroy. There is no other way to get
+/// steps, so a caller cannot forget to save first.
 pub struct MovePlan {
-    /// Must be saved as a version before any step is taken.
+    /// The unsaved work. It must be saved as a version before any step is taken.
     pub rescue: Unsaved,
-    /// For the disk. A step's `old` is set only where head or the rescue holds what is there.
+    /// The changes to make on the disk. A step's `old` is set only if head or the rescue holds the current
+    /// file.
     pub steps: Vec<Change>,
-    /// From head to the target.
+    /// The changes from head to the target.
     pub head_changes: Vec<Change>,
 }
 
@@ -29,13 +31,13 @@ impl WorkTree {
         disk: &mut dyn Disk,
         pack: &mut PackWriter,
     ) -> Result<MovePlan> {
-        self.sort_out(disk)?;
+        self.classify_dirty(disk)?;
         let head_changes = trees.diff(self.head_tree, target_tree)?;
         let target =
             Target { changed: head_changes.iter().map(|change| (&change.path, change.new)).collect() };
 
-        let mut to_rescue = self.without_what_target_ignores(trees, &target)?;
-        for path in self.unsettled.iter().chain(target.changed.keys().copied()) {
+        let mut to_rescue = self.dirty_unless_ignored_by(trees, &target)?;
+        for path in self.dirty.iter().chain(target.changed.keys().copied()) {
             if let Some(entry) = target.get(self, path) {
                 let in_the_way = self.in_the_way_of(path, entry);
                 to_rescue.extend(in_the_way.filter(|path| !self.private.contains(*path)).cloned());
@@ -56,39 +58,36 @@ impl WorkTree {
         Ok(MovePlan { rescue, steps, head_changes })
     }
 
-    /// For putting a turn aside: what it wrote behind `.gitignore` rules of its own making is its work too,
-    /// and would otherwise be left over as the maker's. It holds until the next scan.
+    /// Uses head's `.gitignore` files in place of the disk's, until the next scan. This is for putting a turn
+    /// aside: files that the turn both wrote and ignored are its work too, and would otherwise stay behind as
+    /// the maker's.
     pub fn judge_by_heads_rules(&mut self, trees: Trees, disk: &mut dyn Disk) -> Result<()> {
-        self.sort_out(disk)?;
+        self.classify_dirty(disk)?;
         let changed: Vec<_> =
-            self.unsettled.iter().filter(|path| path.name() == ignore::FILE_NAME).cloned().collect();
+            self.dirty.iter().filter(|path| path.name() == ignore::FILE_NAME).cloned().collect();
         for file in changed {
             if self.rules.set(&file, &rules_in(trees, self.head.get(&file).copied())?) {
-                self.unsettled.append(&mut self.ignored);
+                self.dirty.append(&mut self.ignored);
                 self.overridden_rules.insert(file);
             }
         }
         Ok(())
     }
 
-    /// A move leaves alone a file that head does not hold and the target ignores.
-    fn without_what_target_ignores(&self, trees: Trees, target: &Target) -> Result<BTreeSet<RelPath>> {
+    /// The dirty paths, without new files that the target ignores. A move leaves those alone.
+    fn dirty_unless_ignored_by(&self, trees: Trees, target: &Target) -> Result<BTreeSet<RelPath>> {
         let is_new = |path: &&RelPath| !self.head.contains_key(*path);
-        let folders: BTreeSet<_> = self
-            .unsettled
-            .iter()
-            .filter(is_new)
-            .flat_map(|path| path.ancestors().chain([&b""[..]]))
-            .collect();
+        let folders: BTreeSet<_> =
+            self.dirty.iter().filter(is_new).flat_map(|path| path.ancestors().chain([&b""[..]])).collect();
         let mut rules = IgnoreRules::default();
         for folder in folders {
             if let Ok(file) = RelPath::inside(RelPath::new(folder).ok().as_ref(), ignore::FILE_NAME) {
                 rules.set(&file, &rules_in(trees, target.get(self, &file))?);
             }
         }
-        let left_alone =
-            |path| is_new(&path) && rules.hides(path, self.node(path.as_bytes()) == Some(&Node::Folder));
-        Ok(self.unsettled.iter().filter(|&path| !left_alone(path)).cloned().collect())
+        let is_left_alone =
+            |path| is_new(&path) && rules.ignores(path, self.node(path.as_bytes()) == Some(&Node::Folder));
+        Ok(self.dirty.iter().filter(|&path| !is_left_alone(path)).cloned().collect())
     }
 
     /// The files and links, ignored or not, that putting `entry` at `path` would destroy.
@@ -97,14 +96,15 @@ impl WorkTree {
             path.ancestors().chain([path.as_bytes()]).filter_map(|up| self.disk.get_key_value(up));
         let below = path.descendants_in(&self.disk).take_while(move |_| !entry.is_folder());
         (here_and_above.chain(below))
-            .filter(|(path, seen)| {
-                matches!(seen.node, Node::File { .. } | Node::Link { .. }) && !self.head.contains_key(*path)
+            .filter(|(path, on_disk)| {
+                matches!(on_disk.node, Node::File { .. } | Node::Link { .. })
+                    && !self.head.contains_key(*path)
             })
             .map(|(path, _)| path)
     }
 }
 
-/// The content of a version's `.gitignore`, if it has one that counts.
+/// The content of a version's `.gitignore`. Empty if it is missing, not a regular file, or too large.
 fn rules_in(trees: Trees, file: Option<Entry>) -> Result<Vec<u8>> {
     match file.filter(|entry| entry.is_file()) {
         Some(entry) if trees.objects().open_blob(entry.sha)?.size <= ignore::MAX_FILE_BYTES => {

@@ -1,4 +1,4 @@
-//! What the next version would change.
+//! The unsaved changes: what the next commit would contain.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,13 +20,13 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overflow {
     Refuse,
-    /// Leave the folders that hold most of them out, and say so.
+    /// Leave out the new files in the fullest folders, and report that.
     LeaveOut,
 }
 
 #[derive(Debug, Default)]
 pub struct Unsaved {
-    /// From head to the disk, in path order.
+    /// The changes from head to the disk, in path order.
     pub changes: Vec<Change>,
     pub left_out: Vec<LeftOut>,
 }
@@ -39,8 +39,8 @@ impl WorkTree {
         disk: &mut dyn Disk,
         pack: &mut PackWriter,
     ) -> Result<Unsaved> {
-        self.sort_out(disk)?;
-        self.changes_among(self.unsettled.clone(), overflow, disk, pack)
+        self.classify_dirty(disk)?;
+        self.changes_among(self.dirty.clone(), overflow, disk, pack)
     }
 
     pub(super) fn changes_among(
@@ -56,8 +56,9 @@ impl WorkTree {
             let Some(reason) = self.reason_to_leave_out(path) else { return true };
             left_out.push(LeftOut { path: path.to_string(), reason });
             refused.insert(path.clone());
-            // Head's file stands in for one that grew too large. Anything else that head had there is gone.
-            self.head.get(path).is_some_and(|held| !(held.is_file() && self.is_too_large(path)))
+            // A file that grew too large keeps head's content. Any other entry of head at this path is
+            // deleted.
+            self.head.get(path).is_some_and(|in_head| !(in_head.is_file() && self.is_too_large(path)))
         });
         self.fit_to_limit(&mut paths, overflow, &mut left_out)?;
 
@@ -76,14 +77,16 @@ impl WorkTree {
                 Some(_) => self.entry_on_disk(&path),
             };
             if old == new {
-                self.unsettled.remove(&path);
+                self.dirty.remove(&path);
                 continue;
             }
             if new.is_some()
-                && let Some((folder, &held)) = path.ancestors().find_map(|up| self.head.get_key_value(up))
+                && let Some((folder, &in_head)) = path.ancestors().find_map(|up| self.head.get_key_value(up))
             {
-                // Head's entry above was an empty folder or a file, and can be neither now.
-                changes.insert(folder.clone(), Change { path: folder.clone(), old: Some(held), new: None });
+                // Head has an empty folder or a file at an ancestor of this path. That entry must go, because
+                // the ancestor is now a folder with content.
+                changes
+                    .insert(folder.clone(), Change { path: folder.clone(), old: Some(in_head), new: None });
             }
             changes.insert(path.clone(), Change { path, old, new });
         }
@@ -116,7 +119,7 @@ impl WorkTree {
             if count <= MAX_FILES || added.is_empty() {
                 break;
             }
-            let prefix = crowded_folder(&added);
+            let prefix = fullest_folder(&added);
             let folder =
                 if prefix.is_empty() { "the app's folder".to_owned() } else { prefix.as_bstr().to_string() };
             if overflow == Overflow::Refuse {
@@ -130,9 +133,9 @@ impl WorkTree {
     }
 }
 
-/// The deepest folder that holds most of these sorted paths, with its closing slash.
-fn crowded_folder(paths: &[RelPath]) -> &[u8] {
-    // Whatever holds more than half of a sorted list holds its middle.
+/// The deepest folder that holds more than half of these sorted paths, with a trailing slash.
+fn fullest_folder(paths: &[RelPath]) -> &[u8] {
+    // A folder that holds more than half of a sorted list must hold its middle element.
     let middle = &paths[paths.len() / 2];
     (middle.ancestors().map(|folder| &middle.as_bytes()[..=folder.len()]))
         .take_while(|prefix| {

@@ -1,4 +1,4 @@
-//! Finding a text that must go, and what is left in its place.
+//! Finds the text that is being redacted, and replaces it.
 
 use std::{io::Read, ops::Range};
 
@@ -6,83 +6,84 @@ use aho_corasick::AhoCorasick;
 
 use crate::error::{Error, Result};
 
-const MARK: &str = "[redacted]";
-/// In words, this much of the text counts as the text: titles and names hold it cut short.
-const PIECE_CHARS: usize = 12;
+const PLACEHOLDER: &str = "[redacted]";
+/// In prose, a fragment of this length is redacted too, because titles and names may hold the text truncated.
+const FRAGMENT_CHARS: usize = 12;
 
 pub struct Eraser {
     whole: AhoCorasick,
-    pieces: AhoCorasick,
+    fragments: AhoCorasick,
 }
 
 impl Eraser {
-    /// Takes each way that the text may be written.
+    /// `spellings` are all the ways in which the text may be written.
     pub fn new(spellings: &[String]) -> Self {
-        let mut pieces = spellings.to_vec();
+        let mut fragments = spellings.to_vec();
         for word in spellings.iter().flat_map(|spelling| spelling.split_whitespace()) {
-            pieces.extend(word.chars().collect::<Vec<_>>().windows(PIECE_CHARS).map(String::from_iter));
+            fragments.extend(word.chars().collect::<Vec<_>>().windows(FRAGMENT_CHARS).map(String::from_iter));
         }
-        pieces.sort_unstable();
-        pieces.dedup();
-        let pieces = AhoCorasick::builder().ascii_case_insensitive(true).build(pieces);
+        fragments.sort_unstable();
+        fragments.dedup();
+        let fragments = AhoCorasick::builder().ascii_case_insensitive(true).build(fragments);
         let fits = "the text is limited in size";
-        Self { whole: AhoCorasick::new(spellings).expect(fits), pieces: pieces.expect(fits) }
+        Self { whole: AhoCorasick::new(spellings).expect(fits), fragments: fragments.expect(fits) }
     }
 
     pub fn finds_a_piece(&self, bytes: &[u8]) -> bool {
-        self.pieces.is_match(bytes)
+        self.fragments.is_match(bytes)
     }
 
-    /// What people and agents said. `None` if nothing had to go.
+    /// Redacts prose, such as a prompt or an answer. `None` if nothing had to be removed.
     pub fn words(&self, text: &str) -> Option<String> {
         self.words_in_parts(&[text]).pop().flatten()
     }
 
-    /// One text that was stored in parts, such as a streamed answer.
+    /// Redacts prose that was stored in parts, such as a streamed answer. A match may span parts.
     pub fn words_in_parts(&self, parts: &[&str]) -> Vec<Option<String>> {
         let joined = parts.concat();
-        let mut goes = vec![false; joined.len()];
-        self.pieces.find_overlapping_iter(&joined).for_each(|found| goes[found.range()].fill(true));
+        let mut is_redacted = vec![false; joined.len()];
+        self.fragments.find_overlapping_iter(&joined).for_each(|found| is_redacted[found.range()].fill(true));
         let mut start = 0;
         let erase = |part: &&str| {
-            let (offset, mut left) = (start, String::new());
+            let (offset, mut redacted) = (start, String::new());
             start += part.len();
-            goes[offset..start].contains(&true).then(|| {
+            is_redacted[offset..start].contains(&true).then(|| {
                 for (at, letter) in part.char_indices().map(|(at, letter)| (offset + at, letter)) {
-                    match goes[at] {
-                        false => left.push(letter),
-                        true if at == 0 || !goes[at - 1] => left += MARK,
+                    match is_redacted[at] {
+                        false => redacted.push(letter),
+                        true if at == 0 || !is_redacted[at - 1] => redacted += PLACEHOLDER,
                         true => {}
                     }
                 }
-                left
+                redacted
             })
         };
         parts.iter().map(erase).collect()
     }
 
-    /// Only the whole text goes from a file, since a piece of it may well be code.
+    /// Redacts a file. Only the whole text is replaced, because a fragment of it may be ordinary code.
     pub fn file(&self, content: &[u8]) -> Option<Vec<u8>> {
-        self.whole.is_match(content).then(|| replace_in_file(&self.whole, content, |_| MARK))
+        self.whole.is_match(content).then(|| replace_in_file(&self.whole, content, |_| PLACEHOLDER))
     }
 
-    /// Stored data, in which the text is blanked as it is in a stream.
+    /// Redacts stored data. The text is masked and keeps its length, so the data still parses.
     pub fn data(&self, text: &str) -> Option<String> {
-        let mut blanked = String::new();
-        self.whole.replace_all_with(text, &mut blanked, |_, found, blanked| {
-            blanked.extend(found.as_bytes().iter().map(blanker()).map(char::from));
+        let mut masked = String::new();
+        self.whole.replace_all_with(text, &mut masked, |_, found, masked| {
+            masked.extend(found.as_bytes().iter().map(masker()).map(char::from));
             true
         });
-        Some(blanked).filter(|blanked| blanked != text)
+        Some(masked).filter(|masked| masked != text)
     }
 
-    /// Where the whole text is in a stream.
+    /// The byte ranges at which a stream holds the whole text.
     pub(crate) fn spans(&self, stream: impl Read) -> Result<Vec<Range<usize>>> {
         self.whole.stream_find_iter(stream).map(|found| Ok(found.map_err(Error::Disk)?.range())).collect()
     }
 }
 
-/// Puts the `mark` of each pattern in its place. A binary file must keep its length, and is blanked instead.
+/// Replaces each match with the `mark` for its pattern. In a binary file, which must keep its length, matches
+/// are masked instead.
 pub fn replace_in_file<'m>(
     searcher: &AhoCorasick,
     content: &[u8],
@@ -91,7 +92,7 @@ pub fn replace_in_file<'m>(
     let (mut replaced, is_binary) = (Vec::with_capacity(content.len()), content.contains(&0));
     searcher.replace_all_with_bytes(content, &mut replaced, |found, bytes, replaced| {
         match is_binary {
-            true => replaced.extend(bytes.iter().map(blanker())),
+            true => replaced.extend(bytes.iter().map(masker())),
             false => replaced.extend(mark(found.pattern().as_usize()).bytes()),
         }
         true
@@ -99,8 +100,9 @@ pub fn replace_in_file<'m>(
     replaced
 }
 
-/// Leaves only the outline, byte for byte, so that a number, a UUID or an escaped string is still one.
-pub(crate) fn blanker() -> impl FnMut(&u8) -> u8 {
+/// Masks text byte by byte: digits become `1` and letters `a`. A number, a UUID or an escaped string stays
+/// valid.
+pub(crate) fn masker() -> impl FnMut(&u8) -> u8 {
     let mut is_escaped = false;
     move |&byte| {
         let was_escaped = is_escaped;

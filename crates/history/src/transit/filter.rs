@@ -1,4 +1,4 @@
-//! Holding trees from outside to the rules that a version keeps.
+//! Removes from a pushed or imported tree whatever a version may not hold, and checks the limits.
 
 use std::{collections::HashMap, fmt, rc::Rc};
 
@@ -18,12 +18,12 @@ use crate::{
     worktree::git_refuses,
 };
 
-/// Each folder is a call deeper.
+/// Limits recursion: each level of folders is one nested call.
 const MAX_DEPTH: usize = 200;
-const MAX_NAMED: usize = 100;
-const MAX_NAME_BYTES: usize = 255;
+/// How many removed entries are reported.
+const MAX_REPORTED: usize = 100;
 
-/// Something that no version may hold.
+/// An entry that no version may hold.
 #[derive(Clone)]
 pub struct Unfit {
     pub path: RelPath,
@@ -38,16 +38,16 @@ impl fmt::Display for Unfit {
     }
 }
 
-/// Each distinct tree is read once, however many commits and folders repeat it.
+/// Filters trees. It reads each distinct tree once, however many commits and folders repeat it.
 pub struct Screen<'o> {
     objects: &'o Objects,
-    seen: HashMap<Sha, Rc<Screened>>,
+    seen: HashMap<Sha, Rc<FilteredTree>>,
 }
 
-/// A tree without what is unfit.
+/// The result of filtering one tree, with its totals.
 #[derive(Default)]
-struct Screened {
-    /// `None` if that left it as it was.
+struct FilteredTree {
+    /// The filtered tree, or `None` if nothing was removed.
     changed_to: Option<Sha>,
     files: u64,
     bytes: u64,
@@ -60,27 +60,28 @@ impl<'o> Screen<'o> {
         Self { objects, seen: HashMap::new() }
     }
 
-    /// Gives the tree without what is unfit, and the first of those things. Fails if the rest is too much.
+    /// Returns the filtered tree and the first entries that were removed. Fails if what remains exceeds a
+    /// limit.
     pub fn clean(&mut self, tree: Sha, pack: &mut PackWriter) -> Result<(Sha, Vec<Unfit>)> {
-        let screened = self.folder(tree, 0, pack)?;
-        if screened.files > MAX_FILES as u64 {
+        let filtered = self.folder(tree, 0, pack)?;
+        if filtered.files > MAX_FILES as u64 {
             return Err(too_large(format!("more than {MAX_FILES} files")));
-        } else if screened.bytes > MAX_UNPACKED_BYTES {
+        } else if filtered.bytes > MAX_UNPACKED_BYTES {
             return Err(too_large(format!("more than {} MiB of files", MAX_UNPACKED_BYTES >> 20)));
-        } else if screened.longest_path > MAX_PATH_BYTES {
+        } else if filtered.longest_path > MAX_PATH_BYTES {
             return Err(too_large(format!("a path longer than {MAX_PATH_BYTES} bytes")));
         }
-        Ok((screened.changed_to.unwrap_or(tree), screened.unfit.clone()))
+        Ok((filtered.changed_to.unwrap_or(tree), filtered.unfit.clone()))
     }
 
-    fn folder(&mut self, id: Sha, depth: usize, pack: &mut PackWriter) -> Result<Rc<Screened>> {
+    fn folder(&mut self, id: Sha, depth: usize, pack: &mut PackWriter) -> Result<Rc<FilteredTree>> {
         if let Some(known) = self.seen.get(&id) {
             return Ok(known.clone());
         } else if depth > MAX_DEPTH {
             return Err(too_large(format!("folders more than {MAX_DEPTH} deep")));
         }
         let bytes = if id == crate::Trees::EMPTY { Vec::new() } else { self.objects.read(id, Kind::Tree)? };
-        let (mut total, mut kept) = (Screened::default(), Vec::new());
+        let (mut total, mut kept) = (FilteredTree::default(), Vec::new());
         for entry in tree::parse(id, &bytes)? {
             let name = RelPath::new(entry.filename.to_vec());
             let name = name.map_err(|error| Error::refused(ErrorCode::BadRequest, format!("{error}.")))?;
@@ -89,13 +90,13 @@ impl<'o> Screen<'o> {
             }
             let size =
                 if entry.mode.is_blob_or_symlink() { self.objects.size_of(sha(entry.oid))? } else { 0 };
-            if let Some(unfit) = judge(&name, entry, size) {
+            if let Some(unfit) = check_entry(&name, entry, size) {
                 total.unfit.push(unfit);
                 continue;
             }
             let inside = match entry.mode.is_tree() {
                 true => self.folder(sha(entry.oid), depth + 1, pack)?,
-                false => Rc::new(Screened { bytes: size, ..Screened::default() }),
+                false => Rc::new(FilteredTree { bytes: size, ..FilteredTree::default() }),
             };
             total.add(&name, &inside);
             if inside.changed_to != Some(crate::Trees::EMPTY) {
@@ -106,31 +107,31 @@ impl<'o> Screen<'o> {
         if !total.unfit.is_empty() {
             total.changed_to = Some(tree::write(kept, pack)?);
         }
-        total.unfit.truncate(MAX_NAMED);
+        total.unfit.truncate(MAX_REPORTED);
         Ok(self.seen.entry(id).or_insert(Rc::new(total)).clone())
     }
 }
 
-impl Screened {
+impl FilteredTree {
     fn add(&mut self, name: &RelPath, inside: &Self) {
         self.files = self.files.saturating_add(inside.files.max(1));
         self.bytes = self.bytes.saturating_add(inside.bytes);
         let below = if inside.longest_path == 0 { 0 } else { inside.longest_path + 1 };
         self.longest_path = self.longest_path.max(name.as_bytes().len() + below);
-        for unfit in inside.unfit.iter().take(MAX_NAMED.saturating_sub(self.unfit.len())) {
+        for unfit in inside.unfit.iter().take(MAX_REPORTED.saturating_sub(self.unfit.len())) {
             let path = RelPath::inside(Some(name), unfit.path.as_bytes()).unwrap_or_else(|_| name.clone());
             self.unfit.push(Unfit { path, ..unfit.clone() });
         }
     }
 }
 
-fn judge(name: &RelPath, entry: EntryRef, size: u64) -> Option<Unfit> {
+fn check_entry(name: &RelPath, entry: EntryRef, size: u64) -> Option<Unfit> {
     let is_link = entry.mode.is_link();
     let (reason, private) = if entry.mode.is_commit() {
         ("a submodule", None)
     } else if size > MAX_FILE_BYTES {
         ("larger than a file may be", None)
-    } else if git_refuses(name, is_link) || name.as_bytes().len() > MAX_NAME_BYTES {
+    } else if git_refuses(name, is_link) {
         ("a name that is not allowed", None)
     } else if is_link && !(1..=MAX_PATH_BYTES as u64).contains(&size) {
         ("a link that cannot be made", None)
