@@ -1,7 +1,8 @@
-//! The host's way to a guest in a pod.
+//! How the host connects to a guest in a pod.
 //!
-//! A node logs all that a pod's first process prints, and the connection carries files and secrets. So the host
-//! executes a second process, whose output is not logged, and that joins its stdin and stdout to the guest.
+//! Kubernetes logs everything that a pod's first process prints, and the connection carries files and
+//! secrets. So the host executes a second process, the bridge, whose output is not logged. It relays its
+//! stdin and stdout to the guest.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -11,33 +12,33 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// It is gone before any of the app's code runs.
+/// The guest deletes this socket before any of the app's code runs.
 const SOCKET: &str = "/tmp/.guest";
 /// A pod whose server died before it could connect ends after this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// The guest's end.
+/// Called by the guest: waits for the bridge to connect.
 pub fn accept() -> io::Result<UnixStream> {
     let listener = UnixListener::bind(SOCKET)?;
     listener.set_nonblocking(true)?;
-    let (host, _) = patiently(|| listener.accept())?;
+    let (host, _) = retry_until_timeout(|| listener.accept())?;
     fs::remove_file(SOCKET)?;
     Ok(host)
 }
 
-/// It stays root, so that neither the app nor a freeze can signal it.
+/// Runs the bridge. It stays root, so that neither the app nor a freeze can signal it.
 pub fn run() -> io::Result<()> {
-    let guest = patiently(|| UnixStream::connect(SOCKET))?;
+    let guest = retry_until_timeout(|| UnixStream::connect(SOCKET))?;
     let to_guest = guest.try_clone()?;
     thread::spawn(move || {
-        let _ = pass_on(io::stdin(), &to_guest);
+        let _ = copy(io::stdin(), &to_guest);
         to_guest.shutdown(Shutdown::Both)
     });
-    pass_on(&guest, File::from(io::stdout().as_fd().try_clone_to_owned()?))
+    copy(&guest, File::from(io::stdout().as_fd().try_clone_to_owned()?))
 }
 
-fn patiently<T>(attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    let deadline = Instant::now() + PATIENCE;
+fn retry_until_timeout<T>(attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    let deadline = Instant::now() + CONNECT_TIMEOUT;
     loop {
         match attempt() {
             Err(_) if Instant::now() < deadline => thread::sleep(Duration::from_millis(5)),
@@ -47,8 +48,9 @@ fn patiently<T>(attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
     }
 }
 
-/// `io::copy` would splice, and a splice that waits for input keeps its pipe locked against the reader.
-fn pass_on(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
+/// Not `io::copy`, which would splice: a splice that waits for input keeps its pipe locked against the
+/// reader.
+fn copy(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
     let mut buffer = vec![0; 64 << 10];
     loop {
         match from.read(&mut buffer)? {

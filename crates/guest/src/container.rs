@@ -1,4 +1,4 @@
-//! What bubblewrap does for a guest, and a container runtime leaves to the guest itself.
+//! Set-up and shutdown steps that bubblewrap does for the guest, but a container runtime does not.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -10,7 +10,7 @@ use takeback_proto::guest::layout::{DISK, USER_ID};
 
 /// A runtime gives capabilities only to root, so the guest starts as root and keeps the one that it needs.
 ///
-/// These calls change one thread, so there must be no other yet.
+/// These system calls affect only the calling thread, so no other thread may exist yet.
 pub fn become_user() -> io::Result<()> {
     let (user, group) = (Uid::from_raw(USER_ID), Gid::from_raw(USER_ID));
     for folder in DISK {
@@ -25,12 +25,12 @@ pub fn become_user() -> io::Result<()> {
     let kept = CapabilitySet::DAC_OVERRIDE;
     let inheritable = CapabilitySet::empty();
     thread::set_capabilities(None, CapabilitySets { effective: kept, permitted: kept, inheritable })?;
-    // This lets an app back in that has taken away its own access to one.
+    // Restores access for an app that has removed its own permissions from one of these folders.
     DISK.into_iter().try_for_each(|folder| fs::set_permissions(folder, Permissions::from_mode(0o700)))
 }
 
-/// The host takes the exit code 0 to mean that this was done.
-pub fn leave_disk_whole() -> io::Result<()> {
+/// The host reads the guest's exit code 0 as proof that this succeeded.
+pub fn kill_all_and_sync() -> io::Result<()> {
     // SAFETY: `kill` touches no memory. We are pid 1, so -1 means the others in our own pid namespace.
     unsafe { libc::kill(-1, libc::SIGKILL) };
     DISK.into_iter().try_for_each(|folder| Ok(rustix::fs::syncfs(File::open(folder)?)?))

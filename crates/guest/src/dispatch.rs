@@ -8,7 +8,7 @@ use takeback_proto::guest::{Reply, Request};
 use crate::files::Files;
 use crate::freezer::Freezer;
 use crate::heartbeat;
-use crate::init::Place;
+use crate::isolation::Isolation;
 use crate::process::{Attached, Spawner, exec, terminal};
 use crate::relay;
 use crate::service::Services;
@@ -26,9 +26,9 @@ pub struct Guest {
 }
 
 impl Guest {
-    pub fn start(freezer: Freezer, place: Place) -> io::Result<Self> {
+    pub fn start(freezer: Freezer, isolation: Isolation) -> io::Result<Self> {
         let freezer = Arc::new(freezer);
-        let watchdog = Watchdog::start(freezer.clone(), place);
+        let watchdog = Watchdog::start(freezer.clone(), isolation);
         let spawner = Spawner::start(freezer.clone(), watchdog.clone())?;
         let services = Services::new(spawner.clone(), freezer.clone());
         Ok(Self {
@@ -42,7 +42,7 @@ impl Guest {
         })
     }
 
-    /// An error here means that the host has left the stream, so there is nobody to tell.
+    /// Answers one request. An error means that the host has closed the stream, so it is not reported.
     pub async fn serve(self: Arc<Self>, mut stream: Stream) -> io::Result<()> {
         const DONE: Reply<()> = Ok(());
         match wire::recv(&mut stream).await? {
@@ -56,7 +56,7 @@ impl Guest {
             Request::Connect(port) => relay::to_port(port, stream).await,
             Request::Listen(port) => self.listeners.listen(port, stream).await,
             Request::Accept(port) => self.listeners.accept(port, stream).await,
-            Request::StartService(service) => self.services.run(service, stream).await,
+            Request::StartService(service) => self.services.start_and_supervise(service, stream).await,
             Request::StopService(name) => {
                 self.services.stop(&name).await;
                 wire::send(&mut stream, &DONE).await

@@ -1,4 +1,4 @@
-//! Stopping every other process, and a clock that stands still with them.
+//! Freezes the sandbox by stopping every other process, and keeps a clock that stands still meanwhile.
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -8,18 +8,19 @@ use tokio::sync::watch;
 
 use crate::job_control::{self, Stopped};
 
-/// Only pid 1 can make one, so its signals to "every process" never leave the sandbox.
+/// Only pid 1 can create one, so its signals to "every process" never leave the sandbox.
 pub struct Freezer {
     state: watch::Sender<State>,
-    /// Set while frozen, if a shell might be watching its jobs.
-    in_order: Mutex<Option<Stopped>>,
+    /// Set while frozen, if the processes were stopped one by one because a terminal is open.
+    stopped_groups: Mutex<Option<Stopped>>,
 }
 
 struct State {
-    holds: u32,
+    /// Freezes nest: this many have not been thawed yet.
+    depth: u32,
     /// When the sandbox last froze or thawed, and how long it had run by then.
     changed_at: Instant,
-    ran: Duration,
+    run_time: Duration,
 }
 
 impl Freezer {
@@ -27,30 +28,30 @@ impl Freezer {
         if std::process::id() != 1 {
             return Err(io::Error::other("this runs only as the first process of a sandbox"));
         }
-        let state = State { holds: 0, changed_at: Instant::now(), ran: Duration::ZERO };
-        Ok(Self { state: watch::Sender::new(state), in_order: Mutex::default() })
+        let state = State { depth: 0, changed_at: Instant::now(), run_time: Duration::ZERO };
+        Ok(Self { state: watch::Sender::new(state), stopped_groups: Mutex::default() })
     }
 
     pub fn freeze(&self) {
-        if self.state.borrow().holds == 0 {
-            *self.in_order.lock() = job_control::is_possible().then(Stopped::parents_first);
+        if self.state.borrow().depth == 0 {
+            *self.stopped_groups.lock() = job_control::is_possible().then(Stopped::parents_first);
         }
         self.signal_all(libc::SIGSTOP);
-        self.set_holds(|holds| holds + 1);
+        self.set_depth(|depth| depth + 1);
     }
 
     pub fn thaw(&self) {
-        if self.state.borrow().holds == 1 {
-            match self.in_order.lock().take() {
+        if self.state.borrow().depth == 1 {
+            match self.stopped_groups.lock().take() {
                 Some(stopped) => stopped.continue_children_first(),
                 None => self.signal_all(libc::SIGCONT),
             }
         }
-        self.set_holds(|holds| holds.saturating_sub(1));
+        self.set_depth(|depth| depth.saturating_sub(1));
     }
 
     pub fn is_frozen(&self) -> bool {
-        self.state.borrow().holds > 0
+        self.state.borrow().depth > 0
     }
 
     /// How long the sandbox has run, without the time that it spent frozen.
@@ -58,9 +59,10 @@ impl Freezer {
         self.state.borrow().now()
     }
 
-    /// Returns once the sandbox runs. The guest has one thread, so it does until the caller next awaits.
+    /// Returns once the sandbox is not frozen. The guest has one thread, so that stays true until the caller
+    /// next awaits.
     pub async fn running(&self) {
-        let _ = self.state.subscribe().wait_for(|state| state.holds == 0).await;
+        let _ = self.state.subscribe().wait_for(|state| state.depth == 0).await;
     }
 
     pub async fn next_thaw(&self) {
@@ -68,7 +70,7 @@ impl Freezer {
         self.running().await;
     }
 
-    /// Sleeps by [`Self::now`], and returns only while the sandbox runs.
+    /// Sleeps by the clock of [`Self::now`], and returns only while the sandbox is not frozen.
     pub async fn sleep(&self, duration: Duration) {
         let deadline = self.now().saturating_add(duration);
         loop {
@@ -80,9 +82,9 @@ impl Freezer {
         }
     }
 
-    fn set_holds(&self, change: impl FnOnce(u32) -> u32) {
+    fn set_depth(&self, change: impl FnOnce(u32) -> u32) {
         self.state.send_modify(|state| {
-            *state = State { holds: change(state.holds), ran: state.now(), changed_at: Instant::now() };
+            *state = State { depth: change(state.depth), run_time: state.now(), changed_at: Instant::now() };
         });
     }
 
@@ -95,6 +97,6 @@ impl Freezer {
 
 impl State {
     fn now(&self) -> Duration {
-        if self.holds == 0 { self.ran + self.changed_at.elapsed() } else { self.ran }
+        if self.depth == 0 { self.run_time + self.changed_at.elapsed() } else { self.run_time }
     }
 }

@@ -17,9 +17,9 @@ pub async fn serve(freezer: &Freezer, mut host: Stream) -> io::Result<()> {
     }
 }
 
-/// It goes by each process's state, so a server that is only slow is never listed.
+/// This reads each process's state, so a server that is merely slow is never listed.
 fn stopped_ports() -> Vec<u16> {
-    let stopped = procfs::processes().into_iter().filter(|process| process.stopped);
+    let stopped = procfs::processes().into_iter().filter(|process| process.state == procfs::State::Stopped);
     let stopped: HashSet<_> = stopped.map(|process| process.pid).collect();
     if stopped.is_empty() { Vec::new() } else { procfs::local_ports(&stopped) }
 }

@@ -1,4 +1,5 @@
-//! The guest's life as pid 1: it starts, serves one connection, and takes everything with it when that ends.
+//! The guest's entry point. It runs as pid 1 and serves one connection. When that closes, it exits, which
+//! ends the sandbox.
 
 use std::fs::File;
 use std::io;
@@ -12,23 +13,18 @@ use takeback_proto::guest::layout::guest_mode;
 use tokio::net::unix::pipe;
 
 use crate::dispatch::Guest;
+use crate::isolation::Isolation;
 use crate::wire::{Connection, Side};
 use crate::{bridge, container, freezer::Freezer, relay};
 
 const OPEN_FILES: u64 = 65_536;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
-    Bubblewrap,
-    Container,
-}
-
 /// Serves the host, in the [`guest_mode`] that the command line names. Call it before any thread is started.
 pub fn main() -> ExitCode {
     let ran = match std::env::args().nth(2).as_deref() {
-        None => run(take_stdio, Place::Bubblewrap),
-        Some(guest_mode::CONTAINER) => run(take_stdio, Place::Container),
-        Some(guest_mode::POD) => run(take_bridge, Place::Container),
+        None => run(take_stdio, Isolation::Bubblewrap),
+        Some(guest_mode::CONTAINER) => run(take_stdio, Isolation::Container),
+        Some(guest_mode::POD) => run(take_bridge, Isolation::Container),
         Some(guest_mode::BRIDGE) => bridge::run(),
         Some(mode) => Err(io::Error::other(format!("this version has no mode `{mode}`"))),
     };
@@ -41,26 +37,27 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(connect: fn() -> io::Result<(OwnedFd, OwnedFd)>, place: Place) -> io::Result<()> {
+fn run(connect: fn() -> io::Result<(OwnedFd, OwnedFd)>, isolation: Isolation) -> io::Result<()> {
     let freezer = Freezer::for_pid_1()?;
     let (input, output) = connect()?;
-    if place == Place::Container {
+    if isolation == Isolation::Container {
         container::become_user()?;
     }
     keep_privileges_from_children()?;
     prepare_for_files()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = runtime.block_on(serve(freezer, place, input, output));
-    // When pid 1 exits, the kernel kills the rest, frozen or not. Nothing is worth waiting for.
+    let served = runtime.block_on(serve(freezer, isolation, input, output));
+    // When pid 1 exits, the kernel kills every other process, frozen or not. So there is no need to wait for
+    // tasks.
     runtime.shutdown_background();
-    if place == Place::Container {
-        container::leave_disk_whole()?;
+    if isolation == Isolation::Container {
+        container::kill_all_and_sync()?;
     }
     served
 }
 
-async fn serve(freezer: Freezer, place: Place, input: OwnedFd, output: OwnedFd) -> io::Result<()> {
-    let guest = Arc::new(Guest::start(freezer, place)?);
+async fn serve(freezer: Freezer, isolation: Isolation, input: OwnedFd, output: OwnedFd) -> io::Result<()> {
+    let guest = Arc::new(Guest::start(freezer, isolation)?);
     let gateway = relay::listen_for_gateway().await?;
     let io = tokio::io::join(
         pipe::Receiver::from_owned_fd_unchecked(input)?,
@@ -75,7 +72,8 @@ async fn serve(freezer: Freezer, place: Place, input: OwnedFd, output: OwnedFd) 
     Ok(())
 }
 
-/// Moves the connection, a socket or two pipes, to where no child inherits it and no stray print lands in it.
+/// Moves the connection (a socket or two pipes) off stdin and stdout, so that children don't inherit it and a
+/// stray print can't corrupt it.
 fn take_stdio() -> io::Result<(OwnedFd, OwnedFd)> {
     let input = io::stdin().as_fd().try_clone_to_owned()?;
     let output = io::stdout().as_fd().try_clone_to_owned()?;

@@ -1,7 +1,8 @@
-//! Stopping and continuing every process so that no shell notices.
+//! Stops and continues every process in an order that no shell notices.
 //!
-//! An interactive shell that sees its job stop takes the terminal back, as after Ctrl-Z. It sees nothing if
-//! it stops before the job does, and continues after it. One signal to all cannot promise that.
+//! When an interactive shell sees its job stop, it takes the terminal back, as after Ctrl-Z. It sees nothing
+//! if it stops before the job and continues after it. One signal to all processes cannot guarantee that
+//! order.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -9,10 +10,10 @@ use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::procfs::{self, Process};
+use crate::procfs::{self, Process, State};
 
 /// Processes that keep forking, or continuing each other, hold up a freeze for no longer than this.
-const PATIENCE: Duration = Duration::from_secs(2);
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Job control needs a terminal. Without one, the order does not matter.
 pub fn is_possible() -> bool {
@@ -21,19 +22,22 @@ pub fn is_possible() -> bool {
 
 /// Process groups that have been stopped.
 pub struct Stopped {
-    /// Parents first.
+    /// The groups that this freeze stopped, parents first.
     by_us: Vec<i32>,
-    /// Such as by Ctrl-Z. They stay stopped.
+    /// The groups that were already stopped, such as by Ctrl-Z. They stay stopped.
     by_others: HashSet<i32>,
 }
 
 impl Stopped {
-    /// Blocks for as long as it takes, so that nothing is started meanwhile.
+    /// Blocks the guest's thread until all have stopped, so that the guest starts no process meanwhile.
     pub fn parents_first() -> Self {
-        let (mut by_us, deadline) = (Vec::new(), Instant::now() + PATIENCE);
+        let (mut by_us, deadline) = (Vec::new(), Instant::now() + STOP_TIMEOUT);
         loop {
-            let (stopped, running): (Vec<_>, Vec<_>) = others()
-                .partition(|process| process.stopped || process.blocked && by_us.contains(&process.group));
+            let (stopped, running): (Vec<_>, Vec<_>) = others().partition(|process| match process.state {
+                State::Stopped => true,
+                State::Blocked => by_us.contains(&process.group),
+                State::Running | State::Dead => false,
+            });
             if running.is_empty() || Instant::now() > deadline {
                 let mut by_others: HashSet<_> = stopped.iter().map(|process| process.group).collect();
                 by_others.retain(|group| !by_us.contains(group));
@@ -60,11 +64,12 @@ impl Stopped {
     }
 }
 
-/// A process with no parent was put here from outside, as the bridge is.
+/// The sandbox's other live processes. One with no parent was started from outside, like the bridge, and is
+/// skipped.
 fn others() -> impl Iterator<Item = Process> {
     procfs::processes()
         .into_iter()
-        .filter(|process| process.group > 1 && process.parent != 0 && !process.dead)
+        .filter(|process| process.group > 1 && process.parent != 0 && process.state != State::Dead)
 }
 
 fn signal(group: i32, signal: Signal) {

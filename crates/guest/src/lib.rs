@@ -19,6 +19,8 @@ mod heartbeat;
 #[cfg(target_os = "linux")]
 mod init;
 #[cfg(target_os = "linux")]
+mod isolation;
+#[cfg(target_os = "linux")]
 mod job_control;
 #[cfg(target_os = "linux")]
 mod port_forward;

@@ -1,4 +1,5 @@
-//! A server may ignore `$PORT`, as with `listen(5000)`. The port where it is expected then leads to its own.
+//! A server may ignore `$PORT`, as with `listen(5000)`. This finds the port that it chose, and forwards the
+//! expected port there.
 
 use std::convert::Infallible;
 use std::future::pending;
@@ -14,15 +15,16 @@ use crate::freezer::Freezer;
 use crate::process::Job;
 use crate::{procfs, relay};
 
-const LOOK_EVERY: Duration = Duration::from_millis(100);
-/// A back end often listens before the page's server does, so a port with no page waits this long to be chosen.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// An API server often listens before the front end does, so a port that serves no HTML is chosen only after
+/// this long.
 const WAIT_FOR_A_PAGE: Duration = Duration::from_secs(3);
-/// After this, a port with no page is taken for all that there is.
+/// After this long, the search for a port that serves HTML ends.
 const STOP_LOOKING_AFTER: Duration = Duration::from_secs(60);
 const ANSWER_WITHIN: Duration = Duration::from_secs(20);
 const READ_BYTES: u64 = 2 << 10;
 
-/// What a port says to `GET /`.
+/// How a port answers `GET /`.
 enum Answer {
     /// Nothing, or not HTTP, or a refusal such as a debugger or a WebSocket server gives.
     NoWebServer,
@@ -37,7 +39,7 @@ pub async fn forward(expected: u16, job: &Job, freezer: &Freezer) -> Infallible 
         target.wait_for(Option::is_some).await.ok()?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, expected)).await.ok()?;
         while let Ok((client, _)) = listener.accept().await {
-            tokio::spawn(pass_on(client, (*target.borrow())?));
+            tokio::spawn(forward_connection(client, (*target.borrow())?));
         }
         Some(())
     };
@@ -46,25 +48,25 @@ pub async fn forward(expected: u16, job: &Job, freezer: &Freezer) -> Infallible 
 }
 
 async fn choose(expected: u16, job: &Job, freezer: &Freezer, chosen: &watch::Sender<Option<u16>>) {
-    let (mut asked, mut without_a_page) = (Vec::new(), None);
+    let (mut probed, mut without_a_page) = (Vec::new(), None);
     loop {
-        freezer.sleep(LOOK_EVERY).await;
+        freezer.sleep(POLL_INTERVAL).await;
         let ports = procfs::listening_ports(&job.members());
         if ports.contains(&expected) {
             return;
         }
         for port in ports {
-            if asked.contains(&port) {
+            if probed.contains(&port) {
                 continue;
             }
-            match ask(port).await {
-                // Tools open a port for a moment to see that it is free, so it is asked again if it comes back.
+            match probe(port).await {
+                // Tools open a port briefly to check that it is free, so probe it again if it reopens.
                 None => continue,
                 Some(Answer::Page) => return chosen.send_modify(|chosen| *chosen = Some(port)),
                 Some(Answer::NoPage) => drop(without_a_page.get_or_insert((port, freezer.now()))),
                 Some(Answer::NoWebServer) => {}
             }
-            asked.push(port);
+            probed.push(port);
         }
         if let Some((port, since)) = without_a_page {
             let waited = freezer.now() - since;
@@ -78,8 +80,8 @@ async fn choose(expected: u16, job: &Job, freezer: &Freezer, chosen: &watch::Sen
     }
 }
 
-/// `None` if the port closed without a word.
-async fn ask(port: u16) -> Option<Answer> {
+/// `None` if the connection closed with no reply.
+async fn probe(port: u16) -> Option<Answer> {
     let (mut server, mut reply) = (relay::connect(port).await.ok()?, Vec::new());
     let request = "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: text/html\r\nConnection: close\r\n\r\n";
     server.write_all(request.as_bytes()).await.ok()?;
@@ -97,14 +99,14 @@ async fn ask(port: u16) -> Option<Answer> {
     })
 }
 
-/// A server that restarts when its files change is away for a moment.
-async fn pass_on(mut client: TcpStream, port: u16) {
+/// Retries the connection, because a server that restarts when its files change is briefly down.
+async fn forward_connection(mut client: TcpStream, port: u16) {
     for _ in 0..100 {
         if let Ok(mut server) = relay::connect(port).await {
             let _ = (client.set_nodelay(true), server.set_nodelay(true));
             let _ = copy_bidirectional(&mut client, &mut server).await;
             return;
         }
-        sleep(LOOK_EVERY).await;
+        sleep(POLL_INTERVAL).await;
     }
 }

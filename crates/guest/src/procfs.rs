@@ -10,11 +10,18 @@ pub struct Process {
     pub group: i32,
     pub session: i32,
     pub threads: u64,
-    pub stopped: bool,
-    /// It waits for something, such as a disk or its `vfork`, and hears signals only afterwards.
-    pub blocked: bool,
-    /// It has exited, and waits only to be reaped.
-    pub dead: bool,
+    pub state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// Running, or asleep in a way that a signal interrupts.
+    Running,
+    Stopped,
+    /// Waiting for something, such as a disk or its `vfork`. It handles signals only afterwards.
+    Blocked,
+    /// Exited, and not yet reaped.
+    Dead,
 }
 
 pub fn processes() -> Vec<Process> {
@@ -28,7 +35,7 @@ pub fn listening_ports(pids: &HashSet<i32>) -> Vec<u16> {
     ports_of(pids, |state| state == LISTEN)
 }
 
-/// The ports at their end of every TCP socket that these processes hold, lowest first.
+/// The local ports of every TCP socket that these processes hold, lowest first.
 pub fn local_ports(pids: &HashSet<i32>) -> Vec<u16> {
     ports_of(pids, |_| true)
 }
@@ -65,9 +72,13 @@ impl Process {
             group: fields[2].parse().ok()?,
             session: fields[3].parse().ok()?,
             threads,
-            stopped: fields[0] == "T",
-            blocked: fields[0] == "D",
-            dead: matches!(fields[0], "Z" | "X") && threads <= 1,
+            state: match fields[0] {
+                "T" => State::Stopped,
+                "D" => State::Blocked,
+                // A process whose main thread has exited shows as a zombie while its other threads run.
+                "Z" | "X" if threads <= 1 => State::Dead,
+                _ => State::Running,
+            },
         })
     }
 

@@ -1,5 +1,5 @@
-//! The sandbox's only ways in and out: from the host to a port, and from the gateway's port, or
-//! another that the host listens on, to the host.
+//! The sandbox's only network paths: from the host to a port inside, and from the gateway's port (or another
+//! that the host listens on) out to the host.
 
 use std::collections::HashMap;
 use std::io;
@@ -15,7 +15,7 @@ use crate::wire::{self, Connection, Stream};
 
 const BUFFER: usize = 32 << 10;
 
-/// Servers told to listen on `localhost` take either address.
+/// Connects to a loopback port. A server that listens on `localhost` may have bound either IPv4 or IPv6.
 pub async fn connect(port: u16) -> io::Result<TcpStream> {
     match TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await {
         Ok(socket) => Ok(socket),

@@ -1,4 +1,4 @@
-//! Keeps services running, and tells the host when they are ready or beyond help.
+//! Keeps services running, and tells the host when they are ready or have failed.
 
 use std::collections::HashMap;
 use std::io;
@@ -16,27 +16,28 @@ use crate::{port_forward, relay};
 
 const LOG_BYTES: usize = 64 << 10;
 const READY_WITHIN: Duration = Duration::from_secs(90);
-/// A service that was ready for this long has started well, whatever ends it later.
-const STEADY_AFTER: Duration = Duration::from_secs(1);
-/// The pause after each false start in a row. One more, and the service has failed.
+/// A service that stayed ready for this long started successfully, so a later exit does not count as a failed
+/// start.
+const STABLE_AFTER: Duration = Duration::from_secs(1);
+/// The delay after each consecutive failed start. After one more, the service has failed.
 const BACK_OFF: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 
 pub struct Services {
     spawner: Arc<Spawner>,
     freezer: Arc<Freezer>,
-    by_name: Mutex<HashMap<String, Arc<Run>>>,
+    by_name: Mutex<HashMap<String, Arc<Instance>>>,
 }
 
-/// A service from one start by the host until its stop or replacement.
-struct Run {
+/// One instance of a service, from its start by the host until it is stopped or replaced.
+struct Instance {
     log: Mutex<Tail>,
     stop: CancellationToken,
     gone: CancellationToken,
 }
 
-enum Ending {
+enum Exit {
     Stopped,
-    Exited { code: i32, steady: bool },
+    Exited { code: i32, was_stable: bool },
     NeverReady,
 }
 
@@ -45,39 +46,44 @@ impl Services {
         Self { spawner, freezer, by_name: Mutex::default() }
     }
 
-    pub async fn run(&self, service: Service, host: Stream) -> io::Result<()> {
-        let run = Arc::new(Run {
+    pub async fn start_and_supervise(&self, service: Service, host: Stream) -> io::Result<()> {
+        let instance = Arc::new(Instance {
             log: Mutex::new(Tail::new(LOG_BYTES)),
             stop: CancellationToken::new(),
             gone: CancellationToken::new(),
         });
-        let _gone = run.gone.drop_guard_ref();
-        let replaced = self.by_name.lock().insert(service.name.clone(), run.clone());
+        let _gone = instance.gone.drop_guard_ref();
+        let replaced = self.by_name.lock().insert(service.name.clone(), instance.clone());
         if let Some(replaced) = replaced {
             replaced.end().await;
         }
-        let mut supervisor =
-            Supervisor { freezer: &self.freezer, service: &service, run: &run, host, ready_at: None };
+        let mut supervisor = Supervisor {
+            freezer: &self.freezer,
+            service: &service,
+            instance: &instance,
+            host,
+            ready_at: None,
+        };
         if let Err(message) = supervisor.keep_running(&self.spawner).await {
-            let log = run.log.lock().text();
+            let log = instance.log.lock().text();
             supervisor.report(ServiceState::Failed { message, log }).await;
         }
         Ok(())
     }
 
     pub async fn stop(&self, name: &str) {
-        let run = self.by_name.lock().get(name).cloned();
-        if let Some(run) = run {
-            run.end().await;
+        let instance = self.by_name.lock().get(name).cloned();
+        if let Some(instance) = instance {
+            instance.end().await;
         }
     }
 
     pub fn log(&self, name: &str) -> String {
-        self.by_name.lock().get(name).map(|run| run.log.lock().text()).unwrap_or_default()
+        self.by_name.lock().get(name).map(|instance| instance.log.lock().text()).unwrap_or_default()
     }
 }
 
-impl Run {
+impl Instance {
     async fn end(&self) {
         self.stop.cancel();
         self.gone.cancelled().await;
@@ -87,7 +93,7 @@ impl Run {
 struct Supervisor<'a> {
     freezer: &'a Freezer,
     service: &'a Service,
-    run: &'a Run,
+    instance: &'a Instance,
     host: Stream,
     /// When the current process first answered.
     ready_at: Option<Duration>,
@@ -105,56 +111,57 @@ impl Supervisor<'_> {
                 self.freezer.sleep(pause).await;
                 spawner.spawn(command, Stdin::Empty).await
             };
-            let Some(spawned) = self.run.stop.run_until_cancelled(spawn).await else { return Ok(()) };
+            let Some(spawned) = self.instance.stop.run_until_cancelled(spawn).await else { return Ok(()) };
             let child = spawned.map_err(|error| format!("`{name}` could not be started: {error}"))?;
-            pause = match self.attend(child).await {
-                Ending::Stopped => return Ok(()),
-                Ending::NeverReady => {
+            pause = match self.supervise(child).await {
+                Exit::Stopped => return Ok(()),
+                Exit::NeverReady => {
                     let seconds = READY_WITHIN.as_secs();
                     let place =
                         if *may_use_another_port { "any port".into() } else { format!("port {port}") };
                     return Err(format!("`{name}` did not answer on {place} within {seconds} seconds."));
                 }
-                Ending::Exited { steady: true, .. } => {
+                Exit::Exited { was_stable: true, .. } => {
                     back_off = BACK_OFF.iter();
                     Duration::ZERO
                 }
-                Ending::Exited { code, steady: false } => *back_off
+                Exit::Exited { code, was_stable: false } => *back_off
                     .next()
                     .ok_or_else(|| format!("`{name}` keeps exiting as it starts, with code {code}."))?,
             };
         }
     }
 
-    /// Follows one process until it and its descendants are gone.
-    async fn attend(&mut self, child: Child) -> Ending {
+    /// Logs one process's output until it and its descendants are gone.
+    async fn supervise(&mut self, child: Child) -> Exit {
         let Child { job, mut stdout, mut stderr, .. } = child;
-        let run = self.run;
-        let log = |bytes: &[u8]| run.log.lock().push(bytes);
+        let instance = self.instance;
+        let log = |bytes: &[u8]| instance.log.lock().push(bytes);
         let logs = (read_until(&mut stdout, job.wait(), log), read_until(&mut stderr, job.wait(), log));
-        tokio::join!(self.await_ending(&job), logs.0, logs.1).0
+        tokio::join!(self.wait_for_exit(&job), logs.0, logs.1).0
     }
 
-    async fn await_ending(&mut self, job: &Job) -> Ending {
-        let (run, freezer, service) = (self.run, self.freezer, self.service);
-        let ending = tokio::select! {
+    async fn wait_for_exit(&mut self, job: &Job) -> Exit {
+        let (instance, freezer, service) = (self.instance, self.freezer, self.service);
+        let exit = tokio::select! {
             biased;
-            () = run.stop.cancelled() => Ending::Stopped,
+            () = instance.stop.cancelled() => Exit::Stopped,
             code = job.wait() => {
-                let steady = self.ready_at.is_some_and(|ready_at| freezer.now() - ready_at >= STEADY_AFTER);
-                Ending::Exited { code, steady }
+                let was_stable = self.ready_at.is_some_and(|ready_at| freezer.now() - ready_at >= STABLE_AFTER);
+                Exit::Exited { code, was_stable }
             }
-            () = self.probe() => Ending::NeverReady,
+            () = self.probe() => Exit::NeverReady,
             never = port_forward::forward(service.port, job, freezer), if service.may_use_another_port => match never {},
         };
         if self.ready_at.take().is_some() {
             self.report(ServiceState::Starting).await;
         }
         job.kill_all().await;
-        ending
+        exit
     }
 
-    /// Reports whether the port answers, at the start and after each thaw. Returns if it stays shut.
+    /// Reports whether the port accepts connections, at the start and after each thaw. Returns if it stays
+    /// closed for too long.
     async fn probe(&mut self) {
         while self.port_opens().await {
             self.ready_at.get_or_insert(self.freezer.now());

@@ -1,5 +1,6 @@
-//! Replacing files in two phases. Staging does all that can fail for want of room or of content, and
-//! changes nothing. The swap only renames and unlinks, and can be repeated after a crash at any point.
+//! Replaces files in two phases. Staging writes the new content to a temporary folder, so a full disk or a
+//! missing object fails before any file changes. The swap then only renames and unlinks, and can be repeated
+//! after a crash at any point.
 
 use std::{
     collections::BTreeSet,
@@ -23,22 +24,25 @@ use super::{
 };
 use crate::wire::Blocking;
 
-/// Inside the root, because a rename cannot cross mounts. Scans pass over it.
-pub const STAGE: &str = ".takeback-stage";
+/// The staging folder. It is inside the root, because a rename cannot cross mounts. Scans skip it.
+pub const STAGING_FOLDER: &str = ".takeback-stage";
 const FOLDER_MODE: Mode = Mode::from_raw_mode(0o755);
 
 pub fn serve(root: io::Result<Folder>, host: &mut Blocking) -> io::Result<()> {
-    let mut stage = root.map(Stage::new);
+    let mut staging = root.map(StagingArea::new);
     loop {
         match host.recv()? {
             ApplyStep::Check => {
                 host.send::<ApplyReply>(
-                    &stage.as_ref().map(|_| Vec::new()).map_err(|error| file_error(copy(error))),
+                    &staging.as_ref().map(|_| Vec::new()).map_err(|error| file_error(clone_error(error))),
                 )?;
                 host.flush()?;
             }
             ApplyStep::Swap => {
-                return host.send::<ApplyReply>(&stage.and_then(Stage::swap).map_err(file_error));
+                let mut frees = DeferredFrees::default();
+                let swapped = staging.and_then(|staging| staging.swap(&mut frees));
+                host.send::<ApplyReply>(&swapped.map_err(file_error))?;
+                return host.flush();
             }
             step => {
                 let size = match step {
@@ -46,38 +50,59 @@ pub fn serve(root: io::Result<Folder>, host: &mut Blocking) -> io::Result<()> {
                     _ => 0,
                 };
                 let mut content = Read::by_ref(host).take(size);
-                // After a failure the rest is read and dropped, so that the host hears why at its check.
-                stage = stage.and_then(|mut stage| stage.add(step, &mut content).map(|()| stage));
+                // After a failure, the remaining steps are read and discarded. The host learns the cause at
+                // its next `Check`.
+                staging = staging.and_then(|mut staging| staging.add(step, &mut content).map(|()| staging));
                 io::copy(&mut content, &mut io::sink())?;
             }
         }
     }
 }
 
-fn copy(error: &io::Error) -> io::Error {
+/// Keeps deleted files open until the host has its reply. The file system frees a file's blocks when its last
+/// descriptor closes, and that can wait for the disk, as on ext4 with `discard`.
+#[derive(Default)]
+struct DeferredFrees(Vec<OwnedFd>);
+
+impl DeferredFrees {
+    /// Far below the guest's limit on open files. Further files are freed as they are deleted.
+    const MAX_FILES: usize = 256;
+
+    /// Call it just before `name` is deleted.
+    fn hold(&mut self, parent: impl AsFd, name: &[u8]) {
+        if self.0.len() < Self::MAX_FILES {
+            self.0.extend(
+                fs::openat(parent, name, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())
+                    .ok(),
+            );
+        }
+    }
+}
+
+fn clone_error(error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), error.to_string())
 }
 
 struct Put {
     path: RelPath,
-    /// Its name in the stage. A folder needs none.
+    /// The file's name in the staging folder. `None` for a folder, which is not staged.
     staged: Option<String>,
     replaces: bool,
 }
 
-struct Stage {
+struct StagingArea {
     root: Folder,
-    /// Made with the first file.
+    /// The staging folder, created when the first file is staged.
     folder: Option<OwnedFd>,
     removals: Vec<RelPath>,
     renames: Vec<(RelPath, RelPath)>,
     puts: Vec<Put>,
-    /// Folders that go if they end up empty.
-    vacated: BTreeSet<RelPath>,
+    /// Folders to remove if they end up empty.
+    maybe_empty: BTreeSet<RelPath>,
     set_aside: Vec<SetAside>,
 }
 
-impl Stage {
+impl StagingArea {
     fn new(root: Folder) -> Self {
         Self {
             root,
@@ -85,7 +110,7 @@ impl Stage {
             removals: Vec::new(),
             renames: Vec::new(),
             puts: Vec::new(),
-            vacated: BTreeSet::new(),
+            maybe_empty: BTreeSet::new(),
             set_aside: Vec::new(),
         }
     }
@@ -94,10 +119,10 @@ impl Stage {
         let name = self.puts.len().to_string();
         match step {
             ApplyStep::Remove(path) => {
-                self.vacated.extend(path.parent());
+                self.maybe_empty.extend(path.parent());
                 self.removals.push(path);
             }
-            ApplyStep::RemoveFolder(path) => _ = self.vacated.insert(path),
+            ApplyStep::RemoveFolder(path) => _ = self.maybe_empty.insert(path),
             ApplyStep::Put { path, content: Content::Folder, replaces } => {
                 self.puts.push(Put { path, staged: None, replaces })
             }
@@ -123,17 +148,18 @@ impl Stage {
         Ok(match &mut self.folder {
             Some(folder) => folder,
             empty => {
-                if fs::mkdirat(&self.root, STAGE, FOLDER_MODE) == Err(Errno::EXIST) {
+                if fs::mkdirat(&self.root, STAGING_FOLDER, FOLDER_MODE) == Err(Errno::EXIST) {
                     // Left by a crash.
-                    std::fs::remove_dir_all(self.root.absolute(None).join(STAGE))?;
-                    fs::mkdirat(&self.root, STAGE, FOLDER_MODE)?;
+                    std::fs::remove_dir_all(self.root.absolute(None).join(STAGING_FOLDER))?;
+                    fs::mkdirat(&self.root, STAGING_FOLDER, FOLDER_MODE)?;
                 }
-                empty.insert(open_folder(&self.root, STAGE.as_bytes())?)
+                empty.insert(open_folder(&self.root, STAGING_FOLDER.as_bytes())?)
             }
         })
     }
 
-    fn swap(mut self) -> io::Result<Vec<SetAside>> {
+    fn swap(mut self, frees: &mut DeferredFrees) -> io::Result<Vec<SetAside>> {
+        frees.hold(&self.root, STAGING_FOLDER.as_bytes());
         for path in &self.removals {
             if let Some(parent) = self.root.open_folder(path.parent().as_ref())? {
                 match fs::unlinkat(parent, path.name(), AtFlags::empty()) {
@@ -149,39 +175,41 @@ impl Stage {
         }
         let puts = std::mem::take(&mut self.puts);
         for put in &puts {
-            self.put(put).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", put.path)))?;
+            self.put(put, frees)
+                .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", put.path)))?;
         }
         let wanted: BTreeSet<_> = puts.iter().map(|put| &put.path).collect();
         // Deepest first, since a folder sorts before what it holds.
-        while let Some(folder) = self.vacated.pop_last() {
+        while let Some(folder) = self.maybe_empty.pop_last() {
             let parent =
                 self.root.open_folder(folder.parent().as_ref())?.filter(|_| !wanted.contains(&folder));
             let removed = parent.map(|parent| fs::unlinkat(parent, folder.name(), AtFlags::REMOVEDIR));
             if matches!(removed, None | Some(Ok(()) | Err(Errno::NOENT))) {
-                self.vacated.extend(folder.parent());
+                self.maybe_empty.extend(folder.parent());
             }
         }
         Ok(std::mem::take(&mut self.set_aside))
     }
 
-    fn put(&mut self, put: &Put) -> io::Result<()> {
+    fn put(&mut self, put: &Put, frees: &mut DeferredFrees) -> io::Result<()> {
         let parent = self.make_folders(put.path.parent())?;
         let name = put.path.name();
-        let stage = self.folder.as_ref().zip(put.staged.as_deref());
-        match (kind(&parent, name)?, stage) {
+        let staging = self.folder.as_ref().zip(put.staged.as_deref());
+        match (kind(&parent, name)?, staging) {
             (None, _) => {}
             (Some(FileType::Directory), None) => return Ok(()),
-            (Some(FileType::Directory), _) if self.remove_if_hollow(&put.path)? => {}
+            (Some(FileType::Directory), _) if self.remove_if_it_has_no_files(&put.path)? => {}
             // Renaming over a file would make ext4 flush the new one first.
             (Some(FileType::RegularFile | FileType::Symlink), _)
-                if put.replaces || stage.is_some_and(|staged| same_content((&parent, name), staged)) =>
+                if put.replaces || staging.is_some_and(|staged| same_content((&parent, name), staged)) =>
             {
+                frees.hold(&parent, name);
                 fs::unlinkat(&parent, name, AtFlags::empty())?;
             }
-            _ => self.clear_the_way(&parent, &put.path)?,
+            _ => self.move_aside(&parent, &put.path)?,
         }
         match self.folder.as_ref().zip(put.staged.as_deref()) {
-            Some((stage, staged)) => Ok(fs::renameat(stage, staged, &parent, name)?),
+            Some((staging, staged)) => Ok(fs::renameat(staging, staged, &parent, name)?),
             None => Ok(fs::mkdirat(&parent, name, FOLDER_MODE)?),
         }
     }
@@ -199,15 +227,16 @@ impl Stage {
             }
         };
         for path in missing.iter().rev() {
-            self.clear_the_way(&folder, path)?;
+            self.move_aside(&folder, path)?;
             fs::mkdirat(&folder, path.name(), FOLDER_MODE)?;
             folder = open_folder(&folder, path.name())?;
         }
         Ok(folder)
     }
 
-    /// Renames what is at `path`, because no snapshot holds it. A pipe or socket holds nothing, and goes.
-    fn clear_the_way(&mut self, parent: &OwnedFd, path: &RelPath) -> io::Result<()> {
+    /// Renames whatever is at `path`, because no snapshot holds it. A pipe or socket has no content, and is
+    /// deleted.
+    fn move_aside(&mut self, parent: &OwnedFd, path: &RelPath) -> io::Result<()> {
         match kind(parent, path.name())? {
             None => return Ok(()),
             Some(FileType::RegularFile | FileType::Symlink | FileType::Directory) => {}
@@ -228,7 +257,7 @@ impl Stage {
     }
 
     /// Removes a folder that holds nothing but folders, pipes and sockets.
-    fn remove_if_hollow(&self, path: &RelPath) -> io::Result<bool> {
+    fn remove_if_it_has_no_files(&self, path: &RelPath) -> io::Result<bool> {
         let mut folders = vec![path.clone()];
         while let Some(path) = folders.pop() {
             let Some(folder) = self.root.open_folder(Some(&path))? else { continue };
@@ -243,11 +272,11 @@ impl Stage {
     }
 }
 
-impl Drop for Stage {
+impl Drop for StagingArea {
     fn drop(&mut self) {
-        if self.folder.is_some() && fs::unlinkat(&self.root, STAGE, AtFlags::REMOVEDIR).is_err() {
-            // If this fails too, the next stage clears it.
-            std::fs::remove_dir_all(self.root.absolute(None).join(STAGE)).ok();
+        if self.folder.is_some() && fs::unlinkat(&self.root, STAGING_FOLDER, AtFlags::REMOVEDIR).is_err() {
+            // If this fails too, the next `Apply` removes the folder.
+            std::fs::remove_dir_all(self.root.absolute(None).join(STAGING_FOLDER)).ok();
         }
     }
 }
@@ -263,14 +292,14 @@ fn kind(parent: &OwnedFd, name: &[u8]) -> io::Result<Option<FileType>> {
     }
 }
 
-/// True of a file or link that an interrupted swap has already put in place.
-fn same_content((parent, name): (&OwnedFd, &[u8]), (stage, staged): (&OwnedFd, &str)) -> bool {
+/// Whether an existing file or link equals the staged one, as it does after an interrupted swap.
+fn same_content((parent, name): (&OwnedFd, &[u8]), (staging, staged): (&OwnedFd, &str)) -> bool {
     if let Ok(target) = fs::readlinkat(parent, name, Vec::new()) {
-        return fs::readlinkat(stage, staged, Vec::new()) == Ok(target);
+        return fs::readlinkat(staging, staged, Vec::new()) == Ok(target);
     }
     let open =
         |folder, name: &[u8]| fs::openat(folder, name, OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty());
-    let (Ok(here), Ok(staged)) = (open(parent, name), open(stage, staged.as_bytes())) else { return false };
+    let (Ok(here), Ok(staged)) = (open(parent, name), open(staging, staged.as_bytes())) else { return false };
     let bytes = |fd| BufReader::new(File::from(fd)).bytes().map(Result::ok);
     bytes(here).eq(bytes(staged))
 }

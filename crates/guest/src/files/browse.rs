@@ -1,4 +1,4 @@
-//! Listing one folder and searching the app's text. Neither disturbs the scans that history relies on.
+//! Lists one folder, and searches the app's text. Neither affects the scans that history relies on.
 
 use std::{
     io::{self, Read},
@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use encoding_rs::{Encoding, UTF_8};
 use ignore::WalkBuilder;
 use regex::{Regex, RegexBuilder};
 use rustix::fs::{self, AtFlags, FileType};
@@ -21,14 +22,14 @@ use takeback_proto::{
 };
 
 use super::{
-    apply::STAGE,
+    apply::STAGING_FOLDER,
     folder::{Folder, names_in},
 };
 
 const SEARCH_TIME: Duration = Duration::from_secs(20);
-/// Their lines would crowd out all other matches.
+/// A search skips the content of these files, whose lines would crowd out all other matches.
 const LOCKFILES: [&[u8]; 4] = [b"package-lock.json", b"pnpm-lock.yaml", b"yarn.lock", b"bun.lock"];
-/// Of each part of an excerpt, since one line may be a whole bundle.
+/// The limit on each part of an excerpt, since one line may be a whole bundle.
 const EXCERPT_BYTES: usize = 120;
 
 pub fn list(root: &Folder, path: Option<&RelPath>) -> io::Result<FolderEntries> {
@@ -92,7 +93,7 @@ fn with_any_accents(text: &str) -> String {
 }
 
 fn is_shown(name: &[u8]) -> bool {
-    !is_opaque(name) && name != STAGE.as_bytes()
+    !is_opaque(name) && name != STAGING_FOLDER.as_bytes()
 }
 
 fn unignored_files(root: &Folder) -> impl Iterator<Item = RelPath> {
@@ -109,23 +110,22 @@ fn unignored_files(root: &Folder) -> impl Iterator<Item = RelPath> {
     )
 }
 
-/// With every line end as `\n`. `None` for what the editor would not open.
+/// The file's text, with every line ending as `\n`. `None` for a file that the editor would not open.
 fn read_text(root: &Folder, path: &RelPath) -> Option<String> {
     let (file, size) = root.open_file(path).ok()?.filter(|&(_, size)| size <= MAX_EDITED_BYTES as u64)?;
     let mut bytes = Vec::new();
     file.take(size).read_to_end(&mut bytes).ok()?;
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ if bytes.contains(&0) => return None,
-        // With no sign of UTF-8 in it, it is most likely Latin-1.
-        _ if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => {
-            bytes.iter().copied().map(char::from).collect()
-        }
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    let is_utf16 = Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
+    let text = if is_utf16 {
+        // `decode` follows the byte order mark.
+        UTF_8.decode(&bytes).0
+    } else if bytes.contains(&0) {
+        return None;
+    } else if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) {
+        // A file with no valid multi-byte sequence is most likely Latin-1.
+        encoding_rs::mem::decode_latin1(&bytes)
+    } else {
+        UTF_8.decode_with_bom_removal(&bytes).0
     };
     Some(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

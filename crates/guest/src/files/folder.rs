@@ -1,4 +1,4 @@
-//! A root folder, and ways to reach what is below it that never follow a link.
+//! A root folder, and ways to open what is inside it without ever following a link.
 
 use std::{
     ffi::OsStr,
@@ -32,7 +32,7 @@ impl Folder {
         self.path.join(OsStr::from_bytes(path.map_or(b".", RelPath::as_bytes)))
     }
 
-    /// `None` if no real folder is there.
+    /// `None` if the path is missing, or is a file or a link.
     pub fn open_folder(&self, path: Option<&RelPath>) -> io::Result<Option<OwnedFd>> {
         self.open_below(path.map_or(b".", RelPath::as_bytes), OFlags::DIRECTORY)
     }

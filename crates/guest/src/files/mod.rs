@@ -29,26 +29,32 @@ use crate::wire::{Blocking, Stream};
 
 /// Entries in one message of a scan.
 const SCAN_BATCH: usize = 4_096;
-/// How long events gather before they are worked off in the background.
-const SETTLE_AFTER: Duration = Duration::from_millis(250);
+/// How long inotify events accumulate before the background thread processes them.
+const PRESCAN_AFTER: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
 pub struct Files {
-    /// Made by the first scan of the app.
+    /// The scanner of `/app`, created by its first scan.
     scanner: Arc<Mutex<Option<Scanner>>>,
     data_scanner: Arc<Mutex<Option<Scanner>>>,
-    /// A stage that the host gave up on is cleared before the next is made. `/data` has the second lock, since
-    /// a move stages it together with the app.
-    applying: Arc<[Mutex<()>; 2]>,
+    /// Held during an `Apply`, so that an abandoned staging folder is removed before the next is created.
+    applying: Arc<Mutex<()>>,
+    /// `/data` has a lock of its own, because a move stages it at the same time as the app.
+    applying_data: Arc<Mutex<()>>,
 }
 
 impl Files {
-    /// Clears away what a crash left staged.
+    /// Removes any staging folders that a crash left behind.
     pub fn start() -> Self {
         for root in [layout::APP, layout::DATA] {
-            fs::remove_dir_all(Path::new(root).join(apply::STAGE)).ok();
+            fs::remove_dir_all(Path::new(root).join(apply::STAGING_FOLDER)).ok();
         }
-        Self { scanner: Arc::default(), data_scanner: Arc::default(), applying: Arc::default() }
+        Self {
+            scanner: Arc::default(),
+            data_scanner: Arc::default(),
+            applying: Arc::default(),
+            applying_data: Arc::default(),
+        }
     }
 
     pub async fn serve(&self, root: Root, request: FileRequest, stream: Stream) -> io::Result<()> {
@@ -62,7 +68,8 @@ impl Files {
                 }
                 FileRequest::Search(search) => host.send(&browse::search(&open(&root)?, &search)),
                 FileRequest::Apply => {
-                    let _alone = files.applying[usize::from(root == Root::Data)].lock();
+                    let lock = if root == Root::Data { &files.applying_data } else { &files.applying };
+                    let _exclusive = lock.lock();
                     apply::serve(open(&root), &mut host)
                 }
             }?;
@@ -104,17 +111,17 @@ impl Files {
         let listing = scanner.scan(since)?;
         if let Some(events) = scanner.watch_if_large() {
             let files = self.clone();
-            thread::spawn(move || files.settle_in_background(&events));
+            thread::spawn(move || files.prescan_in_background(&events));
         }
         Ok(listing)
     }
 
     /// Keeps the next scan short, even after a search or a build has opened every file.
-    fn settle_in_background(&self, events: &watch::Events) {
+    fn prescan_in_background(&self, events: &watch::Events) {
         loop {
-            thread::sleep(SETTLE_AFTER);
+            thread::sleep(PRESCAN_AFTER);
             if let Some(scanner) = &mut *self.scanner.lock() {
-                scanner.settle();
+                scanner.prescan();
             }
             if !events.wait() {
                 return;

@@ -1,4 +1,4 @@
-//! inotify, as a list of the paths that are worth a look.
+//! Turns inotify events into a list of paths to examine.
 //!
 //! Every file has a watch of its own. A watch on its folder would miss a write through a hard link.
 
@@ -20,7 +20,7 @@ use takeback_proto::RelPath;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hint {
-    /// Perhaps for writing, and writes through a mapping raise no event.
+    /// The file was opened, perhaps for writing. Writes through a mapping raise no event of their own.
     Opened,
     Changed,
 }
@@ -29,10 +29,10 @@ pub type WatchId = i32;
 
 pub struct Watcher {
     fd: Arc<OwnedFd>,
-    /// Hard links share a watch. `None` is the root.
+    /// The paths of each watch. Hard links share one. `None` is the root.
     paths: HashMap<WatchId, Vec<Option<RelPath>>>,
     pub hints: BTreeMap<RelPath, Hint>,
-    /// Events were lost, or hints cannot say what happened: look at everything.
+    /// Events were lost or have not been watched yet, so the whole tree must be walked.
     pub lost_track: bool,
 }
 
@@ -43,7 +43,7 @@ impl Watcher {
         Ok((Self { fd, paths: HashMap::new(), hints: BTreeMap::new(), lost_track: true }, events))
     }
 
-    /// `None` if the path has just gone, which its folder's watch will tell.
+    /// Adds a watch. `None` if the path has just been deleted, which its folder's watch will report.
     pub fn add(
         &mut self,
         absolute: &Path,
@@ -76,8 +76,8 @@ impl Watcher {
         }
     }
 
-    /// Turns the queued events into hints. The kernel queues an event before the call that caused it
-    /// returns, so afterwards nothing that has finished is unaccounted for.
+    /// Turns the queued events into hints. The kernel queues an event before the system call that caused it
+    /// returns, so afterwards every finished change has a hint.
     pub fn drain(&mut self) {
         let mut buffer = [MaybeUninit::uninit(); 16 << 10];
         let mut reader = inotify::Reader::new(&self.fd, &mut buffer);
@@ -91,7 +91,7 @@ impl Watcher {
             let hint = if event.events().contains(ReadFlags::OPEN) { Hint::Opened } else { Hint::Changed };
             for watched in self.paths.get(&event.wd()).into_iter().flatten() {
                 let path = match event.file_name() {
-                    // A name that makes the path too long is its folder's matter.
+                    // If the name makes the path too long, the hint goes to its folder.
                     Some(name) => RelPath::inside(watched.as_ref(), name.to_bytes()).ok().or(watched.clone()),
                     None => watched.clone(),
                 };
@@ -112,7 +112,7 @@ impl Watcher {
         }
     }
 
-    /// The other names of a watched file.
+    /// All names of a watched file.
     pub fn aliases(&self, id: WatchId) -> impl Iterator<Item = &RelPath> {
         self.paths.get(&id).into_iter().flatten().flatten()
     }
@@ -124,7 +124,8 @@ pub struct Events(Weak<OwnedFd>);
 impl Events {
     /// Returns false once the watcher is gone.
     pub fn wait(&self) -> bool {
-        // Waking now and then lets go of the watches of a watcher that was dropped.
+        // The poll holds the descriptor open, so it must time out now and then to release a dropped watcher's
+        // watches.
         const RECHECK: Timespec = Timespec { tv_sec: 10, tv_nsec: 0 };
         while let Some(fd) = self.0.upgrade() {
             if poll(&mut [PollFd::new(&fd, PollFlags::IN)], Some(&RECHECK)).is_ok_and(|ready| ready > 0) {

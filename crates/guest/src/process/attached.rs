@@ -35,13 +35,13 @@ impl Attached {
 
         let (mut from_host, mut to_host) = tokio::io::split(stream);
         let end = async {
-            let host_let_go = tokio::select! {
+            let host_closed = tokio::select! {
                 _ = job.wait() => false,
                 _ = from_host.read_u8() => true,
             };
             job.kill_all().await;
-            if !host_let_go {
-                // It may not have attached yet.
+            if !host_closed {
+                // The host may not have attached to the output yet, so wait until it closes the stream.
                 let _ = from_host.read_u8().await;
             }
         };

@@ -1,4 +1,4 @@
-//! What every process in the sandbox starts with.
+//! The environment that every process in the sandbox starts with.
 
 use std::ffi::OsString;
 
@@ -34,7 +34,7 @@ pub fn base() -> Vec<(OsString, OsString)> {
         ("npm_config_audit", "false"),
         ("npm_config_fund", "false"),
         ("npm_config_update_notifier", "false"),
-        // Its own pauses would put a failure off by 70 seconds.
+        // npm's default retry delays would postpone a failure by 70 seconds.
         ("npm_config_fetch_retry_mintimeout", "1000"),
         ("npm_config_fetch_retry_factor", "3"),
         ("npm_config_fetch_retry_maxtimeout", "2000"),

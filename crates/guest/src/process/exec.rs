@@ -1,4 +1,4 @@
-//! Runs one command to its end.
+//! Runs one command to completion.
 
 use std::io;
 
@@ -60,7 +60,7 @@ async fn finish(child: Child, freezer: &Freezer, request: &Exec, host: &mut Stre
 async fn capture(mut pipe: pipe::Receiver, job: &Job, limit: usize) -> Excerpt {
     let mut excerpt = Excerpt::new(limit);
     read_until(&mut pipe, job.wait(), |bytes| excerpt.push(bytes)).await;
-    // A detached child would die of SIGPIPE if nobody read on.
+    // Keep draining the pipe, or a detached child would die of SIGPIPE.
     tokio::spawn(async move { tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await });
     excerpt
 }

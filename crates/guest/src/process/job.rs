@@ -1,4 +1,4 @@
-//! A child with all that it starts.
+//! A job is a child process and all its descendants.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -9,12 +9,13 @@ use tokio::sync::watch;
 
 use crate::procfs;
 
-/// A variable that holds the job's id. It finds a daemon that has left both its parent and its session.
-pub const MARK: &str = "SANDBOX_JOB";
+/// The environment variable that holds the job's id. It identifies a daemon that has left both its parent and
+/// its session.
+pub const ID_VARIABLE: &str = "SANDBOX_JOB";
 
 pub struct Job {
     pub id: JobId,
-    /// Also the id of its session and its process group.
+    /// The first process. Its pid is also the id of the job's session and process group.
     leader: Pid,
     exit: watch::Receiver<Option<i32>>,
 }
@@ -30,7 +31,7 @@ impl Job {
         exit.wait_for(Option::is_some).await.ok().and_then(|code| *code).unwrap_or(1)
     }
 
-    /// Spares what has detached itself.
+    /// Kills the process group. Processes that have detached from it keep running.
     pub fn kill_group(&self) {
         let _ = rustix::process::kill_process_group(self.leader, Signal::KILL);
     }
@@ -50,12 +51,12 @@ impl Job {
     }
 
     pub fn members(&self) -> HashSet<i32> {
-        let mark = format!("{MARK}={}", self.id.0);
+        let variable = format!("{ID_VARIABLE}={}", self.id.0);
         let mut living = procfs::processes();
-        living.retain(|process| !process.dead && process.pid != 1);
+        living.retain(|process| process.state != procfs::State::Dead && process.pid != 1);
         let mut members: HashSet<i32> = living
             .iter()
-            .filter(|process| process.session == self.leader.as_raw_pid() || process.started_with(&mark))
+            .filter(|process| process.session == self.leader.as_raw_pid() || process.started_with(&variable))
             .map(|process| process.pid)
             .collect();
         loop {

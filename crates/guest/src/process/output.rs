@@ -8,9 +8,9 @@ use tokio::net::unix::pipe;
 
 const CHUNK: usize = 16 << 10;
 
-/// Reads until `end` comes, and then what the pipe holds at that moment.
+/// Reads until `end` resolves, and then whatever the pipe still holds at that moment.
 ///
-/// The pipe's own end is no guide: a detached child may hold it open for ever.
+/// Waiting for end of file would not work: a detached child may hold the pipe open forever.
 pub async fn read_until(pipe: &mut pipe::Receiver, end: impl Future, mut keep: impl FnMut(&[u8])) {
     let mut end = pin!(end);
     let mut chunk = vec![0; CHUNK];

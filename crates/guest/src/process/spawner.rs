@@ -1,4 +1,4 @@
-//! Starts every child, and reaps every process that ends up as ours.
+//! Starts every child process. As pid 1, it also reaps orphans.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -47,17 +47,17 @@ impl Spawner {
         let environment = environment::base();
         let spawner =
             Arc::new(Self { freezer, watchdog, environment, next_job: 1.into(), exits: Mutex::default() });
-        let mut deaths = signal(SignalKind::child())?;
+        let mut child_signals = signal(SignalKind::child())?;
         let reaper = spawner.clone();
         tokio::spawn(async move {
-            while deaths.recv().await.is_some() {
+            while child_signals.recv().await.is_some() {
                 reaper.reap();
             }
         });
         Ok(spawner)
     }
 
-    /// Waits while the sandbox is frozen.
+    /// Starts a process. If the sandbox is frozen, it waits for the thaw.
     pub async fn spawn(&self, command: &Command, stdin: Stdin) -> io::Result<Child> {
         let stdin = match stdin {
             Stdin::Empty => Stdio::null(),
@@ -88,7 +88,8 @@ impl Spawner {
         before_exec: fn() -> io::Result<()>,
     ) -> io::Result<(Job, std::process::Child)> {
         self.freezer.running().await;
-        // No await from here on: neither a freeze nor the reaper can come between the fork and its record.
+        // No await from here on, so that neither a freeze nor the reaper can run between the fork and the
+        // entry in `exits`.
         let (program, arguments) =
             command.argv.split_first().ok_or_else(|| io::Error::other("the command is empty"))?;
         if !Path::new(&command.cwd).is_dir() {
@@ -102,7 +103,7 @@ impl Spawner {
             .env_clear()
             .envs(self.environment.iter().cloned())
             .envs(command.env.iter().cloned())
-            .env(job::MARK, id.0.to_string())
+            .env(job::ID_VARIABLE, id.0.to_string())
             .stdin(stdin)
             .stdout(stdout)
             .stderr(stderr);
@@ -123,7 +124,7 @@ impl Spawner {
             let Some(exited) = self.exits.lock().remove(&pid) else { continue };
             let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
             if code != Some(0) {
-                // If a limit is the cause, the host should hear that first.
+                // If a resource limit caused the exit, the host should learn of that first.
                 self.watchdog.check_processes();
             }
             exited.send_replace(Some(code.unwrap_or(1)));
@@ -147,8 +148,8 @@ fn prepare_child(rlimits: &[(Resource, u64)]) -> io::Result<()> {
         // This fails only where the limit that we inherited is lower still.
         let _ = rustix::process::setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
     }
-    // Short of memory, the kernel should kill the app rather than the guest or the server. Only a dumpable
-    // process owns the file that says so.
+    // When memory runs out, the kernel should kill the app rather than the guest or the server. A process can
+    // write its own `oom_score_adj` only while it is dumpable.
     rustix::process::set_dumpable_behavior(DumpableBehavior::Dumpable)?;
     if let Ok(score) = rustix::fs::open(c"/proc/self/oom_score_adj", OFlags::WRONLY, Mode::empty()) {
         let _ = rustix::io::write(score, b"900");

@@ -16,8 +16,9 @@ use crate::freezer::Freezer;
 use crate::wire::{self, Stream};
 
 const CHUNK: usize = 16 << 10;
-/// Messages of keys that wait for a program that is not reading. Any more are dropped, as by a real terminal.
-const WAITING_KEYS: usize = 1024;
+/// How many input messages are queued for a program that is not reading. Any more are dropped, as by a real
+/// terminal.
+const MAX_QUEUED_INPUTS: usize = 1024;
 
 pub async fn terminal(
     spawner: &Spawner,
@@ -27,8 +28,8 @@ pub async fn terminal(
     mut stream: Stream,
 ) -> io::Result<()> {
     let start = async {
-        let (terminal, far_end) = Terminal::open(size)?;
-        io::Result::Ok((terminal, spawner.spawn_on_terminal(&command, far_end).await?))
+        let (terminal, slave) = Terminal::open(size)?;
+        io::Result::Ok((terminal, spawner.spawn_on_terminal(&command, slave).await?))
     };
     let (terminal, job) = match start.await {
         Ok(started) => started,
@@ -37,15 +38,16 @@ pub async fn terminal(
     wire::send(&mut stream, &Reply::Ok(())).await?;
 
     let (mut from_host, mut to_host) = tokio::io::split(stream);
-    // Keys queue apart, or a long paste could hold up the very reports that let its program go on.
-    let (keys, typed) = mpsc::channel(WAITING_KEYS);
+    // Keys have their own queue. Otherwise a long paste could block the `Shown` messages that its program is
+    // waiting for.
+    let (keys, typed) = mpsc::channel(MAX_QUEUED_INPUTS);
     let unshown = watch::Sender::new(0);
     let ended = tokio::select! {
-        ended = terminal.listen(&mut from_host, keys, &unshown) => ended,
-        () = terminal.type_in(typed, freezer) => Ok(()),
-        ended = terminal.report(&job, &unshown, &mut to_host) => ended,
+        ended = terminal.read_from_host(&mut from_host, keys, &unshown) => ended,
+        () = terminal.write_input(typed, freezer) => Ok(()),
+        ended = terminal.send_output(&job, &unshown, &mut to_host) => ended,
     };
-    // Closing it hangs up on the program, and the kernel wakes a stopped one to tell it so.
+    // Closing the terminal sends SIGHUP, for which the kernel wakes a stopped program. So wait for the thaw.
     freezer.running().await;
     ended
 }
@@ -55,18 +57,18 @@ struct Terminal(AsyncFd<OwnedFd>);
 impl Terminal {
     fn open(size: TerminalSize) -> io::Result<(Self, OwnedFd)> {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-        let near_end = pty::openpt(flags)?;
-        pty::unlockpt(&near_end)?;
-        let far_end = pty::ioctl_tiocgptpeer(&near_end, flags)?;
+        let master = pty::openpt(flags)?;
+        pty::unlockpt(&master)?;
+        let slave = pty::ioctl_tiocgptpeer(&master, flags)?;
         // So that Backspace takes a whole character, however many bytes it has.
-        let mut settings = termios::tcgetattr(&far_end)?;
+        let mut settings = termios::tcgetattr(&slave)?;
         settings.input_modes |= InputModes::IUTF8;
-        termios::tcsetattr(&far_end, OptionalActions::Now, &settings)?;
-        rustix::io::ioctl_fionbio(&near_end, true)?;
+        termios::tcsetattr(&slave, OptionalActions::Now, &settings)?;
+        rustix::io::ioctl_fionbio(&master, true)?;
         // SAFETY: an `OwnedFd` stays open, and the same, for as long as it is owned.
-        let terminal = Self(unsafe { AsyncFd::register(near_end) }?);
+        let terminal = Self(unsafe { AsyncFd::register(master) }?);
         terminal.resize(size)?;
-        Ok((terminal, far_end))
+        Ok((terminal, slave))
     }
 
     fn resize(&self, size: TerminalSize) -> io::Result<()> {
@@ -74,7 +76,7 @@ impl Terminal {
         Ok(termios::tcsetwinsize(&self.0, size)?)
     }
 
-    async fn listen(
+    async fn read_from_host(
         &self,
         host: &mut (impl AsyncRead + Unpin),
         keys: mpsc::Sender<Vec<u8>>,
@@ -91,14 +93,14 @@ impl Terminal {
         }
     }
 
-    async fn type_in(&self, mut typed: mpsc::Receiver<Vec<u8>>, freezer: &Freezer) {
+    async fn write_input(&self, mut typed: mpsc::Receiver<Vec<u8>>, freezer: &Freezer) {
         while let Some(keys) = typed.recv().await {
             // A thaw would cancel a Ctrl-Z that came before it.
             freezer.running().await;
             let mut keys = &keys[..];
             while !keys.is_empty()
                 && let Ok(mut ready) = self.0.writable().await
-                // Once the far end is closed it is always ready, and never has room.
+                // Once the slave side is closed, the master is always ready and never has room.
                 && !ready.ready().is_write_closed()
             {
                 match ready.try_io(|fd| Ok(rustix::io::write(fd, keys)?)) {
@@ -109,7 +111,7 @@ impl Terminal {
         }
     }
 
-    async fn report(
+    async fn send_output(
         &self,
         job: &Job,
         unshown: &watch::Sender<usize>,
@@ -129,7 +131,7 @@ impl Terminal {
             wire::send(host, &TerminalOutput::Printed(chunk[..length].to_vec())).await?;
         }
         let code = job.wait().await;
-        // Its last words. What it has left running may print for ever, so there is a bound.
+        // Send the remaining output. A process left in the background may print forever, so this is bounded.
         for _ in 0..32 {
             let Ok(length @ 1..) = rustix::io::read(&self.0, &mut chunk[..]) else { break };
             wire::send(host, &TerminalOutput::Printed(chunk[..length].to_vec())).await?;

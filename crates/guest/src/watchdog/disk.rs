@@ -1,7 +1,7 @@
-//! The disk limit, without quotas.
+//! Enforces the disk limit without file system quotas.
 //!
-//! Walking the files is dear and asking the file system for its free space is not. So the files are walked
-//! rarely, unless it has lost enough space that the sandbox could be past its limit.
+//! Walking the files is expensive, and asking the file system for its free space is cheap. So the files are
+//! walked rarely, unless the free space has dropped enough that the sandbox could be over its limit.
 
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
@@ -13,13 +13,15 @@ use takeback_proto::guest::layout;
 use super::INTERVAL;
 use crate::freezer::Freezer;
 
-/// Space that others free can hide what the sandbox takes, so some walks are routine: the cheaper, the sooner.
-const SHORTEST_REST: Duration = Duration::from_secs(2);
-const LONGEST_REST: Duration = Duration::from_secs(60);
+/// Space that other programs free can mask what the sandbox takes, so there is also a periodic walk. The
+/// cheaper a walk, the shorter the interval, within these bounds.
+const MIN_WALK_INTERVAL: Duration = Duration::from_secs(2);
+const MAX_WALK_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Returns when the sandbox has grown past the limit.
 ///
-/// One that starts out past it may still grow by a sixteenth of it, so that the maker can get in and tidy up.
+/// A sandbox that starts out over the limit may still grow by a sixteenth of it, so that the maker can get in
+/// and delete files.
 pub async fn overflow(limit: u64, freezer: &Freezer) {
     let mut allowance = u64::MAX;
     loop {
@@ -34,7 +36,7 @@ pub async fn overflow(limit: u64, freezer: &Freezer) {
         }
         allowance = allowance.min(limit.max(used + limit / 16));
 
-        let due = freezer.now() + (cost * 1000).clamp(SHORTEST_REST, LONGEST_REST);
+        let due = freezer.now() + (cost * 1000).clamp(MIN_WALK_INTERVAL, MAX_WALK_INTERVAL);
         // Walking takes a tenth of the time at most.
         let mut pause = INTERVAL.max(cost * 10);
         let mut at_most = used;

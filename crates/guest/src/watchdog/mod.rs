@@ -1,4 +1,4 @@
-//! Notices a sandbox that has gone past a limit, freezes it for good, and tells the host why.
+//! Detects that the sandbox has exceeded a limit, freezes it permanently, and tells the host why.
 //!
 //! Where a cgroup enforces a limit, this only reads the cgroup's counter. It does nothing while frozen.
 
@@ -17,14 +17,15 @@ use tokio::sync::SetOnce;
 
 pub use self::disk::used_bytes;
 use crate::freezer::Freezer;
-use crate::init::Place;
+use crate::isolation::Isolation;
 use crate::procfs;
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
 /// Runtimes map far more than they touch, so the rlimit on mapped memory lies well above the real limit.
 const UNTOUCHED_MEMORY: u64 = 2 << 30;
-/// The rlimit on processes lies above the real limit, so that going past that is seen.
+/// The rlimit on processes is a little above the real limit, so that the watchdog can see the real one
+/// exceeded.
 const SPARE_PROCESSES: u64 = 32;
 
 /// A container's own cgroup, in v2 and in v1: the file with a limit, and the one that counts its breaches.
@@ -40,11 +41,11 @@ const PIDS_FILES: CgroupFiles = [
 
 pub struct Watchdog {
     freezer: Arc<Freezer>,
-    place: Place,
+    isolation: Isolation,
     memory: Option<Limit>,
     processes: Option<Limit>,
     disk: Option<u64>,
-    verdict: SetOnce<Runaway>,
+    exceeded: SetOnce<Runaway>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,15 +56,15 @@ struct Limit {
 }
 
 impl Watchdog {
-    pub fn start(freezer: Arc<Freezer>, place: Place) -> Arc<Self> {
+    pub fn start(freezer: Arc<Freezer>, isolation: Isolation) -> Arc<Self> {
         let number = |name| std::env::var(name).ok()?.parse().ok();
         let watchdog = Arc::new(Self {
             freezer,
-            place,
+            isolation,
             memory: number(MEMORY_BYTES).map(|bytes| Limit::new(bytes, MEMORY_EVENTS, MEMORY_FILES)),
             processes: number(PROCESSES).map(|count| Limit::new(count, PIDS_EVENTS, PIDS_FILES)),
             disk: number(DISK_BYTES),
-            verdict: SetOnce::new(),
+            exceeded: SetOnce::new(),
         });
         tokio::spawn(watchdog.clone().watch_processes());
         tokio::spawn(watchdog.clone().watch_disk());
@@ -71,15 +72,15 @@ impl Watchdog {
     }
 
     pub async fn runaway(&self) -> Runaway {
-        *self.verdict.wait().await
+        *self.exceeded.wait().await
     }
 
-    /// Backstops for each child, which bound the harm between two checks.
+    /// The rlimits for each child, which bound the damage between two checks.
     pub fn rlimits(&self) -> Vec<(Resource, u64)> {
         let unenforced =
             |limit: Option<Limit>| limit.filter(|limit| limit.events.is_none()).map(|limit| limit.value);
         // This rlimit counts a user's processes, and containers may all have the same user.
-        let processes = self.processes.filter(|_| self.place != Place::Container);
+        let processes = self.processes.filter(|_| self.isolation != Isolation::Container);
         let limits = [
             (Resource::Core, Some(0)),
             (Resource::Data, unenforced(self.memory).map(|bytes| bytes.saturating_add(UNTOUCHED_MEMORY))),
@@ -90,10 +91,10 @@ impl Watchdog {
     }
 
     pub fn check_processes(&self) {
-        if let Some(limit) = self.memory.filter(|limit| limit.memory_is_past()) {
-            self.condemn(Runaway::Memory { limit: limit.value });
-        } else if let Some(limit) = self.processes.filter(|limit| limit.processes_are_past()) {
-            self.condemn(Runaway::Processes { limit: limit.value });
+        if let Some(limit) = self.memory.filter(|limit| limit.memory_is_exceeded()) {
+            self.report_and_freeze(Runaway::Memory { limit: limit.value });
+        } else if let Some(limit) = self.processes.filter(|limit| limit.processes_are_exceeded()) {
+            self.report_and_freeze(Runaway::Processes { limit: limit.value });
         }
     }
 
@@ -107,12 +108,12 @@ impl Watchdog {
     async fn watch_disk(self: Arc<Self>) {
         if let Some(limit) = self.disk {
             disk::overflow(limit, &self.freezer).await;
-            self.condemn(Runaway::Disk { limit });
+            self.report_and_freeze(Runaway::Disk { limit });
         }
     }
 
-    fn condemn(&self, runaway: Runaway) {
-        if self.verdict.set(runaway).is_ok() {
+    fn report_and_freeze(&self, runaway: Runaway) {
+        if self.exceeded.set(runaway).is_ok() {
             self.freezer.freeze();
         }
     }
@@ -129,14 +130,14 @@ impl Limit {
         Self { value, events: own_events.chain([given_events]).find(|events| Path::new(events).exists()) }
     }
 
-    fn memory_is_past(self) -> bool {
+    fn memory_is_exceeded(self) -> bool {
         if let Some(events) = self.events {
             return has_counted(events, "oom_kill");
         }
         memory_in_use() > self.value
     }
 
-    fn processes_are_past(self) -> bool {
+    fn processes_are_exceeded(self) -> bool {
         if let Some(events) = self.events {
             return has_counted(events, "max");
         }
@@ -144,7 +145,8 @@ impl Limit {
     }
 }
 
-/// The bytes that the sandbox's processes and its folders in memory hold, and that the kernel can't take back.
+/// The memory that the kernel can't reclaim: the processes' private pages, and the files in `/tmp` and
+/// `/dev/shm`.
 pub fn memory_in_use() -> u64 {
     let in_files = ["/tmp", "/dev/shm"].into_iter().filter_map(|tmpfs| rustix::fs::statvfs(tmpfs).ok());
     let in_files: u64 = in_files.map(|stats| (stats.f_blocks - stats.f_bfree) * stats.f_frsize).sum();

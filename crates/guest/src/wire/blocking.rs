@@ -12,7 +12,7 @@ use tokio::{
 use super::Stream;
 
 /// A peer that makes no progress for this long has hung.
-const PATIENCE: Duration = Duration::from_secs(120);
+const STALL_TIMEOUT: Duration = Duration::from_secs(120);
 const BUFFER: usize = 64 << 10;
 
 /// A buffered [`Stream`] for a thread that does file IO between messages.
@@ -53,5 +53,5 @@ impl Write for Blocking {
 }
 
 fn wait<T>(runtime: &Handle, work: impl Future<Output = io::Result<T>>) -> io::Result<T> {
-    runtime.block_on(async { tokio::time::timeout(PATIENCE, work).await? })
+    runtime.block_on(async { tokio::time::timeout(STALL_TIMEOUT, work).await? })
 }

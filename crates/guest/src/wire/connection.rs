@@ -22,7 +22,7 @@ pub const MAX_STREAMS: usize = 512;
 
 const MAGIC: &[u8; 8] = b"takeback";
 const CHUNK: usize = 64 << 10;
-/// What all streams together may add to their first receive windows.
+/// How far the receive windows of all streams together may grow beyond their initial size.
 const WINDOW_GROWTH: usize = 8 << 20;
 /// yamux stops reading while it can't write the answer to a ping, so two ends with full sockets could wait
 /// for each other. It writes to a queue of up to this size instead, which also batches small frames.
@@ -50,7 +50,8 @@ pub struct Connection {
 }
 
 pub(super) struct Shared {
-    /// Emptied under the same lock that ends the streams, so a reader can tell a lost connection from an end.
+    /// Set to `None` under the same lock that ends the streams, so a reader can tell a lost connection from a
+    /// clean end of stream.
     mux: Mutex<Option<Mux>>,
     /// yamux notices a stream that another task has opened only when it is next polled.
     driver: AtomicWaker,
@@ -65,7 +66,7 @@ impl Connection {
         side: Side,
         on_stream: impl FnMut(Stream) + Send + 'static,
     ) -> io::Result<Self> {
-        shake_hands(&mut io).await?;
+        handshake(&mut io).await?;
         let (from_peer, mut to_peer) = tokio::io::split(io);
         let (queued, queue) = tokio::io::duplex(WRITE_QUEUE);
         let io = Box::new(tokio::io::join(BufReader::with_capacity(CHUNK, from_peer), queue));
@@ -98,7 +99,7 @@ impl Connection {
     pub async fn open(&self) -> io::Result<Stream> {
         let open = async {
             let slot = self.slots.clone().acquire_owned().await.ok()?;
-            let _turn = self.opening.lock().await;
+            let _exclusive = self.opening.lock().await;
             let stream = poll_fn(|cx| match self.shared.mux.lock().as_mut() {
                 Some(mux) => mux.poll_new_outbound(cx).map(Result::ok),
                 None => Poll::Ready(None),
@@ -134,7 +135,8 @@ impl Shared {
     }
 
     async fn accept(self: &Arc<Self>, mut on_stream: impl FnMut(Stream)) {
-        // This side may still hold streams that the peer has let go. Past that margin they are refused.
+        // This side may still hold streams that the peer has already closed, so it allows twice as many. Any
+        // more are refused.
         let slots = Arc::new(Semaphore::new(2 * MAX_STREAMS));
         while let Some(stream) = poll_fn(|cx| self.poll_inbound(cx)).await {
             let stream = announce(stream);
@@ -156,7 +158,7 @@ impl Shared {
     }
 }
 
-async fn shake_hands(io: &mut impl Transport) -> io::Result<()> {
+async fn handshake(io: &mut impl Transport) -> io::Result<()> {
     io.write_all(&[&MAGIC[..], &PROTOCOL.to_le_bytes()].concat()).await?;
     io.flush().await?;
     let mut magic = [0; MAGIC.len()];
@@ -177,7 +179,7 @@ async fn shake_hands(io: &mut impl Transport) -> io::Result<()> {
 }
 
 fn multiplex(io: Box<dyn Transport>, side: Side) -> Mux {
-    // yamux ends the connection at its own cap, so that lies well above what the slots let through.
+    // yamux closes the whole connection when its own limit is reached, so that limit is well above ours.
     let cap = 8 * MAX_STREAMS;
     let mut config = yamux::Config::default();
     config

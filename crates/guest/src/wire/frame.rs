@@ -8,7 +8,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 pub const MAX_FRAME: usize = 64 << 20;
 
-/// A length is only the peer's claim, so memory beyond this is taken as the bytes arrive.
+/// A frame's length is untrusted, so memory beyond this is allocated only as the bytes arrive.
 const TRUSTED_LENGTH: usize = 256 << 10;
 
 /// Sends one message in one write, without flushing.
@@ -19,7 +19,7 @@ pub async fn send<T: Serialize + ?Sized>(to: &mut (impl AsyncWrite + Unpin), mes
     to.write_all(&frame).await
 }
 
-/// Reads one message and not a byte more, so raw bytes may follow it. Cancelling it spoils the stream.
+/// Reads exactly one message, so raw bytes may follow it. If it is cancelled, the stream is unusable.
 pub async fn recv<T: DeserializeOwned>(from: &mut (impl AsyncRead + Unpin)) -> io::Result<T> {
     let length = within_limit(from.read_u32_le().await? as usize)?;
     let mut body = Vec::with_capacity(length.min(TRUSTED_LENGTH));

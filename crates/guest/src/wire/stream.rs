@@ -30,7 +30,7 @@ impl Stream {
         Self { open: Some(Open { io: stream.compat(), slots: vec![slot] }), connection }
     }
 
-    /// Keeps a place in a quota of the caller's for as long as the stream lasts.
+    /// Holds the caller's permit for as long as the stream lasts.
     pub fn holding(mut self, slot: OwnedSemaphorePermit) -> Self {
         self.open.as_mut().expect("open until dropped").slots.push(slot);
         self
