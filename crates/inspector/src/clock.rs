@@ -1,4 +1,4 @@
-//! Waiting that leaves out the time for which the sandbox is frozen.
+//! Sleeps and timeouts that do not count the time during which the sandbox is frozen.
 //!
 //! A stopped process can't tell that it was stopped, so time is counted in short steps, and a step counts
 //! once however long it took.

@@ -4,7 +4,7 @@ use takeback_proto::inspect::NO_DEV_SERVER;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Each displays as whole sentences: the reason for a skipped check, or a tool's answer.
+/// Each error displays as whole sentences, which become the reason for a skipped check or a tool's answer.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("Chromium is not installed. Install it on the server, or set CHROMIUM to its path, and restart.")]

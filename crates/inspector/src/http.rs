@@ -15,13 +15,13 @@ use takeback_proto::inspect::{self, Capture, DriftReport, DriftRequest, Project,
 
 use crate::browser::{Tab, screen};
 use crate::checks::Checks;
-use crate::resident::Resident;
+use crate::on_demand::OnDemand;
 use crate::{mcp, project};
 
 const FRAME_HEAD: &[u8] = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n";
 
 pub fn router() -> Router {
-    let browser = Resident::new();
+    let browser = OnDemand::new();
     let tab = Arc::new(Tab::new(browser.clone()));
     Router::new()
         .route(inspect::CHECK_PATH, post(check))
@@ -37,7 +37,8 @@ pub fn router() -> Router {
         .layer(middleware::from_fn(refuse_pages))
 }
 
-/// A page that the agent visits shares this loopback. Whatever it posts or reads here carries an origin.
+/// Pages in the agent's browser can reach this port too. Their requests carry an `Origin` header, so refuse
+/// those.
 async fn refuse_pages(request: Request, next: Next) -> Response {
     if request.headers().contains_key(header::ORIGIN) {
         return (StatusCode::FORBIDDEN, "Web pages may not call the inspector.").into_response();

@@ -1,8 +1,8 @@
 //! The browser, the checks and the MCP tools inside a sandbox. docs/checks.md describes how they behave.
 //!
-//! `http` serves the contract in [`takeback_proto::inspect`]. The `checks` and the agent's tools in `mcp`
-//! share one `browser`. That and the builder are `resident`: started on demand and stopped when idle.
-//! The sandbox may be frozen at any moment, so every wait goes by `clock`.
+//! `http` serves the routes in [`takeback_proto::inspect`]. The `checks` and the agent's tools in `mcp` share
+//! one `browser`. The browser and the builder start `on_demand` and stop when idle. The sandbox may be frozen
+//! at any moment, so every wait uses `clock`.
 
 mod browser;
 mod checks;
@@ -10,8 +10,8 @@ mod clock;
 mod error;
 mod http;
 mod mcp;
+mod on_demand;
 mod project;
-mod resident;
 mod text;
 
 use std::io;

@@ -1,4 +1,4 @@
-//! Where the app lies in its project. The engine says so with each request for a check.
+//! Where the app is within its project. The server sends this with each request for a check.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use takeback_proto::guest::layout::APP;
 use takeback_proto::inspect::Project;
 
-/// Folders whose index.html is no source of a page.
+/// Folders whose index.html is build output or an asset, not a page's source.
 const NOT_SOURCE: [&str; 6] = ["build", "coverage", "dist", "node_modules", "out", "public"];
 
 static CURRENT: Mutex<Option<Project>> = Mutex::new(None);

@@ -1,12 +1,15 @@
 //! Clicking and typing, with the events that a person's mouse and keyboard cause.
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
 
+use super::cdp::commands::{
+    CallArgument, CallFunctionOn, DispatchKeyEvent, DispatchMouseEvent, InsertText, KeyEventType,
+    MouseButton, MouseEventType, ResolveNode,
+};
 use super::page::{Page, returned};
 use crate::error::{Error, Result};
 
-/// Each key's name and its legacy key code, which Chromium's own handling of keys goes by.
+/// Each key's name and its legacy key code, which Chromium's built-in key handling needs.
 const KEYS: [(&str, u8); 14] = [
     ("Enter", 13),
     ("Tab", 9),
@@ -28,10 +31,13 @@ const MODIFIERS: [(&str, u8); 4] = [("Alt+", 1), ("Control+", 2), ("Meta+", 4), 
 
 impl Page {
     pub async fn click(&self, node: u64) -> Result<()> {
-        let (x, y): (f64, f64) = self.on_node(node, include_str!("scripts/aim.js"), "").await?;
-        for (kind, button) in [("mouseMoved", "none"), ("mousePressed", "left"), ("mouseReleased", "left")] {
-            let event = json!({ "type": kind, "x": x, "y": y, "button": button, "clickCount": 1 });
-            self.session.call("Input.dispatchMouseEvent", event).await?;
+        let (x, y): (f64, f64) = self.on_node(node, include_str!("scripts/click_point.js"), "").await?;
+        for (r#type, button) in [
+            (MouseEventType::Moved, MouseButton::None),
+            (MouseEventType::Pressed, MouseButton::Left),
+            (MouseEventType::Released, MouseButton::Left),
+        ] {
+            self.session.call(DispatchMouseEvent { r#type, x, y, button, click_count: 1 }).await?;
         }
         Ok(())
     }
@@ -39,46 +45,44 @@ impl Page {
     /// Replaces what a field holds.
     pub async fn fill(&self, node: u64, text: &str) -> Result<()> {
         if self.on_node(node, include_str!("scripts/fill.js"), text).await? {
-            self.session.call("Input.insertText", json!({ "text": text })).await?;
+            self.session.call(InsertText { text: text.into() }).await?;
         }
         Ok(())
     }
 
     pub async fn press(&self, keys: &str) -> Result<()> {
-        let mut event = key_event(keys).ok_or_else(|| {
+        let down = key_down(keys).ok_or_else(|| {
             let names = KEYS.map(|(name, _)| name).join(", ");
             Error::unable(format!(
                 "There is no key {keys:?}. Give one character or one of {names}, after any of Alt+, Control+, \
                  Meta+ and Shift+."
             ))
         })?;
-        for kind in ["keyDown", "keyUp"] {
-            event["type"] = kind.into();
-            self.session.call("Input.dispatchKeyEvent", event.clone()).await?;
-        }
-        Ok(())
+        self.session.call(down.clone()).await?;
+        self.session.call(DispatchKeyEvent { r#type: KeyEventType::Up, ..down }).await.map(drop)
     }
 
     /// Calls a script that takes the node and `text`, and answers with `{Ok}` or `{Err}`.
     async fn on_node<T: DeserializeOwned>(&self, node: u64, script: &str, text: &str) -> Result<T> {
         let unable =
             |why: &str| Error::unable(format!("Ref {node} {why}. Read the page to see it as it is now."));
-        let object = match self.session.call("DOM.resolveNode", json!({ "backendNodeId": node })).await {
-            Err(Error::Refused(_)) => return Err(unable("is not on the page")),
-            answer => answer?["object"]["objectId"].take(),
+        let object = match self.session.call(ResolveNode { backend_node_id: node }).await {
+            Err(Error::Refused(_)) => None,
+            resolved => resolved?.object.object_id,
         };
-        let call = json!({
-            "functionDeclaration": script.trim_end().trim_end_matches(';'),
-            "objectId": object,
-            "arguments": [{ "objectId": object }, { "value": text }],
-            "returnByValue": true,
-        });
-        let answer = self.session.call("Runtime.callFunctionOn", call).await?;
+        let object = object.ok_or_else(|| unable("is not on the page"))?;
+        let call = CallFunctionOn {
+            function_declaration: script.trim_end().trim_end_matches(';').into(),
+            object_id: object.clone(),
+            arguments: vec![CallArgument::ObjectId(object), CallArgument::Value(text.into())],
+            return_by_value: true,
+        };
+        let answer = self.session.call(call).await?;
         returned::<Result<T, String>>(answer)?.map_err(|why| unable(&why))
     }
 }
 
-fn key_event(mut name: &str) -> Option<Value> {
+fn key_down(mut name: &str) -> Option<DispatchKeyEvent> {
     let mut modifiers = 0;
     while let Some((rest, bit)) = MODIFIERS.iter().find_map(|(it, bit)| Some((name.strip_prefix(it)?, bit))) {
         (name, modifiers) = (rest, modifiers | bit);
@@ -93,7 +97,12 @@ fn key_event(mut name: &str) -> Option<Value> {
         (None, Err(_)) => return None,
     };
     let text = if modifiers & !SHIFT == 0 { text } else { "" };
-    Some(
-        json!({ "key": key, "code": code, "windowsVirtualKeyCode": number, "text": text, "modifiers": modifiers }),
-    )
+    Some(DispatchKeyEvent {
+        r#type: KeyEventType::Down,
+        key: key.into(),
+        code,
+        windows_virtual_key_code: number,
+        text: text.into(),
+        modifiers,
+    })
 }

@@ -6,7 +6,6 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{env, fs, io};
 
-use serde_json::json;
 use takeback_proto::guest::layout::{GATEWAY_PORT, HOME};
 use takeback_proto::inspect;
 use tokio::net::unix::pipe;
@@ -14,9 +13,10 @@ use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
 
 use super::cdp::Session;
+use super::cdp::commands::{CloseBrowser, GetVersion};
 use crate::clock;
 use crate::error::{Error, Result};
-use crate::resident::Process;
+use crate::on_demand::Process;
 use crate::text::{clip, last_line};
 
 const START_TIMEOUT: Duration = Duration::from_secs(40);
@@ -35,11 +35,11 @@ const FLAGS: &[&str] = &[
     // There is no GPU, but an app that uses WebGL must still render.
     "--disable-gpu",
     "--enable-unsafe-swiftshader",
-    // The agent's page and a check's are both in front.
+    // The agent's page and a check's page must both run as if they were in the foreground.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
-    // Going back runs a page afresh, so that its log is its own.
+    // Going back reloads the page, so that its log is complete.
     "--disable-back-forward-cache",
     // Nothing but pages uses the network.
     "--disable-background-networking",
@@ -54,7 +54,7 @@ const FLAGS: &[&str] = &[
     "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,\
      Translate,AimEnabled,PreconnectToSearch,SpareRendererForSitePerProcess,PreloadTopChromeWebUI,\
      WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton",
-    // These have no switch. Port 1 is one that Chromium refuses to connect to.
+    // These services have no off switch, so they are pointed at port 1, which Chromium refuses to connect to.
     "--gaia-url=http://127.0.0.1:1",
     "--gcm-checkin-url=http://127.0.0.1:1",
     "--component-updater=url-source=http://127.0.0.1:1",
@@ -78,13 +78,13 @@ impl Process for Browser {
         }
     }
 
-    fn is_fit(&self) -> bool {
+    fn is_healthy(&self) -> bool {
         self.session.is_open()
     }
 
-    /// Gently at first, so that the profile is saved.
+    /// Asks the browser to close before killing it, so that it saves its profile.
     async fn stop(&self) {
-        self.session.send("Browser.close", json!({}));
+        self.session.send(CloseBrowser {});
         let mut child = self.child.lock().await;
         if clock::timeout(STOP_TIMEOUT, child.wait()).await.is_none() {
             child.kill().await.ok();
@@ -95,7 +95,7 @@ impl Process for Browser {
 impl Browser {
     async fn launch(program: &Path, more_flags: &[&str]) -> Result<Self> {
         let profile = Path::new(HOME).join(".browser");
-        // One that was killed leaves its lock behind, with a pid that may be in use again.
+        // A Chromium that was killed leaves its lock behind, with a pid that may be in use again.
         fs::remove_file(profile.join("SingletonLock")).ok();
         let (to_browser, its_input) = pipe::pipe()?;
         let (its_output, from_browser) = pipe::pipe()?;
@@ -105,7 +105,7 @@ impl Browser {
             .args(more_flags)
             .arg(format!("--user-data-dir={}", profile.display()))
             .arg(format!("--disk-cache-dir={HOME}/.cache/browser"))
-            // Chromium leaves loopback out by itself.
+            // Chromium bypasses the proxy for loopback by itself.
             .arg(format!("--proxy-server=http://127.0.0.1:{GATEWAY_PORT}"))
             .current_dir("/")
             .stdin(Stdio::null())
@@ -114,11 +114,12 @@ impl Browser {
             .kill_on_drop(true);
         pass_as_3_and_4(&mut command, [its_input.into_blocking_fd()?, its_output.into_blocking_fd()?]);
         let child = command.spawn().map_err(|error| Error::Launch(format!("{error}.")))?;
-        // It holds the browser's ends of the pipes, which would hide its death.
+        // `command` holds the browser's ends of the pipes. While they are open, we would not notice the
+        // browser's exit.
         drop(command);
 
         let session = Session::connect(to_browser, from_browser);
-        let greeting = session.call_patiently("Browser.getVersion", json!({}));
+        let greeting = session.call_without_timeout(GetVersion {});
         if clock::timeout(START_TIMEOUT, greeting)
             .await
             .ok_or(Error::TimedOut(START_TIMEOUT.as_secs()))?
@@ -131,11 +132,8 @@ impl Browser {
 }
 
 fn find() -> Option<PathBuf> {
-    env::var_os(inspect::CHROMIUM).map(PathBuf::from).or_else(|| {
-        let path = env::var_os("PATH")?;
-        let places = |name| env::split_paths(&path).map(move |folder| folder.join(name));
-        inspect::CHROMIUM_NAMES.into_iter().flat_map(places).find(|file| file.is_file())
-    })
+    let on_path = || inspect::CHROMIUM_NAMES.into_iter().find_map(|name| which::which(name).ok());
+    env::var_os(inspect::CHROMIUM).map(PathBuf::from).or_else(on_path)
 }
 
 fn pass_as_3_and_4(command: &mut Command, ends: [OwnedFd; 2]) {

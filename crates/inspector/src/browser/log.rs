@@ -1,4 +1,4 @@
-//! What a page has said and loaded since it was last loaded.
+//! A page's console messages, errors and requests since it was last loaded.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::LazyLock;
@@ -7,7 +7,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::app_url;
-use super::cdp::{Event, list, string};
+use super::cdp::events::{ConsoleMethod, Event, ResourceType};
+use super::cdp::types::{CallFrame, ExceptionDetails, RemoteObject, StackTrace};
 use crate::text::clip;
 
 const MAX_ENTRIES: usize = 200;
@@ -18,14 +19,14 @@ const MAX_FRAMES: usize = 30;
 #[derive(Default)]
 pub struct Log {
     pub url: String,
-    /// Differs for each document that the page shows.
+    /// Identifies the current document. It changes with every load.
     pub document: String,
     pub entries: VecDeque<Entry>,
     /// The app's own scripts that have arrived.
     pub scripts: Vec<String>,
     /// The other sites to which a request has failed.
     pub unreachable: BTreeSet<String>,
-    /// What we are about to fetch through the page, which is none of its doing.
+    /// URLs that we are about to fetch through the page, which should not be logged as its own requests.
     pub own_requests: Vec<String>,
     /// The requests under way, by id.
     loading: HashMap<String, Request>,
@@ -34,9 +35,9 @@ pub struct Log {
 struct Request {
     url: String,
     document: String,
-    /// The app's document, or one of its own scripts.
+    /// The request is for the app's document, or for one of its own scripts.
     is_code: bool,
-    /// Its answer has begun. A stream never ends.
+    /// The response has begun. Its end is no guide, because a stream never ends.
     is_answered: bool,
 }
 
@@ -44,19 +45,20 @@ struct Request {
 pub struct Entry {
     pub kind: Kind,
     pub text: String,
-    /// Innermost first, in the code as it was served.
+    /// The stack, innermost frame first, with positions in the code as it was served.
     pub stack: Vec<Frame>,
     /// Whether the agent has been told of it.
-    pub told: bool,
+    pub is_reported: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     Uncaught,
-    /// The app's document or one of its own scripts did not load. With no answer, the status is 0.
+    /// The app's document or one of its own scripts did not load. `status` is `None` if there was no
+    /// response.
     FailedModule {
         url: String,
-        status: u64,
+        status: Option<u16>,
     },
     Error,
     Warning,
@@ -77,19 +79,19 @@ impl Log {
         self.loading.values().any(|request| request.is_code)
     }
 
-    /// Whether it waits for one of the app's server routes.
+    /// Whether the page is waiting for one of the app's server routes.
     pub fn is_loading_data(&self) -> bool {
         let routes = app_url() + "api/";
         self.loading.values().any(|request| !request.is_answered && request.url.starts_with(&routes))
     }
 
-    pub fn record(&mut self, Event { method, params }: Event, main_frame: &str) {
-        let id = string(&params["requestId"]);
-        match method.as_str() {
-            // It comes before the answer, so a document that fails is the first entry of the new log.
-            "Network.requestWillBeSent" => {
-                let url = string(&params["request"]["url"]);
-                let is_document = params["type"] == "Document" && params["frameId"] == main_frame;
+    pub fn record(&mut self, event: Event, main_frame: &str) {
+        match event {
+            // This comes before the response, so a document that fails is the first entry of the new log.
+            Event::RequestWillBeSent { request_id, loader_id, request, r#type, frame_id } => {
+                let url = request.url;
+                let is_document =
+                    r#type == Some(ResourceType::Document) && frame_id.as_deref() == Some(main_frame);
                 if is_document {
                     self.entries.clear();
                     self.scripts.clear();
@@ -97,44 +99,51 @@ impl Log {
                 }
                 if let Some(index) = self.own_requests.iter().position(|own| *own == url) {
                     self.own_requests.remove(index);
-                } else if params["loaderId"] != "" {
-                    // A worker's script has no loader, and only the worker hears how its loading ends.
-                    let is_code = (is_document || params["type"] == "Script") && url.starts_with(&app_url());
-                    let document = string(&params["loaderId"]);
-                    self.loading.insert(id, Request { url, document, is_code, is_answered: false });
+                } else if !loader_id.is_empty() {
+                    // A worker's script has no loader. It is skipped, because only the worker is told when it has loaded.
+                    let is_code =
+                        (is_document || r#type == Some(ResourceType::Script)) && url.starts_with(&app_url());
+                    self.loading.insert(
+                        request_id,
+                        Request { url, document: loader_id, is_code, is_answered: false },
+                    );
                 }
             }
-            "Network.responseReceived" => {
-                self.loading.entry(id.clone()).and_modify(|request| request.is_answered = true);
-                if let Some(status @ 400..) = params["response"]["status"].as_u64() {
-                    self.fail(&id, status, &format!("status {status}"));
+            Event::ResponseReceived { request_id, response } => {
+                if let Some(request) = self.loading.get_mut(&request_id) {
+                    request.is_answered = true;
+                }
+                if let status @ 400.. = response.status {
+                    self.fail(&request_id, Some(status), &format!("status {status}"));
                 }
             }
-            "Network.loadingFailed" if params["canceled"] == true => drop(self.loading.remove(&id)),
-            "Network.loadingFailed" => self.fail(&id, 0, &string(&params["errorText"])),
-            "Network.loadingFinished" => {
-                self.scripts.extend(self.loading.remove(&id).filter(|it| it.is_code).map(|it| it.url));
+            Event::LoadingFailed { request_id, canceled: Some(true), .. } => {
+                drop(self.loading.remove(&request_id))
             }
-            "Page.frameNavigated" if params["frame"]["parentId"].is_null() => {
-                self.url = string(&params["frame"]["url"]) + &string(&params["frame"]["urlFragment"]);
-                self.document = string(&params["frame"]["loaderId"]);
-                // Nothing more is heard of what the last one was loading.
+            Event::LoadingFailed { request_id, error_text, .. } => self.fail(&request_id, None, &error_text),
+            Event::LoadingFinished { request_id } => {
+                self.scripts
+                    .extend(self.loading.remove(&request_id).filter(|it| it.is_code).map(|it| it.url));
+            }
+            Event::FrameNavigated { frame } if frame.parent_id.is_none() => {
+                self.url = frame.url + &frame.url_fragment;
+                self.document = frame.loader_id;
+                // The browser reports nothing more about the previous document's requests.
                 self.loading.retain(|_, request| request.document == self.document);
             }
-            "Page.navigatedWithinDocument" if params["frameId"] == main_frame => {
-                self.url = string(&params["url"]);
+            Event::NavigatedWithinDocument { frame_id, url } if frame_id == main_frame => self.url = url,
+            Event::DialogOpening { message } => {
+                self.push(Kind::Warning, &format!("Accepted a dialog: {message}"), Vec::new());
             }
-            "Page.javascriptDialogOpening" => {
-                let text = format!("Accepted a dialog: {}", string(&params["message"]));
-                self.push(Kind::Warning, &text, Vec::new());
+            Event::ExceptionThrown { exception_details } => self.record_exception(*exception_details),
+            Event::ConsoleCalled { r#type, args, stack_trace } => {
+                self.record_console(r#type, &args, stack_trace)
             }
-            "Runtime.exceptionThrown" => self.thrown(&params["exceptionDetails"]),
-            "Runtime.consoleAPICalled" => self.said(&params),
             _ => {}
         }
     }
 
-    fn fail(&mut self, id: &str, status: u64, why: &str) {
+    fn fail(&mut self, id: &str, status: Option<u16>, why: &str) {
         let Some(Request { url, is_code, .. }) = self.loading.remove(id) else { return };
         let text = format!("{} did not load: {why}", clip(&url, 200));
         if !url.starts_with(&app_url()) && self.unreachable.len() < MAX_SITES {
@@ -149,26 +158,27 @@ impl Log {
         }
     }
 
-    fn thrown(&mut self, details: &Value) {
-        let exception = &details["exception"];
-        let text = if exception.is_null() { string(&details["text"]) } else { show(exception) };
+    fn record_exception(&mut self, details: ExceptionDetails) {
+        let ExceptionDetails { text, url, line_number, column_number, stack_trace, exception } = details;
+        let text = exception.as_ref().map_or(text, show);
         // React throws an error again from its own code, so the error's own stack is the better one.
         let (message, mut stack) = split_stack(&text);
         if stack.is_empty() {
-            stack = list(&details["stackTrace"]["callFrames"]).chain([details]).map(frame).collect();
+            let thrown_at = CallFrame { function_name: String::new(), url, line_number, column_number };
+            stack = frames_of(stack_trace).chain([thrown_at.into()]).collect();
         }
         self.push(Kind::Uncaught, message, stack);
     }
 
-    fn said(&mut self, call: &Value) {
-        let kind = match call["type"].as_str() {
-            Some("error" | "assert") => Kind::Error,
-            Some("warning") => Kind::Warning,
-            Some("debug" | "endGroup") => return,
-            _ => Kind::Info,
+    fn record_console(&mut self, method: ConsoleMethod, args: &[RemoteObject], trace: Option<StackTrace>) {
+        let kind = match method {
+            ConsoleMethod::Error | ConsoleMethod::Assert => Kind::Error,
+            ConsoleMethod::Warning => Kind::Warning,
+            ConsoleMethod::Debug | ConsoleMethod::EndGroup => return,
+            ConsoleMethod::Other => Kind::Info,
         };
         static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new("%[sdifoOc]").unwrap());
-        let mut words = list(&call["args"]).map(show);
+        let mut words = args.iter().map(show);
         let format = words.next().unwrap_or_default();
         let filled = PLACEHOLDER.replace_all(&format, |found: &regex::Captures| {
             words.next().filter(|_| &found[0] != "%c").unwrap_or_default()
@@ -178,25 +188,25 @@ impl Log {
             return;
         }
         let (message, mut stack) = split_stack(&text);
-        stack.extend(list(&call["stackTrace"]["callFrames"]).map(frame));
+        stack.extend(frames_of(trace));
         self.push(kind, message, stack);
     }
 
     fn push(&mut self, kind: Kind, text: &str, mut stack: Vec<Frame>) {
         if self.entries.len() == MAX_ENTRIES {
-            // A chatty page must not push its own crash out.
+            // Drop a harmless entry first, so that a page that logs a lot does not push out its own crash.
             let least = self.entries.iter().position(|entry| !entry.breaks_the_page());
             self.entries.remove(least.unwrap_or(0));
         }
         stack.truncate(MAX_FRAMES);
-        self.entries.push_back(Entry { kind, text: clip(text.trim(), MAX_TEXT), stack, told: false });
+        self.entries.push_back(Entry { kind, text: clip(text.trim(), MAX_TEXT), stack, is_reported: false });
     }
 }
 
 impl Entry {
-    /// A place in the code, from an error's `stack`.
+    /// An entry that holds only a location, parsed from an error's `stack`.
     pub fn at(stack: &str) -> Self {
-        Self { kind: Kind::Info, text: String::new(), stack: split_stack(stack).1, told: false }
+        Self { kind: Kind::Info, text: String::new(), stack: split_stack(stack).1, is_reported: false }
     }
 
     /// Whether it is what `fetch`, Axios or a similar client throws when a request gets no answer.
@@ -212,13 +222,18 @@ impl Entry {
     }
 }
 
-fn frame(place: &Value) -> Frame {
-    let number = |name: &str| place[name].as_u64().unwrap_or(0) as u32;
-    let (function, url) = (string(&place["functionName"]), string(&place["url"]));
-    Frame { function, url, line: number("lineNumber"), column: number("columnNumber") }
+impl From<CallFrame> for Frame {
+    fn from(CallFrame { function_name, url, line_number, column_number }: CallFrame) -> Self {
+        let [line, column] = [line_number, column_number].map(|number| number.try_into().unwrap_or(0));
+        Self { function: function_name, url, line, column }
+    }
 }
 
-/// An error as V8 prints it: the message, then a line for each frame.
+fn frames_of(trace: Option<StackTrace>) -> impl Iterator<Item = Frame> {
+    trace.into_iter().flat_map(|trace| trace.call_frames).map(Frame::from)
+}
+
+/// Splits an error as V8 prints it into its message and its frames.
 fn split_stack(text: &str) -> (&str, Vec<Frame>) {
     static FRAME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\n    at (?:(.+) \(|async )?(http[^ ]+):([0-9]+):([0-9]+)").unwrap());
@@ -230,16 +245,16 @@ fn split_stack(text: &str) -> (&str, Vec<Frame>) {
     (text.split("\n    at ").next().unwrap_or(text), frames.collect())
 }
 
-/// A value of the page's, much as a console shows it.
-fn show(object: &Value) -> String {
-    match (&object["value"], &object["preview"]["properties"]) {
-        (Value::String(text), _) => text.clone(),
-        (_, Value::Array(fields)) if object["subtype"].is_null() || object["subtype"] == "array" => {
-            let field = |field: &Value| format!("{}: {}", string(&field["name"]), string(&field["value"]));
-            format!("{{{}}}", fields.iter().map(field).collect::<Vec<_>>().join(", "))
+/// Formats a JavaScript value roughly as a console does.
+fn show(object: &RemoteObject) -> String {
+    match (&object.value, &object.preview, &object.description) {
+        (Value::String(text), ..) => text.clone(),
+        (_, Some(preview), _) if matches!(object.subtype.as_deref(), None | Some("array")) => {
+            let fields = preview.properties.iter().map(|field| format!("{}: {}", field.name, field.value));
+            format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
         }
-        _ if object["description"].is_string() => string(&object["description"]),
-        _ if object["type"] == "undefined" => "undefined".into(),
-        (value, _) => value.to_string(),
+        (.., Some(description)) => description.clone(),
+        _ if object.r#type == "undefined" => "undefined".into(),
+        (value, ..) => value.to_string(),
     }
 }

@@ -14,10 +14,11 @@ mod tab;
 
 use takeback_proto::guest::layout::DEV_PORT;
 
+pub use self::cdp::commands::ImageFormat;
 pub use self::launch::Browser;
 pub use self::log::{Entry, Kind};
 pub use self::page::{Page, Viewport};
-pub use self::sources::{Explained, Sources, ViteError};
+pub use self::sources::{LocatedEntry, Sources, ViteError};
 pub use self::tab::Tab;
 
 /// The app's address in the sandbox, ending in a slash.

@@ -1,11 +1,12 @@
-//! A page as text: its accessibility tree, without the nodes that say nothing.
+//! A page as text: its accessibility tree, without the nodes that carry no information.
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Page;
-use super::cdp::{list, string};
+use super::cdp::commands::GetAccessibilityTree;
+use super::cdp::types::AxNode;
 use crate::error::Result;
 use crate::text::clip;
 
@@ -27,23 +28,25 @@ const WRAPPERS: [&str; 12] = [
 const STATES: [&str; 7] = ["checked", "pressed", "expanded", "selected", "disabled", "invalid", "focused"];
 
 impl Page {
-    /// One node a line. A ref is Chromium's own number for the node, and lasts as long as the node.
+    /// The page's outline, one node per line. The number in brackets is Chromium's id for the DOM node, which
+    /// stays valid as long as the node exists.
     pub async fn outline(&self) -> Result<String> {
-        let tree = self.session.call("Accessibility.getFullAXTree", json!({})).await?;
-        let nodes: HashMap<_, _> = list(&tree["nodes"]).map(|node| (string(&node["nodeId"]), node)).collect();
-        let children = |node: &Value| -> Vec<&Value> {
-            list(&node["childIds"]).filter_map(|id| nodes.get(id.as_str()?).copied()).collect()
+        let tree = self.session.call(GetAccessibilityTree {}).await?;
+        let nodes: HashMap<_, _> = tree.nodes.iter().map(|node| (node.node_id.as_str(), node)).collect();
+        let children = |node: &AxNode| -> Vec<&AxNode> {
+            node.child_ids.iter().filter_map(|id| nodes.get(id.as_str()).copied()).collect()
         };
-        let root = &tree["nodes"][0];
-        let mut lines = vec![format!("{:?} at {}", string(&root["name"]["value"]), self.url())];
-        // Each with its depth, and the line that it is under.
+        let empty = AxNode::default();
+        let root = tree.nodes.first().unwrap_or(&empty);
+        let mut lines = vec![format!("{:?} at {}", root.name.text(), self.url())];
+        // Each node to visit, with its depth and the index of its parent's line.
         let mut to_visit: Vec<_> = children(root).into_iter().rev().map(|node| (node, 0, 0)).collect();
         while let Some((node, mut depth, mut parent)) = to_visit.pop() {
             if let Some(line) = describe(node, if parent == 0 { "" } else { &lines[parent] }) {
                 lines.push(format!("{}{line}", "  ".repeat(depth)));
                 (depth, parent) = (depth + 1, lines.len() - 1);
             }
-            if node["role"]["value"] != "StaticText" {
+            if node.role.text() != "StaticText" {
                 to_visit.extend(children(node).into_iter().rev().map(|child| (child, depth, parent)));
             }
         }
@@ -54,23 +57,21 @@ impl Page {
     }
 }
 
-fn describe(node: &Value, parent: &str) -> Option<String> {
-    let (role, name) = (string(&node["role"]["value"]), clip(string(&node["name"]["value"]).trim(), 300));
-    let property = |name: &str| {
-        list(&node["properties"]).find(|property| property["name"] == name).map(|it| &it["value"]["value"])
-    };
-    let is_wrapper = name.is_empty() && property("focusable").is_none() && WRAPPERS.contains(&role.as_str());
-    if node["ignored"] == true || is_wrapper || role == "ListMarker" || role == "LineBreak" {
+fn describe(node: &AxNode, parent: &str) -> Option<String> {
+    let (role, name) = (node.role.text(), clip(node.name.text().trim(), 300));
+    let property = |name: &str| node.properties.iter().find(|it| it.name == name).map(|it| &it.value.value);
+    let is_wrapper = name.is_empty() && property("focusable").is_none() && WRAPPERS.contains(&role);
+    if node.ignored || is_wrapper || role == "ListMarker" || role == "LineBreak" {
         return None;
     }
-    let reference = node["backendDOMNodeId"].as_u64().map_or_else(String::new, |id| format!(" [{id}]"));
+    let reference = node.dom_node_id.map_or_else(String::new, |id| format!(" [{id}]"));
     if role == "StaticText" {
-        // A button's text is its name too.
-        let is_said = parent.split('"').skip(1).step_by(2).any(|quoted| quoted.contains(&name));
-        return (!name.is_empty() && !is_said).then(|| format!("{name:?}{reference}"));
+        // A button's text is also its name, and should not appear twice.
+        let repeats_parent = parent.split('"').skip(1).step_by(2).any(|quoted| quoted.contains(&name));
+        return (!name.is_empty() && !repeats_parent).then(|| format!("{name:?}{reference}"));
     }
-    let mut line = if name.is_empty() { role } else { format!("{role} {name:?}") };
-    match &node["value"]["value"] {
+    let mut line = if name.is_empty() { role.to_owned() } else { format!("{role} {name:?}") };
+    match &node.value.value {
         Value::Null => {}
         Value::String(text) => line += &format!(" = {:?}", clip(text, 300)),
         number => line += &format!(" = {number}"),

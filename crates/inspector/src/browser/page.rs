@@ -5,19 +5,26 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
 use takeback_proto::inspect::CHECK_MARK;
 
-use super::cdp::{Session, string};
+use super::cdp::Session;
+use super::cdp::commands::{
+    CloseTarget, Command, CreateBrowserContext, CreateTarget, DisposeBrowserContext, EnableInspector,
+    EnableNetwork, EnablePage, EnableRuntime, Evaluate, FulfillRequest, GetVersion, HandleDialog, Header,
+    Navigate, SetDeviceMetrics, SetFocusEmulation, SetUserAgent,
+};
+use super::cdp::events::Event;
+use super::cdp::types::ScriptResult;
 use super::log::Log;
 use super::{Browser, app_url};
 use crate::clock;
 use crate::error::{Error, Result};
-use crate::resident::Process;
+use crate::on_demand::Process;
 use crate::text::first_line;
 
 pub(super) const POLL: Duration = Duration::from_millis(25);
 const NAVIGATION_TIMEOUT: Duration = Duration::from_secs(40);
+const BLANK: &str = "about:blank";
 
 pub struct Page {
     pub(super) session: Session,
@@ -30,16 +37,30 @@ pub struct Page {
 pub struct Viewport {
     pub width: u32,
     pub height: u32,
-    /// Pixels of a picture for each of the page's.
+    /// Screenshot pixels per CSS pixel.
     pub scale: f64,
 }
 
-/// Sends the call that closes a page, even one that was never fully opened.
-struct Closer(Session, &'static str, Value);
+/// Closes a page when it is dropped, even one that was never fully opened.
+struct Closer {
+    browser: Session,
+    closes: Resource,
+}
+
+enum Resource {
+    Target(String),
+    /// A browser context, with the page in it and its storage.
+    Context(String),
+}
 
 impl Drop for Closer {
     fn drop(&mut self) {
-        self.0.send(self.1, self.2.take());
+        match &self.closes {
+            Resource::Target(id) => self.browser.send(CloseTarget { target_id: id.clone() }),
+            Resource::Context(id) => {
+                self.browser.send(DisposeBrowserContext { browser_context_id: id.clone() })
+            }
+        }
     }
 }
 
@@ -50,56 +71,58 @@ impl Viewport {
 impl Browser {
     /// A page with the profile's storage and cookies.
     pub async fn page(&self, viewport: Viewport) -> Result<Page> {
-        let target = self.create("Target.createTarget", json!({ "url": "about:blank" }), "targetId").await?;
-        let closer = Closer(self.session.clone(), "Target.closeTarget", json!({ "targetId": target }));
+        let target =
+            self.create(CreateTarget { url: BLANK.into(), browser_context_id: None }).await?.target_id;
+        let closer = Closer { browser: self.session.clone(), closes: Resource::Target(target.clone()) };
         Page::attach(target, closer, viewport).await
     }
 
-    /// A page with empty storage, which goes with it. What it asks of the app's server goes to a stand-in.
-    pub async fn throwaway_page(&self, viewport: Viewport) -> Result<Page> {
-        let context = self.create("Target.createBrowserContext", json!({}), "browserContextId").await?;
-        let mut params = json!({ "browserContextId": context });
-        let closer = Closer(self.session.clone(), "Target.disposeBrowserContext", params.clone());
-        params["url"] = "about:blank".into();
-        let target = self.create("Target.createTarget", params, "targetId").await?;
+    /// A page with empty storage that is discarded with it. Its requests to the app's server go to a scratch
+    /// copy.
+    pub async fn scratch_page(&self, viewport: Viewport) -> Result<Page> {
+        let context = self.create(CreateBrowserContext {}).await?.browser_context_id;
+        let closer = Closer { browser: self.session.clone(), closes: Resource::Context(context.clone()) };
+        let create = CreateTarget { url: BLANK.into(), browser_context_id: Some(context) };
+        let target = self.create(create).await?.target_id;
         let page = Page::attach(target, closer, viewport).await?;
         page.mark_as_check().await.map(|()| page)
     }
 
-    async fn create(&self, method: &str, params: Value, id: &str) -> Result<String> {
-        match self.session.call(method, params).await {
-            // No page is involved, so it is the browser that hangs. The next use replaces it.
-            Err(Error::Hung) => {
-                self.stop().await;
-                Err(Error::Closed)
-            }
-            answer => Ok(string(&answer?[id])),
+    async fn create<C: Command>(&self, command: C) -> Result<C::Response> {
+        match self.session.call(command).await {
+            Err(Error::Hung) => {}
+            answer => return answer,
         }
+        // No page is involved, so the browser itself has hung. Its next use starts a new one.
+        self.stop().await;
+        Err(Error::Closed)
     }
 }
 
 impl Page {
     async fn attach(target: String, closer: Closer, viewport: Viewport) -> Result<Self> {
-        let (session, mut events) = closer.0.attach(&target).await?;
+        let (session, mut events) = closer.browser.attach(&target).await?;
         let page =
             Self { session: session.clone(), target: target.clone(), log: Arc::default(), _closer: closer };
-        page.log().url = "about:blank".into();
-        for domain in ["Inspector", "Page", "Runtime", "Network"] {
-            session.send(&format!("{domain}.enable"), json!({}));
-        }
-        session.send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+        page.log().url = BLANK.into();
+        session.send(EnableInspector {});
+        session.send(EnablePage {});
+        session.send(EnableRuntime {});
+        session.send(EnableNetwork {});
+        session.send(SetFocusEmulation { enabled: true });
         let log = page.log.clone();
         tokio::spawn(async move {
             while let Some(event) = events.recv().await {
-                if event.method == "Page.javascriptDialogOpening" {
-                    session.send("Page.handleJavaScriptDialog", json!({ "accept": true }));
-                }
-                // Only the blank document of `storage` is ever paused.
-                if event.method == "Fetch.requestPaused" {
-                    let headers = json!([{ "name": "Content-Type", "value": "text/html" }]);
-                    let id = &event.params["requestId"];
-                    let empty = json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": "" });
-                    session.send("Fetch.fulfillRequest", empty);
+                match &event {
+                    Event::DialogOpening { .. } => session.send(HandleDialog { accept: true }),
+                    // The only request that is ever intercepted is for the blank document in `storage`.
+                    Event::RequestPaused { request_id } => session.send(FulfillRequest {
+                        request_id: request_id.clone(),
+                        response_code: 200,
+                        response_headers: vec![Header { name: "Content-Type", value: "text/html" }],
+                        body: String::new(),
+                    }),
+                    _ => {}
                 }
                 // A page's main frame has the page's own id.
                 log.lock().record(event, &target);
@@ -109,11 +132,11 @@ impl Page {
         Ok(page)
     }
 
-    /// By the user agent, which unlike another header needs no leave from other sites, and which workers send too.
+    /// Marks the page's requests as a check's. It uses the user agent, because a custom header would need
+    /// CORS permission from other sites, and workers would not send it.
     async fn mark_as_check(&self) -> Result<()> {
-        let usual = string(&self.session.browser().call("Browser.getVersion", json!({})).await?["userAgent"]);
-        let marked = json!({ "userAgent": format!("{usual} {CHECK_MARK}") });
-        self.session.call("Emulation.setUserAgentOverride", marked).await.map(drop)
+        let usual = self.session.browser().call(GetVersion {}).await?.user_agent;
+        self.session.call(SetUserAgent { user_agent: format!("{usual} {CHECK_MARK}") }).await.map(drop)
     }
 
     pub fn is_open(&self) -> bool {
@@ -131,16 +154,16 @@ impl Page {
     /// Returns once the document has begun to arrive.
     pub async fn navigate(&self, url: &str) -> Result<()> {
         let arrived = self.next_document();
-        let answer = async {
+        let failure = async {
             tokio::select! {
-                biased;
-                answer = self.session.call_patiently("Page.navigate", json!({ "url": url })) => answer,
-                () = arrived => Ok(Value::Null),
+            biased;
+            answer = self.session.call_without_timeout(Navigate { url: url.into() }) => answer.map(|it| it.error_text),
+            () = arrived => Ok(None),
             }
         };
-        let answer = clock::timeout(NAVIGATION_TIMEOUT, answer).await;
-        match answer.ok_or_else(|| Error::unable(format!("{url} did not answer.")))??["errorText"].as_str() {
-            // An error status with no body, which the log has.
+        let failure = clock::timeout(NAVIGATION_TIMEOUT, failure).await;
+        match failure.ok_or_else(|| Error::unable(format!("{url} did not answer.")))??.as_deref() {
+            // The second is an error status with no body, which the log already has.
             None | Some("net::ERR_HTTP_RESPONSE_CODE_FAILURE") => Ok(()),
             Some("net::ERR_CONNECTION_REFUSED" | "net::ERR_CONNECTION_RESET" | "net::ERR_EMPTY_RESPONSE")
                 if url.starts_with(&app_url()) =>
@@ -151,7 +174,8 @@ impl Page {
         }
     }
 
-    /// Chromium may never answer a call that a reload overtakes, so such a call is raced against this.
+    /// Resolves when the page has a new document. Chromium may never answer a call that a reload interrupts,
+    /// so such calls are raced against this.
     pub(super) fn next_document(&self) -> impl Future<Output = ()> {
         let document = self.log().document.clone();
         async move {
@@ -161,28 +185,31 @@ impl Page {
         }
     }
 
-    /// Whether its thread is free, or soon is.
+    /// Whether the page's main thread answers within a few seconds.
     pub async fn responds(&self) -> bool {
         clock::timeout(Duration::from_secs(3), self.evaluate::<bool>("true")).await.is_some()
     }
 
     pub async fn resize(&self, Viewport { width, height, scale }: Viewport) -> Result<()> {
-        let metrics =
-            json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": false });
-        self.session.call("Emulation.setDeviceMetricsOverride", metrics).await.map(drop)
+        self.session
+            .call(SetDeviceMetrics { width, height, device_scale_factor: scale, mobile: false })
+            .await
+            .map(drop)
     }
 
     /// The value of an expression, awaited if it is a promise.
     pub async fn evaluate<T: DeserializeOwned>(&self, expression: &str) -> Result<T> {
-        let params = json!({ "expression": expression, "awaitPromise": true, "returnByValue": true });
-        returned(self.session.call("Runtime.evaluate", params).await?)
+        let evaluate = Evaluate { expression: expression.into(), await_promise: true, return_by_value: true };
+        returned(self.session.call(evaluate).await?)
     }
 }
 
-/// What a script gave back. If it threw, that is a refusal.
-pub(super) fn returned<T: DeserializeOwned>(mut answer: Value) -> Result<T> {
-    if answer["exceptionDetails"].is_object() {
-        return Err(Error::Refused(first_line(&string(&answer["result"]["description"])).into()));
+/// The value that a script returned. If it threw, the result is [`Error::Refused`].
+pub(super) fn returned<T: DeserializeOwned>(
+    ScriptResult { result, exception_details }: ScriptResult,
+) -> Result<T> {
+    if exception_details.is_some() {
+        return Err(Error::Refused(first_line(&result.description.unwrap_or_default()).into()));
     }
-    Ok(serde_json::from_value(answer["result"]["value"].take())?)
+    Ok(serde_json::from_value(result.value)?)
 }

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::{Stream, stream};
-use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 
-use super::cdp::{Session, string};
+use super::cdp::Session;
+use super::cdp::commands::{AckScreencastFrame, CaptureScreenshot, ImageFormat, StartScreencast};
+use super::cdp::events::Event;
 use super::{Page, Tab};
 use crate::clock;
 use crate::error::Result;
@@ -32,10 +33,10 @@ pub fn frames(tab: &Tab) -> impl Stream<Item = Vec<u8>> + use<> {
 
 async fn follow(mut pages: watch::Receiver<Option<Arc<Page>>>, viewer: &mpsc::Sender<Vec<u8>>) {
     loop {
-        // Not the page itself, which would stay open while it is held.
+        // Clone the session and not the page, which would stay open for as long as it is held.
         let page = pages.borrow_and_update().as_ref().map(|page| (page.session.clone(), page.target.clone()));
         if let Some((session, target)) = page {
-            cast(&session, &target, viewer).await.ok();
+            screencast(&session, &target, viewer).await.ok();
         }
         if pages.changed().await.is_err() {
             return;
@@ -43,33 +44,32 @@ async fn follow(mut pages: watch::Receiver<Option<Arc<Page>>>, viewer: &mpsc::Se
     }
 }
 
-/// Until the page closes. Each viewer has a session of its own, so a slow one holds up no other.
-async fn cast(session: &Session, target: &str, viewer: &mpsc::Sender<Vec<u8>>) -> Result<()> {
+/// Sends frames until the page closes. Each viewer has its own session, so a slow viewer delays no other.
+async fn screencast(session: &Session, target: &str, viewer: &mpsc::Sender<Vec<u8>>) -> Result<()> {
     let (session, mut events) = session.attach(target).await?;
-    let session = Attached(session);
-    let show =
-        async |frame: &Value| viewer.send(BASE64_STANDARD.decode(string(&frame["data"])).ok()?).await.ok();
-    let format = json!({ "format": "jpeg", "quality": 60 });
-    session.0.send("Page.startScreencast", format.clone());
+    let session = DetachOnDrop(session);
+    let show = async |frame: String| viewer.send(BASE64_STANDARD.decode(frame).ok()?).await.ok();
+    let (format, quality) = (ImageFormat::Jpeg, 60);
+    session.0.send(StartScreencast { format, quality });
     // A page at rest may send no frame by itself.
     if let Some(Ok(frame)) =
-        clock::timeout(FIRST_FRAME, session.0.call("Page.captureScreenshot", format)).await
+        clock::timeout(FIRST_FRAME, session.0.call(CaptureScreenshot { format, quality })).await
     {
-        show(&frame).await;
+        show(frame.data).await;
     }
     while let Some(event) = events.recv().await {
-        if event.method == "Page.screencastFrame" {
-            show(&event.params).await;
+        if let Event::ScreencastFrame { data, session_id } = event {
+            show(data).await;
             tokio::time::sleep(FRAME_GAP).await;
-            session.0.send("Page.screencastFrameAck", json!({ "sessionId": event.params["sessionId"] }));
+            session.0.send(AckScreencastFrame { session_id });
         }
     }
     Ok(())
 }
 
-struct Attached(Session);
+struct DetachOnDrop(Session);
 
-impl Drop for Attached {
+impl Drop for DetachOnDrop {
     fn drop(&mut self) {
         self.0.detach();
     }

@@ -1,11 +1,10 @@
-//! Waiting until a page has become what it is going to be.
+//! Waiting until a page has finished loading and rendering.
 
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::json;
 
-use super::cdp::string;
+use super::cdp::commands::{CaptureScreenshot, ImageFormat};
 use super::log::Entry;
 use super::page::POLL;
 use super::{Page, ViteError};
@@ -14,31 +13,32 @@ use crate::error::{Error, Result};
 
 const MAX_SCREENSHOT_TRIES: usize = 3;
 /// How long a page that has all its code may stay blank.
-const BLANK_PATIENCE: Duration = Duration::from_secs(5);
-/// How long its server routes are waited for. One may hold a request open on purpose.
-const DATA_PATIENCE: Duration = Duration::from_secs(10);
+const BLANK_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long to wait for the app's server routes. A route may hold a request open on purpose.
+const DATA_TIMEOUT: Duration = Duration::from_secs(10);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(45);
 
 #[derive(Default, Deserialize)]
-pub struct Look {
+pub struct PageState {
     parsed: bool,
     pub visible: bool,
     pub overlay: Option<ViteError>,
 }
 
 impl Page {
-    /// Until its code and data have loaded and it shows something, has failed, or has stayed blank for long.
-    pub async fn settle(&self) -> Result<Look> {
+    /// Waits until the page's code and data have loaded, and it shows something, has failed, or has stayed
+    /// blank for too long.
+    pub async fn settle(&self) -> Result<PageState> {
         let watch = async {
             let (mut blank_for, mut waited_for_data) = (Duration::ZERO, Duration::ZERO);
             loop {
-                let look = self.look().await?;
-                if !look.parsed || self.log().is_loading_code() {
+                let state = self.state().await?;
+                if !state.parsed || self.log().is_loading_code() {
                     blank_for = Duration::ZERO;
-                } else if self.log().is_loading_data() && waited_for_data < DATA_PATIENCE {
+                } else if self.log().is_loading_data() && waited_for_data < DATA_TIMEOUT {
                     (blank_for, waited_for_data) = (Duration::ZERO, waited_for_data + POLL);
-                } else if look.visible || self.is_broken(&look) || blank_for >= BLANK_PATIENCE {
-                    return Ok(look);
+                } else if state.visible || self.is_broken(&state) || blank_for >= BLANK_TIMEOUT {
+                    return Ok(state);
                 }
                 clock::sleep(POLL).await;
                 blank_for += POLL;
@@ -50,17 +50,17 @@ impl Page {
     }
 
     /// What the viewport shows once fonts are in and transitions are over, in base64.
-    pub async fn screenshot(&self, format: &str) -> Result<String> {
+    pub async fn screenshot(&self, format: ImageFormat) -> Result<String> {
         for _ in 0..MAX_SCREENSHOT_TRIES {
             let reloaded = self.next_document();
             let capture = async {
-                self.evaluate::<()>(include_str!("scripts/pose.js")).await?;
-                self.session.call("Page.captureScreenshot", json!({ "format": format, "quality": 75 })).await
+                self.evaluate::<()>(include_str!("scripts/prepare_screenshot.js")).await?;
+                self.session.call(CaptureScreenshot { format, quality: 75 }).await
             };
             tokio::select! {
                 answer = capture => match answer {
-                    Ok(picture) => return Ok(string(&picture["data"])),
-                    // Whether the page itself hangs is for a look at it to say.
+                    Ok(picture) => return Ok(picture.data),
+                    // The `settle` below finds out whether the page itself has hung.
                     Err(Error::Refused(_) | Error::Hung) => {}
                     Err(error) => return Err(error),
                 },
@@ -71,15 +71,15 @@ impl Page {
         Err(Error::unable("The page did not hold still for a picture."))
     }
 
-    pub fn is_broken(&self, look: &Look) -> bool {
-        look.overlay.is_some() || self.log().entries.iter().any(Entry::breaks_the_page)
+    pub fn is_broken(&self, state: &PageState) -> bool {
+        state.overlay.is_some() || self.log().entries.iter().any(Entry::breaks_the_page)
     }
 
-    async fn look(&self) -> Result<Look> {
-        match self.evaluate(include_str!("scripts/look.js")).await {
-            // It is between two documents, as when Vite has found a new package and reloads.
-            Err(Error::Refused(_)) => Ok(Look::default()),
-            look => look,
+    async fn state(&self) -> Result<PageState> {
+        match self.evaluate(include_str!("scripts/page_state.js")).await {
+            // The page is between two documents, as when Vite has found a new package and reloads.
+            Err(Error::Refused(_)) => Ok(PageState::default()),
+            state => state,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! From the code that a page ran back to the app's own files.
+//! Maps positions in the code that a page ran back to the app's source files.
 
 use std::collections::HashMap;
 
@@ -20,9 +20,9 @@ pub struct Sources<'a> {
     maps: HashMap<String, Option<SourceMap>>,
 }
 
-/// Something that a page said, placed in the app's files.
+/// A log entry, with its location in the app's source files.
 #[derive(Debug)]
-pub struct Explained {
+pub struct LocatedEntry {
     pub message: String,
     pub file: Option<String>,
     pub line: Option<u32>,
@@ -49,13 +49,13 @@ impl<'a> Sources<'a> {
         Self { page, maps: HashMap::new() }
     }
 
-    pub async fn explain(&mut self, entry: &Entry) -> Explained {
-        let mut explained =
-            Explained { message: entry.text.clone(), file: None, line: None, trace: String::new() };
+    pub async fn locate(&mut self, entry: &Entry) -> LocatedEntry {
+        let mut located =
+            LocatedEntry { message: entry.text.clone(), file: None, line: None, trace: String::new() };
         if let Kind::FailedModule { url, .. } = &entry.kind {
-            let said = self.fetch(url).await.and_then(|page| ViteError::in_page(&page));
-            explained = said.map_or(explained, ViteError::explain);
-            explained.file = explained
+            let reported = self.fetch(url).await.and_then(|page| ViteError::in_page(&page));
+            located = reported.map_or(located, ViteError::locate);
+            located.file = located
                 .file
                 .or_else(|| own_file(url))
                 .or_else(|| own_path(url).filter(|path| !path.is_empty()));
@@ -63,15 +63,15 @@ impl<'a> Sources<'a> {
         let own_frames = entry.stack.iter().filter_map(|frame| Some((frame, own_file(&frame.url)?)));
         for (frame, file) in own_frames.take(MAX_FRAMES_SHOWN).collect::<Vec<_>>() {
             let line = self.original_line(frame).await;
-            explained.trace += format!("\n  at {file}:{line} {}", frame.function).trim_end();
-            if explained.file.is_none() {
-                (explained.file, explained.line) = (Some(file), Some(line));
+            located.trace += format!("\n  at {file}:{line} {}", frame.function).trim_end();
+            if located.file.is_none() {
+                (located.file, located.line) = (Some(file), Some(line));
             }
         }
-        explained
+        located
     }
 
-    /// Whether the page ran an older form of a file that has just been written.
+    /// Whether the page ran an outdated copy of a file that was written in the last few seconds.
     pub async fn is_stale(&mut self, url: &str) -> bool {
         let Some(file) = own_file(url).map(|file| format!("{APP}/{file}")) else { return false };
         let changed = std::fs::metadata(&file).and_then(|metadata| metadata.modified());
@@ -82,7 +82,8 @@ impl<'a> Sources<'a> {
         ran.zip(std::fs::read_to_string(file).ok()).is_some_and(|(ran, now)| ran != now)
     }
 
-    /// Counted from 1. Code without a map is as it was written.
+    /// The frame's line in the source file, counted from 1. Code without a source map is taken to be
+    /// untransformed.
     async fn original_line(&mut self, frame: &Frame) -> u32 {
         let token = self.map(&frame.url).await.and_then(|map| map.lookup_token(frame.line, frame.column));
         token.map_or(frame.line, |token| token.get_src_line()).saturating_add(1)
@@ -99,7 +100,8 @@ impl<'a> Sources<'a> {
         self.maps[url].as_ref()
     }
 
-    /// From the page's cache if it is there, so that it is what the page got, whatever has changed since.
+    /// Fetches from the page's cache if possible, to get what the page got even if the file has changed
+    /// since.
     async fn fetch(&self, url: &str) -> Option<String> {
         let script = format!("fetch({}, {{ cache: 'force-cache' }}).then((it) => it.text())", json!(url));
         self.page.log().own_requests.push(url.into());
@@ -108,23 +110,23 @@ impl<'a> Sources<'a> {
 }
 
 impl ViteError {
-    /// The page that comes with a status of 500 has the error as a line of script.
+    /// Extracts the error from Vite's status 500 page, where it is one line of a script.
     fn in_page(html: &str) -> Option<Self> {
         serde_json::from_str(html.lines().find_map(|line| line.trim().strip_prefix("const error = "))?).ok()
     }
 
-    pub fn explain(self) -> Explained {
+    pub fn locate(self) -> LocatedEntry {
         let file = self.id.and_then(|id| {
             Some(id.strip_prefix(APP)?.trim_start_matches('/').split(['?', ':']).next()?.to_owned())
         });
-        // A parser's error has its place only in its drawing of the code.
+        // A parser's error gives its line only in the code excerpt in its message.
         let drawn = || {
             let (_, after) = self.message.split_once(&format!("{}:", file.as_ref()?))?;
             after.split(':').next()?.parse().ok()
         };
         let line = self.loc.and_then(|loc| loc.line).or_else(drawn);
         let trace = self.frame.filter(|it| !it.is_empty()).map_or_else(String::new, |it| format!("\n{it}"));
-        Explained { message: self.message, file, line, trace }
+        LocatedEntry { message: self.message, file, line, trace }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use serde_json::json;
 use takeback_proto::inspect::Capture;
 
+use super::cdp::commands::{AddScriptToNewDocuments, DisableFetch, EnableFetch, RequestPattern};
 use super::page::POLL;
 use super::{Page, app_url};
 use crate::clock;
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 pub static SCRIPT: OnceLock<&str> = OnceLock::new();
 
 impl Page {
-    /// Leaves the page blank, at the app's origin.
+    /// Replaces the app's storage. Afterwards the page is blank, at the app's origin.
     pub async fn restore_storage(&self, image: &str) -> Result<()> {
         self.enter_origin().await?;
         self.evaluate(&with_script(&format!("takeback.restore(JSON.parse({}))", json!(image)))).await
@@ -27,19 +28,19 @@ impl Page {
         self.evaluate(&with_script("takeback.capture()")).await
     }
 
-    /// Has each later document note how the app reads its storage.
+    /// Makes every later document record how the app reads its storage.
     pub async fn watch_storage(&self) -> Result<()> {
         let source = with_script("window === top && takeback.watch()");
-        self.session
-            .call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }))
-            .await
-            .map(drop)
+        self.session.call(AddScriptToNewDocuments { source }).await.map(drop)
     }
 
-    /// Opens an empty document there, so that none of the app's code runs. The browser makes up the answer.
+    /// Opens an empty document at the app's origin, so that none of the app's code runs. The request is
+    /// intercepted, and never reaches the dev server.
     async fn enter_origin(&self) -> Result<()> {
         let url = format!("{}__takeback/blank", app_url());
-        self.session.call("Fetch.enable", json!({ "patterns": [{ "urlPattern": url }] })).await?;
+        self.session
+            .call(EnableFetch { patterns: vec![RequestPattern { url_pattern: url.clone() }] })
+            .await?;
         self.navigate(&url).await?;
         let arrived = async {
             while self.url() != url {
@@ -47,7 +48,7 @@ impl Page {
             }
         };
         clock::timeout(POLL * 400, arrived).await.ok_or(Error::Hung)?;
-        self.session.call("Fetch.disable", json!({})).await.map(drop)
+        self.session.call(DisableFetch {}).await.map(drop)
     }
 }
 

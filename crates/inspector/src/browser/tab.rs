@@ -7,10 +7,10 @@ use tokio::sync::{Mutex, MutexGuard, watch};
 
 use super::{Browser, Page, Viewport, app_url};
 use crate::error::Result;
-use crate::resident::Resident;
+use crate::on_demand::{Lease, OnDemand};
 
 pub struct Tab {
-    browser: Arc<Resident<Browser>>,
+    browser: Arc<OnDemand<Browser>>,
     pub(super) page: watch::Sender<Option<Arc<Page>>>,
     /// Held by whoever uses the page.
     profile: Mutex<Profile>,
@@ -18,27 +18,27 @@ pub struct Tab {
 
 #[derive(Default)]
 struct Profile {
-    /// What the app's storage is to be when the page is next used.
-    wanted: Option<String>,
-    /// Since it was last captured.
+    /// The storage to restore when the page is next used.
+    pending_storage: Option<String>,
+    /// Whether the page has been used since its storage was last captured.
     was_used: bool,
 }
 
-/// The use of the page, for one caller at a time.
+/// Exclusive use of the agent's page.
 pub struct Visit<'a> {
     pub page: Arc<Page>,
     /// The page was opened just now, and is blank.
     pub is_new: bool,
-    _browser: Arc<Browser>,
+    _browser: Lease<Browser>,
     _profile: MutexGuard<'a, Profile>,
 }
 
 impl Tab {
-    pub fn new(browser: Arc<Resident<Browser>>) -> Self {
+    pub fn new(browser: Arc<OnDemand<Browser>>) -> Self {
         Self { browser, page: watch::Sender::new(None), profile: Mutex::default() }
     }
 
-    /// Neither starts the browser nor counts as using it.
+    /// The open page, if there is one. This neither starts the browser nor counts as using it.
     pub fn current(&self) -> Option<Arc<Page>> {
         self.page.borrow().clone().filter(|page| page.is_open())
     }
@@ -50,7 +50,7 @@ impl Tab {
             Some(page) => (page, false),
             None => (Arc::new(browser.page(Viewport::DESKTOP).await?), true),
         };
-        if let Some(image) = profile.wanted.take() {
+        if let Some(image) = profile.pending_storage.take() {
             page.restore_storage(&image).await?;
         }
         profile.was_used = true;
@@ -60,10 +60,11 @@ impl Tab {
         Ok(Visit { page, is_new, _browser: browser, _profile: profile })
     }
 
-    /// It takes effect at the next visit, so a turn that needs no browser starts none.
+    /// Replaces the app's storage. It takes effect at the next visit, so a turn that needs no browser starts
+    /// none.
     pub async fn set_storage(&self, image: String) {
         let mut profile = self.profile.lock().await;
-        profile.wanted = Some(image);
+        profile.pending_storage = Some(image);
         self.close();
     }
 

@@ -1,4 +1,5 @@
-//! The production build and the files that it leaves out, both from a resident Node process.
+//! The production build, and the source files that it does not use. Both come from one long-lived Node
+//! process.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -13,17 +14,17 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::Mutex;
 
-use super::findings::{Fault, Findings, place};
-use super::memory::Tool;
+use super::findings::{Findings, Problem, place};
+use super::memory::NodeProcess;
 use crate::error::{Error, Result};
+use crate::on_demand::{OnDemand, Process};
 use crate::project;
-use crate::resident::{Process, Resident};
 use crate::text::first_line;
 
 const SCRIPT: &str = concat!(include_str!("scripts/unimported.js"), include_str!("scripts/builder.js"));
 const SCRIPT_FILE: &str = "/tmp/takeback-builder.mjs";
-/// Begins an answer. The app's config and plugins may print too.
-const MARK: &[u8] = b"takeback-build:";
+/// The prefix of an answer's line. The app's config and plugins may print to stdout too.
+const ANSWER_PREFIX: &[u8] = b"takeback-build:";
 const NO_PAGE: &str = "The app has no index.html, so it is not one that Vite builds by itself.";
 /// Node never loads a module twice, so the builder is replaced when one of these changes.
 const LOADED_ONCE: [&str; 6] = [
@@ -41,31 +42,32 @@ pub struct Built {
 }
 
 pub struct Builder {
-    /// Taken out for each build, so that one that is abandoned takes the process with it.
+    /// A build takes the process out of this slot, so that cancelling the build kills the process.
     node: Mutex<Option<Node>>,
     folder: PathBuf,
-    loaded: Stamps,
+    loaded: ChangeTimes,
     has_built: AtomicBool,
 }
 
-type Stamps = [[Option<(i64, i64)>; LOADED_ONCE.len()]; 2];
+type ChangeTimes = [[Option<(i64, i64)>; LOADED_ONCE.len()]; 2];
 
 struct Node {
-    _tool: Tool,
+    _process: NodeProcess,
     _child: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Answer {
     errors: Vec<BuildError>,
     unimported: Vec<String>,
     /// Vite's config names no page that it could build.
     #[serde(default)]
-    pageless: bool,
-    /// It holds too much memory to be kept.
-    spent: bool,
+    has_no_page: bool,
+    /// The process uses too much memory, and should be replaced.
+    is_bloated: bool,
 }
 
 #[derive(Deserialize)]
@@ -75,24 +77,24 @@ struct BuildError {
     line: Option<u32>,
 }
 
-pub async fn check(builder: &Arc<Resident<Builder>>) -> Result<Built> {
+pub async fn check(builder: &Arc<OnDemand<Builder>>) -> Result<Built> {
     ensure_page()?;
     // The first try may have queued behind a build that ended the process.
     let answer = match builder.get().await?.build().await {
         Ok(answer) => answer,
         Err(_) => builder.get().await?.build().await?,
     };
-    if answer.pageless {
+    if answer.has_no_page {
         return Err(Error::unable(NO_PAGE));
     }
     let (mut errors, mut unimported) = (Findings::default(), Findings::default());
     for BuildError { message, file, line } in &answer.errors {
         let file = file.as_deref();
         let summary = format!("A mistake in {} stops the app from being built.", place(file));
-        errors.add(Fault { gist: first_line(message), summary, file, line: *line, detail: message });
+        errors.add(Problem { gist: first_line(message), summary, file, line: *line, detail: message });
     }
     for file in &answer.unimported {
-        unimported.add(Fault {
+        unimported.add(Problem {
             gist: "unimported",
             summary: format!("Nothing in the app uses {file}, so what it holds never shows."),
             file: Some(file),
@@ -104,8 +106,8 @@ pub async fn check(builder: &Arc<Resident<Builder>>) -> Result<Built> {
     Ok(Built { unimported: errors.is_empty().then_some(unimported).ok_or_else(unknown), errors })
 }
 
-/// A first build loads the plugins and compiles them, which halves the time of the next.
-pub async fn warm(builder: &Arc<Resident<Builder>>) -> Result<()> {
+/// Runs a first build, which loads and compiles the plugins and so halves the time of the next.
+pub async fn warm(builder: &Arc<OnDemand<Builder>>) -> Result<()> {
     ensure_page()?;
     let builder = builder.get().await?;
     if !builder.has_built.load(Relaxed) {
@@ -114,7 +116,7 @@ pub async fn warm(builder: &Arc<Resident<Builder>>) -> Result<()> {
     Ok(())
 }
 
-/// Next.js, SvelteKit and their kin build in ways of their own, even where Vite is installed.
+/// Next.js, SvelteKit and similar frameworks build in their own ways, even where Vite is installed.
 fn ensure_page() -> Result<()> {
     if project::current().is_plain {
         return Err(Error::unable("The app is plain files, which need no build."));
@@ -129,10 +131,10 @@ impl Process for Builder {
         if project::installed(&folder, "vite").is_none() {
             return Err(Error::unable("Vite is not among the app's installed packages."));
         }
-        let loaded = stamps(&folder);
+        let loaded = change_times(&folder);
         // With --eval it would need --input-type, which a Worker that a plugin starts inherits and refuses.
         fs::write(SCRIPT_FILE, SCRIPT)?;
-        let (tool, mut child) = Tool::spawn(
+        let (process, mut child) = NodeProcess::spawn(
             Command::new("node")
                 .arg(SCRIPT_FILE)
                 .env("NO_COLOR", "1")
@@ -141,17 +143,17 @@ impl Process for Builder {
         )?;
         let requests = child.stdin.take().expect("it is piped");
         let answers = BufReader::new(child.stdout.take().expect("it is piped"));
-        let node = Mutex::new(Some(Node { _tool: tool, _child: child, requests, answers }));
+        let node = Mutex::new(Some(Node { _process: process, _child: child, requests, answers }));
         Ok(Self { node, folder, loaded, has_built: AtomicBool::new(false) })
     }
 
-    fn is_fit(&self) -> bool {
+    fn is_healthy(&self) -> bool {
         self.folder == project::app_folder()
-            && self.loaded == stamps(&self.folder)
+            && self.loaded == change_times(&self.folder)
             && !self.node.try_lock().is_ok_and(|node| node.is_none())
     }
 
-    /// The process ends when the last user lets go of it.
+    /// Does nothing: the process is killed when the last user drops it.
     async fn stop(&self) {}
 }
 
@@ -164,17 +166,17 @@ impl Builder {
         node.requests.write_all(b"\n").await.map_err(|_| ended())?;
         let answer: Answer = loop {
             let line = (&mut node.answers).split(b'\n').next_segment().await?.ok_or_else(ended)?;
-            if let Some(json) = line.strip_prefix(MARK) {
+            if let Some(json) = line.strip_prefix(ANSWER_PREFIX) {
                 break serde_json::from_slice(json)?;
             }
         };
-        *slot = (!answer.spent).then_some(node);
+        *slot = (!answer.is_bloated).then_some(node);
         Ok(answer)
     }
 }
 
 /// A workspace installs its packages at the project's root.
-fn stamps(folder: &Path) -> Stamps {
-    let stamp = |file: PathBuf| fs::metadata(file).ok().map(|it| (it.ctime(), it.ctime_nsec()));
-    [folder, Path::new(APP)].map(|folder| LOADED_ONCE.map(|file| stamp(folder.join(file))))
+fn change_times(folder: &Path) -> ChangeTimes {
+    let change_time = |file: PathBuf| fs::metadata(file).ok().map(|it| (it.ctime(), it.ctime_nsec()));
+    [folder, Path::new(APP)].map(|folder| LOADED_ONCE.map(|file| change_time(folder.join(file))))
 }

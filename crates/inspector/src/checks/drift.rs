@@ -1,4 +1,5 @@
-//! The app on a copy of the maker's browser storage. `web/src/injected/inspector` watches and judges it.
+//! Checks for drift: whether the code can still read what the maker's browser has stored. It opens the app on
+//! a copy of that storage, where `web/src/injected/inspector` watches and analyses its reads.
 
 use std::time::Duration;
 
@@ -8,28 +9,36 @@ use serde_json::{Value, json};
 use takeback_proto::Sha;
 use takeback_proto::inspect::{DriftReport, DriftRequest, Outcome};
 
-use super::findings::{Fault, Findings};
+use super::findings::{Findings, Problem};
 use super::render::{Renderer, ensure_dev_server};
-use crate::browser::{Entry, Explained, Sources};
+use crate::browser::{Entry, LocatedEntry, Sources};
 use crate::clock;
 use crate::error::{Error, Result};
 
-/// How long the page gets to show its data. Rows that are only slow must not pass for lost, so a page that
-/// seems to have a fault is loaded again and given longer.
-const PATIENCE: [Duration; 2] = [Duration::from_millis(150), Duration::from_millis(1_500)];
+/// How long the page gets to show its data. Rows that are merely slow must not be reported as lost, so a page
+/// that seems to have a problem is loaded again and given longer.
+const SETTLE_TIMES: [Duration; 2] = [Duration::from_millis(150), Duration::from_millis(1_500)];
 
 #[derive(Default)]
 pub struct DriftCheck {
-    /// What the code before the turn made of the data.
-    before: Mutex<Option<(Sha, Value)>>,
+    baseline: Mutex<Option<Baseline>>,
+}
+
+/// How the code from before the turn read the data.
+#[derive(Clone)]
+struct Baseline {
+    version: Sha,
+    observations: Value,
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Verdict {
-    sight: Value,
+struct Analysis {
+    /// Only the page's script reads this.
+    #[serde(rename = "sight")]
+    observations: Value,
     drifts: Vec<Drift>,
-    is_new_way: bool,
+    #[serde(rename = "isNewWay")]
+    reads_differently: bool,
 }
 
 #[derive(Deserialize)]
@@ -43,18 +52,18 @@ struct Drift {
 impl DriftCheck {
     pub async fn run(&self, renderer: &Renderer, request: &DriftRequest) -> Result<DriftReport> {
         ensure_dev_server().await?;
-        let report = self.load(renderer, request, PATIENCE[0]).await?;
+        let report = self.load(renderer, request, SETTLE_TIMES[0]).await?;
         if report.outcome == (Outcome::Ran { findings: Vec::new() }) {
             return Ok(report);
         }
-        self.load(renderer, request, PATIENCE[1]).await
+        self.load(renderer, request, SETTLE_TIMES[1]).await
     }
 
     async fn load(
         &self,
         renderer: &Renderer,
         request: &DriftRequest,
-        patience: Duration,
+        settle_time: Duration,
     ) -> Result<DriftReport> {
         let DriftRequest { image, base, is_of_base } = request;
         let (rendered, page) = renderer.render(Some(image)).await?;
@@ -63,28 +72,29 @@ impl DriftCheck {
         }
         let (mut findings, mut reads_differently) = (Findings::default(), false);
         if let Some(page) = page {
-            clock::sleep(patience).await;
-            let before = self.before.lock().clone().filter(|(of, _)| of == base && !is_of_base);
-            let before = before.map(|(_, sight)| sight).unwrap_or_default();
-            let Verdict { sight, drifts, is_new_way } =
+            clock::sleep(settle_time).await;
+            let baseline = self.baseline.lock().clone().filter(|it| it.version == *base && !is_of_base);
+            let before = baseline.map(|it| it.observations).unwrap_or_default();
+            let analysis: Analysis =
                 page.evaluate(&format!("takebackVerdict(JSON.parse({}), {before})", json!(image))).await?;
-            reads_differently = is_new_way;
+            reads_differently = analysis.reads_differently;
             if *is_of_base {
-                *self.before.lock() = Some((*base, sight));
+                *self.baseline.lock() =
+                    Some(Baseline { version: *base, observations: analysis.observations });
             }
             let mut sources = Sources::of(&page);
-            for Drift { gist, summary, advice, stack } in drifts {
-                let Explained { file, line, trace, .. } =
-                    sources.explain(&Entry::at(&stack.unwrap_or_default())).await;
+            for Drift { gist, summary, advice, stack } in analysis.drifts {
+                let LocatedEntry { file, line, trace, .. } =
+                    sources.locate(&Entry::at(&stack.unwrap_or_default())).await;
                 let detail = &format!("{advice}{trace}");
-                findings.add(Fault { gist: &gist, summary, file: file.as_deref(), line, detail });
+                findings.add(Problem { gist: &gist, summary, file: file.as_deref(), line, detail });
             }
         }
         for finding in rendered.findings.into_list() {
             let summary = format!("With its saved data, t{}", &finding.summary[1..]);
             let detail =
                 &format!("It opens with empty storage, but not with the maker's data.\n{}", finding.detail);
-            findings.add(Fault {
+            findings.add(Problem {
                 gist: &finding.key,
                 summary,
                 file: finding.file.as_deref(),

@@ -8,11 +8,12 @@ use takeback_proto::inspect::{Finding, Outcome};
 
 use crate::text::clip;
 
-/// With the limits on their parts, this keeps a report under its own.
+/// Together with the limits on each field, this keeps a report under `MAX_REPORT_BYTES`.
 const MAX_FINDINGS: usize = 1_000;
 const MAX_DETAIL: usize = 2_000;
-/// An imported app may have hundreds of faults. The later ones are kept short, and mainly for their keys.
-const IN_FULL: usize = 100;
+/// An imported app may have hundreds of problems. After this many, findings get a short detail, and are kept
+/// mainly for their keys.
+const MAX_DETAILED: usize = 100;
 const SHORT_DETAIL: usize = 200;
 
 #[derive(Default)]
@@ -22,8 +23,9 @@ pub struct Findings {
     seen: HashMap<String, usize>,
 }
 
-pub struct Fault<'a> {
-    /// What is wrong, in words that stay the same while the fault does.
+pub struct Problem<'a> {
+    /// What is wrong, in words that stay the same for as long as the problem does. The finding's key is made
+    /// from it.
     pub gist: &'a str,
     pub summary: String,
     pub file: Option<&'a str>,
@@ -32,11 +34,12 @@ pub struct Fault<'a> {
 }
 
 impl Findings {
-    pub fn add(&mut self, Fault { gist, summary, file, line, detail }: Fault) {
-        // Positions, and the stamps that Vite puts on addresses.
-        static PASSING: LazyLock<Regex> =
+    pub fn add(&mut self, Problem { gist, summary, file, line, detail }: Problem) {
+        // Parts of a message that change while the problem stays the same: positions, and Vite's
+        // cache-busting parameters.
+        static VOLATILE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(:[0-9]+)+|\([0-9]+,[0-9]+\)|[?&][tv]=[0-9a-f]+").unwrap());
-        let key = clip(&format!("{}: {}", file.unwrap_or_default(), PASSING.replace_all(gist, "")), 400);
+        let key = clip(&format!("{}: {}", file.unwrap_or_default(), VOLATILE.replace_all(gist, "")), 400);
         let count = self.seen.entry(key.clone()).or_default();
         *count += 1;
         if self.list.len() < MAX_FINDINGS {
@@ -47,13 +50,13 @@ impl Findings {
                 line,
                 detail: clip(
                     detail.trim(),
-                    if self.list.len() < IN_FULL { MAX_DETAIL } else { SHORT_DETAIL },
+                    if self.list.len() < MAX_DETAILED { MAX_DETAIL } else { SHORT_DETAIL },
                 ),
             });
         }
     }
 
-    /// Adds those that it lacks, as when two pages load one faulty script.
+    /// Adds the findings that are not here yet. Two pages that load one faulty script would report it twice.
     pub fn merge(&mut self, other: Self) {
         for finding in other.list {
             if !self.list.iter().any(|known| known.key == finding.key) {
@@ -77,7 +80,7 @@ impl From<Findings> for Outcome {
     }
 }
 
-/// How a sentence for the maker names a place.
+/// The name of a location, for use in a sentence for the maker.
 pub fn place(file: Option<&str>) -> &str {
     file.unwrap_or("the app")
 }

@@ -9,9 +9,9 @@ use tokio::time::sleep;
 
 use crate::error::{Error, Result};
 
-/// The rest of the limit is for what a process takes between two looks.
+/// The remainder is headroom for what a process allocates between two polls.
 const USABLE_PERCENT: u64 = 85;
-const LOOK_EVERY: Duration = Duration::from_millis(40);
+const POLL_INTERVAL: Duration = Duration::from_millis(40);
 
 fn limit() -> Option<u64> {
     std::env::var(MEMORY_LIMIT).ok()?.parse().ok()
@@ -21,9 +21,9 @@ fn limit() -> Option<u64> {
 pub async fn within_limit<T>(check: impl Future<Output = Result<T>>) -> Result<T> {
     let Some(limit) = limit() else { return check.await };
     let runs_short = async {
-        sleep(LOOK_EVERY).await;
+        sleep(POLL_INTERVAL).await;
         while takeback_guest::memory_in_use() < limit / 100 * USABLE_PERCENT {
-            sleep(LOOK_EVERY).await;
+            sleep(POLL_INTERVAL).await;
         }
     };
     tokio::select! {
@@ -32,12 +32,12 @@ pub async fn within_limit<T>(check: impl Future<Output = Result<T>>) -> Result<T
     }
 }
 
-/// A Node program of a check's. Dropping this ends it and all that it has started.
-pub struct Tool {
+/// A Node program that a check runs. Dropping this kills its process group.
+pub struct NodeProcess {
     group: i32,
 }
 
-impl Tool {
+impl NodeProcess {
     pub fn spawn(command: &mut Command) -> Result<(Self, Child)> {
         // Node sizes its heap by the machine's memory, and so would collect garbage too late.
         if let Some(limit) = limit() {
@@ -49,7 +49,7 @@ impl Tool {
     }
 }
 
-impl Drop for Tool {
+impl Drop for NodeProcess {
     fn drop(&mut self) {
         // SAFETY: the call takes no pointer.
         unsafe { libc::killpg(self.group, libc::SIGKILL) };

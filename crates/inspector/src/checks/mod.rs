@@ -22,26 +22,26 @@ use self::render::Renderer;
 use crate::browser::Browser;
 use crate::clock;
 use crate::error::{Error, Result};
-use crate::resident::Resident;
+use crate::on_demand::OnDemand;
 
-/// Leaves the answer some time to arrive.
-const LIMIT: Duration = Duration::from_secs(CHECK_SECONDS - 30);
+/// Less than the server waits, to leave time for the answer to arrive.
+const TIMEOUT: Duration = Duration::from_secs(CHECK_SECONDS - 30);
 /// How long the memory of a process that was just killed may take to come free.
 const MEMORY_RETURNS_IN: Duration = Duration::from_millis(500);
 
 pub struct Checks {
-    builder: Arc<Resident<Builder>>,
+    builder: Arc<OnDemand<Builder>>,
     renderer: Arc<Renderer>,
     drift: DriftCheck,
     running: Mutex<()>,
-    /// Checks share it, until one runs short of memory and has to run alone.
+    /// Checks hold this for reading. One that ran out of memory holds it for writing, to run alone.
     sandbox: RwLock<()>,
 }
 
 impl Checks {
-    pub fn new(browser: Arc<Resident<Browser>>) -> Self {
+    pub fn new(browser: Arc<OnDemand<Browser>>) -> Self {
         Self {
-            builder: Resident::new(),
+            builder: OnDemand::new(),
             renderer: Renderer::new(browser),
             drift: DriftCheck::default(),
             running: Mutex::new(()),
@@ -73,21 +73,22 @@ impl Checks {
         report.unwrap_or_else(|error| DriftReport { outcome: skipped(&error), reads_differently: false })
     }
 
-    /// Whatever fails here fails again in the check, which reports it.
+    /// Starts the browser and the builder ahead of a check. Errors are ignored, because the check will hit
+    /// and report them.
     pub async fn warm(&self) {
-        tokio::join!(in_time(within_limit(build::warm(&self.builder))), self.renderer.prepare()).0.ok();
+        tokio::join!(with_timeout(within_limit(build::warm(&self.builder))), self.renderer.prepare()).0.ok();
     }
 
     /// A check that runs short of memory beside the others gets one more try, alone.
     async fn attempt<T, F: Future<Output = Result<T>>>(&self, check: impl Fn() -> F) -> Result<T> {
-        in_time(async {
+        with_timeout(async {
             let shared = self.sandbox.read().await;
             let first = within_limit(check()).await;
             if !matches!(first, Err(Error::OutOfMemory(_))) {
                 return first;
             }
             drop(shared);
-            let _alone = self.sandbox.write().await;
+            let _exclusive = self.sandbox.write().await;
             self.builder.stop().await;
             clock::sleep(MEMORY_RETURNS_IN).await;
             within_limit(check()).await
@@ -96,8 +97,8 @@ impl Checks {
     }
 }
 
-async fn in_time<T>(check: impl Future<Output = Result<T>>) -> Result<T> {
-    clock::timeout(LIMIT, check).await.ok_or(Error::TimedOut(LIMIT.as_secs()))?
+async fn with_timeout<T>(check: impl Future<Output = Result<T>>) -> Result<T> {
+    clock::timeout(TIMEOUT, check).await.ok_or(Error::TimedOut(TIMEOUT.as_secs()))?
 }
 
 fn outcome(findings: Result<Findings>) -> Outcome {

@@ -9,7 +9,8 @@ use regex::bytes::Regex;
 
 const MAX_PAGES: usize = 20;
 
-/// Paths relative to `root`, without the front page. Those nearest to the root come first, in a fixed order.
+/// The pages other than the front page, relative to `root`. Those nearest to the root come first, in a fixed
+/// order.
 pub fn other_pages(root: &Path) -> Vec<String> {
     // A file without any of these is a fragment that another page includes.
     static WHOLE_PAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i)<(!doctype|html|body)").unwrap());

@@ -10,25 +10,25 @@ use tokio::net::TcpStream;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::findings::{Fault, Findings, place};
+use super::findings::{Findings, Problem, place};
 use super::pages::other_pages;
-use crate::browser::{Browser, Entry, Explained, Kind, Page, Sources, Viewport, app_url};
+use crate::browser::{Browser, Entry, ImageFormat, Kind, LocatedEntry, Page, Sources, Viewport, app_url};
 use crate::error::{Error, Result};
-use crate::resident::Resident;
+use crate::on_demand::{Lease, OnDemand};
 use crate::text::first_line;
 use crate::{clock, project};
 
-/// Makes a picture of 640 by 400.
+/// Gives a thumbnail of 640 by 400 pixels.
 const VIEWPORT: Viewport = Viewport { scale: 0.5, ..Viewport::DESKTOP };
-/// How long a page that looks well is watched, for what its effects and timers throw.
+/// How long a page that looks fine is watched for errors from its effects and timers.
 const GRACE: Duration = Duration::from_millis(150);
 const SHOWS_AFTER_ERROR: Duration = Duration::from_millis(400);
 const MAX_LOADS: usize = 4;
 const MAX_ERRORS: usize = 10;
 
 pub struct Renderer {
-    browser: Arc<Resident<Browser>>,
-    /// Opened ahead of time, since that takes about as long as a render.
+    browser: Arc<OnDemand<Browser>>,
+    /// A page that is opened in advance, because opening one takes about as long as a render.
     spare: Mutex<Option<Page>>,
 }
 
@@ -36,22 +36,22 @@ pub struct Renderer {
 pub struct Rendered {
     pub findings: Findings,
     pub thumbnail: Option<String>,
-    /// A visitor sees the page, whatever it throws.
+    /// The page shows content, even if it also threw an error.
     pub shows: bool,
 }
 
-/// Whether another load might end differently.
+/// Whether a load may have seen outdated code, so that another load could end differently.
 #[derive(PartialEq)]
-enum Doubt {
-    None,
+enum Staleness {
+    Fresh,
     /// Vite keeps an error for the next page that connects, and may not have seen the fix yet.
-    OldError,
+    PossiblyStale,
     /// Vite is certainly behind: it served old code, or is bundling a new package.
-    Behind,
+    Stale,
 }
 
 impl Renderer {
-    pub fn new(browser: Arc<Resident<Browser>>) -> Arc<Self> {
+    pub fn new(browser: Arc<OnDemand<Browser>>) -> Arc<Self> {
         Arc::new(Self { browser, spare: Mutex::new(None) })
     }
 
@@ -65,7 +65,8 @@ impl Renderer {
         Ok(self.render(None).await?.0)
     }
 
-    /// Only a site without a build has pages that the front page's code says nothing about.
+    /// Checks the front page and, in a site without a build, every other HTML page, since each loads its own
+    /// scripts.
     pub async fn check_every_page(&self) -> Result<Rendered> {
         let mut rendered = self.check().await?;
         let pages =
@@ -76,18 +77,19 @@ impl Renderer {
         Ok(rendered)
     }
 
-    /// With this storage, or with none. Gives the page too, unless it hangs.
+    /// Renders the front page with this browser storage, or with empty storage. Also returns the page, unless
+    /// it hung.
     pub async fn render(&self, storage: Option<&str>) -> Result<(Rendered, Option<Page>)> {
         self.render_page("", storage).await
     }
 
     async fn render_page(&self, path: &str, storage: Option<&str>) -> Result<(Rendered, Option<Page>)> {
-        let rendered = match self.load_until_sure(path, storage).await {
+        let rendered = match self.load_until_fresh(path, storage).await {
             Err(error @ (Error::Hung | Error::Crashed)) => {
                 let mut findings = Findings::default();
                 let (summary, detail) = ("The app freezes or crashes as it opens.".into(), error.to_string());
                 let file = file_of(path);
-                findings.add(Fault {
+                findings.add(Problem {
                     gist: "hang",
                     summary,
                     file: file.as_deref(),
@@ -98,12 +100,12 @@ impl Renderer {
             }
             loaded => loaded.map(|(rendered, page)| (rendered, Some(page)))?,
         };
-        // If it went down midway, the findings are not about the app.
+        // If the dev server went down meanwhile, the findings say nothing about the app.
         ensure_dev_server().await?;
         Ok(rendered)
     }
 
-    async fn load_until_sure(&self, path: &str, storage: Option<&str>) -> Result<(Rendered, Page)> {
+    async fn load_until_fresh(&self, path: &str, storage: Option<&str>) -> Result<(Rendered, Page)> {
         let mut loads = 1;
         loop {
             let (_browser, page) = self.page(self.spare.lock().await.take()).await?;
@@ -113,8 +115,11 @@ impl Renderer {
                     .map_err(|error| Error::unable(format!("The saved data could not be copied. {error}")))?;
                 page.watch_storage().await?;
             }
-            let (rendered, doubt) = load(&page, path).await?;
-            if doubt == Doubt::None || (doubt == Doubt::OldError && loads > 1) || loads == MAX_LOADS {
+            let (rendered, staleness) = load(&page, path).await?;
+            if staleness == Staleness::Fresh
+                || (staleness == Staleness::PossiblyStale && loads > 1)
+                || loads == MAX_LOADS
+            {
                 return Ok((rendered, page));
             }
             clock::sleep(GRACE * loads as u32).await;
@@ -122,13 +127,13 @@ impl Renderer {
         }
     }
 
-    async fn page(&self, spare: Option<Page>) -> Result<(Arc<Browser>, Page)> {
+    async fn page(&self, spare: Option<Page>) -> Result<(Lease<Browser>, Page)> {
         let browser = self.browser.get().await?;
         let page = match spare.filter(Page::is_open) {
             Some(page) => page,
             // A blank page that fails says nothing about the app.
             None => browser
-                .throwaway_page(VIEWPORT)
+                .scratch_page(VIEWPORT)
                 .await
                 .map_err(|_| Error::unable("Chromium could not open a page."))?,
         };
@@ -146,30 +151,31 @@ fn file_of(path: &str) -> Option<String> {
     (!path.is_empty()).then(|| project::relative(&project::app_folder().join(path)))
 }
 
-async fn load(page: &Page, path: &str) -> Result<(Rendered, Doubt)> {
+async fn load(page: &Page, path: &str) -> Result<(Rendered, Staleness)> {
     let mut url = Url::parse(&app_url()).expect("it is an address");
     url.set_path(path);
     page.navigate(url.as_str()).await?;
-    let (mut look, mut thumbnail) = (page.settle().await?, None);
-    if !look.visible && look.overlay.is_none() && page.is_broken(&look) {
+    let (mut state, mut thumbnail) = (page.settle().await?, None);
+    if !state.visible && state.overlay.is_none() && page.is_broken(&state) {
         // An early error, such as from a script whose library did not load, need not stop the app.
         clock::sleep(SHOWS_AFTER_ERROR).await;
-        look = page.settle().await?;
+        state = page.settle().await?;
     }
-    if look.visible && look.overlay.is_none() {
-        thumbnail =
-            tokio::join!(page.screenshot("webp"), clock::sleep(GRACE)).0.map(Some).or_else(|error| {
-                match error {
-                    Error::Unable(_) => Ok(None),
-                    error => Err(error),
-                }
+    if state.visible && state.overlay.is_none() {
+        thumbnail = tokio::join!(page.screenshot(ImageFormat::Webp), clock::sleep(GRACE))
+            .0
+            .map(Some)
+            .or_else(|error| match error {
+                Error::Unable(_) => Ok(None),
+                error => Err(error),
             })?;
-        look = page.settle().await?;
+        state = page.settle().await?;
     }
     let mut errors: Vec<_> = page.log().entries.iter().filter(|it| it.breaks_the_page()).cloned().collect();
-    let shows = look.visible && look.overlay.is_none() && errors.iter().all(|it| it.kind == Kind::Uncaught);
+    let shows = state.visible && state.overlay.is_none() && errors.iter().all(|it| it.kind == Kind::Uncaught);
     let unreachable = page.log().unreachable.iter().cloned().collect::<Vec<_>>().join(", ");
-    // Whether such an error comes before the render ends is luck, and the app's code did not cause it.
+    // Ignore failed requests to other sites. The app's code did not cause them, and whether they fail before
+    // the render ends is chance.
     errors.retain(|error| !(shows && !unreachable.is_empty() && error.is_failed_request()));
     errors.truncate(MAX_ERRORS);
     let hint = match unreachable.is_empty() {
@@ -177,39 +183,39 @@ async fn load(page: &Page, path: &str) -> Result<(Rendered, Doubt)> {
         false => format!("\nThe page could not load from {unreachable}."),
     };
     let mut sources = Sources::of(page);
-    let doubt =
-        match (is_behind(page, &mut sources, &errors).await, look.overlay.is_some() || !errors.is_empty()) {
-            (true, _) => Doubt::Behind,
-            (false, true) => Doubt::OldError,
-            (false, false) => Doubt::None,
+    let staleness =
+        match (is_stale(page, &mut sources, &errors).await, state.overlay.is_some() || !errors.is_empty()) {
+            (true, _) => Staleness::Stale,
+            (false, true) => Staleness::PossiblyStale,
+            (false, false) => Staleness::Fresh,
         };
 
     let mut findings = Findings::default();
     // React renders twice in development, and again after an error.
     let mut seen = HashSet::new();
-    let mut add = |what: &str, Explained { message, file, line, trace }| {
+    let mut add = |what: &str, LocatedEntry { message, file, line, trace }| {
         if seen.insert((message.clone(), file.clone())) {
             let (file, detail) = (file.as_deref(), &format!("{message}{trace}{hint}"));
             let summary = format!("The app {what}, because of an error in {}.", place(file));
-            findings.add(Fault { gist: first_line(&message), summary, file, line, detail });
+            findings.add(Problem { gist: first_line(&message), summary, file, line, detail });
         }
     };
     for error in &errors {
         let what = if error.kind == Kind::Uncaught { "fails as it opens" } else { "can't load" };
-        add(what, sources.explain(error).await);
+        add(what, sources.locate(error).await);
     }
-    if let Some(overlay) = look.overlay.filter(|_| errors.is_empty()) {
-        add("can't load", overlay.explain());
+    if let Some(overlay) = state.overlay.filter(|_| errors.is_empty()) {
+        add("can't load", overlay.locate());
     }
-    if findings.is_empty() && !look.visible {
+    if findings.is_empty() && !state.visible {
         let (file, detail) = (file_of(path), &blank_detail(page, path));
         let summary = format!("{} opens as a blank page.", file.as_deref().unwrap_or("The app"));
-        findings.add(Fault { gist: "blank", summary, file: file.as_deref(), line: None, detail });
+        findings.add(Problem { gist: "blank", summary, file: file.as_deref(), line: None, detail });
     }
-    Ok((Rendered { thumbnail: thumbnail.filter(|_| findings.is_empty()), findings, shows }, doubt))
+    Ok((Rendered { thumbnail: thumbnail.filter(|_| findings.is_empty()), findings, shows }, staleness))
 }
 
-async fn is_behind(page: &Page, sources: &mut Sources<'_>, errors: &[Entry]) -> bool {
+async fn is_stale(page: &Page, sources: &mut Sources<'_>, errors: &[Entry]) -> bool {
     let scripts = page.log().scripts.clone();
     for url in &scripts {
         if sources.is_stale(url).await {
@@ -217,12 +223,12 @@ async fn is_behind(page: &Page, sources: &mut Sources<'_>, errors: &[Entry]) -> 
         }
     }
     // Vite answers 504 for a package whose bundle it has replaced.
-    errors.iter().any(|error| matches!(error.kind, Kind::FailedModule { status: 0 | 504, .. }))
+    errors.iter().any(|error| matches!(error.kind, Kind::FailedModule { status: None | Some(504), .. }))
 }
 
 fn blank_detail(page: &Page, path: &str) -> String {
     let log = page.log();
-    let said = log.entries.iter().filter(|entry| entry.kind != Kind::Info).take(5);
+    let messages = log.entries.iter().filter(|entry| entry.kind != Kind::Info).take(5);
     let opening = format!("The page at /{path} shows no text, image or control, and nothing was thrown.");
-    said.fold(opening, |detail, entry| format!("{detail}\nThe console says: {}", entry.text))
+    messages.fold(opening, |detail, entry| format!("{detail}\nThe console says: {}", entry.text))
 }

@@ -10,8 +10,8 @@ use takeback_proto::guest::layout::APP;
 use takeback_proto::inspect::Project;
 use tokio::process::Command;
 
-use super::findings::{Fault, Findings, place};
-use super::memory::Tool;
+use super::findings::{Findings, Problem, place};
+use super::memory::NodeProcess;
 use crate::error::{Error, Result};
 use crate::project;
 use crate::text::{clip, last_line};
@@ -32,21 +32,22 @@ pub async fn check() -> Result<Findings> {
             continue;
         };
         for (index, config) in projects(&String::from_utf8_lossy(&config)).into_iter().enumerate() {
-            // A project may ask for a build record, which must not land in the app's folder.
-            let record = format!("/tmp/types-{number}-{index}.tsbuildinfo");
-            run(&tsc, &folder.join(config), &record, &mut findings).await?;
+            // A project may enable incremental builds, whose state file must not land in the app's folder.
+            let build_info = format!("/tmp/types-{number}-{index}.tsbuildinfo");
+            run(&tsc, &folder.join(config), &build_info, &mut findings).await?;
         }
         has_run = true;
     }
     has_run.then_some(findings).ok_or_else(|| Error::unable(why_not))
 }
 
-async fn run(tsc: &Path, config: &Path, record: &str, findings: &mut Findings) -> Result<()> {
+async fn run(tsc: &Path, config: &Path, build_info: &str, findings: &mut Findings) -> Result<()> {
     let mut command = Command::new(tsc);
     command.arg("-p").arg(config);
-    command.args(["--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", record]);
+    command.args(["--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", build_info]);
     // It names files relative to the folder that it runs in.
-    let (_tool, child) = Tool::spawn(command.current_dir(APP).stdin(Stdio::null()).stderr(Stdio::piped()))?;
+    let (_process, child) =
+        NodeProcess::spawn(command.current_dir(APP).stdin(Stdio::null()).stderr(Stdio::piped()))?;
     let output = child.wait_with_output().await?;
     if read(&String::from_utf8_lossy(&output.stdout), findings) > 0 || output.status.success() {
         return Ok(());
@@ -58,7 +59,8 @@ async fn run(tsc: &Path, config: &Path, record: &str, findings: &mut Findings) -
     }))
 }
 
-/// A config with no files of its own stands for those that it refers to. It is JSON with comments.
+/// The configs to check. A config with no files of its own stands for those that it references. It is JSON
+/// with comments, hence the regexes.
 fn projects(config: &str) -> Vec<&str> {
     static NO_FILES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""(files|include)"\s*:\s*\[\s*\]"#).unwrap());
@@ -76,13 +78,14 @@ fn read(output: &str, findings: &mut Findings) -> usize {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^(?:(.+?)\(([0-9]+),[0-9]+\): )?error (TS[0-9]+: .*)(?:\n +.*)*").unwrap()
     });
-    // A type that is spelled out changes with each field that it gains, while the mistake stays the same.
-    static SPELLED_OUT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"'[^']*\{[^']*'").unwrap());
+    // An inline object type in a message changes with each field that it gains, while the mistake stays the
+    // same.
+    static INLINE_TYPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"'[^']*\{[^']*'").unwrap());
     let mut count = 0;
     for error in ERROR.captures_iter(output) {
         let file = error.get(1).map(|file| file.as_str());
-        findings.add(Fault {
-            gist: &SPELLED_OUT.replace_all(&error[3], "{}"),
+        findings.add(Problem {
+            gist: &INLINE_TYPE.replace_all(&error[3], "{}"),
             summary: format!("Some code in {} doesn't fit the rest, so it may misbehave.", place(file)),
             file,
             line: error.get(2).and_then(|line| line.as_str().parse().ok()),

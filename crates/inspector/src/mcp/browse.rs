@@ -8,19 +8,20 @@ use url::Url;
 
 use super::tools::BrowserCall;
 use super::{MAX_OUTPUT, excerpt, text};
-use crate::browser::{Entry, Explained, Kind, Page, Sources, Tab, Viewport, app_url};
+use crate::browser::{Entry, ImageFormat, Kind, LocatedEntry, Page, Sources, Tab, Viewport, app_url};
 use crate::clock;
 use crate::error::{Error, Result};
 
 /// How long a page gets to react before it is read.
-const REACTION: Duration = Duration::from_millis(200);
+const REACTION_TIME: Duration = Duration::from_millis(200);
 const OPEN_ATTEMPTS: u32 = 60;
 const SIDES: RangeInclusive<u32> = 200..=2560;
 const MAX_NEW_ERRORS: usize = 5;
 
 pub async fn run(tab: &Tab, call: BrowserCall) -> Result<Vec<ContentBlock>> {
     let mut visit = tab.visit().await?;
-    // A hung page can't be left, and the code that hung it may have been mended since.
+    // A hung page can't navigate away, and the code that hung it may have been fixed since. So open a new
+    // page.
     if matches!(call, BrowserCall::Navigate { .. }) && !visit.page.responds().await {
         drop(visit);
         tab.close();
@@ -58,14 +59,14 @@ async fn act(page: &Page, is_new: bool, call: BrowserCall) -> Result<Vec<Content
         BrowserCall::ReadPage { from_line } => return read(page, from_line).await,
         BrowserCall::Screenshot {} => {
             page.settle().await?;
-            return Ok(vec![ContentBlock::image(page.screenshot("jpeg").await?, "image/jpeg")]);
+            return Ok(vec![ContentBlock::image(page.screenshot(ImageFormat::Jpeg).await?, "image/jpeg")]);
         }
         BrowserCall::ReadConsole {} => {
-            let said = tell(page, |_| true, usize::MAX).await;
-            return Ok(vec![text(if said.is_empty() { "The console is empty." } else { &said })]);
+            let message = report_console(page, |_| true, usize::MAX).await;
+            return Ok(vec![text(if message.is_empty() { "The console is empty." } else { &message })]);
         }
     }
-    clock::sleep(REACTION).await;
+    clock::sleep(REACTION_TIME).await;
     read(page, None).await
 }
 
@@ -73,7 +74,7 @@ async fn act(page: &Page, is_new: bool, call: BrowserCall) -> Result<Vec<Content
 async fn open(page: &Page, url: &str) -> Result<()> {
     for _ in 0..OPEN_ATTEMPTS {
         match page.navigate(url).await {
-            Err(Error::NoDevServer) => clock::sleep(REACTION).await,
+            Err(Error::NoDevServer) => clock::sleep(REACTION_TIME).await,
             opened => return opened,
         }
     }
@@ -87,7 +88,7 @@ fn resolve(address: &str) -> Result<Url> {
             "{address:?} is neither a path in the app, such as /about, nor an http(s) URL."
         ))
     })?;
-    // One name for the app, so that it has one storage.
+    // Always use one host name for the app, because each origin has its own storage.
     if url.host_str() == Some("localhost") {
         url.set_host(Some("127.0.0.1")).ok();
     }
@@ -99,35 +100,35 @@ async fn resize(page: &Page, width: u32, height: u32) -> Result<Vec<ContentBlock
         return Err(Error::unable(format!("Each side must be from {} to {}.", SIDES.start(), SIDES.end())));
     }
     page.resize(Viewport { width, height, scale: 1.0 }).await?;
-    clock::sleep(REACTION).await;
-    let mut said = format!("The viewport is {width} by {height}.");
+    clock::sleep(REACTION_TIME).await;
+    let mut message = format!("The viewport is {width} by {height}.");
     let content: u32 = page.evaluate("document.documentElement.scrollWidth").await?;
     if content > width {
-        said += &format!(" The page is {content} wide, so it scrolls sideways.");
+        message += &format!(" The page is {content} wide, so it scrolls sideways.");
     }
-    Ok(vec![text(&said)])
+    Ok(vec![text(&message)])
 }
 
 /// The outline, and the errors that the agent has not yet been told of.
 async fn read(page: &Page, from_line: Option<usize>) -> Result<Vec<ContentBlock>> {
     page.settle().await?;
     let mut blocks = vec![text(&excerpt(&page.outline().await?, from_line))];
-    let is_news = |entry: &Entry| !entry.told && entry.kind != Kind::Info;
-    let news = tell(page, is_news, MAX_NEW_ERRORS).await;
-    blocks.extend((!news.is_empty()).then(|| text(&format!("New in the console:\n{news}"))));
+    let is_new = |entry: &Entry| !entry.is_reported && entry.kind != Kind::Info;
+    let new_entries = report_console(page, is_new, MAX_NEW_ERRORS).await;
+    blocks.extend((!new_entries.is_empty()).then(|| text(&format!("New in the console:\n{new_entries}"))));
     Ok(blocks)
 }
 
-/// The latest of the wanted entries, oldest first and each once.
-async fn tell(page: &Page, wanted: impl Fn(&Entry) -> bool, most: usize) -> String {
+/// Formats the latest matching log entries, oldest first and without duplicates, and marks them as reported.
+async fn report_console(page: &Page, wanted: impl Fn(&Entry) -> bool, most: usize) -> String {
     let mut entries = Vec::new();
     for entry in page.log().entries.iter_mut().filter(|entry| wanted(entry)) {
-        entry.told = true;
+        entry.is_reported = true;
         entries.push(entry.clone());
     }
     let (mut sources, mut lines, mut size) = (Sources::of(page), Vec::new(), 0);
     for entry in entries.iter().rev() {
-        let Explained { message, trace, .. } = sources.explain(entry).await;
+        let LocatedEntry { message, trace, .. } = sources.locate(entry).await;
         let line = match entry.kind {
             Kind::Uncaught => format!("uncaught: {message}{trace}"),
             Kind::FailedModule { .. } | Kind::Error => format!("error: {message}{trace}"),

@@ -59,7 +59,7 @@ impl ServerHandler for Server {
             Ok(Call::App(call)) => engine::run(call).await.map(|it| vec![text(&it)]),
             Err(error) => Err(error),
         };
-        // As a result and not a protocol error, so that the model reads it.
+        // Return a failure as a tool result, not a protocol error, so that the model gets to read it.
         let failure = |error: crate::error::Error| CallToolResult::error(vec![text(&error.to_string())]);
         Ok(outcome.map_or_else(failure, CallToolResult::success).into())
     }

@@ -1,10 +1,10 @@
-// Readies a field for `text`. Gives whether that is still to be typed, or why the field takes none.
+// Prepares a field for `text`. Returns whether the text must still be typed, or why the field can't take it.
 (node, text) => {
   const field = node instanceof Element ? node : node.parentElement;
   if (!field?.isConnected) return { Err: "is no longer on the page" };
   if (field.matches(":disabled") || field.readOnly) return { Err: "is disabled or read-only" };
   const set = (value) => {
-    // Through the prototype, or React would not notice.
+    // Use the prototype's setter, or React would not notice the change.
     Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value").set.call(field, value);
     if (field.value !== value.toLowerCase() && field.value !== value) {
       return { Err: `is a ${field.type} field and does not take that value` };

@@ -26,7 +26,7 @@ async function build() {
   process.env.NODE_ENV ??= "production";
   const vite = await loadVite();
   const root = await findRoot(vite);
-  if (!root) return { pageless: true };
+  if (!root) return { hasNoPage: true };
   const bundled = new Set();
   let unimported = [];
   const collect = (context) => {
@@ -85,7 +85,7 @@ for await (const _ of createInterface({ input: process.stdin })) {
   } catch (error) {
     answer.errors = (error?.errors?.length ? error.errors : [error]).slice(0, MAX_ERRORS).map(describe);
   }
-  answer.spent = process.memoryUsage.rss() > MAX_MEMORY;
+  answer.isBloated = process.memoryUsage.rss() > MAX_MEMORY;
   process.stdout.write(`\ntakeback-build:${JSON.stringify(answer)}\n`);
 }
 process.exit();

@@ -1,4 +1,4 @@
-// Gives the point at which to click a node, or why it can't be clicked.
+// Returns the point at which to click a node, or why it can't be clicked.
 (node) => {
   let element = node instanceof Element ? node : node.parentElement;
   if (!element?.isConnected) return { Err: "is no longer on the page" };

@@ -1,4 +1,4 @@
-// Readies the page for a picture.
+// Prepares the page for a screenshot: waits for its fonts, and finishes short animations.
 (async () => {
   await Promise.race([document.fonts.ready, new Promise((resolve) => setTimeout(resolve, 1000))]);
   for (const animation of document.getAnimations()) {

@@ -11,7 +11,7 @@
     if (!hasArea(box)) return false;
     const style = getComputedStyle(element);
     if (element.matches(media) || style.backgroundImage.includes("url(")) return true;
-    // A shape is a drawing, but a colour from edge to edge is only a backdrop.
+    // A painted box counts as content, unless it spans the whole width, which makes it a background.
     const isPainted = isInk(style.backgroundColor) || style.backgroundImage !== "none" || style.borderWidth !== "0px";
     return isPainted && box.width < innerWidth * 0.95;
   };
