@@ -1,4 +1,4 @@
-//! What the agent is told through its environment.
+//! The agent's configuration, from its environment variables.
 
 use std::fmt::Display;
 use std::path::PathBuf;

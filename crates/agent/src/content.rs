@@ -1,4 +1,4 @@
-//! What prompts and tool results are made of, and ways to shorten it.
+//! The content of prompts and tool results, and ways to shorten it.
 
 use std::borrow::Cow;
 
@@ -20,7 +20,7 @@ pub fn plain_text(content: &[Content]) -> String {
     parts.collect::<Vec<_>>().join("\n")
 }
 
-/// Keeps about `max_bytes`: the start, which says what it is, and the end, which says how it went.
+/// Shortens a text to about `max_bytes` by removing its middle. The start and the end usually say the most.
 pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
     if text.len() <= max_bytes {
         return text.into();

@@ -1,4 +1,4 @@
-//! Keeps images within what every provider takes.
+//! Keeps images within the limits of every provider.
 
 use std::io::Cursor;
 
@@ -12,30 +12,31 @@ use crate::content::Content;
 /// Anthropic's limit for a request with more than 20 images, and so the one that always holds.
 const MAX_SIDE: u32 = 2_000;
 pub const MAX_IN_REQUEST: usize = 20;
-/// In base64. Gemini takes requests of up to 20 MB.
+/// The total size of a request's images, in base64. Gemini accepts requests of up to 20 MB.
 const MAX_BYTES_IN_REQUEST: usize = 16 << 20;
 const JPEG_QUALITY: u8 = 85;
 
-/// Redraws an image that is too large, or neither PNG nor JPEG. One that can't be read becomes a line of text.
+/// Re-encodes an image that is too large, or is neither PNG nor JPEG. One that can't be decoded becomes a
+/// line of text.
 pub fn fit(part: &mut Content) {
     let Content::Image { media_type, base64 } = part else { return };
     let fitted = BASE64_STANDARD.decode(&base64).map_err(|error| error.to_string());
-    match fitted.and_then(|bytes| redraw_if_needed(&bytes).map_err(|error| error.to_string())) {
+    match fitted.and_then(|bytes| reencode_if_needed(&bytes).map_err(|error| error.to_string())) {
         Ok(None) => {}
         Ok(Some(jpeg)) => (*media_type, *base64) = ("image/jpeg".into(), BASE64_STANDARD.encode(jpeg)),
         Err(cause) => *part = Content::Text(format!("[An image was here that could not be read: {cause}]")),
     }
 }
 
-/// How many of the oldest images must go, so that at most `limit` are sent. They go several at a time, since
-/// each change to an earlier message empties the provider's cache.
+/// How many of the oldest images to leave out, so that at most `limit` are sent. They are dropped several at
+/// a time, because each change to an earlier message invalidates the provider's cache.
 pub fn to_leave_out(sizes: &[usize], limit: usize) -> usize {
     let excess = sizes.len().saturating_sub(limit).next_multiple_of((limit / 2).max(1));
     let fits = |&first: &usize| sizes[first..].iter().sum::<usize>() <= MAX_BYTES_IN_REQUEST;
     (excess..sizes.len()).find(fits).unwrap_or(sizes.len())
 }
 
-fn redraw_if_needed(bytes: &[u8]) -> ImageResult<Option<Vec<u8>>> {
+fn reencode_if_needed(bytes: &[u8]) -> ImageResult<Option<Vec<u8>>> {
     let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     let is_common = matches!(reader.format(), Some(ImageFormat::Png | ImageFormat::Jpeg));
     let mut decoder = reader.into_decoder()?;

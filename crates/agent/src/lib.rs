@@ -1,8 +1,8 @@
 //! The built-in ACP agent and its tools. docs/agent.md describes how it behaves.
 //!
-//! `acp` is the only module that knows the protocol. It hands each prompt to `turn`, which asks the
-//! `model`, runs the `tools` and appends both to the `transcript`. Every request is made afresh from
-//! the transcript by `context`, so there is no other state to lose.
+//! `acp` is the only module that knows the protocol. It hands each prompt to `turn`, which asks the `model`,
+//! runs the `tools` and appends both to the `transcript`. `context` builds every request anew from the
+//! transcript, so there is no other state to lose.
 
 mod acp;
 mod config;

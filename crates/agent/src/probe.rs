@@ -1,4 +1,4 @@
-//! Tries a model with one request like a turn's, made by the code that makes a turn's.
+//! Tests a model with one small request, built by the same code as a turn's requests.
 
 use rig_core::completion::{CompletionRequest, ToolDefinition};
 use rig_core::message::{ImageMediaType, Message, ToolName, UserContent};
@@ -7,12 +7,12 @@ use serde_json::json;
 use crate::config::ModelConfig;
 use crate::context::tokens_in;
 pub use crate::model::{Failure, Parameter};
-use crate::model::{Model, Unwatched};
+use crate::model::{Model, NoObserver};
 use crate::report::{Reporter, new_id};
 use crate::text_calls;
 
 const TOOL: &str = "report_ready";
-/// One token in every tokenizer.
+/// This is one token in every tokenizer.
 const FILLER: &str = " the";
 /// A white square of 64 pixels. Some servers refuse a smaller one.
 const PNG: &str =
@@ -27,7 +27,7 @@ pub struct Probe {
 
 pub struct Findings {
     pub called_tool: bool,
-    /// The parameters that the request had to go without, each with the provider's words.
+    /// The parameters that the provider refused, each with its error message.
     pub refused: Vec<(Parameter, String)>,
 }
 
@@ -46,7 +46,7 @@ impl Probe {
         };
         let request = CompletionRequest::from(vec![Message::User { content }]).tools(vec![tool]);
 
-        let reply = model.ask(request, room, &Reporter::new(drop), &mut Unwatched).await?;
+        let reply = model.ask(request, room, &Reporter::new(drop), &mut NoObserver).await?;
         if reply.choice.is_empty() {
             return Err(Failure::Blank);
         }

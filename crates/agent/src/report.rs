@@ -16,7 +16,7 @@ pub enum Update {
     ChangedStep(Step),
 }
 
-/// Sends updates, and sees to it that no step is left spinning.
+/// Sends updates to the client, and tracks open steps so that none stays "running" forever.
 pub struct Reporter {
     send: Box<dyn Fn(Update) + Send + Sync>,
     open: Mutex<HashMap<String, Step>>,
@@ -31,7 +31,7 @@ impl Reporter {
         (self.send)(update);
     }
 
-    /// Shows a step, or what has become of it.
+    /// Reports a new step, or a change to a known one.
     pub fn step(&self, step: &Step) {
         let before = match step.status {
             Progress::Pending | Progress::Running => self.open.lock().insert(step.id.clone(), step.clone()),
@@ -44,8 +44,8 @@ impl Reporter {
         }
     }
 
-    /// Tells the maker of something that the agent has done without being asked.
-    pub fn remark(&self, title: String, detail: String) {
+    /// Tells the maker, as a finished step, about something that the agent decided by itself.
+    pub fn notify(&self, title: String, detail: String) {
         let step = pending_step(new_id(), StepKind::Other, title);
         self.step(&Step { status: Progress::Done, output: detail, ..step });
     }

@@ -1,11 +1,11 @@
-//! Has the model write down what it needs to remember of a long conversation.
+//! Has the model summarise a long conversation.
 
 use rig_core::completion::CompletionRequest;
 use rig_core::message::AssistantContent;
 
 use crate::content::{clip, plain_text};
 use crate::context::{BYTES_PER_TOKEN, tokens_in};
-use crate::model::{Failure, Model, Unwatched};
+use crate::model::{Failure, Model, NoObserver};
 use crate::report::Reporter;
 use crate::text_calls::split_thinking;
 use crate::transcript::Entry;
@@ -15,9 +15,9 @@ const INSTRUCTIONS: &str = include_str!("prompts/summary.md");
 const DETAIL_BYTES: usize = 1_500;
 const SMALLEST_PAGE_BYTES: usize = 2_000;
 
-/// Folds `entries` into `earlier`, a page at a time, so that no request outgrows `window`.
+/// Adds `entries` to the `earlier` summary, a page at a time, so that no request exceeds `window`.
 ///
-/// They go as one plain text: that is well-formed wherever it is cut, and invites no tool calls.
+/// The entries are sent as one plain text, which can be cut anywhere and does not invite tool calls.
 pub async fn write(
     model: &Model,
     earlier: Option<&str>,
@@ -27,8 +27,8 @@ pub async fn write(
 ) -> Result<String, Failure> {
     let mut page_bytes = window as usize * BYTES_PER_TOKEN / 2;
     let mut summary = earlier.unwrap_or("(none yet)").to_owned();
-    let record = entries.iter().filter_map(describe).collect::<Vec<_>>().join("\n\n");
-    let mut rest = record.as_str();
+    let log = entries.iter().filter_map(describe).collect::<Vec<_>>().join("\n\n");
+    let mut rest = log.as_str();
     while !rest.is_empty() {
         let (page, after) = rest.split_at(rest.floor_char_boundary(page_bytes));
         let summary_bytes = page_bytes / 4;
@@ -40,7 +40,7 @@ pub async fn write(
         );
         let room = window.saturating_sub(tokens_in(INSTRUCTIONS.len() + prompt.len()));
         let request = CompletionRequest::new(prompt).preamble(INSTRUCTIONS);
-        let notes = model.ask(request, room, reporter, &mut Unwatched).await.and_then(|reply| {
+        let notes = model.ask(request, room, reporter, &mut NoObserver).await.and_then(|reply| {
             let notes = split_thinking(&reply.text(), true).1.trim().to_owned();
             if notes.is_empty() { Err(Failure::Blank) } else { Ok(notes) }
         });
@@ -60,7 +60,7 @@ fn describe(entry: &Entry) -> Option<String> {
         Entry::Prompt(content) => Some(format!("MAKER: {}", plain_text(content))),
         Entry::Reply { message, .. } => {
             let lines = message.content.iter().filter_map(|part| match part {
-                AssistantContent::Text(said) => Some(format!("AGENT: {}", said.text)),
+                AssistantContent::Text(text) => Some(format!("AGENT: {}", text.text)),
                 AssistantContent::ToolCall(call) => {
                     let arguments = call.function.arguments_value().to_string();
                     Some(format!("CALL {}: {}", call.function.name, clip(&arguments, DETAIL_BYTES)))

@@ -18,14 +18,15 @@ static START: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 /// The end of a text that more text could turn into a [`START`].
-static HALF_A_START: LazyLock<Regex> =
+static PARTIAL_START: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(<[\w|]*>?\s*|\[[A-Z_]*|(?m:^)[ \t]*(`+\w*\s*)?(\[\s*)?)\z"));
 static FUNCTION: LazyLock<Regex> = LazyLock::new(|| regex(r"(?s)<function=([\w.-]+)>(.*?)</function>"));
 static PARAMETER: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?s)<parameter=([\w.-]+)>\n?(.*?)\n?</parameter>"));
 static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r#"^[^"]*"name"\s*:\s*"([\w.-]+)""#));
 
-/// Parts a leading `<think>` block from the answer. Until `is_whole`, half a tag counts as neither.
+/// Splits a leading `<think>` block from the answer. While the text is incomplete (`is_whole` is false), a
+/// partial tag is left out of both.
 pub fn split_thinking(text: &str, is_whole: bool) -> (&str, &str) {
     let start = text.trim_start();
     for (open, close) in THINKING_TAGS {
@@ -38,20 +39,20 @@ pub fn split_thinking(text: &str, is_whole: bool) -> (&str, &str) {
         if let Some((thought, answer)) = inner.split_once(close) {
             return (thought, answer.trim_start());
         }
-        let half_a_tag = inner.rfind('<').filter(|&at| !is_whole && close.starts_with(&inner[at..]));
-        return (&inner[..half_a_tag.unwrap_or(inner.len())], "");
+        let partial_tag = inner.rfind('<').filter(|&at| !is_whole && close.starts_with(&inner[at..]));
+        return (&inner[..partial_tag.unwrap_or(inner.len())], "");
     }
     ("", text)
 }
 
-/// As much of an unfinished answer as is sure to come before any call.
-pub fn surely_prose(answer: &str) -> &str {
-    let end = START.find(answer).or_else(|| HALF_A_START.find(answer));
+/// The longest prefix of an unfinished answer that cannot be part of a call.
+pub fn prose_prefix(answer: &str) -> &str {
+    let end = START.find(answer).or_else(|| PARTIAL_START.find(answer));
     &answer[..end.map_or(answer.len(), |found| found.start())]
 }
 
-/// The words before the first call in `answer`, and its calls or what is wrong with them. Bare JSON counts as a
-/// call only if it names a tool, since an answer may well show some data.
+/// Returns the prose before the first call in `answer`, and the calls or a parse error. Bare JSON counts as a
+/// call only if it names a tool, because an answer may also just show some data.
 pub fn find(answer: &str, is_tool: impl Fn(&str) -> bool) -> Option<(&str, Result<Vec<ToolCall>, String>)> {
     START.captures_iter(answer).find_map(|start| {
         let (prose, rest) = answer.split_at(start.get(0)?.start());
@@ -148,7 +149,7 @@ mod tests {
             let answer = format!("On it.\n{written}");
             assert_eq!(read(&answer), Some(("On it.".into(), calls.into())), "{answer}");
             for end in 0..=answer.len() {
-                assert!("On it.\n".starts_with(surely_prose(&answer[..end])), "{}", &answer[..end]);
+                assert!("On it.\n".starts_with(prose_prefix(&answer[..end])), "{}", &answer[..end]);
             }
         }
     }

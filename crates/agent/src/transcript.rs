@@ -32,7 +32,7 @@ pub enum Entry {
     },
     /// Something that the agent itself tells the model.
     Note(String),
-    /// What the model now takes a file to hold, by its digest.
+    /// The digest of a file's content as the model last saw it.
     Seen {
         path: String,
         digest: String,
@@ -42,8 +42,8 @@ pub enum Entry {
         text: String,
         keep_from: usize,
     },
-    /// A model's window, as learnt from its refusal of a longer request. It holds for as long as the agent is
-    /// given the window `in_place_of`, so that raising the setting takes effect.
+    /// A model's context window, learnt when it refused a longer request. It applies only while the
+    /// configured window is still `in_place_of`, so that changing the setting takes effect.
     Window {
         model: String,
         tokens: u64,
@@ -84,7 +84,7 @@ impl From<TranscriptError> for ApiError {
 pub struct Transcript {
     id: String,
     file: File,
-    /// The length of the whole lines.
+    /// The length of the file's complete lines.
     len: u64,
     entries: Vec<Entry>,
 }
@@ -144,12 +144,12 @@ impl Transcript {
                     content.iter().for_each(|part| reporter.send(Update::Prompt(part.clone())))
                 }
                 Entry::Reply { message, .. } => {
-                    let said = message.content.iter().filter_map(|part| match part {
-                        AssistantContent::Text(said) => Some(Update::Text(said.text.clone())),
+                    let updates = message.content.iter().filter_map(|part| match part {
+                        AssistantContent::Text(text) => Some(Update::Text(text.text.clone())),
                         AssistantContent::Reasoning(thought) => Some(Update::Thought(thought.text.clone())),
                         _ => None,
                     });
-                    said.for_each(|update| reporter.send(update));
+                    updates.for_each(|update| reporter.send(update));
                 }
                 Entry::Result { step, .. } => reporter.step(step),
                 _ => {}

@@ -1,4 +1,4 @@
-//! `takeback extract NAME` runs in a throwaway sandbox, so that the server never parses an attached file.
+//! `takeback extract NAME` runs in a scratch sandbox, so that the server never parses an attached file.
 //!
 //! It reads the file from standard input, and prints an [`Extracted`] as JSON.
 
@@ -27,7 +27,7 @@ const ENCRYPTED: &str =
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Extracted {
-    /// With `\n` at the ends of its lines.
+    /// The text, with `\n` line endings.
     pub text: Option<String>,
     /// For the maker and the agent: why there is no text, or what may be wrong with it.
     pub warning: Option<String>,

@@ -7,8 +7,8 @@ use pdf_inspector::{PdfError, TextItem, classify_pdf_mem, extract_text_with_posi
 
 use crate::{DAMAGED, ENCRYPTED, Extracted};
 
-const NAMED_PAGES: usize = 20;
-/// How many points of the page's width one character of the text stands for.
+const MAX_LISTED_PAGES: usize = 20;
+/// The width of one column of the text output, in PDF points.
 const COLUMN_POINTS: f32 = 6.0;
 const MAX_COLUMN: usize = 300;
 
@@ -82,6 +82,6 @@ fn line(row: &[TextItem], margin: f32) -> String {
 }
 
 fn list(numbers: &[u32]) -> String {
-    let named: Vec<_> = numbers.iter().take(NAMED_PAGES).map(u32::to_string).collect();
-    named.join(", ") + if numbers.len() > NAMED_PAGES { " and more" } else { "" }
+    let named: Vec<_> = numbers.iter().take(MAX_LISTED_PAGES).map(u32::to_string).collect();
+    named.join(", ") + if numbers.len() > MAX_LISTED_PAGES { " and more" } else { "" }
 }

@@ -28,8 +28,8 @@ pub fn read(content: &[u8]) -> Option<Extracted> {
     Some(Extracted { text: Some(sheets.join("\n")), warning: uncalculated.then(|| warning.into()) })
 }
 
-/// A workbook that a program wrote often has no results for its formulas, which would pass for empty cells.
-/// Returns whether there were any such.
+/// Puts formulas into cells that have no saved result, which would otherwise look empty. Workbooks that
+/// programs write often have such cells. Returns whether there were any.
 fn show_formulas(cells: &mut Range<Data>, formulas: &Range<String>) -> bool {
     let (top, left) = formulas.start().unwrap_or_default();
     let mut found = false;
@@ -56,7 +56,7 @@ fn as_csv(cells: &Range<Data>) -> String {
     String::from_utf8(csv.into_inner().expect("a vector takes any bytes")).expect("the fields are text")
 }
 
-/// Excel stores all of these as a number of days.
+/// Formats a date, a time or a duration. Excel stores all three as a number of days.
 fn date_or_time(time: &ExcelDateTime) -> String {
     if time.is_duration() || time.as_f64() < 1.0 {
         let seconds = (time.as_f64().abs() * 86_400.0).round() as u64;

@@ -1,4 +1,4 @@
-//! `takeback unzip` runs in a throwaway sandbox, so that the server never parses a stranger's archive.
+//! `takeback unzip` runs in a scratch sandbox, so that the server never parses an untrusted archive.
 //!
 //! It reads a zip from standard input, unpacks it as [`FOLDER`] in its working folder, and prints an
 //! [`Outcome`] as JSON.
@@ -24,15 +24,15 @@ pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 pub type Outcome = Result<Unzipped, Refusal>;
 
-/// What the files themselves no longer show.
+/// Facts about the zip that the unpacked files no longer show.
 #[derive(Serialize, Deserialize)]
 pub struct Unzipped {
-    /// Of the folder that everything was in.
+    /// The name of the zip's single top-level folder, which was stripped. Empty if there was none.
     pub folder_name: String,
     pub had_repository: bool,
 }
 
-/// Each holds a sentence for the maker.
+/// Why a zip was refused. Each variant holds a sentence for the maker.
 #[derive(Serialize, Deserialize)]
 pub enum Refusal {
     Unfit(String),
@@ -63,9 +63,9 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// An error is the sandbox's fault, and a refusal the zip's.
+/// An `io::Error` means that the sandbox failed. A `Refusal` means that the zip is at fault.
 fn unzip() -> io::Result<Outcome> {
-    // A zip is read from its end.
+    // A zip's directory is at its end, so it must be in a seekable file.
     let mut file = tempfile::tempfile_in(".")?;
     io::copy(&mut io::stdin().lock(), &mut file)?;
     let listed = Archive::new(BufReader::new(file))

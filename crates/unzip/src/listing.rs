@@ -1,4 +1,4 @@
-//! What a zip holds, as the folder that its maker meant. Nothing is unpacked here but the targets of links.
+//! Lists and validates a zip's entries. Nothing is unpacked here but the targets of links.
 
 use std::{
     collections::BTreeMap,
@@ -16,23 +16,24 @@ use zip::{CompressionMethod, ZipArchive};
 
 use crate::Refusal;
 
-/// What a desktop leaves in a folder, or adds to a zip.
-const LITTER: [&str; 4] = ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"];
-/// Source packs to about a fifth. Past the size of one file, nothing honest packs this well.
+/// Files that operating systems add to folders and zips.
+const JUNK_FILES: [&str; 4] = ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"];
+/// Source code compresses to about a fifth. A large zip that compresses better than this ratio is taken for a
+/// zip bomb.
 const BOMB_RATIO: u64 = 200;
 
 pub type Archive = ZipArchive<BufReader<File>>;
 
 pub struct Item {
     pub node: Node,
-    /// Its place in the archive.
+    /// The entry's index in the archive.
     pub index: usize,
     packed_size: u64,
 }
 
 #[derive(Default)]
 pub struct Contents {
-    /// Of the folder that everything was in.
+    /// The name of the single top-level folder, which is stripped from the paths.
     pub folder_name: String,
     pub items: BTreeMap<RelPath, Item>,
     pub had_repository: bool,
@@ -75,9 +76,9 @@ impl Contents {
             return Err(refuse(format!("{name:.200} would lie outside the zip's folder.")));
         }
         self.had_repository |= parts.contains(&".git") && !parts.contains(&"node_modules");
-        let is_litter =
-            |part: &&str| LITTER.contains(part) || part.starts_with("._") || is_opaque(part.as_bytes());
-        if parts.iter().any(is_litter) {
+        let is_junk =
+            |part: &&str| JUNK_FILES.contains(part) || part.starts_with("._") || is_opaque(part.as_bytes());
+        if parts.iter().any(is_junk) {
             return Ok(());
         }
         let path = RelPath::new(parts.join("/")).map_err(|error| refuse(format!("{error}.")))?;
@@ -128,7 +129,7 @@ impl Contents {
         Ok(())
     }
 
-    /// Sizes are taken as declared, and no more than that is ever unpacked.
+    /// Checks the declared sizes. Unpacking never reads more than an entry declares.
     fn check_sizes(&self) -> Result<(), Refusal> {
         let (mut unpacked, mut packed) = (0, 0u64);
         for (path, item) in &self.items {

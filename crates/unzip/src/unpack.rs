@@ -18,7 +18,7 @@ use crate::{
     listing::{Archive, Contents},
 };
 
-/// For a zip that was made without its hidden files. A dev server's output would otherwise join each version.
+/// The `.gitignore` for a zip that has none. Without it, a dev server's output would end up in every version.
 const IGNORE_RULES: &str =
     "node_modules/\ndist/\n.next/\n.nuxt/\n.svelte-kit/\n.astro/\n.env*\n!.env.example\n";
 
@@ -53,7 +53,7 @@ pub fn unpack(archive: &mut Archive, contents: Contents, into: &Path) -> io::Res
     Ok(Ok(Unzipped { folder_name, had_repository }))
 }
 
-/// Asking for a byte past the declared size reaches the end, where the checksum is compared.
+/// Reads one byte more than the declared size, to reach the end of the entry, where its checksum is verified.
 fn inflate(archive: &mut Archive, index: usize, size: u64) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
     if archive.by_index(index)?.take(size + 1).read_to_end(&mut content)? as u64 != size {

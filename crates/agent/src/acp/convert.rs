@@ -1,4 +1,4 @@
-//! Between ACP's types and the agent's own.
+//! Conversions between ACP's types and the agent's own.
 
 use agent_client_protocol::Error;
 use agent_client_protocol::v1::schema::{
@@ -24,8 +24,8 @@ pub fn failure(error: impl Into<ApiError>) -> Error {
 
 pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Vec<Content>, Error> {
     let parts = blocks.into_iter().filter_map(|block| match block {
-        ContentBlock::Text(said) if said.text.trim().is_empty() => None,
-        ContentBlock::Text(said) => Some(Content::Text(said.text)),
+        ContentBlock::Text(block_text) if block_text.text.trim().is_empty() => None,
+        ContentBlock::Text(block_text) => Some(Content::Text(block_text.text)),
         ContentBlock::Image(image) => {
             Some(Content::Image { media_type: image.mime_type, base64: image.data })
         }
@@ -48,7 +48,7 @@ pub fn prompt(blocks: Vec<ContentBlock>) -> Result<Vec<Content>, Error> {
     Ok(parts)
 }
 
-/// Only HTTP servers: the others are not among the agent's capabilities.
+/// `None` for anything but an HTTP server, the only kind that the agent declares support for.
 pub fn mcp_server(server: McpServer) -> Option<McpAddress> {
     let McpServer::Http(server) = server else { return None };
     let headers = server.headers.into_iter().map(|header| (header.name, header.value)).collect();

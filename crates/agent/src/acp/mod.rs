@@ -1,7 +1,7 @@
 //! The Agent Client Protocol on stdin and stdout.
 //!
-//! A handler holds up every later message until it returns, so a turn runs in a task of its own and
-//! a cancel can reach it.
+//! A handler blocks every later message until it returns. So a turn runs in its own task, where a cancel can
+//! reach it.
 
 mod convert;
 
@@ -56,7 +56,7 @@ pub async fn serve(config: Config) -> Result<(), Error> {
         .v1()
         .name("takeback")
         .on_receive_request(
-            async |_: InitializeRequest, responder, _| responder.respond(hello()),
+            async |_: InitializeRequest, responder, _| responder.respond(initialize_response()),
             on_receive_request!(),
         )
         .on_receive_request(
@@ -91,7 +91,7 @@ pub async fn serve(config: Config) -> Result<(), Error> {
         .await
 }
 
-fn hello() -> InitializeResponse {
+fn initialize_response() -> InitializeResponse {
     let capabilities = AgentCapabilities::new()
         .load_session(true)
         .prompt_capabilities(PromptCapabilities::new().image(true).embedded_context(true))
@@ -137,7 +137,8 @@ impl Server {
         id
     }
 
-    /// Claims the session at once, so that a cancel right behind the prompt finds its turn.
+    /// Locks the session before returning, so that a cancel that arrives right after the prompt finds its
+    /// turn.
     fn prompt(
         &self,
         request: PromptRequest,

@@ -15,15 +15,15 @@ const IMAGE_LEFT_OUT: &str = "[An image was here, but this model could not take 
 const IMAGE_ONLY: &str = "An image:";
 const IMAGE_FOLLOWS: &str = "[The image is in the next message.]";
 const TOOL_IMAGES: &str = "<note>The images that your tools returned:</note>";
-/// Stands for the model between a result and a user's message, which Mistral refuses to see side by side.
-const BRIDGE: &str = "Understood.";
+/// A filler reply between a tool result and a user message, because Mistral rejects the two side by side.
+const FILLER_REPLY: &str = "Understood.";
 
 /// How a conversation must look for one model.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct MessageFormat {
     /// How many images, oldest first, are replaced by a line of text.
     pub images_left_out: usize,
-    /// Results are messages with a role of their own, and hold only text.
+    /// The dialect sends tool results as messages with their own role, which can hold only text.
     pub has_tool_role: bool,
 }
 
@@ -41,16 +41,16 @@ impl Part {
     }
 }
 
-/// Adds messages in an order that every provider takes.
-pub struct Writer {
+/// Builds a list of messages in an order that every provider accepts.
+pub struct MessageBuilder {
     pub messages: Vec<Message>,
-    shape: Shape,
+    format: MessageFormat,
     follows_results: bool,
 }
 
-impl Writer {
-    pub fn new(shape: Shape) -> Self {
-        Self { messages: Vec::new(), shape, follows_results: false }
+impl MessageBuilder {
+    pub fn new(format: MessageFormat) -> Self {
+        Self { messages: Vec::new(), format, follows_results: false }
     }
 
     pub fn text(&mut self, text: String) {
@@ -63,13 +63,13 @@ impl Writer {
     }
 
     fn user(&mut self, content: Vec<UserContent>) {
-        if std::mem::take(&mut self.follows_results) && self.shape.has_tool_role {
-            self.messages.push(Message::assistant(BRIDGE));
+        if std::mem::take(&mut self.follows_results) && self.format.has_tool_role {
+            self.messages.push(Message::assistant(FILLER_REPLY));
         }
         self.messages.push(Message::User { content });
     }
 
-    /// `stored` are the results of its calls, in order.
+    /// Adds a model's reply and the results of its calls. `stored` are those results, in order.
     pub fn reply<'a>(
         &mut self,
         message: AssistantMessage,
@@ -101,7 +101,7 @@ impl Writer {
         };
         let parts = self.parts(content, max_bytes).into_iter().map(|part| match part {
             Part::Text(text) => ToolResultContent::text(text),
-            image if self.shape.has_tool_role => {
+            image if self.format.has_tool_role => {
                 moved_images.push(image.for_user());
                 ToolResultContent::text(IMAGE_FOLLOWS)
             }
@@ -116,11 +116,11 @@ impl Writer {
 
     fn parts(&mut self, content: &[Content], max_bytes: usize) -> Vec<Part> {
         let parts = content.iter().map(|part| match part {
-            Content::Text(said) => Part::Text(clip(said, max_bytes).into_owned()),
+            Content::Text(text) => Part::Text(clip(text, max_bytes).into_owned()),
             Content::Image { media_type, base64 } => match ImageMediaType::from_mime_type(media_type) {
-                Some(kind) if self.shape.images_left_out == 0 => Part::Image(base64.clone(), kind),
+                Some(kind) if self.format.images_left_out == 0 => Part::Image(base64.clone(), kind),
                 _ => {
-                    self.shape.images_left_out = self.shape.images_left_out.saturating_sub(1);
+                    self.format.images_left_out = self.format.images_left_out.saturating_sub(1);
                     Part::Text(IMAGE_LEFT_OUT.to_owned())
                 }
             },

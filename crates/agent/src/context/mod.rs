@@ -4,15 +4,15 @@ mod messages;
 
 use rig_core::message::{AssistantContent, AssistantMessage, Message};
 
-pub use self::messages::Shape;
-use self::messages::Writer;
+use self::messages::MessageBuilder;
+pub use self::messages::MessageFormat;
 use crate::content::Content;
 use crate::transcript::Entry;
 
-/// On the safe side for code, which runs at three to four.
+/// A cautious estimate: code averages three to four bytes per token.
 pub const BYTES_PER_TOKEN: usize = 3;
 const TOKENS_PER_IMAGE: u64 = 1_600;
-/// The system prompt explains it.
+/// The tag around a summary. The system prompt tells the model what it means.
 const SUMMARY_TAG: &str = "summary_of_earlier_work";
 
 pub struct Context<'a> {
@@ -33,18 +33,19 @@ impl<'a> Context<'a> {
         Self { entries, summary, start: start.unwrap_or(0), max_result_bytes: max_result_bytes(window) }
     }
 
-    /// A well-formed conversation: each call is followed by its result, or by word that there is none.
-    pub fn messages(&self, shape: Shape) -> Vec<Message> {
-        let mut writer = Writer::new(shape);
+    /// The conversation as messages. Each call is followed by its result, or by a note that it was
+    /// interrupted.
+    pub fn messages(&self, format: MessageFormat) -> Vec<Message> {
+        let mut builder = MessageBuilder::new(format);
         if let Some(text) = self.summary {
-            writer.text(format!("<{SUMMARY_TAG}>\n{text}\n</{SUMMARY_TAG}>"));
+            builder.text(format!("<{SUMMARY_TAG}>\n{text}\n</{SUMMARY_TAG}>"));
         }
         let sent: Vec<&Entry> = self.sent().collect();
         let refused_before = sent.iter().rposition(|entry| matches!(entry, Entry::ReasoningRefused));
         for (index, entry) in sent.iter().enumerate() {
             match entry {
-                Entry::Prompt(content) => writer.prompt(content),
-                Entry::Note(text) => writer.text(format!("<note>{text}</note>")),
+                Entry::Prompt(content) => builder.prompt(content),
+                Entry::Note(text) => builder.text(format!("<note>{text}</note>")),
                 Entry::Reply { message, .. } if message.content.iter().any(AssistantContent::is_answer) => {
                     let after =
                         sent[index + 1..].iter().take_while(|entry| !matches!(entry, Entry::Reply { .. }));
@@ -52,12 +53,12 @@ impl<'a> Context<'a> {
                     let results = after.filter(|entry| matches!(entry, Entry::Result { .. })).copied();
                     let is_refused = Some(index) < refused_before;
                     let message = if is_refused { without_reasoning(message) } else { message.clone() };
-                    writer.reply(message, results, self.max_result_bytes);
+                    builder.reply(message, results, self.max_result_bytes);
                 }
                 _ => {}
             }
         }
-        writer.messages
+        builder.messages
     }
 
     /// The size of each image in base64, oldest first.
@@ -73,14 +74,14 @@ impl<'a> Context<'a> {
             .collect()
     }
 
-    /// Whether a request still holds a reply as its provider sent it.
+    /// Whether a request would still include reasoning from an earlier reply.
     pub fn may_hold_reasoning(&self) -> bool {
         let latest =
             self.sent().filter(|entry| matches!(entry, Entry::Reply { .. } | Entry::ReasoningRefused));
         matches!(latest.last(), Some(Entry::Reply { .. }))
     }
 
-    /// The size of the next request, where the instructions and tools take `fixed`.
+    /// The size of the next request in tokens, where the instructions and tools take `fixed`.
     pub fn tokens(&self, fixed: u64) -> u64 {
         let estimated = fixed + tokens_in(self.summary.map_or(0, str::len)) + self.estimate(self.sent());
         // The provider's count is better, unless a summary came after it or it leaves out cached tokens.
@@ -98,8 +99,8 @@ impl<'a> Context<'a> {
         estimated.max(counted)
     }
 
-    /// Where a new summary should end, so that at most `keep_tokens` and half of the rest stay word for
-    /// word. `None` if there is nothing left to summarise.
+    /// The index at which a new summary should end. What follows it is kept verbatim: at most `keep_tokens`,
+    /// and at most half of what is not yet summarised. `None` if there is nothing left to summarise.
     pub fn cut(&self, keep_tokens: u64) -> Option<usize> {
         let keep_tokens = keep_tokens.min(self.estimate(&self.entries[self.start..]) / 2);
         let (mut cut, mut kept) = (self.entries.len(), 0);
@@ -117,7 +118,7 @@ impl<'a> Context<'a> {
         (self.start..cut).any(gains).then_some(cut)
     }
 
-    /// The prompt being worked on is always sent word for word.
+    /// The entries that are sent verbatim: the current prompt, always, and everything after the summary.
     fn sent(&self) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let entries = self.entries;
         let prompt = self.latest_prompt().filter(|&index| index < self.start);
@@ -136,8 +137,8 @@ impl<'a> Context<'a> {
             });
             tokens.sum()
         };
-        let said = |part: &AssistantContent| match part {
-            AssistantContent::Text(said) => said.text.len(),
+        let bytes_of = |part: &AssistantContent| match part {
+            AssistantContent::Text(text) => text.text.len(),
             AssistantContent::Reasoning(thought) => thought.text.len(),
             AssistantContent::ToolCall(call) => call.function.arguments_value().to_string().len(),
             _ => 0,
@@ -145,7 +146,7 @@ impl<'a> Context<'a> {
         let tokens = entries.into_iter().map(|entry| match entry {
             Entry::Prompt(parts) => content(parts, usize::MAX),
             Entry::Result { content: parts, .. } => content(parts, self.max_result_bytes),
-            Entry::Reply { message, .. } => tokens_in(message.content.iter().map(said).sum()),
+            Entry::Reply { message, .. } => tokens_in(message.content.iter().map(bytes_of).sum()),
             Entry::Note(text) => tokens_in(text.len()),
             Entry::Seen { .. } | Entry::Summary { .. } | Entry::Window { .. } | Entry::ReasoningRefused => 0,
         });
@@ -162,7 +163,8 @@ pub fn max_result_bytes(window: u64) -> usize {
     window as usize * BYTES_PER_TOKEN / 6
 }
 
-/// Signatures and encrypted reasoning also ride on calls and text, so only their plain fields are kept.
+/// Signatures and encrypted reasoning are also attached to calls and text, so only their plain fields are
+/// kept.
 fn without_reasoning(message: &AssistantMessage) -> AssistantMessage {
     let answers = message.content.iter().filter(|part| part.is_answer());
     AssistantMessage::new(answers.map(AssistantContent::canonical).collect())

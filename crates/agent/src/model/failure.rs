@@ -29,13 +29,13 @@ const NO_TOOLS: &str = "not support (tool|function)|tool.{0,20} (is|are) not sup
     |requires --jinja|enable-auto-tool-choice";
 const NEEDS_RESPONSES: &str = "/responses|responses api";
 
-/// Each text is the provider's own account.
+/// The strings in the variants are the provider's own error messages.
 #[derive(Debug)]
 pub enum Failure {
     /// The gateway's own answer, already worded for the maker.
     Gateway {
         message: String,
-        may_pass: bool,
+        is_temporary: bool,
     },
     TooLong {
         window: Option<u64>,
@@ -56,20 +56,20 @@ pub enum Failure {
     Unreachable,
     CutOff,
     Garbled(String),
-    /// An answer with no reply in it.
+    /// A response with no reply in it.
     Blank,
     /// A reply in which the model says nothing.
     Silent,
     /// The model, or a filter, does not want to answer.
     Declined,
-    /// The provider ended the reply for a reason that another reply may not meet, such as recitation.
+    /// The provider blocked the reply for a reason that may not apply to another attempt, such as recitation.
     Withheld(String),
     /// The request could not be made at all.
     Unsendable(String),
 }
 
 impl Failure {
-    /// `began` is whether part of the reply had arrived.
+    /// Classifies an error from the client library. `began` is whether part of the reply had arrived.
     pub(super) fn of(error: &ProviderError, began: bool) -> Self {
         if let Some(response) = error.provider_response() {
             let status = response.status.map(|status| status.as_u16()).filter(|&status| status >= 300);
@@ -85,7 +85,7 @@ impl Failure {
                 Self::Rejected(format!("{}: {}", option.option, option.reason))
             }
             ProviderError::Http(_) => Self::Unreachable,
-            ProviderError::Provider(said) => Self::of_response(None, said),
+            ProviderError::Provider(detail) => Self::of_response(None, detail),
             ProviderError::Json(_) | ProviderError::Response(_) => {
                 Self::Garbled(headline(&error.to_string(), 200))
             }
@@ -97,7 +97,7 @@ impl Failure {
     pub(super) fn in_reply(reply: &CompletionResponse) -> Option<Self> {
         match (reply.finish_reason(), reply.stop()) {
             (Some(FinishReason::ContentFilter), _) => Some(Self::Declined),
-            // How vLLM, OpenRouter and their kin end a stream that they gave up on.
+            // How vLLM, OpenRouter and similar servers end a stream that they gave up on.
             (Some(FinishReason::Other(reason)), _)
                 if regex("^abort$|error$|^insufficient_system").is_match(&reason) =>
             {
@@ -112,7 +112,8 @@ impl Failure {
         }
     }
 
-    /// Providers agree on little, so the status and the words both count. An error in a stream has no status.
+    /// Providers' errors vary widely, so both the status and the text are examined. An error within a stream
+    /// has no status.
     fn of_response(status: Option<u16>, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let json = json.get(0).or(json.get("response")).unwrap_or(&json);
@@ -124,10 +125,13 @@ impl Failure {
         let status = status.or(error["code"].as_u64().and_then(|code| code.try_into().ok()));
         let status = status.or((error["type"] == "invalid_request_error").then_some(400));
         if let (Some(message), true) = (message, error["type"] == "takeback_gateway") {
-            return Self::Gateway { message: message.to_owned(), may_pass: matches!(status, Some(500..)) };
+            return Self::Gateway {
+                message: message.to_owned(),
+                is_temporary: matches!(status, Some(500..)),
+            };
         }
 
-        let said = match (message, status) {
+        let detail = match (message, status) {
             (Some(message), _) => headline(message, 300),
             (None, Some(status)) if body.trim().is_empty() || body.trim().starts_with('<') => {
                 format!("HTTP {status}")
@@ -135,33 +139,34 @@ impl Failure {
             (None, _) => headline(body, 300),
         };
         let mentions = |pattern| regex(pattern).is_match(body);
-        let says = |pattern| regex(pattern).is_match(&said);
+        let says = |pattern| regex(pattern).is_match(&detail);
         match status {
             Some(401) => Self::WrongKey,
-            Some(402) => Self::NoCredit(said),
-            _ if mentions(NO_CREDIT) => Self::NoCredit(said),
-            // One that is larger than a minute's allowance would never pass.
-            Some(429) if !mentions("request too large") => Self::RateLimited(said),
-            _ if mentions(MALFORMED_CALL) => Self::MalformedCall(said),
+            Some(402) => Self::NoCredit(detail),
+            _ if mentions(NO_CREDIT) => Self::NoCredit(detail),
+            // A request that exceeds a whole minute's token allowance would never pass, so that is not a rate
+            // limit.
+            Some(429) if !mentions("request too large") => Self::RateLimited(detail),
+            _ if mentions(MALFORMED_CALL) => Self::MalformedCall(detail),
             _ if mentions(WRONG_KEY) => Self::WrongKey,
             _ if status == Some(413) || mentions(TOO_LONG) => Self::TooLong {
                 window: regex(STATED_WINDOW).captures(body).and_then(|found| found[1].parse().ok()),
             },
-            _ if mentions(UNKNOWN_MODEL) => Self::UnknownModel(said),
-            Some(400 | 404) if says(NEEDS_RESPONSES) && says("tool|support") => Self::NeedsResponses(said),
-            Some(400 | 404 | 422 | 500) if says(IMAGES) => Self::Images(said),
-            Some(400 | 404 | 422 | 500) if says(NO_TOOLS) => Self::NoTools(said),
-            Some(400 | 404 | 422) if says(REASONING) => Self::Reasoning(said),
-            Some(404) => Self::UnknownModel(said),
-            None | Some(408 | 409 | 500..) => Self::Down(said),
-            Some(_) => Self::Rejected(said),
+            _ if mentions(UNKNOWN_MODEL) => Self::UnknownModel(detail),
+            Some(400 | 404) if says(NEEDS_RESPONSES) && says("tool|support") => Self::NeedsResponses(detail),
+            Some(400 | 404 | 422 | 500) if says(IMAGES) => Self::Images(detail),
+            Some(400 | 404 | 422 | 500) if says(NO_TOOLS) => Self::NoTools(detail),
+            Some(400 | 404 | 422) if says(REASONING) => Self::Reasoning(detail),
+            Some(404) => Self::UnknownModel(detail),
+            None | Some(408 | 409 | 500..) => Self::Down(detail),
+            Some(_) => Self::Rejected(detail),
         }
     }
 
     pub fn explain(self, model: &str) -> ApiError {
         let code = match self {
             Self::Unsendable(_) => AgentFailed,
-            Self::Gateway { may_pass: true, .. }
+            Self::Gateway { is_temporary: true, .. }
             | Self::RateLimited(_)
             | Self::Down(_)
             | Self::Unreachable
@@ -177,53 +182,56 @@ impl Failure {
                 "This request is too long for the model {model}, even with the conversation summarised. \
                  Shorten it, give the model a larger context window, or choose another model."
             ),
-            Self::NoTools(said) => format!(
-                "The model {model} can't use tools, so it can't build anything ({said}). Choose one that can, \
+            Self::NoTools(detail) => format!(
+                "The model {model} can't use tools, so it can't build anything ({detail}). Choose one that can, \
                  or turn on tool calling in its server."
             ),
-            Self::MalformedCall(said) => format!(
-                "The model {model} can't use tools well enough: its calls keep arriving malformed ({said}). \
+            Self::MalformedCall(detail) => format!(
+                "The model {model} can't use tools well enough: its calls keep arriving malformed ({detail}). \
                  Choose a model that is made for tool calling."
             ),
-            Self::NeedsResponses(said) => format!(
-                "The model {model} takes tools only through the Responses API ({said}). \
+            Self::NeedsResponses(detail) => format!(
+                "The model {model} takes tools only through the Responses API ({detail}). \
                  End its base URL with /responses under “Change model”."
             ),
-            Self::Rejected(said) if said.contains("anthropic-workspace-id") => format!(
-                "This key is not tied to one workspace ({said}). Set the workspace ID under “Change model”, \
+            Self::Rejected(detail) if detail.contains("anthropic-workspace-id") => format!(
+                "This key is not tied to one workspace ({detail}). Set the workspace ID under “Change model”, \
                  or in ANTHROPIC_WORKSPACE_ID."
             ),
             Self::Declined => "The model declined to answer. Try asking in other words.".into(),
             Self::WrongKey => "The model's provider did not accept the API key. \
                  Check the key under “Change model”, then try again."
                 .into(),
-            Self::UnknownModel(said) => format!(
-                "The provider has no model named {model} for this key ({said}). \
+            Self::UnknownModel(detail) => format!(
+                "The provider has no model named {model} for this key ({detail}). \
                  Check the model's name and address under “Change model”."
             ),
-            Self::NoCredit(said) => format!(
-                "The account with the model's provider is out of credit ({said}). \
+            Self::NoCredit(detail) => format!(
+                "The account with the model's provider is out of credit ({detail}). \
                  Add credit there, or choose another provider."
             ),
-            Self::Rejected(said) | Self::Images(said) | Self::Reasoning(said) | Self::Withheld(said) => {
+            Self::Rejected(detail)
+            | Self::Images(detail)
+            | Self::Reasoning(detail)
+            | Self::Withheld(detail) => {
                 format!(
-                    "The model's provider refused the request ({said}). Try again, or choose another model."
+                    "The model's provider refused the request ({detail}). Try again, or choose another model."
                 )
             }
-            Self::RateLimited(said) => format!(
-                "The model's provider says that this key has hit its rate limit ({said}). \
+            Self::RateLimited(detail) => format!(
+                "The model's provider says that this key has hit its rate limit ({detail}). \
                  Wait a few minutes, then try again."
             ),
-            Self::Down(said) => format!(
-                "The model is down or overloaded ({said}). Try again in a minute, or choose another model."
+            Self::Down(detail) => format!(
+                "The model is down or overloaded ({detail}). Try again in a minute, or choose another model."
             ),
             Self::Unreachable => {
                 "The model could not be reached, or did not answer. Check that it is running, then try again."
                     .into()
             }
             Self::CutOff => "The model's answer was cut off before it was finished. Try again.".into(),
-            Self::Garbled(said) => format!(
-                "The model's answer could not be read ({said}). \
+            Self::Garbled(detail) => format!(
+                "The model's answer could not be read ({detail}). \
                  Check the provider and its address under “Change model”."
             ),
             Self::Blank | Self::Silent => {

@@ -17,29 +17,29 @@ use takeback_proto::{ApiError, ErrorCode};
 pub use self::failure::Failure;
 use self::options::Options;
 pub use self::options::Parameter;
-use self::wait::Outage;
+use self::wait::Retries;
 use crate::config::ModelConfig;
 use crate::report::Reporter;
 
 /// The most of a window that is kept free for the reply.
 const REPLY_ROOM: u64 = 64_000;
 
-/// Sees a reply as it streams.
-pub trait Watcher: Send {
-    fn see(&mut self, event: StreamEvent);
-    /// Comes before each attempt. What was seen so far is no part of the reply.
-    fn start_over(&mut self);
+/// Receives a reply's events as it streams.
+pub trait StreamObserver: Send {
+    fn on_event(&mut self, event: StreamEvent);
+    /// Called before each attempt. Events from earlier attempts are not part of the reply.
+    fn reset(&mut self);
 }
 
-pub struct Unwatched;
+pub struct NoObserver;
 
-impl Watcher for Unwatched {
-    fn see(&mut self, _: StreamEvent) {}
+impl StreamObserver for NoObserver {
+    fn on_event(&mut self, _: StreamEvent) {}
 
-    fn start_over(&mut self) {}
+    fn reset(&mut self) {}
 }
 
-/// Parses the library's catalogue of models while the client is still saying hello.
+/// Parses the library's catalogue of models in the background, while the ACP handshake is under way.
 pub fn warm_up() {
     std::thread::spawn(Catalog::builtin);
 }
@@ -51,8 +51,8 @@ pub fn local_http() -> reqwest::ClientBuilder {
 
 pub struct Model {
     config: ModelConfig,
-    /// It has no time limit: a local model may be silent for as long as it takes to write a file. The engine
-    /// ends an agent that says nothing for too long.
+    /// This client has no timeout, because a local model may be silent for as long as it takes to write a
+    /// file. The server ends an agent that is silent for too long.
     http: ReqwestClient,
     options: Mutex<Options>,
 }
@@ -78,8 +78,9 @@ impl Model {
         window - (window / 4).min(REPLY_ROOM)
     }
 
-    /// Whether a request past the window loses its start instead of being refused.
-    pub fn drops_excess(&self) -> bool {
+    /// Whether the model's server silently truncates a request that exceeds the window, instead of refusing
+    /// it.
+    pub fn truncates_silently(&self) -> bool {
         self.config.dialect == Dialect::Ollama
     }
 
@@ -87,7 +88,7 @@ impl Model {
         matches!(self.config.dialect, Dialect::ChatCompletions | Dialect::OpenRouter | Dialect::Ollama)
     }
 
-    /// The parameters that the provider has refused, each with its words.
+    /// The parameters that the provider has refused, each with its error message.
     pub fn refused_parameters(&self) -> Vec<(Parameter, String)> {
         self.options.lock().refused.clone()
     }
@@ -103,38 +104,38 @@ impl Model {
         request: CompletionRequest,
         room: u64,
         reporter: &Reporter,
-        watcher: &mut dyn Watcher,
+        observer: &mut dyn StreamObserver,
     ) -> Result<CompletionResponse, Failure> {
-        let mut outage = Outage::new(self.config.retry_for, reporter);
-        watcher.start_over();
+        let mut retries = Retries::new(self.config.retry_for, reporter);
+        observer.reset();
         loop {
             let mut has_begun = false;
-            let mut see = |event| {
+            let mut on_event = |event| {
                 has_begun = true;
-                outage.end();
-                watcher.see(event);
+                retries.end();
+                observer.on_event(event);
             };
-            let (failure, asked_wait) = match self.attempt(request.clone(), room, &mut see).await {
+            let (failure, asked_wait) = match self.attempt(request.clone(), room, &mut on_event).await {
                 Ok(reply) => match Failure::in_reply(&reply) {
                     Some(failure) => (failure, None),
                     None => {
-                        outage.end();
+                        retries.end();
                         return Ok(reply);
                     }
                 },
-                Err(error) => (Failure::of(&error, has_begun), wait::asked_for(&error)),
+                Err(error) => (Failure::of(&error, has_begun), wait::retry_after(&error)),
             };
-            watcher.start_over();
+            observer.reset();
             let dropped = self.options.lock().relax(&failure, room);
             match dropped {
-                Some((Parameter::Effort, said)) => {
-                    reporter.remark(
+                Some((Parameter::Effort, detail)) => {
+                    reporter.notify(
                         "The model does not take the effort setting, so it uses its own".into(),
-                        said,
+                        detail,
                     );
                 }
                 Some(_) => {}
-                None => outage.wait(failure, asked_wait).await?,
+                None => retries.wait(failure, asked_wait).await?,
             }
         }
     }
@@ -143,7 +144,7 @@ impl Model {
         &self,
         request: CompletionRequest,
         room: u64,
-        see: &mut (dyn FnMut(StreamEvent) + Send),
+        on_event: &mut (dyn FnMut(StreamEvent) + Send),
     ) -> Result<CompletionResponse, ProviderError> {
         let options = self.options.lock().clone();
         let client = options.client(&self.config, self.http.clone());
@@ -153,7 +154,7 @@ impl Model {
                 let mut stream = client.stream(request.clone())?;
                 while let Some(item) = stream.next().await {
                     if let Item::Event(event) = item? {
-                        see(event);
+                        on_event(event);
                     }
                 }
                 stream.finish().await

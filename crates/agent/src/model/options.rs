@@ -1,7 +1,7 @@
-//! What a request asks for beside the conversation, in each dialect.
+//! The parameters of a request, in each dialect.
 //!
-//! No list says which model takes which parameter, since next month's would be missing from it. Each is asked
-//! for, and given up if the provider refuses it by name.
+//! There is no table of which model supports which parameter, because new models would be missing from it.
+//! Each parameter is sent, and dropped if the provider's error names it.
 
 use rig_core::DynModel;
 use rig_core::completion::{self, CacheRetention, CompletionRequest, OnUnsupported, Reasoning};
@@ -23,7 +23,8 @@ const ANTHROPIC_MAX_OUTPUT: u64 = 64_000;
 const SMALLEST_MAX_OUTPUT: u64 = 2_048;
 /// The first version of Claude that decides for itself when to think.
 const ADAPTIVE_THINKING: (u32, u32) = (4, 6);
-/// The first that refuses its own thinking once anything before it has changed, as a summary changes it.
+/// The first version that rejects its own earlier thinking if anything before it has changed, as it does
+/// after a summary.
 const BOUND_THINKING: (u32, u32) = (5, 1);
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
 
@@ -67,11 +68,12 @@ impl Options {
         }
     }
 
-    /// Gives up, or lowers, the parameter that `failure` complains of. `room` is as the request had it.
+    /// Drops or lowers the parameter that `failure` complains about. `room` is the value that the failed
+    /// request used.
     pub fn relax(&mut self, failure: &Failure, room: u64) -> Option<(Parameter, String)> {
         // OpenRouter calls it a lack of credit when the account could not pay for the longest answer.
-        let (Failure::Rejected(said) | Failure::NoCredit(said)) = failure else { return None };
-        let names = |pattern| regex(pattern).is_match(said);
+        let (Failure::Rejected(detail) | Failure::NoCredit(detail)) = failure else { return None };
+        let names = |pattern| regex(pattern).is_match(detail);
         let parameter = if self.max_output.is_some() && names("max.?(output.?|completion.?)?tokens") {
             self.max_output =
                 self.limit(room).map(|limit| limit / 2).filter(|&half| half >= SMALLEST_MAX_OUTPUT);
@@ -91,7 +93,7 @@ impl Options {
         } else {
             return None;
         };
-        self.refused.push((parameter, said.clone()));
+        self.refused.push((parameter, detail.clone()));
         self.refused.last().cloned()
     }
 
@@ -160,7 +162,7 @@ impl Options {
                 let window = config.profile.window.try_into().unwrap_or(u32::MAX);
                 request.provider_option(OllamaOptions::default().num_ctx(window))
             }
-            // A compatible server has its own words for "done".
+            // Compatible servers use their own names for finish reasons.
             Dialect::ChatCompletions => request.accept_unknown_finish_reasons(true),
             Dialect::Anthropic | Dialect::Gemini => request,
         }
@@ -186,7 +188,8 @@ fn reasoning(effort: Effort) -> Reasoning {
     })
 }
 
-/// From any provider's spelling, such as `claude-opus-5-5` or `us.anthropic.claude-opus-5-20260101-v1:0`.
+/// Parses the version from any provider's spelling of the name, such as `claude-opus-5-5` or
+/// `us.anthropic.claude-opus-5-20260101-v1:0`.
 fn claude_version(model: &str) -> Option<(u32, u32)> {
     let found = regex(r"claude-[a-z]+-(\d{1,2})(?:[-.](\d{1,2}))?\b").captures(model)?;
     Some((found[1].parse().ok()?, found.get(2).map_or(Ok(0), |minor| minor.as_str().parse()).ok()?))

@@ -1,4 +1,4 @@
-//! Waiting for a provider that is busy or down, in the maker's sight.
+//! Retries while a provider is busy or down, and shows the wait to the maker as a step.
 
 use std::time::Duration;
 
@@ -10,32 +10,33 @@ use crate::report::{Reporter, new_id, pending_step};
 
 const FIRST_DELAY: Duration = Duration::from_millis(500);
 const LONGEST_DELAY: Duration = Duration::from_secs(20);
-/// An answer with nothing in it may be a hiccup, or how this server refuses a long request.
+/// An empty response may be a glitch, or how this server refuses a long request. So it is retried only a few
+/// times.
 const BLANK_RETRIES: u32 = 2;
 
 /// The failed attempts at one request.
-pub struct Outage<'a> {
+pub struct Retries<'a> {
     reporter: &'a Reporter,
-    /// How much longer it may wait.
-    patience: Duration,
-    retries: u32,
+    /// How much longer the retries may wait in total.
+    time_left: Duration,
+    count: u32,
     step: Option<Step>,
 }
 
-impl<'a> Outage<'a> {
-    pub fn new(patience: Duration, reporter: &'a Reporter) -> Self {
-        Self { reporter, patience, retries: 0, step: None }
+impl<'a> Retries<'a> {
+    pub fn new(time_left: Duration, reporter: &'a Reporter) -> Self {
+        Self { reporter, time_left, count: 0, step: None }
     }
 
     /// Waits until the request should be sent again, or gives `failure` back if it should not.
     pub async fn wait(&mut self, failure: Failure, asked: Option<Duration>) -> Result<(), Failure> {
-        let backoff = FIRST_DELAY.saturating_mul(1 << self.retries.min(16)).min(LONGEST_DELAY);
+        let backoff = FIRST_DELAY.saturating_mul(1 << self.count.min(16)).min(LONGEST_DELAY);
         let delay = backoff.mul_f64(0.8 + 0.2 * fastrand::f64()).max(asked.unwrap_or_default());
-        let (cause, said) = match &failure {
-            Failure::Blank if self.retries < BLANK_RETRIES => ("Its answer was empty", ""),
-            Failure::RateLimited(said) => ("The key has hit its rate limit", said.as_str()),
-            Failure::Down(said) => ("It is down or overloaded", said.as_str()),
-            Failure::Gateway { message, may_pass: true } => ("It can't be reached", message.as_str()),
+        let (cause, detail) = match &failure {
+            Failure::Blank if self.count < BLANK_RETRIES => ("Its answer was empty", ""),
+            Failure::RateLimited(detail) => ("The key has hit its rate limit", detail.as_str()),
+            Failure::Down(detail) => ("It is down or overloaded", detail.as_str()),
+            Failure::Gateway { message, is_temporary: true } => ("It can't be reached", message.as_str()),
             Failure::Unreachable => ("It can't be reached", ""),
             Failure::CutOff => ("Its answer broke off", ""),
             _ => {
@@ -43,16 +44,16 @@ impl<'a> Outage<'a> {
                 return Err(failure);
             }
         };
-        let Some(patience) = self.patience.checked_sub(delay) else {
+        let Some(time_left) = self.time_left.checked_sub(delay) else {
             self.close(Progress::Failed);
             return Err(failure);
         };
-        (self.patience, self.retries) = (patience, self.retries + 1);
+        (self.time_left, self.count) = (time_left, self.count + 1);
         let id = self.step.take().map_or_else(new_id, |step| step.id);
         let title = format!("Waiting for the model, for {} s. {cause}", delay.as_secs_f64().ceil());
         let step = Step {
             status: Progress::Running,
-            output: said.into(),
+            output: detail.into(),
             ..pending_step(id, StepKind::Other, title)
         };
         self.reporter.step(self.step.insert(step));
@@ -72,8 +73,8 @@ impl<'a> Outage<'a> {
     }
 }
 
-/// How long the provider asks to be left alone, in a header or in words.
-pub fn asked_for(error: &ProviderError) -> Option<Duration> {
+/// How long the provider asks us to wait, in a header or in its error message.
+pub fn retry_after(error: &ProviderError) -> Option<Duration> {
     let response = error.provider_response()?;
     let header = |name| Some(response.headers.as_ref()?.get(name)?.to_str().ok()?.trim());
     let seconds = |seconds| Duration::try_from_secs_f64(seconds).ok();
@@ -104,7 +105,7 @@ mod tests {
                 .split_once(": ")
                 .map(|(name, value)| (name.parse::<HeaderName>().unwrap(), value.parse().unwrap()));
             let error = ProviderError::from_http_response(StatusCode::TOO_MANY_REQUESTS, body);
-            asked_for(&error.with_response_headers(Some(HeaderMap::from_iter(header))))
+            retry_after(&error.with_response_headers(Some(HeaderMap::from_iter(header))))
                 .map(|wait| wait.as_millis())
         };
         for (header, body, milliseconds) in [

@@ -1,8 +1,8 @@
-//! Takes arguments that have one plain meaning, though not the name or type that the tool asks for.
+//! Repairs tool arguments that have the wrong name or type but only one possible meaning.
 
 use serde_json::{Map, Value};
 
-/// What other agents' tools call an argument, which models carry over, and what ours call it.
+/// Pairs of another agent's name for an argument, which models tend to use, and ours.
 const SYNONYMS: [(&str, &str); 9] = [
     ("file_path", "path"),
     ("filePath", "path"),
@@ -15,7 +15,7 @@ const SYNONYMS: [(&str, &str); 9] = [
     ("cmd", "command"),
 ];
 
-/// What can't be made to fit `schema` is left as it is, for the tool to refuse.
+/// Converts the arguments to fit `schema`. Anything that can't be converted is left for the tool to reject.
 pub fn coerce(arguments: &Map<String, Value>, schema: &Value) -> Map<String, Value> {
     let fields = &schema["properties"];
     let given = arguments.iter().filter(|(_, value)| !value.is_null()).filter_map(|(name, value)| {

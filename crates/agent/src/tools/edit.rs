@@ -25,17 +25,17 @@ impl Edit {
     pub fn run(self, tools: &Toolbox) -> Result<Output, String> {
         let path = tools.resolve(&self.path);
         let before = read_regular(&path).map_err(|error| unreadable(&self.path, &error))?;
-        let stale = tools.seen.is_stale(&path, &before);
+        let stale = tools.known_files.is_stale(&path, &before);
         let warning = if stale { " The file has changed since you last read it: read it again." } else { "" };
         let (after, count) = replace(&before, &self.old, &self.new, self.all == Some(true))
             .map_err(|why| format!("{} was not changed: {why}{warning}", self.path))?;
         fs::write(&path, &after).map_err(|error| unwritable(&self.path, &error))?;
-        // An edit shows the model nothing of somebody else's change, so a stale file stays stale.
+        // An edit does not show the model what somebody else changed, so a stale file stays stale.
         if !stale {
-            tools.seen.note(&path, &after);
+            tools.known_files.note(&path, &after);
         }
-        let places = if count == 1 { "1 place".into() } else { format!("{count} places") };
-        let text = format!("Edited {} in {places}.{warning}", self.path);
+        let extent = if count == 1 { "1 place".into() } else { format!("{count} places") };
+        let text = format!("Edited {} in {extent}.{warning}", self.path);
         Ok(Output { edit: Some(change(&path, Some(&before), &after)), ..Output::text(text) })
     }
 }
@@ -44,19 +44,19 @@ impl Edit {
 struct View<'a> {
     bytes: &'a [u8],
     text: String,
-    /// For each byte of `text`, and for its end, the place in `bytes`.
-    places: Vec<usize>,
+    /// The offset in `bytes` of each byte of `text`, and of its end.
+    offsets: Vec<usize>,
 }
 
 impl<'a> View<'a> {
     fn new(bytes: &'a [u8]) -> Self {
-        let mut place = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
-        let (mut text, mut places) = (String::new(), Vec::new());
-        let chunks = bytes[place..].utf8_chunks();
+        let mut offset = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
+        let (mut text, mut offsets) = (String::new(), Vec::new());
+        let chunks = bytes[offset..].utf8_chunks();
         let mut push = |shown: char, width: usize| {
             text.push(shown);
-            places.resize(text.len(), place);
-            place += width;
+            offsets.resize(text.len(), offset);
+            offset += width;
         };
         for chunk in chunks {
             let mut chars = chunk.valid().chars().peekable();
@@ -70,35 +70,40 @@ impl<'a> View<'a> {
                 push(char::REPLACEMENT_CHARACTER, chunk.invalid().len());
             }
         }
-        places.push(bytes.len());
-        Self { bytes, text, places }
+        offsets.push(bytes.len());
+        Self { bytes, text, offsets }
     }
 
-    /// How the file spells each `wanted` in this part of the text.
-    fn spellings(&self, wanted: char, start: usize, end: usize) -> impl DoubleEndedIterator<Item = &[u8]> {
+    /// The file's original bytes for each occurrence of `wanted` in this range of the text.
+    fn original_bytes(
+        &self,
+        wanted: char,
+        start: usize,
+        end: usize,
+    ) -> impl DoubleEndedIterator<Item = &[u8]> {
         let found = self.text[start..end].match_indices(wanted);
         found.map(move |(at, shown)| {
-            &self.bytes[self.places[start + at]..self.places[start + at + shown.len()]]
+            &self.bytes[self.offsets[start + at]..self.offsets[start + at + shown.len()]]
         })
     }
 
-    /// Writes `new` for this part of the text. Its line ends and stray bytes are those that it replaces,
-    /// in order, and further lines end as the line there does.
-    fn spell(&self, new: &str, start: usize, end: usize, out: &mut Vec<u8>) {
-        let mut strays = self.spellings(char::REPLACEMENT_CHARACTER, start, end);
-        let mut line_ends = self.spellings('\n', start, end);
+    /// Encodes `new` as the replacement for this range of the text. It reuses the range's line endings and
+    /// invalid bytes, in order. Any further lines get the nearest line ending.
+    fn encode(&self, new: &str, start: usize, end: usize, out: &mut Vec<u8>) {
+        let mut invalid_bytes = self.original_bytes(char::REPLACEMENT_CHARACTER, start, end);
+        let mut line_ends = self.original_bytes('\n', start, end);
         let nearby = || {
-            self.spellings('\n', end, self.text.len())
+            self.original_bytes('\n', end, self.text.len())
                 .next()
-                .or_else(|| self.spellings('\n', 0, end).next_back())
+                .or_else(|| self.original_bytes('\n', 0, end).next_back())
         };
         for next in new.chars() {
-            let spelling = match next {
+            let original = match next {
                 '\n' => line_ends.next().or_else(nearby),
-                char::REPLACEMENT_CHARACTER => strays.next(),
+                char::REPLACEMENT_CHARACTER => invalid_bytes.next(),
                 _ => None,
             };
-            out.extend_from_slice(spelling.unwrap_or(next.encode_utf8(&mut [0; 4]).as_bytes()));
+            out.extend_from_slice(original.unwrap_or(next.encode_utf8(&mut [0; 4]).as_bytes()));
         }
     }
 }
@@ -131,15 +136,15 @@ fn replace(bytes: &[u8], old: &str, new: &str, all: bool) -> Result<(Vec<u8>, us
         }
     }
 
-    // What `old` and `new` share at each end is only there to find the place, and is not touched.
+    // A prefix or suffix that `old` and `new` share only locates the change, so its bytes are left untouched.
     let head = shared_len(old.chars(), new.chars());
     let tail = shared_len(old[head..].chars().rev(), new[head..].chars().rev());
     let (mut out, mut copied) = (Vec::with_capacity(bytes.len()), 0);
     for at in &found {
         let (start, end) = (at + head, at + old.len() - tail);
-        out.extend_from_slice(&bytes[copied..view.places[start]]);
-        view.spell(&new[head..new.len() - tail], start, end, &mut out);
-        copied = view.places[end];
+        out.extend_from_slice(&bytes[copied..view.offsets[start]]);
+        view.encode(&new[head..new.len() - tail], start, end, &mut out);
+        copied = view.offsets[end];
     }
     out.extend_from_slice(&bytes[copied..]);
     Ok((out, found.len()))

@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use encoding_rs::{Encoding, UTF_8};
+use image::ImageFormat;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use takeback_proto::StepEdit;
@@ -54,8 +56,9 @@ impl Read {
                 )),
             },
         };
-        // Also for a file that can't be shown, or a refused write to it could never be made.
-        tools.seen.note(&path, &bytes);
+        // Record even a file that can't be shown. Otherwise, once it was stale, the model could never write
+        // to it.
+        tools.known_files.note(&path, &bytes);
         output
     }
 
@@ -106,7 +109,7 @@ impl Write {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(unwritable(error)),
         };
-        if before.as_ref().is_some_and(|bytes| tools.seen.is_stale(&path, bytes)) {
+        if before.as_ref().is_some_and(|bytes| tools.known_files.is_stale(&path, bytes)) {
             return Err(format!(
                 "{} has changed since you last read or wrote it, probably by the maker's hand, so it was not \
                  written. Read it again, then make your change and keep theirs.",
@@ -114,9 +117,10 @@ impl Write {
             ));
         }
         path.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable)?;
-        // In place, which keeps the mode and any links, and leaves no temporary file if the agent is killed.
+        // Write in place, which keeps the mode and any links, and leaves no temporary file if the agent is
+        // killed.
         fs::write(&path, &self.content).map_err(unwritable)?;
-        tools.seen.note(&path, self.content.as_bytes());
+        tools.known_files.note(&path, self.content.as_bytes());
         let verb = if before.is_some() { "Replaced" } else { "Created" };
         let edit = change(&path, before.as_deref(), self.content.as_bytes());
         Ok(Output { edit: Some(edit), ..Output::text(format!("{verb} {}.", self.path)) })
@@ -155,24 +159,14 @@ pub(super) fn change(path: &Path, old: Option<&[u8]>, new: &[u8]) -> StepEdit {
 
 /// `None` for a binary file. UTF-16 is how Windows programs often save text.
 pub(super) fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => Some(utf16(rest, u16::from_le_bytes)),
-        [0xfe, 0xff, rest @ ..] => Some(utf16(rest, u16::from_be_bytes)),
-        _ if bytes.contains(&0) => None,
-        _ => Some(String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(bytes)).into_owned()),
-    }
+    let is_utf16 = Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
+    // `decode` follows the byte order mark, and removes it.
+    (is_utf16 || !bytes.contains(&0)).then(|| UTF_8.decode(bytes).0.into_owned())
 }
 
-/// By content, since providers refuse an image whose stated type is wrong.
+/// Detects the type from the content, because providers reject an image whose stated type is wrong.
 fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        _ => None,
-    }
+    let format = image::guess_format(bytes).ok()?;
+    matches!(format, ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::Gif | ImageFormat::WebP)
+        .then(|| format.to_mime_type())
 }

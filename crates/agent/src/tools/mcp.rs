@@ -35,24 +35,24 @@ pub struct McpAddress {
 }
 
 pub struct Servers {
-    /// Those not reached yet. They are tried before each turn.
-    waiting: Vec<McpAddress>,
-    /// By the name that the model knows.
+    /// The servers that are not connected yet. They are tried again before each turn.
+    unconnected: Vec<McpAddress>,
+    /// The servers' tools, by the name that the model sees.
     tools: BTreeMap<String, (Tool, Arc<Connection>)>,
 }
 
 impl Servers {
     pub fn new(addresses: Vec<McpAddress>) -> Self {
-        Self { waiting: addresses, tools: BTreeMap::new() }
+        Self { unconnected: addresses, tools: BTreeMap::new() }
     }
 
     pub async fn connect(&mut self, reporter: &Reporter) {
-        let attempts = self.waiting.iter().map(|address| async {
+        let attempts = self.unconnected.iter().map(|address| async {
             let attempt = timeout(CONNECT_TIMEOUT, address.connect()).await;
             attempt.unwrap_or_else(|_| Err("it did not answer".into()))
         });
         let outcomes = futures::future::join_all(attempts).await;
-        for (address, outcome) in std::mem::take(&mut self.waiting).into_iter().zip(outcomes) {
+        for (address, outcome) in std::mem::take(&mut self.unconnected).into_iter().zip(outcomes) {
             match outcome {
                 Ok((connection, tools)) => {
                     for tool in tools {
@@ -65,7 +65,7 @@ impl Servers {
                         pending_step(new_id(), StepKind::Other, format!("Connect to {}", address.name));
                     let output = format!("Its tools are missing from this turn: {error}");
                     reporter.step(&Step { status: Progress::Failed, output, ..step });
-                    self.waiting.push(address);
+                    self.unconnected.push(address);
                 }
             }
         }
@@ -137,13 +137,13 @@ impl McpAddress {
 
 fn convert(block: ContentBlock) -> Option<Content> {
     match block {
-        ContentBlock::Text(said) => text(&said.text),
+        ContentBlock::Text(content_text) => text(&content_text.text),
         ContentBlock::Image(image) => {
             Some(Content::Image { media_type: image.mime_type, base64: image.data })
         }
         ContentBlock::ResourceLink(link) => text(&link.uri),
         ContentBlock::Resource(embedded) => match embedded.resource {
-            ResourceContents::TextResourceContents { text: said, .. } => text(&said),
+            ResourceContents::TextResourceContents { text: content_text, .. } => text(&content_text),
             _ => text("[A binary attachment.]"),
         },
         _ => text("[Content that is neither text nor an image.]"),

@@ -1,11 +1,11 @@
-//! What the model can do. A tool's error is text for the model, and says what to try next.
+//! The model's tools. A tool's error is text for the model, and says what to try next.
 
 mod arguments;
 mod edit;
 mod files;
+mod known_files;
 mod mcp;
 mod search;
-mod seen;
 mod shell;
 
 use std::path::{Path, PathBuf};
@@ -19,8 +19,8 @@ use serde_json::{Map, Value};
 use takeback_proto::{StepEdit, StepKind};
 
 pub use self::files::read_regular;
+use self::known_files::KnownFiles;
 pub use self::mcp::McpAddress;
-use self::seen::Seen;
 use crate::content::{Content, headline};
 use crate::report::Reporter;
 use crate::transcript::Entry;
@@ -43,25 +43,26 @@ impl Output {
 
 pub struct Toolbox {
     cwd: PathBuf,
-    seen: Seen,
+    known_files: KnownFiles,
     mcp: mcp::Servers,
 }
 
 impl Toolbox {
     pub fn new(cwd: PathBuf, servers: Vec<McpAddress>, earlier: &[Entry]) -> Self {
-        Self { cwd, seen: Seen::recall(earlier), mcp: mcp::Servers::new(servers) }
+        Self { cwd, known_files: KnownFiles::from_transcript(earlier), mcp: mcp::Servers::new(servers) }
     }
 
     pub fn cwd(&self) -> &Path {
         &self.cwd
     }
 
-    /// Reaches the MCP servers. One that is down is shown as a failed step, and the turn goes on without it.
+    /// Connects to the MCP servers. One that is down is shown as a failed step, and the turn continues
+    /// without it.
     pub async fn connect(&mut self, reporter: &Reporter) {
         self.mcp.connect(reporter).await;
     }
 
-    /// Always in the same order, for the providers' caches.
+    /// The tools' definitions, always in the same order so that providers can cache them.
     pub fn definitions(&self) -> Vec<ToolDefinition> {
         let own = [
             define::<files::Read>("read_file"),
@@ -74,7 +75,7 @@ impl Toolbox {
         own.into_iter().chain(self.mcp.definitions()).collect()
     }
 
-    /// What the maker sees of a call, from as many of its arguments as have arrived.
+    /// The kind and title that the maker sees for a call, from as many of its arguments as have arrived.
     pub fn label(&self, name: &str, arguments: &Map<String, Value>) -> (StepKind, String) {
         let field = |name| arguments.get(name).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
         let path =
@@ -126,18 +127,18 @@ impl Toolbox {
             "search" => parse::<search::Search>(name, arguments)?.run(self).await,
             "shell" => {
                 let shell = parse::<shell::Shell>(name, arguments)?;
-                let current = self.seen.current_files();
+                let current = self.known_files.current_files();
                 let output = shell.run(&self.cwd, progress).await;
-                self.seen.follow(current);
+                self.known_files.refresh(current);
                 output
             }
             _ => self.mcp.call(name, arguments).await,
         }
     }
 
-    /// What the calls since last time have taught the model about files, for the transcript.
+    /// The transcript entries for the files that the model has read or written since the last call of this.
     pub fn take_seen(&self) -> Vec<Entry> {
-        self.seen.take_news()
+        self.known_files.take_unsaved()
     }
 
     fn resolve(&self, path: &str) -> PathBuf {

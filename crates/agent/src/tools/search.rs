@@ -88,11 +88,11 @@ fn walk(
         .sort_by_file_name(Ord::cmp)
         .build();
     let files = entries.flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-    // Matched here, since the walker would let a glob bring ignored files back.
+    // Apply the glob here, because in the walker it would override the ignore rules.
     Ok(files.map(ignore::DirEntry::into_path).filter(move |path| !only.matched(path, false).is_ignore()))
 }
 
-/// On another thread, so that a cancel is heard during a long walk.
+/// Runs on another thread, so that a cancel is still handled during a long walk.
 async fn collect(
     lines: impl Iterator<Item = String> + Send + 'static,
     max: usize,

@@ -1,4 +1,4 @@
-//! Running a command, which always returns and never outlives a cancel.
+//! The shell tool. A command always returns, and a cancel kills it.
 
 use std::collections::VecDeque;
 use std::io;
@@ -49,7 +49,7 @@ impl Shell {
         let (mut job, mut pipe) = Job::start(&self.command, cwd)?;
         let mut timeout = std::pin::pin!(sleep(Duration::from_secs(seconds)));
         let mut ticks = interval_at(Instant::now() + PROGRESS_EVERY, PROGRESS_EVERY);
-        let (mut printed, mut buffer, mut open) = (Printed::default(), vec![0; PIPE_BYTES], true);
+        let (mut printed, mut buffer, mut open) = (CapturedOutput::default(), vec![0; PIPE_BYTES], true);
         let problem = loop {
             tokio::select! {
                 read = pipe.read(&mut buffer), if open => {
@@ -60,10 +60,11 @@ impl Shell {
                         break Some(format!("Killed after printing {} MiB", MAX_PRINTED_BYTES >> 20));
                     }
                 }
-                // The end of bash, not of the pipe: a child in the background may hold that for ever.
+                // Wait for bash to exit, not for the pipe to close: a background child may hold the pipe open
+                // forever.
                 status = job.bash.wait() => {
                     let status = status?;
-                    job.let_be();
+                    job.detach();
                     break match (status.code(), status.signal()) {
                         (Some(0), _) => None,
                         (Some(code), _) => Some(format!("Exit code {code}")),
@@ -80,13 +81,13 @@ impl Shell {
         printed.push(&buffer[..count]);
         tokio::spawn(discard(pipe, buffer));
 
-        let verdict = problem.as_deref().unwrap_or("Exit code 0");
-        let text = format!("{}\n[{verdict}.]", printed.text().trim_end());
+        let summary = problem.as_deref().unwrap_or("Exit code 0");
+        let text = format!("{}\n[{summary}.]", printed.text().trim_end());
         Ok(Output { failed: problem.is_some(), ..Output::text(text.trim_start_matches('\n')) })
     }
 }
 
-/// Spares a child in the background from SIGPIPE, at a pace that costs nothing.
+/// Keeps draining the pipe, slowly, so that a background child does not die of SIGPIPE.
 async fn discard(mut pipe: Receiver, mut buffer: Vec<u8>) {
     while pipe.read(&mut buffer).await.is_ok_and(|count| count > 0) {
         sleep(Duration::from_millis(50)).await;
@@ -96,21 +97,21 @@ async fn discard(mut pipe: Receiver, mut buffer: Vec<u8>) {
 /// A command and all that it starts. Dropping it kills them, unless bash has ended by itself.
 struct Job {
     bash: Child,
-    /// Leads the process group, and kills it when its input closes: that is, if the agent is killed.
-    warden: Child,
+    /// Leads the process group, and kills it when its stdin closes, which happens if the agent is killed.
+    watchdog: Child,
     group: Option<Pid>,
 }
 
 impl Job {
     fn start(command: &str, cwd: &Path) -> io::Result<(Self, Receiver)> {
-        let warden = Command::new("sh")
+        let watchdog = Command::new("sh")
             .args(["-c", "read _; kill -s KILL 0"])
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let group = pid(&warden).ok_or(io::ErrorKind::NotFound)?;
+        let group = pid(&watchdog).ok_or(io::ErrorKind::NotFound)?;
         let (reader, writer) = io::pipe()?;
         let bash = Command::new("bash")
             .args(["-c", "--", command])
@@ -122,13 +123,13 @@ impl Job {
             .stderr(writer)
             .process_group(group.as_raw_nonzero().get())
             .spawn()?;
-        Ok((Self { bash, warden, group: Some(group) }, Receiver::from_owned_fd(reader.into())?))
+        Ok((Self { bash, watchdog, group: Some(group) }, Receiver::from_owned_fd(reader.into())?))
     }
 
     /// Leaves running what the command put in the background.
-    fn let_be(&mut self) {
+    fn detach(&mut self) {
         self.group = None;
-        _ = self.warden.start_kill();
+        _ = self.watchdog.start_kill();
     }
 }
 
@@ -136,7 +137,7 @@ impl Drop for Job {
     fn drop(&mut self) {
         let Some(group) = self.group else { return };
         // Programs such as `timeout` leave the group, so the tree is killed too. Any may be gone already.
-        for member in pid(&self.bash).map(family).unwrap_or_default() {
+        for member in pid(&self.bash).map(process_tree).unwrap_or_default() {
             _ = kill_process(member, Signal::KILL);
         }
         _ = kill_process_group(group, Signal::KILL);
@@ -148,7 +149,7 @@ fn pid(child: &Child) -> Option<Pid> {
 }
 
 /// A process and its descendants.
-fn family(root: Pid) -> Vec<Pid> {
+fn process_tree(root: Pid) -> Vec<Pid> {
     let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
@@ -156,25 +157,25 @@ fn family(root: Pid) -> Vec<Pid> {
         Some((pid, Pid::from_raw(parent)?))
     });
     let processes: Vec<_> = processes.collect();
-    let (mut family, mut next) = (vec![root], 0);
-    while let Some(&member) = family.get(next) {
-        family.extend(
+    let (mut process_tree, mut next) = (vec![root], 0);
+    while let Some(&member) = process_tree.get(next) {
+        process_tree.extend(
             processes.iter().filter(|(pid, parent)| *parent == member && *pid != root).map(|(pid, _)| *pid),
         );
         next += 1;
     }
-    family
+    process_tree
 }
 
 /// The start and the end of any amount of output.
 #[derive(Default)]
-struct Printed {
+struct CapturedOutput {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     total: usize,
 }
 
-impl Printed {
+impl CapturedOutput {
     fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len();
         let (head, rest) = bytes.split_at(bytes.len().min(KEPT_BYTES - self.head.len()));

@@ -1,13 +1,13 @@
-//! Changes a request until the model takes it: a summary for what outgrows the window, fewer images, no
-//! stored reasoning.
+//! Adjusts a request until the model accepts it: summarises what exceeds the window, sends fewer images, or
+//! drops stored reasoning.
 
 use rig_core::completion::{CompletionRequest, CompletionResponse};
 use rig_core::message::{AssistantContent, StopReason};
 use takeback_proto::{Progress, Step, StepKind};
 
 use super::Turn;
-use super::live::Live;
-use crate::context::{Context, Shape, tokens_in};
+use super::view::ReplyView;
+use crate::context::{Context, MessageFormat, tokens_in};
 use crate::model::{Failure, Model};
 use crate::report::{new_id, pending_step};
 use crate::transcript::{Entry, TranscriptError};
@@ -15,9 +15,9 @@ use crate::{images, summary};
 
 /// How often one request may be refused for its length.
 const MAX_REFUSALS: usize = 5;
-/// Less is taken for a misread error, not for a window.
+/// A smaller window in an error message is assumed to be misread.
 const SMALLEST_WINDOW: u64 = 2_048;
-/// An empty answer to a conversation shorter than this is not put down to its length.
+/// An empty answer to a conversation shorter than this is not blamed on its length.
 const SHORT_CONVERSATION: u64 = 2_000;
 const REPLY_EMPTY: &str = "Your reply was empty. Carry on or, if you are done, tell the maker what you did.";
 
@@ -30,14 +30,14 @@ pub enum AskError {
 }
 
 /// How many images this turn's requests may hold.
-pub struct Images {
+pub struct ImageLimit {
     limit: usize,
     /// What the provider said when it last refused some.
     refusal: String,
     has_told_maker: bool,
 }
 
-impl Images {
+impl ImageLimit {
     pub fn new(model: &Model) -> Self {
         let limit = if model.profile().takes_images { images::MAX_IN_REQUEST } else { 0 };
         Self { limit, refusal: String::new(), has_told_maker: false }
@@ -47,7 +47,7 @@ impl Images {
 impl Turn<'_> {
     pub(super) async fn ask_within_window(
         &mut self,
-        live: &mut Live<'_>,
+        view: &mut ReplyView<'_>,
     ) -> Result<CompletionResponse, AskError> {
         let fixed = self.fixed_tokens();
         let mut window = self.window();
@@ -62,17 +62,17 @@ impl Turn<'_> {
             let context = self.context(window);
             let (used, sizes) = (context.tokens(fixed), context.image_sizes());
             let left_out = images::to_leave_out(&sizes, self.images.limit);
-            let failure = match self.ask(window, used, left_out, live).await {
+            let failure = match self.ask(window, used, left_out, view).await {
                 Ok(reply) => {
                     self.remember_window(window)?;
-                    self.tell_of_images(left_out, sizes.len());
+                    self.report_omitted_images(left_out, sizes.len());
                     return Ok(reply);
                 }
                 Err(failure) => failure,
             };
             let stated = match failure {
-                Failure::Images(said) if left_out < sizes.len() => {
-                    (self.images.limit, self.images.refusal) = ((sizes.len() - left_out) / 2, said);
+                Failure::Images(detail) if left_out < sizes.len() => {
+                    (self.images.limit, self.images.refusal) = ((sizes.len() - left_out) / 2, detail);
                     continue;
                 }
                 Failure::Reasoning(_) if context.may_hold_reasoning() => {
@@ -119,16 +119,16 @@ impl Turn<'_> {
         window: u64,
         used: u64,
         images_left_out: usize,
-        live: &mut Live<'_>,
+        view: &mut ReplyView<'_>,
     ) -> Result<CompletionResponse, Failure> {
-        if self.model.drops_excess() && used > window {
+        if self.model.truncates_silently() && used > window {
             return Err(Failure::TooLong { window: Some(window) });
         }
-        let shape = Shape { images_left_out, has_tool_role: self.model.has_tool_role() };
-        let request = CompletionRequest::from(self.context(window).messages(shape));
+        let format = MessageFormat { images_left_out, has_tool_role: self.model.has_tool_role() };
+        let request = CompletionRequest::from(self.context(window).messages(format));
         let request = request.preamble(&self.instructions).tools(self.tools.definitions());
-        let reply = self.model.ask(request, window.saturating_sub(used), self.reporter, live).await?;
-        let reply = live.finish(reply)?;
+        let reply = self.model.ask(request, window.saturating_sub(used), self.reporter, view).await?;
+        let reply = view.finish(reply)?;
         let has_answer = reply.choice.iter().any(AssistantContent::is_answer);
         if has_answer || reply.stop() == StopReason::Length { Ok(reply) } else { Err(Failure::Silent) }
     }
@@ -144,7 +144,8 @@ impl Turn<'_> {
         Context::new(self.transcript.entries(), window)
     }
 
-    /// Only a window that has worked is kept.
+    /// Saves a learnt window in the transcript. It is called only after a request has succeeded with that
+    /// window.
     fn remember_window(&mut self, tokens: u64) -> Result<(), TranscriptError> {
         if tokens == self.window() {
             return Ok(());
@@ -153,7 +154,7 @@ impl Turn<'_> {
         self.transcript.append(Entry::Window { model, tokens, in_place_of })
     }
 
-    fn tell_of_images(&mut self, left_out: usize, all: usize) {
+    fn report_omitted_images(&mut self, left_out: usize, all: usize) {
         if left_out == 0 || std::mem::replace(&mut self.images.has_told_maker, true) {
             return;
         }
@@ -161,10 +162,10 @@ impl Turn<'_> {
             true => "The model did not take the images, so it has not seen them".into(),
             false => format!("The model sees only the latest {} of {all} images", all - left_out),
         };
-        self.reporter.remark(title, self.images.refusal.clone());
+        self.reporter.notify(title, self.images.refusal.clone());
     }
 
-    /// Says whether there was anything to summarise.
+    /// Returns whether there was anything to summarise.
     async fn summarise(&mut self, window: u64) -> Result<bool, AskError> {
         let context = self.context(window);
         let Some(keep_from) = context.cut(window / 5) else { return Ok(false) };

@@ -1,7 +1,7 @@
 //! One prompt: ask the model, run its calls, and again until it is done.
 
 mod fit;
-mod live;
+mod view;
 
 use std::path::Path;
 
@@ -10,8 +10,8 @@ use rig_core::message::{AssistantContent, StopReason, ToolCall};
 use takeback_proto::ApiError;
 use takeback_proto::{Progress, Step};
 
-use self::fit::{AskError, Images};
-use self::live::Live;
+use self::fit::{AskError, ImageLimit};
+use self::view::{Paragraph, ReplyView};
 use crate::content::{Content, clip, plain_text};
 use crate::context::max_result_bytes;
 use crate::model::{Failure, Model};
@@ -47,11 +47,10 @@ pub struct Turn<'a> {
     tools: &'a Toolbox,
     transcript: &'a mut Transcript,
     reporter: &'a Reporter,
-    /// Read once a turn, so that the cached prefix holds.
+    /// Read once per turn, so that the provider's cached prefix stays valid.
     instructions: String,
-    images: Images,
-    /// Whether the maker has been shown text, which later text must be set apart from.
-    spoke: bool,
+    images: ImageLimit,
+    paragraph: Paragraph,
 }
 
 impl<'a> Turn<'a> {
@@ -62,23 +61,32 @@ impl<'a> Turn<'a> {
         reporter: &'a Reporter,
     ) -> Self {
         let instructions = instructions(tools.cwd());
-        Self { model, tools, transcript, reporter, instructions, images: Images::new(model), spoke: false }
+        Self {
+            model,
+            tools,
+            transcript,
+            reporter,
+            instructions,
+            images: ImageLimit::new(model),
+            paragraph: Paragraph::NotBegun,
+        }
     }
 
     /// Dropping the future cancels the turn: that ends the request or the command under way.
     pub async fn run(mut self, prompt: Vec<Content>) -> Result<Ending, ApiError> {
         self.transcript.append(Entry::Prompt(prompt))?;
         let (mut has_worked, mut unfinished) = (false, 0);
-        // The gateway counts the steps, as for any agent, and refuses the one past the owner's limit.
+        // This loop has no step limit of its own: the gateway counts requests, and refuses those beyond the
+        // owner's limit.
         loop {
-            let mut live = Live::new(self.reporter, self.tools, self.spoke);
-            let outcome = self.ask_within_window(&mut live).await;
-            self.spoke = live.spoke;
+            let mut view = ReplyView::new(self.reporter, self.tools, self.paragraph);
+            let outcome = self.ask_within_window(&mut view).await;
+            self.paragraph = view.paragraph.end();
             unfinished += 1;
             let may_try_again = unfinished < MAX_UNFINISHED;
             match outcome {
                 Ok(reply) if reply.stop() == StopReason::Length => {
-                    self.act_on(&reply, &mut live, true).await?;
+                    self.act_on(&reply, &mut view).await?;
                     if !may_try_again {
                         self.say(
                             "The model keeps reaching its limit for one answer. Ask for a smaller change.",
@@ -87,7 +95,7 @@ impl<'a> Turn<'a> {
                     }
                 }
                 Ok(reply) => {
-                    self.act_on(&reply, &mut live, false).await?;
+                    self.act_on(&reply, &mut view).await?;
                     if reply.tool_calls().next().is_none() {
                         return Ok(Ending::Done);
                     }
@@ -113,12 +121,8 @@ impl<'a> Turn<'a> {
     }
 
     /// Stores the reply, then runs its calls in order.
-    async fn act_on(
-        &mut self,
-        reply: &CompletionResponse,
-        live: &mut Live<'_>,
-        cut_short: bool,
-    ) -> Result<(), ApiError> {
+    async fn act_on(&mut self, reply: &CompletionResponse, view: &mut ReplyView<'_>) -> Result<(), ApiError> {
+        let cut_short = reply.stop() == StopReason::Length;
         if !reply.choice.is_empty() {
             let tokens = reply.usage.input_tokens.map(|input| input + reply.usage.output_tokens.unwrap_or(0));
             let message = reply.continued(reply.choice.iter().cloned().map(sendable).collect());
@@ -127,8 +131,9 @@ impl<'a> Turn<'a> {
         let ends_in_call = matches!(reply.choice.last(), Some(AssistantContent::ToolCall(_)));
         let mut calls = reply.tool_calls().peekable();
         while let Some(call) = calls.next() {
-            let step = Step { status: Progress::Running, ..live.step_of(call) };
-            // Even if its JSON is valid: some servers close the open quotes and braces themselves.
+            let step = Step { status: Progress::Running, ..view.step_of(call) };
+            // Skip a last call that may be truncated, even if its JSON is valid: some servers close open
+            // quotes and braces themselves.
             if cut_short && ends_in_call && calls.peek().is_none() {
                 self.record(step, Err(CALL_CUT_SHORT.into()))?;
             } else {
@@ -154,7 +159,7 @@ impl<'a> Turn<'a> {
             outcome.unwrap_or_else(|why| Output { failed: true, ..Output::text(why) });
         let status = if failed { Progress::Failed } else { Progress::Done };
         let step = Step { status, output: shown(&plain_text(&content)), edits: Vec::from_iter(edit), ..step };
-        // A replay does without the diff: the call holds the new text already.
+        // The transcript omits the diff, because the call's arguments already hold the new text.
         self.transcript
             .append(Entry::Result { content, step: Step { edits: Vec::new(), ..step.clone() } })?;
         for seen in self.tools.take_seen() {
@@ -165,8 +170,7 @@ impl<'a> Turn<'a> {
     }
 
     fn say(&self, text: &str) {
-        let gap = if self.spoke { "\n\n" } else { "" };
-        self.reporter.send(Update::Text(format!("{gap}{text}")));
+        self.reporter.send(Update::Text(format!("{}{text}", self.paragraph.separator())));
     }
 }
 

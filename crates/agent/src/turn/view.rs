@@ -1,4 +1,4 @@
-//! Shows one reply while it streams.
+//! Shows one reply to the maker while it streams.
 
 use rig_core::completion::CompletionResponse;
 use rig_core::message::{AssistantContent, CallId, StopReason, Text, ToolCall};
@@ -6,12 +6,13 @@ use rig_core::streaming::{Part, StreamEvent};
 use serde_json::{Map, Value};
 use takeback_proto::{Progress, Step};
 
-use crate::model::{Failure, Watcher};
+use crate::model::{Failure, StreamObserver};
 use crate::report::{Reporter, Update, new_id, pending_step};
 use crate::text_calls::{self, split_thinking};
 use crate::tools::Toolbox;
 
-/// The field that a title is made of comes early. Past this, a call's title waits for its end.
+/// A title comes from one of a call's first arguments. After this many bytes, it is not updated until the
+/// call is complete.
 const TITLE_BYTES: usize = 1_000;
 
 struct Call {
@@ -19,34 +20,52 @@ struct Call {
     step_id: String,
     name: String,
     arguments: String,
-    /// Known once the call is whole.
+    /// `None` until the call is complete.
     id: Option<CallId>,
     shown: Option<Step>,
 }
 
-pub struct Live<'a> {
+pub struct ReplyView<'a> {
     reporter: &'a Reporter,
     tools: &'a Toolbox,
     calls: Vec<Call>,
-    /// Whether this turn has shown any text.
-    pub spoke: bool,
-    /// Whether this reply has shown text since its last call.
-    speaking: bool,
-    /// All the text of this reply, and how much of its thinking and of its answer has been shown.
+    pub paragraph: Paragraph,
+    /// All the text of this reply so far.
     text: String,
-    shown: (usize, usize),
+    shown_thought_bytes: usize,
+    shown_answer_bytes: usize,
 }
 
-impl<'a> Live<'a> {
-    pub fn new(reporter: &'a Reporter, tools: &'a Toolbox, spoke: bool) -> Self {
+/// Where a turn's text stands, which decides whether more text needs a blank line before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Paragraph {
+    /// The turn has shown no text yet.
+    NotBegun,
+    Open,
+    /// A tool call or a new reply came after the last text.
+    Ended,
+}
+
+impl Paragraph {
+    pub fn end(self) -> Self {
+        if self == Self::Open { Self::Ended } else { self }
+    }
+
+    pub fn separator(self) -> &'static str {
+        if self == Self::Ended { "\n\n" } else { "" }
+    }
+}
+
+impl<'a> ReplyView<'a> {
+    pub fn new(reporter: &'a Reporter, tools: &'a Toolbox, paragraph: Paragraph) -> Self {
         Self {
             reporter,
             tools,
             calls: Vec::new(),
-            spoke,
-            speaking: false,
+            paragraph,
             text: String::new(),
-            shown: (0, 0),
+            shown_thought_bytes: 0,
+            shown_answer_bytes: 0,
         }
     }
 
@@ -87,20 +106,21 @@ impl<'a> Live<'a> {
     fn show_text(&mut self, is_whole: bool) {
         let text = std::mem::take(&mut self.text);
         let (thought, answer) = split_thinking(&text, is_whole);
-        self.show(thought, if is_whole { answer } else { text_calls::surely_prose(answer) });
+        self.show(thought, if is_whole { answer } else { text_calls::prose_prefix(answer) });
         self.text = text;
     }
 
     fn show(&mut self, thought: &str, answer: &str) {
-        if let Some(more) = thought.get(self.shown.0..).filter(|more| !more.is_empty()) {
+        if let Some(more) = thought.get(self.shown_thought_bytes..).filter(|more| !more.is_empty()) {
             self.reporter.send(Update::Thought(more.into()));
-            self.shown.0 = thought.len();
+            self.shown_thought_bytes = thought.len();
         }
-        let is_worth_showing = |more: &&str| !more.is_empty() && (self.speaking || !more.trim().is_empty());
-        if let Some(more) = answer.get(self.shown.1..).filter(is_worth_showing) {
-            let gap = if self.spoke && !self.speaking { "\n\n" } else { "" };
-            self.reporter.send(Update::Text(format!("{gap}{more}")));
-            (self.shown.1, self.spoke, self.speaking) = (answer.len(), true, true);
+        let is_worth_showing =
+            |more: &&str| !more.is_empty() && (self.paragraph == Paragraph::Open || !more.trim().is_empty());
+        if let Some(more) = answer.get(self.shown_answer_bytes..).filter(is_worth_showing) {
+            self.reporter.send(Update::Text(format!("{}{more}", self.paragraph.separator())));
+            self.shown_answer_bytes = answer.len();
+            self.paragraph = Paragraph::Open;
         }
     }
 
@@ -108,12 +128,12 @@ impl<'a> Live<'a> {
         let call = &mut self.calls[index];
         let (kind, title) = self.tools.label(&call.name, arguments);
         self.reporter.step(call.shown.insert(pending_step(call.step_id.clone(), kind, title)));
-        self.speaking = false;
+        self.paragraph = self.paragraph.end();
     }
 }
 
-impl Watcher for Live<'_> {
-    fn see(&mut self, event: StreamEvent) {
+impl StreamObserver for ReplyView<'_> {
+    fn on_event(&mut self, event: StreamEvent) {
         let call = self.calls.iter().position(|call| call.part == event.part());
         match (event, call) {
             (StreamEvent::Text { text, .. }, _) => {
@@ -140,7 +160,7 @@ impl Watcher for Live<'_> {
                 if self.calls[index].arguments.len() < TITLE_BYTES =>
             {
                 self.calls[index].arguments += &json;
-                self.show_call(index, &whole_fields(&self.calls[index].arguments));
+                self.show_call(index, &complete_fields(&self.calls[index].arguments));
             }
             (StreamEvent::End { content: AssistantContent::ToolCall(call), .. }, Some(index)) => {
                 self.calls[index].id = Some(call.id);
@@ -152,17 +172,17 @@ impl Watcher for Live<'_> {
         }
     }
 
-    fn start_over(&mut self) {
+    fn reset(&mut self) {
         for step in self.calls.drain(..).filter_map(|call| call.shown) {
             let output = "The model's answer broke off, so this did not run.".into();
             self.reporter.step(&Step { status: Progress::Failed, output, ..step });
         }
-        (self.text, self.shown, self.speaking) = (String::new(), (0, 0), false);
+        *self = Self::new(self.reporter, self.tools, self.paragraph.end());
     }
 }
 
 /// The fields of unfinished JSON whose values have wholly arrived.
-fn whole_fields(json: &str) -> Map<String, Value> {
+fn complete_fields(json: &str) -> Map<String, Value> {
     let mut fields = rig_core::streaming::parse_partial_arguments(json);
     fields.retain(|_, value| json.contains(&value.to_string()));
     fields

@@ -1,4 +1,5 @@
-//! What the model takes each file to hold, so that it can't overwrite a change it has not seen.
+//! Tracks the content that the model last saw in each file, so that it can't overwrite a change that it has
+//! not seen.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,14 +11,14 @@ use super::read_regular;
 use crate::transcript::Entry;
 
 #[derive(Default)]
-pub struct Seen {
+pub struct KnownFiles {
     digests: Mutex<HashMap<String, String>>,
     /// Changes that the transcript does not have yet.
-    news: Mutex<Vec<Entry>>,
+    unsaved: Mutex<Vec<Entry>>,
 }
 
-impl Seen {
-    pub fn recall(entries: &[Entry]) -> Self {
+impl KnownFiles {
+    pub fn from_transcript(entries: &[Entry]) -> Self {
         let digests = entries.iter().filter_map(|entry| match entry {
             Entry::Seen { path, digest } => Some((path.clone(), digest.clone())),
             _ => None,
@@ -28,7 +29,7 @@ impl Seen {
     pub fn note(&self, path: &Path, bytes: &[u8]) {
         let (path, digest) = (key(path), digest(bytes));
         if self.digests.lock().insert(path.clone(), digest.clone()).as_ref() != Some(&digest) {
-            self.news.lock().push(Entry::Seen { path, digest });
+            self.unsaved.lock().push(Entry::Seen { path, digest });
         }
     }
 
@@ -37,7 +38,8 @@ impl Seen {
         self.digests.lock().get(&key(path)).is_some_and(|seen| *seen != digest(bytes))
     }
 
-    /// The files that nobody has changed behind the model's back. Taken before a command, for `follow`.
+    /// The files that are still as the model last saw them. Call it before a shell command, and pass the
+    /// result to `refresh` afterwards.
     pub fn current_files(&self) -> Vec<String> {
         let digests = self.digests.lock();
         let stale =
@@ -45,8 +47,9 @@ impl Seen {
         digests.iter().filter(|(path, seen)| !stale(path, seen)).map(|(path, _)| path.clone()).collect()
     }
 
-    /// Takes what a command did to these files as the model's own work.
-    pub fn follow(&self, paths: Vec<String>) {
+    /// Records the current content of these files, so that what the model's own command did to them does not
+    /// make them stale.
+    pub fn refresh(&self, paths: Vec<String>) {
         for path in paths {
             if let Ok(bytes) = read_regular(path.as_ref()) {
                 self.note(path.as_ref(), &bytes);
@@ -54,12 +57,12 @@ impl Seen {
         }
     }
 
-    pub fn take_news(&self) -> Vec<Entry> {
-        std::mem::take(&mut self.news.lock())
+    pub fn take_unsaved(&self) -> Vec<Entry> {
+        std::mem::take(&mut self.unsaved.lock())
     }
 }
 
-/// One key for all the names that a file has through links.
+/// The canonical path, so that all names of a file through symbolic links share one entry.
 fn key(path: &Path) -> String {
     path.canonicalize().as_deref().unwrap_or(path).to_string_lossy().into_owned()
 }
