@@ -1,4 +1,4 @@
-//! The little that each kind of sandbox has to do. All else goes through its guest.
+//! What each back end must implement. Everything else goes through the sandbox's guest.
 
 use async_trait::async_trait;
 use takeback_guest::wire;
@@ -6,7 +6,7 @@ use takeback_proto::SandboxId;
 
 use crate::{Error, Guest, Result};
 
-/// Gets each connection that a sandbox makes to the gateway, and must not block.
+/// A callback for each connection that a sandbox makes to the gateway. It must not block.
 pub type OnOutbound = Box<dyn Fn(wire::Stream) + Send + Sync>;
 
 /// A *base* is a set of installed packages that many sandboxes start from, named by a key.
@@ -14,7 +14,7 @@ pub type OnOutbound = Box<dyn Fn(wire::Stream) + Send + Sync>;
 /// Calls for one sandbox must not overlap.
 #[async_trait]
 pub trait Backend: Send + Sync {
-    /// Makes a disk that is empty but for the base's `node_modules`.
+    /// Creates a disk that holds only the base's `node_modules`.
     async fn create(&self, id: &SandboxId, base: Option<&str>) -> Result<()>;
 
     /// Starts the guest, after ending any earlier one on this disk. The sandbox runs until it is stopped or
@@ -32,17 +32,18 @@ pub trait Backend: Send + Sync {
     /// Every sandbox with a disk, running or not.
     async fn list(&self) -> Result<Vec<SandboxId>>;
 
-    /// Whether a running sandbox still has its disk. This and [`Self::has_base`] are asked at every request.
+    /// Whether a running sandbox still has its disk. This and [`Self::has_base`] are called for every
+    /// request, so they must be fast.
     async fn has_disk(&self, id: &SandboxId) -> bool;
 
     /// Whether the machine went down while this disk was in use, so that writes to it may be lost or torn.
-    /// Ask just before a start, which forgets it.
+    /// Call it just before `start`, which clears that state.
     async fn lost_power(&self, id: &SandboxId) -> Result<bool>;
 
     async fn has_base(&self, key: &str) -> bool;
 
-    /// Turns the `node_modules` and npm cache of a sandbox that has no base into one, and destroys the
-    /// sandbox. The base appears whole or not at all, and of several with one key the first stays.
+    /// Makes a base from the `node_modules` and npm cache of a sandbox that has none, and destroys the
+    /// sandbox. The base appears atomically. If several are made with one key, the first wins.
     async fn make_base(&self, from: &SandboxId, key: &str) -> Result<()>;
 
     /// Makes a base appear in a running sandbox, in [`BASES`](takeback_proto::guest::layout::BASES).
@@ -60,7 +61,8 @@ pub trait Backend: Send + Sync {
 
 pub struct Started {
     pub guest: Guest,
-    /// The disk's packages did not rest on this base. They are now just this one's, or none.
+    /// The disk was last used with a different base, so its `node_modules` was replaced by this base's, or
+    /// removed.
     pub base_changed: bool,
 }
 
@@ -73,7 +75,8 @@ pub struct Limits {
     pub disk_bytes: u64,
 }
 
-/// `/tmp` and `/dev/shm` are memory too. Together they can't use it all up, which would get the guest killed.
+/// `/tmp` and `/dev/shm` count as memory. Their sizes add up to less than the limit, so that filling them
+/// can't get the guest killed.
 impl Limits {
     pub(crate) fn tmp_bytes(&self) -> u64 {
         self.memory_bytes / 2
@@ -90,7 +93,7 @@ impl Default for Limits {
     }
 }
 
-/// A key becomes a file's name.
+/// Checks that a base's key is safe to use as a file name.
 pub(crate) fn check_key(key: &str) -> Result<()> {
     let plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     if !plain || key.is_empty() || key.starts_with('.') {

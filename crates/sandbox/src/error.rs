@@ -31,7 +31,7 @@ pub enum Error {
     /// A container engine or a cluster refused, or could not be asked.
     #[error("Could not have {platform} {action}: {cause}")]
     Platform { platform: &'static str, action: String, cause: String },
-    /// A stream to the guest broke, or carried nonsense.
+    /// A stream to the guest broke, or carried an invalid message.
     #[error("Could not talk to the sandbox: {0}")]
     Io(#[from] io::Error),
 }
@@ -59,7 +59,7 @@ pub enum Hang {
 }
 
 pub(crate) trait Context<T> {
-    /// Names what failed on the host, as in "create" and a folder.
+    /// Adds the failed action and its path to an IO error on the host, as in "create /some/folder".
     fn context(self, verb: &str, path: &Path) -> Result<T>;
 }
 

@@ -1,4 +1,5 @@
-//! The files of a sandbox, through its guest. These calls block: history reads and writes between them.
+//! Access to a sandbox's files, through its guest. These calls block, because `history`, which is
+//! synchronous, runs between them.
 
 use std::io::{self, Read, Write};
 
@@ -66,13 +67,13 @@ impl Files {
     }
 }
 
-/// A scan that the guest is at work on. If it is dropped, the next one lists everything.
+/// A scan in progress. If it is dropped, its changes are lost, so the next scan lists everything.
 pub struct Scan(Blocking);
 
 impl Scan {
     pub fn finish(mut self) -> io::Result<Listing> {
         let mut entries = Vec::new();
-        // Every path may have gone, and as many come.
+        // The worst honest case: every path was deleted, and as many were added.
         while entries.len() <= 2 * MAX_LISTED {
             match self.0.recv()? {
                 ScanReply::Found(found) => entries.extend(found),
@@ -127,7 +128,7 @@ impl Read for Reader {
     }
 }
 
-/// Changes on their way to the guest. Dropped, they come to nothing.
+/// Changes that are being sent to the guest. If this is dropped, no file changes.
 pub struct Stage(Blocking);
 
 impl Stage {
@@ -138,7 +139,7 @@ impl Stage {
 
     /// Waits until all the content is on the sandbox's disk.
     pub fn check(mut self) -> io::Result<Staged> {
-        ask(&mut self.0, &ApplyStep::Check).map(|_| Staged(self.0))
+        request(&mut self.0, &ApplyStep::Check).map(|_| Staged(self.0))
     }
 }
 
@@ -152,16 +153,16 @@ impl Write for Stage {
     }
 }
 
-/// Changes that need only renames to take effect.
+/// Changes that the guest has staged. They need only renames to take effect.
 pub struct Staged(Blocking);
 
 impl Staged {
     pub fn swap(mut self) -> io::Result<Vec<SetAside>> {
-        ask(&mut self.0, &ApplyStep::Swap)
+        request(&mut self.0, &ApplyStep::Swap)
     }
 }
 
-fn ask(guest: &mut Blocking, step: &ApplyStep) -> io::Result<Vec<SetAside>> {
+fn request(guest: &mut Blocking, step: &ApplyStep) -> io::Result<Vec<SetAside>> {
     guest.send(step)?;
     guest.flush()?;
     guest.recv::<ApplyReply>()?.map_err(to_io)

@@ -1,4 +1,4 @@
-//! The settings of the server's machine that sandboxes follow, whatever their back end.
+//! Settings of the server's machine that every sandbox inherits, whatever its back end.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use url::Url;
 
-/// Each of the host's certificate variables, and those that get its file in the sandbox.
+/// Each certificate variable on the host, and the variables in the sandbox that point to a copy of its file.
 pub const CERTIFICATES: [(&str, &[&str]); 2] = [
     ("NODE_EXTRA_CA_CERTS", &["NODE_EXTRA_CA_CERTS"]),
     ("SSL_CERT_FILE", &["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"]),
@@ -21,12 +21,12 @@ pub fn npm_registry() -> Option<Url> {
 }
 
 fn default_registry() -> Option<Url> {
-    // Outside any project, whose own .npmrc would count.
+    // Run outside any project, so that no project's .npmrc applies.
     let asked = Command::new("npm").args(["config", "get", "registry"]).current_dir("/").output().ok()?;
     without_credentials(String::from_utf8_lossy(&asked.stdout).trim())
 }
 
-/// Read here, because npm will not print an address that holds a password.
+/// Reads npm's configuration directly, because npm refuses to print a URL that holds a password.
 fn configured_registry() -> Option<Url> {
     let setting = |name: &str| {
         let found = std::env::vars_os().find(|(variable, _)| variable.eq_ignore_ascii_case(name));
@@ -54,9 +54,7 @@ fn without_credentials(url: &str) -> Option<Url> {
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    let found = std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file());
-    std::path::absolute(found?).ok()
+    which::which(program).ok()
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
-//! Noticing that a sandbox has hung.
+//! Detects that a sandbox has hung.
 //!
-//! Time is counted in intervals that this process has seen pass, not read from a clock. So a machine that was
-//! suspended, or too busy to run the server, misses one beat and not many.
+//! Time is counted in timer intervals, not read from a clock. So if the machine is suspended, or too busy to
+//! run the server, that counts as one missed heartbeat and not many.
 
 use std::pin::pin;
 use std::sync::{Arc, Weak};
@@ -15,18 +15,18 @@ use tokio::time::timeout;
 use super::{Guest, Inner};
 use crate::{Closed, Hang, Result};
 
-/// How many beats in a row it takes to report a hang, and to end the sandbox for it.
-struct Patience {
+/// How many consecutive bad heartbeats it takes to report a hang, and to end the sandbox.
+struct Thresholds {
     report: u32,
     end: u32,
 }
 
-/// A busy machine can keep a guest silent for a while, but it cannot stop a process.
-const WITH_SILENCE: Patience = Patience { report: 8, end: 60 };
-const WITH_STOPPED_PROCESS: Patience = Patience { report: 3, end: 15 };
+/// A busy machine can delay the guest's heartbeat, but cannot stop a process. So silence gets more time.
+const SILENT_GUEST: Thresholds = Thresholds { report: 8, end: 60 };
+const STOPPED_PROCESS: Thresholds = Thresholds { report: 3, end: 15 };
 
 impl Guest {
-    /// What hangs at present. It is `None` again if the sandbox recovers.
+    /// Watches which part of the sandbox is hung. The value returns to `None` if it recovers.
     pub fn watch_hang(&self) -> watch::Receiver<Option<Hang>> {
         self.inner.hang.subscribe()
     }
@@ -58,13 +58,13 @@ async fn follow(guest: Weak<Inner>, mut beats: wire::Stream) -> Option<()> {
                 Ok(beat) => break beat.ok()?,
                 Err(_) => missed += 1,
             }
-            guest.upgrade()?.note_hang(Hang::Guest, missed, WITH_SILENCE);
+            guest.upgrade()?.note_hang(Hang::Guest, missed, SILENT_GUEST);
         };
         let servers = [(DATABASE_PORT, Hang::Database), (DEV_PORT, Hang::Server)];
         match servers.into_iter().find(|(port, _)| beat.stopped_ports.contains(port)) {
             Some((_, hang)) => {
                 stopped_for += 1;
-                guest.upgrade()?.note_hang(hang, stopped_for, WITH_STOPPED_PROCESS);
+                guest.upgrade()?.note_hang(hang, stopped_for, STOPPED_PROCESS);
             }
             None => {
                 stopped_for = 0;
@@ -75,10 +75,10 @@ async fn follow(guest: Weak<Inner>, mut beats: wire::Stream) -> Option<()> {
 }
 
 impl Inner {
-    fn note_hang(&self, hang: Hang, beats: u32, patience: Patience) {
-        if beats >= patience.end {
+    fn note_hang(&self, hang: Hang, beats: u32, thresholds: Thresholds) {
+        if beats >= thresholds.end {
             self.close_because(Closed::Hung(hang));
-        } else if beats >= patience.report {
+        } else if beats >= thresholds.report {
             self.hang.send_if_modified(|known| known.replace(hang) != Some(hang));
         }
     }

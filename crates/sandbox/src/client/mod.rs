@@ -68,14 +68,14 @@ impl Guest {
         Ok(guest)
     }
 
-    /// Returns when the command exits; what it has detached runs on. A time-out, or dropping this future,
-    /// kills its process group. At most `max_output` bytes are kept of stdout, and of stderr.
+    /// Returns when the command exits; processes that it detached keep running. A timeout, or dropping this
+    /// future, kills its process group. At most `max_output` bytes are kept of stdout, and of stderr.
     pub async fn exec(&self, command: Command, timeout: Duration, max_output: usize) -> Result<Output> {
         self.call(&Request::Exec(Exec { command, timeout, max_output })).await
     }
 
-    /// Stops every process but the guest, until as many thaws have come. Meanwhile new processes wait, and
-    /// time-outs stand still.
+    /// Stops every process but the guest. Freezes nest: each needs its own thaw. Meanwhile new processes wait
+    /// to start, and timeouts are paused.
     pub async fn freeze(&self) -> Result<()> {
         self.call(&Request::Freeze).await
     }
@@ -84,7 +84,7 @@ impl Guest {
         self.call(&Request::Thaw).await
     }
 
-    /// Walks the disk, frozen or not. A base's packages do not count.
+    /// The bytes used on the sandbox's disk, not counting its base. It works while the sandbox is frozen.
     pub async fn disk_used(&self) -> Result<u64> {
         self.call(&Request::DiskUsed).await
     }
@@ -109,7 +109,7 @@ impl Guest {
         Ok(stream)
     }
 
-    /// Puts the reason that the connection ended, if it has, in place of the error that followed from it.
+    /// If the connection has closed, replaces `error` with the reason for that, which is more useful.
     pub(crate) fn explain(&self, error: io::Error) -> Error {
         if self.is_closed() { self.why_closed().into() } else { error.into() }
     }

@@ -6,7 +6,7 @@ use takeback_proto::guest::Request;
 use super::Guest;
 use crate::{Error, Result};
 
-/// Below the connection's own cap, so that a preview with many sockets can't keep an undo waiting.
+/// Lower than the connection's limit on streams, so that a preview with many sockets can't block an undo.
 pub(super) const MAX_CONNECTIONS: usize = wire::MAX_STREAMS * 3 / 4;
 
 impl Guest {

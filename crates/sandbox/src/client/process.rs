@@ -13,7 +13,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::Guest;
 use crate::Result;
 
-/// Its descendants end with it, detached ones too.
+/// A running process. When it ends, its descendants are killed, even detached ones.
 pub struct Process {
     pub stdin: ProcessStdin,
     pub stdout: ProcessStdout,
@@ -54,9 +54,10 @@ impl Guest {
     }
 }
 
-/// Ends, and so drops `status`, when the guest closes the stream: then every process is gone.
+/// Follows a process's events until the guest closes the stream, which means that all its processes are gone.
+/// Returning drops `status`.
 async fn follow(control: wire::Stream, status: watch::Sender<Status>, kill: CancellationToken) {
-    let (mut events, mut orders) = tokio::io::split(control);
+    let (mut events, mut to_guest) = tokio::io::split(control);
     let listen = async {
         while let Ok(event) = wire::recv(&mut events).await {
             status.send_modify(|status| match event {
@@ -65,14 +66,14 @@ async fn follow(control: wire::Stream, status: watch::Sender<Status>, kill: Canc
             });
         }
     };
-    let order_kill = async {
+    let request_kill = async {
         kill.cancelled().await;
-        let _ = orders.shutdown().await;
+        let _ = to_guest.shutdown().await;
         std::future::pending().await
     };
     tokio::select! {
         () = listen => {}
-        () = order_kill => {}
+        () = request_kill => {}
     }
 }
 

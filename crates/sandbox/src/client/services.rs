@@ -18,7 +18,7 @@ pub(super) struct Services {
 
 struct Slot {
     state: watch::Sender<ServiceState>,
-    /// Held while a request is on its way, so that the host and the guest see them in one order.
+    /// Held while a start or stop is in flight, so that the host and the guest see them in the same order.
     ordering: tokio::sync::Mutex<()>,
     latest: Mutex<Latest>,
 }
@@ -26,24 +26,26 @@ struct Slot {
 #[derive(Default)]
 struct Latest {
     service: Option<Service>,
-    /// Counts starts and stops. What the guest still says about an earlier one is stale.
-    order: u64,
+    /// Incremented by each start and stop. States that the guest reports for an earlier generation are
+    /// ignored.
+    generation: u64,
 }
 
 impl Guest {
-    /// Replaces the service of that name. On return its state is no longer that of the one before.
+    /// Starts a service, replacing any with the same name. On return, the watched state is the new
+    /// instance's.
     pub async fn start_service(&self, service: Service) -> Result<()> {
         let slot = self.slot(&service.name);
-        let _turn = slot.ordering.lock().await;
+        let _exclusive = slot.ordering.lock().await;
         let mut states = self.open(&Request::StartService(service.clone())).await?;
         slot.latest.lock().service = Some(service);
-        let order = slot.begin(ServiceState::Starting);
+        let generation = slot.begin(ServiceState::Starting);
         let (accepted, on_accepted) = tokio::sync::oneshot::channel();
         let follower = slot.clone();
         tokio::spawn(async move {
             let first = wire::recv::<ServiceState>(&mut states).await;
             let _ = accepted.send(first.map(drop));
-            follower.follow(order, states).await;
+            follower.follow(generation, states).await;
         });
         on_accepted.await.map_err(std::io::Error::other)?.map_err(|error| self.explain(error))
     }
@@ -57,17 +59,17 @@ impl Guest {
     /// Returns once its processes are gone.
     pub async fn stop_service(&self, name: &str) -> Result<()> {
         let slot = self.slot(name);
-        let _turn = slot.ordering.lock().await;
+        let _exclusive = slot.ordering.lock().await;
         slot.begin(ServiceState::Stopped);
         self.call(&Request::StopService(name.into())).await
     }
 
-    /// The end of what it has printed since the host last started it.
+    /// The end of the service's output since the host last started it.
     pub async fn service_log(&self, name: &str) -> Result<String> {
         self.call(&Request::ServiceLog(name.into())).await
     }
 
-    /// The receiver follows the name through stops and starts, and may be taken before the first.
+    /// Watches a service's state across stops and starts. It may be called before the first start.
     pub fn watch_service(&self, name: &str) -> watch::Receiver<ServiceState> {
         self.slot(name).state.subscribe()
     }
@@ -85,17 +87,17 @@ impl Guest {
 impl Slot {
     fn begin(&self, state: ServiceState) -> u64 {
         let mut latest = self.latest.lock();
-        latest.order += 1;
+        latest.generation += 1;
         self.state.send_replace(state);
-        latest.order
+        latest.generation
     }
 
-    async fn follow(&self, order: u64, mut states: wire::Stream) {
+    async fn follow(&self, generation: u64, mut states: wire::Stream) {
         loop {
             let state = wire::recv(&mut states).await.unwrap_or(ServiceState::Stopped);
             let last = matches!(state, ServiceState::Stopped | ServiceState::Failed { .. });
             let latest = self.latest.lock();
-            if latest.order == order {
+            if latest.generation == generation {
                 self.state.send_replace(state);
             }
             if last {

@@ -22,14 +22,14 @@ impl Guest {
 }
 
 impl Keyboard {
-    /// What is sent after the end is dropped. The screen tells of the end.
+    /// Input that is sent after the program has ended is dropped. The output half reports the end.
     pub async fn send(&mut self, input: &TerminalInput) {
         let _ = wire::send(&mut self.0, input).await;
     }
 }
 
 impl Screen {
-    /// `None` once the sandbox is gone. Cancelling it spoils the stream.
+    /// `None` once the sandbox is gone. If this is cancelled, the stream is unusable.
     pub async fn next(&mut self) -> Option<TerminalOutput> {
         wire::recv(&mut self.0).await.ok()
     }

@@ -17,9 +17,9 @@ use crate::error::Context;
 use crate::{Command, Error, Guest, Process, ProcessHandle, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
-/// A base's two archives. This one is written last.
+/// A base is two archives. This one is written last, so it marks the base as complete.
 const PACKAGES: &str = "packages";
-/// The larger, which few sandboxes need.
+/// The larger archive, which few sandboxes need.
 const NPM_CACHE: &str = "npm-cache";
 
 pub struct Bases {
@@ -27,7 +27,8 @@ pub struct Bases {
 }
 
 impl Bases {
-    /// Each image has its own, because packages with native code suit only the system that installed them.
+    /// Each image has its own bases, because packages with native code work only on the system that installed
+    /// them.
     pub fn new(cache_dir: &Path, image: &str) -> Self {
         let name = image.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
         Self { folder: cache_dir.join("archives").join(name) }
@@ -46,8 +47,9 @@ impl Bases {
         self.pack(guest, script("pack", key), &self.archive(key, PACKAGES)?).await
     }
 
-    /// Makes the base the app's `node_modules`, unless those came from it. Returns whether it did.
-    pub async fn lay_under_app(&self, guest: &Guest, key: &str) -> Result<bool> {
+    /// Unpacks the base as the app's `node_modules`, unless they already came from it. Returns whether it
+    /// unpacked.
+    pub async fn install_in_app(&self, guest: &Guest, key: &str) -> Result<bool> {
         Ok(self.has(key) && self.unpack_once(guest, "lay", key, PACKAGES).await?)
     }
 
@@ -60,13 +62,13 @@ impl Bases {
     }
 
     async fn pack(&self, guest: &Guest, command: Command, archive: &Path) -> Result<()> {
-        let draft = tempfile::NamedTempFile::new_in(&self.folder).context("write in", &self.folder)?;
-        let mut file = File::from_std(draft.reopen().context("open", draft.path())?);
+        let temporary = tempfile::NamedTempFile::new_in(&self.folder).context("write in", &self.folder)?;
+        let mut file = File::from_std(temporary.reopen().context("open", temporary.path())?);
         let Process { stdout, handle, .. } = guest.spawn(command).await?;
         copy_buf(&mut BufReader::with_capacity(BUFFER, stdout), &mut file).await.context("write", archive)?;
         finish(handle).await?;
         file.sync_all().await.context("write", archive)?;
-        match draft.persist_noclobber(archive) {
+        match temporary.persist_noclobber(archive) {
             Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
                 Err(failure.error).context("create", archive)
             }
@@ -74,19 +76,19 @@ impl Bases {
         }
     }
 
-    /// Returns whether the step was still to be taken.
+    /// Runs a step of `bases.sh` on an archive, unless it has already run. Returns whether it ran now.
     async fn unpack_once(&self, guest: &Guest, step: &str, key: &str, part: &str) -> Result<bool> {
         let archive = self.archive(key, part)?;
         if succeeds(guest, script(&format!("did-{step}"), key)).await? {
             return Ok(false);
         }
         let file = File::open(&archive).await.context("open", &archive)?;
-        match feed(guest, script(step, key), file).await {
+        match run_with_input(guest, script(step, key), file).await {
             Err(Error::Refused(why)) => Err(Error::Refused(format!(
                 "{} was not unpacked in the sandbox. If it is damaged, delete it. {why}",
                 archive.display()
             ))),
-            fed => fed.map(|()| true),
+            unpacked => unpacked.map(|()| true),
         }
     }
 
@@ -97,11 +99,12 @@ impl Bases {
 }
 
 /// Runs a command that must succeed, with this as its input.
-pub async fn feed(guest: &Guest, command: Command, input: impl AsyncRead + Unpin) -> Result<()> {
+pub async fn run_with_input(guest: &Guest, command: Command, input: impl AsyncRead + Unpin) -> Result<()> {
     let Process { mut stdin, stdout: _open, handle } = guest.spawn(command).await?;
     let written = copy_buf(&mut BufReader::with_capacity(BUFFER, input), &mut stdin).await;
     drop(stdin);
-    // A command that fails reads no further, and its own words say why.
+    // A command that fails stops reading. Its stderr says more than the broken pipe would, so check that
+    // first.
     finish(handle).await?;
     written.map(drop).map_err(|error| guest.explain(error))
 }

@@ -1,7 +1,8 @@
-# Takes the step $1 for the base $2. $3 is where bases are shown: a link to a folder on the sandbox's disk.
+# Runs step $1 for the base with key $2. $3 is the folder for bases, a link to the sandbox's disk. Each `did-`
+# step tests whether the step of that name has already run.
 set -e
 key=$2 bases=$(readlink -m "$3")
-# Names the base that the app's packages came from.
+# This file holds the key of the base that the app's packages came from.
 laid=$bases/.laid
 cd /
 

@@ -21,7 +21,7 @@ use takeback_proto::guest::layout::{self, guest_mode};
 use tokio_util::io::StreamReader;
 
 use super::runtime::{
-    Blueprint, CAPABILITIES, DISK_PARTS, Launched, Run, Runtime, SANDBOX_LABEL, root_cause,
+    CAPABILITIES, ContainerStatus, DISK_PARTS, Launched, Runtime, SANDBOX_LABEL, SandboxSpec, root_cause,
 };
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ const NORMAL_CPU_SHARES: i64 = 1024;
 pub struct ContainerConfig {
     /// `unix://PATH` or `tcp://HOST:PORT`.
     pub host: String,
-    /// One that the engine knows, such as gVisor's `runsc`.
+    /// The name of an OCI runtime that the engine knows, such as gVisor's `runsc`.
     pub runtime: Option<String>,
 }
 
@@ -41,11 +41,11 @@ pub struct Containers {
     engine: Docker,
     description: String,
     runtime: Option<String>,
-    blueprint: Blueprint,
+    spec: SandboxSpec,
 }
 
 impl Containers {
-    pub async fn connect(config: ContainerConfig, blueprint: Blueprint) -> Result<Self> {
+    pub async fn connect(config: ContainerConfig, spec: SandboxSpec) -> Result<Self> {
         let ContainerConfig { host, runtime } = config;
         let unreachable = |cause: String| Error::Unavailable {
             problem: format!("No container engine answers at {host}: {cause}."),
@@ -56,16 +56,16 @@ impl Containers {
             Some(("tcp" | "http", _)) => Docker::connect_with_http,
             _ => return Err(unreachable("that is neither unix://PATH nor tcp://HOST:PORT".into())),
         };
-        let greet = async {
+        let handshake = async {
             let engine = connect(&host, TIMEOUT_SECONDS, bollard::API_DEFAULT_VERSION)?;
             let engine = engine.negotiate_version().await?;
             Ok((engine.version().await?, engine))
         };
-        let (version, engine) = greet.await.map_err(|error| unreachable(explain(&error)))?;
+        let (version, engine) = handshake.await.map_err(|error| unreachable(explain(&error)))?;
         let kind = version.components.into_iter().flatten().next().map(|component| component.name);
         let description =
             format!("{} {} at {host}", kind.unwrap_or_default(), version.version.unwrap_or_default());
-        let containers = Self { engine, description, runtime, blueprint };
+        let containers = Self { engine, description, runtime, spec };
         containers.check_image().await?;
         containers.check_runtime().await?;
         Ok(containers)
@@ -88,8 +88,9 @@ impl Containers {
     }
 
     async fn check_image(&self) -> Result<()> {
-        let image = &self.blueprint.image;
-        let found = if_there(self.engine.inspect_image(image).await, "look for the sandboxes' image")?;
+        let image = &self.spec.image;
+        let found =
+            unless_not_found(self.engine.inspect_image(image).await, "look for the sandboxes' image")?;
         found.map(drop).ok_or_else(|| Error::Unavailable {
             problem: format!("The container engine has no image named {image}."),
             fix: format!(
@@ -100,11 +101,11 @@ impl Containers {
     }
 
     fn volumes(&self, id: &SandboxId) -> [String; 3] {
-        DISK_PARTS.map(|part| format!("{}-{part}", self.blueprint.name(id)))
+        DISK_PARTS.map(|part| format!("{}-{part}", self.spec.name(id)))
     }
 
     fn container(&self, id: &SandboxId) -> ContainerCreateBody {
-        let Blueprint { image, env, limits, cpus, .. } = &self.blueprint;
+        let SandboxSpec { image, env, limits, cpus, .. } = &self.spec;
         let volumes = self.volumes(id).into_iter().zip(layout::DISK);
         let host_config = HostConfig {
             runtime: self.runtime.clone(),
@@ -122,7 +123,7 @@ impl Containers {
             pids_limit: Some(limits.processes as i64),
             cpu_period: Some(100_000),
             cpu_quota: Some((cpus * 100_000.0) as i64),
-            // Its output is the connection, which carries files and secrets.
+            // Turn logging off: the container's output is the connection, which carries files and secrets.
             log_config: Some(HostConfigLogConfig { typ: Some("none".into()), config: None }),
             ..Default::default()
         };
@@ -133,8 +134,8 @@ impl Containers {
             env: Some(env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
             user: Some("0:0".into()),
             hostname: Some("sandbox".into()),
-            labels: Some(self.blueprint.labels(id).into_iter().collect()),
-            // The guest's stdin closes when the server's connection does, however that comes about.
+            labels: Some(self.spec.labels(id).into_iter().collect()),
+            // The guest's stdin closes whenever the server's connection does, even if the server crashes.
             attach_stdin: Some(true),
             open_stdin: Some(true),
             stdin_once: Some(true),
@@ -154,7 +155,7 @@ impl Runtime for Containers {
 
     async fn create_disk(&self, id: &SandboxId) -> Result<()> {
         for name in self.volumes(id) {
-            let labels = Some(self.blueprint.labels(id).into_iter().collect());
+            let labels = Some(self.spec.labels(id).into_iter().collect());
             let volume = VolumeCreateRequest { name: Some(name), labels, ..Default::default() };
             self.engine.create_volume(volume).await.map_err(failed("create the sandbox's volume"))?;
         }
@@ -163,7 +164,9 @@ impl Runtime for Containers {
 
     async fn has_disk(&self, id: &SandboxId) -> Result<bool> {
         for name in self.volumes(id) {
-            if if_there(self.engine.inspect_volume(&name).await, "look for the sandbox's volume")?.is_none() {
+            if unless_not_found(self.engine.inspect_volume(&name).await, "look for the sandbox's volume")?
+                .is_none()
+            {
                 return Ok(false);
             }
         }
@@ -173,21 +176,21 @@ impl Runtime for Containers {
     async fn remove_disk(&self, id: &SandboxId) -> Result<()> {
         for name in self.volumes(id) {
             let removed = self.engine.remove_volume(&name, None::<RemoveVolumeOptions>).await;
-            if_there(removed, "remove the sandbox's volume")?;
+            unless_not_found(removed, "remove the sandbox's volume")?;
         }
         Ok(())
     }
 
-    /// No container outlasts its volumes.
+    /// Listing volumes is enough, because a container never outlives its volumes.
     async fn list(&self) -> Result<Vec<String>> {
-        let filters = Some(HashMap::from([("label".into(), vec![self.blueprint.selector()])]));
+        let filters = Some(HashMap::from([("label".into(), vec![self.spec.selector()])]));
         let found = self.engine.list_volumes(Some(ListVolumesOptions { filters })).await;
         let volumes = found.map_err(failed("list volumes"))?.volumes.into_iter().flatten();
         Ok(volumes.filter_map(|mut volume| volume.labels.remove(SANDBOX_LABEL)).collect())
     }
 
     async fn launch(&self, id: &SandboxId) -> Result<Launched> {
-        let name = self.blueprint.name(id);
+        let name = self.spec.name(id);
         let named = CreateContainerOptions { name: Some(name.clone()), ..Default::default() };
         if let Err(error) = self.engine.create_container(Some(named), self.container(id)).await {
             self.check_image().await?;
@@ -198,11 +201,11 @@ impl Runtime for Containers {
             stdin: true,
             stdout: true,
             stderr: true,
-            // Podman would take Ctrl-P, Ctrl-Q for a wish to detach, even with no terminal.
+            // Podman would treat Ctrl-P, Ctrl-Q in the stream as a request to detach, even with no terminal.
             detach_keys: Some(String::new()),
             ..Default::default()
         };
-        // Attached first, so that nothing the guest says is missed.
+        // Attach before the start, so that none of the guest's output is missed.
         let attached = self.engine.attach_container(&name, Some(streams)).await;
         let AttachContainerResults { output, input } = attached.map_err(failed("attach to the sandbox"))?;
         self.engine.start_container(&name, None).await.map_err(|error| Error::Start(explain(&error)))?;
@@ -219,39 +222,41 @@ impl Runtime for Containers {
         Ok(Launched { stream, lost: future::pending().boxed() })
     }
 
-    async fn run(&self, id: &SandboxId) -> Result<Run> {
-        let container = self.engine.inspect_container(&self.blueprint.name(id), None).await;
+    async fn status(&self, id: &SandboxId) -> Result<ContainerStatus> {
+        let container = self.engine.inspect_container(&self.spec.name(id), None).await;
         // Podman has a state of its own for a container that it is about to mark as exited.
         if matches!(&container, Err(EngineError::JsonDataError { message, .. }) if message.contains("`stopped`"))
         {
-            return Ok(Run::Going);
+            return Ok(ContainerStatus::Running);
         }
-        let state = if_there(container, "look for the sandbox's container")?.and_then(|found| found.state);
-        Ok(state.map_or(Run::Vanished, run_of))
+        let state =
+            unless_not_found(container, "look for the sandbox's container")?.and_then(|found| found.state);
+        Ok(state.map_or(ContainerStatus::Lost, status_of))
     }
 
     async fn remove(&self, id: &SandboxId) -> Result<()> {
-        // Podman's force would wait for the stop's time-out. This fails for what has ended already.
-        self.engine.kill_container(&self.blueprint.name(id), None).await.ok();
-        // `v` takes only volumes that have no name, which an image may declare.
+        // Kill first, because Podman's forced removal would wait for the stop timeout. This fails harmlessly
+        // if the container has ended.
+        self.engine.kill_container(&self.spec.name(id), None).await.ok();
+        // `v` removes only anonymous volumes, which an image may declare.
         let options = RemoveContainerOptions { force: true, v: true, link: false };
-        let removed = self.engine.remove_container(&self.blueprint.name(id), Some(options)).await;
-        if_there(removed, "remove the sandbox's container").map(drop)
+        let removed = self.engine.remove_container(&self.spec.name(id), Some(options)).await;
+        unless_not_found(removed, "remove the sandbox's container").map(drop)
     }
 
-    fn ends_guests_for_certain(&self) -> bool {
+    fn can_guarantee_removal(&self) -> bool {
         true
     }
 
     async fn set_background(&self, id: &SandboxId, background: bool) {
         let cpu_shares = Some(if background { NORMAL_CPU_SHARES / 10 } else { NORMAL_CPU_SHARES });
         let update = ContainerUpdateBody { cpu_shares, ..Default::default() };
-        // An old Podman can't.
-        self.engine.update_container(&self.blueprint.name(id), update).await.ok();
+        // Old versions of Podman cannot update a container, so an error is ignored.
+        self.engine.update_container(&self.spec.name(id), update).await.ok();
     }
 }
 
-fn if_there<T>(answer: Result<T, EngineError>, action: &str) -> Result<Option<T>> {
+fn unless_not_found<T>(answer: Result<T, EngineError>, action: &str) -> Result<Option<T>> {
     match answer {
         Err(EngineError::DockerResponseServerError { status_code: 404, .. }) => Ok(None),
         answer => answer.map(Some).map_err(failed(action)),
@@ -273,16 +278,16 @@ fn explain(error: &EngineError) -> String {
     }
 }
 
-fn run_of(state: ContainerState) -> Run {
-    // After a power cut, Podman says that it exited with 0, but at no time.
+fn status_of(state: ContainerState) -> ContainerStatus {
+    // After a power cut, Podman reports exit code 0 with a finish time of year 1.
     let has_exited = state.status == Some(ContainerStateStatusEnum::EXITED)
         && state.finished_at.is_some_and(|time| !time.starts_with("0001"));
     if state.running == Some(true) {
-        Run::Going
+        ContainerStatus::Running
     } else if has_exited && (state.exit_code == Some(0) || state.oom_killed == Some(true)) {
-        Run::Exited
+        ContainerStatus::Exited
     } else {
-        Run::Vanished
+        ContainerStatus::Lost
     }
 }
 
@@ -296,14 +301,14 @@ mod tests {
     fn only_a_guest_that_was_seen_to_exit_leaves_a_whole_disk() {
         let ended = |code: i32, at: &str, oom: bool| json!({ "Status": "exited", "ExitCode": code, "FinishedAt": at, "OOMKilled": oom });
         let (noon, never) = ("2026-01-01T12:00:00Z", "0001-01-01T00:00:00Z");
-        for (what, state, run) in [
-            ("it runs", json!({ "Status": "running", "Running": true }), Run::Going),
-            ("it was hung up on", ended(0, noon, false), Run::Exited),
-            ("it ran out of memory", ended(137, noon, true), Run::Exited),
-            ("it was killed", ended(137, noon, false), Run::Vanished),
-            ("Podman's machine lost power", ended(0, never, false), Run::Vanished),
+        for (what, state, status) in [
+            ("it runs", json!({ "Status": "running", "Running": true }), ContainerStatus::Running),
+            ("it was hung up on", ended(0, noon, false), ContainerStatus::Exited),
+            ("it ran out of memory", ended(137, noon, true), ContainerStatus::Exited),
+            ("it was killed", ended(137, noon, false), ContainerStatus::Lost),
+            ("Podman's machine lost power", ended(0, never, false), ContainerStatus::Lost),
         ] {
-            assert_eq!(run_of(serde_json::from_value(state).unwrap()), run, "{what}");
+            assert_eq!(status_of(serde_json::from_value(state).unwrap()), status, "{what}");
         }
     }
 }

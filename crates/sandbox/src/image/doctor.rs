@@ -10,7 +10,7 @@ use crate::{Backend, Command, Error, Finding, Guest, Result};
 const FIX: &str = "Build the image from deploy/Containerfile.";
 
 impl ImageBackend {
-    /// Starts a sandbox and looks around in it. `sandboxes_dir` should be no server's.
+    /// Starts a sandbox and checks the programs in it. `sandboxes_dir` should not be one that a server uses.
     pub async fn diagnose(config: ImageConfig) -> Vec<Finding> {
         let backend = match Self::connect(config).await {
             Ok(backend) => backend,

@@ -7,7 +7,7 @@ mod bases;
 mod container;
 mod doctor;
 mod kubernetes;
-mod records;
+mod markers;
 mod runtime;
 #[cfg(test)]
 mod tests;
@@ -27,22 +27,22 @@ use tokio_util::task::AbortOnDropHandle;
 use self::bases::Bases;
 use self::container::Containers;
 use self::kubernetes::Cluster;
-use self::records::Records;
-use self::runtime::{Blueprint, Launched, Run, Runtime};
+use self::markers::Markers;
+use self::runtime::{ContainerStatus, Launched, Runtime, SandboxSpec};
 use crate::host::{CERTIFICATES, npm_registry};
 use crate::{Backend, Command, Error, Guest, Limits, OnOutbound, Result, Started};
 
 pub use self::{container::ContainerConfig, kubernetes::KubernetesConfig};
 
-/// How long a guest that has been hung up on may take to sync its disk and exit.
+/// How long a guest may take to sync its disk and exit, once its connection is closed.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(60);
 const CERTIFICATES_FOLDER: &str = "/tmp/.certificates";
-const ASKED_AT_ONCE: usize = 16;
+const CONCURRENT_REQUESTS: usize = 16;
 const BUFFER: usize = 256 << 10;
 
 #[derive(Clone, Debug)]
 pub struct ImageConfig {
-    /// Holds this server's records of its sandboxes. Only one server may use it.
+    /// Holds the files in which this server tracks its sandboxes. Only one server may use it.
     pub sandboxes_dir: PathBuf,
     /// Holds the bases. Several servers may share it.
     pub cache_dir: PathBuf,
@@ -62,19 +62,20 @@ pub enum Platform {
 pub struct ImageBackend {
     runtime: Box<dyn Runtime>,
     image: String,
-    records: Records,
+    markers: Markers,
     bases: Bases,
     /// The name of each of the host's certificate files, and what it holds.
     certificates: Vec<(&'static str, Vec<u8>)>,
-    /// The task that carries each guest's connection. Dropping it hangs up.
-    lines: Mutex<HashMap<SandboxId, AbortOnDropHandle<()>>>,
+    /// The task that relays each guest's connection. Dropping it closes the connection.
+    relays: Mutex<HashMap<SandboxId, AbortOnDropHandle<()>>>,
 }
 
 impl ImageBackend {
-    /// Checks that the platform can run sandboxes. Of those that exist, it looks only at what a crash has left.
+    /// Checks that the platform can run sandboxes. Of the existing ones, it examines only those that a crash
+    /// left marked as in use.
     pub async fn connect(config: ImageConfig) -> Result<Self> {
         let ImageConfig { image, limits, cpus, .. } = config;
-        let records = Records::open(config.sandboxes_dir)?;
+        let markers = Markers::open(config.sandboxes_dir)?;
         let mut env = vec![
             (watchdog::MEMORY_BYTES, limits.memory_bytes.to_string()),
             (watchdog::PROCESSES, limits.processes.to_string()),
@@ -88,55 +89,64 @@ impl ImageBackend {
                 env.extend(variables.iter().map(|&variable| (variable, certificate_path(name))));
             }
         }
-        let blueprint =
-            Blueprint { server: records.server().into(), image: image.clone(), env, limits, cpus };
+        let spec = SandboxSpec { server: markers.server().into(), image: image.clone(), env, limits, cpus };
         let runtime: Box<dyn Runtime> = match config.platform {
-            Platform::Container(engine) => Box::new(Containers::connect(engine, blueprint).await?),
-            Platform::Kubernetes(cluster) => Box::new(Cluster::connect(cluster, blueprint).await?),
+            Platform::Container(engine) => Box::new(Containers::connect(engine, spec).await?),
+            Platform::Kubernetes(cluster) => Box::new(Cluster::connect(cluster, spec).await?),
         };
         let bases = Bases::new(&config.cache_dir, &image);
-        let backend = Self { runtime, image, records, bases, certificates, lines: Mutex::default() };
+        let backend = Self { runtime, image, markers, bases, certificates, relays: Mutex::default() };
         backend.note_clean_exits().await;
         Ok(backend)
     }
 
-    /// An app may sleep for months. Were its finished pod cleared away meanwhile, its disk would pass for lost.
+    /// Records which guests exited cleanly while the server was down. An app may sleep for months, and if its
+    /// finished pod were garbage-collected meanwhile, its disk would look lost.
     async fn note_clean_exits(&self) {
         let note = async |id| {
-            if matches!(self.runtime.run(&id).await, Ok(Run::Exited)) {
-                self.end_run(&id).await.ok();
+            if matches!(self.runtime.status(&id).await, Ok(ContainerStatus::Exited)) {
+                self.end_guest(&id).await.ok();
             }
         };
-        stream::iter(self.records.all_in_use()).for_each_concurrent(ASKED_AT_ONCE, note).await;
+        stream::iter(self.markers.all_in_use()).for_each_concurrent(CONCURRENT_REQUESTS, note).await;
     }
 
-    /// Ends the disk's last guest, whichever server started it. Returns whether the disk is whole.
-    async fn end_run(&self, id: &SandboxId) -> Result<bool> {
-        self.lines.lock().remove(id);
-        let in_use = self.records.is_in_use(id)?;
-        let is_whole =
-            !in_use || self.await_other_than(id, &[Run::Going, Run::Unheard]).await? == Run::Exited;
-        if in_use && is_whole {
-            // Before the container goes, which is the only other witness.
-            self.records.mark_unused(id).await?;
+    /// Ends the disk's last guest, whichever server started it. Returns whether the guest exited cleanly.
+    async fn end_guest(&self, id: &SandboxId) -> Result<bool> {
+        self.relays.lock().remove(id);
+        let in_use = self.markers.is_in_use(id)?;
+        let exited_cleanly = !in_use
+            || self
+                .wait_while_status_in(id, &[ContainerStatus::Running, ContainerStatus::Unreachable])
+                .await?
+                == ContainerStatus::Exited;
+        if in_use && exited_cleanly {
+            // Do this before removing the container, which is the only other evidence of the clean exit.
+            self.markers.mark_unused(id).await?;
         }
         self.runtime.remove(id).await?;
-        Ok(is_whole)
+        Ok(exited_cleanly)
     }
 
-    async fn await_other_than(&self, id: &SandboxId, states: &[Run]) -> Result<Run> {
+    async fn wait_while_status_in(
+        &self,
+        id: &SandboxId,
+        states: &[ContainerStatus],
+    ) -> Result<ContainerStatus> {
         let (deadline, mut pause) = (Instant::now() + EXIT_TIMEOUT, Duration::from_millis(10));
         loop {
-            match self.runtime.run(id).await? {
-                run if states.contains(&run) && Instant::now() < deadline => tokio::time::sleep(pause).await,
-                run => return Ok(run),
+            match self.runtime.status(id).await? {
+                status if states.contains(&status) && Instant::now() < deadline => {
+                    tokio::time::sleep(pause).await
+                }
+                status => return Ok(status),
             }
             pause = (pause * 2).min(Duration::from_millis(250));
         }
     }
 
     async fn boot(&self, id: &SandboxId, base: Option<&str>, on_outbound: OnOutbound) -> Result<Started> {
-        let stream = self.carry(id, self.runtime.launch(id).await?);
+        let stream = self.relay(id, self.runtime.launch(id).await?);
         let guest = Guest::connect(stream, on_outbound).await.map_err(|error| match error {
             Error::Io(cause) => Error::Unavailable {
                 problem: format!("The guest in the image {} did not connect: {cause}.", self.image),
@@ -144,25 +154,26 @@ impl ImageBackend {
             },
             error => error,
         })?;
-        // The guest runs nothing until it is asked, so no write comes before this record.
-        self.records.mark_in_use(id).await?;
+        // The guest runs nothing until it is asked to, so no write can precede this marker.
+        self.markers.mark_in_use(id).await?;
         for (name, contents) in &self.certificates {
             let write = format!("mkdir -p {CERTIFICATES_FOLDER} && cat >{}", certificate_path(name));
-            bases::feed(&guest, Command::new(["sh", "-c", &write]), &contents[..]).await?;
+            bases::run_with_input(&guest, Command::new(["sh", "-c", &write]), &contents[..]).await?;
         }
         let base_changed = match base {
-            Some(key) => self.bases.lay_under_app(&guest, key).await?,
+            Some(key) => self.bases.install_in_app(&guest, key).await?,
             None => false,
         };
         Ok(Started { guest, base_changed })
     }
 
-    /// Puts a task between the guest and its client, so that the back end can hang up too.
-    fn carry(&self, id: &SandboxId, Launched { stream, lost }: Launched) -> DuplexStream {
-        let (client, line) = tokio::io::duplex(BUFFER);
+    /// Relays the guest's stream through a task, so that the back end can close the connection as well as the
+    /// client.
+    fn relay(&self, id: &SandboxId, Launched { stream, lost }: Launched) -> DuplexStream {
+        let (client, relayed) = tokio::io::duplex(BUFFER);
         let task = tokio::spawn(async move {
             let (from_guest, mut to_guest) = tokio::io::split(stream);
-            let (from_client, mut to_client) = tokio::io::split(line);
+            let (from_client, mut to_client) = tokio::io::split(relayed);
             let mut from_guest = tokio::io::BufReader::with_capacity(BUFFER, from_guest);
             let mut from_client = tokio::io::BufReader::with_capacity(BUFFER, from_client);
             tokio::select! {
@@ -171,7 +182,7 @@ impl ImageBackend {
                 () = lost => {}
             }
         });
-        self.lines.lock().insert(id.clone(), AbortOnDropHandle::new(task));
+        self.relays.lock().insert(id.clone(), AbortOnDropHandle::new(task));
         client
     }
 }
@@ -188,34 +199,38 @@ impl Backend for ImageBackend {
     }
 
     async fn start(&self, id: &SandboxId, base: Option<&str>, on_outbound: OnOutbound) -> Result<Started> {
-        let is_usable = self.end_run(id).await? || self.runtime.ends_guests_for_certain();
+        let is_usable = self.end_guest(id).await? || self.runtime.can_guarantee_removal();
         if !is_usable || !self.runtime.has_disk(id).await? {
             self.destroy(id).await?;
             return Err(Error::Lost);
         }
         let started = self.boot(id, base, on_outbound).await;
         if started.is_err() {
-            self.end_run(id).await.ok();
+            self.end_guest(id).await.ok();
         }
         started
     }
 
     async fn stop(&self, id: &SandboxId) -> Result<()> {
-        self.lines.lock().remove(id);
-        // A pod that has not been seen to end stays until the next start, in case it is.
-        if !self.runtime.ends_guests_for_certain()
-            && self.records.is_in_use(id)?
-            && matches!(self.await_other_than(id, &[Run::Going]).await?, Run::Going | Run::Unheard)
+        self.relays.lock().remove(id);
+        // Keep a pod that has not been seen to exit until the next start, because it may still report a clean
+        // exit.
+        if !self.runtime.can_guarantee_removal()
+            && self.markers.is_in_use(id)?
+            && matches!(
+                self.wait_while_status_in(id, &[ContainerStatus::Running]).await?,
+                ContainerStatus::Running | ContainerStatus::Unreachable
+            )
         {
             return Ok(());
         }
-        self.end_run(id).await.map(drop)
+        self.end_guest(id).await.map(drop)
     }
 
     async fn destroy(&self, id: &SandboxId) -> Result<()> {
-        self.end_run(id).await?;
+        self.end_guest(id).await?;
         self.runtime.remove_disk(id).await?;
-        self.records.mark_unused(id).await
+        self.markers.mark_unused(id).await
     }
 
     async fn list(&self) -> Result<Vec<SandboxId>> {
@@ -232,7 +247,7 @@ impl Backend for ImageBackend {
     }
 
     async fn lost_power(&self, id: &SandboxId) -> Result<bool> {
-        Ok(self.records.is_in_use(id)? && !self.end_run(id).await?)
+        Ok(self.markers.is_in_use(id)? && !self.end_guest(id).await?)
     }
 
     async fn has_base(&self, key: &str) -> bool {
@@ -257,7 +272,7 @@ impl Backend for ImageBackend {
         self.runtime.set_background(id, background).await;
     }
 
-    /// The sandboxes' memory is another machine's, or may be.
+    /// The sandboxes may run on another machine, so this machine's memory says nothing.
     fn memory_pressure(&self) -> bool {
         false
     }

@@ -1,4 +1,4 @@
-//! What a container engine and a cluster each do in their own way.
+//! The operations that differ between a container engine and a Kubernetes cluster.
 
 use std::collections::BTreeMap;
 
@@ -10,15 +10,15 @@ use crate::{Limits, Result, Transport};
 
 pub const SERVER_LABEL: &str = "takeback/server";
 pub const SANDBOX_LABEL: &str = "takeback/sandbox";
-/// For the guest to become user 1000. It keeps only the second, and its children get none.
+/// What the guest needs to switch to user 1000. It then keeps only `DAC_OVERRIDE`, and its children get none.
 pub const CAPABILITIES: [&str; 4] = ["CHOWN", "DAC_OVERRIDE", "SETGID", "SETUID"];
-/// What to call each folder of [`DISK`](takeback_proto::guest::layout::DISK).
+/// The volume name for each folder in [`DISK`](takeback_proto::guest::layout::DISK).
 pub const DISK_PARTS: [&str; 3] = ["app", "home", "data"];
 
-/// A platform that cannot be asked gives an error, and never says that something is gone.
+/// If the platform is unreachable, a method must return an error, and never report that something is gone.
 #[async_trait]
 pub trait Runtime: Send + Sync {
-    /// Its kind, version and address.
+    /// The platform's kind, version and address.
     fn describe(&self) -> &str;
 
     async fn create_disk(&self, id: &SandboxId) -> Result<()>;
@@ -28,19 +28,20 @@ pub trait Runtime: Send + Sync {
     /// Removing what does not exist is no error.
     async fn remove_disk(&self, id: &SandboxId) -> Result<()>;
 
-    /// The [`SANDBOX_LABEL`] of all that this server has there.
+    /// The [`SANDBOX_LABEL`] values of all this server's objects on the platform.
     async fn list(&self) -> Result<Vec<String>>;
 
     /// Makes the sandbox's container, and connects to its guest.
     async fn launch(&self, id: &SandboxId) -> Result<Launched>;
 
-    async fn run(&self, id: &SandboxId) -> Result<Run>;
+    async fn status(&self, id: &SandboxId) -> Result<ContainerStatus>;
 
     /// Removes the container, if there is one, whatever it is doing.
     async fn remove(&self, id: &SandboxId) -> Result<()>;
 
-    /// Whether [`Self::remove`] leaves no process. If not, a disk whose guest was not seen to exit is given up.
-    fn ends_guests_for_certain(&self) -> bool;
+    /// Whether [`Self::remove`] guarantees that no process is left. If not, a disk is abandoned unless its
+    /// guest was seen to exit.
+    fn can_guarantee_removal(&self) -> bool;
 
     async fn set_background(&self, _id: &SandboxId, _background: bool) {}
 }
@@ -48,25 +49,25 @@ pub trait Runtime: Send + Sync {
 pub struct Launched {
     /// Dropping it ends the guest.
     pub stream: Box<dyn Transport>,
-    /// Ends if the guest is lost in a way that may leave its stream open.
+    /// Resolves if the guest is lost in a way that may leave its stream open.
     pub lost: BoxFuture<'static, ()>,
 }
 
-/// What has become of a sandbox's last container.
+/// The status of a sandbox's most recent container.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Run {
-    Going,
-    /// Its node has not been heard from. It may yet report a clean exit.
-    Unheard,
-    /// It was seen to end with every write safe.
+pub enum ContainerStatus {
+    Running,
+    /// The pod's node has stopped reporting. It may still report a clean exit later.
+    Unreachable,
+    /// The guest was seen to exit, so all its writes are safe.
     Exited,
-    /// It was killed, went down with its machine, or is nowhere to be found.
-    Vanished,
+    /// The container was killed, went down with its machine, or cannot be found.
+    Lost,
 }
 
 /// What all of one server's sandboxes have in common.
-pub struct Blueprint {
-    /// Tells this server's sandboxes from those of others on the same platform.
+pub struct SandboxSpec {
+    /// Distinguishes this server's sandboxes from other servers' on the same platform.
     pub server: String,
     pub image: String,
     pub env: Vec<(&'static str, String)>,
@@ -74,7 +75,7 @@ pub struct Blueprint {
     pub cpus: f64,
 }
 
-impl Blueprint {
+impl SandboxSpec {
     pub fn name(&self, id: &SandboxId) -> String {
         format!("takeback-{}-{id}", self.server)
     }
@@ -88,7 +89,7 @@ impl Blueprint {
     }
 }
 
-/// A client library's own message seldom says more than that a request failed.
+/// The innermost cause. A client library's own message seldom says more than that a request failed.
 pub fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

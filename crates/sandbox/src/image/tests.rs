@@ -7,20 +7,20 @@ use tempfile::TempDir;
 use super::*;
 
 /// A cluster with one pod, whose state the test sets. Removing the pod forgets how it ended.
-struct OnePod(Arc<Mutex<Run>>);
+struct OnePod(Arc<Mutex<ContainerStatus>>);
 
 #[async_trait]
 impl Runtime for OnePod {
-    async fn run(&self, _: &SandboxId) -> Result<Run> {
+    async fn status(&self, _: &SandboxId) -> Result<ContainerStatus> {
         Ok(*self.0.lock())
     }
 
     async fn remove(&self, _: &SandboxId) -> Result<()> {
-        *self.0.lock() = Run::Vanished;
+        *self.0.lock() = ContainerStatus::Lost;
         Ok(())
     }
 
-    fn ends_guests_for_certain(&self) -> bool {
+    fn can_guarantee_removal(&self) -> bool {
         false
     }
 
@@ -50,38 +50,41 @@ impl Runtime for OnePod {
 }
 
 /// A back end with one disk that is in use, and its pod.
-async fn backend(folder: &TempDir, run: Run) -> (ImageBackend, SandboxId, Arc<Mutex<Run>>) {
-    let (id, pod) = (SandboxId::random(), Arc::new(Mutex::new(run)));
+async fn backend(
+    folder: &TempDir,
+    status: ContainerStatus,
+) -> (ImageBackend, SandboxId, Arc<Mutex<ContainerStatus>>) {
+    let (id, pod) = (SandboxId::random(), Arc::new(Mutex::new(status)));
     let backend = ImageBackend {
         runtime: Box::new(OnePod(pod.clone())),
         image: String::new(),
-        records: Records::open(folder.path().into()).unwrap(),
+        markers: Markers::open(folder.path().into()).unwrap(),
         bases: Bases::new(folder.path(), ""),
         certificates: Vec::new(),
-        lines: Mutex::default(),
+        relays: Mutex::default(),
     };
-    backend.records.mark_in_use(&id).await.unwrap();
+    backend.markers.mark_in_use(&id).await.unwrap();
     (backend, id, pod)
 }
 
 #[tokio::test]
 async fn a_pod_on_a_silent_node_is_kept_so_that_its_exit_can_still_be_seen() {
     let folder = TempDir::new().unwrap();
-    let (backend, id, pod) = backend(&folder, Run::Unheard).await;
+    let (backend, id, pod) = backend(&folder, ContainerStatus::Unreachable).await;
     backend.stop(&id).await.unwrap();
-    assert_eq!(*pod.lock(), Run::Unheard);
+    assert_eq!(*pod.lock(), ContainerStatus::Unreachable);
 
-    *pod.lock() = Run::Exited;
+    *pod.lock() = ContainerStatus::Exited;
     assert!(!backend.lost_power(&id).await.unwrap());
 }
 
 #[tokio::test]
 async fn a_clean_exit_after_a_crash_is_remembered_once_its_pod_is_cleared_away() {
-    for (run, is_lost) in [(Run::Exited, false), (Run::Vanished, true)] {
+    for (status, is_lost) in [(ContainerStatus::Exited, false), (ContainerStatus::Lost, true)] {
         let folder = TempDir::new().unwrap();
-        let (backend, id, pod) = backend(&folder, run).await;
+        let (backend, id, pod) = backend(&folder, status).await;
         backend.note_clean_exits().await;
-        *pod.lock() = Run::Vanished;
-        assert_eq!(backend.lost_power(&id).await.unwrap(), is_lost, "{run:?}");
+        *pod.lock() = ContainerStatus::Lost;
+        assert_eq!(backend.lost_power(&id).await.unwrap(), is_lost, "{status:?}");
     }
 }

@@ -39,7 +39,7 @@ pub struct Bubblewrap {
     help: String,
 }
 
-/// A `bwrap` command line in the making.
+/// A builder for a `bwrap` command line.
 pub struct Invocation {
     pub command: Command,
 }
@@ -61,7 +61,7 @@ impl Bubblewrap {
         self.help.split_whitespace().any(|word| word == option)
     }
 
-    /// Private namespaces that hold the system's programs and nothing else.
+    /// Begins a command line with private namespaces, in which only the system's programs are mounted.
     pub fn invocation(&self) -> Invocation {
         let mut bwrap = Invocation { command: Command::new(&self.program) };
         bwrap.command.env_clear().current_dir("/");
@@ -102,7 +102,8 @@ impl Bubblewrap {
         Err(Error::Unavailable { problem: format!("bubblewrap can't make a sandbox here ({cause})."), fix })
     }
 
-    /// Tries it, since it takes a recent bubblewrap, a recent kernel and the right file system.
+    /// Tries to mount an overlay, since that needs a recent bubblewrap, a recent kernel and a suitable file
+    /// system.
     pub fn overlay_works(&self, trash: &Trash) -> bool {
         let attempt = || {
             let scratch = trash.scratch().ok()?;
@@ -132,7 +133,7 @@ impl Invocation {
         self
     }
 
-    /// An option that puts something of the host's at a place in the sandbox.
+    /// Adds an option that maps a path on the host to a path in the sandbox.
     pub fn path(&mut self, name: &str, source: impl AsRef<OsStr>, place: impl AsRef<OsStr>) -> &mut Self {
         self.option(name, [source.as_ref(), place.as_ref()])
     }
@@ -146,7 +147,7 @@ impl Invocation {
     }
 }
 
-/// Whether every sandbox sees this real path, at the same place.
+/// Whether this canonical path is in a system folder, which every sandbox sees at the same path.
 pub fn is_system(path: &Path) -> bool {
     SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
 }

@@ -11,7 +11,8 @@ use crate::{Limits, Result};
 
 const MOUNT: &str = "/sys/fs/cgroup";
 const PREFIX: &str = "takeback-";
-/// In v2 a cgroup that hands out controllers may hold no process, so the server moves down into this one.
+/// In v2, a cgroup that enables controllers for its children may hold no process. So the server moves itself
+/// into this child.
 const SERVER_LEAF: &str = "takeback.server";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +28,7 @@ pub enum Version {
     V2 = 2,
 }
 
-/// One cgroup, as one controller sees it. In v2 they all share a folder.
+/// One cgroup for one controller. In v2, all controllers share a folder.
 #[derive(Clone)]
 pub struct Cgroup {
     controller: Controller,
@@ -52,14 +53,15 @@ impl Controller {
 impl Cgroups {
     pub fn detect() -> Self {
         let own = [Controller::Memory, Controller::Pids, Controller::Cpu].into_iter().filter_map(Cgroup::own);
-        Self(own.filter(Cgroup::allow_children).collect())
+        Self(own.filter(Cgroup::allows_children).collect())
     }
 
     pub fn version_of(&self, controller: Controller) -> Option<Version> {
         self.0.iter().find(|cgroup| cgroup.controller == controller).map(|cgroup| cgroup.version)
     }
 
-    /// It holds the server's pid, which tells a later server whether the cgroup is stale.
+    /// A name for a new cgroup. It includes the server's pid, so that a later server can tell whether the
+    /// cgroup is stale.
     pub fn new_name() -> String {
         format!("{PREFIX}{}-{}", std::process::id(), folders::unique_name())
     }
@@ -68,7 +70,8 @@ impl Cgroups {
         Self(self.0.iter().map(|parent| Cgroup { folder: parent.folder.join(name), ..*parent }).collect())
     }
 
-    /// Returns files to which a process with one thread writes `0` to join.
+    /// Creates the cgroups, and returns their membership files. A single-threaded process joins by writing
+    /// `0` to each.
     pub fn create(&self, limits: &Limits) -> Result<Vec<File>> {
         self.0.iter().map(|cgroup| cgroup.create(limits)).collect()
     }
@@ -97,12 +100,12 @@ impl Cgroups {
         }
     }
 
-    /// The kernel refuses while a cgroup holds a process.
+    /// Removes the cgroups. The kernel refuses while one still holds a process.
     pub fn remove(&self) {
         self.0.iter().for_each(|cgroup| drop(fs::remove_dir(&cgroup.folder)));
     }
 
-    /// Removes what servers that were killed have left.
+    /// Removes the cgroups of servers that were killed.
     pub fn remove_stale(&self) {
         for entry in self.0.iter().flat_map(|cgroup| fs::read_dir(&cgroup.folder)).flatten().flatten() {
             let name = entry.file_name();
@@ -129,21 +132,22 @@ impl Cgroup {
         Some(Self { controller, version, folder })
     }
 
-    fn allow_children(&self) -> bool {
+    fn allows_children(&self) -> bool {
         let trial = self.folder.join(Cgroups::new_name());
         self.folder.join("cgroup.procs").exists()
             && fs::create_dir(&trial).and_then(|()| fs::remove_dir(&trial)).is_ok()
-            && (self.version == Version::V1 || self.hand_out_controller())
+            && (self.version == Version::V1 || self.enable_for_children())
     }
 
-    fn hand_out_controller(&self) -> bool {
+    fn enable_for_children(&self) -> bool {
         // The server moves only within a cgroup that is its alone, as systemd's `Delegate=yes` makes one.
         let members = fs::read_to_string(self.folder.join("cgroup.procs")).unwrap_or_default();
         if members.trim() == std::process::id().to_string() {
             let leaf = self.folder.join(SERVER_LEAF);
             let _ = fs::create_dir_all(&leaf).and_then(|()| fs::write(leaf.join("cgroup.procs"), "0"));
         } else if !members.is_empty() && self.folder.join("cgroup.type").exists() {
-            // Only the root, which has no type, may do both.
+            // Only the root cgroup, which has no `cgroup.type`, may both hold processes and enable
+            // controllers.
             return false;
         }
         fs::write(self.folder.join("cgroup.subtree_control"), format!("+{}", self.controller.name())).is_ok()
@@ -165,8 +169,9 @@ impl Cgroup {
             (Controller::Cpu, _) => {}
         }
         // Moving one thread through `tasks` avoids a machine-wide lock that takes milliseconds.
-        let door = self.folder.join(if self.version == Version::V1 { "tasks" } else { "cgroup.procs" });
-        File::options().write(true).open(&door).context("open", &door)
+        let membership_file =
+            self.folder.join(if self.version == Version::V1 { "tasks" } else { "cgroup.procs" });
+        File::options().write(true).open(&membership_file).context("open", &membership_file)
     }
 
     fn set(&self, file: &str, value: u64) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The host's Chromium, which sandboxes borrow for their checks and for the agent.
+//! The host's Chromium, which is mounted into sandboxes for the checks and the agent.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,8 @@ use super::bwrap::{Invocation, is_system};
 use crate::host::on_path;
 use crate::{Error, Result};
 
-/// Where a Chromium from outside the system's folders appears.
-const PLACE: &str = "/opt/takeback/chromium";
+/// Where a Chromium from outside the system's folders is mounted.
+const MOUNT_POINT: &str = "/opt/takeback/chromium";
 const FIX: &str = "Install it with `sudo apt install chromium`, or set CHROMIUM to the path of a Chrome or \
     Chromium that is not a snap. `./run` does either for you.";
 
@@ -48,9 +48,9 @@ impl Chromium {
 
     pub fn mount(&self, bwrap: &mut Invocation) {
         match (self.program.parent(), self.program.file_name()) {
-            (Some(folder), Some(name)) if !is_system(folder) => {
-                bwrap.path("--ro-bind-try", folder, PLACE).env(CHROMIUM, Path::new(PLACE).join(name))
-            }
+            (Some(folder), Some(name)) if !is_system(folder) => bwrap
+                .path("--ro-bind-try", folder, MOUNT_POINT)
+                .env(CHROMIUM, Path::new(MOUNT_POINT).join(name)),
             _ => bwrap.env(CHROMIUM, &self.program),
         };
     }

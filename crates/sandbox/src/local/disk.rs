@@ -1,6 +1,6 @@
 //! One sandbox's folder on the host.
 //!
-//! The sandbox can write only inside `app`, `home` and `data`. The records beside them are the host's.
+//! The sandbox can write only inside `app`, `home` and `data`. The files beside them belong to the host.
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use takeback_proto::SandboxId;
 
-use super::bases::Base;
+use super::base::Base;
 use super::folders::{self, Trash};
-use super::pid::LastingPid;
+use super::pid::ProcessIdentity;
 use crate::error::Context;
 use crate::{Error, Result};
 
-/// Names the base that `node_modules` rests on. It is written last, so a disk without it is no disk.
+/// The file that names the disk's base. It is written last, so a folder without it is not a complete disk.
 const BASE: &str = "base";
-/// A [`Run`], there from a start until a clean stop.
+/// Holds a [`RunningGuest`], from a start until a clean stop.
 const RUN: &str = "run.json";
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -29,12 +29,18 @@ pub struct Disk {
 /// A base, and how a disk gets it.
 pub struct Packages {
     pub base: Base,
-    pub overlay: bool,
+    pub sharing: Sharing,
+}
+
+pub enum Sharing {
+    /// The base is the lower folder of an overlay at `/app`.
+    Overlay,
+    Copy,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Run {
-    pub guest: LastingPid,
+pub struct RunningGuest {
+    pub guest: ProcessIdentity,
     pub cgroup: String,
 }
 
@@ -74,13 +80,14 @@ impl Disk {
         self.attach(packages)
     }
 
-    /// This also lets an app back in that has taken away its own access to one.
+    /// Creates the disk's folders. It also restores access for an app that has removed its own permissions
+    /// from one.
     pub fn prepare_folders(&self) -> Result<()> {
         let all = [self.app(), self.overlay_work(), self.home(), self.data()];
         all.iter().try_for_each(|folder| folders::private(folder).map(drop))
     }
 
-    /// The guest holds the lock for life, which keeps out even a server that can't see its process.
+    /// The guest holds this lock until it exits, which keeps out even a server that can't see its process.
     pub fn lock(&self) -> Result<File> {
         if !self.exists() {
             return Err(Error::Lost);
@@ -100,8 +107,8 @@ impl Disk {
         }
     }
 
-    /// Moves a stopped disk to these packages. Returns whether it rested on others.
-    pub fn rest_on(&self, packages: Option<&Packages>, trash: &Trash) -> Result<bool> {
+    /// Switches a stopped disk to these packages. Returns whether it had different ones.
+    pub fn switch_base(&self, packages: Option<&Packages>, trash: &Trash) -> Result<bool> {
         let path = self.folder.join(BASE);
         if fs::read(&path).context("read", &path)? == describe(packages).as_bytes() {
             return Ok(false);
@@ -118,25 +125,25 @@ impl Disk {
     }
 
     fn attach(&self, packages: Option<&Packages>) -> Result<()> {
-        if let Some(Packages { base, overlay: false }) = packages {
+        if let Some(Packages { base, sharing: Sharing::Copy }) = packages {
             folders::copy(&base.app().join("node_modules"), &self.app().join("node_modules"))?;
         }
         folders::write_durably(&self.folder.join(BASE), describe(packages).as_bytes())
     }
 
-    pub fn last_run(&self) -> Option<Run> {
+    pub fn last_guest(&self) -> Option<RunningGuest> {
         serde_json::from_slice(&fs::read(self.folder.join(RUN)).ok()?).ok()
     }
 
-    pub fn mark_running(&self, run: &Run) -> Result<()> {
+    pub fn mark_running(&self, run: &RunningGuest) -> Result<()> {
         folders::write_durably(&self.folder.join(RUN), &serde_json::to_vec(run).expect("plain data"))
     }
 
     pub fn lost_power(&self) -> bool {
-        self.folder.join(RUN).exists() && !self.last_run().is_some_and(|run| run.guest.is_of_this_boot())
+        self.folder.join(RUN).exists() && !self.last_guest().is_some_and(|run| run.guest.is_of_this_boot())
     }
 
-    /// The record of a power cut stays until the next start.
+    /// After a power cut this does nothing, so that [`Self::lost_power`] stays true until the next start.
     pub fn mark_stopped(&self) -> Result<()> {
         let path = self.folder.join(RUN);
         if !path.exists() || self.lost_power() {
@@ -153,7 +160,7 @@ impl Disk {
 fn describe(packages: Option<&Packages>) -> String {
     match packages {
         None => "none".into(),
-        Some(Packages { base, overlay: true }) => format!("overlay of {}", base.stamp),
-        Some(Packages { base, overlay: false }) => format!("copy of {}", base.stamp),
+        Some(Packages { base, sharing: Sharing::Overlay }) => format!("overlay of {}", base.stamp),
+        Some(Packages { base, sharing: Sharing::Copy }) => format!("copy of {}", base.stamp),
     }
 }

@@ -13,7 +13,7 @@ use crate::{Error, Finding, Result};
 const GET_CGROUPS: &str = "Give the server a cgroup of its own: start it through \
     `systemd-run --user --scope -p Delegate=yes`, or set `Delegate=yes` in its service.";
 
-/// Tries each piece, and leaves running sandboxes alone.
+/// Tests each requirement, without disturbing running sandboxes.
 pub fn diagnose(config: &LocalConfig) -> Vec<Finding> {
     let mut findings = Vec::new();
     match Bubblewrap::find() {

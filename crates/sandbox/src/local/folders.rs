@@ -1,6 +1,6 @@
-//! Making, copying and deleting folders whose contents an app decides.
+//! Creating, copying and deleting folders whose content an app controls.
 //!
-//! Trees are left to coreutils, which copes with any depth and follows no link inside one.
+//! Recursive operations run coreutils, which copes with any depth and follows no link inside a tree.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
@@ -32,11 +32,11 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 /// `folder` must be the host's own: a link given here would be followed.
 pub fn remove(folder: &Path) -> Result<()> {
     let rm = || run(Command::new("rm").args(["-rf", "--"]).arg(folder));
-    let open_up_and_rm = |_| {
+    let chmod_and_rm = |_| {
         let _ = run(Command::new("chmod").args(["-R", "u+rwx", "--"]).arg(folder));
         rm()
     };
-    rm().or_else(open_up_and_rm).context("delete", folder)
+    rm().or_else(chmod_and_rm).context("delete", folder)
 }
 
 /// Replaces a small file in one step that survives a power cut.
@@ -64,7 +64,7 @@ fn run(command: &mut Command) -> io::Result<()> {
     Err(io::Error::other(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("it was killed")))
 }
 
-/// Where things are moved before they are deleted, so that none is ever seen half gone.
+/// A folder that others are moved into before they are deleted, so that none is ever seen half deleted.
 pub struct Trash {
     folder: PathBuf,
 }
@@ -86,7 +86,7 @@ impl Trash {
             return fs::remove_file(path).context("delete", path);
         }
         let scratch = self.scratch()?;
-        // Moving a folder writes to it.
+        // Moving a folder needs write permission on it.
         fs::set_permissions(path, Permissions::from_mode(0o700)).context("delete", path)?;
         fs::rename(path, scratch.join("deleted")).context("delete", path)?;
         remove(&scratch)

@@ -1,4 +1,4 @@
-//! Starts one sandbox, and stays with it until it ends.
+//! Starts one sandbox's bubblewrap process, and waits for it on a thread.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -16,8 +16,8 @@ use takeback_proto::guest::layout::{self, watchdog};
 
 use super::bwrap::Invocation;
 use super::cgroup::Cgroups;
-use super::disk::{Disk, Packages, Run};
-use super::pid::LastingPid;
+use super::disk::{Disk, Packages, RunningGuest, Sharing};
+use super::pid::ProcessIdentity;
 use super::{Host, seccomp};
 use crate::{Error, Result};
 
@@ -31,7 +31,7 @@ struct Info {
     guest: i32,
 }
 
-/// Returns the connection once the guest has begun to speak on it.
+/// Returns the connection once the guest has sent its first byte.
 pub fn start(host: &Host, disk: &Disk, packages: Option<&Packages>, lock: File) -> Result<UnixStream> {
     let cgroup = Cgroups::new_name();
     let cgroups = host.cgroups.named(&cgroup);
@@ -58,17 +58,17 @@ pub fn start(host: &Host, disk: &Disk, packages: Option<&Packages>, lock: File) 
     let (socket, guest_end) = UnixStream::pair()?;
     let mut command = bwrap.command;
     command.stdin(OwnedFd::from(guest_end.try_clone()?)).stdout(OwnedFd::from(guest_end));
-    let doors = cgroups.create(&host.config.limits).inspect_err(|_| cgroups.remove())?;
-    before_exec(&mut command, doors, [filter.into(), info_writer.into(), lock.into()]);
-    let attendant = std::thread::Builder::new().name("sandbox".into()).spawn(|| attend(command, cgroups))?;
+    let membership_files = cgroups.create(&host.config.limits).inspect_err(|_| cgroups.remove())?;
+    before_exec(&mut command, membership_files, [filter.into(), info_writer.into(), lock.into()]);
+    let waiter = std::thread::Builder::new().name("sandbox".into()).spawn(|| run_to_end(command, cgroups))?;
 
     let info = serde_json::Deserializer::from_reader(io::BufReader::new(info)).into_iter::<Info>().next();
-    let Some(guest) = info.and_then(|info| LastingPid::of(info.ok()?.guest)) else {
+    let Some(guest) = info.and_then(|info| ProcessIdentity::of(info.ok()?.guest)) else {
         drop(socket);
-        return Err(failure(attendant));
+        return Err(failure(waiter));
     };
-    let run = Run { guest, cgroup };
-    // The guest runs nothing until it is asked, so no write comes before this record.
+    let run = RunningGuest { guest, cgroup };
+    // The guest runs nothing until it is asked to, so no write can precede this marker.
     disk.mark_running(&run)?;
     socket.set_read_timeout(Some(START_TIMEOUT))?;
     if !matches!(
@@ -76,7 +76,7 @@ pub fn start(host: &Host, disk: &Disk, packages: Option<&Packages>, lock: File) 
         Ok((1, _))
     ) {
         run.guest.kill()?;
-        return Err(failure(attendant));
+        return Err(failure(waiter));
     }
     socket.set_nonblocking(true)?;
     Ok(socket)
@@ -84,7 +84,7 @@ pub fn start(host: &Host, disk: &Disk, packages: Option<&Packages>, lock: File) 
 
 fn mount_disk(bwrap: &mut Invocation, disk: &Disk, packages: Option<&Packages>) {
     bwrap.path("--bind", disk.home(), layout::HOME).path("--bind", disk.data(), layout::DATA);
-    if let Some(Packages { base, overlay: true }) = packages {
+    if let Some(Packages { base, sharing: Sharing::Overlay }) = packages {
         bwrap.overlay(&base.app(), &disk.app(), &disk.overlay_work(), layout::APP);
         bwrap.path("--ro-bind", disk.app(), layout::UPPER);
     } else {
@@ -111,12 +111,13 @@ fn apply_limits(bwrap: &mut Invocation, host: &Host, cgroups: &Cgroups) {
     }
 }
 
-fn before_exec(command: &mut Command, cgroup_doors: Vec<File>, inherited: [OwnedFd; 3]) {
+fn before_exec(command: &mut Command, membership_files: Vec<File>, inherited: [OwnedFd; 3]) {
     let prepare = move || {
-        // Out of the terminal's group, so that Ctrl-C lets the server save the app before it ends.
+        // Leave the terminal's process group, so that on Ctrl-C the server can save the app before the
+        // sandbox ends.
         rustix::process::setsid()?;
-        for door in &cgroup_doors {
-            rustix::io::write(door, b"0")?;
+        for file in &membership_files {
+            rustix::io::write(file, b"0")?;
         }
         Ok(inherited.iter().try_for_each(|fd| rustix::io::fcntl_setfd(fd, FdFlags::empty()))?)
     };
@@ -127,9 +128,9 @@ fn before_exec(command: &mut Command, cgroup_doors: Vec<File>, inherited: [Owned
 /// Runs bubblewrap to its end, and returns what it and the guest printed.
 ///
 /// This needs a thread of its own: `--die-with-parent` follows the thread that spawned, not its process.
-fn attend(mut command: Command, cgroups: Cgroups) -> io::Result<String> {
+fn run_to_end(mut command: Command, cgroups: Cgroups) -> io::Result<String> {
     let spawned = command.stderr(Stdio::piped()).spawn();
-    // It holds our copies of the lock and of the guest's end of the connection.
+    // `command` holds our copies of the lock and of the guest's end of the connection.
     drop(command);
     let printed = spawned.and_then(|mut bwrap| {
         let mut stderr = bwrap.stderr.take().expect("piped above");
@@ -146,8 +147,8 @@ fn attend(mut command: Command, cgroups: Cgroups) -> io::Result<String> {
     printed
 }
 
-fn failure(attendant: JoinHandle<io::Result<String>>) -> Error {
-    Error::Start(match attendant.join() {
+fn failure(waiter: JoinHandle<io::Result<String>>) -> Error {
+    Error::Start(match waiter.join() {
         Ok(Ok(printed)) if !printed.is_empty() => printed,
         Ok(Err(error)) => error.to_string(),
         _ => "its guest did not answer".into(),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::cgroup::{Cgroup, Controller, Version};
 
-/// Memory is short below a tenth of the whole, unless this much is left.
+/// Memory is short when less than a tenth of it is available, unless at least this much is.
 const ALWAYS_ENOUGH: u64 = 2 << 30;
 
 struct Memory {

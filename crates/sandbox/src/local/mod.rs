@@ -1,6 +1,7 @@
 //! The `local` back end: bubblewrap on the server's own kernel.
 
-mod bases;
+mod base;
+mod base_cache;
 mod bwrap;
 mod cgroup;
 mod chromium;
@@ -21,10 +22,10 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use takeback_proto::SandboxId;
 
-use self::bases::Bases;
+use self::base_cache::BaseCache;
 use self::bwrap::Bubblewrap;
 use self::cgroup::Cgroups;
-use self::disk::Disk;
+use self::disk::{Disk, Sharing};
 use self::folders::Trash;
 use self::node::Node;
 use self::system::System;
@@ -55,7 +56,7 @@ struct Host {
     bwrap: Bubblewrap,
     system: System,
     cgroups: Cgroups,
-    bases: Bases,
+    bases: BaseCache,
     trash: Trash,
     overlay_works: OnceLock<bool>,
 }
@@ -66,7 +67,7 @@ impl LocalBackend {
         Self::with_cgroups(config, Cgroups::detect())
     }
 
-    /// As on a machine that offers no cgroup: limits rest on rlimits and the guest's watchdog.
+    /// Behaves as on a machine without cgroups, where rlimits and the guest's watchdog enforce the limits.
     pub fn without_cgroups(config: LocalConfig) -> Result<Self> {
         Self::with_cgroups(config, Cgroups::default())
     }
@@ -80,7 +81,7 @@ impl LocalBackend {
         let trash = Trash::in_sandboxes(&config.sandboxes_dir);
         trash.empty_in_background();
         cgroups.remove_stale();
-        let bases = Bases::new(config.cache_dir.join("bases"));
+        let bases = BaseCache::new(config.cache_dir.join("bases"));
         let host = Host { config, bwrap, system, cgroups, bases, trash, overlay_works: OnceLock::new() };
         Ok(Self { host: Arc::new(host) })
     }
@@ -123,11 +124,11 @@ impl Backend for LocalBackend {
         let key = base.map(str::to_owned);
         let (socket, base_changed) = self
             .with_disk(id, move |host, disk| {
-                host.end_run(&disk)?;
+                host.end_guest(&disk)?;
                 let lock = disk.lock()?;
                 disk.prepare_folders()?;
                 let base = key.and_then(|key| host.base(&key));
-                let base_changed = disk.rest_on(base.as_ref(), &host.trash)?;
+                let base_changed = disk.switch_base(base.as_ref(), &host.trash)?;
                 Ok((launch::start(host, &disk, base.as_ref(), lock)?, base_changed))
             })
             .await?;
@@ -137,7 +138,7 @@ impl Backend for LocalBackend {
 
     async fn stop(&self, id: &SandboxId) -> Result<()> {
         self.with_disk(id, |host, disk| {
-            host.end_run(&disk)?;
+            host.end_guest(&disk)?;
             disk.mark_stopped()
         })
         .await
@@ -174,25 +175,25 @@ impl Backend for LocalBackend {
     async fn make_base(&self, from: &SandboxId, key: &str) -> Result<()> {
         let key = key.to_owned();
         self.with_disk(from, move |host, disk| {
-            host.end_run(&disk)?;
+            host.end_guest(&disk)?;
             host.bases.make(&key, &disk)?;
             host.destroy(&disk)
         })
         .await
     }
 
-    /// Every sandbox sees the folder of them all.
+    /// There is nothing to do: every sandbox has the folder of all bases mounted.
     async fn show_base(&self, _: &Guest, _: &str) -> Result<()> {
         Ok(())
     }
 
-    /// It is mounted at each start.
+    /// There is nothing to do: the cache is mounted at each start.
     async fn lend_npm_cache(&self, _: &Guest, _: &str) -> Result<()> {
         Ok(())
     }
 
     async fn set_background(&self, id: &SandboxId, background: bool) {
-        if let Some(run) = Disk::new(&self.host.config.sandboxes_dir, id).last_run() {
+        if let Some(run) = Disk::new(&self.host.config.sandboxes_dir, id).last_guest() {
             self.host.cgroups.named(&run.cgroup).set_background(background);
         }
     }
@@ -206,12 +207,13 @@ impl Host {
     fn base(&self, key: &str) -> Option<disk::Packages> {
         let base = self.bases.find(key)?;
         let probe = || self.bwrap.overlay_works(&self.trash);
-        Some(disk::Packages { base, overlay: self.config.overlay && *self.overlay_works.get_or_init(probe) })
+        let can_overlay = self.config.overlay && *self.overlay_works.get_or_init(probe);
+        Some(disk::Packages { base, sharing: if can_overlay { Sharing::Overlay } else { Sharing::Copy } })
     }
 
     /// Ends the disk's last guest, whichever server started it.
-    fn end_run(&self, disk: &Disk) -> Result<()> {
-        if let Some(run) = disk.last_run() {
+    fn end_guest(&self, disk: &Disk) -> Result<()> {
+        if let Some(run) = disk.last_guest() {
             run.guest.kill().context("end the sandbox in", disk.path())?;
             self.cgroups.named(&run.cgroup).remove();
         }
@@ -219,7 +221,7 @@ impl Host {
     }
 
     fn destroy(&self, disk: &Disk) -> Result<()> {
-        self.end_run(disk)?;
+        self.end_guest(disk)?;
         self.trash.remove(disk.path())
     }
 }

@@ -1,4 +1,5 @@
-//! The host's Node and npm. Sandboxes use them to download the Node that apps run on, and if that fails.
+//! The host's Node and npm. Sandboxes use them to download the Node that apps run on, and as a fallback if
+//! that download fails.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,8 +9,8 @@ use super::bwrap::{Invocation, is_system};
 use crate::host::on_path;
 use crate::{Error, Result};
 
-/// Where a Node from outside the system's folders appears.
-const PLACE: &str = "/opt/takeback/node";
+/// Where a Node from outside the system's folders is mounted.
+const MOUNT_POINT: &str = "/opt/takeback/node";
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const FIX: &str = "Install Node 22 or newer, with npm, from nodejs.org, and put it on the PATH.";
 
@@ -45,7 +46,7 @@ impl Node {
 
     /// Binds only Node's own files: its prefix may be a home folder.
     pub fn mount(&self, bwrap: &mut Invocation, more_programs: Option<&Path>) {
-        let place = |path| Path::new(PLACE).join(path);
+        let place = |path| Path::new(MOUNT_POINT).join(path);
         let prefix = self.binary.ancestors().nth(2).unwrap_or(&self.binary);
         bwrap.path("--ro-bind-try", prefix.join("include/node"), place("include/node"));
         if is_system(&self.binary) {
@@ -61,7 +62,7 @@ impl Node {
         bwrap.path("--symlink", "../npm/bin/npm-cli.js", place("bin/npm"));
         bwrap.path("--symlink", "../npm/bin/npx-cli.js", place("bin/npx"));
         let more = more_programs.map(|folder| format!("{}:", folder.display())).unwrap_or_default();
-        bwrap.env("PATH", format!("{PLACE}/bin:{more}{SYSTEM_PATH}"));
+        bwrap.env("PATH", format!("{MOUNT_POINT}/bin:{more}{SYSTEM_PATH}"));
     }
 }
 
@@ -70,7 +71,8 @@ fn npm_package(command: PathBuf) -> Option<PathBuf> {
     script.ancestors().nth(2).map(Path::to_owned)
 }
 
-/// A Node that is built as a library, as conda's is, loads others from the same folder.
+/// Whether Node is built as a shared library, as conda's is. It then loads other libraries from the same
+/// folder.
 fn holds_shared_node(lib: &Path) -> bool {
     let mut entries = fs::read_dir(lib).into_iter().flatten().flatten();
     entries.any(|entry| entry.file_name().to_string_lossy().starts_with("libnode."))

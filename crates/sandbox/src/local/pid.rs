@@ -1,4 +1,4 @@
-//! A name for a process that a later server can still trust.
+//! Identifies a process in a way that stays valid across restarts of the server.
 
 use std::{fs, io};
 
@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 
 const EXIT_TIMEOUT: Timespec = Timespec { tv_sec: 120, tv_nsec: 0 };
 
-/// Pids are used again, but never twice in one clock tick of one boot.
+/// Pids are reused, but never twice within one clock tick of one boot.
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
-pub struct LastingPid {
+pub struct ProcessIdentity {
     boot: String,
     pid: i32,
     started_at: u64,
 }
 
-impl LastingPid {
+impl ProcessIdentity {
     pub fn of(pid: i32) -> Option<Self> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         let started_at =
@@ -29,7 +29,8 @@ impl LastingPid {
         self.boot == boot_id()
     }
 
-    /// Waits until it has exited. The first process of a pid namespace does so only after all the others.
+    /// Kills the process and waits for its exit. The first process of a pid namespace exits only after all
+    /// the others.
     pub fn kill(&self) -> io::Result<()> {
         // Opened before the check, so the process that is checked is the one that is signalled.
         let opened = Pid::from_raw(self.pid).map(|pid| rustix::process::pidfd_open(pid, PidfdFlags::empty()));

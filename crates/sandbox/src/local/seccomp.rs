@@ -36,12 +36,12 @@ const DENIED: &[libc::c_long] = &[
     libc::SYS_io_uring_register,
     libc::SYS_perf_event_open,
     libc::SYS_userfaultfd,
-    // Reaching into other processes.
+    // Accessing other processes.
     libc::SYS_ptrace,
     libc::SYS_process_vm_readv,
     libc::SYS_process_vm_writev,
     libc::SYS_pidfd_getfd,
-    // Running the machine.
+    // Administering the machine.
     libc::SYS_acct,
     libc::SYS_init_module,
     libc::SYS_finit_module,
@@ -73,7 +73,8 @@ fn compile() -> Result<BpfProgram, BackendError> {
     SeccompFilter::new(rules, SeccompAction::Allow, deny, std::env::consts::ARCH.try_into()?)?.try_into()
 }
 
-/// Other families are rarely tested, and some, such as vsock, lead out of a network namespace.
+/// Refuses unusual socket families. They are rarely tested, and some, such as vsock, lead out of a network
+/// namespace.
 fn denied_sockets() -> Result<Vec<SeccompRule>, BackendError> {
     use SeccompCmpOp::{Eq, Ne};
     let (family, protocol) = (0, 2);

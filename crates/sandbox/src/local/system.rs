@@ -99,7 +99,7 @@ impl System {
         Ok(())
     }
 
-    /// Once, and again if someone has deleted them.
+    /// Writes the files once, and again if somebody has deleted them.
     fn write_files(&self) -> Result<()> {
         let mut files = self.files.lock();
         let binary = self.folder.join(BINARY);
@@ -118,7 +118,8 @@ impl System {
             let path = self.folder.join(name);
             fs::write(&path, contents).context("write", &path)?;
         }
-        pin(&mut files.binary, &self.binary_path, &binary).context("copy the program to", &binary)?;
+        link_or_copy(&mut files.binary, &self.binary_path, &binary)
+            .context("copy the program to", &binary)?;
         files.written = true;
         Ok(())
     }
@@ -137,8 +138,8 @@ fn own_etc() -> [(&'static str, String); 4] {
     ]
 }
 
-/// Gives an open file a name of our own, since only a file with a name can be bound.
-fn pin(file: &mut File, opened_at: &Path, name: &Path) -> io::Result<()> {
+/// Hard-links or copies an open file to `name`, because only a file with a path can be bind-mounted.
+fn link_or_copy(file: &mut File, opened_at: &Path, name: &Path) -> io::Result<()> {
     let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
     if fs::hard_link(opened_at, name).is_ok() {
         if identity(name.symlink_metadata()?) == identity(file.metadata()?) {

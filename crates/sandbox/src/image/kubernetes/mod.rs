@@ -17,20 +17,20 @@ use takeback_proto::guest::layout::{self, guest_mode};
 use tokio::time::{sleep, timeout};
 
 use super::BUFFER;
-use super::runtime::{Blueprint, Launched, Run, Runtime, SANDBOX_LABEL, root_cause};
+use super::runtime::{ContainerStatus, Launched, Runtime, SANDBOX_LABEL, SandboxSpec, root_cause};
 use crate::{Error, Result};
 
 /// The network policy of `deploy/kubernetes/sandboxes.yaml`.
 const POLICY: &str = "deny-all";
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-/// It may take a new node, a new volume and the image.
+/// A start may have to wait for a new node, a new volume and an image pull.
 const START_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 /// A little longer than the API server keeps a watch open.
 const WATCH_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Debug)]
 pub struct KubernetesConfig {
-    /// Without one, the server must itself run in a pod.
+    /// If `None`, the server must itself run in a pod.
     pub kubeconfig: Option<PathBuf>,
     pub namespace: String,
     pub runtime_class: Option<String>,
@@ -42,11 +42,11 @@ pub struct Cluster {
     claims: Api<PersistentVolumeClaim>,
     description: String,
     config: KubernetesConfig,
-    blueprint: Blueprint,
+    spec: SandboxSpec,
 }
 
 impl Cluster {
-    pub async fn connect(config: KubernetesConfig, blueprint: Blueprint) -> Result<Self> {
+    pub async fn connect(config: KubernetesConfig, spec: SandboxSpec) -> Result<Self> {
         let (client, address) = client(&config).await.map_err(|error| {
             // Further lines would quote the kubeconfig, which holds credentials.
             let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
@@ -56,10 +56,11 @@ impl Cluster {
             }
         })?;
         let namespace = &config.namespace;
-        let version = ask(&format!("answer at {address}"), client.apiserver_version()).await?.git_version;
+        let version =
+            request_to(&format!("answer at {address}"), client.apiserver_version()).await?.git_version;
 
         let policies = Api::<NetworkPolicy>::namespaced(client.clone(), namespace);
-        let policy = ask("show the sandboxes' network policy", policies.get_opt(POLICY)).await?;
+        let policy = request_to("show the sandboxes' network policy", policies.get_opt(POLICY)).await?;
         if !policy.is_some_and(|policy| objects::denies_all(&policy)) {
             return Err(Error::Unavailable {
                 problem: format!("No network policy named {POLICY} shuts in the pods of {namespace}."),
@@ -71,15 +72,18 @@ impl Cluster {
             claims: Api::namespaced(client, namespace),
             description: format!("Kubernetes {version} at {address}, in the namespace {namespace}"),
             config,
-            blueprint,
+            spec,
         })
     }
 
     async fn until_started(&self, name: &str) -> Result<()> {
-        let started = match timeout(START_TIMEOUT, follow(&self.pods, name, objects::start_of)).await {
-            Ok(started) => started,
-            Err(_) => Err(objects::trouble(&ask("show the sandbox's pod", self.pods.get(name)).await?)),
-        };
+        let started =
+            match timeout(START_TIMEOUT, watch_until(&self.pods, name, objects::start_outcome)).await {
+                Ok(started) => started,
+                Err(_) => Err(objects::why_not_running(
+                    &request_to("show the sandbox's pod", self.pods.get(name)).await?,
+                )),
+            };
         started.map_err(|why| Error::Start(why.trim_end_matches('.').into()))
     }
 }
@@ -91,12 +95,14 @@ impl Runtime for Cluster {
     }
 
     async fn create_disk(&self, id: &SandboxId) -> Result<()> {
-        let claim = objects::claim(id, &self.blueprint, &self.config);
-        ask("create the sandbox's volume", self.claims.create(&PostParams::default(), &claim)).await.map(drop)
+        let claim = objects::claim(id, &self.spec, &self.config);
+        request_to("create the sandbox's volume", self.claims.create(&PostParams::default(), &claim))
+            .await
+            .map(drop)
     }
 
     async fn has_disk(&self, id: &SandboxId) -> Result<bool> {
-        let claim = ask("show the sandbox's volume", self.claims.get_opt(&self.blueprint.name(id))).await?;
+        let claim = request_to("show the sandbox's volume", self.claims.get_opt(&self.spec.name(id))).await?;
         Ok(claim.is_some_and(|claim| {
             let phase = claim.status.and_then(|status| status.phase);
             claim.metadata.deletion_timestamp.is_none() && phase.as_deref() != Some("Lost")
@@ -104,56 +110,57 @@ impl Runtime for Cluster {
     }
 
     async fn remove_disk(&self, id: &SandboxId) -> Result<()> {
-        let (name, params) = (self.blueprint.name(id), DeleteParams::default());
-        ask("delete the sandbox's volume", self.claims.delete(&name, &params).map(unless_gone)).await
+        let (name, params) = (self.spec.name(id), DeleteParams::default());
+        request_to("delete the sandbox's volume", self.claims.delete(&name, &params).map(unless_gone)).await
     }
 
     async fn list(&self) -> Result<Vec<String>> {
-        let ours = ListParams::default().labels(&self.blueprint.selector());
-        let claims = ask("list volumes", self.claims.list_metadata(&ours)).await?;
-        let pods = ask("list pods", self.pods.list_metadata(&ours)).await?;
+        let ours = ListParams::default().labels(&self.spec.selector());
+        let claims = request_to("list volumes", self.claims.list_metadata(&ours)).await?;
+        let pods = request_to("list pods", self.pods.list_metadata(&ours)).await?;
         let all =
             claims.into_iter().map(|claim| claim.metadata).chain(pods.into_iter().map(|pod| pod.metadata));
         Ok(all.filter_map(|metadata| metadata.labels?.remove(SANDBOX_LABEL)).collect())
     }
 
     async fn launch(&self, id: &SandboxId) -> Result<Launched> {
-        let (name, pod) = (self.blueprint.name(id), objects::pod(id, &self.blueprint, &self.config));
-        ask("create the sandbox's pod", self.pods.create(&PostParams::default(), &pod)).await?;
+        let (name, pod) = (self.spec.name(id), objects::pod(id, &self.spec, &self.config));
+        request_to("create the sandbox's pod", self.pods.create(&PostParams::default(), &pod)).await?;
         self.until_started(&name).await?;
 
         let streams = AttachParams::default().container(objects::CONTAINER).stdin(true).stderr(false);
         let streams = streams.max_stdin_buf_size(BUFFER).max_stdout_buf_size(BUFFER);
         let command = [layout::BINARY, "guest", guest_mode::BRIDGE];
         let mut bridge =
-            ask("connect to the sandbox's pod", self.pods.exec(&name, command, &streams)).await?;
+            request_to("connect to the sandbox's pod", self.pods.exec(&name, command, &streams)).await?;
         let (output, input) = bridge.stdout().zip(bridge.stdin()).expect("both were asked for");
         let pods = self.pods.clone();
         let lost = async move {
-            // Dropping it closes the connection.
+            // Dropping `bridge` closes the connection, so it is kept here.
             let _bridge = bridge;
-            // A guest that exits closes its own stream, after the last that it said.
-            follow(&pods, &name, |pod| {
-                matches!(objects::run_of(pod), Run::Unheard | Run::Vanished).then_some(())
+            // A clean exit is not reported here: the guest closes its own stream, after its last output.
+            watch_until(&pods, &name, |pod| {
+                matches!(objects::status_of(pod), ContainerStatus::Unreachable | ContainerStatus::Lost)
+                    .then_some(())
             })
             .await;
         };
         Ok(Launched { stream: Box::new(tokio::io::join(output, input)), lost: lost.boxed() })
     }
 
-    async fn run(&self, id: &SandboxId) -> Result<Run> {
-        let pod = ask("show the sandbox's pod", self.pods.get_opt(&self.blueprint.name(id))).await?;
-        Ok(objects::run_of(pod.as_ref()))
+    async fn status(&self, id: &SandboxId) -> Result<ContainerStatus> {
+        let pod = request_to("show the sandbox's pod", self.pods.get_opt(&self.spec.name(id))).await?;
+        Ok(objects::status_of(pod.as_ref()))
     }
 
-    /// It waits for no kubelet, which may never answer again.
+    /// Deletes the pod with no grace period, because its kubelet may never answer again.
     async fn remove(&self, id: &SandboxId) -> Result<()> {
-        let (name, at_once) = (self.blueprint.name(id), DeleteParams::default().grace_period(0));
-        ask("delete the sandbox's pod", self.pods.delete(&name, &at_once).map(unless_gone)).await
+        let (name, at_once) = (self.spec.name(id), DeleteParams::default().grace_period(0));
+        request_to("delete the sandbox's pod", self.pods.delete(&name, &at_once).map(unless_gone)).await
     }
 
     /// A pod on a node that is cut off may run on, with its volume mounted.
-    fn ends_guests_for_certain(&self) -> bool {
+    fn can_guarantee_removal(&self) -> bool {
         false
     }
 }
@@ -170,19 +177,20 @@ async fn client(config: &KubernetesConfig) -> Result<(Client, String), Box<dyn s
     Ok((Client::try_from(settings)?, address))
 }
 
-/// Waits until `verdict` makes something of the pod, or of its absence. It outlasts an API server that is away.
-async fn follow<T>(pods: &Api<Pod>, name: &str, verdict: impl Fn(Option<&Pod>) -> Option<T>) -> T {
+/// Watches a pod until `decide` returns a value. `decide` gets `None` if there is no such pod. Errors from
+/// the API server are retried.
+async fn watch_until<T>(pods: &Api<Pod>, name: &str, decide: impl Fn(Option<&Pod>) -> Option<T>) -> T {
     let watch = async || {
         let pod = pods.get_opt(name).await.ok()?;
-        if let Some(found) = verdict(pod.as_ref()) {
+        if let Some(found) = decide(pod.as_ref()) {
             return Some(found);
         }
-        let only_it = WatchParams::default().fields(&format!("metadata.name={name}"));
-        let mut events = pods.watch(&only_it, &pod?.metadata.resource_version?).await.ok()?.boxed();
+        let by_name = WatchParams::default().fields(&format!("metadata.name={name}"));
+        let mut events = pods.watch(&by_name, &pod?.metadata.resource_version?).await.ok()?.boxed();
         loop {
             let found = match events.next().await?.ok()? {
-                WatchEvent::Added(pod) | WatchEvent::Modified(pod) => verdict(Some(&pod)),
-                WatchEvent::Deleted(_) => verdict(None),
+                WatchEvent::Added(pod) | WatchEvent::Modified(pod) => decide(Some(&pod)),
+                WatchEvent::Deleted(_) => decide(None),
                 WatchEvent::Bookmark(_) => None,
                 WatchEvent::Error(_) => return None,
             };
@@ -199,7 +207,7 @@ async fn follow<T>(pods: &Api<Pod>, name: &str, verdict: impl Fn(Option<&Pod>) -
     }
 }
 
-async fn ask<T>(action: &str, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
+async fn request_to<T>(action: &str, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
     let cause = match timeout(REQUEST_TIMEOUT, request).await {
         Ok(Ok(answer)) => return Ok(answer),
         Ok(Err(kube::Error::Api(status))) => status.message,

@@ -1,4 +1,4 @@
-//! The objects that make a sandbox, and what their status means.
+//! The Kubernetes objects that make up a sandbox, and how to interpret their status.
 
 use k8s_openapi::api::core::v1::{ContainerState, PersistentVolumeClaim, Pod, PodCondition};
 use k8s_openapi::api::networking::v1::NetworkPolicy;
@@ -7,11 +7,11 @@ use takeback_proto::SandboxId;
 use takeback_proto::guest::layout::{self, guest_mode};
 
 use super::KubernetesConfig;
-use crate::image::runtime::{Blueprint, CAPABILITIES, DISK_PARTS, Run};
+use crate::image::runtime::{CAPABILITIES, ContainerStatus, DISK_PARTS, SandboxSpec};
 
 pub const CONTAINER: &str = "sandbox";
 /// A container that waits for one of these reasons will not start by waiting longer.
-const HOPELESS: [&str; 6] = [
+const FATAL_WAIT_REASONS: [&str; 6] = [
     "CreateContainerConfigError",
     "CreateContainerError",
     "ErrImageNeverPull",
@@ -20,11 +20,11 @@ const HOPELESS: [&str; 6] = [
     "InvalidImageName",
 ];
 
-pub fn claim(id: &SandboxId, blueprint: &Blueprint, config: &KubernetesConfig) -> PersistentVolumeClaim {
-    // Above the limit, so that the watchdog speaks before the disk is full.
-    let mebibytes = (blueprint.limits.disk_bytes >> 20) * 9 / 8;
+pub fn claim(id: &SandboxId, spec: &SandboxSpec, config: &KubernetesConfig) -> PersistentVolumeClaim {
+    // Larger than the limit, so that the watchdog reports it before the disk is full.
+    let mebibytes = (spec.limits.disk_bytes >> 20) * 9 / 8;
     let claim = json!({
-        "metadata": { "name": blueprint.name(id), "labels": blueprint.labels(id) },
+        "metadata": { "name": spec.name(id), "labels": spec.labels(id) },
         "spec": {
             "accessModes": ["ReadWriteOnce"],
             "storageClassName": config.storage_class,
@@ -34,8 +34,8 @@ pub fn claim(id: &SandboxId, blueprint: &Blueprint, config: &KubernetesConfig) -
     serde_json::from_value(claim).expect("it is a claim")
 }
 
-pub fn pod(id: &SandboxId, blueprint: &Blueprint, config: &KubernetesConfig) -> Pod {
-    let Blueprint { image, env, limits, cpus, .. } = blueprint;
+pub fn pod(id: &SandboxId, spec: &SandboxSpec, config: &KubernetesConfig) -> Pod {
+    let SandboxSpec { image, env, limits, cpus, .. } = spec;
     let disk = DISK_PARTS.iter().zip(layout::DISK);
     let mounts: Vec<Value> = disk
         .map(|(part, place)| json!({ "name": "disk", "subPath": part, "mountPath": place }))
@@ -57,7 +57,7 @@ pub fn pod(id: &SandboxId, blueprint: &Blueprint, config: &KubernetesConfig) -> 
         "volumeMounts": mounts,
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "resources": {
-            // An app mostly waits.
+            // An app is idle most of the time, so it requests little.
             "requests": { "cpu": format!("{}m", millicpus.min(50)), "memory": (limits.memory_bytes / 4).to_string() },
             "limits": { "cpu": format!("{millicpus}m"), "memory": limits.memory_bytes.to_string() },
         },
@@ -71,7 +71,7 @@ pub fn pod(id: &SandboxId, blueprint: &Blueprint, config: &KubernetesConfig) -> 
         },
     });
     let pod = json!({
-        "metadata": { "name": blueprint.name(id), "labels": blueprint.labels(id) },
+        "metadata": { "name": spec.name(id), "labels": spec.labels(id) },
         "spec": {
             "runtimeClassName": config.runtime_class,
             "restartPolicy": "Never",
@@ -79,12 +79,12 @@ pub fn pod(id: &SandboxId, blueprint: &Blueprint, config: &KubernetesConfig) -> 
             "hostname": "sandbox",
             "automountServiceAccountToken": false,
             "enableServiceLinks": false,
-            // The gateway looks names up, so a look-up in here should fail at once.
+            // The gateway resolves names, so a DNS lookup inside the pod should fail at once.
             "dnsPolicy": "None",
             "dnsConfig": { "nameservers": ["127.0.0.1"] },
             "containers": [container],
             "volumes": [
-                { "name": "disk", "persistentVolumeClaim": { "claimName": blueprint.name(id) } },
+                { "name": "disk", "persistentVolumeClaim": { "claimName": spec.name(id) } },
                 { "name": "tmp", "emptyDir": in_memory(limits.tmp_bytes()) },
                 { "name": "shm", "emptyDir": in_memory(limits.shm_bytes()) },
             ],
@@ -104,39 +104,49 @@ pub fn denies_all(policy: &NetworkPolicy) -> bool {
     })
 }
 
-/// Of a pod that has started. When a node goes silent, its pods are marked as not ready, and later deleted.
-pub fn run_of(pod: Option<&Pod>) -> Run {
-    let Some(pod) = pod.filter(|pod| pod.metadata.deletion_timestamp.is_none()) else { return Run::Vanished };
+/// The status of a pod that has started. When a node stops reporting, its pods are marked as not ready, and
+/// later deleted.
+pub fn status_of(pod: Option<&Pod>) -> ContainerStatus {
+    let Some(pod) = pod.filter(|pod| pod.metadata.deletion_timestamp.is_none()) else {
+        return ContainerStatus::Lost;
+    };
     match container_state(pod).and_then(|state| state.terminated.as_ref()) {
-        Some(end) if end.exit_code == 0 || end.reason.as_deref() == Some("OOMKilled") => Run::Exited,
-        None if condition(pod, "Ready").is_some_and(|ready| ready.status == "True") => Run::Going,
-        None => Run::Unheard,
-        Some(_) => Run::Vanished,
+        Some(end) if end.exit_code == 0 || end.reason.as_deref() == Some("OOMKilled") => {
+            ContainerStatus::Exited
+        }
+        None if condition(pod, "Ready").is_some_and(|ready| ready.status == "True") => {
+            ContainerStatus::Running
+        }
+        None => ContainerStatus::Unreachable,
+        Some(_) => ContainerStatus::Lost,
     }
 }
 
-/// `None` while a new pod may yet start. The error is why it will not.
-pub fn start_of(pod: Option<&Pod>) -> Option<Result<(), String>> {
+/// Whether a new pod has started. `None` while it still may; an error says why it never will.
+pub fn start_outcome(pod: Option<&Pod>) -> Option<Result<(), String>> {
     let Some(pod) = pod else { return Some(Err("its pod was deleted".into())) };
-    if run_of(Some(pod)) == Run::Going {
+    if status_of(Some(pod)) == ContainerStatus::Running {
         return Some(Ok(()));
     }
     let has_ended = matches!(pod.status.as_ref()?.phase.as_deref(), Some("Failed" | "Succeeded"));
     let waits_for = container_state(pod).and_then(|state| state.waiting.as_ref()?.reason.as_deref());
-    (has_ended || waits_for.is_some_and(|reason| HOPELESS.contains(&reason))).then(|| Err(trouble(pod)))
+    (has_ended || waits_for.is_some_and(|reason| FATAL_WAIT_REASONS.contains(&reason)))
+        .then(|| Err(why_not_running(pod)))
 }
 
 /// Why a pod does not run, in the cluster's words.
-pub fn trouble(pod: &Pod) -> String {
+pub fn why_not_running(pod: &Pod) -> String {
     let state = container_state(pod);
-    let said = [
+    let message = [
         pod.status.as_ref().and_then(|status| status.message.as_ref()),
         state.and_then(|state| state.terminated.as_ref()?.message.as_ref()),
         state.and_then(|state| state.waiting.as_ref()?.message.as_ref()),
         condition(pod, "PodScheduled").and_then(|scheduled| scheduled.message.as_ref()),
     ];
-    let said = said.into_iter().flatten().next();
-    said.map_or("its pod does not run; the namespace's events may say why", |said| said.trim()).into()
+    let message = message.into_iter().flatten().next();
+    message
+        .map_or("its pod does not run; the namespace's events may say why", |message| message.trim())
+        .into()
 }
 
 fn container_state(pod: &Pod) -> Option<&ContainerState> {
@@ -155,18 +165,18 @@ mod tests {
     #[test]
     fn a_disk_is_trusted_only_if_the_kubelet_saw_its_guest_end() {
         let ended = |code: i32, reason: &str| json!({ "terminated": { "exitCode": code, "reason": reason } });
-        for (what, ready, state, run) in [
-            ("it runs", "True", json!({ "running": {} }), Run::Going),
-            ("its node is silent", "False", json!({ "running": {} }), Run::Unheard),
-            ("it was hung up on", "False", ended(0, "Completed"), Run::Exited),
-            ("it ran out of memory", "False", ended(137, "OOMKilled"), Run::Exited),
-            ("its node evicted it", "False", ended(137, "Error"), Run::Vanished),
-            ("its node lost power", "False", ended(255, "Unknown"), Run::Vanished),
+        for (what, ready, state, status) in [
+            ("it runs", "True", json!({ "running": {} }), ContainerStatus::Running),
+            ("its node is silent", "False", json!({ "running": {} }), ContainerStatus::Unreachable),
+            ("it was hung up on", "False", ended(0, "Completed"), ContainerStatus::Exited),
+            ("it ran out of memory", "False", ended(137, "OOMKilled"), ContainerStatus::Exited),
+            ("its node evicted it", "False", ended(137, "Error"), ContainerStatus::Lost),
+            ("its node lost power", "False", ended(255, "Unknown"), ContainerStatus::Lost),
         ] {
             let container = json!({ "name": CONTAINER, "state": state });
             let conditions = json!([{ "type": "Ready", "status": ready }]);
             let pod = json!({ "status": { "conditions": conditions, "containerStatuses": [container] } });
-            assert_eq!(run_of(Some(&serde_json::from_value(pod).unwrap())), run, "{what}");
+            assert_eq!(status_of(Some(&serde_json::from_value(pod).unwrap())), status, "{what}");
         }
     }
 }

@@ -1,10 +1,11 @@
-//! Installed packages in the cache, which sandboxes share and never change.
+//! The cache of bases on the host: finding a base, and making one from a sandbox's disk.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::base::Base;
 use super::disk::Disk;
 use super::folders;
 use crate::backend::check_key;
@@ -14,35 +15,18 @@ use crate::{Error, Result};
 const STAMP: &str = "stamp";
 const DRAFT_PREFIX: &str = ".draft-";
 /// A draft this old was left by a server that died.
-const DRAFT_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+const MAX_DRAFT_AGE: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub struct Bases {
+pub struct BaseCache {
     folder: PathBuf,
 }
 
-pub struct Base {
-    folder: PathBuf,
-    /// Tells this base from one that is made again under the same key.
-    pub stamp: String,
-}
-
-impl Base {
-    /// The lower folder of `/app`. It holds `node_modules` alone, which an app may then delete or replace.
-    pub fn app(&self) -> PathBuf {
-        self.folder.join("app")
-    }
-
-    pub fn npm_cache(&self) -> PathBuf {
-        self.folder.join("npm-cache")
-    }
-}
-
-impl Bases {
+impl BaseCache {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
     }
 
-    /// The folder of them all, made if it is missing.
+    /// The folder that holds all bases. It is created if it is missing.
     pub fn folder(&self) -> Result<PathBuf> {
         folders::private(&self.folder)
     }
@@ -66,18 +50,18 @@ impl Bases {
         self.remove_old_drafts();
         let stamp = folders::unique_name();
         let draft = Base { folder: self.folder.join(format!("{DRAFT_PREFIX}{stamp}")), stamp };
-        let made = fill(&draft, from).and_then(|()| self.publish(&draft, key, &target));
+        let made = fill(&draft, from).and_then(|()| self.install(&draft, key, &target));
         folders::remove(&draft.folder).and(made)
     }
 
-    fn publish(&self, draft: &Base, key: &str, target: &Path) -> Result<()> {
+    fn install(&self, draft: &Base, key: &str, target: &Path) -> Result<()> {
         let path = self.folder.join(".lock");
         let lock = fs::File::create(&path).context("create", &path)?;
         lock.lock().context("lock", &path)?;
         if self.find(key).is_some() {
             return Ok(());
         }
-        // What is there, if anything, was partly deleted.
+        // Anything at the target is a partly deleted base.
         folders::remove(target)?;
         fs::rename(&draft.folder, target).context("create", target)
     }
@@ -85,7 +69,7 @@ impl Bases {
     fn remove_old_drafts(&self) {
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let age = entry.metadata().ok().and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
-            if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) && age > Some(DRAFT_LIFE) {
+            if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) && age > Some(MAX_DRAFT_AGE) {
                 let _ = folders::remove(&entry.path());
             }
         }
@@ -100,11 +84,11 @@ impl Bases {
 fn fill(draft: &Base, from: &Disk) -> Result<()> {
     folders::private(&draft.app())?;
     let node_modules = draft.app().join("node_modules");
-    take(&from.app().join("node_modules"), &node_modules)?;
+    move_or_copy(&from.app().join("node_modules"), &node_modules)?;
     link_vite_deps(&node_modules)?;
     let npm_cache = from.home().join(".npm");
     if is_real_folder(&npm_cache) {
-        take(&npm_cache, &draft.npm_cache())?;
+        move_or_copy(&npm_cache, &draft.npm_cache())?;
     } else {
         folders::private(&draft.npm_cache())?;
     }
@@ -113,7 +97,7 @@ fn fill(draft: &Base, from: &Disk) -> Result<()> {
     folders::sync_file_system(&draft.folder)
 }
 
-fn take(from: &Path, to: &Path) -> Result<()> {
+fn move_or_copy(from: &Path, to: &Path) -> Result<()> {
     match fs::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => folders::copy(from, to),
         moved => moved.context("move", from),

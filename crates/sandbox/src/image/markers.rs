@@ -1,4 +1,4 @@
-//! What the server itself notes about its sandboxes, in its data folder.
+//! Small files in the data folder with which the server tracks its sandboxes.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -9,17 +9,18 @@ use takeback_proto::{SandboxId, random_name};
 use crate::Result;
 use crate::error::Context;
 
-/// No backup holds it, so a restored server never takes the first one's disks for its own.
+/// Holds this server's random id. Backups leave it out, so a restored server never mistakes the original's
+/// disks for its own.
 const SERVER: &str = ".server";
-/// Holds an empty file for each disk, from its guest's start until that is seen to exit.
+/// Holds an empty file for each disk, from its guest's start until the guest is seen to exit.
 const IN_USE: &str = ".in-use";
 
-pub struct Records {
+pub struct Markers {
     server: String,
     in_use: PathBuf,
 }
 
-impl Records {
+impl Markers {
     pub fn open(folder: PathBuf) -> Result<Self> {
         let (path, in_use) = (folder.join(SERVER), folder.join(IN_USE));
         fs::create_dir_all(&in_use).context("create", &in_use)?;
