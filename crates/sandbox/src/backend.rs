@@ -78,11 +78,11 @@ pub struct Limits {
 /// `/tmp` and `/dev/shm` count as memory. Their sizes add up to less than the limit, so that filling them
 /// can't get the guest killed.
 impl Limits {
-    pub(crate) fn tmp_bytes(&self) -> u64 {
+    pub fn tmp_bytes(&self) -> u64 {
         self.memory_bytes / 2
     }
 
-    pub(crate) fn shm_bytes(&self) -> u64 {
+    pub fn shm_bytes(&self) -> u64 {
         self.memory_bytes / 4
     }
 }
@@ -94,7 +94,7 @@ impl Default for Limits {
 }
 
 /// Checks that a base's key is safe to use as a file name.
-pub(crate) fn check_key(key: &str) -> Result<()> {
+pub fn check_key(key: &str) -> Result<()> {
     let plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     if !plain || key.is_empty() || key.starts_with('.') {
         return Err(Error::Base { key: key.into(), reason: "that key is not a plain name" });

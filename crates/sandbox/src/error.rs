@@ -58,7 +58,7 @@ pub enum Hang {
     Server,
 }
 
-pub(crate) trait Context<T> {
+pub trait Context<T> {
     /// Adds the failed action and its path to an IO error on the host, as in "create /some/folder".
     fn context(self, verb: &str, path: &Path) -> Result<T>;
 }

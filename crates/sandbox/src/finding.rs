@@ -20,7 +20,7 @@ pub enum Level {
 }
 
 impl Finding {
-    pub(crate) fn ok(name: &'static str, detail: String) -> Self {
+    pub fn ok(name: &'static str, detail: String) -> Self {
         Self { name, level: Level::Ok, detail, fix: None }
     }
 
@@ -37,7 +37,7 @@ impl Finding {
         Self { name, level: Level::Missing, detail, fix }
     }
 
-    pub(crate) fn optional(name: &'static str, outcome: Result<String>, without_it: &str) -> Self {
+    pub fn optional(name: &'static str, outcome: Result<String>, without_it: &str) -> Self {
         let finding = Self::required(name, outcome);
         if finding.level == Level::Ok {
             return finding;

@@ -6,16 +6,14 @@ mod error;
 pub mod files;
 mod finding;
 mod host;
-mod image;
 #[cfg(target_os = "linux")]
 mod local;
 
-pub use backend::{Backend, Limits, OnOutbound, Started};
+pub use backend::{Backend, Limits, OnOutbound, Started, check_key};
 pub use client::{Guest, Keyboard, Process, ProcessHandle, ProcessStdin, ProcessStdout, Screen};
-pub use error::{Closed, Error, Hang, Result};
+pub use error::{Closed, Context, Error, Hang, Result};
 pub use finding::{Finding, Level};
-pub use host::npm_registry;
-pub use image::{ContainerConfig, ImageBackend, ImageConfig, KubernetesConfig, Platform};
+pub use host::{CERTIFICATES, npm_registry};
 #[cfg(target_os = "linux")]
 pub use local::{LocalBackend, LocalConfig, diagnose};
 pub use takeback_guest::wire::{self, Transport};

@@ -110,7 +110,7 @@ impl Guest {
     }
 
     /// If the connection has closed, replaces `error` with the reason for that, which is more useful.
-    pub(crate) fn explain(&self, error: io::Error) -> Error {
+    pub fn explain(&self, error: io::Error) -> Error {
         if self.is_closed() { self.why_closed().into() } else { error.into() }
     }
 

@@ -4,9 +4,8 @@ use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
-use takeback_sandbox::{
-    Backend, ContainerConfig, Finding, ImageBackend, ImageConfig, KubernetesConfig, Limits, Platform,
-};
+use takeback_containers::{ContainerConfig, ImageBackend, ImageConfig, KubernetesConfig, Platform};
+use takeback_sandbox::{Backend, Finding, Limits};
 
 use super::values::{CacheDir, non_empty, size};
 

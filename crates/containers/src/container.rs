@@ -18,12 +18,12 @@ use bollard::{ClientVersion, Docker};
 use futures::{FutureExt, TryStreamExt, future};
 use takeback_proto::SandboxId;
 use takeback_proto::guest::layout::{self, guest_mode};
+use takeback_sandbox::{Error, Result};
 use tokio_util::io::StreamReader;
 
 use super::runtime::{
     CAPABILITIES, ContainerStatus, DISK_PARTS, Launched, Runtime, SANDBOX_LABEL, SandboxSpec, root_cause,
 };
-use crate::{Error, Result};
 
 const TIMEOUT_SECONDS: u64 = 120;
 const STOP_SECONDS: i64 = 30;

@@ -8,13 +8,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use takeback_proto::guest::layout::BASES;
+use takeback_sandbox::{Command, Context, Error, Guest, Process, ProcessHandle, Result, check_key};
 use tokio::fs::File;
 use tokio::io::{AsyncRead, BufReader, copy_buf};
 
 use super::BUFFER;
-use crate::backend::check_key;
-use crate::error::Context;
-use crate::{Command, Error, Guest, Process, ProcessHandle, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// A base is two archives. This one is written last, so it marks the base as complete.

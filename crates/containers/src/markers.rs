@@ -5,9 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use takeback_proto::{SandboxId, random_name};
-
-use crate::Result;
-use crate::error::Context;
+use takeback_sandbox::{Context, Result};
 
 /// Holds this server's random id. Backups leave it out, so a restored server never mistakes the original's
 /// disks for its own.

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 use futures::future::BoxFuture;
 use takeback_proto::SandboxId;
-
-use crate::{Limits, Result, Transport};
+use takeback_sandbox::{Limits, Result, Transport};
 
 pub const SERVER_LABEL: &str = "takeback/server";
 pub const SANDBOX_LABEL: &str = "takeback/sandbox";

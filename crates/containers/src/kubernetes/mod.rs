@@ -14,11 +14,11 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 use takeback_proto::SandboxId;
 use takeback_proto::guest::layout::{self, guest_mode};
+use takeback_sandbox::{Error, Result};
 use tokio::time::{sleep, timeout};
 
 use super::BUFFER;
 use super::runtime::{ContainerStatus, Launched, Runtime, SANDBOX_LABEL, SandboxSpec, root_cause};
-use crate::{Error, Result};
 
 /// The network policy of `deploy/kubernetes/sandboxes.yaml`.
 const POLICY: &str = "deny-all";

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use takeback_proto::SandboxId;
+use takeback_sandbox::{Backend, Command, Error, Finding, Guest, Result};
 
 use super::{ImageBackend, ImageConfig};
-use crate::{Backend, Command, Error, Finding, Guest, Result};
 
 const FIX: &str = "Build the image from deploy/Containerfile.";
 

@@ -7,7 +7,7 @@ use takeback_proto::SandboxId;
 use takeback_proto::guest::layout::{self, guest_mode};
 
 use super::KubernetesConfig;
-use crate::image::runtime::{CAPABILITIES, ContainerStatus, DISK_PARTS, SandboxSpec};
+use crate::runtime::{CAPABILITIES, ContainerStatus, DISK_PARTS, SandboxSpec};
 
 pub const CONTAINER: &str = "sandbox";
 /// A container that waits for one of these reasons will not start by waiting longer.

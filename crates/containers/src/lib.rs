@@ -1,6 +1,7 @@
-//! The back ends whose sandboxes run an image: `container` and `kubernetes`.
+//! The back ends whose sandboxes run an image: `container` and `kubernetes`. They are a crate of their own
+//! because their client libraries are slow to build, and no other crate should wait for those.
 //!
-//! They differ only in their [`Runtime`]. The server shares no folder with such a sandbox, so whatever it needs
+//! They differ only in their `Runtime`. The server shares no folder with such a sandbox, so whatever it needs
 //! beyond the image goes in through its guest.
 
 mod bases;
@@ -21,6 +22,9 @@ use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use takeback_proto::SandboxId;
 use takeback_proto::guest::layout::watchdog;
+use takeback_sandbox::{
+    Backend, CERTIFICATES, Command, Error, Guest, Limits, OnOutbound, Result, Started, npm_registry,
+};
 use tokio::io::DuplexStream;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -29,8 +33,6 @@ use self::container::Containers;
 use self::kubernetes::Cluster;
 use self::markers::Markers;
 use self::runtime::{ContainerStatus, Launched, Runtime, SandboxSpec};
-use crate::host::{CERTIFICATES, npm_registry};
-use crate::{Backend, Command, Error, Guest, Limits, OnOutbound, Result, Started};
 
 pub use self::{container::ContainerConfig, kubernetes::KubernetesConfig};
 
