@@ -11,7 +11,7 @@ pub const MAX_SEARCH_CHARS: usize = 200;
 pub const MAX_CARDS: usize = 100;
 /// Turns of the chat in one request.
 pub const MAX_CHAT_TURNS: u32 = 100;
-/// Previews of versions that run at one time, on the whole server.
+/// Previews of versions that one maker runs at one time.
 pub const MAX_RUNS: usize = 4;
 /// Queued prompts of one app.
 pub const MAX_QUEUED: usize = 20;
