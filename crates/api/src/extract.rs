@@ -5,7 +5,7 @@ use std::{str::FromStr, sync::Arc};
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use http::request::Parts;
 use serde::de::DeserializeOwned;
-use takeback_engine::App;
+use takeback_app::App;
 use takeback_proto::{
     ErrorCode,
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
@@ -92,7 +92,7 @@ impl<S: Sync> FromRequestParts<S> for ThisApp {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
         let pass = Pass::from_request_parts(parts, state).await?;
         let app = pass.guard.engine.app(pass.app_id()?).await?;
-        if app.is_live_side() && !parts.method.is_safe() && !pass.allow.on_published_copy {
+        if app.is_published_copy() && !parts.method.is_safe() && !pass.allow.on_published_copy {
             let message = "This id names an app's published side, whose code changes only by publishing. Use the app's own.";
             return Err(Problem::new(ErrorCode::Forbidden, message));
         }

@@ -1,22 +1,25 @@
 //! Finds the user behind a request's credentials.
 
 use http::HeaderMap;
-use takeback_engine::{Caller, Credential, Engine};
 
 use crate::{
     fair_use::FairUse, problem::Problem, request::ClientAddress, sessions::Sessions, throttle::Throttle,
 };
+use std::sync::Arc;
+use takeback_accounts as accounts;
+use takeback_accounts::{Caller, Credential};
+use takeback_app::Engine;
 
 /// What every request is checked with. The server has one.
 pub struct Guard {
-    pub(crate) engine: Engine,
+    pub(crate) engine: Arc<Engine>,
     pub(crate) fair_use: FairUse,
     pub sessions: Sessions,
     pub throttle: Throttle,
 }
 
 impl Guard {
-    pub fn new(engine: Engine, sessions: Sessions) -> Self {
+    pub fn new(engine: Arc<Engine>, sessions: Sessions) -> Self {
         Self { engine, fair_use: FairUse::default(), sessions, throttle: Throttle::default() }
     }
 
@@ -55,7 +58,7 @@ impl Guard {
     pub(crate) async fn holder_of(&self, credential: Credential) -> Result<Option<Caller>, Problem> {
         match self.sessions.is_owners(credential) {
             true => Ok(Some(Caller::owner())),
-            false => Ok(self.engine.authenticate(credential).await?),
+            false => Ok(accounts::authenticate(&self.engine, credential).await?),
         }
     }
 }

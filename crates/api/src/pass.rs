@@ -11,7 +11,9 @@ use axum::{
 };
 use futures::StreamExt;
 use http::{HeaderMap, header::CONTENT_TYPE};
-use takeback_engine::{App, Caller, Credential};
+use takeback_accounts as accounts;
+use takeback_accounts::{Caller, Credential};
+use takeback_app::App;
 use takeback_proto::{
     AppId, ErrorCode,
     api::{self, Access, Role},
@@ -54,19 +56,22 @@ impl Pass {
         app: &str,
     ) -> Result<Self, Problem> {
         // Subscribed first, so that a change of access during the checks is not missed.
-        let changes = guard.engine.watch_people();
+        let changes = accounts::watch_access(&guard.engine);
         let credentials = guard.sessions.credentials(headers)?;
         let caller = guard.identify(from, &credentials).await?.ok_or_else(signed_out)?;
         let mut pass = Self { caller, app: None, guard, allow, credentials, changes };
         if let Some(needed) = allow.access {
             let id: AppId =
                 app.parse().map_err(|_| Problem::new(ErrorCode::NotFound, "There is no such app."))?;
-            pass.app = Some((id.clone(), pass.guard.engine.access(id, pass.caller.id.clone()).await?));
+            pass.app = Some((
+                id.clone(),
+                accounts::access_to(&pass.guard.engine, id, pass.caller.id.clone()).await?,
+            ));
             pass.require_access(needed)?;
         }
         pass.require_role(allow.role)?;
         if let Some((id, _)) = pass.app.as_ref().filter(|_| allow.adds_data) {
-            pass.guard.engine.check_disk_quota(&pass.guard.engine.app(id).await?).await?;
+            accounts::check_disk_quota(&pass.guard.engine, &pass.guard.engine.app(id).await?).await?;
         }
         Ok(pass)
     }
@@ -142,7 +147,8 @@ impl Pass {
         match &self.app {
             Some((_, Access::Own)) => true,
             Some((app, _)) => {
-                self.guard.engine.access(app.clone(), self.caller.id.clone()).await.ok() > Some(Access::View)
+                accounts::access_to(&self.guard.engine, app.clone(), self.caller.id.clone()).await.ok()
+                    > Some(Access::View)
             }
             None => false,
         }
@@ -165,7 +171,7 @@ impl Pass {
                 holder.is_ok_and(|holder| holder.is_some_and(|holder| holder.id == self.caller.id));
         }
         let Some((app, _)) = self.app.clone().filter(|_| is_signed_in) else { return is_signed_in };
-        self.guard.engine.access(app, self.caller.id.clone()).await.ok() >= self.allow.access
+        accounts::access_to(&self.guard.engine, app, self.caller.id.clone()).await.ok() >= self.allow.access
     }
 }
 

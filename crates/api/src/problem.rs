@@ -5,7 +5,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use http::StatusCode;
-use takeback_engine::Error;
+use takeback_error::Error;
 use takeback_proto::{ApiError, ErrorBody, ErrorCode};
 
 /// What most handlers return.
@@ -26,7 +26,7 @@ impl Problem {
 
     /// The error for a temporary file that holds an upload or a download.
     pub fn temporary_file(source: io::Error) -> Self {
-        Error::Io { path: "a temporary file".into(), source }.into()
+        Error::io("a temporary file")(source).into()
     }
 
     pub fn status(&self) -> StatusCode {
@@ -43,7 +43,7 @@ impl From<ApiError> for Problem {
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         // `for_user` logs the cause of every other kind of error.
-        if matches!(&error, Error::Refused(refusal) if refusal.code.http_status() >= 500) {
+        if error.code().http_status() >= 500 && error.downcast_ref::<ApiError>().is_some() {
             tracing::error!("{error}");
         }
         Self(error.for_user())

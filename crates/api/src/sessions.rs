@@ -5,7 +5,7 @@ use http::{
     HeaderMap,
     header::{AUTHORIZATION, HOST, ORIGIN, REFERER, UPGRADE},
 };
-use takeback_engine::{Credential, TOKEN_PREFIX, cookie_for};
+use takeback_accounts::{Credential, TOKEN_PREFIX, cookie_for};
 use takeback_proto::ErrorCode;
 use url::Url;
 

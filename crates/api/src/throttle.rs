@@ -11,7 +11,7 @@ use std::{
 
 use moka::sync::Cache;
 use parking_lot::Mutex;
-use takeback_engine::Credential;
+use takeback_accounts::Credential;
 use takeback_proto::ErrorCode;
 
 use crate::{problem::Problem, request::ClientAddress};

@@ -1,6 +1,8 @@
 //! What a viewer is not shown: the editors' address of the preview, and whatever the app's processes printed.
 
-use takeback_engine::Engine;
+use std::sync::Arc;
+use takeback_accounts as accounts;
+use takeback_app::Engine;
 use takeback_proto::{
     Event, EventKind, UserId,
     api::{App, ChatPage, Check, PreviewStatus, Queue, Turn, Turns, VersionCards, without_trace},
@@ -8,8 +10,8 @@ use takeback_proto::{
 
 use crate::problem::Problem;
 
-pub async fn restrict_app(engine: &Engine, viewer: &UserId, app: &mut App) -> Result<(), Problem> {
-    app.preview_url = engine.viewers_preview_url(app.id.clone(), viewer.clone()).await?;
+pub async fn restrict_app(engine: &Arc<Engine>, viewer: &UserId, app: &mut App) -> Result<(), Problem> {
+    app.preview_url = accounts::viewers_preview_url(engine, app.id.clone(), viewer.clone()).await?;
     if let PreviewStatus::Failed { message, log } = &mut app.preview {
         message.remove_logs();
         log.clear();

@@ -1,9 +1,11 @@
 //! A real backup with some bytes changed. Each input is a list of changes, since a backup is too large to make up.
 
 use std::{io::Read, sync::LazyLock};
+use takeback::features::SCHEMA;
+use takeback_transfer::fsck;
+use takeback_transfer::restore_backup;
 
 use flate2::read::GzDecoder;
-use takeback_engine::{backup, fsck};
 
 /// Without its gzip layer, whose checksum would refuse every change.
 static ARCHIVE: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -30,8 +32,10 @@ pub fn run(changes: &[u8]) {
         archive[PLACES[usize::from(u16::from_le_bytes([low, high])) % PLACES.len()]] ^= bits;
     }
     let folder = tempfile::tempdir().unwrap();
-    match backup::restore(folder.path(), None, &archive[..]) {
-        Ok(_) => assert_eq!(fsck(folder.path()).unwrap().faults, [""; 0], "what was restored is whole"),
+    match restore_backup(folder.path(), &SCHEMA, None, &archive[..]) {
+        Ok(_) => {
+            assert_eq!(fsck(folder.path(), &SCHEMA).unwrap().faults, [""; 0], "what was restored is whole")
+        }
         Err(error) => assert!(archive != *ARCHIVE, "{error}"),
     }
 }

@@ -10,6 +10,6 @@ pub fn seeds() -> Vec<Vec<u8>> {
 
 pub fn run(input: &[u8]) {
     if let Some((before, after)) = str::from_utf8(input).ok().and_then(|text| text.split_once('\n')) {
-        takeback_engine::fuzzing::compare_browser_snapshots(before, after);
+        takeback_workspace::compare_browser_snapshots(before, after);
     }
 }

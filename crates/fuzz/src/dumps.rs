@@ -21,6 +21,6 @@ pub fn seeds() -> Vec<Vec<u8>> {
 
 pub fn run(input: &[u8]) {
     let Some((&size, dump)) = input.split_first() else { return };
-    let read = |size| takeback_engine::fuzzing::read_dump(dump, size);
+    let read = |size| takeback_workspace::read_dump(dump, size);
     assert_eq!(read(usize::from(size) + 1), read(usize::MAX), "where the chunks end makes no difference");
 }

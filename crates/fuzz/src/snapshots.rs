@@ -22,7 +22,7 @@ pub fn run(root: &[u8]) {
     pack.finish().unwrap();
 
     blobs_of(objects, root).ok();
-    takeback_engine::fuzzing::describe_snapshot(objects, root);
+    takeback_workspace::describe_snapshot(objects, root);
     if let Ok(chunks) = Chunked::load(objects, root).and_then(|stream| stream.read(objects)) {
         chunks.for_each(drop);
     }

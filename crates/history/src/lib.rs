@@ -6,6 +6,7 @@
 mod chunked;
 mod commit;
 mod error;
+mod explain;
 mod git;
 mod ignore;
 mod merge;

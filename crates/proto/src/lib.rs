@@ -4,6 +4,7 @@
 
 pub mod api;
 mod cause;
+mod change;
 mod error;
 mod event;
 pub mod guest;
@@ -14,7 +15,10 @@ pub mod limits;
 pub mod model;
 mod path;
 pub mod search;
+pub mod text;
 pub mod tools;
+
+pub use change::{ChangeHint, Topic};
 
 pub use cause::root_cause;
 pub use error::{ApiError, DataChoices, ErrorBody, ErrorCode};

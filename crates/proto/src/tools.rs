@@ -1,43 +1,80 @@
-//! The agent's tools that the engine carries out.
+//! The tools that an app's services offer to its agent.
 //!
-//! The inspector lists them, and posts each call to [`PATH`] on the gateway. The answer is text for the
-//! model, or an [`ErrorBody`](crate::ErrorBody). To add one, add a variant here and an arm in the engine's
-//! `tools.rs`. The doc comments of the variants are what the model reads.
+//! The inspector gets their list from [`PATH`] on the gateway, and posts each call there. The answer is text for the
+//! model, or an [`ErrorBody`](crate::ErrorBody).
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json};
+
+use crate::error::{ApiError, ErrorCode};
 
 /// Below [`OWN_APP_PATH`](crate::guest::layout::OWN_APP_PATH).
 pub const PATH: &str = "/tools";
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "tool", rename_all = "snake_case")]
-pub enum AppCall {
-    /// List the names of the app's secrets. Its server code reads each from process.env.
-    #[schemars(title = "List the secrets")]
-    ListSecrets {},
-    /// Ask the maker for an API key or a password, in a private form, and wait for it. You never see the value: the app's server code reads it from process.env. Never ask for one in the chat.
-    #[schemars(title = "Ask for a secret")]
-    RequestSecret {
-        /// The variable's name, such as STRIPE_SECRET_KEY.
-        name: String,
-        /// For the maker: what it is for, and where to get it.
-        reason: String,
-    },
-    /// Give the app server routes under /api, for secrets, mail and calls to other services. Calling it again is harmless.
-    #[schemars(title = "Add a server")]
-    ProvisionServer {},
-    /// Give the app its own PostgreSQL, with Drizzle, migrations and server routes. Use it when people or devices must share data. Calling it again is harmless.
-    #[schemars(title = "Add a database")]
-    ProvisionDatabase {},
-    /// Give the app a contact list and a way to send email from its server, and get the instructions. Call it before you write anything that sends mail or collects addresses. Twice is harmless.
-    #[schemars(title = "Set up email")]
-    ProvisionAudience {},
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    /// A JSON schema of its arguments.
+    pub input: Map<String, Value>,
+    /// Only such a tool may be called in a turn that just answers a question.
+    pub only_reads: bool,
 }
 
-impl AppCall {
-    /// Only these may be called in a turn that just answers a question.
-    pub fn only_reads(&self) -> bool {
-        matches!(self, Self::ListSecrets {})
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub tool: String,
+    #[serde(flatten)]
+    pub arguments: Map<String, Value>,
+}
+
+impl ToolSpec {
+    /// One tool for each variant of an enum that is tagged with `tool`. A variant's doc comment is its description,
+    /// and `#[schemars(extend("readOnly" = true))]` marks one that only reads.
+    pub fn list<T: JsonSchema>() -> Vec<Self> {
+        let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
+        schema["oneOf"].as_array().into_iter().flatten().map(Self::of_variant).collect()
+    }
+
+    /// Keeps the schema plain enough for every provider.
+    fn of_variant(variant: &Value) -> Self {
+        let string = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let fields =
+            variant["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "tool");
+        let properties = fields.map(|(name, field)| {
+            // An optional field's type is a list that ends in null.
+            let mut plain = json!({ "type": field["type"].get(0).unwrap_or(&field["type"]) });
+            if let Some(description) = field.get("description") {
+                plain["description"] = description.clone();
+            }
+            (name.clone(), plain)
+        });
+        let required = variant["required"].as_array().into_iter().flatten().filter(|name| *name != "tool");
+        Self {
+            name: string(&variant["properties"]["tool"]["const"]),
+            title: string(&variant["title"]),
+            description: string(&variant["description"]),
+            input: Map::from_iter([
+                ("type".into(), "object".into()),
+                ("properties".into(), properties.collect()),
+                ("required".into(), required.cloned().collect()),
+            ]),
+            only_reads: variant["readOnly"] == true,
+        }
+    }
+}
+
+impl ToolCall {
+    /// As the enum that [`ToolSpec::list`] described.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ApiError> {
+        let wrong = |error| {
+            ApiError::new(
+                ErrorCode::BadRequest,
+                format!("The arguments of {} are wrong: {error}.", self.tool),
+            )
+        };
+        serde_json::from_value(json!(self)).map_err(wrong)
     }
 }

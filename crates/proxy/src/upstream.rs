@@ -27,7 +27,7 @@ pub async fn connect(guest: &Guest) -> Result<Option<Stream>, Notice> {
         attempts += 1;
         // Vite closes its port for a moment when its config changes.
         tokio::time::sleep(Duration::from_millis(25) * attempts.min(8)).await;
-        if guest.is_closed() || !takeback_engine::is_dev_server_ready(guest) {
+        if guest.is_closed() || !takeback_sandbox::is_dev_server_ready(guest) {
             return Ok(None);
         }
         if attempts == CONNECT_ATTEMPTS {

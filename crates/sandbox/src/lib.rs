@@ -3,12 +3,44 @@
 mod backend;
 mod client;
 mod error;
+mod explain;
 pub mod files;
 mod finding;
 mod host;
 #[cfg(target_os = "linux")]
 mod local;
+mod network;
+mod node;
+mod pool;
+mod prepare;
+mod project;
+mod recipe;
+mod registry;
+mod sandbox;
+mod sandboxes;
+mod task;
+mod template;
 
+pub use self::{
+    node::may_request_node,
+    pool::Pool,
+    project::{
+        dev_server::{DEV_SERVER, STAND_IN_PORT, is_dev_server_ready},
+        node_script::{node_file, node_script},
+        packages::InstallFailure,
+    },
+    recipe::{
+        Recipe,
+        commands::{LOCKFILES, manager_of, program},
+        layout::{Layout, sandbox_dir},
+        source_tree::{Package, SourceTree, join, split},
+    },
+    registry::gateway_refusal,
+    sandbox::{Sandbox, Tenant},
+    sandboxes::{Outbound, Packages, Sandboxes},
+    task::{blocking, wait},
+    template::Template,
+};
 pub use backend::{Backend, Limits, OnOutbound, Started, check_key};
 pub use client::{Guest, Keyboard, Process, ProcessHandle, ProcessStdin, ProcessStdout, Screen};
 pub use error::{Closed, Context, Error, Hang, Result};

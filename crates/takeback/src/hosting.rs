@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use takeback_engine::{HOSTED_DATABASES, HOSTED_NAME, Hosting};
+use takeback_app::Hosting;
 use takeback_gateway::{Gateway, Neon, ProjectNames};
 use takeback_proto::{ApiError, api::NeonAccount};
 use takeback_sandbox::wire::Stream;
+use takeback_workspace::{HOSTED_DATABASES, HOSTED_NAME};
 use url::Url;
 
 pub struct NeonHosting(Neon);

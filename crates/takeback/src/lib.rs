@@ -2,8 +2,9 @@
 
 mod api;
 pub mod cli;
+pub mod features;
 mod hosting;
 mod listener;
-mod mail_carriers;
+mod new_app;
 mod own_app;
 mod server;

@@ -1,10 +1,12 @@
 //! What a sandbox may ask of its own app. The connection says which app that is, so no request names one.
 
+use axum::{Json, routing::get};
 use std::io;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
+use takeback_app::{AppHandle, Engine};
+use takeback_services::Context;
 
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
 use axum::{Extension, Router};
 use futures::future::BoxFuture;
 use http::Request;
@@ -12,22 +14,33 @@ use http::header::ORIGIN;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use takeback_api::{Body, Problem};
-use takeback_engine::{App, OwnApp, mail::Courier};
+use takeback_app::App;
 use takeback_gateway::{Reply, SandboxApp};
-use takeback_proto::guest::layout::{MAIL_PATH, OWN_APP_PATH};
+use takeback_proto::guest::layout::OWN_APP_PATH;
 use takeback_proto::{ErrorCode, tools};
+use takeback_sandbox::Tenant;
+
 use tower::ServiceExt;
 
-use crate::mail_carriers;
+/// The engine and the services' routes. They are set once the engine is open, which takes the sandboxes first.
+#[derive(Clone, Default)]
+pub struct SandboxRouter(Arc<OnceLock<(Arc<Engine>, Router)>>);
 
-static ROUTES: LazyLock<Router> = LazyLock::new(|| {
-    let routes = Router::new().route(tools::PATH, post(call_tool)).nest(MAIL_PATH, mail_carriers::routes());
-    let unknown = async || Problem::new(ErrorCode::NotFound, "Takeback has no such route for apps.");
-    Router::new().nest(OWN_APP_PATH, routes).fallback(unknown)
-});
+impl SandboxRouter {
+    pub fn connect(&self, engine: Arc<Engine>, context: Context) {
+        let tools = Router::new().route(tools::PATH, get(list_tools).post(call_tool));
+        let routes =
+            takeback_services::ALL.iter().map(|service| service.sandbox_routes()).fold(tools, Router::merge);
+        let unknown = async || Problem::new(ErrorCode::NotFound, "Takeback has no such route for apps.");
+        self.0.get_or_init(|| {
+            (engine, Router::new().nest(OWN_APP_PATH, routes).fallback(unknown).with_state(context))
+        });
+    }
+}
 
 /// Lets the gateway reach the app that a sandbox belongs to.
-pub struct OwnAppRoutes(pub OwnApp, pub Arc<dyn Courier>);
+#[derive(Default)]
+pub struct OwnAppRoutes(pub Tenant, pub SandboxRouter);
 
 impl SandboxApp for OwnAppRoutes {
     fn answer(&self, request: Request<Incoming>) -> BoxFuture<'_, Reply> {
@@ -38,27 +51,39 @@ impl SandboxApp for OwnAppRoutes {
     }
 
     fn remove_secrets(&self, json: &[u8]) -> Option<Vec<u8>> {
-        self.0.get().ok()?.scrubber().json(json)
+        self.app()?.0.scrubber().json(json)
     }
 }
 
 impl OwnAppRoutes {
+    fn app(&self) -> Option<(Arc<App>, &Router)> {
+        let (engine, routes) = self.1.0.get()?;
+        Some((engine.loaded_app(self.0.get()?)?, routes))
+    }
+
     async fn route(&self, mut request: axum::extract::Request) -> Result<Response, Problem> {
         // Any page that the sandbox's browser opens shares this loopback.
         if request.headers().contains_key(ORIGIN) {
             let message = "Web pages may not call this. Call it from the app's server code.";
             return Err(Problem::new(ErrorCode::Forbidden, message));
         }
-        request.extensions_mut().insert(self.0.get()?);
-        request.extensions_mut().insert(self.1.clone());
-        let Ok(response) = ROUTES.clone().oneshot(request).await;
+        let message = "This sandbox is a throwaway copy that belongs to no app, so it has no tools and sends no mail. Try \
+                       it in the app itself.";
+        let (app, routes) = self.app().ok_or_else(|| Problem::new(ErrorCode::Forbidden, message))?;
+        request.extensions_mut().insert(AppHandle::from(app.clone()));
+        request.extensions_mut().insert(app);
+        let Ok(response) = routes.clone().oneshot(request).await;
         Ok(response)
     }
 }
 
+async fn list_tools(Extension(app): Extension<Arc<App>>) -> Json<Vec<tools::ToolSpec>> {
+    Json(app.engine.tools())
+}
+
 async fn call_tool(
     Extension(app): Extension<Arc<App>>,
-    Body(call): Body<tools::AppCall>,
+    Body(call): Body<tools::ToolCall>,
 ) -> Result<String, Problem> {
     Ok(app.call_tool(call).await?)
 }
@@ -66,12 +91,10 @@ async fn call_tool(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::mail_carriers::Carriers;
 
     #[tokio::test]
     async fn a_sandbox_with_no_app_and_a_web_page_are_refused() {
-        let carriers = Carriers(Box::new(|_| unreachable!("nothing is sent")));
-        let routes = OwnAppRoutes(OwnApp::default(), Arc::new(carriers));
+        let routes = OwnAppRoutes::default();
         for (request, why) in [
             (Request::post("/app/tools"), "belongs to no app"),
             (Request::post("/app/mail/send"), "sends no mail"),

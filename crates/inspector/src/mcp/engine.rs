@@ -1,16 +1,29 @@
-//! The tools that the server carries out. Calls reach it through the gateway.
+//! The tools of the app's services. The server lists them and carries them out, behind the gateway.
 
-use takeback_proto::ErrorBody;
-use takeback_proto::guest::layout::{GATEWAY_PORT, OWN_APP_PATH};
-use takeback_proto::tools::{AppCall, PATH};
+use reqwest::Method;
+use takeback_proto::{
+    ErrorBody,
+    guest::layout::{GATEWAY_PORT, OWN_APP_PATH},
+    tools::{PATH, ToolCall, ToolSpec},
+};
 
 use crate::error::{Error, Result};
 
-pub async fn run(call: AppCall) -> Result<String> {
+/// Empty if the server does not answer. The agent then still has its browser.
+pub async fn list() -> Vec<ToolSpec> {
+    send(Method::GET, None).await.ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+}
+
+pub async fn run(call: ToolCall) -> Result<String> {
+    send(Method::POST, Some(call)).await
+}
+
+async fn send(method: Method, call: Option<ToolCall>) -> Result<String> {
     let unreachable = |error| Error::unable(format!("Takeback did not answer: {error}. Try again."));
     let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().map_err(unreachable)?;
-    let url = format!("http://127.0.0.1:{GATEWAY_PORT}{OWN_APP_PATH}{PATH}");
-    let response = client.post(url).json(&call).send().await.map_err(unreachable)?;
+    let request = client.request(method, format!("http://127.0.0.1:{GATEWAY_PORT}{OWN_APP_PATH}{PATH}"));
+    let response =
+        call.iter().fold(request, |request, call| request.json(call)).send().await.map_err(unreachable)?;
     let (status, text) = (response.status(), response.text().await.map_err(unreachable)?);
     if status.is_success() {
         return Ok(text);

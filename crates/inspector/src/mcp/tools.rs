@@ -2,17 +2,15 @@
 
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::Deserialize;
-use serde_json::{Value, json};
-use takeback_proto::tools::AppCall;
+use takeback_proto::tools::{ToolCall, ToolSpec};
 
 use crate::error::{Error, Result};
 
 pub enum Call {
     Browser(BrowserCall),
     Versions(VersionsCall),
-    App(AppCall),
+    App(ToolCall),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -83,57 +81,30 @@ pub enum VersionsCall {
 
 impl Call {
     pub fn parse(name: &str, mut arguments: JsonObject) -> Result<Self> {
-        let is_in = |tools: Vec<Tool>| tools.iter().any(|tool| tool.name == name);
+        let is_in = |tools: Vec<ToolSpec>| tools.iter().any(|tool| tool.name == name);
         arguments.insert("tool".into(), name.into());
         // Models often quote a ref.
         if let Some(number) = arguments.get("ref").and_then(|it| it.as_str()?.parse::<u64>().ok()) {
             arguments.insert("ref".into(), number.into());
         }
-        let call = if is_in(tools_of::<BrowserCall>()) {
+        let call = if is_in(ToolSpec::list::<BrowserCall>()) {
             serde_json::from_value(arguments.into()).map(Self::Browser)
-        } else if is_in(tools_of::<VersionsCall>()) {
+        } else if is_in(ToolSpec::list::<VersionsCall>()) {
             serde_json::from_value(arguments.into()).map(Self::Versions)
-        } else if is_in(tools_of::<AppCall>()) {
-            serde_json::from_value(arguments.into()).map(Self::App)
         } else {
-            return Err(Error::unable(format!("There is no tool {name:?}.")));
+            arguments.remove("tool");
+            return Ok(Self::App(ToolCall { tool: name.into(), arguments }));
         };
         call.map_err(|error| Error::unable(format!("The arguments of {name} are wrong: {error}.")))
     }
 }
 
-pub fn list() -> Vec<Tool> {
-    let read_only = |tool: Tool| tool.with_annotations(ToolAnnotations::new().read_only(true));
-    tools_of::<BrowserCall>()
-        .into_iter()
-        .chain(tools_of::<VersionsCall>().into_iter().map(read_only))
-        .chain(tools_of::<AppCall>())
+/// The inspector's own tools, and then those of the app's services.
+pub fn list(of_services: Vec<ToolSpec>) -> Vec<Tool> {
+    let tool = |spec: ToolSpec| Tool::new(spec.name, spec.description, spec.input).with_title(spec.title);
+    let read_only = |spec| tool(spec).with_annotations(ToolAnnotations::new().read_only(true));
+    (ToolSpec::list::<BrowserCall>().into_iter().map(tool))
+        .chain(ToolSpec::list::<VersionsCall>().into_iter().map(read_only))
+        .chain(of_services.into_iter().map(tool))
         .collect()
-}
-
-/// One tool for each variant, with a schema plain enough for every provider.
-fn tools_of<T: JsonSchema>() -> Vec<Tool> {
-    let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
-    let string = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let tool = |variant: &Value| {
-        let fields =
-            variant["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "tool");
-        let properties = fields.map(|(name, field)| {
-            // An optional field's type is a list that ends in null.
-            let mut plain = json!({ "type": field["type"].get(0).unwrap_or(&field["type"]) });
-            if let Some(description) = field.get("description") {
-                plain["description"] = description.clone();
-            }
-            (name.clone(), plain)
-        });
-        let required = variant["required"].as_array().into_iter().flatten().filter(|name| *name != "tool");
-        let input = JsonObject::from_iter([
-            ("type".into(), "object".into()),
-            ("properties".into(), properties.collect()),
-            ("required".into(), required.cloned().collect()),
-        ]);
-        Tool::new(string(&variant["properties"]["tool"]["const"]), string(&variant["description"]), input)
-            .with_title(string(&variant["title"]))
-    };
-    schema["oneOf"].as_array().into_iter().flatten().map(tool).collect()
 }

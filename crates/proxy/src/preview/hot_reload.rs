@@ -28,7 +28,8 @@ use http::{
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
-use takeback_engine::App;
+use takeback_accounts as accounts;
+use takeback_app::App;
 use takeback_proto::{AppId, guest::layout::DEV_PORT};
 use takeback_sandbox::{Guest, wire::Stream};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -100,7 +101,7 @@ impl HotReload {
         if protocol == PING {
             tokio::select! {
                 _ = app.preview_when_up() => {}
-                () = app.preview_key_revoked(key) => return StatusCode::NOT_FOUND.into_response(),
+                () = accounts::preview_key_revoked(&app, key) => return StatusCode::NOT_FOUND.into_response(),
             }
         } else {
             let key = key.to_owned();
@@ -109,7 +110,7 @@ impl HotReload {
                 let Some(browser) = open(browser, Role::Server).await else { return };
                 tokio::select! {
                     _ = relay(&app, flow, browser, request, early) => {}
-                    () = app.preview_key_revoked(&key) => {}
+                    () = accounts::preview_key_revoked(&app, &key) => {}
                 }
             });
         }
@@ -142,12 +143,12 @@ async fn relay(
         None => while_open(&mut browser, connect(app, request)).await??,
     };
     let loaded_by = Instant::now() + LOAD_TIMEOUT;
-    let mut data_restored = Box::pin(app.next_data_restore());
+    let mut data_restored = Box::pin(app.data_gate.next_restore());
     loop {
         tokio::select! {
             biased;
             () = &mut data_restored => {
-                data_restored = Box::pin(app.next_data_restore());
+                data_restored = Box::pin(app.data_gate.next_restore());
                 browser.send(Message::text(RELOAD)).await.ok()?;
             }
             message = browser.next() => match message?.ok()? {
@@ -158,7 +159,7 @@ async fn relay(
             () = sleep_until(loaded_by), if loading => loading = false,
             message = vite.next(), if !loading => match message {
                 Some(Ok(message)) if is_data(&message) => {
-                    app.preview_released().await;
+                    app.data_gate.until_open().await;
                     browser.send(message).await.ok()?;
                 }
                 Some(Ok(_)) => {}

@@ -7,8 +7,11 @@ mod version_run;
 
 use axum::{extract::Request, response::Response};
 use http::{HeaderValue, StatusCode, header::CONTENT_LENGTH};
+use std::sync::Arc;
+use takeback_accounts as accounts;
+use takeback_accounts::PreviewAccess;
 use takeback_api::{Problem, hold_until_sent, wants_page};
-use takeback_engine::{Engine, PreviewAccess};
+use takeback_app::Engine;
 use takeback_proto::{ErrorCode, api::PreviewStatus};
 
 use self::{hot_reload::HotReload, inject::Injector, storage::Storage};
@@ -20,14 +23,14 @@ use crate::{
 };
 
 pub struct Previews {
-    engine: Engine,
+    engine: Arc<Engine>,
     hot_reload: HotReload,
     injector: Injector,
     storage: Storage,
 }
 
 impl Previews {
-    pub fn new(engine: Engine, builder_origin: &str, scripts: Scripts) -> Self {
+    pub fn new(engine: Arc<Engine>, builder_origin: &str, scripts: Scripts) -> Self {
         Self {
             engine,
             hot_reload: HotReload::default(),
@@ -50,7 +53,7 @@ impl Previews {
             return version_run::answer(&run, &self.injector, request).await;
         }
         let (app, access) =
-            self.engine.app_with_preview_key(key).await.map_err(|error| match error.code() {
+            accounts::app_with_preview_key(&self.engine, key).await.map_err(|error| match error.code() {
                 ErrorCode::NotFound => Notice::no_such_app(),
                 _ => Problem::from(error).into(),
             })?;
@@ -96,9 +99,9 @@ impl Previews {
         }
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             let (key, server) = (key.to_owned(), hyper::upgrade::on(&mut response));
-            tokio::spawn(
-                async move { tunnel(&app, flow, browser, server, app.preview_key_revoked(&key)).await },
-            );
+            tokio::spawn(async move {
+                tunnel(&app, flow, browser, server, accounts::preview_key_revoked(&app, &key)).await
+            });
         } else if response.headers().contains_key(CONTENT_LENGTH) {
             // A download keeps the app awake to its end. A stream with no end, as an idle tab holds, does not.
             response = hold_until_sent(response, awake);

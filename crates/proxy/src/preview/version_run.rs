@@ -7,7 +7,7 @@ use axum::{extract::Request, response::Response};
 use http::StatusCode;
 use hyper::upgrade::{self, OnUpgrade};
 use hyper_util::rt::TokioIo;
-use takeback_engine::Run;
+use takeback_app::VersionRun;
 use takeback_proto::api::PreviewStatus;
 
 use super::{
@@ -16,7 +16,11 @@ use super::{
 };
 use crate::{notice::Notice, upstream};
 
-pub async fn answer(run: &Arc<Run>, injector: &Injector, mut request: Request) -> Result<Response, Notice> {
+pub async fn answer(
+    run: &Arc<VersionRun>,
+    injector: &Injector,
+    mut request: Request,
+) -> Result<Response, Notice> {
     if let Some(script) = injector.script(request.uri().path()) {
         return Ok(script);
     }

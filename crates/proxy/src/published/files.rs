@@ -21,7 +21,7 @@ use http::{
 use http_range::{HttpRange, HttpRangeParseError};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use takeback_api::wants_page;
-use takeback_engine::{Asset, Content, Site};
+use takeback_publish::{Asset, Content, Site};
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio_util::io::ReaderStream;
 

@@ -12,7 +12,9 @@ use http::{
     header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, COOKIE},
 };
 use takeback_api::{hold_until_sent, wants_page};
-use takeback_engine::{Engine, Site};
+use takeback_app::Engine;
+use takeback_publish as publish;
+use takeback_publish::Site;
 
 use self::page::Page;
 use crate::{
@@ -21,7 +23,7 @@ use crate::{
     upstream,
 };
 
-pub async fn serve(engine: &Engine, name: &str, mut request: Request) -> Response {
+pub async fn serve(engine: &Arc<Engine>, name: &str, mut request: Request) -> Response {
     withhold_cookies(request.headers_mut());
     let is_page = wants_page(request.headers());
     let mut response = answer(engine, name, request).await.unwrap_or_else(|page| page.render(is_page));
@@ -30,8 +32,8 @@ pub async fn serve(engine: &Engine, name: &str, mut request: Request) -> Respons
     response
 }
 
-async fn answer(engine: &Engine, name: &str, request: Request) -> Result<Response, Page> {
-    let site = engine.site_named(name).await.map_err(Page::down)?.ok_or(Page::Offline)?;
+async fn answer(engine: &Arc<Engine>, name: &str, request: Request) -> Result<Response, Page> {
+    let site = publish::site_named(engine, name).await.map_err(Page::down)?.ok_or(Page::Offline)?;
     let Some(password) = &site.password else { return content(engine, &site, request).await };
     if password::is_attempt(&request) {
         return password::sign_in(&site, request).await;
@@ -42,7 +44,7 @@ async fn answer(engine: &Engine, name: &str, request: Request) -> Result<Respons
     Ok(response)
 }
 
-async fn content(engine: &Engine, site: &Arc<Site>, request: Request) -> Result<Response, Page> {
+async fn content(engine: &Arc<Engine>, site: &Arc<Site>, request: Request) -> Result<Response, Page> {
     let (head, body) = request.into_parts();
     if let Some(response) = files::serve(site, &head).await? {
         return Ok(response);
@@ -58,10 +60,10 @@ async fn content(engine: &Engine, site: &Arc<Site>, request: Request) -> Result<
 }
 
 /// Visitors are never shown why a server is down: its log is for the maker.
-async fn forward(engine: &Engine, site: Arc<Site>, mut request: Request) -> Result<Response, Page> {
+async fn forward(engine: &Arc<Engine>, site: Arc<Site>, mut request: Request) -> Result<Response, Page> {
     let browser = hyper::upgrade::on(&mut request);
     let (visit, port) = loop {
-        let visit = engine.visit(&site).await.map_err(Page::down)?;
+        let visit = publish::begin_visit(engine, &site).await.map_err(Page::down)?;
         if let Some(port) = upstream::connect(visit.guest()).await.map_err(|_| Page::Down)? {
             break (visit, port);
         }

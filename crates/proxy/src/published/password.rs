@@ -8,7 +8,7 @@ use axum::{
 use cookie::time::Duration;
 use http::{HeaderMap, Method, header::SET_COOKIE};
 use takeback_api::{Problem, cookies, host_name};
-use takeback_engine::{Password, Site};
+use takeback_publish::{Password, Site};
 use url::form_urlencoded;
 
 use super::page::{FORM_PATH, Page};

@@ -16,7 +16,7 @@ pub fn routes() -> Routes {
 /// The agents that can take a turn
 #[utoipa::path(get, path = "/agents", tag = "server", responses((status = OK, body = Agents)))]
 async fn list_agents(State(server): State<Arc<Server>>) -> Reply<Agents> {
-    Ok(Json(server.engine.agents().await?))
+    Ok(Json(server.turns.agents().await?))
 }
 
 /// Choose the agent of new apps
@@ -25,6 +25,6 @@ async fn set_default_agent(
     State(server): State<Arc<Server>>,
     Body(choice): Body<AgentChoice>,
 ) -> Reply<Agents> {
-    server.engine.set_default_agent(&choice.name).await?;
+    server.turns.set_default_agent(&choice.name).await?;
     list_agents(State(server)).await
 }

@@ -2,8 +2,9 @@ use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use serde::Deserialize;
+use takeback_accounts as accounts;
 use takeback_api::{Allow, AppPath, Body, Pass, Query, Reply, ThisApp, WITH_IMAGES, restrict_app, routes};
-use takeback_engine::Deletion;
+use takeback_app::Deletion;
 use takeback_proto::api::{Access, App, AppUpdate, Apps, Fork, NewApp};
 use utoipa::IntoParams;
 
@@ -24,7 +25,7 @@ pub fn routes() -> Routes {
 /// List the caller's apps, and those that are shared with them
 #[utoipa::path(get, path = "/apps", tag = "apps", responses((status = OK, body = Apps)))]
 async fn list_apps(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Apps> {
-    let mut apps = server.engine.list_apps(pass.caller.id.clone()).await?;
+    let mut apps = accounts::list_apps(&server.engine, pass.caller.id.clone()).await?;
     for listed in apps.iter_mut().filter(|listed| listed.access == Access::View) {
         restrict_app(&server.engine, &pass.caller.id, &mut listed.app).await?;
     }
@@ -38,7 +39,7 @@ async fn create_app(
     pass: Pass,
     Body(new): Body<NewApp, WITH_IMAGES>,
 ) -> Reply<App> {
-    Ok(Json(server.engine.create_app(pass.caller.id, new).await?.describe()?))
+    Ok(Json(crate::new_app::create(&server.engine, &server.turns, pass.caller.id, new).await?.describe()?))
 }
 
 /// Read an app's record, without waking it
@@ -49,9 +50,13 @@ async fn get_app(ThisApp(app): ThisApp, pass: Pass) -> Reply<App> {
 
 /// Rename an app, or give it another agent
 #[utoipa::path(patch, path = "/apps/{id}", tag = "apps", params(AppPath), request_body = AppUpdate, responses((status = OK, body = App)))]
-async fn update_app(ThisApp(app): ThisApp, Body(update): Body<AppUpdate>) -> Reply<App> {
+async fn update_app(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    Body(update): Body<AppUpdate>,
+) -> Reply<App> {
     if let Some(agent) = update.agent {
-        app.set_agent(&agent).await?;
+        server.turns.set_agent(&app, &agent).await?;
     }
     if let Some(name) = update.name {
         app.rename(&name).await?;
@@ -93,6 +98,6 @@ async fn fork(
 /// Give the preview a new address, and end the old one
 #[utoipa::path(post, path = "/apps/{id}/rotate-preview", tag = "apps", params(AppPath), responses((status = OK, body = App)))]
 async fn rotate_preview(ThisApp(app): ThisApp) -> Reply<App> {
-    app.rotate_preview().await?;
+    accounts::rotate_preview(&app).await?;
     Ok(Json(app.describe()?))
 }

@@ -7,8 +7,9 @@ use http::{
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Path, Problem, Query, Reply, ThisApp, declared_length, routes};
-use takeback_engine::check_attachment_size;
 use takeback_proto::api::{AttachedFile, AttachedFiles};
+use takeback_turn as turn;
+use takeback_turn::check_attachment_size;
 use utoipa::IntoParams;
 
 use crate::server::Routes;
@@ -54,13 +55,13 @@ async fn attach_file(
         content.extend_from_slice(&chunk);
         check_attachment_size(content.len() as u64)?;
     }
-    Ok(Json(app.attach_file(&name, content).await?))
+    Ok(Json(turn::attach_file(&app, &name, content).await?))
 }
 
 /// List the app's attachments
 #[utoipa::path(get, path = "/apps/{id}/attachments", tag = "attachments", params(AppPath), responses((status = OK, body = AttachedFiles)))]
 async fn list_attachments(ThisApp(app): ThisApp) -> Reply<AttachedFiles> {
-    Ok(Json(app.attached_files().await?))
+    Ok(Json(turn::attached_files(&app).await?))
 }
 
 /// Download an attachment as it was uploaded
@@ -69,7 +70,7 @@ async fn list_attachments(ThisApp(app): ThisApp) -> Reply<AttachedFiles> {
     responses((status = OK, content_type = "application/octet-stream"))
 )]
 async fn read_attachment(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
-    let (file, content) = app.attached_file(path.get("attachment")?).await?;
+    let (file, content) = turn::attached_file(&app, path.get("attachment")?).await?;
     // Always a download, so that an attached page cannot run as the builder's own.
     let disposition =
         format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&file.name, NON_ALPHANUMERIC));
@@ -82,7 +83,7 @@ async fn read_attachment(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoR
     responses((status = OK, content_type = "text/plain"))
 )]
 async fn read_attachment_text(ThisApp(app): ThisApp, path: Path) -> Result<String, Problem> {
-    Ok(app.attached_text(path.get("attachment")?).await?)
+    Ok(turn::attached_text(&app, path.get("attachment")?).await?)
 }
 
 /// Delete an attachment for good. What the agent has already read stays in its memory
@@ -91,5 +92,5 @@ async fn read_attachment_text(ThisApp(app): ThisApp, path: Path) -> Result<Strin
     responses((status = OK, body = AttachedFile))
 )]
 async fn delete_attachment(ThisApp(app): ThisApp, path: Path) -> Reply<AttachedFile> {
-    Ok(Json(app.remove_attached_file(path.get("attachment")?).await?))
+    Ok(Json(turn::remove_attached_file(&app, path.get("attachment")?).await?))
 }

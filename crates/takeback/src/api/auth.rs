@@ -10,8 +10,9 @@ use axum::{
 use cookie::time::Duration;
 use http::{HeaderMap, StatusCode, header::SET_COOKIE, request::Parts};
 use serde::Deserialize;
+use takeback_accounts as accounts;
+use takeback_accounts::Credential;
 use takeback_api::{Body, ClientAddress, Problem, Query, Reply, host_name, unguarded};
-use takeback_engine::Credential;
 use takeback_proto::{
     ErrorCode,
     api::{InviteSignIn, Role, SignInWays, TokenKind, TokenSignIn, User},
@@ -68,10 +69,12 @@ impl Browser {
     async fn sign_in(&self, user: &User, token: &str) -> Result<String, Problem> {
         let Self { server, from, headers } = self;
         if user.role != Role::Guest {
-            server
-                .engine
-                .adopt_guests(server.guard.sessions.cookie_credentials(headers), user.id.clone())
-                .await?;
+            accounts::adopt_guests(
+                &server.engine,
+                server.guard.sessions.cookie_credentials(headers),
+                user.id.clone(),
+            )
+            .await?;
         }
         server.guard.throttle.record_success(*from, Credential::both(token)[1]);
         tracing::info!(user = %user.id, role = ?user.role, address = %from.0, "a browser signed in");
@@ -108,7 +111,7 @@ impl Browser {
 #[utoipa::path(get, path = "/auth/ways", tag = "sign-in", security(()), responses((status = OK, body = SignInWays)))]
 async fn ways(browser: Browser) -> Reply<SignInWays> {
     Ok(Json(SignInWays {
-        guests: browser.server.engine.policy().await?.guests,
+        guests: accounts::get_policy(&browser.server.engine).await?.guests,
         oidc: browser.server.oidc.as_ref().map(|oidc| oidc.name.clone()),
         failure: browser
             .cookie(OIDC_FAILURE_COOKIE)
@@ -130,7 +133,7 @@ async fn with_token(
         .identify(browser.from, &[Credential::of_token(&token)])
         .await?
         .ok_or_else(wrong)?;
-    browser.reply_signed_in((browser.server.engine.user(caller.id).await?, token)).await
+    browser.reply_signed_in((accounts::get_user(&browser.server.engine, caller.id).await?, token)).await
 }
 
 /// Use up an invitation, and sign a browser in as the new user
@@ -138,7 +141,7 @@ async fn with_token(
 async fn with_invite(browser: Browser, Body(new): Body<InviteSignIn>) -> Result<Response, Problem> {
     let (Browser { server, from, .. }, code) = (&browser, Credential::of_invite(&new.invite));
     server.guard.throttle.attempt(*from, code)?;
-    let joined = server.engine.accept_invite(code, &new.name).await?;
+    let joined = accounts::accept_invite(&server.engine, code, &new.name).await?;
     server.guard.throttle.record_success(*from, code);
     browser.reply_signed_in(joined).await
 }
@@ -148,10 +151,10 @@ async fn with_invite(browser: Browser, Body(new): Body<InviteSignIn>) -> Result<
 async fn as_guest(browser: Browser) -> Result<Response, Problem> {
     let Browser { server, from, headers } = &browser;
     if let Some(present) = server.guard.browser_user(*from, headers).await? {
-        return Ok(Json(server.engine.user(present.id).await?).into_response());
+        return Ok(Json(accounts::get_user(&server.engine, present.id).await?).into_response());
     }
     server.guard.throttle.count_anonymous_user(*from)?;
-    browser.reply_signed_in(server.engine.admit_guest().await?).await
+    browser.reply_signed_in(accounts::admit_guest(&server.engine).await?).await
 }
 
 /// Sign a browser out. A guest cannot come back
@@ -161,7 +164,7 @@ async fn sign_out(browser: Browser) -> Result<impl IntoResponse, Problem> {
     if let Some(present) = server.guard.browser_user(*from, headers).await?
         && let Some(token) = present.token.filter(|token| token.kind == TokenKind::Browser)
     {
-        server.engine.revoke_token(present.id, token.id).await?;
+        accounts::revoke_token(&server.engine, present.id, token.id).await?;
     }
     Ok((StatusCode::NO_CONTENT, [(SET_COOKIE, server.guard.sessions.sign_out(headers))]))
 }
@@ -206,8 +209,9 @@ async fn finish_oidc(browser: Browser, Query(answer): Query<OidcCallback>) -> Re
         let (state, pending) =
             (answer.state.unwrap_or_default(), browser.cookie(OIDC_COOKIE).unwrap_or_default());
         let identity = oidc.finish(code, &state, &pending).await.map_err(|error| format!("{error:#}"))?;
-        let (user, token) =
-            browser.server.engine.admit_identity(identity).await.map_err(|error| error.for_user().message)?;
+        let (user, token) = accounts::admit_identity(&browser.server.engine, identity)
+            .await
+            .map_err(|error| error.for_user().message)?;
         browser.sign_in(&user, &token).await.map_err(|problem| problem.0.message)
     };
     Ok(match signed_in.await {

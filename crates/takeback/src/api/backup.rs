@@ -10,12 +10,13 @@ use serde::Deserialize;
 use takeback_api::{
     Allow, AppPath, Pass, Problem, Query, Reply, ThisApp, attachment, declared_length, routes,
 };
-use takeback_engine::backup::Secrets;
 use takeback_proto::{
     ErrorCode,
     api::{App, Status},
     limits::MAX_APP_BACKUP_BYTES,
 };
+use takeback_transfer as transfer;
+use takeback_transfer::ExportSecrets;
 use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 use utoipa::IntoParams;
 
@@ -49,8 +50,8 @@ async fn export_app(
     ThisApp(app): ThisApp,
     Query(options): Query<ExportOptions>,
 ) -> Result<impl IntoResponse, Problem> {
-    let secrets = if options.secrets { Secrets::Included } else { Secrets::LeftOut };
-    let export = server.engine.export_app(&app, secrets).await?;
+    let secrets = if options.secrets { ExportSecrets::Included } else { ExportSecrets::LeftOut };
+    let export = transfer::export_app(&server.engine, &app, secrets).await?;
     let (reader, writer) = tokio::io::duplex(BUFFER);
     let writer = SyncIoBridge::new(writer);
     let written = tokio::task::spawn_blocking(move || export.write(writer));
@@ -61,7 +62,7 @@ async fn export_app(
     });
     let headers = [
         (CONTENT_TYPE, "application/gzip".into()),
-        (CONTENT_DISPOSITION, attachment(&app.backup_file_name())),
+        (CONTENT_DISPOSITION, attachment(&transfer::backup_file_name(&app))),
     ];
     Ok((headers, Body::from_stream(ReaderStream::with_capacity(reader, BUFFER).chain(failure))))
 }
@@ -83,12 +84,12 @@ async fn restore_app(
         return Err(Problem::new(ErrorCode::TooLarge, message));
     }
     let file = SyncIoBridge::new(StreamReader::new(body.into_data_stream().map_err(io::Error::other)));
-    Ok(Json(server.engine.import_app(pass.caller.id, file).await?.describe()?))
+    Ok(Json(transfer::import_app(&server.engine, pass.caller.id, file).await?.describe()?))
 }
 
 /// Refresh every app's working snapshot, as `takeback backup` does first. It wakes no app
 #[utoipa::path(post, path = "/save-work", tag = "backup", responses((status = OK, body = Status)))]
 async fn save_work(State(server): State<Arc<Server>>) -> Reply<Status> {
-    server.engine.save_for_backup().await?;
-    Ok(Json(server.engine.status()))
+    transfer::save_all_for_backup(&server.engine).await?;
+    Ok(Json(server.status()))
 }

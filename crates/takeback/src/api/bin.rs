@@ -3,6 +3,7 @@ use std::sync::Arc;
 use axum::{Json, extract::State};
 use takeback_api::{Allow, AppPath, Pass, Reply, routes};
 use takeback_proto::api::{App, Bin};
+use takeback_publish as publish;
 
 use crate::server::{Routes, Server};
 
@@ -18,7 +19,7 @@ pub fn routes() -> Routes {
 /// List the deleted apps that can be restored
 #[utoipa::path(get, path = "/bin", tag = "apps", responses((status = OK, body = Bin)))]
 async fn list_bin(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Bin> {
-    Ok(Json(Bin { apps: server.engine.binned_apps(pass.caller.id).await? }))
+    Ok(Json(Bin { apps: publish::binned_apps(&server.engine, pass.caller.id).await? }))
 }
 
 /// Delete every app in the bin for good

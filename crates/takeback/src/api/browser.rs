@@ -7,6 +7,7 @@ use http::{
 };
 use takeback_api::{Allow, AppPath, Path, Problem, ThisApp, routes};
 use takeback_proto::{api::BrowserStatus, inspect::SCREEN_CONTENT_TYPE};
+use takeback_turn as turn;
 
 use crate::server::Routes;
 
@@ -25,13 +26,13 @@ pub fn routes() -> Routes {
 /// Whether the agent has a page open in its browser, without waking the app
 #[utoipa::path(get, path = "/apps/{id}/browser", tag = "sandbox", params(AppPath), responses((status = OK, body = BrowserStatus)))]
 async fn browser(ThisApp(app): ThisApp) -> Json<BrowserStatus> {
-    Json(app.browser_status().await)
+    Json(turn::browser_status(&app).await)
 }
 
 /// Watch the agent's page as JPEG frames, for an `img` element, without waking the app
 #[utoipa::path(get, path = "/apps/{id}/browser/screen", tag = "sandbox", params(AppPath), responses((status = OK, content_type = "multipart/x-mixed-replace")))]
 async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
-    let frames = Body::from_stream(app.browser_screen().await?);
+    let frames = Body::from_stream(turn::browser_screen(&app).await?);
     Ok((NO_EXECUTION, [(CONTENT_TYPE, SCREEN_CONTENT_TYPE), (CACHE_CONTROL, "no-store")], frames))
 }
 
@@ -41,12 +42,12 @@ async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
     params(AppPath, ("sha" = String, Path)), responses((status = OK, content_type = "image/webp"))
 )]
 async fn thumbnail(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
-    let webp = app.thumbnail(path.get("sha")?).await?;
+    let webp = turn::thumbnail(&app, path.get("sha")?).await?;
     Ok((NO_EXECUTION, [(CONTENT_TYPE, "image/webp"), (CACHE_CONTROL, "private, max-age=86400")], webp))
 }
 
 /// Read the latest picture on the way to head, without waking the app
 #[utoipa::path(get, path = "/apps/{id}/thumbnail", tag = "apps", params(AppPath), responses((status = OK, content_type = "image/jpeg")))]
 async fn app_thumbnail(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
-    Ok((NO_EXECUTION, [(CONTENT_TYPE, "image/jpeg")], app.latest_thumbnail().await?))
+    Ok((NO_EXECUTION, [(CONTENT_TYPE, "image/jpeg")], turn::latest_thumbnail(&app).await?))
 }

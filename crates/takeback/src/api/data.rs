@@ -1,25 +1,15 @@
-use std::sync::Arc;
-
-use axum::{Json, extract::State, response::IntoResponse};
+use axum::{Json, response::IntoResponse};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Body, Path, Problem, Query, Reply, ThisApp, routes};
-use takeback_proto::api::{
-    DataSnapshots, Database, DatabaseProvider, NeonAccount, NeonInfo, NewDatabase, RestoreData, RestoredData,
-    Rows, SnapshotContents, Sql,
-};
+use takeback_proto::api::{DataSnapshots, RestoreData, RestoredData, SnapshotContents};
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
 
-use crate::server::{Routes, Server};
+use crate::server::Routes;
 
 pub fn routes() -> Routes {
     routes![
-        database => Allow::EDITORS,
-        provision_database => Allow::EDITORS,
-        neon => Allow::SIGNED_IN,
-        set_neon => Allow::OWNER,
-        query => Allow::EDITORS.also_on_published_copy(),
         snapshots => Allow::EDITORS,
         snapshot_contents => Allow::EDITORS,
         download_snapshot => Allow::EDITORS.as_transfer(),
@@ -33,42 +23,6 @@ struct SnapshotsPage {
     before: Option<u64>,
     /// 100 by default.
     limit: Option<usize>,
-}
-
-/// List the tables of the app's database
-#[utoipa::path(get, path = "/apps/{id}/database", tag = "data", params(AppPath), responses((status = OK, body = Database)))]
-async fn database(ThisApp(app): ThisApp) -> Reply<Database> {
-    Ok(Json(app.database().await?))
-}
-
-/// Give the app its own PostgreSQL, and DATABASE_URL. Doing it twice is harmless
-#[utoipa::path(post, path = "/apps/{id}/database", tag = "data", params(AppPath), request_body = NewDatabase, responses((status = OK, body = Database)))]
-async fn provision_database(ThisApp(app): ThisApp, Body(wanted): Body<NewDatabase>) -> Reply<Database> {
-    if wanted.scaffold == Some(true) {
-        app.add_database_files().await?;
-    }
-    Ok(Json(match wanted.provider {
-        Some(DatabaseProvider::Neon) => app.host_database().await?,
-        None => app.provision_database().await?,
-    }))
-}
-
-/// Say whether databases can be hosted at Neon
-#[utoipa::path(get, path = "/neon", tag = "server", responses((status = OK, body = NeonInfo)))]
-async fn neon(State(server): State<Arc<Server>>) -> Reply<NeonInfo> {
-    Ok(Json(server.engine.neon().await?))
-}
-
-/// Test a Neon API key, and keep it if it works
-#[utoipa::path(put, path = "/neon", tag = "server", request_body = NeonAccount, responses((status = OK, body = NeonInfo)))]
-async fn set_neon(State(server): State<Arc<Server>>, Body(account): Body<NeonAccount>) -> Reply<NeonInfo> {
-    Ok(Json(server.engine.set_neon(account).await?))
-}
-
-/// Run SQL in the app's database. A snapshot comes first, and is kept if the SQL wrote anything
-#[utoipa::path(post, path = "/apps/{id}/database/query", tag = "data", params(AppPath), request_body = Sql, responses((status = OK, body = Rows)))]
-async fn query(ThisApp(app): ThisApp, Body(sql): Body<Sql>) -> Reply<Rows> {
-    Ok(Json(app.query_database(sql).await?))
 }
 
 /// List the snapshots of the app's data

@@ -16,6 +16,7 @@ use takeback_proto::{
     api::{App, NewRemote, Push, RemoteState, RunChoices, RunSettings},
     limits::MAX_TRANSFER_BYTES,
 };
+use takeback_transfer as transfer;
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
@@ -60,9 +61,19 @@ async fn import_zip(
     Query(naming): Query<ImportOptions>,
     request: Request,
 ) -> Reply<App> {
-    let room = server.engine.room_for_new_app(pass.caller.id).await?;
+    let room = server.engine.quotas.reserve_new_app(&server.engine, pass.caller.id).await?;
     let archive = spool(&server, request).await?;
-    Ok(Json(server.engine.import_zip(room, &naming.name.unwrap_or_default(), archive).await?.describe()?))
+    Ok(Json(
+        transfer::import_zip(
+            &server.engine,
+            room,
+            &naming.name.unwrap_or_default(),
+            server.turns.default_agent().await?,
+            archive,
+        )
+        .await?
+        .describe()?,
+    ))
 }
 
 /// Download a version's source
@@ -74,7 +85,7 @@ async fn source_zip(
     ThisApp(app): ThisApp,
     Query(which): Query<SourceOptions>,
 ) -> Result<impl IntoResponse, Problem> {
-    let (name, file) = app.source_zip(which.sha).await?;
+    let (name, file) = transfer::source_zip(&app, which.sha).await?;
     let headers = [
         (CONTENT_TYPE, "application/zip".into()),
         (CONTENT_LENGTH, file.metadata().map_err(Problem::temporary_file)?.len().to_string()),
@@ -87,27 +98,27 @@ async fn source_zip(
 /// Read where the app is pushed to, and how the last push went
 #[utoipa::path(get, path = "/apps/{id}/remote", tag = "code", params(AppPath), responses((status = OK, body = RemoteState)))]
 async fn get_remote(ThisApp(app): ThisApp) -> Reply<RemoteState> {
-    Ok(Json(RemoteState { remote: app.remote().await? }))
+    Ok(Json(RemoteState { remote: transfer::describe_remote(&app).await? }))
 }
 
 /// Set where the app is pushed to. This pushes nothing yet
 #[utoipa::path(put, path = "/apps/{id}/remote", tag = "code", params(AppPath), request_body = NewRemote, responses((status = OK, body = RemoteState)))]
 async fn set_remote(ThisApp(app): ThisApp, Body(new): Body<NewRemote>) -> Reply<RemoteState> {
-    app.set_remote(new).await?;
+    transfer::set_remote(&app, new).await?;
     get_remote(ThisApp(app)).await
 }
 
 /// Forget the remote and its token
 #[utoipa::path(delete, path = "/apps/{id}/remote", tag = "code", params(AppPath), responses((status = OK, body = RemoteState)))]
 async fn remove_remote(ThisApp(app): ThisApp) -> Reply<RemoteState> {
-    app.remove_remote().await?;
+    transfer::remove_remote(&app).await?;
     get_remote(ThisApp(app)).await
 }
 
 /// Push head to the remote, never by force
 #[utoipa::path(post, path = "/apps/{id}/remote/push", tag = "code", params(AppPath), responses((status = OK, body = Push)))]
 async fn push_to_remote(ThisApp(app): ThisApp) -> Reply<Push> {
-    Ok(Json(app.push().await?))
+    Ok(Json(transfer::push_to_remote(&app).await?))
 }
 
 /// Read the package manager and the dev command, as detected and as chosen
@@ -133,7 +144,7 @@ pub async fn spool(server: &Server, request: Request) -> Result<File, Problem> {
         false => Ok(size),
     };
     within_limit(declared_length(request.headers()))?;
-    let (mut file, mut size) = (tokio::fs::File::from_std(server.engine.spool()?), 0);
+    let (mut file, mut size) = (tokio::fs::File::from_std(server.engine.data_dir.spool()?), 0);
     let mut chunks = request.into_body().into_data_stream();
     while let Some(chunk) = chunks.next().await {
         let chunk =

@@ -14,7 +14,7 @@ use mime_guess::mime;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Problem, Query, Reply, ThisApp, declared_length, routes};
-use takeback_engine::{Expected, WriteOptions, check_file_size, file_tag};
+use takeback_app::{Expected, WriteOptions, check_file_size, file_tag};
 use takeback_proto::{
     RelPath,
     api::{Rename, SavedVersion},

@@ -5,7 +5,7 @@ use http::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Query, Reply, ThisApp, routes};
-use takeback_engine::App;
+use takeback_app::App;
 use takeback_proto::{
     RelPath,
     api::{EntryKind, Folder, FolderEntry, SavedVersion, SearchMatch, SearchResults},

@@ -19,6 +19,7 @@ use http::{
 };
 use takeback_api::{Allow, ClientAddress, Pass, Problem, ThisApp};
 use takeback_proto::{ErrorBody, Sha};
+use takeback_transfer as transfer;
 
 use super::exchange::spool;
 use crate::server::Server;
@@ -91,7 +92,7 @@ async fn advertise(ThisApp(app): ThisApp, uri: Uri, headers: HeaderMap) -> Resul
         "git-upload-pack" => {
             let banner = (!is_version_2(&headers)).then(|| Ok(banner.into()));
             Body::from_stream(
-                stream::iter(banner).chain(app.upload_pack(is_version_2(&headers), None).await?),
+                stream::iter(banner).chain(transfer::upload_pack(&app, is_version_2(&headers), None).await?),
             )
         }
         "git-receive-pack" => {
@@ -112,7 +113,7 @@ async fn upload_pack(ThisApp(app): ThisApp, headers: HeaderMap, body: Body) -> R
         let mut unpacked = GzDecoder::new(&packed[..]).take(MAX_NEGOTIATION_BYTES as u64);
         unpacked.read_to_end(&mut request).map_err(Problem::bad_request)?;
     }
-    let answer = app.upload_pack(is_version_2(&headers), Some(request)).await?;
+    let answer = transfer::upload_pack(&app, is_version_2(&headers), Some(request)).await?;
     Ok(reply("git-upload-pack-result", Body::from_stream(answer)))
 }
 
@@ -132,7 +133,7 @@ async fn receive_pack(
     for (old, new, name) in &push.updates {
         let outcome = match pack.take_if(|_| name == MAIN) {
             Some(_) if *new == Sha([0; 20]) => Err(Problem::bad_request("An app's main cannot be deleted.")),
-            Some(pack) => app.receive_push(*old, *new, pack).await.map_err(Problem::from),
+            Some(pack) => transfer::receive_push(&app, *old, *new, pack).await.map_err(Problem::from),
             None => Err(Problem::bad_request(
                 "An app has one line of versions. Push to main: git push origin HEAD:main",
             )),

@@ -5,7 +5,7 @@ use futures::stream;
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Body, Path, Problem, Query, Reply, ThisApp, routes};
-use takeback_engine::{App, HistoryPage, Move};
+use takeback_app::{App, HistoryPage, Move};
 use takeback_proto::{
     Sha,
     api::{

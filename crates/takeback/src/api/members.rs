@@ -1,4 +1,5 @@
 use axum::Json;
+use takeback_accounts as accounts;
 use takeback_api::{Allow, AppPath, Body, Pass, Path, Reply, ThisApp, routes};
 use takeback_proto::api::{Access, MemberChange, Members};
 
@@ -16,13 +17,13 @@ pub fn routes() -> Routes {
 /// List the app's maker, and those whom it is shared with
 #[utoipa::path(get, path = "/apps/{id}/members", tag = "people", params(AppPath), responses((status = OK, body = Members)))]
 async fn list_members(ThisApp(app): ThisApp) -> Reply<Members> {
-    Ok(Json(Members { members: app.members().await? }))
+    Ok(Json(Members { members: accounts::list_members(&app).await? }))
 }
 
 /// Share the app with a user, to view or to edit
 #[utoipa::path(put, path = "/apps/{id}/members/{user}", tag = "people", params(AppPath, ("user" = String, Path)), request_body = MemberChange, responses((status = OK, body = Members)))]
 async fn set_member(app: ThisApp, path: Path, Body(change): Body<MemberChange>) -> Reply<Members> {
-    app.0.set_member(path.get("user")?, Some(change.access)).await?;
+    accounts::set_member(&app.0, path.get("user")?, Some(change.access)).await?;
     list_members(app).await
 }
 
@@ -33,6 +34,6 @@ async fn remove_member(app: ThisApp, pass: Pass, path: Path) -> Reply<Members> {
     if pass.caller.id != user {
         pass.require_access(Access::Own)?;
     }
-    app.0.set_member(user, None).await?;
+    accounts::set_member(&app.0, user, None).await?;
     list_members(app).await
 }

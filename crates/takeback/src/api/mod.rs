@@ -10,19 +10,20 @@ mod auth;
 mod backup;
 mod bin;
 mod browser;
+mod changes;
 mod data;
 mod exchange;
 mod files;
 mod folders;
 mod git;
 mod history;
-mod mail;
+mod ledger;
 mod members;
 mod overview;
 mod publishing;
+mod redaction;
 mod runs;
 mod sandbox;
-mod secrets;
 mod settings;
 mod storage;
 mod terminal;
@@ -77,26 +78,38 @@ fn routes() -> Routes {
         sandbox::routes(),
         storage::routes(),
         files::routes(),
-        secrets::routes(),
+        redaction::routes(),
         folders::routes(),
         terminal::routes(),
-        mail::routes(),
+        ledger::routes(),
         users::routes(),
         tokens::routes(),
         members::routes(),
         overview::routes(),
+        changes::routes(),
     ]
     .into_iter()
     .fold(Routes::default(), Routes::merge)
 }
 
+fn service_routes() -> takeback_api::Routes<takeback_services::Context> {
+    takeback_services::ALL
+        .iter()
+        .map(|service| service.routes())
+        .fold(Default::default(), takeback_api::Routes::merge)
+}
+
 pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {
-    routes().into_router(server.guard.clone()).merge(auth::routes()).merge(git::router(server))
+    routes()
+        .merge(service_routes().with_state(server.services.clone()))
+        .into_router(server.guard.clone())
+        .merge(auth::routes())
+        .merge(git::router(server))
 }
 
 pub fn openapi() -> openapi::OpenApi {
     let mut api = Description::openapi()
-        .nest(PREFIX, routes().into_openapi())
+        .nest(PREFIX, routes().into_openapi().merge_from(service_routes().into_openapi()))
         .merge_from(auth::routes().into_openapi());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     api.components.get_or_insert_default().add_security_scheme("token", bearer);

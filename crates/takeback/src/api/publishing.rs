@@ -8,6 +8,7 @@ use axum::{
 use http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use takeback_api::{Allow, AppPath, Body, Path, Problem, Reply, ThisApp, attachment, routes};
 use takeback_proto::api::{Activate, Publish, Published, Site, SiteUpdate};
+use takeback_publish as publish;
 use tokio_util::io::ReaderStream;
 
 use crate::server::{Routes, Server};
@@ -26,14 +27,14 @@ pub fn routes() -> Routes {
 /// Read the app's address and its releases
 #[utoipa::path(get, path = "/apps/{id}/site", tag = "publishing", params(AppPath), responses((status = OK, body = Site)))]
 async fn site(ThisApp(app): ThisApp) -> Reply<Site> {
-    Ok(Json(app.site().await?))
+    Ok(Json(publish::describe_site(&app).await?))
 }
 
 /// Change the published app's address or password
 #[utoipa::path(patch, path = "/apps/{id}/site", tag = "publishing", params(AppPath), request_body = SiteUpdate, responses((status = OK, body = Site)))]
 async fn update_site(ThisApp(app): ThisApp, Body(update): Body<SiteUpdate>) -> Reply<Site> {
-    app.update_site(update).await?;
-    Ok(Json(app.site().await?))
+    publish::update_site(&app, update).await?;
+    Ok(Json(publish::describe_site(&app).await?))
 }
 
 /// Build a version in a clean sandbox and make it live. If that fails, visitors keep what they had
@@ -43,14 +44,14 @@ async fn publish(
     ThisApp(app): ThisApp,
     Body(request): Body<Publish>,
 ) -> Reply<Published> {
-    Ok(Json(server.engine.publish(app, request).await?))
+    Ok(Json(publish::publish(&server.engine, app, request).await?))
 }
 
 /// Take the published app offline. Its address, releases and data are kept
 #[utoipa::path(post, path = "/apps/{id}/unpublish", tag = "publishing", params(AppPath), responses((status = OK, body = Site)))]
 async fn unpublish(State(server): State<Arc<Server>>, ThisApp(app): ThisApp) -> Reply<Site> {
-    server.engine.unpublish(&app).await?;
-    Ok(Json(app.site().await?))
+    publish::unpublish(&server.engine, &app).await?;
+    Ok(Json(publish::describe_site(&app).await?))
 }
 
 /// Make a release live, with no build. One with a server is first tried on a copy of the live data
@@ -64,7 +65,7 @@ async fn activate(
     path: Path,
     Body(request): Body<Activate>,
 ) -> Reply<Published> {
-    Ok(Json(server.engine.activate(app, path.get("number")?, request).await?))
+    Ok(Json(publish::activate(&server.engine, app, path.get("number")?, request).await?))
 }
 
 /// Download a release as it was built
@@ -74,12 +75,16 @@ async fn activate(
 )]
 async fn release_zip(ThisApp(app): ThisApp, path: Path) -> Result<Response, Problem> {
     let number = path.get("number")?;
-    let mut zip = app.zip_release(number, tempfile::tempfile().map_err(Problem::temporary_file)?).await?;
+    let mut zip =
+        publish::zip_release(&app, number, tempfile::tempfile().map_err(Problem::temporary_file)?).await?;
     let size = zip.rewind().and_then(|()| zip.metadata()).map_err(Problem::temporary_file)?.len();
     let headers = [
         (CONTENT_TYPE, "application/zip".into()),
         (CONTENT_LENGTH, size.to_string()),
-        (CONTENT_DISPOSITION, attachment(&format!("{}-{number}.zip", app.site().await?.name))),
+        (
+            CONTENT_DISPOSITION,
+            attachment(&format!("{}-{number}.zip", publish::describe_site(&app).await?.name)),
+        ),
     ];
     let body = axum::body::Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(zip)));
     Ok((headers, body).into_response())

@@ -3,12 +3,12 @@ use std::sync::Arc;
 use axum::{Json, extract::State};
 use serde::Deserialize;
 use takeback_api::{Allow, Body, Pass, Problem, Query, Reply, routes};
-use takeback_engine::Sandboxes;
 use takeback_gateway::{normalize_model, providers};
 use takeback_proto::{
     api::{ModelChoices, ModelInfo, Reach, Role, Status, TemplateStatus},
     model::ModelSettings,
 };
+use takeback_sandbox::Sandboxes;
 use utoipa::IntoParams;
 
 use crate::server::{Routes, Server};
@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
 /// The pool, the template and the model
 #[utoipa::path(get, path = "/status", tag = "server", responses((status = OK, body = Status)))]
 async fn status(State(server): State<Arc<Server>>, pass: Pass) -> Json<Status> {
-    let mut status = server.engine.status();
+    let mut status = server.status();
     if pass.caller.role != Role::Owner {
         if let Some(model) = &mut status.model {
             (model.base_url, model.workspace, model.headers) = (None, None, Vec::new());
@@ -67,7 +67,7 @@ async fn set_model(
     Query(KeepKey { keep_key }): Query<KeepKey>,
     Body(mut model): Body<ModelSettings>,
 ) -> Reply<ModelInfo> {
-    let saved = server.engine.model();
+    let saved = server.turns.model();
     let key_source = saved.as_ref().filter(|_| keep_key == Some(true));
     if let Some(key_source) = key_source {
         model.api_key = key_source.api_key.clone();
@@ -89,12 +89,12 @@ async fn set_model(
     }
     let model = normalize_model(&model)?;
     let warnings = server.gateway.test_model(&model).await?;
-    Ok(Json(ModelInfo { warnings, ..server.engine.set_model(model).await? }))
+    Ok(Json(ModelInfo { warnings, ..server.turns.set_model(model).await? }))
 }
 
 /// Forget the model and its key. One that the configuration sets is back at the next start
 #[utoipa::path(delete, path = "/model", tag = "server", responses((status = OK, body = Status)))]
 async fn forget_model(State(server): State<Arc<Server>>) -> Reply<Status> {
-    server.engine.forget_model().await?;
-    Ok(Json(server.engine.status()))
+    server.turns.forget_model().await?;
+    Ok(Json(server.status()))
 }

@@ -12,7 +12,7 @@ use futures::{
 };
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Pass, Problem, Query, ThisApp, routes};
-use takeback_engine::{App, Terminal};
+use takeback_app::{App, Terminal};
 use takeback_proto::{
     ApiError,
     api::{TerminalEnd, TerminalRequest},
@@ -132,6 +132,6 @@ async fn forward_output(
     }
 }
 
-fn failed(error: takeback_engine::Error) -> TerminalEnd {
+fn failed(error: takeback_error::Error) -> TerminalEnd {
     TerminalEnd::Failed { message: ApiError::from(error).message }
 }

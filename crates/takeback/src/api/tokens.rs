@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_accounts as accounts;
 use takeback_api::{Allow, Body, Pass, Path, Reply, routes};
 use takeback_proto::{
     TokenId,
@@ -27,7 +28,7 @@ pub fn routes() -> Routes {
 /// List a user's tokens, and the browsers that are signed in without one
 #[utoipa::path(get, path = "/users/{user}/tokens", tag = "people", params(UserPath), responses((status = OK, body = Tokens)))]
 async fn list_tokens(server: ThisServer, pass: Pass, path: Path) -> Reply<Tokens> {
-    let tokens = server.engine.tokens(this_user(&pass, &path)?).await?;
+    let tokens = accounts::list_tokens(&server.engine, this_user(&pass, &path)?).await?;
     Ok(Json(Tokens { tokens, current: pass.caller.token.map(|token| token.id) }))
 }
 
@@ -40,7 +41,8 @@ async fn create_token(
     Body(new): Body<NewToken>,
 ) -> Reply<CreatedToken> {
     let user = this_user(&pass, &path)?;
-    let (id, token) = server.engine.create_token(user.clone(), &new.name.unwrap_or_default()).await?;
+    let (id, token) =
+        accounts::create_token(&server.engine, user.clone(), &new.name.unwrap_or_default()).await?;
     tracing::info!(%user, token_id = %id, by = %pass.caller.id, "a token was made");
     Ok(Json(CreatedToken { id, link: server.hosts.sign_in_url(&token), token }))
 }
@@ -49,7 +51,7 @@ async fn create_token(
 #[utoipa::path(delete, path = "/users/{user}/tokens/{token}", tag = "people", params(UserPath, ("token" = String, Path, description = "Its id")), responses((status = OK, body = Tokens)))]
 async fn revoke_token(server: ThisServer, pass: Pass, path: Path) -> Reply<Tokens> {
     let (user, id) = (this_user(&pass, &path)?, path.get::<TokenId>("token")?);
-    server.engine.revoke_token(user.clone(), id.clone()).await?;
+    accounts::revoke_token(&server.engine, user.clone(), id.clone()).await?;
     tracing::info!(%user, token_id = %id, by = %pass.caller.id, "a token was revoked");
     list_tokens(server, pass, path).await
 }
@@ -57,19 +59,19 @@ async fn revoke_token(server: ThisServer, pass: Pass, path: Path) -> Reply<Token
 /// List the invitations that are still open
 #[utoipa::path(get, path = "/invites", tag = "people", responses((status = OK, body = Invites)))]
 async fn list_invites(server: ThisServer) -> Reply<Invites> {
-    Ok(Json(Invites { invites: server.engine.invites().await? }))
+    Ok(Json(Invites { invites: accounts::list_invites(&server.engine).await? }))
 }
 
 /// Make a link with which one person can join within a week
 #[utoipa::path(post, path = "/invites", tag = "people", request_body = NewInvite, responses((status = OK, body = CreatedInvite)))]
 async fn invite(server: ThisServer, Body(new): Body<NewInvite>) -> Reply<CreatedInvite> {
-    let (invite, code) = server.engine.invite(&new.note.unwrap_or_default()).await?;
+    let (invite, code) = accounts::create_invite(&server.engine, &new.note.unwrap_or_default()).await?;
     Ok(Json(CreatedInvite { invite, link: server.hosts.invite_url(&code) }))
 }
 
 /// Revoke an invitation
 #[utoipa::path(delete, path = "/invites/{invite}", tag = "people", params(("invite" = String, Path, description = "Its id")), responses((status = OK, body = Invites)))]
 async fn revoke_invite(server: ThisServer, path: Path) -> Reply<Invites> {
-    server.engine.revoke_invite(path.get("invite")?).await?;
+    accounts::revoke_invite(&server.engine, path.get("invite")?).await?;
     list_invites(server).await
 }

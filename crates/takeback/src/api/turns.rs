@@ -1,8 +1,13 @@
-use std::{convert::Infallible, sync::Arc};
+use super::changes;
+use crate::server::Server;
+use axum::extract::State;
+use futures::stream::BoxStream;
+
+use std::sync::Arc;
 
 use axum::{
     Json,
-    response::{IntoResponse, Sse, sse},
+    response::{IntoResponse, sse},
 };
 use futures::{StreamExt, stream};
 use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
@@ -10,11 +15,13 @@ use serde::Deserialize;
 use takeback_api::{
     Allow, AppPath, Body, Pass, Path, Problem, Query, Reply, ThisApp, WITH_IMAGES, event_without_logs, routes,
 };
-use takeback_engine::{App, StoredEvent};
+use takeback_app::App;
 use takeback_proto::{
     Event, TurnId,
     api::{self, NewTurn, PermissionReply, Queue, Turn, Turns},
 };
+use takeback_record::StoredEvent;
+use takeback_turn as turn;
 use utoipa::IntoParams;
 
 use crate::server::Routes;
@@ -59,6 +66,8 @@ struct Resume {
     after: Option<u64>,
     /// With `true` and no event to resume from, only what happens from now on.
     from_now: Option<bool>,
+    /// Also send the hints of `GET /changes`, as events named `change`.
+    changes: Option<bool>,
 }
 
 type Started = Result<(StatusCode, Json<Turn>), Problem>;
@@ -69,11 +78,12 @@ type Started = Result<(StatusCode, Json<Turn>), Problem>;
     responses((status = ACCEPTED, body = Turn, description = "It has begun, or waits in the queue"), (status = OK, body = Turn, description = "It has finished"))
 )]
 async fn start_turn(
+    State(server): State<Arc<Server>>,
     ThisApp(app): ThisApp,
     Query(wait): Query<Wait>,
     Body(new): Body<NewTurn, WITH_IMAGES>,
 ) -> Started {
-    started(&app, app.start_turn(new).await?, wait).await
+    started(&app, server.turns.start_turn(&app, new).await?, wait).await
 }
 
 /// Play the next step of the recorded tour
@@ -81,8 +91,12 @@ async fn start_turn(
     post, path = "/apps/{id}/tour", tag = "turns", params(AppPath, Wait),
     responses((status = ACCEPTED, body = Turn, description = "It has begun"), (status = OK, body = Turn, description = "It has finished"))
 )]
-async fn play_tour(ThisApp(app): ThisApp, Query(wait): Query<Wait>) -> Started {
-    started(&app, app.play_tour_step().await?, wait).await
+async fn play_tour(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    Query(wait): Query<Wait>,
+) -> Started {
+    started(&app, server.turns.play_tour_step(&app).await?, wait).await
 }
 
 /// Carry on with a turn that failed, was stopped or was interrupted
@@ -92,12 +106,17 @@ async fn play_tour(ThisApp(app): ThisApp, Query(wait): Query<Wait>) -> Started {
     post, path = "/apps/{id}/turns/{turn}/continue", tag = "turns", params(AppPath, ("turn" = String, Path), Wait),
     responses((status = ACCEPTED, body = Turn, description = "It has begun"), (status = OK, body = Turn, description = "It has finished"))
 )]
-async fn continue_turn(ThisApp(app): ThisApp, path: Path, Query(wait): Query<Wait>) -> Started {
-    started(&app, app.continue_turn(path.get("turn")?).await?, wait).await
+async fn continue_turn(
+    State(server): State<Arc<Server>>,
+    ThisApp(app): ThisApp,
+    path: Path,
+    Query(wait): Query<Wait>,
+) -> Started {
+    started(&app, server.turns.continue_turn(&app, path.get("turn")?).await?, wait).await
 }
 
 async fn started(app: &Arc<App>, turn: Turn, Wait { wait }: Wait) -> Started {
-    let turn = if wait { app.finished_turn(turn.id).await? } else { turn };
+    let turn = if wait { turn::finished_turn(app, turn.id).await? } else { turn };
     let status = if wait && !turn.status.is_waiting() { StatusCode::OK } else { StatusCode::ACCEPTED };
     Ok((status, Json(turn)))
 }
@@ -105,7 +124,7 @@ async fn started(app: &Arc<App>, turn: Turn, Wait { wait }: Wait) -> Started {
 /// List the turns that have begun, undone ones too
 #[utoipa::path(get, path = "/apps/{id}/turns", tag = "turns", params(AppPath, Page), responses((status = OK, body = Turns)))]
 async fn list_turns(ThisApp(app): ThisApp, pass: Pass, Query(page): Query<Page>) -> Reply<Turns> {
-    Ok(pass.show(app.turns(page.after, page.limit).await?))
+    Ok(pass.show(turn::list_turns(&app, page.after, page.limit).await?))
 }
 
 /// Read one turn
@@ -117,13 +136,13 @@ async fn get_turn(
     Query(Wait { wait }): Query<Wait>,
 ) -> Reply<Turn> {
     let id = path.get("turn")?;
-    Ok(pass.show(if wait { app.finished_turn(id).await? } else { app.turn(id).await? }))
+    Ok(pass.show(if wait { turn::finished_turn(&app, id).await? } else { app.find_turn(id).await? }))
 }
 
 /// Stop a turn. Its work is saved off the stack, and the app returns to head. A turn that waits is dropped
 #[utoipa::path(post, path = "/apps/{id}/turns/{turn}/cancel", tag = "turns", params(AppPath, ("turn" = String, Path)), responses((status = OK, body = Turn)))]
-async fn cancel_turn(ThisApp(app): ThisApp, path: Path) -> Reply<Turn> {
-    Ok(Json(app.cancel_turn(path.get("turn")?).await?))
+async fn cancel_turn(State(server): State<Arc<Server>>, ThisApp(app): ThisApp, path: Path) -> Reply<Turn> {
+    Ok(Json(server.turns.cancel_turn(&app, path.get("turn")?).await?))
 }
 
 /// Answer the agent's request for permission
@@ -138,26 +157,26 @@ async fn answer_permission(
     Body(reply): Body<PermissionReply>,
 ) -> Reply<Turn> {
     let turn = path.get("turn")?;
-    app.answer_permission(&turn, path.get("permission")?, reply.option)?;
-    Ok(Json(app.turn(turn).await?))
+    turn::answer_permission(&app, &turn, path.get("permission")?, reply.option)?;
+    Ok(Json(app.find_turn(turn).await?))
 }
 
 /// List the prompts that wait
 #[utoipa::path(get, path = "/apps/{id}/queue", tag = "turns", params(AppPath), responses((status = OK, body = Queue)))]
 async fn queue(ThisApp(app): ThisApp, pass: Pass) -> Reply<Queue> {
-    Ok(pass.show(app.queue().await?))
+    Ok(pass.show(turn::list_queue(&app).await?))
 }
 
 /// Run the prompts that were held after a Stop, a failure or a restart
 #[utoipa::path(post, path = "/apps/{id}/queue/resume", tag = "turns", params(AppPath), responses((status = OK, body = Queue)))]
-async fn resume_queue(ThisApp(app): ThisApp) -> Reply<Queue> {
-    Ok(Json(app.resume_queue().await?))
+async fn resume_queue(State(server): State<Arc<Server>>, ThisApp(app): ThisApp) -> Reply<Queue> {
+    Ok(Json(server.turns.resume_queue(&app).await?))
 }
 
 /// Clear the agent's memory. The app, its history and the chat stay
 #[utoipa::path(post, path = "/apps/{id}/new-conversation", tag = "turns", params(AppPath), responses((status = OK, body = api::App)))]
 async fn new_conversation(ThisApp(app): ThisApp) -> Reply<api::App> {
-    app.new_conversation().await?;
+    turn::new_conversation(&app).await?;
     Ok(Json(app.describe()?))
 }
 
@@ -167,7 +186,7 @@ async fn new_conversation(ThisApp(app): ThisApp) -> Reply<api::App> {
     params(AppPath, ("turn" = String, Path), ("index" = usize, Path)), responses((status = OK, content_type = "image/*"))
 )]
 async fn image(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
-    let image = app.attachment(path.get("turn")?, path.get("index")?).await?;
+    let image = turn::prompt_image(&app, path.get("turn")?, path.get("index")?).await?;
     Ok(([(CONTENT_TYPE, image.media_type)], image.content))
 }
 
@@ -188,11 +207,15 @@ async fn events(
         None if resume.from_now == Some(true) => app.last_event_id().await?,
         after => after.unwrap_or(0),
     };
+    let hints =
+        (resume.changes == Some(true)).then(|| changes::visible_to(&app.engine, pass.caller.id.clone()));
     let events = app.follow(after).then(move |batch| visible_to(pass.clone(), batch)).flat_map(stream::iter);
     let events = events.map(|event| sse::Event::default().id(event.id.to_string()).data(event.json));
-    // Something at once, so that the client knows that it is connected.
-    let greeting = stream::iter([sse::Event::default().comment("connected")]);
-    Ok(Sse::new(greeting.chain(events).map(Ok::<_, Infallible>)).keep_alive(sse::KeepAlive::default()))
+    let Some(hints) = hints else { return Ok(changes::respond(events.boxed())) };
+    // The end of either stream must end the reply: the app is gone, or the client has missed a hint.
+    let with_end = |events: BoxStream<'static, _>| events.map(Some).chain(stream::iter([None]));
+    let both = stream::select(with_end(events.boxed()), with_end(hints.boxed()));
+    Ok(changes::respond(both.scan((), |(), event| std::future::ready(event)).boxed()))
 }
 
 async fn visible_to(pass: Pass, events: Vec<StoredEvent>) -> Vec<StoredEvent> {

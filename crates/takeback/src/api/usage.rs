@@ -3,6 +3,7 @@ use std::sync::Arc;
 use axum::{Json, extract::State};
 use takeback_api::{Allow, AppPath, Body, Pass, Reply, ThisApp, routes};
 use takeback_proto::api::{Budget, Spending, Usage};
+use takeback_turn as turn;
 
 use crate::server::{Routes, Server};
 
@@ -17,7 +18,7 @@ pub fn routes() -> Routes {
 /// What the caller's apps have used today, or for the owner all apps, and the budget
 #[utoipa::path(get, path = "/usage", tag = "server", responses((status = OK, body = Spending)))]
 async fn spending(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Spending> {
-    Ok(Json(server.engine.spending(pass.caller.id).await?))
+    Ok(Json(server.turns.spending(pass.caller.id).await?))
 }
 
 /// Replace the budget, for running turns too. A limit that is left out is no limit
@@ -27,12 +28,12 @@ async fn set_budget(
     pass: Pass,
     Body(budget): Body<Budget>,
 ) -> Reply<Spending> {
-    server.engine.set_budget(budget).await?;
+    server.turns.set_budget(budget).await?;
     spending(State(server), pass).await
 }
 
 /// What an app's turns have used, undone ones too
 #[utoipa::path(get, path = "/apps/{id}/usage", tag = "turns", params(AppPath), responses((status = OK, body = Usage)))]
 async fn app_usage(ThisApp(app): ThisApp) -> Reply<Usage> {
-    Ok(Json(app.usage().await?))
+    Ok(Json(turn::app_usage(&app).await?))
 }

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use axum::{Json, extract::State};
+use takeback_accounts as accounts;
 use takeback_api::{Allow, Body, Pass, Path, Problem, Reply, routes};
 use takeback_proto::{
     ErrorCode, UserId,
@@ -47,25 +48,25 @@ pub fn this_user(pass: &Pass, path: &Path) -> Result<UserId, Problem> {
 /// Who is calling
 #[utoipa::path(get, path = "/me", tag = "people", responses((status = OK, body = User)))]
 async fn me(server: ThisServer, pass: Pass) -> Reply<User> {
-    Ok(Json(server.engine.user(pass.caller.id).await?))
+    Ok(Json(accounts::get_user(&server.engine, pass.caller.id).await?))
 }
 
 /// List those whom an app can be shared with
 #[utoipa::path(get, path = "/people", tag = "people", responses((status = OK, body = People)))]
 async fn people(server: ThisServer) -> Reply<People> {
-    Ok(Json(People { people: server.engine.people().await? }))
+    Ok(Json(People { people: accounts::list_people(&server.engine).await? }))
 }
 
 /// List every user, with their quota and what they use of it
 #[utoipa::path(get, path = "/users", tag = "people", responses((status = OK, body = Accounts)))]
 async fn list_users(server: ThisServer) -> Reply<Accounts> {
-    Ok(Json(Accounts { users: server.engine.accounts().await? }))
+    Ok(Json(Accounts { users: accounts::list_accounts(&server.engine).await? }))
 }
 
 /// Add a user, with a first token
 #[utoipa::path(post, path = "/users", tag = "people", request_body = NewUser, responses((status = OK, body = CreatedUser)))]
 async fn create_user(server: ThisServer, Body(new): Body<NewUser>) -> Reply<CreatedUser> {
-    let (user, token) = server.engine.create_user(&new.name).await?;
+    let (user, token) = accounts::create_user(&server.engine, &new.name).await?;
     tracing::info!(user = %user.id, "a user was added");
     Ok(Json(CreatedUser { id: user.id, link: server.hosts.sign_in_url(&token), token }))
 }
@@ -73,7 +74,7 @@ async fn create_user(server: ThisServer, Body(new): Body<NewUser>) -> Reply<Crea
 /// Read a user's quota, and what they use of it
 #[utoipa::path(get, path = "/users/{user}", tag = "people", params(UserPath), responses((status = OK, body = Account)))]
 async fn get_user(server: ThisServer, pass: Pass, path: Path) -> Reply<Account> {
-    Ok(Json(server.engine.account(this_user(&pass, &path)?).await?))
+    Ok(Json(accounts::get_account(&server.engine, this_user(&pass, &path)?).await?))
 }
 
 /// Rename a user, or keep them from signing in
@@ -88,15 +89,15 @@ async fn update_user(
     if update.disabled.is_some() {
         pass.require_role(Role::Owner)?;
     }
-    server.engine.update_user(user, update).await?;
+    accounts::update_user(&server.engine, user, update).await?;
     get_user(server, pass, path).await
 }
 
 /// Remove a user. Their apps go offline, and into the owner's bin
 #[utoipa::path(delete, path = "/users/{user}", tag = "people", params(UserPath), responses((status = OK, body = User)))]
 async fn remove_user(server: ThisServer, path: Path) -> Reply<User> {
-    let user = server.engine.user(path.get("user")?).await?;
-    server.engine.remove_user(user.id.clone()).await?;
+    let user = accounts::get_user(&server.engine, path.get("user")?).await?;
+    accounts::remove_user(&server.engine, user.id.clone()).await?;
     tracing::info!(user = %user.id, "a user was removed");
     Ok(Json(user))
 }
@@ -104,26 +105,26 @@ async fn remove_user(server: ThisServer, path: Path) -> Reply<User> {
 /// Give a user a quota of their own. A limit that is left out is no limit
 #[utoipa::path(put, path = "/users/{user}/quota", tag = "people", params(UserPath), request_body = Quota, responses((status = OK, body = Account)))]
 async fn set_quota(server: ThisServer, pass: Pass, path: Path, Body(quota): Body<Quota>) -> Reply<Account> {
-    server.engine.set_quota(path.get("user")?, Some(quota)).await?;
+    accounts::set_quota(&server.engine, path.get("user")?, Some(quota)).await?;
     get_user(server, pass, path).await
 }
 
 /// Give a user the quota of their role again
 #[utoipa::path(delete, path = "/users/{user}/quota", tag = "people", params(UserPath), responses((status = OK, body = Account)))]
 async fn reset_quota(server: ThisServer, pass: Pass, path: Path) -> Reply<Account> {
-    server.engine.set_quota(path.get("user")?, None).await?;
+    accounts::set_quota(&server.engine, path.get("user")?, None).await?;
     get_user(server, pass, path).await
 }
 
 /// Whether guests are let in, and the quota of each role
 #[utoipa::path(get, path = "/policy", tag = "people", responses((status = OK, body = Policy)))]
 async fn policy(server: ThisServer) -> Reply<Policy> {
-    Ok(Json(server.engine.policy().await?))
+    Ok(Json(accounts::get_policy(&server.engine).await?))
 }
 
 /// Replace the policy. Guests who are shut out keep their apps until they are let in again
 #[utoipa::path(put, path = "/policy", tag = "people", request_body = Policy, responses((status = OK, body = Policy)))]
 async fn set_policy(server: ThisServer, Body(new): Body<Policy>) -> Reply<Policy> {
-    server.engine.set_policy(new).await?;
+    accounts::set_policy(&server.engine, new).await?;
     policy(server).await
 }

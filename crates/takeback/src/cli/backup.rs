@@ -1,21 +1,20 @@
 //! `takeback backup` and `takeback restore`.
 
+use crate::features::SCHEMA;
 use std::{
     fs::File,
     io::{self, BufWriter, IsTerminal, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
+use takeback_transfer::{back_up_app, back_up_server, restore_backup};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::Value;
 use takeback_client::{Connection, DataDir, Failure, RunningServer};
-use takeback_engine::{
-    Loads, Verdict,
-    backup::{self, Restored},
-};
 use takeback_proto::{AppId, model::Secret};
+use takeback_transfer::{FsckReport, Loads, Restored};
 use tempfile::NamedTempFile;
 
 use super::{loads::LoadOptions, options::SecretKey};
@@ -81,7 +80,7 @@ pub fn restore(options: &RestoreOptions) -> Result<ExitCode> {
         ),
     };
     let dir = options.data.path()?;
-    Ok(exit_code(match backup::restore(&dir, options.key.given().as_ref(), file)? {
+    Ok(exit_code(match restore_backup(&dir, &SCHEMA, options.key.given().as_ref(), file)? {
         Restored::Server(verdict) => {
             report("Restored", &verdict) & databases_load(&options.loads, &dir, &Loads::Current)
         }
@@ -97,11 +96,11 @@ fn write_backup(
     key: Option<&Secret>,
     app: Option<&AppId>,
     out: &mut dyn Write,
-) -> Result<Verdict> {
+) -> Result<FsckReport> {
     let out = BufWriter::new(out);
     Ok(match app {
-        Some(app) => backup::back_up_app(dir, key, app, out)?,
-        None => backup::back_up_server(dir, out)?,
+        Some(app) => back_up_app(dir, &SCHEMA, key, app, out)?,
+        None => back_up_server(dir, &SCHEMA, out)?,
     })
 }
 
@@ -119,7 +118,7 @@ fn save_unsaved_work(data: &DataDir) -> Result<()> {
 }
 
 /// Prints the outcome, and returns whether it is free of faults.
-fn report(done: &str, verdict: &Verdict) -> bool {
+fn report(done: &str, verdict: &FsckReport) -> bool {
     eprintln!("{done} {} app(s) with {} version(s).", verdict.apps, verdict.versions);
     for fault in &verdict.faults {
         eprintln!("Damaged already, and copied as it is: {fault}");
@@ -129,7 +128,7 @@ fn report(done: &str, verdict: &Verdict) -> bool {
 
 /// A machine that can't run sandboxes can still make and unpack backups, so that is only a warning.
 fn databases_load(options: &LoadOptions, dir: &Path, which: &Loads) -> bool {
-    let mut verdict = Verdict::default();
+    let mut verdict = FsckReport::default();
     if let Err(error) = options.check(dir, which, &mut verdict) {
         eprintln!("Warning: {error:#}");
     }

@@ -6,7 +6,7 @@ use std::{env, fs, io, path::PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Command;
 use takeback_client::xdg;
-use takeback_engine::Agents;
+use takeback_turn::Agents;
 use toml::{Table, Value};
 
 pub const VARIABLE: &str = "TAKEBACK_CONFIG";

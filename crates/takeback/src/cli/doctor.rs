@@ -9,8 +9,8 @@ use anyhow::Result;
 use clap::Args;
 use rustix::fs::{Access, access};
 use takeback_client::DataDir;
-use takeback_engine::Loads;
 use takeback_sandbox::{Finding, Level};
+use takeback_transfer::Loads;
 
 use super::{backend::SandboxOptions, loads::LoadOptions, values::CacheDir};
 
@@ -55,7 +55,7 @@ pub struct FsckOptions {
 
 pub fn fsck(options: &FsckOptions) -> Result<ExitCode> {
     let dir = options.data.path()?;
-    let mut verdict = takeback_engine::fsck(&dir)?;
+    let mut verdict = takeback_transfer::fsck(&dir, &crate::features::SCHEMA)?;
     if options.load {
         options.loads.check(&dir, &Loads::All, &mut verdict)?;
     } else {

@@ -4,9 +4,9 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use takeback_engine::{Loads, Verdict, check_loads};
 
 use super::{backend::SandboxOptions, setup, values::CacheDir};
+use takeback_transfer::{FsckReport, Loads, check_loads};
 
 #[derive(Args)]
 pub struct LoadOptions {
@@ -18,7 +18,7 @@ pub struct LoadOptions {
 
 impl LoadOptions {
     /// Adds what it finds to `verdict`. An error means that no sandbox could be made.
-    pub fn check(&self, data_dir: &Path, which: &Loads, verdict: &mut Verdict) -> Result<()> {
+    pub fn check(&self, data_dir: &Path, which: &Loads, verdict: &mut FsckReport) -> Result<()> {
         let (runtime, mut scratch) = (tokio::runtime::Runtime::new()?, None);
         let _in_runtime = runtime.enter();
         let sandboxes = || {
@@ -29,6 +29,7 @@ impl LoadOptions {
             let no_network = Arc::new(|_, _, _| {});
             runtime.block_on(setup::sandboxes_with(dir, &self.cache, &self.sandbox, no_network))
         };
-        check_loads(data_dir, which, sandboxes, verdict).context("could not try whether the databases load")
+        check_loads(data_dir, &crate::features::SCHEMA, which, sandboxes, verdict)
+            .context("could not try whether the databases load")
     }
 }

@@ -84,7 +84,7 @@ pub fn main() -> ExitCode {
         Some("guest") => return takeback_guest::main(),
         Some("agent") => return takeback_agent::main(),
         Some("extract") => return takeback_extract::main(),
-        Some("check-backup") => return takeback_engine::backup::check::main(),
+        Some("check-backup") => return takeback_transfer::check_backup_main(&crate::features::SCHEMA),
         Some("unzip") => return takeback_unzip::main(),
         Some("inspector") => {
             return takeback_inspector::main(include_str!(concat!(env!("OUT_DIR"), "/web/inspector.js")));

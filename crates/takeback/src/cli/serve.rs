@@ -1,13 +1,19 @@
+use crate::features::{SCHEMA, features};
+use crate::own_app::SandboxRouter;
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use takeback_turn::TurnRunner;
 
 use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sd_notify::NotifyState;
+use takeback_accounts::Credential;
 use takeback_api::{Guard, Sessions};
+use takeback_app::{Config, Engine, Tour};
 use takeback_client::RunningServer;
-use takeback_engine::{Agents, Config, Credential, DataDir, Engine, Tour};
 use takeback_gateway::tour;
 use takeback_proto::random_name;
+use takeback_record::DataDir;
+use takeback_turn::Agents;
 use tokio::{
     net::TcpListener,
     signal::unix::{Signal, SignalKind, signal},
@@ -30,7 +36,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     allow_many_connections();
     let configured_model = options.model.configured()?;
 
-    let data_dir = DataDir::claim(&options.data.path()?)?;
+    let data_dir = DataDir::claim(&options.data.path()?, &SCHEMA)?;
     let listen = options.listen.address(options.lan);
     if options.lan && listen.ip().is_loopback() {
         tracing::warn!("no other device can reach {listen}. For that, give --listen only a port");
@@ -49,8 +55,15 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let hosts = Hosts::new(listen, options.domain, options.allow_host, ingress);
     let gateway = setup::gateway(options.egress, options.model.catalog()?)?;
     let oidc = options.oidc.provider(&hosts, gateway.clone())?;
-    let sandboxes =
-        setup::sandboxes(data_dir.sandboxes(), &options.cache, &options.sandbox, gateway.clone()).await?;
+    let sandbox_router = SandboxRouter::default();
+    let sandboxes = setup::sandboxes(
+        data_dir.sandboxes(),
+        &options.cache,
+        &options.sandbox,
+        gateway.clone(),
+        sandbox_router.clone(),
+    )
+    .await?;
     let (preview_hosts, site_hosts) = (hosts.clone(), hosts.clone());
     let config = Config {
         pause_after: options.pause_after,
@@ -59,18 +72,23 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         pool_max_age: options.pool_max_age,
         data_limit: options.sandbox.data_limit,
         live_snapshot_every: options.live_snapshot_every,
-        model: configured_model,
-        profile_model: setup::profiler(gateway.clone()),
+
         secret_key: options.secret_key.given(),
-        turns: options.turns.config(),
+        secret_patience: options.turns.secret_timeout,
         neon: Some(setup::neon(options.neon, gateway.clone())),
-        agents,
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
         proxy: setup::proxy(gateway.clone()),
         preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
         site_url: Box::new(move |name| site_hosts.site_url(name)),
     };
-    let engine = Engine::open(config, data_dir, sandboxes)?;
+    let engine = Engine::open(config, data_dir, sandboxes, features())?;
+    let turns = TurnRunner::new(
+        engine.clone(),
+        options.turns.config(configured_model, setup::profiler(gateway.clone()), agents),
+    )?;
+    let services =
+        takeback_services::Context { server: engine.clone().into(), dialer: setup::dialer(gateway.clone()) };
+    sandbox_router.connect(engine.clone(), services.clone());
     let token = non_empty(options.token);
     let is_token_given = token.is_some();
     let token = match token {
@@ -92,7 +110,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
             println!("Takeback is running. Open this link to sign in:\n\n  {}\n", hosts.sign_in_url(&token))
         }
     }
-    let template = engine.sandboxes().template_status();
+    let template = engine.sandboxes.template_status();
     match log_format {
         LogFormat::Text => tokio::spawn(setup::show_progress(template)),
         LogFormat::Json => tokio::spawn(setup::log_progress(template)),
@@ -104,7 +122,8 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     let server = Server {
         engine: engine.clone(),
         guard: Arc::new(Guard::new(engine.clone(), Sessions::new(&token, hosts.cookie_origin()))),
-        courier: setup::courier(gateway.clone()),
+        turns,
+        services,
         metrics: Arc::default(),
         metrics_token: non_empty(metrics_token).map(|token| Credential::of_token(&token)),
         local_models: options.model.local_models,
@@ -140,7 +159,7 @@ impl StopSignals {
     }
 }
 
-async fn drain_when_asked(engine: &Engine, stops: &mut StopSignals, grace: Duration) {
+async fn drain_when_asked(engine: &Arc<Engine>, stops: &mut StopSignals, grace: Duration) {
     stops.next().await;
     sd_notify::notify(&[NotifyState::Stopping]).ok();
     let turns = engine.begin_draining();

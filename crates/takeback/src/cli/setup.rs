@@ -1,13 +1,16 @@
 //! Putting the parts together from the flags.
 
+use crate::own_app::SandboxRouter;
 use std::{
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
+use takeback_services::Dialer;
+use takeback_turn::Profiler;
 
 use anyhow::{Context, Result};
-use takeback_engine::{NeonConfig, Outbound, OwnApp, Sandboxes, Template, mail::Courier};
+use takeback_app::NeonConfig;
 use takeback_gateway::{Catalog, EgressConfig, Gateway};
 use takeback_proto::{
     RelPath,
@@ -15,6 +18,8 @@ use takeback_proto::{
     model::Secret,
 };
 use takeback_sandbox::npm_registry;
+use takeback_sandbox::{Outbound, Sandboxes, Template};
+
 use tokio::sync::watch;
 
 use super::{
@@ -22,7 +27,7 @@ use super::{
     options::{Egress, NeonOptions},
     values::{CacheDir, non_empty},
 };
-use crate::{hosting::NeonHosting, mail_carriers::Carriers, own_app::OwnAppRoutes};
+use crate::{hosting::NeonHosting, own_app::OwnAppRoutes};
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../templates/react"]
@@ -44,7 +49,7 @@ pub fn gateway(options: Egress, catalog: Catalog) -> Result<Arc<Gateway>> {
     Ok(Arc::new(Gateway::new(config)?.with_catalog(catalog)))
 }
 
-pub fn profiler(gateway: Arc<Gateway>) -> takeback_engine::Profiler {
+pub fn profiler(gateway: Arc<Gateway>) -> Profiler {
     Box::new(move |settings| {
         let gateway = gateway.clone();
         Box::pin(async move { gateway.profile(&settings).await })
@@ -53,18 +58,18 @@ pub fn profiler(gateway: Arc<Gateway>) -> takeback_engine::Profiler {
 
 /// The gateway as a plain proxy, with no model and no app behind it.
 pub fn proxy(gateway: Arc<Gateway>) -> Box<dyn Fn(tokio::net::TcpStream) + Send + Sync> {
-    let no_app = Arc::new(OwnAppRoutes(OwnApp::default(), courier(gateway.clone())));
+    let no_app = Arc::new(OwnAppRoutes::default());
     Box::new(move |connection| {
         let (gateway, no_app) = (gateway.clone(), no_app.clone());
         tokio::spawn(async move { gateway.serve(connection, watch::channel(None).1, Some(no_app)).await });
     })
 }
 
-pub fn courier(gateway: Arc<Gateway>) -> Arc<dyn Courier> {
-    Arc::new(Carriers(Box::new(move |url| {
+pub fn dialer(gateway: Arc<Gateway>) -> Dialer {
+    Arc::new(move |url| {
         let gateway = gateway.clone();
         Box::pin(async move { gateway.client_for(&url).await.cloned() })
-    })))
+    })
 }
 
 pub fn neon(options: NeonOptions, gateway: Arc<Gateway>) -> NeonConfig {
@@ -79,10 +84,10 @@ pub async fn sandboxes(
     cache: &CacheDir,
     options: &SandboxOptions,
     gateway: Arc<Gateway>,
+    router: SandboxRouter,
 ) -> Result<Sandboxes> {
-    let courier = courier(gateway.clone());
     let outbound: Outbound = Arc::new(move |stream, grant, app| {
-        let (gateway, app) = (gateway.clone(), Arc::new(OwnAppRoutes(app, courier.clone())));
+        let (gateway, app) = (gateway.clone(), Arc::new(OwnAppRoutes(app, router.clone())));
         tokio::spawn(async move { gateway.serve(stream, grant, Some(app)).await });
     });
     sandboxes_with(dir, cache, options, outbound).await
@@ -109,9 +114,14 @@ pub async fn prepare(cache: CacheDir, options: SandboxOptions, egress: Egress) -
     let scratch = std::fs::create_dir_all(&folder)
         .and_then(|()| tempfile::tempdir_in(&folder))
         .with_context(unusable)?;
-    let sandboxes =
-        sandboxes(scratch.path().join("sandboxes"), &cache, &options, gateway(egress, Catalog::default())?)
-            .await?;
+    let sandboxes = sandboxes(
+        scratch.path().join("sandboxes"),
+        &cache,
+        &options,
+        gateway(egress, Catalog::default())?,
+        SandboxRouter::default(),
+    )
+    .await?;
     tokio::select! {
         prepared = sandboxes.prepare_template() => prepared?,
         () = show_progress(sandboxes.template_status()) => {}

@@ -1,10 +1,12 @@
 //! The flags about turns: checks, permissions and budgets.
 
 use std::time::Duration;
+use takeback_proto::model::ModelSettings;
+use takeback_turn::{Agents, Profiler};
 
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
-use takeback_engine::TurnConfig;
 use takeback_proto::api::{Budget, BudgetLimit};
+use takeback_turn::TurnConfig;
 
 #[derive(Args)]
 #[command(next_help_heading = "Turns")]
@@ -26,7 +28,7 @@ pub struct TurnOptions {
     retry_for: Duration,
     /// Let the agent go on without a secret that it has waited this long for
     #[arg(long, env = "TAKEBACK_SECRET_TIMEOUT", default_value = "150s", value_name = "TIME", value_parser = humantime::parse_duration)]
-    secret_timeout: Duration,
+    pub secret_timeout: Duration,
 
     /// The model requests that one turn may make, or none [default: as in Settings, at first 200]
     #[arg(long, env = "TAKEBACK_STEP_LIMIT", value_name = "COUNT", value_parser = count)]
@@ -57,7 +59,12 @@ enum Permissions {
 }
 
 impl TurnOptions {
-    pub fn config(&self) -> TurnConfig {
+    pub fn config(
+        &self,
+        model: Option<ModelSettings>,
+        profile_model: Profiler,
+        agents: Agents,
+    ) -> TurnConfig {
         let given = [
             self.step_limit.and(Some(BudgetLimit::TurnSteps)),
             self.turn_budget.and(Some(BudgetLimit::TurnCost)),
@@ -66,11 +73,14 @@ impl TurnOptions {
             self.day_tokens.and(Some(BudgetLimit::DayTokens)),
         ];
         TurnConfig {
+            model,
+            profile_model,
+            agents,
             checks: self.checks,
             ask_permission: (self.permissions == Permissions::Ask).then_some(self.permission_timeout),
             retry_for: self.retry_for,
             agent_patience: self.agent_timeout,
-            secret_patience: self.secret_timeout,
+
             budget: Budget {
                 turn_steps: self.step_limit.flatten(),
                 turn_cost: self.turn_budget.flatten(),

@@ -9,10 +9,12 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use http::HeaderMap;
+use takeback_accounts as accounts;
+use takeback_accounts::PreviewAccess;
 use takeback_api::{ClientAddress, Problem};
-use takeback_engine::PreviewAccess;
 use takeback_proto::{ErrorCode, api::Access};
 use takeback_proxy::{Previews, Scripts, serve_published};
+use takeback_publish as publish;
 use tower::ServiceExt;
 
 use super::{page, probes};
@@ -76,10 +78,9 @@ impl Dispatcher {
     pub async fn is_in_use(&self, label: &str) -> bool {
         let engine = &self.server.engine;
         match Destination::labelled(label) {
-            Destination::Published(name) => !matches!(engine.site_named(&name).await, Ok(None)),
+            Destination::Published(name) => !matches!(publish::site_named(engine, &name).await, Ok(None)),
             _ if engine.run_with_preview_key(label).is_some() => true,
-            _ => !engine
-                .app_with_preview_key(label)
+            _ => !accounts::app_with_preview_key(engine, label)
                 .await
                 .is_err_and(|error| error.code() == ErrorCode::NotFound),
         }
@@ -95,13 +96,13 @@ impl Dispatcher {
         };
         let (app, needed) = match engine.run_with_preview_key(key) {
             Some(run) => (run.app().clone(), Access::Edit),
-            None => match engine.app_with_preview_key(key).await {
+            None => match accounts::app_with_preview_key(engine, key).await {
                 Ok((app, PreviewAccess::Viewer)) => (app, Access::View),
                 Ok((app, _)) => (app, Access::Edit),
                 Err(_) => return false,
             },
         };
-        engine.access(app.id().clone(), caller.id).await.is_ok_and(|access| access >= needed)
+        accounts::access_to(engine, app.id().clone(), caller.id).await.is_ok_and(|access| access >= needed)
     }
 
     fn address(&self, peer: IpAddr, headers: &HeaderMap) -> ClientAddress {

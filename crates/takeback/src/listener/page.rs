@@ -11,8 +11,8 @@ use http::{
     HeaderMap, HeaderValue, Method, StatusCode, Uri,
     header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, SET_COOKIE},
 };
+use takeback_accounts::Credential;
 use takeback_api::{ClientAddress, Problem};
-use takeback_engine::Credential;
 
 use crate::server::Server;
 

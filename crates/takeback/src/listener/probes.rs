@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use axum::{Extension, Router, extract::State, response::IntoResponse, routing::get};
 use http::{HeaderMap, StatusCode, Uri, header::CONTENT_TYPE};
+use takeback_accounts::Credential;
 use takeback_api::{ClientAddress, Problem, bearer};
-use takeback_engine::Credential;
 use takeback_proto::{ErrorCode, api::Role};
+use takeback_publish as publish;
 use url::form_urlencoded;
 
 use crate::server::{Destination, METRICS_CONTENT_TYPE, Server};
@@ -45,7 +46,7 @@ async fn scrape(
             .filter(|caller| caller.role == Role::Owner)
             .ok_or_else(refusal)?;
     }
-    Ok(([(CONTENT_TYPE, METRICS_CONTENT_TYPE)], server.metrics.scrape(&server.engine).await?))
+    Ok(([(CONTENT_TYPE, METRICS_CONTENT_TYPE)], server.metrics.scrape(&server.engine, &server.turns).await?))
 }
 
 /// Whether a proxy may get a certificate for `?domain=`. Never for a preview, whose name would be made public.
@@ -54,7 +55,9 @@ async fn tls_allowed(State(server): State<Arc<Server>>, uri: Uri) -> StatusCode 
     let name = query.find(|(key, _)| key == "domain").unwrap_or_default().1.to_ascii_lowercase();
     let is_allowed = match server.hosts.destination_of(name.clone()) {
         Destination::Builder => name == server.hosts.builder_name(),
-        Destination::Published(site) => matches!(server.engine.site_named(&site).await, Ok(Some(_))),
+        Destination::Published(site) => {
+            matches!(publish::site_named(&server.engine, &site).await, Ok(Some(_)))
+        }
         Destination::Other(name) => server.is_custom_domain(&name).await,
         Destination::Preview(_) => false,
     };

@@ -9,8 +9,8 @@ use http::HeaderMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use takeback_api::{Origin, host_name};
 use takeback_client::LOCAL_DOMAIN;
-use takeback_engine::is_site_name;
 use takeback_proto::api::Reach;
+use takeback_publish::is_site_name;
 use url::{Host, Url};
 
 use super::lan::{KEY_PARAMETER, LanPorts};

@@ -4,6 +4,7 @@ use std::{
     sync::{Arc, atomic::AtomicU64},
     time::Instant,
 };
+use takeback_turn::TurnRunner;
 
 use axum::{
     extract::{MatchedPath, Request, State},
@@ -22,8 +23,11 @@ use prometheus_client::{
     registry::Registry,
 };
 use serde::Serialize;
+use takeback_accounts as accounts;
+use takeback_accounts::Caller;
 use takeback_api::ClientAddress;
-use takeback_engine::{Caller, Engine, Result};
+use takeback_app::Engine;
+use takeback_error::Result;
 use takeback_proto::api::{AppState, Overview};
 
 pub const METRICS_CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -62,9 +66,10 @@ impl Default for Metrics {
 }
 
 impl Metrics {
-    pub async fn scrape(&self, engine: &Engine) -> Result<String> {
-        let (mut now, turns) = (gauges(&engine.overview().await?), Family::<Labels<1>, Counter>::default());
-        for (status, count) in engine.turns_ended() {
+    pub async fn scrape(&self, engine: &Arc<Engine>, runner: &TurnRunner) -> Result<String> {
+        let (mut now, turns) =
+            (gauges(&accounts::server_overview(engine).await?), Family::<Labels<1>, Counter>::default());
+        for (status, count) in runner.turns_ended() {
             turns.get_or_create(&[("status", api_name(status))]).inc_by(count);
         }
         now.register("turns", "Turns that have ended", turns);

@@ -6,10 +6,15 @@ mod metrics;
 mod oidc;
 
 use std::sync::Arc;
+use takeback_proto::api::Status;
+use takeback_turn::TurnRunner;
 
+use takeback_accounts::Credential;
 use takeback_api::Guard;
-use takeback_engine::{Credential, Engine, mail::Courier};
+use takeback_app::Engine;
 use takeback_gateway::Gateway;
+use takeback_publish as publish;
+
 use url::Url;
 
 pub use self::{
@@ -22,9 +27,10 @@ pub use self::{
 pub type Routes = takeback_api::Routes<Arc<Server>>;
 
 pub struct Server {
-    pub engine: Engine,
+    pub engine: Arc<Engine>,
     pub gateway: Arc<Gateway>,
-    pub courier: Arc<dyn Courier>,
+    pub turns: Arc<TurnRunner>,
+    pub services: takeback_services::Context,
     pub hosts: Hosts,
     pub guard: Arc<Guard>,
     pub oidc: Option<Oidc>,
@@ -38,6 +44,14 @@ pub struct Server {
 impl Server {
     /// Whether a published app has this name as a domain of its own.
     pub async fn is_custom_domain(&self, name: &str) -> bool {
-        name.contains('.') && matches!(self.engine.site_named(name).await, Ok(Some(_)))
+        name.contains('.') && matches!(publish::site_named(&self.engine, name).await, Ok(Some(_)))
+    }
+}
+
+impl Server {
+    pub fn status(&self) -> Status {
+        let template = self.engine.sandboxes.template_status().borrow().clone();
+        let version = env!("CARGO_PKG_VERSION").into();
+        Status { version, pool: self.engine.pool.status(), template, model: self.turns.model_info() }
     }
 }

@@ -14,7 +14,7 @@ use openidconnect::{
     },
 };
 use serde_json::Value;
-use takeback_engine::Identity;
+use takeback_accounts::Identity;
 use takeback_gateway::Gateway;
 use takeback_proto::random_name;
 use url::Url;

@@ -20,8 +20,9 @@ use http::{
 };
 use parking_lot::Mutex;
 use serde::Serialize;
+use takeback_accounts as accounts;
 use takeback_api::Problem;
-use takeback_engine::{App, Run, Visitor};
+use takeback_app::{App, VersionRun, Visitor};
 use takeback_proto::{AppId, ErrorCode, inspect::MAX_CAPTURE_BYTES};
 
 pub use self::cookies::withhold_cookies;
@@ -33,7 +34,7 @@ pub const PATH: &str = "/__takeback/storage";
 #[derive(Serialize)]
 #[serde(tag = "next", rename_all = "snake_case")]
 enum NextStep {
-    Run { restores: u64 },
+    VersionRun { restores: u64 },
     CatchUp,
     Seed { image: String },
     LeaveAlone,
@@ -58,7 +59,7 @@ impl Storage {
             let secret = known.unwrap_or_else(cookies::new_secret);
             let cookies = cookies::set_secret(&secret, &host).map(|cookie| (SET_COOKIE, cookie));
             let next = match app.admit_page(visitor(secret)).await? {
-                Some(restores) => NextStep::Run { restores },
+                Some(restores) => NextStep::VersionRun { restores },
                 None => NextStep::CatchUp,
             };
             return Ok((AppendHeaders(cookies), Json(next)).into_response());
@@ -75,7 +76,7 @@ impl Storage {
         Ok(upgrade.on_upgrade(async move |socket| {
             tokio::select! {
                 () = tabs.serve(socket, &app, visitor, restores) => {}
-                () = app.preview_key_revoked(&key) => {}
+                () = accounts::preview_key_revoked(&app, &key) => {}
             }
         }))
     }
@@ -98,7 +99,7 @@ pub fn untracked() -> Response {
 }
 
 /// Answers [`PATH`] for the preview of a version: a browser gets the version's storage once, and nothing is saved.
-pub async fn seed(run: &Run, headers: &HeaderMap) -> Result<Response, Problem> {
+pub async fn seed(run: &VersionRun, headers: &HeaderMap) -> Result<Response, Problem> {
     own_host(headers)?;
     let image = match cookies::secret(headers).filter(|_| !cookies::is_seeded(headers)) {
         Some(secret) => run.storage_on(cookies::device(&secret)).await?,

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use axum::extract::ws::{Message, WebSocket};
 use serde::{Deserialize, Serialize};
-use takeback_engine::{App, CaughtUp, Standing, Visitor};
+use takeback_app::{App, CaughtUp, Standing, Visitor};
 use takeback_proto::inspect::Capture;
 use tokio::{
     sync::{Mutex, watch},
@@ -60,7 +60,7 @@ impl Tabs {
         app: &Arc<App>,
         visitor: Visitor,
         restores: u64,
-    ) -> takeback_engine::Result<()> {
+    ) -> takeback_error::Result<()> {
         let (_running, mut moves) = (self.running.subscribe(), app.browser_news());
         loop {
             let message = tokio::select! {
@@ -87,12 +87,7 @@ impl Tabs {
         }
     }
 
-    async fn catch_up(
-        &self,
-        mut page: Page,
-        app: &Arc<App>,
-        visitor: Visitor,
-    ) -> takeback_engine::Result<()> {
+    async fn catch_up(&self, mut page: Page, app: &Arc<App>, visitor: Visitor) -> takeback_error::Result<()> {
         let _alone = self.catching_up.lock().await;
         if app.admit_page(visitor.clone()).await?.is_none() {
             // The other tabs may save one last time as they leave.

@@ -10,9 +10,13 @@ use std::{
 };
 
 use async_trait::async_trait;
-use takeback_engine::{Config, DataDir, Engine, Sandboxes, Template, TurnConfig};
+use takeback::features::{SCHEMA, features};
+use takeback_app::create_from_template;
+use takeback_app::{Config, Engine};
 use takeback_proto::{RelPath, SandboxId, UserId, api::AppState::*};
+use takeback_record::DataDir;
 use takeback_sandbox::{Backend, Guest, LocalBackend, LocalConfig, OnOutbound, Result, Started};
+use takeback_sandbox::{Sandboxes, Template};
 use takeback_testkit::harness::eventually;
 
 use super::disks;
@@ -83,7 +87,7 @@ fn template() -> Template {
 async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() {
     let server = unstarted().await;
     assert!(server.run(&["prepare"]).await.status.success());
-    let data = DataDir::claim(&server.data_dir()).unwrap();
+    let data = DataDir::claim(&server.data_dir(), &SCHEMA).unwrap();
     let local = LocalConfig {
         sandboxes_dir: data.sandboxes(),
         cache_dir: server.env.iter().find(|(name, _)| name == "TAKEBACK_CACHE_DIR").unwrap().1.clone().into(),
@@ -104,29 +108,21 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         pool_size: 0,
         pool_max_age: 45 * MINUTE,
         data_limit: 1 << 30,
-        model: None,
-        profile_model: Box::new(|_| Box::pin(async { Ok(Default::default()) })),
         neon: None,
-        agents: Default::default(),
+
         secret_key: None,
-        turns: TurnConfig {
-            secret_patience: Duration::ZERO,
-            checks: false,
-            budget: Default::default(),
-            fixed_limits: Vec::new(),
-            ask_permission: None,
-            retry_for: Duration::ZERO,
-            agent_patience: MINUTE,
-        },
+        secret_patience: Duration::ZERO,
         tour: Default::default(),
         proxy: Box::new(drop),
         preview_url: Box::new(str::to_owned),
     };
     let sandboxes = Sandboxes::new(backend.clone(), template(), Arc::new(|_, _, _| ()));
-    let engine = Engine::open(config, data, sandboxes).unwrap();
+    let engine = Engine::open(config, data, sandboxes, features()).unwrap();
     let mut apps = Vec::new();
     for _ in 0..3 {
-        apps.push(engine.create_app(UserId::owner(), Default::default()).await.unwrap());
+        let place = engine.quotas.reserve_new_app(&engine, UserId::owner()).await.unwrap();
+        let id = create_from_template(&engine, place, "App".into(), "takeback".into(), false).unwrap();
+        apps.push(engine.app(&id).await.unwrap());
         apps.last().unwrap().wake().await.unwrap();
     }
     let states_after = async |minutes: u32| {

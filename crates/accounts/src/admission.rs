@@ -1,0 +1,79 @@
+//! The engine's questions about quotas, answered from the users' accounts.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use takeback_app::{App, Engine, Permit, Quotas, Reservation, SandboxFor};
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    ErrorCode, UserId,
+    api::{Quota, Role},
+};
+use takeback_record::Tables;
+use takeback_sandbox::blocking;
+
+use crate::quota::disk_left;
+use crate::{
+    live_sandboxes::admit_sandbox,
+    policy::{find_user, quota_of},
+    tables::members::MemberRows,
+};
+
+pub struct AccountQuotas;
+
+/// The maker of each app that is on its way into the record.
+#[derive(Default)]
+struct PendingApps(Mutex<Vec<UserId>>);
+
+struct PendingApp {
+    engine: Arc<Engine>,
+    maker: UserId,
+}
+
+impl Drop for PendingApp {
+    fn drop(&mut self) {
+        let mut pending = self.engine.state::<PendingApps>().0.lock();
+        pending.iter().position(|maker| *maker == self.maker).map(|at| pending.swap_remove(at));
+    }
+}
+
+#[async_trait]
+impl Quotas for AccountQuotas {
+    fn quota_of(&self, tables: Tables, user: &UserId) -> Result<Quota> {
+        quota_of(tables, user)
+    }
+
+    fn is_anonymous(&self, tables: Tables, user: &UserId) -> Result<bool> {
+        Ok(find_user(tables, user)?.role == Role::Guest)
+    }
+
+    async fn reserve_app(&self, engine: &Arc<Engine>, maker: UserId) -> Result<Reservation> {
+        let engine = engine.clone();
+        blocking(move || {
+            let mut pending = engine.state::<PendingApps>().0.lock();
+            let (limit, stored) = engine
+                .record
+                .read(|tables| Ok((quota_of(tables, &maker)?.apps, tables.count_apps(Some(&maker))?)))?;
+            let on_their_way = pending.iter().filter(|other| **other == maker).count() as u64;
+            if let Some(limit) = limit.filter(|&limit| stored + on_their_way >= limit) {
+                let message =
+                    format!("Your quota of apps is {limit}. Delete one, or ask the server's owner for more.");
+                return Err(Error::new(ErrorCode::OverQuota, message));
+            }
+            pending.push(maker.clone());
+            let permit = Box::new(PendingApp { engine: engine.clone(), maker: maker.clone() });
+            Ok(Reservation { maker, disk_left: u64::MAX, permit })
+        })
+        .await
+    }
+
+    async fn reserve_new_app(&self, engine: &Arc<Engine>, maker: UserId) -> Result<Reservation> {
+        let reservation = self.reserve_app(engine, maker.clone()).await?;
+        Ok(Reservation { disk_left: disk_left(engine, maker).await?, ..reservation })
+    }
+
+    async fn admit_sandbox(&self, app: &Arc<App>, purpose: SandboxFor) -> Result<Permit> {
+        admit_sandbox(app, purpose).await
+    }
+}

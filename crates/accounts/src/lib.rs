@@ -1,0 +1,36 @@
+//! Who uses the server: accounts, their credentials, what they share, and what they may take.
+//!
+//! None of it is mirrored in memory, so a change holds from the next request on.
+
+mod admission;
+mod changes;
+mod credential;
+mod live_sandboxes;
+mod members;
+mod overview;
+mod policy;
+mod quota;
+mod sharing;
+mod tables;
+mod tokens;
+mod users;
+
+pub use self::members::set_member;
+pub use self::{
+    admission::AccountQuotas,
+    changes::watch_access,
+    credential::{Credential, cookie_for},
+    members::{access_to, app_with_preview_key, list_apps, list_members, viewers_preview_url},
+    overview::{server_overview, stop_sandboxes_of},
+    quota::{check_disk_quota, get_account, get_policy, list_accounts, set_policy, set_quota},
+    sharing::{add_share_link, list_share_links, preview_key_revoked, revoke_share_link, rotate_preview},
+    tables::{addresses::PreviewAccess, schema::ACCOUNTS_SCHEMA},
+    tokens::{
+        Caller, TOKEN_PREFIX, authenticate, create_invite, create_token, list_invites, list_tokens,
+        revoke_invite, revoke_token,
+    },
+    users::{
+        Identity, accept_invite, admit_guest, admit_identity, adopt_guests, create_user, get_user,
+        list_people, remove_user, update_user,
+    },
+};

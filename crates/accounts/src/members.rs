@@ -1,0 +1,80 @@
+//! An app is its maker's alone until it is shared.
+
+use std::sync::Arc;
+
+use takeback_app::{App, Engine, MakerRows, describe_stopped, no_such_app};
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    AppId, ErrorCode, Topic, UserId,
+    api::{Access, ListedApp, Member, Role},
+};
+use takeback_record::Tables;
+
+use crate::changes::change_people;
+use crate::{
+    policy::find_user,
+    tables::{
+        addresses::{PreviewAccess, ShareLinkRows},
+        members::MemberRows,
+    },
+};
+
+/// To those who have no access, an app does not exist. One in the bin still has its members.
+pub async fn access_to(engine: &Arc<Engine>, app: AppId, user: UserId) -> Result<Access> {
+    engine.read(move |tables| tables.access(&app, &user)?.ok_or_else(no_such_app)).await
+}
+
+/// The address at which a viewer can read the app's preview, and change nothing.
+pub async fn viewers_preview_url(engine: &Arc<Engine>, app: AppId, viewer: UserId) -> Result<String> {
+    let key = engine.read(move |tables| tables.view_key(&app, &viewer)?.ok_or_else(no_such_app));
+    Ok((engine.config.preview_url)(&key.await?))
+}
+
+pub async fn list_members(app: &Arc<App>) -> Result<Vec<Member>> {
+    app.read(|tables, app| tables.members(app)).await
+}
+
+/// With `None`, the user's access ends.
+pub async fn set_member(app: &Arc<App>, user: UserId, access: Option<Access>) -> Result<()> {
+    let id = app.id.clone();
+    let change = move |tables: Tables| {
+        let refuse = |message| Err(Error::new(ErrorCode::BadRequest, message));
+        match access {
+            _ if tables.maker_of(&id)? == user => {
+                refuse("An app's maker always has it. Delete the app instead.")
+            }
+            None => tables.remove_member(&id, &user),
+            Some(Access::Own) => refuse("An app has one maker. Share it to view or to edit."),
+            Some(_) if find_user(tables, &user)?.role == Role::Guest => {
+                refuse("An app cannot be shared with a guest. Send a share link, or an invitation.")
+            }
+            Some(access) => tables.put_member(&id, &user, access),
+        }
+    };
+    change_people(&app.engine, change).await?;
+    app.hint(Topic::Members);
+    // The user may have just lost the right to hear of this app.
+    app.engine.changes.announce(Topic::Apps);
+    Ok(())
+}
+
+/// The user's own, and those that are shared with them.
+pub async fn list_apps(engine: &Arc<Engine>, user: UserId) -> Result<Vec<ListedApp>> {
+    let records = engine.read(move |tables| tables.apps_of(&user)).await?;
+    let mut apps = Vec::with_capacity(records.len());
+    for (record, access, maker) in records {
+        let needs_more = record.is_tour || engine.loaded_app(&record.id).is_some();
+        let app =
+            if needs_more { engine.app(&record.id).await.and_then(|app| app.describe()).ok() } else { None };
+        let app = app.unwrap_or_else(|| describe_stopped(&engine.config, &record));
+        apps.push(ListedApp { app, access, maker });
+    }
+    Ok(apps)
+}
+
+pub async fn app_with_preview_key(engine: &Arc<Engine>, key: &str) -> Result<(Arc<App>, PreviewAccess)> {
+    let key = key.to_owned();
+    let found = engine.read(move |tables| tables.app_with_preview_key(&key)).await?;
+    let (id, access) = found.ok_or_else(no_such_app)?;
+    Ok((engine.app(&id).await?, access))
+}

@@ -1,0 +1,79 @@
+//! The whole server at a glance.
+
+use std::{sync::Arc, time::Instant};
+
+use jiff::ToSpan;
+use takeback_app::{Engine, SpendingRows};
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    AppId,
+    api::{AppState, DaySpend, DiskSpace, LiveSandbox, Overview, SandboxPurpose},
+};
+use takeback_record::{Tables, today};
+
+use crate::tables::{members::MemberRows, users::UserRows};
+
+const DAYS: i64 = 30;
+
+/// It wakes nothing and walks no folder, so it can be asked for often.
+pub async fn server_overview(engine: &Arc<Engine>) -> Result<Overview> {
+    let (mut sandboxes, pool) = (live_sandboxes(engine), engine.pool.status());
+    let root = engine.data_dir.root();
+    let space = rustix::fs::statvfs(root).map_err(|error| Error::io(root)(error.into()))?;
+    let disk = DiskSpace {
+        total_bytes: space.f_blocks * space.f_frsize,
+        free_bytes: space.f_bavail * space.f_frsize,
+    };
+    let describe = move |tables: Tables| {
+        for sandbox in &mut sandboxes {
+            sandbox.maker =
+                tables.members(&sandbox.app)?.into_iter().next().map(|it| it.label).unwrap_or_default();
+        }
+        let days = (0..DAYS).rev().map(|ago| today() - ago.days());
+        let days =
+            days.map(|day| Ok(DaySpend { day, used: tables.spent_on(day)? })).collect::<Result<_>>()?;
+        Ok(Overview {
+            apps: tables.count_apps(None)?,
+            users: tables.count_users()?,
+            sandboxes,
+            pool,
+            disk,
+            days,
+        })
+    };
+    engine.read(describe).await
+}
+
+/// Ends an app's turn and its runs, saves its work, and stops it, whoever's it is.
+pub async fn stop_sandboxes_of(engine: &Arc<Engine>, id: &AppId) -> Result<()> {
+    let app = engine.app(id).await?;
+    app.runs().iter().for_each(|run| run.end());
+    tokio::spawn(async move { app.close().await }).await?
+}
+
+fn live_sandboxes(engine: &Engine) -> Vec<LiveSandbox> {
+    let mut sandboxes = Vec::new();
+    for app in engine.loaded_apps() {
+        let sandbox = |purpose, state| LiveSandbox {
+            app: app.id.clone(),
+            name: app.record().name.clone(),
+            maker: String::new(),
+            purpose,
+            state,
+            in_turn: false,
+            idle_s: None,
+        };
+        sandboxes.extend(app.runs().iter().map(|_| sandbox(SandboxPurpose::Run, AppState::Running)));
+        let purpose =
+            if app.is_published_copy() { SandboxPurpose::Published } else { SandboxPurpose::Preview };
+        sandboxes.extend(Some(app.sandbox_state()).filter(|&state| state != AppState::Stopped).map(
+            |state| LiveSandbox {
+                in_turn: app.turn.running().is_some(),
+                idle_s: app.idle_for(Instant::now()).map(|idle| idle.as_secs()),
+                ..sandbox(purpose, state)
+            },
+        ));
+    }
+    sandboxes.sort_by_key(|sandbox| (!sandbox.in_turn, sandbox.idle_s));
+    sandboxes
+}

@@ -1,0 +1,230 @@
+//! One app: what can be read of it at any time, and the way to its one writer.
+
+use std::{
+    cell::RefCell,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize},
+    },
+    time::Instant,
+};
+
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use takeback_error::Result;
+use takeback_history::{Holds, Repository, Timeline};
+use takeback_proto::{AppId, ChangeHint, Sha, Topic, api, limits::MAX_TERMINALS};
+use takeback_record::{Survives, Tables};
+use takeback_workspace::{DataGate, GeneratedFiles, Owner, Workspace};
+use tokio::sync::{Semaphore, watch};
+
+use crate::{
+    data::{browser::signals::Browsers, marks::Authors},
+    engine::Engine,
+    life::{pace, state::Life},
+    service::environment::Environment,
+    state::States,
+    tables::{
+        apps::{AppRecord, AppRows, no_such_app},
+        published_copies::PublishedCopyRows,
+        versions::VersionRows,
+    },
+    turn_slot::TurnSlot,
+    versions::history_cache::HistoryCache,
+};
+
+pub struct App {
+    pub id: AppId,
+    pub engine: Arc<Engine>,
+    pub history: Repository,
+    pub private: Repository,
+    /// `record` and `timeline` mirror the store, and change only after it has.
+    record: RwLock<AppRecord>,
+    timeline: RwLock<Timeline>,
+    pub(crate) history_cache: Mutex<Option<HistoryCache>>,
+    /// Held from reading the record until its change is stored and mirrored.
+    pub(crate) storing: Mutex<()>,
+    /// The lock that makes one writer. It guards the workspace, which is there while a sandbox is.
+    pub(crate) workspace: Arc<tokio::sync::Mutex<Guarded>>,
+    pub(crate) life: watch::Sender<Life>,
+    pub(crate) terminals: Arc<Semaphore>,
+    pub turn: TurnSlot,
+    /// Turns whose end the store has yet to take, as on a full disk.
+    pub(crate) unstored_ends: Mutex<Vec<api::Turn>>,
+    /// Rung after each transaction that may have added events.
+    pub(crate) new_events: Arc<watch::Sender<()>>,
+    /// Sent once the transaction that is under way has been stored.
+    pub(crate) pending_hints: Mutex<Vec<ChangeHint>>,
+    /// Set if this is the hidden app that runs another's published server.
+    pub published: Option<PublishedCopy>,
+    /// What the services give the app's programs.
+    pub(crate) environment: RwLock<Environment>,
+    /// How many rounds of checks are under way.
+    pub(crate) checks_running: AtomicUsize,
+    pub(crate) compacting: AtomicBool,
+    pub generated: GeneratedFiles,
+    /// Somebody has typed in a terminal since the files were last saved or moved.
+    pub(crate) has_typed: AtomicBool,
+    pub(crate) pace: Mutex<pace::Pace>,
+    pub data_gate: DataGate,
+    pub browsers: Browsers,
+    pub(crate) authors: tokio::sync::Mutex<Option<Authors>>,
+    states: States,
+}
+
+/// What only a published copy has.
+pub struct PublishedCopy {
+    /// The app that it was published from.
+    pub original: AppId,
+    /// Its head after the last switch that was completed. It mirrors the record.
+    pub settled: Mutex<Sha>,
+    pub(crate) listed_at: Mutex<Instant>,
+}
+
+/// What the writer's lock guards.
+#[derive(Default)]
+pub(crate) struct Guarded {
+    /// It is there while a sandbox is.
+    pub workspace: Option<Workspace>,
+    /// The sandbox's place in the maker's quota. `None` if the sandbox is only lent for one change.
+    pub permit: Option<Box<dyn Send + Sync>>,
+}
+
+impl App {
+    pub fn load(engine: Arc<Engine>, id: &AppId) -> Result<Self> {
+        let (record, timeline) = engine.record.read(|tables| {
+            let record = tables.app(id)?.ok_or_else(no_such_app)?;
+            tables.timeline(&record).map(|timeline| (record, timeline))
+        })?;
+        let dir = engine.data_dir.app(id);
+        let published = engine.record.read(|tables| tables.published_copy(id))?.map(|(original, settled)| {
+            PublishedCopy { original, settled: Mutex::new(settled), listed_at: Mutex::new(Instant::now()) }
+        });
+        let new_events = engine.event_signals.of(published.as_ref().map_or(id, |copy| &copy.original));
+        let app = Self {
+            id: id.clone(),
+            history: Repository::open(&dir.history(), Holds::Versions)?,
+            private: Repository::open(&dir.private(), Holds::Snapshots)?,
+            published,
+            pending_hints: Mutex::default(),
+            environment: RwLock::default(),
+            checks_running: AtomicUsize::new(0),
+            engine,
+            record: RwLock::new(record),
+            timeline: RwLock::new(timeline),
+            history_cache: Mutex::default(),
+            storing: Mutex::default(),
+            workspace: Arc::default(),
+            life: watch::Sender::new(Life::default()),
+            terminals: Arc::new(Semaphore::new(MAX_TERMINALS)),
+            turn: TurnSlot::default(),
+            unstored_ends: Mutex::default(),
+
+            new_events,
+            compacting: AtomicBool::new(false),
+            generated: GeneratedFiles::new(dir.generated()),
+            has_typed: AtomicBool::new(false),
+            pace: Mutex::default(),
+            states: States::default(),
+            data_gate: DataGate::default(),
+            browsers: Browsers::default(),
+            authors: Default::default(),
+        };
+        app.load_environment()?;
+        app.rebuild_refs();
+        Ok(app)
+    }
+
+    pub fn id(&self) -> &AppId {
+        &self.id
+    }
+
+    /// Mirrors `restore`, which takes the app out of the bin in the store.
+    pub(crate) fn undelete(&self, restore: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _in_order = self.storing.lock();
+        restore().map(|()| self.record.write().deleted = false)
+    }
+
+    pub fn record(&self) -> RwLockReadGuard<'_, AppRecord> {
+        self.record.read_recursive()
+    }
+
+    pub fn timeline(&self) -> RwLockReadGuard<'_, Timeline> {
+        self.timeline.read_recursive()
+    }
+
+    pub fn is_published_copy(&self) -> bool {
+        self.published.is_some()
+    }
+
+    /// The app's one value of this type, for a feature's own use. It lasts as long as the app stays loaded.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> &T {
+        self.states.get()
+    }
+
+    /// Waits until the app is deleted, or its record no longer meets `holds`.
+    pub async fn for_as_long_as(&self, holds: impl Fn(&AppRecord) -> bool) {
+        drop(
+            self.new_events.subscribe().wait_for(|()| self.record().deleted || !holds(&self.record())).await,
+        );
+    }
+
+    /// Changes after each transaction of the app.
+    pub fn watch_transactions(&self) -> watch::Receiver<()> {
+        self.new_events.subscribe()
+    }
+
+    /// As [`transact`](Self::transact), for a change that gives versions new shas.
+    pub fn transact_rewriting_history(
+        &self,
+        change: impl FnOnce(&mut AppRecord, Tables) -> Result<()>,
+    ) -> Result<()> {
+        let change = |record: &mut AppRecord, tables: Tables| {
+            change(record, tables).and_then(|()| tables.timeline(record)).map(RefCell::new)
+        };
+        let mirror = |rewritten: &RefCell<Timeline>, timeline: &mut Timeline| {
+            std::mem::swap(timeline, &mut rewritten.borrow_mut());
+            self.history_cache.lock().take();
+        };
+        self.transact_then(Survives::PowerCut, change, mirror).map(drop)
+    }
+
+    /// Changes the app's record and other rows in one transaction.
+    pub fn transact<T>(
+        &self,
+        survives: Survives,
+        change: impl FnOnce(&mut AppRecord, Tables) -> Result<T>,
+    ) -> Result<T> {
+        self.transact_then(survives, change, |_, _| ())
+    }
+
+    /// `mirror` runs once the transaction is stored, and before anybody is told of it.
+    pub(crate) fn transact_then<T>(
+        &self,
+        survives: Survives,
+        change: impl FnOnce(&mut AppRecord, Tables) -> Result<T>,
+        mirror: impl FnOnce(&T, &mut Timeline),
+    ) -> Result<T> {
+        let _in_order = self.storing.lock();
+        let mut record = self.record().clone();
+        if record.deleted {
+            return Err(no_such_app());
+        }
+        // A published copy's data is trusted after a power cut, so its record has to be as well.
+        let survives = if self.role().has_durable_data() { Survives::PowerCut } else { survives };
+        let value = self.engine.record.write(survives, |tables| {
+            let value = change(&mut record, tables)?;
+            if record != *self.record() {
+                tables.put_app(&record)?;
+            }
+            Ok(value)
+        })?;
+        mirror(&value, &mut self.timeline.write());
+        let old = std::mem::replace(&mut *self.record.write(), record);
+        if (old.position.head, old.updated_at) != (self.record().position.head, self.record().updated_at) {
+            self.hint(Topic::App);
+        }
+        self.pending_hints.lock().drain(..).for_each(|hint| self.engine.changes.send(hint));
+        self.new_events.send_replace(());
+        Ok(value)
+    }
+}

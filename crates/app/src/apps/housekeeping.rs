@@ -1,0 +1,156 @@
+//! The engine's background work.
+
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::{Duration, Instant},
+};
+
+use futures::{StreamExt, future::join_all, stream};
+use takeback_error::{Error, Result};
+use takeback_proto::{ErrorCode, Topic};
+use takeback_sandbox::blocking;
+use tokio::time::{MissedTickBehavior, interval, timeout};
+
+use crate::{app::App, engine::Engine, tables::apps::AppRows};
+
+/// The longest that a lost sandbox can set an idle app's unsaved work back.
+const SAVE_EVERY: Duration = Duration::from_secs(15);
+const TENDED_AT_ONCE: usize = 4;
+/// Work that takes longer goes on by itself, so that one silent sandbox does not hold up the others' clocks.
+const TEND_PATIENCE: Duration = Duration::from_secs(20);
+
+impl Engine {
+    /// Finishes what the last server left undone, then fills the pool and follows the clocks until shutdown.
+    pub async fn run(self: &Arc<Self>) {
+        let engine = &self;
+        let fill_pool = async {
+            if let Err(error) = self.clear_up().await {
+                tracing::warn!("clearing up after the last run failed: {error}");
+            }
+            // Its status says why, if it fails.
+            engine.sandboxes.prepare_template().await.ok();
+            engine.has_started.store(true, Ordering::Release);
+            engine.pool.keep_full(&engine.sandboxes).await;
+        };
+        engine
+            .shutting_down
+            .run_until_cancelled(async {
+                tokio::join!(fill_pool, self.follow_clocks(), self.announce_template())
+            })
+            .await;
+    }
+
+    /// One round of the clocks, as they stand at `now`.
+    pub async fn tick(self: &Arc<Self>, now: Instant, save_work: bool) {
+        self.sandboxes.check_base().await;
+        let tend = stream::iter(self.loaded_apps()).for_each_concurrent(TENDED_AT_ONCE, |app| async move {
+            if let Ok(Err(error)) = timeout(TEND_PATIENCE, app.tend(now, save_work)).await {
+                tracing::warn!("looking after {}: {error}", app.id);
+            }
+        });
+        tokio::join!(tend, self.pool.retire_stale(&self.sandboxes, now));
+        if self.sandboxes.backend.memory_pressure() {
+            self.free_memory(now).await;
+        }
+        if save_work {
+            self.unload_unused();
+            // In a task of its own, since a platform that is away may take long to say so.
+            let engine = self.clone();
+            tokio::spawn(async move { engine.sandboxes.retry_destroying().await });
+        }
+    }
+
+    async fn announce_template(&self) {
+        let mut status = self.sandboxes.template_status();
+        while status.changed().await.is_ok() {
+            self.changes.announce(Topic::Status);
+        }
+    }
+
+    async fn follow_clocks(self: &Arc<Self>) {
+        let config = &self.config;
+        let shortest = config.pause_after.min(config.stop_after).min(config.pool_max_age);
+        let mut ticks = interval((shortest / 10).clamp(Duration::from_millis(50), Duration::from_secs(1)));
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut last_saved = Instant::now();
+        loop {
+            ticks.tick().await;
+            let now = Instant::now();
+            let save_work = now - last_saved >= SAVE_EVERY;
+            last_saved = if save_work { now } else { last_saved };
+            self.tick(now, save_work).await;
+        }
+    }
+
+    /// One thing goes each round, so that the next round sees what that freed.
+    async fn free_memory(self: &Arc<Self>, now: Instant) {
+        if self.pool.drain(&self.sandboxes).await {
+            return;
+        }
+        let idle = self.loaded_apps().into_iter().filter_map(|app| Some((app.idle_for(now)?, app)));
+        if let Some((_, app)) = idle.max_by_key(|(idle, _)| *idle)
+            && let Err(error) = app.stop_if_idle(Duration::ZERO).await
+        {
+            tracing::warn!("stopping {} to free memory: {error}", app.id);
+        }
+    }
+
+    async fn clear_up(self: &Arc<Self>) -> Result<()> {
+        let engine = self.clone();
+        for record in blocking(move || engine.record.read(|tables| tables.unfinished_apps())).await? {
+            let engine = self.clone();
+            tokio::spawn(async move {
+                let id = record.id.clone();
+                let finished = if record.deleted {
+                    blocking(move || engine.finish_deleting(&record)).await
+                } else {
+                    async { engine.app(&id).await?.wake().await.map(drop) }.await
+                };
+                finished.inspect_err(|error| tracing::warn!("recovering {id}: {error}")).ok();
+            });
+        }
+        self.destroy_orphans().await.and(self.recover_features().await)
+    }
+
+    /// The last server's pool, and sandboxes that it made and never gave to an app.
+    async fn destroy_orphans(self: &Arc<Self>) -> Result<()> {
+        let sandboxes = &self.sandboxes;
+        let on_disk = sandboxes.backend.list().await?;
+        let engine = self.clone();
+        let in_use = blocking(move || engine.record.read(|tables| tables.sandboxes_in_use())).await?;
+        for id in on_disk.iter().filter(|id| !in_use.contains(id) && !sandboxes.made_here(id)) {
+            sandboxes.destroy(id).await;
+        }
+        Ok(())
+    }
+}
+
+impl Engine {
+    /// The error says why new work should not be sent here now.
+    pub async fn readiness(self: &Arc<Self>) -> Result<(), String> {
+        if self.draining.is_cancelled() {
+            return Err("shutting down".into());
+        } else if !self.has_started.load(Ordering::Acquire) {
+            return Err("clearing up and preparing the template".into());
+        }
+        let answered = self.read(|tables| tables.commits()).await;
+        answered.map(drop).map_err(|_| "the store does not answer".into())
+    }
+
+    /// Refuses new turns from now on, and gives the number of those that are running.
+    pub fn begin_draining(&self) -> usize {
+        self.draining.cancel();
+        self.loaded_apps().iter().filter(|app| app.turn.running().is_some()).count()
+    }
+
+    pub async fn until_no_turn_runs(self: &Arc<Self>) {
+        let until_done = async |app: Arc<App>| app.turn.until(|slot| slot.running().is_none()).await;
+        join_all(self.loaded_apps().into_iter().map(until_done)).await;
+    }
+
+    pub fn refuse_if_draining(&self) -> Result<()> {
+        let message =
+            "The server is about to stop, and begins no new turn. Send the prompt again when it is back.";
+        if self.draining.is_cancelled() { Err(Error::new(ErrorCode::ShuttingDown, message)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,33 @@
+//! Server-wide settings that hold credentials.
+
+use serde::{Serialize, de::DeserializeOwned};
+use takeback_error::Result;
+use takeback_record::Survives;
+
+use crate::engine::Engine;
+
+impl Engine {
+    /// A setting that holds a credential.
+    pub fn sealed_setting<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let sealed: Option<String> = self.record.read(|tables| tables.setting(name))?;
+        Ok(sealed.and_then(|sealed| self.seal.open(name, &sealed)))
+    }
+
+    pub fn set_sealed_setting(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.record
+            .write(Survives::PowerCut, |tables| tables.set_setting(name, &self.seal.close(name, value)))
+    }
+
+    /// A credential that is made once and then kept with the data, such as the owner's token.
+    pub fn setting_or_init<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        init: impl FnOnce() -> T,
+    ) -> Result<T> {
+        if let Some(value) = self.sealed_setting(name)? {
+            return Ok(value);
+        }
+        let value = init();
+        self.set_sealed_setting(name, &value).map(|()| value)
+    }
+}

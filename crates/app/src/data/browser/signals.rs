@@ -1,0 +1,18 @@
+//! The lock on an app's devices, and the signal to its open pages.
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+#[derive(Default)]
+pub struct Browsers {
+    /// Devices save at any time, even in a turn, so they have this lock and not the writer's.
+    pub(crate) lock: Mutex<()>,
+    pub(crate) news: watch::Sender<()>,
+}
+
+impl Browsers {
+    /// Has each open page ask where it stands.
+    pub fn ring(&self) {
+        self.news.send_replace(());
+    }
+}

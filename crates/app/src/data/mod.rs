@@ -1,0 +1,12 @@
+//! An app's data: its snapshots, its database, and who changed what.
+
+pub(crate) mod authors;
+pub(crate) mod browser;
+pub(crate) mod database;
+pub(crate) mod hosting;
+pub(crate) mod inspect;
+pub(crate) mod losses;
+pub(crate) mod marks;
+pub(crate) mod neon;
+pub(crate) mod rule;
+pub(crate) mod snapshots;

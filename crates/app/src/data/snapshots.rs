@@ -1,0 +1,193 @@
+//! The list of snapshots, and restoring one without moving head.
+
+use std::sync::Arc;
+
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    ErrorCode, Sha, Topic,
+    api::{self, DataOutcome, DataSnapshots, SnapshotReason},
+};
+use takeback_record::{Survives, now};
+use takeback_sandbox::blocking;
+use takeback_workspace::{Contents, PerStore, SandboxStore, Stores, data_loss, misfit_warning};
+
+use crate::{
+    app::App,
+    tables::data::{DataSnapshot, SnapshotRows},
+    versions::route::Route,
+    writer::Writer,
+};
+
+const DEFAULT_PAGE: usize = 100;
+const MAX_PAGE: usize = 1_000;
+
+impl App {
+    pub async fn data_snapshots(
+        self: &Arc<Self>,
+        before: Option<u64>,
+        limit: Option<usize>,
+    ) -> Result<DataSnapshots> {
+        let (app, limit) = (self.clone(), limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE));
+        blocking(move || {
+            let mut rows =
+                app.engine.record.read(|tables| tables.data_snapshots_before(&app.id, before, limit + 1))?;
+            let has_more = rows.len() > limit;
+            rows.truncate(limit);
+            let next = rows.last().filter(|_| has_more).map(|&(id, _)| id);
+            let describe = |(id, row): (u64, DataSnapshot)| {
+                let DataSnapshot { version, store, device, snapshot, by_turn, at, reason, before_sql } = row;
+                let contents = Contents::of(app.private.objects(), store, snapshot);
+                let summary = contents.map_or("Damaged".into(), |contents| contents.summary);
+                api::DataSnapshot {
+                    id,
+                    store,
+                    device,
+                    version,
+                    by_turn,
+                    at,
+                    summary,
+                    reason,
+                    sql: before_sql,
+                }
+            };
+            Ok(DataSnapshots { snapshots: rows.into_iter().rev().map(describe).collect(), next })
+        })
+        .await
+    }
+
+    /// What they replace is saved first. The code and its unsaved changes stay as they are.
+    pub async fn restore_snapshots(
+        self: &Arc<Self>,
+        ids: Vec<u64>,
+        head: Option<Sha>,
+    ) -> Result<Vec<DataOutcome>> {
+        let refuse = |message: &str| Err(Error::new(ErrorCode::BadRequest, message));
+        if ids.is_empty() {
+            return refuse("Name at least one snapshot.");
+        }
+        let (mut wanted, mut in_browsers) = (Vec::new(), Vec::new());
+        for id in ids {
+            let row = self.data_snapshot(id).await?;
+            let Some(store) = SandboxStore::of(row.store) else {
+                in_browsers.push(row);
+                continue;
+            };
+            if wanted.iter().any(|&(named, _)| named == store) {
+                return refuse("Name at most one snapshot of each store.");
+            }
+            wanted.push((store, row.snapshot));
+        }
+        self.change(move |writer| {
+            writer.app.refuse_if_moved_from(head)?;
+            writer.app.devices().check_restorable(&in_browsers)?;
+            let in_sandbox =
+                if wanted.is_empty() { Vec::new() } else { restore_with_warnings(writer, &wanted)? };
+            let outcomes = [in_sandbox, writer.app.devices().restore(&in_browsers)?].concat();
+            writer.app.report_restore(outcomes.clone());
+            Ok(outcomes)
+        })
+        .await
+    }
+
+    pub(crate) async fn data_snapshot(self: &Arc<Self>, id: u64) -> Result<DataSnapshot> {
+        let missing = || Error::new(ErrorCode::NotFound, format!("This app has no snapshot {id}."));
+        self.read(move |tables, app| tables.data_snapshot(app, id)).await?.ok_or_else(missing)
+    }
+
+    /// The data that goes with a version: for head, the working snapshot's.
+    pub fn data_of(&self, version: Sha) -> Result<Stores> {
+        let (head, stored) = (self.record().position.head, self.record().data.stored);
+        if version == head { Ok(stored) } else { self.last_seen(version) }
+    }
+
+    pub fn last_seen(&self, version: Sha) -> Result<Stores> {
+        self.engine.record.read(|tables| {
+            PerStore::try_from_fn(|store| tables.last_seen(&self.id, version, store.into(), ""))
+        })
+    }
+
+    /// What head is left with when a version is saved by hand on top of it. A change that head's code could
+    /// not read was made for the new code, so head keeps the latest data that it could.
+    pub(crate) fn latest_readable(&self, found: Stores) -> Result<Stores> {
+        let (head, known) = (self.record().position.head, self.record().data.stored);
+        let seen = self.last_seen(head)?;
+        PerStore::try_from_fn(|store| {
+            let mut readable = seen[store];
+            for later in [known[store], found[store]] {
+                if data_loss(self.private.objects(), store.into(), readable, later)?.is_none() {
+                    readable = later;
+                }
+            }
+            Ok(readable)
+        })
+    }
+
+    /// Keeps these snapshots for good. Where head's code can read them, they are what it last saw.
+    pub fn list_data(&self, data: Stores) -> Result<()> {
+        self.list_for_head(data, self.latest_readable(data)?, SnapshotReason::Routine)
+    }
+
+    /// The working snapshot is about to go from `known` to `found`, and must not forget a table that way.
+    pub(crate) fn list_data_if_lost(&self, known: Stores, found: Stores) -> Result<()> {
+        for store in SandboxStore::ALL {
+            if data_loss(self.private.objects(), store.into(), known[store], found[store])?.is_some() {
+                return self.list_for_head(known, self.latest_readable(known)?, SnapshotReason::BeforeLoss);
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps what these stores hold for good, without its becoming what head last saw.
+    pub(crate) fn put_data_aside(&self, found: Stores, stores: PerStore<bool>) -> Result<()> {
+        let head = self.record().position.head;
+        let seen = self.last_seen(head)?;
+        self.list_for_head(
+            Stores::from_fn(|store| if stores[store] { found[store] } else { seen[store] }),
+            seen,
+            SnapshotReason::PutAside,
+        )
+    }
+
+    fn list_for_head(&self, data: Stores, last_seen: Stores, reason: SnapshotReason) -> Result<()> {
+        let (head, at) = (self.record().position.head, now());
+        self.transact(Survives::PowerCut, |_, tables| {
+            for store in SandboxStore::ALL {
+                let add = |snapshot| {
+                    tables.add_data_snapshot(
+                        &self.id,
+                        &DataSnapshot::new(head, store, snapshot, at).because(reason),
+                    )
+                };
+                if tables.id_of_snapshot(&self.id, store.into(), head, data[store])?.is_none() {
+                    add(data[store])?;
+                }
+                add(last_seen[store])?;
+            }
+            Ok(())
+        })?;
+        self.hint(Topic::Snapshots);
+        Ok(())
+    }
+}
+
+/// Reports on the restored stores only, each with a warning if head's code may not be able to read it.
+fn restore_with_warnings(
+    writer: &mut Writer,
+    wanted: &[(SandboxStore, Option<Sha>)],
+) -> Result<Vec<DataOutcome>> {
+    let app = writer.app;
+    let seen = app.last_seen(app.record().position.head)?;
+    let if_wanted = |outcome: DataOutcome| {
+        let &(store, snapshot) = wanted.iter().find(|(store, _)| outcome.store == (*store).into())?;
+        Some(DataOutcome {
+            warning: misfit_warning(app.private.objects(), outcome.store, seen[store], snapshot),
+            ..outcome
+        })
+    };
+    Ok(writer
+        .make_move(Route::RestoreData(wanted.to_vec()))?
+        .data
+        .into_iter()
+        .filter_map(if_wanted)
+        .collect())
+}

@@ -1,0 +1,154 @@
+//! What all apps share, and the two traits through which it calls the crates above.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use takeback_error::Result;
+use takeback_proto::{AppId, UserId, api::Quota};
+use takeback_record::{DataDir, Record, Seal, Survives, Tables, now};
+use takeback_sandbox::{Pool, Sandboxes, blocking};
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    app::App, changes::Changes, config::Config, event_signals::EventSignals, service::definition::Service,
+    state::States, tables::turns::TurnRows,
+};
+
+pub struct Engine {
+    pub config: Config,
+    pub data_dir: DataDir,
+    pub record: Record,
+    pub seal: Seal,
+    pub sandboxes: Sandboxes,
+    pub pool: Pool,
+    pub changes: Changes,
+    pub quotas: &'static dyn Quotas,
+    /// Running turns may finish, and no other begins.
+    pub draining: CancellationToken,
+    pub shutting_down: CancellationToken,
+    pub(crate) services: Vec<&'static dyn Service>,
+    pub(crate) listeners: Vec<&'static dyn Listener>,
+    pub(crate) event_signals: EventSignals,
+    pub(crate) has_started: AtomicBool,
+    pub(crate) loaded: Mutex<HashMap<AppId, Arc<OnceCell<Arc<App>>>>>,
+    states: States,
+}
+
+/// The features that an engine is opened with.
+pub struct Features {
+    pub services: Vec<&'static dyn Service>,
+    pub listeners: Vec<&'static dyn Listener>,
+    pub quotas: &'static dyn Quotas,
+}
+
+/// Follows what happens to apps.
+#[async_trait]
+pub trait Listener: Sync {
+    /// It is called under the app's writer lock, so slow work must go into a task of its own.
+    fn head_moved(&self, _app: &Arc<App>) {}
+
+    /// Runs in the transaction that puts an app in the bin.
+    fn binning(&self, _tables: Tables, _app: &AppId) -> Result<()> {
+        Ok(())
+    }
+
+    /// The app has gone to the bin, or for good.
+    fn deleted(&self, _app: &App) {}
+
+    /// Finishes what an earlier server left half done. It runs at the start, and when an app leaves the bin.
+    async fn recover(&self, _engine: &Arc<Engine>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Decides how much each maker's apps may take.
+#[async_trait]
+pub trait Quotas: Sync {
+    /// The quota that is in force for the user.
+    fn quota_of(&self, tables: Tables, user: &UserId) -> Result<Quota>;
+
+    fn is_anonymous(&self, tables: Tables, user: &UserId) -> Result<bool>;
+
+    /// A place for an app whose files are on the disk already.
+    async fn reserve_app(&self, engine: &Arc<Engine>, maker: UserId) -> Result<Reservation>;
+
+    /// A place for a new app. It is also refused if the maker's disk quota is used up.
+    async fn reserve_new_app(&self, engine: &Arc<Engine>, maker: UserId) -> Result<Reservation>;
+
+    /// A place for one more live sandbox. It may stop an idle app of the same maker.
+    async fn admit_sandbox(&self, app: &Arc<App>, purpose: SandboxFor) -> Result<Permit>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SandboxFor {
+    App,
+    VersionRun,
+}
+
+/// A share of a quota, which is given back when this is dropped.
+pub type Permit = Box<dyn Send + Sync>;
+
+/// A place for one more app, held until that app is stored. So many requests at once cannot outrun a quota.
+pub struct Reservation {
+    pub maker: UserId,
+    pub disk_left: u64,
+    pub permit: Permit,
+}
+
+impl Engine {
+    /// Takes the same time however many apps there are. Call [`run`](Self::run) next.
+    pub fn open(
+        config: Config,
+        data_dir: DataDir,
+        sandboxes: Sandboxes,
+        features: Features,
+    ) -> Result<Arc<Self>> {
+        let record = data_dir.open_record()?;
+        record.write(Survives::Crash, |tables| tables.settle_turns(None, now()))?;
+        let shutting_down = CancellationToken::new();
+        Ok(Arc::new(Self {
+            seal: Seal::load(&data_dir, config.secret_key.as_ref())?,
+            pool: Pool::new(config.pool_size, config.pool_max_age),
+            config,
+            data_dir,
+            record,
+            sandboxes,
+            changes: Changes::default(),
+            quotas: features.quotas,
+            draining: shutting_down.child_token(),
+            shutting_down,
+            services: features.services,
+            listeners: features.listeners,
+            event_signals: EventSignals::default(),
+            has_started: AtomicBool::new(false),
+            loaded: Mutex::default(),
+            states: States::default(),
+        }))
+    }
+
+    /// The engine's one value of this type, for a feature's own use.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> &T {
+        self.states.get()
+    }
+
+    /// Reads the record from async code.
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(Tables) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.clone();
+        blocking(move || engine.record.read(read)).await
+    }
+
+    pub(crate) async fn recover_features(self: &Arc<Self>) -> Result<()> {
+        for listener in &self.listeners {
+            listener.recover(self).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! Throwing a sandbox away without losing what only its disk holds.
+
+use takeback_error::Result;
+use takeback_proto::{
+    ErrorCode, EventKind,
+    api::{PreviewStatus, RebuildLosses},
+};
+use takeback_record::Survives;
+use takeback_sandbox::wait;
+
+use crate::{data::losses::Losses, writer::Writer};
+
+impl Writer<'_> {
+    /// Ends the sandbox, and keeps its disk only if that may hold what no snapshot does.
+    pub(crate) fn free_disk(&mut self) -> Result<()> {
+        let losses = self.save_before_discarding()?;
+        if self.workspace.is_none() || losses.describe().is_some() {
+            self.drop_sandbox();
+            return Ok(());
+        }
+        self.discard_sandbox()
+    }
+
+    pub(crate) fn rebuild(&mut self, wish: Option<RebuildLosses>) -> Result<()> {
+        let losses = self.save_before_discarding()?;
+        losses.check(wish)?;
+        self.discard_sandbox()?;
+        if let Some(losses) = losses.describe() {
+            self.app.tell(EventKind::Notice {
+                message: format!("The rebuild did not keep everything. {losses}"),
+            });
+        }
+        Ok(())
+    }
+
+    /// Saves what it can, and says what would not come back without the sandbox's disk.
+    pub fn save_before_discarding(&mut self) -> Result<Losses> {
+        self.save_what_can_be()?;
+        let losses = Losses::find(self.app, self.workspace.as_ref());
+        // Trying the database took a while, and the app ran on.
+        if self.app.record().has_local_database() && self.is_running() {
+            self.save_what_can_be()?;
+        }
+        Ok(losses)
+    }
+
+    fn save_what_can_be(&mut self) -> Result<()> {
+        if self.app.record().sandbox.is_some() {
+            let mut saved = self.save_work_frozen();
+            // A sandbox that hung or died meanwhile still has its disk, and starts again on it.
+            if saved.is_err() && self.workspace.is_some() && !self.is_running() {
+                saved = self.save_work_frozen();
+            }
+            match saved {
+                // Its disk may be fine, and only out of reach.
+                Err(error)
+                    if matches!(error.downcast_ref(), Some(takeback_sandbox::Error::Platform { .. })) =>
+                {
+                    return Err(error);
+                }
+                // A broken sandbox is just what a rebuild is for. Any other failure would lose work.
+                Err(error) if !matches!(error.code(), ErrorCode::SandboxFailed | ErrorCode::TooLarge) => {
+                    return Err(error);
+                }
+                Err(error) => {
+                    tracing::warn!("rebuilding {} from its last working snapshot: {error}", self.app.id)
+                }
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn discard_sandbox(&mut self) -> Result<()> {
+        let disk = self.app.transact(Survives::PowerCut, |record, _| Ok(record.sandbox.take()))?;
+        self.let_go(PreviewStatus::Asleep);
+        disk.inspect(|id| wait(self.app.engine.sandboxes.destroy(id)));
+        Ok(())
+    }
+}

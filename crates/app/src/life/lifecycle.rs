@@ -1,0 +1,235 @@
+//! Running, paused, stopped, and the ways between them.
+
+use std::sync::Arc;
+
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    EventKind, Topic,
+    api::{PreviewStatus, RebuildLosses},
+};
+use takeback_record::{Survives, now};
+use takeback_sandbox::{Guest, wait};
+use takeback_workspace::{AppSandbox, Workspace};
+
+use super::state::{Awake, InUse, Life};
+use crate::{
+    app::App,
+    apps::deletion::Deletion,
+    engine::SandboxFor,
+    tables::{bin::BinRows, turns::TurnRows},
+    writer::Writer,
+};
+
+impl App {
+    pub fn mark_in_use(&self) -> InUse {
+        self.life.send_if_modified(|life| {
+            life.users += 1;
+            false
+        });
+        InUse(self.life.clone())
+    }
+
+    /// Neither wakes the app nor keeps it awake.
+    pub fn guest_if_running(&self) -> Option<Guest> {
+        self.sandbox_if_running().map(|sandbox| sandbox.guest.clone())
+    }
+
+    pub fn sandbox_if_running(&self) -> Option<Arc<AppSandbox>> {
+        self.life.borrow().running().cloned()
+    }
+
+    pub async fn wake(self: &Arc<Self>) -> Result<Awake> {
+        let in_use = self.mark_in_use();
+        let running = self.life.borrow().running().cloned();
+        if let Some(sandbox) = running
+            && self.engine.sandboxes.check_disk(&sandbox).await.is_ok()
+        {
+            return Ok(Awake { sandbox, _in_use: in_use });
+        }
+        let sandbox = tokio::select! {
+            biased;
+            // Whoever holds the lock may wake the app first, and then keep the lock for a whole turn.
+            sandbox = self.until(|life| life.running().cloned()) => sandbox,
+            lock = self.lock() => lock.run(|writer| Ok(writer.wake_for(Stay::Long)?.sandbox.clone())).await?,
+        };
+        Ok(Awake { sandbox, _in_use: in_use })
+    }
+
+    /// A stopped app stays stopped.
+    pub async fn pause(self: &Arc<Self>) -> Result<()> {
+        self.change(|writer| writer.pause(|_| true)).await
+    }
+
+    pub async fn stop(self: &Arc<Self>) -> Result<()> {
+        self.closing_if_hung(self.change(|writer| writer.stop_now())).await
+    }
+
+    /// Saves what it can, and throws the sandbox away. The next need builds a new one.
+    pub async fn rebuild(self: &Arc<Self>, losses: Option<RebuildLosses>) -> Result<()> {
+        self.closing_if_hung(self.change(move |writer| writer.rebuild(losses))).await
+    }
+
+    /// Marks the app as deleted and ends its sandbox. `deletion.rs` removes what is stored of it.
+    pub(crate) async fn delete(self: &Arc<Self>, how: Deletion) -> Result<()> {
+        let _no_new_turn = self.turn.seize().await;
+        let lock = self.lock().await;
+        lock.run(move |writer| {
+            if how == Deletion::ToBin {
+                writer.free_disk()?;
+                return writer.app.transact(Survives::PowerCut, |record, tables| {
+                    record.deleted = true;
+                    writer
+                        .app
+                        .engine
+                        .listeners
+                        .iter()
+                        .try_for_each(|listener| listener.binning(tables, &record.id))?;
+                    tables.hold_queue(Some(&record.id))?;
+                    tables.put_in_bin(&record.id, now())
+                });
+            }
+            writer.app.transact(Survives::PowerCut, |record, _| {
+                record.deleted = true;
+                Ok(())
+            })?;
+            writer.let_go(PreviewStatus::Asleep);
+            Ok(())
+        })
+        .await
+    }
+
+    /// Waits until `pick` finds something in the app's life.
+    pub(crate) async fn until<T>(&self, pick: impl Fn(&Life) -> Option<T>) -> T {
+        let mut life = self.life.subscribe();
+        loop {
+            if let Some(found) = pick(&life.borrow_and_update()) {
+                return found;
+            }
+            life.changed().await.expect("the app holds the sender");
+        }
+    }
+}
+
+/// No quota refuses an undo, a save or a deletion. A sandbox that the quota has no room for is lent for the one change.
+#[derive(Clone, Copy, PartialEq)]
+enum Stay {
+    OneChange,
+    Long,
+}
+
+impl Writer<'_> {
+    /// Thaws, starts or rebuilds the sandbox, whichever it takes.
+    pub fn wake(&mut self) -> Result<&mut Workspace> {
+        self.wake_for(Stay::OneChange)
+    }
+
+    fn wake_for(&mut self, stay: Stay) -> Result<&mut Workspace> {
+        let paused = self.app.life.borrow().paused;
+        if let Some(workspace) = self.workspace.as_ref() {
+            let guest = &workspace.sandbox.guest;
+            let is_lost = wait(self.app.engine.sandboxes.check_disk(&workspace.sandbox)).is_err();
+            if is_lost || guest.is_closed() || paused && wait(guest.thaw()).is_err() {
+                self.shut_down(PreviewStatus::Asleep);
+            } else if paused {
+                self.app.update_life(|life| life.paused = false);
+            }
+        }
+        if self.workspace.is_none() {
+            self.app.update_life(|life| life.preview = PreviewStatus::Starting);
+            let failed = |error: &Error| PreviewStatus::Failed {
+                message: error.for_user().message,
+                log: String::new(),
+            };
+            let permit = match wait(self.app.engine.quotas.admit_sandbox(self.app, SandboxFor::App)) {
+                Err(_) if stay == Stay::OneChange => Ok(None),
+                permit => permit.map(Some),
+            };
+            let booted = permit.and_then(|permit| Ok((self.boot()?, permit)));
+            let (workspace, permit) =
+                booted.inspect_err(|error| self.app.update_life(|life| life.preview = failed(error)))?;
+            *self.permit = permit;
+            self.app.supervise(workspace.sandbox.clone());
+            *self.workspace = Some(workspace);
+        }
+        Ok(self.workspace.as_mut().expect("it was just made"))
+    }
+
+    pub(crate) fn give_back_if_lent(&mut self) {
+        if self.workspace.is_some()
+            && self.permit.is_none()
+            && let Err(error) = self.stop_now()
+        {
+            tracing::warn!("stopping {} after a change beyond its quota: {error}", self.app.id);
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        let sandbox = self.app.life.borrow().running().cloned();
+        sandbox.is_some_and(|sandbox| wait(self.app.engine.sandboxes.check_disk(&sandbox)).is_ok())
+    }
+
+    pub fn drop_sandbox(&mut self) {
+        self.shut_down(PreviewStatus::Asleep);
+    }
+
+    /// `is_due` is asked at the last moment, so that a request that has just come in is not frozen.
+    pub(crate) fn pause(&mut self, is_due: impl Fn(&Life) -> bool) -> Result<()> {
+        let Some(workspace) = self.workspace.as_mut() else { return Ok(()) };
+        let sleeps = self.app.life.send_if_modified(|life| {
+            let sleeps = !life.paused && is_due(life);
+            life.paused |= sleeps;
+            sleeps
+        });
+        if sleeps {
+            let captured = workspace.capture_database();
+            let guest = &workspace.sandbox.guest;
+            wait(guest.freeze()).inspect_err(|_| guest.close())?;
+            wait(self.app.measure(&workspace.sandbox));
+            // The disk is kept, so failing to copy it is no reason to stay awake.
+            if let Err(error) = captured.and_then(|()| self.list_data()) {
+                tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
+            }
+            self.app.announce(Topic::App);
+            self.tidy();
+        }
+        Ok(())
+    }
+
+    pub fn stop_now(&mut self) -> Result<()> {
+        self.stop(|_| true)
+    }
+
+    pub(crate) fn stop(&mut self, is_due: impl Fn(&Life) -> bool) -> Result<()> {
+        if self.workspace.is_some() {
+            // A sandbox that cannot be paused can still be stopped.
+            let paused = self.pause(&is_due).inspect_err(|error| {
+                tracing::warn!("{} is stopped without a fresh working snapshot: {error}", self.app.id);
+                let message = "The app was stopped before its latest changes could be copied to a snapshot. They \
+                               are copied when it next runs, unless its sandbox had to be ended in a way that damages its disk.";
+                self.app.tell(EventKind::Notice { message: message.into() });
+            });
+            let still_due = |life: &Life| life.paused && is_due(life);
+            if paused.is_err() || still_due(&self.app.life.borrow()) {
+                self.shut_down(PreviewStatus::Asleep);
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the sandbox's processes without saving anything. Its disk stays.
+    pub(crate) fn shut_down(&mut self, preview: PreviewStatus) {
+        if let Some(sandbox) = self.let_go(preview)
+            && let Err(error) = wait(self.app.engine.sandboxes.backend.stop(&sandbox.id))
+        {
+            tracing::warn!("sandbox {} did not stop cleanly: {error}", sandbox.id);
+        }
+    }
+
+    pub(crate) fn let_go(&mut self, preview: PreviewStatus) -> Option<Arc<AppSandbox>> {
+        let sandbox = self.workspace.take()?.sandbox;
+        *self.permit = None;
+        self.app.update_life(|life| (life.sandbox, life.paused, life.preview) = (None, false, preview));
+        sandbox.guest.close();
+        Some(sandbox)
+    }
+}

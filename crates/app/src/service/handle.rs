@@ -1,0 +1,204 @@
+//! What a service can do with an app, and with the server's settings.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use serde::{Serialize, de::DeserializeOwned};
+use takeback_error::Result;
+use takeback_proto::{
+    AppId, ChangeHint, EventKind, Topic, TurnId,
+    api::{self, NeonAccount, NeonInfo, TurnMode},
+};
+use takeback_record::{Seal, Survives, Tables};
+use takeback_sandbox::blocking;
+use takeback_workspace::{Owner, Role, Scrubber};
+use tokio::time::timeout;
+
+use super::definition::AppHandle;
+use crate::{app::App, data::database::OpenDatabase, engine::Engine, tables::ledger::Occasion};
+
+/// Where a call to a service comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Preview,
+    /// The checks, or a turn that keeps nothing. The call must have no effect in the world.
+    Scratch,
+    Published,
+}
+
+/// One durable transaction of an app.
+pub struct Transaction<'a> {
+    pub tables: Tables<'a>,
+    app: &'a App,
+}
+
+/// The server-wide settings of services.
+#[derive(Clone)]
+pub struct ServerHandle(Arc<Engine>);
+
+impl AppHandle {
+    pub fn id(&self) -> &AppId {
+        &self.0.id
+    }
+
+    pub fn role(&self) -> Role {
+        self.0.role()
+    }
+
+    pub async fn origin(&self) -> Result<Origin> {
+        let is_checking = self.0.checks_running.load(Ordering::SeqCst) > 0;
+        Ok(match self.0.turn.working() {
+            _ if self.0.is_published_copy() => Origin::Published,
+            _ if is_checking => Origin::Scratch,
+            Some(turn) if self.0.find_turn(turn.clone()).await?.mode == TurnMode::Ask => Origin::Scratch,
+            _ => Origin::Preview,
+        })
+    }
+
+    pub fn server(&self) -> ServerHandle {
+        ServerHandle(self.0.engine.clone())
+    }
+
+    /// The app's one value of this type, for what a service keeps in memory.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> &T {
+        self.0.state()
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(Tables, &AppId) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.0.read(read).await
+    }
+
+    /// Runs one transaction, and then has the panel of the named service read again. It takes no writer's lock, so
+    /// it works during a turn.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        service: &'static str,
+        write: impl FnOnce(&Transaction) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let app = self.0.clone();
+        blocking(move || {
+            app.transact(Survives::PowerCut, |_, tables| {
+                let value = write(&Transaction::new(&app, tables))?;
+                app.pending_hints.lock().push(ChangeHint {
+                    topic: Topic::Service,
+                    app: Some(app.id.clone()),
+                    service: Some(service),
+                });
+                app.log(tables, EventKind::Changed).map(|()| value)
+            })
+        })
+        .await
+    }
+
+    /// Has the services' variables worked out again, and restarts the app's server with them.
+    pub async fn reload_environment(&self) -> Result<()> {
+        let app = self.0.clone();
+        blocking(move || app.reload_environment()).await
+    }
+
+    /// Waits until the app's server is up, or has failed.
+    pub async fn until_server_settles(&self) {
+        self.0.dev_server_settled().await;
+    }
+
+    pub fn scrubber(&self) -> Arc<Scrubber> {
+        self.0.scrubber()
+    }
+
+    pub async fn has_anonymous_maker(&self) -> Result<bool> {
+        self.0.has_anonymous_maker().await
+    }
+
+    /// Where in history an effect that happens now is entered.
+    pub fn occasion(&self) -> Occasion {
+        self.0.occasion()
+    }
+
+    /// Adds an event to the app's chat.
+    pub async fn tell(&self, event: EventKind) {
+        self.0.tell_async(event).await;
+    }
+
+    /// Resolves when a tool has waited long enough for the maker, or when its turn has ended.
+    pub async fn until_maker_is_late(&self, turn: &TurnId) {
+        let has_ended = self.0.turn.until(|slot| slot.running().as_ref() != Some(turn));
+        timeout(self.0.engine.config.secret_patience, has_ended).await.ok();
+    }
+
+    /// Gives the app a database in its sandbox, unless it has one.
+    pub async fn provision_database(&self) -> Result<api::Database> {
+        self.0.provision_database().await
+    }
+
+    /// Gives the app a database at Neon, with the rows that it has now.
+    pub async fn host_database(&self) -> Result<api::Database> {
+        self.0.host_database().await
+    }
+
+    pub async fn open_database(&self) -> Result<OpenDatabase> {
+        self.0.open_database().await
+    }
+}
+
+impl<'a> Transaction<'a> {
+    pub fn new(app: &'a App, tables: Tables<'a>) -> Self {
+        Self { tables, app }
+    }
+
+    pub fn app(&self) -> &AppId {
+        &self.app.id
+    }
+
+    pub fn seal(&self) -> &Seal {
+        &self.app.engine.seal
+    }
+
+    pub fn scrubber(&self) -> Arc<Scrubber> {
+        self.app.scrubber()
+    }
+
+    /// Adds an event to the app's chat.
+    pub fn log(&self, event: EventKind) -> Result<()> {
+        self.app.log(self.tables, event)
+    }
+}
+
+impl From<Arc<Engine>> for ServerHandle {
+    fn from(engine: Arc<Engine>) -> Self {
+        Self(engine)
+    }
+}
+
+impl ServerHandle {
+    pub fn seal(&self) -> &Seal {
+        &self.0.seal
+    }
+
+    /// A setting that is encrypted in the record.
+    pub async fn setting<T: DeserializeOwned + Send + 'static>(
+        &self,
+        name: &'static str,
+    ) -> Result<Option<T>> {
+        let engine = self.0.clone();
+        blocking(move || engine.sealed_setting(name)).await
+    }
+
+    pub async fn set_setting(
+        &self,
+        name: &'static str,
+        value: impl Serialize + Send + 'static,
+    ) -> Result<()> {
+        let engine = self.0.clone();
+        blocking(move || engine.set_sealed_setting(name, &value)).await
+    }
+
+    pub async fn neon(&self) -> Result<NeonInfo> {
+        self.0.neon_info().await
+    }
+
+    pub async fn set_neon(&self, account: NeonAccount) -> Result<NeonInfo> {
+        self.0.set_neon(account).await
+    }
+}

@@ -1,0 +1,7 @@
+//! The seam for services, such as email and secrets. CONTRIBUTING.md shows how to add one.
+
+pub(crate) mod definition;
+pub(crate) mod dispatch;
+pub(crate) mod environment;
+pub(crate) mod handle;
+pub(crate) mod scaffold;

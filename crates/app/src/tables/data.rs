@@ -1,0 +1,207 @@
+use std::collections::HashSet;
+
+use easy_ext::ext;
+use jiff::Timestamp;
+use rusqlite::Row;
+use takeback_error::Result;
+use takeback_proto::{
+    AppId, Sha,
+    api::{DataStore, SnapshotReason, Version},
+};
+use takeback_record::{Columns, Millis, Tables, Text, now};
+use takeback_workspace::{SandboxStore, Stores};
+
+/// What a version saw in one store at one time.
+#[derive(Clone, Debug)]
+pub struct DataSnapshot {
+    pub version: Sha,
+    pub store: DataStore,
+    /// Empty but for browser storage.
+    pub device: String,
+    /// `None` if the store was empty.
+    pub snapshot: Option<Sha>,
+    /// The turn that made the version changed the store.
+    pub by_turn: bool,
+    pub at: Timestamp,
+    pub reason: Option<SnapshotReason>,
+    /// The SQL that was about to run. Such a snapshot is never what its version last saw.
+    pub before_sql: Option<String>,
+}
+
+impl DataSnapshot {
+    pub fn new(version: Sha, store: impl Into<DataStore>, snapshot: Option<Sha>, at: Timestamp) -> Self {
+        Self {
+            version,
+            store: store.into(),
+            device: String::new(),
+            snapshot,
+            by_turn: false,
+            at,
+            reason: None,
+            before_sql: None,
+        }
+    }
+
+    pub fn because(self, reason: SnapshotReason) -> Self {
+        Self { reason: Some(reason), ..self }
+    }
+}
+
+#[ext(SnapshotRows)]
+pub impl Tables<'_> {
+    /// Adds nothing if the version already last saw just that.
+    fn add_data_snapshot(self, app: &AppId, seen: &DataSnapshot) -> Result<()> {
+        let is_always_added = seen.by_turn || seen.before_sql.is_some();
+        if is_always_added || self.last_seen(app, seen.version, seen.store, &seen.device)? != seen.snapshot {
+            self.insert_data_snapshot(app, seen)?;
+        }
+        Ok(())
+    }
+
+    /// Gives its id.
+    fn insert_data_snapshot(self, app: &AppId, seen: &DataSnapshot) -> Result<u64> {
+        self.run(
+            "INSERT INTO data_snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                Text(app),
+                Text(seen.version),
+                Text(seen.store),
+                &seen.device,
+                Text(seen.snapshot),
+                seen.by_turn,
+                Millis(seen.at),
+                Text(seen.reason),
+                seen.before_sql.as_deref(),
+            ),
+        )?;
+        Ok(self.last_insert_id())
+    }
+
+    /// For a snapshot before SQL that then wrote nothing.
+    fn drop_data_snapshot(self, app: &AppId, id: u64) -> Result<()> {
+        self.run("DELETE FROM data_snapshots WHERE app = ? AND id = ?", (Text(app), id.cast_signed()))
+    }
+
+    /// For versions that were made elsewhere, and so saw no data of their own.
+    fn give_data(self, app: &AppId, versions: &[Version], data: Stores) -> Result<()> {
+        for (version, store) in
+            versions.iter().flat_map(|version| SandboxStore::ALL.map(|store| (version, store)))
+        {
+            if data[store].is_some() {
+                self.add_data_snapshot(app, &DataSnapshot::new(version.sha, store, data[store], now()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn last_seen(self, app: &AppId, version: Sha, store: DataStore, device: &str) -> Result<Option<Sha>> {
+        let sql =
+            "SELECT snapshot FROM data_snapshots WHERE app = ? AND version = ? AND store = ? AND device = ?
+                   AND before_sql IS NULL ORDER BY id DESC";
+        let key = (Text(app), Text(version), Text(store), device);
+        Ok(self.one(sql, key, |row| row.maybe_text("snapshot"))?.flatten())
+    }
+
+    /// What a store held before and after the turn that made `version` from `base`, if that turn changed it.
+    fn change_by_turn(
+        self,
+        app: &AppId,
+        store: DataStore,
+        base: Sha,
+        version: Sha,
+    ) -> Result<Option<(Option<Sha>, Option<Sha>)>> {
+        let sql = "SELECT snapshot AS later, (
+                       SELECT snapshot FROM data_snapshots
+                       WHERE app = ?1 AND store = ?2 AND version = ?3 AND id < made.id AND before_sql IS NULL
+                       ORDER BY id DESC
+                   ) AS earlier
+                   FROM data_snapshots AS made WHERE app = ?1 AND store = ?2 AND version = ?4 AND by_turn";
+        let key = (Text(app), Text(store), Text(base), Text(version));
+        self.one(sql, key, |row| Ok((row.maybe_text("earlier")?, row.maybe_text("later")?)))
+    }
+
+    fn id_of_snapshot(
+        self,
+        app: &AppId,
+        store: DataStore,
+        version: Sha,
+        snapshot: Option<Sha>,
+    ) -> Result<Option<u64>> {
+        let sql =
+            "SELECT id FROM data_snapshots WHERE app = ? AND version = ? AND store = ? AND snapshot IS ?
+                   AND before_sql IS NULL ORDER BY id DESC";
+        self.one(sql, (Text(app), Text(version), Text(store), Text(snapshot)), |row| row.count("id"))
+    }
+
+    fn data_snapshot(self, app: &AppId, id: u64) -> Result<Option<DataSnapshot>> {
+        self.one(
+            "SELECT * FROM data_snapshots WHERE app = ? AND id = ?",
+            (Text(app), id.cast_signed()),
+            snapshot,
+        )
+    }
+
+    /// With their ids, newest first. A snapshot that several versions saw is listed for the first of them,
+    /// and again for each piece of SQL that it came before.
+    fn data_snapshots_before(
+        self,
+        app: &AppId,
+        before: Option<u64>,
+        limit: usize,
+    ) -> Result<Vec<(u64, DataSnapshot)>> {
+        let sql =
+            "SELECT * FROM data_snapshots WHERE app = ?1 AND id < ?2 AND (before_sql IS NOT NULL OR id IN
+                       (SELECT min(id) FROM data_snapshots WHERE app = ?1 GROUP BY store, device, snapshot))
+                   ORDER BY id DESC LIMIT ?3";
+        let before = before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX);
+        self.all(sql, (Text(app), before, limit as i64), |row| Ok((row.count("id")?, snapshot(row)?)))
+    }
+
+    /// In the sandbox, where the checks of the code meet it.
+    fn has_seen_data(self, app: &AppId, version: Sha) -> Result<bool> {
+        let sql = "SELECT 1 FROM data_snapshots WHERE app = ? AND version = ? AND store != 'browser'";
+        Ok(self.one(sql, (Text(app), Text(version)), |_| Ok(()))?.is_some())
+    }
+
+    /// The versions whose turns changed the store.
+    fn versions_that_changed(self, app: &AppId, store: DataStore, device: &str) -> Result<HashSet<Sha>> {
+        let sql = "SELECT version FROM data_snapshots WHERE app = ? AND store = ? AND device = ? AND by_turn";
+        Ok(self.all(sql, (Text(app), Text(store), device), |row| row.text("version"))?.into_iter().collect())
+    }
+
+    /// Oldest first.
+    fn data_snapshots(self, app: &AppId) -> Result<Vec<DataSnapshot>> {
+        self.all("SELECT * FROM data_snapshots WHERE app = ? ORDER BY id", [Text(app)], snapshot)
+    }
+
+    /// Each with its id. It reads only columns that every release has, since `fsck` migrates nothing.
+    fn snapshots_of_store(self, app: &AppId, store: DataStore) -> Result<Vec<(u64, Option<Sha>)>> {
+        let sql = "SELECT id, snapshot FROM data_snapshots WHERE app = ? AND store = ? ORDER BY id";
+        self.all(sql, (Text(app), Text(store)), |row| Ok((row.count("id")?, row.maybe_text("snapshot")?)))
+    }
+
+    /// Every snapshot in the app's private store that a row still names.
+    fn live_snapshots(self, app: &AppId) -> Result<Vec<Sha>> {
+        let sql = "SELECT snapshot FROM (
+                       SELECT snapshot FROM data_snapshots WHERE app = ?1
+                       UNION SELECT memory FROM turns WHERE app = ?1
+                       UNION SELECT unsaved FROM apps WHERE id = ?1
+                       UNION SELECT extras FROM apps WHERE id = ?1
+                       UNION SELECT value FROM apps, json_each(data, '$.stored') WHERE apps.id = ?1
+                   ) WHERE snapshot IS NOT NULL";
+        self.all(sql, [Text(app)], |row| row.text("snapshot"))
+    }
+}
+
+fn snapshot(row: &Row) -> rusqlite::Result<DataSnapshot> {
+    Ok(DataSnapshot {
+        version: row.text("version")?,
+        store: row.text("store")?,
+        device: row.get("device")?,
+        snapshot: row.maybe_text("snapshot")?,
+        by_turn: row.get("by_turn")?,
+        at: row.time("at")?,
+        reason: row.maybe_text("reason")?,
+        before_sql: row.get("before_sql")?,
+    })
+}

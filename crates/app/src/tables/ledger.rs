@@ -1,0 +1,38 @@
+use easy_ext::ext;
+use takeback_error::Result;
+use takeback_proto::{
+    AppId, Sha, TurnId,
+    api::{Effect, EffectKind, LedgerEntry},
+};
+use takeback_record::{Columns, Tables, Text};
+
+#[ext(LedgerRows)]
+pub impl Tables<'_> {
+    /// An effect is entered before it is attempted. A count below 0 strikes what then did not happen.
+    fn add_effects(self, app: &AppId, when: &Occasion, kind: EffectKind, count: i64) -> Result<()> {
+        let sql = "INSERT INTO effects VALUES (NULL, ?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (app, head, turn, kind) DO UPDATE SET count = count + ?5";
+        let turn = when.turn.as_ref().map_or("", TurnId::as_str);
+        self.run(sql, (Text(app), Text(when.head), turn, Text(kind), count))
+    }
+
+    fn ledger(self, app: &AppId) -> Result<Vec<LedgerEntry>> {
+        let sql = "SELECT coalesce(turns.sha, head) AS version, turns.id AS turn, kind, count
+                   FROM effects LEFT JOIN turns ON turns.app = effects.app AND turns.id = effects.turn
+                   WHERE effects.app = ? AND count > 0 ORDER BY effects.id";
+        self.all(sql, [Text(app)], |row| {
+            Ok(LedgerEntry {
+                version: row.text("version")?,
+                turn_id: row.maybe_text("turn")?,
+                effect: Effect::new(row.text("kind")?, row.count("count")?),
+            })
+        })
+    }
+}
+
+/// Where in history an effect is entered.
+#[derive(Clone)]
+pub struct Occasion {
+    pub head: Sha,
+    pub turn: Option<TurnId>,
+}

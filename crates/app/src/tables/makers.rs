@@ -1,0 +1,40 @@
+//! Whose each app is.
+
+use std::collections::HashSet;
+
+use easy_ext::ext;
+use takeback_error::Result;
+use takeback_proto::{AppId, SandboxId, UserId};
+use takeback_record::{Columns, Tables, Text};
+
+use super::apps::no_such_app;
+
+#[ext(MakerRows)]
+pub impl Tables<'_> {
+    fn maker_of(self, app: &AppId) -> Result<UserId> {
+        let sql = format!("SELECT user FROM members WHERE app = {ORIGINAL_APP} AND access = 'own'");
+        self.one(&sql, [Text(app)], |row| row.text("user"))?.ok_or_else(no_such_app)
+    }
+
+    /// With those in the bin, and the published copys.
+    fn made_by(self, maker: &UserId) -> Result<HashSet<AppId>> {
+        Ok(self.all(MADE, [Text(maker)], |row| row.text("app"))?.into_iter().collect())
+    }
+
+    fn set_sandbox_size(self, app: &AppId, sandbox: &SandboxId, bytes: u64) -> Result<()> {
+        // The guest is not trusted, and a sum must not overflow.
+        let bytes = bytes.min(1 << 44) as i64;
+        self.run("INSERT OR REPLACE INTO sandbox_sizes VALUES (?, ?, ?)", (Text(app), Text(sandbox), bytes))
+    }
+
+    fn set_maker(self, app: &AppId, maker: &UserId) -> Result<()> {
+        self.run("INSERT INTO members (app, user, access) VALUES (?, ?, 'own')", (Text(app), Text(maker)))
+    }
+}
+
+/// The app `?1`, or the app whose published copy that is.
+pub const ORIGINAL_APP: &str = "coalesce((SELECT owner FROM live_sides WHERE app = ?1), ?1)";
+
+/// All that is user `?1`'s, in the bin or not, with the published copys.
+const MADE: &str = "SELECT app FROM members WHERE user = ?1 AND access = 'own' UNION ALL
+    SELECT live_sides.app FROM live_sides JOIN members ON members.app = owner WHERE user = ?1 AND access = 'own'";

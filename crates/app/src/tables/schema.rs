@@ -1,0 +1,38 @@
+//! The tables that every app has.
+
+use takeback_record::{CopyFor, Migration, SchemaPart, TableSpec};
+
+/// A fork takes only one line of history, so it copies those rows itself.
+const FOR_BACKUP: &[CopyFor] = &[CopyFor::Backup];
+
+pub const APP_SCHEMA: SchemaPart = SchemaPart {
+    migrations: &[Migration { number: 5, sql: include_str!("5_snapshot_reasons.sql") }],
+    tables: &[
+        TableSpec { text: &["message", "name"], ..TableSpec::new("versions", FOR_BACKUP) },
+        TableSpec {
+            text: &["dev_command"],
+            ..TableSpec::new("run_choices", &[CopyFor::Fork, CopyFor::Publish, CopyFor::Backup])
+        },
+        TableSpec::new("operations", FOR_BACKUP),
+        TableSpec { text: &["before_sql"], ..TableSpec::new("data_snapshots", FOR_BACKUP) },
+        TableSpec {
+            text: &["prompt", "answer"],
+            json: &["checks", "error", "attachments"],
+            large: &["prompt", "checks"],
+            ..TableSpec::new("turns", FOR_BACKUP)
+        },
+        TableSpec { large: &["content"], ..TableSpec::new("attachments", FOR_BACKUP) },
+        TableSpec { json: &["body"], large: &["body"], ..TableSpec::new("events", FOR_BACKUP) },
+        TableSpec { json: &["faults"], ..TableSpec::new("reports", FOR_BACKUP) },
+        TableSpec { large: &["webp"], ..TableSpec::new("thumbnails", FOR_BACKUP) },
+        TableSpec::new("devices", FOR_BACKUP),
+        TableSpec { large: &["image"], ..TableSpec::new("working_copies", FOR_BACKUP) },
+        TableSpec::new("rereading_turns", &[CopyFor::Fork, CopyFor::Backup]),
+        TableSpec::new("effects", FOR_BACKUP),
+        TableSpec::new("bin", &[]),
+        TableSpec::new("live_sides", &[]),
+        TableSpec::new("members", &[]),
+        TableSpec::new("sandbox_sizes", &[]),
+        TableSpec::new("spending", &[]),
+    ],
+};

@@ -1,0 +1,220 @@
+use std::collections::HashMap;
+
+use easy_ext::ext;
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    AppId, AttachmentId, EventKind, Sha, TurnId,
+    api::{Turn, TurnStatus},
+};
+use takeback_record::{Columns, Json, Millis, Tables, Text};
+
+use super::reports::{ReportRows, VersionReport};
+
+#[derive(Clone, Debug)]
+pub struct TurnRecord {
+    pub turn: Turn,
+    pub memory: Option<Memory>,
+    pub answer: String,
+    /// Stored with the turn's version, once it has one. It is not read back with the turn.
+    pub report: Option<VersionReport>,
+}
+
+/// An agent's state folder, and the ACP session to load from it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub snapshot: Sha,
+    pub session: String,
+}
+
+/// Enough of a finished turn to place it in the tree of versions.
+#[derive(Clone, Debug)]
+pub struct TurnTrace {
+    pub id: TurnId,
+    /// The version that it belongs to: its own if it was accepted, else the one it started from.
+    pub anchor: Sha,
+    pub agent: String,
+    /// It ended `accepted` or `unchanged`.
+    pub has_finished: bool,
+    pub memory: Option<Memory>,
+}
+
+#[ext(TurnRows)]
+pub impl Tables<'_> {
+    /// Of one app, or of all.
+    fn hold_queue(self, app: Option<&AppId>) -> Result<()> {
+        let sql =
+            "UPDATE turns SET status = 'held' WHERE status IN ('queued', 'held') AND app = coalesce(?, app)";
+        self.run(sql, [Text(app)])
+    }
+
+    /// It keeps its id, so that its path in the sandbox is the one that the agent remembers.
+    fn copy_attached_file(self, from: &AppId, id: &AttachmentId, to: &AppId) -> Result<()> {
+        let sql =
+            "INSERT OR IGNORE INTO attached_files SELECT NULL, ?, id, name, is_image, warning, text, content
+                   FROM attached_files WHERE app = ? AND id = ?";
+        self.run(sql, (Text(to), Text(from), Text(id)))
+    }
+
+    fn put_turn(self, app: &AppId, record: &TurnRecord) -> Result<()> {
+        let TurnRecord { turn, memory, answer, report } = record;
+        if let Some((version, report)) = turn.sha.zip(report.as_ref()) {
+            self.put_report(app, version, report)?;
+        }
+        self.run(
+            "INSERT INTO turns VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
+                ?17, ?18, ?19, ?20, ?21)
+             ON CONFLICT (app, id) DO UPDATE SET status = ?3, base = ?4, sha = ?5, finished_at = ?9, memory = ?11,
+                session = ?12, checks = ?13, error = ?14, answer = ?15, repairs = ?17, usage = ?18",
+            params![
+                Text(app),
+                Text(&turn.id),
+                Text(turn.status),
+                Text(turn.base),
+                Text(turn.sha),
+                turn.recording,
+                turn.images as i64,
+                Millis(turn.created_at),
+                turn.finished_at.map(Millis),
+                turn.agent,
+                Text(memory.as_ref().map(|memory| memory.snapshot)),
+                memory.as_ref().map(|memory| &memory.session),
+                Json(&turn.checks),
+                turn.error.as_ref().map(Json),
+                answer,
+                Text(turn.mode),
+                turn.repairs,
+                Json(&turn.usage),
+                turn.forgotten,
+                turn.prompt,
+                Json(&turn.attachments),
+            ],
+        )
+    }
+
+    fn turn(self, app: &AppId, id: &TurnId) -> Result<Option<TurnRecord>> {
+        self.one("SELECT * FROM turns WHERE app = ? AND id = ?", (Text(app), Text(id)), turn_from_row)
+    }
+
+    /// Those that have begun, oldest first.
+    fn turns(self, app: &AppId, after: Option<&TurnId>, limit: u32) -> Result<Vec<TurnRecord>> {
+        let sql = "SELECT * FROM turns WHERE app = ?1 AND status NOT IN ('queued', 'held')
+                   AND number > coalesce((SELECT number FROM turns WHERE app = ?1 AND id = ?2), 0)
+                   ORDER BY number LIMIT ?3";
+        self.all(sql, (Text(app), Text(after), limit), turn_from_row)
+    }
+
+    /// The one that began last.
+    fn latest_turn(self, app: &AppId) -> Result<Option<TurnRecord>> {
+        let sql =
+            "SELECT * FROM turns WHERE app = ? AND status NOT IN ('queued', 'held') ORDER BY number DESC";
+        self.one(sql, [Text(app)], turn_from_row)
+    }
+
+    /// By the version that each turn made.
+    fn prompts_longer_than(self, app: &AppId, chars: usize) -> Result<HashMap<Sha, String>> {
+        let sql = "SELECT sha, prompt FROM turns WHERE app = ? AND sha IS NOT NULL AND length(prompt) > ?";
+        let prompts =
+            self.all(sql, (Text(app), chars as i64), |row| Ok((row.text("sha")?, row.get("prompt")?)))?;
+        Ok(prompts.into_iter().collect())
+    }
+
+    /// For turns that no server is at work on, of one app or of all: the running one is interrupted, and the
+    /// queue waits for the maker.
+    fn settle_turns(self, app: Option<&AppId>, at: Timestamp) -> Result<()> {
+        let sql = "SELECT * FROM turns WHERE status = 'running' AND app = coalesce(?, app)";
+        for (app, mut record) in
+            self.all(sql, [Text(app)], |row| Ok((row.text("app")?, turn_from_row(row)?)))?
+        {
+            (record.turn.status, record.turn.finished_at) = (TurnStatus::Interrupted, Some(at));
+            self.put_turn(&app, &record)?;
+            self.add_event(&app, at, EventKind::Turn { turn: record.turn })?;
+        }
+        self.hold_queue(app)
+    }
+
+    /// The finished turns of the present conversation, oldest first.
+    fn turn_traces(self, app: &AppId) -> Result<Vec<TurnTrace>> {
+        let sql =
+            "SELECT id, iif(status = ?2, sha, base) AS anchor, status, agent, memory, session FROM turns
+                   WHERE app = ?1 AND finished_at IS NOT NULL AND NOT forgotten ORDER BY number";
+        self.all(sql, (Text(app), Text(TurnStatus::Accepted)), |row| {
+            Ok(TurnTrace {
+                id: row.text("id")?,
+                anchor: row.text("anchor")?,
+                agent: row.get("agent")?,
+                has_finished: matches!(row.text("status")?, TurnStatus::Accepted | TurnStatus::Unchanged),
+                memory: memory(row)?,
+            })
+        })
+    }
+
+    fn forget_turns(self, app: &AppId) -> Result<()> {
+        self.run("UPDATE turns SET forgotten = 1 WHERE app = ? AND finished_at IS NOT NULL", [Text(app)])
+    }
+
+    fn recorded_turns(self, app: &AppId) -> Result<Vec<TurnId>> {
+        self.all("SELECT id FROM turns WHERE app = ? AND recording", [Text(app)], |row| row.text("id"))
+    }
+
+    fn add_attachment(self, app: &AppId, turn: &TurnId, position: usize, image: &PromptImage) -> Result<()> {
+        let sql = "INSERT INTO attachments VALUES (?, ?, ?, ?, ?)";
+        self.run(sql, (Text(app), Text(turn), position as i64, &image.media_type, &image.content))
+    }
+
+    fn images_of(self, app: &AppId, turn: &Turn) -> Result<Vec<PromptImage>> {
+        (0..turn.images).filter_map(|position| self.attachment(app, &turn.id, position).transpose()).collect()
+    }
+
+    fn attachment(self, app: &AppId, turn: &TurnId, position: usize) -> Result<Option<PromptImage>> {
+        let sql = "SELECT * FROM attachments WHERE app = ? AND turn = ? AND position = ?";
+        self.one(sql, (Text(app), Text(turn), position as i64), |row| {
+            Ok(PromptImage { media_type: row.get("media_type")?, content: row.get("content")? })
+        })
+    }
+}
+
+pub fn turn_from_row(row: &Row) -> rusqlite::Result<TurnRecord> {
+    let turn = Turn {
+        id: row.text("id")?,
+        prompt: row.get("prompt")?,
+        status: row.text("status")?,
+        mode: row.text("mode")?,
+        agent: row.get("agent")?,
+        repairs: row.get("repairs")?,
+        usage: row.get::<_, Json<_>>("usage")?.0,
+        forgotten: row.get("forgotten")?,
+        sha: row.maybe_text("sha")?,
+        base: row.text("base")?,
+        checks: row.get::<_, Json<_>>("checks")?.0,
+        error: row.get::<_, Option<Json<_>>>("error")?.map(|error| error.0),
+        recording: row.get("recording")?,
+        images: row.count("images")? as usize,
+        attachments: row.get::<_, Json<_>>("attachments")?.0,
+        created_at: row.time("created_at")?,
+        finished_at: row.get::<_, Option<Millis>>("finished_at")?.map(|time| time.0),
+    };
+    Ok(TurnRecord { turn, memory: memory(row)?, answer: row.get("answer")?, report: None })
+}
+
+fn memory(row: &Row) -> rusqlite::Result<Option<Memory>> {
+    let memory = row.maybe_text("memory")?.zip(row.get("session")?);
+    Ok(memory.map(|(snapshot, session)| Memory { snapshot, session }))
+}
+
+/// An image that the model is shown with the prompt.
+pub struct PromptImage {
+    pub media_type: String,
+    pub content: Vec<u8>,
+}
+
+impl TurnRecord {
+    /// Makes it a turn that failed for this reason, unless it was stopped.
+    pub fn blame(&mut self, why: &Error) {
+        (self.memory, self.report) = (None, None);
+        if !matches!(self.turn.status, TurnStatus::Cancelled | TurnStatus::Interrupted) {
+            (self.turn.status, self.turn.error) = (TurnStatus::Failed, Some(why.for_user()));
+        }
+    }
+}

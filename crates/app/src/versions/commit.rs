@@ -1,0 +1,228 @@
+//! Making versions, and the one transaction that makes a step of history true.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use jiff::Timestamp;
+use takeback_error::Result;
+use takeback_history::{Change, Overflow, Position};
+use takeback_proto::{
+    EventKind, Sha, Topic,
+    api::{LeftOut, Operation, OperationKind, SavedVersion, SnapshotReason, Version, VersionKind},
+};
+use takeback_record::{Survives, Tables, now};
+use takeback_sandbox::{may_request_node, wait};
+use takeback_workspace::{Captured, DataStep, PerStore, SandboxStore, Stores, data_loss};
+
+use super::draft::{BY_HAND, Draft};
+use crate::{
+    app::App,
+    input,
+    tables::{
+        apps::AppRecord,
+        data::{DataSnapshot, SnapshotRows},
+        turns::{TurnRecord, TurnRows},
+        versions::VersionRows,
+    },
+    writer::Writer,
+};
+
+/// One step of history, whose objects are already durable.
+pub struct HistoryStep {
+    pub kind: OperationKind,
+    pub position: Position,
+    /// A new version at the end of the stack.
+    pub made: Option<Version>,
+    /// A new version off the stack.
+    pub rescued: Option<Version>,
+    pub data: DataStep,
+    /// What the disk still needs for the step to be whole.
+    pub intent: Option<Arc<[Change]>>,
+    pub packages_stale: bool,
+    /// A turn that ends with this step.
+    pub turn: Option<TurnRecord>,
+    /// To be named to the maker.
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Writer<'_> {
+    /// Saves what differs from head as a version on the stack. One that owns the data needs no changed
+    /// file if that changed. `conclude` is told of the version, and gives the turn that ends with it.
+    pub fn save(
+        &mut self,
+        draft: Draft,
+        overflow: Overflow,
+        conclude: impl FnOnce(Option<Sha>) -> Option<TurnRecord>,
+    ) -> Result<SavedVersion> {
+        let app = self.app;
+        let had_unsaved = app.record().unsaved.is_some();
+        let workspace = self.wake()?;
+        let is_turn = draft.kind == VersionKind::Turn;
+        let mut owned = match is_turn {
+            true => app.stores_of_the_turn(),
+            false => PerStore { env: draft.owns_data, ..PerStore::default() },
+        };
+        let Captured { unsaved, mut pack, data: found } = workspace.capture(app.as_ref(), overflow)?;
+
+        let (old, known) = (app.record().position, app.record().data.stored);
+        // A migration that ran during one of the maker's requests is still the turn's.
+        for store in SandboxStore::ALL.into_iter().filter(|_| is_turn) {
+            owned[store] = owned[store]
+                || data_loss(app.private.objects(), store.into(), known[store], found[store])?.is_some();
+        }
+        let mut tree = workspace.tree.head_tree();
+        let mut made = None;
+        if !unsaved.changes.is_empty() || found.differs(&known, owned) {
+            tree = app.history.trees().edit(tree, &unsaved.changes, &mut pack)?;
+            made = Some(draft.commit(tree, Some(old.head), &mut pack)?);
+            pack.finish()?;
+        }
+        let sha = made.as_ref().map(|version| version.sha);
+        app.commit_step(HistoryStep {
+            kind: if is_turn { OperationKind::Turn } else { OperationKind::Save },
+            position: sha.map_or(old, Position::at),
+            made,
+            rescued: None,
+            data: DataStep { found, left: found, owned },
+            intent: None,
+            packages_stale: false,
+            turn: conclude(sha),
+            left_out: workspace.not_yet_named(&unsaved.left_out),
+        })?;
+        workspace.tree.advance_head(tree, &unsaved.changes);
+        if unsaved.changes.iter().any(|change| may_request_node(&change.path)) {
+            wait(app.follow_node_request(&workspace.sandbox));
+        }
+        if sha.is_some() {
+            app.revive_dev_server();
+        }
+        self.keep_what_was_left(had_unsaved);
+        Ok(SavedVersion { sha: sha.unwrap_or(old.head), created: sha.is_some(), left_out: unsaved.left_out })
+    }
+
+    /// A step of history drops the working snapshot's unsaved changes. Some of those files may have become ignored,
+    /// and not part of a version, so they are stored again at once.
+    pub(crate) fn keep_what_was_left(&mut self, had_unsaved: bool) {
+        if had_unsaved && let Err(error) = self.save_work() {
+            tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
+        }
+    }
+}
+
+impl App {
+    pub async fn save_version(self: &Arc<Self>, message: Option<&str>) -> Result<SavedVersion> {
+        let draft = Draft::edit(
+            self.scrubber().all(input::message(message.unwrap_or_default())?).unwrap_or(BY_HAND.into()),
+        );
+        self.change(move |writer| writer.save(draft, Overflow::Refuse, |_| None)).await
+    }
+
+    pub(crate) fn commit_step(self: &Arc<Self>, mut step: HistoryStep) -> Result<()> {
+        let (at, old) = (now(), self.record().position);
+        let first_number = self.timeline().versions().len();
+        for (number, version) in (first_number..).zip(step.rescued.iter_mut().chain(&mut step.made)) {
+            version.number = number;
+        }
+        let added: Vec<_> = step.rescued.iter().chain(&step.made).cloned().collect();
+        let is_on_stack = |version: &Version| version.sha == step.position.head;
+        let returned_to =
+            self.timeline().get(step.position.head).filter(|_| step.position.tip != old.tip).cloned();
+
+        // Recovery puts the unsaved work of the working snapshot back afterwards. A move of the data
+        // leaves it alone, and any other step has saved it.
+        let keeps_unsaved = matches!(step.kind, OperationKind::Recover | OperationKind::RestoreData);
+        let data_seen = self.data_seen(&step, at)?;
+
+        let store = |record: &mut AppRecord, tables: Tables| {
+            for version in &added {
+                tables.add_version(&self.id, version, is_on_stack(version))?;
+            }
+            if let Some(version) = &returned_to {
+                tables.mark_on_stack(&self.id, version)?;
+            }
+            for seen in &data_seen {
+                tables.add_data_snapshot(&self.id, seen)?;
+            }
+            if let Some(turn) = &step.turn {
+                tables.put_turn(&self.id, turn)?;
+                self.log(tables, EventKind::Turn { turn: turn.turn.clone() })?;
+                record.open_turn = None;
+            }
+            if !added.is_empty() || step.position != old || step.data.found != step.data.left {
+                let saved = step.rescued.as_ref().map(|version| version.sha);
+                let mut operation = Operation {
+                    id: 0,
+                    kind: step.kind,
+                    from: Some(old.head),
+                    to: step.position.head,
+                    saved,
+                    at,
+                };
+                tables.add_operation(&self.id, &mut operation)?;
+                self.log(tables, EventKind::Operation { operation })?;
+                record.updated_at = at;
+            }
+            self.log_left_out(tables, &step.left_out)?;
+            record.unsaved = record.unsaved.filter(|_| keeps_unsaved);
+            (record.position, record.intent) = (step.position, step.intent.clone());
+            let (data, DataStep { found, left, .. }) = (&mut record.data, step.data);
+            data.stored = left;
+            data.database_is_behind |= found.database != left.database;
+            data.files_are_behind |= found.files != left.files;
+            record.packages_stale |= step.packages_stale;
+            Ok(())
+        };
+        self.transact_then(Survives::PowerCut, store, |(), timeline| {
+            added.iter().for_each(|version| timeline.add(version.clone(), is_on_stack(version)));
+            timeline.go(step.position).expect("the position was planned on this timeline");
+        })?;
+
+        if let Err(error) = self.history.update_refs(&self.timeline(), &added) {
+            tracing::warn!("the refs of {} lag behind until they are next rebuilt: {error}", self.id);
+        }
+        if !keeps_unsaved {
+            self.has_typed.store(false, Ordering::Relaxed);
+        }
+        self.browsers.ring();
+        self.hint(Topic::Snapshots);
+        if step.position.head != old.head {
+            self.engine.listeners.iter().for_each(|listener| listener.head_moved(self));
+        }
+        self.compact_if_due();
+        Ok(())
+    }
+
+    /// What each version that the step touches saw in each store.
+    fn data_seen(&self, step: &HistoryStep, at: Timestamp) -> Result<Vec<DataSnapshot>> {
+        let (head, known) = (self.record().position.head, self.record().data.stored);
+        let DataStep { found, left, owned } = step.data;
+        let mut of_head = Stores::from_fn(|store| if owned[store] { known[store] } else { found[store] });
+        if step.kind == OperationKind::Save && step.made.is_some() {
+            of_head = self.latest_readable(of_head)?;
+        }
+        let mut rows = Vec::new();
+        for store in SandboxStore::ALL {
+            let by_turn = owned[store] && found[store] != known[store];
+            let reason = match step.kind {
+                OperationKind::Turn if by_turn => SnapshotReason::BeforeTurn,
+                OperationKind::Turn => SnapshotReason::AfterTurn,
+                OperationKind::Abandon if owned[store] => SnapshotReason::BeforeTurn,
+                OperationKind::Abandon | OperationKind::Recover => SnapshotReason::Routine,
+                OperationKind::Save => SnapshotReason::Save,
+                OperationKind::RestoreData => SnapshotReason::BeforeRestore,
+                _ => SnapshotReason::BeforeMove,
+            };
+            let seen = |version: &Version, snapshot, reason| DataSnapshot {
+                by_turn,
+                ..DataSnapshot::new(version.sha, store, snapshot, at).because(reason)
+            };
+            let made_because =
+                if step.kind == OperationKind::Turn { SnapshotReason::AfterTurn } else { reason };
+            rows.push(DataSnapshot::new(head, store, of_head[store], at).because(reason));
+            rows.extend(
+                step.rescued.iter().map(|version| seen(version, found[store], SnapshotReason::PutAside)),
+            );
+            rows.extend(step.made.iter().map(|version| seen(version, left[store], made_because)));
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,158 @@
+//! Undo, redo, revert and their kin. No model is involved, and none is needed.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
+
+use takeback_error::{Error, Result};
+use takeback_history::{Overflow, take_back};
+use takeback_proto::{
+    ErrorCode, EventKind, Sha,
+    api::{DataChoice, DataOutcome, Effect, MoveReport, Moved, OperationKind, Version, VersionKind},
+    text::shorten,
+};
+
+use super::{
+    draft::Draft,
+    reading::no_such_version,
+    route::{PUT_ASIDE, Route, Target},
+};
+use crate::{app::App, tables::ledger::LedgerRows, writer::Writer};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Move {
+    Undo,
+    Redo,
+    Revert(Sha),
+    /// Takes back only this version's changes, as a new version.
+    TakeBack(Sha),
+}
+
+impl App {
+    pub async fn go(self: &Arc<Self>, to: Move, data: DataChoice) -> Result<Moved> {
+        self.change(move |writer| {
+            if matches!(to, Move::Undo) {
+                writer.save_terminal_changes(Overflow::LeaveOut)?;
+            }
+            let (app, target) = (writer.app, writer.target_of(to, data)?);
+            let (kind, from) = (target.kind, app.record().position.head);
+            let effects = app.effects_across(to, target.position.head)?;
+            let moved = Moved { effects, ..writer.make_move(Route::To(Box::new(target)))? };
+            app.report_move(MoveReport {
+                kind,
+                from,
+                to: moved.head,
+                taken_back: if let Move::TakeBack(sha) = to { Some(sha) } else { None },
+                saved: moved.saved,
+                data: moved.data.clone(),
+                effects: moved.effects.clone(),
+            });
+            Ok(moved)
+        })
+        .await
+    }
+
+    /// Puts the move in the chat, unless it is a plain step that the preview itself shows.
+    fn report_move(&self, report: MoveReport) {
+        let is_step = matches!(report.kind, OperationKind::Undo | OperationKind::Redo);
+        if !is_step || report.saved.is_some() || !report.data.is_empty() || !report.effects.is_empty() {
+            self.tell(EventKind::Moved { report });
+        }
+    }
+
+    /// Refuses a choice that was made while another version was head.
+    pub(crate) fn refuse_if_moved_from(&self, expected: Option<Sha>) -> Result<()> {
+        if expected.is_some_and(|sha| sha != self.record().position.head) {
+            let message = "The app has gone to another version since, so its data was left as it is.";
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn report_restore(&self, data: Vec<DataOutcome>) {
+        let head = self.record().position.head;
+        self.report_move(MoveReport {
+            kind: OperationKind::RestoreData,
+            from: head,
+            to: head,
+            taken_back: None,
+            saved: None,
+            data,
+            effects: Vec::new(),
+        });
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn target_of(&mut self, to: Move, data: DataChoice) -> Result<Target> {
+        let nothing = |code, message| move || Error::new(code, message);
+        let (kind, position) = match to {
+            Move::Undo => {
+                let at_start =
+                    nothing(ErrorCode::NothingToUndo, "There is nothing to undo: this is the first version.");
+                (OperationKind::Undo, self.app.timeline().undo().ok_or_else(at_start)?)
+            }
+            Move::Redo => {
+                let at_end = nothing(
+                    ErrorCode::NothingToRedo,
+                    "There is nothing to redo: this is the latest version.",
+                );
+                (OperationKind::Redo, self.app.timeline().redo().ok_or_else(at_end)?)
+            }
+            Move::Revert(sha) => {
+                (OperationKind::Revert, self.app.timeline().revert(sha).ok_or_else(|| no_such_version(sha))?)
+            }
+            Move::TakeBack(sha) => {
+                let made = self.commit_without(sha)?;
+                return Ok(Target::new_version(OperationKind::TakeBack, made));
+            }
+        };
+        Ok(Target { kind, position, made: None, data, unsaved_message: PUT_ASIDE })
+    }
+
+    /// Writes a child of head that lacks the changes of the version `sha`.
+    fn commit_without(&mut self, sha: Sha) -> Result<Version> {
+        let (history, timeline) = (&self.app.history, self.app.timeline());
+        let version = timeline.get(sha).ok_or_else(|| no_such_version(sha))?;
+        let Some(parent) = version.parent.filter(|_| timeline.depth_on_the_way(sha).is_some()) else {
+            let message = "Only a version between the first and the current one can be taken back.";
+            return Err(Error::new(ErrorCode::BadRequest, message));
+        };
+        let (head, message) =
+            (timeline.head().sha, format!("Take back “{}”", shorten(&version.message, 200)));
+        drop(timeline);
+
+        let (mut pack, now) = (history.objects().writer(), history.tree_of(head)?);
+        let changes =
+            take_back(history.trees(), history.tree_of(parent)?, history.tree_of(sha)?, now, &mut pack)?;
+        if changes.is_empty() {
+            return Err(Error::new(
+                ErrorCode::NothingToUndo,
+                "Nothing of that version is left in the app to take back.",
+            ));
+        }
+        let tree = history.trees().edit(now, &changes, &mut pack)?;
+        let made = Draft::new(VersionKind::TakeBack, message).commit(tree, Some(head), &mut pack)?;
+        pack.finish()?;
+        Ok(made)
+    }
+}
+
+impl App {
+    /// The effects of the versions that this move, from head to `target`, passes.
+    pub(crate) fn effects_across(&self, to: Move, target: Sha) -> Result<Vec<Effect>> {
+        let entries = self.engine.record.read(|tables| tables.ledger(&self.id))?;
+        let head = self.record().position.head;
+        let crossed: HashSet<_> = match to {
+            _ if entries.is_empty() => return Ok(Vec::new()),
+            Move::TakeBack(sha) => [sha].into(),
+            _ => self.timeline().crossed(head, target).iter().map(|version| version.sha).collect(),
+        };
+        let mut counts = BTreeMap::new();
+        for entry in entries.iter().filter(|entry| crossed.contains(&entry.version)) {
+            *counts.entry(entry.effect.kind).or_default() += entry.effect.count;
+        }
+        Ok(counts.into_iter().map(|(kind, count)| Effect::new(kind, count)).collect())
+    }
+}

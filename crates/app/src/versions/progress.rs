@@ -1,0 +1,145 @@
+//! The work of a turn that is still open. None of this wakes the app, which would put the turn aside.
+
+use std::sync::Arc;
+
+use takeback_error::{Error, Result};
+use takeback_history::{Change, PackWriter, Snapshot, take_back};
+use takeback_proto::Sha;
+use takeback_sandbox::Closed;
+use takeback_workspace::{DataPlan, DataStep, PerStore, SandboxStore, Stores, Workspace, changes_packages};
+
+use crate::{app::App, tables::data::SnapshotRows, writer::Writer};
+
+/// What a turn has done so far.
+#[derive(PartialEq, Eq)]
+pub struct TurnProgress {
+    /// What differs from head, `.env` files too.
+    files: Vec<Change>,
+    /// The stores, if it has changed any.
+    data: Option<Stores>,
+}
+
+impl TurnProgress {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.data.is_none()
+    }
+
+    pub fn touches(&self, file: &str) -> bool {
+        self.files.iter().any(|change| change.path.as_bytes() == file.as_bytes())
+    }
+}
+
+/// What has come back of a turn that was put aside.
+#[derive(Default)]
+pub struct Resumed {
+    pub files: Vec<String>,
+    /// Stores that the turn had changed, and that stay as they are because they have been written to since.
+    pub kept: Vec<SandboxStore>,
+}
+
+impl Writer<'_> {
+    /// Only the names of the files' contents are kept.
+    pub fn changes(&mut self) -> Result<TurnProgress> {
+        let app = self.app;
+        progress(app, self.open_workspace()?, &mut app.private.objects().writer())
+    }
+
+    /// Stores the work so far, for [`rewind`](Self::rewind).
+    pub fn checkpoint(&mut self) -> Result<TurnProgress> {
+        let (app, mut pack) = (self.app, self.app.private.objects().writer());
+        let progress = progress(app, self.open_workspace()?, &mut pack)?;
+        pack.finish()?;
+        Ok(progress)
+    }
+
+    /// Takes back what the turn has done since `checkpoint`.
+    pub fn rewind(&mut self, checkpoint: &TurnProgress) -> Result<()> {
+        let (app, workspace) = (self.app, self.open_workspace()?);
+        let opened_with = app.record().data.stored;
+        rewind_data(app, workspace, checkpoint.data.unwrap_or(opened_with))?;
+
+        let _frozen = workspace.freeze()?;
+        let now = changed_files(app, workspace, &mut app.private.objects().writer())?;
+        // Where one side has no change, it has what the other side's change began from.
+        let files = |side: &[Change]| {
+            let unchanged =
+                now.iter().chain(&checkpoint.files).map(|change| (change.path.clone(), change.old));
+            Snapshot { paths: unchanged.chain(Snapshot::of_changes(side).paths).collect() }
+        };
+        swap_in(app, workspace, &files(&now).changes_to(&files(&checkpoint.files)))
+    }
+
+    /// Lays the work that was put aside as `version` over the open turn, which must not have changed anything.
+    pub fn resume(&mut self, base: Sha, version: Sha) -> Result<Resumed> {
+        let (app, workspace) = (self.app, self.open_workspace()?);
+        let (head, opened_with) = (app.record().position.head, app.record().data.stored);
+        let [from, to, now] = [base, version, head].map(|sha| app.history.tree_of(sha));
+        // Taking back the step from the work to its base applies the work, merged with whatever came since.
+        let mut pack = app.private.objects().writer();
+        let mut steps = take_back(app.history.trees(), to?, from?, now?, &mut pack)?;
+        pack.finish()?;
+        let files = steps.iter().map(|step| step.path.to_string()).collect();
+
+        let (mut wanted, mut kept) = (opened_with, Vec::new());
+        for store in SandboxStore::ALL {
+            match app
+                .engine
+                .record
+                .read(|tables| tables.change_by_turn(&app.id, store.into(), base, version))?
+            {
+                Some((before, after)) if before == opened_with[store] => wanted[store] = after,
+                Some((_, after)) if after != opened_with[store] => kept.push(store),
+                _ => {}
+            }
+        }
+        if (wanted.database, wanted.files) != (opened_with.database, opened_with.files) {
+            rewind_data(app, workspace, wanted)?;
+        }
+        let env = |snapshot| Snapshot::load(app.private.objects(), snapshot);
+        steps.extend(env(opened_with.env)?.changes_to(&env(wanted.env)?));
+        let _frozen = workspace.freeze()?;
+        swap_in(app, workspace, &steps)?;
+        Ok(Resumed { files, kept })
+    }
+
+    pub(crate) fn open_workspace(&mut self) -> Result<&mut Workspace> {
+        Ok(self.workspace.as_mut().ok_or(takeback_sandbox::Error::Closed(Closed::ConnectionLost))?)
+    }
+}
+
+fn swap_in(app: &Arc<App>, workspace: &Workspace, steps: &[Change]) -> Result<()> {
+    workspace.stage(steps)?.swap().map_err(Error::files)?;
+    if changes_packages(steps) {
+        app.reinstall();
+    }
+    Ok(())
+}
+
+fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<TurnProgress> {
+    let (known, is_the_turns) = (app.record().data.stored, app.stores_of_the_turn());
+    workspace.capture_database()?;
+    let _frozen = workspace.freeze()?;
+    // So that the checks see the files as they will be saved.
+    workspace.remove_secrets()?;
+    let found = workspace.capture_data()?;
+    let data = Stores::from_fn(|store| if is_the_turns[store] { found[store] } else { known[store] });
+    Ok(TurnProgress { files: changed_files(app, workspace, pack)?, data: (data != known).then_some(data) })
+}
+
+fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Vec<Change>> {
+    let mut changes = workspace.unsaved_changes(pack)?;
+    let known_env = Snapshot::load(app.private.objects(), app.record().data.stored.env)?;
+    changes.extend(known_env.changes_to(&workspace.tree.private_files(&mut workspace.disk, pack)?));
+    Ok(changes)
+}
+
+/// Returns the database and `/data` to what they were earlier in the open turn, and puts aside what they hold.
+fn rewind_data(app: &App, workspace: &mut Workspace, earlier: Stores) -> Result<()> {
+    let is_the_turns = app.stores_of_the_turn();
+    let stores =
+        [SandboxStore::Database, SandboxStore::Files].into_iter().filter(|&store| is_the_turns[store]);
+    let plan = DataPlan::restoring(&stores.map(|store| (store, earlier[store])).collect::<Vec<_>>());
+    workspace.swap_data(plan, |DataStep { found, left, .. }| {
+        app.put_data_aside(found, PerStore::from_fn(|store| found[store] != left[store]))
+    })
+}

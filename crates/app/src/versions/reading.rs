@@ -1,0 +1,143 @@
+//! Reading history. None of it needs the sandbox or the writer's lock.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use takeback_error::{Error, Result};
+use takeback_history::{Trees, describe_changes};
+use takeback_proto::{
+    AppId, ErrorCode, Sha, Topic,
+    api::{Diff, Operations, TourProgress, Version, VersionKind, VersionLabel},
+};
+use takeback_record::{Survives, Tables};
+use takeback_sandbox::blocking;
+
+use super::history_cache::{HistoryCache, HistoryPage};
+use crate::{
+    app::App,
+    input,
+    tables::{turns::TurnRows, versions::VersionRows},
+};
+
+const DEFAULT_PAGE: usize = 500;
+const MAX_PAGE: usize = 10_000;
+
+impl App {
+    /// A [`History`](takeback_proto::api::History) as JSON, in two parts.
+    pub fn history_json(&self, page: HistoryPage) -> Result<[Bytes; 2]> {
+        let timeline = self.timeline();
+        let key = (page, timeline.position().tip, timeline.versions().len());
+        let end = Bytes::from(format!("{}}}", timeline.active_index()));
+        let mut cache = self.history_cache.lock();
+        if let Some(cached) = cache.as_ref().filter(|cached| cached.key == key) {
+            return Ok([cached.json.clone(), end]);
+        }
+
+        let before =
+            page.before.map(|sha| timeline.get(sha).ok_or_else(|| no_such_version(sha))).transpose()?;
+        let until = before.map_or(timeline.versions().len(), |version| version.number);
+        let from = until.saturating_sub(page_size(page.limit));
+        let versions: Vec<_> = timeline.versions().skip(from).take(until - from).collect();
+        let next = versions.first().filter(|_| from > 0).map(|oldest| oldest.sha);
+
+        let mut json = br#"{"stack":["#.to_vec();
+        for (position, version) in timeline.stack().enumerate().filter(|_| !page.without_stack) {
+            json.extend(if position == 0 { &b"\""[..] } else { b",\"" });
+            json.extend(version.sha.to_hex());
+            json.push(b'"');
+        }
+        json.extend(br#"],"versions":"#);
+        serde_json::to_writer(&mut json, &versions).expect("versions are plain data");
+        json.extend(format!(r#","next":{},"active_index":"#, serde_json::json!(next)).bytes());
+        let json = Bytes::from(json);
+        // One without the stack is cheap to make, and must not push out one that is not.
+        if !page.without_stack {
+            *cache = Some(HistoryCache { key, json: json.clone() });
+        }
+        Ok([json, end])
+    }
+
+    /// `to` is head by default, and `from` is the parent of `to`.
+    pub async fn diff(self: &Arc<Self>, from: Option<Sha>, to: Option<Sha>) -> Result<Diff> {
+        let to = self.version(to.unwrap_or(self.record().position.head))?;
+        let from =
+            from.map(|sha| self.version(sha)).transpose()?.map_or(to.parent, |version| Some(version.sha));
+        let app = self.clone();
+        blocking(move || {
+            let history = &app.history;
+            let old = from.map_or(Ok(Trees::EMPTY), |sha| history.tree_of(sha))?;
+            let changes = history.trees().diff(old, history.tree_of(to.sha)?)?;
+            Ok(Diff { files: describe_changes(history.objects(), &changes)? })
+        })
+        .await
+    }
+
+    pub async fn operations(
+        self: &Arc<Self>,
+        before: Option<u64>,
+        limit: Option<usize>,
+    ) -> Result<Operations> {
+        let operations =
+            self.read(move |tables, id| tables.operations(id, before, page_size(limit) as u32)).await?;
+        Ok(Operations { next: operations.first().map(|oldest| oldest.id).filter(|&id| id > 1), operations })
+    }
+
+    pub fn version(&self, sha: Sha) -> Result<Version> {
+        self.timeline().get(sha).cloned().ok_or_else(|| no_such_version(sha))
+    }
+
+    pub async fn label_version(self: &Arc<Self>, sha: Sha, label: VersionLabel) -> Result<Version> {
+        let name = label.name.as_deref().map(input::name).transpose()?;
+        let app = self.clone();
+        blocking(move || {
+            let store = |_: &mut _, tables: Tables| {
+                let old = app.version(sha)?;
+                let (name, bookmarked) =
+                    (name.unwrap_or(old.name), label.bookmarked.unwrap_or(old.bookmarked));
+                let version = Version { name, bookmarked, ..old };
+                tables.relabel_version(&app.id, &version)?;
+                app.log_change(tables, Topic::Versions).map(|()| version)
+            };
+            app.transact_then(Survives::PowerCut, store, |version, timeline| {
+                timeline.relabel(sha, version.name.clone(), version.bookmarked);
+                app.history_cache.lock().take();
+            })
+        })
+        .await
+    }
+
+    /// The tour goes on for as long as every version on the way to head is one of its own.
+    pub fn tour_progress(&self) -> Result<Option<TourProgress>> {
+        if !self.record().is_tour {
+            return Ok(None);
+        }
+        let recorded = self.engine.record.read(|tables| tables.recorded_turns(&self.id))?;
+        let (timeline, prompts) = (self.timeline(), &self.engine.config.tour.prompts);
+        let made = || {
+            timeline
+                .stack()
+                .take(timeline.active_index() + 1)
+                .filter(|version| version.kind != VersionKind::Template)
+        };
+        let played =
+            made().filter(|version| version.turn_id.as_ref().is_some_and(|id| recorded.contains(id))).count();
+        let next_prompt = prompts.get(played).filter(|_| made().count() == played).cloned();
+        Ok(Some(TourProgress { played, total: prompts.len(), next_prompt }))
+    }
+
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(Tables, &AppId) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let app = self.clone();
+        blocking(move || app.engine.record.read(|tables| read(tables, &app.id))).await
+    }
+}
+
+pub fn page_size(limit: Option<usize>) -> usize {
+    limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
+}
+
+pub fn no_such_version(sha: Sha) -> Error {
+    Error::new(ErrorCode::NotFound, format!("This app has no version {sha}. Its history lists them all."))
+}

@@ -1,0 +1,60 @@
+//! The part of a redaction that concerns releases.
+
+use std::{collections::HashSet, fs};
+
+use takeback_app::App;
+use takeback_error::{Error, Result};
+use takeback_history::Eraser;
+
+use crate::{
+    files::{manifest_of, release_folder},
+    manifest::{BuiltFile, Manifest},
+    site::Sites,
+    tables::SiteRows,
+};
+
+/// Stores a clean copy of each built file that holds the text. Gives the releases that need a new manifest.
+pub fn erase_in_releases(app: &App, eraser: &Eraser) -> Result<Vec<(u32, Manifest)>> {
+    let (folder, mut changed) = (release_folder(app), Vec::new());
+    for (number, mut files) in all_manifests(app)? {
+        let (incoming, mut has_changed) = (release_folder(app).receive()?, false);
+        for (name, file) in &mut files {
+            let path = folder.path(file.digest, false);
+            let content = fs::read(&path).map_err(Error::io(&path))?;
+            let clean = match str::from_utf8(&content) {
+                // It has the app's name, which may hold the text cut short.
+                Ok(text) if name.ends_with(".webmanifest") => eraser.words(text).map(String::into_bytes),
+                _ => eraser.file(&content),
+            };
+            let Some(clean) = clean else { continue };
+            let (digest, gzip_size) = incoming.add(&clean, file.url.is_some())?;
+            *file = BuiltFile { digest, gzip_size, size: clean.len() as u64, ..file.clone() };
+            has_changed = true;
+        }
+        incoming.keep()?;
+        changed.extend(has_changed.then_some((number, files)));
+    }
+    Ok(changed)
+}
+
+/// Serves the site from its manifest as that is now, and removes the files that no release has.
+pub fn purge_releases(app: &App) -> Result<()> {
+    app.engine.state::<Sites>().forget(&app.id);
+    let manifests = all_manifests(app)?;
+    let kept: HashSet<_> =
+        manifests.iter().flat_map(|(_, all)| all.values()).map(|it| it.digest.to_string()).collect();
+    let folder = release_folder(app).0;
+    for path in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if path.is_dir() {
+            fs::remove_dir_all(&path).map_err(Error::io(&path))?;
+        } else if !path.file_stem().and_then(|stem| stem.to_str()).is_some_and(|it| kept.contains(it)) {
+            fs::remove_file(&path).map_err(Error::io(&path))?;
+        }
+    }
+    Ok(())
+}
+
+fn all_manifests(app: &App) -> Result<Vec<(u32, Manifest)>> {
+    let releases = app.engine.record.read(|tables| tables.releases(&app.id))?.into_iter();
+    releases.map(|it| Ok((it.release.number, manifest_of(app, it.release.number)?))).collect()
+}

@@ -1,0 +1,209 @@
+//! What visitors are served from. A site is read from the store once, and is replaced whole when it changes.
+
+use std::{
+    cmp::Reverse,
+    collections::HashMap,
+    io,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Instant,
+};
+
+use bytes::Bytes;
+use parking_lot::{Mutex, RwLock};
+use takeback_app::{AppRows, Engine};
+use takeback_error::{Error, Result};
+use takeback_proto::{AppId, ErrorCode};
+use takeback_record::Tables;
+use takeback_sandbox::blocking;
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    files::ReleaseFolder,
+    manifest::{BuiltFile, FileRole},
+    password::{Guesses, Password},
+    tables::{SiteRows, published_copy_in_use},
+};
+
+/// A page that was opened this many releases ago still finds its scripts.
+const EARLIER_RELEASES: usize = 10;
+/// A larger file is read from the disk each time, as is any once all sites together hold [`MAX_HELD_BYTES`].
+const MAX_HELD_FILE_BYTES: u64 = 4 << 20;
+const MAX_HELD_BYTES: u64 = 256 << 20;
+
+/// The sites that have had a visitor, by name.
+#[derive(Default)]
+pub(crate) struct Sites {
+    online: RwLock<HashMap<String, Arc<Site>>>,
+    /// Held from reading the store until the site is in `online`, so that none is put there stale.
+    loading: Mutex<()>,
+    held_bytes: Arc<AtomicU64>,
+}
+
+pub struct Site {
+    pub password: Option<Password>,
+    /// Whatever is no asset is the server's to answer.
+    pub has_server: bool,
+    /// The path under which the page lives: `/` or `/shop/`.
+    pub base: String,
+    /// The path of the page that answers for a router in the browser.
+    pub fallback: Option<String>,
+    pub(crate) live_side: Option<AppId>,
+    app: AppId,
+    assets: HashMap<String, Asset>,
+    guesses: Mutex<Guesses>,
+    replaced: CancellationToken,
+}
+
+pub struct Asset {
+    pub is_immutable: bool,
+    pub plain: Content,
+    pub gzip: Option<Content>,
+}
+
+pub struct Content {
+    pub etag: String,
+    pub size: u64,
+    pub path: PathBuf,
+    held: OnceCell<Bytes>,
+    held_bytes: Arc<AtomicU64>,
+}
+
+/// `None` unless a site of this name, or with this domain, is online.
+pub async fn site_named(engine: &Arc<Engine>, name: &str) -> Result<Option<Arc<Site>>> {
+    if let Some(site) = engine.state::<Sites>().online.read().get(name) {
+        return Ok(Some(site.clone()));
+    }
+    let (engine, name) = (engine.clone(), name.to_owned());
+    blocking(move || {
+        let sites = engine.state::<Sites>();
+        let _in_order = sites.loading.lock();
+        if let Some(site) = sites.online.read().get(&name) {
+            return Ok(Some(site.clone()));
+        }
+        let site = engine.record.read(|tables| Site::load(&engine, tables, &name))?.map(Arc::new);
+        sites.online.write().extend(site.clone().map(|site| (name, site)));
+        Ok(site)
+    })
+    .await
+}
+
+impl Sites {
+    /// Follows each transaction that changes the app's site.
+    pub fn forget(&self, app: &AppId) {
+        let _in_order = self.loading.lock();
+        let gone: Vec<_> = self.online.write().extract_if(|_, site| site.app == *app).collect();
+        gone.iter().for_each(|(_, site)| site.replaced.cancel());
+    }
+}
+
+impl Site {
+    fn load(engine: &Engine, tables: Tables, name: &str) -> Result<Option<Self>> {
+        let Some(record) = tables.site_named(name)? else { return Ok(None) };
+        let (Some(live), Some(_)) = (record.live, tables.app(&record.app)?) else { return Ok(None) };
+        let mut releases: Vec<_> = tables.releases(&record.app)?.into_iter().map(|row| row.release).collect();
+        releases.retain(|release| release.live_at.is_some());
+        releases.sort_by_key(|release| (release.number != live, Reverse(release.live_at)));
+
+        let (folder, mut assets) = (ReleaseFolder::of(engine.data_dir.app(&record.app).0), HashMap::new());
+        let mut roles = Vec::new();
+        for release in releases.iter().take(1 + EARLIER_RELEASES) {
+            for file in tables.release_files(&record.app, release.number)?.unwrap_or_default().into_values() {
+                if let Some(url) = file.url.clone().filter(|_| release.number == live || file.is_immutable) {
+                    roles.extend(file.role.map(|role| (role, url.clone())));
+                    assets.entry(url).or_insert_with(|| Asset::new(&file, &folder, engine.state::<Sites>()));
+                }
+            }
+        }
+        let has_server = releases.first().is_some_and(|release| release.has_server);
+        // Releases from before there were roles.
+        if roles.is_empty() && !has_server {
+            roles.push((FileRole::Fallback, "/index.html".into()));
+        }
+        let base = roles.first().and_then(|(_, url)| url.rsplit_once('/')).map_or("", |(folder, _)| folder);
+        Ok(Some(Self {
+            base: format!("{base}/"),
+            fallback: roles.into_iter().find(|(role, _)| *role == FileRole::Fallback).map(|(_, url)| url),
+            password: record.password,
+            has_server,
+            live_side: published_copy_in_use(tables, &record.app)?,
+            app: record.app,
+            assets,
+            guesses: Mutex::default(),
+            replaced: CancellationToken::new(),
+        }))
+    }
+
+    /// `path` is decoded, and begins with a slash. It is only ever a key, and never joined to a folder.
+    pub fn asset(&self, path: &str) -> Option<&Asset> {
+        self.assets.get(path)
+    }
+
+    /// Gives the ticket for this host.
+    pub async fn sign_in(&self, guess: String, host: String) -> Result<String> {
+        let refuse = |code, message| Err(Error::new(code, message));
+        let Some(password) = self.password.clone() else {
+            return refuse(ErrorCode::NotFound, "This app has no password.");
+        };
+        if !self.guesses.lock().admit(Instant::now()) {
+            return refuse(ErrorCode::TooManyRequests, "Too many wrong passwords were tried. Wait a minute.");
+        }
+        match blocking(move || Ok(password.is(&guess).then(|| password.ticket(&host)))).await? {
+            Some(ticket) => {
+                self.guesses.lock().forgive_one();
+                Ok(ticket)
+            }
+            None => refuse(ErrorCode::Unauthorized, "That is not the password."),
+        }
+    }
+
+    /// Waits until it has another release, name or password, or is offline.
+    pub async fn replaced(&self) {
+        self.replaced.cancelled().await;
+    }
+}
+
+impl Asset {
+    fn new(file: &BuiltFile, folder: &ReleaseFolder, sites: &Sites) -> Self {
+        let content = |size, is_gzip| Content {
+            etag: format!("\"{}{}\"", file.digest, if is_gzip { "-gzip" } else { "" }),
+            size,
+            path: folder.path(file.digest, is_gzip),
+            held: OnceCell::new(),
+            held_bytes: sites.held_bytes.clone(),
+        };
+        let gzip = file.gzip_size.map(|size| content(size, true));
+        Self { is_immutable: file.is_immutable, plain: content(file.size, false), gzip }
+    }
+}
+
+impl Content {
+    /// From memory. `None` if it has to be read from its path.
+    pub async fn held(&self) -> io::Result<Option<&Bytes>> {
+        let has_room = || self.held_bytes.load(Ordering::Relaxed) + self.size <= MAX_HELD_BYTES;
+        if !self.held.initialized() && (self.size > MAX_HELD_FILE_BYTES || !has_room()) {
+            return Ok(None);
+        }
+        let read = || async {
+            let bytes = tokio::fs::read(&self.path).await?;
+            if bytes.len() as u64 != self.size {
+                return Err(io::Error::other("it is not the size that it was built with"));
+            }
+            self.held_bytes.fetch_add(self.size, Ordering::Relaxed);
+            Ok(bytes.into())
+        };
+        self.held.get_or_try_init(read).await.map(Some)
+    }
+}
+
+impl Drop for Content {
+    fn drop(&mut self) {
+        if self.held.initialized() {
+            self.held_bytes.fetch_sub(self.size, Ordering::Relaxed);
+        }
+    }
+}

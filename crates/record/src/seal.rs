@@ -1,0 +1,118 @@
+//! Encryption at rest, for every credential in the record.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+};
+
+use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use serde::{Serialize, de::DeserializeOwned};
+use sha2::{Digest, Sha256};
+use takeback_error::{Error, Result};
+use takeback_proto::{ErrorCode, model::Secret, random_name};
+
+use crate::data_dir::DataDir;
+
+const MIN_KEY_CHARS: usize = 32;
+const PROOF: &str = "proof";
+
+pub struct Seal(RandomizedNonceKey);
+
+impl Seal {
+    /// With the `given` key, or else the one in the data folder, which is made at the first start.
+    /// A key other than the one that the folder was last used with is refused.
+    pub fn load(dir: &DataDir, given: Option<&Secret>) -> Result<Self> {
+        let [key_file, proof_file] = dir.key_files();
+        let proof = read(&proof_file)?;
+        let wrong_key = || {
+            let message = format!(
+                "The secrets in the data folder were encrypted with another key. Set TAKEBACK_SECRET_KEY to it, or \
+                 put it back in {}. If it is lost, delete {}, start again, and enter each key and secret anew.",
+                key_file.display(),
+                proof_file.display()
+            );
+            Error::setup(message)
+        };
+        let key = match given {
+            Some(key) => key.reveal().to_owned(),
+            None => match read(&key_file)? {
+                Some(key) => key,
+                None if proof.is_some() => return Err(wrong_key()),
+                None => write(&key_file, random_name(52))?,
+            },
+        };
+        let seal = Self::new(key.trim())?;
+        match proof {
+            Some(proof) => seal.open::<()>(PROOF, proof.trim()).ok_or_else(wrong_key)?,
+            None => drop(write(&proof_file, seal.close(PROOF, &()))?),
+        }
+        Ok(seal)
+    }
+
+    fn new(key: &str) -> Result<Self> {
+        if key.len() < MIN_KEY_CHARS {
+            let message = format!(
+                "The secret key needs at least {MIN_KEY_CHARS} random characters. `openssl rand -hex 32` makes one."
+            );
+            return Err(Error::new(ErrorCode::BadRequest, message));
+        }
+        Ok(Self(RandomizedNonceKey::new(&AES_256_GCM, &Sha256::digest(key)).expect("a digest fits the key")))
+    }
+
+    /// It opens only under the same `label`, so one stored value cannot be passed off as another.
+    pub fn close(&self, label: &str, value: &impl Serialize) -> String {
+        let mut bytes = serde_json::to_vec(value).expect("credentials are plain data");
+        let nonce =
+            self.0.seal_in_place_append_tag(Aad::from(label), &mut bytes).expect("it is small enough");
+        BASE64_STANDARD.encode([&nonce.as_ref()[..], &bytes].concat())
+    }
+
+    /// `None` for what was closed with a key that has been given up.
+    pub fn open<T: DeserializeOwned>(&self, label: &str, sealed: &str) -> Option<T> {
+        let mut bytes = BASE64_STANDARD.decode(sealed).ok()?;
+        let (nonce, rest) = bytes.split_at_mut_checked(NONCE_LEN)?;
+        let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
+        serde_json::from_slice(self.0.open_in_place(nonce, Aad::from(label), rest).ok()?).ok()
+    }
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(Error::io(path)),
+    }
+}
+
+/// Whole and durable, before anything depends on it.
+fn write(path: &Path, line: String) -> Result<String> {
+    let draft = path.with_extension("draft");
+    let write = || {
+        let mut file = File::options().create(true).write(true).truncate(true).mode(0o600).open(&draft)?;
+        writeln!(file, "{line}")?;
+        file.sync_all()?;
+        fs::rename(&draft, path)?;
+        File::open(path.parent().expect("it is in the data folder"))?.sync_all()
+    };
+    write().map_err(Error::io(path))?;
+    Ok(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_opens_only_with_its_key_and_label() {
+        let [ours, theirs] = ["a", "b"].map(|letter| Seal::new(&letter.repeat(32)).unwrap());
+        let sealed = ours.close("mail", &"hunter2");
+        assert_ne!(sealed, ours.close("mail", &"hunter2"));
+        assert_eq!(ours.open::<String>("mail", &sealed).unwrap(), "hunter2");
+        assert_eq!(ours.open::<String>("model", &sealed), None);
+        assert_eq!(theirs.open::<String>("mail", &sealed), None);
+        assert_eq!(ours.open::<String>("mail", &sealed[4..]), None);
+        assert!(Seal::new("short").is_err());
+    }
+}

@@ -1,0 +1,22 @@
+//! The API code and the words that users get for each error.
+
+use takeback_error::{Failure, is_disk_full, refer_to_log};
+use takeback_proto::{ApiError, ErrorCode};
+
+use crate::error::Error;
+
+impl Failure for Error {
+    fn code(&self) -> ErrorCode {
+        match self {
+            Self::Host { source, .. } if is_disk_full(source) => ErrorCode::DiskFull,
+            _ => ErrorCode::SandboxFailed,
+        }
+    }
+
+    fn for_user(&self) -> ApiError {
+        match self {
+            Self::Lost | Self::Closed(_) | Self::Refused(_) => ApiError::new(self.code(), self.to_string()),
+            _ => refer_to_log(self),
+        }
+    }
+}

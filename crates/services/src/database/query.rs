@@ -1,0 +1,203 @@
+//! Running the maker's SQL, and finding out what came of it.
+
+use std::{pin::pin, sync::LazyLock};
+
+use futures::TryStreamExt;
+use regex::bytes::Regex;
+use serde_json::Value;
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    ErrorCode,
+    api::Rows,
+    limits::{MAX_OUTPUT_BYTES, MAX_QUERY_ROWS},
+    text::shorten,
+};
+use takeback_workspace::{Item, Script, patiently, texts};
+use tokio_postgres::{Client, SimpleQueryMessage, error::SqlState, types::Type};
+
+use crate::database::values;
+use takeback_workspace::postgres;
+
+/// The timeout is a little less than ours, so that a statement ends and does not run on unheard.
+pub const SETTINGS: &str = "-c lock_timeout=5s -c statement_timeout=115s";
+
+static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    [
+        r"^(\(|(select|with|table|values|show|explain)\b)",
+        r"^(commit|end|call|do)\b",
+        r"^copy\b.*\bto\s+stdout\b",
+        r"^copy\b.*\bfrom\s+stdin\b",
+    ]
+    .map(|pattern| Regex::new(&format!("(?is-u){pattern}")).expect("it is valid"))
+});
+
+/// What the statements' first words say about them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plan {
+    /// They can run in a transaction of ours, which knows whether they wrote. A function can make any query write.
+    Queries,
+    /// One `COPY … TO STDOUT`, which also can.
+    CopyOut,
+    Commands,
+    /// Some of them may stay committed although a later one fails.
+    CommandsThatCommit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    ReadOnly,
+    ReadWrite,
+}
+
+pub struct Outcome {
+    pub rows: Rows,
+    /// `None` where only a look at the database can tell.
+    pub wrote: Option<bool>,
+}
+
+impl Plan {
+    pub fn of(sql: &str) -> Result<Self> {
+        let refuse = |message| Err(Error::new(ErrorCode::BadRequest, message));
+        if sql.trim().is_empty() || sql.contains('\0') {
+            return refuse("The SQL is empty, or holds a NUL character.");
+        }
+        let [query, commit, copy_out, copy_in] = &*PATTERNS;
+        let (mut script, mut statements) = (Script::new([Ok(sql.into())].into_iter()), Vec::new());
+        while let Some(item) = script.next_item()? {
+            let (Item::Statement(text) | Item::Unfinished(text) | Item::Copy(text)) = item else { continue };
+            if copy_in.is_match(&text) && !copy_out.is_match(&text) {
+                return refuse("COPY … FROM STDIN can't be run here. Use INSERT, or psql in the terminal.");
+            }
+            statements.push(text);
+        }
+        let any = |pattern: &Regex| statements.iter().any(|text| pattern.is_match(text));
+        Ok(match any(copy_out) {
+            true if statements.len() > 1 => {
+                return refuse("Run COPY … TO STDOUT by itself. Nothing was run.");
+            }
+            true => Self::CopyOut,
+            false if statements.iter().all(|text| query.is_match(text)) => Self::Queries,
+            false if any(commit) => Self::CommandsThatCommit,
+            false => Self::Commands,
+        })
+    }
+}
+
+/// With [`Access::ReadOnly`], SQL that may write changes nothing and fails with `conflict`.
+pub async fn run(client: &Client, sql: &str, plan: Plan, access: Access) -> Result<Outcome> {
+    patiently(async {
+        let mut outcome = match (plan, access) {
+            (Plan::Queries | Plan::CopyOut, _) => in_own_transaction(client, sql, plan, access).await?,
+            (_, Access::ReadOnly) => return Err(may_write()),
+            (_, Access::ReadWrite) => as_typed(client, sql, plan).await?,
+        };
+        if !outcome.rows.rows.is_empty() && plan != Plan::CopyOut {
+            let types = column_types(client, sql, &outcome.rows.columns).await;
+            for (value, kind) in outcome.rows.rows.iter_mut().flat_map(|row| row.iter_mut().zip(&types)) {
+                if let Some(converted) = value.as_str().and_then(|text| values::as_json(text, kind)) {
+                    *value = converted;
+                }
+            }
+        }
+        Ok(outcome)
+    })
+    .await
+}
+
+async fn in_own_transaction(client: &Client, sql: &str, plan: Plan, access: Access) -> Result<Outcome> {
+    let is_read_only = access == Access::ReadOnly;
+    client.batch_execute(if is_read_only { "BEGIN READ ONLY" } else { "BEGIN" }).await.map_err(postgres)?;
+    let rows = if plan == Plan::CopyOut { copy_out(client, sql).await } else { as_text(client, sql).await };
+    let rows = rows.map_err(|error| match error.code() {
+        Some(&SqlState::READ_ONLY_SQL_TRANSACTION) if is_read_only => may_write(),
+        _ => refusal(error),
+    })?;
+    let wrote =
+        texts(client, "SELECT (pg_current_xact_id_if_assigned() IS NOT NULL)::text").await? == ["true"];
+    // Before PostgreSQL 16, a read-only transaction could still change large objects.
+    if wrote && is_read_only {
+        return Err(may_write());
+    }
+    client.batch_execute("COMMIT").await.map_err(refusal)?;
+    Ok(Outcome { rows, wrote: Some(wrote) })
+}
+
+async fn as_typed(client: &Client, sql: &str, plan: Plan) -> Result<Outcome> {
+    let mut rows = as_text(client, sql).await.map_err(refusal)?;
+    // This works only in a transaction that is still open. Closing the connection would discard that anyway.
+    rows.rolled_back = client.batch_execute("SAVEPOINT still_open; ROLLBACK").await.is_ok();
+    if rows.rolled_back && rows.columns.is_empty() {
+        rows.affected = 0;
+    }
+    let wrote = (rows.rolled_back && plan == Plan::Commands).then_some(false);
+    Ok(Outcome { rows, wrote })
+}
+
+async fn as_text(client: &Client, sql: &str) -> Result<Rows, tokio_postgres::Error> {
+    let (mut reply, mut bytes, mut statements) = (Rows::default(), 0, 0);
+    let mut messages = pin!(client.simple_query_raw(sql).await?);
+    while let Some(message) = messages.try_next().await? {
+        match message {
+            SimpleQueryMessage::RowDescription(columns) => {
+                let columns = columns.iter().map(|column| column.name().into()).collect();
+                (reply, bytes) = (Rows { columns, ..Rows::default() }, 0);
+            }
+            SimpleQueryMessage::Row(row) => {
+                let cells = (0..row.len()).map(|cell| row.try_get(cell)).collect::<Result<Vec<_>, _>>()?;
+                add_row(&mut reply, &mut bytes, cells);
+            }
+            SimpleQueryMessage::CommandComplete(affected) => {
+                (reply.affected, statements) = (affected, statements + 1)
+            }
+            _ => {}
+        }
+    }
+    Ok(Rows { statements, ..reply })
+}
+
+/// PostgreSQL sends one message for each line.
+async fn copy_out(client: &Client, sql: &str) -> Result<Rows, tokio_postgres::Error> {
+    let (mut reply, mut bytes) = (Rows { columns: vec!["line".into()], statements: 1, ..Rows::default() }, 0);
+    let mut lines = pin!(client.copy_out(sql).await?);
+    while let Some(line) = lines.try_next().await? {
+        let text = match str::from_utf8(&line) {
+            Ok(text) if !text.contains('\0') => text.strip_suffix('\n').unwrap_or(text).to_owned(),
+            _ => format!("\\x{}", hex::encode(&line)),
+        };
+        add_row(&mut reply, &mut bytes, vec![Some(&text)]);
+        reply.affected += 1;
+    }
+    Ok(reply)
+}
+
+fn add_row(reply: &mut Rows, bytes: &mut usize, cells: Vec<Option<&str>>) {
+    *bytes += cells.iter().flatten().map(|text| text.len()).sum::<usize>();
+    reply.truncated |= reply.rows.len() == MAX_QUERY_ROWS || *bytes > MAX_OUTPUT_BYTES;
+    if !reply.truncated {
+        reply.rows.push(cells.into_iter().map(Value::from).collect());
+    }
+}
+
+/// Several statements can be run at once, but only one can be asked for its types. So this tries the whole,
+/// and then what follows each of the last semicolons. With no answer, the values stay text.
+async fn column_types(client: &Client, sql: &str, columns: &[String]) -> Vec<Type> {
+    let tails = sql.rmatch_indices(';').take(8).map(|(at, _)| &sql[at + 1..]);
+    for statement in [sql].into_iter().chain(tails) {
+        if let Ok(statement) = client.prepare(statement).await
+            && statement.columns().iter().map(|column| column.name()).eq(columns)
+        {
+            return statement.columns().iter().map(|column| column.type_().clone()).collect();
+        }
+    }
+    Vec::new()
+}
+
+fn may_write() -> Error {
+    Error::new(ErrorCode::Conflict, "This SQL may change data, so it was not run.")
+}
+
+fn refusal(error: tokio_postgres::Error) -> Error {
+    let Some(said) = error.as_db_error() else { return postgres(error) };
+    let parts: Vec<_> = [Some(said.message()), said.detail(), said.hint()].into_iter().flatten().collect();
+    Error::new(ErrorCode::BadRequest, shorten(&parts.join("\n"), 2_000))
+}

@@ -1,0 +1,14 @@
+//! The files that an app gets with its database.
+
+use takeback_app::Scaffold;
+
+use crate::{server::service::SERVER_FILES, web::template_files};
+
+/// With the server's, since routes are the page's only way to the database.
+pub const DATABASE_FILES: &[Scaffold] = &[
+    SERVER_FILES,
+    Scaffold {
+        packages: &["drizzle-orm", "pg", "@types/pg"],
+        files: template_files!("database": "package.json", "src/db/index.ts", "src/db/migrate.js", "src/db/schema.ts"),
+    },
+];

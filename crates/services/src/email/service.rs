@@ -1,0 +1,73 @@
+//! What the email service declares.
+
+use async_trait::async_trait;
+use axum::Router;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use takeback_api::Routes;
+use takeback_app::{AppHandle, Service, Stored, Variable};
+use takeback_error::Result;
+use takeback_proto::{
+    TurnId,
+    guest::layout::{GATEWAY_PORT, MAIL_PATH, OWN_APP_PATH},
+    tools::{ToolCall, ToolSpec},
+};
+use takeback_record::SchemaPart;
+
+use super::{
+    app_routes::app_routes,
+    routes::api_routes,
+    scaffold::EMAIL_FILES,
+    tables::{EMAIL_SCHEMA, MailRows},
+    transaction::open_audience,
+};
+use crate::{
+    server::service::SERVER_INSTRUCTIONS,
+    web::{Context, WebService},
+};
+
+pub struct EmailService;
+
+/// The model reads these doc comments.
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "tool", rename_all = "snake_case")]
+enum Tool {
+    /// Give the app a contact list and a way to send email from its server, and get the instructions. Call it before you write anything that sends mail or collects addresses. Twice is harmless.
+    #[schemars(title = "Set up email")]
+    ProvisionAudience {},
+}
+
+#[async_trait]
+impl Service for EmailService {
+    fn schema(&self) -> SchemaPart {
+        EMAIL_SCHEMA
+    }
+
+    fn environment(&self, stored: &Stored) -> Result<Vec<Variable>> {
+        let url = format!("http://127.0.0.1:{GATEWAY_PORT}{OWN_APP_PATH}{MAIL_PATH}");
+        let audience = stored.tables.audience(stored.app, stored.role)?;
+        Ok(audience.map(|_| Variable::public("TAKEBACK_MAIL_URL", url)).into_iter().collect())
+    }
+
+    fn tools(&self) -> Vec<ToolSpec> {
+        ToolSpec::list::<Tool>()
+    }
+
+    async fn call_tool(&self, app: &AppHandle, _: TurnId, call: ToolCall) -> Result<String> {
+        let Tool::ProvisionAudience {} = call.parse()?;
+        let added = app.add_files_in_turn(EMAIL_FILES).await?;
+        open_audience(app).await?;
+        app.until_server_settles().await;
+        Ok(format!("{added}{SERVER_INSTRUCTIONS}\n{}", include_str!("instructions.md")))
+    }
+}
+
+impl WebService for EmailService {
+    fn routes(&self) -> Routes<Context> {
+        api_routes()
+    }
+
+    fn sandbox_routes(&self) -> Router<Context> {
+        Router::new().nest(MAIL_PATH, app_routes())
+    }
+}

@@ -1,0 +1,22 @@
+//! The services that an app can be given. Each is one folder, and one line in [`ALL`].
+//!
+//! A service sees an app only through an [`AppHandle`], and uses another service only for its scaffold.
+
+mod database;
+mod email;
+mod secrets;
+mod server;
+mod web;
+
+pub use self::{
+    secrets::values::NewSecret,
+    web::{Context, Dialer, WebService},
+};
+
+/// In the order in which agents are shown their tools.
+pub static ALL: &[&dyn WebService] = &[
+    &secrets::service::SecretsService,
+    &server::service::ServerService,
+    &database::service::DatabaseService,
+    &email::service::EmailService,
+];

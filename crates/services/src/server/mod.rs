@@ -1,0 +1,3 @@
+//! Routes under `/api` in the app's own server. Other services build on it.
+
+pub(crate) mod service;

@@ -1,0 +1,51 @@
+//! The HTTP side of a service.
+
+use axum::{Router, extract::FromRequestParts};
+use futures::future::BoxFuture;
+use http::request::Parts;
+use std::sync::Arc;
+use takeback_api::{Problem, Routes, ThisApp};
+use takeback_app::{AppHandle, ServerHandle, Service};
+use takeback_error::Result;
+use url::Url;
+
+pub trait WebService: Service {
+    /// Its part of the API.
+    fn routes(&self) -> Routes<Context> {
+        Routes::default()
+    }
+
+    /// What an app's own server may call, through the gateway. Each request carries an [`AppHandle`].
+    fn sandbox_routes(&self) -> Router<Context> {
+        Router::new()
+    }
+}
+
+/// The state of every service's handlers.
+#[derive(Clone)]
+pub struct Context {
+    pub server: ServerHandle,
+    pub dialer: Dialer,
+}
+
+/// The app that the route's `{id}` names.
+pub struct ServiceApp(pub AppHandle);
+
+impl<S: Sync> FromRequestParts<S> for ServiceApp {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        Ok(Self(ThisApp::from_request_parts(parts, state).await?.0.into()))
+    }
+}
+
+/// The files of a [`Scaffold`], from a folder of `templates/`.
+macro_rules! template_files {
+    ($folder:literal: $($path:literal),+) => {
+        &[$(($path, include_str!(concat!("../../../../templates/", $folder, "/", $path)))),+]
+    };
+}
+pub(crate) use template_files;
+
+/// Returns the HTTP client to use for a URL, which knows the server's proxy and certificates.
+pub type Dialer = Arc<dyn Fn(Url) -> BoxFuture<'static, reqwest::Result<reqwest::Client>> + Send + Sync>;

@@ -1,0 +1,63 @@
+//! Making an app, which may take an import and may begin a turn.
+
+use std::sync::Arc;
+
+use takeback_app::{App, Engine, create_from_template, input};
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    ErrorCode, UserId,
+    api::{NewApp, NewTurn},
+};
+use takeback_sandbox::blocking;
+use takeback_transfer::{Address, import_repository, tidy_name};
+use takeback_turn::{Request, TurnRunner};
+
+/// Checks everything first, so that a refused prompt leaves no empty app behind.
+pub async fn create(
+    engine: &Arc<Engine>,
+    turns: &Arc<TurnRunner>,
+    maker: UserId,
+    new: NewApp,
+) -> Result<Arc<App>> {
+    let refuse = |message: &str| Err(Error::new(ErrorCode::BadRequest, message));
+    let source = new.git_url.as_deref().map(Address::parse).transpose()?;
+    if source.is_some() && new.tour {
+        return refuse("The tour starts from the template, and takes no git_url.");
+    }
+    let agent = match &new.agent {
+        Some(name) => turns.agent_named(name)?,
+        None => turns.default_agent().await?,
+    };
+    let (request, default_name) = match new.prompt {
+        Some(_) if new.tour => return refuse("The tour plays a recording, and takes no prompt."),
+        Some(prompt) => {
+            let name = input::name_from_prompt(&prompt);
+            let turn = NewTurn { prompt, images: new.images, ..NewTurn::default() };
+            (Some(Request::live(turns, turn, &agent, &maker)?), name)
+        }
+        None if new.tour => (Some(Request::recorded(turns, 0)?), Some(engine.config.tour.name.clone())),
+        None => (None, new.name_from.as_deref().and_then(input::name_from_prompt)),
+    };
+    let default_name = source.as_ref().map(|source| tidy_name(&source.name())).or(default_name);
+    let name = input::name(&new.name.unwrap_or_default())?.or(default_name).unwrap_or("New app".into());
+
+    let reservation = engine.quotas.reserve_new_app(engine, maker).await?;
+    let (engine, turns) = (engine.clone(), turns.clone());
+    // In a task of its own, so that a closed connection leaves no app without its first turn.
+    let create = async move {
+        let creator = engine.clone();
+        let id = match source {
+            Some(source) => import_repository(creator, reservation, source, name, agent).await?,
+            None => {
+                blocking(move || create_from_template(&creator, reservation, name, agent, new.tour)).await?
+            }
+        };
+        let app = engine.app(&id).await?;
+        if let Some(request) = request {
+            turns.begin_turn(&app, request).await?;
+        }
+        engine.wake_new(&app).await;
+        Ok(app)
+    };
+    tokio::spawn(create).await?
+}

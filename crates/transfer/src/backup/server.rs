@@ -1,0 +1,112 @@
+//! Backing up and restoring from the command line.
+
+use std::{
+    fs::{self, File},
+    io::{Read, Write},
+    path::Path,
+};
+
+use takeback_error::{Error, Result};
+use takeback_proto::{AppId, ErrorCode, UserId, model::Secret};
+use takeback_record::{DataDir, Schema, Seal, Stamp};
+
+use super::{
+    app::{Export, ExportSecrets},
+    archive::{Holds, Unpacked},
+    staging::StagingDir,
+};
+use crate::{
+    backup::{app, archive},
+    fsck::objects::FsckReport,
+};
+
+/// What came out of a backup.
+pub enum Restored {
+    Server(FsckReport),
+    App(AppId),
+}
+
+/// Writes every app and setting to `out`. Damage that is already there is named, and does not stop it.
+pub fn back_up_server(data_dir: &Path, schema: &'static Schema, out: impl Write) -> Result<FsckReport> {
+    let dir = DataDir::inspect(data_dir, schema)?;
+    let (stage, report) = StagingDir::until_whole(&dir, |stage| {
+        // Before the objects, which are on disk before any row names them.
+        dir.copy_record(&stage.dir)?;
+        for app in stage.dir.inspect_record(|tables| tables.app_ids())? {
+            stage.link_app(&dir, &app)?;
+        }
+        stage.link_keys(&dir)
+    })?;
+    archive::pack(&stage.dir, Holds::Server, out).map(|()| report)
+}
+
+pub fn back_up_app(
+    data_dir: &Path,
+    schema: &'static Schema,
+    key: Option<&Secret>,
+    app: &AppId,
+    out: impl Write,
+) -> Result<FsckReport> {
+    let dir = DataDir::inspect(data_dir, schema)?;
+    Export::new(&dir, &Seal::load(&dir, key)?, app, ExportSecrets::Included)?.write(out)
+}
+
+/// A server's backup needs a folder with no apps and no server. One app's is added to any, as a new app.
+pub fn restore_backup(
+    data_dir: &Path,
+    schema: &'static Schema,
+    key: Option<&Secret>,
+    file: impl Read,
+) -> Result<Restored> {
+    archive::open(file, schema, |holds, entries| match holds {
+        Holds::Server => {
+            let dir = DataDir::claim(data_dir, schema)?;
+            refuse_if_used(&dir)?;
+            let unpacked = entries.unpack(&dir, u64::MAX)?;
+            move_in(&unpacked, &dir).map(|()| Restored::Server(unpacked.report))
+        }
+        Holds::App => {
+            let dir = match DataDir::inspect(data_dir, schema) {
+                Ok(dir) if dir.record_version()? == schema.version() => dir,
+                // An older store is about to be migrated, which must not happen under a running server.
+                _ => DataDir::claim(data_dir, schema)?,
+            };
+            let (store, seal) = (dir.open_record()?, Seal::load(&dir, key)?);
+            app::import(entries.unpack(&dir, u64::MAX)?, &dir, &store, &seal, &UserId::owner())
+                .map(Restored::App)
+        }
+    })
+}
+
+fn refuse_if_used(dir: &DataDir) -> Result<()> {
+    let apps = dir.open_record()?.read(|tables| tables.app_ids())?.len();
+    if apps > 0 {
+        let message = format!(
+            "The data folder {} already holds {apps} app(s), and a restore would replace them. Name an empty \
+             folder with --data-dir.",
+            dir.root().display()
+        );
+        return Err(Error::new(ErrorCode::Conflict, message));
+    }
+    Ok(())
+}
+
+/// The database goes last, so a restore that is cut short leaves a folder with no apps, to be tried again.
+fn move_in(unpacked: &Unpacked, to: &DataDir) -> Result<()> {
+    let from = &unpacked.stage.dir;
+    let rename = || {
+        let journals = ["db-wal", "db-shm"].map(|extension| to.database().with_extension(extension));
+        for stale in journals.iter().chain(&to.key_files()).chain([&Stamp::beside(&to.database()).0]) {
+            fs::remove_file(stale).ok();
+        }
+        fs::remove_dir_all(to.apps())?;
+        fs::rename(from.apps(), to.apps())?;
+        for (key, place) in from.key_files().iter().zip(to.key_files()).filter(|(key, _)| key.exists()) {
+            fs::rename(key, place)?;
+        }
+        File::open(to.root())?.sync_all()?;
+        fs::rename(from.database(), to.database())?;
+        File::open(to.root())?.sync_all()
+    };
+    rename().map_err(Error::io(to.root()))
+}

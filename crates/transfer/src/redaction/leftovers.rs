@@ -1,0 +1,131 @@
+//! Where a text still is after `rewrite.rs` has taken it out of one app.
+
+use std::sync::Arc;
+
+use takeback_app::{App, Engine, MakerRows, SnapshotRows};
+use takeback_error::Result;
+use takeback_history::{Eraser, Search};
+use takeback_proto::{
+    ErrorCode, EventKind,
+    api::{OtherApp, Redacted},
+    model::Secret,
+    text::count,
+};
+use takeback_sandbox::blocking;
+use takeback_workspace::spellings;
+
+use super::{
+    rewrite::{KeepText, redact_app},
+    tables::RedactionRows,
+};
+use crate::git::tables::RemoteRows;
+
+/// Redacts the text in this app, and searches its published side and its forks for it.
+pub async fn redact(
+    engine: &Arc<Engine>,
+    app: &Arc<App>,
+    text: &Secret,
+    kept: Option<KeepText>,
+) -> Result<Redacted> {
+    let text = text.reveal().trim().to_owned();
+    let mut redacted = redact_app(app, text.clone(), kept).await?;
+    let eraser = Arc::new(Eraser::new(&spellings(&text)));
+    if let Err(error) = add_leftovers(engine, app, &eraser, &mut redacted).await {
+        tracing::warn!("the copies of {} were not searched for a redacted text: {error}", app.id);
+        redacted
+            .remains
+            .push("The published app and the copies of this app could not be searched for it.".into());
+    }
+    // The chat keeps this for longer than a reply lasts. It names no app, since other members read it.
+    let mut places = redacted.remains.clone();
+    if !redacted.also_in.is_empty() {
+        places.push(format!(
+            "It is also in {} of the maker's.",
+            count(redacted.also_in.len() as u64, "other app")
+        ));
+    }
+    if !places.is_empty() {
+        app.tell_async(EventKind::Notice { message: format!("A text was redacted. {}", places.join(" ")) })
+            .await;
+    }
+    Ok(redacted)
+}
+
+async fn add_leftovers(
+    engine: &Arc<Engine>,
+    app: &Arc<App>,
+    eraser: &Arc<Eraser>,
+    redacted: &mut Redacted,
+) -> Result<()> {
+    if let Some(live) = engine.published_copy_of(&app.id).await?
+        && holds_text(&live, eraser).await?
+    {
+        redacted.remains.push(
+            "It is still in the published server's code, data or snapshots, which redaction does not change."
+                .into(),
+        );
+    }
+    let (maker, relatives, remote) = app
+        .read(|tables, app| Ok((tables.maker_of(app)?, tables.relatives(app)?, tables.remote(app)?)))
+        .await?;
+    if redacted.versions > 0 && remote.is_some() {
+        redacted.remains.push("What was pushed to the app's git remote is not changed.".into());
+    }
+    let mut unsearched = 0;
+    for (id, its_maker) in relatives {
+        if redacted.also_in.iter().any(|other| other.id == id) {
+            continue;
+        }
+        // A search of somebody else's app would let the maker test guesses at what it holds.
+        if its_maker != maker {
+            unsearched += 1;
+            continue;
+        }
+        match engine.app(&id).await {
+            Err(error) if error.code() == ErrorCode::NotFound => unsearched += 1,
+            relative => {
+                let relative = relative?;
+                let its_live_side = engine.published_copy_of(&id).await?;
+                for side in [relative.clone()].into_iter().chain(its_live_side) {
+                    if holds_text(&side, eraser).await? {
+                        let name = relative.record().name.clone();
+                        redacted.also_in.push(OtherApp { id: id.clone(), name });
+                        break;
+                    }
+                }
+            }
+        }
+    }
+    if redacted.found && unsearched > 0 {
+        let copies = count(unsearched, "related app");
+        redacted
+            .remains
+            .push(format!("It may be in {copies} in the bin or of other people. Those are not searched."));
+    }
+    Ok(())
+}
+
+/// Whether the text is in any version, snapshot or row. It wakes nothing.
+async fn holds_text(app: &Arc<App>, eraser: &Arc<Eraser>) -> Result<bool> {
+    // A sleeping app has saved its work, and a turn has as it began.
+    app.unless_in_a_turn(|writer| if writer.is_running() { writer.save_work() } else { Ok(()) }).await?;
+    let (app, eraser) = (app.clone(), eraser.clone());
+    blocking(move || {
+        let (in_rows, snapshots) = app.engine.record.read(|tables| {
+            Ok((
+                tables.mentions(app.engine.data_dir.schema(), &app.id, &eraser)?,
+                tables.live_snapshots(&app.id)?,
+            ))
+        })?;
+        let versions: Vec<_> = app.timeline().versions().map(|it| (it.sha, it.parent)).collect();
+        let (mut search, mut found) = (Search::new(&eraser, &app.history, app.private.objects()), in_rows);
+        for (version, parent) in versions {
+            found = found || search.finds_in_version(version, parent)?;
+        }
+        for snapshot in snapshots {
+            found = found || search.finds_in_snapshot(snapshot)?;
+        }
+        Ok(found)
+    })
+    .await
+}

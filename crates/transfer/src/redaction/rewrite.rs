@@ -1,0 +1,169 @@
+//! Taking a text out of an app for good. It is the one thing that rewrites history.
+//!
+//! Clean copies of all that holds the text are written beside the old ones. One transaction then turns to
+//! the copies and gives up the sandbox. The purge that follows only drops what nothing names any more, so
+//! it needs no knowledge of the text, and the next start can finish it.
+
+use std::{collections::HashSet, sync::Arc};
+
+use takeback_app::{App, AppRecord, BinRows, DeviceRows, Engine, Holders, SnapshotRows, Transaction, Writer};
+use takeback_error::{Error, Result};
+use takeback_history::{Eraser, Position, Rewrite};
+use takeback_proto::{AppId, ErrorCode, EventKind, Topic, api::Redacted, limits::MAX_SECRET_BYTES};
+use takeback_publish::{SiteRows, erase_in_releases, hold_publishing, purge_releases};
+use takeback_record::{Survives, Tables};
+use takeback_sandbox::{blocking, wait};
+use takeback_workspace::{MIN_TELLING_BYTES, Stores, spellings};
+
+use super::tables::RedactionRows;
+
+/// Stores the redacted text somewhere safe, in the transaction that takes it out of everything else.
+pub type KeepText = Box<dyn Fn(&Transaction) -> Result<()> + Send>;
+
+pub(crate) async fn redact_app(app: &Arc<App>, text: String, kept: Option<KeepText>) -> Result<Redacted> {
+    if !(MIN_TELLING_BYTES..=MAX_SECRET_BYTES).contains(&text.len()) {
+        let most = MAX_SECRET_BYTES >> 10;
+        return Err(refuse(format!(
+            "The text to redact must be from {MIN_TELLING_BYTES} characters to {most} KiB long."
+        )));
+    }
+    if app.engine.sandboxes.template.holds(&text) {
+        return Err(refuse(
+            "That text is in the code that every app starts from, so it is no secret.".into(),
+        ));
+    }
+    if app.is_published_copy() {
+        return Err(refuse("The live side of a published app cannot be redacted.".into()));
+    }
+    let work = move |writer: &mut Writer| {
+        save_all_and_stop(writer)?;
+        let redacted = rewrite_all(writer, &Eraser::new(&spellings(&text)), kept)?;
+        let also_in =
+            writer.app.engine.record.read(|tables| tables.apps_prompted_with(&writer.app.id, &text))?;
+        Ok(Redacted { also_in, ..redacted })
+    };
+    let app = app.clone();
+    tokio::spawn(async move {
+        let _no_publish = hold_publishing(&app).await;
+        app.change(work).await
+    })
+    .await?
+}
+
+/// The sandbox's disk holds the text in places that nobody can list, so it will be built anew.
+fn save_all_and_stop(writer: &mut Writer) -> Result<()> {
+    if writer.app.record().sandbox.is_none() {
+        return Ok(());
+    }
+    writer.save_work_frozen()?;
+    if let Some(gap) = writer.save_before_discarding()?.describe() {
+        let message =
+            format!("Nothing was redacted, because that rebuilds the app from what is saved. {gap}");
+        return Err(Error::new(ErrorCode::TooLarge, message));
+    }
+    writer.stop_now()
+}
+
+fn rewrite_all(writer: &mut Writer, eraser: &Eraser, kept: Option<KeepText>) -> Result<Redacted> {
+    let app = writer.app;
+    let (releases, no_device_saves) = (erase_in_releases(app, eraser)?, app.devices());
+    let Holders { to_reset, mut remains } = no_device_saves.holders_of(eraser)?;
+    let mut rewrite = Rewrite::new(eraser, &app.history, app.private.objects());
+    rewrite.versions(&app.timeline())?;
+    let versions: Vec<_> = rewrite.renamed.keys().copied().filter(|&sha| app.version(sha).is_ok()).collect();
+
+    // An agent's files are its own format, with signed parts, and cannot be edited. It gets a digest instead.
+    let (memories, snapshots) = app.engine.record.read(|tables| {
+        Ok((HashSet::<_>::from_iter(tables.memories(&app.id)?), tables.live_snapshots(&app.id)?))
+    })?;
+    let mut forgotten = Vec::new();
+    for &memory in &memories {
+        forgotten.extend(rewrite.finds_a_piece_in(memory)?.then_some(memory));
+    }
+    rewrite.snapshots(snapshots.into_iter().filter(|snapshot| !memories.contains(snapshot)))?;
+
+    let (disk, database) = (app.record().sandbox.clone(), app.record().data.stored.database);
+    if app.record().is_hosted() && database.is_some_and(|it| rewrite.renamed.contains_key(&it)) {
+        remains.push("It is still in the app's database at Neon. Remove it there, and redact again.".into());
+    }
+    let mut found = !rewrite.renamed.is_empty() || !forgotten.is_empty() || !releases.is_empty();
+    let store = |record: &mut AppRecord, tables: Tables| {
+        kept.iter().try_for_each(|keep| keep(&Transaction::new(app, tables)))?;
+        releases.iter().try_for_each(|(number, files)| tables.set_release_files(&app.id, *number, files))?;
+        forgotten.iter().try_for_each(|&memory| tables.drop_memory(&app.id, memory))?;
+        tables.drop_thumbnails(&app.id, versions.iter().copied().filter(|_| rewrite.touched_files))?;
+        to_reset.iter().try_for_each(|device| tables.put_device(&app.id, device, None))?;
+        found |= tables.erase(app.engine.data_dir.schema(), &app.id, eraser)?
+            | erase_record(record, eraser, &rewrite);
+        tables.rename_objects(&app.id, &rewrite.renamed)?;
+        tables.set_purge_due(&app.id, true)?;
+        app.log(tables, EventKind::Redacted)
+    };
+    app.transact_rewriting_history(store)?;
+    drop(no_device_saves);
+    app.browsers.ring();
+    if kept.is_some() {
+        app.reload_environment()?;
+        app.announce(Topic::App);
+    }
+    app.runs().iter().for_each(|run| run.end());
+    disk.inspect(|id| wait(app.engine.sandboxes.destroy(id)));
+    purge(writer)?;
+    let head = app.record().position.head;
+    Ok(Redacted { head, found, versions: versions.len(), also_in: Vec::new(), remains })
+}
+
+fn purge(writer: &mut Writer) -> Result<()> {
+    let app = writer.app;
+    app.history.rebuild_refs(&app.timeline())?;
+    let leaves: Vec<_> = app.timeline().leaves().map(|version| version.sha).collect();
+    app.history.objects().keep_only_history(leaves)?;
+    takeback_fault::step("history purged").map_err(Error::files)?;
+    purge_releases(app)?;
+    let _no_device_saves = app.devices();
+    let snapshots = app.engine.record.read(|tables| tables.live_snapshots(&app.id))?;
+    app.private.objects().keep_only(app.with_their_blobs(snapshots)?)?;
+    end_purge(&app.engine, &app.id)
+}
+
+/// Returns whether the text was in the app's name.
+fn erase_record(record: &mut AppRecord, eraser: &Eraser, rewrite: &Rewrite) -> bool {
+    let rename = |sha| rewrite.new_name(sha);
+    record.position = Position { head: rename(record.position.head), tip: rename(record.position.tip) };
+    (record.unsaved, record.extras) = (record.unsaved.map(rename), record.extras.map(rename));
+    record.data.stored = Stores::from_fn(|store| record.data.stored[store].map(rename));
+    (record.sandbox, record.intent) = (None, None);
+    eraser.words(&record.name).map(|name| record.name = name).is_some()
+}
+
+fn end_purge(engine: &Engine, app: &AppId) -> Result<()> {
+    engine.record.wipe_free_space()?;
+    engine.record.write(Survives::PowerCut, |tables| tables.set_purge_due(app, false))
+}
+
+/// For the redactions that the last server left unfinished. Their sandboxes go as orphans.
+pub(crate) async fn finish_purges(engine: &Arc<Engine>) -> Result<()> {
+    for id in engine.read(|tables| tables.purges()).await? {
+        let engine = engine.clone();
+        match engine.app(&id).await {
+            Ok(app) => {
+                let _no_publish = hold_publishing(&app).await;
+                app.lock().await.run(purge).await?;
+            }
+            Err(error) if error.code() == ErrorCode::NotFound => {
+                // One in the bin is purged when it comes out.
+                blocking(move || match engine.record.read(|tables| tables.binned_app(&id))? {
+                    Some(_) => Ok(()),
+                    None => end_purge(&engine, &id),
+                })
+                .await?
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+fn refuse(message: String) -> Error {
+    Error::new(ErrorCode::BadRequest, message)
+}

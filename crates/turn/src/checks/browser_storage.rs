@@ -1,0 +1,66 @@
+//! Browser storage on its way to the sandbox and back: the agent's own, and a copy of the maker's to check.
+
+use std::{sync::Arc, time::Duration};
+
+use takeback_app::App;
+use takeback_error::{Error, Result};
+use takeback_proto::inspect::{DriftReport, DriftRequest, Outcome};
+use takeback_sandbox::Guest;
+
+use crate::inspector;
+
+/// Stop waits for it, and the agent's page may hang.
+const CAPTURE_PATIENCE: Duration = Duration::from_secs(5);
+
+/// `None`, at no cost to the sandbox, if no device has stored anything.
+pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Option<Outcome> {
+    let skipped = |reason| Outcome::Skipped { reason };
+    let image = match app.storage_to_check().await {
+        Ok(image) => image?,
+        Err(error) => {
+            return Some(skipped(format!("The saved data could not be read. {}", error.for_user())));
+        }
+    };
+    let request =
+        DriftRequest { image, base: app.record().position.head, is_of_base: code == Code::BeforeTurn };
+    app.dev_server_settled().await;
+    // The page may send that data to the app's server. What that stores is no change of the turn's.
+    let _not_the_turn = app.maker_at_work().await;
+    Some(match inspector::drift(guest, &request).await {
+        Ok(DriftReport { outcome, reads_differently }) => {
+            if reads_differently {
+                report(app, app.note_rereading().await);
+            }
+            outcome
+        }
+        Err(error) => skipped(format!("The sandbox's inspector gave no report: {error}.")),
+    })
+}
+
+/// If either way fails, the agent only finds other test data than it left.
+pub async fn give_to_agent(app: &Arc<App>, guest: &Guest) {
+    let given = async {
+        let Some(image) = app.storage_for_agent().await? else { return Ok(()) };
+        inspector::set_storage(guest, image).await.map_err(Error::files)
+    };
+    report(app, given.await);
+}
+
+pub async fn take_from_agent(app: &Arc<App>, guest: &Guest) {
+    if let Ok(Some(capture)) = inspector::capture_storage(guest, CAPTURE_PATIENCE).await {
+        report(app, app.save_agent_storage(capture).await);
+    }
+}
+
+fn report(app: &App, outcome: Result<()>) {
+    if let Err(error) = outcome {
+        tracing::warn!("the browser storage of {} may be out of step with a turn: {error}", app.id);
+    }
+}
+
+/// Which code is in the sandbox.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    BeforeTurn,
+    OfTurn,
+}

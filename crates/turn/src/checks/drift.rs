@@ -1,0 +1,54 @@
+//! The `data` check: whether the code can still read what the app has stored.
+
+use std::sync::Arc;
+
+use takeback_app::{App, Faults};
+use takeback_error::Result;
+use takeback_proto::inspect::Outcome;
+use takeback_sandbox::Guest;
+
+use super::{browser_storage::Code, stand_in::with_stand_in};
+use crate::checks::{browser_storage, verdict};
+
+/// `None` if the app has stored nothing.
+pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Result<Option<Outcome>> {
+    // One for each kind of store, and `None` where the app has no such data.
+    let sources = [browser_storage::check(app, guest, code).await];
+    Ok(sources.into_iter().flatten().reduce(merge))
+}
+
+/// Runs the `other` checks and then this one. The pages of both get a stand-in for the app's server side.
+pub async fn after<T>(
+    app: &Arc<App>,
+    guest: &Guest,
+    code: Code,
+    other: impl Future<Output = Result<T>>,
+) -> Result<(T, Option<Outcome>)> {
+    let _checking = app.begin_checks();
+    let both = async { Ok((other.await?, check(app, guest, code).await?)) };
+    let ((checked, stored), server_side) = with_stand_in(app, guest, both).await?;
+    Ok((checked, server_side.into_iter().chain(stored).reduce(merge)))
+}
+
+/// Data changes without making a version, so what a version's report says of it is replaced.
+pub fn note(faults: &mut Faults, outcome: Option<Outcome>) {
+    match outcome {
+        Some(Outcome::Ran { findings }) => {
+            faults.insert("data".into(), findings.iter().map(verdict::key).collect())
+        }
+        _ => faults.remove("data"),
+    };
+}
+
+/// A store that could not be checked hides no finding in another, and never counts as passed.
+fn merge(one: Outcome, other: Outcome) -> Outcome {
+    match (one, other) {
+        (Outcome::Ran { findings }, Outcome::Ran { findings: more }) => {
+            Outcome::Ran { findings: [findings, more].concat() }
+        }
+        (Outcome::Ran { findings }, skipped) | (skipped, Outcome::Ran { findings }) => {
+            if findings.is_empty() { skipped } else { Outcome::Ran { findings } }
+        }
+        (skipped, _) => skipped,
+    }
+}

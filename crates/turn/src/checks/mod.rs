@@ -1,0 +1,7 @@
+//! Finding out whether a turn made the app worse.
+
+pub(crate) mod browser_storage;
+pub(crate) mod drift;
+pub(crate) mod imported;
+pub(crate) mod stand_in;
+pub(crate) mod verdict;

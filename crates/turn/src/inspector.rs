@@ -1,0 +1,128 @@
+//! Talking to the inspector in a sandbox. Its answers are bounded in size and time, and believed no further.
+
+use std::{io, sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use futures::{Stream, TryStreamExt};
+use http::{
+    Method, Request,
+    header::{CONTENT_TYPE, HOST},
+};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::{body::Incoming, client::conn::http1};
+use hyper_util::rt::TokioIo;
+use serde::de::DeserializeOwned;
+use takeback_app::App;
+use takeback_error::{Error, Result};
+use takeback_proto::{ErrorCode, api::BrowserStatus, inspect, text::shorten};
+use takeback_sandbox::{Guest, ServiceState};
+use tokio::time::timeout;
+
+const PATIENCE: Duration = Duration::from_secs(20);
+const CHECK_PATIENCE: Duration = Duration::from_secs(inspect::CHECK_SECONDS).saturating_add(PATIENCE);
+
+/// Neither wakes the app nor starts the browser.
+pub async fn browser_status(app: &App) -> BrowserStatus {
+    let Some(guest) = app.guest_if_running() else { return BrowserStatus::default() };
+    let status = read::<inspect::Status>(send(&guest, Method::GET, inspect::STATUS_PATH), PATIENCE).await;
+    let inspect::Status { open, url } = status.unwrap_or_default();
+    BrowserStatus { open, url: url.map(|url| shorten(&url, 2_000)) }
+}
+
+/// Where the checks find the app. Like the dev server, they go by head.
+pub(crate) async fn project_to_check(app: &Arc<App>) -> inspect::Project {
+    let head = app.record().position.head;
+    let layout = app.recipe(head).await.layout;
+    inspect::Project { folder: layout.app, server: layout.server, is_plain: layout.is_plain }
+}
+
+/// The agent's page, as [`inspect::SCREEN_CONTENT_TYPE`]. Watching does not keep the app awake.
+pub async fn browser_screen(app: &App) -> Result<impl Stream<Item = io::Result<Bytes>> + use<>> {
+    let closed = || Error::new(ErrorCode::NotFound, "The agent's browser is not open. It opens in a turn.");
+    let guest = app.guest_if_running().ok_or_else(closed)?;
+    let frames = timeout(PATIENCE, send(&guest, Method::GET, inspect::SCREEN_PATH)).await;
+    let frames = frames.ok().and_then(Result::ok).ok_or_else(closed)?;
+    Ok(frames.into_data_stream().map_err(io::Error::other))
+}
+
+/// Starts it, unless it is up. Without it a turn goes on, with no browser and no checks.
+pub async fn start(guest: &Guest) -> io::Result<()> {
+    let service = inspect::service();
+    let mut state = guest.watch_service(&service.name);
+    if matches!(*state.borrow(), ServiceState::Stopped | ServiceState::Failed { .. }) {
+        guest.start_service(service).await.map_err(io::Error::other)?;
+    }
+    let state = timeout(PATIENCE, state.wait_for(|state| *state != ServiceState::Starting)).await?;
+    match &*state.map_err(io::Error::other)? {
+        ServiceState::Ready => Ok(()),
+        ServiceState::Failed { message, .. } => Err(io::Error::other(shorten(message, 300))),
+        _ => Err(io::Error::other("it has stopped")),
+    }
+}
+
+/// Readies the browser and the builder. If that fails, the check is only slower.
+pub async fn warm(guest: &Guest, project: &inspect::Project) {
+    let Ok(project) = serde_json::to_string(project) else { return };
+    timeout(PATIENCE, send_with(guest, Method::POST, inspect::WARM_PATH, project)).await.ok();
+}
+
+pub async fn check(guest: &Guest, project: &inspect::Project) -> io::Result<inspect::Report> {
+    start(guest).await?;
+    read(send_with(guest, Method::POST, inspect::CHECK_PATH, serde_json::to_string(project)?), CHECK_PATIENCE)
+        .await
+}
+
+pub async fn drift(guest: &Guest, request: &inspect::DriftRequest) -> io::Result<inspect::DriftReport> {
+    start(guest).await?;
+    read(send_with(guest, Method::POST, inspect::DRIFT_PATH, serde_json::to_string(request)?), CHECK_PATIENCE)
+        .await
+}
+
+pub async fn set_storage(guest: &Guest, image: String) -> io::Result<()> {
+    timeout(PATIENCE, send_with(guest, Method::PUT, inspect::STORAGE_PATH, image)).await?.map(drop)
+}
+
+pub async fn capture_storage(guest: &Guest, patience: Duration) -> io::Result<Option<inspect::Capture>> {
+    read_up_to(inspect::MAX_CAPTURE_BYTES, send(guest, Method::POST, inspect::STORAGE_PATH), patience).await
+}
+
+async fn read<T: DeserializeOwned>(
+    sent: impl Future<Output = io::Result<Incoming>>,
+    patience: Duration,
+) -> io::Result<T> {
+    read_up_to(inspect::MAX_REPORT_BYTES, sent, patience).await
+}
+
+async fn read_up_to<T: DeserializeOwned>(
+    bytes: usize,
+    sent: impl Future<Output = io::Result<Incoming>>,
+    patience: Duration,
+) -> io::Result<T> {
+    let answer = async {
+        let body = Limited::new(sent.await?, bytes);
+        Ok(serde_json::from_slice(&body.collect().await.map_err(io::Error::other)?.to_bytes())?)
+    };
+    timeout(patience, answer).await?
+}
+
+async fn send(guest: &Guest, method: Method, path: &str) -> io::Result<Incoming> {
+    send_with(guest, method, path, String::new()).await
+}
+
+/// Dropping the future, or the body, hangs up.
+async fn send_with(guest: &Guest, method: Method, path: &str, json: String) -> io::Result<Incoming> {
+    let port = guest.connect_port(inspect::PORT).await.map_err(io::Error::other)?;
+    let (mut sender, connection) = http1::handshake(TokioIo::new(port)).await.map_err(io::Error::other)?;
+    tokio::spawn(connection);
+    let request =
+        Request::builder().method(method).uri(path).header(HOST, format!("127.0.0.1:{}", inspect::PORT));
+    let request = request
+        .header(CONTENT_TYPE, "application/json")
+        .body(Full::new(Bytes::from(json)))
+        .map_err(io::Error::other)?;
+    let response = sender.send_request(request).await.map_err(io::Error::other)?;
+    match response.status() {
+        status if status.is_success() => Ok(response.into_body()),
+        status => Err(io::Error::other(format!("it answered {status}"))),
+    }
+}

@@ -1,0 +1,49 @@
+//! Turns: one prompt and all that the agent does for it. A turn belongs to the server, not to a request.
+//!
+//! Start at [`TurnRunner`]. `run.rs` has the course of a turn, and `work.rs` the agent's part with its checks.
+
+mod acp;
+mod agents;
+mod attachments;
+mod checks;
+mod config;
+mod conversation;
+mod git_copy;
+mod inspector;
+mod memory;
+mod meter;
+mod open_close;
+mod permissions;
+mod preferences;
+mod queue;
+mod recorder;
+mod request;
+mod resume;
+mod run;
+mod runner;
+mod secret_filter;
+mod setup;
+mod slot;
+mod tables;
+mod turns;
+mod updates;
+mod work;
+
+pub use self::config::Profiler;
+pub use self::{
+    agents::catalog::Agents,
+    attachments::files::{
+        attach_file, attached_file, attached_files, attached_text, check_attachment_size,
+        remove_attached_file,
+    },
+    config::TurnConfig,
+    inspector::{browser_screen, browser_status},
+    permissions::answer_permission,
+    queue::list_queue,
+    request::Request,
+    runner::TurnRunner,
+    tables::schema::TURN_SCHEMA,
+    turns::{
+        app_usage, finished_turn, latest_thumbnail, list_turns, new_conversation, prompt_image, thumbnail,
+    },
+};

@@ -1,0 +1,131 @@
+//! Prompts that wait for the running turn.
+//!
+//! A queued prompt counts on the turn before it. So when that one does not end well, the queue is held
+//! until the maker has looked.
+
+use std::sync::Arc;
+
+use takeback_app::{App, TurnRecord, TurnRows};
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    ErrorCode, EventKind, Topic, TurnId,
+    api::{Queue, Turn, TurnStatus},
+    limits::MAX_QUEUED,
+};
+use takeback_record::{Survives, Tables, now};
+use takeback_sandbox::blocking;
+
+use crate::{
+    request::{Request, add_turn},
+    run,
+    runner::TurnRunner,
+    slot::Slot,
+    tables::queue::QueueRows,
+};
+
+impl TurnRunner {
+    pub async fn resume_queue(self: &Arc<Self>, app: &Arc<App>) -> Result<Queue> {
+        self.change_queue(app, |app, tables| tables.release_queue(&app.id)).await?;
+        list_queue(app).await
+    }
+
+    /// With nothing to wait for, the turn begins at once.
+    pub(crate) async fn enqueue(self: &Arc<Self>, app: &Arc<App>, request: Request) -> Result<Turn> {
+        let id = TurnId::random();
+        let mut record = request.record(id.clone(), app.record().position.head);
+        record.turn.status = TurnStatus::Queued;
+        self.change_queue(app, move |app, tables| {
+            if tables.waiting_turns(&app.id)?.len() >= MAX_QUEUED {
+                let message =
+                    format!("At most {MAX_QUEUED} prompts can wait. Remove one, or send this one later.");
+                return Err(Error::new(ErrorCode::TooLarge, message));
+            }
+            add_turn(app, tables, &record, &request)
+        })
+        .await?;
+        app.find_turn(id).await
+    }
+
+    /// `None` if the turn is not waiting.
+    pub(crate) async fn dequeue(self: &Arc<Self>, app: &Arc<App>, id: TurnId) -> Result<Option<Turn>> {
+        if !app.find_turn(id.clone()).await?.status.is_waiting() {
+            return Ok(None);
+        }
+        self.change_queue(app, move |app, tables| {
+            let waiting = tables.turn(&app.id, &id)?.filter(|record| record.turn.status.is_waiting());
+            let Some(TurnRecord { turn, .. }) = waiting else { return Ok(None) };
+            tables.take_turn_out(&app.id, &id)?;
+            tables.remove_attachments(&app.id, &id)?;
+            Ok(Some(Turn { status: TurnStatus::Cancelled, finished_at: Some(now()), ..turn }))
+        })
+        .await
+    }
+
+    /// Gives up an ended turn's place to the next in the queue, or holds the queue.
+    pub(crate) async fn pass_on(self: &Arc<Self>, app: &Arc<App>, slot: Slot, went_well: bool) {
+        let (runner, id, app) = (self.clone(), &app.id, app.clone());
+        let passed = blocking(move || {
+            // Stop may have come too late for the turn. It is in time for those behind it.
+            if !went_well || slot.held.stop.is_cancelled() {
+                app.transact(Survives::Crash, |app, tables| tables.hold_queue(Some(&app.id)))?;
+            }
+            drop(slot);
+            app.hint(Topic::Queue);
+            runner.begin_next(&app)
+        });
+        if let Err(error) = passed.await {
+            tracing::warn!("the queue of {id} did not move on: {error}");
+        }
+    }
+
+    async fn change_queue<T: Send + 'static>(
+        self: &Arc<Self>,
+        app: &Arc<App>,
+        change: impl FnOnce(&App, Tables) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (runner, app) = (self.clone(), app.clone());
+        blocking(move || {
+            let value = app.transact(Survives::PowerCut, |_, tables| {
+                app.log_change(tables, Topic::Queue)?;
+                change(&app, tables)
+            })?;
+            // Those who wait for a queued turn watch the slot.
+            app.turn.note_queue_changed();
+            runner.begin_next(&app).map(|()| value)
+        })
+        .await
+    }
+
+    /// Does nothing while the slot is taken: whoever gives it up comes here.
+    fn begin_next(self: &Arc<Self>, app: &Arc<App>) -> Result<()> {
+        let is_queued = |record: &TurnRecord| record.turn.status == TurnStatus::Queued;
+        while !app.engine.draining.is_cancelled() {
+            let waiting = app.engine.record.read(|tables| tables.waiting_turns(&app.id))?;
+            let Some(TurnRecord { turn, .. }) = waiting.into_iter().find(is_queued) else { break };
+            let Some(slot) = Slot::take(self, app, turn.id.clone()) else { break };
+            let begun = app.transact(Survives::PowerCut, |row, tables| {
+                if !tables.turn(&app.id, &turn.id)?.as_ref().is_some_and(is_queued) {
+                    return Ok(None);
+                }
+                let request = Request::queued(self, &turn, tables.images_of(&app.id, &turn)?)?;
+                let record = request.record(turn.id.clone(), row.position.head);
+                row.updated_at = record.turn.created_at;
+                tables.take_turn_out(&app.id, &turn.id)?;
+                tables.put_turn(&app.id, &record)?;
+                app.log(tables, EventKind::Turn { turn: record.turn.clone() })?;
+                Ok(Some((record, request)))
+            });
+            let hold = || app.transact(Survives::Crash, |app, tables| tables.hold_queue(Some(&app.id)));
+            if let Some((record, request)) = begun.inspect_err(|_| drop(hold()))? {
+                tokio::spawn(run::run(slot, record, request));
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub async fn list_queue(app: &Arc<App>) -> Result<Queue> {
+    let records = app.read(|tables, app| tables.waiting_turns(app)).await?;
+    Ok(Queue { turns: records.into_iter().map(|record| record.turn).collect() })
+}

@@ -1,0 +1,161 @@
+//! What a turn is asked to do, checked before anything is stored.
+
+use std::sync::Arc;
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use takeback_app::{App, PromptImage, TurnRecord, TurnRows, input};
+use takeback_error::{Error, Result};
+use takeback_proto::{
+    AttachmentId, ErrorCode, Sha, TurnId, UserId,
+    api::{AttachedFile, Image, NewTurn, Turn, TurnMode, TurnStatus, Usage},
+    limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
+    model::ModelSource,
+};
+use takeback_record::{Tables, now};
+
+use crate::{
+    agents::catalog::BUILT_IN_AGENT,
+    attachments::files::{attached_file, files_for_prompt},
+    meter,
+    runner::TurnRunner,
+};
+
+pub struct Request {
+    pub prompt: String,
+    pub images: Vec<PromptImage>,
+    pub files: Vec<AttachedFile>,
+    pub model: ModelSource,
+    pub agent: String,
+    pub mode: TurnMode,
+    /// The turn that was cut short, and whose work this one starts from.
+    pub continues: Option<TurnId>,
+}
+
+impl Request {
+    pub fn live(runner: &TurnRunner, new: NewTurn, usual_agent: &str, maker: &UserId) -> Result<Self> {
+        runner.engine.refuse_if_draining()?;
+        input::prompt(&new.prompt)?;
+        if new.images.len() > MAX_IMAGES {
+            return Err(Error::new(
+                ErrorCode::TooLarge,
+                format!("A prompt can have at most {MAX_IMAGES} images."),
+            ));
+        }
+        let images =
+            (1..).zip(&new.images).map(|(number, image)| decode(number, image)).collect::<Result<_>>()?;
+        let (agent, model) =
+            (runner.config.agents.get(new.agent.as_deref().unwrap_or(usual_agent))?, live_model(runner)?);
+        agent.check_model(&model)?;
+        meter::check_today(runner, maker)?;
+        Ok(Self {
+            prompt: new.prompt,
+            images,
+            files: Vec::new(),
+            model,
+            agent: agent.name.clone(),
+            mode: new.mode.unwrap_or_default(),
+            continues: None,
+        })
+    }
+
+    /// Adds uploaded files. The model is shown the images among them, unless the prompt has `images` of its own:
+    /// the page sends those as scaled copies of the same files.
+    pub async fn attach(&mut self, app: &Arc<App>, ids: Vec<AttachmentId>) -> Result<()> {
+        self.files = files_for_prompt(app, ids).await?;
+        if !self.images.is_empty() {
+            return Ok(());
+        }
+        let fitting = self.files.iter().filter(|file| file.is_image && file.bytes <= MAX_IMAGE_BYTES as u64);
+        let ids: Vec<_> = fitting.take(MAX_IMAGES).map(|file| file.id.clone()).collect();
+        for id in ids {
+            let (_, content) = attached_file(app, id).await?;
+            let image = input::image_type(&content).map(|it| PromptImage { media_type: it.into(), content });
+            self.images.extend(image);
+        }
+        Ok(())
+    }
+
+    /// A turn that has waited is answered by the model of the moment when it begins.
+    pub fn queued(runner: &TurnRunner, turn: &Turn, images: Vec<PromptImage>) -> Result<Self> {
+        let (prompt, agent) = (turn.prompt.clone(), turn.agent.clone());
+        Ok(Self {
+            prompt,
+            images,
+            files: turn.attachments.clone(),
+            model: live_model(runner)?,
+            agent,
+            mode: turn.mode,
+            continues: None,
+        })
+    }
+
+    /// The prompt is the recording's own, so the recording never answers anybody else's.
+    pub fn recorded(runner: &TurnRunner, step: usize) -> Result<Self> {
+        runner.engine.refuse_if_draining()?;
+        let prompt = runner.engine.config.tour.prompts.get(step).ok_or_else(no_tour_step)?;
+        Ok(Self {
+            prompt: prompt.clone(),
+            images: Vec::new(),
+            files: Vec::new(),
+            model: ModelSource::Recording { step },
+            agent: BUILT_IN_AGENT.into(),
+            mode: TurnMode::Build,
+            continues: None,
+        })
+    }
+
+    pub fn record(&self, id: TurnId, base: Sha) -> TurnRecord {
+        let turn = Turn {
+            id,
+            prompt: self.prompt.clone(),
+            status: TurnStatus::Running,
+            mode: self.mode,
+            agent: self.agent.clone(),
+            repairs: 0,
+            usage: Usage::default(),
+            forgotten: false,
+            sha: None,
+            base,
+            checks: Vec::new(),
+            error: None,
+            recording: matches!(self.model, ModelSource::Recording { .. }),
+            images: self.images.len(),
+            attachments: self.files.clone(),
+            created_at: now(),
+            finished_at: None,
+        };
+        TurnRecord { turn, memory: None, answer: String::new(), report: None }
+    }
+}
+
+fn live_model(runner: &TurnRunner) -> Result<ModelSource> {
+    let message =
+        "No model is set up yet. Add a key on the page, or start the server with TAKEBACK_MODEL set.";
+    runner.model.read().clone().map(ModelSource::Live).ok_or_else(|| Error::new(ErrorCode::NoModel, message))
+}
+
+pub fn no_tour_step() -> Error {
+    Error::new(ErrorCode::BadRequest, "The tour has no next step for this app. Send a prompt of your own.")
+}
+
+fn decode(number: usize, image: &Image) -> Result<PromptImage> {
+    let refuse = |code, why: &str| Error::new(code, format!("Image {number} {why}."));
+    // As browsers and `base64` write it: perhaps a data URL, perhaps in lines.
+    let encoded = image.data.rsplit(',').next().unwrap_or_default().replace(['\r', '\n'], "");
+    let content =
+        BASE64_STANDARD.decode(encoded).map_err(|_| refuse(ErrorCode::BadRequest, "is not valid base64"))?;
+    if content.len() > MAX_IMAGE_BYTES {
+        let limit = MAX_IMAGE_BYTES as f64 / f64::from(1 << 20);
+        return Err(refuse(ErrorCode::TooLarge, &format!("is larger than {limit} MiB. Scale it down")));
+    }
+    let media_type = input::image_type(&content).ok_or_else(|| {
+        refuse(ErrorCode::BadRequest, "is not a PNG, JPEG, GIF or WebP file. Save it as one of those")
+    })?;
+    Ok(PromptImage { media_type: media_type.into(), content })
+}
+
+pub fn add_turn(app: &App, tables: Tables, record: &TurnRecord, request: &Request) -> Result<()> {
+    tables.put_turn(&app.id, record)?;
+    let mut images = request.images.iter().enumerate();
+    images.try_for_each(|(position, image)| tables.add_attachment(&app.id, &record.turn.id, position, image))
+}

@@ -1,0 +1,181 @@
+//! The course of a turn: open it, let the agent work, then accept the work or put it aside.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use takeback_app::{App, HeldSlot, TurnRecord, WriteLock};
+use takeback_error::Result;
+use takeback_proto::{
+    EventKind, Topic,
+    api::{Turn, TurnMode, TurnStatus},
+    inspect,
+    model::{ModelGrant, ModelProfile, ModelSource, Secret},
+    random_name,
+};
+use takeback_record::now;
+use takeback_sandbox::blocking;
+use tokio::sync::{Notify, mpsc};
+
+use crate::{
+    attachments::folder::provide,
+    checks::browser_storage,
+    conversation::Conversation,
+    git_copy, inspector, memory,
+    meter::TurnMeter,
+    open_close::{conclude, open_turn, store_turn},
+    recorder,
+    request::Request,
+    runner::TurnRunner,
+    setup::Setup,
+    slot::Slot,
+    work::{Ending, Work},
+};
+
+pub(crate) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
+    let (runner, app) = (slot.runner.clone(), slot.app.clone());
+    let _in_use = app.mark_in_use();
+    let mut lock = None;
+    // Waking may have to wait for the template's packages, and Stop must not.
+    let ending = match slot.held.stop.run_until_cancelled(app.wake()).await {
+        None => Ok(Ending::Stopped),
+        Some(Err(error)) => Err(error),
+        Some(Ok(_)) => converse(&slot, lock.insert(app.lock().await), &mut record, &request).await,
+    };
+
+    record.turn.finished_at = Some(now());
+    (record.turn.status, record.turn.error) =
+        match ending.unwrap_or_else(|error| Ending::Failed(error.into())) {
+            Ending::Done if request.mode == TurnMode::Ask => (TurnStatus::Unchanged, None),
+            Ending::Done => (TurnStatus::Accepted, None),
+            Ending::Rejected(setback) => (TurnStatus::Rejected, setback),
+            Ending::Stopped if app.engine.shutting_down.is_cancelled() => (TurnStatus::Interrupted, None),
+            Ending::Stopped => (TurnStatus::Cancelled, None),
+            Ending::Failed(error) => (TurnStatus::Failed, Some(app.scrubber().all(error))),
+        };
+    if !matches!(record.turn.status, TurnStatus::Accepted | TurnStatus::Rejected) {
+        // It was cut short, so the files may have changed since they were checked.
+        record.report = None;
+    }
+    slot.held.begin_ending();
+    let (id, end) = (record.turn.id.clone(), record.clone());
+    let ended = match lock {
+        Some(lock) => lock.run(move |writer| conclude(writer, record)).await,
+        None => {
+            let app = app.clone();
+            blocking(move || store_turn(&app, &record)).await
+        }
+    };
+    app.forget_authors().await;
+    if let Err(error) = ended {
+        tracing::error!("the end of a turn of {} is not stored yet: {error}", app.id);
+        app.store_end_later(end, &error);
+    }
+    let status = app.find_turn(id).await.map(|turn| note_end(&runner, &app, &turn));
+    runner.pass_on(&app, slot, matches!(status, Ok(TurnStatus::Accepted | TurnStatus::Unchanged))).await;
+    // Those who looked at the app on the turn's last event may have seen it still running.
+    app.announce_async(Topic::App).await;
+    [Topic::Browser, Topic::Files].into_iter().for_each(|topic| app.hint(topic));
+}
+
+/// Readies the sandbox and the agent, lets them work, and leaves neither the agent nor its grant behind.
+async fn converse(
+    slot: &Slot,
+    lock: &WriteLock,
+    record: &mut TurnRecord,
+    request: &Request,
+) -> Result<Ending> {
+    let Slot { runner, app, questions, held: HeldSlot { stop, .. } } = slot;
+    let agent = runner.config.agents.get(&request.agent)?;
+    agent.check_model(&request.model)?;
+    let opening = record.clone();
+    let (base, sandbox) =
+        lock.run(move |writer| Ok((open_turn(writer, opening)?, writer.wake()?.sandbox.clone()))).await?;
+    record.turn.base = base;
+
+    let (its_sandbox, its_agent) = (sandbox.clone(), agent.clone());
+    let (files, continues) = (request.files.clone(), request.continues.clone());
+    let recalled = lock.run(move |writer| {
+        let briefing = provide(writer.app, &its_sandbox.guest, &files)?;
+        Ok(memory::recall(writer.app, &its_sandbox, &its_agent, continues.as_ref())?.with_note(briefing))
+    });
+    let readied = async {
+        let guest = &sandbox.guest;
+        let in_sandbox = async {
+            tokio::join!(inspector::start(guest), git_copy::refresh(app, guest, base), app.packages_in_step())
+                .0
+        };
+        tokio::join!(in_sandbox, profile_of(runner, app, &request.model))
+    };
+    let (recollection, Some((inspector, profile))) =
+        tokio::join!(recalled, stop.run_until_cancelled(readied))
+    else {
+        return Ok(Ending::Stopped);
+    };
+
+    let profile = profile?;
+    if inspector.is_ok() {
+        browser_storage::give_to_agent(app, &sandbox.guest).await;
+    }
+
+    let meter =
+        Arc::new(TurnMeter::new(runner.clone(), app.clone(), record.turn.id.clone(), profile.is_unpriced));
+    let token = Secret::new(random_name(32));
+    let grant = ModelGrant { token, source: request.model.clone(), profile, meter: meter.clone() };
+    let (updates, received) = mpsc::channel(256);
+    let setup = Setup {
+        agent: agent.clone(),
+        grant: grant.clone(),
+        recollection: recollection?,
+        mcp_servers: inspector.iter().map(|()| ("takeback".into(), inspect::mcp_url())).collect(),
+        read_only: request.mode == TurnMode::Ask,
+        on_permission: questions.clone().handler(runner.config.ask_permission, &updates),
+        retry_for: runner.config.retry_for,
+        updates: updates.clone(),
+    };
+    let (id, heard) = (record.turn.id.clone(), Notify::new());
+    let talk = async {
+        let mut conversation = Conversation::new(app, &sandbox, setup);
+        let work = Work { slot, lock, sandbox: &sandbox, meter: &meter, updates, heard: &heard };
+        sandbox.grant.send_replace(Some(grant));
+        let ending = stop.run_until_cancelled(work.run(&mut conversation, request, record)).await;
+        sandbox.grant.send_replace(None);
+        (ending.unwrap_or(Ok(Ending::Stopped)), conversation.end().await)
+    };
+    let ((ending, session), answer) = tokio::join!(talk, recorder::record(app, &id, received, &heard, stop));
+    (record.answer, record.turn.usage) = (answer, meter.total().await);
+    browser_storage::take_from_agent(app, &sandbox.guest).await;
+
+    if let Some(session) = session.filter(|_| !matches!(ending, Ok(Ending::Rejected(_)))) {
+        let memory = lock.run(move |writer| memory::capture(writer.app, &sandbox, &agent, session)).await;
+        // A turn that was cut short keeps its own ending. Its memory only helps the turn that continues it.
+        record.memory = if let Ok(Ending::Done) = ending { memory? } else { memory.ok().flatten() };
+    }
+    ending
+}
+
+/// The warnings about the model that an app's chat has had since it was loaded.
+#[derive(Default)]
+struct ModelWarnings(Mutex<Vec<String>>);
+
+async fn profile_of(runner: &TurnRunner, app: &Arc<App>, model: &ModelSource) -> Result<ModelProfile> {
+    let ModelSource::Live(settings) = model else { return Ok(ModelProfile::default()) };
+    let profile = (runner.config.profile_model)(settings.clone()).await?;
+    let told = std::mem::replace(&mut *app.state::<ModelWarnings>().0.lock(), profile.warnings.clone());
+    for message in profile.warnings.iter().filter(|warning| !told.contains(warning)).cloned() {
+        app.tell_async(EventKind::Notice { message }).await;
+    }
+    Ok(profile)
+}
+
+fn note_end(runner: &TurnRunner, app: &App, turn: &Turn) -> TurnStatus {
+    *runner.ended.lock().entry(turn.status).or_default() += 1;
+    tracing::info!(
+        app = %app.id,
+        turn = %turn.id,
+        status = serde_json::json!(turn.status).as_str(),
+        seconds = now().duration_since(turn.created_at).as_secs(),
+        tokens = turn.usage.tokens(),
+        "a turn ended"
+    );
+    turn.status
+}

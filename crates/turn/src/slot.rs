@@ -1,0 +1,24 @@
+//! A turn's hold on its app.
+
+use std::sync::Arc;
+
+use takeback_app::{App, HeldSlot};
+use takeback_proto::TurnId;
+
+use crate::{permissions::Questions, runner::TurnRunner};
+
+/// Holds the app's one place for a turn.
+pub struct Slot {
+    pub runner: Arc<TurnRunner>,
+    pub app: Arc<App>,
+    pub questions: Arc<Questions>,
+    pub held: HeldSlot,
+}
+
+impl Slot {
+    /// `None` if another turn has the place.
+    pub fn take(runner: &Arc<TurnRunner>, app: &Arc<App>, id: TurnId) -> Option<Self> {
+        let held = app.turn.take(id.clone(), app.engine.shutting_down.child_token())?;
+        Some(Self { runner: runner.clone(), app: app.clone(), questions: Questions::open_for(app, id), held })
+    }
+}

@@ -1,0 +1,12 @@
+//! The tables that this crate adds.
+
+use takeback_record::{CopyFor, Migration, SchemaPart, TableSpec};
+
+pub const TURN_SCHEMA: SchemaPart = SchemaPart {
+    migrations: &[Migration { number: 2, sql: include_str!("2_attached_files.sql") }],
+    tables: &[TableSpec {
+        text: &["name", "text"],
+        large: &["content", "text"],
+        ..TableSpec::new("attached_files", &[CopyFor::Backup])
+    }],
+};

@@ -1,0 +1,277 @@
+//! The agent's part of a turn: the prompt, the checks, and the rounds of repair.
+
+use std::convert::Infallible;
+
+use takeback_app::{App, Faults, PromptImage, ReportRows, SnapshotRows, TurnProgress, TurnRecord, WriteLock};
+use takeback_error::Result;
+use takeback_proto::{
+    ApiError, ErrorCode, EventKind, Progress as StepStatus, Sha, Topic,
+    api::{PreviewStatus, TurnMode, VersionKind},
+    inspect::{Finding, NO_DEV_SERVER, Outcome, Report},
+    model::ModelSource,
+    random_name,
+};
+use takeback_record::Survives;
+use takeback_sandbox::Sandbox;
+use tokio::{
+    sync::{Notify, mpsc},
+    time::timeout,
+};
+
+use crate::{
+    checks::{
+        browser_storage::Code,
+        drift, imported,
+        verdict::{self, Verdict},
+    },
+    conversation::Conversation,
+    inspector::{self, project_to_check},
+    meter::TurnMeter,
+    request::Request,
+    resume,
+    slot::Slot,
+    updates::{StepUpdate, Update},
+};
+
+const MAX_REPAIRS: u32 = 2;
+
+pub enum Ending {
+    Done,
+    /// With the reason why the repair was cut short, if it was.
+    Rejected(Option<ApiError>),
+    Stopped,
+    Failed(ApiError),
+}
+
+pub struct Work<'a> {
+    pub slot: &'a Slot,
+    pub lock: &'a WriteLock,
+    pub sandbox: &'a Sandbox,
+    pub meter: &'a TurnMeter,
+    pub updates: mpsc::Sender<Update>,
+    /// Rung when the agent reports anything.
+    pub heard: &'a Notify,
+}
+
+impl Work<'_> {
+    /// It is stopped by dropping it, at any point.
+    pub async fn run(
+        self,
+        agent: &mut Conversation,
+        request: &Request,
+        record: &mut TurnRecord,
+    ) -> Result<Ending> {
+        if request.mode == TurnMode::Ask {
+            self.meter.gate.cancel();
+            return self.prompt(agent, &request.prompt, &request.images).await.map(|()| Ending::Done);
+        }
+        let before = self.faults_before(record.turn.base);
+        let before = match &request.continues {
+            None => tokio::try_join!(before, self.prompt(agent, &request.prompt, &request.images))?.0,
+            // The turn answers for all of the work, so the base is checked before any of it comes back.
+            Some(earlier) => {
+                let before = before.await?;
+                let note = resume::put_back(&self.slot.app, self.lock, earlier, &self.updates).await?;
+                self.prompt(agent, &format!("{note}\n{}", request.prompt), &request.images).await?;
+                before
+            }
+        };
+
+        let mut changes = self.changes().await?;
+        // The last state that built and rendered, with its checks.
+        let (mut setback, mut working) = (None, None);
+        while !changes.is_empty() {
+            let Verdict { rejects, repair, .. } = self.judge(&before, &changes, record).await?;
+            // A recording has no answer to findings.
+            let may_repair =
+                matches!(request.model, ModelSource::Live(_)) && record.turn.repairs < MAX_REPAIRS;
+            if let Some(findings) = repair.filter(|_| may_repair && setback.is_none()) {
+                if !rejects {
+                    let checkpoint = self.lock.run(|writer| writer.checkpoint()).await?;
+                    working = Some((checkpoint, record.turn.checks.clone(), record.report.clone()));
+                }
+                record.turn.repairs += 1;
+                self.tell(EventKind::Repair { turn_id: record.turn.id.clone(), round: record.turn.repairs })
+                    .await;
+                // A repair that fails leaves the checks to decide.
+                setback = self.prompt(agent, &findings, &[]).await.err().map(ApiError::from);
+                if setback.is_some() {
+                    self.sandbox.grant.send_replace(None);
+                }
+                let checked = std::mem::replace(&mut changes, self.changes().await?);
+                if changes != checked {
+                    (record.turn.checks, record.report) = (Vec::new(), None);
+                    continue;
+                }
+            }
+            if rejects {
+                // A warning must never cost a working turn.
+                let Some((checkpoint, checks, report)) = working else {
+                    return Ok(Ending::Rejected(setback));
+                };
+                self.lock.run(move |writer| writer.rewind(&checkpoint)).await?;
+                (record.turn.checks, record.report) = (checks, report);
+                let message =
+                    "The repair broke the app, so the turn is kept as it was before the repair.".into();
+                self.tell(EventKind::Notice { message }).await;
+            }
+            break;
+        }
+        if let Some(ApiError { message, .. }) = setback {
+            self.tell(EventKind::Notice { message: format!("The repair did not finish. {message}") }).await;
+        }
+        Ok(Ending::Done)
+    }
+
+    async fn prompt(&self, agent: &mut Conversation, text: &str, images: &[PromptImage]) -> Result<()> {
+        let is_silent = !agent.shows_retries();
+        Ok(tokio::select! {
+            biased;
+            refusal = self.meter.refusal() => Err(refusal),
+            answered = agent.prompt(text, images) => answered,
+            never = self.show_outages(), if is_silent => match never {},
+            () = self.silence() => Err(ApiError::new(
+                ErrorCode::AgentFailed,
+                "The agent stopped responding. Try again, or raise --agent-timeout for a slow model.",
+            )),
+        }?)
+    }
+
+    /// Says that the turn is waiting, for an agent that retries without a word.
+    async fn show_outages(&self) -> Infallible {
+        loop {
+            let id = random_name(16);
+            let states = [
+                (true, StepStatus::Running, "Waiting for the model. It is busy or down"),
+                (false, StepStatus::Done, "Waited for the model"),
+            ];
+            for (is_down, status, title) in states {
+                self.meter.until_provider_is_down(is_down).await;
+                self.updates
+                    .send(Update::Step(StepUpdate::new(id.clone(), title, status, String::new())))
+                    .await
+                    .ok();
+            }
+        }
+    }
+
+    /// Resolves when the agent has hung. Waiting for the engine or the maker is not that.
+    async fn silence(&self) {
+        self.meter.gate.cancelled().await;
+        let patience = self.slot.runner.config.agent_patience;
+        while timeout(patience, self.heard.notified()).await.is_ok() || self.slot.questions.is_waiting() {}
+    }
+
+    /// What the app had wrong before the turn. A base with no report is checked while the agent starts and
+    /// the model thinks: the model's answer is held back, so the agent has yet to touch anything.
+    async fn faults_before(&self, base: Sha) -> Result<Faults> {
+        let (app, _open_gate) = (&self.slot.app, self.meter.gate.clone().drop_guard());
+        if !self.slot.runner.config.checks {
+            return Ok(Faults::new());
+        }
+        let (mut faults, data) =
+            drift::after(app, &self.sandbox.guest, Code::BeforeTurn, self.faults_of_code(base)).await?;
+        drift::note(&mut faults, data);
+        Ok(faults)
+    }
+
+    async fn faults_of_code(&self, base: Sha) -> Result<Faults> {
+        let app = &self.slot.app;
+        let known = match app.version(base)?.kind {
+            // Data can break an app without making a version, so a report is only good for code alone.
+            _ if app.read(move |tables, app| tables.has_seen_data(app, base)).await? => None,
+            VersionKind::Template => Some(verdict::no_faults()),
+            _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
+        };
+        if let Some(faults) = known {
+            inspector::warm(&self.sandbox.guest, &project_to_check(app).await).await;
+            return Ok(faults);
+        }
+        let report = verdict::to_keep(&self.inspect().await?);
+        // An agent that needs no model, or the maker, may have been quicker.
+        let is_of_base = self.changes().await?.is_empty();
+        let Some(report) = report.filter(|_| is_of_base) else { return Ok(Faults::new()) };
+        let store = move |app: &App| {
+            app.transact(Survives::Crash, |_, tables| {
+                tables.put_report(&app.id, base, &report)?;
+                app.log_change(tables, Topic::Versions)
+            })?;
+            Ok(report.faults)
+        };
+        self.lock.run(|writer| store(writer.app)).await
+    }
+
+    async fn judge(
+        &self,
+        before: &Faults,
+        changes: &TurnProgress,
+        record: &mut TurnRecord,
+    ) -> Result<Verdict> {
+        let (turn_id, round) = (record.turn.id.clone(), record.turn.repairs);
+        let event = |checks| EventKind::Checks { turn_id: turn_id.clone(), round, checks };
+        let touched = |file: &str| changes.touches(file);
+        let are_on = self.slot.runner.config.checks;
+        let report = if are_on {
+            self.tell(event(None)).await;
+            let (report, data) =
+                drift::after(&self.slot.app, &self.sandbox.guest, Code::OfTurn, self.inspect()).await?;
+            Report { data, ..report }
+        } else {
+            verdict::all_skipped("Checks are turned off on this server.")
+        };
+        let imported = imported::files(&self.slot.app, &report).await?;
+        let verdict = verdict::judge(before, &report, touched, |file| imported.contains(file));
+        if are_on {
+            self.tell(event(Some(verdict.checks.clone()))).await;
+        }
+        (record.turn.checks, record.report) = (verdict.checks.clone(), verdict::to_keep(&report));
+        Ok(verdict)
+    }
+
+    async fn inspect(&self) -> Result<Report> {
+        let _checking = self.slot.app.begin_checks();
+        self.slot.app.follow_node_request(self.sandbox).await;
+        self.slot.app.dev_server_settled().await;
+        let project = project_to_check(&self.slot.app).await;
+        let mut report = inspector::check(&self.sandbox.guest, &project).await;
+        // Vite closes its port to restart itself, and may never open it again. A fresh start either works or fails.
+        if matches!(&report, Ok(Report { render: Outcome::Skipped { reason }, .. }) if reason == NO_DEV_SERVER)
+        {
+            self.slot.app.restart_dev_server();
+            if self.slot.app.dev_server_settled().await == PreviewStatus::Ready {
+                report = inspector::check(&self.sandbox.guest, &project).await;
+            }
+        }
+        self.require_sandbox().await?;
+        let mut report = report.unwrap_or_else(|error| {
+            verdict::all_skipped(&format!("The sandbox's inspector gave no report: {error}."))
+        });
+        // To the inspector, a dev server that is down is only a reason to skip.
+        if matches!(report.render, Outcome::Skipped { .. })
+            && let PreviewStatus::Failed { message, log } = self.slot.app.dev_server_settled().await
+        {
+            let end_of_log = &log[log.ceil_char_boundary(log.len().saturating_sub(1_500))..];
+            let (key, summary) = ("dev server".into(), "The app's server does not start.".into());
+            let finding =
+                Finding { key, summary, file: None, line: None, detail: format!("{message}\n{end_of_log}") };
+            report.render = Outcome::Ran { findings: vec![finding] };
+        }
+        Ok(self.slot.app.scrubber().all(report))
+    }
+
+    async fn changes(&self) -> Result<TurnProgress> {
+        self.require_sandbox().await?;
+        self.lock.run(|writer| writer.changes()).await
+    }
+
+    async fn require_sandbox(&self) -> Result<()> {
+        match self.sandbox.guest.is_closed() {
+            true => Err(takeback_sandbox::Error::Closed(self.sandbox.guest.closed().await).into()),
+            false => Ok(()),
+        }
+    }
+
+    async fn tell(&self, event: EventKind) {
+        self.updates.send(Update::Engine(Box::new(event))).await.ok();
+    }
+}

@@ -1,0 +1,149 @@
+//! All that one device stores, as web/src/injected/storage/image.ts writes it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, value::RawValue};
+use takeback_error::Result;
+use takeback_history as history;
+use takeback_history::{Chunked, Objects};
+use takeback_proto::{Sha, api::StorageArea, limits::MAX_BROWSER_STORAGE_BYTES};
+
+use crate::browser_storage::outline;
+
+const EMPTY: &str = r#"{"local":{},"session":{},"databases":[]}"#;
+
+/// The text goes back to the browser as it came. The places are for looking into it.
+pub struct Image {
+    pub text: String,
+    pub places: Vec<Place>,
+}
+
+/// A key of localStorage or sessionStorage, or an object store as the list of its values.
+pub struct Place {
+    pub area: StorageArea,
+    pub name: String,
+    pub value: Value,
+    /// Of an object store's database.
+    pub version: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Parts<Area, Databases> {
+    local: Area,
+    session: Option<Area>,
+    databases: Databases,
+}
+
+type RawParts<'a> = Parts<&'a RawValue, &'a RawValue>;
+
+#[derive(Deserialize)]
+struct Database {
+    name: String,
+    version: u64,
+    stores: Vec<Record>,
+}
+
+#[derive(Deserialize)]
+struct Record {
+    name: String,
+    rows: Vec<(Value, Value)>,
+}
+
+impl Image {
+    pub fn empty() -> Self {
+        Self { text: EMPTY.into(), places: Vec::new() }
+    }
+
+    /// One that says nothing of sessionStorage gets that of `earlier`. The error ends a sentence for the maker.
+    pub fn receive(text: &str, earlier: &Self) -> Result<Self, String> {
+        if text.len() > MAX_BROWSER_STORAGE_BYTES {
+            return Err(format!("it is over the limit of {} MiB", MAX_BROWSER_STORAGE_BYTES >> 20));
+        }
+        let merge = || {
+            let mut parts: RawParts = serde_json::from_str(text)?;
+            parts.session = parts.session.or(earlier.raw_session());
+            Self::parse(serde_json::to_string(&parts)?)
+        };
+        merge().map_err(|error| format!("the server could not read it ({error:.200})"))
+    }
+
+    pub fn parse(text: String) -> serde_json::Result<Self> {
+        // A browser's strings may hold half of an emoji, which Rust's can't.
+        let Parts::<BTreeMap<String, String>, Vec<Database>> { local, session, databases } =
+            serde_json::from_str(&text).or_else(|_| serde_json::from_str(&text.replace(r"\ud", r"\uf")))?;
+        let keys = |area| {
+            move |(name, text): (String, String)| {
+                let value = serde_json::from_str(&text).unwrap_or(Value::String(text));
+                Place { area, name, value, version: None }
+            }
+        };
+        let stores = databases.into_iter().flat_map(|Database { name, version, stores }| {
+            stores.into_iter().map(move |store| Place {
+                area: StorageArea::IndexedDb,
+                name: format!("{name}/{}", store.name),
+                value: store.rows.into_iter().map(|(_, value)| value).collect(),
+                version: Some(version),
+            })
+        });
+        let places = (local.into_iter().map(keys(StorageArea::Local)))
+            .chain(session.into_iter().flatten().map(keys(StorageArea::Session)))
+            .chain(stores);
+        Ok(Self { places: places.collect(), text })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.text == EMPTY
+    }
+
+    pub fn session(&self) -> Option<String> {
+        self.raw_session().map(|session| session.get().into())
+    }
+
+    fn raw_session(&self) -> Option<&RawValue> {
+        serde_json::from_str::<RawParts>(&self.text).ok()?.session
+    }
+
+    pub fn store(&self, objects: &Objects) -> Result<Option<Sha>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        let mut pack = objects.writer();
+        let mut stream = Chunked::write(self.text.as_bytes(), &mut pack)?;
+        stream.note = outline::contents(self).to_note();
+        let sha = stream.store(&mut pack)?;
+        pack.finish()?;
+        Ok(Some(sha))
+    }
+
+    pub fn load(objects: &Objects, snapshot: Option<Sha>) -> Result<Self> {
+        let Some(sha) = snapshot else { return Ok(Self::empty()) };
+        let chunks = Chunked::load(objects, sha)?.read(objects)?.collect::<Result<Vec<_>, _>>()?;
+        let parsed = Self::parse(String::from_utf8_lossy(&chunks.concat()).into());
+        Ok(parsed.map_err(|error| history::Error::Corrupt { sha, reason: error.to_string() })?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_text_is_kept_whole_and_a_tab_without_a_session_erases_none() {
+        let text = r#"{"local":{"cut":"\ud83d"},"session":{"draft":"a"},"databases":[]}"#;
+        let first = Image::receive(text, &Image::empty()).unwrap();
+        assert_eq!((first.text.as_str(), first.places.len()), (text, 2));
+
+        let new_tab = r#"{"local":{},"session":null,"databases":[]}"#;
+        assert_eq!(Image::receive(new_tab, &first).unwrap().session().unwrap(), r#"{"draft":"a"}"#);
+        assert!(Image::receive(new_tab, &Image::empty()).unwrap().is_empty());
+    }
+
+    #[test]
+    fn what_is_no_image_is_refused() {
+        let huge = " ".repeat(MAX_BROWSER_STORAGE_BYTES + 1);
+        for (text, why) in [("", "read"), (r#"{"local":[1],"databases":[]}"#, "read"), (&huge, "16 MiB")] {
+            assert!(Image::receive(text, &Image::empty()).is_err_and(|error| error.contains(why)));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Windows programs begin a `.env` file with a byte order mark, and Node and Vite then lose its first key, or all
+//! of them if it is UTF-16. So such a file is rewritten as plain UTF-8, when it is imported or next saved.
+
+use std::io::Write;
+
+use encoding_rs::Encoding;
+use takeback_error::{Error, Result};
+use takeback_history::{Entry, EntryKind, Objects, Snapshot};
+use takeback_proto::{
+    RelPath, Sha,
+    guest::files::{ApplyStep, Content},
+};
+
+use super::stores::Stores;
+use crate::workspace::Workspace;
+
+/// A larger file is no list of settings.
+const MAX_BYTES: u64 = 1 << 20;
+
+struct Rewritten {
+    path: RelPath,
+    entry: Entry,
+    text: String,
+}
+
+impl Rewritten {
+    fn notice(&self) -> String {
+        format!(
+            "{} began with a byte order mark, which hides its first key. It is now plain UTF-8.",
+            self.path
+        )
+    }
+}
+
+/// Gives an imported snapshot of `.env` files without marks, and adds a notice for each file that had one.
+pub fn without_marks(objects: &Objects, env: Option<Sha>, notices: &mut Vec<String>) -> Result<Option<Sha>> {
+    let marked = marked_files(objects, env)?;
+    if marked.is_empty() {
+        return Ok(env);
+    }
+    let (mut snapshot, mut pack) = (Snapshot::load(objects, env)?, objects.writer());
+    for file in marked {
+        notices.push(file.notice());
+        snapshot
+            .paths
+            .insert(file.path, Some(Entry { sha: pack.write_blob(file.text.as_bytes())?, ..file.entry }));
+    }
+    let env = snapshot.store(&mut pack)?;
+    pack.finish()?;
+    Ok(env)
+}
+
+impl Workspace {
+    /// As [`capture_data`](Self::capture_data), but it first rewrites any `.env` file that has a mark.
+    pub fn capture_data_without_marks(&mut self) -> Result<Stores> {
+        let owner = &*self.owner.clone();
+        let (objects, data) = (owner.snapshots(), self.capture_data()?);
+        if marked_files(objects, data.env)?.is_empty() {
+            return Ok(data);
+        }
+        // The files are read again under the freeze, so that no later edit is overwritten.
+        let _frozen = self.freeze()?;
+        let marked = marked_files(objects, self.capture_data()?.env)?;
+        let rewrite = || {
+            let mut stage = self.disk.0.stage()?;
+            for Rewritten { path, entry, text } in &marked {
+                let content = Content::File {
+                    executable: entry.kind == EntryKind::Executable,
+                    size: text.len() as u64,
+                };
+                stage.add(&ApplyStep::Put { path: path.clone(), content, replaces: true })?;
+                stage.write_all(text.as_bytes())?;
+            }
+            stage.check()?.swap()
+        };
+        rewrite().map_err(Error::files)?;
+        marked.iter().for_each(|file| owner.notify(file.notice()));
+        self.scan()?;
+        self.capture_data()
+    }
+}
+
+fn marked_files(objects: &Objects, env: Option<Sha>) -> Result<Vec<Rewritten>> {
+    let mut marked = Vec::new();
+    for (path, entry) in Snapshot::load(objects, env)?.paths {
+        let Some(entry) = entry.filter(|entry| entry.is_file() && path.name().starts_with(b".env")) else {
+            continue;
+        };
+        if objects.open_blob(entry.sha)?.size > MAX_BYTES {
+            continue;
+        }
+        let bytes = objects.read_blob(entry.sha)?;
+        let text = Encoding::for_bom(&bytes).and_then(|(encoding, mark)| {
+            encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])
+        });
+        marked.extend(text.map(|text| Rewritten { path, entry, text: text.into_owned() }));
+    }
+    Ok(marked)
+}

@@ -1,0 +1,59 @@
+//! A database at a hosting service. The sandbox's port 5432 leads there, so all else treats it as a local one.
+
+use std::time::Duration;
+
+use takeback_error::Result;
+use takeback_proto::guest::layout::{DATABASE_PORT, HOME};
+use takeback_sandbox::{Command, Guest, wait};
+use tokio::task::JoinSet;
+use tokio_postgres::Client;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{
+    cluster::{LEAVING, LIVE, STAGED},
+    connection::AppSandbox,
+    error::failed,
+};
+use crate::{database::server, owner::Relay};
+
+/// What a project's role and database must be called.
+pub const HOSTED_NAME: &str = LIVE;
+
+/// The names that a project's databases can have. After a crash in mid-swap, the first is missing.
+pub const HOSTED_DATABASES: [&str; 3] = [LIVE, LEAVING, STAGED];
+
+/// Of one sandbox. More wait their turn.
+const MAX_CONNECTIONS: usize = 64;
+
+pub async fn pg_dump_major(guest: &Guest) -> Result<u32> {
+    let said =
+        guest.exec(Command::new(["pg_dump", "--version"]).cwd(HOME), server::PATIENCE, 200).await?.stdout;
+    let major = said.split(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    major.ok_or_else(|| failed("PostgreSQL is not installed on the server. `./run` installs it."))
+}
+
+/// Starts the relay unless it runs, and connects to the database that is always there.
+pub(crate) fn connect_hosted(sandbox: &AppSandbox, relay: Relay) -> Result<Client> {
+    if sandbox.database.relay.get().is_none() {
+        wait(sandbox.guest.listen(DATABASE_PORT))?;
+        sandbox.database.relay.get_or_init(|| {
+            AbortOnDropHandle::new(tokio::spawn(accept_clients(sandbox.guest.clone(), relay)))
+        });
+    }
+    wait(server::connect(&sandbox.guest, "postgres"))
+}
+
+async fn accept_clients(guest: Guest, relay: Relay) {
+    let mut connections = JoinSet::new();
+    while !guest.is_closed() {
+        if connections.len() == MAX_CONNECTIONS {
+            connections.join_next().await;
+        }
+        let Ok(client) = guest.accept(DATABASE_PORT).await else {
+            // The sandbox is out of descriptors for now.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        connections.spawn(relay(client));
+    }
+}

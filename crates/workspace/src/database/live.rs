@@ -1,0 +1,100 @@
+//! Starting an app's database, and keeping it at the working snapshot.
+
+use takeback_error::Result;
+use takeback_proto::{ErrorCode, Sha, guest::layout::HOME};
+use takeback_sandbox::{Command, wait};
+use tokio_postgres::Client;
+
+use super::{
+    cluster::{Cluster, LEAVING, LIVE},
+    connection::{AppSandbox, Held},
+    error::failed,
+    hosted::connect_hosted,
+};
+use crate::{
+    data::stores::SandboxStore,
+    database::{dump, server, snapshot},
+    owner::{Owner, Relay},
+};
+
+fn local(sandbox: &AppSandbox) -> impl FnOnce() -> Result<Client> {
+    || wait(server::start(&sandbox.guest))
+}
+
+/// Starts the app's PostgreSQL. A preview's cluster that is damaged is put aside for a new one.
+pub fn open_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Held> {
+    if let Some(relay) = owner.hosted_database()? {
+        return sandbox.database.hold(sandbox, || connect_hosted(sandbox, relay));
+    }
+    sandbox.database.hold(sandbox, local(sandbox)).or_else(|error| {
+        if owner.role().has_durable_data() || !server::is_damaged(&sandbox.guest) {
+            return Err(error);
+        }
+        wait(server::distrust(&sandbox.guest))?;
+        let cluster = sandbox.database.hold(sandbox, local(sandbox))?;
+        owner.notify(format!("{} The database is made anew from its last snapshot.", error.for_user()));
+        Ok(cluster)
+    })
+}
+
+/// Starts it, and fills the live database from the working snapshot if that is missing or behind.
+pub fn ready_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Held> {
+    let mut cluster = open_database(owner, sandbox)?;
+    let data = owner.data();
+    if data.database_is_behind || !wait(cluster.has_live())? {
+        snapshot::replace(owner, &mut cluster, data.stored.database)?;
+        owner.note_caught_up(SandboxStore::Database)?;
+    }
+    Ok(cluster)
+}
+
+pub(crate) fn capture_live_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Option<Sha>> {
+    // A connection that was ended a moment ago is only found out by using it.
+    let attempt = || snapshot::capture(owner, &mut *ready_database(owner, sandbox)?);
+    let was_open = sandbox.database.cluster.blocking_lock().is_some();
+    attempt().or_else(|error| {
+        if was_open && error.code() == ErrorCode::DatabaseFailed { attempt() } else { Err(error) }
+    })
+}
+
+pub(crate) fn fill_database(owner: &dyn Owner, sandbox: &AppSandbox, snapshot: Option<Sha>) -> Result<()> {
+    snapshot::lay_down(owner, &mut *sandbox.database.hold(sandbox, local(sandbox))?, snapshot)
+}
+
+/// From its next start on, the cluster syncs each commit, and so survives a power cut.
+pub fn make_durable(sandbox: &AppSandbox) -> Result<()> {
+    let mark = Command::shell("mkdir -p ~/.takeback && touch ~/.takeback/durable").cwd(HOME);
+    match wait(sandbox.guest.exec(mark, server::PATIENCE, 500))? {
+        output if output.exit_code == 0 => Ok(()),
+        output => Err(failed(format!("PostgreSQL cannot be set to sync: {}", output.stderr))),
+    }
+}
+
+/// For a disk that lost power: nothing in the cluster was synced.
+pub fn distrust_database(sandbox: &AppSandbox) -> Result<()> {
+    wait(server::distrust(&sandbox.guest))
+}
+
+/// Moves the database from the sandbox to its host.
+///
+/// `record_move` gets the last local snapshot, and must make the owner name the host from then on. `keep_found`
+/// gets a snapshot of whatever the host already held, as it does after a data folder is restored from a backup.
+pub fn move_to_host(
+    owner: &dyn Owner,
+    sandbox: &AppSandbox,
+    record_move: impl FnOnce(Option<Sha>) -> Result<Relay>,
+    keep_found: impl FnOnce(Sha) -> Result<()>,
+) -> Result<()> {
+    let (mut cluster, guest) = (ready_database(owner, sandbox)?, &sandbox.guest);
+    wait(cluster.fence())?;
+    let rows = dump::take(owner, guest, LEAVING)?;
+    wait(server::stop(guest))?;
+    *cluster = Cluster::new(guest, connect_hosted(sandbox, record_move(rows)?)?);
+    if wait(cluster.has_live())?
+        && let Some(found) = dump::take(owner, guest, LIVE)?
+    {
+        keep_found(found)?;
+    }
+    snapshot::replace(owner, &mut cluster, rows)?;
+    owner.note_caught_up(SandboxStore::Database)
+}

@@ -1,0 +1,54 @@
+//! A workspace: one sandbox, the mirror of its files, and its data stores. It saves them and moves them.
+//!
+//! It knows nothing of turns, users or SQLite. What it needs from whoever opened it is the [`Owner`] trait.
+//! Everything here is blocking code, which reads from top to bottom and cannot be cancelled half way.
+
+pub mod browser_storage;
+pub mod data;
+pub mod database;
+mod disk;
+mod fill;
+mod fuzzing;
+mod generated;
+mod moves;
+mod owner;
+mod save;
+mod scrubber;
+mod secret_files;
+mod workspace;
+
+pub use self::database::error::postgres;
+pub use self::{
+    browser_storage::image::Image,
+    data::{
+        gate::DataGate,
+        limits::no_snapshot,
+        restore::{DataPlan, DataStep},
+        rule::{Ruling, data_loss, misfit_warning, rule_by_shape},
+        shape::{Contents, Shape},
+        stores::{AppData, PerStore, SandboxStore, Stores},
+    },
+    database::{
+        cluster::{LIVE, Mark},
+        connection::{AppSandbox, database_variables},
+        hosted::{HOSTED_DATABASES, HOSTED_NAME, pg_dump_major},
+        live::{distrust_database, move_to_host, ready_database},
+        roles::Changes,
+        sample::{SAMPLE_ROWS, sample_dump},
+        scratch::{Column, TableColumns},
+        script::{Item, Script},
+        server::patiently,
+        sql::texts,
+        try_load::{LoadResult, try_loads},
+    },
+    disk::{GuestDisk, changes_packages, stage_changes},
+    fill::{files_of, fill_data, replace_template},
+    fuzzing::{compare_browser_snapshots, describe_snapshot, read_dump},
+    generated::{Editing, GeneratedFiles},
+    moves::{CodeMove, FinishedMove, IgnoreRules},
+    owner::{Owner, Relay, Role},
+    save::{Captured, WorkingSnapshot},
+    scrubber::{MIN_TELLING_BYTES, Scrubber, each_text, is_structure, is_telling, spellings},
+    secret_files::cleaned_files,
+    workspace::Workspace,
+};

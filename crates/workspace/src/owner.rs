@@ -1,0 +1,71 @@
+//! What a workspace needs from the app that opened it.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use takeback_error::Result;
+use takeback_history::{Objects, Repository};
+use takeback_sandbox::wire::Stream;
+
+use crate::{
+    data::{
+        gate::DataGate,
+        stores::{AppData, SandboxStore},
+    },
+    generated::GeneratedFiles,
+    scrubber::Scrubber,
+};
+
+pub trait Owner: Send + Sync {
+    fn role(&self) -> Role;
+
+    /// The object store of the app's versions.
+    fn history(&self) -> &Repository;
+
+    /// The object store of all that is in no version.
+    fn snapshots(&self) -> &Objects;
+
+    /// The data in the working snapshot, and which of it the sandbox lacks.
+    fn data(&self) -> AppData;
+
+    /// The most bytes in a snapshot of the database, and in one of `/data`.
+    fn data_limit(&self) -> u64;
+
+    /// `None` if the database runs in the sandbox.
+    fn hosted_database(&self) -> Result<Option<Relay>>;
+
+    /// Finds the secrets that no version may hold.
+    fn scrubber(&self) -> Arc<Scrubber>;
+
+    fn generated_files(&self) -> &GeneratedFiles;
+
+    fn data_gate(&self) -> &DataGate;
+
+    /// Records that the sandbox now holds the working snapshot of this store.
+    fn note_caught_up(&self, store: SandboxStore) -> Result<()>;
+
+    /// Starts the app's server again, because data that it may have open was replaced.
+    fn restart_server(&self);
+
+    /// Tells the maker something.
+    fn notify(&self, message: String);
+}
+
+/// Takes one of the sandbox's connections to a PostgreSQL that is hosted elsewhere.
+pub type Relay = Arc<dyn Fn(Stream) -> BoxFuture<'static, ()> + Send + Sync>;
+
+/// What a workspace is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The maker works in it. Its data is quick to write, and comes back from a snapshot after a power cut.
+    Preview,
+    /// It serves visitors. Its data is synced, and is never set back to a snapshot unasked.
+    Published,
+}
+
+impl Role {
+    /// Whether the data on the sandbox's disk is newer and safer than its snapshot after a crash.
+    pub fn has_durable_data(self) -> bool {
+        self == Self::Published
+    }
+}
