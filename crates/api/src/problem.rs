@@ -43,7 +43,7 @@ impl From<ApiError> for Problem {
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         // `for_user` logs the cause of every other kind of error.
-        if error.code().http_status() >= 500 && error.downcast_ref::<ApiError>().is_some() {
+        if error.code().http_status() >= 500 && error.is_refusal() {
             tracing::error!("{error}");
         }
         Self(error.for_user())

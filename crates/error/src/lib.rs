@@ -20,6 +20,12 @@ pub trait Failure: std::error::Error + Any + Send + Sync {
     fn for_user(&self) -> ApiError {
         ApiError::new(self.code(), self.to_string())
     }
+
+    /// Whether the request was refused for a reason that its display gives the user. It is false of a fault in the
+    /// host, whose cause `for_user` logs.
+    fn is_refusal(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Debug)]
@@ -56,6 +62,10 @@ impl Error {
 
     pub fn for_user(&self) -> ApiError {
         self.0.for_user()
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.0.is_refusal()
     }
 
     pub fn downcast_ref<F: Failure>(&self) -> Option<&F> {
@@ -102,6 +112,10 @@ impl Failure for JoinError {
     fn for_user(&self) -> ApiError {
         refer_to_log(self)
     }
+
+    fn is_refusal(&self) -> bool {
+        false
+    }
 }
 
 /// The failures that any crate can meet.
@@ -139,6 +153,10 @@ impl Failure for HostError {
             }
             _ => refer_to_log(self),
         }
+    }
+
+    fn is_refusal(&self) -> bool {
+        false
     }
 }
 

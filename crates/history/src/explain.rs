@@ -38,4 +38,8 @@ impl Failure for Error {
             _ => refer_to_log(self),
         }
     }
+
+    fn is_refusal(&self) -> bool {
+        false
+    }
 }

@@ -34,6 +34,10 @@ impl Failure for RecordError {
     fn for_user(&self) -> ApiError {
         refer_to_log(self)
     }
+
+    fn is_refusal(&self) -> bool {
+        false
+    }
 }
 
 /// For `map_err`.

@@ -19,4 +19,8 @@ impl Failure for Error {
             _ => refer_to_log(self),
         }
     }
+
+    fn is_refusal(&self) -> bool {
+        false
+    }
 }

@@ -6,7 +6,7 @@ use std::{fs::File, io, path::Path, process::ExitCode, time::Duration};
 use serde::{Deserialize, Serialize};
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ApiError, ErrorCode, UserId,
+    ErrorCode, UserId,
     guest::layout::{BINARY, HOME},
     text::shorten,
 };
@@ -48,7 +48,7 @@ pub fn check_backup_main(schema: &'static Schema) -> ExitCode {
         Err(error) if error.code() == ErrorCode::DiskFull => {
             Outcome::TooLarge("The server has no room to unpack this backup. Nothing was changed.".into())
         }
-        Err(error) if error.downcast_ref::<ApiError>().is_some() => match error.code() {
+        Err(error) if error.is_refusal() => match error.code() {
             ErrorCode::TooLarge => Outcome::TooLarge(error.to_string()),
             _ => Outcome::Unfit(error.to_string()),
         },
