@@ -1,4 +1,4 @@
-//! The built-in ACP agent and its tools. docs/agent.md describes how it behaves.
+//! The built-in ACP agent and its tools. docs/design/agent.md describes how it behaves.
 //!
 //! `acp` is the only module that knows the protocol. It hands each prompt to `turn`, which asks the `model`,
 //! runs the `tools` and appends both to the `transcript`. `context` builds every request anew from the

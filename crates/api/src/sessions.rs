@@ -1,4 +1,4 @@
-//! A request's credentials, and the cookie that keeps a browser signed in. docs/security.md gives the reasons.
+//! A request's credentials, and the cookie that keeps a browser signed in. docs/design/security.md gives the reasons.
 
 use cookie::time::Duration;
 use http::{

@@ -1,4 +1,4 @@
-//! The browser, the checks and the MCP tools inside a sandbox. docs/checks.md describes how they behave.
+//! The browser, the checks and the MCP tools inside a sandbox. docs/design/checks.md describes how they behave.
 //!
 //! `http` serves the routes in [`takeback_proto::inspect`]. The `checks` and the agent's tools in `mcp` share
 //! one `browser`. The browser and the builder start `on_demand` and stop when idle. The sandbox may be frozen

@@ -1,4 +1,4 @@
-//! The stated limits. docs/limits.md lists them for people.
+//! The stated limits. docs/reference/limits.md is generated from them.
 
 const MIB: usize = 1 << 20;
 

@@ -1,4 +1,4 @@
-//! What is counted for Prometheus, and the line that is logged for each request. docs/deploy.md lists both.
+//! What is counted for Prometheus, and the line that is logged for each request. docs/operate/server.md lists both.
 
 use std::{
     sync::{Arc, atomic::AtomicU64},
