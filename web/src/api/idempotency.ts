@@ -1,4 +1,4 @@
-import { withStorage } from "../lib/kept";
+import { withStorage } from "../lib/storage";
 
 /** Each press of these is meant, however soon it follows the last. */
 const REPEATABLE = /\/(undo|redo|runs)$/;

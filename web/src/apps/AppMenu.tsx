@@ -14,7 +14,7 @@ import { NameDialog } from "../ui/NameDialog";
 import { openApp } from "./open";
 
 const ExportDialog = lazy(() => import("./ExportDialog"));
-const ShareDialog = lazy(() => import("../reach/ShareDialog"));
+const ShareDialog = lazy(() => import("../sharing/ShareDialog"));
 
 /** What can be done with a whole app, with `children` as further items before the last. */
 export function AppMenu({ app, access, children }: { app: App; access: Access; children?: ReactNode }) {

@@ -4,7 +4,7 @@ import { useState } from "react";
 import { api, call, forApp } from "../api/client";
 import { binQuery, refreshLists } from "../api/queries";
 import type { BinnedApp } from "../api/types";
-import { count } from "../lib/words";
+import { count } from "../lib/format";
 import { Button, IconButton } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { ConfirmDialog } from "../ui/ConfirmDialog";

@@ -1,6 +1,6 @@
 import { FileText, TriangleAlert } from "lucide-react";
 import type { AttachedFile } from "../api/types";
-import { sizeInWords } from "../lib/words";
+import { sizeInWords } from "../lib/format";
 import { Message } from "../ui/Message";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 

@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import { CircleCheck, CircleDashed, CircleX, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { Check } from "../api/types";
-import { Fold } from "../ui/Fold";
+import { Fold } from "../ui/Disclosure";
 import { Message } from "../ui/Message";
-import { checkLabel, verdict } from "./verdict";
+import { checkLabel, verdict } from "./checkSummary";
 
 export const checkLooks: Record<Check["status"], { Icon: LucideIcon; colour: string; word: string }> = {
   pass: { Icon: CircleCheck, colour: "text-accent", word: "Passed" },

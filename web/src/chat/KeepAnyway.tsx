@@ -3,7 +3,7 @@ import { useState } from "react";
 import { cardQuery } from "../history/cards";
 import { leftBehind, versionTitle } from "../history/timeline";
 import { useMove } from "../history/useMove";
-import { count } from "../lib/words";
+import { count } from "../lib/format";
 import { Button } from "../ui/Button";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { useWorkspace } from "../workspace/context";

@@ -15,7 +15,7 @@ import {
   Wrench,
 } from "lucide-react";
 import type { PlanEntry, Progress, Step, StepEdit, Turn } from "../api/types";
-import { Fold } from "../ui/Fold";
+import { Fold } from "../ui/Disclosure";
 import { Output } from "../ui/Output";
 import { Spinner } from "../ui/Spinner";
 

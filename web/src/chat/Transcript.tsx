@@ -6,10 +6,10 @@ import { Callout } from "../ui/Callout";
 import { Message } from "../ui/Message";
 import { Waiting } from "../ui/Spinner";
 import { useCanEdit, useWorkspace } from "../workspace/context";
-import { ExchangeView } from "./ExchangeView";
 import type { ChatItem } from "./fold";
 import { MoveNote } from "./MoveNote";
 import { takenBackVersions } from "./moves";
+import { ExchangeView } from "./TurnView";
 import type { useChat } from "./useChat";
 import type { useStickToBottom } from "./useStickToBottom";
 

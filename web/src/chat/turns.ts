@@ -2,7 +2,7 @@ import { api, call, forApp, turnImageUrls } from "../api/client";
 import { refreshApp } from "../api/queries";
 import type { NewTurn, Turn } from "../api/types";
 import { encodeImage } from "../composer/images";
-import { ensureModel } from "../model/gate";
+import { ensureModel } from "../model/ensureModel";
 
 export async function startTurn(id: string, body: NewTurn) {
   await call(api.POST("/api/v1/apps/{id}/turns", { ...forApp(id), body }));

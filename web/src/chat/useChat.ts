@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useReducer, useState } from "react";
 import { api, call } from "../api/client";
-import { followEvents } from "../api/events";
 import { forgetApp, refreshApp, refreshVersions } from "../api/queries";
+import { followEvents } from "../api/streams";
 import { coalesce } from "../lib/coalesce";
 import { emptyLog, nextLog } from "./log";
 

@@ -6,11 +6,11 @@ import { Problem } from "../ui/Callout";
 import { Menu, MenuItem } from "../ui/Menu";
 import { Waiting } from "../ui/Spinner";
 import { toast } from "../ui/toast";
-import type { Task } from "./dialogs";
+import type { Task } from "./FileOperationDialog";
 import { UnsavedDot } from "./FileTabs";
 import { folderOf, nameOf, showPath } from "./paths";
+import { folderFor, type Row, type Tree } from "./useFileTree";
 import type { OpenFiles } from "./useOpenFiles";
-import { folderFor, type Row, type Tree } from "./useTree";
 
 interface Props {
   tree: Tree;

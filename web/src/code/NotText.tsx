@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { FileQuestion } from "lucide-react";
 import { useState } from "react";
 import { MAX_EDITED_BYTES } from "../api/limits";
-import { sizeInWords } from "../lib/words";
+import { sizeInWords } from "../lib/format";
 import { useWorkspace } from "../workspace/context";
 import { type File, fileUrl } from "./api";
 import { nameOf } from "./paths";

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { CaseSensitive, Regex } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { count } from "../lib/words";
+import { count } from "../lib/format";
 import { IconButton } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Waiting } from "../ui/Spinner";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { setParameters, useParameter } from "../lib/address";
+import { setParameters, useParameter } from "../lib/urlParameters";
 import { renameDrafts, useDrafts } from "./drafts";
 import { afterRename, isWithin, readTypedPath, showPath } from "./paths";
 

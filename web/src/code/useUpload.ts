@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { hasCode } from "../api/client";
 import { MAX_FILE_BYTES } from "../api/limits";
-import { count, sizeInWords } from "../lib/words";
+import { count, sizeInWords } from "../lib/format";
 import { refreshCode, saveVersion, writeFile } from "./api";
 import { encodePath, inFolder, showPath } from "./paths";
 

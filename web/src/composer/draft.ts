@@ -1,6 +1,6 @@
 import { clear, createStore as createTable, get, set } from "idb-keyval";
 import { MAX_ATTACHMENTS, MAX_IMAGES } from "../api/limits";
-import { keptText } from "../lib/kept";
+import { keptText } from "../lib/storage";
 import { createStore, type Store } from "../lib/store";
 import type { Attachment } from "./attachment";
 

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import type { NewTurn } from "../api/types";
 import { useStore } from "../lib/store";
-import { ensureModel } from "../model/gate";
+import { ensureModel } from "../model/ensureModel";
 import { addAsset } from "./assets";
 import { type Attachment, fileAttachment } from "./attachment";
 import { draftOf } from "./draft";

@@ -1,6 +1,6 @@
 import { Tabs } from "radix-ui";
-import { setParameters, useParameter } from "../lib/address";
-import { DataSide } from "../publish/DataSide";
+import { setParameters, useParameter } from "../lib/urlParameters";
+import { DataSide } from "../publish/DataSourceSwitch";
 import { useWorkspace } from "../workspace/context";
 import { sections as allSections } from "./sections";
 

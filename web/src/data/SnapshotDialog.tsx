@@ -1,15 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { count } from "../lib/words";
+import { count } from "../lib/format";
 import { Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { type DataSnapshot, type SnapshotTable, snapshotContentsQuery } from "./queries";
 import { RowsTable } from "./RowsTable";
+import { when, why } from "./snapshotLabels";
 import { TableChooser } from "./TableChooser";
-import { when, why } from "./why";
 
 interface Props {
   title: string;

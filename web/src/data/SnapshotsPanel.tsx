@@ -3,13 +3,13 @@ import { Archive, Database, FileKey, Folder, Globe } from "lucide-react";
 import { useId, useState } from "react";
 import { Button } from "../ui/Button";
 import { Problem } from "../ui/Callout";
+import { Empty } from "../ui/Empty";
 import { Waiting } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
-import { Empty } from "./Empty";
 import { type DataSnapshot, snapshotsQuery } from "./queries";
 import { restoreSnapshots } from "./restore";
 import { SnapshotDialog } from "./SnapshotDialog";
-import { when, why } from "./why";
+import { when, why } from "./snapshotLabels";
 
 const stores = {
   database: { name: "Database", Icon: Database },

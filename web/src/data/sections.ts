@@ -10,14 +10,14 @@ import {
   Users,
 } from "lucide-react";
 import type { ComponentType } from "react";
-import { LiveLogPanel } from "../publish/LiveLogPanel";
-import { ContactsPanel } from "../services/ContactsPanel";
-import { OutboxPanel } from "../services/OutboxPanel";
-import { SecretsPanel } from "../services/SecretsPanel";
-import { BrowserPanel } from "./BrowserPanel";
+import { LiveLogPanel } from "../publish/PublishedLogPanel";
+import { BrowserPanel } from "../services/browser-storage/BrowserPanel";
+import { SqlPanel } from "../services/database/SqlPanel";
+import { TablesPanel } from "../services/database/TablesPanel";
+import { ContactsPanel } from "../services/email/ContactsPanel";
+import { OutboxPanel } from "../services/email/OutboxPanel";
+import { SecretsPanel } from "../services/secrets/SecretsPanel";
 import { SnapshotsPanel } from "./SnapshotsPanel";
-import { SqlPanel } from "./SqlPanel";
-import { TablesPanel } from "./TablesPanel";
 
 interface Section {
   name: string;

@@ -1,10 +1,10 @@
 import clsx from "clsx";
 import { useState } from "react";
 import type { FileDiff } from "../api/types";
-import { count } from "../lib/words";
+import { count } from "../lib/format";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
-import { Fold } from "../ui/Fold";
+import { Fold } from "../ui/Disclosure";
 import { type PatchLine, parsePatch } from "./patch";
 
 const FILES_AT_ONCE = 200;

@@ -4,7 +4,7 @@ import { lazy, useState } from "react";
 import { api, call, forApp } from "../api/client";
 import { MAX_SEARCH_CHARS } from "../api/limits";
 import { refreshApp } from "../api/queries";
-import { count } from "../lib/words";
+import { count } from "../lib/format";
 import { IconButton } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Lazy } from "../ui/Lazy";
@@ -15,7 +15,7 @@ import { OpenContext, useIntent } from "./intent";
 import { VersionDialog, VersionDiff } from "./VersionDialog";
 import { VersionList } from "./VersionList";
 
-const RunDialog = lazy(() => import("./runs/RunDialog"));
+const RunDialog = lazy(() => import("./runs/VersionRunDialog"));
 
 export default function HistoryPanel() {
   const { app, timeline, access } = useWorkspace();

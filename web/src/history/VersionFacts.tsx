@@ -2,8 +2,8 @@ import clsx from "clsx";
 import { use } from "react";
 import type { VersionCard } from "../api/types";
 import { checkLooks } from "../chat/Checks";
-import { verdict } from "../chat/verdict";
-import { count } from "../lib/words";
+import { verdict } from "../chat/checkSummary";
+import { count } from "../lib/format";
 import { dollars, tokens, totalTokens } from "../usage/amounts";
 import { OpenContext } from "./intent";
 

@@ -1,6 +1,6 @@
 import { createContext, useCallback, useState } from "react";
 import type { VersionCard } from "../api/types";
-import { setParameters, useParameter } from "../lib/address";
+import { setParameters, useParameter } from "../lib/urlParameters";
 
 /** What the maker has opened from a row. The panel holds it, since a row is gone once it scrolls out of view. */
 export type Intent =

@@ -1,7 +1,7 @@
 import { useId } from "react";
 import type { ModelInfo, ModelSettings } from "../api/types";
+import { Fold } from "../ui/Disclosure";
 import { Field } from "../ui/Field";
-import { Fold } from "../ui/Fold";
 
 const EFFORTS = { none: "No thinking", low: "Low", medium: "Medium", high: "High", xhigh: "Very high", max: "Highest" };
 

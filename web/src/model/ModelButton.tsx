@@ -4,7 +4,7 @@ import { use } from "react";
 import { statusQuery } from "../api/queries";
 import { MeContext } from "../people/me";
 import { Button, IconButton } from "../ui/Button";
-import { chooseModel } from "./gate";
+import { chooseModel } from "./ensureModel";
 
 export function ModelButton() {
   const me = use(MeContext);

@@ -10,7 +10,7 @@ import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";
 import { toast } from "../ui/toast";
-import { modelRequest } from "./gate";
+import { modelRequest } from "./ensureModel";
 import { LocalServerOffer } from "./LocalServerOffer";
 import { hasKeyFor, ModelForm } from "./ModelForm";
 

@@ -9,9 +9,9 @@ import { IconButton } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Form } from "../ui/Form";
 import { Pending } from "../ui/Pending";
-import { EndAddressesOffer } from "./EndAddressesOffer";
 import { useMe } from "./me";
 import { membersQuery, peopleQuery } from "./queries";
+import { EndAddressesOffer } from "./RevokeAddressesOffer";
 
 const accessWords: Record<Access, string> = { view: "Can view", edit: "Can edit", own: "Maker" };
 

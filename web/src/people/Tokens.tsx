@@ -4,7 +4,7 @@ import { useState } from "react";
 import { api, call } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
 import type { CreatedToken, Token } from "../api/types";
-import { day } from "../lib/words";
+import { day } from "../lib/format";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { ConfirmDialog } from "../ui/ConfirmDialog";

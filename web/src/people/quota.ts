@@ -1,5 +1,5 @@
 import type { Account, Quota } from "../api/types";
-import { sizeInWords } from "../lib/words";
+import { sizeInWords } from "../lib/format";
 import { compact, dollars, totalTokens } from "../usage/amounts";
 
 interface Limit {

@@ -5,7 +5,7 @@ import { api, call, hasCode } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { User } from "../api/types";
 import { forgetAttachments } from "../composer/draft";
-import { forgetKept, keptText } from "../lib/kept";
+import { forgetKept, keptText } from "../lib/storage";
 
 const GUEST = "guest";
 

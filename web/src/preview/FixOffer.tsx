@@ -4,7 +4,7 @@ import { api, call, forApp } from "../api/client";
 import { startTurnWithModel } from "../chat/turns";
 import { useIsMoving } from "../history/useMove";
 import { Button, IconButton } from "../ui/Button";
-import { Fold } from "../ui/Fold";
+import { Fold } from "../ui/Disclosure";
 import { Output } from "../ui/Output";
 import { useWorkspace } from "../workspace/context";
 import { type Fault, fixPrompt, traceFromLog } from "./fault";

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { encode } from "uqr";
 import { reachQuery } from "../api/queries";
-import { HowToOpenUp, worksElsewhere } from "../reach/ReachNote";
+import { HowToOpenUp, worksElsewhere } from "../sharing/ReachNote";
 import { Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";

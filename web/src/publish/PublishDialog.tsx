@@ -3,15 +3,15 @@ import { Check, Copy, Lock } from "lucide-react";
 import { useState } from "react";
 import { useMe } from "../people/me";
 import { SignInFirst } from "../people/SignInFirst";
-import { Domains } from "../reach/Domains";
-import { ReachNote } from "../reach/ReachNote";
+import { ReachNote } from "../sharing/ReachNote";
 import { Button, IconButton } from "../ui/Button";
 import { Problem } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Waiting } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
-import { Outcome } from "./Outcome";
+import { Domains } from "./Domains";
 import { PublishForm } from "./PublishForm";
+import { Outcome } from "./PublishResult";
 import { Releases } from "./Releases";
 import { type Site, siteQuery, useOrders } from "./site";
 

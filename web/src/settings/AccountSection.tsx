@@ -14,8 +14,8 @@ import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { LazyOverlay } from "../ui/Lazy";
-import { Part } from "../ui/Part";
 import { Pending } from "../ui/Pending";
+import { Part } from "../ui/Section";
 import { toast } from "../ui/toast";
 
 const SignOutDialog = lazy(() => import("../people/SignOutDialog"));

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { reachQuery } from "../api/queries";
 import { Invites } from "../people/Invites";
-import { PolicyParts } from "../people/PolicyParts";
+import { PolicyParts } from "../people/PolicySections";
 import { waysQuery } from "../people/session";
 import { Users } from "../people/Users";
 import { Copyable } from "../ui/Copyable";
-import { Part } from "../ui/Part";
+import { Part } from "../ui/Section";
 
 export function PeopleSection() {
   return (

@@ -5,13 +5,13 @@ import { useId, useState } from "react";
 import { api, call } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { LiveSandbox } from "../api/types";
-import { count, sizeInWords } from "../lib/words";
+import { count, sizeInWords } from "../lib/format";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Meter } from "../ui/Meter";
-import { Part } from "../ui/Part";
 import { Pending } from "../ui/Pending";
+import { Part } from "../ui/Section";
 import { SpendByDay, SpendByUser } from "../usage/Spend";
 
 const PAGE = 20;

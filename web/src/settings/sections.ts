@@ -1,11 +1,11 @@
 import { Bot, CircleUser, Cloud, Cpu, type LucideIcon, Mail, Server, Users, Wallet } from "lucide-react";
 import type { ComponentType } from "react";
+import { NeonSection } from "../services/database/NeonSettings";
+import { MailSection } from "../services/email/CarrierSettings";
 import { AccountSection } from "./AccountSection";
 import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";
-import { MailSection } from "./MailSection";
 import { ModelSection } from "./ModelSection";
-import { NeonSection } from "./NeonSection";
 import { PeopleSection } from "./PeopleSection";
 import { ServerSection } from "./ServerSection";
 

@@ -1,5 +1,5 @@
-import { keptText } from "../lib/kept";
 import { watchMedia } from "../lib/media";
+import { keptText } from "../lib/storage";
 import { createStore } from "../lib/store";
 
 /** "light", "dark", or empty to follow the system. */

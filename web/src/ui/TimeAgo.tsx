@@ -1,5 +1,5 @@
+import { timeAgo } from "../lib/format";
 import { createStore, useStore } from "../lib/store";
-import { timeAgo } from "../lib/words";
 
 const clock = createStore(Date.now());
 setInterval(() => clock.set(Date.now()), 30_000);

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { appUsageQuery, spendingQuery } from "../api/queries";
 import type { Budget, Usage } from "../api/types";
-import { count } from "../lib/words";
+import { count } from "../lib/format";
 import { useIsOwner, useMe } from "../people/me";
 import { QuotaMeters } from "../people/QuotaViews";
 import { accountQuery } from "../people/queries";

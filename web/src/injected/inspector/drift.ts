@@ -3,7 +3,7 @@
 // Reading a field that no row has proves nothing: a migration does it, and so does any new optional field. It counts
 // only when something was lost as well, compared with what the code before the turn made of the same data.
 
-import { count } from "../../lib/words";
+import { count } from "../../lib/format";
 import type { Image } from "../storage/image";
 import { isId, type List, listsOf, type Place, placesOf, textsIn } from "./lists";
 import type { Miss, Reads } from "./reads";

@@ -1,0 +1,122 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { Button } from "../ui/Button";
+import { Problem } from "../ui/Callout";
+import { Dialog, DialogActions } from "../ui/Dialog";
+import { Field } from "../ui/Field";
+import { useWorkspace } from "../workspace/context";
+import { type Entry, makeFolder, refreshCode, remove, rename, writeFile } from "./api";
+import { readTypedPath, showPath } from "./paths";
+import type { Tree } from "./useFileTree";
+import type { OpenFiles } from "./useOpenFiles";
+
+export type Task = { kind: "file" | "folder"; folder: string } | { kind: "rename" | "delete"; entry: Entry };
+
+interface Props {
+  task: Task;
+  files: OpenFiles;
+  tree: Tree;
+  onOpen(path: string): void;
+  onClose(): void;
+}
+
+const WORDS = {
+  file: { title: "New file", action: "Create" },
+  folder: { title: "New folder", action: "Create" },
+  rename: { title: "Rename or move", action: "Rename" },
+};
+
+/** Asks what a change to the tree needs, and makes it. It stays open if that fails. */
+export function TaskDialog({ task, files, tree, onOpen, onClose }: Props) {
+  const { id } = useWorkspace().app;
+  const [typed, setTyped] = useState("entry" in task ? task.entry.path : task.folder && `${showPath(task.folder)}/`);
+  const make = (path: string) => (task.kind === "file" ? writeFile(id, path, "", null) : makeFolder(id, path));
+  async function move(from: string, to: string) {
+    if (from === to) return;
+    await rename(id, from, to);
+    files.rename(from, to);
+  }
+  const change = useMutation({
+    /** Gives the path to show next. */
+    async mutationFn() {
+      const path = task.kind === "delete" ? tree.neighbourOf(task.entry.url_path) : readTypedPath(typed);
+      if (task.kind === "delete") {
+        await remove(id, task.entry);
+        files.close(task.entry.url_path);
+      } else if (path) await (task.kind === "rename" ? move(task.entry.url_path, path) : make(path));
+      await refreshCode(id);
+      return path;
+    },
+    onSuccess(path) {
+      onClose();
+      if (!path) return;
+      tree.reveal(path);
+      if (task.kind === "file") onOpen(path);
+      if ("entry" in task) tree.focus(path);
+    },
+    meta: { quiet: true },
+  });
+  const problem = <Problem>{change.error?.message}</Problem>;
+
+  if (task.kind === "delete") {
+    return (
+      <Confirm
+        title={`Delete ${task.entry.path}${task.entry.kind === "folder" ? " and all in it" : ""}?`}
+        description="Undo brings it back, apart from files that .gitignore keeps out of versions."
+        problem={problem}
+        onClose={onClose}
+      >
+        <Button look="danger" busy={change.isPending} onClick={() => change.mutate()}>
+          Delete
+        </Button>
+      </Confirm>
+    );
+  }
+  return (
+    <Dialog title={WORDS[task.kind].title} description="Folders on the way are made as needed." onClose={onClose}>
+      <form
+        className="space-y-4"
+        onSubmit={(event) => {
+          event.preventDefault();
+          change.mutate();
+        }}
+      >
+        <Field label="Path" value={typed} onValue={setTyped} onFocus={({ target }) => selectName(target)} required />
+        {problem}
+        <DialogActions>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" look="primary" busy={change.isPending}>
+            {WORDS[task.kind].action}
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}
+
+/** Leaves the folder and the extension out of the selection. The dialog selects all, just after it gives focus. */
+function selectName(field: HTMLInputElement) {
+  const [start, dot] = [field.value.lastIndexOf("/") + 1, field.value.lastIndexOf(".")];
+  queueMicrotask(() => field.setSelectionRange(start, dot > start ? dot : field.value.length));
+}
+
+interface ConfirmProps {
+  title: string;
+  description: string;
+  problem?: ReactNode;
+  onClose(): void;
+  /** The button that goes ahead. */
+  children: ReactNode;
+}
+
+export function Confirm({ problem, children, ...dialog }: ConfirmProps) {
+  return (
+    <Dialog {...dialog}>
+      {problem}
+      <DialogActions>
+        <Button onClick={dialog.onClose}>Cancel</Button>
+        {children}
+      </DialogActions>
+    </Dialog>
+  );
+}

@@ -1,0 +1,64 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Cloud, HardDrive } from "lucide-react";
+import { useState } from "react";
+import { api, call, forApp } from "../../api/client";
+import { refreshDatabase } from "../../data/queries";
+import { useIsOwner, useMe } from "../../people/me";
+import { Button } from "../../ui/Button";
+import { Callout, Problem } from "../../ui/Callout";
+import { Dialog, DialogActions } from "../../ui/Dialog";
+import { useWorkspace } from "../../workspace/context";
+import { NeonKeyForm, neonQuery } from "./NeonSettings";
+
+/** Where the database is, and the way to Neon. */
+export function Hosting({ hosted }: { hosted: boolean }) {
+  const [isAsking, ask] = useState(false);
+  const { app, isLive } = useWorkspace();
+  const isGuest = useMe().role === "guest";
+  return (
+    <div className="mt-auto flex shrink-0 items-center gap-2 text-xs text-muted">
+      {hosted ? <Cloud /> : <HardDrive />}
+      <p className="flex-1">{hosted ? "Hosted at Neon" : "Kept on your own server"}</p>
+      {!hosted && !isLive && !isGuest && (
+        <Button small look="ghost" disabled={Boolean(app.running_turn)} onClick={() => ask(true)}>
+          Move to Neon…
+        </Button>
+      )}
+      {isAsking && <MoveToNeon onClose={() => ask(false)} />}
+    </div>
+  );
+}
+
+function MoveToNeon({ onClose }: { onClose(): void }) {
+  const { id } = useWorkspace().app;
+  const isOwner = useIsOwner();
+  const { data: neon, error } = useQuery(neonQuery);
+  const move = useMutation({
+    mutationFn: () => call(api.POST("/api/v1/apps/{id}/database", { ...forApp(id), body: { provider: "neon" } })),
+    onSuccess: () => refreshDatabase(id).then(onClose),
+    meta: { quiet: true },
+  });
+  return (
+    <Dialog
+      title="Move the database to Neon"
+      description="It gets a project in this server's Neon account, with all its rows. Snapshots and versions work as before. It can't be moved back, but a copy of the app gets a database of its own."
+      onClose={onClose}
+    >
+      <Problem>{(error ?? move.error)?.message}</Problem>
+      {neon?.has_key === false ? (
+        isOwner ? (
+          <NeonKeyForm />
+        ) : (
+          <Callout tone="info">This server has no Neon key. Ask its owner to add one.</Callout>
+        )
+      ) : (
+        <DialogActions>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button look="primary" busy={move.isPending} onClick={() => move.mutate()}>
+            Move it
+          </Button>
+        </DialogActions>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,23 @@
+import type { Table } from "../../data/queries";
+
+type Named = Pick<Table, "schema" | "name">;
+
+const identifier = (name: string) => `"${name.replaceAll('"', '""')}"`;
+/** Reads the same whatever `standard_conforming_strings` says. */
+const literal = (text: string) => `E'${text.replace(/['\\]/g, "$&$&")}'`;
+
+export const quoted = ({ schema, name }: Named) => `${identifier(schema)}.${identifier(name)}`;
+
+export const tableName = ({ schema, name }: Named) => (schema === "public" ? name : `${schema}.${name}`);
+
+export function primaryKeySql(table: Named): string {
+  return `select attname from pg_index join pg_attribute on attrelid = indrelid and attnum = any(indkey)
+    where indisprimary and indrelid = ${literal(quoted(table))}::regclass
+    order by array_position(indkey::int2[], attnum)`;
+}
+
+/** Without a key, the rows come as they lie on disk. */
+export function pageSql(table: Named, key: string[], offset: number, limit: number): string {
+  const order = key.length > 0 ? ` order by ${key.map(identifier).join(", ")}` : "";
+  return `select * from ${quoted(table)}${order} limit ${limit} offset ${offset}`;
+}
