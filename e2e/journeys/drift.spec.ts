@@ -1,17 +1,17 @@
 import { APP, rewrite } from "../support/apps";
 import { say, tool } from "../support/model";
 import { expect, test } from "../support/test";
-import { addTodos, expectTodos, MIGRATION, Remote, todoApp } from "../support/todos";
+import { AppApi, addTodos, expectTodos, MIGRATION, todoApp } from "../support/todos";
 
 const TODOS = ["Milk", "Eggs", "Bread"];
 
 test.use({ settings: { TAKEBACK_CHECKS: "on" } });
 
 test("a renamed field is caught, and undo and redo take the rows along", async ({ builder, model, server }) => {
-  const remote = new Remote(server, model, await server.newApp({ [APP]: todoApp({ heading: "Old" }) }));
-  await builder.open(remote.app);
+  const appApi = new AppApi(server, model, await server.newApp({ [APP]: todoApp({ heading: "Old" }) }));
+  await builder.open(appApi.app);
   await addTodos(builder.preview, ...TODOS);
-  await remote.expectSaved("Bread");
+  await appApi.expectSaved("Bread");
 
   // The repair migrates the rows, but the list is a consumer that it misses.
   const missed = todoApp({ heading: "New", field: "title", load: MIGRATION, row: "{todo.text}" });
@@ -28,32 +28,32 @@ test("a renamed field is caught, and undo and redo take the rows along", async (
   await expectTodos(builder.preview, "Old", TODOS);
   await builder.button("Redo").click();
   await expectTodos(builder.preview, "New", ["", "", ""]);
-  await remote.expectSaved('"columns":["id","title"]');
+  await appApi.expectSaved('"columns":["id","title"]');
 });
 
 test("only data that is lost or unreadable is reported", async ({ context, model, server }) => {
-  const remote = new Remote(server, model, await server.newApp());
+  const appApi = new AppApi(server, model, await server.newApp());
   const findings = async (...sources: string[]) => {
-    const { checks, repairs } = await remote.turn(...sources);
+    const { checks, repairs } = await appApi.turn(...sources);
     return { repairs, data: checks.find(({ name }) => name === "data")?.status };
   };
-  expect(await findings(todoApp({ heading: "Old", isCareful: true }))).toEqual({ repairs: 0, data: undefined });
-  const tab = await remote.open(context);
+  expect(await findings(todoApp({ heading: "Old", savesOnlyOnAdd: true }))).toEqual({ repairs: 0, data: undefined });
+  const tab = await appApi.open(context);
   await addTodos(tab, ...TODOS);
-  await remote.expectSaved("Bread");
+  await appApi.expectSaved("Bread");
 
-  const optional = todoApp({ heading: "Due", row: "{todo.text}{todo.due && <b>{todo.due}</b>}", isCareful: true });
+  const optional = todoApp({ heading: "Due", row: "{todo.text}{todo.due && <b>{todo.due}</b>}", savesOnlyOnAdd: true });
   expect(await findings(optional)).toEqual({ repairs: 0, data: "pass" });
-  const migrated = todoApp({ heading: "New", field: "title", load: MIGRATION, isCareful: true });
+  const migrated = todoApp({ heading: "New", field: "title", load: MIGRATION, savesOnlyOnAdd: true });
   expect(await findings(migrated)).toEqual({ repairs: 0, data: "pass" });
   // The rows are migrated in memory only. The page shows them because it reloads, both ways.
   await expectTodos(tab, "New", TODOS);
-  expect(await remote.move("undo")).toMatchObject([{ restored: false }]);
+  expect(await appApi.move("undo")).toMatchObject([{ restored: false }]);
   await expectTodos(tab, "Due", TODOS);
-  await remote.move("redo");
+  await appApi.move("redo");
   await expectTodos(tab, "New", TODOS);
   await addTodos(tab, "Tea");
-  await remote.expectSaved("Tea");
+  await appApi.expectSaved("Tea");
 
   // The open preview runs the draft that wipes its rows, and gets them back for the repaired code.
   const wipes = todoApp({ heading: "Draft", field: "name", load: "saved.filter((todo) => todo.name)" });
@@ -88,10 +88,10 @@ export default function App() {
 }
 
 test("rows in IndexedDB are checked too", async ({ context, model, server }) => {
-  const remote = new Remote(server, model, await server.newApp({ [APP]: notesApp("body") }));
-  await remote.open(context);
-  await remote.expectSaved("Call");
-  const { status, checks } = await remote.turn(notesApp("content"));
+  const appApi = new AppApi(server, model, await server.newApp({ [APP]: notesApp("body") }));
+  await appApi.open(context);
+  await appApi.expectSaved("Call");
+  const { status, checks } = await appApi.turn(notesApp("content"));
   expect(status).toBe("accepted");
   expect(checks.at(-1)).toMatchObject({
     name: "data",
@@ -105,10 +105,10 @@ test.describe(() => {
 
   test("the agent's browser is one more device", async ({ model, server }) => {
     const seeding = todoApp({ heading: "Old", load: `saved.length ? saved : [{ id: 0, text: "Try " + Date.now() }]` });
-    const remote = new Remote(server, model, await server.newApp({ [APP]: seeding }));
+    const appApi = new AppApi(server, model, await server.newApp({ [APP]: seeding }));
     async function look(...before: ReturnType<typeof rewrite>) {
       await model.queue(...before, { parts: [tool("mcp__takeback__navigate", {})] }, say("Seen."));
-      await remote.post("turns?wait=true", { prompt: "have a look" });
+      await appApi.post("turns?wait=true", { prompt: "have a look" });
       return (await model.requests())
         .at(-1)
         ?.match(/try \d+/gi)
@@ -119,8 +119,8 @@ test.describe(() => {
     const load = "saved.map((todo) => ({ ...todo, text: todo.text.toUpperCase() }))";
     expect(await look(...rewrite(APP, todoApp({ heading: "Loud", load })))).toBe(first?.toUpperCase());
 
-    expect(await remote.move("undo")).toEqual([]);
-    await remote.post("rebuild");
+    expect(await appApi.move("undo")).toEqual([]);
+    await appApi.post("rebuild");
     expect(await look()).toBe(first);
   });
 });

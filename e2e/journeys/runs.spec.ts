@@ -3,7 +3,7 @@ import type { components } from "../../web/src/api/schema.gen";
 import { APP, appTitled } from "../support/apps";
 import { expectAccessible } from "../support/axe";
 import { expect, test } from "../support/test";
-import { Remote } from "../support/todos";
+import { AppApi } from "../support/todos";
 
 type Runs = components["schemas"]["Runs"];
 
@@ -15,20 +15,20 @@ function running(page: Page, version: number) {
 
 test("old versions run beside the app, are compared, and one is kept", async ({ builder, model, page, server }) => {
   const app = await server.newApp({ [APP]: appTitled("First") });
-  const remote = new Remote(server, model, app);
+  const appApi = new AppApi(server, model, app);
   const runs = async () => (await server.api<Runs>("GET", `/apps/${app.id}/runs`)).runs;
   const [first, second, third] = [running(page, 1), running(page, 2), running(page, 3)];
   await builder.open(app);
   await builder.expectApp("First");
   const note = builder.preview.getByLabel("Note");
   await note.fill("Of the first");
-  await remote.expectSaved("Of the first");
+  await appApi.expectSaved("Of the first");
   for (const title of ["Second", "Third"]) {
     await server.writeFile(app, APP, appTitled(title));
     await builder.expectApp(title);
   }
   await note.fill("Of the third");
-  await remote.expectSaved("Of the third");
+  await appApi.expectSaved("Of the third");
 
   await builder.button("Run version 1").click();
   await expect(first.title).toHaveText("First");

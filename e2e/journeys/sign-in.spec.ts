@@ -5,7 +5,7 @@ import { NO_MODEL } from "../support/server";
 import { expect, test } from "../support/test";
 
 test("a visitor builds as a guest, and keeps the app on signing in", async ({ builder, model, page, server }) => {
-  await server.letGuestsIn();
+  await server.allowAnonymousUsers();
   await page.goto(server.origin);
   await builder.prompt.fill("a habit tracker");
   await expectAccessible(page);

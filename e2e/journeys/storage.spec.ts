@@ -4,18 +4,18 @@ import { expectAccessible } from "../support/axe";
 import { say } from "../support/model";
 import type { App } from "../support/server";
 import { expect, test } from "../support/test";
-import { addTodos, expectTodos, MIGRATION, Remote, todoApp } from "../support/todos";
+import { AppApi, addTodos, expectTodos, MIGRATION, todoApp } from "../support/todos";
 
 const OLD = todoApp({ heading: "Old" });
 const RENAMED = todoApp({ heading: "New", field: "title", load: MIGRATION });
 
 test("undoing a colour keeps what was typed, and undoing a migration does not", async ({ context, model, server }) => {
-  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
-  const tab = await remote.open(context);
+  const appApi = new AppApi(server, model, await server.newApp({ [APP]: OLD }));
+  const tab = await appApi.open(context);
   await addTodos(tab, "Milk", "Eggs");
 
   await model.queue(...rewrite(APP, todoApp({ heading: "Blue" })), { parts: ["hold", { text: "Blue now." }] });
-  const coloured = remote.post("turns?wait=true", { prompt: "blue" });
+  const coloured = appApi.post("turns?wait=true", { prompt: "blue" });
   await expectTodos(tab, "Blue", ["Milk", "Eggs"]);
   await addTodos(tab, "During");
   await model.held();
@@ -25,30 +25,30 @@ test("undoing a colour keeps what was typed, and undoing a migration does not", 
   const typed = ["Milk", "Eggs", "During", "After"];
 
   await tab.evaluate(() => Object.assign(window, { isSamePage: true }));
-  expect(await remote.move("undo")).toMatchObject([{ restored: false }]);
+  expect(await appApi.move("undo")).toMatchObject([{ restored: false }]);
   await expectTodos(tab, "Old", typed);
   expect(await tab.evaluate("window.isSamePage"), "it was a hot update").toBe(true);
 
   // The shape stays, so only the load's own write can tell that this turn changed the data.
   const shouted = typed.map((todo) => todo.toUpperCase());
-  await remote.turn(todoApp({ heading: "Loud", load: "saved.map((it) => ({ ...it, text: it.text.toUpperCase() }))" }));
+  await appApi.turn(todoApp({ heading: "Loud", load: "saved.map((it) => ({ ...it, text: it.text.toUpperCase() }))" }));
   await expectTodos(tab, "Loud", shouted);
-  await remote.expectSaved("MILK");
-  const second = await remote.open(context);
+  await appApi.expectSaved("MILK");
+  const second = await appApi.open(context);
   await addTodos(second, "LAST");
-  await remote.expectSaved("LAST");
-  const [undone] = await remote.move("undo");
+  await appApi.expectSaved("LAST");
+  const [undone] = await appApi.move("undo");
   expect(undone).toMatchObject({ restored: true, reason: "A turn had changed it." });
   await expectTodos(tab, "Old", typed);
   await expectTodos(second, "Old", typed);
   await second.close();
 
-  await remote.post("data/restore", { snapshots: [undone?.other] });
+  await appApi.post("data/restore", { snapshots: [undone?.other] });
   await expectTodos(tab, "Old", [...shouted, "LAST"]);
-  await remote.move("redo");
+  await appApi.move("redo");
   await expectTodos(tab, "Loud", [...shouted, "LAST"]);
   await addTodos(tab, "KEPT");
-  expect(await remote.move("undo", "keep")).toMatchObject([{ restored: false }]);
+  expect(await appApi.move("undo", "keep")).toMatchObject([{ restored: false }]);
   await expectTodos(tab, "Old", [...shouted, "LAST", "KEPT"]);
 });
 
@@ -58,55 +58,55 @@ test("each device follows with its own data, however long it was closed", async 
   model,
   server,
 }) => {
-  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
+  const appApi = new AppApi(server, model, await server.newApp({ [APP]: OLD }));
   const phone = await browser.newContext({ userAgent: "Mozilla/5.0 (iPhone) Safari/604.1" });
-  const [desk, hand] = [await remote.open(context), await remote.open(phone)];
+  const [desk, hand] = [await appApi.open(context), await appApi.open(phone)];
   await addTodos(desk, "Desk");
   await addTodos(hand, "Phone");
-  const { sha } = await remote.turn(RENAMED);
+  const { sha } = await appApi.turn(RENAMED);
   await expectTodos(desk, "New", ["Desk"]);
   await expectTodos(hand, "New", ["Phone"]);
   await addTodos(hand, "Sent");
-  await remote.expectSaved("Sent");
+  await appApi.expectSaved("Sent");
   // A file of the preview has its storage, and none of the script: the server hears nothing of this row.
-  await hand.goto(`${remote.app.preview_url}src/main.tsx`);
+  await hand.goto(`${appApi.app.preview_url}src/main.tsx`);
   await hand.evaluate(() => {
     localStorage.todos = JSON.stringify([...JSON.parse(localStorage.todos), { id: 9, title: "Unsent" }]);
   });
   await hand.close();
 
-  expect(await remote.move("undo")).toMatchObject([{ restored: true }, { restored: true }]);
+  expect(await appApi.move("undo")).toMatchObject([{ restored: true }, { restored: true }]);
   await expectTodos(desk, "Old", ["Desk"]);
   await server.restart();
-  expect(await remote.devices()).toContainEqual(
+  expect(await appApi.devices()).toContainEqual(
     expect.objectContaining({ label: "Safari on iPhone", awaits_restore: true }),
   );
   // The cookie is the same at every app, so a maker who could read it here could pass for the phone elsewhere.
   const cookie = (await phone.cookies()).find(({ name }) => name === "takeback-device");
-  expect(JSON.stringify(await remote.devices())).not.toContain(cookie?.value ?? "");
-  const reopened = await remote.open(phone);
+  expect(JSON.stringify(await appApi.devices())).not.toContain(cookie?.value ?? "");
+  const reopened = await appApi.open(phone);
   await expectTodos(reopened, "Old", ["Phone"]);
-  await remote.move("redo");
+  await appApi.move("redo");
   await expectTodos(reopened, "New", ["Phone", "Sent", "Unsent"]);
   await expectTodos(desk, "New", ["Desk"]);
   await reopened.close();
 
-  await remote.post("pause");
+  await appApi.post("pause");
   await addTodos(desk, "Asleep");
-  await remote.expectSaved("Asleep");
-  expect(await server.stateOf(remote.app), "saving wakes nothing").toBe("paused");
+  await appApi.expectSaved("Asleep");
+  expect(await server.stateOf(appApi.app), "saving wakes nothing").toBe("paused");
 
-  const rotated = await remote.post<App>("rotate-preview");
-  await expectTodos(await remote.open(context, rotated), "New", ["Desk", "Asleep"]);
-  const { versions } = await remote.get<{ versions: { sha: string; parent: string }[] }>("history");
+  const rotated = await appApi.post<App>("rotate-preview");
+  await expectTodos(await appApi.open(context, rotated), "New", ["Desk", "Asleep"]);
+  const { versions } = await appApi.get<{ versions: { sha: string; parent: string }[] }>("history");
   const old = { sha: versions.find((version) => version.sha === sha)?.parent };
-  const run = await remote.open(phone, await remote.post<App>("runs", old));
+  const run = await appApi.open(phone, await appApi.post<App>("runs", old));
   await expectTodos(run, "Old", ["Phone"]);
   await addTodos(run, "Throwaway");
   await run.reload();
   await expectTodos(run, "Old", ["Phone", "Throwaway"]);
-  const fork = await remote.post<App>("fork", old);
-  await expectTodos(await remote.open(phone, fork), "Old", ["Phone"]);
+  const fork = await appApi.post<App>("fork", old);
+  await expectTodos(await appApi.open(phone, fork), "Old", ["Phone"]);
   await phone.close();
 });
 
@@ -116,12 +116,12 @@ test("a move's note warns of rows that the code can't read, and its offer ends w
   page,
   server,
 }) => {
-  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
-  await builder.open(remote.app);
+  const appApi = new AppApi(server, model, await server.newApp({ [APP]: OLD }));
+  await builder.open(appApi.app);
   await addTodos(builder.preview, "Milk");
-  await remote.expectSaved("Milk");
-  await remote.turn(RENAMED);
-  await remote.expectSaved("title");
+  await appApi.expectSaved("Milk");
+  await appApi.turn(RENAMED);
+  await appApi.expectSaved("title");
   await builder.button("Undo").click();
   await builder.button("Keep the data I had instead").click();
   await expect(page.getByRole("dialog")).toContainText("todos[].text is gone");
@@ -130,10 +130,10 @@ test("a move's note warns of rows that the code can't read, and its offer ends w
   await builder.button("Put back what was there").click();
   await expectTodos(builder.preview, "Old", ["Milk"]);
 
-  await remote.turn(todoApp({ heading: "New", field: "title", row: "{todo.title ?? todo.text}" }));
+  await appApi.turn(todoApp({ heading: "New", field: "title", row: "{todo.title ?? todo.text}" }));
   await expectTodos(builder.preview, "New", ["Milk"]);
   await addTodos(builder.preview, "Eggs");
-  await remote.expectSaved("Eggs");
+  await appApi.expectSaved("Eggs");
 
   await page.setViewportSize({ width: 390, height: 760 });
   await page.getByRole("tab", { name: "Preview" }).click();
@@ -149,14 +149,14 @@ test("a move's note warns of rows that the code can't read, and its offer ends w
   await expect(note.getByRole("button")).toHaveText("Restore this version's data instead");
   await expectAccessible(page);
 
-  await remote.turn(todoApp({ heading: "Third" }));
+  await appApi.turn(todoApp({ heading: "Third" }));
   await builder.expectInChat("Saved as version 4");
   await expect(note.getByRole("button")).toBeHidden();
 });
 
 test("the Data tab shows what each browser holds", async ({ browser, builder, model, page, server }) => {
-  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
-  await builder.open(remote.app);
+  const appApi = new AppApi(server, model, await server.newApp({ [APP]: OLD }));
+  await builder.open(appApi.app);
   await addTodos(builder.preview, "<b>Milk</b>", "Eggs");
   await page.getByRole("tab", { name: "Data", exact: true }).click();
   await page.getByRole("tab", { name: "Browser", exact: true }).click();
@@ -164,7 +164,7 @@ test("the Data tab shows what each browser holds", async ({ browser, builder, mo
   await expect(rows).toContainText(["text", "<b>Milk</b>", "Eggs"]);
 
   const phone = await browser.newContext({ userAgent: "Mozilla/5.0 (iPhone) Safari/604.1" });
-  await addTodos(await remote.open(phone), "Tea");
+  await addTodos(await appApi.open(phone), "Tea");
   await page.getByText("Safari on iPhone").click();
   await expect(rows).toContainText(["text", "Tea"]);
   await page.keyboard.press("ArrowDown");
@@ -198,8 +198,8 @@ test("IndexedDB and sessionStorage come back whole, and storage past the limit i
 }) => {
   const create = `db.createObjectStore("photos", { keyPath: "meta.id", autoIncrement: true })
     .createIndex("tags", "tags", { multiEntry: true }); db.createObjectStore("notes");`;
-  const remote = new Remote(server, model, await server.newApp({ "index.html": pageWithDatabase(1, create) }));
-  const tab = await remote.open(context);
+  const appApi = new AppApi(server, model, await server.newApp({ "index.html": pageWithDatabase(1, create) }));
+  const tab = await appApi.open(context);
   await expect(tab.getByRole("heading")).toHaveText("Version 1");
   await inDatabase(
     tab,
@@ -209,13 +209,13 @@ test("IndexedDB and sessionStorage come back whole, and storage past the limit i
      photos.delete(await done(photos.add({})));
      notes.put("Remember", [new Date(7), "a"]);`,
   );
-  await remote.expectSaved("Remember");
+  await appApi.expectSaved("Remember");
 
   const wipe = `request.transaction.objectStore("photos").clear(); db.createObjectStore("more"); sessionStorage.draft = "";`;
   await model.queue(...rewrite("index.html", pageWithDatabase(2, wipe)), say("Done."));
-  await remote.post("turns?wait=true", { prompt: "upgrade" });
+  await appApi.post("turns?wait=true", { prompt: "upgrade" });
   await expect(tab.getByRole("heading")).toHaveText("Version 2");
-  await remote.move("undo");
+  await appApi.move("undo");
   await expect(tab.getByRole("heading")).toHaveText("Version 1");
   const found = await inDatabase(
     tab,
@@ -227,12 +227,12 @@ test("IndexedDB and sessionStorage come back whole, and storage past the limit i
   expect(found).toEqual([["notes", "photos"], 1, 3, "Remember", 5, "image/png", "pixels", 640, true]);
 
   await inDatabase(tab, `await done(notes.put(new Blob([new Uint8Array(17 << 20)]), "film"));`);
-  await expect.poll(async () => (await remote.devices())[0]?.problem).toBe("it is over the limit of 16 MiB");
-  expect(await remote.move("undo", "restore")).toMatchObject([
+  await expect.poll(async () => (await appApi.devices())[0]?.problem).toBe("it is over the limit of 16 MiB");
+  expect(await appApi.move("undo", "restore")).toMatchObject([
     { restored: false, reason: expect.stringContaining("16 MiB") },
   ]);
   await expect(tab.getByRole("heading")).not.toHaveText("Version 1");
-  await remote.move("redo", "restore");
+  await appApi.move("redo", "restore");
   await expect(tab.getByRole("heading")).toHaveText("Version 1");
   expect(await inDatabase(tab, `return (await done(notes.get("film"))).size`)).toBe(17 << 20);
 });
@@ -243,15 +243,15 @@ test("a redacted key leaves the storage of an open page, and does not come back"
   server,
 }) => {
   const key = "sk-dummy-7Hq2Lm9Xv4Rt8Zw1";
-  const remote = new Remote(server, model, await server.newApp({ [APP]: OLD }));
-  const tab = await remote.open(context);
+  const appApi = new AppApi(server, model, await server.newApp({ [APP]: OLD }));
+  const tab = await appApi.open(context);
   await addTodos(tab, "Milk", key);
-  await remote.expectSaved(key);
+  await appApi.expectSaved(key);
 
-  const { remains } = await remote.post<{ remains: string[] }>("redact", { text: key });
+  const { remains } = await appApi.post<{ remains: string[] }>("redact", { text: key });
   expect(remains).toEqual([expect.stringContaining("as soon as the preview is open")]);
   await expectTodos(tab, "Old", ["Milk", "aa-aaaaa-1aa1aa1aa1aa1aa1"]);
   await addTodos(tab, "Eggs");
-  await remote.expectSaved("Eggs");
-  expect(await remote.post("redact", { text: key })).toMatchObject({ found: false, remains: [] });
+  await appApi.expectSaved("Eggs");
+  expect(await appApi.post("redact", { text: key })).toMatchObject({ found: false, remains: [] });
 });

@@ -90,9 +90,9 @@ export class Server {
     this.program = await Program.start("takeback", ["serve", "--listen", listen], this.env, this.log);
   }
 
-  async restart(signal: "SIGTERM" | "SIGKILL" = "SIGTERM", meanwhile?: () => Promise<void>) {
+  async restart(signal: "SIGTERM" | "SIGKILL" = "SIGTERM", whileDown?: () => Promise<void>) {
     await this.program?.end(signal);
-    await meanwhile?.();
+    await whileDown?.();
     await this.start();
   }
 
@@ -116,7 +116,7 @@ export class Server {
     return reply && JSON.parse(reply);
   }
 
-  async letGuestsIn() {
+  async allowAnonymousUsers() {
     await this.api("PUT", "/policy", { ...(await this.api<object>("GET", "/policy")), guests: true });
   }
 

@@ -32,28 +32,28 @@ export const test = base.extend<Fixtures>({
   },
 
   async builder({ page, server }, use) {
-    const faults = watchFaults(page, server);
+    const errors = collectPageErrors(page, server);
     await use(new Builder(page, server));
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   },
 
   async other({ browser, server }, use) {
     const page = await browser.newPage();
-    const faults = watchFaults(page, server);
+    const errors = collectPageErrors(page, server);
     await use(new Builder(page, server));
     await page.close();
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   },
 });
 
-function watchFaults(page: Page, server: Server): string[] {
-  const faults: string[] = [];
-  page.on("pageerror", ({ stack }) => stack?.includes(server.origin) && faults.push(stack));
+function collectPageErrors(page: Page, server: Server): string[] {
+  const errors: string[] = [];
+  page.on("pageerror", ({ stack }) => stack?.includes(server.origin) && errors.push(stack));
   page.on("console", (message) => {
     const isOwn = message.location().url.startsWith(`${server.origin}/assets/`);
-    if (isOwn && message.type() === "error") faults.push(message.text());
+    if (isOwn && message.type() === "error") errors.push(message.text());
   });
-  return faults;
+  return errors;
 }
 
 export { expect };

@@ -15,12 +15,12 @@ interface Todos {
   /** What a row shows of `todo`. */
   row?: string;
   /** It saves only when a todo is added, and keeps its state through a hot update. */
-  isCareful?: boolean;
+  savesOnlyOnAdd?: boolean;
 }
 
 /** A list in localStorage. Unless it is careful, each new heading loads it again, and it writes its state back after every render. */
 export function todoApp(todos: Todos): string {
-  const { heading, field = "text", load = "saved", row = `{todo.${field}}`, isCareful } = todos;
+  const { heading, field = "text", load = "saved", row = `{todo.${field}}`, savesOnlyOnAdd } = todos;
   return `import { useEffect, useState } from "react";
 
 type Todo = Record<string, any>;
@@ -31,10 +31,10 @@ function load(): Todo[] {
 }
 
 export default function App() {
-  const [todos, setTodos] = useState(${isCareful ? "load" : `() => ["${heading}"].flatMap(load)`});
+  const [todos, setTodos] = useState(${savesOnlyOnAdd ? "load" : `() => ["${heading}"].flatMap(load)`});
   const save = (next: Todo[]) => (localStorage.setItem("todos", JSON.stringify(next)), next);
   useEffect(() => {
-    ${isCareful ? "" : "save(todos);"}
+    ${savesOnlyOnAdd ? "" : "save(todos);"}
   });
   return (
     <form action={(data) => setTodos(save([...todos, { id: todos.length, ${field}: data.get("todo") }]))}>
@@ -63,7 +63,7 @@ export async function expectTodos(view: Page | FrameLocator, heading: string, to
 }
 
 /** One app through the API, with its preview in tabs of their own. */
-export class Remote {
+export class AppApi {
   constructor(
     private readonly server: Server,
     private readonly model: Model,

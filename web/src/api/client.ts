@@ -1,10 +1,10 @@
 import createClient from "openapi-fetch";
 import { createStore } from "../lib/store";
-import { fetchOnce } from "./idempotency";
+import { idempotentFetch } from "./idempotency";
 import type { paths } from "./schema.gen";
 import type { ApiError } from "./types";
 
-export const api = createClient<paths>({ fetch: fetchOnce });
+export const api = createClient<paths>({ fetch: idempotentFetch });
 
 /** What the latest request learned about the server. */
 export const connection = createStore<"up" | "down">("up");
@@ -27,12 +27,12 @@ export function hasCode(error: unknown, ...codes: RequestError["code"][]): error
 /** The body of a successful reply. Any other outcome throws a `RequestError` that can be shown as it is. */
 export async function call<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
   const { data, error, response } = await request.catch(unreachable);
-  const stated = (error as { error?: ApiError } | undefined)?.error;
+  const apiError = (error as { error?: ApiError } | undefined)?.error;
   // A gateway error that is not ours comes from a reverse proxy whose server is down.
-  if (!stated && response.status >= 502) unreachable();
+  if (!apiError && response.status >= 502) unreachable();
   connection.set("up");
   if (response.ok) return data as T;
-  if (stated?.message) throw new RequestError(stated.code, stated.message, stated.files, stated.choices);
+  if (apiError?.message) throw new RequestError(apiError.code, apiError.message, apiError.files, apiError.choices);
   throw new RequestError("internal", `The server answered with status ${response.status}. Try again.`);
 }
 

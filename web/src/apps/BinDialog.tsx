@@ -6,14 +6,14 @@ import { binQuery, refreshLists } from "../api/queries";
 import type { BinnedApp } from "../api/types";
 import { count } from "../lib/format";
 import { Button, IconButton } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { TimeAgo } from "../ui/TimeAgo";
 
 export default function BinDialog({ onClose }: { onClose(): void }) {
   const apps = useQuery(binQuery).data ?? [];
-  const [doomed, setDoomed] = useState<BinnedApp[] | null>(null);
+  const [toPurge, setToPurge] = useState<BinnedApp[] | null>(null);
   const restore = useMutation({
     mutationFn: (id: string) => call(api.POST("/api/v1/bin/{id}/restore", forApp(id))),
     onSettled: refreshLists,
@@ -25,7 +25,7 @@ export default function BinDialog({ onClose }: { onClose(): void }) {
       description="Apps stay here, with their versions, chat and data, until you empty it."
       onClose={onClose}
     >
-      <Problem>{restore.error?.message}</Problem>
+      <ErrorCallout>{restore.error?.message}</ErrorCallout>
       {apps.length === 0 && (
         <p className="rounded-xl border border-dashed p-6 text-center text-muted">The bin is empty.</p>
       )}
@@ -54,17 +54,17 @@ export default function BinDialog({ onClose }: { onClose(): void }) {
               icon={Trash2}
               label="Delete for good"
               aria-describedby={app.id}
-              onClick={() => setDoomed([app])}
+              onClick={() => setToPurge([app])}
             />
           </li>
         ))}
       </ul>
       {apps.length > 0 && (
         <DialogActions>
-          <Button onClick={() => setDoomed(apps)}>Empty the bin</Button>
+          <Button onClick={() => setToPurge(apps)}>Empty the bin</Button>
         </DialogActions>
       )}
-      {doomed && <PurgeDialog apps={doomed} onClose={() => setDoomed(null)} />}
+      {toPurge && <PurgeDialog apps={toPurge} onClose={() => setToPurge(null)} />}
     </Dialog>
   );
 }

@@ -5,23 +5,27 @@ import type { App } from "../api/types";
 import { count } from "../lib/format";
 import { siteQuery } from "../publish/site";
 import { secretsQuery } from "../services/email/queries";
-import { Callout, Problem } from "../ui/Callout";
+import { Callout, ErrorCallout } from "../ui/Callout";
 import { Checkbox } from "../ui/Checkbox";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 
 const fresh = { refetchOnMount: "always" } as const;
 
 /** Says what the file will lack before it is made. */
 export default function ExportDialog({ app, onClose }: { app: App; onClose(): void }) {
   const site = useQuery({ ...siteQuery(app.id), ...fresh });
-  const liveSide = site.data?.live_side;
+  const publishedCopy = site.data?.live_side;
   const own = useQuery({ ...secretsQuery(app.id), ...fresh });
-  const live = useQuery({ ...secretsQuery(liveSide ?? ""), ...fresh, ...(!liveSide && { queryFn: skipToken }) });
+  const live = useQuery({
+    ...secretsQuery(publishedCopy ?? ""),
+    ...fresh,
+    ...(!publishedCopy && { queryFn: skipToken }),
+  });
   const [withSecrets, setWithSecrets] = useState(false);
 
-  const asked = liveSide ? [site, own, live] : [site, own];
+  const asked = publishedCopy ? [site, own, live] : [site, own];
   const error = asked.find((query) => query.error)?.error;
   const names = [...new Set([own, live].flatMap(({ data }) => data?.secrets ?? []).map(({ name }) => name))];
 
@@ -32,7 +36,7 @@ export default function ExportDialog({ app, onClose }: { app: App; onClose(): vo
       onClose={onClose}
     >
       {error ? (
-        <Problem>{error.message}</Problem>
+        <ErrorCallout>{error.message}</ErrorCallout>
       ) : asked.every((query) => query.isFetchedAfterMount) ? (
         <Form action="Export" onSubmit={() => download(app.id, withSecrets).then(onClose)} onCancel={onClose}>
           {names.length > 0 && (
@@ -54,7 +58,7 @@ export default function ExportDialog({ app, onClose }: { app: App; onClose(): vo
           ) : null}
         </Form>
       ) : (
-        <Waiting>Loading…</Waiting>
+        <Loading>Loading…</Loading>
       )}
     </Dialog>
   );

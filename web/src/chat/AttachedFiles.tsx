@@ -1,6 +1,6 @@
 import { FileText, TriangleAlert } from "lucide-react";
 import type { AttachedFile } from "../api/types";
-import { sizeInWords } from "../lib/format";
+import { formatBytes } from "../lib/format";
 import { Message } from "../ui/Message";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 
@@ -23,7 +23,7 @@ export function AttachedFiles({ files }: { files: AttachedFile[] }) {
             >
               {name}
             </a>
-            <span className="shrink-0 text-muted">{sizeInWords(bytes)}</span>
+            <span className="shrink-0 text-muted">{formatBytes(bytes)}</span>
           </p>
           {warning && (
             <p className="mt-1 flex gap-1.5 text-warn">

@@ -9,7 +9,7 @@ import { useIsBlank } from "../history/useIsBlank";
 import { useStore } from "../lib/store";
 import { useWake } from "../preview/sandbox";
 import { Button } from "../ui/Button";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { ChatFooter } from "./ChatFooter";
 import type { Chat } from "./fold";
@@ -22,7 +22,7 @@ import { useStickToBottom } from "./useStickToBottom";
 
 export function ChatPanel() {
   const { app } = useWorkspace();
-  const { chat, linked, loaded, earlier, openedAt } = useChat(app.id);
+  const { chat, isConnected, loaded, earlier, openedAt } = useChat(app.id);
   const serverUp = useStore(connection) === "up";
   const scroll = useStickToBottom();
   const canEdit = useCanEdit();
@@ -42,7 +42,7 @@ export function ChatPanel() {
         )}
       </div>
       <div className="space-y-2 px-3 pb-3">
-        {!linked && serverUp && <Waiting className="px-1 text-xs">Reconnecting to the chat…</Waiting>}
+        {!isConnected && serverUp && <Loading className="px-1 text-xs">Reconnecting to the chat…</Loading>}
         {canEdit ? (
           <Controls chat={chat} onSend={scroll.toBottom} />
         ) : (
@@ -67,7 +67,7 @@ function Controls({ chat, onSend }: { chat: Chat; onSend(): void }) {
     onSend();
     return startTurn(id, { ...(await toTurn(id)), mode: asking ? "ask" : "build", queue: true });
   });
-  const lastSaid = chat.items.findLast(({ type }) => type === "exchange" || type === "new_conversation");
+  const lastEntry = chat.items.findLast(({ type }) => type === "turn" || type === "new_conversation");
 
   return (
     <>
@@ -80,7 +80,7 @@ function Controls({ chat, onSend }: { chat: Chat; onSend(): void }) {
         running={running_turn ? { stop: () => cancel.mutate(running_turn), stopping: cancel.isPending } : undefined}
         onFocus={wake}
       />
-      <ChatFooter remembers={lastSaid?.type === "exchange"} />
+      <ChatFooter remembers={lastEntry?.type === "turn"} />
     </>
   );
 }

@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import { CircleCheck, CircleDashed, CircleX, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { Check } from "../api/types";
-import { Fold } from "../ui/Disclosure";
+import { Disclosure } from "../ui/Disclosure";
 import { Message } from "../ui/Message";
-import { checkLabel, verdict } from "./checkSummary";
+import { checkLabel, summarizeChecks } from "./checkSummary";
 
 export const checkLooks: Record<Check["status"], { Icon: LucideIcon; colour: string; word: string }> = {
   pass: { Icon: CircleCheck, colour: "text-accent", word: "Passed" },
@@ -14,11 +14,11 @@ export const checkLooks: Record<Check["status"], { Icon: LucideIcon; colour: str
 
 /** One round of checks: a sentence, with each check's findings behind it. */
 export function Checks({ checks }: { checks: Check[] }) {
-  const { status, title, first } = verdict(checks);
+  const { status, title, first } = summarizeChecks(checks);
   const { Icon, colour } = checkLooks[status];
   return (
     <div className="rounded-xl border bg-card text-xs">
-      <Fold
+      <Disclosure
         className="px-3 py-2"
         summary={
           <>
@@ -39,7 +39,7 @@ export function Checks({ checks }: { checks: Check[] }) {
             <CheckRow key={check.name} check={check} />
           ))}
         </ul>
-      </Fold>
+      </Disclosure>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { cardQuery } from "../history/cards";
-import { leftBehind, versionTitle } from "../history/timeline";
+import { versionsDroppedBy, versionTitle } from "../history/timeline";
 import { useMove } from "../history/useMove";
 import { count } from "../lib/format";
 import { Button } from "../ui/Button";
@@ -16,7 +16,7 @@ export function KeepAnyway({ sha }: { sha: string }) {
   const move = useMove();
   const [asking, setAsking] = useState(false);
   const version = timeline.find(sha);
-  const later = version ? leftBehind(timeline, version.number) : [];
+  const later = version ? versionsDroppedBy(timeline, version.number) : [];
   const keep = async () => move({ kind: "revert", sha });
   return (
     <>

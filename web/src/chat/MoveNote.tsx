@@ -13,8 +13,8 @@ import { useCanEdit, useWorkspace } from "../workspace/context";
 import { PanelShownContext, ShowPanelContext } from "../workspace/panel";
 import { describeMove, isJump } from "./moves";
 
-const WAY_BACK = "Back to where I was";
-const SET_ASIDE = "Your unsaved changes were set aside, as a version in History.";
+const GO_BACK_LABEL = "Back to where I was";
+const SET_ASIDE_NOTE = "Your unsaved changes were set aside, as a version in History.";
 
 interface Props {
   report: MoveReport;
@@ -33,26 +33,31 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
   const moving = useIsMoving();
   const showPanel = use(ShowPanelContext);
   const { kind, from, to, saved, effects } = report;
-  const isHere = useCanEdit() && app.head === to && !app.running_turn;
+  const canAct = useCanEdit() && app.head === to && !app.running_turn;
   const data = kind === "restore_data" ? describeRestore(report.data) : describeData(report.data);
   const title = kind === "restore_data" ? data?.title : describeMove(report, timeline);
   const goBack = () => move({ kind: "revert", sha: from });
 
   const restored = data && report.data.some(({ restored }) => restored);
-  const news = [
-    ...(saved ? [SET_ASIDE] : []),
+  const details = [
+    ...(saved ? [SET_ASIDE_NOTE] : []),
     ...(restored ? [`${data.title}.`] : []),
     ...(data?.warnings ?? []),
     ...effects.map(({ summary }) => `${summary}.`),
   ];
   useToastIfHidden(
-    isNew && isHere && isLastMove && isLastOfAll && Boolean(timeline.find(to)) && (isJump(report) || news.length > 0),
+    isNew &&
+      canAct &&
+      isLastMove &&
+      isLastOfAll &&
+      Boolean(timeline.find(to)) &&
+      (isJump(report) || details.length > 0),
     {
       tone: data?.warnings.length ? "warn" : "info",
       title: title ?? "",
-      details: news,
+      details: details,
       action: isJump(report)
-        ? { label: WAY_BACK, run: goBack }
+        ? { label: GO_BACK_LABEL, run: goBack }
         : { label: "Open the chat", run: () => showPanel("Chat") },
     },
   );
@@ -62,7 +67,7 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
       <History className="mt-0.5 size-3.5 text-muted" />
       <div className="min-w-0 flex-1 space-y-1 wrap-anywhere">
         <p className="font-medium">{title}</p>
-        {saved && <p>{SET_ASIDE}</p>}
+        {saved && <p>{SET_ASIDE_NOTE}</p>}
         {data && kind !== "restore_data" && (
           <p>
             {data.title}.{" "}
@@ -75,11 +80,11 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
         {effects.map(({ kind, summary }) => (
           <p key={kind}>{summary}.</p>
         ))}
-        {isHere && (
+        {canAct && (
           <fieldset disabled={moving} className="flex min-w-0 flex-wrap gap-1.5 py-0.5 empty:hidden">
             {isLastMove && isJump(report) && (
               <Button small onClick={goBack}>
-                {WAY_BACK}
+                {GO_BACK_LABEL}
               </Button>
             )}
             {isLastMove && saved && (
@@ -131,8 +136,8 @@ function OtherData({ head, label, snapshots, warnings }: NonNullable<DataLine["o
   );
 }
 
-/** On a narrow screen the chat may be behind another tab. The toast lasts no longer than `isDue`. */
-function useToastIfHidden(isDue: boolean, message: Toast) {
+/** On a narrow screen the chat may be behind another tab. The toast lasts no longer than `shouldShow`. */
+function useToastIfHidden(shouldShow: boolean, message: Toast) {
   const isShown = use(PanelShownContext);
   const [wasSeen, setSeen] = useState(false);
   if (isShown && !wasSeen) setSeen(true);
@@ -140,5 +145,5 @@ function useToastIfHidden(isDue: boolean, message: Toast) {
     toast(message);
     return () => dismiss(message);
   });
-  useEffect(() => (isDue && !wasSeen ? show() : undefined), [isDue, wasSeen]);
+  useEffect(() => (shouldShow && !wasSeen ? show() : undefined), [shouldShow, wasSeen]);
 }

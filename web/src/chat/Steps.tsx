@@ -15,7 +15,7 @@ import {
   Wrench,
 } from "lucide-react";
 import type { PlanEntry, Progress, Step, StepEdit, Turn } from "../api/types";
-import { Fold } from "../ui/Disclosure";
+import { Disclosure } from "../ui/Disclosure";
 import { Output } from "../ui/Output";
 import { Spinner } from "../ui/Spinner";
 
@@ -61,7 +61,7 @@ function StepRow({ step, turnStatus }: { step: Step; turnStatus: Turn["status"] 
   );
   if (!output && edits.length === 0) return <div className="flex items-center gap-2 px-3 py-2">{summary}</div>;
   return (
-    <Fold className="px-3 py-2 hover:bg-well/60" summary={summary}>
+    <Disclosure className="px-3 py-2 hover:bg-well/60" summary={summary}>
       <div className="space-y-2 px-2 pb-2">
         {edits.map((edit, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a step can edit one path twice, and its edits never reorder
@@ -69,7 +69,7 @@ function StepRow({ step, turnStatus }: { step: Step; turnStatus: Turn["status"] 
         ))}
         {output && <Output text={output} className="max-h-56" />}
       </div>
-    </Fold>
+    </Disclosure>
   );
 }
 
@@ -87,7 +87,7 @@ export function Plan({ entries, running }: { entries: PlanEntry[]; running: bool
   const done = entries.filter(({ status }) => status === "done").length;
   return (
     <div className="rounded-xl border bg-card text-xs">
-      <Fold
+      <Disclosure
         startOpen={running}
         className="px-3 py-2"
         summary={
@@ -111,7 +111,7 @@ export function Plan({ entries, running }: { entries: PlanEntry[]; running: bool
             </li>
           ))}
         </ol>
-      </Fold>
+      </Disclosure>
     </div>
   );
 }

@@ -4,12 +4,12 @@ import { useIsBlank } from "../history/useIsBlank";
 import { Button } from "../ui/Button";
 import { Callout } from "../ui/Callout";
 import { Message } from "../ui/Message";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import type { ChatItem } from "./fold";
 import { MoveNote } from "./MoveNote";
 import { takenBackVersions } from "./moves";
-import { ExchangeView } from "./TurnView";
+import { TurnView } from "./TurnView";
 import type { useChat } from "./useChat";
 import type { useStickToBottom } from "./useStickToBottom";
 
@@ -26,7 +26,7 @@ export function Transcript({ chat, loaded, earlier, openedAt, scroll }: Props) {
   const isBlank = useIsBlank();
   const [shown, setShown] = useState(PAGE);
   const items = chat.items.slice(-shown);
-  const latest = items.findLast(({ type }) => type === "exchange");
+  const latest = items.findLast(({ type }) => type === "turn");
   const moves = items.filter((item) => item.type === "move");
   const lastMove = moves.findLast(({ report }) => report.kind !== "restore_data");
   const takenBack = takenBackVersions(items, timeline);
@@ -71,16 +71,16 @@ export function Transcript({ chat, loaded, earlier, openedAt, scroll }: Props) {
             isLastOfAll={item === moves.at(-1)}
           />
         );
-      case "exchange": {
+      case "turn": {
         const { turn } = item;
         const gone = isUndone(turn, timeline) ? "Undone" : takenBack.has(turn.sha ?? "") ? "Taken back" : undefined;
-        return <ExchangeView key={item.key} exchange={item} gone={gone} latest={item === latest} />;
+        return <TurnView key={item.key} chatTurn={item} gone={gone} latest={item === latest} />;
       }
     }
   }
 
   if (items.length === 0) {
-    if (!loaded || app.running_turn || isBlank === undefined) return <Waiting>Loading the chat…</Waiting>;
+    if (!loaded || app.running_turn || isBlank === undefined) return <Loading>Loading the chat…</Loading>;
     if (!canEdit) return <p className="px-4 pt-16 text-center text-muted">Nobody has written to the agent yet.</p>;
     return (
       <div className="animate-late space-y-1 px-4 pt-16 text-center">

@@ -4,7 +4,7 @@ import { lazy, use, useState } from "react";
 import type { ApiError, Turn } from "../api/types";
 import { splitNotes } from "../composer/prompt";
 import { DiffDialog } from "../diff/DiffDialog";
-import { leadsToHead } from "../history/timeline";
+import { isShaInHead } from "../history/timeline";
 import { chooseModel } from "../model/ensureModel";
 import { useIsOwner } from "../people/me";
 import { Button } from "../ui/Button";
@@ -19,37 +19,37 @@ import { continueTurn, repeatTurn } from "./turns";
 
 const UsageDialog = lazy(() => import("../usage/UsageDialog"));
 
-const setbacks: Partial<Record<Turn["status"], Setback>> = {
+const failures: Partial<Record<Turn["status"], Failure>> = {
   rejected: { tone: "warn", title: "This change broke the app, and could not be repaired" },
   cancelled: { tone: "info", title: "You stopped this turn" },
   interrupted: { tone: "warn", title: "The server shut down during this turn" },
   failed: { tone: "danger", title: "This turn failed" },
 };
 
-interface Setback {
+interface Failure {
   tone: Tone;
   title: string;
 }
 
-const STRAYED: Setback = { tone: "info", title: "You only asked, but the agent changed files" };
-const limitsMet: Partial<Record<ApiError["code"], Setback>> = {
+const CHANGED_WHILE_ASKING: Failure = { tone: "info", title: "You only asked, but the agent changed files" };
+const limitFailures: Partial<Record<ApiError["code"], Failure>> = {
   over_budget: { tone: "warn", title: "This turn reached a budget" },
   over_quota: { tone: "warn", title: "This turn reached a quota" },
   shutting_down: { tone: "warn", title: "The server was about to shut down" },
 };
 
-function setbackOf({ status, mode, sha, error }: Turn): Setback | undefined {
-  if (error && limitsMet[error.code]) return limitsMet[error.code];
-  return setbacks[status] ?? (mode === "ask" && sha ? STRAYED : undefined);
+function failureOf({ status, mode, sha, error }: Turn): Failure | undefined {
+  if (error && limitFailures[error.code]) return limitFailures[error.code];
+  return failures[status] ?? (mode === "ask" && sha ? CHANGED_WHILE_ASKING : undefined);
 }
 
 /** How a finished turn ended, and what can be done about it. */
-export function Outcome({ turn, latest }: { turn: Turn; latest: boolean }) {
+export function TurnOutcome({ turn, latest }: { turn: Turn; latest: boolean }) {
   const { status, sha, mode, usage } = turn;
-  const setback = setbackOf(turn);
+  const failure = failureOf(turn);
   return (
     <>
-      {setback && <SetbackView turn={turn} repeatable={latest && setback !== STRAYED} {...setback} />}
+      {failure && <FailureCallout turn={turn} repeatable={latest && failure !== CHANGED_WHILE_ASKING} {...failure} />}
       <div className="flex flex-wrap items-center gap-x-2 text-xs text-muted empty:hidden">
         {status === "accepted" && sha && <Saved turn={turn} sha={sha} />}
         {status === "unchanged" && mode === "build" && <span>Nothing changed, so there is no new version.</span>}
@@ -93,17 +93,17 @@ function Saved({ turn, sha }: { turn: Turn; sha: string }) {
   );
 }
 
-function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; repeatable: boolean }) {
+function FailureCallout({ turn, repeatable, tone, title }: Failure & { turn: Turn; repeatable: boolean }) {
   const { app, timeline } = useWorkspace();
   const canEdit = useCanEdit();
   const isOwner = useIsOwner();
   const repeat = useMutation({ mutationFn: () => repeatTurn(app.id, turn) });
-  const carryOn = useMutation({ mutationFn: () => continueTurn(app.id, turn.id) });
+  const continuing = useMutation({ mutationFn: () => continueTurn(app.id, turn.id) });
   const [showUsage, setShowUsage] = useState(false);
   const { sha, error } = turn;
-  const kept = sha && leadsToHead(timeline, sha);
+  const kept = sha && isShaInHead(timeline, sha);
   const running = Boolean(app.running_turn);
-  const isCutShort = ["failed", "cancelled", "interrupted"].includes(turn.status) && !turn.recording;
+  const endedEarly = ["failed", "cancelled", "interrupted"].includes(turn.status) && !turn.recording;
   // An interrupted turn's work gets its version only when the app next wakes.
   const hasWork = sha ? turn.base === app.head : repeatable && turn.status === "interrupted";
   return (
@@ -123,14 +123,14 @@ function SetbackView({ turn, repeatable, tone, title }: Setback & { turn: Turn; 
       </p>
       {canEdit && (
         <div className="flex flex-wrap gap-1.5 py-0.5 empty:hidden">
-          {isCutShort && hasWork && (
+          {endedEarly && hasWork && (
             <Button
               small
               look="primary"
               icon={Play}
               disabled={running}
-              busy={carryOn.isPending}
-              onClick={() => carryOn.mutate()}
+              busy={continuing.isPending}
+              onClick={() => continuing.mutate()}
             >
               Continue
             </Button>

@@ -7,32 +7,32 @@ import { splitFixPrompt } from "../preview/fault";
 import { Redactable } from "../redaction/Redactable";
 import { Badge } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
-import { Fold } from "../ui/Disclosure";
+import { Disclosure } from "../ui/Disclosure";
 import { Lazy } from "../ui/Lazy";
 import { Output } from "../ui/Output";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { TurnUsage } from "../usage/TurnUsage";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { AttachedFiles } from "./AttachedFiles";
 import { Checks } from "./Checks";
-import type { Block, Exchange } from "./fold";
+import type { Block, ChatTurn } from "./fold";
 import { PermissionRequest } from "./PermissionRequest";
 import { Plan, Steps } from "./Steps";
-import { Outcome } from "./TurnOutcome";
+import { TurnOutcome } from "./TurnOutcome";
 
 const Markdown = lazy(() => import("./Markdown"));
 const SecretRequestCard = lazy(() => import("../services/secrets/SecretRequestCard"));
 
 interface Props {
-  exchange: Exchange;
+  chatTurn: ChatTurn;
   /** Set if its work is no longer in the app. */
   gone?: "Undone" | "Taken back";
   latest: boolean;
 }
 
 /** One turn: the prompt, the agent's work and how it ended. */
-export const ExchangeView = memo(function ExchangeView({ exchange, gone, latest }: Props) {
-  const { turn, blocks, plan } = exchange;
+export const TurnView = memo(function TurnView({ chatTurn, gone, latest }: Props) {
+  const { turn, blocks, plan } = chatTurn;
   const running = turn.status === "running";
   const whole = (
     <article className="space-y-3">
@@ -41,13 +41,13 @@ export const ExchangeView = memo(function ExchangeView({ exchange, gone, latest 
       {blocks.map((block) => (
         <BlockView key={block.key} block={block} turn={turn} />
       ))}
-      {running ? <Activity exchange={exchange} /> : <Outcome turn={turn} latest={latest && !gone} />}
+      {running ? <Activity chatTurn={chatTurn} /> : <TurnOutcome turn={turn} latest={latest && !gone} />}
     </article>
   );
   if (!gone) return whole;
   return (
     <div className="rounded-xl border border-dashed text-muted">
-      <Fold
+      <Disclosure
         className="px-3 py-2"
         summary={
           <>
@@ -58,7 +58,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange, gone, latest 
         }
       >
         <div className="p-3 pt-1">{whole}</div>
-      </Fold>
+      </Disclosure>
     </div>
   );
 });
@@ -100,14 +100,14 @@ function PromptBubble({ turn }: { turn: Turn }) {
         <div className="max-h-72 max-w-full overflow-y-auto rounded-2xl rounded-br-md bg-accent-soft px-3.5 py-2">
           <p className="whitespace-pre-wrap wrap-anywhere">{request}</p>
           {notes && (
-            <Fold className="text-xs text-muted" summary="Attached">
+            <Disclosure className="text-xs text-muted" summary="Attached">
               <Output text={notes} className="my-1.5" />
-            </Fold>
+            </Disclosure>
           )}
           {trace && (
-            <Fold className="text-xs text-muted" summary="Trace">
+            <Disclosure className="text-xs text-muted" summary="Trace">
               <Output text={trace} className="my-1.5" />
-            </Fold>
+            </Disclosure>
           )}
         </div>
       </Redactable>
@@ -115,19 +115,19 @@ function PromptBubble({ turn }: { turn: Turn }) {
   );
 }
 
-function Activity({ exchange }: { exchange: Exchange }) {
+function Activity({ chatTurn }: { chatTurn: ChatTurn }) {
   const { status } = useWorkspace().app.preview;
-  const { usage } = exchange.turn;
+  const { usage } = chatTurn.turn;
   const canEdit = useCanEdit();
   return (
     <div className="flex items-center justify-between gap-2">
-      <Waiting>{status === "starting" ? "Starting the app…" : describeActivity(exchange, canEdit)}</Waiting>
+      <Loading>{status === "starting" ? "Starting the app…" : describeActivity(chatTurn, canEdit)}</Loading>
       <TurnUsage usage={usage} />
     </div>
   );
 }
 
-function describeActivity({ turn, blocks, checking }: Exchange, canEdit: boolean): string {
+function describeActivity({ turn, blocks, checking }: ChatTurn, canEdit: boolean): string {
   if (checking) return "Checking that the app works…";
   if (blocks.some((block) => block.type === "permission" && block.permission.status === "waiting")) {
     return canEdit ? "Waiting for your answer…" : "Waiting for an answer…";
@@ -170,7 +170,7 @@ const BlockView = memo(function BlockView({ block, turn }: { block: Block; turn:
       );
     case "thought":
       return (
-        <Fold
+        <Disclosure
           className="text-xs text-muted"
           summary={
             <>
@@ -182,7 +182,7 @@ const BlockView = memo(function BlockView({ block, turn }: { block: Block; turn:
           <div className="mt-2 border-l-2 pl-3 text-muted">
             <Prose text={block.text} />
           </div>
-        </Fold>
+        </Disclosure>
       );
   }
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Check } from "../api/types";
-import { verdict } from "./checkSummary";
+import { summarizeChecks } from "./checkSummary";
 
 test.each<[Check["status"][], string, string | undefined]>([
   [["pass", "pass"], "All checks passed", undefined],
@@ -9,6 +9,6 @@ test.each<[Check["status"][], string, string | undefined]>([
   [["skipped", "warn"], "The checks have a warning", "warn"],
   [["warn", "fail", "pass"], "The checks found a problem", "fail"],
 ])("%j reads as “%s”", (statuses, title, first) => {
-  const found = verdict(statuses.map((status) => ({ name: "build", status, detail: status })));
+  const found = summarizeChecks(statuses.map((status) => ({ name: "build", status, detail: status })));
   expect([found.title, found.first]).toEqual([title, first]);
 });

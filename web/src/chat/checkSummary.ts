@@ -20,7 +20,7 @@ const titles: Record<Check["status"], string> = {
 };
 
 /** A round of checks is as good as its worst one, whose first finding is `first`. */
-export function verdict(checks: Check[]): { status: Check["status"]; title: string; first?: string } {
+export function summarizeChecks(checks: Check[]): { status: Check["status"]; title: string; first?: string } {
   for (const status of ["fail", "warn", "skipped"] as const) {
     const worst = checks.find((check) => check.status === status);
     if (!worst) continue;

@@ -21,8 +21,8 @@ export type Block = { key: number } & (
   | { type: "effect"; effect: Effect }
 );
 
-export interface Exchange {
-  type: "exchange";
+export interface ChatTurn {
+  type: "turn";
   key: number;
   turn: Turn;
   blocks: Block[];
@@ -38,7 +38,7 @@ export interface MoveItem {
 }
 
 export type ChatItem =
-  Exchange | MoveItem | { type: "notice"; key: number; message: string } | { type: "new_conversation"; key: number };
+  ChatTurn | MoveItem | { type: "notice"; key: number; message: string } | { type: "new_conversation"; key: number };
 
 export interface Chat {
   lastId: number;
@@ -52,11 +52,11 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
   const items = [...chat.items];
   let { lastId } = chat;
 
-  function update(turnId: string, change: (exchange: Exchange) => Partial<Exchange>): boolean {
-    const index = items.findLastIndex((item) => item.type === "exchange" && item.turn.id === turnId);
-    const exchange = items[index];
-    if (exchange?.type !== "exchange") return false;
-    items[index] = { ...exchange, ...change(exchange) };
+  function update(turnId: string, change: (chatTurn: ChatTurn) => Partial<ChatTurn>): boolean {
+    const index = items.findLastIndex((item) => item.type === "turn" && item.turn.id === turnId);
+    const chatTurn = items[index];
+    if (chatTurn?.type !== "turn") return false;
+    items[index] = { ...chatTurn, ...change(chatTurn) };
     return true;
   }
 
@@ -68,7 +68,7 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
       case "turn": {
         const { turn } = event;
         if (!update(turn.id, () => ({ turn })))
-          items.push({ type: "exchange", key, turn, blocks: [], plan: [], checking: false });
+          items.push({ type: "turn", key, turn, blocks: [], plan: [], checking: false });
         break;
       }
       case "text":
@@ -106,7 +106,7 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
         items.push({ type: "new_conversation", key });
         break;
       case "moved":
-        if (isPassing(items.at(-1))) items.pop();
+        if (isTransientMove(items.at(-1))) items.pop();
         items.push({ type: "move", key, report: event.report });
         break;
       case "notice":
@@ -118,7 +118,7 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
 }
 
 /** An undo or redo that left nothing behind gives way to the next move, so that flicking does not fill the chat. */
-function isPassing(item?: ChatItem): boolean {
+function isTransientMove(item?: ChatItem): boolean {
   if (item?.type !== "move") return false;
   const { kind, saved, data } = item.report;
   return (kind === "undo" || kind === "redo") && !saved && !data.some(({ restored }) => restored);

@@ -9,15 +9,15 @@ export interface Log {
   next?: number | null;
 }
 
-type News = { type: "latest" | "earlier"; page: ChatPage } | { type: "new"; events: AppEvent[] };
+type LogUpdate = { type: "latest" | "earlier"; page: ChatPage } | { type: "new"; events: AppEvent[] };
 
 export const emptyLog: Log = { batches: [], chat: emptyChat };
 
-export function nextLog(log: Log, news: News): Log {
-  if (news.type === "new") {
-    return { ...log, batches: [...log.batches, news.events], chat: foldEvents(log.chat, news.events) };
+export function nextLog(log: Log, update: LogUpdate): Log {
+  if (update.type === "new") {
+    return { ...log, batches: [...log.batches, update.events], chat: foldEvents(log.chat, update.events) };
   }
   // Folded afresh, because a later event may be about a turn that has only now been read.
-  const events = [news.page.events, ...(news.type === "earlier" ? log.batches : [])].flat();
-  return { batches: [events], chat: foldEvents(emptyChat, events), next: news.page.next };
+  const events = [update.page.events, ...(update.type === "earlier" ? log.batches : [])].flat();
+  return { batches: [events], chat: foldEvents(emptyChat, events), next: update.page.next };
 }

@@ -1,5 +1,5 @@
 import type { MoveReport } from "../api/types";
-import { leadsToHead, type Timeline } from "../history/timeline";
+import { isShaInHead, type Timeline } from "../history/timeline";
 import type { ChatItem } from "./fold";
 
 /** The versions whose changes are gone from head because they were taken back. A take-back can be taken back too. */
@@ -8,7 +8,7 @@ export function takenBackVersions(items: ChatItem[], timeline: Timeline): Set<st
   for (const item of items.toReversed()) {
     if (item.type !== "move") continue;
     const { taken_back, to } = item.report;
-    if (taken_back && !gone.has(to) && leadsToHead(timeline, to)) gone.add(taken_back);
+    if (taken_back && !gone.has(to) && isShaInHead(timeline, to)) gone.add(taken_back);
   }
   return gone;
 }

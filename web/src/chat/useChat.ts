@@ -16,8 +16,8 @@ function readPage(id: string, before?: number) {
 
 /** Reads the end of an app's chat, then follows its events: folds them in, and keeps its record and history fresh. */
 export function useChat(appId: string) {
-  const [log, tell] = useReducer(nextLog, emptyLog);
-  const [linked, setLinked] = useState(true);
+  const [log, dispatch] = useReducer(nextLog, emptyLog);
+  const [isConnected, setConnected] = useState(true);
   const { data: latest } = useQuery({
     queryKey: ["chat", appId],
     queryFn: () => readPage(appId),
@@ -28,24 +28,24 @@ export function useChat(appId: string) {
   });
   const earlier = useMutation({
     mutationFn: (before: number) => readPage(appId, before),
-    onSuccess: (page) => tell({ type: "earlier", page }),
+    onSuccess: (page) => dispatch({ type: "earlier", page }),
   });
 
   useEffect(() => {
     if (!latest) return;
-    tell({ type: "latest", page: latest });
+    dispatch({ type: "latest", page: latest });
     const refresh = coalesce(() => refreshApp(appId));
     const refreshCards = coalesce(() => refreshVersions(appId));
     return followEvents(appId, latest.last_event, {
       onEvents(events) {
         if (events.some(({ type }) => type === "redacted")) return forgetApp(appId);
-        tell({ type: "new", events });
+        dispatch({ type: "new", events });
         if (events.some(({ type }) => type === "changed" || type === "turn")) void refresh();
         else if (events.some(({ type }) => type === "operation")) setTimeout(refresh, PREVIEW_FIRST_MS);
         if (events.some(({ type }) => type === "changed")) void refreshCards();
       },
       onLink(up) {
-        setLinked(up);
+        setConnected(up);
         // A stream that fails doesn't say why. A request does: the server is down, the app gone or the cookie stale.
         void refresh();
       },
@@ -55,7 +55,7 @@ export function useChat(appId: string) {
   const { chat, next } = log;
   return {
     chat,
-    linked,
+    isConnected,
     loaded: log !== emptyLog,
     /** Later events came while the page was open. */
     openedAt: latest?.last_event ?? 0,

@@ -5,17 +5,17 @@ import { DiffDialog } from "../diff/DiffDialog";
 import { count } from "../lib/format";
 import { Button, IconButton } from "../ui/Button";
 import { Lazy } from "../ui/Lazy";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { PanelShownContext } from "../workspace/panel";
 import { refreshCode } from "./api";
 import { DropZone } from "./DropZone";
-import { Confirm, type Task, TaskDialog } from "./FileOperationDialog";
+import { Confirm, type FileOperation, FileOperationDialog } from "./FileOperationDialog";
 import { FileTabs } from "./FileTabs";
 import { FileTree } from "./FileTree";
-import { showPath } from "./paths";
+import { decodePath } from "./paths";
 import { Search } from "./Search";
-import { useTree } from "./useFileTree";
+import { useFileTree } from "./useFileTree";
 import { type Target, useOpenFiles } from "./useOpenFiles";
 import { uploadOf, useUpload } from "./useUpload";
 
@@ -28,11 +28,11 @@ export default function CodePanel() {
   const { app, timeline } = useWorkspace();
   const shown = use(PanelShownContext);
   const files = useOpenFiles(app.id, shown);
-  const tree = useTree(app.id, shown);
+  const tree = useFileTree(app.id, shown);
   const upload = useUpload(app.id, tree.reveal);
   const picker = useRef<HTMLInputElement>(null);
   const [browsing, setBrowsing] = useState(false);
-  const [task, setTask] = useState<Task>();
+  const [operation, setOperation] = useState<FileOperation>();
   const [showChanges, setShowChanges] = useState(false);
   const [terminal, setTerminal] = useState<"never" | "open" | "hidden">("never");
   useFollowApp();
@@ -53,12 +53,12 @@ export default function CodePanel() {
             <IconButton
               icon={FilePlus}
               label="New file"
-              onClick={() => setTask({ kind: "file", folder: tree.folder })}
+              onClick={() => setOperation({ kind: "file", folder: tree.folder })}
             />
             <IconButton
               icon={FolderPlus}
               label="New folder"
-              onClick={() => setTask({ kind: "folder", folder: tree.folder })}
+              onClick={() => setOperation({ kind: "folder", folder: tree.folder })}
             />
             <IconButton icon={Upload} label="Upload files" onClick={() => picker.current?.click()} />
             <input
@@ -86,9 +86,9 @@ export default function CodePanel() {
             />
           </div>
           <Search enabled={shown} onOpen={open}>
-            <FileTree tree={tree} files={files} onOpen={(path) => open({ path })} onTask={setTask} />
+            <FileTree tree={tree} files={files} onOpen={(path) => open({ path })} onOperation={setOperation} />
           </Search>
-          {upload.progress && <Waiting className="border-t px-3 py-2 text-xs">{upload.progress}</Waiting>}
+          {upload.progress && <Loading className="border-t px-3 py-2 text-xs">{upload.progress}</Loading>}
         </div>
         <div className={clsx("flex min-w-0 flex-1 flex-col", treeInFront && "@max-xl:hidden")}>
           <FileTabs files={files} shown={shown}>
@@ -104,19 +104,19 @@ export default function CodePanel() {
         </div>
       )}
 
-      {task && (
-        <TaskDialog
-          task={task}
+      {operation && (
+        <FileOperationDialog
+          operation={operation}
           files={files}
           tree={tree}
           onOpen={(path) => open({ path })}
-          onClose={() => setTask(undefined)}
+          onClose={() => setOperation(undefined)}
         />
       )}
-      {upload.clashes.length > 0 && (
+      {upload.conflicts.length > 0 && (
         <Confirm
-          title={`Replace ${count(upload.clashes.length, "file")}?`}
-          description={`The app already has ${upload.clashes.map(({ path }) => showPath(path)).join(", ")}.`}
+          title={`Replace ${count(upload.conflicts.length, "file")}?`}
+          description={`The app already has ${upload.conflicts.map(({ path }) => decodePath(path)).join(", ")}.`}
           onClose={() => upload.resolve(false)}
         >
           <Button look="primary" onClick={() => upload.resolve(true)}>

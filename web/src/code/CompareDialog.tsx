@@ -3,7 +3,7 @@ import { type ReactNode, useMemo } from "react";
 import type { FileDiff } from "../api/types";
 import DiffView from "../diff/DiffView";
 import { Dialog } from "../ui/Dialog";
-import { showPath } from "./paths";
+import { decodePath } from "./paths";
 
 const DIFF_TIMEOUT_MS = 1_000;
 
@@ -20,7 +20,7 @@ interface Props {
 
 /** Unsaved text beside the file in the app. */
 export function CompareDialog({ path, from, to, children, ...dialog }: Props) {
-  const file = useMemo(() => compare(showPath(path), from, to), [path, from, to]);
+  const file = useMemo(() => compare(decodePath(path), from, to), [path, from, to]);
   return (
     <Dialog wide {...dialog}>
       <div className="flex flex-wrap gap-2">{children}</div>

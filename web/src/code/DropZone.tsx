@@ -1,5 +1,5 @@
 import { type DragEvent, type ReactNode, useState } from "react";
-import { showPath } from "./paths";
+import { decodePath } from "./paths";
 import { dropped, type Upload } from "./useUpload";
 
 interface Props {
@@ -36,7 +36,7 @@ export function DropZone({ folder, onDrop, className, children }: Props) {
       {over !== undefined && (
         <div className="pointer-events-none absolute inset-1 z-10 flex items-end justify-center rounded-xl border-2 border-dashed border-accent p-6">
           <p className="rounded-lg bg-accent px-3 py-1.5 font-medium text-on-accent wrap-anywhere">
-            Drop to add to {over ? showPath(over) : "the top folder"}
+            Drop to add to {over ? decodePath(over) : "the top folder"}
           </p>
         </div>
       )}

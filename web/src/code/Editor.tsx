@@ -13,7 +13,7 @@ import {
 } from "@codemirror/view";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { languageFor } from "./languages";
-import { nameOf, showPath } from "./paths";
+import { decodePath, nameOf } from "./paths";
 import { STRAY_BYTE } from "./text";
 import { theme } from "./theme";
 import type { Target } from "./useOpenFiles";
@@ -61,7 +61,7 @@ export function Editor({ path, text, target, onChange }: Props) {
         features,
         indentUnit.of(/^\t/m.test(doc) ? "\t" : "  "),
         EditorView.contentAttributes.of({
-          "aria-label": showPath(path),
+          "aria-label": decodePath(path),
           "aria-description": "Press Escape, then Tab, to leave the editor",
           tabindex: "0",
         }),

@@ -1,19 +1,19 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { useWorkspace } from "../workspace/context";
 import { type Entry, makeFolder, refreshCode, remove, rename, writeFile } from "./api";
-import { readTypedPath, showPath } from "./paths";
+import { decodePath, parseTypedPath } from "./paths";
 import type { Tree } from "./useFileTree";
 import type { OpenFiles } from "./useOpenFiles";
 
-export type Task = { kind: "file" | "folder"; folder: string } | { kind: "rename" | "delete"; entry: Entry };
+export type FileOperation = { kind: "file" | "folder"; folder: string } | { kind: "rename" | "delete"; entry: Entry };
 
 interface Props {
-  task: Task;
+  operation: FileOperation;
   files: OpenFiles;
   tree: Tree;
   onOpen(path: string): void;
@@ -27,10 +27,12 @@ const WORDS = {
 };
 
 /** Asks what a change to the tree needs, and makes it. It stays open if that fails. */
-export function TaskDialog({ task, files, tree, onOpen, onClose }: Props) {
+export function FileOperationDialog({ operation, files, tree, onOpen, onClose }: Props) {
   const { id } = useWorkspace().app;
-  const [typed, setTyped] = useState("entry" in task ? task.entry.path : task.folder && `${showPath(task.folder)}/`);
-  const make = (path: string) => (task.kind === "file" ? writeFile(id, path, "", null) : makeFolder(id, path));
+  const [typed, setTyped] = useState(
+    "entry" in operation ? operation.entry.path : operation.folder && `${decodePath(operation.folder)}/`,
+  );
+  const make = (path: string) => (operation.kind === "file" ? writeFile(id, path, "", null) : makeFolder(id, path));
   async function move(from: string, to: string) {
     if (from === to) return;
     await rename(id, from, to);
@@ -39,11 +41,11 @@ export function TaskDialog({ task, files, tree, onOpen, onClose }: Props) {
   const change = useMutation({
     /** Gives the path to show next. */
     async mutationFn() {
-      const path = task.kind === "delete" ? tree.neighbourOf(task.entry.url_path) : readTypedPath(typed);
-      if (task.kind === "delete") {
-        await remove(id, task.entry);
-        files.close(task.entry.url_path);
-      } else if (path) await (task.kind === "rename" ? move(task.entry.url_path, path) : make(path));
+      const path = operation.kind === "delete" ? tree.neighbourOf(operation.entry.url_path) : parseTypedPath(typed);
+      if (operation.kind === "delete") {
+        await remove(id, operation.entry);
+        files.close(operation.entry.url_path);
+      } else if (path) await (operation.kind === "rename" ? move(operation.entry.url_path, path) : make(path));
       await refreshCode(id);
       return path;
     },
@@ -51,17 +53,17 @@ export function TaskDialog({ task, files, tree, onOpen, onClose }: Props) {
       onClose();
       if (!path) return;
       tree.reveal(path);
-      if (task.kind === "file") onOpen(path);
-      if ("entry" in task) tree.focus(path);
+      if (operation.kind === "file") onOpen(path);
+      if ("entry" in operation) tree.focus(path);
     },
     meta: { quiet: true },
   });
-  const problem = <Problem>{change.error?.message}</Problem>;
+  const problem = <ErrorCallout>{change.error?.message}</ErrorCallout>;
 
-  if (task.kind === "delete") {
+  if (operation.kind === "delete") {
     return (
       <Confirm
-        title={`Delete ${task.entry.path}${task.entry.kind === "folder" ? " and all in it" : ""}?`}
+        title={`Delete ${operation.entry.path}${operation.entry.kind === "folder" ? " and all in it" : ""}?`}
         description="Undo brings it back, apart from files that .gitignore keeps out of versions."
         problem={problem}
         onClose={onClose}
@@ -73,7 +75,7 @@ export function TaskDialog({ task, files, tree, onOpen, onClose }: Props) {
     );
   }
   return (
-    <Dialog title={WORDS[task.kind].title} description="Folders on the way are made as needed." onClose={onClose}>
+    <Dialog title={WORDS[operation.kind].title} description="Folders on the way are made as needed." onClose={onClose}>
       <form
         className="space-y-4"
         onSubmit={(event) => {
@@ -86,7 +88,7 @@ export function TaskDialog({ task, files, tree, onOpen, onClose }: Props) {
         <DialogActions>
           <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" look="primary" busy={change.isPending}>
-            {WORDS[task.kind].action}
+            {WORDS[operation.kind].action}
           </Button>
         </DialogActions>
       </form>

@@ -7,7 +7,7 @@ import { useWorkspace } from "../workspace/context";
 import { setDraft } from "./drafts";
 import { Confirm } from "./FileOperationDialog";
 import { FileView } from "./FileView";
-import { nameOf, showPath } from "./paths";
+import { decodePath, nameOf } from "./paths";
 import type { OpenFiles } from "./useOpenFiles";
 
 interface Props {
@@ -45,7 +45,7 @@ export function FileTabs({ files, shown, children }: Props) {
               key={path}
               ref={path === current ? scrollToTab : undefined}
               value={path}
-              title={showPath(path)}
+              title={decodePath(path)}
               onAuxClick={(event) => event.button === 1 && close(path)}
               onKeyDown={(event) => event.key === "Delete" && close(path)}
               className="flex h-8 shrink-0 items-center gap-1.5 rounded-lg px-2.5 text-xs font-medium text-muted -outline-offset-2 hover:text-ink aria-selected:bg-well aria-selected:text-ink"
@@ -81,7 +81,7 @@ export function FileTabs({ files, shown, children }: Props) {
       {closing && (
         <Confirm
           title="Discard your unsaved text?"
-          description={`Your changes to ${showPath(closing)} are in no version.`}
+          description={`Your changes to ${decodePath(closing)} are in no version.`}
           onClose={() => setClosing(undefined)}
         >
           <Button look="danger" onClick={() => discard(closing)}>

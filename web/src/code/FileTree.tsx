@@ -2,13 +2,13 @@ import clsx from "clsx";
 import { ChevronRight, File, Link2, Pencil, Trash2 } from "lucide-react";
 import { type KeyboardEvent, useRef, useState } from "react";
 import { MAX_FOLDER_ENTRIES } from "../api/limits";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Menu, MenuItem } from "../ui/Menu";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { toast } from "../ui/toast";
-import type { Task } from "./FileOperationDialog";
+import type { FileOperation } from "./FileOperationDialog";
 import { UnsavedDot } from "./FileTabs";
-import { folderOf, nameOf, showPath } from "./paths";
+import { decodePath, folderOf, nameOf } from "./paths";
 import { folderFor, type Row, type Tree } from "./useFileTree";
 import type { OpenFiles } from "./useOpenFiles";
 
@@ -16,12 +16,12 @@ interface Props {
   tree: Tree;
   files: OpenFiles;
   onOpen(path: string): void;
-  onTask(task: Task): void;
+  onOperation(operation: FileOperation): void;
 }
 
 const takeFocus = (row: HTMLElement | null) => row?.focus();
 
-export function FileTree({ tree, files, onOpen, onTask }: Props) {
+export function FileTree({ tree, files, onOpen, onOperation }: Props) {
   const { rows } = tree;
   const list = useRef<HTMLDivElement>(null);
   const [hovered, setHovered] = useState<string>();
@@ -52,8 +52,8 @@ export function FileTree({ tree, files, onOpen, onTask }: Props) {
       ArrowLeft: () => (expanded ? activate(row) : focus(parent)),
       Enter: () => activate(row),
       " ": () => activate(row),
-      F2: () => onTask({ kind: "rename", entry }),
-      Delete: () => onTask({ kind: "delete", entry }),
+      F2: () => onOperation({ kind: "rename", entry }),
+      Delete: () => onOperation({ kind: "delete", entry }),
     };
     const typeAhead = () => {
       const begins = (other: Row) => nameOf(other.entry.url_path).toLowerCase().startsWith(event.key.toLowerCase());
@@ -68,8 +68,8 @@ export function FileTree({ tree, files, onOpen, onTask }: Props) {
 
   return (
     <div className="min-h-0 flex-1 space-y-2 overflow-y-auto p-1.5">
-      <Problem>{tree.root?.error?.message}</Problem>
-      {tree.root?.isPending && <Waiting className="p-2">Reading the files…</Waiting>}
+      <ErrorCallout>{tree.root?.error?.message}</ErrorCallout>
+      {tree.root?.isPending && <Loading className="p-2">Reading the files…</Loading>}
       <div ref={list} role="tree" aria-label="Files">
         {rows.map((row, index) => {
           const { entry, level, expanded } = row;
@@ -106,10 +106,10 @@ export function FileTree({ tree, files, onOpen, onTask }: Props) {
                     label={entry.kind === "folder" ? "Folder actions" : "File actions"}
                     onOpen={() => tree.choose(path)}
                   >
-                    <MenuItem icon={Pencil} onSelect={() => onTask({ kind: "rename", entry })}>
+                    <MenuItem icon={Pencil} onSelect={() => onOperation({ kind: "rename", entry })}>
                       Rename or move
                     </MenuItem>
-                    <MenuItem icon={Trash2} danger onSelect={() => onTask({ kind: "delete", entry })}>
+                    <MenuItem icon={Trash2} danger onSelect={() => onOperation({ kind: "delete", entry })}>
                       Delete
                     </MenuItem>
                   </Menu>
@@ -121,7 +121,7 @@ export function FileTree({ tree, files, onOpen, onTask }: Props) {
       </div>
       {tree.cutShort.map((folder) => (
         <p key={folder} className="px-2 text-xs text-muted wrap-anywhere">
-          Only {MAX_FOLDER_ENTRIES.toLocaleString("en")} entries of {showPath(folder) || "the top folder"} are listed.
+          Only {MAX_FOLDER_ENTRIES.toLocaleString("en")} entries of {decodePath(folder) || "the top folder"} are listed.
           Search finds the others by name.
         </p>
       ))}

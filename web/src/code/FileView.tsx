@@ -4,17 +4,17 @@ import { type KeyboardEvent, useState } from "react";
 import { hasCode } from "../api/client";
 import { Badge } from "../ui/Badge";
 import { Button, IconButton } from "../ui/Button";
-import { Callout, Problem } from "../ui/Callout";
+import { Callout, ErrorCallout } from "../ui/Callout";
 import { Message } from "../ui/Message";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
-import { fileQuery, type Tag } from "./api";
+import { type ETag, fileQuery } from "./api";
 import { CompareDialog } from "./CompareDialog";
 import { type Draft, getDraft, setDraft } from "./drafts";
 import { Editor } from "./Editor";
 import { NotText, Picture } from "./NotText";
-import { showPath } from "./paths";
-import { oddities, Unencodable } from "./text";
+import { decodePath } from "./paths";
+import { formatBadges, UnencodableError } from "./text";
 import type { Target } from "./useOpenFiles";
 import { contentOf, useSave } from "./useSave";
 
@@ -37,7 +37,7 @@ export function FileView({ path, draft, target, shown }: Props) {
     const isUnchanged = text === saved && !saving.isPending;
     setDraft(id, path, isUnchanged ? null : { tag: file?.tag ?? null, ...getDraft(id, path), text });
   }
-  function save(tag: Tag = draft?.tag ?? null, like = content) {
+  function save(tag: ETag = draft?.tag ?? null, like = content) {
     // Until the file has been read, its encoding and line ends are unknown.
     if (draft && file && !saving.isPending) saving.mutate({ text: draft.text, tag, like });
   }
@@ -57,16 +57,16 @@ export function FileView({ path, draft, target, shown }: Props) {
 
   const text = draft?.text ?? saved;
   const isStale = draft && file && draft.tag !== file.tag && !saving.isPending;
-  const fate = file?.kind === "missing" ? "was deleted" : "changed";
+  const whatHappened = file?.kind === "missing" ? "was deleted" : "changed";
   const mustAsk = hasCode(saving.error, "file_changed");
   const compared = draft && { path, from: saved ?? "", to: draft.text, onClose: closeDialog };
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: Ctrl+S bubbles up from the editor and the buttons
     <div className="flex min-h-0 flex-1 flex-col" onKeyDown={onKeyDown}>
       <div className="flex h-11 shrink-0 items-center gap-1.5 border-b pr-1.5 pl-3">
-        <span className="min-w-0 flex-1 truncate text-xs text-muted">{showPath(path)}</span>
-        {oddities(content).map((oddity) => (
-          <Badge key={oddity}>{oddity}</Badge>
+        <span className="min-w-0 flex-1 truncate text-xs text-muted">{decodePath(path)}</span>
+        {formatBadges(content).map((badge) => (
+          <Badge key={badge}>{badge}</Badge>
         ))}
         {draft && <IconButton icon={FileDiff} label="Show unsaved changes" onClick={() => setComparing(true)} />}
         {text !== undefined && (
@@ -83,14 +83,16 @@ export function FileView({ path, draft, target, shown }: Props) {
         )}
       </div>
       <div className="space-y-2 p-2 text-xs empty:hidden">
-        <Problem>{error?.message}</Problem>
-        {isStale && <Callout tone="warn">This file {fate} after you began to edit it. Saving will ask first.</Callout>}
+        <ErrorCallout>{error?.message}</ErrorCallout>
+        {isStale && (
+          <Callout tone="warn">This file {whatHappened} after you began to edit it. Saving will ask first.</Callout>
+        )}
         {hasCode(saving.error, "turn_under_way") ? (
           <Callout tone="info" role="alert">
             Not saved yet, and your text is kept.{" "}
             {running_turn ? "Save again when the agent has finished." : "The agent has finished, so you can save now."}
           </Callout>
-        ) : saving.error instanceof Unencodable ? (
+        ) : saving.error instanceof UnencodableError ? (
           <Callout tone="warn" role="alert">
             <p>
               <Message text={saving.error.message} />
@@ -100,7 +102,7 @@ export function FileView({ path, draft, target, shown }: Props) {
             </Button>
           </Callout>
         ) : (
-          !mustAsk && <Problem>{saving.error && `${saving.error.message} Your text is kept.`}</Problem>
+          !mustAsk && <ErrorCallout>{saving.error && `${saving.error.message} Your text is kept.`}</ErrorCallout>
         )}
       </div>
       {file?.kind === "text" && /\.svg$/i.test(path) && (
@@ -111,13 +113,13 @@ export function FileView({ path, draft, target, shown }: Props) {
       ) : file ? (
         <NotText path={path} file={file} />
       ) : (
-        !error && <Waiting className="m-auto">Opening the file…</Waiting>
+        !error && <Loading className="m-auto">Opening the file…</Loading>
       )}
 
       {compared && mustAsk && (
         <CompareDialog
           {...compared}
-          title={`This file ${fate} meanwhile`}
+          title={`This file ${whatHappened} meanwhile`}
           description="Saving puts your text in its place. Lines marked − are in the app now, and those marked + are yours."
         >
           <Button onClick={closeDialog}>Keep editing</Button>

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { FileQuestion } from "lucide-react";
 import { useState } from "react";
 import { MAX_EDITED_BYTES } from "../api/limits";
-import { sizeInWords } from "../lib/format";
+import { formatBytes } from "../lib/format";
 import { useWorkspace } from "../workspace/context";
 import { type File, fileUrl } from "./api";
 import { nameOf } from "./paths";
@@ -12,7 +12,7 @@ export function NotText({ path, file }: { path: string; file: File }) {
   const { id } = useWorkspace().app;
   const download = (
     <a href={fileUrl(id, path)} download={nameOf(path)} className="link">
-      Download it ({sizeInWords(file.size)})
+      Download it ({formatBytes(file.size)})
     </a>
   );
   if (file.kind === "image") {
@@ -29,7 +29,7 @@ export function NotText({ path, file }: { path: string; file: File }) {
       {file.kind === "missing" && <p>This file is not in this version of the app. Its tab follows if it comes back.</p>}
       {file.kind === "binary" && <p>This file is not text, so the editor can't show it.</p>}
       {file.kind === "huge" && (
-        <p>The editor opens files of up to {sizeInWords(MAX_EDITED_BYTES)}. This one is larger.</p>
+        <p>The editor opens files of up to {formatBytes(MAX_EDITED_BYTES)}. This one is larger.</p>
       )}
       {file.kind !== "missing" && <p>{download}</p>}
     </div>

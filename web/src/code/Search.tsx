@@ -3,8 +3,8 @@ import { CaseSensitive, Regex } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { count } from "../lib/format";
 import { IconButton } from "../ui/Button";
-import { Problem } from "../ui/Callout";
-import { Waiting } from "../ui/Spinner";
+import { ErrorCallout } from "../ui/Callout";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { type Match, searchQuery } from "./api";
 import type { Target } from "./useOpenFiles";
@@ -53,8 +53,8 @@ export function Search({ enabled, onOpen, children }: Props) {
       </div>
       {typed ? (
         <div className="min-h-0 flex-1 overflow-y-auto p-1.5 text-xs">
-          <Problem>{error?.message}</Problem>
-          {!data && !error && <Waiting className="p-2">Searching…</Waiting>}
+          <ErrorCallout>{error?.message}</ErrorCallout>
+          {!data && !error && <Loading className="p-2">Searching…</Loading>}
           {data && (
             <p role="status" className="px-2 py-1 text-muted">
               {data.truncated ? "The first " : ""}

@@ -3,7 +3,7 @@ import { api, call, forApp, hasCode } from "../api/client";
 import { MAX_EDITED_BYTES } from "../api/limits";
 import { queryClient } from "../api/queries";
 import type { components } from "../api/schema.gen";
-import { showPath } from "./paths";
+import { decodePath } from "./paths";
 import { decode, type TextFile } from "./text";
 
 // Everything here wakes the app and counts as using it. So it is not kept under the app's own query key, which is
@@ -14,9 +14,9 @@ export type Entry = Schemas["FolderEntry"];
 export type Match = Schemas["SearchMatch"];
 
 /** What a write expects to find: an ETag, `*` for any file, or `null` for none. */
-export type Tag = string | null;
+export type ETag = string | null;
 
-export type File = { tag: Tag; size: number } & (
+export type File = { tag: ETag; size: number } & (
   | { kind: "text"; content: TextFile }
   | { kind: "missing" | "image" | "binary" | "huge" }
 );
@@ -76,7 +76,7 @@ export function refreshCode(id: string, { patient = false } = {}): Promise<void>
 }
 
 /** Gives the file's new tag. Without `save`, it is left for a later version. */
-export async function writeFile(id: string, path: string, body: BodyInit, expected: Tag, save = true): Promise<Tag> {
+export async function writeFile(id: string, path: string, body: BodyInit, expected: ETag, save = true): Promise<ETag> {
   const headers = new Headers(expected ? { "if-match": expected } : { "if-none-match": "*" });
   const response = await request(`${fileUrl(id, path)}?save=${save}`, { method: "PUT", headers, body });
   return response.headers.get("etag");
@@ -85,7 +85,7 @@ export async function writeFile(id: string, path: string, body: BodyInit, expect
 export const makeFolder = (id: string, path: string) => request(folderUrl(id, path), { method: "PUT" });
 
 export const rename = (id: string, from: string, to: string) =>
-  request(fileUrl(id, from), { method: "PATCH", body: JSON.stringify({ to: showPath(to) }) });
+  request(fileUrl(id, from), { method: "PATCH", body: JSON.stringify({ to: decodePath(to) }) });
 
 export const remove = (id: string, { kind, url_path }: Entry) =>
   request((kind === "folder" ? folderUrl : fileUrl)(id, url_path), { method: "DELETE" });

@@ -1,13 +1,13 @@
 // Unsaved text. Each change goes to the browser's storage at once, so a reload or a closed tab loses nothing.
 
 import { createStore, useStore } from "../lib/store";
-import type { Tag } from "./api";
+import type { ETag } from "./api";
 import { afterRename } from "./paths";
 
 export interface Draft {
   text: string;
   /** Of the file that the text began from. */
-  tag: Tag;
+  tag: ETag;
 }
 
 const PREFIX = "takeback:file:";

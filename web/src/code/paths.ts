@@ -9,14 +9,14 @@ export function encodePath(path: string): string {
   return Array.from(new TextEncoder().encode(path), encode).join("");
 }
 
-export function showPath(path: string): string {
+export function decodePath(path: string): string {
   const bytes = (path.match(/%..|./g) ?? []).map((part) =>
     part.length > 1 ? Number.parseInt(part.slice(1), 16) : part.charCodeAt(0),
   );
   return new TextDecoder().decode(Uint8Array.from(bytes));
 }
 
-export const nameOf = (path: string) => showPath(path.slice(path.lastIndexOf("/") + 1));
+export const nameOf = (path: string) => decodePath(path.slice(path.lastIndexOf("/") + 1));
 export const folderOf = (path: string) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 export const inFolder = (folder: string, path: string) => (folder ? `${folder}/${path}` : path);
 export const isWithin = (folder: string, path: string) => path === folder || path.startsWith(`${folder}/`);
@@ -32,7 +32,7 @@ export function afterRename(path: string, from: string, to: string): string {
 }
 
 /** A browser would resolve `..` in an address before the server could refuse it. */
-export function readTypedPath(typed: string): string {
+export function parseTypedPath(typed: string): string {
   const parts = typed.split("/").filter((part) => part && part !== ".");
   if (parts.length === 0) throw new Error("Give it a name.");
   if (parts.includes("..")) throw new Error('A path starts at the top of the app, and has no "..".');

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decode, encode, NEW_TEXT, Unencodable } from "./text";
+import { decode, encode, NEW_TEXT, UnencodableError } from "./text";
 
 const bytes = (codes: string) => Uint8Array.from(codes, (code) => code.charCodeAt(0));
 
@@ -32,5 +32,5 @@ test("any text comes back as the bytes that it was read from", () => {
 
 test("what is not text, or does not fit the encoding, is refused", () => {
   expect(decode(bytes("\x89PNG\0"))).toBeNull();
-  expect(() => encode("页", { ...NEW_TEXT, encoding: "Windows-1252" })).toThrow(Unencodable);
+  expect(() => encode("页", { ...NEW_TEXT, encoding: "Windows-1252" })).toThrow(UnencodableError);
 });

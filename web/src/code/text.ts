@@ -29,7 +29,7 @@ const DIFF_TIMEOUT_MS = 1_000;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const windows1252 = new TextDecoder("windows-1252");
 
-export class Unencodable extends Error {}
+export class UnencodableError extends Error {}
 
 /** `null` if the bytes are not text. */
 export function decode(bytes: Uint8Array): TextFile | null {
@@ -52,7 +52,7 @@ export function encode(text: string, like: TextFile): Uint8Array<ArrayBuffer> {
 }
 
 /** Whatever is not the usual UTF-8 with LF. */
-export function oddities({ encoding, bom, ends }: TextFile): string[] {
+export function formatBadges({ encoding, bom, ends }: TextFile): string[] {
   const kinds = new Set(ends);
   const lineEnds = kinds.size > 1 ? "Mixed line ends" : kinds.has("\r\n") ? "CRLF" : kinds.has("\r") ? "CR" : "";
   return [encoding !== "UTF-8" ? encoding : bom ? "BOM" : "", lineEnds].filter(Boolean);
@@ -89,7 +89,7 @@ function encodeWindows1252(text: string): Uint8Array<ArrayBuffer> {
   const letters = windows1252.decode(Uint8Array.from({ length: 256 }, (_, byte) => byte));
   return Uint8Array.from([...text], (letter) => {
     const byte = letters.indexOf(letter);
-    if (byte < 0) throw new Unencodable(`This file is in Windows-1252, which has no “${letter}”.`);
+    if (byte < 0) throw new UnencodableError(`This file is in Windows-1252, which has no “${letter}”.`);
     return byte;
   });
 }

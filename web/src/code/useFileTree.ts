@@ -13,14 +13,14 @@ export interface Row {
   expanded?: boolean;
 }
 
-export type Tree = ReturnType<typeof useTree>;
+export type Tree = ReturnType<typeof useFileTree>;
 
 const names = new Intl.Collator(undefined, { numeric: true });
 const foldersFirst = (a: Entry, b: Entry) =>
   Number(b.kind === "folder") - Number(a.kind === "folder") || names.compare(a.path, b.path);
 
 /** The rows in sight. A folder is read only while it is open, so the size of the app does not matter. */
-export function useTree(id: string, enabled: boolean) {
+export function useFileTree(id: string, enabled: boolean) {
   const [expanded, setExpanded] = useState<ReadonlySet<string>>(new Set(["src"]));
   const [chosen, setChosen] = useState<string>();
   const [toFocus, focus] = useState<string>();

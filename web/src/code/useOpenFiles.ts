@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
-import { setParameters, useParameter } from "../lib/urlParameters";
+import { setUrlParameters, useUrlParameter } from "../lib/urlParameters";
 import { renameDrafts, useDrafts } from "./drafts";
-import { afterRename, isWithin, readTypedPath, showPath } from "./paths";
+import { afterRename, decodePath, isWithin, parseTypedPath } from "./paths";
 
 /** A request to put the cursor in a file. Each is a new object, so the same one can be made twice. */
 export interface Target {
@@ -20,7 +20,7 @@ export type OpenFiles = ReturnType<typeof useOpenFiles>;
 /** The files that have a tab. They outlast a reload, and one with unsaved text is always among them. */
 export function useOpenFiles(id: string, shown: boolean) {
   const key = `takeback:open-files:${id}`;
-  const linked = useParameter("file");
+  const linked = useUrlParameter("file");
   const [tabs, setTabs] = useState(() => withFile(load(key), linked));
   const [target, setTarget] = useState<Target>();
   const drafts = useDrafts(id);
@@ -31,7 +31,7 @@ export function useOpenFiles(id: string, shown: boolean) {
   const current = tabs.current && paths.includes(tabs.current) ? tabs.current : paths.at(-1);
   // biome-ignore lint/correctness/useExhaustiveDependencies: Back can bring an address with another file
   useEffect(() => {
-    if (shown) setParameters({ file: current && showPath(current) }, { replace: true });
+    if (shown) setUrlParameters({ file: current && decodePath(current) }, { replace: true });
   }, [shown, current, linked]);
   return {
     paths,
@@ -62,7 +62,7 @@ export function useOpenFiles(id: string, shown: boolean) {
 /** Opens the file that the page's address names, unless that is no path in the app. */
 function withFile(tabs: Tabs, linked?: string): Tabs {
   try {
-    const current = tabs.paths.find((path) => showPath(path) === linked) ?? readTypedPath(linked ?? "");
+    const current = tabs.paths.find((path) => decodePath(path) === linked) ?? parseTypedPath(linked ?? "");
     return { paths: [...new Set([...tabs.paths, current])], current };
   } catch {
     return tabs;

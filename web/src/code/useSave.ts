@@ -1,14 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import { hasCode } from "../api/client";
 import { queryClient } from "../api/queries";
-import { type File, fileQuery, type Tag, writeFile } from "./api";
+import { type ETag, type File, fileQuery, writeFile } from "./api";
 import { getDraft, setDraft } from "./drafts";
 import { decode, encode, NEW_TEXT, type TextFile } from "./text";
 
 export interface Save {
   text: string;
   /** The file that may be written over. */
-  tag: Tag;
+  tag: ETag;
   like: TextFile;
 }
 

@@ -2,25 +2,25 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { hasCode } from "../api/client";
 import { MAX_FILE_BYTES } from "../api/limits";
-import { count, sizeInWords } from "../lib/format";
+import { count, formatBytes } from "../lib/format";
 import { refreshCode, saveVersion, writeFile } from "./api";
-import { encodePath, inFolder, showPath } from "./paths";
+import { decodePath, encodePath, inFolder } from "./paths";
 
 export interface Upload {
   path: string;
   file: File;
 }
 
-/** Uploads files as one version. Those that would replace a file are held back in `clashes`, to be asked about. */
+/** Uploads files as one version. Those that would replace a file are held back in `conflicts`, to be asked about. */
 export function useUpload(id: string, onAdded: (path: string) => void) {
-  const [clashes, setClashes] = useState<Upload[]>([]);
+  const [conflicts, setConflicts] = useState<Upload[]>([]);
   const [progress, setProgress] = useState("");
   const { mutate, isPending } = useMutation({
     scope: { id: `upload ${id}` },
     async mutationFn({ files, replace }: { files: Upload[] | Promise<Upload[]>; replace: boolean }) {
       const uploads = await files;
       const huge = uploads.find(({ file }) => file.size > MAX_FILE_BYTES);
-      if (huge) throw new Error(`Nothing was added: ${huge.file.name} is larger than ${sizeInWords(MAX_FILE_BYTES)}.`);
+      if (huge) throw new Error(`Nothing was added: ${huge.file.name} is larger than ${formatBytes(MAX_FILE_BYTES)}.`);
       const added: string[] = [];
       try {
         for (const [index, upload] of uploads.entries()) {
@@ -30,13 +30,13 @@ export function useUpload(id: string, onAdded: (path: string) => void) {
             added.push(upload.path);
           } catch (error) {
             if (replace || !hasCode(error, "file_changed")) throw error;
-            setClashes((others) => [...others, upload]);
+            setConflicts((others) => [...others, upload]);
           }
         }
       } finally {
         const [first] = added;
         if (first) {
-          await saveVersion(id, `Upload ${added.length > 1 ? count(added.length, "file") : showPath(first)}`);
+          await saveVersion(id, `Upload ${added.length > 1 ? count(added.length, "file") : decodePath(first)}`);
           onAdded(first);
         }
       }
@@ -45,11 +45,11 @@ export function useUpload(id: string, onAdded: (path: string) => void) {
   });
   return {
     progress: isPending ? progress : "",
-    clashes: isPending ? [] : clashes,
+    conflicts: isPending ? [] : conflicts,
     add: (files: Upload[] | Promise<Upload[]>) => mutate({ files, replace: false }),
     resolve(replace: boolean) {
-      if (replace) mutate({ files: clashes, replace });
-      setClashes([]);
+      if (replace) mutate({ files: conflicts, replace });
+      setConflicts([]);
     },
   };
 }

@@ -3,7 +3,7 @@ import { ArrowUp, ListPlus, MessageCircleQuestion, Paperclip, Square } from "luc
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { ModelButton } from "../model/ModelButton";
 import { Button, IconButton } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Attachments } from "./Attachments";
 import type { ComposerState } from "./useComposer";
 import { useFileDrop } from "./useFileDrop";
@@ -128,7 +128,7 @@ export function Composer({ state, placeholder, prominent, running, ask, onFocus,
           )}
         </div>
       </form>
-      <Problem>{state.problem}</Problem>
+      <ErrorCallout>{state.problem}</ErrorCallout>
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import { clear, createStore as createTable, get, set } from "idb-keyval";
 import { MAX_ATTACHMENTS, MAX_IMAGES } from "../api/limits";
-import { keptText } from "../lib/storage";
+import { storedText } from "../lib/storage";
 import { createStore, type Store } from "../lib/store";
 import type { Attachment } from "./attachment";
 
@@ -17,7 +17,7 @@ class Draft {
   private loading?: Promise<void>;
 
   constructor(private readonly name: string) {
-    this.text = keptText(`takeback:draft:${name}`);
+    this.text = storedText(`takeback:draft:${name}`);
     this.load();
   }
 

@@ -1,27 +1,27 @@
 import { Tabs } from "radix-ui";
-import { setParameters, useParameter } from "../lib/urlParameters";
-import { DataSide } from "../publish/DataSourceSwitch";
+import { setUrlParameters, useUrlParameter } from "../lib/urlParameters";
+import { DataSourceSwitch } from "../publish/DataSourceSwitch";
 import { useWorkspace } from "../workspace/context";
 import { sections as allSections } from "./sections";
 
 export default function DataTab() {
   return (
-    <DataSide>
+    <DataSourceSwitch>
       <Sections />
-    </DataSide>
+    </DataSourceSwitch>
   );
 }
 
 /** What the app has stored, one section at a time. Only the section in view is mounted. */
 function Sections() {
-  const side = useWorkspace().isLive ? "live" : "preview";
+  const side = useWorkspace().isPublishedCopy ? "live" : "preview";
   const sections = allSections.filter(({ only = side }) => only === side);
-  const asked = useParameter("section");
+  const asked = useUrlParameter("section");
   const shown = sections.find(({ name }) => name.toLowerCase() === asked) ?? sections[0];
   return (
     <Tabs.Root
       value={shown?.name}
-      onValueChange={(name) => setParameters({ section: name.toLowerCase() }, { replace: true })}
+      onValueChange={(name) => setUrlParameters({ section: name.toLowerCase() }, { replace: true })}
       className="flex min-h-0 min-w-0 flex-1 flex-col bg-card"
     >
       <Tabs.List aria-label="Kinds of data" className="flex shrink-0 gap-1 overflow-x-auto border-b px-2 py-1.5">

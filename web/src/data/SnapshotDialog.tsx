@@ -2,13 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { count } from "../lib/format";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { type DataSnapshot, type SnapshotTable, snapshotContentsQuery } from "./queries";
 import { RowsTable } from "./RowsTable";
-import { when, why } from "./snapshotLabels";
+import { snapshotReason, snapshotTime } from "./snapshotLabels";
 import { TableChooser } from "./TableChooser";
 
 interface Props {
@@ -22,14 +22,19 @@ export function SnapshotDialog({ title, snapshot, restoreButton, onClose }: Prop
   const { id } = useWorkspace().app;
   const { data, error } = useQuery(snapshotContentsQuery(id, snapshot.id));
   return (
-    <Dialog wide title={title} description={`${why(snapshot)}, ${when(snapshot.at)}`} onClose={onClose}>
+    <Dialog
+      wide
+      title={title}
+      description={`${snapshotReason(snapshot)}, ${snapshotTime(snapshot.at)}`}
+      onClose={onClose}
+    >
       {snapshot.sql && (
         <pre className="rounded-lg bg-well px-3 py-2 font-mono text-xs whitespace-pre-wrap wrap-anywhere">
           {snapshot.sql}
         </pre>
       )}
-      <Problem>{error?.message}</Problem>
-      {data ? <Tables tables={data.tables} /> : !error && <Waiting className="justify-center py-12">Reading…</Waiting>}
+      <ErrorCallout>{error?.message}</ErrorCallout>
+      {data ? <Tables tables={data.tables} /> : !error && <Loading className="justify-center py-12">Reading…</Loading>}
       <div className="flex items-center justify-between gap-3">
         <a
           download

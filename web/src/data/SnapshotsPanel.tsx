@@ -2,14 +2,14 @@ import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Archive, Database, FileKey, Folder, Globe } from "lucide-react";
 import { useId, useState } from "react";
 import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Empty } from "../ui/Empty";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { type DataSnapshot, snapshotsQuery } from "./queries";
 import { restoreSnapshots } from "./restore";
 import { SnapshotDialog } from "./SnapshotDialog";
-import { when, why } from "./snapshotLabels";
+import { snapshotReason, snapshotTime } from "./snapshotLabels";
 
 const stores = {
   database: { name: "Database", Icon: Database },
@@ -23,7 +23,11 @@ export function SnapshotsPanel() {
     snapshotsQuery(useWorkspace().app.id),
   );
   if (!data) {
-    return error ? <Problem>{error.message}</Problem> : <Waiting className="justify-center py-12">Loading…</Waiting>;
+    return error ? (
+      <ErrorCallout>{error.message}</ErrorCallout>
+    ) : (
+      <Loading className="justify-center py-12">Loading…</Loading>
+    );
   }
   const snapshots = data.pages.flatMap((page) => page.snapshots.toReversed());
   if (snapshots.length === 0) {
@@ -53,7 +57,7 @@ export function SnapshotsPanel() {
 }
 
 function SnapshotRow({ snapshot }: { snapshot: DataSnapshot }) {
-  const { app, timeline, isLive } = useWorkspace();
+  const { app, timeline, isPublishedCopy } = useWorkspace();
   const restore = useMutation({ scope: { id: app.id }, mutationFn: () => restoreSnapshots(app.id, [snapshot.id]) });
   const { name, Icon } = stores[snapshot.store];
   const version = timeline.find(snapshot.version);
@@ -74,11 +78,11 @@ function SnapshotRow({ snapshot }: { snapshot: DataSnapshot }) {
     <li className="flex flex-wrap items-center gap-x-3 gap-y-2 px-3 py-2.5">
       <Icon className="text-muted" />
       <div id={description} className="min-w-0 flex-1 basis-52">
-        <p className="font-medium">{why(snapshot)}</p>
+        <p className="font-medium">{snapshotReason(snapshot)}</p>
         {snapshot.sql && <p className="truncate font-mono text-xs">{snapshot.sql}</p>}
         <p className="text-xs text-muted">
-          {name}: {snapshot.summary} · <time dateTime={snapshot.at}>{when(snapshot.at)}</time>
-          {version && !isLive && ` · version ${version.number}`}
+          {name}: {snapshot.summary} · <time dateTime={snapshot.at}>{snapshotTime(snapshot.at)}</time>
+          {version && !isPublishedCopy && ` · version ${version.number}`}
         </p>
       </div>
       <div className="ml-auto flex gap-2">

@@ -10,7 +10,7 @@ import {
   Users,
 } from "lucide-react";
 import type { ComponentType } from "react";
-import { LiveLogPanel } from "../publish/PublishedLogPanel";
+import { PublishedLogPanel } from "../publish/PublishedLogPanel";
 import { BrowserPanel } from "../services/browser-storage/BrowserPanel";
 import { SqlPanel } from "../services/database/SqlPanel";
 import { TablesPanel } from "../services/database/TablesPanel";
@@ -19,7 +19,7 @@ import { OutboxPanel } from "../services/email/OutboxPanel";
 import { SecretsPanel } from "../services/secrets/SecretsPanel";
 import { SnapshotsPanel } from "./SnapshotsPanel";
 
-interface Section {
+interface DataSection {
   name: string;
   Icon: LucideIcon;
   /** It is put in a padded box that scrolls. */
@@ -28,7 +28,7 @@ interface Section {
   only?: "preview" | "live";
 }
 
-export const sections: Section[] = [
+export const sections: DataSection[] = [
   { name: "Tables", Icon: Table2, Panel: TablesPanel },
   { name: "SQL", Icon: SquareTerminal, Panel: SqlPanel },
   { name: "Browser", Icon: Globe, Panel: BrowserPanel, only: "preview" },
@@ -36,5 +36,5 @@ export const sections: Section[] = [
   { name: "Contacts", Icon: Users, Panel: ContactsPanel },
   { name: "Outbox", Icon: Inbox, Panel: OutboxPanel },
   { name: "Snapshots", Icon: Archive, Panel: SnapshotsPanel },
-  { name: "Log", Icon: ScrollText, Panel: LiveLogPanel, only: "live" },
+  { name: "Log", Icon: ScrollText, Panel: PublishedLogPanel, only: "live" },
 ];

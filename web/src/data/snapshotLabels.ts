@@ -13,11 +13,11 @@ const reasons = {
 } satisfies Record<NonNullable<DataSnapshot["reason"]>, string>;
 
 /** Why a snapshot was taken. Older ones, and a browser's, have no recorded reason. */
-export function why({ reason, by_turn }: Pick<DataSnapshot, "reason" | "by_turn">): string {
+export function snapshotReason({ reason, by_turn }: Pick<DataSnapshot, "reason" | "by_turn">): string {
   if (by_turn && reason !== "put_aside") return "After the agent changed it";
   return reasons[reason ?? "routine"];
 }
 
 /** To the second, since slips come close together. */
-export const when = (time: string) =>
+export const snapshotTime = (time: string) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });

@@ -2,9 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { lazy, Suspense } from "react";
 import { diffQuery } from "../api/queries";
 import { Boundary } from "../ui/Boundary";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 
 const DiffView = lazy(() => import("./DiffView"));
@@ -19,13 +19,13 @@ interface Props {
 
 export function DiffDialog({ from, to, ...dialog }: Props) {
   const { data, error } = useQuery(diffQuery(useWorkspace().app.id, from, to));
-  const waiting = <Waiting>Comparing the versions…</Waiting>;
+  const waiting = <Loading>Comparing the versions…</Loading>;
   return (
     <Dialog wide {...dialog}>
-      <Boundary fallback={<Problem>The changes can't be shown. Reload the page and try again.</Problem>}>
+      <Boundary fallback={<ErrorCallout>The changes can't be shown. Reload the page and try again.</ErrorCallout>}>
         <Suspense fallback={waiting}>{data ? <DiffView files={data.files} /> : !error && waiting}</Suspense>
       </Boundary>
-      <Problem>{error?.message}</Problem>
+      <ErrorCallout>{error?.message}</ErrorCallout>
       <p className="text-xs text-muted wrap-anywhere">
         Commit <code className="select-all">{to}</code>
       </p>

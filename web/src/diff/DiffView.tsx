@@ -4,7 +4,7 @@ import type { FileDiff } from "../api/types";
 import { count } from "../lib/format";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
-import { Fold } from "../ui/Disclosure";
+import { Disclosure } from "../ui/Disclosure";
 import { type PatchLine, parsePatch } from "./patch";
 
 const FILES_AT_ONCE = 200;
@@ -33,13 +33,13 @@ export default function DiffView({ files }: { files: FileDiff[] }) {
     <div className="space-y-2">
       {files.slice(0, shown).map((file, index) => (
         <div key={`${file.status} ${file.path}`} className="overflow-hidden rounded-xl border">
-          <Fold
+          <Disclosure
             startOpen={index < OPEN_FILES && file.additions + file.deletions <= OPEN_LINES}
             className="px-3 py-2 text-xs"
             summary={<FileSummary file={file} />}
           >
             <FileChanges file={file} />
-          </Fold>
+          </Disclosure>
         </div>
       ))}
       {files.length > shown && (

@@ -1,5 +1,5 @@
 import type { GraphRow } from "./graph";
-import { isOnTheWay, type Place } from "./timeline";
+import { isInHead, type Position } from "./timeline";
 
 const MARGIN = 16;
 const STEP = 11;
@@ -8,7 +8,7 @@ const BEND = 20;
 
 const x = (column: number) => MARGIN + column * STEP;
 
-const dots: Record<Place, string> = {
+const dots: Record<Position, string> = {
   head: "fill-accent stroke-accent",
   behind: "fill-page stroke-accent",
   ahead: "fill-page stroke-muted",
@@ -17,13 +17,13 @@ const dots: Record<Place, string> = {
 
 interface Props {
   row: GraphRow;
-  place: Place;
+  position: Position;
   /** The row is below head's, so the stack that passes it is on the way to head. */
   older: boolean;
 }
 
 /** One row's part of the graph. It is as tall as the row, whatever that holds. */
-export function Gutter({ row: { column, passing, arriving, leaving }, place, older }: Props) {
+export function Gutter({ row: { column, passing, arriving, leaving }, position, older }: Props) {
   const stroke = (at: number, onTheWay: boolean) =>
     at > 0 ? "stroke-branch" : onTheWay ? "stroke-accent" : "stroke-muted [stroke-dasharray:1_5]";
   const curve = (from: number, to: number, top: number) =>
@@ -39,13 +39,13 @@ export function Gutter({ row: { column, passing, arriving, leaving }, place, old
           <path key={at} d={curve(at, column, 0)} className={stroke(at, older)} />
         ))}
         {leaving !== undefined && (
-          <g className={stroke(leaving, isOnTheWay(place))}>
+          <g className={stroke(leaving, isInHead(position))}>
             {leaving !== column && <path d={curve(column, leaving, BEND)} />}
             <line x1={x(leaving)} x2={x(leaving)} y1={leaving === column ? BEND : 2 * BEND} y2="100%" />
           </g>
         )}
-        {place === "head" && <circle cx={x(column)} cy={BEND} r={9} className="fill-accent/20" />}
-        <circle cx={x(column)} cy={BEND} r={4} className={dots[place]} />
+        {position === "head" && <circle cx={x(column)} cy={BEND} r={9} className="fill-accent/20" />}
+        <circle cx={x(column)} cy={BEND} r={4} className={dots[position]} />
       </svg>
     </div>
   );

@@ -6,21 +6,21 @@ import { MAX_SEARCH_CHARS } from "../api/limits";
 import { refreshApp } from "../api/queries";
 import { count } from "../lib/format";
 import { IconButton } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Lazy } from "../ui/Lazy";
 import { toast } from "../ui/toast";
 import { useWorkspace } from "../workspace/context";
 import { type Search, searchQuery } from "./cards";
-import { OpenContext, useIntent } from "./intent";
+import { OpenVersionContext, useVersionAction } from "./intent";
 import { VersionDialog, VersionDiff } from "./VersionDialog";
 import { VersionList } from "./VersionList";
 
-const RunDialog = lazy(() => import("./runs/VersionRunDialog"));
+const VersionRunDialog = lazy(() => import("./runs/VersionRunDialog"));
 
 export default function HistoryPanel() {
   const { app, timeline, access } = useWorkspace();
   const total = timeline.parents.length;
-  const [intent, open] = useIntent(total);
+  const [action, open] = useVersionAction(total);
   const close = () => open(undefined);
   const [search, setSearch] = useState<Search>({ text: "", labelled: false });
   const searching = search.labelled || search.text.trim() !== "";
@@ -28,7 +28,7 @@ export default function HistoryPanel() {
   const found = searching ? results.data : undefined;
 
   return (
-    <OpenContext value={open}>
+    <OpenVersionContext value={open}>
       <div className="shrink-0 space-y-1 px-2.5 pb-2">
         <div className="flex h-10 items-center gap-2 pl-2.5">
           <h2 className="font-semibold">History</h2>
@@ -38,11 +38,11 @@ export default function HistoryPanel() {
           {access !== "view" && <SaveButton />}
         </div>
         <SearchBox search={search} onChange={setSearch} />
-        <Problem>{results.error?.message}</Problem>
-        {intent?.kind === "pick" && (
+        <ErrorCallout>{results.error?.message}</ErrorCallout>
+        {action?.kind === "pick" && (
           <div className="mt-2 flex items-center rounded-xl bg-accent-soft py-1 pr-1 pl-3 text-xs">
             <p role="status" className="flex-1">
-              Choose a version to compare with version {intent.number}.
+              Choose a version to compare with version {action.number}.
             </p>
             <IconButton icon={X} label="Cancel comparing" onClick={close} />
           </div>
@@ -52,20 +52,20 @@ export default function HistoryPanel() {
         // Each search starts at its top, and the whole history at head.
         key={found ? "found" : "all"}
         found={found}
-        picked={intent?.kind === "pick" ? intent.number : undefined}
+        picked={action?.kind === "pick" ? action.number : undefined}
       >
-        <p className="px-2.5 pt-3 text-xs text-muted empty:hidden">{advice(search, total, found)}</p>
+        <p className="px-2.5 pt-3 text-xs text-muted empty:hidden">{emptyListHint(search, total, found)}</p>
       </VersionList>
-      {intent && "card" in intent && <VersionDialog {...intent} onClose={close} />}
-      {intent?.kind === "diff" && <VersionDiff number={intent.number} onClose={close} />}
+      {action && "card" in action && <VersionDialog {...action} onClose={close} />}
+      {action?.kind === "diff" && <VersionDiff number={action.number} onClose={close} />}
       <Lazy>
-        {intent?.kind === "run" && access !== "view" && <RunDialog numbers={intent.numbers} onClose={close} />}
+        {action?.kind === "run" && access !== "view" && <VersionRunDialog numbers={action.numbers} onClose={close} />}
       </Lazy>
-    </OpenContext>
+    </OpenVersionContext>
   );
 }
 
-function advice({ text, labelled }: Search, total: number, found?: number[]): string {
+function emptyListHint({ text, labelled }: Search, total: number, found?: number[]): string {
   if (!found) {
     return total > 1 ? "" : "Each change adds a version here. You can go back to any of them, and none is ever lost.";
   }

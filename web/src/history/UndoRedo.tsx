@@ -3,7 +3,7 @@ import { Redo2, Undo2 } from "lucide-react";
 import { useEffect, useEffectEvent } from "react";
 import { Button } from "../ui/Button";
 import { useWorkspace } from "../workspace/context";
-import { isTaken, shortcutMove } from "./shortcut";
+import { isMeantForSomethingElse, shortcutMove } from "./shortcut";
 import { useMove } from "./useMove";
 
 export function UndoRedo() {
@@ -15,7 +15,7 @@ export function UndoRedo() {
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const kind = shortcutMove(event);
-    if (!kind || isTaken(event)) return;
+    if (!kind || isMeantForSomethingElse(event)) return;
     event.preventDefault();
     // Keys can be quicker than the timeline, so it is the server that says when there is nowhere to go.
     if (idle && !event.repeat) move({ kind });

@@ -7,23 +7,23 @@ import { Button, IconButton } from "../ui/Button";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { labelVersion } from "./cards";
-import { OpenContext } from "./intent";
-import { isOnTheWay, type Place } from "./timeline";
+import { OpenVersionContext } from "./intent";
+import { isInHead, type Position } from "./timeline";
 import { useMove } from "./useMove";
 
 interface Props {
   card: VersionCard;
-  place: Place;
+  position: Position;
 }
 
-export function VersionActions({ card, place }: Props) {
-  const open = use(OpenContext);
+export function VersionActions({ card, position }: Props) {
+  const open = use(OpenVersionContext);
   const { number } = card;
   // A viewer has the row's list of changed files, which opens the diff.
   if (!useCanEdit()) return null;
   return (
     <>
-      {place !== "head" && (
+      {position !== "head" && (
         // With a mouse they appear over the time, for which a narrow panel has no room beside them.
         <div className="right-8 flex bg-inherit group-focus-within:opacity-100 group-hover:opacity-100 pointer-fine:absolute pointer-fine:opacity-0">
           <IconButton
@@ -35,7 +35,7 @@ export function VersionActions({ card, place }: Props) {
         </div>
       )}
       <Menu label={`Actions for version ${number}`}>
-        <MenuItems card={card} place={place} />
+        <MenuItems card={card} position={position} />
       </Menu>
     </>
   );
@@ -49,20 +49,20 @@ function GoButton({ card: { number, sha } }: { card: VersionCard }) {
 }
 
 /** Mounted only while its menu is open. */
-function MenuItems({ card, place }: Props) {
+function MenuItems({ card, position }: Props) {
   const { app, timeline } = useWorkspace();
-  const open = use(OpenContext);
+  const open = use(OpenVersionContext);
   const move = useMove();
   const { sha, parent, number, bookmarked } = card;
   const bookmark = useMutation({ mutationFn: () => labelVersion(app.id, sha, { bookmarked: !bookmarked }) });
   const busy = app.running_turn ? "When the agent has finished" : undefined;
-  const whyNotTakeBack = isOnTheWay(place) ? busy : "It is not part of the current app";
+  const whyNotTakeBack = isInHead(position) ? busy : "It is not part of the current app";
   return (
     <>
       <MenuItem icon={Play} onSelect={() => open({ kind: "run", numbers: [number] })}>
         Run this version
       </MenuItem>
-      {place !== "head" && (
+      {position !== "head" && (
         <MenuItem icon={Columns2} onSelect={() => open({ kind: "run", numbers: [number, timeline.head] })}>
           Compare with the current one
         </MenuItem>
@@ -78,7 +78,7 @@ function MenuItems({ card, place }: Props) {
         </MenuItem>
       )}
       <MenuSeparator />
-      {place !== "head" && (
+      {position !== "head" && (
         <MenuItem icon={RotateCcw} disabled={Boolean(busy)} hint={busy} onSelect={() => move({ kind: "revert", sha })}>
           Go back to this version
         </MenuItem>
@@ -109,7 +109,7 @@ function MenuItems({ card, place }: Props) {
 
 /** Takes the place of a row's actions while the maker chooses what to compare `picked` with. */
 export function PickButton({ number, picked }: { number: number; picked: number }) {
-  const open = use(OpenContext);
+  const open = use(OpenVersionContext);
   if (number === picked) return <Badge accent>Chosen</Badge>;
   return (
     <Button

@@ -2,10 +2,10 @@ import clsx from "clsx";
 import { use } from "react";
 import type { VersionCard } from "../api/types";
 import { checkLooks } from "../chat/Checks";
-import { verdict } from "../chat/checkSummary";
+import { summarizeChecks } from "../chat/checkSummary";
 import { count } from "../lib/format";
 import { dollars, tokens, totalTokens } from "../usage/amounts";
-import { OpenContext } from "./intent";
+import { OpenVersionContext } from "./intent";
 
 type TurnSummary = NonNullable<VersionCard["turn"]>;
 
@@ -18,7 +18,7 @@ const endings: Partial<Record<TurnSummary["status"], string>> = {
 
 /** How the turn that made a version ended, and what it cost. */
 export function TurnFacts({ turn: { status: ending, checks, usage } }: { turn: TurnSummary }) {
-  const { status, first } = verdict(checks);
+  const { status, first } = summarizeChecks(checks);
   const wasChecked = !endings[ending] && checks.some((check) => check.status !== "skipped");
   const { Icon, colour } = checkLooks[wasChecked ? status : "skipped"];
   return (
@@ -34,7 +34,7 @@ export function TurnFacts({ turn: { status: ending, checks, usage } }: { turn: T
 }
 
 export function ChangedFiles({ card }: { card: VersionCard }) {
-  const open = use(OpenContext);
+  const open = use(OpenVersionContext);
   const { changes, number } = card;
   if (!changes) return null;
   if (changes.count === 0) return <p className="text-xs text-muted">No file changed</p>;

@@ -76,7 +76,7 @@ export function VersionList({ found, picked, children }: Props) {
                 <VersionRow
                   appId={app.id}
                   number={number}
-                  place={timeline.placeOf(number)}
+                  position={timeline.positionOf(number)}
                   older={number < head}
                   graph={found ? undefined : graph[number]}
                   picked={picked}

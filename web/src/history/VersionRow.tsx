@@ -9,11 +9,11 @@ import { cardQuery } from "./cards";
 import { Gutter } from "./Gutter";
 import type { GraphRow } from "./graph";
 import { Thumbnail } from "./Thumbnail";
-import { isOnTheWay, type Place, versionTitle } from "./timeline";
+import { isInHead, type Position, versionTitle } from "./timeline";
 import { PickButton, VersionActions } from "./VersionActions";
 import { ChangedFiles, TurnFacts } from "./VersionFacts";
 
-const places: Partial<Record<Place, string>> = { head: "Current", ahead: "Undone", aside: "Set aside" };
+const positionLabels: Partial<Record<Position, string>> = { head: "Current", ahead: "Undone", aside: "Set aside" };
 const kinds: Partial<Record<VersionCard["kind"], string>> = {
   edit: "By hand",
   take_back: "Take-back",
@@ -26,7 +26,7 @@ const LONE_DOT: GraphRow = { column: 0, passing: [], arriving: [] };
 interface Props {
   appId: string;
   number: number;
-  place: Place;
+  position: Position;
   older: boolean;
   graph?: GraphRow;
   /** The version that waits for another to be compared with. */
@@ -34,17 +34,17 @@ interface Props {
 }
 
 /** It reads nothing of the workspace, so that a move renders only the rows whose place changed. */
-export const VersionRow = memo(function VersionRow({ appId, number, place, older, graph, picked }: Props) {
+export const VersionRow = memo(function VersionRow({ appId, number, position, older, graph, picked }: Props) {
   const { data: card, error } = useQuery(cardQuery(appId, number));
-  const tags = [places[place], card && kinds[card.kind]].filter(Boolean);
+  const tags = [positionLabels[position], card && kinds[card.kind]].filter(Boolean);
   return (
     <div
       className={clsx(
         "group flex rounded-xl",
-        place === "head" ? "bg-card shadow-card ring-1 ring-line" : "bg-page focus-within:bg-card hover:bg-card",
+        position === "head" ? "bg-card shadow-card ring-1 ring-line" : "bg-page focus-within:bg-card hover:bg-card",
       )}
     >
-      <Gutter row={graph ?? LONE_DOT} place={place} older={older} />
+      <Gutter row={graph ?? LONE_DOT} position={position} older={older} />
       <div className="min-w-0 flex-1 rounded-xl bg-inherit pt-1 pr-1 pb-2.5">
         <div className="relative flex h-8 items-center gap-1 rounded-xl bg-inherit text-xs text-muted">
           {card?.bookmarked && (
@@ -56,12 +56,12 @@ export const VersionRow = memo(function VersionRow({ appId, number, place, older
           {picked !== undefined ? (
             <PickButton number={number} picked={picked} />
           ) : (
-            card && <VersionActions card={card} place={place} />
+            card && <VersionActions card={card} position={position} />
           )}
         </div>
         <div className="-mt-1 space-y-1.5 pr-1.5">
           {card ? (
-            <Title card={card} place={place} />
+            <Title card={card} position={position} />
           ) : (
             <p className={clsx("h-12 rounded-lg text-xs text-muted", !error && "mt-1 bg-well/60")}>{error?.message}</p>
           )}
@@ -70,7 +70,7 @@ export const VersionRow = memo(function VersionRow({ appId, number, place, older
               <Thumbnail
                 appId={appId}
                 card={card}
-                className={clsx("w-20 lg:max-[90rem]:w-14", !isOnTheWay(place) && "opacity-60")}
+                className={clsx("w-20 lg:max-[90rem]:w-14", !isInHead(position) && "opacity-60")}
               />
               {card.turn && <TurnFacts turn={card.turn} />}
             </div>
@@ -78,7 +78,7 @@ export const VersionRow = memo(function VersionRow({ appId, number, place, older
           {card && <ChangedFiles card={card} />}
           <p className="flex flex-wrap gap-1 empty:hidden">
             {tags.map((tag) => (
-              <Badge key={tag} accent={tag === places.head}>
+              <Badge key={tag} accent={tag === positionLabels.head}>
                 {tag}
               </Badge>
             ))}
@@ -89,14 +89,14 @@ export const VersionRow = memo(function VersionRow({ appId, number, place, older
   );
 });
 
-function Title({ card, place }: { card: VersionCard; place: Place }) {
+function Title({ card, position }: { card: VersionCard; position: Position }) {
   return (
     <div title={card.message}>
       <p
         className={clsx(
           "line-clamp-2 leading-5 wrap-anywhere",
-          (card.name || place === "head") && "font-medium",
-          !isOnTheWay(place) && "text-muted",
+          (card.name || position === "head") && "font-medium",
+          !isInHead(position) && "text-muted",
         )}
       >
         {versionTitle(card)}

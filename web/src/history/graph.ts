@@ -21,24 +21,24 @@ export function layOutGraph(parents: Outline["parents"], tip: number): GraphRow[
   const onStack = markStack(parents, tip);
   const rows = new Array<GraphRow>(parents.length);
   /** The column of the side line that is on its way down to each version. */
-  const awaited = new Map<number, number>();
+  const columnHeadingTo = new Map<number, number>();
   const lines = new Array<number>(COLUMNS).fill(0);
   const use = (column: number, change: number) => lines.splice(column, 1, (lines[column] ?? 0) + change);
   const freeColumn = () => (lines.includes(0, 1) ? lines.indexOf(0, 1) : COLUMNS - 1);
 
   for (let number = parents.length - 1; number >= 0; number--) {
     const parent = parents[number] ?? undefined;
-    const side = awaited.get(number);
+    const side = columnHeadingTo.get(number);
     const arriving = side === undefined ? [] : [side];
     if (onStack[number] && number !== tip) arriving.push(0);
     for (const column of arriving) use(column, -1);
 
     const column = onStack[number] ? 0 : (side ?? freeColumn());
     const passing = lines.flatMap((count, index) => (count > 0 ? [index] : []));
-    const joined = column > 0 && parent !== undefined ? awaited.get(parent) : undefined;
+    const joined = column > 0 && parent !== undefined ? columnHeadingTo.get(parent) : undefined;
     if (parent !== undefined && joined === undefined) {
       use(column, 1);
-      if (column > 0) awaited.set(parent, column);
+      if (column > 0) columnHeadingTo.set(parent, column);
     }
     rows[number] = { column, passing, arriving, leaving: parent === undefined ? undefined : (joined ?? column) };
   }

@@ -1,31 +1,31 @@
 import { createContext, useCallback, useState } from "react";
 import type { VersionCard } from "../api/types";
-import { setParameters, useParameter } from "../lib/urlParameters";
+import { setUrlParameters, useUrlParameter } from "../lib/urlParameters";
 
 /** What the maker has opened from a row. The panel holds it, since a row is gone once it scrolls out of view. */
-export type Intent =
+export type VersionAction =
   | { kind: "name" | "fork"; card: VersionCard }
   /** `pick` waits for a second version to compare this one with. */
   | { kind: "diff" | "pick"; number: number }
   | { kind: "run"; numbers: number[] };
 
-export const OpenContext = createContext<(intent: Intent) => void>(() => {});
+export const OpenVersionContext = createContext<(action: VersionAction) => void>(() => {});
 
 /** A version that is being looked at is in the address: `?version=3` for its changes, `?run=3,5` for running it. */
-export function useIntent(total: number): [Intent | undefined, (intent?: Intent) => void] {
-  const [held, hold] = useState<Intent>();
+export function useVersionAction(total: number): [VersionAction | undefined, (action?: VersionAction) => void] {
+  const [inMemory, setInMemory] = useState<VersionAction>();
   const numbersIn = (text = "") => [...new Set(text.match(/\d+/g)?.map(Number))].filter((number) => number < total);
-  const [number] = numbersIn(useParameter("version"));
-  const numbers = numbersIn(useParameter("run")).slice(0, 2);
+  const [number] = numbersIn(useUrlParameter("version"));
+  const numbers = numbersIn(useUrlParameter("run")).slice(0, 2);
 
-  const open = useCallback((intent?: Intent) => {
-    const version = intent?.kind === "diff" ? String(intent.number) : undefined;
-    const run = intent?.kind === "run" ? intent.numbers.join() : undefined;
+  const open = useCallback((action?: VersionAction) => {
+    const version = action?.kind === "diff" ? String(action.number) : undefined;
+    const run = action?.kind === "run" ? action.numbers.join() : undefined;
     const isInAddress = Boolean(version ?? run);
-    setParameters({ version, run }, { replace: !isInAddress });
-    hold(isInAddress ? undefined : intent);
+    setUrlParameters({ version, run }, { replace: !isInAddress });
+    setInMemory(isInAddress ? undefined : action);
   }, []);
 
   if (numbers.length > 0) return [{ kind: "run", numbers }, open];
-  return [number === undefined ? held : { kind: "diff", number }, open];
+  return [number === undefined ? inMemory : { kind: "diff", number }, open];
 }

@@ -18,7 +18,7 @@ export function shortcutMove({ key, code, ctrlKey, metaKey, shiftKey, altKey }: 
 }
 
 /** Whether the keys are meant for something else, or a dialog hides the app that they would change. */
-export function isTaken({ target, defaultPrevented }: KeyboardEvent): boolean {
+export function isMeantForSomethingElse({ target, defaultPrevented }: KeyboardEvent): boolean {
   const inText = target instanceof Element && target.closest(OWN_UNDO);
   return defaultPrevented || Boolean(inText || document.querySelector("[role=dialog], [role=alertdialog]"));
 }

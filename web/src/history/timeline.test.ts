@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { aTurn, minute } from "../api/fixtures";
 import type { Turn } from "../api/types";
-import { buildTimeline, extendOutline, isUndone, leftBehind } from "./timeline";
+import { buildTimeline, extendOutline, isUndone, versionsDroppedBy } from "./timeline";
 
 // v0 ─ v1 ─ v4 (head) ─ v6, with v2, v3 and v5 off the stack.
 const parents = [null, 0, 1, 2, 1, 4, 4];
@@ -9,7 +9,7 @@ const outline = { from: 0, shas: parents.map((_, number) => `v${number}`), paren
 const timeline = buildTimeline(outline);
 
 test("places each version against the stack", () => {
-  expect([1, 4, 6, 5, 2].map(timeline.placeOf)).toEqual(["behind", "head", "ahead", "aside", "aside"]);
+  expect([1, 4, 6, 5, 2].map(timeline.positionOf)).toEqual(["behind", "head", "ahead", "aside", "aside"]);
 });
 
 test("can't undo at the bottom of the stack, nor redo at its top", () => {
@@ -18,7 +18,7 @@ test("can't undo at the bottom of the stack, nor redo at its top", () => {
 });
 
 test("says which versions a jump leaves behind", () => {
-  expect([5, 3, 0].map((target) => leftBehind(timeline, target))).toEqual([[], [4], [4, 1]]);
+  expect([5, 3, 0].map((target) => versionsDroppedBy(timeline, target))).toEqual([[], [4], [4, 1]]);
 });
 
 test("adds new versions to those it knows, and starts over if the server does", () => {

@@ -2,7 +2,7 @@ import type { Outline, Turn, Version } from "../api/types";
 import { splitNotes } from "../composer/prompt";
 
 /** Where a version stands: head, on the way to head, ahead of it on the stack, or off the stack. */
-export type Place = "head" | "behind" | "ahead" | "aside";
+export type Position = "head" | "behind" | "ahead" | "aside";
 
 /** Enough of a version to name it and to ask for the rest. */
 export interface VersionRef {
@@ -20,14 +20,14 @@ export interface Timeline {
   canRedo: boolean;
   at(number: number): VersionRef;
   find(sha: string): VersionRef | undefined;
-  placeOf(number: number): Place;
+  positionOf(number: number): Position;
 }
 
 /** What was known, with what the server has added. The lists keep their identity unless they grow. */
-export function extendOutline(known: Outline | undefined, news: Outline): Outline {
-  if (!known || news.from === 0) return news;
-  if (news.shas.length === 0) return { ...known, head: news.head, tip: news.tip };
-  return { ...news, from: 0, shas: known.shas.concat(news.shas), parents: known.parents.concat(news.parents) };
+export function extendOutline(known: Outline | undefined, update: Outline): Outline {
+  if (!known || update.from === 0) return update;
+  if (update.shas.length === 0) return { ...known, head: update.head, tip: update.tip };
+  return { ...update, from: 0, shas: known.shas.concat(update.shas), parents: known.parents.concat(update.parents) };
 }
 
 /** For each version, whether it is on the line from the first one to `tip`. */
@@ -51,7 +51,7 @@ export function buildTimeline({ shas, parents, head, tip }: Outline): Timeline {
       const number = shas.lastIndexOf(sha);
       return number < 0 ? undefined : at(number);
     },
-    placeOf(number) {
+    positionOf(number) {
       if (!onStack[number]) return "aside";
       if (number === head) return "head";
       return number < head ? "behind" : "ahead";
@@ -59,20 +59,20 @@ export function buildTimeline({ shas, parents, head, tip }: Outline): Timeline {
   };
 }
 
-export function isOnTheWay(place: Place): boolean {
-  return place === "head" || place === "behind";
+export function isInHead(position: Position): boolean {
+  return position === "head" || position === "behind";
 }
 
-export function leadsToHead(timeline: Timeline, sha: string): boolean {
+export function isShaInHead(timeline: Timeline, sha: string): boolean {
   const version = timeline.find(sha);
-  return version !== undefined && isOnTheWay(timeline.placeOf(version.number));
+  return version !== undefined && isInHead(timeline.positionOf(version.number));
 }
 
 /** The numbers of the versions that are part of head and not of the version `target`, newest first. */
-export function leftBehind({ parents, head }: Timeline, target: number): number[] {
-  const isKept = markStack(parents, target);
+export function versionsDroppedBy({ parents, head }: Timeline, target: number): number[] {
+  const isInTarget = markStack(parents, target);
   const numbers = [];
-  for (let number = head; number >= 0 && !isKept[number]; number = parents[number] ?? -1) numbers.push(number);
+  for (let number = head; number >= 0 && !isInTarget[number]; number = parents[number] ?? -1) numbers.push(number);
   return numbers;
 }
 
@@ -80,7 +80,7 @@ export function leftBehind({ parents, head }: Timeline, target: number): number[
 export function isUndone(turn: Turn, timeline: Timeline): boolean {
   // The event that ends a turn arrives a moment before the timeline has its version.
   const version = timeline.find((turn.status === "accepted" && turn.sha) || turn.base);
-  return Boolean(turn.finished_at && version && !isOnTheWay(timeline.placeOf(version.number)));
+  return Boolean(turn.finished_at && version && !isInHead(timeline.positionOf(version.number)));
 }
 
 export function versionTitle(version: Pick<Version, "name" | "message">): string {

@@ -49,7 +49,7 @@ export function useIsMoving(): boolean {
 }
 
 /** Most moves are over before a sign of waiting could be read, and drawing one would only slow them down. */
-export function useIsMovingSlowly(): boolean {
+export function useIsMoveSlow(): boolean {
   const moving = useIsMoving();
   const [slow, setSlow] = useState(false);
   useEffect(() => {

@@ -5,9 +5,9 @@ import { hasCode } from "../api/client";
 import { appsQuery, binQuery } from "../api/queries";
 import { matches } from "../lib/search";
 import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { LazyOverlay } from "../ui/Lazy";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { AppCard } from "./AppCard";
 
 const BinDialog = lazy(() => import("../apps/BinDialog"));
@@ -39,8 +39,8 @@ export function AppList() {
         )}
         <BinButton />
       </div>
-      <Problem>{problem}</Problem>
-      {!apps && !problem && <Waiting>Loading your apps…</Waiting>}
+      <ErrorCallout>{problem}</ErrorCallout>
+      {!apps && !problem && <Loading>Loading your apps…</Loading>}
       {apps && found.length === 0 && (
         <p role="status" className="rounded-2xl border border-dashed p-8 text-center text-muted wrap-anywhere">
           {apps.length > 0

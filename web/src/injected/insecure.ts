@@ -2,7 +2,7 @@
  * Over plain HTTP, browsers offer `crypto.randomUUID` only on localhost. Most apps that keep a list call it, and would
  * break under `--domain`, though they work wherever they are served with HTTPS.
  */
-export function supplyRandomUuid() {
+export function polyfillRandomUuid() {
   crypto.randomUUID ??= () => {
     const digit = (mark: string) => {
       const [byte = 0] = crypto.getRandomValues(new Uint8Array(1));

@@ -3,10 +3,10 @@
 import { watchAddress } from "./address";
 import { watchConsole } from "./console";
 import { watchFaults } from "./faults";
-import { supplyRandomUuid } from "./insecure";
+import { polyfillRandomUuid } from "./insecure";
 import type { PreviewMessage } from "./messages";
-import { obeyPickerOrders } from "./picking";
-import { keepStorage } from "./storage/start";
+import { listenForPickerCommands } from "./picking";
+import { startStorageSync } from "./storage/start";
 import { followHotUpdates } from "./updates";
 
 const builder = document.currentScript?.dataset.builder;
@@ -18,11 +18,11 @@ function post(message: PreviewMessage) {
 }
 
 post({ type: "takeback:new-code" });
-followHotUpdates(() => post({ type: "takeback:new-code" }), keepStorage());
+followHotUpdates(() => post({ type: "takeback:new-code" }), startStorageSync());
 watchFaults((fault) => post({ type: "takeback:fault", ...fault }));
-supplyRandomUuid();
+polyfillRandomUuid();
 if (builder && parent !== window) {
   watchAddress((address) => post({ type: "takeback:address", address }));
   watchConsole((level, text) => post({ type: "takeback:log", level, text }));
-  obeyPickerOrders(builder);
+  listenForPickerCommands(builder);
 }

@@ -1,12 +1,12 @@
 import type { ViteHotContext } from "vite/types/hot.js";
-import type { Follower } from "./storage/follow";
+import type { StorageSync } from "./storage/follow";
 
 interface ViteClient {
   createHotContext?(path: string): ViteHotContext;
 }
 
 /** Sees to it that no hot update is lost on this page, and calls `onUpdate` before each. Without Vite it does nothing. */
-export function followHotUpdates(onUpdate: () => void, storage?: Follower) {
+export function followHotUpdates(onUpdate: () => void, storage?: StorageSync) {
   let neverStarted = false;
   const onEarlyError = ({ target }: Event) => {
     neverStarted ||= target === window || (target instanceof HTMLScriptElement && target.type === "module");

@@ -19,7 +19,7 @@ export function day(time: string): string {
 
 const BYTE_UNITS = ["bytes", "KiB", "MiB", "GiB", "TiB"];
 
-export function sizeInWords(bytes: number): string {
+export function formatBytes(bytes: number): string {
   const power = BYTE_UNITS.findLastIndex((_, power) => power === 0 || bytes >= 1024 ** power);
   return `${(bytes / 1024 ** power).toLocaleString("en", { maximumFractionDigits: 1 })} ${BYTE_UNITS[power]}`;
 }

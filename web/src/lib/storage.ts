@@ -1,7 +1,7 @@
 import { createStore, type Store } from "./store";
 
 /** Text in the browser's storage, which follows changes made in other tabs. Empty text is not kept. */
-export function keptText(key: string): Store<string> & { key: string } {
+export function storedText(key: string): Store<string> & { key: string } {
   const store = createStore(withStorage((storage) => storage.getItem(key)) ?? "");
   addEventListener("storage", (event) => event.key === key && store.set(event.newValue ?? ""));
   return {
@@ -15,7 +15,7 @@ export function keptText(key: string): Store<string> & { key: string } {
 }
 
 /** Removes all that is stored under these prefixes. Text that this page has read already stays in its memory. */
-export function forgetKept(...prefixes: string[]) {
+export function clearStored(...prefixes: string[]) {
   withStorage((storage) => {
     for (const key of Object.keys(storage)) {
       if (prefixes.some((prefix) => key.startsWith(prefix))) storage.removeItem(key);

@@ -1,12 +1,12 @@
 import { navigate, useSearch } from "wouter/use-browser-location";
 
 /** One parameter of the page's address, so that a reload, a link and the Back button all lead to the same view. */
-export function useParameter(name: string): string | undefined {
+export function useUrlParameter(name: string): string | undefined {
   return new URLSearchParams(useSearch()).get(name) ?? undefined;
 }
 
 /** Sets parameters, and removes those that are undefined. With `replace`, Back skips this change. */
-export function setParameters(changes: Record<string, string | undefined>, options?: { replace: boolean }) {
+export function setUrlParameters(changes: Record<string, string | undefined>, options?: { replace: boolean }) {
   const parameters = new URLSearchParams(location.search);
   const before = parameters.toString();
   for (const [name, value] of Object.entries(changes)) {

@@ -1,6 +1,6 @@
 import { useId } from "react";
 import type { ModelInfo, ModelSettings } from "../api/types";
-import { Fold } from "../ui/Disclosure";
+import { Disclosure } from "../ui/Disclosure";
 import { Field } from "../ui/Field";
 
 const EFFORTS = { none: "No thinking", low: "Low", medium: "Medium", high: "High", xhigh: "Very high", max: "Highest" };
@@ -44,7 +44,7 @@ export function AdvancedFields({ provider, value, onChange }: Props) {
   const set = (field: keyof Advanced) => (text: string) => onChange({ ...value, [field]: text });
   const tokens = { type: "number", min: 1, placeholder: "Automatic" };
   return (
-    <Fold summary="More settings" className="font-medium" startOpen={Object.values(value).some(Boolean)}>
+    <Disclosure summary="More settings" className="font-medium" startOpen={Object.values(value).some(Boolean)}>
       <div className="space-y-3.5 pt-3.5">
         <div className="grid grid-cols-2 gap-3">
           <Field
@@ -102,6 +102,6 @@ export function AdvancedFields({ provider, value, onChange }: Props) {
           </p>
         </div>
       </div>
-    </Fold>
+    </Disclosure>
   );
 }

@@ -5,10 +5,10 @@ import { modelChoicesQuery, queryClient, statusQuery } from "../api/queries";
 import type { ModelSettings } from "../api/types";
 import { useStore } from "../lib/store";
 import { Button } from "../ui/Button";
-import { Callout, Problem } from "../ui/Callout";
+import { Callout, ErrorCallout } from "../ui/Callout";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Dialog, DialogActions } from "../ui/Dialog";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { toast } from "../ui/toast";
 import { modelRequest } from "./ensureModel";
 import { LocalServerOffer } from "./LocalServerOffer";
@@ -70,7 +70,11 @@ export function ModelChooser({ onSaved }: { onSaved(): void }) {
   }
 
   if (!choices.data) {
-    return choices.error ? <Problem>{choices.error.message}</Problem> : <Waiting>Looking for local models…</Waiting>;
+    return choices.error ? (
+      <ErrorCallout>{choices.error.message}</ErrorCallout>
+    ) : (
+      <Loading>Looking for local models…</Loading>
+    );
   }
   return (
     <>
@@ -85,7 +89,7 @@ export function ModelChooser({ onSaved }: { onSaved(): void }) {
       <ModelForm key={saves} providers={choices.data.providers} current={current} onSubmit={testAndSave}>
         {save.error && (
           <div ref={reveal}>
-            <Problem>{save.error.message}</Problem>
+            <ErrorCallout>{save.error.message}</ErrorCallout>
           </div>
         )}
         <DialogActions>

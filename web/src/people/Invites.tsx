@@ -6,7 +6,7 @@ import { MAX_NAME_CHARS } from "../api/limits";
 import type { CreatedInvite } from "../api/types";
 import { day } from "../lib/format";
 import { ReachNote } from "../sharing/ReachNote";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { ConfirmButton } from "../ui/ConfirmButton";
 import { Copyable } from "../ui/Copyable";
 import { Field } from "../ui/Field";
@@ -52,7 +52,7 @@ export function Invites() {
           <ReachNote />
         </div>
       )}
-      <Problem>{open.error?.message}</Problem>
+      <ErrorCallout>{open.error?.message}</ErrorCallout>
       <ul aria-label="Open invitations" className="divide-y empty:hidden">
         {open.data?.map(({ id, note, expires_at }) => (
           <li key={id} className="flex items-center gap-3 py-2">

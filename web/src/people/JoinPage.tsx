@@ -1,7 +1,7 @@
 import { use, useState } from "react";
 import { Link } from "wouter";
 import { MAX_NAME_CHARS } from "../api/limits";
-import { DeadEnd, PlainPage } from "../shell/PlainPage";
+import { ErrorPage, PlainPage } from "../shell/PlainPage";
 import { Callout } from "../ui/Callout";
 import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
@@ -12,7 +12,7 @@ export default function JoinPage() {
   const me = use(MeContext);
   const [name, setName] = useState("");
   if (!location.hash) {
-    return <DeadEnd title="This invitation is cut short" message="Open the whole link, with the part after the #." />;
+    return <ErrorPage title="This invitation is cut short" message="Open the whole link, with the part after the #." />;
   }
   return (
     <PlainPage

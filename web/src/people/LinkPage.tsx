@@ -8,12 +8,12 @@ import { signIn } from "./session";
 /** Any site can send a browser to a sign-in link, so whoever is signed in already is asked first. */
 export default function LinkPage({ token }: { token: string }) {
   const me = useMe();
-  const isGuest = me.role === "guest";
+  const isAnonymous = me.role === "guest";
   return (
     <PlainPage
       title="Sign in with this link?"
       message={
-        isGuest
+        isAnonymous
           ? "The apps that you made as a guest will move to the account that the link is for."
           : `You are signed in as ${me.name}. The link is not for that account, so it signs you out of it, and what you have typed but not sent is cleared.`
       }

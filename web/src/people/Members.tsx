@@ -6,12 +6,12 @@ import { api, call } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { Access, Member, User } from "../api/types";
 import { IconButton } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Form } from "../ui/Form";
 import { Pending } from "../ui/Pending";
 import { useMe } from "./me";
 import { membersQuery, peopleQuery } from "./queries";
-import { EndAddressesOffer } from "./RevokeAddressesOffer";
+import { RevokeAddressesOffer } from "./RevokeAddressesOffer";
 
 const accessWords: Record<Access, string> = { view: "Can view", edit: "Can edit", own: "Maker" };
 
@@ -69,9 +69,9 @@ export function Members({ appId, isMaker }: { appId: string; isMaker: boolean })
           </li>
         ))}
       </ul>
-      <Problem>{change.error?.message}</Problem>
+      <ErrorCallout>{change.error?.message}</ErrorCallout>
       {formerEditor && !members.some(({ id, access }) => id === formerEditor.id && access === "edit") && (
-        <EndAddressesOffer key={formerEditor.id} appId={appId} editor={formerEditor} />
+        <RevokeAddressesOffer key={formerEditor.id} appId={appId} editor={formerEditor} />
       )}
     </>
   );

@@ -6,11 +6,11 @@ import { queryClient } from "../api/queries";
 import type { Policy } from "../api/types";
 import { Form } from "../ui/Form";
 import { Pending } from "../ui/Pending";
-import { Part } from "../ui/Section";
+import { Section } from "../ui/Section";
 import { toast } from "../ui/toast";
 import { QuotaFields } from "./QuotaViews";
 import { refreshUsers } from "./queries";
-import { quotaFrom, typedFrom } from "./quota";
+import { quotaFromFields, quotaToFields } from "./quota";
 
 const policyQuery = queryOptions({ queryKey: ["policy"], queryFn: () => call(api.GET("/api/v1/policy")) });
 
@@ -20,17 +20,17 @@ async function savePolicy(body: Policy) {
 }
 
 /** Who may come in with no invitation, and what each role gets. */
-export function PolicyParts() {
+export function PolicySections() {
   const { data: policy, error } = useQuery(policyQuery);
   if (!policy) return <Pending error={error} />;
   return (
     <>
-      <Part title="Guests">
+      <Section title="Guests">
         <GuestSwitch policy={policy} />
-      </Part>
-      <Part title="Quotas" hint="What each person's apps may take. An empty field is no limit, and days are in UTC.">
+      </Section>
+      <Section title="Quotas" hint="What each person's apps may take. An empty field is no limit, and days are in UTC.">
         <Quotas policy={policy} />
-      </Part>
+      </Section>
     </>
   );
 }
@@ -62,11 +62,11 @@ function GuestSwitch({ policy }: { policy: Policy }) {
 }
 
 function Quotas({ policy }: { policy: Policy }) {
-  const [members, setMembers] = useState(() => typedFrom(policy.member_quota));
-  const [guests, setGuests] = useState(() => typedFrom(policy.guest_quota));
+  const [members, setMembers] = useState(() => quotaToFields(policy.member_quota));
+  const [guests, setGuests] = useState(() => quotaToFields(policy.guest_quota));
 
   async function save() {
-    await savePolicy({ ...policy, member_quota: quotaFrom(members), guest_quota: quotaFrom(guests) });
+    await savePolicy({ ...policy, member_quota: quotaFromFields(members), guest_quota: quotaFromFields(guests) });
     toast({ tone: "info", title: "The quotas are saved." });
   }
 

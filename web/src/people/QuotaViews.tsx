@@ -1,7 +1,7 @@
 import type { Account } from "../api/types";
 import { Field } from "../ui/Field";
 import { Meter } from "../ui/Meter";
-import { quotaLimits, type TypedQuota } from "./quota";
+import { type QuotaFieldValues, quotaLimits } from "./quota";
 
 /** What a user takes of each limit. */
 export function QuotaMeters({ account: { used, quota } }: { account: Account }) {
@@ -16,7 +16,7 @@ export function QuotaMeters({ account: { used, quota } }: { account: Account }) 
   );
 }
 
-export function QuotaFields({ typed, onChange }: { typed: TypedQuota; onChange(typed: TypedQuota): void }) {
+export function QuotaFields({ typed, onChange }: { typed: QuotaFieldValues; onChange(typed: QuotaFieldValues): void }) {
   return (
     <div className="@container">
       <div className="grid grid-cols-2 gap-3 @xl:grid-cols-5">

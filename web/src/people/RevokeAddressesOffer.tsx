@@ -10,7 +10,7 @@ import { Callout } from "../ui/Callout";
 import { Pending } from "../ui/Pending";
 
 /** Somebody who can no longer edit still has the preview's address, and the share links that they made. */
-export function EndAddressesOffer({ appId, editor }: { appId: string; editor: Member }) {
+export function RevokeAddressesOffer({ appId, editor }: { appId: string; editor: Member }) {
   const shares = useQuery(sharesQuery(appId));
   const end = useMutation({
     async mutationFn(keys: string[]) {

@@ -7,20 +7,20 @@ import { Lazy } from "../ui/Lazy";
 import { Pending } from "../ui/Pending";
 import { linkToken } from "./link";
 import { MeContext } from "./me";
-import { lastUser, meQuery, waysQuery } from "./session";
+import { lastUser, meQuery, signInMethodsQuery } from "./session";
 
 const SignInPage = lazy(() => import("./SignInPage"));
 const LinkPage = lazy(() => import("./LinkPage"));
 const JoinPage = lazy(() => import("./JoinPage"));
 
 /** Shows `children` to whoever may see them, and the way in to everybody else. */
-export function Door({ children }: { children: ReactNode }) {
+export function SignInGate({ children }: { children: ReactNode }) {
   const [path] = useLocation();
   const token = useStore(linkToken);
-  const isNewcomer = useStore(lastUser) === "";
+  const isFirstVisit = useStore(lastUser) === "";
   const isDown = useStore(connection) === "down";
   const { data: me, error, refetch } = useQuery({ ...meQuery, refetchInterval: isDown && 1_000 });
-  const ways = useQuery({ ...waysQuery, enabled: me === null });
+  const methods = useQuery({ ...signInMethodsQuery, enabled: me === null });
   // Another tab has signed in or out.
   useEffect(() => {
     const check = ({ key }: StorageEvent) => key === lastUser.key && refetch();
@@ -28,7 +28,7 @@ export function Door({ children }: { children: ReactNode }) {
     return () => removeEventListener("storage", check);
   }, [refetch]);
 
-  if (me === undefined || (me === null && !ways.isFetched)) {
+  if (me === undefined || (me === null && !methods.isFetched)) {
     return (
       <div className="grid h-dvh place-items-center p-4">
         <Pending error={error} />
@@ -36,12 +36,12 @@ export function Door({ children }: { children: ReactNode }) {
     );
   }
 
-  function wayIn() {
+  function signInPage() {
     if (path === "/join") return <JoinPage />;
     if (token !== null) return me ? <LinkPage token={token} /> : <SignInPage />;
-    const isVisiting = ways.data?.guests && isNewcomer && path === "/";
+    const isVisiting = methods.data?.guests && isFirstVisit && path === "/";
     return path === "/sign-in" || !(me || isVisiting) ? <SignInPage /> : null;
   }
-  const page = wayIn();
+  const page = signInPage();
   return <MeContext value={me}>{page ? <Lazy quiet>{page}</Lazy> : children}</MeContext>;
 }

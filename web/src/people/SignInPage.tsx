@@ -5,21 +5,21 @@ import { Link, useLocation } from "wouter";
 import { useStore } from "../lib/store";
 import { PlainPage } from "../shell/PlainPage";
 import { Button } from "../ui/Button";
-import { Callout, Problem } from "../ui/Callout";
+import { Callout, ErrorCallout } from "../ui/Callout";
 import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { linkToken } from "./link";
 import { MeContext } from "./me";
-import { lastUser, signIn, startOver, waysQuery } from "./session";
+import { lastUser, signIn, signInMethodsQuery, startOver } from "./session";
 import { inviteFrom, tokenFrom } from "./token";
 
 export default function SignInPage() {
   const me = use(MeContext);
-  const ways = useQuery(waysQuery).data;
+  const methods = useQuery(signInMethodsQuery).data;
   const wasSignedIn = useStore(lastUser) !== "" && !me;
   const [pasted, setPasted] = useState("");
-  const refusal = useLinkRefusal();
-  const isGuest = me?.role === "guest";
+  const linkError = useLinkError();
+  const isAnonymous = me?.role === "guest";
   const [, navigate] = useLocation();
 
   async function submit() {
@@ -30,30 +30,32 @@ export default function SignInPage() {
 
   return (
     <PlainPage
-      title={isGuest ? "Sign in to keep your apps" : "Sign in to Takeback"}
+      title={isAnonymous ? "Sign in to keep your apps" : "Sign in to Takeback"}
       message={
-        isGuest
+        isAnonymous
           ? "What you made as a guest comes with you. With no account yet, ask this server's owner for an invitation."
           : "Apps here are private. With no account yet, ask this server's owner for an invitation."
       }
     >
-      {wasSignedIn && !refusal && (
+      {wasSignedIn && !linkError && (
         <Callout tone="warn" role="alert">
           You have been signed out: your access was ended, or has run out. What you typed is kept.
         </Callout>
       )}
-      <Problem>{refusal ?? (ways?.failure && `Signing in with ${ways.oidc} did not work: ${ways.failure}`)}</Problem>
-      {ways?.oidc && (
+      <ErrorCallout>
+        {linkError ?? (methods?.failure && `Signing in with ${methods.oidc} did not work: ${methods.failure}`)}
+      </ErrorCallout>
+      {methods?.oidc && (
         <>
           <Button look="primary" icon={LogIn} className="w-full" onClick={() => location.assign("/auth/oidc")}>
-            <span className="truncate">Continue with {ways.oidc}</span>
+            <span className="truncate">Continue with {methods.oidc}</span>
           </Button>
           <p className="flex items-center gap-3 text-xs text-muted before:flex-1 before:border-t before:border-line after:flex-1 after:border-t after:border-line">
             or
           </p>
         </>
       )}
-      <Form action="Sign in" look={ways?.oidc ? "outline" : "primary"} layout="wide" onSubmit={submit}>
+      <Form action="Sign in" look={methods?.oidc ? "outline" : "primary"} layout="wide" onSubmit={submit}>
         <Field
           label="Link or token"
           hint={
@@ -64,7 +66,7 @@ export default function SignInPage() {
           value={pasted}
           onValue={setPasted}
           required
-          autoFocus={!ways?.oidc}
+          autoFocus={!methods?.oidc}
         />
       </Form>
       {me ? (
@@ -72,7 +74,7 @@ export default function SignInPage() {
           Back to your apps
         </Link>
       ) : (
-        ways?.guests && (
+        methods?.guests && (
           <button type="button" className="link" onClick={startOver}>
             Build as a guest instead
           </button>
@@ -83,7 +85,7 @@ export default function SignInPage() {
 }
 
 /** The server does not tell the page why it would not follow a link, so the page tries it. */
-function useLinkRefusal(): string | undefined {
+function useLinkError(): string | undefined {
   const token = useStore(linkToken);
   return useQuery({
     queryKey: ["link"],

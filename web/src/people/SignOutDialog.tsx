@@ -3,15 +3,15 @@ import type { User } from "../api/types";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { useMe } from "./me";
 import { SignInFirst } from "./SignInFirst";
-import { signOut, waysQuery } from "./session";
+import { signInMethodsQuery, signOut } from "./session";
 
 export default function SignOutDialog({ onClose }: { onClose(): void }) {
   const { role } = useMe();
-  const provider = useQuery(waysQuery).data?.oidc;
+  const provider = useQuery(signInMethodsQuery).data?.oidc;
   return (
     <ConfirmDialog
       title={role === "guest" ? "Sign out and lose your apps?" : "Sign out?"}
-      description={wayBack(role, provider)}
+      description={describeSigningBackIn(role, provider)}
       action="Sign out"
       onConfirm={signOut}
       onClose={onClose}
@@ -21,7 +21,7 @@ export default function SignOutDialog({ onClose }: { onClose(): void }) {
   );
 }
 
-function wayBack(role: User["role"], provider?: string | null): string {
+function describeSigningBackIn(role: User["role"], provider?: string | null): string {
   if (role === "guest")
     return "A guest is known only to this browser. Once you sign out, there is no way back to them.";
   const way =

@@ -19,7 +19,7 @@ import { forUser } from "./queries";
 export function Tokens({ user }: { user: string }) {
   const [name, setName] = useState("");
   const [made, setMade] = useState<CreatedToken>();
-  const [doomed, setDoomed] = useState<Token>();
+  const [toRevoke, setToRevoke] = useState<Token>();
   const { data, error, refetch } = useQuery({
     queryKey: ["tokens", user],
     queryFn: () => call(api.GET("/api/v1/users/{user}/tokens", forUser(user))),
@@ -60,20 +60,20 @@ export function Tokens({ user }: { user: string }) {
       {!data && <Pending error={error} />}
       <ul aria-label="Tokens" className="divide-y empty:hidden">
         {data?.tokens.map((token) => (
-          <TokenRow key={token.id} token={token} isCurrent={token.id === data.current} onRevoke={setDoomed} />
+          <TokenRow key={token.id} token={token} isCurrent={token.id === data.current} onRevoke={setToRevoke} />
         ))}
       </ul>
-      {doomed && (
+      {toRevoke && (
         <ConfirmDialog
-          title={`Revoke “${doomed.name}”?`}
+          title={`Revoke “${toRevoke.name}”?`}
           description={
-            doomed.id === data?.current
+            toRevoke.id === data?.current
               ? "This browser is signed in with it. You will be signed out at once, and need another way in."
               : "Browsers that are signed in with it are signed out at once, and scripts that use it are refused."
           }
           action="Revoke"
-          onConfirm={() => revoke(doomed)}
-          onClose={() => setDoomed(undefined)}
+          onConfirm={() => revoke(toRevoke)}
+          onClose={() => setToRevoke(undefined)}
         />
       )}
     </>

@@ -16,7 +16,7 @@ import { Pending } from "../ui/Pending";
 import { TimeAgo } from "../ui/TimeAgo";
 import { QuotaFields, QuotaMeters } from "./QuotaViews";
 import { accountsQuery, forUser, refreshUsers } from "./queries";
-import { quotaFrom, typedFrom } from "./quota";
+import { quotaFromFields, quotaToFields } from "./quota";
 import { Tokens } from "./Tokens";
 
 const PAGE = 10;
@@ -119,9 +119,9 @@ function UserRow({ account }: { account: Account }) {
 
 function QuotaDialog({ account, onClose }: { account: Account; onClose(): void }) {
   const { id, label, role, quota, has_own_quota } = account;
-  const [typed, setTyped] = useState(() => typedFrom(quota));
+  const [typed, setTyped] = useState(() => quotaToFields(quota));
   const finish = () => refreshUsers().then(onClose);
-  const save = () => call(api.PUT("/api/v1/users/{user}/quota", { ...forUser(id), body: quotaFrom(typed) }));
+  const save = () => call(api.PUT("/api/v1/users/{user}/quota", { ...forUser(id), body: quotaFromFields(typed) }));
   const reset = useMutation({
     mutationFn: () => call(api.DELETE("/api/v1/users/{user}/quota", forUser(id))),
     onSuccess: finish,

@@ -1,5 +1,5 @@
 import type { Account, Quota } from "../api/types";
-import { sizeInWords } from "../lib/format";
+import { formatBytes } from "../lib/format";
 import { compact, dollars, totalTokens } from "../usage/amounts";
 
 interface Limit {
@@ -26,7 +26,7 @@ export const quotaLimits: Limit[] = [
     scale: 2 ** 30,
     step: "any",
     used: ({ disk_bytes }) => disk_bytes,
-    format: sizeInWords,
+    format: formatBytes,
   },
   {
     key: "day_cost",
@@ -47,15 +47,15 @@ export const quotaLimits: Limit[] = [
   },
 ];
 
-export type TypedQuota = Partial<Record<keyof Quota, string>>;
+export type QuotaFieldValues = Partial<Record<keyof Quota, string>>;
 
-export function typedFrom(quota: Quota): TypedQuota {
+export function quotaToFields(quota: Quota): QuotaFieldValues {
   const texts = quotaLimits.map(({ key, scale = 1 }) => [key, quota[key] == null ? "" : String(quota[key] / scale)]);
   return Object.fromEntries(texts);
 }
 
 /** An empty field is no limit, and zero is a limit. */
-export function quotaFrom(typed: TypedQuota): Quota {
+export function quotaFromFields(typed: QuotaFieldValues): Quota {
   const amounts = quotaLimits.map(({ key, scale }) => {
     const amount = typed[key] ? Number(typed[key]) : null;
     return [key, amount && scale ? Math.round(amount * scale) : amount];

@@ -5,47 +5,47 @@ import { api, call, hasCode } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { User } from "../api/types";
 import { forgetAttachments } from "../composer/draft";
-import { forgetKept, keptText } from "../lib/storage";
+import { clearStored, storedText } from "../lib/storage";
 
-const GUEST = "guest";
+const ANONYMOUS = "guest";
 
 /** Whose drafts the browser holds. It outlasts a revoked token, so they are still there when the user is back. */
-export const lastUser = keptText("takeback:user");
-let servedUser: string | undefined;
+export const lastUser = storedText("takeback:user");
+let pageUser: string | undefined;
 
 /** Null if nobody is signed in. */
 export const meQuery = queryOptions({
   queryKey: ["me"],
   async queryFn() {
     try {
-      return await serve(await call(api.GET("/api/v1/me")));
+      return await adoptUser(await call(api.GET("/api/v1/me")));
     } catch (error) {
       if (!hasCode(error, "unauthorized")) throw error;
-      const hasSignedOutElsewhere = servedUser && !lastUser.get();
-      return hasSignedOutElsewhere ? loadAfresh("/") : null;
+      const hasSignedOutElsewhere = pageUser && !lastUser.get();
+      return hasSignedOutElsewhere ? reloadAt("/") : null;
     }
   },
 });
 
-export const waysQuery = queryOptions({ queryKey: ["ways"], queryFn: () => call(api.GET("/auth/ways")) });
+export const signInMethodsQuery = queryOptions({ queryKey: ["ways"], queryFn: () => call(api.GET("/auth/ways")) });
 
-async function serve(user: User): Promise<User> {
-  const name = user.role === "guest" ? GUEST : user.id;
+async function adoptUser(user: User): Promise<User> {
+  const name = user.role === "guest" ? ANONYMOUS : user.id;
   // A guest's drafts go along with their apps.
-  if (!["", GUEST, name].includes(lastUser.get())) await forgetUser();
+  if (!["", ANONYMOUS, name].includes(lastUser.get())) await forgetUser();
   lastUser.set(name);
-  servedUser ??= user.id;
-  return servedUser === user.id ? user : loadAfresh(location.pathname);
+  pageUser ??= user.id;
+  return pageUser === user.id ? user : reloadAt(location.pathname);
 }
 
 async function forgetUser() {
-  forgetKept("takeback:draft:", "takeback:file:");
+  clearStored("takeback:draft:", "takeback:file:");
   await forgetAttachments();
   lastUser.set("");
 }
 
 /** It never settles, so whatever waits for it stays busy until the page is gone. */
-function loadAfresh(path: string): Promise<never> {
+function reloadAt(path: string): Promise<never> {
   // With the origin, since a path may begin with two slashes.
   location.replace(location.origin + path);
   return new Promise(() => {});
@@ -55,20 +55,20 @@ function loadAfresh(path: string): Promise<never> {
 export async function ensureUser(): Promise<User> {
   const me = queryClient.getQueryData(meQuery.queryKey);
   if (me) return me;
-  const guest = await serve(await call(api.POST("/auth/guest")));
+  const anonymous = await adoptUser(await call(api.POST("/auth/guest")));
   await queryClient.cancelQueries(meQuery);
-  queryClient.setQueryData(meQuery.queryKey, guest);
-  return guest;
+  queryClient.setQueryData(meQuery.queryKey, anonymous);
+  return anonymous;
 }
 
 export async function signIn(token: string) {
   await call(api.POST("/auth/token", { body: { token } }));
-  return loadAfresh(location.pathname === "/sign-in" ? "/" : location.pathname);
+  return reloadAt(location.pathname === "/sign-in" ? "/" : location.pathname);
 }
 
 export async function join(invite: string, name: string) {
   await call(api.POST("/auth/invite", { body: { invite, name } }));
-  return loadAfresh("/");
+  return reloadAt("/");
 }
 
 export async function signOut() {
@@ -79,5 +79,5 @@ export async function signOut() {
 /** Leaves the browser as a visitor's. One that was already keeps its draft. */
 export async function startOver() {
   if (lastUser.get()) await forgetUser();
-  return loadAfresh("/");
+  return reloadAt("/");
 }

@@ -3,7 +3,7 @@ import { MAX_SUMMARY_CHARS, MAX_TEXTS, type Picked } from "./messages";
 import { placesOf } from "./places";
 
 const LONGEST_SIDE = 1_200;
-const ASSET_PATIENCE_MS = 3_000;
+const ASSET_TIMEOUT_MS = 3_000;
 
 /** The parts of a drawing count as the drawing. */
 export function elementAt(target: EventTarget | null): Element | null {
@@ -59,7 +59,7 @@ export function draw(element: Element): Promise<Blob | null> {
   const { width, height } = element.getBoundingClientRect();
   const scale = Math.min(2, LONGEST_SIDE / Math.max(width, height, 1));
   const style = { margin: "0", backgroundColor: backdrop(element) };
-  return domToBlob(element, { scale, style, timeout: ASSET_PATIENCE_MS }).catch(() => null);
+  return domToBlob(element, { scale, style, timeout: ASSET_TIMEOUT_MS }).catch(() => null);
 }
 
 /** Most elements are see-through, and white text on nothing is no picture. */

@@ -1,4 +1,4 @@
-export interface PickerOrder {
+export interface PickerCommand {
   type: "takeback:picking";
   on: boolean;
 }

@@ -20,7 +20,7 @@ interface ReactElement {
 export async function placesOf(element: Element): Promise<Place[]> {
   const places: Place[] = [];
   for (let fiber = fiberOf(element); fiber && places.length < MAX_PLACES; fiber = fiber._debugOwner) {
-    const current = currentElement(inUse(fiber));
+    const current = currentElement(currentFiber(fiber));
     const place = await mapCallSite((current ?? fiber)._debugStack?.stack ?? "").catch(() => null);
     if (place) places.push({ ...place, isCurrent: Boolean(current) });
   }
@@ -32,10 +32,10 @@ function fiberOf(element: Element): Fiber | null | undefined {
 }
 
 /** React keeps two copies of each fiber and swaps them at every render. This is the one that is on the screen. */
-function inUse(fiber: Fiber): Fiber {
+function currentFiber(fiber: Fiber): Fiber {
   type Linked = Fiber & { child?: Linked | null; sibling?: Linked | null; stateNode?: { current?: Fiber } };
   if (!fiber.return) return (fiber as Linked).stateNode?.current ?? fiber;
-  for (let child = (inUse(fiber.return) as Linked).child; child; child = child.sibling) {
+  for (let child = (currentFiber(fiber.return) as Linked).child; child; child = child.sibling) {
     if (child === fiber || child === fiber.alternate) return child;
   }
   return fiber;
@@ -46,7 +46,7 @@ function inUse(fiber: Fiber): Fiber {
  * children, unless a component returned it.
  */
 function currentElement(fiber: Fiber): ReactElement | undefined {
-  const props = fiber.return && inUse(fiber.return).memoizedProps;
+  const props = fiber.return && currentFiber(fiber.return).memoizedProps;
   // A fragment's props are its children.
   const siblings = [props, (props as { children?: unknown } | null)?.children].flat(4) as (ReactElement | null)[];
   return siblings.find((sibling) => sibling?._debugStack && sibling.props === fiber.memoizedProps) ?? undefined;

@@ -5,8 +5,8 @@ import { hasCode } from "../api/client";
 import { elementAttachment } from "../composer/attachment";
 import { draftOf } from "../composer/draft";
 import { Button, IconButton } from "../ui/Button";
-import { Problem } from "../ui/Callout";
-import { Waiting } from "../ui/Spinner";
+import { ErrorCallout } from "../ui/Callout";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { ShowPanelContext } from "../workspace/panel";
 import { type Edit, locateQuery, saveEdits } from "./sources";
@@ -41,10 +41,10 @@ export function PickCard({ pick, onDone }: { pick: Pick; onDone(): void }) {
       const draft = draftOf(app.id);
       await draft.attach([await elementAttachment(element, found?.places ?? [], picture)]);
       // What was typed here is not lost: it becomes the request.
-      const wishes = edits.map(({ shown, text }) =>
+      const requests = edits.map(({ shown, text }) =>
         BLANK.test(text) ? `Remove “${shown}”.` : `Change “${shown}” to “${text.trim()}”.`,
       );
-      draft.text.set([draft.text.get(), ...wishes].filter(Boolean).join("\n"));
+      draft.text.set([draft.text.get(), ...requests].filter(Boolean).join("\n"));
       onDone();
       showPanel("Chat");
       draft.focus();
@@ -76,7 +76,7 @@ export function PickCard({ pick, onDone }: { pick: Pick; onDone(): void }) {
         <span className="flex-1 truncate text-muted">{found && (found.places[0] ?? "Not found in the code")}</span>
         <IconButton icon={X} label="Cancel" onClick={onDone} />
       </div>
-      {!settled && <Waiting>Finding it in the code…</Waiting>}
+      {!settled && <Loading>Finding it in the code…</Loading>}
       {fields.map(({ index, text }, position) => (
         <textarea
           key={index}
@@ -101,7 +101,7 @@ export function PickCard({ pick, onDone }: { pick: Pick; onDone(): void }) {
           Type some text. To remove it, ask the agent.
         </p>
       )}
-      <Problem>{explain(save.error ?? attach.error ?? error)}</Problem>
+      <ErrorCallout>{explain(save.error ?? attach.error ?? error)}</ErrorCallout>
       <div className="flex justify-end gap-2">
         <Button
           look={fields.length > 0 ? "outline" : "primary"}

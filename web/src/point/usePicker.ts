@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from "react";
 import { MAX_IMAGE_BYTES } from "../api/limits";
-import type { Picked, PickerOrder } from "../picker/messages";
+import type { Picked, PickerCommand } from "../picker/messages";
 import { type PreviewFrame, usePreviewMessages } from "../preview/messages";
 import { readPicked } from "./read";
 
@@ -19,21 +19,21 @@ export function usePicker(frame: PreviewFrame, onCancel: () => void) {
   const [pick, setPick] = useState<Pick | null>(null);
 
   const { iframe, origin } = frame;
-  const order = useCallback(
+  const setPicking = useCallback(
     (on: boolean) => {
-      const message: PickerOrder = { type: "takeback:picking", on };
+      const message: PickerCommand = { type: "takeback:picking", on };
       iframe.current?.contentWindow?.postMessage(message, origin);
     },
     [iframe, origin],
   );
   useEffect(() => {
-    order(true);
-    return () => order(false);
-  }, [order]);
+    setPicking(true);
+    return () => setPicking(false);
+  }, [setPicking]);
 
   usePreviewMessages(frame, ({ type, element, picture }) => {
     // A page that has loaded afresh knows nothing of the picker.
-    if (type === "takeback:address" && !pick) order(true);
+    if (type === "takeback:address" && !pick) setPicking(true);
     if (type === "takeback:pick-cancelled") onCancel();
     if (type === "takeback:picker-ready") {
       setReady(true);

@@ -4,7 +4,7 @@ import { api, call, forApp } from "../api/client";
 import { startTurnWithModel } from "../chat/turns";
 import { useIsMoving } from "../history/useMove";
 import { Button, IconButton } from "../ui/Button";
-import { Fold } from "../ui/Disclosure";
+import { Disclosure } from "../ui/Disclosure";
 import { Output } from "../ui/Output";
 import { useWorkspace } from "../workspace/context";
 import { type Fault, fixPrompt, traceFromLog } from "./fault";
@@ -54,12 +54,12 @@ export function FixOffer({ frame }: { frame: PreviewFrame }) {
         <FixButton fault={fault} />
         <IconButton icon={X} label="Ignore this error" onClick={dismiss} />
       </div>
-      <Fold
+      <Disclosure
         className="text-xs text-muted"
         summary={<span className="line-clamp-2 wrap-anywhere">{fault.message}</span>}
       >
         <Output tail={isServers} text={fault.trace || fault.message} className="mt-2 max-h-48" />
-      </Fold>
+      </Disclosure>
     </div>
   );
 }

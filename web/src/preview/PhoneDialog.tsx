@@ -1,14 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { encode } from "uqr";
 import { reachQuery } from "../api/queries";
-import { HowToOpenUp, worksElsewhere } from "../sharing/ReachNote";
-import { Problem } from "../ui/Callout";
+import { isReachableByOthers, NetworkAccessHelp } from "../sharing/ReachNote";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 
 export default function PhoneDialog({ url, onClose }: { url: string; onClose(): void }) {
   const { data: reach, error } = useQuery(reachQuery);
-  const works = reach && worksElsewhere(reach);
+  const works = reach && isReachableByOthers(reach);
   const description = works
     ? "Scan this with a phone that can reach the server. Whoever has the address can use the app."
     : reach
@@ -22,8 +22,8 @@ export default function PhoneDialog({ url, onClose }: { url: string; onClose(): 
           <p className="text-center text-xs text-muted select-all wrap-anywhere">{url}</p>
         </>
       )}
-      {reach && !works && <HowToOpenUp />}
-      {!reach && (error ? <Problem>{error.message}</Problem> : <Waiting>Asking the server…</Waiting>)}
+      {reach && !works && <NetworkAccessHelp />}
+      {!reach && (error ? <ErrorCallout>{error.message}</ErrorCallout> : <Loading>Asking the server…</Loading>)}
     </Dialog>
   );
 }

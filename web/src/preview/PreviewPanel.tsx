@@ -4,7 +4,7 @@ import { IconButton } from "../ui/Button";
 import { LazyOverlay } from "../ui/Lazy";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { AgentBrowser } from "./AgentBrowser";
-import { addressForOthers, tidyAddress } from "./address";
+import { addressForOthers, normalizeAddress } from "./address";
 import { FixOffer } from "./FixOffer";
 import { nextFrame } from "./frame";
 import { Logs } from "./Logs";
@@ -24,8 +24,8 @@ export function PreviewPanel() {
   const canEdit = useCanEdit();
   const [width, setWidth] = useState<Width>(null);
   const [tool, setTool] = useState<"picker" | "phone" | null>(null);
-  const [frame, tell] = useReducer(nextFrame, { generation: 0, holds: "nothing", server: preview.status });
-  useEffect(() => tell(preview.status), [preview.status]);
+  const [frame, dispatch] = useReducer(nextFrame, { generation: 0, holds: "nothing", server: preview.status });
+  useEffect(() => dispatch(preview.status), [preview.status]);
 
   const iframe = useRef<HTMLIFrameElement>(null);
   const { origin } = new URL(preview_url);
@@ -36,13 +36,13 @@ export function PreviewPanel() {
   const [address, setAddress] = useState("/");
   usePreviewMessages(link, (data) => {
     if (data.type === "takeback:address" && typeof data.address === "string")
-      setAddress(tidyAddress(data.address, origin));
+      setAddress(normalizeAddress(data.address, origin));
   });
   function go(typed: string) {
-    const next = tidyAddress(typed, origin);
+    const next = normalizeAddress(typed, origin);
     setOpened(next);
     setAddress(next);
-    tell("reload");
+    dispatch("reload");
   }
 
   const wake = useWake();
@@ -114,7 +114,7 @@ export function PreviewPanel() {
             title="Preview"
             src={origin + opened}
             {...APP_PERMISSIONS}
-            onLoad={() => tell("loaded")}
+            onLoad={() => dispatch("loaded")}
             className="size-full bg-white"
           />
         </Viewport>

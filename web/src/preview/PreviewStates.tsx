@@ -1,7 +1,7 @@
 import { CircleAlert, Moon, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import type { PreviewStatus } from "../api/types";
-import { useIsMovingSlowly } from "../history/useMove";
+import { useIsMoveSlow } from "../history/useMove";
 import { MAX_TRACE_CHARS } from "../injected/messages";
 import { plainText } from "../lib/terminal";
 import { TemplateProgress } from "../shell/TemplateProgress";
@@ -9,7 +9,7 @@ import { Button } from "../ui/Button";
 import { LogoMark } from "../ui/Logo";
 import { Message } from "../ui/Message";
 import { Output } from "../ui/Output";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { FixButton } from "./FixOffer";
 import { useSandboxAction, useWake } from "./sandbox";
@@ -30,14 +30,14 @@ export function StatusLine() {
 
 function Status() {
   const { app, timeline } = useWorkspace();
-  const moving = useIsMovingSlowly();
+  const moving = useIsMoveSlow();
   const wake = useWake();
   const { status } = app.preview;
   const wait = waits[status] ?? (moving ? "Changing version…" : app.running_turn && "Changes appear as they are made…");
   const head = timeline.find(app.head);
 
   if (status === "failed") return "Not running";
-  if (wait) return <Waiting className="min-w-0 *:truncate">{wait}</Waiting>;
+  if (wait) return <Loading className="min-w-0 *:truncate">{wait}</Loading>;
   if (status === "asleep") {
     return (
       <>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readableAddress, tidyAddress } from "./address";
+import { normalizeAddress, readableAddress } from "./address";
 
 const origin = "http://key.takeback.localhost:7777";
 
@@ -13,5 +13,5 @@ test.each([
   ["@other.test", "/@other.test"],
   ["javascript:alert(1)", "/javascript:alert(1)"],
 ])("%j is a path of the app", (typed, shown) => {
-  expect(readableAddress(tidyAddress(typed, origin))).toBe(shown);
+  expect(readableAddress(normalizeAddress(typed, origin))).toBe(shown);
 });

@@ -1,7 +1,7 @@
 import { MAX_ADDRESS_CHARS } from "../injected/messages";
 
 /** A path with its query and fragment, from whatever was typed or posted. It never leads out of the app. */
-export function tidyAddress(text: string, origin: string): string {
+export function normalizeAddress(text: string, origin: string): string {
   const trimmed = text.slice(0, MAX_ADDRESS_CHARS).trim();
   const own = trimmed.startsWith(origin) ? trimmed.slice(origin.length) : trimmed;
   const { pathname, search, hash } = new URL(`${origin}/${own.replace(/^\/+/, "")}`);

@@ -28,9 +28,9 @@ test.each([
   ["one that was ignored stays so", [ignore, crash(1, 1)], null],
   ["the same words from another place are news", [ignore, crash(2, 0)], crash(2, 0)],
   ["new code may crash in the old way", [ignore, { type: "takeback:new-code" } as const, crash(1, 0)], crash(1, 0)],
-])("%s", (_, news, shown) => {
+])("%s", (_, event, shown) => {
   let faults = noFaults;
-  for (const item of news) faults = nextFaults(faults, item);
+  for (const item of event) faults = nextFaults(faults, item);
   expect(faults.shown).toEqual(shown);
 });
 

@@ -31,13 +31,13 @@ export interface Faults {
 export const noFaults: Faults = { shown: null, ignored: [] };
 
 /** Shows the first fault after the maker's latest click or key. One that was ignored stays so until new code runs. */
-export function nextFaults(faults: Faults, news: FaultMessage | { type: "ignore"; fault: PageFault }): Faults {
+export function nextFaults(faults: Faults, event: FaultMessage | { type: "ignore"; fault: PageFault }): Faults {
   const { shown, ignored } = faults;
-  if (news.type === "takeback:new-code") return noFaults;
-  if (news.type === "ignore") return { shown: null, ignored: [...ignored, news.fault] };
-  const isSame = (other: PageFault) => other.message === news.message && origin(other) === origin(news);
-  if (ignored.some(isSame) || (shown && (shown.actions === news.actions || isSame(shown)))) return faults;
-  return { shown: news, ignored };
+  if (event.type === "takeback:new-code") return noFaults;
+  if (event.type === "ignore") return { shown: null, ignored: [...ignored, event.fault] };
+  const isSame = (other: PageFault) => other.message === event.message && origin(other) === origin(event);
+  if (ignored.some(isSame) || (shown && (shown.actions === event.actions || isSame(shown)))) return faults;
+  return { shown: event, ignored };
 }
 
 /** Where it was thrown. The frames below that differ from one time to the next. */

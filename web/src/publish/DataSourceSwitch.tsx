@@ -4,20 +4,20 @@ import { Globe } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { appQuery, outlineQuery } from "../api/queries";
 import { buildTimeline } from "../history/timeline";
-import { Problem } from "../ui/Callout";
-import { Waiting } from "../ui/Spinner";
+import { ErrorCallout } from "../ui/Callout";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace, WorkspaceContext } from "../workspace/context";
 import { siteQuery } from "./site";
 
 /** Lets the maker choose whose data its content shows, once the app has a published server with its own. */
-export function DataSide({ children }: { children: ReactNode }) {
-  const liveSide = useQuery(siteQuery(useWorkspace().app.id)).data?.live_side;
-  const [isLive, setLive] = useState(false);
+export function DataSourceSwitch({ children }: { children: ReactNode }) {
+  const publishedCopy = useQuery(siteQuery(useWorkspace().app.id)).data?.live_side;
+  const [isPublishedCopy, setIsPublishedCopy] = useState(false);
   const choice = (label: string, live: boolean) => (
     <button
       type="button"
-      aria-pressed={isLive === live}
-      onClick={() => setLive(live)}
+      aria-pressed={isPublishedCopy === live}
+      onClick={() => setIsPublishedCopy(live)}
       className="h-7 rounded-md px-2.5 font-medium text-muted transition hover:text-ink aria-pressed:bg-card aria-pressed:text-ink aria-pressed:shadow-card"
     >
       {label}
@@ -25,15 +25,18 @@ export function DataSide({ children }: { children: ReactNode }) {
   );
   return (
     <>
-      {liveSide && (
+      {publishedCopy && (
         <div
-          className={clsx("flex flex-wrap items-center gap-x-3 gap-y-1 border-b px-2 py-1.5", isLive && "bg-warn-soft")}
+          className={clsx(
+            "flex flex-wrap items-center gap-x-3 gap-y-1 border-b px-2 py-1.5",
+            isPublishedCopy && "bg-warn-soft",
+          )}
         >
           <div className="flex rounded-lg bg-well p-0.5">
             {choice("Preview data", false)}
             {choice("Live data", true)}
           </div>
-          {isLive && (
+          {isPublishedCopy && (
             <p role="status" className="flex items-center gap-1.5 px-1">
               <Globe className="text-warn" />
               This is the published app. Changes reach its visitors at once.
@@ -41,20 +44,22 @@ export function DataSide({ children }: { children: ReactNode }) {
           )}
         </div>
       )}
-      {liveSide && isLive ? <AsLiveSide id={liveSide}>{children}</AsLiveSide> : children}
+      {publishedCopy && isPublishedCopy ? <AsPublishedCopy id={publishedCopy}>{children}</AsPublishedCopy> : children}
     </>
   );
 }
 
 /** The live side answers the same routes as any app, so the same panels serve it. */
-function AsLiveSide({ id, children }: { id: string; children: ReactNode }) {
+function AsPublishedCopy({ id, children }: { id: string; children: ReactNode }) {
   const { access } = useWorkspace();
   const { data: app, error } = useQuery(appQuery(id));
   const { data: outline } = useQuery(outlineQuery(id));
   const workspace = useMemo(
-    () => app && outline && { app, timeline: buildTimeline(outline), access, isLive: true },
+    () => app && outline && { app, timeline: buildTimeline(outline), access, isPublishedCopy: true },
     [app, outline, access],
   );
   if (workspace) return <WorkspaceContext value={workspace}>{children}</WorkspaceContext>;
-  return <div className="p-4">{error ? <Problem>{error.message}</Problem> : <Waiting>Loading…</Waiting>}</div>;
+  return (
+    <div className="p-4">{error ? <ErrorCallout>{error.message}</ErrorCallout> : <Loading>Loading…</Loading>}</div>
+  );
 }

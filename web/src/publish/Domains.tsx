@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { type SubmitEvent, useState } from "react";
 import { api, call, forApp } from "../api/client";
 import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Field } from "../ui/Field";
 
 /** The published app's own domains. */
@@ -38,7 +38,7 @@ export function Domains({ appId }: { appId: string }) {
         </Button>
       </form>
       <p className="text-xs text-muted">It works once its DNS record points at this server.</p>
-      <Problem>{(add.error ?? remove.error ?? list.error)?.message}</Problem>
+      <ErrorCallout>{(add.error ?? remove.error ?? list.error)?.message}</ErrorCallout>
       <ul className="space-y-1 empty:hidden">
         {list.data?.domains.map((domain) => (
           <li key={domain} className="flex items-center gap-3">

@@ -5,15 +5,15 @@ import { useMe } from "../people/me";
 import { SignInFirst } from "../people/SignInFirst";
 import { ReachNote } from "../sharing/ReachNote";
 import { Button, IconButton } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { Domains } from "./Domains";
 import { PublishForm } from "./PublishForm";
-import { Outcome } from "./PublishResult";
+import { PublishResult } from "./PublishResult";
 import { Releases } from "./Releases";
-import { type Site, siteQuery, useOrders } from "./site";
+import { type Site, siteQuery, useSiteActions } from "./site";
 
 const stages = {
   installing: "Preparing a clean sandbox…",
@@ -25,31 +25,31 @@ const stages = {
 export default function PublishDialog({ onClose }: { onClose(): void }) {
   const { app, access } = useWorkspace();
   const { id } = app;
-  const isGuest = useMe().role === "guest";
+  const isAnonymous = useMe().role === "guest";
   const { data: site, error } = useQuery(siteQuery(id));
-  const orders = useOrders(id);
-  const busy = orders.isPending || Boolean(site?.stage);
+  const actions = useSiteActions(id);
+  const busy = actions.isPending || Boolean(site?.stage);
   return (
     <Dialog
       title="Publish"
       description="Visitors get the version that you publish. Your later changes don't reach them until you publish again."
       onClose={onClose}
     >
-      {isGuest ? (
+      {isAnonymous ? (
         <SignInFirst to="publish this app" />
       ) : site ? (
         <>
-          {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => orders.give({ kind: "unpublish" })} />}
-          <PublishForm site={site} busy={busy} orders={orders} />
-          {site.stage ? <Waiting>{stages[site.stage]}</Waiting> : <Outcome site={site} orders={orders} />}
-          <Releases site={site} busy={busy} orders={orders} />
+          {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => actions.run({ kind: "unpublish" })} />}
+          <PublishForm site={site} busy={busy} actions={actions} />
+          {site.stage ? <Loading>{stages[site.stage]}</Loading> : <PublishResult site={site} actions={actions} />}
+          <Releases site={site} busy={busy} actions={actions} />
           {site.live && <ReachNote />}
           {site.live && access === "own" && <Domains appId={id} />}
         </>
       ) : error ? (
-        <Problem>{error.message}</Problem>
+        <ErrorCallout>{error.message}</ErrorCallout>
       ) : (
-        <Waiting>Loading…</Waiting>
+        <Loading>Loading…</Loading>
       )}
     </Dialog>
   );

@@ -4,7 +4,7 @@ import { Checkbox } from "../ui/Checkbox";
 import { DialogActions } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { useWorkspace } from "../workspace/context";
-import type { DataChoice, Order, Orders, Site } from "./site";
+import type { DataChoice, Site, SiteAction, SiteActions } from "./site";
 
 /** What the maker has changed and not yet saved. */
 interface Draft {
@@ -16,20 +16,20 @@ interface Draft {
 const FORM = "publish-form";
 
 /** The props of a button that makes a release live. It submits the form, so that what is on screen applies. */
-export function makesLive(release: number, choice?: DataChoice) {
+export function activateReleaseProps(release: number, choice?: DataChoice) {
   return { type: "submit", form: FORM, "data-release": release, "data-choice": choice } as const;
 }
 
 /** An order can end in a question after its dialog was closed. The answer must not lose its address or password. */
-function unsavedIn({ order, error, isPending }: Orders): Draft {
-  if (!order || order.kind === "unpublish" || !(error || isPending)) return {};
-  const { name, password } = order.body;
+function unsavedIn({ action, error, isPending }: SiteActions): Draft {
+  if (!action || action.kind === "unpublish" || !(error || isPending)) return {};
+  const { name, password } = action.body;
   return { name: name ?? undefined, locked: password !== "", password: password ?? undefined };
 }
 
-export function PublishForm({ site, busy, orders }: { site: Site; busy: boolean; orders: Orders }) {
+export function PublishForm({ site, busy, actions }: { site: Site; busy: boolean; actions: SiteActions }) {
   const { app, timeline } = useWorkspace();
-  const [draft, setDraft] = useState(() => unsavedIn(orders));
+  const [draft, setDraft] = useState(() => unsavedIn(actions));
   const [seed, setSeed] = useState({ copy_data: false, copy_secrets: true });
   const { name = site.name, locked = site.has_password, password = "" } = draft;
   const edit = (change: Draft) => setDraft({ ...draft, ...change });
@@ -38,16 +38,16 @@ export function PublishForm({ site, busy, orders }: { site: Site; busy: boolean;
   const isEdited = name !== site.name || locked !== site.has_password || (locked && password !== "");
   const isFirstServer = site.head_has_server && !site.live_side;
   const isHeadLive = site.releases.some(({ number, sha }) => number === site.live && sha === app.head);
-  const running = orders.isPending && orders.order?.kind;
+  const running = actions.isPending && actions.action?.kind;
 
   function submit({ release, choice, onlySettings }: DOMStringMap) {
     const body = { ...settings, ...(isFirstServer && seed), data: choice as DataChoice | undefined };
-    const order: Order = onlySettings
+    const action: SiteAction = onlySettings
       ? { kind: "update", body: settings }
       : release
         ? { kind: "activate", number: Number(release), body }
         : { kind: "publish", body: { ...body, sha: app.head } };
-    orders.give(order, { onSuccess: () => setDraft({}) });
+    actions.run(action, { onSuccess: () => setDraft({}) });
   }
 
   return (

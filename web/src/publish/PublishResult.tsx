@@ -3,11 +3,11 @@ import { Button } from "../ui/Button";
 import { Callout } from "../ui/Callout";
 import { Message } from "../ui/Message";
 import { Output } from "../ui/Output";
-import { makesLive } from "./PublishForm";
-import type { Orders, Site } from "./site";
+import { activateReleaseProps } from "./PublishForm";
+import type { Site, SiteActions } from "./site";
 
 /** How the latest order ended. */
-export function Outcome({ site, orders: { error, notes, order } }: { site: Site; orders: Orders }) {
+export function PublishResult({ site, actions: { error, notes, action } }: { site: Site; actions: SiteActions }) {
   if (!error) {
     return notes.map((note) => (
       <Callout key={note} tone="info">
@@ -17,8 +17,8 @@ export function Outcome({ site, orders: { error, notes, order } }: { site: Site;
   }
   const [reason = "", ...details] = error.message.split("\n");
   // A publish that asks has already built its release, so the answer makes that one live.
-  const built = order?.kind === "publish" ? site.releases.find(({ sha }) => sha === order.body.sha) : undefined;
-  const number = order?.kind === "activate" ? order.number : built?.number;
+  const built = action?.kind === "publish" ? site.releases.find(({ sha }) => sha === action.body.sha) : undefined;
+  const number = action?.kind === "activate" ? action.number : built?.number;
   if (!hasCode(error, "data_choice_needed") || !number) {
     return (
       <Callout tone="danger" role="alert">
@@ -43,12 +43,12 @@ export function Outcome({ site, orders: { error, notes, order } }: { site: Site;
       )}
       <div className="flex flex-wrap gap-2">
         {canRestore && (
-          <Button small {...makesLive(number, "restore")}>
+          <Button small {...activateReleaseProps(number, "restore")}>
             Restore the data
           </Button>
         )}
         {error.choices?.keep && (
-          <Button small {...makesLive(number, "keep")}>
+          <Button small {...activateReleaseProps(number, "keep")}>
             Keep the data and go live anyway
           </Button>
         )}

@@ -2,15 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { ScrollText } from "lucide-react";
 import { use } from "react";
 import { logsQuery } from "../api/queries";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Empty } from "../ui/Empty";
 import { Output } from "../ui/Output";
 import { useWorkspace } from "../workspace/context";
 import { PanelShownContext } from "../workspace/panel";
 
-export function LiveLogPanel() {
+export function PublishedLogPanel() {
   const { data, error } = useQuery({ ...logsQuery(useWorkspace().app.id), enabled: use(PanelShownContext) });
-  if (!data) return <Problem>{error?.message}</Problem>;
+  if (!data) return <ErrorCallout>{error?.message}</ErrorCallout>;
   if (data.log) return <Output text={data.log} />;
   return (
     <Empty icon={ScrollText} title="Nothing in the log">

@@ -4,13 +4,13 @@ import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { TimeAgo } from "../ui/TimeAgo";
 import { useWorkspace } from "../workspace/context";
-import { makesLive } from "./PublishForm";
-import type { Orders, Release, Site } from "./site";
+import { activateReleaseProps } from "./PublishForm";
+import type { Release, Site, SiteActions } from "./site";
 
 interface Props {
   site: Site;
   busy: boolean;
-  orders: Orders;
+  actions: SiteActions;
 }
 
 export function Releases(props: Props) {
@@ -30,11 +30,11 @@ export function Releases(props: Props) {
   );
 }
 
-function Row({ release, site, busy, orders }: Props & { release: Release }) {
+function Row({ release, site, busy, actions }: Props & { release: Release }) {
   const { app, timeline } = useWorkspace();
   const { number, sha, built_at, live_at } = release;
   const version = timeline.find(sha);
-  const isChosen = orders.isPending && orders.order?.kind === "activate" && orders.order.number === number;
+  const isChosen = actions.isPending && actions.action?.kind === "activate" && actions.action.number === number;
   const download = `Download release ${number} as a zip`;
   return (
     <li className="flex items-center gap-1.5 py-2 pr-2 pl-3">
@@ -54,7 +54,7 @@ function Row({ release, site, busy, orders }: Props & { release: Release }) {
           aria-label={`Make live: release ${number}`}
           disabled={busy}
           busy={isChosen}
-          {...makesLive(number)}
+          {...activateReleaseProps(number)}
         >
           Make live
         </Button>

@@ -11,7 +11,7 @@ export type DataChoice = Schemas["DataChoice"];
 export type Release = Schemas["Release"];
 
 /** One thing that the maker asks of a site. */
-export type Order =
+export type SiteAction =
   | { kind: "publish"; body: Schemas["Publish"] }
   | { kind: "update"; body: Schemas["SiteUpdate"] }
   | { kind: "activate"; number: number; body: Schemas["Activate"] }
@@ -23,16 +23,16 @@ export const siteQuery = (id: string) =>
     queryFn: () => call(api.GET("/api/v1/apps/{id}/site", forApp(id))),
   });
 
-async function send(id: string, order: Order): Promise<Schemas["Published"] | undefined> {
-  switch (order.kind) {
+async function send(id: string, action: SiteAction): Promise<Schemas["Published"] | undefined> {
+  switch (action.kind) {
     case "publish":
-      return call(api.POST("/api/v1/apps/{id}/publish", { ...forApp(id), body: order.body }));
+      return call(api.POST("/api/v1/apps/{id}/publish", { ...forApp(id), body: action.body }));
     case "activate": {
-      const request = { params: { path: { id, number: order.number } }, body: order.body };
+      const request = { params: { path: { id, number: action.number } }, body: action.body };
       return call(api.POST("/api/v1/apps/{id}/releases/{number}/activate", request));
     }
     case "update":
-      await call(api.PATCH("/api/v1/apps/{id}/site", { ...forApp(id), body: order.body }));
+      await call(api.PATCH("/api/v1/apps/{id}/site", { ...forApp(id), body: action.body }));
       return;
     case "unpublish":
       await call(api.POST("/api/v1/apps/{id}/unpublish", forApp(id)));
@@ -41,35 +41,35 @@ async function send(id: string, order: Order): Promise<Schemas["Published"] | un
 }
 
 /** An order outlives the dialog: a toast says how it ended, and the next dialog shows why. */
-export function useOrders(id: string) {
+export function useSiteActions(id: string) {
   const mutationKey = ["publish", id];
-  const watched = useRef(true);
+  const isDialogOpen = useRef(true);
   useEffect(() => {
-    watched.current = true;
+    isDialogOpen.current = true;
     return () => {
-      watched.current = false;
+      isDialogOpen.current = false;
     };
   }, []);
 
   const { mutate } = useMutation({
     mutationKey,
     meta: { quiet: true },
-    mutationFn: (order: Order) => send(id, order).finally(() => refreshApp(id)),
+    mutationFn: (action: SiteAction) => send(id, action).finally(() => refreshApp(id)),
     onSuccess(published) {
-      if (published && !watched.current) toast({ tone: "info", title: `The app is live at ${published.url}` });
+      if (published && !isDialogOpen.current) toast({ tone: "info", title: `The app is live at ${published.url}` });
     },
     onError() {
-      if (!watched.current) toast({ tone: "danger", title: "Publishing did not work. Open Publish to see why." });
+      if (!isDialogOpen.current) toast({ tone: "danger", title: "Publishing did not work. Open Publish to see why." });
     },
   });
   const latest = useMutationState({ filters: { mutationKey } }).at(-1);
   return {
-    give: mutate,
-    order: latest?.variables as Order | undefined,
+    run: mutate,
+    action: latest?.variables as SiteAction | undefined,
     isPending: latest?.status === "pending",
     error: latest?.error,
     notes: (latest?.data as Schemas["Published"] | undefined)?.notes ?? [],
   };
 }
 
-export type Orders = ReturnType<typeof useOrders>;
+export type SiteActions = ReturnType<typeof useSiteActions>;

@@ -4,7 +4,7 @@ import { api, call, forApp } from "../api/client";
 import { secretsQuery } from "../services/email/queries";
 import { SecretNameField } from "../services/secrets/SecretForm";
 import { Button } from "../ui/Button";
-import { Callout, Problem } from "../ui/Callout";
+import { Callout, ErrorCallout } from "../ui/Callout";
 import { Checkbox } from "../ui/Checkbox";
 import { Dialog, DialogActions } from "../ui/Dialog";
 import { toast } from "../ui/toast";
@@ -79,7 +79,7 @@ export default function RedactDialog({ initial = "", onClose }: { initial?: stri
             ? "The agent is still working. Wait for it, or stop it first."
             : "Backups and exports keep it, and the model's provider has already seen what was in the chat. If it is a real key, replace it as well."}
         </Callout>
-        <Problem>{redact.error?.message}</Problem>
+        <ErrorCallout>{redact.error?.message}</ErrorCallout>
         <DialogActions>
           <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" look="danger" busy={redact.isPending} disabled={Boolean(running_turn)}>

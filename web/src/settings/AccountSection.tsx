@@ -15,7 +15,7 @@ import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { LazyOverlay } from "../ui/Lazy";
 import { Pending } from "../ui/Pending";
-import { Part } from "../ui/Section";
+import { Section } from "../ui/Section";
 import { toast } from "../ui/toast";
 
 const SignOutDialog = lazy(() => import("../people/SignOutDialog"));
@@ -27,16 +27,16 @@ export function AccountSection() {
   return (
     <>
       {role === "guest" ? <SignInFirst to="keep your apps" /> : <NameForm />}
-      <Part
+      <Section
         title="What your apps use"
         hint={role === "owner" ? "Days are in UTC." : "The server's owner sets the limits. Days are in UTC."}
       >
         {account ? <QuotaMeters account={account} /> : <Pending error={error} />}
-      </Part>
+      </Section>
       {role !== "guest" && (
-        <Part title="Tokens" hint="A token signs you in on another device, or lets git or a script act as you.">
+        <Section title="Tokens" hint="A token signs you in on another device, or lets git or a script act as you.">
           <Tokens user={id} />
-        </Part>
+        </Section>
       )}
       <div className="border-t pt-4">
         <Button icon={LogOut} onClick={() => setLeaving(true)}>

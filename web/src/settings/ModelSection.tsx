@@ -3,7 +3,7 @@ import { api, call } from "../api/client";
 import { queryClient, statusQuery } from "../api/queries";
 import { ModelChooser } from "../model/ModelDialog";
 import { ConfirmButton } from "../ui/ConfirmButton";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { toast } from "../ui/toast";
 
 async function forget() {
@@ -12,7 +12,7 @@ async function forget() {
 
 export function ModelSection() {
   const status = useQuery(statusQuery).data;
-  if (!status) return <Waiting>Loading…</Waiting>;
+  if (!status) return <Loading>Loading…</Loading>;
   const { model } = status;
   return (
     <>

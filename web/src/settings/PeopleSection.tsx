@@ -1,36 +1,37 @@
 import { useQuery } from "@tanstack/react-query";
 import { reachQuery } from "../api/queries";
 import { Invites } from "../people/Invites";
-import { PolicyParts } from "../people/PolicySections";
-import { waysQuery } from "../people/session";
+import { PolicySections } from "../people/PolicySections";
+import { signInMethodsQuery } from "../people/session";
 import { Users } from "../people/Users";
 import { Copyable } from "../ui/Copyable";
-import { Part } from "../ui/Section";
+import { Section } from "../ui/Section";
 
 export function PeopleSection() {
   return (
     <>
-      <Part title="Invitations" hint="A link lets one person join, within a week.">
+      <Section title="Invitations" hint="A link lets one person join, within a week.">
         <Invites />
-      </Part>
-      <Part title="Users">
+      </Section>
+      <Section title="Users">
         <Users />
-      </Part>
-      <PolicyParts />
+      </Section>
+      <PolicySections />
       <SingleSignOn />
     </>
   );
 }
 
 function SingleSignOn() {
-  const ways = useQuery(waysQuery).data;
+  const methods = useQuery(signInMethodsQuery).data;
   const reach = useQuery(reachQuery).data;
-  if (!ways || !reach) return null;
+  if (!methods || !reach) return null;
   return (
-    <Part title="Single sign-on">
-      {ways.oidc ? (
+    <Section title="Single sign-on">
+      {methods.oidc ? (
         <p>
-          People sign in with <span className="font-semibold">{ways.oidc}</span>, if <Flag name="allow" /> lets them in.
+          People sign in with <span className="font-semibold">{methods.oidc}</span>, if <Flag name="allow" /> lets them
+          in.
         </p>
       ) : (
         <>
@@ -42,7 +43,7 @@ function SingleSignOn() {
           <Copyable text={`${reach.builder_url}/auth/oidc/callback`} what="address" />
         </>
       )}
-    </Part>
+    </Section>
   );
 }
 

@@ -5,13 +5,13 @@ import { useId, useState } from "react";
 import { api, call } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { LiveSandbox } from "../api/types";
-import { count, sizeInWords } from "../lib/format";
+import { count, formatBytes } from "../lib/format";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Meter } from "../ui/Meter";
 import { Pending } from "../ui/Pending";
-import { Part } from "../ui/Section";
+import { Section } from "../ui/Section";
 import { SpendByDay, SpendByUser } from "../usage/Spend";
 
 const PAGE = 20;
@@ -32,15 +32,15 @@ export function ServerSection() {
         <Meter label="Apps" used={apps} />
         <Meter label="Users" used={users} />
         <Meter label="Ready in the pool" used={pool.ready} limit={pool.size || null} fullIsGood />
-        <Meter label="Disk" used={disk.total_bytes - disk.free_bytes} limit={disk.total_bytes} format={sizeInWords} />
+        <Meter label="Disk" used={disk.total_bytes - disk.free_bytes} limit={disk.total_bytes} format={formatBytes} />
       </div>
-      <Part title="Live sandboxes" hint="Stopping one saves its work. It starts again when it is next needed.">
+      <Section title="Live sandboxes" hint="Stopping one saves its work. It starts again when it is next needed.">
         <Sandboxes sandboxes={sandboxes} />
-      </Part>
-      <Part title="Model use" hint="Days are in UTC. A cost counts only where the model's price is known.">
+      </Section>
+      <Section title="Model use" hint="Days are in UTC. A cost counts only where the model's price is known.">
         <SpendByDay days={days} />
         <SpendByUser />
-      </Part>
+      </Section>
     </>
   );
 }

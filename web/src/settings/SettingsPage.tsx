@@ -1,17 +1,17 @@
 import { Link } from "wouter";
 import { useIsOwner } from "../people/me";
-import { DeadEnd } from "../shell/PlainPage";
+import { ErrorPage } from "../shell/PlainPage";
 import { TopBar } from "../shell/TopBar";
 import { Lazy } from "../ui/Lazy";
 import { sections } from "./sections";
 
 export default function SettingsPage({ slug }: { slug?: string }) {
   const isOwner = useIsOwner();
-  const allowed = sections.filter(({ isForAll }) => isOwner || isForAll);
+  const allowed = sections.filter(({ isForEveryone }) => isOwner || isForEveryone);
   const current = slug ? sections.find((section) => section.slug === slug) : allowed[0];
-  if (!current) return <DeadEnd title="There is no such setting" message="Check the address." />;
+  if (!current) return <ErrorPage title="There is no such setting" message="Check the address." />;
   if (!allowed.includes(current)) {
-    return <DeadEnd title="That is for this server's owner" message="Ask them if it should be changed." />;
+    return <ErrorPage title="That is for this server's owner" message="Ask them if it should be changed." />;
   }
   return (
     <div className="flex-1 overflow-y-auto">

@@ -1,7 +1,7 @@
 import { Bot, CircleUser, Cloud, Cpu, type LucideIcon, Mail, Server, Users, Wallet } from "lucide-react";
 import type { ComponentType } from "react";
-import { NeonSection } from "../services/database/NeonSettings";
-import { MailSection } from "../services/email/CarrierSettings";
+import { NeonSettings } from "../services/database/NeonSettings";
+import { CarrierSettings } from "../services/email/CarrierSettings";
 import { AccountSection } from "./AccountSection";
 import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";
@@ -9,7 +9,7 @@ import { ModelSection } from "./ModelSection";
 import { PeopleSection } from "./PeopleSection";
 import { ServerSection } from "./ServerSection";
 
-export interface Section {
+export interface SettingsSection {
   /** Its address is /settings/{slug}. */
   slug: string;
   title: string;
@@ -18,11 +18,11 @@ export interface Section {
   summary: string;
   Body: ComponentType;
   /** The others are the owner's alone. */
-  isForAll?: boolean;
+  isForEveryone?: boolean;
 }
 
 /** The whole settings page is loaded on demand, so a section needs no lazy import of its own. */
-export const sections: Section[] = [
+export const sections: SettingsSection[] = [
   {
     slug: "model",
     title: "Model and key",
@@ -49,14 +49,14 @@ export const sections: Section[] = [
     title: "Neon",
     icon: Cloud,
     summary: "With a key, an app can keep its database at Neon instead of on your server.",
-    Body: NeonSection,
+    Body: NeonSettings,
   },
   {
     slug: "email",
     title: "Email",
     icon: Mail,
     summary: "How your apps' mail reaches people. Passwords and keys stay on your server, where no app can read them.",
-    Body: MailSection,
+    Body: CarrierSettings,
   },
   {
     slug: "people",
@@ -78,6 +78,6 @@ export const sections: Section[] = [
     icon: CircleUser,
     summary: "Who you are here, and what your apps use.",
     Body: AccountSection,
-    isForAll: true,
+    isForEveryone: true,
   },
 ];

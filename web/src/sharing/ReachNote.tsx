@@ -4,23 +4,23 @@ import type { Reach } from "../api/types";
 import { Callout } from "../ui/Callout";
 import { Output } from "../ui/Output";
 
-export function worksElsewhere(reach: Reach): boolean {
+export function isReachableByOthers(reach: Reach): boolean {
   return reach.has_domain && reach.on_network;
 }
 
 /** Says so if the server's addresses are of no use to anyone else. */
 export function ReachNote() {
   const { data: reach } = useQuery(reachQuery);
-  if (!reach || worksElsewhere(reach)) return null;
+  if (!reach || isReachableByOthers(reach)) return null;
   return (
     <Callout tone="warn">
       <p className="font-medium">These addresses work only on the machine that runs Takeback.</p>
-      <HowToOpenUp />
+      <NetworkAccessHelp />
     </Callout>
   );
 }
 
-export function HowToOpenUp() {
+export function NetworkAccessHelp() {
   return (
     <>
       <p>For phones and others on the same network, start it like this:</p>

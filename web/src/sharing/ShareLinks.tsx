@@ -3,7 +3,7 @@ import { Link } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { ConfirmButton } from "../ui/ConfirmButton";
 import { Copyable } from "../ui/Copyable";
 import { Field } from "../ui/Field";
@@ -34,7 +34,7 @@ export function ShareLinks({ appId }: { appId: string }) {
           onValue={setName}
         />
       </Form>
-      <Problem>{shares.error?.message}</Problem>
+      <ErrorCallout>{shares.error?.message}</ErrorCallout>
       <ul aria-label="Share links" className="divide-y empty:hidden">
         {shares.data?.map((link) => (
           <li key={link.key} className="space-y-1.5 py-2">

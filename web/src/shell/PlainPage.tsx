@@ -26,7 +26,7 @@ export function PlainPage({ title, message, children }: Props & { children: Reac
   );
 }
 
-export function DeadEnd(props: Props) {
+export function ErrorPage(props: Props) {
   return (
     <PlainPage {...props}>
       <Link href="/" className="link">

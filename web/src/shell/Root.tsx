@@ -7,24 +7,24 @@ import { Home } from "../home/Home";
 import { useStore } from "../lib/store";
 import { ModelDialog } from "../model/ModelDialog";
 import { MeContext } from "../people/me";
-import { Door } from "../people/SignInGate";
+import { SignInGate } from "../people/SignInGate";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { Lazy } from "../ui/Lazy";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { Toasts } from "../ui/Toasts";
 import { toast } from "../ui/toast";
 import { AppPage } from "../workspace/AppPage";
-import { DeadEnd, PlainPage } from "./PlainPage";
+import { ErrorPage, PlainPage } from "./PlainPage";
 
 const SettingsPage = lazy(() => import("../settings/SettingsPage"));
 
 export function Root() {
   return (
     <Boundary fallback={<Crashed />}>
-      <Door>
+      <SignInGate>
         <Pages />
-      </Door>
+      </SignInGate>
     </Boundary>
   );
 }
@@ -49,9 +49,9 @@ function Pages() {
     <>
       <div className="flex h-dvh flex-col">
         {server === "down" && (
-          <Waiting className="justify-center border-b bg-warn-soft px-4 py-1.5">
+          <Loading className="justify-center border-b bg-warn-soft px-4 py-1.5">
             Connection lost. Reconnecting… What you typed is kept.
-          </Waiting>
+          </Loading>
         )}
         <Switch>
           <Route path="/" component={Home} />
@@ -64,7 +64,7 @@ function Pages() {
             )}
           </Route>
           <Route>
-            <DeadEnd title="There is no such page" message="Check the address, or pick one of your apps." />
+            <ErrorPage title="There is no such page" message="Check the address, or pick one of your apps." />
           </Route>
         </Switch>
         <Toasts />

@@ -2,14 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import { statusQuery } from "../api/queries";
 import { Callout } from "../ui/Callout";
 import { Message } from "../ui/Message";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 
 /** The first start's set-up, while it lasts or if it failed. */
 export function TemplateProgress() {
   const template = useQuery(statusQuery).data?.template;
   switch (template?.status) {
     case "preparing":
-      return <Waiting className="justify-center">Getting ready for your first app: {template.step}</Waiting>;
+      return <Loading className="justify-center">Getting ready for your first app: {template.step}</Loading>;
     case "failed":
       return (
         <Callout tone="danger" role="alert">

@@ -1,9 +1,9 @@
 import { watchMedia } from "../lib/media";
-import { keptText } from "../lib/storage";
+import { storedText } from "../lib/storage";
 import { createStore } from "../lib/store";
 
 /** "light", "dark", or empty to follow the system. */
-export const theme = keptText("takeback:theme");
+export const theme = storedText("takeback:theme");
 
 /** For what draws itself, and so can't follow the style sheet. */
 export const isDark = createStore(false);

@@ -3,7 +3,7 @@ import { Download } from "lucide-react";
 import { Link } from "wouter";
 import { useMe } from "../people/me";
 import { SignInFirst } from "../people/SignInFirst";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Copyable } from "../ui/Copyable";
 import { Dialog } from "../ui/Dialog";
 import { useWorkspace } from "../workspace/context";
@@ -11,20 +11,20 @@ import { RemoteSection, remoteQuery } from "./RemoteSection";
 
 export default function GetCodeDialog({ onClose }: { onClose(): void }) {
   const { app, access } = useWorkspace();
-  const isGuest = useMe().role === "guest";
-  const remote = useQuery({ ...remoteQuery(app.id), enabled: access === "own" && !isGuest });
+  const isAnonymous = useMe().role === "guest";
+  const remote = useQuery({ ...remoteQuery(app.id), enabled: access === "own" && !isAnonymous });
   return (
     <Dialog
       title="Get the code"
       description="It is an ordinary project that runs anywhere. Its .env files and data stay here."
       onClose={onClose}
     >
-      {isGuest ? <SignInFirst to="clone it with git" /> : <CloneCommand />}
+      {isAnonymous ? <SignInFirst to="clone it with git" /> : <CloneCommand />}
       <a download href={`/api/v1/apps/${app.id}/source.zip`} className="link inline-flex items-center gap-1.5 py-1">
         <Download />
         Download this version as a zip
       </a>
-      <Problem>{remote.error?.message}</Problem>
+      <ErrorCallout>{remote.error?.message}</ErrorCallout>
       {remote.data && <RemoteSection remote={remote.data.remote ?? null} />}
     </Dialog>
   );

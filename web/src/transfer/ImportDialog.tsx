@@ -7,10 +7,10 @@ import { MAX_NAME_CHARS } from "../api/limits";
 import { openApp } from "../apps/open";
 import { ensureUser } from "../people/session";
 import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 
 /** The server refuses more, but a browser that is still sending never reads why. */
 const MAX_ZIP_MIB = 1024;
@@ -31,9 +31,10 @@ export default function ImportDialog({ onClose }: { onClose(): void }) {
   const [url, setUrl] = useState("");
   const [dragging, setDragging] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
-  const bring = useMutation({ mutationFn: importFrom, meta: { quiet: true } });
+  const importing = useMutation({ mutationFn: importFrom, meta: { quiet: true } });
   // Given here, so that a maker who has closed the dialog is not taken to the app later.
-  const start = (source?: string | File) => source && !bring.isPending && bring.mutate(source, { onSuccess: openApp });
+  const start = (source?: string | File) =>
+    source && !importing.isPending && importing.mutate(source, { onSuccess: openApp });
 
   return (
     <Dialog
@@ -57,7 +58,7 @@ export default function ImportDialog({ onClose }: { onClose(): void }) {
           onValue={setUrl}
           required
         />
-        <Button type="submit" look="primary" className="mt-7" disabled={bring.isPending}>
+        <Button type="submit" look="primary" className="mt-7" disabled={importing.isPending}>
           Import
         </Button>
       </form>
@@ -79,7 +80,7 @@ export default function ImportDialog({ onClose }: { onClose(): void }) {
         }}
       >
         <p className="text-muted">Or drop a zip of the project's folder here, or an app that Takeback exported.</p>
-        <Button icon={FileArchive} disabled={bring.isPending} onClick={() => picker.current?.click()}>
+        <Button icon={FileArchive} disabled={importing.isPending} onClick={() => picker.current?.click()}>
           Choose a file
         </Button>
         <input
@@ -93,10 +94,10 @@ export default function ImportDialog({ onClose }: { onClose(): void }) {
           }}
         />
       </section>
-      {bring.isPending && (
-        <Waiting>{typeof bring.variables === "string" ? "Fetching the repository…" : "Reading the file…"}</Waiting>
+      {importing.isPending && (
+        <Loading>{typeof importing.variables === "string" ? "Fetching the repository…" : "Reading the file…"}</Loading>
       )}
-      <Problem>{bring.error?.message}</Problem>
+      <ErrorCallout>{importing.error?.message}</ErrorCallout>
     </Dialog>
   );
 }

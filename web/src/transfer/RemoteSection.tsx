@@ -5,7 +5,7 @@ import { api, call, forApp } from "../api/client";
 import { queryClient } from "../api/queries";
 import type { components } from "../api/schema.gen";
 import { Button } from "../ui/Button";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Checkbox } from "../ui/Checkbox";
 import { ConfirmButton } from "../ui/ConfirmButton";
 import { DialogActions } from "../ui/Dialog";
@@ -81,7 +81,7 @@ export function RemoteSection({ remote }: { remote: Remote | null }) {
         <Checkbox label="Push after every change" checked={eachTurn} onChange={setEachTurn} />
         <Checkbox label="One commit for each push, without my prompts" checked={squash} onChange={setSquash} />
       </div>
-      <Problem>{push.error?.message ?? last?.error}</Problem>
+      <ErrorCallout>{push.error?.message ?? last?.error}</ErrorCallout>
       <p role="status" className="text-muted empty:hidden">
         {last?.commit && (
           <>

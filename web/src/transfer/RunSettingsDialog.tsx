@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
 import type { components } from "../api/schema.gen";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
@@ -12,7 +12,7 @@ type Settings = components["schemas"]["RunSettings"];
 
 const managers = ["npm", "pnpm", "yarn", "bun"] as const;
 
-export default function RunDialog({ onClose }: { onClose(): void }) {
+export default function RunSettingsDialog({ onClose }: { onClose(): void }) {
   const { app } = useWorkspace();
   const { data, error } = useQuery({
     queryKey: ["run-settings", app.id],
@@ -25,7 +25,7 @@ export default function RunDialog({ onClose }: { onClose(): void }) {
       description="These are worked out from the app's files. Change them if the preview does not start."
       onClose={onClose}
     >
-      <Problem>{error?.message}</Problem>
+      <ErrorCallout>{error?.message}</ErrorCallout>
       {data && <RunForm appId={app.id} settings={data} onClose={onClose} />}
     </Dialog>
   );

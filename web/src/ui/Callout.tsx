@@ -24,7 +24,7 @@ export function Callout({ tone, role, children }: { tone: Tone; role?: "alert"; 
 }
 
 /** Why the thing just tried did not work, if it didn't. */
-export function Problem({ children }: { children?: string | null }) {
+export function ErrorCallout({ children }: { children?: string | null }) {
   if (!children) return null;
   return (
     <Callout tone="danger" role="alert">

@@ -10,7 +10,7 @@ interface Props {
 }
 
 /** A disclosure whose content is rendered only while it is open. */
-export function Fold({ summary, startOpen = false, className, children }: Props) {
+export function Disclosure({ summary, startOpen = false, className, children }: Props) {
   const [open, setOpen] = useState(startOpen);
   return (
     <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./Button";
-import { Problem } from "./Callout";
+import { ErrorCallout } from "./Callout";
 
 const layouts = {
   stacked: { fields: "space-y-4", buttons: "flex justify-end gap-2" },
@@ -27,7 +27,7 @@ interface Props {
 export function Form({ action, look = "primary", icon, layout = "stacked", onSubmit, onCancel, children }: Props) {
   // `onSubmit` may hold a key or a token, so it must not linger in the cache.
   const submit = useMutation({ mutationFn: onSubmit, meta: { quiet: true }, gcTime: 0 });
-  const problem = <Problem>{submit.error?.message}</Problem>;
+  const problem = <ErrorCallout>{submit.error?.message}</ErrorCallout>;
   return (
     <form
       className="space-y-2"

@@ -1,7 +1,7 @@
 import { type ReactNode, Suspense, useEffect } from "react";
 import { Boundary } from "./Boundary";
 import { Button } from "./Button";
-import { Waiting } from "./Spinner";
+import { Loading } from "./Spinner";
 import { toast } from "./toast";
 
 const FAILED = "This part of the page could not be shown.";
@@ -16,7 +16,7 @@ export function Lazy({ quiet, children }: { quiet?: boolean; children: ReactNode
   );
   return (
     <Boundary fallback={failed}>
-      <Suspense fallback={!quiet && <Waiting className="m-auto justify-center p-6">Loading…</Waiting>}>
+      <Suspense fallback={!quiet && <Loading className="m-auto justify-center p-6">Loading…</Loading>}>
         {children}
       </Suspense>
     </Boundary>

@@ -1,7 +1,7 @@
-import { Problem } from "./Callout";
-import { Waiting } from "./Spinner";
+import { ErrorCallout } from "./Callout";
+import { Loading } from "./Spinner";
 
 /** Stands in for what a query has not brought. */
 export function Pending({ error }: { error: Error | null }) {
-  return error ? <Problem>{error.message}</Problem> : <Waiting>Loading…</Waiting>;
+  return error ? <ErrorCallout>{error.message}</ErrorCallout> : <Loading>Loading…</Loading>;
 }

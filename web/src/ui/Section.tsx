@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 /** A titled part of a dialog or of a settings section, ruled off from what is above it. */
-export function Part({ title, hint, children }: { title: string; hint?: ReactNode; children?: ReactNode }) {
+export function Section({ title, hint, children }: { title: string; hint?: ReactNode; children?: ReactNode }) {
   return (
     <section aria-label={title} className="space-y-3 not-first:border-t not-first:pt-4">
       <div>

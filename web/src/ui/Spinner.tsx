@@ -7,7 +7,7 @@ export function Spinner({ className }: { className?: string }) {
 }
 
 /** A spinner with words that say what is being waited for. */
-export function Waiting({ children, className }: { children: ReactNode; className?: string }) {
+export function Loading({ children, className }: { children: ReactNode; className?: string }) {
   return (
     <p role="status" className={clsx("flex animate-late items-center gap-2 text-muted", className)}>
       <Spinner className="text-accent" />

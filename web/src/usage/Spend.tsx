@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import clsx from "clsx";
 import type { DaySpend, Usage } from "../api/types";
 import { accountsQuery } from "../people/queries";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { describeUsage, sumUsage, totalTokens } from "./amounts";
 
 const shortDay = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
@@ -48,7 +48,7 @@ export function SpendByUser() {
     .map(({ id, name, used }) => ({ id, name, today: used.today }))
     .filter(({ today }) => today.requests > 0)
     .sort(({ today: a }, { today: b }) => (b.cost ?? 0) - (a.cost ?? 0) || totalTokens(b) - totalTokens(a));
-  if (spenders.length === 0) return <Problem>{error?.message}</Problem>;
+  if (spenders.length === 0) return <ErrorCallout>{error?.message}</ErrorCallout>;
   return (
     <div>
       <h4 className="text-xs text-muted">Today, by user</h4>

@@ -6,9 +6,9 @@ import { count } from "../lib/format";
 import { useIsOwner, useMe } from "../people/me";
 import { QuotaMeters } from "../people/QuotaViews";
 import { accountQuery } from "../people/queries";
-import { Problem } from "../ui/Callout";
+import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
-import { Waiting } from "../ui/Spinner";
+import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { describeUsage, tokens } from "./amounts";
 import { limits } from "./limits";
@@ -28,7 +28,7 @@ export default function UsageDialog({ onClose }: { onClose(): void }) {
       description="Costs are shown where the model's price is known. Undo and redo use no model."
       onClose={onClose}
     >
-      <Problem>{error?.message}</Problem>
+      <ErrorCallout>{error?.message}</ErrorCallout>
       {app.data && spending.data ? (
         <>
           <div className="grid gap-2 sm:grid-cols-2">
@@ -43,7 +43,7 @@ export default function UsageDialog({ onClose }: { onClose(): void }) {
           <Limits budget={spending.data.budget} />
         </>
       ) : (
-        !error && <Waiting>Adding it up…</Waiting>
+        !error && <Loading>Adding it up…</Loading>
       )}
     </Dialog>
   );

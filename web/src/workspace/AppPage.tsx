@@ -6,8 +6,8 @@ import type { Member } from "../api/types";
 import { buildTimeline } from "../history/timeline";
 import { useMe } from "../people/me";
 import { membersQuery } from "../people/queries";
-import { DeadEnd } from "../shell/PlainPage";
-import { Waiting } from "../ui/Spinner";
+import { ErrorPage } from "../shell/PlainPage";
+import { Loading } from "../ui/Spinner";
 import { dismissOffers, toasts } from "../ui/toast";
 import { WorkspaceContext } from "./context";
 import { Workspace } from "./Workspace";
@@ -35,12 +35,12 @@ export function AppPage({ id }: { id: string }) {
   const error = appError ?? historyError ?? accessError;
   if (hasCode(appError, "not_found") || hasCode(accessError, "not_found")) {
     return access && access !== "own" ? (
-      <DeadEnd
+      <ErrorPage
         title="This app is no longer shared with you"
         message="Its maker has ended your access, or deleted it."
       />
     ) : (
-      <DeadEnd
+      <ErrorPage
         title="This app is not here"
         message="It was deleted, and may be in the bin. Or it is not shared with you, or the address is wrong."
       />
@@ -54,8 +54,8 @@ export function AppPage({ id }: { id: string }) {
     );
   }
   if (error && !hasCode(error, "unreachable", "unauthorized"))
-    return <DeadEnd title="This app can't be opened" message={error.message} />;
-  return <Waiting className="m-auto">Opening the app…</Waiting>;
+    return <ErrorPage title="This app can't be opened" message={error.message} />;
+  return <Loading className="m-auto">Opening the app…</Loading>;
 }
 
 /** No event tells of a change to it, so it is polled for all but the maker. */

@@ -21,7 +21,7 @@ import { useCanEdit, useWorkspace } from "./context";
 export function Header({ children }: { children: ReactNode }) {
   const { app, access } = useWorkspace();
   const canEdit = useCanEdit();
-  const isGuest = useMe().role === "guest";
+  const isAnonymous = useMe().role === "guest";
   const sandbox = useSandboxAction();
   const rebuild = useRebuild();
   const code = useCodeMenu();
@@ -63,7 +63,7 @@ export function Header({ children }: { children: ReactNode }) {
           {code.items}
           {canEdit && <SandboxItems sandbox={sandbox} rebuild={rebuild} onNewAddress={() => setAskingAddress(true)} />}
           <MenuSeparator />
-          {isGuest && (
+          {isAnonymous && (
             <MenuItem icon={LogIn} onSelect={() => navigate("/sign-in")}>
               Sign in to keep your apps
             </MenuItem>

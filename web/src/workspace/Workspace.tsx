@@ -5,7 +5,7 @@ import { lazy, type ReactNode, useState } from "react";
 import { ChatPanel } from "../chat/ChatPanel";
 import { watchMedia } from "../lib/media";
 import { useStore } from "../lib/store";
-import { setParameters, useParameter } from "../lib/urlParameters";
+import { setUrlParameters, useUrlParameter } from "../lib/urlParameters";
 import { Lazy } from "../ui/Lazy";
 import { useCanEdit } from "./context";
 import { Header } from "./Header";
@@ -21,7 +21,7 @@ const isOnStage = (name: string) => stageTabs.some((tab) => tab.name === name);
 
 function show(name: string) {
   // A wide screen always shows the chat and the history.
-  if (isOnStage(name) || !wideScreen.get()) setParameters({ tab: name.toLowerCase() });
+  if (isOnStage(name) || !wideScreen.get()) setUrlParameters({ tab: name.toLowerCase() });
 }
 
 /**
@@ -31,7 +31,7 @@ function show(name: string) {
 export function Workspace() {
   const wide = useStore(wideScreen);
   const tabs = useCanEdit() ? stageTabs : stageTabs.slice(0, 1);
-  const asked = useParameter("tab");
+  const asked = useUrlParameter("tab");
   // The one panel that a narrow screen shows.
   const front = [...tabs.map(({ name }) => name), "History"].find((name) => name.toLowerCase() === asked) ?? "Chat";
   const selected = wide && !isOnStage(front) ? stageTabs[0].name : front;

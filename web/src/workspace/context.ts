@@ -8,7 +8,7 @@ interface Workspace {
   /** What the user may do with the app. */
   access: Access;
   /** Set where the Data tab shows the published app's side in place of the preview's. */
-  isLive?: boolean;
+  isPublishedCopy?: boolean;
 }
 
 export const WorkspaceContext = createContext<Workspace | null>(null);

@@ -6,23 +6,23 @@ import { diffQuery } from "../../api/queries";
 import DiffView from "../../diff/DiffView";
 import { count } from "../../lib/format";
 import { Button } from "../../ui/Button";
-import { Problem } from "../../ui/Callout";
+import { ErrorCallout } from "../../ui/Callout";
 import { Dialog } from "../../ui/Dialog";
-import { Waiting } from "../../ui/Spinner";
+import { Loading } from "../../ui/Spinner";
 import { useWorkspace } from "../../workspace/context";
-import { RunPane } from "./VersionRunPane";
+import { VersionRunPane } from "./VersionRunPane";
 
 /** A narrow screen shows one version or the changes. A wide one shows both versions, and the changes below them. */
 type View = number | "changes";
 
 /** One version running, or two side by side with the older one first. */
-export default function RunDialog({ numbers, onClose }: { numbers: number[]; onClose(): void }) {
+export default function VersionRunDialog({ numbers, onClose }: { numbers: number[]; onClose(): void }) {
   const { head } = useWorkspace().timeline;
   const [chosen, choose] = useState(numbers);
   const [first = head, second] = chosen.toSorted((a, b) => a - b);
   const [view, setView] = useState<View>(numbers[0] ?? head);
   const pane = (number: number) => (
-    <RunPane
+    <VersionRunPane
       key={number}
       number={number}
       className={clsx("max-lg:col-start-1 max-lg:row-start-1", view !== number && "max-lg:invisible")}
@@ -106,8 +106,8 @@ function Changes({ from, to }: Between) {
       <p className="text-xs text-muted">
         From version {from} to version {to}
       </p>
-      {data ? <DiffView files={data.files} /> : !error && <Waiting>Comparing the versions…</Waiting>}
-      <Problem>{error?.message}</Problem>
+      {data ? <DiffView files={data.files} /> : !error && <Loading>Comparing the versions…</Loading>}
+      <ErrorCallout>{error?.message}</ErrorCallout>
     </section>
   );
 }

@@ -4,9 +4,9 @@ import { APP_PERMISSIONS } from "../../preview/permissions";
 import { Button } from "../../ui/Button";
 import { Message } from "../../ui/Message";
 import { Output } from "../../ui/Output";
-import { Waiting } from "../../ui/Spinner";
+import { Loading } from "../../ui/Spinner";
 import type { VersionRef } from "../timeline";
-import { useRun } from "./useVersionRun";
+import { useVersionRun } from "./useVersionRun";
 
 interface Props {
   appId: string;
@@ -15,8 +15,8 @@ interface Props {
 }
 
 /** A version as a running app, or what stands in the way of that. */
-export function RunFrame({ appId, version: { sha, number }, onRestart }: Props) {
-  const { run, ended, error } = useRun(appId, sha);
+export function VersionRunFrame({ appId, version: { sha, number }, onRestart }: Props) {
+  const { run, ended, error } = useVersionRun(appId, sha);
   const [loaded, setLoaded] = useState(false);
   const again = (
     <Button icon={RotateCw} onClick={onRestart}>
@@ -62,9 +62,9 @@ export function RunFrame({ appId, version: { sha, number }, onRestart }: Props) 
       )}
       {!loaded && (
         <Cover>
-          <Waiting>
+          <Loading>
             {run?.preview.status === "installing" ? "Installing its packages…" : `Starting version ${number}…`}
-          </Waiting>
+          </Loading>
         </Cover>
       )}
     </>

@@ -8,7 +8,7 @@ import { useWorkspace } from "../../workspace/context";
 import { cardQuery } from "../cards";
 import { versionTitle } from "../timeline";
 import { useMove } from "../useMove";
-import { RunFrame } from "./VersionRunFrame";
+import { VersionRunFrame } from "./VersionRunFrame";
 
 interface Props {
   number: number;
@@ -17,7 +17,7 @@ interface Props {
 }
 
 /** One running version, under its name and the way to keep it. */
-export function RunPane({ number, className, onKept }: Props) {
+export function VersionRunPane({ number, className, onKept }: Props) {
   const { app, timeline } = useWorkspace();
   const { data: card } = useQuery(cardQuery(app.id, number));
   const [attempt, setAttempt] = useState(0);
@@ -56,7 +56,7 @@ export function RunPane({ number, className, onKept }: Props) {
         </Button>
       </div>
       <div className="relative min-h-0 flex-1">
-        <RunFrame key={attempt} appId={app.id} version={version} onRestart={restart} />
+        <VersionRunFrame key={attempt} appId={app.id} version={version} onRestart={restart} />
       </div>
     </section>
   );

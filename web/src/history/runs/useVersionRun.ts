@@ -1,15 +1,15 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, call, forApp, hasCode } from "../../api/client";
-import type { Run } from "../../api/types";
+import type { VersionRun } from "../../api/types";
 
 const WHILE_STARTING_MS = 250;
 /** Asking is also what keeps a run alive, and a hidden tab does not ask. */
 const WHILE_RUNNING_MS = 3_000;
 
 /** Runs a version for as long as the component is mounted and its tab is open. */
-export function useRun(id: string, sha: string): { run?: Run; ended: boolean; error?: Error } {
-  const [started, setStarted] = useState<{ run?: Run; error?: Error }>({});
+export function useVersionRun(id: string, sha: string): { run?: VersionRun; ended: boolean; error?: Error } {
+  const [started, setStarted] = useState<{ run?: VersionRun; error?: Error }>({});
 
   useEffect(() => {
     const starting = call(api.POST("/api/v1/apps/{id}/runs", { ...forApp(id), body: { sha } }));

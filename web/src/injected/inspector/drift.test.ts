@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import type { Image } from "../storage/image";
+import type { StorageImage } from "../storage/image";
 import { judge } from "./drift";
 
-const image = (local: Record<string, unknown>): Image => ({
+const image = (local: Record<string, unknown>): StorageImage => ({
   local: Object.fromEntries(Object.entries(local).map(([key, value]) => [key, JSON.stringify(value)])),
   session: null,
   databases: [],
@@ -19,7 +19,7 @@ interface Behaviour {
   read?: string;
   missed?: string;
   text?: string;
-  left?: Image;
+  left?: StorageImage;
 }
 
 function load({ key = "shelf.books.v1", read = "id name author read", missed = "", text, left = saved }: Behaviour) {

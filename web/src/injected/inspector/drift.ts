@@ -4,20 +4,20 @@
 // only when something was lost as well, compared with what the code before the turn made of the same data.
 
 import { count } from "../../lib/format";
-import type { Image } from "../storage/image";
+import type { StorageImage } from "../storage/image";
 import { isId, type List, listsOf, type Place, placesOf, textsIn } from "./lists";
 import type { Miss, Reads } from "./reads";
 
 export interface Load {
-  saved: Image;
+  saved: StorageImage;
   /** The storage after the load. */
-  left: Image;
+  left: StorageImage;
   reads: Reads;
   text: string;
 }
 
 /** What one version's code made of the data. Fields are named as `path.field`. */
-export interface Sight {
+export interface Observation {
   places: string[];
   read: string[];
   shown: string[];
@@ -40,10 +40,10 @@ export interface Drift {
 const MIGRATE =
   "The maker's saved data has this shape, and your own browser may not have it. Migrate it where it is loaded, " +
   "keeping every row, and update all that reads it.";
-const NONSENSE = ["undefined", "NaN", "Invalid Date"];
+const BROKEN_OUTPUT = ["undefined", "NaN", "Invalid Date"];
 
 /** `isNewWay`: this code loads the data differently, so what an open page has in memory is of no use to it. */
-export function judge(load: Load, before?: Sight): { sight: Sight; drifts: Drift[]; isNewWay: boolean } {
+export function judge(load: Load, before?: Observation): { sight: Observation; drifts: Drift[]; isNewWay: boolean } {
   const places = placesOf(load.saved);
   const lists = listsOf(places);
   const text = load.text.toLowerCase().replace(/\s+/g, " ");
@@ -53,7 +53,7 @@ export function judge(load: Load, before?: Sight): { sight: Sight; drifts: Drift
   const left = new Map(placesOf(load.left).map(({ id, value }) => [id, textsIn(value)]));
   const savedTexts = new Set(places.flatMap(({ value }) => textsIn(value)));
   const savedWords = new Set([...savedTexts].flatMap(wordsOf));
-  const sight: Sight = {
+  const sight: Observation = {
     places: [...load.reads.places.keys()],
     read: [...load.reads.fields],
     shown: lists.flatMap((list) => shownFields(list).map((field) => `${list.path}.${field}`)),
@@ -66,18 +66,24 @@ export function judge(load: Load, before?: Sight): { sight: Sight; drifts: Drift
   const isNewWay = before !== undefined && ways.some((way) => sight[way].some((it) => !before[way].includes(it)));
 
   const kept = new Set([...left.values()].flat());
-  const nonsense = NONSENSE.find(
+  const brokenOutput = BROKEN_OUTPUT.find(
     (word) => load.text.includes(word) && ![...savedTexts].some((saved) => saved.includes(word.toLowerCase())),
   );
   const drifts = [
-    ...lists.flatMap((list) => fieldDrift(list, load.reads, sight, before, nonsense) ?? []),
-    ...places.flatMap((place) => movedAway(place, places, load.reads, sight, before, isShown) ?? []),
-    ...places.flatMap((place) => wiped(place, (value) => kept.has(value) || isShown(value)) ?? []),
+    ...lists.flatMap((list) => fieldDrift(list, load.reads, sight, before, brokenOutput) ?? []),
+    ...places.flatMap((place) => keyDrift(place, places, load.reads, sight, before, isShown) ?? []),
+    ...places.flatMap((place) => deletionDrift(place, (value) => kept.has(value) || isShown(value)) ?? []),
   ];
   return { sight, drifts, isNewWay };
 }
 
-function fieldDrift(list: List, reads: Reads, now: Sight, before?: Sight, nonsense?: string): Drift | undefined {
+function fieldDrift(
+  list: List,
+  reads: Reads,
+  now: Observation,
+  before?: Observation,
+  brokenOutput?: string,
+): Drift | undefined {
   const has = (sight: string[], field: string) => sight.includes(`${list.path}.${field}`);
   const fields = fieldsOf(list);
   const misses = [...reads.misses.values()].filter(({ path }) => path === list.path);
@@ -88,7 +94,7 @@ function fieldDrift(list: List, reads: Reads, now: Sight, before?: Sight, nonsen
     advice: `Stored in ${where(list.place)}, with the fields ${fields.join(", ")}. ${MIGRATE}`,
     stack,
   });
-  const { subject, verb } = speakOf(list);
+  const { subject, verb } = describeRows(list);
 
   const isInEveryRow = (field: string) => list.rows.every((row) => Object.hasOwn(row, field));
   const dropped = news.find(({ field, inCopy }) => inCopy && isInEveryRow(field));
@@ -105,7 +111,7 @@ function fieldDrift(list: List, reads: Reads, now: Sight, before?: Sight, nonsen
       ? (has(before.shown, field) && !has(now.shown, field)) || (has(before.read, field) && !has(now.read, field))
       : !fields.some((any) => has(now.shown, any)) &&
         !has(now.read, field) &&
-        list.rows.some((row) => isWords(row[field]));
+        list.rows.some((row) => isProse(row[field]));
   const lost = fields.filter(isLost);
   if (lost.length > 0) {
     // Rows that the app turns away lose all their fields at once. The one that it showed is the likely old name.
@@ -113,22 +119,22 @@ function fieldDrift(list: List, reads: Reads, now: Sight, before?: Sight, nonsen
     const wanted = [...new Set(absent.map(({ field }) => `\`${field}\``))].slice(0, 3).join(" and ");
     return drift(first, `${subject} ${verb("have", "has")} \`${old}\`, but the app now reads ${wanted}.`);
   }
-  if (!nonsense) return undefined;
-  return drift(first, `${subject} ${verb("have", "has")} no \`${first.field}\`, and the page shows “${nonsense}”.`);
+  if (!brokenOutput) return undefined;
+  return drift(first, `${subject} ${verb("have", "has")} no \`${first.field}\`, and the page shows “${brokenOutput}”.`);
 }
 
 /** The app has stopped reading a place, and looks in an empty one instead. */
-function movedAway(
+function keyDrift(
   place: Place,
   places: Place[],
   reads: Reads,
-  now: Sight,
-  before: Sight | undefined,
+  now: Observation,
+  before: Observation | undefined,
   isShown: (text: string) => boolean,
 ): Drift | undefined {
   const texts = textsIn(place.value);
   if (!before?.places.includes(place.id) || reads.places.has(place.id)) return undefined;
-  if (texts.length === 0 || texts.filter(isWords).some(isShown)) return undefined;
+  if (texts.length === 0 || texts.filter(isProse).some(isShown)) return undefined;
   const isNew = (id: string) => !before.places.includes(id) && !places.some((saved) => saved.id === id);
   const [id, stack] = [...reads.places].find(([id]) => isNew(id)) ?? [];
   if (!id) return undefined;
@@ -145,10 +151,10 @@ function movedAway(
 }
 
 /** Rows of which no trace is left, wherever a migration may have put them. */
-function wiped(place: Place, survives: (text: string) => boolean): Drift | undefined {
+function deletionDrift(place: Place, survives: (text: string) => boolean): Drift | undefined {
   if (place.id.startsWith("session")) return undefined;
   const isGone = (value: unknown) => {
-    const words = textsIn(value).filter(isWords);
+    const words = textsIn(value).filter(isProse);
     return words.length > 0 && !words.some(survives);
   };
   const gone = listsOf([place])
@@ -158,20 +164,20 @@ function wiped(place: Place, survives: (text: string) => boolean): Drift | undef
   if (!gone && !isGone(place.value)) return undefined;
   return {
     gist: `${place.id} wiped`,
-    summary: `Opening the app deletes ${gone ? speakOf(gone).subject : `what is saved under \`${place.name}\``}.`,
+    summary: `Opening the app deletes ${gone ? describeRows(gone).subject : `what is saved under \`${place.name}\``}.`,
     advice: `Stored in ${where(place)}. Never save over data that did not load. ${MIGRATE}`,
   };
 }
 
 /** Text that somebody may have typed, and not an id or a date. */
-const isWords = (value: unknown) =>
+const isProse = (value: unknown) =>
   typeof value === "string" && /\p{L}/u.test(value) && (/\s/.test(value) || !isId(value));
 
 const wordsOf = (text: string) => [...new Set(text.match(/\p{L}+/gu))];
 
 const fieldsOf = ({ rows }: List) => [...new Set(rows.flatMap(Object.keys))].filter((field) => !isId(field));
 
-function speakOf({ path, noun, rows }: List) {
+function describeRows({ path, noun, rows }: List) {
   const isOne = rows.length === 1;
   const verb = (many: string, one: string) => (isOne ? one : many);
   if (!path.endsWith("[]")) return { subject: `The saved \`${noun}\``, verb };

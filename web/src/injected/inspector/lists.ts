@@ -1,6 +1,6 @@
 // Stored data as lists of rows, which is how a maker thinks of it.
 
-import type { Image } from "../storage/image";
+import type { StorageImage } from "../storage/image";
 import { decode } from "../storage/values";
 
 export type Row = Record<string, unknown>;
@@ -27,7 +27,7 @@ export function isRow(value: unknown): value is Row {
   return Object.prototype.toString.call(value) === "[object Object]";
 }
 
-export function placesOf({ local, session, databases }: Image): Place[] {
+export function placesOf({ local, session, databases }: StorageImage): Place[] {
   const keys = (area: "local" | "session", content: Record<string, string>) =>
     Object.entries(content).map(([name, text]) => ({ id: placeId(area, name), name, value: parsed(text) }));
   const stores = databases.flatMap((database) =>

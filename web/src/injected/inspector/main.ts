@@ -1,7 +1,7 @@
 // What the inspector runs in the sandbox's browser. It is built as one script that defines `takeback`.
 
-import { capture, type Image, readImage, restore } from "../storage/image";
-import { judge, type Sight } from "./drift";
+import { capture, readImage, restore, type StorageImage } from "../storage/image";
+import { judge, type Observation } from "./drift";
 import { shownText, watchReads } from "./reads";
 
 export { capture, restore };
@@ -9,7 +9,7 @@ export { capture, restore };
 /** To be called before the app's code. Once the app has loaded, `takebackVerdict` says how it met the data. */
 export function watch() {
   const reads = watchReads();
-  async function takebackVerdict(saved: Image, before: Sight | null) {
+  async function takebackVerdict(saved: StorageImage, before: Observation | null) {
     reads.stop();
     return judge({ saved, left: await readImage(), reads: reads.seen, text: shownText() }, before ?? undefined);
   }

@@ -1,7 +1,7 @@
 // In place of the app: saves what the device has, restores what it should have, and loads the page again.
 
-import { capture, type Image, restore, writeArea } from "./image";
-import { connect, leaveNote, otherTabs } from "./protocol";
+import { capture, restore, type StorageImage, writeArea } from "./image";
+import { connect, otherTabs, setReloadNote } from "./protocol";
 
 const SLOW_MS = 5_000;
 
@@ -22,7 +22,7 @@ export function catchUp(sessionIsStale: boolean) {
     }
   });
   function runAnyway() {
-    leaveNote("run anyway");
+    setReloadNote("run anyway");
     location.reload();
   }
   void link.closed.then(() => isSettled || ask("The app's saved data could not be fetched.", runAnyway));
@@ -33,18 +33,18 @@ export async function seed(image: string) {
   location.reload();
 }
 
-async function restoreOrAsk(image: Image) {
+async function restoreOrAsk(image: StorageImage) {
   const slow = setTimeout(show, SLOW_MS, "Restoring saved data. If this takes long, close the app's other tabs.");
   try {
     await restore(image).finally(() => clearTimeout(slow));
   } catch (error) {
     const text = `This browser could not restore the app's saved data. The Data tab still has it. ${error}`;
-    await new Promise<void>((goOn) => ask(text, goOn));
+    await new Promise<void>((resolve) => ask(text, resolve));
   }
 }
 
-function ask(text: string, goOn: () => void) {
-  show(text, { "Try again": () => location.reload(), "Open the app anyway": goOn });
+function ask(text: string, resolve: () => void) {
+  show(text, { "Try again": () => location.reload(), "Open the app anyway": resolve });
 }
 
 function show(text: string, choices: Record<string, () => void> = {}) {

@@ -1,6 +1,6 @@
 // Copying IndexedDB databases out, and making them again.
 
-import { decode, encode, type Json, Unsavable } from "./values";
+import { decode, encode, type Json, UnsavableError } from "./values";
 
 export interface Database {
   name: string;
@@ -19,7 +19,7 @@ export interface Store {
 
 /** As the server's `MAX_BROWSER_STORAGE_BYTES`. */
 export const MAX_BYTES = 16 << 20;
-export const tooLarge = () => new Unsavable(`it is over the limit of ${MAX_BYTES >> 20} MiB`);
+export const tooLarge = () => new UnsavableError(`it is over the limit of ${MAX_BYTES >> 20} MiB`);
 
 // Taken before they are patched, so that copying does not look like the app's own work.
 const { open, deleteDatabase } = IDBFactory.prototype;

@@ -1,8 +1,8 @@
 // While the app runs: sends what it stores to the server, and reloads the page when that is to be restored.
 
 import { type Capture, capture, readArea } from "./image";
-import { connect, type FromServer, leaveNote, otherTabs } from "./protocol";
-import { readAsFound, stopWrites, watchWrites } from "./writes";
+import { connect, type FromServer, otherTabs, setReloadNote } from "./protocol";
+import { readInitialImage, stopWrites, watchWrites } from "./writes";
 
 /** How long after new code has started its writes count as its own, if nobody touches the page. */
 const LOAD_MS = 2_000;
@@ -13,13 +13,13 @@ const BYTES_PER_MS = 1_000;
 const PAUSE_WHILE_UNSAVABLE_MS = 15_000;
 const MAX_RETRY_MS = 30_000;
 
-export interface Follower {
+export interface StorageSync {
   /** Resolves once new code may run on this storage, and never if the page has to reload instead. */
   beforeNewCode(): Promise<void>;
   afterNewCode(): void;
 }
 
-export function follow(restores: number): Follower {
+export function follow(restores: number): StorageSync {
   const readAreas = () => JSON.stringify([readArea(localStorage), readArea(sessionStorage)]);
   let areas = readAreas();
   let databasesChanged = false;
@@ -34,7 +34,7 @@ export function follow(restores: number): Follower {
   let link = open();
 
   function open() {
-    const link = connect(`restores=${restores}`, hear);
+    const link = connect(`restores=${restores}`, onServerMessage);
     void link.closed.then(() => {
       if (isLeaving) return;
       setTimeout(reopen, retryMs);
@@ -50,7 +50,7 @@ export function follow(restores: number): Follower {
     void sync();
   }
 
-  function hear({ type }: FromServer) {
+  function onServerMessage({ type }: FromServer) {
     retryMs = POLL_MS;
     if (type === "moved") void sync();
     else if (type === "in_step") waiting.shift()?.();
@@ -84,9 +84,9 @@ export function follow(restores: number): Follower {
   async function sync() {
     saveNow();
     // In the queue, so that what was stored before this call arrives before the question, and nothing later does.
-    const answered = new Promise<void>((goOn) => {
+    const answered = new Promise<void>((resolve) => {
       sending = sending.then(() => {
-        waiting.push(goOn);
+        waiting.push(resolve);
         link.send({ type: "sync" });
       });
     });
@@ -108,13 +108,13 @@ export function follow(restores: number): Follower {
 
   /** The next page does the restoring, when none of this one's code or workers is left. */
   function leave(isStale: boolean) {
-    leaveNote("session is stale");
+    setReloadNote("session is stale");
     if (!isLeaving) location.reload();
     isLeaving = true;
     if (isStale) stopWrites();
   }
 
-  send(capture(readAsFound()), false);
+  send(capture(readInitialImage()), false);
   void sync();
   watchWrites((where) => {
     databasesChanged ||= where === "database";

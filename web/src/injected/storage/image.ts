@@ -9,11 +9,11 @@ import {
   removeDatabase,
   tooLarge,
 } from "./databases";
-import { Unsavable } from "./values";
+import { UnsavableError } from "./values";
 
 export type Area = Record<string, string>;
 
-export interface Image {
+export interface StorageImage {
   local: Area;
   /** Null from a tab that has never had any, so that what another tab saved stays. */
   session: Area | null;
@@ -37,7 +37,7 @@ export function writeArea(area: Storage, content: Area) {
 let hasHadSession = false;
 
 /** localStorage and sessionStorage are read during the call, and databases soon after. */
-export async function readImage(read = readDatabase, moreNames: string[] = []): Promise<Image> {
+export async function readImage(read = readDatabase, moreNames: string[] = []): Promise<StorageImage> {
   hasHadSession ||= sessionStorage.length > 0;
   const local = readArea(localStorage);
   const session = hasHadSession ? readArea(sessionStorage) : null;
@@ -52,12 +52,12 @@ export async function capture(reading = readImage()): Promise<Capture> {
     if (image.length > MAX_BYTES || new Blob([image]).size > MAX_BYTES) throw tooLarge();
     return { image };
   } catch (error) {
-    return { problem: error instanceof Unsavable ? error.message : `the browser could not read it (${error})` };
+    return { problem: error instanceof UnsavableError ? error.message : `the browser could not read it (${error})` };
   }
 }
 
 /** No code of the app may be running. */
-export async function restore({ local, session, databases }: Image) {
+export async function restore({ local, session, databases }: StorageImage) {
   await Promise.all((await databaseNames()).map(removeDatabase));
   for (const database of databases) await createDatabase(database);
   writeArea(localStorage, local);

@@ -5,7 +5,7 @@ import type { Capture } from "./image";
 const PATH = "/__takeback/storage";
 
 /** What a page must do before the app may run. */
-export type Greeting =
+export type StartInstruction =
   /** `restores` counts the device's restores. A page that began before the latest one is stale. */
   | { next: "run"; restores: number }
   | { next: "catch_up" }
@@ -27,7 +27,7 @@ export type FromServer =
   | { type: "in_step"; session: string | null };
 
 /** The request blocks, because nothing else can hold the app's own scripts back. */
-export function greet(): Greeting {
+export function fetchStartInstruction(): StartInstruction {
   const request = new XMLHttpRequest();
   request.open("POST", location.origin + PATH, false);
   request.send();
@@ -48,10 +48,10 @@ export function connect(query: string, onMessage: (message: FromServer) => void)
 export const otherTabs = () => new BroadcastChannel("takeback:restoring");
 
 /** What a page tells the next one in its tab. It lies in sessionStorage, and is gone before the app runs. */
-export type Note = "session is stale" | "run anyway";
+export type ReloadNote = "session is stale" | "run anyway";
 const NOTE = "takeback:note";
 
-export function leaveNote(note: Note) {
+export function setReloadNote(note: ReloadNote) {
   try {
     sessionStorage.setItem(NOTE, note);
   } catch {
@@ -59,8 +59,8 @@ export function leaveNote(note: Note) {
   }
 }
 
-export function takeNote() {
-  const note = sessionStorage.getItem(NOTE) as Note | null;
+export function takeReloadNote() {
+  const note = sessionStorage.getItem(NOTE) as ReloadNote | null;
   sessionStorage.removeItem(NOTE);
   return note;
 }

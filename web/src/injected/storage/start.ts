@@ -1,18 +1,18 @@
 import { catchUp, seed } from "./catchUp";
-import { type Follower, follow } from "./follow";
-import { greet, takeNote } from "./protocol";
+import { follow, type StorageSync } from "./follow";
+import { fetchStartInstruction, takeReloadNote } from "./protocol";
 
 /** Either lets the app run and follows its storage, or stops the page before any of its code and restores that first. */
-export function keepStorage(): Follower | undefined {
+export function startStorageSync(): StorageSync | undefined {
   try {
-    const note = takeNote();
+    const note = takeReloadNote();
     if (note === "run anyway") return undefined;
     const sessionIsStale = note === "session is stale";
-    const greeting = greet();
-    if (greeting.next === "leave_alone") return undefined;
-    if (greeting.next === "run" && !sessionIsStale) return follow(greeting.restores);
+    const instruction = fetchStartInstruction();
+    if (instruction.next === "leave_alone") return undefined;
+    if (instruction.next === "run" && !sessionIsStale) return follow(instruction.restores);
     stop();
-    if (greeting.next === "seed") void seed(greeting.image);
+    if (instruction.next === "seed") void seed(instruction.image);
     else catchUp(sessionIsStale);
   } catch (error) {
     console.warn(`Takeback can't keep this page's storage in step with its version. ${error}`);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decode, encode, Unsavable } from "./values";
+import { decode, encode, UnsavableError } from "./values";
 
 async function throughJson<T>(value: T): Promise<T> {
   const fills: Promise<void>[] = [];
@@ -36,5 +36,5 @@ test("files keep their bytes and names", async () => {
 
 test("a value that can't be copied is named", async () => {
   const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 128 }, false, ["encrypt"]);
-  await expect(throughJson({ key })).rejects.toEqual(new Unsavable("it holds a CryptoKey, which can't be copied"));
+  await expect(throughJson({ key })).rejects.toEqual(new UnsavableError("it holds a CryptoKey, which can't be copied"));
 });

@@ -3,7 +3,7 @@
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
 /** Storage that can't be saved. The message ends a sentence for the maker. */
-export class Unsavable extends Error {}
+export class UnsavableError extends Error {}
 
 type View = new (buffer: ArrayBuffer, offset: number, length: number) => ArrayBufferView;
 
@@ -45,7 +45,7 @@ export function encode(root: unknown, later: (size: number, fill: () => Promise<
       });
       return tag(kindOf(value), parts);
     }
-    if (kindOf(value) !== "Object") throw new Unsavable(`it holds a ${kindOf(value)}, which can't be copied`);
+    if (kindOf(value) !== "Object") throw new UnsavableError(`it holds a ${kindOf(value)}, which can't be copied`);
     const fields = Object.fromEntries(Object.entries(value).map(([name, field]) => [name, walk(field)]));
     return Object.hasOwn(fields, "$") ? tag("Object", fields) : fields;
   }

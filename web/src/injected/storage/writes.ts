@@ -1,7 +1,7 @@
 // Seeing the app's writes, and stopping them. The app keeps the browser's own objects, with their methods patched.
 
 import { type Database, readDatabase } from "./databases";
-import { type Image, readImage } from "./image";
+import { readImage, type StorageImage } from "./image";
 
 type Method = (...args: never[]) => unknown;
 
@@ -45,7 +45,7 @@ export function watchWrites(onWrite: (where: "area" | "database") => void) {
 }
 
 /** The storage as the page found it, however soon the app changes it. To be called before any of its code runs. */
-export async function readAsFound(): Promise<Image> {
+export async function readInitialImage(): Promise<StorageImage> {
   const reads = new Map<string, Promise<Database | undefined>>();
   const names: string[] = [];
   let isDone = false;
@@ -78,8 +78,8 @@ export async function readAsFound(): Promise<Image> {
 export function stopWrites() {
   for (const name of ["setItem", "removeItem", "clear"] as const) patch(Storage.prototype, name, () => {});
   for (const name of ["localStorage", "sessionStorage"] as const) {
-    const standIn = { getItem: () => null, key: () => null, setItem() {}, removeItem() {}, clear() {}, length: 0 };
-    Object.defineProperty(window, name, { value: standIn, configurable: true });
+    const readOnlyStub = { getItem: () => null, key: () => null, setItem() {}, removeItem() {}, clear() {}, length: 0 };
+    Object.defineProperty(window, name, { value: readOnlyStub, configurable: true });
   }
   patch(IDBDatabase.prototype, "transaction", (call) => {
     const transaction = call();

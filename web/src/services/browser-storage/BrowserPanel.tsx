@@ -6,9 +6,9 @@ import type { components } from "../../api/schema.gen";
 import { RowsTable } from "../../data/RowsTable";
 import { count } from "../../lib/format";
 import { Badge } from "../../ui/Badge";
-import { Callout, Problem } from "../../ui/Callout";
+import { Callout, ErrorCallout } from "../../ui/Callout";
 import { Empty } from "../../ui/Empty";
-import { Waiting } from "../../ui/Spinner";
+import { Loading } from "../../ui/Spinner";
 import { TimeAgo } from "../../ui/TimeAgo";
 import { useWorkspace } from "../../workspace/context";
 
@@ -107,5 +107,9 @@ function Stored({ device }: { device: Device }) {
 }
 
 function Pending({ error }: { error: Error | null }) {
-  return error ? <Problem>{error.message}</Problem> : <Waiting className="justify-center py-12">Loading…</Waiting>;
+  return error ? (
+    <ErrorCallout>{error.message}</ErrorCallout>
+  ) : (
+    <Loading className="justify-center py-12">Loading…</Loading>
+  );
 }

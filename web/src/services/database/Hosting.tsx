@@ -5,7 +5,7 @@ import { api, call, forApp } from "../../api/client";
 import { refreshDatabase } from "../../data/queries";
 import { useIsOwner, useMe } from "../../people/me";
 import { Button } from "../../ui/Button";
-import { Callout, Problem } from "../../ui/Callout";
+import { Callout, ErrorCallout } from "../../ui/Callout";
 import { Dialog, DialogActions } from "../../ui/Dialog";
 import { useWorkspace } from "../../workspace/context";
 import { NeonKeyForm, neonQuery } from "./NeonSettings";
@@ -13,13 +13,13 @@ import { NeonKeyForm, neonQuery } from "./NeonSettings";
 /** Where the database is, and the way to Neon. */
 export function Hosting({ hosted }: { hosted: boolean }) {
   const [isAsking, ask] = useState(false);
-  const { app, isLive } = useWorkspace();
-  const isGuest = useMe().role === "guest";
+  const { app, isPublishedCopy } = useWorkspace();
+  const isAnonymous = useMe().role === "guest";
   return (
     <div className="mt-auto flex shrink-0 items-center gap-2 text-xs text-muted">
       {hosted ? <Cloud /> : <HardDrive />}
       <p className="flex-1">{hosted ? "Hosted at Neon" : "Kept on your own server"}</p>
-      {!hosted && !isLive && !isGuest && (
+      {!hosted && !isPublishedCopy && !isAnonymous && (
         <Button small look="ghost" disabled={Boolean(app.running_turn)} onClick={() => ask(true)}>
           Move to Neon…
         </Button>
@@ -44,7 +44,7 @@ function MoveToNeon({ onClose }: { onClose(): void }) {
       description="It gets a project in this server's Neon account, with all its rows. Snapshots and versions work as before. It can't be moved back, but a copy of the app gets a database of its own."
       onClose={onClose}
     >
-      <Problem>{(error ?? move.error)?.message}</Problem>
+      <ErrorCallout>{(error ?? move.error)?.message}</ErrorCallout>
       {neon?.has_key === false ? (
         isOwner ? (
           <NeonKeyForm />

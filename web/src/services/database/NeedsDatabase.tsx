@@ -5,15 +5,15 @@ import { api, call, forApp } from "../../api/client";
 import { queryClient, refreshApp } from "../../api/queries";
 import { type Database, databaseQuery, refreshDatabase } from "../../data/queries";
 import { Button } from "../../ui/Button";
-import { Problem } from "../../ui/Callout";
+import { ErrorCallout } from "../../ui/Callout";
 import { Empty } from "../../ui/Empty";
-import { Waiting } from "../../ui/Spinner";
+import { Loading } from "../../ui/Spinner";
 import { useWorkspace } from "../../workspace/context";
 import { PanelShownContext } from "../../workspace/panel";
 
 /** Shows its content for the app's database, or offers to add one. */
 export function NeedsDatabase({ children }: { children(database: Database): ReactNode }) {
-  const { app, isLive } = useWorkspace();
+  const { app, isPublishedCopy } = useWorkspace();
   const { id, head, running_turn } = app;
   const shown = use(PanelShownContext);
   const { data: database, error, refetch } = useQuery({ ...databaseQuery(id), enabled: shown });
@@ -26,14 +26,14 @@ export function NeedsDatabase({ children }: { children(database: Database): Reac
   if (error) {
     return (
       <div className="space-y-3">
-        <Problem>{error.message}</Problem>
+        <ErrorCallout>{error.message}</ErrorCallout>
         <Button onClick={() => refetch()}>Try again</Button>
       </div>
     );
   }
-  if (database === undefined) return <Waiting className="justify-center py-12">Opening the database…</Waiting>;
+  if (database === undefined) return <Loading className="justify-center py-12">Opening the database…</Loading>;
   if (database) return children(database);
-  if (!isLive) return <AddDatabase />;
+  if (!isPublishedCopy) return <AddDatabase />;
   return (
     <Empty icon={DatabaseIcon} title="The published app has no database">
       Add one under Preview data, then publish again.

@@ -2,15 +2,15 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../../api/client";
 import { queryClient } from "../../api/queries";
-import { Callout, Problem } from "../../ui/Callout";
+import { Callout, ErrorCallout } from "../../ui/Callout";
 import { Field } from "../../ui/Field";
 import { Form } from "../../ui/Form";
 
 export const neonQuery = queryOptions({ queryKey: ["neon"], queryFn: () => call(api.GET("/api/v1/neon")) });
 
-export function NeonSection() {
+export function NeonSettings() {
   const { data: neon, error } = useQuery(neonQuery);
-  if (!neon) return <Problem>{error?.message}</Problem>;
+  if (!neon) return <ErrorCallout>{error?.message}</ErrorCallout>;
   if (neon.fixed) return <Callout tone="info">The key was set when the server started, with --neon-api-key.</Callout>;
   return (
     <>

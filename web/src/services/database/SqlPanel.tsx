@@ -8,7 +8,7 @@ import { RowsTable } from "../../data/RowsTable";
 import { restoreSnapshots } from "../../data/restore";
 import { createStore, useStore } from "../../lib/store";
 import { Button } from "../../ui/Button";
-import { Callout, Problem } from "../../ui/Callout";
+import { Callout, ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { useWorkspace } from "../../workspace/context";
 import { NeedsDatabase } from "./NeedsDatabase";
@@ -73,7 +73,7 @@ function SqlBox({ database }: { database: Database }) {
           </p>
         </div>
       </form>
-      <Problem>{run.error?.message}</Problem>
+      <ErrorCallout>{run.error?.message}</ErrorCallout>
       {isAsking && (
         <ConfirmDialog
           title="Run it with no snapshot?"

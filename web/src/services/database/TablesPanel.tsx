@@ -6,9 +6,9 @@ import { RowsTable } from "../../data/RowsTable";
 import { TableChooser } from "../../data/TableChooser";
 import { count } from "../../lib/format";
 import { IconButton } from "../../ui/Button";
-import { Problem } from "../../ui/Callout";
+import { ErrorCallout } from "../../ui/Callout";
 import { Empty } from "../../ui/Empty";
-import { Waiting } from "../../ui/Spinner";
+import { Loading } from "../../ui/Spinner";
 import { useWorkspace } from "../../workspace/context";
 import { PanelShownContext } from "../../workspace/panel";
 import { Hosting } from "./Hosting";
@@ -83,8 +83,8 @@ function TableRows({ table }: { table: Table }) {
     gcTime: 0,
     ...onlyWhenAsked,
   });
-  if (page.error) return <Problem>{page.error.message}</Problem>;
-  if (!page.data) return <Waiting className="justify-center py-12">Reading the rows…</Waiting>;
+  if (page.error) return <ErrorCallout>{page.error.message}</ErrorCallout>;
+  if (!page.data) return <Loading className="justify-center py-12">Reading the rows…</Loading>;
 
   const { columns, rows, offset: before } = page.data;
   const end = before + Math.max(rows.length, 1);

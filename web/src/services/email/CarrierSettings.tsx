@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
 import { api, call } from "../../api/client";
 import { queryClient } from "../../api/queries";
-import { Problem } from "../../ui/Callout";
+import { ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { Field } from "../../ui/Field";
 import { Form } from "../../ui/Form";
@@ -21,9 +21,9 @@ const kinds: [Kind, string, string][] = [
 const usualPorts: Record<Smtp["security"], number> = { starttls: 587, tls: 465, none: 25 };
 const KEPT = "Saved. Type a new one to replace it.";
 
-export function MailSection() {
+export function CarrierSettings() {
   const { data: saved, error } = useQuery(carrierQuery);
-  return saved ? <CarrierForm saved={saved} /> : <Problem>{error?.message}</Problem>;
+  return saved ? <CarrierForm saved={saved} /> : <ErrorCallout>{error?.message}</ErrorCallout>;
 }
 
 function CarrierForm({ saved }: { saved: MailCarrier }) {

@@ -13,13 +13,13 @@ import { Empty } from "../../ui/Empty";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { TimeAgo } from "../../ui/TimeAgo";
 import { useWorkspace } from "../../workspace/context";
-import { NeedsAudience } from "./NeedsEmail";
+import { NeedsEmail } from "./NeedsEmail";
 import { type Audience, audienceQuery, type Contact, carrierQuery } from "./queries";
 
 const SHOWN = 100;
 
 export function ContactsPanel() {
-  return <NeedsAudience>{(audience) => <Contacts audience={audience} />}</NeedsAudience>;
+  return <NeedsEmail>{(audience) => <Contacts audience={audience} />}</NeedsEmail>;
 }
 
 function useContactChanges() {

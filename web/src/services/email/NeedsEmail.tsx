@@ -4,23 +4,23 @@ import type { ReactNode } from "react";
 import { api, call, forApp } from "../../api/client";
 import { refreshApp } from "../../api/queries";
 import { Button } from "../../ui/Button";
-import { Problem } from "../../ui/Callout";
+import { ErrorCallout } from "../../ui/Callout";
 import { Empty } from "../../ui/Empty";
 import { useWorkspace } from "../../workspace/context";
 import { type Audience, audienceQuery } from "./queries";
 
 /** Shows its children once the app has email, and until then the way to get it. */
-export function NeedsAudience({ children }: { children(audience: Audience): ReactNode }) {
-  const { app, isLive } = useWorkspace();
+export function NeedsEmail({ children }: { children(audience: Audience): ReactNode }) {
+  const { app, isPublishedCopy } = useWorkspace();
   const { id, running_turn } = app;
   const { data: audience, error } = useQuery(audienceQuery(id));
   const provision = useMutation({
     mutationFn: () => call(api.POST("/api/v1/apps/{id}/audience", forApp(id))),
     onSuccess: () => refreshApp(id),
   });
-  if (!audience) return <Problem>{error?.message}</Problem>;
+  if (!audience) return <ErrorCallout>{error?.message}</ErrorCallout>;
   if (audience.provisioned) return <div className="mx-auto max-w-2xl space-y-4">{children(audience)}</div>;
-  if (isLive) {
+  if (isPublishedCopy) {
     return (
       <Empty icon={Mail} title="The published app has no email">
         Set it up under Preview data, then publish again.

@@ -4,12 +4,12 @@ import { Link } from "wouter";
 import { useMe } from "../../people/me";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
-import { Callout, Problem } from "../../ui/Callout";
-import { Fold } from "../../ui/Disclosure";
+import { Callout, ErrorCallout } from "../../ui/Callout";
+import { Disclosure } from "../../ui/Disclosure";
 import { Empty } from "../../ui/Empty";
 import { TimeAgo } from "../../ui/TimeAgo";
 import { useWorkspace } from "../../workspace/context";
-import { NeedsAudience } from "./NeedsEmail";
+import { NeedsEmail } from "./NeedsEmail";
 import { carrierQuery, type Mail, mailBodyQuery, outboxQuery } from "./queries";
 
 const statuses: Record<Mail["status"], { label: string; why?: string }> = {
@@ -21,7 +21,7 @@ const statuses: Record<Mail["status"], { label: string; why?: string }> = {
 };
 
 export function OutboxPanel() {
-  return <NeedsAudience>{() => <Outbox />}</NeedsAudience>;
+  return <NeedsEmail>{() => <Outbox />}</NeedsEmail>;
 }
 
 function Outbox() {
@@ -29,7 +29,7 @@ function Outbox() {
   const { role } = useMe();
   const carrier = useQuery(carrierQuery).data?.carrier;
   const mails = outbox.data?.pages.flatMap((page) => page.mails);
-  if (!mails) return <Problem>{outbox.error?.message}</Problem>;
+  if (!mails) return <ErrorCallout>{outbox.error?.message}</ErrorCallout>;
   return (
     <>
       {carrier === "outbox" && (
@@ -55,9 +55,9 @@ function Outbox() {
         <ul aria-label="Outbox" className="divide-y rounded-xl border">
           {mails.map((mail) => (
             <li key={mail.id}>
-              <Fold className="px-3 py-2" summary={<Heading mail={mail} />}>
+              <Disclosure className="px-3 py-2" summary={<Heading mail={mail} />}>
                 <Body mail={mail} />
-              </Fold>
+              </Disclosure>
             </li>
           ))}
         </ul>
@@ -98,7 +98,7 @@ function Body({ mail }: { mail: Mail }) {
         {body?.reply_to && `. Replies go to ${body.reply_to}`}
       </p>
       {why && <Callout tone="info">{why}</Callout>}
-      <Problem>{mail.error ?? error?.message}</Problem>
+      <ErrorCallout>{mail.error ?? error?.message}</ErrorCallout>
       {body?.html ? (
         <iframe
           title="The email"

@@ -3,7 +3,7 @@ import { type ReactNode, useId, useState } from "react";
 import { api, call } from "../../api/client";
 import { queryClient } from "../../api/queries";
 import { Button } from "../../ui/Button";
-import { Problem } from "../../ui/Callout";
+import { ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { Field } from "../../ui/Field";
 import { useWorkspace } from "../../workspace/context";
@@ -65,7 +65,7 @@ export function SecretForm({ name: fixedName, onSaved, children }: Props) {
           }}
         />
       </div>
-      <Problem>{save.error?.message}</Problem>
+      <ErrorCallout>{save.error?.message}</ErrorCallout>
       <div className="flex justify-end gap-2">
         {children}
         <Button type="submit" look="primary" busy={save.isPending}>

@@ -5,7 +5,7 @@ import { api, call } from "../../api/client";
 import { queryClient } from "../../api/queries";
 import RedactDialog from "../../redaction/RedactDialog";
 import { Button } from "../../ui/Button";
-import { Problem } from "../../ui/Callout";
+import { ErrorCallout } from "../../ui/Callout";
 import { Dialog, DialogActions } from "../../ui/Dialog";
 import { Empty } from "../../ui/Empty";
 import { Menu, MenuItem } from "../../ui/Menu";
@@ -17,10 +17,10 @@ import { SecretForm } from "./SecretForm";
 type Task = { kind: "set"; name?: string } | { kind: "remove"; name: string } | { kind: "redact" };
 
 export function SecretsPanel() {
-  const { app, access, isLive } = useWorkspace();
+  const { app, access, isPublishedCopy } = useWorkspace();
   const { data, error } = useQuery(secretsQuery(app.id));
   const [task, setTask] = useState<Task>();
-  if (!data) return <Problem>{error?.message}</Problem>;
+  if (!data) return <ErrorCallout>{error?.message}</ErrorCallout>;
 
   const close = () => setTask(undefined);
   const actions = (
@@ -28,7 +28,7 @@ export function SecretsPanel() {
       <Button look="primary" icon={Plus} onClick={() => setTask({ kind: "set" })}>
         Add a secret
       </Button>
-      {!isLive && access === "own" && (
+      {!isPublishedCopy && access === "own" && (
         <Button icon={EyeOff} onClick={() => setTask({ kind: "redact" })}>
           Redact a leaked one
         </Button>
