@@ -8,7 +8,7 @@ import { useIsMoving, useMove } from "../history/useMove";
 import { Button } from "../ui/Button";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Message } from "../ui/Message";
-import { dismiss, type Toast, toast } from "../ui/toast";
+import { dismissToast, type Toast, toast } from "../ui/toast";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { PanelShownContext, ShowPanelContext } from "../workspace/panel";
 import { describeMove, isJump } from "./moves";
@@ -143,7 +143,7 @@ function useToastIfHidden(shouldShow: boolean, message: Toast) {
   if (isShown && !wasSeen) setSeen(true);
   const show = useEffectEvent(() => {
     toast(message);
-    return () => dismiss(message);
+    return () => dismissToast(message.title);
   });
   useEffect(() => (shouldShow && !wasSeen ? show() : undefined), [shouldShow, wasSeen]);
 }

@@ -1,12 +1,12 @@
 import { Brain, Clapperboard, Globe, MessageCircleQuestion, Undo2, Wrench } from "lucide-react";
 import { lazy, memo, Suspense } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import { turnImageUrls } from "../api/client";
 import type { Turn } from "../api/types";
 import { splitNotes } from "../composer/prompt";
 import { splitFixPrompt } from "../preview/fault";
 import { Redactable } from "../redaction/Redactable";
 import { Badge } from "../ui/Badge";
-import { Boundary } from "../ui/Boundary";
 import { Disclosure } from "../ui/Disclosure";
 import { Lazy } from "../ui/Lazy";
 import { Output } from "../ui/Output";
@@ -190,10 +190,10 @@ const BlockView = memo(function BlockView({ block, turn }: { block: Block; turn:
 function Prose({ text }: { text: string }) {
   const plain = <p className="whitespace-pre-wrap wrap-anywhere">{text}</p>;
   return (
-    <Boundary fallback={plain}>
+    <ErrorBoundary fallback={plain}>
       <Suspense fallback={plain}>
         <Markdown text={text} />
       </Suspense>
-    </Boundary>
+    </ErrorBoundary>
   );
 }

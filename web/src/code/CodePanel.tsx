@@ -86,7 +86,7 @@ export default function CodePanel() {
             />
           </div>
           <Search enabled={shown} onOpen={open}>
-            <FileTree tree={tree} files={files} onOpen={(path) => open({ path })} onOperation={setOperation} />
+            <FileTree state={tree} files={files} onOpen={(path) => open({ path })} onOperation={setOperation} />
           </Search>
           {upload.progress && <Loading className="border-t px-3 py-2 text-xs">{upload.progress}</Loading>}
         </div>

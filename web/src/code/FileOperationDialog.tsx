@@ -7,7 +7,6 @@ import { Field } from "../ui/Field";
 import { useWorkspace } from "../workspace/context";
 import { type Entry, makeFolder, refreshCode, remove, rename, writeFile } from "./api";
 import { decodePath, parseTypedPath } from "./paths";
-import type { Tree } from "./useFileTree";
 import type { OpenFiles } from "./useOpenFiles";
 
 export type FileOperation = { kind: "file" | "folder"; folder: string } | { kind: "rename" | "delete"; entry: Entry };
@@ -15,7 +14,7 @@ export type FileOperation = { kind: "file" | "folder"; folder: string } | { kind
 interface Props {
   operation: FileOperation;
   files: OpenFiles;
-  tree: Tree;
+  tree: FileTreeState;
   onOpen(path: string): void;
   onClose(): void;
 }

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { lazy, Suspense } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import { diffQuery } from "../api/queries";
-import { Boundary } from "../ui/Boundary";
 import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
 import { Loading } from "../ui/Spinner";
@@ -22,9 +22,9 @@ export function DiffDialog({ from, to, ...dialog }: Props) {
   const waiting = <Loading>Comparing the versions…</Loading>;
   return (
     <Dialog wide {...dialog}>
-      <Boundary fallback={<ErrorCallout>The changes can't be shown. Reload the page and try again.</ErrorCallout>}>
+      <ErrorBoundary fallback={<ErrorCallout>The changes can't be shown. Reload the page and try again.</ErrorCallout>}>
         <Suspense fallback={waiting}>{data ? <DiffView files={data.files} /> : !error && waiting}</Suspense>
-      </Boundary>
+      </ErrorBoundary>
       <ErrorCallout>{error?.message}</ErrorCallout>
       <p className="text-xs text-muted wrap-anywhere">
         Commit <code className="select-all">{to}</code>

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { lazy, use, useEffect } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import { Route, Switch } from "wouter";
 import { connection } from "../api/client";
 import { statusQuery } from "../api/queries";
@@ -8,7 +9,6 @@ import { useStore } from "../lib/store";
 import { ModelDialog } from "../model/ModelDialog";
 import { MeContext } from "../people/me";
 import { SignInGate } from "../people/SignInGate";
-import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { Lazy } from "../ui/Lazy";
 import { Loading } from "../ui/Spinner";
@@ -21,11 +21,11 @@ const SettingsPage = lazy(() => import("../settings/SettingsPage"));
 
 export function Root() {
   return (
-    <Boundary fallback={<Crashed />}>
+    <ErrorBoundary fallback={<Crashed />}>
       <SignInGate>
         <Pages />
       </SignInGate>
-    </Boundary>
+    </ErrorBoundary>
   );
 }
 

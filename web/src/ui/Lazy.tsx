@@ -1,5 +1,5 @@
-import { type ReactNode, Suspense, useEffect } from "react";
-import { Boundary } from "./Boundary";
+import { type ReactNode, Suspense } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import { Button } from "./Button";
 import { Loading } from "./Spinner";
 import { toast } from "./toast";
@@ -15,27 +15,23 @@ export function Lazy({ quiet, children }: { quiet?: boolean; children: ReactNode
     </div>
   );
   return (
-    <Boundary fallback={failed}>
+    <ErrorBoundary fallback={failed}>
       <Suspense fallback={!quiet && <Loading className="m-auto justify-center p-6">Loading…</Loading>}>
         {children}
       </Suspense>
-    </Boundary>
+    </ErrorBoundary>
   );
 }
 
 /** The same for a dialog or the like, which has no place of its own to wait or to fail in. */
 export function LazyOverlay({ children }: { children: ReactNode }) {
   return (
-    <Boundary fallback={<FailureToast />}>
+    <ErrorBoundary fallback={null} onError={toastFailure}>
       <Suspense>{children}</Suspense>
-    </Boundary>
+    </ErrorBoundary>
   );
 }
 
-function FailureToast() {
-  useEffect(
-    () => toast({ tone: "danger", title: FAILED, action: { label: "Reload the page", run: () => location.reload() } }),
-    [],
-  );
-  return null;
+function toastFailure() {
+  toast({ tone: "danger", title: FAILED, action: { label: "Reload the page", run: () => location.reload() } });
 }

@@ -8,7 +8,7 @@ import { useMe } from "../people/me";
 import { membersQuery } from "../people/queries";
 import { ErrorPage } from "../shell/PlainPage";
 import { Loading } from "../ui/Spinner";
-import { dismissOffers, toasts } from "../ui/toast";
+import { dismissActionToasts, dismissAllToasts } from "../ui/toast";
 import { WorkspaceContext } from "./context";
 import { Workspace } from "./Workspace";
 
@@ -28,9 +28,9 @@ export function AppPage({ id }: { id: string }) {
   }, [name]);
 
   // Toasts speak of this app, and their buttons act on it.
-  useEffect(() => () => toasts.set([]), []);
+  useEffect(() => dismissAllToasts, []);
   // biome-ignore lint/correctness/useExhaustiveDependencies: an offer is about one version, with no turn under way
-  useEffect(() => dismissOffers, [app?.head, app?.running_turn]);
+  useEffect(() => dismissActionToasts, [app?.head, app?.running_turn]);
 
   const error = appError ?? historyError ?? accessError;
   if (hasCode(appError, "not_found") || hasCode(accessError, "not_found")) {
