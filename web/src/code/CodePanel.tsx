@@ -3,14 +3,15 @@ import { ChevronLeft, FilePlus, FolderPlus, GitCompare, SquareTerminal, Upload }
 import { lazy, use, useEffect, useRef, useState } from "react";
 import { DiffDialog } from "../diff/DiffDialog";
 import { count } from "../lib/format";
-import { Button, IconButton } from "../ui/Button";
+import { IconButton } from "../ui/Button";
+import { FormDialog } from "../ui/FormDialog";
 import { Lazy } from "../ui/Lazy";
 import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { PanelShownContext } from "../workspace/panel";
 import { refreshCode } from "./api";
 import { DropZone } from "./DropZone";
-import { Confirm, type FileOperation, FileOperationDialog } from "./FileOperationDialog";
+import { type FileOperation, FileOperationDialog } from "./FileOperationDialog";
 import { FileTabs } from "./FileTabs";
 import { FileTree } from "./FileTree";
 import { decodePath } from "./paths";
@@ -114,15 +115,13 @@ export default function CodePanel() {
         />
       )}
       {upload.conflicts.length > 0 && (
-        <Confirm
+        <FormDialog
           title={`Replace ${count(upload.conflicts.length, "file")}?`}
           description={`The app already has ${upload.conflicts.map(({ path }) => decodePath(path)).join(", ")}.`}
+          action="Replace"
+          onSubmit={async () => upload.resolve(true)}
           onClose={() => upload.resolve(false)}
-        >
-          <Button look="primary" onClick={() => upload.resolve(true)}>
-            Replace
-          </Button>
-        </Confirm>
+        />
       )}
       {showChanges && head?.parent && (
         <DiffDialog

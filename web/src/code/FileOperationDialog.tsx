@@ -1,9 +1,7 @@
-import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
-import { Button } from "../ui/Button";
-import { ErrorCallout } from "../ui/Callout";
-import { Dialog, DialogActions } from "../ui/Dialog";
+import { useState } from "react";
+import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Field } from "../ui/Field";
+import { FormDialog } from "../ui/FormDialog";
 import { useWorkspace } from "../workspace/context";
 import { type Entry, makeFolder, refreshCode, remove, rename, writeFile } from "./api";
 import { decodePath, parseTypedPath } from "./paths";
@@ -37,61 +35,48 @@ export function FileOperationDialog({ operation, files, tree, onOpen, onClose }:
     await rename(id, from, to);
     files.rename(from, to);
   }
-  const change = useMutation({
-    /** Gives the path to show next. */
-    async mutationFn() {
-      const path = operation.kind === "delete" ? tree.neighbourOf(operation.entry.url_path) : parseTypedPath(typed);
-      if (operation.kind === "delete") {
-        await remove(id, operation.entry);
-        files.close(operation.entry.url_path);
-      } else if (path) await (operation.kind === "rename" ? move(operation.entry.url_path, path) : make(path));
-      await refreshCode(id);
-      return path;
-    },
-    onSuccess(path) {
-      onClose();
-      if (!path) return;
-      tree.reveal(path);
-      if (operation.kind === "file") onOpen(path);
-      if ("entry" in operation) tree.focus(path);
-    },
-    meta: { quiet: true },
-  });
-  const problem = <ErrorCallout>{change.error?.message}</ErrorCallout>;
+  /** Makes the change, and returns the path to show next. */
+  async function apply() {
+    if (operation.kind === "delete") {
+      const neighbour = tree.neighbourOf(operation.entry.url_path);
+      await remove(id, operation.entry);
+      files.close(operation.entry.url_path);
+      return neighbour;
+    }
+    const path = parseTypedPath(typed);
+    await (operation.kind === "rename" ? move(operation.entry.url_path, path) : make(path));
+    return path;
+  }
+
+  async function submit() {
+    const path = await apply();
+    await refreshCode(id);
+    if (!path) return;
+    tree.reveal(path);
+    if (operation.kind === "file") onOpen(path);
+    if ("entry" in operation) tree.focus(path);
+  }
 
   if (operation.kind === "delete") {
     return (
-      <Confirm
+      <ConfirmDialog
         title={`Delete ${operation.entry.path}${operation.entry.kind === "folder" ? " and all in it" : ""}?`}
         description="Undo brings it back, apart from files that .gitignore keeps out of versions."
-        problem={problem}
+        action="Delete"
+        onConfirm={submit}
         onClose={onClose}
-      >
-        <Button look="danger" busy={change.isPending} onClick={() => change.mutate()}>
-          Delete
-        </Button>
-      </Confirm>
+      />
     );
   }
   return (
-    <Dialog title={WORDS[operation.kind].title} description="Folders on the way are made as needed." onClose={onClose}>
-      <form
-        className="space-y-4"
-        onSubmit={(event) => {
-          event.preventDefault();
-          change.mutate();
-        }}
-      >
-        <Field label="Path" value={typed} onValue={setTyped} onFocus={({ target }) => selectName(target)} required />
-        {problem}
-        <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" look="primary" busy={change.isPending}>
-            {WORDS[operation.kind].action}
-          </Button>
-        </DialogActions>
-      </form>
-    </Dialog>
+    <FormDialog
+      {...WORDS[operation.kind]}
+      description="Folders on the way are made as needed."
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <Field label="Path" value={typed} onValue={setTyped} onFocus={({ target }) => selectName(target)} required />
+    </FormDialog>
   );
 }
 
@@ -99,25 +84,4 @@ export function FileOperationDialog({ operation, files, tree, onOpen, onClose }:
 function selectName(field: HTMLInputElement) {
   const [start, dot] = [field.value.lastIndexOf("/") + 1, field.value.lastIndexOf(".")];
   queueMicrotask(() => field.setSelectionRange(start, dot > start ? dot : field.value.length));
-}
-
-interface ConfirmProps {
-  title: string;
-  description: string;
-  problem?: ReactNode;
-  onClose(): void;
-  /** The button that goes ahead. */
-  children: ReactNode;
-}
-
-export function Confirm({ problem, children, ...dialog }: ConfirmProps) {
-  return (
-    <Dialog {...dialog}>
-      {problem}
-      <DialogActions>
-        <Button onClick={dialog.onClose}>Cancel</Button>
-        {children}
-      </DialogActions>
-    </Dialog>
-  );
 }

@@ -2,10 +2,10 @@ import clsx from "clsx";
 import { X } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { type ReactNode, useState } from "react";
-import { Button, IconButton } from "../ui/Button";
+import { IconButton } from "../ui/Button";
+import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { useWorkspace } from "../workspace/context";
 import { setDraft } from "./drafts";
-import { Confirm } from "./FileOperationDialog";
 import { FileView } from "./FileView";
 import { decodePath, nameOf } from "./paths";
 import type { OpenFiles } from "./useOpenFiles";
@@ -28,7 +28,6 @@ export function FileTabs({ files, shown, children }: Props) {
   function discard(path: string) {
     setDraft(id, path, null);
     files.close(path);
-    setClosing(undefined);
   }
 
   if (!current) return <p className="m-auto p-6 text-center text-muted">Pick a file to read or change it.</p>;
@@ -79,15 +78,13 @@ export function FileTabs({ files, shown, children }: Props) {
         ))}
       </div>
       {closing && (
-        <Confirm
+        <ConfirmDialog
           title="Discard your unsaved text?"
           description={`Your changes to ${decodePath(closing)} are in no version.`}
+          action="Discard my text"
+          onConfirm={async () => discard(closing)}
           onClose={() => setClosing(undefined)}
-        >
-          <Button look="danger" onClick={() => discard(closing)}>
-            Discard my text
-          </Button>
-        </Confirm>
+        />
       )}
     </Tabs.Root>
   );

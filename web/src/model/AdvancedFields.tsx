@@ -1,7 +1,6 @@
-import { useId } from "react";
 import type { ModelInfo, ModelSettings } from "../api/types";
 import { Disclosure } from "../ui/Disclosure";
-import { Field } from "../ui/Field";
+import { Field, SelectField, TextAreaField } from "../ui/Field";
 
 const EFFORTS = { none: "No thinking", low: "Low", medium: "Medium", high: "High", xhigh: "Very high", max: "Highest" };
 
@@ -40,7 +39,6 @@ interface Props {
 }
 
 export function AdvancedFields({ provider, value, onChange }: Props) {
-  const id = useId();
   const set = (field: keyof Advanced) => (text: string) => onChange({ ...value, [field]: text });
   const tokens = { type: "number", min: 1, placeholder: "Automatic" };
   return (
@@ -62,17 +60,14 @@ export function AdvancedFields({ provider, value, onChange }: Props) {
             {...tokens}
           />
         </div>
-        <label className="block space-y-1">
-          <span className="block font-medium">Effort</span>
-          <select className="field" value={value.effort} onChange={(event) => set("effort")(event.target.value)}>
-            <option value="">The model's own</option>
-            {Object.entries(EFFORTS).map(([effort, label]) => (
-              <option key={effort} value={effort}>
-                {label}
-              </option>
-            ))}
-          </select>
-        </label>
+        <SelectField label="Effort" value={value.effort} onValue={set("effort")}>
+          <option value="">The model's own</option>
+          {Object.entries(EFFORTS).map(([effort, label]) => (
+            <option key={effort} value={effort}>
+              {label}
+            </option>
+          ))}
+        </SelectField>
         {provider === "anthropic" && (
           <Field
             label="Workspace ID"
@@ -82,25 +77,15 @@ export function AdvancedFields({ provider, value, onChange }: Props) {
             onValue={set("workspace")}
           />
         )}
-        <div className="space-y-1">
-          <label htmlFor={id} className="block font-medium">
-            Extra headers
-          </label>
-          <textarea
-            id={id}
-            className="field h-auto py-2 font-mono"
-            rows={2}
-            placeholder="X-Team: design"
-            autoCapitalize="off"
-            spellCheck={false}
-            aria-describedby={`${id}-hint`}
-            value={value.headers}
-            onChange={(event) => set("headers")(event.target.value)}
-          />
-          <p id={`${id}-hint`} className="text-xs text-muted">
-            One on each line. Saved values are not shown: a name alone keeps its value.
-          </p>
-        </div>
+        <TextAreaField
+          label="Extra headers"
+          hint="One on each line. Saved values are not shown: a name alone keeps its value."
+          className="py-2 font-mono"
+          rows={2}
+          placeholder="X-Team: design"
+          value={value.headers}
+          onValue={set("headers")}
+        />
       </div>
     </Disclosure>
   );

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { ModelChoices, ModelInfo, ModelSettings } from "../api/types";
-import { Field } from "../ui/Field";
+import { Field, SelectField } from "../ui/Field";
 import { AdvancedFields, advancedOf, advancedSettings } from "./AdvancedFields";
 
 const baseUrlHints: Partial<Record<ModelSettings["provider"], string>> = {
@@ -61,16 +61,13 @@ export function ModelForm({ providers, current, onSubmit, children }: Props) {
         });
       }}
     >
-      <label className="block space-y-1">
-        <span className="block font-medium">Provider</span>
-        <select className="field" value={chosen.provider} onChange={(event) => switchTo(event.target.value)}>
-          {providers.map(({ provider, label }) => (
-            <option key={provider} value={provider}>
-              {label}
-            </option>
-          ))}
-        </select>
-      </label>
+      <SelectField label="Provider" value={chosen.provider} onValue={switchTo}>
+        {providers.map(({ provider, label }) => (
+          <option key={provider} value={provider}>
+            {label}
+          </option>
+        ))}
+      </SelectField>
       {chosen.key_url && (
         <Field
           label={chosen.provider === "vertex" ? "Service account key (JSON), or API key" : "API key"}

@@ -10,7 +10,7 @@ import { Button } from "../ui/Button";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
-import { Form } from "../ui/Form";
+import { FormDialog } from "../ui/FormDialog";
 import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
 import { Pending } from "../ui/Pending";
 import { TimeAgo } from "../ui/TimeAgo";
@@ -120,26 +120,26 @@ function UserRow({ account }: { account: Account }) {
 function QuotaDialog({ account, onClose }: { account: Account; onClose(): void }) {
   const { id, label, role, quota, has_own_quota } = account;
   const [typed, setTyped] = useState(() => quotaToFields(quota));
-  const finish = () => refreshUsers().then(onClose);
+
   const save = () => call(api.PUT("/api/v1/users/{user}/quota", { ...forUser(id), body: quotaFromFields(typed) }));
   const reset = useMutation({
     mutationFn: () => call(api.DELETE("/api/v1/users/{user}/quota", forUser(id))),
-    onSuccess: finish,
+    onSuccess: () => refreshUsers().then(onClose),
   });
   return (
-    <Dialog
+    <FormDialog
       title={`Quota of ${label}`}
       description={`It takes the place of the quota of ${role}s. An empty field is no limit.`}
+      action="Save"
+      onSubmit={() => save().then(() => refreshUsers())}
       onClose={onClose}
     >
-      <Form action="Save" onSubmit={() => save().then(finish)} onCancel={onClose}>
-        <QuotaFields typed={typed} onChange={setTyped} />
-        {has_own_quota && (
-          <button type="button" className="link" disabled={reset.isPending} onClick={() => reset.mutate()}>
-            Go back to the quota of {role}s
-          </button>
-        )}
-      </Form>
-    </Dialog>
+      <QuotaFields typed={typed} onChange={setTyped} />
+      {has_own_quota && (
+        <button type="button" className="link" disabled={reset.isPending} onClick={() => reset.mutate()}>
+          Go back to the quota of {role}s
+        </button>
+      )}
+    </FormDialog>
   );
 }

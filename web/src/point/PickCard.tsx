@@ -1,12 +1,13 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { MessageSquarePlus, X } from "lucide-react";
-import { type KeyboardEvent, use, useEffect, useRef, useState } from "react";
+import { use, useEffect, useRef, useState } from "react";
 import { hasCode } from "../api/client";
 import { elementAttachment } from "../composer/attachment";
 import { draftOf } from "../composer/draft";
 import { Button, IconButton } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";
 import { Loading } from "../ui/Spinner";
+import { submitOnEnter } from "../ui/submitOnEnter";
 import { useWorkspace } from "../workspace/context";
 import { ShowPanelContext } from "../workspace/panel";
 import { type Edit, locateQuery, saveEdits } from "./sources";
@@ -119,12 +120,6 @@ export function PickCard({ pick, onDone }: { pick: Pick; onDone(): void }) {
       </div>
     </form>
   );
-}
-
-function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>) {
-  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
-  event.preventDefault();
-  event.currentTarget.form?.requestSubmit();
 }
 
 function explain(error: Error | null): string | undefined {

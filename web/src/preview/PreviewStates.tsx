@@ -1,5 +1,4 @@
 import { CircleAlert, Moon, RotateCw } from "lucide-react";
-import type { ReactNode } from "react";
 import type { PreviewStatus } from "../api/types";
 import { useIsMoveSlow } from "../history/useMove";
 import { MAX_TRACE_CHARS } from "../injected/messages";
@@ -11,6 +10,7 @@ import { Message } from "../ui/Message";
 import { Output } from "../ui/Output";
 import { Loading } from "../ui/Spinner";
 import { useCanEdit, useWorkspace } from "../workspace/context";
+import { Cover } from "./Cover";
 import { FixButton } from "./FixOffer";
 import { useSandboxAction, useWake } from "./sandbox";
 
@@ -54,14 +54,6 @@ function Status() {
       <span className="size-2 shrink-0 rounded-full bg-accent" />
       <span className="truncate">Live{head && ` · Version ${head.number}`}</span>
     </>
-  );
-}
-
-function Cover({ children }: { children: ReactNode }) {
-  return (
-    <div className="dotted absolute inset-0 flex overflow-y-auto bg-page p-5">
-      <div className="m-auto flex w-full max-w-lg flex-col items-center gap-4 text-center">{children}</div>
-    </div>
   );
 }
 

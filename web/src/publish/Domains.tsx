@@ -1,9 +1,10 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { type SubmitEvent, useState } from "react";
+import { useState } from "react";
 import { api, call, forApp } from "../api/client";
 import { Button } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";
 import { Field } from "../ui/Field";
+import { Form } from "../ui/Form";
 
 /** The published app's own domains. */
 export function Domains({ appId }: { appId: string }) {
@@ -13,32 +14,25 @@ export function Domains({ appId }: { appId: string }) {
     queryFn: () => call(api.GET("/api/v1/apps/{id}/domains", forApp(appId))),
     refetchOnMount: "always",
   });
-  const afterwards = { onSettled: () => list.refetch(), meta: { quiet: true } };
-  const add = useMutation({
-    mutationFn: () => call(api.POST("/api/v1/apps/{id}/domains", { ...forApp(appId), body: { name } })),
-    onSuccess: () => setName(""),
-    ...afterwards,
-  });
   const remove = useMutation({
     mutationFn: (name: string) =>
       call(api.DELETE("/api/v1/apps/{id}/domains/{name}", { params: { path: { id: appId, name } } })),
-    ...afterwards,
+    onSettled: () => list.refetch(),
+    meta: { quiet: true },
   });
-  function submit(event: SubmitEvent) {
-    event.preventDefault();
-    add.mutate();
+  async function add() {
+    await call(api.POST("/api/v1/apps/{id}/domains", { ...forApp(appId), body: { name } }));
+    setName("");
+    await list.refetch();
   }
 
   return (
     <section aria-label="Own domains" className="space-y-2">
-      <form onSubmit={submit} className="flex items-end gap-2 [&>div]:flex-1">
+      <Form action="Add" look="outline" layout="row" onSubmit={add}>
         <Field label="Your own domain" placeholder="shop.example.org" required value={name} onValue={setName} />
-        <Button type="submit" busy={add.isPending}>
-          Add
-        </Button>
-      </form>
+      </Form>
       <p className="text-xs text-muted">It works once its DNS record points at this server.</p>
-      <ErrorCallout>{(add.error ?? remove.error ?? list.error)?.message}</ErrorCallout>
+      <ErrorCallout>{(remove.error ?? list.error)?.message}</ErrorCallout>
       <ul className="space-y-1 empty:hidden">
         {list.data?.domains.map((domain) => (
           <li key={domain} className="flex items-center gap-3">

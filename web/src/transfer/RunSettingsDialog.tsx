@@ -4,7 +4,7 @@ import { api, call, forApp } from "../api/client";
 import type { components } from "../api/schema.gen";
 import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
-import { Field } from "../ui/Field";
+import { Field, SelectField } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { useWorkspace } from "../workspace/context";
 
@@ -38,19 +38,16 @@ function RunForm({ appId, settings, onClose }: { appId: string; settings: Settin
   const save = () => call(api.PUT("/api/v1/apps/{id}/run-settings", { ...forApp(appId), body })).then(onClose);
   return (
     <Form action="Save and restart" onSubmit={save} onCancel={onClose}>
-      <label className="block space-y-1">
-        <span className="block font-medium">Package manager</span>
-        <select
-          className="field"
-          value={manager ?? ""}
-          onChange={(event) => setManager(managers.find((name) => name === event.target.value))}
-        >
-          <option value="">As detected ({settings.detected_package_manager})</option>
-          {managers.map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
-      </label>
+      <SelectField
+        label="Package manager"
+        value={manager ?? ""}
+        onValue={(chosen) => setManager(managers.find((name) => name === chosen))}
+      >
+        <option value="">As detected ({settings.detected_package_manager})</option>
+        {managers.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </SelectField>
       <Field
         label="Dev command"
         placeholder="As detected"

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { Dialog } from "./Dialog";
-import { Form } from "./Form";
+import { FormDialog } from "./FormDialog";
 
 interface Props {
   title: string;
@@ -12,12 +11,6 @@ interface Props {
 }
 
 /** Asks before something is taken away, and stays open if `onConfirm` fails. */
-export function ConfirmDialog({ action, onConfirm, children, ...dialog }: Props) {
-  return (
-    <Dialog {...dialog}>
-      <Form action={action} look="danger" onSubmit={() => onConfirm().then(dialog.onClose)} onCancel={dialog.onClose}>
-        {children}
-      </Form>
-    </Dialog>
-  );
+export function ConfirmDialog({ onConfirm, ...dialog }: Props) {
+  return <FormDialog look="danger" onSubmit={onConfirm} {...dialog} />;
 }

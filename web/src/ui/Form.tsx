@@ -18,13 +18,26 @@ interface Props {
   look?: "primary" | "outline" | "danger";
   icon?: LucideIcon;
   layout?: keyof typeof layouts;
+  disabled?: boolean;
   onSubmit(): Promise<unknown>;
   onCancel?(): void;
+  /** More buttons, before the one that submits. */
+  buttons?: ReactNode;
   children?: ReactNode;
 }
 
 /** It is busy while `onSubmit` runs, and says why if that fails. */
-export function Form({ action, look = "primary", icon, layout = "stacked", onSubmit, onCancel, children }: Props) {
+export function Form({
+  action,
+  look = "primary",
+  icon,
+  layout = "stacked",
+  disabled,
+  onSubmit,
+  onCancel,
+  buttons,
+  children,
+}: Props) {
   // `onSubmit` may hold a key or a token, so it must not linger in the cache.
   const submit = useMutation({ mutationFn: onSubmit, meta: { quiet: true }, gcTime: 0 });
   const problem = <ErrorCallout>{submit.error?.message}</ErrorCallout>;
@@ -43,7 +56,8 @@ export function Form({ action, look = "primary", icon, layout = "stacked", onSub
         {layout !== "row" && problem}
         <div className={layouts[layout].buttons}>
           {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-          <Button type="submit" look={look} icon={icon} busy={submit.isPending}>
+          {buttons}
+          <Button type="submit" look={look} icon={icon} disabled={disabled} busy={submit.isPending}>
             {action}
           </Button>
         </div>

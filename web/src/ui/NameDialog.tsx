@@ -1,8 +1,7 @@
 import { useState } from "react";
 import { MAX_NAME_CHARS } from "../api/limits";
-import { Dialog } from "./Dialog";
 import { Field } from "./Field";
-import { Form } from "./Form";
+import { FormDialog } from "./FormDialog";
 
 interface Props {
   title: string;
@@ -15,13 +14,11 @@ interface Props {
 }
 
 /** Asks for a name, and stays open with it if `onSubmit` fails. */
-export function NameDialog({ title, description, action, initial, required, onSubmit, onClose }: Props) {
+export function NameDialog({ initial, required, onSubmit, ...dialog }: Props) {
   const [name, setName] = useState(initial);
   return (
-    <Dialog title={title} description={description} onClose={onClose}>
-      <Form action={action} onSubmit={() => onSubmit(name.trim()).then(onClose)} onCancel={onClose}>
-        <Field label="Name" value={name} onValue={setName} required={required} maxLength={MAX_NAME_CHARS} />
-      </Form>
-    </Dialog>
+    <FormDialog {...dialog} onSubmit={() => onSubmit(name.trim())}>
+      <Field label="Name" value={name} onValue={setName} required={required} maxLength={MAX_NAME_CHARS} />
+    </FormDialog>
   );
 }

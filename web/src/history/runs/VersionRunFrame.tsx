@@ -1,5 +1,6 @@
 import { CircleAlert, Moon, RotateCw } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { useState } from "react";
+import { Cover } from "../../preview/Cover";
 import { APP_PERMISSIONS } from "../../preview/permissions";
 import { Button } from "../../ui/Button";
 import { Message } from "../../ui/Message";
@@ -68,13 +69,5 @@ export function VersionRunFrame({ appId, version: { sha, number }, onRestart }: 
         </Cover>
       )}
     </>
-  );
-}
-
-function Cover({ children }: { children: ReactNode }) {
-  return (
-    <div className="dotted absolute inset-0 flex overflow-y-auto bg-page p-5">
-      <div className="m-auto flex w-full max-w-md flex-col items-center gap-3 text-center">{children}</div>
-    </div>
   );
 }

@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Cloud, HardDrive } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../../api/client";
@@ -6,7 +6,8 @@ import { refreshDatabase } from "../../data/queries";
 import { useIsOwner, useMe } from "../../people/me";
 import { Button } from "../../ui/Button";
 import { Callout, ErrorCallout } from "../../ui/Callout";
-import { Dialog, DialogActions } from "../../ui/Dialog";
+import { Dialog } from "../../ui/Dialog";
+import { Form } from "../../ui/Form";
 import { useWorkspace } from "../../workspace/context";
 import { NeonKeyForm, neonQuery } from "./NeonSettings";
 
@@ -33,18 +34,18 @@ function MoveToNeon({ onClose }: { onClose(): void }) {
   const { id } = useWorkspace().app;
   const isOwner = useIsOwner();
   const { data: neon, error } = useQuery(neonQuery);
-  const move = useMutation({
-    mutationFn: () => call(api.POST("/api/v1/apps/{id}/database", { ...forApp(id), body: { provider: "neon" } })),
-    onSuccess: () => refreshDatabase(id).then(onClose),
-    meta: { quiet: true },
-  });
+  async function move() {
+    await call(api.POST("/api/v1/apps/{id}/database", { ...forApp(id), body: { provider: "neon" } }));
+    await refreshDatabase(id);
+    onClose();
+  }
   return (
     <Dialog
       title="Move the database to Neon"
       description="It gets a project in this server's Neon account, with all its rows. Snapshots and versions work as before. It can't be moved back, but a copy of the app gets a database of its own."
       onClose={onClose}
     >
-      <ErrorCallout>{(error ?? move.error)?.message}</ErrorCallout>
+      <ErrorCallout>{error?.message}</ErrorCallout>
       {neon?.has_key === false ? (
         isOwner ? (
           <NeonKeyForm />
@@ -52,12 +53,7 @@ function MoveToNeon({ onClose }: { onClose(): void }) {
           <Callout tone="info">This server has no Neon key. Ask its owner to add one.</Callout>
         )
       ) : (
-        <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button look="primary" busy={move.isPending} onClick={() => move.mutate()}>
-            Move it
-          </Button>
-        </DialogActions>
+        <Form action="Move it" onSubmit={move} onCancel={onClose} />
       )}
     </Dialog>
   );

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { useId, useState } from "react";
+import { useState } from "react";
 import { api, call } from "../../api/client";
 import { queryClient } from "../../api/queries";
 import { ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
-import { Field } from "../../ui/Field";
+import { Field, SelectField } from "../../ui/Field";
 import { Form } from "../../ui/Form";
 import { toast } from "../../ui/toast";
 import { carrierQuery, type MailCarrier } from "./queries";
@@ -114,7 +114,6 @@ function FromField(props: { value: string; onValue(from: string): void }) {
 }
 
 function SmtpFields({ smtp, hasPassword, onChange }: { smtp: Smtp; hasPassword: boolean; onChange(smtp: Smtp): void }) {
-  const securityId = useId();
   const set = (change: Partial<Smtp>) => onChange({ ...smtp, ...change });
   return (
     <>
@@ -127,24 +126,18 @@ function SmtpFields({ smtp, hasPassword, onChange }: { smtp: Smtp; hasPassword: 
         onValue={(host) => set({ host })}
       />
       <div className="grid grid-cols-2 gap-3">
-        <div className="space-y-1">
-          <label htmlFor={securityId} className="block font-medium">
-            Encryption
-          </label>
-          <select
-            id={securityId}
-            className="field"
-            value={smtp.security}
-            onChange={(event) => {
-              const security = event.target.value as Smtp["security"];
-              set({ security, port: smtp.port === usualPorts[smtp.security] ? usualPorts[security] : smtp.port });
-            }}
-          >
-            <option value="starttls">STARTTLS</option>
-            <option value="tls">TLS</option>
-            <option value="none">None</option>
-          </select>
-        </div>
+        <SelectField
+          label="Encryption"
+          value={smtp.security}
+          onValue={(chosen) => {
+            const security = chosen as Smtp["security"];
+            set({ security, port: smtp.port === usualPorts[smtp.security] ? usualPorts[security] : smtp.port });
+          }}
+        >
+          <option value="starttls">STARTTLS</option>
+          <option value="tls">TLS</option>
+          <option value="none">None</option>
+        </SelectField>
         <Field
           label="Port"
           type="number"

@@ -40,13 +40,16 @@ export default function SecretRequestCard({ turn, request }: { turn: Turn; reque
         {waiting ? "The agent asks for a secret" : "The app still needs a secret"}
       </p>
       <p className="whitespace-pre-wrap wrap-anywhere">{reason}</p>
-      <SecretForm name={name}>
-        {waiting && (
-          <Button disabled={decline.isPending} onClick={() => decline.mutate()}>
-            Not now
-          </Button>
-        )}
-      </SecretForm>
+      <SecretForm
+        name={name}
+        buttons={
+          waiting && (
+            <Button disabled={decline.isPending} onClick={() => decline.mutate()}>
+              Not now
+            </Button>
+          )
+        }
+      />
       <p className="text-xs">It is stored encrypted, for the app's server. The agent never sees it.</p>
     </div>
   );

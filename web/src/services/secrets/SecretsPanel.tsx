@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { EyeOff, KeyRound, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, call } from "../../api/client";
@@ -6,7 +6,8 @@ import { queryClient } from "../../api/queries";
 import RedactDialog from "../../redaction/RedactDialog";
 import { Button } from "../../ui/Button";
 import { ErrorCallout } from "../../ui/Callout";
-import { Dialog, DialogActions } from "../../ui/Dialog";
+import { ConfirmDialog } from "../../ui/ConfirmDialog";
+import { Dialog } from "../../ui/Dialog";
 import { Empty } from "../../ui/Empty";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { TimeAgo } from "../../ui/TimeAgo";
@@ -59,9 +60,7 @@ export function SecretsPanel() {
           description={`${task.name ? "The old value can't be brought back. The new one" : "It"} is stored encrypted. The app's server restarts, and finds it in process.env.`}
           onClose={close}
         >
-          <SecretForm name={task.name} onSaved={close}>
-            <Button onClick={close}>Cancel</Button>
-          </SecretForm>
+          <SecretForm name={task.name} onSaved={close} onCancel={close} />
         </Dialog>
       )}
       {task?.kind === "remove" && <RemoveDialog name={task.name} onClose={close} />}
@@ -96,23 +95,17 @@ function SecretRow({ secret, onTask }: { secret: SecretInfo; onTask(task: Task):
 
 function RemoveDialog({ name, onClose }: { name: string; onClose(): void }) {
   const { id } = useWorkspace().app;
-  const remove = useMutation({
-    mutationFn: () => call(api.DELETE("/api/v1/apps/{id}/secrets/{name}", { params: { path: { id, name } } })),
-    onSuccess: (secrets) => queryClient.setQueryData(secretsQuery(id).queryKey, secrets),
-    onSettled: onClose,
-  });
+  async function remove() {
+    const secrets = await call(api.DELETE("/api/v1/apps/{id}/secrets/{name}", { params: { path: { id, name } } }));
+    queryClient.setQueryData(secretsQuery(id).queryKey, secrets);
+  }
   return (
-    <Dialog
+    <ConfirmDialog
       title={`Remove ${name}?`}
       description="Secrets are in no version, so undo won't bring it back."
+      action="Remove"
+      onConfirm={remove}
       onClose={onClose}
-    >
-      <DialogActions>
-        <Button onClick={onClose}>Cancel</Button>
-        <Button look="danger" busy={remove.isPending} onClick={() => remove.mutate()}>
-          Remove
-        </Button>
-      </DialogActions>
-    </Dialog>
+    />
   );
 }
