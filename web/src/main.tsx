@@ -1,10 +1,10 @@
+import { queryClient } from "./api/queryClient";
 import "@fontsource-variable/instrument-sans";
 import "./styles.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { keepTabsInStep } from "./api/otherTabs";
-import { queryClient } from "./api/queries";
 import { Root } from "./shell/Root";
 
 keepTabsInStep();

@@ -1,7 +1,14 @@
-import { queryClient } from "./queries";
+import { queryClient } from "./queryClient";
 
 /** What no event stream tells of. */
-const SHARED = new Set(["apps", "bin", "status", "agents", "spending", "members"]);
+const SHARED = new Set([
+  "/api/v1/apps",
+  "/api/v1/bin",
+  "/api/v1/status",
+  "/api/v1/agents",
+  "/api/v1/usage",
+  "/api/v1/apps/{id}/members",
+]);
 
 /** After a change is made in one tab of this browser, the others read that again, and whatever had failed. */
 export function keepTabsInStep() {

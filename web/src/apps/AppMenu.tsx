@@ -3,7 +3,9 @@ import { lazy, type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, call, forApp } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
-import { appsQuery, queryClient, refreshApp, refreshLists } from "../api/queries";
+import { appsQuery } from "../api/queries";
+import { queryClient } from "../api/queryClient";
+import { refresh } from "../api/refresh";
 import type { Access, App } from "../api/types";
 import { useMe } from "../people/me";
 import { OfflineWarning } from "../publish/OfflineWarning";
@@ -24,7 +26,7 @@ export function AppMenu({ app, access, children }: { app: App; access: Access; c
 
   async function rename(name: string) {
     await call(api.PATCH("/api/v1/apps/{id}", { ...forApp(app.id), body: { name } }));
-    await Promise.all([refreshApp(app.id), refreshLists()]);
+    await refresh("app", app.id);
   }
 
   async function duplicate(name: string) {
@@ -130,7 +132,7 @@ async function leaveApp({ id }: App, user: string) {
 }
 
 function goHomeWithout(gone: string) {
-  queryClient.setQueryData(appsQuery.queryKey, (apps) => apps?.filter(({ id }) => id !== gone));
-  void refreshLists();
+  queryClient.setQueryData(appsQuery.queryKey, (list) => list && { apps: list.apps.filter(({ id }) => id !== gone) });
+  void refresh("apps");
   navigate("/", { replace: true });
 }

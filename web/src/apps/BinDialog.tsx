@@ -2,7 +2,8 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { ArchiveRestore, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
-import { binQuery, refreshLists } from "../api/queries";
+import { binQuery } from "../api/queries";
+import { refresh } from "../api/refresh";
 import type { BinnedApp } from "../api/types";
 import { count } from "../lib/format";
 import { Button, IconButton } from "../ui/Button";
@@ -16,7 +17,7 @@ export default function BinDialog({ onClose }: { onClose(): void }) {
   const [toPurge, setToPurge] = useState<BinnedApp[] | null>(null);
   const restore = useMutation({
     mutationFn: (id: string) => call(api.POST("/api/v1/bin/{id}/restore", forApp(id))),
-    onSettled: refreshLists,
+    onSettled: () => refresh("apps"),
     meta: { quiet: true },
   });
   return (
@@ -80,7 +81,7 @@ function PurgeDialog({ apps, onClose }: { apps: BinnedApp[]; onClose(): void }) 
       title={`Delete ${apps.length === 1 ? `“${apps[0]?.name}”` : count(apps.length, "app")} for good?`}
       description={`Every version, the chat and all data go too${published}. This can't be undone.`}
       action="Delete for good"
-      onConfirm={() => purge().finally(refreshLists)}
+      onConfirm={() => purge().finally(() => refresh("apps"))}
       onClose={onClose}
     />
   );

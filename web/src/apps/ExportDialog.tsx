@@ -4,7 +4,7 @@ import { api, call } from "../api/client";
 import type { App } from "../api/types";
 import { count } from "../lib/format";
 import { siteQuery } from "../publish/site";
-import { secretsQuery } from "../services/email/queries";
+import { secretsQuery } from "../services/secrets/queries";
 import { Callout, ErrorCallout } from "../ui/Callout";
 import { Checkbox } from "../ui/Checkbox";
 import { Dialog } from "../ui/Dialog";

@@ -1,6 +1,7 @@
 import { navigate } from "wouter/use-browser-location";
 import { api, call } from "../api/client";
-import { appQuery, queryClient } from "../api/queries";
+import { appQuery } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import type { App, NewApp } from "../api/types";
 
 export function openApp(app: App) {

@@ -1,5 +1,5 @@
 import { api, call, forApp, turnImageUrls } from "../api/client";
-import { refreshApp } from "../api/queries";
+import { refreshApp } from "../api/refresh";
 import type { NewTurn, Turn } from "../api/types";
 import { encodeImage } from "../composer/images";
 import { ensureModel } from "../model/ensureModel";

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useReducer, useState } from "react";
 import { api, call } from "../api/client";
-import { forgetApp, refreshApp, refreshVersions } from "../api/queries";
+import { forgetApp, refresh, refreshService } from "../api/refresh";
 import { followEvents } from "../api/streams";
 import { coalesce } from "../lib/coalesce";
 import { emptyLog, nextLog } from "./log";
@@ -19,7 +19,7 @@ export function useChat(appId: string) {
   const [log, dispatch] = useReducer(nextLog, emptyLog);
   const [isConnected, setConnected] = useState(true);
   const { data: latest } = useQuery({
-    queryKey: ["chat", appId],
+    queryKey: ["/api/v1/apps/{id}/chat", { path: { id: appId } }],
     queryFn: () => readPage(appId),
     staleTime: "static",
     gcTime: 0,
@@ -34,20 +34,27 @@ export function useChat(appId: string) {
   useEffect(() => {
     if (!latest) return;
     dispatch({ type: "latest", page: latest });
-    const refresh = coalesce(() => refreshApp(appId));
-    const refreshCards = coalesce(() => refreshVersions(appId));
+    const causes = ["turn", "site", "remote", "browser_storage"] as const;
+    const refreshAll = coalesce(() =>
+      Promise.all([
+        ...causes.map((cause) => refresh(cause, appId)),
+        refreshService("email", appId),
+        refreshService("secrets", appId),
+      ]),
+    );
+    const refreshCards = coalesce(() => refresh("versions", appId));
     return followEvents(appId, latest.last_event, {
       onEvents(events) {
         if (events.some(({ type }) => type === "redacted")) return forgetApp(appId);
         dispatch({ type: "new", events });
-        if (events.some(({ type }) => type === "changed" || type === "turn")) void refresh();
-        else if (events.some(({ type }) => type === "operation")) setTimeout(refresh, PREVIEW_FIRST_MS);
+        if (events.some(({ type }) => type === "changed" || type === "turn")) void refreshAll();
+        else if (events.some(({ type }) => type === "operation")) setTimeout(refreshAll, PREVIEW_FIRST_MS);
         if (events.some(({ type }) => type === "changed")) void refreshCards();
       },
       onLink(up) {
         setConnected(up);
         // A stream that fails doesn't say why. A request does: the server is down, the app gone or the cookie stale.
-        void refresh();
+        void refreshAll();
       },
     });
   }, [appId, latest]);

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { ChevronLeft, FilePlus, FolderPlus, GitCompare, SquareTerminal, Upload } from "lucide-react";
 import { lazy, use, useEffect, useRef, useState } from "react";
+import { refresh } from "../api/refresh";
 import { DiffDialog } from "../diff/DiffDialog";
 import { count } from "../lib/format";
 import { IconButton } from "../ui/Button";
@@ -9,7 +10,6 @@ import { Lazy } from "../ui/Lazy";
 import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
 import { PanelShownContext } from "../workspace/panel";
-import { refreshCode } from "./api";
 import { DropZone } from "./DropZone";
 import { type FileOperation, FileOperationDialog } from "./FileOperationDialog";
 import { FileTabs } from "./FileTabs";
@@ -142,9 +142,9 @@ function useFollowApp() {
   const state = `${head} ${updated_at} ${running_turn}`;
   const seen = useRef(state);
   useEffect(() => {
-    if (seen.current !== state) void refreshCode(id);
+    if (seen.current !== state) void refresh("files", id);
     seen.current = state;
-    const timer = running_turn ? setInterval(() => refreshCode(id, { patient: true }), POLL_IN_TURN_MS) : undefined;
+    const timer = running_turn ? setInterval(() => refresh("files", id), POLL_IN_TURN_MS) : undefined;
     return () => clearInterval(timer);
   }, [id, state, running_turn]);
 }

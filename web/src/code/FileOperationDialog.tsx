@@ -1,9 +1,10 @@
 import { useState } from "react";
+import { refresh } from "../api/refresh";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { Field } from "../ui/Field";
 import { FormDialog } from "../ui/FormDialog";
 import { useWorkspace } from "../workspace/context";
-import { type Entry, makeFolder, refreshCode, remove, rename, writeFile } from "./api";
+import { type Entry, makeFolder, remove, rename, writeFile } from "./api";
 import { decodePath, parseTypedPath } from "./paths";
 import type { OpenFiles } from "./useOpenFiles";
 
@@ -50,7 +51,7 @@ export function FileOperationDialog({ operation, files, tree, onOpen, onClose }:
 
   async function submit() {
     const path = await apply();
-    await refreshCode(id);
+    await refresh("files", id);
     if (!path) return;
     tree.reveal(path);
     if (operation.kind === "file") onOpen(path);

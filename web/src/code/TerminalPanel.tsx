@@ -1,3 +1,4 @@
+import { refresh } from "../api/refresh";
 import "@xterm/xterm/css/xterm.css";
 import "./palette.css";
 import { useMutation } from "@tanstack/react-query";
@@ -9,7 +10,7 @@ import { isDark } from "../shell/theme";
 import { Button, IconButton } from "../ui/Button";
 import { toast } from "../ui/toast";
 import { useWorkspace } from "../workspace/context";
-import { refreshCode, saveVersion } from "./api";
+import { saveVersion } from "./api";
 import { attachShell } from "./shell";
 
 /** Keys that a phone's keyboard lacks. */
@@ -97,7 +98,7 @@ function openTerminal(parent: HTMLElement, appId: string): [Terminal, () => void
   });
   const detach = attachShell(terminal, appId, () => {
     clearTimeout(timer);
-    if (Date.now() - enteredAt < FOLLOW_COMMAND_MS) timer = setTimeout(() => refreshCode(appId), QUIET_MS);
+    if (Date.now() - enteredAt < FOLLOW_COMMAND_MS) timer = setTimeout(() => refresh("files", appId), QUIET_MS);
   });
 
   function close() {

@@ -1,7 +1,7 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { api, call, forApp, hasCode } from "../api/client";
 import { MAX_EDITED_BYTES } from "../api/limits";
-import { queryClient } from "../api/queries";
+import { routeQuery } from "../api/routeQuery";
 import type { components } from "../api/schema.gen";
 import { decodePath } from "./paths";
 import { decode, type TextFile } from "./text";
@@ -33,13 +33,13 @@ function request(url: string, init?: RequestInit): Promise<Response> {
 
 export const folderQuery = (id: string, path: string) =>
   queryOptions({
-    queryKey: ["code", id, "folder", path],
+    queryKey: ["/api/v1/apps/{id}/folders/{path}", { path: { id, path } }],
     queryFn: async (): Promise<Schemas["Folder"]> => (await request(folderUrl(id, path))).json(),
   });
 
 export const fileQuery = (id: string, path: string) =>
   queryOptions({
-    queryKey: ["code", id, "file", path],
+    queryKey: ["/api/v1/apps/{id}/files/{path}", { path: { id, path } }],
     queryFn: () =>
       readFile(id, path).catch((error): File => {
         if (!hasCode(error, "not_found")) throw error;
@@ -64,16 +64,10 @@ async function readFile(id: string, path: string): Promise<File> {
 
 export const searchQuery = (id: string, query: { q: string; regex: boolean; match_case: boolean }) =>
   queryOptions({
-    queryKey: ["code", id, "search", query],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/search", { params: { path: { id }, query } })),
+    ...routeQuery("/api/v1/apps/{id}/search", { path: { id }, query }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-
-/** Reads again what is in sight. A `patient` refresh lets reads that are under way finish. */
-export function refreshCode(id: string, { patient = false } = {}): Promise<void> {
-  return queryClient.invalidateQueries({ queryKey: ["code", id] }, { cancelRefetch: !patient });
-}
 
 /** Gives the file's new tag. Without `save`, it is left for a later version. */
 export async function writeFile(id: string, path: string, body: BodyInit, expected: ETag, save = true): Promise<ETag> {

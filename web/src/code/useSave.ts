@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { hasCode } from "../api/client";
-import { queryClient } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import { type ETag, type File, fileQuery, writeFile } from "./api";
 import { getDraft, setDraft } from "./drafts";
 import { decode, encode, NEW_TEXT, type TextFile } from "./text";

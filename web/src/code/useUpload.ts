@@ -2,8 +2,9 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { hasCode } from "../api/client";
 import { MAX_FILE_BYTES } from "../api/limits";
+import { refresh } from "../api/refresh";
 import { count, formatBytes } from "../lib/format";
-import { refreshCode, saveVersion, writeFile } from "./api";
+import { saveVersion, writeFile } from "./api";
 import { decodePath, encodePath, inFolder } from "./paths";
 
 export interface Upload {
@@ -41,7 +42,7 @@ export function useUpload(id: string, onAdded: (path: string) => void) {
         }
       }
     },
-    onSettled: () => refreshCode(id),
+    onSettled: () => refresh("files", id),
   });
   return {
     progress: isPending ? progress : "",

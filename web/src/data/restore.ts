@@ -1,15 +1,13 @@
 import { api, call, forApp } from "../api/client";
-import { refreshApp } from "../api/queries";
+import { refresh } from "../api/refresh";
 import { toast } from "../ui/toast";
 import { describeRestore, listStores } from "./outcome";
-import { refreshDatabase } from "./queries";
 
 /** With `head`, the server refuses if the app has gone to another version. The chat tells what was done. */
 export async function requestRestore(appId: string, snapshots: number[], head?: string) {
   const body = { snapshots, head };
   const { data } = await call(api.POST("/api/v1/apps/{id}/data/restore", { ...forApp(appId), body }));
-  void refreshApp(appId);
-  void refreshDatabase(appId);
+  void refresh("moved", appId);
   return data;
 }
 

@@ -3,7 +3,7 @@ import { Bookmark, Save, SearchIcon, X } from "lucide-react";
 import { lazy, useState } from "react";
 import { api, call, forApp } from "../api/client";
 import { MAX_SEARCH_CHARS } from "../api/limits";
-import { refreshApp } from "../api/queries";
+import { refreshApp } from "../api/refresh";
 import { count } from "../lib/format";
 import { IconButton } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";

@@ -1,7 +1,7 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { api, call } from "../api/client";
 import { MAX_CARDS } from "../api/limits";
-import { refreshVersions } from "../api/queries";
+import { refresh } from "../api/refresh";
 import type { VersionCard, VersionLabel } from "../api/types";
 import { batched } from "../lib/batch";
 
@@ -22,7 +22,7 @@ function loaderOf(id: string) {
 
 export const cardQuery = (id: string, number: number) =>
   queryOptions({
-    queryKey: ["versions", id, "card", number],
+    queryKey: ["/api/v1/apps/{id}/timeline/cards", { path: { id } }, number],
     queryFn: ({ signal }) => loaderOf(id)(number, signal),
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 60_000,
@@ -36,7 +36,7 @@ export interface Search {
 /** It is read again whenever `count`, the number of versions, goes up. */
 export const searchQuery = (id: string, query: Search, count: number) =>
   queryOptions({
-    queryKey: ["versions", id, "search", query, count],
+    queryKey: ["/api/v1/apps/{id}/timeline/search", { path: { id }, query }, count],
     queryFn: async () =>
       (await call(api.GET("/api/v1/apps/{id}/timeline/search", { params: { path: { id }, query } }))).numbers,
     placeholderData: keepPreviousData,
@@ -45,5 +45,5 @@ export const searchQuery = (id: string, query: Search, count: number) =>
 
 export async function labelVersion(id: string, sha: string, body: VersionLabel) {
   await call(api.PATCH("/api/v1/apps/{id}/versions/{sha}", { params: { path: { id, sha } }, body }));
-  await refreshVersions(id);
+  await refresh("versions", id);
 }

@@ -1,7 +1,7 @@
 import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, call, forApp, hasCode } from "../api/client";
-import { refreshApp } from "../api/queries";
+import { refreshApp } from "../api/refresh";
 import type { Moved } from "../api/types";
 import { toast } from "../ui/toast";
 import { useWorkspace } from "../workspace/context";

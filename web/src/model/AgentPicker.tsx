@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Bot, Check } from "lucide-react";
 import { api, call, forApp } from "../api/client";
-import { agentsQuery, refreshApp } from "../api/queries";
+import { agentsQuery } from "../api/queries";
+import { refreshApp } from "../api/refresh";
 import type { AgentInfo } from "../api/types";
 import { Button } from "../ui/Button";
 import { Menu, MenuItem } from "../ui/Menu";

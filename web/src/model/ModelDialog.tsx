@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../api/client";
-import { modelChoicesQuery, queryClient, statusQuery } from "../api/queries";
+import { modelChoicesQuery, statusQuery } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import type { ModelSettings } from "../api/types";
 import { useStore } from "../lib/store";
 import { Button } from "../ui/Button";

@@ -1,4 +1,5 @@
-import { queryClient, statusQuery } from "../api/queries";
+import { statusQuery } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import { createStore } from "../lib/store";
 import { ensureUser } from "../people/session";
 

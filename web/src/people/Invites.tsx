@@ -3,6 +3,8 @@ import { UserPlus } from "lucide-react";
 import { useEffect, useState } from "react";
 import { api, call } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
+import { refresh } from "../api/refresh";
+import { routeQuery } from "../api/routeQuery";
 import type { CreatedInvite } from "../api/types";
 import { day } from "../lib/format";
 import { ReachNote } from "../sharing/ReachNote";
@@ -11,14 +13,13 @@ import { ConfirmButton } from "../ui/ConfirmButton";
 import { Copyable } from "../ui/Copyable";
 import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
-import { refreshUsers } from "./queries";
 
 export function Invites() {
   const [note, setNote] = useState("");
   const [made, setMade] = useState<CreatedInvite>();
   const open = useQuery({
-    queryKey: ["invites"],
-    queryFn: async () => (await call(api.GET("/api/v1/invites"))).invites,
+    ...routeQuery("/api/v1/invites"),
+    select: ({ invites }) => invites,
     refetchInterval: 5_000,
   });
   const revoke = (invite: string) =>
@@ -26,7 +27,7 @@ export function Invites() {
 
   const openCount = open.data?.length ?? 0;
   // One that has gone from the list may have become a user.
-  useEffect(() => () => void (openCount > 0 && refreshUsers()), [openCount]);
+  useEffect(() => () => void (openCount > 0 && refresh("users")), [openCount]);
 
   async function invite() {
     setMade(await call(api.POST("/api/v1/invites", { body: { note } })));

@@ -3,7 +3,7 @@ import { X } from "lucide-react";
 import { type ComponentProps, useState } from "react";
 import { Link } from "wouter";
 import { api, call } from "../api/client";
-import { queryClient } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import type { Access, Member, User } from "../api/types";
 import { IconButton } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";
@@ -18,12 +18,12 @@ const accessWords: Record<Access, string> = { view: "Can view", edit: "Can edit"
 /** With null, the user loses their access. */
 async function setAccess(id: string, user: string, access: Access | null) {
   const params = { path: { id, user } };
-  const { members } = await call(
+  const reply = await call(
     access
       ? api.PUT("/api/v1/apps/{id}/members/{user}", { params, body: { access } })
       : api.DELETE("/api/v1/apps/{id}/members/{user}", { params }),
   );
-  queryClient.setQueryData(membersQuery(id).queryKey, members);
+  queryClient.setQueryData(membersQuery(id).queryKey, reply);
 }
 
 /** Who can open an app. Only its maker changes that. */

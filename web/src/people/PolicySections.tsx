@@ -1,22 +1,23 @@
-import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Switch } from "radix-ui";
 import { useId, useState } from "react";
 import { api, call } from "../api/client";
-import { queryClient } from "../api/queries";
+import { queryClient } from "../api/queryClient";
+import { refresh } from "../api/refresh";
+import { routeQuery } from "../api/routeQuery";
 import type { Policy } from "../api/types";
 import { Form } from "../ui/Form";
 import { Pending } from "../ui/Pending";
 import { Section } from "../ui/Section";
 import { toast } from "../ui/toast";
 import { QuotaFields } from "./QuotaViews";
-import { refreshUsers } from "./queries";
 import { quotaFromFields, quotaToFields } from "./quota";
 
-const policyQuery = queryOptions({ queryKey: ["policy"], queryFn: () => call(api.GET("/api/v1/policy")) });
+const policyQuery = routeQuery("/api/v1/policy");
 
 async function savePolicy(body: Policy) {
   queryClient.setQueryData(policyQuery.queryKey, await call(api.PUT("/api/v1/policy", { body })));
-  void refreshUsers();
+  void refresh("users");
 }
 
 /** Who may come in with no invitation, and what each role gets. */

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ShieldOff } from "lucide-react";
 import { api, call, forApp } from "../api/client";
-import { refreshApp } from "../api/queries";
+import { refreshApp } from "../api/refresh";
 import type { Member } from "../api/types";
 import { count } from "../lib/format";
 import { revokeShareLink, sharesQuery } from "../sharing/shares";

@@ -88,7 +88,7 @@ export default function SignInPage() {
 function useLinkError(): string | undefined {
   const token = useStore(linkToken);
   return useQuery({
-    queryKey: ["link"],
+    queryKey: ["/auth/token"],
     queryFn: () => signIn(token ?? ""),
     enabled: token !== null,
     refetchOnWindowFocus: false,

@@ -3,6 +3,7 @@ import { AppWindow, KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
 import { api, call } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
+import { routeQuery } from "../api/routeQuery";
 import type { CreatedToken, Token } from "../api/types";
 import { day } from "../lib/format";
 import { Badge } from "../ui/Badge";
@@ -20,10 +21,7 @@ export function Tokens({ user }: { user: string }) {
   const [name, setName] = useState("");
   const [made, setMade] = useState<CreatedToken>();
   const [toRevoke, setToRevoke] = useState<Token>();
-  const { data, error, refetch } = useQuery({
-    queryKey: ["tokens", user],
-    queryFn: () => call(api.GET("/api/v1/users/{user}/tokens", forUser(user))),
-  });
+  const { data, error, refetch } = useQuery(routeQuery("/api/v1/users/{user}/tokens", { path: { user } }));
 
   async function make() {
     setMade(await call(api.POST("/api/v1/users/{user}/tokens", { ...forUser(user), body: { name } })));

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Ban, Gauge, KeyRound, Trash2, UserCheck } from "lucide-react";
 import { useState } from "react";
 import { api, call } from "../api/client";
+import { refresh } from "../api/refresh";
 import type { Account } from "../api/types";
 import { count } from "../lib/format";
 import { matches } from "../lib/search";
@@ -15,7 +16,7 @@ import { Menu, MenuItem, MenuSeparator } from "../ui/Menu";
 import { Pending } from "../ui/Pending";
 import { TimeAgo } from "../ui/TimeAgo";
 import { QuotaFields, QuotaMeters } from "./QuotaViews";
-import { accountsQuery, forUser, refreshUsers } from "./queries";
+import { accountsQuery, forUser } from "./queries";
 import { quotaFromFields, quotaToFields } from "./quota";
 import { Tokens } from "./Tokens";
 
@@ -52,7 +53,7 @@ function UserRow({ account }: { account: Account }) {
   const close = () => setDialog(null);
   const toggle = useMutation({
     mutationFn: () => call(api.PATCH("/api/v1/users/{user}", { ...forUser(id), body: { disabled: !disabled } })),
-    onSettled: refreshUsers,
+    onSettled: () => refresh("users"),
   });
   return (
     <li className="space-y-2 rounded-xl border p-3">
@@ -109,7 +110,7 @@ function UserRow({ account }: { account: Account }) {
           title={`Remove ${label}?`}
           description={`The account is gone for good. Its apps go offline and into your bin (${count(used.apps, "app")} now). To keep it as it is, disable it instead.`}
           action="Remove"
-          onConfirm={() => call(api.DELETE("/api/v1/users/{user}", forUser(id))).finally(refreshUsers)}
+          onConfirm={() => call(api.DELETE("/api/v1/users/{user}", forUser(id))).finally(() => refresh("users"))}
           onClose={close}
         />
       )}
@@ -124,14 +125,14 @@ function QuotaDialog({ account, onClose }: { account: Account; onClose(): void }
   const save = () => call(api.PUT("/api/v1/users/{user}/quota", { ...forUser(id), body: quotaFromFields(typed) }));
   const reset = useMutation({
     mutationFn: () => call(api.DELETE("/api/v1/users/{user}/quota", forUser(id))),
-    onSuccess: () => refreshUsers().then(onClose),
+    onSuccess: () => refresh("users").then(onClose),
   });
   return (
     <FormDialog
       title={`Quota of ${label}`}
       description={`It takes the place of the quota of ${role}s. An empty field is no limit.`}
       action="Save"
-      onSubmit={() => save().then(() => refreshUsers())}
+      onSubmit={() => save().then(() => refresh("users"))}
       onClose={onClose}
     >
       <QuotaFields typed={typed} onChange={setTyped} />

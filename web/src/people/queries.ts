@@ -1,6 +1,5 @@
 import { queryOptions } from "@tanstack/react-query";
-import { api, call, forApp } from "../api/client";
-import { queryClient } from "../api/queries";
+import { routeQuery } from "../api/routeQuery";
 
 /** The request options that name a user. */
 export function forUser(user: string) {
@@ -8,30 +7,16 @@ export function forUser(user: string) {
 }
 
 export const membersQuery = (id: string) =>
-  queryOptions({
-    queryKey: ["members", id],
-    queryFn: async () => (await call(api.GET("/api/v1/apps/{id}/members", forApp(id)))).members,
-  });
+  queryOptions({ ...routeQuery("/api/v1/apps/{id}/members", { path: { id } }), select: ({ members }) => members });
 
-/** Those whom an app can be shared with. Guests may not ask. */
-export const peopleQuery = queryOptions({
-  queryKey: ["users", "people"],
-  queryFn: async () => (await call(api.GET("/api/v1/people"))).people,
-});
+/** The users whom an app can be shared with. The server refuses this to anonymous users. */
+export const peopleQuery = queryOptions({ ...routeQuery("/api/v1/people"), select: ({ people }) => people });
 
-/** The server measures everybody's folders for this, so it is polled slowly. */
 export const accountsQuery = queryOptions({
-  queryKey: ["users", "accounts"],
-  queryFn: async () => (await call(api.GET("/api/v1/users"))).users,
+  ...routeQuery("/api/v1/users"),
+  select: ({ users }) => users,
+  // Polled, because disk use is a gauge, and slowly, because the server measures everybody's folders for it.
   refetchInterval: 30_000,
 });
 
-export const accountQuery = (user: string) =>
-  queryOptions({
-    queryKey: ["users", "account", user],
-    queryFn: () => call(api.GET("/api/v1/users/{user}", forUser(user))),
-  });
-
-export function refreshUsers(): Promise<void> {
-  return queryClient.invalidateQueries({ queryKey: ["users"] });
-}
+export const accountQuery = (user: string) => routeQuery("/api/v1/users/{user}", { path: { user } });

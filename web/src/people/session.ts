@@ -2,7 +2,8 @@
 
 import { queryOptions } from "@tanstack/react-query";
 import { api, call, hasCode } from "../api/client";
-import { queryClient } from "../api/queries";
+import { queryClient } from "../api/queryClient";
+import { routeQuery } from "../api/routeQuery";
 import type { User } from "../api/types";
 import { forgetAttachments } from "../composer/draft";
 import { clearStored, storedText } from "../lib/storage";
@@ -15,7 +16,7 @@ let pageUser: string | undefined;
 
 /** Null if nobody is signed in. */
 export const meQuery = queryOptions({
-  queryKey: ["me"],
+  queryKey: ["/api/v1/me"],
   async queryFn() {
     try {
       return await adoptUser(await call(api.GET("/api/v1/me")));
@@ -27,7 +28,7 @@ export const meQuery = queryOptions({
   },
 });
 
-export const signInMethodsQuery = queryOptions({ queryKey: ["ways"], queryFn: () => call(api.GET("/auth/ways")) });
+export const signInMethodsQuery = routeQuery("/auth/ways");
 
 async function adoptUser(user: User): Promise<User> {
   const name = user.role === "guest" ? ANONYMOUS : user.id;

@@ -35,7 +35,7 @@ export function FixOffer({ frame }: { frame: PreviewFrame }) {
   const { fault: reported, dismiss } = useFault(frame, isChanging);
   const isServers = reported?.side === "server";
   const log = useQuery({
-    queryKey: ["logs", app.id, reported],
+    queryKey: ["/api/v1/apps/{id}/logs", { path: { id: app.id } }, reported],
     queryFn: () => call(api.GET("/api/v1/apps/{id}/logs", forApp(app.id))),
     enabled: isServers,
     staleTime: "static",

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, call, forApp, hasCode } from "../api/client";
-import { refreshApp, toastError } from "../api/queries";
+import { toastError } from "../api/queryClient";
+import { refreshApp } from "../api/refresh";
 import { Callout } from "../ui/Callout";
 import { ConfirmDialog } from "../ui/ConfirmDialog";
 import { useWorkspace } from "../workspace/context";

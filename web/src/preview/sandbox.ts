@@ -1,6 +1,7 @@
 import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { api, call, forApp, hasCode } from "../api/client";
-import { refreshApp, toastError } from "../api/queries";
+import { toastError } from "../api/queryClient";
+import { refreshApp } from "../api/refresh";
 import { useWorkspace } from "../workspace/context";
 
 type SandboxAction = "wake" | "stop" | "restart" | "rotate-preview";

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
+import { routeQuery } from "../api/routeQuery";
 import { Button } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";
 import { Field } from "../ui/Field";
@@ -10,8 +11,7 @@ import { Form } from "../ui/Form";
 export function Domains({ appId }: { appId: string }) {
   const [name, setName] = useState("");
   const list = useQuery({
-    queryKey: ["domains", appId],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/domains", forApp(appId))),
+    ...routeQuery("/api/v1/apps/{id}/domains", { path: { id: appId } }),
     refetchOnMount: "always",
   });
   const remove = useMutation({

@@ -1,7 +1,8 @@
-import { queryOptions, useMutation, useMutationState } from "@tanstack/react-query";
+import { useMutation, useMutationState } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { api, call, forApp } from "../api/client";
-import { refreshApp } from "../api/queries";
+import { refresh } from "../api/refresh";
+import { routeQuery } from "../api/routeQuery";
 import type { components } from "../api/schema.gen";
 import { toast } from "../ui/toast";
 
@@ -17,11 +18,7 @@ export type SiteAction =
   | { kind: "activate"; number: number; body: Schemas["Activate"] }
   | { kind: "unpublish" };
 
-export const siteQuery = (id: string) =>
-  queryOptions({
-    queryKey: ["app", id, "site"],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/site", forApp(id))),
-  });
+export const siteQuery = (id: string) => routeQuery("/api/v1/apps/{id}/site", { path: { id } });
 
 async function send(id: string, action: SiteAction): Promise<Schemas["Published"] | undefined> {
   switch (action.kind) {
@@ -54,7 +51,7 @@ export function useSiteActions(id: string) {
   const { mutate } = useMutation({
     mutationKey,
     meta: { quiet: true },
-    mutationFn: (action: SiteAction) => send(id, action).finally(() => refreshApp(id)),
+    mutationFn: (action: SiteAction) => send(id, action).finally(() => refresh("site", id)),
     onSuccess(published) {
       if (published && !isDialogOpen.current) toast({ tone: "info", title: `The app is live at ${published.url}` });
     },

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
-import { secretsQuery } from "../services/email/queries";
+import { secretsQuery } from "../services/secrets/queries";
 import { SecretNameField } from "../services/secrets/SecretForm";
 import { Callout } from "../ui/Callout";
 import { Checkbox } from "../ui/Checkbox";

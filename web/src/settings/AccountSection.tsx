@@ -3,12 +3,11 @@ import { LogOut } from "lucide-react";
 import { lazy, useState } from "react";
 import { api, call } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
-import { queryClient } from "../api/queries";
+import { refresh } from "../api/refresh";
 import { useMe } from "../people/me";
 import { QuotaMeters } from "../people/QuotaViews";
-import { accountQuery, forUser, refreshUsers } from "../people/queries";
+import { accountQuery, forUser } from "../people/queries";
 import { SignInFirst } from "../people/SignInFirst";
-import { meQuery } from "../people/session";
 import { Tokens } from "../people/Tokens";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
@@ -54,7 +53,7 @@ function NameForm() {
 
   async function rename() {
     await call(api.PATCH("/api/v1/users/{user}", { ...forUser(me.id), body: { name } }));
-    await Promise.all([queryClient.invalidateQueries(meQuery), refreshUsers()]);
+    await refresh("users");
     toast({ tone: "info", title: "Your name is saved." });
   }
 

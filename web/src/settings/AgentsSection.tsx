@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, call } from "../api/client";
-import { agentsQuery, queryClient } from "../api/queries";
+import { agentsQuery } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import { agentHint } from "../model/AgentPicker";
 import { Pending } from "../ui/Pending";
 

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../api/client";
-import { queryClient, spendingQuery } from "../api/queries";
+import { spendingQuery } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import type { Budget } from "../api/types";
 import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";

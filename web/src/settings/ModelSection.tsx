@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, call } from "../api/client";
-import { queryClient, statusQuery } from "../api/queries";
+import { statusQuery } from "../api/queries";
+import { queryClient } from "../api/queryClient";
 import { ModelChooser } from "../model/ModelDialog";
 import { ConfirmButton } from "../ui/ConfirmButton";
 import { Loading } from "../ui/Spinner";

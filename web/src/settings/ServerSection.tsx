@@ -3,7 +3,8 @@ import clsx from "clsx";
 import { Square } from "lucide-react";
 import { useId, useState } from "react";
 import { api, call } from "../api/client";
-import { queryClient } from "../api/queries";
+import { queryClient } from "../api/queryClient";
+import { routeQuery } from "../api/routeQuery";
 import type { LiveSandbox } from "../api/types";
 import { count, formatBytes } from "../lib/format";
 import { Badge } from "../ui/Badge";
@@ -17,8 +18,8 @@ import { SpendByDay, SpendByUser } from "../usage/Spend";
 const PAGE = 20;
 
 const overviewQuery = queryOptions({
-  queryKey: ["overview"],
-  queryFn: () => call(api.GET("/api/v1/overview")),
+  ...routeQuery("/api/v1/overview"),
+  // Polled, because it shows gauges such as idle time and free disk, which change with no event.
   refetchInterval: 3_000,
 });
 

@@ -1,10 +1,11 @@
 import { queryOptions } from "@tanstack/react-query";
-import { api, call, forApp } from "../api/client";
+import { api, call } from "../api/client";
+import { routeQuery } from "../api/routeQuery";
 
 export const sharesQuery = (id: string) =>
   queryOptions({
-    queryKey: ["shares", id],
-    queryFn: async () => (await call(api.GET("/api/v1/apps/{id}/shares", forApp(id)))).links,
+    ...routeQuery("/api/v1/apps/{id}/shares", { path: { id } }),
+    select: ({ links }) => links,
     refetchOnMount: "always",
   });
 

@@ -1,8 +1,9 @@
-import { queryOptions, useMutation } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { CloudUpload } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
-import { queryClient } from "../api/queries";
+import { refresh } from "../api/refresh";
+import { routeQuery } from "../api/routeQuery";
 import type { components } from "../api/schema.gen";
 import { Button } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";
@@ -15,11 +16,7 @@ import { useWorkspace } from "../workspace/context";
 
 type Remote = components["schemas"]["Remote"];
 
-export const remoteQuery = (id: string) =>
-  queryOptions({
-    queryKey: ["app", id, "remote"],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/remote", forApp(id))),
-  });
+export const remoteQuery = (id: string) => routeQuery("/api/v1/apps/{id}/remote", { path: { id } });
 
 export function RemoteSection({ remote }: { remote: Remote | null }) {
   const { app } = useWorkspace();
@@ -28,7 +25,7 @@ export function RemoteSection({ remote }: { remote: Remote | null }) {
   const [token, setToken] = useState("");
   const [eachTurn, setEachTurn] = useState(remote?.each_turn ?? true);
   const [squash, setSquash] = useState(remote?.squash ?? false);
-  const onSettled = () => queryClient.invalidateQueries(remoteQuery(app.id));
+  const onSettled = () => refresh("remote", app.id);
 
   const push = useMutation({
     async mutationFn() {

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
+import { routeQuery } from "../api/routeQuery";
 import type { components } from "../api/schema.gen";
 import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
@@ -15,8 +16,7 @@ const managers = ["npm", "pnpm", "yarn", "bun"] as const;
 export default function RunSettingsDialog({ onClose }: { onClose(): void }) {
   const { app } = useWorkspace();
   const { data, error } = useQuery({
-    queryKey: ["run-settings", app.id],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/run-settings", forApp(app.id))),
+    ...routeQuery("/api/v1/apps/{id}/run-settings", { path: { id: app.id } }),
     gcTime: 0,
   });
   return (

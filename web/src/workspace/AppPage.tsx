@@ -64,7 +64,8 @@ function useAccess(id: string) {
   const accessIn = (members?: Member[]) => members?.find((member) => member.id === me.id)?.access;
   const { data, error } = useQuery({
     ...membersQuery(id),
-    refetchInterval: ({ state }) => accessIn(state.data) !== "own" && !hasCode(state.error, "not_found") && 5_000,
+    refetchInterval: ({ state }) =>
+      accessIn(state.data?.members) !== "own" && !hasCode(state.error, "not_found") && 5_000,
   });
   return { access: accessIn(data), error };
 }

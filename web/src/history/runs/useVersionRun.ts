@@ -33,7 +33,7 @@ export function useVersionRun(id: string, sha: string): { run?: VersionRun; ende
 
   const run = started.run?.id;
   const { data, error } = useQuery({
-    queryKey: ["run", id, run],
+    queryKey: ["/api/v1/apps/{id}/runs/{run}", { path: { id, run } }],
     queryFn: run ? () => call(api.GET("/api/v1/apps/{id}/runs/{run}", { params: { path: { id, run } } })) : skipToken,
     refetchInterval({ state }) {
       if (hasCode(state.error, "not_found")) return false;

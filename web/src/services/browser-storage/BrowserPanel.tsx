@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Globe } from "lucide-react";
 import { useState } from "react";
-import { api, call, forApp } from "../../api/client";
+import { api, call } from "../../api/client";
+import { routeQuery } from "../../api/routeQuery";
 import type { components } from "../../api/schema.gen";
 import { RowsTable } from "../../data/RowsTable";
 import { count } from "../../lib/format";
@@ -26,8 +27,8 @@ export function BrowserPanel() {
   const { id } = useWorkspace().app;
   const [chosen, choose] = useState<string>();
   const { data: devices, error } = useQuery({
-    queryKey: ["app", id, "devices"],
-    queryFn: async () => (await call(api.GET("/api/v1/apps/{id}/data/devices", forApp(id)))).devices,
+    ...routeQuery("/api/v1/apps/{id}/data/devices", { path: { id } }),
+    select: ({ devices }) => devices,
     // Saving makes no event, and reading wakes nothing.
     refetchInterval: 2_000,
   });
@@ -83,7 +84,7 @@ export function BrowserPanel() {
 function Stored({ device }: { device: Device }) {
   const { id } = useWorkspace().app;
   const { data, error } = useQuery({
-    queryKey: ["storage", id, device],
+    queryKey: ["/api/v1/apps/{id}/data/devices/{device}", { path: { id, device: device.id } }, device],
     queryFn: () =>
       call(api.GET("/api/v1/apps/{id}/data/devices/{device}", { params: { path: { id, device: device.id } } })),
     placeholderData: (previous) => previous,

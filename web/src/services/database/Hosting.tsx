@@ -2,14 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { Cloud, HardDrive } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../../api/client";
-import { refreshDatabase } from "../../data/queries";
+import { refreshDatabase } from "../../api/refresh";
 import { useIsOwner, useMe } from "../../people/me";
 import { Button } from "../../ui/Button";
 import { Callout, ErrorCallout } from "../../ui/Callout";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/Form";
 import { useWorkspace } from "../../workspace/context";
-import { NeonKeyForm, neonQuery } from "./NeonSettings";
+import { NeonKeyForm } from "./NeonSettings";
+import { neonQuery } from "./queries";
 
 /** Where the database is, and the way to Neon. */
 export function Hosting({ hosted }: { hosted: boolean }) {

@@ -2,14 +2,15 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Database as DatabaseIcon, Plus } from "lucide-react";
 import { type ReactNode, use, useEffect } from "react";
 import { api, call, forApp } from "../../api/client";
-import { queryClient, refreshApp } from "../../api/queries";
-import { type Database, databaseQuery, refreshDatabase } from "../../data/queries";
+import { queryClient } from "../../api/queryClient";
+import { refreshApp, refreshDatabase } from "../../api/refresh";
 import { Button } from "../../ui/Button";
 import { ErrorCallout } from "../../ui/Callout";
 import { Empty } from "../../ui/Empty";
 import { Loading } from "../../ui/Spinner";
 import { useWorkspace } from "../../workspace/context";
 import { PanelShownContext } from "../../workspace/panel";
+import { databaseQuery } from "./queries";
 
 /** Shows its content for the app's database, or offers to add one. */
 export function NeedsDatabase({ children }: { children(database: Database): ReactNode }) {

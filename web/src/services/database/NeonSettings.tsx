@@ -1,12 +1,11 @@
-import { queryOptions, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../../api/client";
-import { queryClient } from "../../api/queries";
+import { queryClient } from "../../api/queryClient";
 import { Callout, ErrorCallout } from "../../ui/Callout";
 import { Field } from "../../ui/Field";
 import { Form } from "../../ui/Form";
-
-export const neonQuery = queryOptions({ queryKey: ["neon"], queryFn: () => call(api.GET("/api/v1/neon")) });
+import { neonQuery } from "./queries";
 
 export function NeonSettings() {
   const { data: neon, error } = useQuery(neonQuery);

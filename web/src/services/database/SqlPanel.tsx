@@ -2,8 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Play, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { hasCode } from "../../api/client";
-import { refreshApp } from "../../api/queries";
-import { type Database, runSql } from "../../data/queries";
+import { refresh } from "../../api/refresh";
 import { RowsTable } from "../../data/RowsTable";
 import { restoreSnapshots } from "../../data/restore";
 import { createStore, useStore } from "../../lib/store";
@@ -12,6 +11,7 @@ import { Callout, ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { useWorkspace } from "../../workspace/context";
 import { NeedsDatabase } from "./NeedsDatabase";
+import { runSql } from "./queries";
 import { describeResult } from "./result";
 import { tableName } from "./sql";
 
@@ -30,7 +30,7 @@ function SqlBox({ database }: { database: Database }) {
     mutationFn: (writes: "with_snapshot" | "always") => runSql(id, sql, writes),
     onError: (error) => setAsking(hasCode(error, "conflict")),
     // It may have taken a snapshot.
-    onSettled: () => void refreshApp(id),
+    onSettled: () => void refresh("snapshots", id),
     meta: { quiet: true },
   });
   const example = database.tables.find(({ schema }) => schema === "public");

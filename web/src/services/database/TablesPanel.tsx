@@ -1,7 +1,7 @@
 import { keepPreviousData, useIsFetching, useQuery } from "@tanstack/react-query";
 import { ChevronLeft, ChevronRight, RotateCw, Table2 } from "lucide-react";
 import { use, useState } from "react";
-import { type Database, onlyWhenAsked, refreshDatabase, runSql, type Table } from "../../data/queries";
+import { refreshDatabase } from "../../api/refresh";
 import { RowsTable } from "../../data/RowsTable";
 import { TableChooser } from "../../data/TableChooser";
 import { count } from "../../lib/format";
@@ -13,9 +13,12 @@ import { useWorkspace } from "../../workspace/context";
 import { PanelShownContext } from "../../workspace/panel";
 import { Hosting } from "./Hosting";
 import { NeedsDatabase } from "./NeedsDatabase";
+import { databaseQuery, onlyWhenAsked, runSql } from "./queries";
 import { pageSql, primaryKeySql, quoted, tableName } from "./sql";
 
 const PAGE = 50;
+
+const rowsKey = (id: string) => ["/api/v1/apps/{id}/database/query", { path: { id } }] as const;
 
 export function TablesPanel() {
   return (
@@ -33,7 +36,8 @@ export function TablesPanel() {
 function Tables({ database }: { database: Database }) {
   const { id } = useWorkspace().app;
   const [chosen, choose] = useState<string>();
-  const isFetching = useIsFetching({ queryKey: ["database", id] }) > 0;
+  const isFetching =
+    useIsFetching({ queryKey: databaseQuery(id).queryKey }) + useIsFetching({ queryKey: rowsKey(id) }) > 0;
   // The record of migrations is the app's bookkeeping, and none of the maker's data.
   const tables = database.tables.filter((table) => tableName(table) !== "migrations.applied");
   const table = tables.find((table) => quoted(table) === chosen) ?? tables[0];
@@ -76,7 +80,7 @@ function TableRows({ table }: { table: Table }) {
   const starts = visited.filter((start) => start < table.rows);
   const offset = starts.at(-1) ?? 0;
   const page = useQuery({
-    queryKey: ["database", id, "rows", quoted(table), offset],
+    queryKey: [...rowsKey(id), quoted(table), offset],
     queryFn: () => readPage(id, table, offset),
     enabled: use(PanelShownContext),
     placeholderData: keepPreviousData,

@@ -1,5 +1,3 @@
-import type { Table } from "../../data/queries";
-
 type Named = Pick<Table, "schema" | "name">;
 
 const identifier = (name: string) => `"${name.replaceAll('"', '""')}"`;

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../../api/client";
-import { queryClient } from "../../api/queries";
+import { queryClient } from "../../api/queryClient";
 import { ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { Field, SelectField } from "../../ui/Field";

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Bell, BellOff, Plus, RefreshCw, Trash2, Users } from "lucide-react";
 import { useState } from "react";
 import { api, call, forApp } from "../../api/client";
-import { queryClient } from "../../api/queries";
+import { queryClient } from "../../api/queryClient";
 import { count } from "../../lib/format";
 import { matches } from "../../lib/search";
 import { Badge } from "../../ui/Badge";

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Mail } from "lucide-react";
 import type { ReactNode } from "react";
 import { api, call, forApp } from "../../api/client";
-import { refreshApp } from "../../api/queries";
+import { refreshService } from "../../api/refresh";
 import { Button } from "../../ui/Button";
 import { ErrorCallout } from "../../ui/Callout";
 import { Empty } from "../../ui/Empty";
@@ -16,7 +16,7 @@ export function NeedsEmail({ children }: { children(audience: Audience): ReactNo
   const { data: audience, error } = useQuery(audienceQuery(id));
   const provision = useMutation({
     mutationFn: () => call(api.POST("/api/v1/apps/{id}/audience", forApp(id))),
-    onSuccess: () => refreshApp(id),
+    onSuccess: () => refreshService("email", id),
   });
   if (!audience) return <ErrorCallout>{error?.message}</ErrorCallout>;
   if (audience.provisioned) return <div className="mx-auto max-w-2xl space-y-4">{children(audience)}</div>;

@@ -1,5 +1,6 @@
 import { infiniteQueryOptions, queryOptions } from "@tanstack/react-query";
-import { api, call, forApp } from "../../api/client";
+import { api, call } from "../../api/client";
+import { routeQuery } from "../../api/routeQuery";
 import type { components } from "../../api/schema.gen";
 
 type Schemas = components["schemas"];
@@ -7,33 +8,23 @@ export type Audience = Schemas["Audience"];
 export type Contact = Schemas["Contact"];
 export type Mail = Schemas["Mail"];
 export type MailCarrier = Schemas["MailCarrier"];
-export type SecretInfo = Schemas["SecretInfo"];
 
-export const secretsQuery = (id: string) =>
-  queryOptions({
-    queryKey: ["app", id, "secrets"],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/secrets", forApp(id))),
-  });
+const meta = { service: "email" };
 
 export const audienceQuery = (id: string) =>
-  queryOptions({
-    queryKey: ["app", id, "audience"],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/audience", forApp(id))),
-  });
+  queryOptions({ ...routeQuery("/api/v1/apps/{id}/audience", { path: { id } }), meta });
 
 export const outboxQuery = (id: string) =>
   infiniteQueryOptions({
-    queryKey: ["app", id, "outbox"],
+    queryKey: ["/api/v1/apps/{id}/outbox", { path: { id } }],
     queryFn: ({ pageParam: before }) =>
       call(api.GET("/api/v1/apps/{id}/outbox", { params: { path: { id }, query: { before, limit: 50 } } })),
     initialPageParam: undefined as number | undefined,
     getNextPageParam: (page) => page.next,
+    meta,
   });
 
 export const mailBodyQuery = (id: string, mail: number) =>
-  queryOptions({
-    queryKey: ["mail", id, mail],
-    queryFn: () => call(api.GET("/api/v1/apps/{id}/outbox/{mail}", { params: { path: { id, mail } } })),
-  });
+  routeQuery("/api/v1/apps/{id}/outbox/{mail}", { path: { id, mail } });
 
-export const carrierQuery = queryOptions({ queryKey: ["carrier"], queryFn: () => call(api.GET("/api/v1/mail")) });
+export const carrierQuery = routeQuery("/api/v1/mail");

@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call } from "../../api/client";
-import { queryClient } from "../../api/queries";
+import { queryClient } from "../../api/queryClient";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { Field, TextAreaField } from "../../ui/Field";
 import { Form } from "../../ui/Form";
 import { submitOnEnter } from "../../ui/submitOnEnter";
 import { useWorkspace } from "../../workspace/context";
-import { secretsQuery } from "../email/queries";
+import { secretsQuery } from "./queries";
 
 interface Props extends Pick<ComponentProps<typeof Form>, "onCancel" | "buttons"> {
   /** The secret to set. Without it, the form asks for a name too. */

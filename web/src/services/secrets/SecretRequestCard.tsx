@@ -6,7 +6,7 @@ import type { SecretRequest, Turn } from "../../api/types";
 import { Button } from "../../ui/Button";
 import { useWorkspace } from "../../workspace/context";
 import { ShowPanelContext } from "../../workspace/panel";
-import { secretsQuery } from "../email/queries";
+import { secretsQuery } from "./queries";
 import { SecretForm } from "./SecretForm";
 
 /** The agent's request for a secret. The form stays when the agent has given up, since a key takes time to get. */

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { EyeOff, KeyRound, Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, call } from "../../api/client";
-import { queryClient } from "../../api/queries";
+import { queryClient } from "../../api/queryClient";
 import RedactDialog from "../../redaction/RedactDialog";
 import { Button } from "../../ui/Button";
 import { ErrorCallout } from "../../ui/Callout";
@@ -12,7 +12,7 @@ import { Empty } from "../../ui/Empty";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { TimeAgo } from "../../ui/TimeAgo";
 import { useWorkspace } from "../../workspace/context";
-import { type SecretInfo, secretsQuery } from "../email/queries";
+import { secretsQuery } from "./queries";
 import { SecretForm } from "./SecretForm";
 
 type Task = { kind: "set"; name?: string } | { kind: "remove"; name: string } | { kind: "redact" };

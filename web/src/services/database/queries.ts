@@ -1,0 +1,30 @@
+import { queryOptions } from "@tanstack/react-query";
+import { api, call, forApp, hasCode } from "../../api/client";
+import { routeQuery } from "../../api/routeQuery";
+import type { components } from "../../api/schema.gen";
+
+type Schemas = components["schemas"];
+
+export type Database = Schemas["Database"];
+export type Table = Schemas["Table"];
+
+/** Asking the database wakes the app, so only the maker's looking does. No event and no timer reads these again. */
+export const onlyWhenAsked = { refetchOnWindowFocus: false, refetchOnReconnect: false };
+
+/** Null if the app has none. */
+export const databaseQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["/api/v1/apps/{id}/database", { path: { id } }],
+    queryFn: () =>
+      call(api.GET("/api/v1/apps/{id}/database", forApp(id))).catch((error) => {
+        if (hasCode(error, "not_found")) return null;
+        throw error;
+      }),
+    ...onlyWhenAsked,
+  });
+
+export const neonQuery = routeQuery("/api/v1/neon");
+
+export function runSql(id: string, sql: string, writes: Schemas["SqlWrites"] = "never"): Promise<Rows> {
+  return call(api.POST("/api/v1/apps/{id}/database/query", { ...forApp(id), body: { sql, writes } }));
+}
