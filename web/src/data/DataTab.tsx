@@ -14,7 +14,7 @@ export default function DataTab() {
 
 /** What the app has stored, one section at a time. Only the section in view is mounted. */
 function Sections() {
-  const side = useWorkspace().isPublishedCopy ? "live" : "preview";
+  const side = useWorkspace().isPublishedCopy ? "published" : "preview";
   const sections = allSections.filter(({ only = side }) => only === side);
   const asked = useUrlParameter("section");
   const shown = sections.find(({ name }) => name.toLowerCase() === asked) ?? sections[0];

@@ -1,25 +1,11 @@
-import { Bot, CircleUser, Cloud, Cpu, type LucideIcon, Mail, Server, Users, Wallet } from "lucide-react";
-import type { ComponentType } from "react";
-import { NeonSettings } from "../services/database/NeonSettings";
-import { CarrierSettings } from "../services/email/CarrierSettings";
+import { Bot, CircleUser, Cpu, Server, Users, Wallet } from "lucide-react";
+import { services } from "../services/list";
 import { AccountSection } from "./AccountSection";
 import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";
 import { ModelSection } from "./ModelSection";
 import { PeopleSection } from "./PeopleSection";
 import { ServerSection } from "./ServerSection";
-
-export interface SettingsSection {
-  /** Its address is /settings/{slug}. */
-  slug: string;
-  title: string;
-  icon: LucideIcon;
-  /** One sentence under the title. */
-  summary: string;
-  Body: ComponentType;
-  /** The others are the owner's alone. */
-  isForEveryone?: boolean;
-}
 
 /** The whole settings page is loaded on demand, so a section needs no lazy import of its own. */
 export const sections: SettingsSection[] = [
@@ -44,20 +30,7 @@ export const sections: SettingsSection[] = [
     summary: "A turn ends when it reaches one of these. Undo and redo use no model, and always work.",
     Body: BudgetSection,
   },
-  {
-    slug: "neon",
-    title: "Neon",
-    icon: Cloud,
-    summary: "With a key, an app can keep its database at Neon instead of on your server.",
-    Body: NeonSettings,
-  },
-  {
-    slug: "email",
-    title: "Email",
-    icon: Mail,
-    summary: "How your apps' mail reaches people. Passwords and keys stay on your server, where no app can read them.",
-    Body: CarrierSettings,
-  },
+  ...services.flatMap(({ settingsSections = [] }) => settingsSections),
   {
     slug: "people",
     title: "People",

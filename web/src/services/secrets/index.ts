@@ -1,0 +1,6 @@
+import { KeyRound } from "lucide-react";
+import { SecretsPanel } from "./SecretsPanel";
+
+export const secrets: Service = {
+  dataSections: [{ name: "Secrets", Icon: KeyRound, Panel: SecretsPanel }],
+};
