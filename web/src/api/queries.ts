@@ -3,6 +3,7 @@ import { extendOutline } from "../history/timeline";
 import { api, call } from "./client";
 import { queryClient } from "./queryClient";
 import { routeQuery } from "./routeQuery";
+import type { Outline } from "./types";
 
 // Queries that several parts of the page share. None of them wakes an app or resets its idle timers.
 

@@ -1,6 +1,7 @@
 import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
 import { toast } from "../ui/toast";
 import { connection, hasCode } from "./client";
+import type { RouteKey } from "./routeQuery";
 
 declare module "@tanstack/react-query" {
   interface Register {

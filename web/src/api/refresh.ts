@@ -1,5 +1,6 @@
-import type { Query } from "/api/v1/apps/{id}tanstack/react-query";
+import type { Query } from "@tanstack/react-query";
 import { queryClient } from "./queryClient";
+import type { Route } from "./routeQuery";
 
 const RECORD = "/api/v1/apps/{id}";
 const TIMELINE = "/api/v1/apps/{id}/timeline";

@@ -6,6 +6,7 @@ import { FormDialog } from "../ui/FormDialog";
 import { useWorkspace } from "../workspace/context";
 import { type Entry, makeFolder, remove, rename, writeFile } from "./api";
 import { decodePath, parseTypedPath } from "./paths";
+import type { FileTreeState } from "./useFileTree";
 import type { OpenFiles } from "./useOpenFiles";
 
 export type FileOperation = { kind: "file" | "folder"; folder: string } | { kind: "rename" | "delete"; entry: Entry };

@@ -8,9 +8,13 @@ import { ErrorCallout } from "../ui/Callout";
 import { Menu, MenuItem } from "../ui/Menu";
 import { Loading } from "../ui/Spinner";
 import { toast } from "../ui/toast";
+import type { Entry } from "./api";
+import type { FileOperation } from "./FileOperationDialog";
 import { UnsavedDot } from "./FileTabs";
 import { decodePath } from "./paths";
+import type { FileTreeState } from "./useFileTree";
 import { folderFor } from "./useFileTree";
+import type { OpenFiles } from "./useOpenFiles";
 
 type Item = ItemInstance<Entry>;
 

@@ -2,6 +2,7 @@ import { syncDataLoaderFeature } from "@headless-tree/core";
 import { useTree } from "@headless-tree/react";
 import { useQueries } from "@tanstack/react-query";
 import { useState } from "react";
+import type { Entry } from "./api";
 import { folderQuery } from "./api";
 import { folderOf, foldersAbove, isWithin, nameOf } from "./paths";
 

@@ -1,6 +1,7 @@
 import { Archive, ScrollText } from "lucide-react";
 import { PublishedLogPanel } from "../publish/PublishedLogPanel";
 import { services } from "../services/list";
+import type { DataSection } from "../services/service";
 import { SnapshotsPanel } from "./SnapshotsPanel";
 
 export const sections: DataSection[] = [

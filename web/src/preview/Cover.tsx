@@ -1,3 +1,5 @@
+import type { ReactNode } from "react";
+
 /** Lies over an app's frame while the app is starting, or if it is not running. */
 export function Cover({ children }: { children: ReactNode }) {
   return (

@@ -1,4 +1,5 @@
 import type { LucideIcon } from "lucide-react";
+import type { ComponentType } from "react";
 
 /**
  * What a service adds to the page. To add one, make a folder here whose `index.ts` exports a `Service`, and name it in

@@ -1,5 +1,6 @@
 import { Bot, CircleUser, Cpu, Server, Users, Wallet } from "lucide-react";
 import { services } from "../services/list";
+import type { SettingsSection } from "../services/service";
 import { AccountSection } from "./AccountSection";
 import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";

@@ -1,4 +1,5 @@
 import { clsx } from "clsx";
+import type { ComponentProps, ReactNode } from "react";
 import { useId } from "react";
 
 interface Labelling {

@@ -1,3 +1,4 @@
+import type { ComponentProps } from "react";
 import { Dialog } from "./Dialog";
 import { Form } from "./Form";
 

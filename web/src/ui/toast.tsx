@@ -2,6 +2,7 @@ import { clsx } from "clsx";
 import { X } from "lucide-react";
 import { toast as queue } from "react-hot-toast/headless";
 import { Button, IconButton } from "./Button";
+import type { Tone } from "./Callout";
 import { tones } from "./Callout";
 import { Message } from "./Message";
 

@@ -1,4 +1,5 @@
 import { Globe } from "lucide-react";
+import type { Service } from "../service";
 import { BrowserPanel } from "./BrowserPanel";
 
 export const browserStorage: Service = {

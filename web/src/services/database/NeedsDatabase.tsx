@@ -10,6 +10,7 @@ import { Empty } from "../../ui/Empty";
 import { Loading } from "../../ui/Spinner";
 import { useWorkspace } from "../../workspace/context";
 import { PanelShownContext } from "../../workspace/panel";
+import type { Database } from "./queries";
 import { databaseQuery } from "./queries";
 
 /** Shows its content for the app's database, or offers to add one. */

@@ -11,6 +11,7 @@ import { Callout, ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { useWorkspace } from "../../workspace/context";
 import { NeedsDatabase } from "./NeedsDatabase";
+import type { Database } from "./queries";
 import { runSql } from "./queries";
 import { describeResult } from "./result";
 import { tableName } from "./sql";

@@ -13,6 +13,7 @@ import { useWorkspace } from "../../workspace/context";
 import { PanelShownContext } from "../../workspace/panel";
 import { Hosting } from "./Hosting";
 import { NeedsDatabase } from "./NeedsDatabase";
+import type { Database, Table } from "./queries";
 import { databaseQuery, onlyWhenAsked, runSql } from "./queries";
 import { pageSql, primaryKeySql, quoted, tableName } from "./sql";
 

@@ -1,4 +1,5 @@
 import { Cloud, SquareTerminal, Table2 } from "lucide-react";
+import type { Service } from "../service";
 import { NeonSettings } from "./NeonSettings";
 import { SqlPanel } from "./SqlPanel";
 import { TablesPanel } from "./TablesPanel";

@@ -2,6 +2,7 @@ import { queryOptions } from "@tanstack/react-query";
 import { api, call, forApp, hasCode } from "../../api/client";
 import { routeQuery } from "../../api/routeQuery";
 import type { components } from "../../api/schema.gen";
+import type { Rows } from "../../data/queries";
 
 type Schemas = components["schemas"];
 

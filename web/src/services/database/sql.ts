@@ -1,3 +1,5 @@
+import type { Table } from "./queries";
+
 type Named = Pick<Table, "schema" | "name">;
 
 const identifier = (name: string) => `"${name.replaceAll('"', '""')}"`;

@@ -1,4 +1,5 @@
 import { Inbox, Mail, Users } from "lucide-react";
+import type { Service } from "../service";
 import { CarrierSettings } from "./CarrierSettings";
 import { ContactsPanel } from "./ContactsPanel";
 import { OutboxPanel } from "./OutboxPanel";

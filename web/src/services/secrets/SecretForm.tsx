@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import type { ComponentProps } from "react";
 import { useState } from "react";
 import { api, call } from "../../api/client";
 import { queryClient } from "../../api/queryClient";

@@ -12,6 +12,7 @@ import { Empty } from "../../ui/Empty";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { TimeAgo } from "../../ui/TimeAgo";
 import { useWorkspace } from "../../workspace/context";
+import type { SecretInfo } from "./queries";
 import { secretsQuery } from "./queries";
 import { SecretForm } from "./SecretForm";
 

@@ -1,4 +1,5 @@
 import { KeyRound } from "lucide-react";
+import type { Service } from "../service";
 import { SecretsPanel } from "./SecretsPanel";
 
 export const secrets: Service = {
