@@ -31,7 +31,7 @@ export class Builder {
     await this.page.goto(`${this.server.origin}/apps/${app.id}${this.server.signInLink.search}`);
   }
 
-  /** By substring, as scripts find them: a click fails if another button's name holds the same word. */
+  /** Finds a button by substring, as users' scripts do. So a click fails if another button's name has the same word. */
   button(name: string): Locator {
     return this.page.getByRole("button", { name });
   }

@@ -7,7 +7,7 @@ import type { Settings } from "./server";
 const CLIENT = { client_id: "takeback", client_secret: "dummy-client-secret" };
 const LIFE_S = 600;
 
-/** A real OpenID Connect provider on loopback. In place of a login page, whoever is `next` signs in and consents. */
+/** A real OpenID Connect provider on loopback. It has no login page: the user named in `next` signs in and consents. */
 export class IdentityProvider {
   next = "";
   private readonly http = createServer();

@@ -12,7 +12,7 @@ export type App = components["schemas"]["App"];
 export type Settings = Record<`TAKEBACK_${string}`, string | undefined>;
 
 const TOKEN = "owner-token";
-/** What sandboxes need of the machine's environment. No model's variable gets through. */
+/** The environment variables that sandboxes need. No variable that configures a model is passed on. */
 const INHERITED = [
   "PATH",
   "HOME",
@@ -47,7 +47,7 @@ export class Server {
       TAKEBACK_TOKEN: TOKEN,
       TAKEBACK_POOL_SIZE: "0",
       TAKEBACK_SHUTDOWN_GRACE: "0s",
-      // They start a second browser in each sandbox. The journeys that need them turn them on.
+      // Checks start a second browser in each sandbox, which is slow. The journeys that need them turn them on.
       TAKEBACK_CHECKS: "off",
       TAKEBACK_RETRY_FOR: "4s",
       TAKEBACK_MODEL: "openai:scripted",
@@ -58,13 +58,13 @@ export class Server {
     };
   }
 
-  /** The link that it printed. */
+  /** The sign-in link that the server printed. */
   get signInLink(): URL {
     if (!this.program) throw new Error("The server has not started");
     return this.program.url;
   }
 
-  /** On a LAN it takes the ports after its own too, so it keeps clear of the other servers. */
+  /** With `--lan` the server also takes the ports after its own, so it gets an address that no other server uses. */
   private get address(): string {
     return this.env.TAKEBACK_LAN ? "127.0.0.2" : "127.0.0.1";
   }
@@ -100,7 +100,7 @@ export class Server {
     await this.program?.end("SIGTERM");
     // An overlay leaves a folder that not even its owner may enter.
     spawnSync("chmod", ["-Rf", "u+rwX", this.folder]);
-    // It may leave a little: a git that the server started can still be packing there.
+    // Errors are ignored: a git that the server started may still be writing a pack there.
     spawnSync("rm", ["-rf", this.folder]);
   }
 

@@ -14,11 +14,14 @@ interface Todos {
   load?: string;
   /** What a row shows of `todo`. */
   row?: string;
-  /** It saves only when a todo is added, and keeps its state through a hot update. */
+  /** The app saves only when a todo is added, and keeps its state through a hot update. */
   savesOnlyOnAdd?: boolean;
 }
 
-/** A list in localStorage. Unless it is careful, each new heading loads it again, and it writes its state back after every render. */
+/**
+ * The source of a todo app that uses localStorage. By default it reloads its list whenever the heading changes, and
+ * saves after every render.
+ */
 export function todoApp(todos: Todos): string {
   const { heading, field = "text", load = "saved", row = `{todo.${field}}`, savesOnlyOnAdd } = todos;
   return `import { useEffect, useState } from "react";
@@ -62,7 +65,7 @@ export async function expectTodos(view: Page | FrameLocator, heading: string, to
   await expect(view.getByRole("listitem")).toHaveText(todos);
 }
 
-/** One app through the API, with its preview in tabs of their own. */
+/** Drives one app through the API, and opens its preview in tabs of their own. */
 export class AppApi {
   constructor(
     private readonly server: Server,
@@ -84,7 +87,7 @@ export class AppApi {
     return tab;
   }
 
-  /** A turn that writes the first source, and each further one as a repair. It then has nothing more to say. */
+  /** Runs a turn that writes the first source, then each further one as a repair. */
   async turn(...sources: string[]) {
     await this.model.rules({ otherwise: say("I see no fault.") });
     await this.model.queue(...sources.flatMap((source) => [...rewrite(APP, source), say("Done.")]));

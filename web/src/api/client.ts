@@ -6,7 +6,7 @@ import type { ApiError } from "./types";
 
 export const api = createClient<paths>({ fetch: idempotentFetch });
 
-/** What the latest request learned about the server. */
+/** Whether the latest request reached the server. */
 export const connection = createStore<"up" | "down">("up");
 
 export class RequestError extends Error {
@@ -24,11 +24,11 @@ export function hasCode(error: unknown, ...codes: RequestError["code"][]): error
   return error instanceof RequestError && codes.includes(error.code);
 }
 
-/** The body of a successful reply. Any other outcome throws a `RequestError` that can be shown as it is. */
+/** Returns the body of a successful reply. Any other outcome throws a `RequestError`, whose message is fit to show. */
 export async function call<T>(request: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
   const { data, error, response } = await request.catch(unreachable);
   const apiError = (error as { error?: ApiError } | undefined)?.error;
-  // A gateway error that is not ours comes from a reverse proxy whose server is down.
+  // A 502 or above without our error body comes from a reverse proxy that could not reach the server.
   if (!apiError && response.status >= 502) unreachable();
   connection.set("up");
   if (response.ok) return data as T;

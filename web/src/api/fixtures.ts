@@ -1,6 +1,6 @@
 import type { Turn } from "./types";
 
-// Records for tests.
+// Sample API objects for tests.
 
 export function minute(number: number): string {
   return new Date(number * 60_000).toISOString();

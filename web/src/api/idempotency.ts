@@ -1,21 +1,23 @@
 import { withStorage } from "../lib/storage";
 
-/** Each press of these is meant, however soon it follows the last. */
+/** Two quick presses of Undo mean two undos, so requests to these routes never share a key. */
 const REPEATABLE = /\/(undo|redo|runs)$/;
 /**
- * These add something, so a second try after a lost reply would add it twice. The others set something, and a
- * later try, such as a second Publish, must act on the app as it is by then.
+ * These routes create something, so a retry after a lost reply must reuse its key or it would create a second one. On
+ * other routes a later try, such as a second Publish, should act on the app as it is by then.
  */
 const CREATING = /\/(apps|turns|fork|attachments|query|shares|invites|tokens|imports\/zip|v1\/restore)$/;
 
-/** For each path, the key of a request that is under way. */
+/** The idempotency key of the request that is in flight, by path. */
 const inFlight = new Map<string, string>();
 
-/** Gives a POST that may be a repeat the key of its first try, by which the server knows it. */
+/**
+ * Like `fetch`, but a POST that may be a repeat carries the first try's `Idempotency-Key`, so the server runs it once.
+ */
 export async function idempotentFetch(request: Request): Promise<Response> {
   if (request.method !== "POST") return fetch(request);
   const path = new URL(request.url).pathname;
-  // The key of a request whose reply never came outlives the page, as a draft does.
+  // If no reply comes, the key stays in localStorage, so that a retry after a reload still reuses it.
   const unanswered = `takeback:unanswered:${path}`;
   const key = inFlight.get(path) ?? withStorage((storage) => storage.getItem(unanswered)) ?? randomKey();
   request.headers.set("Idempotency-Key", key);
@@ -23,7 +25,7 @@ export async function idempotentFetch(request: Request): Promise<Response> {
   if (CREATING.test(path)) withStorage((storage) => storage.setItem(unanswered, key));
   try {
     const response = await fetch(request);
-    // A proxy that gave up waiting does not know what the server did either.
+    // After a 502 or above from a proxy, it is still unknown whether the server ran the request.
     if (response.status < 502) withStorage((storage) => storage.removeItem(unanswered));
     return response;
   } finally {

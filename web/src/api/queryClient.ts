@@ -26,7 +26,7 @@ export const queryClient = new QueryClient({
   }),
 });
 
-/** Asks again who is signed in. If it is nobody, the sign-in page takes over. */
+/** After a 401, checks who is signed in. If nobody is, the sign-in page takes over. */
 function checkSignIn(error: Error) {
   if (hasCode(error, "unauthorized"))
     void queryClient.invalidateQueries({ queryKey: ["/api/v1/me"] }, { cancelRefetch: false });

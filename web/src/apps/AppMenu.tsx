@@ -18,7 +18,7 @@ import { openApp } from "./open";
 const ExportDialog = lazy(() => import("./ExportDialog"));
 const ShareDialog = lazy(() => import("../sharing/ShareDialog"));
 
-/** What can be done with a whole app, with `children` as further items before the last. */
+/** The menu of actions on a whole app. `children` are extra items, shown before Delete or Leave. */
 export function AppMenu({ app, access, children }: { app: App; access: Access; children?: ReactNode }) {
   const me = useMe();
   const [dialog, setDialog] = useState<"rename" | "duplicate" | "share" | "export" | "delete" | "leave" | null>(null);

@@ -72,7 +72,7 @@ export default function BinDialog({ onClose }: { onClose(): void }) {
 
 function PurgeDialog({ apps, onClose }: { apps: BinnedApp[]; onClose(): void }) {
   const published = apps.some((app) => app.was_published) ? ", with the published site and what visitors entered" : "";
-  // One by one, so that an app that reached the bin after the question is not among them.
+  // The apps are deleted by id, so that one that reached the bin after the question was asked is spared.
   async function purge() {
     for (const { id } of apps) await call(api.DELETE("/api/v1/bin/{id}", forApp(id)));
   }

@@ -13,7 +13,7 @@ import { Loading } from "../ui/Spinner";
 
 const fresh = { refetchOnMount: "always" } as const;
 
-/** Says what the file will lack before it is made. */
+/** Exports an app, after saying what the file will leave out. */
 export default function ExportDialog({ app, onClose }: { app: App; onClose(): void }) {
   const site = useQuery({ ...siteQuery(app.id), ...fresh });
   const publishedCopy = site.data?.live_side;
@@ -64,7 +64,7 @@ export default function ExportDialog({ app, onClose }: { app: App; onClose(): vo
   );
 }
 
-/** It is fetched, and not linked to, so that a refusal is shown in the dialog. */
+/** Downloads with `fetch`, and not through a link, so that an error can be shown in the dialog. */
 async function download(id: string, secrets: boolean) {
   const request = api.GET("/api/v1/apps/{id}/backup", {
     params: { path: { id }, query: { secrets } },

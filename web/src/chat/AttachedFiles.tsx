@@ -4,7 +4,7 @@ import { formatBytes } from "../lib/format";
 import { Message } from "../ui/Message";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 
-/** The private files of a prompt, each with whatever kept it from being read. Images are shown as pictures instead. */
+/** A prompt's private files, each with a warning if it could not be read. Images are shown elsewhere, as pictures. */
 export function AttachedFiles({ files }: { files: AttachedFile[] }) {
   const { app } = useWorkspace();
   const canDownload = useCanEdit();

@@ -5,7 +5,7 @@ import { UsageButton } from "../usage/UsageButton";
 import { useWorkspace } from "../workspace/context";
 import { startConversation } from "./turns";
 
-/** Who answers, what that has cost, and a fresh start. */
+/** The row below the prompt box: the choice of agent, the app's usage, and New conversation. */
 export function ChatFooter({ remembers }: { remembers: boolean }) {
   const { app } = useWorkspace();
   return (

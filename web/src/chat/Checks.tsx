@@ -12,7 +12,7 @@ export const checkLooks: Record<Check["status"], { Icon: LucideIcon; colour: str
   skipped: { Icon: CircleDashed, colour: "text-muted", word: "Not checked" },
 };
 
-/** One round of checks: a sentence, with each check's findings behind it. */
+/** One round of checks: a summary line, which opens to show each check's findings. */
 export function Checks({ checks }: { checks: Check[] }) {
   const { status, title, first } = summarizeChecks(checks);
   const { Icon, colour } = checkLooks[status];

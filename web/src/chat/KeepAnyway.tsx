@@ -10,7 +10,9 @@ import { useWorkspace } from "../workspace/context";
 
 const NAMED = 5;
 
-/** Goes to the work that a turn put aside. That work lacks whatever came after it, so this first says what will go. */
+/**
+ * Goes to the version that holds a failed turn's work. That version lacks any later change, so this first lists those.
+ */
 export function KeepAnyway({ sha }: { sha: string }) {
   const { app, timeline } = useWorkspace();
   const move = useMove();

@@ -18,11 +18,11 @@ const SET_ASIDE_NOTE = "Your unsaved changes were set aside, as a version in His
 
 interface Props {
   report: MoveReport;
-  /** It came while the page was open. */
+  /** The move happened while the page was open. */
   isNew: boolean;
-  /** No move has followed it. Restoring data is no move. */
+  /** No other move has followed this one. Restoring data does not count as a move here. */
   isLastMove: boolean;
-  /** Nor has any data been restored since. */
+  /** Neither a move nor a restore of data has followed this one. */
   isLastOfAll: boolean;
 }
 
@@ -136,7 +136,7 @@ function OtherData({ head, label, snapshots, warnings }: NonNullable<DataLine["o
   );
 }
 
-/** On a narrow screen the chat may be behind another tab. The toast lasts no longer than `shouldShow`. */
+/** Shows `message` as a toast while `shouldShow` holds, unless the chat was seen. A narrow screen may hide the chat. */
 function useToastIfHidden(shouldShow: boolean, message: Toast) {
   const isShown = use(PanelShownContext);
   const [wasSeen, setSeen] = useState(false);

@@ -9,7 +9,7 @@ import { ShowPanelContext } from "../workspace/panel";
 
 type Kind = Permission["options"][number]["kind"];
 
-/** Our own words: an agent's label could say anything, "Stop" included. */
+/** The buttons use our labels, since the agent's could say anything, even "Stop", which scripts look for. */
 const answers: Record<Kind, { action: string; done: string }> = {
   allow_once: { action: "Allow", done: "You allowed" },
   allow_always: { action: "Always allow", done: "You always allow" },

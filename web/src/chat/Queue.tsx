@@ -6,7 +6,7 @@ import { Button, IconButton } from "../ui/Button";
 import { useWorkspace } from "../workspace/context";
 import { cancelTurn, resumeQueue } from "./turns";
 
-/** The prompts that wait their turn. */
+/** The prompts that are queued behind the running turn. */
 export function Queue() {
   const { id } = useWorkspace().app;
   const turns = useQuery(queueQuery(id)).data ?? [];

@@ -31,7 +31,7 @@ const stepIcons: Record<Step["kind"], LucideIcon> = {
   other: Wrench,
 };
 
-/** A step that its turn left unfinished must neither spin for ever nor pass for a failure. */
+/** A list of tool calls. One that was still running when its turn ended shows as stopped, not as running or failed. */
 export function Steps({ steps, turnStatus }: { steps: Step[]; turnStatus: Turn["status"] }) {
   return (
     <ul className="divide-y overflow-hidden rounded-xl border bg-card text-xs">

@@ -33,7 +33,7 @@ export function Transcript({ chat, loaded, earlier, openedAt, scroll }: Props) {
   const someAreHidden = items.length < chat.items.length;
 
   const firstKey = items[0]?.key;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: it is due when something has been added at the top
+  // biome-ignore lint/correctness/useExhaustiveDependencies: this must run when something has been added at the top
   useLayoutEffect(scroll.returnToPlace, [firstKey]);
 
   function showEarlier() {

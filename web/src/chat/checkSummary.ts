@@ -19,7 +19,7 @@ const titles: Record<Check["status"], string> = {
   pass: "All checks passed",
 };
 
-/** A round of checks is as good as its worst one, whose first finding is `first`. */
+/** Summarizes a round of checks by its worst one. `first` is that check's first finding. */
 export function summarizeChecks(checks: Check[]): { status: Check["status"]; title: string; first?: string } {
   for (const status of ["fail", "warn", "skipped"] as const) {
     const worst = checks.find((check) => check.status === status);

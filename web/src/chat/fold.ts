@@ -47,7 +47,7 @@ export interface Chat {
 
 export const emptyChat: Chat = { lastId: 0, items: [] };
 
-/** The chat after `events`. What they don't touch keeps its identity, so it need not render again. */
+/** Returns the chat with `events` applied. Items that they don't touch keep their identity, so React skips them. */
 export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
   const items = [...chat.items];
   let { lastId } = chat;
@@ -117,7 +117,7 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
   return { lastId, items };
 }
 
-/** An undo or redo that left nothing behind gives way to the next move, so that flicking does not fill the chat. */
+/** Whether the next move's note replaces this one. Plain undos and redos are replaced, or they would fill the chat. */
 function isTransientMove(item?: ChatItem): boolean {
   if (item?.type !== "move") return false;
   const { kind, saved, data } = item.report;
@@ -132,7 +132,7 @@ function withText(blocks: Block[], key: number, type: "text" | "thought", text: 
 }
 
 function withPermission(blocks: Block[], key: number, permission: Permission): Block[] {
-  // The maker was not asked, and the step itself is listed.
+  // An automatic permission is not shown: the maker was not asked, and the step is listed anyway.
   if (permission.status === "automatic") return blocks;
   const asked = blocks.find((block) => block.type === "permission" && block.permission.id === permission.id);
   const block: Block = { key: asked?.key ?? key, type: "permission", permission };

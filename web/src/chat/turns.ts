@@ -9,7 +9,7 @@ export async function startTurn(id: string, body: NewTurn) {
   await refreshApp(id);
 }
 
-/** For a prompt that a button sends, with no prompt box to ask for a model first. */
+/** Starts a turn from a button. It asks for a model first if there is none, as the prompt box does. */
 export async function startTurnWithModel(id: string, body: NewTurn) {
   if (await ensureModel()) await startTurn(id, body);
 }

@@ -17,7 +17,7 @@ export function useStickToBottom() {
     let lastTop = outer.scrollTop;
 
     const onScroll = () => {
-      // The content may have grown since our own scroll, so distance alone is no sign that the reader left.
+      // The content may have grown since we last scrolled, so only an upward scroll means that the reader left the end.
       if (nearEnd()) stuck.current = true;
       else if (outer.scrollTop < lastTop) stuck.current = false;
       lastTop = outer.scrollTop;
@@ -47,7 +47,7 @@ export function useStickToBottom() {
     viewport.current?.scrollTo({ top: viewport.current.scrollHeight });
   }
 
-  /** Before something is added at the top: the place is kept as a distance from the end. */
+  /** Call this before adding content at the top. It remembers the scroll position as a distance from the end. */
   function markPlace() {
     stuck.current = false;
     if (viewport.current) marked.current = viewport.current.scrollHeight - viewport.current.scrollTop;

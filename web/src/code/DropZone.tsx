@@ -12,7 +12,10 @@ interface Props {
 
 export function DropZone({ folder, onDrop, className, children }: Props) {
   const [over, setOver] = useState<string>();
-  /** In the capture phase, or the editor would paste a dropped file into the open one. */
+  /**
+   * Takes a drag of files, and returns the folder that it is over. It runs in the capture phase, or the editor would
+   * paste a dropped file into the open one.
+   */
   function claim(event: DragEvent): string | undefined {
     if (!event.dataTransfer.types.includes("Files")) return undefined;
     event.preventDefault();

@@ -25,7 +25,7 @@ const WORDS = {
   rename: { title: "Rename or move", action: "Rename" },
 };
 
-/** Asks what a change to the tree needs, and makes it. It stays open if that fails. */
+/** The dialog that creates, renames or deletes a file or folder. */
 export function FileOperationDialog({ operation, files, tree, onOpen, onClose }: Props) {
   const { id } = useWorkspace().app;
   const [typed, setTyped] = useState(
@@ -82,7 +82,7 @@ export function FileOperationDialog({ operation, files, tree, onOpen, onClose }:
   );
 }
 
-/** Leaves the folder and the extension out of the selection. The dialog selects all, just after it gives focus. */
+/** Selects only the name, without folder or extension. It waits a moment, since the dialog selects the whole field. */
 function selectName(field: HTMLInputElement) {
   const [start, dot] = [field.value.lastIndexOf("/") + 1, field.value.lastIndexOf(".")];
   queueMicrotask(() => field.setSelectionRange(start, dot > start ? dot : field.value.length));

@@ -10,7 +10,7 @@ import { type Match, searchQuery } from "./api";
 import type { Target } from "./useOpenFiles";
 
 const TYPING_PAUSE_MS = 200;
-/** Of what comes before a match, so that the match itself stays in sight. */
+/** How much of the text before a match is shown. More could push the match itself out of sight. */
 const LEAD_CHARS = 14;
 
 interface Props {

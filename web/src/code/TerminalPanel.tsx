@@ -16,7 +16,7 @@ import { attachShell } from "./shell";
 /** Keys that a phone's keyboard lacks. */
 const TOUCH_KEYS = { Esc: "\x1b", Tab: "\t", "^C": "\x03", "↑": "\x1b[A" };
 const QUIET_MS = 400;
-/** Reading files keeps the app awake, so a program that prints for ever must not cause it. */
+/** Output makes the files reload only for this long after Enter. Otherwise endless output would keep the app awake. */
 const FOLLOW_COMMAND_MS = 60_000;
 
 export default function TerminalPanel({ shown, onHide }: { shown: boolean; onHide(): void }) {
@@ -91,7 +91,7 @@ function openTerminal(parent: HTMLElement, appId: string): [Terminal, () => void
     return !(isClipboard || (key === "Tab" && shiftKey));
   });
 
-  // A command may have changed files. The tree and the editor look again once it falls quiet.
+  // A command may have changed files, so they are read again once its output pauses.
   let [enteredAt, timer] = [0, 0];
   terminal.onKey(({ key }) => {
     if (key === "\r") enteredAt = Date.now();

@@ -6,8 +6,7 @@ import type { components } from "../api/schema.gen";
 import { decodePath } from "./paths";
 import { decode, type TextFile } from "./text";
 
-// Everything here wakes the app and counts as using it. So it is not kept under the app's own query key, which is
-// read again when the app goes to sleep.
+// Every request here wakes the app and counts as using it, so none may run on a timer.
 
 type Schemas = components["schemas"];
 export type Entry = Schemas["FolderEntry"];
@@ -24,7 +23,7 @@ export type File = { tag: ETag; size: number } & (
 export const fileUrl = (id: string, path: string) => `/api/v1/apps/${id}/files/${path}`;
 const folderUrl = (id: string, path: string) => `/api/v1/apps/${id}/folders${path && `/${path}`}`;
 
-/** The generated client would encode a path a second time. */
+/** Fetches a URL whose path is encoded already. The generated client would encode it a second time. */
 function request(url: string, init?: RequestInit): Promise<Response> {
   const sort = async (response: Response) =>
     response.ok ? { response, data: response } : { response, error: await response.json().catch(() => undefined) };
@@ -69,7 +68,7 @@ export const searchQuery = (id: string, query: { q: string; regex: boolean; matc
     gcTime: 0,
   });
 
-/** Gives the file's new tag. Without `save`, it is left for a later version. */
+/** Writes a file and returns its new ETag. With `save` false, no version is made yet. */
 export async function writeFile(id: string, path: string, body: BodyInit, expected: ETag, save = true): Promise<ETag> {
   const headers = new Headers(expected ? { "if-match": expected } : { "if-none-match": "*" });
   const response = await request(`${fileUrl(id, path)}?save=${save}`, { method: "PUT", headers, body });

@@ -6,7 +6,7 @@ import { afterRename } from "./paths";
 
 export interface Draft {
   text: string;
-  /** Of the file that the text began from. */
+  /** The ETag of the file when the editing began. */
   tag: ETag;
 }
 

@@ -1,6 +1,6 @@
 // A file is known by its percent-encoded path, which is exact even where its name is not UTF-8. The root is "".
 
-/** As the server encodes it. */
+/** Percent-encodes a path in the same way as the server does. */
 export function encodePath(path: string): string {
   const encode = (byte: number) => {
     const letter = String.fromCharCode(byte);
@@ -31,7 +31,7 @@ export function afterRename(path: string, from: string, to: string): string {
   return isWithin(from, path) ? to + path.slice(from.length) : path;
 }
 
-/** A browser would resolve `..` in an address before the server could refuse it. */
+/** Turns a typed path into an encoded one. It refuses `..`, which a browser would resolve before the server saw it. */
 export function parseTypedPath(typed: string): string {
   const parts = typed.split("/").filter((part) => part && part !== ".");
   if (parts.length === 0) throw new Error("Give it a name.");

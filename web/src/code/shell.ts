@@ -6,7 +6,9 @@ import { toast } from "../ui/toast";
 type Request = components["schemas"]["TerminalRequest"];
 type End = components["schemas"]["TerminalEnd"];
 
-/** Leaves the full screen, the mouse and the other modes that a program may have been cut off in. */
+/**
+ * Escape codes that turn off the alternate screen, mouse reports and other modes that a killed program may leave on.
+ */
 const RESET_MODES = "\x1b[?1047l\x1b[?1000l\x1b[?1004l\x1b[!p";
 
 /**

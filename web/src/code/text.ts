@@ -14,7 +14,7 @@ export interface TextFile {
 
 export const NEW_TEXT: TextFile = { text: "", encoding: "UTF-8", bom: false, ends: [] };
 
-/** A byte that is no part of UTF-8 stands in the text as half a surrogate pair, which no real text holds. */
+/** A byte that is not valid UTF-8 is represented by a lone low surrogate, which no real text contains. */
 export const STRAY_BYTE = /[\udc80-\udcff]/u;
 const STRAY_BASE = 0xdc00;
 
@@ -31,7 +31,7 @@ const windows1252 = new TextDecoder("windows-1252");
 
 export class UnencodableError extends Error {}
 
-/** `null` if the bytes are not text. */
+/** Decodes a file's bytes, or returns null if they are not text. */
 export function decode(bytes: Uint8Array): TextFile | null {
   const decoded = decodeCharacters(bytes);
   if (!decoded || decoded[1].includes("\0")) return null;
@@ -41,7 +41,7 @@ export function decode(bytes: Uint8Array): TextFile | null {
   return { text, encoding, bom, ends: whole.match(LINE_END) ?? [] };
 }
 
-/** `text` as `like` would hold it. Lines that are still there keep their own ends. */
+/** Encodes `text` with the encoding, BOM and line ends of `like`. Unchanged lines keep their own line ends. */
 export function encode(text: string, like: TextFile): Uint8Array<ArrayBuffer> {
   const whole = (like.bom ? BOM : "") + withLineEnds(text, like);
   if (like.encoding === "UTF-8") return encodeUtf8(whole);
@@ -51,7 +51,7 @@ export function encode(text: string, like: TextFile): Uint8Array<ArrayBuffer> {
   return new Uint8Array(units.buffer);
 }
 
-/** Whatever is not the usual UTF-8 with LF. */
+/** Labels for the ways in which a file differs from plain UTF-8 with LF, such as "CRLF". */
 export function formatBadges({ encoding, bom, ends }: TextFile): string[] {
   const kinds = new Set(ends);
   const lineEnds = kinds.size > 1 ? "Mixed line ends" : kinds.has("\r\n") ? "CRLF" : kinds.has("\r") ? "CR" : "";

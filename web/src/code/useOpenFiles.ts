@@ -43,7 +43,7 @@ export function useOpenFiles(id: string, shown: boolean) {
       setTabs(({ paths }) => ({ paths: [...new Set([...paths, target.path])], current: target.path }));
       setTarget(target);
     },
-    /** A file, or all in a folder. */
+    /** Closes a file, or every file in a folder. */
     close(closed: string) {
       setTabs((tabs) => ({ ...tabs, paths: tabs.paths.filter((path) => !isWithin(closed, path)) }));
       setTarget(undefined);

@@ -7,14 +7,14 @@ import { decode, encode, NEW_TEXT, type TextFile } from "./text";
 
 export interface Save {
   text: string;
-  /** The file that may be written over. */
+  /** The ETag of the file that this save may overwrite. */
   tag: ETag;
   like: TextFile;
 }
 
 export const contentOf = (file?: File) => (file?.kind === "text" ? file.content : NEW_TEXT);
 
-/** Writes a draft. Whatever goes wrong, and whatever is typed meanwhile, stays a draft. */
+/** Saves a draft. The text stays a draft if that fails, or if more is typed during the save. */
 export function useSave(id: string, path: string) {
   const { queryKey } = fileQuery(id, path);
   return useMutation({
@@ -27,7 +27,7 @@ export function useSave(id: string, path: string) {
       const latest = getDraft(id, path)?.text ?? text;
       setDraft(id, path, latest === text ? null : { text: latest, tag });
     },
-    // Waited for, so that the question is about the file as it is now.
+    // The file is read again before the error shows, so that the dialog compares with its current text.
     onError: (error) => hasCode(error, "file_changed") && queryClient.refetchQueries({ queryKey }),
     meta: { quiet: true },
   });

@@ -60,7 +60,7 @@ export const uploadOf = (file: File, folder: string): Upload => ({
   file,
 });
 
-/** Folders come with all that is in them, apart from packages and git's own files. */
+/** The files of a drop. Folders are walked, except `node_modules` and `.git`. */
 export async function dropped({ items }: DataTransfer, folder: string): Promise<Upload[]> {
   // The items can be read only during the event, so before anything is awaited.
   const found = Array.from(items, (item) => {

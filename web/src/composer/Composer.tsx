@@ -11,11 +11,11 @@ import { useFileDrop } from "./useFileDrop";
 interface Props {
   state: ComposerState;
   placeholder: string;
-  /** The page's main element: taller, and focused at once. */
+  /** Set where the box is the page's main element. It is then taller, and focused at once. */
   prominent?: boolean;
-  /** Given while a turn runs, when Stop takes the place of Send and a prompt joins the queue. */
+  /** Set while a turn runs. Stop then replaces Send, and a new prompt joins the queue. */
   running?: { stop(): void; stopping: boolean };
-  /** Given where the agent can be asked without changing anything. */
+  /** Set where the maker can ask a question without changing the app. */
   ask?: { on: boolean; toggle(): void };
   onFocus?(): void;
   /** More controls, beside the model's. */
@@ -26,7 +26,7 @@ export function Composer({ state, placeholder, prominent, running, ask, onFocus,
   const picker = useRef<HTMLInputElement>(null);
   const box = useRef<HTMLTextAreaElement>(null);
   const dragging = useFileDrop(state.addFiles);
-  // A frame later, since the chat may have just been brought to the front.
+  // The focus waits for a frame, since the chat may have only just been brought to the front.
   useEffect(
     () => state.focusRequests.subscribe(() => requestAnimationFrame(() => box.current?.focus())),
     [state.focusRequests],

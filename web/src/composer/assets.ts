@@ -28,7 +28,7 @@ export async function addAsset(id: string, given: string, file: Blob): Promise<s
     } catch (error) {
       if (!hasCode(error, "file_changed")) throw error;
     }
-    // It is there already if an earlier try got as far as this, and then the prompt was refused.
+    // The same file is there already if an earlier try uploaded it and then the prompt was refused.
     const there = await call(api.GET("/api/v1/apps/{id}/files/{path}", { params: { path }, parseAs: "blob" }));
     if (await isSame(there, file)) return name;
   }

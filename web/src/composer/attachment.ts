@@ -5,7 +5,7 @@ import { COMMON_IMAGE_TYPES, imageForModel } from "./images";
 export interface Attachment {
   id: number;
   name: string;
-  /** As the maker gave it. A picked element has none. */
+  /** The original file. A picked element has none. */
   file?: Blob;
   /** The maker chose to add it to the app, where it is public. Otherwise only the agent gets it. */
   isAsset: boolean;
@@ -19,7 +19,7 @@ export async function fileAttachment(given: File): Promise<Attachment> {
   const { name, size, type } = given;
   if (size > MAX_FILE_BYTES)
     throw new Error(`“${name}” is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB, the limit for a file.`);
-  // A copy, since a File stops being readable when it changes on the disk.
+  // The bytes are copied, since a `File` becomes unreadable when it changes on the disk.
   const bytes = await given.arrayBuffer().catch(() => {
     throw new Error(`“${name}” can't be read. If it is a folder, attach the files in it.`);
   });

@@ -25,7 +25,7 @@ class Draft {
     this.focusRequests.set(this.focusRequests.get() + 1);
   }
 
-  /** Storage fails when it is full or switched off. Attachments then last as long as the page. */
+  /** Reads the attachments from IndexedDB. If that is full or switched off, they last only as long as the page. */
   load() {
     this.loading = get<Attachment[]>(this.name, table).then(
       (stored) => this.attachments.set(stored ?? []),
@@ -61,7 +61,7 @@ export function forgetAttachments(): Promise<void> {
 
 const drafts = new Map<string, Draft>();
 
-/** An app's draft goes by the app's id. */
+/** The draft with this name. An app's draft is named by the app's id. */
 export function draftOf(name: string): Draft {
   const draft = drafts.get(name) ?? new Draft(name);
   drafts.set(name, draft);

@@ -24,7 +24,7 @@ export function withNotes(text: string, attachments: Attachment[], assetName: (a
   return notes.length > 0 ? text + NOTES_INTRO + notes.join("\n\n") : text;
 }
 
-/** Parts the maker's words from the notes on their attachments. */
+/** Splits a prompt into the maker's words and the notes on their attachments. */
 export function splitNotes(prompt: string): { words: string; notes?: string } {
   const at = prompt.indexOf(NOTES_INTRO);
   return at < 0 ? { words: prompt } : { words: prompt.slice(0, at), notes: prompt.slice(at + NOTES_INTRO.length) };

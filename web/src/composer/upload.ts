@@ -13,7 +13,7 @@ export function uploadProblem(attachments: Attachment[]): string | null {
   return `“${large.name}” is larger than ${limit} MiB, the limit for a private file. Attach a part of it, or make it public.`;
 }
 
-/** Whether the agent gets the file outside the app. A public document goes too, for the sake of its text. */
+/** Whether the file is uploaded as an attachment. A public document is too, so that the agent gets its text. */
 export function isUploaded(item: Attachment): boolean {
   return Boolean(item.file) && fits(item) && (!item.isAsset || DOCUMENT.test(item.name));
 }

@@ -18,7 +18,7 @@ export interface Outgoing {
   hasFiles: boolean;
   /** Whether the maker chose to make any of its files public. */
   hasAssets: boolean;
-  /** Sends the files to this app. Only a prompt that has some needs an app. */
+  /** Uploads the files to the app, and returns the turn's request. `appId` is needed only if there are files. */
   toTurn(appId?: string): Promise<NewTurn>;
 }
 

@@ -8,7 +8,7 @@ const CELL_CHARS = 120;
 interface Props {
   label: string;
   rows: Pick<Rows, "columns" | "rows">;
-  /** Of the columns, where they are known. */
+  /** The type of each column, if known. */
   types?: string[];
   /** How many rows come before these. */
   offset?: number;
@@ -17,7 +17,7 @@ interface Props {
 const asText = (value: unknown, indent?: number) =>
   typeof value === "string" ? value : JSON.stringify(value, null, indent);
 
-/** Long values are cut short. A row's number opens all of it. */
+/** A table of rows, with long values truncated. A click on a row's number opens the whole row. */
 export function RowsTable({ label, rows: { columns, rows }, types, offset = 0 }: Props) {
   const [opened, open] = useState<{ number: number; values: unknown[] }>();
   // Two columns of a query may have one name.

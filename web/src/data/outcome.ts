@@ -14,7 +14,7 @@ export interface DataLine {
   reasons: string[];
   /** Why the code may fail on the data that it now has. */
   warnings: string[];
-  /** The other choice, if it would make a difference. */
+  /** The opposite choice (keep for restore, restore for keep), if it would make a difference. */
   other?: { label: string; snapshots: number[]; warnings: string[] };
 }
 
@@ -49,7 +49,7 @@ export function describeData(outcomes: Outcome[]): DataLine | undefined {
   };
 }
 
-/** The same for snapshots that the maker asked for. */
+/** Like `describeData`, for a snapshot that the maker restored by hand. */
 export function describeRestore(outcomes: Outcome[]): DataLine {
   const restored = outcomes.filter((outcome) => outcome.restored);
   return {

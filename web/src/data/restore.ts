@@ -3,7 +3,9 @@ import { refresh } from "../api/refresh";
 import { toast } from "../ui/toast";
 import { describeRestore, listStores } from "./outcome";
 
-/** With `head`, the server refuses if the app has gone to another version. The chat tells what was done. */
+/**
+ * Restores snapshots, and the chat shows the result. With `head`, the server refuses if the app is at another version.
+ */
 export async function requestRestore(appId: string, snapshots: number[], head?: string) {
   const body = { snapshots, head };
   const { data } = await call(api.POST("/api/v1/apps/{id}/data/restore", { ...forApp(appId), body }));
@@ -11,7 +13,7 @@ export async function requestRestore(appId: string, snapshots: number[], head?: 
   return data;
 }
 
-/** For the Data tab, from which the chat may be out of sight. */
+/** Restores snapshots and shows the result in a toast. The Data tab uses this, since the chat may be hidden. */
 export async function restoreSnapshots(appId: string, snapshots: number[]) {
   const restored = (await requestRestore(appId, snapshots)).filter((outcome) => outcome.restored);
   const title = restored.length > 0 ? `Restored ${listStores(restored)}` : "The data was like that already";

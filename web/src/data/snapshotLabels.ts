@@ -18,6 +18,6 @@ export function snapshotReason({ reason, by_turn }: Pick<DataSnapshot, "reason" 
   return reasons[reason ?? "routine"];
 }
 
-/** To the second, since slips come close together. */
+/** A snapshot's time, to the second, since several may be taken within a minute. */
 export const snapshotTime = (time: string) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });

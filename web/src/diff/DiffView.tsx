@@ -83,7 +83,7 @@ function FileChanges({ file }: { file: FileDiff }) {
   );
 }
 
-/** What the lines alone don't tell. */
+/** A note for changes that lines can't show, such as a new file mode or a binary file. */
 function describe({ old_mode, new_mode, binary, patch }: FileDiff, hasLines: boolean): string | null {
   if (old_mode && new_mode && old_mode !== new_mode) return `It was ${modes[old_mode]}, and is now ${modes[new_mode]}.`;
   if (hasLines) return null;

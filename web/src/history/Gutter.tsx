@@ -3,7 +3,7 @@ import { isInHead, type Position } from "./timeline";
 
 const MARGIN = 16;
 const STEP = 11;
-/** From the top of a row to its dot, and from there to where a line has left for its column. */
+/** Pixels from the top of a row to its dot. A line that changes column does so over the same distance below the dot. */
 const BEND = 20;
 
 const x = (column: number) => MARGIN + column * STEP;
@@ -18,7 +18,7 @@ const dots: Record<Position, string> = {
 interface Props {
   row: GraphRow;
   position: Position;
-  /** The row is below head's, so the stack that passes it is on the way to head. */
+  /** Whether the row is below head's. The stack's line is solid there, and dotted above head. */
   older: boolean;
 }
 

@@ -19,12 +19,12 @@ interface Props {
 export function VersionActions({ card, position }: Props) {
   const open = use(OpenVersionContext);
   const { number } = card;
-  // A viewer has the row's list of changed files, which opens the diff.
+  // A viewer gets no actions. They can still open the diff, from the row's list of changed files.
   if (!useCanEdit()) return null;
   return (
     <>
       {position !== "head" && (
-        // With a mouse they appear over the time, for which a narrow panel has no room beside them.
+        // With a mouse, these buttons appear on hover and cover the time, since a narrow panel has no room for both.
         <div className="right-8 flex bg-inherit group-focus-within:opacity-100 group-hover:opacity-100 pointer-fine:absolute pointer-fine:opacity-0">
           <IconButton
             icon={Play}

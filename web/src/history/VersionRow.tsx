@@ -20,7 +20,7 @@ const kinds: Partial<Record<VersionCard["kind"], string>> = {
   import: "Imported",
 };
 
-/** Among search results, which are no line. */
+/** The graph of a search result: a dot with no lines, since the results are not connected. */
 const LONE_DOT: GraphRow = { column: 0, passing: [], arriving: [] };
 
 interface Props {
@@ -33,7 +33,7 @@ interface Props {
   picked?: number;
 }
 
-/** It reads nothing of the workspace, so that a move renders only the rows whose place changed. */
+/** One version in the list. It does not use the workspace context, so a move renders only the rows that changed. */
 export const VersionRow = memo(function VersionRow({ appId, number, position, older, graph, picked }: Props) {
   const { data: card, error } = useQuery(cardQuery(appId, number));
   const tags = [positionLabels[position], card && kinds[card.kind]].filter(Boolean);

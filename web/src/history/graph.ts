@@ -20,7 +20,7 @@ export interface GraphRow {
 export function layOutGraph(parents: Outline["parents"], tip: number): GraphRow[] {
   const onStack = markStack(parents, tip);
   const rows = new Array<GraphRow>(parents.length);
-  /** The column of the side line that is on its way down to each version. */
+  /** For each version, the column of the branch line that is heading down to it. */
   const columnHeadingTo = new Map<number, number>();
   const lines = new Array<number>(COLUMNS).fill(0);
   const use = (column: number, change: number) => lines.splice(column, 1, (lines[column] ?? 0) + change);

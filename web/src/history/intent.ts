@@ -2,7 +2,7 @@ import { createContext, useCallback, useState } from "react";
 import type { VersionCard } from "../api/types";
 import { setUrlParameters, useUrlParameter } from "../lib/urlParameters";
 
-/** What the maker has opened from a row. The panel holds it, since a row is gone once it scrolls out of view. */
+/** What the maker has opened from a version's row. The panel holds it, since a row unmounts when it scrolls away. */
 export type VersionAction =
   | { kind: "name" | "fork"; card: VersionCard }
   /** `pick` waits for a second version to compare this one with. */
@@ -11,7 +11,9 @@ export type VersionAction =
 
 export const OpenVersionContext = createContext<(action: VersionAction) => void>(() => {});
 
-/** A version that is being looked at is in the address: `?version=3` for its changes, `?run=3,5` for running it. */
+/**
+ * The open action and its setter. Two kinds are kept in the URL: `?version=3` for a diff, and `?run=3,5` for previews.
+ */
 export function useVersionAction(total: number): [VersionAction | undefined, (action?: VersionAction) => void] {
   const [inMemory, setInMemory] = useState<VersionAction>();
   const numbersIn = (text = "") => [...new Set(text.match(/\d+/g)?.map(Number))].filter((number) => number < total);

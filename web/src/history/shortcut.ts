@@ -1,6 +1,6 @@
 type Keys = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "shiftKey" | "altKey">;
 
-/** Where Ctrl+Z means the text: fields, editors and terminals. */
+/** Elements in which Ctrl+Z undoes typing, not a version: fields, editors and terminals. */
 const OWN_UNDO = [
   "input:not([type=checkbox], [type=radio], [type=range], [type=file])",
   "textarea",
@@ -11,7 +11,7 @@ const OWN_UNDO = [
 
 export function shortcutMove({ key, code, ctrlKey, metaKey, shiftKey, altKey }: Keys): "undo" | "redo" | null {
   if (altKey || !(ctrlKey || metaKey)) return null;
-  // A keyboard of another script has its shortcuts where QWERTY has them.
+  // On a non-Latin keyboard, shortcuts go by the key's position in QWERTY.
   const letter = (/^[^\p{Script=Latin}\p{P}\p{S}]$/u.test(key) ? code.replace("Key", "") : key).toLowerCase();
   if (letter === "z") return shiftKey ? "redo" : "undo";
   return letter === "y" && ctrlKey && !shiftKey ? "redo" : null;

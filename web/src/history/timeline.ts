@@ -1,10 +1,10 @@
 import type { Outline, Turn, Version } from "../api/types";
 import { splitNotes } from "../composer/prompt";
 
-/** Where a version stands: head, on the way to head, ahead of it on the stack, or off the stack. */
+/** A version's position: head, an ancestor of head, ahead of head on the stack (undone), or off the stack. */
 export type Position = "head" | "behind" | "ahead" | "aside";
 
-/** Enough of a version to name it and to ask for the rest. */
+/** A version's number and sha, and its parent's sha. The rest is in its card, which is read separately. */
 export interface VersionRef {
   number: number;
   sha: string;
@@ -23,7 +23,7 @@ export interface Timeline {
   positionOf(number: number): Position;
 }
 
-/** What was known, with what the server has added. The lists keep their identity unless they grow. */
+/** Appends the server's update to the known outline. The arrays keep their identity unless they grow. */
 export function extendOutline(known: Outline | undefined, update: Outline): Outline {
   if (!known || update.from === 0) return update;
   if (update.shas.length === 0) return { ...known, head: update.head, tip: update.tip };
@@ -76,7 +76,9 @@ export function versionsDroppedBy({ parents, head }: Timeline, target: number): 
   return numbers;
 }
 
-/** A turn belongs to the version that it made or, if it made none that counts, to the one it started from. */
+/**
+ * Whether a turn is no longer part of head. An accepted turn goes by the version that it made, any other by its base.
+ */
 export function isUndone(turn: Turn, timeline: Timeline): boolean {
   // The event that ends a turn arrives a moment before the timeline has its version.
   const version = timeline.find((turn.status === "accepted" && turn.sha) || turn.base);

@@ -37,7 +37,7 @@ export function useMove(): (move: Move) => void {
       const action = { label: "Go there without the data", run: () => mutate({ ...move, data: "keep" }) };
       toast({ tone: "warn", title: "The data could not be restored", details: [error.message], action });
     },
-    // A move's own event has the app read again. Doing it here too would compete with the preview's update.
+    // After a success, the move's event causes the refresh. Doing it here too would slow the preview's update.
     onSettled: (_, error) => void (error && refreshApp(id)),
     meta: { quiet: true },
   });
@@ -48,7 +48,9 @@ export function useIsMoving(): boolean {
   return useIsMutating({ mutationKey: ["move", useWorkspace().app.id] }) > 0;
 }
 
-/** Most moves are over before a sign of waiting could be read, and drawing one would only slow them down. */
+/**
+ * Whether a move has been running long enough to show a spinner. Drawing one for a quick move would only slow it down.
+ */
 export function useIsMoveSlow(): boolean {
   const moving = useIsMoving();
   const [slow, setSlow] = useState(false);

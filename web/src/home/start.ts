@@ -12,7 +12,7 @@ export async function startApp({ words, hasFiles, toTurn }: Outgoing, agent?: st
   try {
     await startTurn(app.id, await toTurn(app.id));
   } catch (error) {
-    // The draft still has all that went into it.
+    // The empty app can go, since the draft still holds the prompt and its files.
     await api.DELETE("/api/v1/apps/{id}", { params: { path: { id: app.id }, query: { for_good: true } } });
     throw error;
   }

@@ -23,7 +23,7 @@ export function watchConsole(onLine: (level: LogLevel, text: string) => void) {
   }
 }
 
-/** As a console writes its arguments, `%s` and its kin included. */
+/** Formats arguments as a browser's console does, including `%s` and the other placeholders. */
 export function formatLine([first, ...rest]: unknown[]): string {
   const fill = (mark: string) => {
     if (rest.length === 0) return mark;

@@ -1,4 +1,4 @@
-// Runs first in every page of a preview, where the proxy puts it. It must never get in the app's way.
+// The preview proxy injects this script first into every page of an app. It must never get in the app's way.
 
 import { watchAddress } from "./address";
 import { watchConsole } from "./console";

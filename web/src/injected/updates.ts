@@ -5,7 +5,7 @@ interface ViteClient {
   createHotContext?(path: string): ViteHotContext;
 }
 
-/** Sees to it that no hot update is lost on this page, and calls `onUpdate` before each. Without Vite it does nothing. */
+/** Makes sure that this page misses no hot update, and calls `onUpdate` before each. Without Vite it does nothing. */
 export function followHotUpdates(onUpdate: () => void, storage?: StorageSync) {
   let neverStarted = false;
   const onEarlyError = ({ target }: Event) => {
@@ -19,7 +19,7 @@ export function followHotUpdates(onUpdate: () => void, storage?: StorageSync) {
     if (!client) return;
     const vite: ViteClient = await import(/* @vite-ignore */ client.src).catch(() => ({}));
     const hot = vite.createHotContext?.("/__takeback");
-    // Swapping in a mended module does not run the entry module that it had made fail.
+    // If the entry module failed, a hot update of the fixed module would not run it again. So the page reloads.
     hot?.on("vite:beforeUpdate", () => (neverStarted ? location.reload() : onUpdate()));
     // Vite waits for its listeners, so new code never meets storage that is still to be restored.
     hot?.on("vite:beforeUpdate", () => storage?.beforeNewCode());

@@ -4,8 +4,8 @@ interface Options {
 }
 
 /**
- * Turns `load`, which gives a value for each key in order, into a function of one key. Keys that are asked for close
- * together go out in one call, without those that were given up meanwhile.
+ * Turns `load`, which returns one value for each key, into a function of a single key. Keys that are asked for within
+ * `waitMs` go out in one call, except those whose signal has aborted.
  */
 export function batched<Key, Value>(load: (keys: Key[]) => Promise<Value[]>, { waitMs, atMost }: Options) {
   const waiting: { key: Key; signal: AbortSignal; resolve(value: Promise<Value>): void }[] = [];

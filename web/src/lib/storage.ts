@@ -1,6 +1,6 @@
 import { createStore, type Store } from "./store";
 
-/** Text in the browser's storage, which follows changes made in other tabs. Empty text is not kept. */
+/** A string in localStorage, which follows changes made in other tabs. Setting it to "" removes the key. */
 export function storedText(key: string): Store<string> & { key: string } {
   const store = createStore(withStorage((storage) => storage.getItem(key)) ?? "");
   addEventListener("storage", (event) => event.key === key && store.set(event.newValue ?? ""));
@@ -14,7 +14,7 @@ export function storedText(key: string): Store<string> & { key: string } {
   };
 }
 
-/** Removes all that is stored under these prefixes. Text that this page has read already stays in its memory. */
+/** Removes every localStorage key with one of these prefixes. A `storedText` that exists already keeps its value. */
 export function clearStored(...prefixes: string[]) {
   withStorage((storage) => {
     for (const key of Object.keys(storage)) {
@@ -23,7 +23,7 @@ export function clearStored(...prefixes: string[]) {
   });
 }
 
-/** Storage throws when it is full or switched off. Kept text then lasts as long as the page. */
+/** Runs `action` on localStorage, or returns undefined if that throws, as it does when it is full or switched off. */
 export function withStorage<T>(action: (storage: Storage) => T): T | undefined {
   try {
     return action(localStorage);

@@ -1,6 +1,6 @@
 import { navigate, useSearch } from "wouter/use-browser-location";
 
-/** One parameter of the page's address, so that a reload, a link and the Back button all lead to the same view. */
+/** One query parameter of the page's URL. State that is kept there survives a reload, and works with links and Back. */
 export function useUrlParameter(name: string): string | undefined {
   return new URLSearchParams(useSearch()).get(name) ?? undefined;
 }

@@ -33,7 +33,7 @@ export function ModelDialog() {
   );
 }
 
-/** On a phone the form is taller than the screen. */
+/** Scrolls an error into view, since on a phone the form is taller than the screen. */
 function reveal(element: HTMLElement | null) {
   element?.scrollIntoView({ block: "center" });
 }

@@ -17,7 +17,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** A saved key is used again only where it was used before. */
+/** Whether the saved key applies to these settings. It is reused only with the same provider and base URL. */
 export function hasKeyFor(
   current: ModelInfo | null | undefined,
   { provider, base_url }: Omit<ModelSettings, "name">,

@@ -5,7 +5,7 @@ import { linkToken } from "./link";
 import { useMe } from "./me";
 import { signIn } from "./session";
 
-/** Any site can send a browser to a sign-in link, so whoever is signed in already is asked first. */
+/** Asks a signed-in user before following a sign-in link, since any site can send a browser to one. */
 export default function LinkPage({ token }: { token: string }) {
   const me = useMe();
   const isAnonymous = me.role === "guest";

@@ -15,7 +15,7 @@ import { RevokeAddressesOffer } from "./RevokeAddressesOffer";
 
 const accessWords: Record<Access, string> = { view: "Can view", edit: "Can edit", own: "Maker" };
 
-/** With null, the user loses their access. */
+/** Sets a user's access to an app. Null removes it. */
 async function setAccess(id: string, user: string, access: Access | null) {
   const params = { path: { id, user } };
   const reply = await call(

@@ -20,7 +20,7 @@ async function savePolicy(body: Policy) {
   void refresh("users");
 }
 
-/** Who may come in with no invitation, and what each role gets. */
+/** The settings for whether anonymous users are allowed, and for each role's quota. */
 export function PolicySections() {
   const { data: policy, error } = useQuery(policyQuery);
   if (!policy) return <Pending error={error} />;

@@ -3,7 +3,7 @@ import { Field } from "../ui/Field";
 import { Meter } from "../ui/Meter";
 import { type QuotaFieldValues, quotaLimits } from "./quota";
 
-/** What a user takes of each limit. */
+/** How much of each quota a user has used. */
 export function QuotaMeters({ account: { used, quota } }: { account: Account }) {
   return (
     <div className="@container">

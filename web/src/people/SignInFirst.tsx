@@ -1,7 +1,7 @@
 import { Link } from "wouter";
 import { Callout } from "../ui/Callout";
 
-/** What a guest sees in place of something that needs an account. */
+/** What an anonymous user sees in place of a feature that needs an account. */
 export function SignInFirst({ to }: { to: string }) {
   return (
     <Callout tone="info">

@@ -13,7 +13,7 @@ const SignInPage = lazy(() => import("./SignInPage"));
 const LinkPage = lazy(() => import("./LinkPage"));
 const JoinPage = lazy(() => import("./JoinPage"));
 
-/** Shows `children` to whoever may see them, and the way in to everybody else. */
+/** Shows `children` to a signed-in user or an allowed visitor, and a sign-in page to everybody else. */
 export function SignInGate({ children }: { children: ReactNode }) {
   const [path] = useLocation();
   const token = useStore(linkToken);

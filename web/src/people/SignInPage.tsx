@@ -84,7 +84,7 @@ export default function SignInPage() {
   );
 }
 
-/** The server does not tell the page why it would not follow a link, so the page tries it. */
+/** Why the sign-in link failed. The server does not pass that to the page, so the page tries the token itself. */
 function useLinkError(): string | undefined {
   const token = useStore(linkToken);
   return useQuery({

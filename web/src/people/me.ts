@@ -1,7 +1,9 @@
 import { createContext, use } from "react";
 import type { User } from "../api/types";
 
-/** Null for a visitor, who sees the home page alone and becomes a guest with their first action. */
+/**
+ * The signed-in user. Null for a visitor, who sees only the home page and becomes an anonymous user by acting there.
+ */
 export const MeContext = createContext<User | null>(null);
 
 /** Who is signed in. */

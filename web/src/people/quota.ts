@@ -5,13 +5,13 @@ import { compact, dollars, totalTokens } from "../usage/amounts";
 interface Limit {
   key: keyof Quota;
   label: string;
-  /** Above what is used of it, if not `label`. */
+  /** The label of its meter, if that differs from `label`. */
   usedLabel?: string;
-  /** What is typed for it is in `unit`, each of which is `scale` of the server's. */
+  /** The unit of its form field. One of these is `scale` of the API's units, as 1 GiB is 2 ** 30 bytes. */
   unit?: string;
   scale?: number;
   step: number | "any";
-  /** Null if it is not known. */
+  /** How much of it is used, or null if that is not known. */
   used(use: Account["used"]): number | null;
   format(amount: number): string;
 }

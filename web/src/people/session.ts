@@ -1,4 +1,4 @@
-// Who this browser is. One load of the page serves one user, so nothing that was read for one can show to the next.
+// Signing in and out. The page reloads whenever the user changes, so one user's data can never show to the next.
 
 import { queryOptions } from "@tanstack/react-query";
 import { api, call, hasCode } from "../api/client";
@@ -10,11 +10,11 @@ import { clearStored, storedText } from "../lib/storage";
 
 const ANONYMOUS = "guest";
 
-/** Whose drafts the browser holds. It outlasts a revoked token, so they are still there when the user is back. */
+/** The user whose drafts this browser holds. It survives a revoked token, so the drafts are there when they return. */
 export const lastUser = storedText("takeback:user");
 let pageUser: string | undefined;
 
-/** Null if nobody is signed in. */
+/** The signed-in user, or null if nobody is signed in. */
 export const meQuery = queryOptions({
   queryKey: ["/api/v1/me"],
   async queryFn() {
@@ -32,7 +32,7 @@ export const signInMethodsQuery = routeQuery("/auth/ways");
 
 async function adoptUser(user: User): Promise<User> {
   const name = user.role === "guest" ? ANONYMOUS : user.id;
-  // A guest's drafts go along with their apps.
+  // Another user's drafts are cleared. An anonymous user's are kept, since their apps move to the new account too.
   if (!["", ANONYMOUS, name].includes(lastUser.get())) await forgetUser();
   lastUser.set(name);
   pageUser ??= user.id;
@@ -45,14 +45,14 @@ async function forgetUser() {
   lastUser.set("");
 }
 
-/** It never settles, so whatever waits for it stays busy until the page is gone. */
+/** Reloads the page. The promise never settles, so a button that awaits it stays busy until the page is gone. */
 function reloadAt(path: string): Promise<never> {
-  // With the origin, since a path may begin with two slashes.
+  // The origin is added because a path that begins with two slashes would name another host.
   location.replace(location.origin + path);
   return new Promise(() => {});
 }
 
-/** Who is signed in, after making a guest of a visitor. */
+/** Returns the signed-in user. A visitor is first signed in as a new anonymous user. */
 export async function ensureUser(): Promise<User> {
   const me = queryClient.getQueryData(meQuery.queryKey);
   if (me) return me;
@@ -77,7 +77,9 @@ export async function signOut() {
   return startOver();
 }
 
-/** Leaves the browser as a visitor's. One that was already keeps its draft. */
+/**
+ * Clears the last user's drafts and goes to the home page as a visitor. Somebody who was only a visitor keeps theirs.
+ */
 export async function startOver() {
   if (lastUser.get()) await forgetUser();
   return reloadAt("/");

@@ -4,7 +4,7 @@ export function tokenFrom(pasted: string): string {
   return new URLSearchParams(query).get("token") ?? pasted.trim();
 }
 
-/** The code in a pasted invitation, which is no token and is used on the join page. */
+/** The code in a pasted invitation link. It is not a token: the join page uses it to make an account. */
 export function inviteFrom(pasted: string): string | undefined {
   return /\/join#([a-z0-9]*)/.exec(pasted)?.[1];
 }

@@ -5,7 +5,7 @@ import { placesOf } from "./places";
 const LONGEST_SIDE = 1_200;
 const ASSET_TIMEOUT_MS = 3_000;
 
-/** The parts of a drawing count as the drawing. */
+/** The element that an event would pick. Anything inside an SVG counts as the whole SVG. */
 export function elementAt(target: EventTarget | null): Element | null {
   return target instanceof Element && document.body.contains(target) ? (target.closest("svg") ?? target) : null;
 }
@@ -62,7 +62,7 @@ export function draw(element: Element): Promise<Blob | null> {
   return domToBlob(element, { scale, style, timeout: ASSET_TIMEOUT_MS }).catch(() => null);
 }
 
-/** Most elements are see-through, and white text on nothing is no picture. */
+/** The nearest background colour. Most elements are transparent, and white text would vanish from their picture. */
 function backdrop(element: Element | null): string {
   if (!element) return "#fff";
   const { backgroundColor } = getComputedStyle(element);

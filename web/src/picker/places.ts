@@ -59,7 +59,7 @@ async function mapCallSite(stack: string): Promise<Omit<Place, "isCurrent"> | nu
   const { origin, pathname } = new URL(address);
   if (origin !== location.origin || /^\/(@|node_modules\/)/.test(pathname)) return null;
 
-  // From the cache, so that it is the code that ran, whatever has changed since.
+  // The file comes from the browser's cache, so that it is the code that ran even if it has changed since.
   const code = await (await fetch(address, { cache: "force-cache" })).text();
   const encoded = code.split("//# sourceMappingURL=data:application/json;base64,").at(-1) ?? "";
   const map = new TraceMap(new TextDecoder().decode(Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))));

@@ -13,7 +13,7 @@ import { ShowPanelContext } from "../workspace/panel";
 import { type Edit, locateQuery, saveEdits } from "./sources";
 import type { Pick } from "./usePicker";
 
-/** Text that shows nothing, after which its element could not be picked again. */
+/** Invisible text is refused, because its element could not be picked again. */
 const BLANK = /^[\s\p{Default_Ignorable_Code_Point}]*$/u;
 
 /** What can be done with a picked element. It is part of the builder, so that no app can type in it or press it. */

@@ -19,7 +19,7 @@ export default function PointAndChange({ frame, onDone }: { frame: PreviewFrame;
 
   if (pick) {
     const { above, before } = placement(pick.element.anchor);
-    // The spacers give way, so the card is next to the element if it fits there, and in sight in any case.
+    // The spacers shrink, so the card sits next to the element if it fits there, and stays on screen if it does not.
     return (
       <div className="pointer-events-none absolute inset-2 flex flex-col" style={above ? UPWARDS : undefined}>
         <div className="shrink-1000" style={{ flexBasis: `calc(${before * 100}% + 0.25rem)` }} />
@@ -46,7 +46,7 @@ export default function PointAndChange({ frame, onDone }: { frame: PreviewFrame;
 
 const UPWARDS: CSSProperties = { flexDirection: "column-reverse" };
 
-/** On the side with more room. `before` is the part of the height that lies between that edge and the card. */
+/** Puts the card on the side of the element with more room. `before` is its distance from the edge, from 0 to 1. */
 function placement({ top, bottom }: Picked["anchor"]) {
   const above = top > 1 - bottom;
   return { above, before: above ? 1 - top : bottom };

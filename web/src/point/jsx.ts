@@ -40,13 +40,13 @@ export function tagOf({ openingElement: { name } }: JSXElement): string | undefi
   return name.type === "JSXIdentifier" ? name.name : undefined;
 }
 
-/** What a statement declares, such as a component. */
+/** The name that a statement declares, such as a component's. */
 export function nameOf(statement: Node): string | undefined {
   for (const node of walk(statement)) if (node.type === "Identifier") return node.name;
   return undefined;
 }
 
-/** What an element gives for these props, `children` among them. */
+/** The values that an element passes for these props. `children` counts as a prop. */
 export function valuesOf(element: JSXElement, props: Set<string>): Node[] {
   const attributes = element.openingElement.attributes.flatMap((attribute) =>
     attribute.type === "JSXAttribute" && attribute.value && props.has(String(attribute.name.name))
@@ -64,7 +64,7 @@ export function propsBehind(element: JSXElement, props: Set<string>): Set<string
   return new Set(spreads ? [...named, ...props] : named);
 }
 
-/** The texts that a value can come out as, as far as they are written there. */
+/** The literal texts that a value can evaluate to. For `on ? "Yes" : "No"`, that is both. */
 export function literalsIn(node: Node, inBraces = false): Literal[] {
   const range = { start: node.start ?? 0, end: node.end ?? 0 };
   switch (node.type) {

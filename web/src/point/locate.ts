@@ -38,9 +38,9 @@ export function locate(
 }
 
 /**
- * The element that was at a place, in the file as it is now. It is known by its component, its tag and its rank among
- * that tag's elements, which survives most edits. If the ranks have shifted and its text does not single
- * it out, the result is a guess: good enough for the agent, but not for an edit.
+ * Finds a rendered element in the file as it is now. It goes by the component, the tag and the element's rank among
+ * those with that tag, which survive most edits. If the ranks have shifted and the text does not single it out, the
+ * result is a guess: good enough to tell the agent, but not to edit.
  */
 function findElement(place: Place, source: string, shows: (element: JSXElement) => boolean) {
   const statement = parseFile(place.file, place.source).find((node) => spans(node, place.offset));
@@ -59,7 +59,7 @@ function findElement(place: Place, source: string, shows: (element: JSXElement) 
   return only && !another ? { element: only, isGuess: false } : { element: ranked, isGuess: !ranksHold };
 }
 
-/** Each literal is used once, so that texts which repeat keep their order. */
+/** Pairs each text with a literal. A literal is used once, so repeated texts keep their order. */
 function match(element: JSXElement, props: Set<string>, texts: string[]): (Literal | undefined)[] {
   const isCode = ["script", "style"].includes(tagOf(element) ?? "");
   const unused = isCode ? [] : valuesOf(element, props).flatMap((value) => literalsIn(value));

@@ -14,7 +14,7 @@ const fields = (value: unknown) => (value ?? {}) as Unknown;
 const list = (value: unknown, limit: number): unknown[] => (Array.isArray(value) ? value.slice(0, limit) : []);
 const part = (value: unknown) => (typeof value === "number" && value > 0 ? Math.min(value, 1) : 0);
 
-/** Makes sense of what a preview says was picked, within the limits, or gives null. */
+/** Validates and truncates what a preview says was picked. Returns null if it is malformed. */
 export function readPicked(data: unknown): Picked | null {
   const { tag, texts, summary, places, anchor } = fields(data);
   if (typeof tag !== "string" || !/^[a-z][\w-]{0,40}$/i.test(tag) || typeof summary !== "string") return null;
@@ -37,7 +37,7 @@ function readPlace({ file, source, offset, isCurrent }: Unknown): Place | null {
   return { file, source, offset, isCurrent: isCurrent === true };
 }
 
-/** It becomes part of a request's address, where `..` would lead to another route. */
+/** The path becomes part of a request's URL, where `..` would lead to another route. */
 function isSourcePath(file: string): boolean {
   const isPlain = (name: string) => /^[^.\p{Cc}\p{Surrogate}][^\p{Cc}\p{Surrogate}]*$/u.test(name);
   return file.length < 1_000 && /\.(tsx|jsx?)$/.test(file) && file.split("/").every(isPlain);

@@ -13,7 +13,7 @@ export interface Pick {
 
 let nextId = 0;
 
-/** Keeps the preview's picker on for as long as the caller is mounted. At any other time, no pick is heard. */
+/** Keeps the preview's picker on while the caller is mounted. At any other time, picks from the preview are ignored. */
 export function usePicker(frame: PreviewFrame, onCancel: () => void) {
   const [ready, setReady] = useState(false);
   const [pick, setPick] = useState<Pick | null>(null);

@@ -42,7 +42,7 @@ export function AgentBrowser() {
 }
 
 function Screen({ url }: { url: string }) {
-  // An image that has left the page goes on reading its endless stream, until it loses its address.
+  // A removed image goes on reading its endless stream, unless its `src` is removed too.
   const watch = useCallback(
     (image: HTMLImageElement) => {
       image.src = url;

@@ -19,7 +19,7 @@ interface Line {
 }
 
 const LINES_KEPT = 500;
-/** A flood of messages costs one render in this time. */
+/** The console renders at most this often, however fast messages come. */
 const SHOW_EVERY_MS = 100;
 
 /** The bar below the preview, with `children` at its start, and the drawer that its buttons open. */
@@ -120,7 +120,7 @@ function ServerLog() {
   );
 }
 
-/** Reversed, so that it stays at its end as lines come. */
+/** The drawer's flex direction is reversed, which keeps it scrolled to the end as lines are added. */
 function Drawer({ label, children }: { label: string; children: ReactNode }) {
   return (
     <div

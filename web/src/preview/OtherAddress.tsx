@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { reachQuery } from "../api/queries";
 
-/** A preview talks only to the builder's own origin. At any other, such as `localhost`, the maker should know. */
+/** Warns if the page was opened at another origin than the server's own. A preview posts messages only to that one. */
 export function OtherAddress() {
   const own = useQuery(reachQuery).data?.builder_url;
   if (!own || own === location.origin) return null;

@@ -8,7 +8,7 @@ export function normalizeAddress(text: string, origin: string): string {
   return pathname + search + hash;
 }
 
-/** With its escapes undone, as browsers show it. */
+/** An address with its percent escapes decoded, as browsers show it. */
 export function readableAddress(address: string): string {
   try {
     return decodeURI(address.replaceAll("%25", "%2525"));
@@ -17,7 +17,7 @@ export function readableAddress(address: string): string {
   }
 }
 
-/** On a LAN, the preview's link holds a pass, which a device that is not signed in needs. */
+/** The address to open on another device. On a LAN it keeps the preview's query, which lets that device in. */
 export function addressForOthers(previewUrl: string, address: string): string {
   const { origin, searchParams } = new URL(previewUrl);
   const url = new URL(origin + address);

@@ -8,7 +8,7 @@ export interface Fault {
 
 type FaultMessage = Extract<PreviewMessage, { type: "takeback:fault" | "takeback:new-code" }>;
 
-/** Makes sense of whatever a preview posted, within the limits, or gives null. */
+/** Validates and truncates a message that a preview posted. Returns null if it is not a fault or new code. */
 export function readMessage(data: unknown): FaultMessage | null {
   const { type, message, trace, side, actions } = (data ?? {}) as Record<string, unknown>;
   if (type === "takeback:new-code") return { type };
@@ -40,7 +40,7 @@ export function nextFaults(faults: Faults, event: FaultMessage | { type: "ignore
   return { shown: event, ignored };
 }
 
-/** Where it was thrown. The frames below that differ from one time to the next. */
+/** The top frame of a trace. The frames below it vary between occurrences of one fault. */
 function origin({ trace }: Fault): string | undefined {
   return /^.*:\d+:\d+.*$/m.exec(trace)?.[0];
 }
@@ -66,7 +66,7 @@ export function fixPrompt({ message, trace }: Fault): string {
   return `Fix this error: ${message}${TRACE_INTRO}${quoted}`.replace(/\p{Surrogate}/gu, "");
 }
 
-/** Parts a prompt from its trace, if it has one. */
+/** Splits a "Fix this" prompt into its request and its trace, if it has one. */
 export function splitFixPrompt(prompt: string): { request: string; trace?: string } {
   const at = prompt.indexOf(TRACE_INTRO);
   if (at < 0) return { request: prompt };

@@ -13,7 +13,10 @@ export interface Frame {
 
 export type FrameEvent = "loaded" | "reload" | Frame["server"];
 
-/** The app follows moves and restarts through hot reload. An error page can't, so only that is replaced. */
+/**
+ * Hot reload keeps a running app current. The proxy's error page has none, so the iframe is reloaded only to replace
+ * it.
+ */
 export function nextFrame(frame: Frame, event: FrameEvent): Frame {
   if (event === "reload") return { ...frame, generation: frame.generation + 1, holds: "nothing" };
   const next: Frame = event === "loaded" ? { ...frame, holds: "a page" } : { ...frame, server: event };

@@ -6,7 +6,7 @@ export interface PreviewFrame {
   origin: string;
 }
 
-/** Hears this preview and no other window. The app can post anything, so every field needs checking. */
+/** Listens to messages from this preview only. The app can post anything, so the listener must check every field. */
 export function usePreviewMessages(
   { iframe, origin }: PreviewFrame,
   onMessage: (data: Record<string, unknown>) => void,

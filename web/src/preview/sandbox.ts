@@ -19,7 +19,7 @@ export function useSandboxAction({ quiet = false } = {}) {
 /** A function that wakes the app if it sleeps. Call it for what the maker does, never on a timer. */
 export function useWake(): () => void {
   const { app } = useWorkspace();
-  // If it fails, the preview's own state says why, unless there was no room to try.
+  // A failed wake shows in the preview's status. Only a quota error does not, so that one gets a toast.
   const { mutate } = useSandboxAction({ quiet: true });
   const underWay = useIsMutating({ mutationKey: ["sandbox", app.id] }) > 0;
   return () => {

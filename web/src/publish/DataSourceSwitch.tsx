@@ -9,7 +9,7 @@ import { Loading } from "../ui/Spinner";
 import { useWorkspace, WorkspaceContext } from "../workspace/context";
 import { siteQuery } from "./site";
 
-/** Lets the maker choose whose data its content shows, once the app has a published server with its own. */
+/** Lets the maker switch its children between the preview's data and the published copy's, if there is one. */
 export function DataSourceSwitch({ children }: { children: ReactNode }) {
   const publishedCopy = useQuery(siteQuery(useWorkspace().app.id)).data?.live_side;
   const [isPublishedCopy, setIsPublishedCopy] = useState(false);
@@ -49,7 +49,7 @@ export function DataSourceSwitch({ children }: { children: ReactNode }) {
   );
 }
 
-/** The live side answers the same routes as any app, so the same panels serve it. */
+/** The published copy answers the same routes as any app, so the same panels work for it. */
 function AsPublishedCopy({ id, children }: { id: string; children: ReactNode }) {
   const { access } = useWorkspace();
   const { data: app, error } = useQuery(appQuery(id));

@@ -20,7 +20,7 @@ export function activateReleaseProps(release: number, choice?: DataChoice) {
   return { type: "submit", form: FORM, "data-release": release, "data-choice": choice } as const;
 }
 
-/** An order can end in a question after its dialog was closed. The answer must not lose its address or password. */
+/** The address and password of an unfinished action. They refill the form if the dialog was closed before it ended. */
 function unsavedIn({ action, error, isPending }: SiteActions): Draft {
   if (!action || action.kind === "unpublish" || !(error || isPending)) return {};
   const { name, password } = action.body;

@@ -6,7 +6,7 @@ import { Output } from "../ui/Output";
 import { activateReleaseProps } from "./PublishForm";
 import type { Site, SiteActions } from "./site";
 
-/** How the latest order ended. */
+/** Shows how the latest action on the site ended. */
 export function PublishResult({ site, actions: { error, notes, action } }: { site: Site; actions: SiteActions }) {
   if (!error) {
     return notes.map((note) => (
@@ -16,7 +16,7 @@ export function PublishResult({ site, actions: { error, notes, action } }: { sit
     ));
   }
   const [reason = "", ...details] = error.message.split("\n");
-  // A publish that asks has already built its release, so the answer makes that one live.
+  // When a publish asks about the data, its release is built already. So the answer only activates that release.
   const built = action?.kind === "publish" ? site.releases.find(({ sha }) => sha === action.body.sha) : undefined;
   const number = action?.kind === "activate" ? action.number : built?.number;
   if (!hasCode(error, "data_choice_needed") || !number) {

@@ -37,7 +37,7 @@ async function send(id: string, action: SiteAction): Promise<Schemas["Published"
   }
 }
 
-/** An order outlives the dialog: a toast says how it ended, and the next dialog shows why. */
+/** Runs actions on the site. If the dialog closes first, a toast says how one ended, and the next dialog shows why. */
 export function useSiteActions(id: string) {
   const mutationKey = ["publish", id];
   const isDialogOpen = useRef(true);

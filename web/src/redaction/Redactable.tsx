@@ -7,7 +7,7 @@ import { findKey } from "./findKey";
 
 const RedactDialog = lazy(() => import("./RedactDialog"));
 
-/** Puts the way to redact beside a message, and in plain sight if the message seems to hold a key. */
+/** Adds a Redact button to a message. It shows on hover, or always if the message seems to contain a key. */
 export function Redactable({ message, children }: { message: string; children: ReactNode }) {
   const [isOpen, setOpen] = useState(false);
   const key = findKey(message);

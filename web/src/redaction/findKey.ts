@@ -9,7 +9,7 @@ export function findKey(message: string): string | undefined {
   return PRIVATE_KEY.exec(message)?.[0] ?? PASSWORD_IN_URL.exec(message)?.[1] ?? keys[0];
 }
 
-/** Names and paths seldom go back and forth between letters and digits. */
+/** Whether a word looks random. Names and paths seldom switch between letters and digits this often. */
 function isRandom(word: string): boolean {
   return word.length >= 20 && (word.match(/[a-z]\d|\d[a-z]/gi) ?? []).length >= 4 && !/\.[a-z]{2,4}$/.test(word);
 }

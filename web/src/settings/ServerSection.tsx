@@ -51,7 +51,7 @@ function Sandboxes({ sandboxes }: { sandboxes: LiveSandbox[] }) {
   if (sandboxes.length === 0) {
     return <p className="rounded-xl border border-dashed p-5 text-center text-muted">Every app is asleep.</p>;
   }
-  // An app's runs have no id here, so they share a row.
+  // The overview gives no id to previews of an app's old versions, so they share one row.
   const rows = new Map<string, { sandbox: LiveSandbox; copies: number }>();
   for (const sandbox of sandboxes) {
     const key = `${sandbox.app} ${sandbox.purpose}`;

@@ -9,7 +9,7 @@ import { useWorkspace } from "../workspace/context";
 
 const ShareDialog = lazy(() => import("./ShareDialog"));
 
-/** In sight where there is somebody to share with, and room for it. The app's menu always has it. */
+/** Shown only if there is somebody to share with, and the screen is wide enough. The app's menu always has Share. */
 export function ShareButton() {
   const { app, access } = useWorkspace();
   const { data: people = [] } = useQuery({ ...peopleQuery, enabled: useMe().role !== "guest" });

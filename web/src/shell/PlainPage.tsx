@@ -8,7 +8,7 @@ interface Props {
   message: ReactNode;
 }
 
-/** A page with one thing to say. */
+/** A page that is one card, with a title and a message. */
 export function PlainPage({ title, message, children }: Props & { children: ReactNode }) {
   return (
     <main className="dotted grid min-h-dvh place-items-center p-4">

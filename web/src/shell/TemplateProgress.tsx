@@ -4,7 +4,7 @@ import { Callout } from "../ui/Callout";
 import { Message } from "../ui/Message";
 import { Loading } from "../ui/Spinner";
 
-/** The first start's set-up, while it lasts or if it failed. */
+/** Shows the progress, or the failure, of preparing the app template when the server first starts. */
 export function TemplateProgress() {
   const template = useQuery(statusQuery).data?.template;
   switch (template?.status) {

@@ -5,7 +5,7 @@ import { createStore } from "../lib/store";
 /** "light", "dark", or empty to follow the system. */
 export const theme = storedText("takeback:theme");
 
-/** For what draws itself, and so can't follow the style sheet. */
+/** For components that set their colours in code, such as the terminal, and so can't follow the style sheet. */
 export const isDark = createStore(false);
 
 const systemIsDark = watchMedia("(prefers-color-scheme: dark)");

@@ -12,7 +12,9 @@ import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { Loading } from "../ui/Spinner";
 
-/** The server refuses more, but a browser that is still sending never reads why. */
+/**
+ * The server's limit. It is checked here because a browser that is still uploading never reads the server's refusal.
+ */
 const MAX_ZIP_MIB = 1024;
 
 async function importFrom(source: string | File) {
@@ -32,7 +34,7 @@ export default function ImportDialog({ onClose }: { onClose(): void }) {
   const [dragging, setDragging] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
   const importing = useMutation({ mutationFn: importFrom, meta: { quiet: true } });
-  // Given here, so that a maker who has closed the dialog is not taken to the app later.
+  // `onSuccess` is passed to `mutate`, so it does not run if the maker has closed the dialog in the meantime.
   const start = (source?: string | File) =>
     source && !importing.isPending && importing.mutate(source, { onSuccess: openApp });
 

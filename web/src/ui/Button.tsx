@@ -22,8 +22,8 @@ interface Props extends ComponentProps<"button"> {
 }
 
 /**
- * Scripts find "Send", "Stop", "Undo" and "Redo" by substring. So no other button's name holds one of those words,
- * nor any text from the maker or the model, who may well write "stopwatch".
+ * Scripts find the buttons "Send", "Stop", "Undo" and "Redo" by substring. So no other button's name may contain one of
+ * those words, or any text from the maker or the model, who might write "stopwatch".
  */
 export function Button({ look = "outline", icon: Icon, small, busy, disabled, className, children, ...rest }: Props) {
   return (

@@ -23,7 +23,7 @@ export function Callout({ tone, role, children }: { tone: Tone; role?: "alert"; 
   );
 }
 
-/** Why the thing just tried did not work, if it didn't. */
+/** Shows an error message, or nothing if there is none. */
 export function ErrorCallout({ children }: { children?: string | null }) {
   if (!children) return null;
   return (

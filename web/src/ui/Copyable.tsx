@@ -2,7 +2,7 @@ import { Check, Copy } from "lucide-react";
 import { useRef, useState } from "react";
 import { IconButton } from "./Button";
 
-/** `what` ends the button's name: "Copy the link". */
+/** Text with a button that copies it. `what` completes the button's name, as in "Copy the link". */
 export function Copyable({ text, what }: { text: string; what: string }) {
   const [copied, setCopied] = useState<string>();
   const code = useRef<HTMLElement>(null);

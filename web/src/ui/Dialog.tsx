@@ -45,7 +45,7 @@ export function Dialog({ title, description, wide, full, onClose, children }: Pr
   );
 }
 
-/** Where focus returns to. A menu item is gone by then, so its menu's button stands in for it. */
+/** The element that gets the focus back on closing. A menu item is gone by then, so its menu's button is used. */
 function findOpener(): HTMLElement | null {
   const focused = document.activeElement;
   const menuButton = focused?.closest("[role=menu]")?.getAttribute("aria-labelledby");

@@ -9,7 +9,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** A section with nothing in it yet, and what to do about that. */
+/** An empty state: it says that there is nothing yet, and what to do about that. */
 export function Empty({ icon: Icon, title, actions, children }: Props) {
   return (
     <div className="mx-auto flex max-w-sm flex-col items-center gap-2 py-12 text-center">

@@ -13,7 +13,7 @@ const layouts = {
 };
 
 interface Props {
-  /** What the button that submits it says. */
+  /** The label of the submit button. */
   action: string;
   look?: "primary" | "outline" | "danger";
   icon?: LucideIcon;
@@ -26,7 +26,7 @@ interface Props {
   children?: ReactNode;
 }
 
-/** It is busy while `onSubmit` runs, and says why if that fails. */
+/** A form whose submit button is busy while `onSubmit` runs, and which shows the error if that fails. */
 export function Form({
   action,
   look = "primary",
@@ -38,7 +38,7 @@ export function Form({
   buttons,
   children,
 }: Props) {
-  // `onSubmit` may hold a key or a token, so it must not linger in the cache.
+  // `onSubmit` may hold an API key or a token, so the mutation must not stay in the cache.
   const submit = useMutation({ mutationFn: onSubmit, meta: { quiet: true }, gcTime: 0 });
   const problem = <ErrorCallout>{submit.error?.message}</ErrorCallout>;
   return (

@@ -6,7 +6,7 @@ import { toast } from "./toast";
 
 const FAILED = "This part of the page could not be shown.";
 
-/** Holds a part of the page whose code is fetched when it is first shown. If that fails, the rest carries on. */
+/** Wraps a lazily loaded part of the page. If its code can't be fetched, the rest of the page still works. */
 export function Lazy({ quiet, children }: { quiet?: boolean; children: ReactNode }) {
   const failed = (
     <div role="alert" className="m-auto space-y-3 p-6 text-center">
@@ -23,7 +23,7 @@ export function Lazy({ quiet, children }: { quiet?: boolean; children: ReactNode
   );
 }
 
-/** The same for a dialog or the like, which has no place of its own to wait or to fail in. */
+/** Like `Lazy`, for a dialog or an overlay. It shows nothing while loading, and a toast if that fails. */
 export function LazyOverlay({ children }: { children: ReactNode }) {
   return (
     <ErrorBoundary fallback={null} onError={toastFailure}>

@@ -4,7 +4,7 @@ import { DropdownMenu } from "radix-ui";
 import type { ReactNode } from "react";
 import { IconButton } from "./Button";
 
-/** It opens from three dots with this `label`, or from a `trigger` of its own. */
+/** A menu opens from a three-dot button named `label`, or from a custom `trigger`. */
 type Props = ({ label: string } | { trigger: ReactNode }) & {
   align?: "start" | "end";
   onOpen?(): void;

@@ -6,10 +6,10 @@ interface Props {
   label: string;
   /** Null if it is not known. */
   used: number | null;
-  /** Without one there is no bar. */
+  /** Without a limit, no bar is drawn. */
   limit?: number | null;
   format?(amount: number): string;
-  /** For a stock, where it is no trouble to be at the limit. */
+  /** Set if reaching the limit is good, as for the pool of ready sandboxes. The bar then never turns to a warning. */
   fullIsGood?: boolean;
 }
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** A titled part of a dialog or of a settings section, ruled off from what is above it. */
+/** A titled section of a dialog or a settings page, with a rule above it. */
 export function Section({ title, hint, children }: { title: string; hint?: ReactNode; children?: ReactNode }) {
   return (
     <section aria-label={title} className="space-y-3 not-first:border-t not-first:pt-4">

@@ -14,7 +14,7 @@ export function totalTokens({ input_tokens, output_tokens }: Usage): number {
   return input_tokens + output_tokens;
 }
 
-/** The cost is unknown only if all are. */
+/** Adds usage up. The total's cost is null only if every cost is unknown. */
 export function sumUsage(all: Usage[]): Usage {
   const sum = (key: keyof Usage) => all.reduce((total, usage) => total + (usage[key] ?? 0), 0);
   return {

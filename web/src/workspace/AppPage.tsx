@@ -27,9 +27,9 @@ export function AppPage({ id }: { id: string }) {
     };
   }, [name]);
 
-  // Toasts speak of this app, and their buttons act on it.
+  // Toasts are about this app, and their buttons act on it, so they go when the page does.
   useEffect(() => dismissAllToasts, []);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: an offer is about one version, with no turn under way
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the cleanup must run when head or the turn changes
   useEffect(() => dismissActionToasts, [app?.head, app?.running_turn]);
 
   const error = appError ?? historyError ?? accessError;

@@ -17,7 +17,7 @@ import { LogoMark } from "../ui/Logo";
 import { MenuItem, MenuSeparator } from "../ui/Menu";
 import { useCanEdit, useWorkspace } from "./context";
 
-/** `children` go above the stage, beside Undo and Redo. */
+/** The top bar of an app's page. `children` go in the middle, beside Undo and Redo. */
 export function Header({ children }: { children: ReactNode }) {
   const { app, access } = useWorkspace();
   const canEdit = useCanEdit();
@@ -80,7 +80,7 @@ export function Header({ children }: { children: ReactNode }) {
   );
 }
 
-/** They are gone once the menu closes, so what they start is the header's. */
+/** Menu items unmount when the menu closes, so the header owns the mutations and dialogs that they start. */
 function SandboxItems({
   sandbox,
   rebuild,

@@ -74,7 +74,7 @@ interface PaneProps {
   children: ReactNode;
 }
 
-/** Hidden, it keeps its size: the app in the preview sees no change, and lists keep their place. */
+/** A hidden pane keeps its size, so the previewed app sees no resize and lists keep their scroll position. */
 function Pane({ name, shown, className, children }: PaneProps) {
   return (
     <Tabs.Content

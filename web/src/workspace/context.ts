@@ -7,7 +7,7 @@ interface Workspace {
   timeline: Timeline;
   /** What the user may do with the app. */
   access: Access;
-  /** Set where the Data tab shows the published app's side in place of the preview's. */
+  /** Set where the Data tab shows the data of the published copy, and not of the preview. */
   isPublishedCopy?: boolean;
 }
 
@@ -20,7 +20,7 @@ export function useWorkspace() {
   return workspace;
 }
 
-/** If not, the app is shared with the user to view, and nothing that would change it is shown. */
+/** False for a viewer, who is shown no control that would change the app. */
 export function useCanEdit(): boolean {
   return useWorkspace().access !== "view";
 }

@@ -6,5 +6,5 @@ export type PanelName = "Chat" | "History" | (typeof stageTabs)[number]["name"];
 /** Brings a panel to the front. */
 export const ShowPanelContext = createContext<(name: PanelName) => void>(() => {});
 
-/** Whether the panel around a component is in sight. One that is not stays mounted, and should stop polling. */
+/** Whether the surrounding panel is visible. A hidden panel stays mounted, and should disable its queries. */
 export const PanelShownContext = createContext(true);

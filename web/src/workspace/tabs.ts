@@ -9,7 +9,9 @@ export interface StageTab {
   Panel: ComponentType;
 }
 
-/** What the middle of the workspace can show. The first is there from the start, and is all that a viewer gets. */
+/**
+ * The tabs of the stage, which is the middle of the workspace. The first is loaded at once, and a viewer gets no other.
+ */
 export const stageTabs = [
   { name: "Preview", icon: AppWindow, Panel: PreviewPanel },
   { name: "Code", icon: Code, Panel: lazy(() => import("../code/CodePanel")) },

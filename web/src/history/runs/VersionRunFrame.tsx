@@ -15,7 +15,7 @@ interface Props {
   onRestart(): void;
 }
 
-/** A version as a running app, or what stands in the way of that. */
+/** The preview of a version in an iframe, or the reason why it is not running. */
 export function VersionRunFrame({ appId, version: { sha, number }, onRestart }: Props) {
   const { run, ended, error } = useVersionRun(appId, sha);
   const [loaded, setLoaded] = useState(false);

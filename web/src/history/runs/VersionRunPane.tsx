@@ -16,7 +16,7 @@ interface Props {
   onKept(): void;
 }
 
-/** One running version, under its name and the way to keep it. */
+/** The preview of one version, below its name and a button that goes to it. */
 export function VersionRunPane({ number, className, onKept }: Props) {
   const { app, timeline } = useWorkspace();
   const { data: card } = useQuery(cardQuery(app.id, number));

@@ -17,7 +17,7 @@ export function useVersionRun(id: string, sha: string): { run?: VersionRun; ende
       (run) => setStarted({ run }),
       (error) => setStarted({ error }),
     );
-    // If this is lost, the server ends the run once it is idle.
+    // If this request is lost, the server stops the preview anyway once it is idle.
     const end = () =>
       void starting
         .then(({ id: run }) =>

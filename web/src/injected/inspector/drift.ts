@@ -1,7 +1,6 @@
-// Judges how the app met its saved data.
-//
-// Reading a field that no row has proves nothing: a migration does it, and so does any new optional field. It counts
-// only when something was lost as well, compared with what the code before the turn made of the same data.
+// Checks whether the app's code still works with the data that it saved in the browser. Reading a field that no row has
+// proves nothing, since a migration or a new optional field does that too. It counts only if something was also lost,
+// compared with how the code before the turn used the same data.
 
 import { count } from "../../lib/format";
 import type { StorageImage } from "../storage/image";
@@ -16,7 +15,7 @@ export interface Load {
   text: string;
 }
 
-/** What one version's code made of the data. Fields are named as `path.field`. */
+/** How one version's code used the data. Fields are named as `path.field`. */
 export interface Observation {
   places: string[];
   read: string[];
@@ -30,7 +29,7 @@ export interface Observation {
 }
 
 export interface Drift {
-  /** The same for as long as the fault is. */
+  /** Identifies the problem, so that it can be recognized in a later check. */
   gist: string;
   summary: string;
   advice: string;
@@ -42,7 +41,10 @@ const MIGRATE =
   "keeping every row, and update all that reads it.";
 const BROKEN_OUTPUT = ["undefined", "NaN", "Invalid Date"];
 
-/** `isNewWay`: this code loads the data differently, so what an open page has in memory is of no use to it. */
+/**
+ * Compares a load with the one `before`. `isNewWay` means that the data is loaded differently, so open pages must
+ * reload.
+ */
 export function judge(load: Load, before?: Observation): { sight: Observation; drifts: Drift[]; isNewWay: boolean } {
   const places = placesOf(load.saved);
   const lists = listsOf(places);
@@ -114,7 +116,8 @@ function fieldDrift(
         list.rows.some((row) => isProse(row[field]));
   const lost = fields.filter(isLost);
   if (lost.length > 0) {
-    // Rows that the app turns away lose all their fields at once. The one that it showed is the likely old name.
+    // If the app rejects whole rows, all their fields are lost at once. The one that it used to show is the likely old
+    // name.
     const [old] = [...lost.filter((field) => before && has(before.shown, field)), ...lost];
     const wanted = [...new Set(absent.map(({ field }) => `\`${field}\``))].slice(0, 3).join(" and ");
     return drift(first, `${subject} ${verb("have", "has")} \`${old}\`, but the app now reads ${wanted}.`);
@@ -123,7 +126,7 @@ function fieldDrift(
   return drift(first, `${subject} ${verb("have", "has")} no \`${first.field}\`, and the page shows “${brokenOutput}”.`);
 }
 
-/** The app has stopped reading a place, and looks in an empty one instead. */
+/** Reports a key that the app no longer reads, if it now reads an empty one instead. */
 function keyDrift(
   place: Place,
   places: Place[],
@@ -139,7 +142,7 @@ function keyDrift(
   const [id, stack] = [...reads.places].find(([id]) => isNew(id)) ?? [];
   if (!id) return undefined;
   const name = id.slice(id.indexOf(" ") + 1);
-  // A turn that makes another app of it is right to leave the old data where it lies.
+  // If the turn made a wholly different app, it is right to ignore the old data.
   const looksTheSame = before.words.filter((word) => now.words.includes(word)).length * 2 >= before.words.length;
   if (!looksTheSame && !name.includes(place.name)) return undefined;
   return {
@@ -150,7 +153,7 @@ function keyDrift(
   };
 }
 
-/** Rows of which no trace is left, wherever a migration may have put them. */
+/** Reports rows that loading deleted. A row that a migration moved elsewhere does not count. */
 function deletionDrift(place: Place, survives: (text: string) => boolean): Drift | undefined {
   if (place.id.startsWith("session")) return undefined;
   const isGone = (value: unknown) => {

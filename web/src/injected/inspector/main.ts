@@ -6,7 +6,7 @@ import { shownText, watchReads } from "./reads";
 
 export { capture, restore };
 
-/** To be called before the app's code. Once the app has loaded, `takebackVerdict` says how it met the data. */
+/** Call this before the app's code runs. After the load, `takebackVerdict` reports how the app handled the data. */
 export function watch() {
   const reads = watchReads();
   async function takebackVerdict(saved: StorageImage, before: Observation | null) {

@@ -1,7 +1,6 @@
-// Notes what the app reads of its stored data, and what it looks for there in vain.
-//
-// Rows stay ordinary objects, because IndexedDB refuses a proxy. Their fields become accessors, and a proxy takes
-// the place of their prototype, where the read of any other field ends up.
+// Records which stored fields the app reads, and which it asks for but does not find. Rows stay ordinary objects,
+// because IndexedDB refuses a proxy. Their fields become accessors, and their prototype becomes a proxy, which sees the
+// read of any other field.
 
 import { patch } from "../storage/writes";
 import { eachRow, isId, isRow, placeId } from "./lists";
@@ -15,16 +14,16 @@ export interface Miss {
 }
 
 export interface Reads {
-  /** Each with the stack of its first read. */
+  /** The keys and object stores that were read, each with the stack of its first read. */
   places: Map<string, string>;
-  /** As `path.field`. */
+  /** The fields that were read, as `path.field`. */
   fields: Set<string>;
   misses: Map<string, Miss>;
   /** The fields of what the app made from saved rows, named likewise. */
   made: Set<string>;
 }
 
-/** What libraries ask of any object. */
+/** Properties that libraries look for on any object. A miss of one of these means nothing. */
 const PROBES = /^(toJSON|then|length|nodeType|[_$@].*)$/;
 
 export function watchReads() {

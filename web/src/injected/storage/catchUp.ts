@@ -1,11 +1,11 @@
-// In place of the app: saves what the device has, restores what it should have, and loads the page again.
+// Runs instead of the app when storage is behind: saves what the device has, restores what it should have, and reloads.
 
 import { capture, restore, type StorageImage, writeArea } from "./image";
 import { connect, otherTabs, setReloadNote } from "./protocol";
 
 const SLOW_MS = 5_000;
 
-/** With `sessionIsStale`, another tab may have done the rest already. */
+/** `sessionIsStale` means that this tab's sessionStorage is old. Another tab may have restored the rest already. */
 export function catchUp(sessionIsStale: boolean) {
   let isSettled = false;
   const link = connect("catch_up", async (message) => {

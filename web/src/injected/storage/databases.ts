@@ -11,17 +11,17 @@ export interface Database {
 export interface Store {
   name: string;
   keyPath: string | string[] | null;
-  /** What its key generator gives next, if it has one. */
+  /** The next key of its key generator, if it has one. */
   nextKey: number | null;
   indexes: { name: string; keyPath: string | string[]; unique: boolean; multiEntry: boolean }[];
   rows: [key: Json, value: Json][];
 }
 
-/** As the server's `MAX_BROWSER_STORAGE_BYTES`. */
+/** The same as the server's `MAX_BROWSER_STORAGE_BYTES`. */
 export const MAX_BYTES = 16 << 20;
 export const tooLarge = () => new UnsavableError(`it is over the limit of ${MAX_BYTES >> 20} MiB`);
 
-// Taken before they are patched, so that copying does not look like the app's own work.
+// These are saved before `writes.ts` patches them, so that copying does not count as the app's own activity.
 const { open, deleteDatabase } = IDBFactory.prototype;
 const { transaction } = IDBDatabase.prototype;
 
@@ -40,7 +40,7 @@ export async function databaseNames(): Promise<string[]> {
   return (await indexedDB.databases()).flatMap(({ name }) => name ?? []);
 }
 
-/** The database as it is before any request that is made after this call. Nothing if there is none. */
+/** Reads a database as it is before any later request changes it. Returns undefined if it does not exist. */
 export async function readDatabase(name: string): Promise<Database | undefined> {
   const request = open.call(indexedDB, name);
   request.onupgradeneeded = () => request.transaction?.abort();
@@ -51,10 +51,10 @@ export async function readDatabase(name: string): Promise<Database | undefined> 
 
   const names = [...db.objectStoreNames];
   const reading = names.length > 0 ? transaction.call(db, names, "readwrite") : undefined;
-  // It closes once the transaction ends, and until then stands in the way of no upgrade.
+  // The connection closes only when the transaction ends. Closing it now means that it can't block an upgrade.
   db.close();
   const read = await Promise.all(reading ? names.map((name) => readStore(reading.objectStore(name))) : []);
-  // This takes back the rows that the key generators were read with.
+  // Aborting removes the rows that were added to read the key generators.
   reading?.abort();
 
   const fills: (() => Promise<void>)[] = [];
@@ -87,12 +87,12 @@ async function readStore(store: IDBObjectStore) {
   return { name: store.name, keyPath: store.keyPath, nextKey, indexes, keys, values };
 }
 
-/** Waits for as long as another page or a worker has it open. */
+/** Deletes a database. This waits for as long as another page or a worker has it open. */
 export async function removeDatabase(name: string) {
   await result(deleteDatabase.call(indexedDB, name));
 }
 
-/** In one transaction, so that it is there whole or not at all. */
+/** Creates a database in one transaction, so that it is there whole or not at all. */
 export async function createDatabase({ name, version, stores }: Database) {
   const request = open.call(indexedDB, name, version);
   request.onupgradeneeded = () => {

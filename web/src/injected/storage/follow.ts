@@ -4,7 +4,7 @@ import { type Capture, capture, readArea } from "./image";
 import { connect, type FromServer, otherTabs, setReloadNote } from "./protocol";
 import { readInitialImage, stopWrites, watchWrites } from "./writes";
 
-/** How long after new code has started its writes count as its own, if nobody touches the page. */
+/** For this long after new code starts, writes are put down to that code, unless the user touches the page first. */
 const LOAD_MS = 2_000;
 const POLL_MS = 1_000;
 const MIN_PAUSE_MS = 100;
@@ -83,7 +83,7 @@ export function follow(restores: number): StorageSync {
 
   async function sync() {
     saveNow();
-    // In the queue, so that what was stored before this call arrives before the question, and nothing later does.
+    // The sync joins the send queue, so that it reaches the server after earlier writes and before later ones.
     const answered = new Promise<void>((resolve) => {
       sending = sending.then(() => {
         waiting.push(resolve);
@@ -94,7 +94,7 @@ export function follow(restores: number): StorageSync {
     if (isLeaving) await new Promise(() => {});
   }
 
-  /** What was written so far is sent under the cause that it had. */
+  /** Writes so far are sent first, so that they keep the `on_load` value that applied when they were made. */
   function setLoading(loading: boolean) {
     clearTimeout(loadTimer);
     if (loading !== isLoading) saveNow();
@@ -106,7 +106,7 @@ export function follow(restores: number): StorageSync {
     loadTimer = setTimeout(() => setLoading(false), LOAD_MS);
   }
 
-  /** The next page does the restoring, when none of this one's code or workers is left. */
+  /** Reloads the page. The new page restores the storage, once none of this page's code or workers is left. */
   function leave(isStale: boolean) {
     setReloadNote("session is stale");
     if (!isLeaving) location.reload();

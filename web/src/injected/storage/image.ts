@@ -1,4 +1,4 @@
-// All that an origin stores, as one JSON text.
+// A storage image is everything that an origin stores, as one JSON text.
 
 import {
   createDatabase,
@@ -15,7 +15,7 @@ export type Area = Record<string, string>;
 
 export interface StorageImage {
   local: Area;
-  /** Null from a tab that has never had any, so that what another tab saved stays. */
+  /** Null if this tab has never had any, so that it does not overwrite what another tab saved. */
   session: Area | null;
   databases: Database[];
 }
@@ -23,7 +23,7 @@ export interface StorageImage {
 /** An image for the server, or why there is none. */
 export type Capture = { image: string } | { problem: string };
 
-/** Sorted, so that the same content gives the same text. */
+/** Reads localStorage or sessionStorage. The keys are sorted, so that the same content gives the same text. */
 export function readArea(area: Storage): Area {
   const keys = Array.from({ length: area.length }, (_, index) => area.key(index) ?? "");
   return Object.fromEntries(keys.sort().map((key) => [key, area.getItem(key) ?? ""]));
@@ -56,7 +56,7 @@ export async function capture(reading = readImage()): Promise<Capture> {
   }
 }
 
-/** No code of the app may be running. */
+/** Replaces all storage with an image. None of the app's code may be running. */
 export async function restore({ local, session, databases }: StorageImage) {
   await Promise.all((await databaseNames()).map(removeDatabase));
   for (const database of databases) await createDatabase(database);

@@ -9,7 +9,7 @@ export type StartInstruction =
   /** `restores` counts the device's restores. A page that began before the latest one is stale. */
   | { next: "run"; restores: number }
   | { next: "catch_up" }
-  /** For a throwaway host, where nothing is recorded. */
+  /** For a scratch copy: load this image, and record nothing. */
   | { next: "seed"; image: string }
   | { next: "leave_alone" };
 
@@ -23,10 +23,10 @@ export type FromPage =
 export type FromServer =
   | { type: "moved" | "behind" | "stale" | "capture" }
   | { type: "restore"; image: string }
-  /** To a page that catches up, with what the device's sessionStorage should be. */
+  /** Ends a catch-up. `session` is what the device's sessionStorage should hold. */
   | { type: "in_step"; session: string | null };
 
-/** The request blocks, because nothing else can hold the app's own scripts back. */
+/** The request is synchronous, because nothing else can hold the app's own scripts back. */
 export function fetchStartInstruction(): StartInstruction {
   const request = new XMLHttpRequest();
   request.open("POST", location.origin + PATH, false);
@@ -47,7 +47,7 @@ export function connect(query: string, onMessage: (message: FromServer) => void)
 /** The tabs of a browser tell each other here that a restore begins. One that was asleep hears it as it wakes. */
 export const otherTabs = () => new BroadcastChannel("takeback:restoring");
 
-/** What a page tells the next one in its tab. It lies in sessionStorage, and is gone before the app runs. */
+/** A note from a page to the next load in its tab. It is kept in sessionStorage, and removed before the app runs. */
 export type ReloadNote = "session is stale" | "run anyway";
 const NOTE = "takeback:note";
 

@@ -2,14 +2,16 @@
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
-/** Storage that can't be saved. The message ends a sentence for the maker. */
+/** The storage can't be saved. The message completes a sentence for the maker, as in "it holds a CryptoKey". */
 export class UnsavableError extends Error {}
 
 type View = new (buffer: ArrayBuffer, offset: number, length: number) => ArrayBufferView;
 
 const kindOf = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
 
-/** Blobs are filled in afterwards: each is handed to `later` with the way to do it. */
+/**
+ * Encodes a value as JSON. Reading a Blob is asynchronous, so for each one `later` gets a function that fills it in.
+ */
 export function encode(root: unknown, later: (size: number, fill: () => Promise<void>) => void): Json {
   const seen = new Map<object, number>();
   const tag = ($: string, v: Json): Json => ({ $, v });

@@ -1,11 +1,11 @@
-// Seeing the app's writes, and stopping them. The app keeps the browser's own objects, with their methods patched.
+// Observes the app's writes to storage, and can block them. It patches the methods of the browser's own objects.
 
 import { type Database, readDatabase } from "./databases";
 import { readImage, type StorageImage } from "./image";
 
 type Method = (...args: never[]) => unknown;
 
-/** Puts `around` in a method's place. It is given the way to go on with the call. */
+/** Wraps a method in `around`, whose first argument calls the original. */
 export function patch<T extends object, K extends keyof T>(
   owner: T,
   name: K,
@@ -18,7 +18,7 @@ export function patch<T extends object, K extends keyof T>(
   }) as T[K];
 }
 
-/** `localStorage.note = "…"` calls no method, and a worker has its own. Neither is seen here. */
+/** Reports writes. It misses `localStorage.note = "…"`, which calls no method, and writes made by a worker. */
 export function watchWrites(onWrite: (where: "area" | "database") => void) {
   for (const name of ["setItem", "removeItem", "clear"] as const) {
     patch(Storage.prototype, name, (call: () => void) => {
@@ -44,7 +44,9 @@ export function watchWrites(onWrite: (where: "area" | "database") => void) {
   });
 }
 
-/** The storage as the page found it, however soon the app changes it. To be called before any of its code runs. */
+/**
+ * Reads the storage as the page found it, however soon the app changes it. Call this before any of the app's code runs.
+ */
 export async function readInitialImage(): Promise<StorageImage> {
   const reads = new Map<string, Promise<Database | undefined>>();
   const names: string[] = [];

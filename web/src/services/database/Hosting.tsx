@@ -12,7 +12,7 @@ import { useWorkspace } from "../../workspace/context";
 import { NeonKeyForm } from "./NeonSettings";
 import { neonQuery } from "./queries";
 
-/** Where the database is, and the way to Neon. */
+/** Says where the database is hosted, and offers to move it to Neon. */
 export function Hosting({ hosted }: { hosted: boolean }) {
   const [isAsking, ask] = useState(false);
   const { app, isPublishedCopy } = useWorkspace();

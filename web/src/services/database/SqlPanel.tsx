@@ -16,7 +16,7 @@ import { runSql } from "./queries";
 import { describeResult } from "./result";
 import { tableName } from "./sql";
 
-/** By app. It outlasts a look at another section. */
+/** The typed SQL of each app. It is kept here so that it survives a visit to another section. */
 const drafts = createStore<Record<string, string>>({});
 
 export function SqlPanel() {
@@ -30,7 +30,7 @@ function SqlBox({ database }: { database: Database }) {
   const run = useMutation({
     mutationFn: (writes: "with_snapshot" | "always") => runSql(id, sql, writes),
     onError: (error) => setAsking(hasCode(error, "conflict")),
-    // It may have taken a snapshot.
+    // The server may have taken a snapshot before it ran the SQL.
     onSettled: () => void refresh("snapshots", id),
     meta: { quiet: true },
   });
@@ -110,7 +110,7 @@ function PutBack({ snapshot, onDone }: { snapshot: number; onDone(): void }) {
     mutationFn: () => restoreSnapshots(app.id, [snapshot]),
     onSuccess: onDone,
   });
-  // Another version's code may not fit this snapshot, so that takes a choice in the list.
+  // After a move, the code may not fit this snapshot. The maker can still choose it under Snapshots.
   if (head && app.head !== head) return <p className="text-xs text-muted">The data from before is under Snapshots.</p>;
   return (
     <>

@@ -39,7 +39,7 @@ function Tables({ database }: { database: Database }) {
   const [chosen, choose] = useState<string>();
   const isFetching =
     useIsFetching({ queryKey: databaseQuery(id).queryKey }) + useIsFetching({ queryKey: rowsKey(id) }) > 0;
-  // The record of migrations is the app's bookkeeping, and none of the maker's data.
+  // The table of applied migrations is the app's bookkeeping, not the maker's data.
   const tables = database.tables.filter((table) => tableName(table) !== "migrations.applied");
   const table = tables.find((table) => quoted(table) === chosen) ?? tables[0];
   if (!table) {
@@ -76,7 +76,7 @@ async function readPage(id: string, table: Table, offset: number) {
 
 function TableRows({ table }: { table: Table }) {
   const { id } = useWorkspace().app;
-  // Where each page up to this one starts. A page of very large rows is shorter than the others.
+  // The offset of each page up to this one. Offsets can't be computed, since a page of very large rows is shorter.
   const [visited, setStarts] = useState<number[]>([]);
   const starts = visited.filter((start) => start < table.rows);
   const offset = starts.at(-1) ?? 0;

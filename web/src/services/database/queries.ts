@@ -9,10 +9,10 @@ type Schemas = components["schemas"];
 export type Database = Schemas["Database"];
 export type Table = Schemas["Table"];
 
-/** Asking the database wakes the app, so only the maker's looking does. No event and no timer reads these again. */
+/** Reading the database wakes the app, so merely returning to the browser's tab must not do it. */
 export const onlyWhenAsked = { refetchOnWindowFocus: false, refetchOnReconnect: false };
 
-/** Null if the app has none. */
+/** The app's database and its tables, or null if it has none. */
 export const databaseQuery = (id: string) =>
   queryOptions({
     queryKey: ["/api/v1/apps/{id}/database", { path: { id } }],

@@ -1,7 +1,7 @@
 import type { Rows } from "../../data/queries";
 import { count } from "../../lib/format";
 
-/** What came of SQL, in a sentence. */
+/** The result of running SQL, in a sentence. */
 export function describeResult({
   columns,
   rows,

@@ -3,7 +3,7 @@ import type { Table } from "./queries";
 type Named = Pick<Table, "schema" | "name">;
 
 const identifier = (name: string) => `"${name.replaceAll('"', '""')}"`;
-/** Reads the same whatever `standard_conforming_strings` says. */
+/** A string literal that means the same whatever `standard_conforming_strings` is set to. */
 const literal = (text: string) => `E'${text.replace(/['\\]/g, "$&$&")}'`;
 
 export const quoted = ({ schema, name }: Named) => `${identifier(schema)}.${identifier(name)}`;
@@ -16,7 +16,7 @@ export function primaryKeySql(table: Named): string {
     order by array_position(indkey::int2[], attnum)`;
 }
 
-/** Without a key, the rows come as they lie on disk. */
+/** The query for one page of rows. Without a primary key, they come in the order in which they are stored. */
 export function pageSql(table: Named, key: string[], offset: number, limit: number): string {
   const order = key.length > 0 ? ` order by ${key.map(identifier).join(", ")}` : "";
   return `select * from ${quoted(table)}${order} limit ${limit} offset ${offset}`;

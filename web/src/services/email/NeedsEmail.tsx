@@ -9,7 +9,7 @@ import { Empty } from "../../ui/Empty";
 import { useWorkspace } from "../../workspace/context";
 import { type Audience, audienceQuery } from "./queries";
 
-/** Shows its children once the app has email, and until then the way to get it. */
+/** Shows its children if the app has email, and otherwise a button that sets it up. */
 export function NeedsEmail({ children }: { children(audience: Audience): ReactNode }) {
   const { app, isPublishedCopy } = useWorkspace();
   const { id, running_turn } = app;

@@ -9,7 +9,7 @@ import { ShowPanelContext } from "../../workspace/panel";
 import { secretsQuery } from "./queries";
 import { SecretForm } from "./SecretForm";
 
-/** The agent's request for a secret. The form stays when the agent has given up, since a key takes time to get. */
+/** The agent's request for a secret. The form stays after the agent stops waiting, since getting a key takes time. */
 export default function SecretRequestCard({ turn, request }: { turn: Turn; request: SecretRequest }) {
   const { id } = useWorkspace().app;
   const { name, reason, status } = request;
