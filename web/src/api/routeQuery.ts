@@ -12,7 +12,7 @@ export type Route = keyof paths;
 export type RouteKey = readonly [
   route: Route,
   params?: { path?: Record<string, unknown>; query?: object },
-  ...rest: unknown[],
+  variant?: unknown,
 ];
 
 type GetRoute = ClientPathsWithMethod<typeof api, "get">;

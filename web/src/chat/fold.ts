@@ -31,7 +31,7 @@ export interface ChatTurn {
   checking: boolean;
 }
 
-export interface MoveItem {
+interface MoveItem {
   type: "move";
   key: number;
   report: MoveReport;

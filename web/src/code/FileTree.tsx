@@ -33,10 +33,14 @@ export function FileTree({ state, files, onOpen, onOperation }: Props) {
   useEffect(() => rowToFocus?.getElement()?.focus(), [rowToFocus]);
 
   function activate(item: Item) {
-    const { kind, path, url_path, target } = item.getItemData();
-    if (kind === "file") onOpen(url_path);
-    else if (kind === "link")
-      toast({ tone: "info", title: `${path} is a link to ${target}`, details: ["Links are not followed."] });
+    const entry = item.getItemData();
+    if (entry.kind === "file") onOpen(entry.url_path);
+    else if (entry.kind === "link")
+      toast({
+        tone: "info",
+        title: `${entry.path} is a link to ${entry.target}`,
+        details: ["Links are not followed."],
+      });
     else if (item.isExpanded()) item.collapse();
     else item.expand();
   }

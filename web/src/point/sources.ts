@@ -22,7 +22,7 @@ const QUOTED_CHARS = 60;
 /** Reads the files that a pick names, and finds it in them. It is read once: saving tells if they have changed. */
 export const locateQuery = (id: string, pick: Pick) =>
   queryOptions({
-    queryKey: ["/api/v1/apps/{id}/files/{path}", { path: { id } }, "pick", pick.id],
+    queryKey: ["/api/v1/apps/{id}/files/{path}", { path: { id } }, { pick: pick.id }],
     async queryFn() {
       const sources = new Map<string, Source>();
       for (const file of new Set(pick.element.places.map(({ file }) => file))) {

@@ -1,7 +1,6 @@
 import { createContext } from "react";
-import type { stageTabs } from "./tabs";
 
-export type PanelName = "Chat" | "History" | (typeof stageTabs)[number]["name"];
+export type PanelName = "Chat" | "Preview" | "Code" | "Data" | "History";
 
 /** Brings a panel to the front. */
 export const ShowPanelContext = createContext<(name: PanelName) => void>(() => {});

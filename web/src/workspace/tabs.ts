@@ -1,9 +1,10 @@
 import { AppWindow, Code, Database, type LucideIcon } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { PreviewPanel } from "../preview/PreviewPanel";
+import type { PanelName } from "./panel";
 
 export interface StageTab {
-  name: string;
+  name: PanelName;
   icon: LucideIcon;
   /** Fills the stage, which is a flex column. A lazy one is loaded when its tab is first opened. */
   Panel: ComponentType;

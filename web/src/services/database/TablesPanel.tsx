@@ -81,7 +81,7 @@ function TableRows({ table }: { table: Table }) {
   const starts = visited.filter((start) => start < table.rows);
   const offset = starts.at(-1) ?? 0;
   const page = useQuery({
-    queryKey: [...rowsKey(id), quoted(table), offset],
+    queryKey: [...rowsKey(id), { table: quoted(table), offset }],
     queryFn: () => readPage(id, table, offset),
     enabled: use(PanelShownContext),
     placeholderData: keepPreviousData,
