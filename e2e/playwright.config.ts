@@ -12,6 +12,8 @@ function findChromium(): string {
 
 export default defineConfig({
   testDir: "journeys",
+  // By default only the main journeys run. `./check --full` sets this variable, which adds those with @slow in the title.
+  grepInvert: process.env.TAKEBACK_TEST_FULL ? undefined : /@slow/,
   workers: 2,
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",

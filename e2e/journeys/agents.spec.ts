@@ -7,7 +7,7 @@ const ASKER = readFileSync(new URL("../../crates/takeback/tests/server/fake_agen
 
 test.use({ settings: { TAKEBACK_PERMISSIONS: "ask" } });
 
-test("the agent and the model can be changed mid-app, and an agent can ask for permission", async ({
+test("the agent and the model can be changed mid-app, and an agent can ask for permission @slow", async ({
   builder,
   model,
   page,

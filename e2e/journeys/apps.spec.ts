@@ -7,7 +7,7 @@ import { expect, test } from "../support/test";
 
 const NAME = "<img src=x> Café";
 
-test("apps are renamed, duplicated, found, binned and restored, in two tabs at once", async ({
+test("apps are renamed, duplicated, found, binned and restored, in two tabs at once @slow", async ({
   builder,
   context,
   page,
@@ -58,7 +58,7 @@ test("apps are renamed, duplicated, found, binned and restored, in two tabs at o
   await expect(cards).toHaveText([NAME]);
 });
 
-test("a draft keeps its files through a reload and a restart, and only a public one reaches the app", async ({
+test("a draft keeps its files through a reload and a restart, and only a public one reaches the app @slow", async ({
   builder,
   context,
   model,
@@ -134,7 +134,7 @@ test("a draft keeps its files through a reload and a restart, and only a public 
 test.describe("with a budget that a variable sets", () => {
   test.use({ settings: { TAKEBACK_TURN_BUDGET: "3" }, viewport: { width: 390, height: 760 } });
 
-  test("settings and the theme are changed in the page, and kept", async ({ builder, page, server }) => {
+  test("settings and the theme are changed in the page, and kept @slow", async ({ builder, page, server }) => {
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     await builder.signIn();
     await expectAccessible(page);

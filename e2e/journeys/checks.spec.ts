@@ -9,7 +9,7 @@ const THROWS = `export default function App() {
 
 test.use({ settings: { TAKEBACK_CHECKS: "on" } });
 
-test("a broken change is repaired, or else turned away", async ({ builder, model, page, server }) => {
+test("a broken change is repaired, or else turned away @slow", async ({ builder, model, page, server }) => {
   await builder.open(await server.newApp());
   await model.queue(...rewrite(APP, THROWS), say("Done."), ...build("Habits"));
   await builder.send("a habit tracker");
@@ -40,7 +40,7 @@ test("a broken change is repaired, or else turned away", async ({ builder, model
   await expect(builder.button("Fix this")).toBeHidden();
 });
 
-test("the maker watches the agent's browser while it works", async ({ builder, model, page, server }) => {
+test("the maker watches the agent's browser while it works @slow", async ({ builder, model, page, server }) => {
   await builder.open(await server.newApp({ [APP]: appTitled("Habits") }));
   await model.queue({ parts: [tool("mcp__takeback__navigate", {})] }, { parts: ["hold", { text: "It looks fine." }] });
   await builder.send("have a look");

@@ -156,7 +156,7 @@ test("files are made, moved, uploaded and deleted, and odd ones keep their bytes
   await expectAccessible(page);
 });
 
-test("the terminal runs commands in colour, outlasts an undo, and is closed to previews", async ({
+test("the terminal runs commands in colour, outlasts an undo, and is closed to previews @slow", async ({
   builder,
   page,
   server,

@@ -96,7 +96,7 @@ test("a prompt whose reply was lost runs once, and a double click forks once", a
 test.describe("with a budget", () => {
   test.use({ settings: { TAKEBACK_TURN_TOKENS: "50k" } });
 
-  test("tokens are counted for each turn and for the app, and a turn ends at its budget", async ({
+  test("tokens are counted for each turn and for the app, and a turn ends at its budget @slow", async ({
     builder,
     model,
     page,

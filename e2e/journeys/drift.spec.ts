@@ -7,7 +7,7 @@ const TODOS = ["Milk", "Eggs", "Bread"];
 
 test.use({ settings: { TAKEBACK_CHECKS: "on" } });
 
-test("a renamed field is caught, and undo and redo take the rows along", async ({ builder, model, server }) => {
+test("a renamed field is caught, and undo and redo take the rows along @slow", async ({ builder, model, server }) => {
   const appApi = new AppApi(server, model, await server.newApp({ [APP]: todoApp({ heading: "Old" }) }));
   await builder.open(appApi.app);
   await addTodos(builder.preview, ...TODOS);
@@ -31,7 +31,7 @@ test("a renamed field is caught, and undo and redo take the rows along", async (
   await appApi.expectSaved('"columns":["id","title"]');
 });
 
-test("only data that is lost or unreadable is reported", async ({ context, model, server }) => {
+test("only data that is lost or unreadable is reported @slow", async ({ context, model, server }) => {
   const appApi = new AppApi(server, model, await server.newApp());
   const findings = async (...sources: string[]) => {
     const { checks, repairs } = await appApi.turn(...sources);
@@ -87,7 +87,7 @@ export default function App() {
 `;
 }
 
-test("rows in IndexedDB are checked too", async ({ context, model, server }) => {
+test("rows in IndexedDB are checked too @slow", async ({ context, model, server }) => {
   const appApi = new AppApi(server, model, await server.newApp({ [APP]: notesApp("body") }));
   await appApi.open(context);
   await appApi.expectSaved("Call");
@@ -103,7 +103,7 @@ test("rows in IndexedDB are checked too", async ({ context, model, server }) => 
 test.describe(() => {
   test.use({ settings: {} });
 
-  test("the agent's browser is one more device", async ({ model, server }) => {
+  test("the agent's browser is one more device @slow", async ({ model, server }) => {
     const seeding = todoApp({ heading: "Old", load: `saved.length ? saved : [{ id: 0, text: "Try " + Date.now() }]` });
     const appApi = new AppApi(server, model, await server.newApp({ [APP]: seeding }));
     async function look(...before: ReturnType<typeof rewrite>) {

@@ -35,7 +35,7 @@ async function gitHost(root: string) {
   return `http://127.0.0.1:${(host.address() as AddressInfo).port}`;
 }
 
-test("a project comes in by its address, goes out by clone, zip and push, and comes in as a zip", async ({
+test("a project comes in by its address, goes out by clone, zip and push, and comes in as a zip @slow", async ({
   builder,
   page,
   server,

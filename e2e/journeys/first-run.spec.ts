@@ -43,7 +43,7 @@ test("a wrong key is refused, a right one is taken, and the prompt waits for it"
   });
 });
 
-test("a local model server is found, and an empty or oversized prompt is explained", async ({
+test("a local model server is found, and an empty or oversized prompt is explained @slow", async ({
   builder,
   model,
   page,
@@ -63,7 +63,11 @@ test("a local model server is found, and an empty or oversized prompt is explain
   expect(await builder.prompt.inputValue()).toHaveLength(long.length);
 });
 
-test("the tour plays with no model, and the preview follows every undo and redo", async ({ builder, model, page }) => {
+test("the tour plays with no model, and the preview follows every undo and redo @slow", async ({
+  builder,
+  model,
+  page,
+}) => {
   const streaks = builder.preview.getByText(/streak/i);
   const shows = {
     async tracker() {

@@ -27,7 +27,7 @@ const CAREFUL = `export default function App() {
 }
 `;
 
-test("an error in the preview goes to the agent in one click, with its trace", async ({
+test("an error in the preview goes to the agent in one click, with its trace @slow", async ({
   builder,
   model,
   page,

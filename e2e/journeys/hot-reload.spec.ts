@@ -1,7 +1,7 @@
 import { APP, appTitled } from "../support/apps";
 import { expect, test } from "../support/test";
 
-test("a change is not lost on a preview that is still loading, or that failed to load", async ({
+test("a change is not lost on a preview that is still loading, or that failed to load @slow", async ({
   builder,
   page,
   server,

@@ -2,6 +2,9 @@ import { APP, appTitled, build } from "../support/apps";
 import { expectAccessible } from "../support/axe";
 import { expect, test } from "../support/test";
 
+// These tests add users and change who may sign in.
+test.use({ ownServer: true });
+
 test("somebody is invited, views an app, edits it, and is removed from it", async ({
   builder,
   model,
@@ -69,7 +72,7 @@ test("somebody is invited, views an app, edits it, and is removed from it", asyn
   expect(refused).toEqual([]);
 });
 
-test("a user leaves an app, and is disabled while one is open", async ({ builder, page, server }) => {
+test("a user leaves an app, and is disabled while one is open @slow", async ({ builder, page, server }) => {
   const ada = await server.newUser("Ada");
   const app = await server.newApp();
   const share = () => server.api("PUT", `/apps/${app.id}/members/${ada.id}`, { access: "edit" });
@@ -86,7 +89,12 @@ test("a user leaves an app, and is disabled while one is open", async ({ builder
   await expect(page.getByRole("alert")).toContainText("You have been signed out");
 });
 
-test("the owner sets a quota, stops a sandbox, and shuts a user out", async ({ builder, other, page, server }) => {
+test("the owner sets a quota, stops a sandbox, and shuts a user out @slow", async ({
+  builder,
+  other,
+  page,
+  server,
+}) => {
   const ada = await server.newUser("Ada");
   await server.newApp({ [APP]: appTitled("Habits") });
   await builder.signIn();

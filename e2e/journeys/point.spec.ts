@@ -155,7 +155,7 @@ test("text is retyped where it is written, and anything else goes to the agent",
 test.describe("on a phone", () => {
   test.use({ viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true });
 
-  test("a tap picks, and does not press", async ({ builder, page, server }) => {
+  test("a tap picks, and does not press @slow", async ({ builder, page, server }) => {
     await builder.open(await server.newApp({ "src/Button.tsx": BUTTON, [APP]: SHOP }));
     await page.getByRole("tab", { name: "Preview" }).tap();
     await expect(builder.preview.getByText("Total 0")).toBeVisible();

@@ -18,7 +18,7 @@ const ROUTED = `export default function App() {
 }
 `;
 
-test("the preview has a path, widths and logs", async ({ builder, page, server }) => {
+test("the preview has a path, widths and logs @slow", async ({ builder, page, server }) => {
   const app = await server.newApp({ [APP]: ROUTED });
   await builder.open(app);
   const path = page.getByRole("textbox", { name: "Path" });
@@ -57,7 +57,11 @@ test("the preview has a path, widths and logs", async ({ builder, page, server }
 test.describe("under a domain, which is no secure context", () => {
   test.use({ settings: { TAKEBACK_DOMAIN: "takeback.test" } });
 
-  test("the app runs and is edited, and its images carry no right to the API", async ({ builder, page, server }) => {
+  test("the app runs and is edited, and its images carry no right to the API @slow", async ({
+    builder,
+    page,
+    server,
+  }) => {
     const app = await server.newApp({ [APP]: ROUTED });
     await builder.open(app);
     expect(await page.evaluate(() => isSecureContext)).toBe(false);

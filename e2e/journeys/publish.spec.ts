@@ -80,7 +80,7 @@ test("an app is published behind a password, updated, and taken back to its firs
   await expect(page.getByText("its site stays offline")).toBeVisible();
 });
 
-test("a published server's data is shown apart from the preview's", async ({ builder, page, server }) => {
+test("a published server's data is shown apart from the preview's @slow", async ({ builder, page, server }) => {
   test.slow();
   const app = await server.newApp();
   await server.api("POST", `/apps/${app.id}/database`, { scaffold: true });

@@ -9,7 +9,7 @@ export default function App() {
 
 test.use({ settings: { TAKEBACK_LAN: "true" } });
 
-test("on a LAN the maker builds and undoes, and a guest follows until the link is revoked", async ({
+test("on a LAN the maker builds and undoes, and a guest follows until the link is revoked @slow", async ({
   browser,
   builder,
   page,

@@ -13,7 +13,12 @@ function running(page: Page, version: number) {
   return { pane, frame, title: frame.getByRole("heading", { level: 1 }) };
 }
 
-test("old versions run beside the app, are compared, and one is kept", async ({ builder, model, page, server }) => {
+test("old versions run beside the app, are compared, and one is kept @slow", async ({
+  builder,
+  model,
+  page,
+  server,
+}) => {
   const app = await server.newApp({ [APP]: appTitled("First") });
   const appApi = new AppApi(server, model, app);
   const runs = async () => (await server.api<Runs>("GET", `/apps/${app.id}/runs`)).runs;

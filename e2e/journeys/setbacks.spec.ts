@@ -36,7 +36,7 @@ test("a stopped turn leaves the app as it was, and its work can be kept", async 
   });
 });
 
-test("a model that is down or cuts off, and a server that dies, each say so and lose nothing", async ({
+test("a model that is down or cuts off, and a server that dies, each say so and lose nothing @slow", async ({
   builder,
   model,
   server,

@@ -4,6 +4,9 @@ import { IdentityProvider } from "../support/provider";
 import { NO_MODEL } from "../support/server";
 import { expect, test } from "../support/test";
 
+// These tests add users and change who may sign in.
+test.use({ ownServer: true });
+
 test("a visitor builds as a guest, and keeps the app on signing in", async ({ builder, model, page, server }) => {
   await server.allowAnonymousUsers();
   await page.goto(server.origin);
@@ -32,7 +35,7 @@ test("a visitor builds as a guest, and keeps the app on signing in", async ({ bu
 test.describe(() => {
   test.use({ settings: NO_MODEL });
 
-  test("a wrong token is explained, and one user's draft never shows to the next", async ({
+  test("a wrong token is explained, and one user's draft never shows to the next @slow", async ({
     builder,
     context,
     page,
@@ -70,7 +73,7 @@ test("the sign-in page says when there have been too many wrong tokens", async (
   await expect(page.getByRole("alert")).toContainText(/too many wrong tokens/i);
 });
 
-test("an OIDC provider signs in those whom the owner allows", async ({ builder, context, page, server }) => {
+test("an OIDC provider signs in those whom the owner allows @slow", async ({ builder, context, page, server }) => {
   const provider = new IdentityProvider();
   try {
     const connection = await provider.start(server.origin);

@@ -20,7 +20,7 @@ test("a pause keeps the preview's state, and hot reload works after it", async (
 test.describe("with short idle clocks", () => {
   test.use({ settings: { TAKEBACK_PAUSE_AFTER: "3s", TAKEBACK_STOP_AFTER: "7s" } });
 
-  test("the preview follows a new Vite config and its undo, sleeps in an unused tab, and comes back", async ({
+  test("the preview follows a new Vite config and its undo, sleeps in an unused tab, and comes back @slow", async ({
     builder,
     model,
     page,
@@ -54,7 +54,7 @@ export default { plugins: [retitle, react(), tailwindcss()] };
   });
 });
 
-test("two apps keep their own address and localStorage across a restart", async ({ builder, page, server }) => {
+test("two apps keep their own address and localStorage across a restart @slow", async ({ builder, page, server }) => {
   const apps = [await server.newApp({ [APP]: appTitled("Notes") }), await server.newApp({ [APP]: appTitled("Notes") })];
   const note = builder.preview.getByLabel("Note");
   for (const app of apps) {
@@ -70,7 +70,7 @@ test("two apps keep their own address and localStorage across a restart", async 
   }
 });
 
-test("a dev server that will not start shows its error, and undo brings the app back", async ({
+test("a dev server that will not start shows its error, and undo brings the app back @slow", async ({
   builder,
   page,
   server,

@@ -52,7 +52,7 @@ test("undoing a colour keeps what was typed, and undoing a migration does not", 
   await expectTodos(tab, "Old", [...shouted, "LAST", "KEPT"]);
 });
 
-test("each device follows with its own data, however long it was closed", async ({
+test("each device follows with its own data, however long it was closed @slow", async ({
   browser,
   context,
   model,
@@ -110,7 +110,7 @@ test("each device follows with its own data, however long it was closed", async 
   await phone.close();
 });
 
-test("a move's note warns of rows that the code can't read, and its offer ends with the next turn", async ({
+test("a move's note warns of rows that the code can't read, and its offer ends with the next turn @slow", async ({
   builder,
   model,
   page,
@@ -154,7 +154,7 @@ test("a move's note warns of rows that the code can't read, and its offer ends w
   await expect(note.getByRole("button")).toBeHidden();
 });
 
-test("the Data tab shows what each browser holds", async ({ browser, builder, model, page, server }) => {
+test("the Data tab shows what each browser holds @slow", async ({ browser, builder, model, page, server }) => {
   const appApi = new AppApi(server, model, await server.newApp({ [APP]: OLD }));
   await builder.open(appApi.app);
   await addTodos(builder.preview, "<b>Milk</b>", "Eggs");
@@ -191,7 +191,7 @@ const inDatabase = (tab: Page, body: string) =>
     ${body}
   })()`);
 
-test("IndexedDB and sessionStorage come back whole, and storage past the limit is left alone", async ({
+test("IndexedDB and sessionStorage come back whole, and storage past the limit is left alone @slow", async ({
   context,
   model,
   server,
@@ -237,7 +237,7 @@ test("IndexedDB and sessionStorage come back whole, and storage past the limit i
   expect(await inDatabase(tab, `return (await done(notes.get("film"))).size`)).toBe(17 << 20);
 });
 
-test("a redacted key leaves the storage of an open page, and does not come back", async ({
+test("a redacted key leaves the storage of an open page, and does not come back @slow", async ({
   context,
   model,
   server,

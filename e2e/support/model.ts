@@ -35,6 +35,11 @@ export class Model {
     await this.send("POST", "_rules", rules);
   }
 
+  /** Forgets the script, the rules and the requests. */
+  async reset() {
+    await this.send("POST", "_reset");
+  }
+
   async held() {
     await this.send("GET", "_held");
   }

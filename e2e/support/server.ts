@@ -36,7 +36,7 @@ export class Server {
   private readonly env: NodeJS.ProcessEnv;
   private program?: Program;
 
-  constructor(model: Model, settings: Settings) {
+  private constructor(model: Model, settings: Settings) {
     mkdirSync(join(TARGET, "tmp"), { recursive: true });
     this.folder = mkdtempSync(join(TARGET, "tmp", "e2e-"));
     this.env = {
@@ -56,6 +56,12 @@ export class Server {
       TAKEBACK_LOCAL_MODELS: model.url,
       ...settings,
     };
+  }
+
+  static async start(model: Model, settings: Settings): Promise<Server> {
+    const server = new Server(model, settings);
+    await server.launch();
+    return server;
   }
 
   /** The sign-in link that the server printed. */
@@ -85,7 +91,7 @@ export class Server {
   }
 
   /** Starts it, on the port that it had before if it ran before. */
-  async start() {
+  private async launch() {
     const listen = `${this.address}:${this.program?.url.port ?? 0}`;
     this.program = await Program.start("takeback", ["serve", "--listen", listen], this.env, this.log);
   }
@@ -93,7 +99,7 @@ export class Server {
   async restart(signal: "SIGTERM" | "SIGKILL" = "SIGTERM", whileDown?: () => Promise<void>) {
     await this.program?.end(signal);
     await whileDown?.();
-    await this.start();
+    await this.launch();
   }
 
   async remove() {
@@ -114,6 +120,13 @@ export class Server {
     const reply = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${reply}`);
     return reply && JSON.parse(reply);
+  }
+
+  /** Deletes every app for good, including those in the bin. */
+  async deleteAllApps() {
+    const list = async (path: string) => (await this.api<{ apps: App[] }>("GET", path)).apps;
+    for (const { id } of await list("/apps")) await this.api("DELETE", `/apps/${id}?for_good=true`);
+    for (const { id } of await list("/bin")) await this.api("DELETE", `/bin/${id}`);
   }
 
   async allowAnonymousUsers() {

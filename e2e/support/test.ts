@@ -4,7 +4,10 @@ import { Model } from "./model";
 import { Server, type Settings } from "./server";
 
 interface Fixtures {
+  /** A test with any settings gets a server of its own. */
   settings: Settings;
+  /** Set this if the test changes more of the server than its apps, such as its users or its model. */
+  ownServer: boolean;
   model: Model;
   server: Server;
   builder: Builder;
@@ -12,23 +15,51 @@ interface Fixtures {
   other: Builder;
 }
 
-/** Every test has a server and a model of its own, and fails if the builder's page throws or breaks its own policy. */
-export const test = base.extend<Fixtures>({
-  settings: [{}, { option: true }],
+interface WorkerFixtures {
+  workerModel: Model;
+  /** Returns the server that this worker's tests share. It starts when it is first asked for. */
+  sharedServer: () => Promise<Server>;
+}
 
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  async model({}, use) {
-    const model = await Model.start();
-    await use(model);
-    await model.program.end("SIGKILL");
+/**
+ * Every test starts with a server that has no apps, and a model with an empty script.
+ * It fails if the builder's page throws or breaks its own content security policy.
+ */
+export const test = base.extend<Fixtures, WorkerFixtures>({
+  settings: [{}, { option: true }],
+  ownServer: [false, { option: true }],
+
+  workerModel: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const model = await Model.start();
+      await use(model);
+      await model.program.end("SIGKILL");
+    },
+    { scope: "worker" },
+  ],
+
+  sharedServer: [
+    async ({ workerModel }, use) => {
+      let server: Server | undefined;
+      await use(async () => (server ??= await Server.start(workerModel, {})));
+      await server?.remove();
+    },
+    { scope: "worker" },
+  ],
+
+  async model({ workerModel }, use) {
+    await use(workerModel);
+    await workerModel.reset();
   },
 
-  async server({ model, settings }, use, info) {
-    const server = new Server(model, settings);
-    await server.start();
+  async server({ model, settings, ownServer, sharedServer }, use, info) {
+    const isShared = !ownServer && Object.keys(settings).length === 0;
+    const server = await (isShared ? sharedServer() : Server.start(model, settings));
     await use(server);
-    await server.remove();
-    if (info.status !== info.expectedStatus) await info.attach("server log", { body: server.log.join("") });
+    const log = server.log.splice(0).join("");
+    if (info.status !== info.expectedStatus) await info.attach("server log", { body: log });
+    await (isShared ? server.deleteAllApps() : server.remove());
   },
 
   async builder({ page, server }, use) {
