@@ -25,7 +25,7 @@ export function NetworkAccessHelp() {
     <>
       <p>For phones and others on the same network, start it like this:</p>
       <Output text="./run --lan" />
-      <p>For the whole internet it needs a domain, and a proxy or a tunnel. docs/reach.md has the steps.</p>
+      <p>For the whole internet it needs a domain, and a proxy or a tunnel. docs/operate/reach.md has the steps.</p>
     </>
   );
 }
