@@ -76,7 +76,7 @@ test("an edit is saved as a version, follows undo and turns, and is never lost",
   expect(await server.stateOf(app)).toBe("paused");
 });
 
-test("files are made, moved, uploaded and deleted, and odd ones keep their bytes", async ({
+test("files are made, moved, uploaded and deleted, and odd ones keep their bytes @slow", async ({
   builder,
   page,
   server,

@@ -55,7 +55,7 @@ test("prompts queue up, a question changes nothing, and a new conversation forge
   });
 });
 
-test("a prompt whose reply was lost runs once, and a double click forks once", async ({
+test("a prompt whose reply was lost runs once, and a double click forks once @slow", async ({
   builder,
   model,
   page,

@@ -59,7 +59,7 @@ test("a sentence becomes an app that can be undone, and outlives the tab and the
   expect(await model.requests()).toHaveLength(modelCalls);
 });
 
-test("a turn outlives its tab, and another browser sees each event once", async ({
+test("a turn outlives its tab, and another browser sees each event once @slow", async ({
   browser,
   builder,
   model,

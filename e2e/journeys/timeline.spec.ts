@@ -6,7 +6,7 @@ import { expect, test } from "../support/test";
 
 const VERSIONS = process.env.TAKEBACK_TEST_FULL ? 10_000 : 120;
 
-test("a version is known by its prompt, files and cost, and is found again", async ({
+test("a version is known by its prompt, files and cost, and is found again @slow", async ({
   builder,
   model,
   page,
