@@ -9,7 +9,13 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const ROUNDS = 11;
-const flags = ["--headless", "--remote-debugging-pipe", "--disable-gpu", "--no-proxy-server", "--user-data-dir=/tmp/bare"];
+const flags = [
+  "--headless",
+  "--remote-debugging-pipe",
+  "--disable-gpu",
+  "--no-proxy-server",
+  "--user-data-dir=/tmp/bare",
+];
 const chromium = spawn(process.env.CHROMIUM, flags, { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
 
 const calls = [];
@@ -35,7 +41,9 @@ async function bareRender() {
 }
 
 async function checks() {
-  const { thumbnail, types, build, render, imports } = await (await fetch(`${inspector}/check`, { method: "POST" })).json();
+  const { thumbnail, types, build, render, imports } = await (
+    await fetch(`${inspector}/check`, { method: "POST" })
+  ).json();
   for (const outcome of [types, build, render, imports]) assert.deepEqual(outcome, { outcome: "ran", findings: [] });
   assert(thumbnail);
 }

@@ -14,8 +14,12 @@ const REST_MS = 500;
 const { chromium } = createRequire(new URL("../../../e2e/", import.meta.url))("@playwright/test");
 const { rounds, builderUrl, bareUrl, bareFile, earlier, later } = JSON.parse(process.argv[2]);
 
-const executablePath = process.env.CHROMIUM || execSync("command -v chromium || command -v google-chrome").toString().trim();
-const args = ["--disable-background-networking", "--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+const executablePath =
+  process.env.CHROMIUM || execSync("command -v chromium || command -v google-chrome").toString().trim();
+const args = [
+  "--disable-background-networking",
+  "--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
 const browser = await chromium.launch({ executablePath, args });
 const viewport = { width: 1440, height: 900 };
 const [builder, bare] = [await browser.newPage({ viewport }), await browser.newPage({ viewport })];

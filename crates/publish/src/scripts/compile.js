@@ -40,7 +40,8 @@ export function compile(folder, manager, notes) {
   let command = script ? `${manager} run build` : VITE_BUILD;
   let result = run(command, folder);
 
-  const unchecked = result.failed && script && /\bts\(?\d{4}|\b\d+ errors?\b/i.test(result.output) && withoutTypeCheck(script);
+  const unchecked =
+    result.failed && script && /\bts\(?\d{4}|\b\d+ errors?\b/i.test(result.output) && withoutTypeCheck(script);
   if (unchecked) {
     command = unchecked;
     result = run(command, folder);
@@ -57,7 +58,9 @@ export function compile(folder, manager, notes) {
     result = run(command, folder, { NEXT_FONT_GOOGLE_MOCKED_RESPONSES: FONT_ANSWERS });
   }
   if (Object.keys(fonts).length > 0) {
-    notes.push("The build could not reach fonts.googleapis.com, so the site shows a standard font in place of Google's.");
+    notes.push(
+      "The build could not reach fonts.googleapis.com, so the site shows a standard font in place of Google's.",
+    );
   }
   if (result.failed) throw new BuildFailure(result.output);
 }

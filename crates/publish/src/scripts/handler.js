@@ -1,7 +1,7 @@
 // Finds the request handler that a framework has built, whichever host it was meant for.
 import fs from "node:fs";
 import path from "node:path";
-import { PROJECT, isFile, readJson, readText, write } from "./files.js";
+import { isFile, PROJECT, readJson, readText, write } from "./files.js";
 
 /** A handler's module and its page's folder, where the build writes no description of them. */
 const USUAL_PLACES = [

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { BuildFailure, compile } from "./compile.js";
-import { PROJECT, RELEASE, filesIn, isFile, readText, walk, write } from "./files.js";
+import { filesIn, isFile, PROJECT, RELEASE, readText, walk, write } from "./files.js";
 import { findHandler, replaceSvelteAdapters } from "./handler.js";
 import { addHomeScreen } from "./home_screen.js";
 import { findBase, findFallback, findPage } from "./page.js";
@@ -63,7 +63,12 @@ function builtHandler({ entry, page, base = findBase(page, path.dirname(entry)),
   write(server, fs.readFileSync(new URL("server.js", import.meta.url)));
   const words = [server, entry, page].map((file) => `./${path.relative(app, file)}`);
   startWith(app, `node ${[...words, servesPage ? "/" : base].map(quoted).join(" ")}`);
-  return { page, base, fallback: isSinglePage ? "index.html" : undefined, server: servesPage ? "serves_page" : "renders" };
+  return {
+    page,
+    base,
+    fallback: isSinglePage ? "index.html" : undefined,
+    server: servesPage ? "serves_page" : "renders",
+  };
 }
 
 function pageWithBackEnd(page) {

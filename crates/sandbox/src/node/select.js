@@ -125,7 +125,9 @@ try {
 }
 
 // A sandbox from before there were links installed its packages with the system's Node.
-const onPath = run(`${links}/current`, "/", "bash", "-c", "command -v node").trim().replace(/\/bin\/node$/, "");
+const onPath = run(`${links}/current`, "/", "bash", "-c", "command -v node")
+  .trim()
+  .replace(/\/bin\/node$/, "");
 const previous = onPath === `${links}/current` ? fs.readlinkSync(onPath) : onPath;
 const stuck = previous !== node && rebuild(packagesBoundTo(previous, node), node);
 if (stuck) {

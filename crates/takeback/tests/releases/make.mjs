@@ -90,7 +90,9 @@ fs.mkdirSync(out, { recursive: true });
 const keep = (name, content) => fs.writeFileSync(path.join(out, name), content);
 keep("replies.json.gz", gzipSync(JSON.stringify(replies), { level: 9 }));
 keep("openapi.json.gz", gzipSync(run("openapi"), { level: 9 }));
-const commands = run("--help").match(/(?<=^ {2})[a-z]+/gm).filter((command) => command !== "help");
+const commands = run("--help")
+  .match(/(?<=^ {2})[a-z]+/gm)
+  .filter((command) => command !== "help");
 const flags = (command) => new Set(run(command, "--help").match(/(?<=^ +(-\w, )?)--?[a-z][a-z-]*|(?<=env: )\w+/gm));
 keep("flags.txt", commands.map((command) => `${command}: ${[...flags(command)].join(" ")}\n`).join(""));
 const tar = ["--owner=0", "--group=0", "--numeric-owner", "--exclude=./sandboxes", "-C", env.TAKEBACK_DATA_DIR];

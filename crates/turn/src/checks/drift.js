@@ -11,7 +11,7 @@ const quote = (name) => `"${name.replaceAll('"', '""')}"`;
 const snakeCase = (name) => name.replace(/([a-z0-9])([A-Z])/g, "$1_$2").toLowerCase();
 
 /** What is wrong between `tables`, as Drizzle describes them, and the database. */
-async function tableDrift(client, tables) {
+export async function tableDrift(client, tables) {
   const { rows: columns } = await client.query(`
     select n.nspname as schema, c.relname as table, a.attname as name, format_type(a.atttypid, null) as type,
            a.attnotnull and not a.atthasdef and a.attidentity = '' as required
@@ -110,7 +110,7 @@ async function typeName(client, column) {
 }
 
 /** Reads the record that src/db/migrate.js keeps. */
-async function migrationDrift(client) {
+export async function migrationDrift(client) {
   const names = fs.existsSync(MIGRATIONS) ? fs.readdirSync(MIGRATIONS).filter((name) => name.endsWith(".sql")) : [];
   const { rows } = await client.query("select to_regclass('migrations.applied') is not null as kept");
   const applied = rows[0].kept ? (await client.query("select name, hash from migrations.applied")).rows : [];

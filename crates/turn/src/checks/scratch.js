@@ -19,13 +19,15 @@ const START = `
   pg_ctl start --pgdata used --log used/log --options "$settings" || { rm -rf empty; exit 1; }`;
 
 /** Gives the addresses of two empty databases. */
-async function startScratch(port) {
+export async function startScratch(port) {
   await bash(START, FOLDER, String(port));
   const [copy, replay] = ["postgres", "template1"].map((name) => `postgres://app@127.0.0.1:${port}/${name}`);
   return { copy, replay };
 }
 
 /** What cannot be copied, such as a rule for a role that only `from` has, is passed over. */
-const copyDatabase = (from, to) => bash('pg_dump --no-owner --no-acl "$1" | psql -Xq -o /dev/null "$2"', from, to);
+export const copyDatabase = (from, to) =>
+  bash('pg_dump --no-owner --no-acl "$1" | psql -Xq -o /dev/null "$2"', from, to);
 
-const removeScratch = () => bash('pg_ctl stop -D "$1/used" --mode immediate --no-wait; rm -rf "$1/used"', FOLDER);
+export const removeScratch = () =>
+  bash('pg_ctl stop -D "$1/used" --mode immediate --no-wait; rm -rf "$1/used"', FOLDER);

@@ -86,6 +86,7 @@ function serveWebSockets() {
   const tls = require("node:tls");
   const { connect } = tls;
   const path = `\0neon-proxy-${process.pid}-${Math.random()}`;
+  // biome-ignore lint/correctness/noUnusedVariables: `??=` reads it, so that one server is made
   let server;
   tls.connect = (...args) => {
     if (args[0]?.host !== HOST || Number(args[0].port) !== 443) return connect(...args);
@@ -99,10 +100,16 @@ function serveWebSockets() {
 async function runOverHttp(driver, headers, body) {
   const batch = JSON.parse(body);
   const client = new driver.Client(headers.get("neon-connection-string"));
-  client.neonConfig.webSocketConstructor = globalThis.WebSocket ?? require(require.resolve("ws", { paths: [process.cwd()] }));
+  client.neonConfig.webSocketConstructor =
+    globalThis.WebSocket ?? require(require.resolve("ws", { paths: [process.cwd()] }));
   const types = { getTypeParser: () => (text) => text };
   const run = async ({ query, params }) => {
-    const { command, rowCount, rows, fields } = await client.query({ text: query, values: params, rowMode: "array", types });
+    const { command, rowCount, rows, fields } = await client.query({
+      text: query,
+      values: params,
+      rowMode: "array",
+      types,
+    });
     return { command, rowCount, rows, fields, rowAsArray: true };
   };
   try {
@@ -125,8 +132,8 @@ async function runOverHttp(driver, headers, body) {
 function serveHttp(driverFile) {
   const { fetch } = globalThis;
   globalThis.fetch = (resource, options) => {
-    const headers = String(resource).endsWith("/sql") && new Headers(options?.headers);
-    const isOurs = headers && headers.get("neon-connection-string")?.includes(`@${HOST}:`);
+    const headers = String(resource).endsWith("/sql") ? new Headers(options?.headers) : undefined;
+    const isOurs = headers?.get("neon-connection-string")?.includes(`@${HOST}:`);
     return isOurs ? runOverHttp(require(driverFile), headers, options.body) : fetch(resource, options);
   };
 }

@@ -2,7 +2,8 @@
 (() => {
   const overlay = document.querySelector("vite-error-overlay")?.shadowRoot;
   const part = (selector) => overlay.querySelector(selector)?.textContent ?? "";
-  const media = "img, svg, canvas, video, audio, iframe, embed, object, input, button, select, textarea, progress, meter";
+  const media =
+    "img, svg, canvas, video, audio, iframe, embed, object, input, button, select, textarea, progress, meter";
   const hasArea = ({ width, height }) => width > 1 && height > 1;
   const isInk = (colour) => colour !== "rgba(0, 0, 0, 0)";
 
@@ -34,6 +35,11 @@
   return {
     parsed: document.readyState !== "loading",
     visible: !!document.body && shows(document.body),
-    overlay: overlay && { message: part(".message-body"), id: part(".file"), frame: part(".frame"), loc: { line: +line || null } },
+    overlay: overlay && {
+      message: part(".message-body"),
+      id: part(".file"),
+      frame: part(".frame"),
+      loc: { line: +line || null },
+    },
   };
 })();

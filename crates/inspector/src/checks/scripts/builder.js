@@ -16,7 +16,12 @@ function loadVite() {
 /** The folder of index.html, or nothing if the app has no page for Vite to build. */
 async function findRoot(vite) {
   if (fs.existsSync("index.html")) return ".";
-  const loaded = await vite.loadConfigFromFile({ command: "build", mode: "production" }, undefined, undefined, "silent");
+  const loaded = await vite.loadConfigFromFile(
+    { command: "build", mode: "production" },
+    undefined,
+    undefined,
+    "silent",
+  );
   const root = loaded?.config.root;
   return root && fs.existsSync(path.join(root, "index.html")) ? root : undefined;
 }

@@ -7,7 +7,7 @@ const SOURCE = /\.([cm]?[jt]sx?|vue|svelte)$/;
 // Files that tools pick up by their names.
 const STANDS_ALONE =
   /\.(d|test|spec|stories|bench|config|setup)\.[^/]+$|\/(tests?|__tests__|__mocks__)\/|\/(setupTests|test-setup)\./;
-const COMMENT = /^\s*(\/\/.*|\/\*[^]*?\*\/)/gm;
+const COMMENT = /^\s*(\/\/.*|\/\*[\s\S]*?\*\/)/gm;
 const SPECIFIER = /(?:\bfrom|\bimport|\b(?:import|require|URL)\s*\(|\bsrc=)\s*["'`]([^"'`\n]+)["'`]/g;
 
 const withoutQuery = (id) => id.split("?")[0];
@@ -38,7 +38,7 @@ function* filesIn(folder) {
 
 // `bundled` is the build's module graph. That lacks what only types, tests, a server or the dev
 // server import, so if any file is left over, imports are followed through the text as well.
-async function findUnimported(root, bundled, resolve) {
+export async function findUnimported(root, bundled, resolve) {
   const files = [...filesIn(process.cwd())].filter((file) => SOURCE.test(file) || file.endsWith(".html"));
   const mustBeImported = (file) =>
     file.startsWith(path.resolve(root, "src") + path.sep) &&
