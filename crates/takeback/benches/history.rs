@@ -23,7 +23,7 @@ use tokio::time::sleep;
 
 const ROUNDS: usize = 30;
 const CHANGED: usize = 5;
-/// Between timed steps, so that neither side pays for what the other, or the dev server, left to do.
+/// A pause between timed steps, so that neither side pays for what the other, or the dev server, left to do.
 const BREATH: Duration = Duration::from_millis(60);
 
 /// Writes the files named by its arguments after the first, which is their generation: 3 kB of code each.
@@ -82,7 +82,7 @@ impl Baseline {
         let baseline = Self(dir);
         baseline.sh("git init -q && git config core.fsync all && git config gc.auto 0 && git config user.name b && git config user.email b@localhost");
         baseline.sh(&write_script(0, files));
-        // Only the set-up is spared its syncs.
+        // Only the set-up runs without syncs.
         baseline.sh("git -c core.fsync=none add -A && git commit -qm first && git gc -q && sync");
         baseline
     }
@@ -204,7 +204,7 @@ async fn long_history(server: &Server) {
     println!("| the whole history's reply, from a server that only sends it | {result} | | |");
 }
 
-/// The least that fetching a reply could take: it is ready in memory, on a thread that does nothing else.
+/// A baseline for fetching a reply: a server that has the bytes in memory, on a thread that does nothing else.
 struct BareServer {
     client: reqwest::Client,
     url: String,

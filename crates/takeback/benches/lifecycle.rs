@@ -75,7 +75,7 @@ async fn start_and_wake() {
         if sample == 0 {
             disk_kb = disk_of(&server, &app);
             bare_vite::lay_out(&server);
-            // The first start bundles the packages, which a sandbox finds done.
+            // The first start is not timed: it bundles the packages, and a sandbox starts with them bundled.
             let _vite = bare_vite::start(&server).await;
             let bundle = server.dir().join("bare/node_modules/.vite/deps/_metadata.json");
             eventually("the packages are bundled", async || bundle.exists().then_some(())).await;
@@ -98,7 +98,7 @@ async fn start_and_wake() {
     report("disk for a new app", &format!("{disk_kb} kB"), "under 2 MB", disk_kb < 2000);
 }
 
-/// Its history and its sandbox.
+/// Measures the disk that a new app takes, for its history and its sandbox.
 fn disk_of(server: &Server, app: &App) -> u64 {
     let sql = "SELECT sandbox FROM apps WHERE id = ?";
     let sandbox: String = database(server).query_row(sql, [&app.id], |row| row.get(0)).unwrap();

@@ -11,7 +11,7 @@ use takeback_testkit::{
 };
 use tokio::process::{Child, Command};
 
-/// Serves what we do: gzip from the disk, the single-page fall-back, and no log of requests.
+/// nginx's config, which matches how Takeback serves: gzip from the disk, the single-page fall-back, and no log of requests.
 const NGINX_CONFIG: &str = "daemon off; worker_processes auto; pid nginx.pid; error_log stderr;
     events { worker_connections 1024; }
     http {
@@ -46,7 +46,7 @@ async fn main() {
     }
 }
 
-/// Gives the site's host.
+/// Returns the published site's host.
 async fn publish(app: &App) -> String {
     app.act("/publish").await["url"].as_str().unwrap().split('/').nth(2).unwrap().into()
 }

@@ -16,7 +16,7 @@ use takeback_testkit::{
 use tokio::process::Command;
 
 const TARGET: f64 = 2.0;
-/// Enough to fill the page's list of them.
+/// Enough versions to fill the page's list.
 const VERSIONS: usize = 20;
 
 #[tokio::main]

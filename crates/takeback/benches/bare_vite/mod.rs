@@ -23,7 +23,7 @@ pub fn lay_out(server: &Server) {
     );
 }
 
-/// Returns once it has served the page.
+/// Starts Vite, and returns once it has served the page.
 pub async fn start(server: &Server) -> (tokio::process::Child, SocketAddr) {
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let folder = server.dir().join("bare");

@@ -4,7 +4,7 @@ use std::{fs, time::Duration};
 
 use takeback_testkit::harness::Server;
 
-/// Two rounds of working snapshots.
+/// Long enough for two rounds of working snapshots.
 const WATCH: Duration = Duration::from_secs(30);
 /// `/proc/stat` counts in hundredths of a second.
 const TICK_MS: f64 = 10.0;
@@ -25,7 +25,7 @@ impl Footprint {
         ])
     }
 
-    /// For each of the `apps` that have been started since, and are now left alone.
+    /// Reports what each of the `apps` idle apps has added since this reading.
     pub async fn report_growth(self, server: &Server, apps: usize) {
         tokio::time::sleep(WATCH / 3).await;
         let busy = busy_ms();

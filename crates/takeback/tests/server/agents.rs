@@ -8,11 +8,11 @@ use takeback_testkit::harness::{App, Server, eventually};
 
 use crate::{
     memory::{ask, build, remembered, wishes},
-    unstarted,
+    unstarted_without_vite,
 };
 
-/// The built-in agent under another name, with a home of its own. `before` is run first.
-pub fn twin(name: &str, before: &str) -> String {
+/// Config for the built-in agent under another name, with its own home folder. The script `before` runs first.
+pub fn renamed_agent(name: &str, before: &str) -> String {
     format!(
         r#"[agents.{name}]
         command = ["sh", "-c", "{before}; HOME={{home}}/{name} exec {{takeback}} agent"]
@@ -28,7 +28,7 @@ pub fn twin(name: &str, before: &str) -> String {
 }
 
 async fn server_with(config: &str) -> Server {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     let path = server.dir().join("config.toml");
     fs::write(&path, config).unwrap();
     server.set("TAKEBACK_CONFIG", path.display()).set("TAKEBACK_EGRESS", "allow-list").start().await;
@@ -61,8 +61,8 @@ pub async fn events_of(app: &App, turn: &Value) -> Vec<Value> {
 
 #[tokio::test]
 async fn another_agent_gets_a_digest_and_so_does_one_that_cannot_load() {
-    let config =
-        twin("twin", "echo noise > ~/twin/run.log") + &twin("amnesiac", "rm -rf ~/amnesiac/.takeback-agent");
+    let config = renamed_agent("twin", "echo noise > ~/twin/run.log")
+        + &renamed_agent("amnesiac", "rm -rf ~/amnesiac/.takeback-agent");
     let mut server = server_with(&config).await;
     let app = server.new_app().await;
     build(&server, &app, 'a').await;
@@ -70,7 +70,7 @@ async fn another_agent_gets_a_digest_and_so_does_one_that_cannot_load() {
     choose(&app, "twin").await;
     build(&server, &app, 'b').await;
     assert!(server.model.last_request().contains(r#"The maker asked: "wish-a". The answer ended: "Done.""#));
-    // The command prints the turn's token, which so gets into the transcript.
+    // The command prints the turn's token, so that the token gets into the agent's transcript.
     app.turn(
         &server.model,
         "wish-c",
@@ -92,7 +92,7 @@ async fn another_agent_gets_a_digest_and_so_does_one_that_cannot_load() {
     assert_eq!(wishes(&request), "abd");
     assert!(request.contains("touch b.txt") && !request.contains("touch a.txt"));
 
-    // A session does not go on with another model, unless the agent's table says that it can.
+    // A change of model starts a new session, unless the agent's config says that its sessions survive one.
     server.stop().await;
     server.set("TAKEBACK_MODEL", "openai:other").start().await;
     let request = ask(&server, &app, "And now?").await;
@@ -153,7 +153,7 @@ async fn what_an_agent_does_reaches_the_chat_and_its_failures_are_readable() {
 async fn an_install_can_fail_or_be_stopped_and_leaves_nothing_behind() {
     let config =
         [("unpublished", r#""ms@0.0.999""#), ("large", r#""@google/gemini-cli@0.72.0", "ms@2.1.3""#)]
-            .map(|(name, packages)| twin(name, "true") + &format!("packages = [{packages}]\n"));
+            .map(|(name, packages)| renamed_agent(name, "true") + &format!("packages = [{packages}]\n"));
     let server = server_with(&config.concat()).await;
     let app = server.new_app().await;
     let sandboxes = || {
@@ -171,7 +171,7 @@ async fn an_install_can_fail_or_be_stopped_and_leaves_nothing_behind() {
     );
     assert_eq!(sandboxes(), 1);
 
-    // Had the first try left half a copy, the second would not install.
+    // If the first attempt left a partial install behind, the second would skip installing.
     for _ in 0..2 {
         let turn = app.post("/turns", json!({ "prompt": "Hi", "agent": "large" })).await;
         eventually("it is being installed", async || (sandboxes() == 2).then_some(())).await;

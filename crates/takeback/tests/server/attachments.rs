@@ -9,7 +9,7 @@ use takeback_testkit::{
 
 use crate::{
     backup::{export, import},
-    server,
+    server, server_without_vite,
 };
 
 const MENU: &[u8] = include_bytes!("../../../extract/tests/files/menu.pdf");
@@ -90,7 +90,7 @@ async fn the_agent_reads_attachments_that_are_in_no_version() {
 
 #[tokio::test]
 async fn attachments_follow_the_conversation_and_count_as_the_makers_disk() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (id, member) = server.client.new_user("Member").await;
     let app = member.new_app().await;
     let file = upload(&app, "staff.csv", b"ada,dummy-pin-83412\n").await.ok();
@@ -131,6 +131,6 @@ async fn attachments_follow_the_conversation_and_count_as_the_makers_disk() {
         .ok();
     upload(&app, "more.csv", b"a,b").await.error(413, "over_quota");
     app.call(Method::DELETE, "?for_good=true", Value::Null).await.ok();
-    let store = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();
-    assert_eq!(store.query_row("SELECT count(*) FROM attached_files", (), |row| row.get(0)), Ok(0));
+    let record = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();
+    assert_eq!(record.query_row("SELECT count(*) FROM attached_files", (), |row| row.get(0)), Ok(0));
 }

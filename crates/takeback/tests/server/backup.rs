@@ -7,12 +7,12 @@ use reqwest::Method;
 use serde_json::json;
 use takeback_testkit::harness::{Answer, App, Server};
 
-use crate::{server, unstarted};
+use crate::{server, server_without_vite, unstarted_without_vite};
 
 const SECRET: &str = "sk-dummy-4f9a1c7e55d2";
 
-/// With a branch, a conversation, a secret, a migration, and work that is in no version.
-async fn lived_in_app(server: &Server) -> App {
+/// Makes an app with a branch, a conversation, a secret, a migration, and work that is in no version.
+async fn app_with_history(server: &Server) -> App {
     let (app, model) = (server.new_app().await, &server.model);
     app.act("/database").await;
     app.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": SECRET })).await.ok();
@@ -46,7 +46,7 @@ async fn assert_same_app(original: &App, server: &Server, copy: &App, has_secret
     server.assert_fsck_passes().await;
 }
 
-fn complaint(output: Output) -> String {
+fn stderr_of_failure(output: Output) -> String {
     assert!(!output.status.success());
     String::from_utf8(output.stderr).unwrap()
 }
@@ -98,8 +98,8 @@ fn edited(backup: &[u8], sql: &str) -> Vec<u8> {
 
 #[tokio::test]
 async fn a_running_server_comes_back_whole_on_another() {
-    let first = server().await;
-    let (app, busy) = (lived_in_app(&first).await, first.new_app().await);
+    let first = server_without_vite().await;
+    let (app, busy) = (app_with_history(&first).await, first.new_app().await);
     let file = first.dir().join("all.takeback");
     let (name, bad) = (file.to_str().unwrap(), first.dir().join("bad"));
     let keep_saving = async {
@@ -113,9 +113,9 @@ async fn a_running_server_comes_back_whole_on_another() {
         output = first.run(&arguments) => drop(succeeded(output)),
         () = keep_saving => {}
     }
-    assert!(complaint(first.run(&["restore", name]).await).contains("already using the data folder"));
+    assert!(stderr_of_failure(first.run(&["restore", name]).await).contains("already using the data folder"));
 
-    let mut second = unstarted().await;
+    let mut second = unstarted_without_vite().await;
     let whole = fs::read(&file).unwrap();
     let mut flipped = whole.clone();
     flipped[whole.len() / 2] ^= 1;
@@ -126,13 +126,13 @@ async fn a_running_server_comes_back_whole_on_another() {
         (flipped, "takeback: ", false),
     ] {
         fs::write(&bad, content).unwrap();
-        let said = complaint(second.run(&["restore", bad.to_str().unwrap()]).await);
+        let said = stderr_of_failure(second.run(&["restore", bad.to_str().unwrap()]).await);
         assert!(said.contains(cause), "{said}");
         assert!(!is_untouched || !second.data_dir().exists());
     }
 
     succeeded(second.run(&["restore", name]).await);
-    assert!(complaint(second.run(&["restore", name]).await).contains("already holds 2 app(s)"));
+    assert!(stderr_of_failure(second.run(&["restore", name]).await).contains("already holds 2 app(s)"));
     second.start().await;
     let restored = async |app: &App| second.app(&second.client.get(&app.path("")).await);
     assert_same_app(&app, &second, &restored(&app).await, true).await;
@@ -140,17 +140,19 @@ async fn a_running_server_comes_back_whole_on_another() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn one_app_moves_to_a_server_that_is_running() {
     let (first, second) = tokio::join!(server(), server());
-    let app = lived_in_app(&first).await;
+    let app = app_with_history(&first).await;
     let file = first.dir().join("one.takeback");
     succeeded(first.run(&["backup", "--app", &app.id, file.to_str().unwrap()]).await);
     let id = succeeded(second.run(&["restore", file.to_str().unwrap()]).await);
     let copy = second.app(&second.client.get(&format!("/apps/{}", id.trim())).await);
     assert_ne!(copy.preview_host.split('.').next(), app.preview_host.split('.').next());
-    let void_offers = async |app: &App| app.get("/chat").await.to_string().matches(r#""other":null"#).count();
+    let choices_without_snapshot =
+        async |app: &App| app.get("/chat").await.to_string().matches(r#""other":null"#).count();
     assert_eq!(
-        (void_offers(&app).await, void_offers(&copy).await),
+        (choices_without_snapshot(&app).await, choices_without_snapshot(&copy).await),
         (0, 2),
         "the copy's snapshots have other ids"
     );
@@ -174,7 +176,7 @@ async fn one_app_moves_to_a_server_that_is_running() {
 
 #[tokio::test]
 async fn an_edited_backup_reaches_nothing_beyond_its_new_app() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let backup = export(&app, "").await;
     let rows = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();

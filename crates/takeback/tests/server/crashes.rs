@@ -10,11 +10,11 @@ use takeback_testkit::{
 };
 
 use crate::{
-    server, unstarted,
+    server_without_vite, unstarted_without_vite,
     versions::{git, repository},
 };
 
-/// The sandbox's disk, as the host sees it. Only a test may reach in like this.
+/// The sandbox's disk on the host. The server itself never opens files there.
 fn sandbox_dir(server: &Server) -> PathBuf {
     let mut dirs =
         fs::read_dir(server.data_dir().join("sandboxes")).unwrap().map(|entry| entry.unwrap().path());
@@ -23,7 +23,7 @@ fn sandbox_dir(server: &Server) -> PathBuf {
 
 /// Makes `action` fail at its first step, then at its second, and so on until it has none left.
 async fn fail_at_every_step(fault: &str, action: &str) -> Vec<String> {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     app.sh("echo 0 | tee a >b; mkdir d; echo 0 >d/f").await;
     let mut fired = Vec::new();
@@ -36,7 +36,7 @@ async fn fail_at_every_step(fault: &str, action: &str) -> Vec<String> {
             app.sh(&format!("echo unsaved {round} >b")).await;
         }
         let (head, tree) = (app.head().await, app.walk().await);
-        // So that the dev server's start is not what meets the fault.
+        // Wait for the dev server, whose start writes an event and could trigger the fault.
         app.preview("/").await;
 
         server.arm_fault(fault, round);
@@ -95,7 +95,7 @@ async fn a_move_survives_a_crash_or_a_full_disk_at_every_step() {
     }
 }
 
-/// Kills the server once the undo is published, and before its files are swapped in.
+/// Kills the server once the undo's intent is stored, and before its files are swapped in.
 async fn crash_before_the_swap(server: &mut Server, app: &App) {
     for skip in 0.. {
         server.arm_fault("crash", skip);
@@ -113,7 +113,7 @@ async fn crash_before_the_swap(server: &mut Server, app: &App) {
 
 #[tokio::test]
 async fn half_a_swap_is_finished_and_not_taken_for_edits() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     app.sh("mkdir f; for i in {1..400}; do echo old >f/$i; done").await;
     let (old_head, old) = (app.save().await, app.walk().await);
@@ -135,12 +135,12 @@ async fn half_a_swap_is_finished_and_not_taken_for_edits() {
 
 #[tokio::test]
 async fn random_kills_lose_nothing() {
-    kill_at_random(&mut server().await, if crate::is_full_run() { 60 } else { 8 }, 7).await;
+    kill_at_random(&mut server_without_vite().await, if crate::is_full_run() { 60 } else { 8 }, 7).await;
 }
 
 #[tokio::test]
 async fn after_a_power_cut_the_disk_is_checked_and_refs_are_rebuilt() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     app.sh("echo saved | tee a >b").await;
     let head = app.save().await;
@@ -180,7 +180,7 @@ async fn after_a_power_cut_the_disk_is_checked_and_refs_are_rebuilt() {
 #[tokio::test]
 async fn a_missing_or_corrupt_object_fails_the_move_before_any_file_changes() {
     for corrupt in [false, true] {
-        let mut server = server().await;
+        let mut server = server_without_vite().await;
         let app = server.new_app().await;
         let packs = || {
             fs::read_dir(repository(&server, &app).join("objects/pack"))
@@ -225,7 +225,7 @@ async fn a_missing_or_corrupt_object_fails_the_move_before_any_file_changes() {
 
 #[tokio::test]
 async fn a_disk_that_is_really_full_fails_cleanly_and_the_app_carries_on() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     // A small file system that only the server sees. An ordinary user can make one too.
     let mount = r#"mkdir -p "$TAKEBACK_DATA_DIR" && mount -t tmpfs -o size=400m none "$TAKEBACK_DATA_DIR" && exec "$@""#;
     server.wrapper =
@@ -250,9 +250,7 @@ async fn a_disk_that_is_really_full_fails_cleanly_and_the_app_carries_on() {
     app.revert(saved.as_str().unwrap()).await;
     assert_eq!(app.walk().await, before.1);
 
-    server
-        .model
-        .queue([Reply::tool("shell", json!({ "command": "echo 1 >half" })), Reply::held().and_text("Done.")]);
+    server.model.queue([Reply::shell("echo 1 >half"), Reply::held().and_text("Done.")]);
     let turn = app.post("/turns", json!({ "prompt": "meet a full disk" })).await;
     let path = format!("/turns/{}?wait=true", turn["id"].as_str().unwrap());
     let mut events = app.events(0).await;

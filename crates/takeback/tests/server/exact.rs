@@ -9,7 +9,7 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use crate::{server, unstarted};
+use crate::{server, server_without_vite, unstarted_without_vite};
 
 /// A name, what is there before the turn, and what the turn does.
 const CASES: &[(&str, &str, &str)] = &[
@@ -108,7 +108,7 @@ pub async fn check_cases(server: &Server, app: &App) {
 
 #[tokio::test]
 async fn every_kind_of_change_is_taken_back_in_a_tree_that_is_watched() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     app.sh(MANY_FILES).await;
     check_cases(&server, &app).await;
@@ -122,7 +122,7 @@ async fn writes_through_a_mapping_are_seen() {
         $at = syscall(&SYS_mmap, 0, 4, 3, 1, fileno(F), 0); close(F);
         while (open(CUE, "</tmp/cue")) { syscall(&SYS_read, fileno(CUE), $at, 4); close(CUE); open(A, ">/tmp/ack"); close(A) }"#;
     for (overlay, tree) in [(true, ""), (true, MANY_FILES), (false, MANY_FILES)] {
-        let mut server = unstarted().await;
+        let mut server = unstarted_without_vite().await;
         server.set("TAKEBACK_OVERLAY", overlay).start().await;
         let app = server.new_app().await;
         app.sh(&format!("{tree}\nprintf 0000 >mapped; mkfifo /tmp/cue /tmp/ack")).await;
@@ -144,7 +144,7 @@ async fn writes_through_a_mapping_are_seen() {
 
 #[tokio::test]
 async fn a_flood_of_events_loses_no_change() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     app.sh(MANY_FILES).await;
     app.save().await;
@@ -159,7 +159,7 @@ async fn a_flood_of_events_loses_no_change() {
 
 #[tokio::test]
 async fn what_is_in_no_version_is_left_alone() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (app, model) = (server.new_app().await, &server.model);
 
     app.turn(
@@ -194,7 +194,7 @@ async fn what_is_in_no_version_is_left_alone() {
 
 #[tokio::test]
 async fn what_is_in_the_way_is_saved_or_set_aside() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     app.sh("echo old | tee config.json >tool; mkdir out; echo old >out/f").await;
     let (first, tree) = (app.save().await, app.walk().await);
@@ -212,11 +212,11 @@ async fn what_is_in_the_way_is_saved_or_set_aside() {
 
 #[tokio::test]
 async fn ignored_files_outlive_the_sandbox_but_not_the_turn_that_hid_them() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     let before = app.walk().await;
     let hide = "echo gen/ >>.gitignore; mkdir gen; echo a >gen/x";
-    server.model.queue([Reply::tool("shell", json!({ "command": hide })), Reply::error(400, "no")]);
+    server.model.queue([Reply::shell(hide), Reply::error(400, "no")]);
     assert_eq!(app.prompt("fail half way").await["status"], "failed");
     assert_eq!(app.walk().await, before);
 
@@ -233,7 +233,7 @@ async fn ignored_files_outlive_the_sandbox_but_not_the_turn_that_hid_them() {
 
 #[tokio::test]
 async fn permissions_hide_nothing() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let before = app.walk().await;
     app.sh("mkdir shut; echo a >shut/f; chmod 000 shut/f shut; echo b >src/new; chmod 555 src").await;
@@ -245,7 +245,7 @@ async fn permissions_hide_nothing() {
 
 #[tokio::test]
 async fn a_file_past_the_limit_is_named_and_never_deleted() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let template = app.head().await;
     app.sh("echo one >grows").await;
@@ -271,6 +271,7 @@ async fn a_file_past_the_limit_is_named_and_never_deleted() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn too_many_files_are_refused_and_do_not_block_undo() {
     let server = server().await;
     let app = server.new_app().await;

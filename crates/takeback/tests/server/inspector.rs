@@ -11,8 +11,3 @@ async fn inspected_app() -> (Server, App) {
     app.start_inspector().await;
     (server, app)
 }
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
-}

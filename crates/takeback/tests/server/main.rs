@@ -40,7 +40,23 @@ async fn server() -> Server {
     server
 }
 
+async fn unstarted_without_vite() -> Server {
+    unstarted().await.without_vite().await
+}
+
+/// The quicker choice for a test that runs no checks and does not look at the app's page.
+async fn server_without_vite() -> Server {
+    let mut server = unstarted_without_vite().await;
+    server.start().await;
+    server
+}
+
 /// `./check --full` asks for longer runs of some tests. A test that only it runs is marked `#[ignore]`.
 fn is_full_run() -> bool {
     std::env::var_os("TAKEBACK_TEST_FULL").is_some()
+}
+
+#[track_caller]
+fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }

@@ -1,4 +1,4 @@
-//! What the model is sent holds the turns on the way to head, and no others.
+//! Each request to the model holds the turns that led to head, and no others.
 //!
 //! Each turn's prompt has a word `wish-X` in it, and each test asks which of those a request holds.
 
@@ -11,7 +11,7 @@ use takeback_testkit::{
     model::{Reply, Request},
 };
 
-use crate::server;
+use crate::server_without_vite;
 
 /// The letters of the wishes that are anywhere in the request, in the order of the alphabet.
 pub fn wishes(request: &Request) -> String {
@@ -42,7 +42,7 @@ pub async fn remembered(server: &Server, app: &App) -> String {
 /// Starts a turn, and returns its id while its command is running.
 async fn start_long_command(server: &Server, app: &App, prompt: &str) -> String {
     let command = "touch half.txt; sleep 600 # only-in-the-transcript";
-    server.model.queue([Reply::tool("shell", json!({ "command": command }))]);
+    server.model.queue([Reply::shell(command)]);
     let turn = app.post("/turns", json!({ "prompt": prompt })).await;
     let is_served =
         async || app.preview_request("/half.txt").header("accept", "text/plain").send().await.ok();
@@ -52,7 +52,7 @@ async fn start_long_command(server: &Server, app: &App, prompt: &str) -> String 
 
 #[tokio::test]
 async fn memory_follows_every_move() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let template = app.head().await;
     let a = build(&server, &app, 'a').await;
@@ -79,7 +79,7 @@ async fn memory_follows_every_move() {
 
 #[tokio::test]
 async fn memory_outlives_the_sandbox_the_server_and_the_parent_of_a_fork() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     let a = build(&server, &app, 'a').await;
     build(&server, &app, 'b').await;
@@ -100,7 +100,7 @@ async fn memory_outlives_the_sandbox_the_server_and_the_parent_of_a_fork() {
 
 #[tokio::test]
 async fn a_turn_that_did_not_finish_leaves_a_short_note() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     build(&server, &app, 'a').await;
 
@@ -128,7 +128,7 @@ async fn a_turn_that_did_not_finish_leaves_a_short_note() {
 
 #[tokio::test]
 async fn the_built_in_agent_keeps_its_memory_across_providers() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let mut expected = Vec::new();
     for (provider, letter) in ["anthropic", "gemini", "ollama", "openai"].into_iter().zip('a'..) {
@@ -146,7 +146,7 @@ async fn the_built_in_agent_keeps_its_memory_across_providers() {
 
 #[tokio::test]
 async fn a_stale_write_is_refused_and_a_summary_can_be_rewound() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let write = |content: &str| Reply::tool("write_file", json!({ "path": "notes.txt", "content": content }));
     server.model.queue([write("first"), Reply::text("Done.")]);

@@ -9,7 +9,7 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use crate::unstarted;
+use crate::unstarted_without_vite;
 
 async fn probe(server: &Server, path: &str, token: &str) -> Answer {
     let request = server.client.anonymous(Method::GET, path).header("host", "service.cluster.test");
@@ -25,7 +25,7 @@ async fn until_readiness_is(server: &Server, status: u16) {
 
 #[tokio::test]
 async fn a_stopping_server_lets_its_turns_finish_and_begins_none() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     let folder = tempfile::tempdir().unwrap();
     let supervisor = UnixDatagram::bind(folder.path().join("notify")).unwrap();
     let heard = || {
@@ -74,7 +74,7 @@ async fn a_stopping_server_lets_its_turns_finish_and_begins_none() {
 
 #[tokio::test]
 async fn metrics_logs_and_the_overview_tell_what_has_happened_and_no_secret() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server
         .unset("TAKEBACK_TOKEN")
         .set("TAKEBACK_LOG_FORMAT", "json")

@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::harness::{App, Server, Tree};
 
-use crate::{exact::MANY_FILES, server};
+use crate::{exact::MANY_FILES, server, server_without_vite};
 
 /// Few names, so that files, folders and links keep taking each other's places.
 const NAMES: [&str; 5] = ["a", "b", "a.b", "a0", "é -"];
@@ -121,8 +121,7 @@ async fn step(server: &mut Server, app: &App, model: &mut Model, rng: &mut Rng) 
     assert_eq!(app.walk().await, model.versions[&target].1, "{path}");
 }
 
-async fn play(seed: u64, setup: &str) {
-    let mut server = server().await;
+async fn play(mut server: Server, seed: u64, setup: &str) {
     let app = server.new_app().await;
     let first = app.head().await;
     let versions = HashMap::from([(first.clone(), (None, app.walk().await))]);
@@ -148,10 +147,11 @@ async fn play(seed: u64, setup: &str) {
 
 #[tokio::test]
 async fn history_agrees_with_the_model_in_a_tree_that_is_walked() {
-    play(1, "").await;
+    play(server_without_vite().await, 1, "").await;
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn history_agrees_with_the_model_in_a_tree_that_is_watched() {
-    play(2, MANY_FILES).await;
+    play(server().await, 2, MANY_FILES).await;
 }

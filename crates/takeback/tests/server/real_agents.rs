@@ -43,11 +43,13 @@ const OPENCODE: Case = Case {
 };
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn gemini_cli_builds_and_forgets() {
     builds_and_forgets(&GEMINI).await;
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn codex_builds_and_forgets() {
     builds_and_forgets(&CODEX).await;
 }

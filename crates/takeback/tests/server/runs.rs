@@ -1,4 +1,4 @@
-//! Old versions that run beside their app.
+//! Previews of versions: old versions that run beside their app, which the API calls runs.
 
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -99,7 +99,7 @@ async fn a_version_runs_on_a_copy_of_its_own_data_even_during_a_turn() {
 }
 
 #[tokio::test]
-async fn runs_are_few_and_leave_nothing_behind() {
+async fn previews_of_versions_are_limited_and_leave_nothing_behind() {
     let mut server = server().await;
     let (app, other) = (server.new_app().await, server.new_app().await);
     other.act("/stop").await;

@@ -4,11 +4,11 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::model::Reply;
 
-use crate::unstarted;
+use crate::unstarted_without_vite;
 
 #[tokio::test]
 async fn saved_settings_hold_from_then_on_unless_the_configuration_says_otherwise() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.without_model().set("TAKEBACK_TURN_BUDGET", 3).start().await;
     let client = server.client.clone();
     let put = async |path: &str, body: Value| client.call(Method::PUT, path, body).await;

@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::harness::{Answer, App, Server, eventually};
 
-use crate::{agents::events_of, exact::changed_paths, server, unstarted};
+use crate::{agents::events_of, exact::changed_paths, server, server_without_vite, unstarted_without_vite};
 
 pub fn repository(server: &Server, app: &App) -> PathBuf {
     server.data_dir().join("apps").join(&app.id).join("history.git")
@@ -30,7 +30,7 @@ fn column<'v>(rows: &'v Value, field: &str) -> Vec<&'v Value> {
 
 #[tokio::test]
 async fn abandoned_versions_outlive_repacks_and_restarts() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     app.call(Method::POST, "/undo", Value::Null).await.error(409, "nothing_to_undo");
     let mut made = vec![(app.head().await, app.walk().await)];
@@ -86,7 +86,7 @@ async fn abandoned_versions_outlive_repacks_and_restarts() {
 
 #[tokio::test]
 async fn hand_edits_never_block_a_move_and_are_never_lost() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let (one, two) = (edit(&app, "echo 1 >f").await, edit(&app, "echo 2 >f").await);
     app.sh("echo mine >f; echo new >g").await;
@@ -108,7 +108,7 @@ async fn hand_edits_never_block_a_move_and_are_never_lost() {
 
 #[tokio::test]
 async fn single_files_are_read_and_written_as_versions() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let put = async |path: &str, bytes: Vec<u8>| {
         let request = app.client.request(Method::PUT, &app.path(&format!("/files/{path}"))).body(bytes);
@@ -142,7 +142,7 @@ async fn single_files_are_read_and_written_as_versions() {
 
 #[tokio::test]
 async fn versions_are_labelled_and_compared() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     let one =
         edit(&app, "printf 'a\\nb\\n' >text; echo same >old; echo x >gone; printf '\\0a' >bin; echo >mode")
@@ -171,7 +171,7 @@ async fn versions_are_labelled_and_compared() {
 
 #[tokio::test]
 async fn one_version_is_taken_back_and_the_later_ones_stay() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     edit(&app, "seq 1 20 | tee list >moved; echo a >deleted; mkdir empty").await;
     let bad = edit(&app, "sed -i s/^2$/two/ list moved; rm deleted; echo a >empty/added").await;
@@ -202,7 +202,7 @@ async fn one_version_is_taken_back_and_the_later_ones_stay() {
 
 #[tokio::test]
 async fn a_fork_stands_alone() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let template = app.walk().await;
     let one = app.turn(&server.model, "one", "echo 1 >f; echo KEY=1 >.env").await;
@@ -231,7 +231,7 @@ async fn a_fork_stands_alone() {
 
 #[tokio::test]
 async fn env_files_follow_the_data_rule() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (app, model) = (server.new_app().await, &server.model);
     let env = async || app.sh("cat .env").await;
     app.sh("echo typed >.env").await;
@@ -281,7 +281,7 @@ async fn packages_follow_the_lockfile_with_no_network() {
 
 #[tokio::test]
 async fn small_packs_are_merged_and_the_hosts_git_has_no_say() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     let (config, elsewhere) = (server.dir().join("gitconfig"), server.dir().join("elsewhere"));
     fs::write(&config, "[commit]\ngpgSign = true\n[pack]\nindexVersion = 99\n[core]\nautocrlf = true\n")
         .unwrap();

@@ -18,17 +18,17 @@ pub struct App {
 }
 
 impl App {
-    pub(super) fn new(client: Client, record: &Value) -> Self {
-        let preview_host = record["preview_url"].as_str().unwrap().split('/').nth(2).unwrap().into();
-        Self { id: record["id"].as_str().unwrap().into(), preview_host, client }
+    pub(super) fn new(client: Client, reply: &Value) -> Self {
+        let preview_host = reply["preview_url"].as_str().unwrap().split('/').nth(2).unwrap().into();
+        Self { id: reply["id"].as_str().unwrap().into(), preview_host, client }
     }
 
-    /// The same app, called by somebody else.
+    /// The same app, called with another user's client.
     pub fn through(&self, client: &Client) -> Self {
         Self { client: client.clone(), ..self.clone() }
     }
 
-    /// `path` follows `/apps/{id}`.
+    /// Prefixes `path` with `/apps/{id}`.
     pub fn path(&self, path: &str) -> String {
         format!("/apps/{}{path}", self.id)
     }
@@ -74,14 +74,14 @@ impl App {
         self.post("/database/query", json!({ "sql": sql })).await["rows"].take()
     }
 
-    /// A whole turn, with whatever the model has been told to say.
+    /// Runs a turn to its end. The model answers with the replies that the test has queued.
     pub async fn prompt(&self, prompt: &str) -> Value {
         self.post("/turns?wait=true", json!({ "prompt": prompt })).await
     }
 
-    /// A whole turn in which the agent runs one script.
+    /// Runs a turn in which the agent runs one shell script.
     pub async fn turn(&self, model: &ScriptedModel, prompt: &str, script: &str) -> Value {
-        model.queue([Reply::tool("shell", json!({ "command": script })), Reply::text("Done.")]);
+        model.queue([Reply::shell(script), Reply::text("Done.")]);
         self.prompt(prompt).await
     }
 
@@ -102,7 +102,7 @@ impl App {
         text
     }
 
-    /// What is on the disk, found without git or the guest's scanner. Packages and `.git` are passed over.
+    /// Lists the app's files with `find`, not with git or the guest's scanner. It skips `node_modules` and `.git`.
     pub async fn walk(&self) -> Tree {
         let script = r"find='find . -mindepth 1 ( -name node_modules -o -name .git ) -prune -o'
             { $find -type f -perm -u+x -printf 'executable\0%p\0' -o -type l -printf 'link to %l\0%p\0' -o -printf '%y\0%p\0'

@@ -3,10 +3,10 @@ use serde_json::{Value, json};
 
 use super::{App, PATIENCE, TOKEN};
 
-/// Calls the API, at first as the owner.
+/// Calls the API, as the owner unless it is given another token.
 #[derive(Clone)]
 pub struct Client {
-    /// As `ip:port`.
+    /// The server's `ip:port`.
     pub address: String,
     pub token: String,
     http: reqwest::Client,
@@ -65,12 +65,12 @@ impl Client {
         App::new(self.clone(), &self.post("/apps", json!({})).await)
     }
 
-    /// Any path, with no credential.
+    /// A request for any path, with no token.
     pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("http://{}{path}", self.address))
     }
 
-    /// A path below `/api/v1`.
+    /// A request for a path below `/api/v1`, with the token.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.anonymous(method, &format!("/api/v1{path}")).bearer_auth(&self.token)
     }
@@ -113,13 +113,13 @@ impl Events {
         }
     }
 
-    /// Passes over whatever still comes.
+    /// Discards events until the server closes the stream.
     pub async fn until_closed(mut self) {
         let read = async { while self.response.chunk().await.unwrap().is_some() {} };
         tokio::time::timeout(PATIENCE, read).await.expect("the stream is closed");
     }
 
-    /// The events up to the first that `is_last` picks, that one too.
+    /// Reads events up to and including the first for which `is_last` is true.
     pub async fn until(&mut self, is_last: impl Fn(&Value) -> bool) -> Vec<Value> {
         let mut events = Vec::new();
         let read = async {

@@ -18,7 +18,7 @@ impl App {
         .await;
     }
 
-    /// Runs a module in which `inspector` is its address, and gives what that printed.
+    /// Runs a JavaScript module in the sandbox, and returns its output. `inspector` holds the inspector's URL.
     pub async fn node(&self, module: &str) -> String {
         let prelude = format!("const inspector = 'http://127.0.0.1:{PORT}';");
         let script =

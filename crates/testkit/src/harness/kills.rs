@@ -11,31 +11,32 @@ use super::{App, Server};
 const FILES: usize = 400;
 
 #[derive(Debug, Default)]
-pub struct KillTally {
+pub struct KillCounts {
     pub confirmed_versions: usize,
     pub confirmed_moves: usize,
-    /// Kills that met a commit or a move under way.
+    /// How many kills interrupted a commit or a move.
     pub cut_short: usize,
 }
 
-struct Ledger {
+/// What the server has confirmed so far, and so must still have after a kill.
+struct Expected {
     /// The number that every file holds in each confirmed version.
     generations: HashMap<String, u64>,
     confirmed: Vec<String>,
     head: String,
     /// The last generation to be written. A version's message is its generation.
     latest: u64,
-    tally: KillTally,
+    counts: KillCounts,
 }
 
 /// Panics if a confirmed version is lost, a tree is mixed, or head disagrees with the files.
-pub async fn kill_at_random(server: &mut Server, kills: usize, seed: u64) -> KillTally {
+pub async fn kill_at_random(server: &mut Server, kills: usize, seed: u64) -> KillCounts {
     let app = server.new_app().await;
     let mut rng = Rng::with_seed(seed);
     let (generations, confirmed) = Default::default();
-    let mut ledger =
-        Ledger { generations, confirmed, head: String::new(), latest: 0, tally: KillTally::default() };
-    ledger.commit(&app, &mut |_| {}).await.unwrap();
+    let mut expected =
+        Expected { generations, confirmed, head: String::new(), latest: 0, counts: KillCounts::default() };
+    expected.commit(&app, &mut |_| {}).await.unwrap();
 
     for kill in 0..kills {
         // The clock starts with a commit or a move, so that most kills land inside one.
@@ -50,7 +51,7 @@ pub async fn kill_at_random(server: &mut Server, kills: usize, seed: u64) -> Kil
             steps_to_go = steps_to_go.saturating_sub(target.is_some().into());
             under_way = target;
         };
-        let work = async { while ledger.step(&app, &mut rng, &mut on_step).await.is_some() {} };
+        let work = async { while expected.step(&app, &mut rng, &mut on_step).await.is_some() {} };
         tokio::join!(work, async {
             start.await.unwrap();
             tokio::time::sleep(delay).await;
@@ -58,15 +59,15 @@ pub async fn kill_at_random(server: &mut Server, kills: usize, seed: u64) -> Kil
         });
 
         server.start().await;
-        ledger.tally.cut_short += usize::from(under_way.is_some());
-        ledger.audit(&app, under_way, kill).await;
+        expected.counts.cut_short += usize::from(under_way.is_some());
+        expected.check_after_kill(&app, under_way, kill).await;
     }
-    for sha in ledger.confirmed.clone() {
+    for sha in expected.confirmed.clone() {
         app.revert(&sha).await;
-        assert_eq!(generation_on_disk(&app).await, ledger.generations[&sha]);
+        assert_eq!(generation_on_disk(&app).await, expected.generations[&sha]);
     }
     server.assert_fsck_passes().await;
-    ledger.tally
+    expected.counts
 }
 
 enum Step {
@@ -74,7 +75,7 @@ enum Step {
     MoveTo(String),
 }
 
-impl Ledger {
+impl Expected {
     /// `None` once the server has stopped answering.
     async fn step(&mut self, app: &App, rng: &mut Rng, on_step: &mut impl FnMut(Option<Step>)) -> Option<()> {
         if rng.u8(..3) == 0 {
@@ -86,7 +87,7 @@ impl Ledger {
         on_step(None);
         assert_eq!(moved["saved"], Value::Null, "a half-made tree was taken for edits");
         self.head = target;
-        self.tally.confirmed_moves += 1;
+        self.counts.confirmed_moves += 1;
         Some(())
     }
 
@@ -103,7 +104,7 @@ impl Ledger {
         let saved = post(app, "/versions", json!({ "message": generation.to_string() })).await?;
         on_step(None);
         self.confirm(saved["sha"].as_str().unwrap(), generation);
-        self.tally.confirmed_versions += 1;
+        self.counts.confirmed_versions += 1;
         Some(())
     }
 
@@ -113,7 +114,7 @@ impl Ledger {
         self.head = sha.into();
     }
 
-    async fn audit(&mut self, app: &App, under_way: Option<Step>, kill: usize) {
+    async fn check_after_kill(&mut self, app: &App, under_way: Option<Step>, kill: usize) {
         let head = app.head().await;
         match under_way {
             Some(Step::MoveTo(target)) => {

@@ -14,17 +14,19 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use takeback_proto::guest::layout::DEV_PORT;
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::{Child, Command},
+    sync::OnceCell,
     time::{Instant, sleep, timeout},
 };
 
 pub use self::{
     app::{App, Tree},
     client::{Answer, Client, Events},
-    kills::{KillTally, kill_at_random},
+    kills::{KillCounts, kill_at_random},
 };
 use crate::model::ScriptedModel;
 
@@ -33,7 +35,7 @@ pub const MODEL_KEY: &str = "dummy-model-key";
 /// How long a test waits for something that should happen before it fails.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
-/// What sandboxes need of the machine's environment. No model's variable gets through.
+/// The variables that the server inherits, which its sandboxes need. No model provider's variable is among them.
 const INHERITED: [&str; 7] = [
     "PATH",
     "HOME",
@@ -47,7 +49,7 @@ const INHERITED: [&str; 7] = [
 pub struct Server {
     pub model: ScriptedModel,
     pub client: Client,
-    /// Settings as variables, for the next start. A test may change them first.
+    /// The environment variables for the next start.
     pub env: Vec<(String, String)>,
     /// A command, such as `bwrap … --`, that the server is run through.
     pub wrapper: Vec<String>,
@@ -58,7 +60,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Not yet started. It has no pool, runs no checks, and shares the cache `test-cache` in cargo's target folder.
+    /// Makes a server without starting it. It has no pool, runs no checks, and uses the cache `target/test-cache`.
     pub async fn new(binary: impl AsRef<Path>) -> Self {
         let binary = binary.as_ref().to_owned();
         let target = binary.ancestors().nth(2).expect("the binary is in target/PROFILE");
@@ -99,7 +101,7 @@ impl Server {
         self
     }
 
-    /// For a server whose sign-in link does not say where it listens.
+    /// Picks a port now, for a server whose sign-in link will not show its port.
     pub fn on_a_known_port(&mut self) -> &mut Self {
         let (_, listen) = self.env.iter().find(|(name, _)| name == "TAKEBACK_LISTEN").unwrap();
         let free = std::net::TcpListener::bind(listen).unwrap().local_addr().unwrap();
@@ -110,7 +112,23 @@ impl Server {
         self.unset("TAKEBACK_MODEL").unset("TAKEBACK_MODEL_BASE_URL").unset("TAKEBACK_MODEL_API_KEY")
     }
 
-    /// Starts it, on the address that it had before if it ran before.
+    /// Has sandboxes serve their files with a static server, which starts in a fraction of Vite's time.
+    /// Checks need Vite, and so does any test of what the preview makes of the app's code.
+    pub async fn without_vite(mut self) -> Self {
+        // Filling the cache takes the real Vite, so that is done first.
+        static CACHE_IS_READY: OnceCell<()> = OnceCell::const_new();
+        let prepare = async || {
+            let output = self.command(&["prepare"]).output().await.unwrap();
+            assert!(output.status.success(), "{output:?}");
+        };
+        CACHE_IS_READY.get_or_init(prepare).await;
+
+        let script = format!("exec node - {DEV_PORT} <<'END'\n{}END", include_str!("static_server.cjs"));
+        self.set(takeback_fault::DEV_SERVER_VARIABLE, script);
+        self
+    }
+
+    /// Starts the server. A restart keeps its address.
     pub async fn start(&mut self) {
         let log = fs::File::options().create(true).append(true).open(self.dir().join("log")).unwrap();
         let mut process = self.command(&["serve"]).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
@@ -129,7 +147,7 @@ impl Server {
         self.set("TAKEBACK_LISTEN", address).process = Some(process);
     }
 
-    /// As a service manager would.
+    /// Sends SIGTERM, and waits for a clean exit.
     pub async fn stop(&mut self) {
         self.ask_to_stop();
         self.until_stopped().await;
@@ -144,7 +162,7 @@ impl Server {
         assert!(status.success(), "{status}");
     }
 
-    /// With no warning. It may have died already.
+    /// Sends SIGKILL. The server may have crashed already.
     pub async fn kill(&mut self) {
         self.process.take().unwrap().kill().await.unwrap();
     }
@@ -167,9 +185,9 @@ impl Server {
         self.client.new_app().await
     }
 
-    /// A handle on the app with this record. It outlives restarts.
-    pub fn app(&self, record: &Value) -> App {
-        App::new(self.client.clone(), record)
+    /// A handle on the app that this API reply describes. The handle survives restarts.
+    pub fn app(&self, reply: &Value) -> App {
+        App::new(self.client.clone(), reply)
     }
 
     /// A scratch folder, which holds the data folder.
@@ -230,7 +248,7 @@ impl Drop for Server {
     }
 }
 
-/// Asks again and again until `probe` gives something.
+/// Polls `probe` until it returns something. `what` names the wait if it times out.
 pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;
     loop {

@@ -1,7 +1,7 @@
 //! A model server on loopback that says what a test tells it to, in every provider's wire format.
 //!
-//! It refuses what the real ones refuse, in the provider's own shape. `rules` has what holds in every dialect, and
-//! each dialect's `read` has its own.
+//! It refuses what the real ones refuse, in the provider's own shape. `rules` has the rules of every dialect,
+//! and each dialect's `read` has its own.
 
 mod control;
 mod reply;
@@ -38,7 +38,7 @@ struct Script {
     key: Option<String>,
     models: Option<Vec<String>>,
     window: Option<u64>,
-    /// What the server says of itself, by path.
+    /// Fixed JSON replies by path, such as a model's description.
     documents: HashMap<String, Value>,
     /// Each signature that has been issued, with a digest of the conversation before it.
     signed: HashSet<(String, u64)>,

@@ -1,7 +1,7 @@
-//! What the model says to one request, in no dialect.
+//! The model's reply to one request, independent of any provider's wire format.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// One answer. In JSON: `{"parts": [{"text": "Hi"}, "hold", {"tool": {"name": "shell", "arguments": {}}}]}`,
 /// with an optional `"ending": "cut_off"`; or `{"error": {"status": 429, "message": "…", "retry_after": 1}}`.
@@ -61,6 +61,11 @@ impl Reply {
         Self::default().and_tool(name, arguments)
     }
 
+    /// A call of the built-in agent's `shell` tool.
+    pub fn shell(script: &str) -> Self {
+        Self::tool("shell", json!({ "command": script }))
+    }
+
     /// Reasoning, signed with [`Reply::signature`] where the dialect has signatures.
     pub fn thinking(text: impl Into<String>) -> Self {
         Self::default().and(Part::Thinking(text.into()))
@@ -83,7 +88,7 @@ impl Reply {
         Self { error: Some(error), ..Self::default() }
     }
 
-    /// A 200 with exactly this body, for a server that strays from its dialect.
+    /// A 200 with exactly this body, for a server that deviates from its provider's format.
     pub fn raw(content_type: &str, body: impl Into<String>) -> Self {
         Self { raw: Some((content_type.into(), body.into())), ..Self::default() }
     }

@@ -1,4 +1,4 @@
-//! A request that the model received: as it was sent, and in no dialect.
+//! A request that the model received: as it was sent, and in a form common to all providers.
 
 use std::collections::BTreeMap;
 
@@ -12,9 +12,9 @@ const TOKENS_PER_IMAGE: u64 = 1000;
 #[derive(Clone, Debug, Serialize)]
 pub struct Request {
     pub dialect: Dialect,
-    /// With the query, if any.
+    /// The path, with its query string.
     pub path: String,
-    /// By lower-case name.
+    /// The headers, by lower-case name.
     pub headers: BTreeMap<String, String>,
     pub body: Value,
     pub model: String,
@@ -33,7 +33,7 @@ pub enum Item {
     System(String),
     User(String),
     Assistant(String),
-    /// Base64, from the user or from a tool.
+    /// An image in base64, from the user or from a tool.
     Image(String),
     /// A reasoning signature that was sent back.
     Signature(String),

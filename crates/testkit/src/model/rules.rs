@@ -9,7 +9,7 @@ use image::{GrayImage, ImageFormat, ImageReader};
 
 use super::{Item, Request};
 
-/// These four are Anthropic's, which are the strictest.
+/// These four limits are Anthropic's, which are the strictest.
 const MAX_IMAGES: usize = 100;
 const MAX_IMAGE_BASE64: usize = 5 << 20;
 const MAX_SIDE: u32 = 8_000;

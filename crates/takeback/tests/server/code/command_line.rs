@@ -9,7 +9,7 @@ use takeback_testkit::{
 };
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
-use crate::{server, unstarted};
+use crate::{server_without_vite, unstarted_without_vite};
 
 /// Asserts the exit code, and gives stdout and stderr.
 async fn run(server: &Server, code: i32, args: &[&str]) -> (String, String) {
@@ -29,13 +29,9 @@ fn assert_has(text: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} in:\n{text}");
 }
 
-fn shell(script: &str) -> Reply {
-    Reply::tool("shell", json!({ "command": script }))
-}
-
 #[tokio::test]
 async fn an_app_is_built_inspected_moved_and_forked_with_no_set_up() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     server.unset("TAKEBACK_TOKEN");
     server.model.queue([
         Reply::text("First this.").and_tool("shell", json!({ "command": "echo one >notes" })),
@@ -53,7 +49,7 @@ async fn an_app_is_built_inspected_moved_and_forked_with_no_set_up() {
     assert_has(&steps, &["✓", "echo one"]);
     assert!(!steps.contains('\x1b'), "{steps:?}");
 
-    server.model.queue([shell("echo two >notes; echo KEY=1 >.env"), Reply::text("Done.")]);
+    server.model.queue([Reply::shell("echo two >notes; echo KEY=1 >.env"), Reply::text("Done.")]);
     let turn = json(&server, 0, &["prompt", "add \u{9b}streaks"]).await;
     assert_eq!((&turn["status"], &turn["prompt"]), (&json!("accepted"), &json!("add \u{9b}streaks")));
     let app = server.app(&json(&server, 0, &["ls"]).await["apps"][0]);
@@ -105,12 +101,12 @@ async fn an_app_is_built_inspected_moved_and_forked_with_no_set_up() {
 
 #[tokio::test]
 async fn a_turn_that_is_stopped_fails_or_outlives_its_server_says_so() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     let stopped = format!("takeback revert {} 1", app.id);
     for (ctrl_c, code, why) in [(true, 130, &*stopped), (false, 5, "server stopped")] {
         server.model.reset();
-        server.model.queue([shell("echo half >work"), Reply::text("Working\n").hold()]);
+        server.model.queue([Reply::shell("echo half >work"), Reply::text("Working\n").hold()]);
         let mut command = server.command(&["prompt", "work"]);
         let mut prompt = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut said = BufReader::new(prompt.stdout.take().unwrap()).lines();
@@ -136,7 +132,7 @@ async fn a_turn_that_is_stopped_fails_or_outlives_its_server_says_so() {
 
 #[tokio::test]
 async fn a_token_goes_only_to_a_server_that_is_running_or_named() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     assert_has(&run(&server, 3, &["ls"]).await.1, &["No server is running", "takeback serve"]);
     assert_has(&run(&server, 0, &["completions", "bash"]).await.0, &["revert", "--json"]);
     server.start().await;

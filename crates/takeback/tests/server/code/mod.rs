@@ -1,4 +1,4 @@
-//! What a programmer reaches for: files, a terminal and the command line.
+//! The features for programmers: files, a terminal and the command line.
 
 mod command_line;
 mod files;

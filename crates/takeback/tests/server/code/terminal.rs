@@ -8,11 +8,11 @@ use tokio_tungstenite::{
     tungstenite::{Error, Message, client::IntoClientRequest},
 };
 
-use crate::{server, unstarted};
+use crate::{server_without_vite, unstarted_without_vite};
 
 struct Terminal {
     socket: WebSocketStream<TcpStream>,
-    /// What has come since the last thing that was waited for.
+    /// The output since the last text that `until` found.
     screen: String,
 }
 
@@ -24,7 +24,7 @@ impl Terminal {
         terminal
     }
 
-    /// Or the status that it was refused with.
+    /// The error is the HTTP status of a refusal.
     async fn connect(app: &App, headers: &[(&'static str, &str)]) -> Result<Self, u16> {
         let builder = app.preview_host.split_once('.').unwrap().1;
         let url = format!("ws://{builder}/api/v1{}", app.path("/terminal?columns=100&rows=30"));
@@ -47,7 +47,7 @@ impl Terminal {
         self.socket.send(Message::text(request.to_string())).await.unwrap();
     }
 
-    /// Types, and gives what is printed until `text` is.
+    /// Types `keys`, and returns the output up to and including `text`.
     async fn run(&mut self, keys: &str, text: &str) -> String {
         self.press(keys).await;
         self.until(text).await
@@ -63,7 +63,7 @@ impl Terminal {
         }
     }
 
-    /// How many bytes were printed, or the end.
+    /// Returns the size of the next piece of output. The error is the message that ends the terminal.
     async fn receive(&mut self) -> Result<usize, Value> {
         let next = async {
             loop {
@@ -99,7 +99,7 @@ async fn until_true(app: &App, condition: &str) {
 
 #[tokio::test]
 async fn a_terminal_resizes_interrupts_holds_back_a_flood_and_hangs_up() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let mut terminal = Terminal::open(&app).await;
     terminal.run("echo $TERM $PWD $(stty size) é\r", "xterm-256color /app 30 100 é").await;
@@ -109,7 +109,7 @@ async fn a_terminal_resizes_interrupts_holds_back_a_flood_and_hangs_up() {
     terminal.run("\x03", "$ ").await;
     terminal.run("echo status $?\r", "status 130").await;
 
-    // With nothing reported as shown, the flood must stall, and the rest of the sandbox must not.
+    // While the client acknowledges no output, `yes` must block, and the rest of the sandbox must keep working.
     terminal.press("yes\r").await;
     let mut unshown = 0;
     while unshown < 128 << 10 {
@@ -121,7 +121,7 @@ async fn a_terminal_resizes_interrupts_holds_back_a_flood_and_hangs_up() {
     terminal.screen.clear();
     assert!(terminal.until("$ ").await.len() < 128 << 10);
 
-    // Far more than the terminal holds, into a program that prints it all back.
+    // Paste far more than the terminal's buffer holds, into a program that echoes all of it.
     terminal.run("stty -echo; echo rea''dy; tee /tmp/paste; stty echo\r", "ready").await;
     terminal.run(&format!("{}the end\r\x04", "0123456789abcde\r".repeat(50_000)), "the end").await;
     terminal.run("wc -c </tmp/paste\r", "800008").await;
@@ -139,7 +139,7 @@ async fn a_terminal_resizes_interrupts_holds_back_a_flood_and_hangs_up() {
 
 #[tokio::test]
 async fn jobs_are_undisturbed_by_saves_and_moves() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     app.act("/database").await;
     let mut terminal = Terminal::open(&app).await;
@@ -169,7 +169,7 @@ async fn jobs_are_undisturbed_by_saves_and_moves() {
 
 #[tokio::test]
 async fn work_in_the_terminal_is_a_step_of_its_own() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let mut terminal = Terminal::open(&app).await;
     let after = async |step| {
@@ -187,7 +187,7 @@ async fn work_in_the_terminal_is_a_step_of_its_own() {
 
 #[tokio::test]
 async fn only_the_builder_opens_a_terminal_and_only_typing_keeps_the_app_awake() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_PAUSE_AFTER", "1s").start().await;
     let app = server.new_app().await;
     let builder = app.preview_host.split_once('.').unwrap().1;

@@ -7,7 +7,7 @@ use takeback_testkit::harness::Server;
 
 use super::{
     Platform::Kubernetes,
-    images::diagnosis,
+    images::run_doctor,
     platform::{kubectl, objects},
 };
 use crate::lifecycle::until_state;
@@ -38,7 +38,7 @@ async fn a_stop_keeps_the_volume_and_a_pod_that_is_taken_away_does_not() {
         fs::write(&file, eviction.to_string()).unwrap();
         kubectl(&["create", "--raw", &format!("{path}/{pod}/eviction"), "-f", file.to_str().unwrap()])
     };
-    // As when its node is removed: the pod is gone before its processes are.
+    // A forced delete is like losing the node: the pod is gone before its processes are.
     let forget = |pod: &str| kubectl(&["delete", "pod", pod, "--force"]);
     for take_away in [&evict as &dyn Fn(&str) -> String, &forget] {
         take_away(&only_pod(&server));
@@ -63,7 +63,7 @@ async fn no_sandbox_starts_in_a_namespace_that_is_not_shut_in() {
     )
     .unwrap();
     kubectl(&["apply", "-f", file.to_str().unwrap()]);
-    let said = diagnosis(&server, &["--sandbox-namespace", &namespace], false).await;
+    let said = run_doctor(&server, &["--sandbox-namespace", &namespace], false).await;
     assert!(said.contains("No network policy named deny-all"), "{said}");
 }
 

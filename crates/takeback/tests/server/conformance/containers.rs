@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{
     Platform::Container,
-    images::diagnosis,
-    platform::{containers, engine, given},
+    images::run_doctor,
+    platform::{containers, engine, required_variable},
 };
 use crate::lifecycle::until_state;
 
@@ -27,10 +27,10 @@ async fn the_disk_of_a_killed_container_is_checked_and_not_trusted() {
     let container = format!("/containers/{id}");
     let settings = engine("GET", &format!("{container}/json"))["HostConfig"].take();
     assert_eq!((&settings["LogConfig"]["Type"], &settings["Memory"]), (&json!("none"), &json!(2_u64 << 30)));
-    // Behind a paused app's back, so that no snapshot holds it.
+    // The file is emptied while the app is paused, so that no snapshot holds the change.
     app.act("/pause").await;
     let mut tear = Command::new("podman");
-    tear.args(["--url", &given("TAKEBACK_TEST_CONTAINER_HOST"), "exec", "--user", "app", id]);
+    tear.args(["--url", &required_variable("TAKEBACK_TEST_CONTAINER_HOST"), "exec", "--user", "app", id]);
     assert!(tear.args(["truncate", "--size", "0", "/app/file.txt"]).status().unwrap().success());
     engine("POST", &format!("{container}/kill"));
     until_state(&app, "stopped").await;
@@ -43,6 +43,6 @@ async fn the_disk_of_a_killed_container_is_checked_and_not_trusted() {
 #[ignore = "needs scripts/with-backends"]
 async fn an_image_of_another_version_is_refused() {
     let server = Container.unstarted().await;
-    let said = diagnosis(&server, &["--sandbox-image", "localhost/another-version"], false).await;
+    let said = run_doctor(&server, &["--sandbox-image", "localhost/another-version"], false).await;
     assert!(said.contains("speaks protocol 0") && said.contains("localhost/another-version"), "{said}");
 }

@@ -14,19 +14,19 @@ use url::Url;
 
 use super::{
     Platform,
-    platform::{engine_socket, given},
+    platform::{engine_socket, required_variable},
 };
 use crate::lifecycle::until_state;
 
-/// Leads the server to its platform through a line that carries connections only while this holds `true`.
-async fn line_to(platform: Platform, server: &mut Server) -> watch::Sender<bool> {
+/// Puts a TCP proxy between the server and its platform. Send `false` to cut it off, and `true` to reconnect.
+async fn proxy_to(platform: Platform, server: &mut Server) -> watch::Sender<bool> {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap().to_string();
     let api_server = if platform == Platform::Container {
         server.set("TAKEBACK_CONTAINER_HOST", format!("tcp://{address}"));
         None
     } else {
-        let kubeconfig = fs::read_to_string(given("TAKEBACK_TEST_KUBECONFIG")).unwrap();
+        let kubeconfig = fs::read_to_string(required_variable("TAKEBACK_TEST_KUBECONFIG")).unwrap();
         let url = kubeconfig.split('"').find(|word| word.starts_with("https://")).unwrap();
         let url = Url::parse(url).unwrap();
         let path = server.dir().join("kubeconfig");
@@ -62,20 +62,20 @@ async fn line_to(platform: Platform, server: &mut Server) -> watch::Sender<bool>
 
 pub async fn a_platform_that_is_away_loses_no_disk(platform: Platform) {
     let mut server = platform.unstarted().await;
-    let line = line_to(platform, &mut server).await;
+    let proxy = proxy_to(platform, &mut server).await;
     server.start().await;
     let app = server.new_app().await;
     app.sh("echo draft > unsaved.txt; touch ~/only-on-this-disk").await;
     let (disks, history) = (platform.disks(&server), app.get("/history").await);
 
-    line.send_replace(false);
+    proxy.send_replace(false);
     until_state(&app, "stopped").await;
     let refused = app.call(Method::POST, "/exec", json!({ "command": "true" })).await;
     assert!(refused.error(503, "sandbox_failed").contains("could not be reached"));
     assert!(server.log().contains("Could not have"));
     app.call(Method::POST, "/rebuild", json!({})).await.error(503, "sandbox_failed");
 
-    line.send_replace(true);
+    proxy.send_replace(true);
     assert_eq!(app.sh("cat unsaved.txt ~/only-on-this-disk").await, "draft\n");
     assert_eq!((platform.disks(&server), app.get("/history").await), (disks, history));
 }
@@ -94,27 +94,27 @@ pub async fn an_app_is_told_which_limit_it_went_past(platform: Platform) {
     }
 }
 
-/// What `takeback doctor` prints, having found something missing or not.
-pub async fn diagnosis(server: &Server, flags: &[&str], is_well: bool) -> String {
+/// Runs `takeback doctor`, asserts whether it passed, and returns what it printed.
+pub async fn run_doctor(server: &Server, flags: &[&str], should_pass: bool) -> String {
     let output = server.run(&[&["doctor"], flags].concat()).await;
-    assert_eq!(output.status.success(), is_well, "{output:?}");
+    assert_eq!(output.status.success(), should_pass, "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
 
 pub async fn doctor_tries_the_image_and_names_what_is_missing(platform: Platform) {
     let mut server = platform.unstarted().await;
-    let said = diagnosis(&server, &[], true).await;
+    let said = run_doctor(&server, &[], true).await;
     for name in ["sandbox", "Node", "npm", "Chromium", "PostgreSQL"] {
         assert!(said.contains(&format!("ok       {name}: ")), "{said}");
     }
-    let said = diagnosis(&server, &["--sandbox-image", "localhost/absent"], false).await;
+    let said = run_doctor(&server, &["--sandbox-image", "localhost/absent"], false).await;
     assert!(said.contains("localhost/absent"), "{said}");
     let said =
-        diagnosis(&server, &["--container-runtime", "absent", "--runtime-class", "absent"], false).await;
+        run_doctor(&server, &["--container-runtime", "absent", "--runtime-class", "absent"], false).await;
     assert!(said.contains("MISSING") && said.contains("absent"), "{said}");
 
-    let line = line_to(platform, &mut server).await;
-    line.send_replace(false);
-    let said = diagnosis(&server, &[], false).await;
+    let proxy = proxy_to(platform, &mut server).await;
+    proxy.send_replace(false);
+    let said = run_doctor(&server, &[], false).await;
     assert!(said.contains("MISSING  back end: ") && said.contains("127.0.0.1"), "{said}");
 }

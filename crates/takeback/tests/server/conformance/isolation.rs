@@ -9,7 +9,7 @@ use takeback_testkit::harness::{App, MODEL_KEY, TOKEN, eventually};
 
 use super::Platform;
 
-/// Starts a process that outlives its command, and gives a test for whether it still runs.
+/// Starts a process that outlives its command, and returns a function that tells whether it still runs.
 async fn detach(app: &App) -> impl Fn() -> bool + use<> {
     let name = format!("detached-{}", app.id);
     app.sh(&format!("setsid bash -c 'exec -a {name} sleep 999' &> /dev/null &")).await;
@@ -72,17 +72,17 @@ pub async fn an_app_has_nothing_of_the_server_and_runs_away_alone(platform: Plat
     let rights = "id -u; awk '/^(CapEff|NoNewPrivs|Seccomp):/ { print $2 }' /proc/self/status";
     assert_eq!(app.sh(rights).await, "1000\n0000000000000000\n1\n2\n");
     assert!(app.sh("touch /usr/bin/mine 2>&1 || true").await.contains("Read-only file system"));
-    // A pod has an interface. Its network policy is what shuts it in.
+    // A pod has a network interface, and its network policy isolates it instead.
     if platform != Platform::Kubernetes {
         assert_eq!(app.sh("tail -n +2 /proc/net/route").await, "");
     }
 
-    // More refused packages than npm has sockets.
+    // npm must fail, and not hang, when more downloads are refused than it has sockets.
     let install = "mkdir /tmp/copy; cp package*.json /tmp/copy; cd /tmp/copy; npm ci --cache /tmp/empty";
     let refused = app.post("/exec", json!({ "command": install, "timeout_s": 100 })).await;
     assert_eq!(refused["exit_code"], 1, "{refused}");
 
-    // The template's own need no network.
+    // The template's own packages install without a network.
     app.sh("rm -rf node_modules").await;
     app.act("/restart").await;
     app.preview("/src/App.tsx").await;

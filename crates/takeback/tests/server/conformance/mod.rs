@@ -1,6 +1,6 @@
 //! What every back end must do, and then what only some have to.
 //!
-//! The tests for containers and Kubernetes run under `scripts/with-backends`, as `./check --full` has them.
+//! The tests for containers and Kubernetes run under `scripts/with-backends`, which `./check --full` calls.
 
 mod cluster;
 mod containers;
@@ -20,9 +20,9 @@ macro_rules! tests {
             super::$module::$test(super::Platform::$platform).await;
         }
     )*};
-    (ignored $platform:ident: $($module:ident::$test:ident,)*) => {$(
+    ($platform:ident, ignore = $reason:literal: $($module:ident::$test:ident,)*) => {$(
         #[tokio::test]
-        #[ignore = "needs scripts/with-backends"]
+        #[ignore = $reason]
         async fn $test() {
             super::$module::$test(super::Platform::$platform).await;
         }
@@ -30,28 +30,31 @@ macro_rules! tests {
 }
 
 macro_rules! suite {
-    (every: { $($every:tt)* } images: { $($images:tt)* }) => {
+    (every: { $($every:tt)* } slow: { $($slow:tt)* } images: { $($images:tt)* }) => {
         mod local {
             tests!(Local: $($every)*);
+            tests!(Local, ignore = "slow: ./check --full": $($slow)*);
         }
         mod container {
-            tests!(ignored Container: $($every)* $($images)*);
+            tests!(Container, ignore = "needs scripts/with-backends": $($every)* $($slow)* $($images)*);
         }
         mod kubernetes {
-            tests!(ignored Kubernetes: $($every)* $($images)*);
+            tests!(Kubernetes, ignore = "needs scripts/with-backends": $($every)* $($slow)* $($images)*);
         }
     };
 }
 
 suite! {
     every: {
-        work::every_kind_of_change_is_taken_back,
-        work::an_installed_agent_s_turn_is_checked_and_undone_with_its_data,
         work::every_write_survives_sleep_and_there_is_one_dev_server,
         recovery::an_app_comes_back_whole_without_its_disk,
         recovery::a_server_collects_its_own_orphans_and_claims_no_other_s_disks,
         isolation::no_process_outlives_its_app_or_its_server,
         isolation::an_app_has_nothing_of_the_server_and_runs_away_alone,
+    }
+    slow: {
+        work::every_kind_of_change_is_taken_back,
+        work::an_installed_agent_s_turn_is_checked_and_undone_with_its_data,
     }
     images: {
         images::a_platform_that_is_away_loses_no_disk,

@@ -1,4 +1,4 @@
-//! A server on each back end, and a look at its sandboxes that does not go through it.
+//! Starts a server on each back end, and inspects its sandboxes directly, without asking the server.
 
 use std::{collections::BTreeSet, env, fs, process::Command};
 
@@ -22,7 +22,7 @@ impl Platform {
         server
     }
 
-    /// The template's packages are in its cache.
+    /// A server for this back end, with the template's packages already in its cache.
     pub async fn unstarted(self) -> Server {
         static PREPARED: [OnceCell<()>; 3] = [const { OnceCell::const_new() }; 3];
         let mut server = unstarted().await;
@@ -30,18 +30,18 @@ impl Platform {
             Self::Local => &mut server,
             Self::Container => server
                 .set("TAKEBACK_BACKEND", "container")
-                .set("TAKEBACK_CONTAINER_HOST", given("TAKEBACK_TEST_CONTAINER_HOST"))
+                .set("TAKEBACK_CONTAINER_HOST", required_variable("TAKEBACK_TEST_CONTAINER_HOST"))
                 .set("TAKEBACK_CONTAINER_RUNTIME", "runc")
                 .set("TAKEBACK_SANDBOX_IMAGE", "localhost/takeback")
-                .set("TAKEBACK_CACHE_DIR", given("TAKEBACK_TEST_CACHE") + "/container"),
+                .set("TAKEBACK_CACHE_DIR", required_variable("TAKEBACK_TEST_CACHE") + "/container"),
             // That file holds the token of the service account in deploy/kubernetes.
             Self::Kubernetes => server
                 .set("TAKEBACK_BACKEND", "kubernetes")
-                .set("TAKEBACK_KUBECONFIG", given("TAKEBACK_TEST_KUBECONFIG"))
+                .set("TAKEBACK_KUBECONFIG", required_variable("TAKEBACK_TEST_KUBECONFIG"))
                 .set("TAKEBACK_RUNTIME_CLASS", "test")
                 .set("TAKEBACK_STORAGE_CLASS", "test")
                 .set("TAKEBACK_SANDBOX_IMAGE", "localhost/takeback")
-                .set("TAKEBACK_CACHE_DIR", given("TAKEBACK_TEST_CACHE") + "/kubernetes"),
+                .set("TAKEBACK_CACHE_DIR", required_variable("TAKEBACK_TEST_CACHE") + "/kubernetes"),
         };
         PREPARED[self as usize].get_or_init(async || succeed(&server, &["prepare"]).await).await;
         server
@@ -60,7 +60,7 @@ impl Platform {
         }
     }
 
-    /// Of stopped sandboxes.
+    /// Deletes the disks of the server's sandboxes, which must be stopped.
     pub fn delete_disks(self, server: &Server) {
         match self {
             Self::Local => lifecycle::delete(&server.data_dir().join("sandboxes")),
@@ -79,13 +79,13 @@ pub async fn succeed(server: &Server, args: &[&str]) {
     assert!(output.status.success(), "{output:?}");
 }
 
-pub fn given(variable: &str) -> String {
+pub fn required_variable(variable: &str) -> String {
     env::var(variable)
         .unwrap_or_else(|_| panic!("{variable} is not set. Run this under scripts/with-backends."))
 }
 
 pub fn engine_socket() -> String {
-    given("TAKEBACK_TEST_CONTAINER_HOST").trim_start_matches("unix://").into()
+    required_variable("TAKEBACK_TEST_CONTAINER_HOST").trim_start_matches("unix://").into()
 }
 
 pub fn engine(method: &str, path: &str) -> Value {
@@ -108,11 +108,11 @@ fn of_server(server: &Server, all: Value) -> Vec<Value> {
     all.as_array().unwrap().iter().filter(|it| it["Labels"]["takeback/server"] == name).cloned().collect()
 }
 
-/// As the cluster's administrator, in the sandboxes' namespace.
+/// Runs kubectl as the cluster's administrator, in the sandboxes' namespace.
 pub fn kubectl(args: &[&str]) -> String {
     let mut kubectl = Command::new("kubectl");
-    kubectl.args(["--kubeconfig", &given("TAKEBACK_TEST_ADMIN_KUBECONFIG")]);
-    kubectl.args(["--cache-dir", &(given("TAKEBACK_TEST_CACHE") + "/kubectl")]);
+    kubectl.args(["--kubeconfig", &required_variable("TAKEBACK_TEST_ADMIN_KUBECONFIG")]);
+    kubectl.args(["--cache-dir", &(required_variable("TAKEBACK_TEST_CACHE") + "/kubectl")]);
     output(kubectl.args(args))
 }
 

@@ -1,4 +1,4 @@
-//! Rebuilding, the pool, and whose disk is whose.
+//! Rebuilding, the pool, and keeping two servers' disks apart.
 
 use takeback_testkit::{harness::eventually, model::Reply};
 

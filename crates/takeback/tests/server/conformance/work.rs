@@ -7,7 +7,7 @@ use takeback_testkit::{harness::eventually, model::Reply};
 
 use super::Platform;
 use crate::{
-    agents::twin,
+    agents::renamed_agent,
     exact::{MANY_FILES, check_cases},
 };
 
@@ -23,7 +23,7 @@ pub async fn an_installed_agent_s_turn_is_checked_and_undone_with_its_data(platf
     let config = server.dir().join("config.toml");
     fs::write(
         &config,
-        twin("installed", "{bin}/semver 1.0.0 >&2 || exit") + r#"packages = ["semver@7.6.3"]"#,
+        renamed_agent("installed", "{bin}/semver 1.0.0 >&2 || exit") + r#"packages = ["semver@7.6.3"]"#,
     )
     .unwrap();
     server.set("TAKEBACK_CONFIG", config.display()).set("TAKEBACK_CHECKS", "on").start().await;
@@ -37,7 +37,7 @@ pub async fn an_installed_agent_s_turn_is_checked_and_undone_with_its_data(platf
     let script = "echo 'export default function App() { return <p>Changed</p> }' > src/App.tsx
         echo locked >> many/1; chmod 0 many/1
         echo second > /data/note; psql $DATABASE_URL -c 'drop table notes'";
-    server.model.queue([Reply::tool("shell", json!({ "command": script })), Reply::text("Done.")]);
+    server.model.queue([Reply::shell(script), Reply::text("Done.")]);
     let turn = app.post("/turns?wait=true", json!({ "prompt": "change it", "agent": "installed" })).await;
     assert_eq!(turn["status"], "accepted", "{turn:#}");
     let render = turn["checks"].as_array().unwrap().iter().find(|check| check["name"] == "render");

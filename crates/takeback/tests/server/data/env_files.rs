@@ -4,12 +4,12 @@ use reqwest::Method;
 
 use crate::{
     exchange::zips::{import, zip_of},
-    server,
+    server_without_vite,
 };
 
 #[tokio::test]
 async fn a_byte_order_mark_loses_no_key_however_the_file_arrives() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let put = async |path: &str, content: Vec<u8>| {
         let request = app.client.request(Method::PUT, &app.path(&format!("/files/{path}")));

@@ -2,13 +2,14 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{MIGRATE, app_with_todos, notice, outcome, todos};
-use crate::{is_full_run, server, unstarted};
+use crate::{is_full_run, server, unstarted_without_vite};
 
-/// Its row names an index, and indexes are made after the rows.
+/// Makes a database whose dump cannot load: a row names an index, and a load makes indexes after the rows.
 const UNLOADABLE: &str =
     "CREATE TABLE names (it regclass); CREATE INDEX late ON names (it); INSERT INTO names VALUES ('late')";
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_snapshot_that_does_not_load_replaces_nothing_and_passes_for_no_backup() {
     let server = server().await;
     let app = app_with_todos(&server).await;
@@ -36,6 +37,7 @@ async fn a_snapshot_that_does_not_load_replaces_nothing_and_passes_for_no_backup
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn an_index_that_cannot_be_built_again_is_named_and_costs_no_row() {
     let server = server().await;
     let app = app_with_todos(&server).await;
@@ -53,7 +55,7 @@ async fn an_index_that_cannot_be_built_again_is_named_and_costs_no_row() {
 
 #[tokio::test]
 async fn data_past_the_limit_is_named_and_never_overwritten() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_DATA_LIMIT", "1M").start().await;
     let app = app_with_todos(&server).await;
     app.sh("truncate -s 2M /data/big; psql -c \"INSERT INTO todos (text) VALUES (repeat('x', 2000000))\"")
@@ -86,6 +88,7 @@ async fn data_past_the_limit_is_named_and_never_overwritten() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step() {
     let mut server = server().await;
     let app = app_with_todos(&server).await;
@@ -133,6 +136,7 @@ async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn no_row_is_lost_to_a_writer_that_never_rests() {
     let server = server().await;
     let app = app_with_todos(&server).await;

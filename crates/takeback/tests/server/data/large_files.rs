@@ -2,11 +2,11 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{notice, outcome};
-use crate::server;
+use crate::server_without_vite;
 
 #[tokio::test]
 async fn a_file_that_is_too_large_is_the_only_one_left_out() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     app.sh("echo one >/data/small; echo short >/data/grown").await;
     app.save().await;

@@ -23,7 +23,7 @@ async fn app_with_todos(server: &Server) -> App {
 
 const MIGRATE: &str = "echo title >reads; psql -c 'ALTER TABLE todos RENAME text TO title'";
 
-/// The table with its heading, and the column that the code reads.
+/// The column that the code reads, then the table's heading and rows: "text id|text 1|milk".
 async fn todos(app: &App) -> String {
     app.sh("cat reads; psql -A -P footer=off -c 'SELECT * FROM todos ORDER BY id'")
         .await

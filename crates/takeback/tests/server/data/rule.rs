@@ -3,11 +3,11 @@ use serde_json::{Value, json};
 use takeback_testkit::model::Reply;
 
 use super::{MIGRATE, app_with_todos, outcome, todos};
-use crate::server;
+use crate::server_without_vite;
 
 #[tokio::test]
 async fn undoing_a_colour_keeps_the_rows_and_undoing_a_migration_restores_them() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (app, model) = (app_with_todos(&server).await, &server.model);
     app.turn(model, "colour", "echo red >colour").await;
     app.sql("INSERT INTO todos (text) VALUES ('eggs')").await;
@@ -28,7 +28,7 @@ async fn undoing_a_colour_keeps_the_rows_and_undoing_a_migration_restores_them()
     app.call(reqwest::Method::POST, "/data/restore", stale).await.error(409, "conflict");
     assert_eq!(todos(&app).await, "title id|title 1|milk 2|eggs 3|tea");
 
-    // The other choice, and then the other one again.
+    // Restore the snapshot that the undo offered as its other choice, and then switch back.
     let other = outcome(&app.act("/undo").await, "database")["other"].clone();
     app.sh("echo draft >unsaved").await;
     let restored = app.post("/data/restore", json!({ "snapshots": [other] })).await;
@@ -56,7 +56,7 @@ async fn undoing_a_colour_keeps_the_rows_and_undoing_a_migration_restores_them()
 
 #[tokio::test]
 async fn a_change_by_hand_goes_back_only_if_the_old_code_could_not_read_it() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = app_with_todos(&server).await;
     for (change, loss) in [
         ("INSERT INTO todos (text) VALUES ('eggs')", None),
@@ -81,14 +81,13 @@ async fn a_change_by_hand_goes_back_only_if_the_old_code_could_not_read_it() {
 
 #[tokio::test]
 async fn what_the_maker_types_during_a_turn_is_not_the_turns() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (app, model) = (app_with_todos(&server).await, &server.model);
-    let shell = |command: &str| Reply::tool("shell", json!({ "command": command }));
     for (script, stopped, rows_are_kept) in
         [("echo red >colour", false, true), ("echo blue >colour", true, true), (MIGRATE, false, false)]
     {
         let before = app.sql("SELECT count(*) FROM todos").await[0][0].as_u64().unwrap();
-        model.queue([shell(script), Reply::held().and_text("Done.")]);
+        model.queue([Reply::shell(script), Reply::held().and_text("Done.")]);
         let turn = app.post("/turns", json!({ "prompt": "go" })).await;
         let mut events = app.events(0).await;
         model.held().await;
@@ -114,7 +113,7 @@ async fn what_the_maker_types_during_a_turn_is_not_the_turns() {
 
 #[tokio::test]
 async fn the_data_folder_follows_the_same_rule() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (app, model) = (server.new_app().await, &server.model);
     let listing = async || app.sh("cd /data; grep -r . | sort").await.trim().replace('\n', " ");
     app.turn(model, "store", "touch code; mkdir /data/up; echo one >/data/up/a").await;
@@ -133,7 +132,7 @@ async fn the_data_folder_follows_the_same_rule() {
 
 #[tokio::test]
 async fn sql_gives_typed_rows_or_the_reason_why_not() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let query = async |sql: &str| app.call(Method::POST, "/database/query", json!({ "sql": sql })).await;
     query("SELECT 1").await.error(404, "not_found");
@@ -150,7 +149,7 @@ async fn sql_gives_typed_rows_or_the_reason_why_not() {
     let long = query("SELECT generate_series(1, 10001)").await.ok();
     assert_eq!((long["rows"].as_array().unwrap().len(), &long["truncated"]), (10_000, &Value::Bool(true)));
 
-    // A slip can be taken back.
+    // A mistaken statement can be taken back.
     let slip = query("DELETE FROM \"odd; name\"").await.ok();
     assert_eq!(slip["affected"], 1);
     app.post("/data/restore", json!({ "snapshots": [slip["snapshot"]] })).await;

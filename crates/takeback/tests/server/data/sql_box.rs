@@ -6,7 +6,7 @@ use takeback_testkit::{
 };
 
 use super::{app_with_todos, todos};
-use crate::server;
+use crate::server_without_vite;
 
 async fn run(app: &App, sql: &str) -> Value {
     app.post("/database/query", json!({ "sql": sql })).await
@@ -18,7 +18,7 @@ async fn snapshots(app: &App) -> Vec<Value> {
 
 #[tokio::test]
 async fn sql_that_writes_can_be_put_back_and_every_report_is_true() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = app_with_todos(&server).await;
     let put_back =
         async |reply: &Value| app.post("/data/restore", json!({ "snapshots": [reply["snapshot"]] })).await;
@@ -42,7 +42,7 @@ async fn sql_that_writes_can_be_put_back_and_every_report_is_true() {
     assert_eq!(app.get(&path).await["tables"], json!([table]));
     assert!(app.get(&format!("{path}/download")).await.as_str().unwrap().contains("\n1\tmilk\n"));
 
-    // None of these keeps anything, so none leaves a snapshot.
+    // None of these statements commits a change, so none leaves a snapshot.
     let open = run(&app, "BEGIN; INSERT INTO todos VALUES (7, 'never')").await;
     assert_eq!(
         (&open["affected"], &open["rolled_back"], &open["snapshot"]),
@@ -63,7 +63,7 @@ async fn sql_that_writes_can_be_put_back_and_every_report_is_true() {
     assert_eq!(snapshots(&app).await, listed);
     assert!(refusal("update todos set text = 'kept'; commit; select 1 / 0").await.contains("stays"));
 
-    // The snapshot holds what the turn has written so far, and is not taken for what the version before it saw.
+    // A snapshot taken during a turn holds the turn's writes, so stopping the turn must not restore it.
     let insert = json!({ "command": "psql -c \"INSERT INTO todos VALUES (2, 'agent')\"" });
     server.model.queue([Reply::tool("shell", insert), Reply::held()]);
     let turn = app.post("/turns", json!({ "prompt": "add one" })).await;

@@ -3,9 +3,10 @@ use serde_json::{Value, json};
 use takeback_testkit::{harness::eventually, model::Reply};
 
 use super::{MIGRATE, app_with_todos, todos};
-use crate::server;
+use crate::{server, server_without_vite};
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn all_of_a_database_comes_back_in_forks_rebuilds_and_undos() {
     let mut server = server().await;
     let app = app_with_todos(&server).await;
@@ -52,7 +53,7 @@ async fn all_of_a_database_comes_back_in_forks_rebuilds_and_undos() {
     app.sh("test ! -e ~/.takeback/postgres.old; psql -c 'ALTER DATABASE postgres ALLOW_CONNECTIONS true'")
         .await;
 
-    // As after an upgrade of PostgreSQL, which cannot open the old cluster.
+    // Simulate an upgrade of PostgreSQL, after which it cannot open the old cluster.
     app.sh("psql -c \"INSERT INTO todos (text) VALUES ('late')\"").await;
     app.sh("echo 9 >~/.takeback/postgres/PG_VERSION.next").await;
     server.stop().await;
@@ -68,17 +69,15 @@ async fn all_of_a_database_comes_back_in_forks_rebuilds_and_undos() {
 
 #[tokio::test]
 async fn a_turn_that_does_not_finish_leaves_no_trace_in_the_rows() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = app_with_todos(&server).await;
-    server.model.queue([Reply::tool("shell", json!({ "command": MIGRATE })), Reply::error(401, "no")]);
+    server.model.queue([Reply::shell(MIGRATE), Reply::error(401, "no")]);
     let failed = app.prompt("rename").await;
     assert_eq!(todos(&app).await, "text id|text 1|milk");
     app.revert(failed["sha"].as_str().unwrap()).await;
     assert_eq!(todos(&app).await, "title id|title 1|milk", "kept anyway");
 
-    server
-        .model
-        .queue([Reply::tool("shell", json!({ "command": "psql -c 'DROP TABLE todos'" })), Reply::held()]);
+    server.model.queue([Reply::shell("psql -c 'DROP TABLE todos'"), Reply::held()]);
     app.post("/turns", json!({ "prompt": "drop" })).await;
     server.model.held().await;
     server.kill().await;

@@ -6,8 +6,8 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use super::{Folder, assert_says, host::Host};
-use crate::unstarted;
+use super::{Folder, host::Host};
+use crate::{assert_contains, unstarted};
 
 /// Imports the folder `project` that a script makes.
 async fn imported(script: &str, checks: &str) -> (Server, App) {
@@ -23,7 +23,7 @@ async fn imported(script: &str, checks: &str) -> (Server, App) {
     (server, app)
 }
 
-fn verdict(turn: &Value) -> String {
+fn statuses(turn: &Value) -> String {
     let checks = turn["checks"].as_array().unwrap().iter().take(4).map(|check| &check["status"]);
     [&turn["status"]]
         .into_iter()
@@ -36,14 +36,14 @@ fn verdict(turn: &Value) -> String {
 /// `page` is what `file` should become, with `CODE` where a statement can go. `path` is where it is served.
 async fn takes_turns(script: &str, file: &str, path: &str, page: &str, expected: &str) {
     let (server, app) = imported(script, "on").await;
-    assert_says(&app.preview("/").await, "<html");
+    assert_contains(&app.preview("/").await, "<html");
     let before = app.sh(&format!("cat {file}")).await;
     let write = |code| format!("cat >{file} <<'END'\n{}\nEND", page.replace("CODE", code));
     let serves_it =
         async |expected| (app.preview(path).await.contains("Marmalade") == expected).then_some(());
 
     let turn = app.turn(&server.model, "A new page", &write("")).await;
-    assert_eq!(verdict(&turn), expected, "{turn:#}");
+    assert_eq!(statuses(&turn), expected, "{turn:#}");
     let changed = app.get("/diff").await;
     assert_eq!(changed["files"].as_array().unwrap().len(), 1, "{changed}");
     eventually("the preview has the turn", async || serves_it(true).await).await;

@@ -8,7 +8,7 @@ use takeback_testkit::harness::Server;
 use tokio::{io::AsyncWriteExt, net::TcpListener, process::Command};
 
 use super::Folder;
-use crate::unstarted;
+use crate::unstarted_without_vite;
 
 pub const HOST_TOKEN: &str = "dummy-7Hq2$Lm9'Xv4";
 
@@ -26,9 +26,9 @@ impl Host {
         Self { address, root }
     }
 
-    /// With a server whose egress policy allows it.
+    /// Starts a git host, and a server whose egress policy allows that host.
     pub async fn with_server() -> (Self, Server) {
-        let mut server = unstarted().await;
+        let mut server = unstarted_without_vite().await;
         let host = Self::start(&server, "host").await;
         server.set("TAKEBACK_EGRESS_ALLOW", &host.address).start().await;
         (host, server)

@@ -5,10 +5,11 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::{
-    Folder, assert_no_apps, assert_says,
+    Folder, assert_no_apps,
     host::{HOST_TOKEN, Host},
     notice, stack,
 };
+use crate::assert_contains;
 
 #[tokio::test]
 async fn the_first_parent_line_becomes_the_stack() {
@@ -32,7 +33,7 @@ async fn the_first_parent_line_becomes_the_stack() {
         (other.url("a.git"), "--egress-allow"),
         (format!("file://{}/work", host.root.0.display()), "web address"),
     ] {
-        assert_says(&import(url).await.error(400, "bad_request"), reason);
+        assert_contains(&import(url).await.error(400, "bad_request"), reason);
     }
     assert_no_apps(&server).await;
 
@@ -66,7 +67,7 @@ async fn what_no_version_may_hold_is_taken_out_of_the_history() {
         stack(&app).await,
         ["Clean", "Careless", "Last", "Remove the byte order mark from package.json"]
     );
-    assert_says(&notice(&app).await, "api/.env (it may hold secrets), lib (a submodule)");
+    assert_contains(&notice(&app).await, "api/.env (it may hold secrets), lib (a submodule)");
     assert_eq!(app.sh("cat api/.env package.json").await, "KEY=new\n{}");
 
     let clone = Folder::clone_of(&server, &app, "clone").await;

@@ -1,4 +1,4 @@
-//! Code on its way in and out, with the real git on both ends.
+//! Import and export of code, with real git on both ends.
 
 mod frameworks;
 mod host;
@@ -76,9 +76,4 @@ async fn assert_no_apps(server: &Server) {
     for folder in ["apps", "transit"] {
         assert_eq!(std::fs::read_dir(server.data_dir().join(folder)).unwrap().count(), 0, "{folder}");
     }
-}
-
-#[track_caller]
-fn assert_says(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in: {text}");
 }

@@ -1,13 +1,13 @@
-//! Small projects in the shapes that people bring. Those that need no packages run by default.
+//! Small projects in the shapes that people bring. Those that install packages run only in `./check --full`.
 
 use serde_json::{Value, json};
 use takeback_testkit::harness::{App, Server, eventually};
 
 use super::{
-    assert_says, notice, stack,
+    notice, stack,
     zips::{import, zip_of},
 };
-use crate::server;
+use crate::{assert_contains, server};
 
 async fn imported(server: &Server, files: &[(&str, &str)]) -> App {
     server.app(&import(server, zip_of(files.iter().map(|(name, text)| (*name, text.as_bytes())))).await.ok())
@@ -42,15 +42,16 @@ async fn plain_html_is_served_as_it_is() {
     ];
     let app = imported(&server, &files).await;
     let account = notice(&app).await;
-    assert_says(&account, "plain HTML in site/");
-    assert_says(&account, "cdn.test");
+    assert_contains(&account, "plain HTML in site/");
+    assert_contains(&account, "cdn.test");
     assert_eq!(app.preview("/caf%C3%A9.svg").await, "<svg/>");
     assert_eq!(app.preview("/site.js").await, script);
-    assert_says(&app.preview("/menu").await, "Soup");
+    assert_contains(&app.preview("/menu").await, "Soup");
     assert_eq!(app.preview_request("/none.html").send().await.unwrap().status(), 404);
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_server_keeps_its_port_and_its_tools_make_no_version() {
     let server = server().await;
     let serve = r#"const fs = require("fs");
@@ -70,8 +71,8 @@ async fn a_server_keeps_its_port_and_its_tools_make_no_version() {
     app.turn(&server.model, "Remove the page", "rm page.html").await;
     assert_eq!(app.get("/diff").await["files"].as_array().unwrap().len(), 1);
     app.act("/restart").await;
-    assert_says(settled(&app).await["message"].as_str().unwrap(), "no page at / (404)");
-    assert_says(&app.preview("/other").await, "Hello");
+    assert_contains(settled(&app).await["message"].as_str().unwrap(), "no page at / (404)");
+    assert_contains(&app.preview("/other").await, "Hello");
 
     assert_eq!(app.act("/undo").await["saved"], Value::Null);
     assert_eq!(settled(&app).await["status"], "ready");
@@ -87,7 +88,7 @@ async fn a_failed_install_is_named_first() {
     let app = imported(&server, &[("README.md", ""), ("frontend/package.json", package)]).await;
     let preview = settled(&app).await;
     assert_eq!(preview["message"], "The app's packages could not be installed.");
-    assert_says(preview["log"].as_str().unwrap(), "lost.tgz");
+    assert_contains(preview["log"].as_str().unwrap(), "lost.tgz");
 }
 
 #[tokio::test]
@@ -106,7 +107,7 @@ END"#)
     assert_eq!(settled(&app).await["status"], "ready");
     let began = std::time::Instant::now();
     let page = app.preview_request("/shop/a/b").header("accept", "text/html").send().await.unwrap();
-    assert_says(&page.text().await.unwrap(), "From a worker");
+    assert_contains(&page.text().await.unwrap(), "From a worker");
     assert!(began.elapsed().as_secs() < 3, "the proxy waited for a hot-reload socket outside the base");
 }
 
@@ -119,7 +120,7 @@ async fn an_export_with_a_database_comes_back_with_its_tables() {
     let path = app.path(&format!("/source.zip?sha={}", app.save().await));
     let zip = app.client.request(reqwest::Method::GET, &path).send().await.unwrap().bytes().await.unwrap();
     let again = server.app(&import(&server, zip.to_vec()).await.ok());
-    assert_says(&notice(&again).await, "empty database");
+    assert_contains(&notice(&again).await, "empty database");
     assert_eq!(settled(&again).await["status"], "ready");
     assert_eq!(again.sql("select * from notes").await, json!([]));
 }
@@ -131,7 +132,7 @@ async fn peers_that_disagree_are_installed() {
     let package = r#"{ "scripts": { "dev": "vite" }, "dependencies": { "react": "19.1.0", "use-sync-external-store": "1.2.0" } }"#;
     let files = [("README.md", ""), ("frontend/package.json", package), ("frontend/index.html", "Hello")];
     let app = imported(&server, &files).await;
-    assert_says(&app.preview("/").await, "Hello");
+    assert_contains(&app.preview("/").await, "Hello");
     app.sh("cd frontend; npm install ms@2.1.3; test -d node_modules/use-sync-external-store").await;
 }
 

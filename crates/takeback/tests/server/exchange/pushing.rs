@@ -3,12 +3,12 @@
 use serde_json::json;
 use takeback_testkit::{harness::TOKEN, model::Reply};
 
-use super::{Folder, assert_says, git_url, stack};
-use crate::{is_full_run, server};
+use super::{Folder, git_url, stack};
+use crate::{assert_contains, is_full_run, server_without_vite};
 
 #[tokio::test]
 async fn a_clone_has_head_and_every_branch_and_wakes_nothing() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     app.turn(&server.model, "Add a café", "echo one >one; chmod +x one; echo KEY=1 >.env").await;
     app.turn(&server.model, "A dead end", "echo two >two").await;
@@ -24,11 +24,11 @@ async fn a_clone_has_head_and_every_branch_and_wakes_nothing() {
     clone
         .sh(&format!("git -c protocol.version=0 clone -q --depth 1 {url} ../old; [[ -e ../old/one ]]"))
         .await;
-    assert_says(
+    assert_contains(
         &clone.fails(&format!("git ls-remote {}", url.replace(TOKEN, "wrong"))).await,
         "Authentication failed",
     );
-    assert_says(
+    assert_contains(
         &clone.fails(&format!("git ls-remote {}", url.replace(&app.id, "none"))).await,
         "no such app",
     );
@@ -43,7 +43,7 @@ async fn a_clone_has_head_and_every_branch_and_wakes_nothing() {
 
 #[tokio::test]
 async fn a_fast_forward_becomes_versions() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let clone = Folder::clone_of(&server, &app, "clone").await;
     let (start, at_start) = (app.head().await, app.walk().await);
@@ -52,8 +52,8 @@ async fn a_fast_forward_becomes_versions() {
     app.sh("echo mine >unsaved").await;
     let said =
         clone.sh("echo a >a; commit A; head -c 2M /dev/urandom >b; ln -s a c; commit B; git push").await;
-    assert_says(&said, "now at version 3");
-    assert_says(&said, "put aside, as the branch versions/2");
+    assert_contains(&said, "now at version 3");
+    assert_contains(&said, "put aside, as the branch versions/2");
     assert_eq!(clone.sh("git fetch -q; git show origin/versions/2:unsaved").await, "mine");
     assert_eq!(app.sh("cat c; stat -c %s b; [[ ! -e unsaved ]]").await, "a\n2097152\n");
     assert_eq!(stack(&app).await[1..], ["A", "B"]);
@@ -62,7 +62,7 @@ async fn a_fast_forward_becomes_versions() {
     app.turn(&server.model, "Turn", "echo t >t; echo KEY=1 >.env").await;
     let before = app.walk().await;
     clone.sh("echo d >d; commit D").await;
-    assert_says(&clone.fails("git push").await, "fetch first");
+    assert_contains(&clone.fails("git push").await, "fetch first");
     clone.sh("git fetch -q; git merge -qm Merge origin/main; git push -q").await;
     assert_eq!(stack(&app).await[3..], ["Turn", "Merge"]);
     app.sh("[[ -e d && -e t && -e .env ]]").await;
@@ -80,7 +80,7 @@ async fn a_fast_forward_becomes_versions() {
 
 #[tokio::test]
 async fn a_push_that_cannot_be_taken_says_why_and_changes_nothing() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let clone = Folder::clone_of(&server, &app, "clone").await;
     let head = clone.sh("echo a >a; commit A; git push -q 2>/dev/null; git rev-parse HEAD").await;
@@ -115,12 +115,12 @@ async fn a_push_that_cannot_be_taken_says_why_and_changes_nothing() {
         ("", "origin HEAD:other", "Push to main"),
     ] {
         clone.sh(&format!("git reset -q --hard {head}; {change}")).await;
-        assert_says(&clone.fails(&format!("git push {push}")).await, reason);
+        assert_contains(&clone.fails(&format!("git push {push}")).await, reason);
     }
 
-    server.model.queue([Reply::tool("shell", json!({ "command": "sleep 600" }))]);
+    server.model.queue([Reply::shell("sleep 600")]);
     app.post("/turns", json!({ "prompt": "Take long" })).await;
-    assert_says(&clone.fails("echo b >b; commit B; git push").await, "still working");
+    assert_contains(&clone.fails("echo b >b; commit B; git push").await, "still working");
     assert_eq!(app.get("/history").await["versions"].as_array().unwrap().len(), 2);
     assert_eq!(app.head().await, head);
     server.assert_fsck_passes().await;

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use takeback_testkit::harness::{App, eventually};
 
 use super::{
-    Folder, assert_says,
+    Folder,
     host::{HOST_TOKEN, Host},
 };
+use crate::assert_contains;
 
 async fn set_remote(app: &App, remote: Value) -> Value {
     app.call(Method::PUT, "/remote", remote).await.ok()["remote"].take()
@@ -32,10 +33,10 @@ async fn a_remote_only_ever_moves_forward() {
     app.turn(&server.model, "One", "echo 1 >one").await;
 
     set_remote(&app, json!({ "url": url })).await;
-    assert_says(&refusal(&app).await, "asks for a sign-in");
+    assert_contains(&refusal(&app).await, "asks for a sign-in");
     set_remote(&app, json!({ "url": url, "token": "wrong" })).await;
-    assert_says(&refusal(&app).await, "turned down the token");
-    assert_says(&app.get("/remote").await["remote"]["last_push"]["error"].to_string(), "turned down");
+    assert_contains(&refusal(&app).await, "turned down the token");
+    assert_contains(&app.get("/remote").await["remote"]["last_push"]["error"].to_string(), "turned down");
     set_remote(&app, json!({ "url": url, "token": format!("{HOST_TOKEN}\n") })).await;
     assert_eq!(app.act("/remote/push").await["commit"], app.head().await);
 
@@ -58,7 +59,7 @@ async fn a_remote_only_ever_moves_forward() {
         .root
         .sh("git clone -q private.git w; cd w; echo x >x; commit Theirs; git push -q; git rev-parse HEAD")
         .await;
-    assert_says(&refusal(&app).await, "has changes that this app lacks");
+    assert_contains(&refusal(&app).await, "has changes that this app lacks");
     mine.sh(&format!("git pull -q {} main; git push -q", there.0.display())).await;
     assert_eq!(app.act("/remote/push").await["commit"], theirs);
 
@@ -77,7 +78,7 @@ async fn a_remote_only_ever_moves_forward() {
 
     let other = Host::start(&server, "other").await;
     assert_eq!(set_remote(&app, json!({ "url": other.url("a.git") })).await["has_token"], false);
-    assert_says(&refusal(&app).await, &format!("--egress-allow {}", other.address));
+    assert_contains(&refusal(&app).await, &format!("--egress-allow {}", other.address));
     app.call(Method::PUT, "/remote", json!({ "url": url, "branch": "a b" })).await.error(400, "bad_request");
     assert_eq!(app.call(Method::DELETE, "/remote", Value::Null).await.ok()["remote"], Value::Null);
 }

@@ -6,10 +6,10 @@ use reqwest::Method;
 use takeback_testkit::harness::{Answer, Server};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use super::{assert_no_apps, assert_says, notice};
-use crate::server;
+use super::{assert_no_apps, notice};
+use crate::{assert_contains, server_without_vite};
 
-/// `-> target` makes a link, and `#!` an executable.
+/// Builds a zip. A file whose content is `-> target` becomes a link, and one that starts with `#!` is executable.
 pub fn zip_of<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Vec<u8> {
     let (mut zip, options) = (ZipWriter::new(Cursor::new(Vec::new())), SimpleFileOptions::default());
     for (name, content) in files {
@@ -46,7 +46,7 @@ pub async fn import(server: &Server, zip: Vec<u8>) -> Answer {
 
 #[tokio::test]
 async fn a_zip_as_people_make_it_comes_in_and_goes_out() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let zip = zip_of_text(&[
         ("__MACOSX/My App/._package.json", "litter"),
         (".DS_Store", "litter"),
@@ -68,14 +68,14 @@ async fn a_zip_as_people_make_it_comes_in_and_goes_out() {
     let record = import(&server, zip).await.ok();
     let app = server.app(&record);
     assert_eq!(record["name"], "My App");
-    assert_says(&notice(&app).await, ".env files are in the app");
+    assert_contains(&notice(&app).await, ".env files are in the app");
     app.sh("[[ -x run.sh && -L src/link && -d empty && ! -e dist && ! -e node_modules/theirs ]]").await;
     assert_eq!(
         app.sh("cat .env uploads/photo src/main.js package.json").await,
         "KEY=1\nkept\na\r\nb\r\n{\r\n}\r\n"
     );
     let bare = server.app(&import(&server, zip_of_text(&[("index.html", "page")])).await.ok());
-    assert_says(&bare.sh("cat .gitignore").await, "dist/\n");
+    assert_contains(&bare.sh("cat .gitignore").await, "dist/\n");
 
     let first = app.head().await;
     app.turn(&server.model, "Change it", "echo new >src/main.js").await;
@@ -102,7 +102,7 @@ async fn a_zip_as_people_make_it_comes_in_and_goes_out() {
 
 #[tokio::test]
 async fn a_bad_zip_is_refused_with_the_reason() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let with = |name, text| zip_of_text(&[("index.html", "page"), ("link", "-> src"), (name, text)]);
     let zeros = vec![0; 101 << 20];
     let text = "a line that is long enough to be found again\n".repeat(20);
@@ -123,7 +123,7 @@ async fn a_bad_zip_is_refused_with_the_reason() {
         (zip_of([("a", &zeros[..51 << 20]), ("b", &zeros[..51 << 20])]), 413, "zip bomb"),
     ] {
         let code = if status == 413 { "too_large" } else { "bad_request" };
-        assert_says(&import(&server, zip).await.error(status, code), reason);
+        assert_contains(&import(&server, zip).await.error(status, code), reason);
     }
     assert_no_apps(&server).await;
     let disks = std::fs::read_dir(server.data_dir().join("sandboxes")).unwrap();

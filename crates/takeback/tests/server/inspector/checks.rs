@@ -3,7 +3,8 @@ use serde_json::json;
 use takeback_proto::inspect::{Finding, Outcome, Report};
 use takeback_testkit::harness::App;
 
-use super::{assert_has, inspected_app};
+use super::inspected_app;
+use crate::assert_contains;
 
 #[track_caller]
 fn findings(outcome: &Outcome) -> &[Finding] {
@@ -13,12 +14,12 @@ fn findings(outcome: &Outcome) -> &[Finding] {
     }
 }
 
-/// There is one finding, at `place`, whose detail has `said`.
+/// Asserts that there is one finding, at `place`, whose detail contains `said`.
 #[track_caller]
 fn assert_finds(outcome: &Outcome, place: Option<(&str, u32)>, said: &str) {
     let [finding] = findings(outcome) else { panic!("{outcome:#?}") };
     assert_eq!(finding.file.as_deref().zip(finding.line), place, "{finding:#?}");
-    assert_has(&finding.detail, said);
+    assert_contains(&finding.detail, said);
 }
 
 #[track_caller]
@@ -40,6 +41,7 @@ async fn check_app(app: &App, source: &str) -> Report {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn each_fault_is_found_at_its_line() {
     let (_server, app) = inspected_app().await;
 
@@ -103,7 +105,7 @@ async fn sound_apps_raise_no_alarm_and_are_left_as_they_were() {
     assert_clean(&app.check().await);
     assert_eq!(app.walk().await, before);
 
-    // It draws late and only on a canvas, asks a question, finds a new package, and wants empty storage.
+    // This app draws late and only on a canvas, opens an alert, imports a new package, and needs empty storage.
     let unusual = "import { useEffect, useState } from 'react';
         import { renderToString } from 'react-dom/server';
         import type { Shape } from './types';
@@ -137,6 +139,7 @@ async fn sound_apps_raise_no_alarm_and_are_left_as_they_were() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn the_apps_of_the_tour_pass() {
     let server = crate::server().await;
     let app = server.app(&server.client.post("/apps", json!({ "tour": true })).await);
@@ -153,5 +156,5 @@ async fn the_apps_of_the_tour_pass() {
 async fn without_chromium_the_doctor_says_so() {
     let mut server = crate::unstarted().await;
     let output = server.set("CHROMIUM", "/no/such/chrome").run(&["doctor"]).await;
-    assert_has(&String::from_utf8_lossy(&output.stdout), "CHROMIUM is /no/such/chrome");
+    assert_contains(&String::from_utf8_lossy(&output.stdout), "CHROMIUM is /no/such/chrome");
 }

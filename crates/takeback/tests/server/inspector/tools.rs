@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 use takeback_proto::inspect::{SCREEN_CONTENT_TYPE, SCREEN_PATH, STATUS_PATH};
 use takeback_testkit::harness::{App, eventually};
 
-use super::{assert_has, inspected_app};
+use super::inspected_app;
+use crate::assert_contains;
 
 const NOTES: &str = "import { useState } from 'react';
 export default function App() {
@@ -43,6 +44,7 @@ fn reference(outline: &str, node: &str) -> u64 {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn an_agent_uses_the_app_while_the_maker_watches() {
     let (_server, app) = inspected_app().await;
     app.write_files(&[("src/App.tsx", NOTES)]).await;
@@ -57,21 +59,21 @@ async fn an_agent_uses_the_app_while_the_maker_watches() {
     assert_eq!(app.node(&format!("console.log(`${{(await {from_a_page}).status}}`)")).await, "403\n");
 
     let page = call(&app, "navigate", json!({ "url": "/notes?a=1" })).await;
-    assert_has(&page, "heading \"Saved: none\"");
+    assert_contains(&page, "heading \"Saved: none\"");
     assert_eq!(status().await["url"], "http://127.0.0.1:5173/notes?a=1");
     let typed =
         json!({ "ref": reference(&page, "textbox \"Note\" = \"old\""), "text": "café 🍰", "submit": true });
-    assert_has(&call(&app, "type", typed).await, "Saved: café 🍰");
-    assert_has(&call(&app, "press_key", json!({ "key": "Tab" })).await, "\"Mood\" = \"Calm\" focused");
+    assert_contains(&call(&app, "type", typed).await, "Saved: café 🍰");
+    assert_contains(&call(&app, "press_key", json!({ "key": "Tab" })).await, "\"Mood\" = \"Calm\" focused");
     let mood = reference(&page, "Mood");
-    assert_has(&call(&app, "type", json!({ "ref": mood, "text": "Wild" })).await, "Feeling Wild");
+    assert_contains(&call(&app, "type", json!({ "ref": mood, "text": "Wild" })).await, "Feeling Wild");
     let clicked = call(&app, "click", json!({ "ref": reference(&page, "Explode").to_string() })).await;
-    assert_has(&clicked, "uncaught: Error: boom\n  at src/App.tsx:6 explode");
-    assert_has(
+    assert_contains(&clicked, "uncaught: Error: boom\n  at src/App.tsx:6 explode");
+    assert_contains(
         &call(&app, "read_console", json!({})).await,
         "log: 3 apples {ripe: true}\nuncaught: Error: boom",
     );
-    assert_has(&call(&app, "resize", json!({ "width": 390, "height": 844 })).await, "scrolls sideways");
+    assert_contains(&call(&app, "resize", json!({ "width": 390, "height": 844 })).await, "scrolls sideways");
     assert_eq!(call(&app, "screenshot", json!({})).await, "image/jpeg");
     app.node(&format!(
         "{watch} let seen = '';
@@ -99,12 +101,12 @@ async fn an_agent_uses_the_app_while_the_maker_watches() {
         assert!(answer.starts_with("failed: ") && answer.contains(why), "{tool}: {answer}");
     }
     // The hung page is replaced, with its storage.
-    assert_has(&call(&app, "read_page", json!({})).await, "Saved: café 🍰");
+    assert_contains(&call(&app, "read_page", json!({})).await, "Saved: café 🍰");
 
     // The profile's lock ends in the pid of the browser that holds it.
     app.sh("lock=$(readlink ~/.browser/SingletonLock); kill -9 ${lock##*-}").await;
     eventually("the browser is gone", async || (status().await["open"] == false).then_some(())).await;
-    assert_has(&call(&app, "navigate", json!({})).await, "heading \"Saved: ");
+    assert_contains(&call(&app, "navigate", json!({})).await, "heading \"Saved: ");
 }
 
 #[tokio::test]
@@ -122,7 +124,7 @@ async fn an_agent_reads_the_history() {
     );
 
     app.sh("rm -rf .git").await;
-    assert_has(&call(&app, "list_versions", json!({})).await, "failed: /app/.git is missing");
+    assert_contains(&call(&app, "list_versions", json!({})).await, "failed: /app/.git is missing");
     app.sh("git init -qb main; git config user.name app; git config user.email app@sandbox
             echo red >'my colour.txt'; seq 9000 >long.txt; git add -A; git commit -qm 'Make it red'
             echo blue >'my colour.txt'; git commit -qam 'Make it blue'")
@@ -141,6 +143,6 @@ async fn an_agent_reads_the_history() {
         ("read_old_file", json!({ "version": red, "path": "long.txt", "from_line": 8999 }), "8999\n9000\n"),
         ("read_old_file", json!({ "version": red, "path": "src" }), "has no file src"),
     ] {
-        assert_has(&call(&app, tool, arguments).await, said);
+        assert_contains(&call(&app, tool, arguments).await, said);
     }
 }

@@ -2,11 +2,11 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::disks;
-use crate::server;
+use crate::server_without_vite;
 
 #[tokio::test]
 async fn a_deleted_app_is_gone_until_it_is_restored_whole_or_deleted_for_good() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let (client, app) = (server.client.clone(), server.new_app().await);
     let delete = async |path: &str| client.call(Method::DELETE, path, Value::Null).await;
     let (in_bin, folder) = (format!("/bin/{}", app.id), server.data_dir().join("apps").join(&app.id));

@@ -10,7 +10,7 @@ use takeback_testkit::{
 };
 
 use super::{disks, until_state};
-use crate::{server, unstarted};
+use crate::{server_without_vite, unstarted};
 
 const STOP_POSTGRES: &str =
     "kill -STOP $(head -n 1 ~/.takeback/postgres/postmaster.pid); pkill -STOP -x postgres";
@@ -35,7 +35,7 @@ async fn notices(app: &App) -> String {
 
 #[tokio::test]
 async fn a_frozen_database_is_noticed_and_neither_stop_nor_rebuild_loses_a_row() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     app.act("/database").await;
     app.preview("/").await;
@@ -60,7 +60,7 @@ async fn a_frozen_guest_is_noticed_and_holds_up_neither_stop_nor_other_apps() {
     let disk = disks(&server).remove(0);
     let other = server.new_app().await;
 
-    // Its idle clock runs out first, so its pause hangs while the other app's falls due.
+    // The frozen app goes idle first, so its pause is still hanging when the other app's pause is due.
     app.sh("touch unsaved").await;
     stop_guest(&server, &disk);
     other.sh("sleep 1").await;

@@ -8,9 +8,9 @@ mod hangs;
 mod node;
 pub mod proxy;
 mod rebuild;
+mod record;
 mod sleep;
 mod start_up;
-mod store;
 
 use std::{fs, path::Path, process::Command};
 

@@ -5,7 +5,7 @@ use takeback_testkit::{
 };
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::server;
+use crate::{server, server_without_vite};
 
 pub const ECHOING_CONFIG: &str = r#"cat > vite.config.ts <<'END'
 export default { plugins: [{ name: "echo", configureServer({ middlewares, httpServer }) {
@@ -55,7 +55,7 @@ async fn the_preview_follows_its_config_and_carries_bodies_streams_and_sockets()
 
 #[tokio::test]
 async fn an_event_client_that_does_not_read_holds_nobody_up_and_misses_nothing() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let mut stalled: Vec<_> = futures::future::join_all((0..20).map(|_| app.events(0))).await;
     server.model.queue([Reply::text("word ".repeat(20_000))]);

@@ -5,6 +5,7 @@ use super::{delete, disks, until_pool_has, until_state};
 use crate::unstarted;
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn an_app_comes_back_whole_when_its_disk_and_the_cache_go_from_under_it() {
     let mut server = unstarted().await;
     let cache = server.dir().join("cache");
@@ -16,14 +17,14 @@ async fn an_app_comes_back_whole_when_its_disk_and_the_cache_go_from_under_it() 
     app.act("/pause").await;
     app.act("/wake").await;
 
-    // Under the running app: the pause must not save the empty disk as its work.
+    // Delete the disk while the app runs. The pause must not save the empty disk as the maker's work.
     delete(&server.data_dir().join("sandboxes"));
     app.call(reqwest::Method::POST, "/pause", json!(null)).await;
     assert_eq!(app.walk().await, tree);
 
     delete(&cache);
     until_state(&app, "stopped").await;
-    // Queues behind the stop that is under way.
+    // This request waits for the stop that is already under way.
     app.act("/stop").await;
     delete(&server.data_dir().join("sandboxes"));
     assert_eq!((app.walk().await, app.get("/history").await), (tree, history));

@@ -1,12 +1,12 @@
 //! More than one user: getting in, keeping apart, sharing, and quotas.
 
 mod oidc;
+mod permissions;
 mod provider;
 mod quotas;
 mod sharing;
 mod sign_in;
 mod viewers;
-mod walk;
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use reqwest::{Method, Response};
 use serde_json::{Value, json};
 use takeback_testkit::harness::{Answer, Client, Server};
 
-/// Keeps cookies, and comes by the builder's own name.
+/// A client that keeps cookies and sends the builder's host name, as a browser does.
 struct Browser {
     client: Client,
     cookies: BTreeMap<String, String>,
@@ -45,18 +45,18 @@ impl Browser {
         Answer::of(self.send(Method::POST, path, body).await).await.unwrap()
     }
 
-    /// Null if it is signed out.
+    /// The signed-in user's name, or null.
     async fn name(&mut self) -> Value {
         self.get("/api/v1/me").await.json["name"].take()
     }
 
-    async fn become_a_guest_with_an_app(&mut self) -> Value {
+    async fn create_app_anonymously(&mut self) -> Value {
         assert_eq!(self.post("/auth/guest", Value::Null).await.ok()["role"], "guest");
         self.post("/api/v1/apps", json!({})).await.ok()
     }
 }
 
-async fn let_guests_in(owner: &Client, guests: bool) {
+async fn allow_anonymous_users(owner: &Client, guests: bool) {
     let mut policy = owner.get("/policy").await;
     policy["guests"] = guests.into();
     owner.call(Method::PUT, "/policy", policy).await.ok();

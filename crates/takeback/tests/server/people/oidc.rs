@@ -2,19 +2,19 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
-    Browser, each, let_guests_in,
+    Browser, allow_anonymous_users, each,
     provider::{CLIENT, Provider, SECRET},
 };
-use crate::unstarted;
+use crate::unstarted_without_vite;
 
 impl Browser {
-    /// Goes to the provider, and gives the way back from there.
+    /// Signs in at the provider, and returns the callback path that the provider redirects to.
     async fn visit(&mut self, provider: &Provider, claims: Value) -> String {
         let sent = self.send(Method::GET, "/auth/oidc", Value::Null).await;
         provider.authorize(sent.headers()["location"].to_str().unwrap(), claims)
     }
 
-    /// Or why not.
+    /// Follows the callback, and returns the signed-in user or the reason for the failure.
     async fn come_back(&mut self, path: &str) -> Result<Value, String> {
         match self.send(Method::GET, path, Value::Null).await.headers()["location"] == "/" {
             true => Ok(self.get("/api/v1/me").await.ok()),
@@ -25,7 +25,7 @@ impl Browser {
 
 #[tokio::test]
 async fn only_those_whom_the_provider_vouches_for_and_the_owner_allows_get_in() {
-    let (mut server, provider) = (unstarted().await, Provider::start().await);
+    let (mut server, provider) = (unstarted_without_vite().await, Provider::start().await);
     server.set("TAKEBACK_OIDC_ISSUER", &provider.issuer).set("TAKEBACK_OIDC_CLIENT_ID", CLIENT);
     assert!(String::from_utf8_lossy(&server.run(&["serve"]).await.stderr).contains("--oidc-allow"));
     server
@@ -65,8 +65,8 @@ async fn only_those_whom_the_provider_vouches_for_and_the_owner_allows_get_in() 
     let from_a_preview = link.header("sec-fetch-site", "same-site").send().await.unwrap();
     assert!(from_a_preview.headers()["location"].to_str().unwrap().ends_with("/sign-in"));
 
-    let_guests_in(&server.client, true).await;
-    let app = browser.become_a_guest_with_an_app().await;
+    allow_anonymous_users(&server.client, true).await;
+    let app = browser.create_app_anonymously().await;
     let back = browser.visit(&provider, json!({})).await;
     let user = browser.come_back(&back).await.unwrap();
     assert_eq!(

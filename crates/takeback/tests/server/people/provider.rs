@@ -25,7 +25,7 @@ pub const SECRET: &str = "dummy-client-secret";
 pub struct Provider {
     pub issuer: String,
     key: KeyPair,
-    /// By code: the PKCE challenge, and the ID token.
+    /// The PKCE challenge and the ID token of each authorization code.
     grants: Mutex<HashMap<String, (String, String)>>,
 }
 
@@ -53,7 +53,7 @@ impl Provider {
         provider
     }
 
-    /// Signs somebody in, and gives the path to come back to. `claims` go over the right ones, and a null one
+    /// Signs somebody in, and gives the path to come back to. `claims` override the valid ones, and a null one
     /// is left out. With `forged` among them, another key signs.
     pub fn authorize(&self, url: &str, claims: Value) -> String {
         let asked: HashMap<_, _> = Url::parse(url).unwrap().query_pairs().into_owned().collect();

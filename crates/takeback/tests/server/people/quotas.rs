@@ -7,7 +7,7 @@ use takeback_testkit::{
 };
 
 use super::each;
-use crate::{server, unstarted};
+use crate::{server_without_vite, unstarted_without_vite};
 
 async fn set_quota(server: &Server, user: &str, quota: Value) {
     server.client.call(Method::PUT, &format!("/users/{user}/quota"), quota).await.ok();
@@ -15,7 +15,7 @@ async fn set_quota(server: &Server, user: &str, quota: Value) {
 
 #[tokio::test]
 async fn apps_and_live_sandboxes_are_counted_however_they_come() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (id, user) = server.client.new_user("Member").await;
     set_quota(&server, &id, json!({ "apps": 2, "sandboxes": 1 })).await;
     let answers = join_all((0..6).map(|_| user.call(Method::POST, "/apps", json!({})))).await;
@@ -58,7 +58,7 @@ async fn apps_and_live_sandboxes_are_counted_however_they_come() {
 
 #[tokio::test]
 async fn a_full_quota_of_disk_or_spend_refuses_new_work_and_never_an_undo() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_PRICE", "scripted=1000/1000").start().await;
     let (id, user) = server.client.new_user("Member").await;
     let (app, account) = (user.new_app().await, format!("/users/{id}"));
@@ -85,9 +85,9 @@ async fn a_full_quota_of_disk_or_spend_refuses_new_work_and_never_an_undo() {
 
     let disk_used = async || user.get(&account).await["used"]["disk_bytes"].as_u64().unwrap();
     let before = disk_used().await;
-    let store = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();
+    let record = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();
     let pad = "UPDATE events SET body = body || printf('%*s', 3 << 20, '') WHERE app = ? AND id = 1";
-    assert_eq!(store.execute(pad, [&app.id]), Ok(1));
+    assert_eq!(record.execute(pad, [&app.id]), Ok(1));
     assert!(disk_used().await > before + (2 << 20), "events count");
 
     let backup = crate::backup::export(&app, "").await;
@@ -98,7 +98,7 @@ async fn a_full_quota_of_disk_or_spend_refuses_new_work_and_never_an_undo() {
 
     let limit = user.get(&account).await["used"]["today"]["cost"].as_f64().unwrap() + 5.0;
     set_quota(&server, &id, json!({ "day_cost": limit })).await;
-    server.model.otherwise(Reply::tool("shell", json!({ "command": "true" })).usage(1_000, 1_000));
+    server.model.otherwise(Reply::shell("true").usage(1_000, 1_000));
     let turn = app.prompt("loop dearly").await;
     assert!(turn["error"]["message"].as_str().unwrap().contains(&format!("quota of ${limit:.2}")), "{turn}");
     app.call(Method::DELETE, "?for_good=true", Value::Null).await.ok();

@@ -6,9 +6,9 @@ use tokio::{net::TcpStream, time::timeout};
 use tokio_tungstenite::{client_async, tungstenite::client::IntoClientRequest};
 
 use super::each;
-use crate::server;
+use crate::server_without_vite;
 
-/// Once it is open, gives a future of the last thing that it says.
+/// Opens a terminal, and returns a future of the message that ends it.
 async fn terminal(app: &App) -> impl Future<Output = String> + use<> {
     let url = format!("ws://{}/api/v1{}", app.client.address, app.path("/terminal"));
     let mut request = url.into_client_request().unwrap();
@@ -21,7 +21,7 @@ async fn terminal(app: &App) -> impl Future<Output = String> + use<> {
 
 #[tokio::test]
 async fn access_is_given_and_taken_at_once_and_open_streams_end_with_it() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let ((maker_id, maker), (friend_id, friend)) =
         (server.client.new_user("Maker").await, server.client.new_user("Friend").await);
     let app = maker.new_app().await;
@@ -76,7 +76,7 @@ async fn access_is_given_and_taken_at_once_and_open_streams_end_with_it() {
 
 #[tokio::test]
 async fn what_the_server_keeps_for_all_apps_tells_one_user_nothing_of_another() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (_, member) = server.client.new_user("Member").await;
     let (owners, app) = (server.new_app().await, member.new_app().await);
     owners.turn(&server.model, "use sk-dummy-private-key", "true").await;

@@ -5,12 +5,12 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use super::{Browser, each, let_guests_in};
-use crate::{server, unstarted};
+use super::{Browser, allow_anonymous_users, each};
+use crate::{server_without_vite, unstarted_without_vite};
 
 #[tokio::test]
 async fn an_invitation_works_once_and_no_token_is_stored() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let owner = server.client.clone();
     let invite = async || {
         let invite = owner.post("/invites", json!({ "note": "for a test" })).await;
@@ -50,13 +50,13 @@ async fn an_invitation_works_once_and_no_token_is_stored() {
 }
 
 #[tokio::test]
-async fn a_guest_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
-    let server = server().await;
+async fn an_anonymous_user_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
+    let server = server_without_vite().await;
     let (owner, mut browser) = (&server.client, Browser::new(&server));
     browser.post("/auth/guest", Value::Null).await.error(403, "forbidden");
-    let_guests_in(owner, true).await;
+    allow_anonymous_users(owner, true).await;
     assert_eq!(browser.get("/auth/ways").await.ok()["guests"], true);
-    let app = browser.become_a_guest_with_an_app().await;
+    let app = browser.create_app_anonymously().await;
     let path = format!("/api/v1/apps/{}", app["id"].as_str().unwrap());
     browser.post("/auth/guest", Value::Null).await.ok();
     assert_eq!(each(&owner.get("/users").await["users"], "role"), ["owner", "guest"]);
@@ -73,9 +73,9 @@ async fn a_guest_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
         browser.post(&format!("{path}/turns?wait=true"), json!({ "prompt": "hello" })).await.ok()
     };
     prompt(&mut browser).await;
-    let_guests_in(owner, false).await;
+    allow_anonymous_users(owner, false).await;
     browser.get(&path).await.error(401, "unauthorized");
-    let_guests_in(owner, true).await;
+    allow_anonymous_users(owner, true).await;
 
     // Any site can send a browser to a link, or post a form.
     let (_, member) = owner.new_user("Member").await;
@@ -85,9 +85,9 @@ async fn a_guest_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
     let forged = forged.json(&json!({ "token": member.token })).send().await.unwrap();
     Answer::of(forged).await.unwrap().error(403, "forbidden");
 
-    let_guests_in(owner, false).await;
+    allow_anonymous_users(owner, false).await;
     browser.post("/auth/token", json!({ "token": member.token })).await.ok();
-    let_guests_in(owner, true).await;
+    allow_anonymous_users(owner, true).await;
     assert_eq!(browser.name().await, "Member");
     assert_eq!(each(&member.get("/apps").await["apps"], "access"), ["own", "own"]);
     prompt(&mut browser).await;
@@ -101,7 +101,7 @@ async fn a_guest_builds_under_a_quota_and_keeps_the_apps_on_signing_in() {
 
 #[tokio::test]
 async fn a_planted_cookie_of_another_user_signs_nobody_in() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (_, other) = server.client.new_user("Other").await;
     let mut cookies = Vec::new();
     for token in [&other.token, TOKEN] {
@@ -119,7 +119,7 @@ async fn a_planted_cookie_of_another_user_signs_nobody_in() {
 
 #[tokio::test]
 async fn guessing_is_limited_for_each_address_on_every_way_in() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.on_a_known_port().set("TAKEBACK_PUBLIC_URL", "https://apps.example.test").start().await;
     let (_, member) = server.client.new_user("Member").await;
     let status = async |from: &str, way: usize, token: &str| {
@@ -146,7 +146,7 @@ async fn guessing_is_limited_for_each_address_on_every_way_in() {
     assert_eq!(status("192.0.2.1", 0, &member.token).await, 200);
     assert_eq!(status("192.0.2.2", 0, TOKEN).await, 200);
 
-    // A cookie that cannot be looked at now may be somebody's, and is not replaced.
+    // A rate-limited address cannot have its cookie checked. It may be valid, so it is not replaced.
     let link = server.client.anonymous(Method::GET, &format!("/?token={}", member.token));
     let cookie = format!("takeback-{}=unknown", server.client.address.rsplit(':').next().unwrap());
     let reply = link.header("x-forwarded-for", "192.0.2.1").header("cookie", cookie).send().await.unwrap();

@@ -9,7 +9,7 @@ use takeback_testkit::harness::{App, Server, TOKEN, eventually};
 use super::Visitor;
 use crate::{
     backup::{export, import, succeeded},
-    server, unstarted,
+    server, unstarted, unstarted_without_vite,
 };
 
 /// `/api/add` writes a row, so that a load on it shows whether any write is lost.
@@ -22,8 +22,8 @@ api.get("/key", (c) => c.text(process.env.PAY_KEY ?? "none"));
 export default api;
 END"#;
 
-/// A condition that lets a migration pass its trial, and misbehave only on the live side.
-pub const ONLY_LIVE: &str = "current_setting($$fsync$$)::bool";
+/// A condition that lets a migration pass its trial, and misbehave only in the published copy.
+pub const ONLY_WHEN_PUBLISHED: &str = "current_setting($$fsync$$)::bool";
 
 pub async fn add_migration(app: &App, number: u32, sql: &str) {
     app.sh(&format!("echo '{sql}' >src/db/migrations/{number}.sql")).await;
@@ -34,7 +34,7 @@ pub async fn count(app: &App) -> u64 {
     app.sql("SELECT count(*) FROM notes").await[0][0].as_u64().unwrap()
 }
 
-/// The app, its live side and a visitor. Both databases begin with one row.
+/// Returns an app, its published copy and a visitor. Both databases begin with one row.
 pub async fn published_app(server: &Server) -> (App, App, Visitor) {
     let app = server.new_app().await;
     app.post("/database", json!({ "scaffold": true })).await;
@@ -43,18 +43,18 @@ pub async fn published_app(server: &Server) -> (App, App, Visitor) {
     app.sh("node src/db/migrate.js; psql -c 'INSERT INTO notes DEFAULT VALUES'; echo seed >/data/file").await;
     app.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": "for-the-preview" })).await.ok();
     let visitor = Visitor::of(&app, &app.post("/publish", json!({ "copy_data": true })).await);
-    let live = live_side(server, &app).await;
+    let live = published_copy(server, &app).await;
     (app, live, visitor)
 }
 
-async fn live_side(server: &Server, app: &App) -> App {
+async fn published_copy(server: &Server, app: &App) -> App {
     let id = app.get("/site").await["live_side"].take();
     server.app(&server.client.get(&format!("/apps/{}", id.as_str().unwrap())).await)
 }
 
 #[tokio::test]
 async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.start().await;
     let (app, live, visitor) = published_app(&server).await;
     assert!(visitor.text("/orders/7").await.contains("rel=\"manifest\""));
@@ -69,7 +69,7 @@ async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
     assert_eq!(
         live.sh("find . -name packages.tgz").await,
         "",
-        "the live side installs the app's own packages"
+        "the published copy installs the app's own packages"
     );
 
     assert_eq!(visitor.text("/api/key").await, "none");
@@ -108,7 +108,7 @@ async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
         .await;
     live.sh("rm /data/huge").await;
 
-    // Redaction does not change the live side, and says so.
+    // Redaction does not change the published copy, and says so.
     live.sql("UPDATE notes SET text = 'dummy-typed-by-a-visitor'").await;
     let redacted = app.post("/redact", json!({ "text": "dummy-typed-by-a-visitor" })).await;
     assert!(redacted["remains"][0].as_str().unwrap().contains("published server"), "{redacted}");
@@ -125,7 +125,8 @@ async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
 }
 
 #[tokio::test]
-async fn the_live_side_travels_in_both_kinds_of_backup() {
+#[ignore = "slow: ./check --full"]
+async fn the_published_copy_is_in_both_kinds_of_backup() {
     let first = server().await;
     let (app, live, visitor) = published_app(&first).await;
     live.call(Method::PUT, "/secrets/PAY_KEY", json!({ "value": "for-visitors" })).await.ok();
@@ -142,7 +143,7 @@ async fn the_live_side_travels_in_both_kinds_of_backup() {
     succeeded(second.run(&["restore", file.to_str().unwrap()]).await);
     second.start().await;
     let assert_serves = async |app: &App| {
-        let (visitor, live) = (Visitor::of(app, &app.get("/site").await), live_side(&second, app).await);
+        let (visitor, live) = (Visitor::of(app, &app.get("/site").await), published_copy(&second, app).await);
         assert_eq!(visitor.text("/api/key").await, "for-visitors");
         visitor.text("/api/add").await;
         assert_eq!((count(&live).await, live.sh("cat /data/file").await.as_str()), (3, "seed\nlater\n"));
@@ -150,13 +151,13 @@ async fn the_live_side_travels_in_both_kinds_of_backup() {
     assert_serves(&second.app(&second.client.get(&app.path("")).await)).await;
 
     let copy = second.app(&import(&second, with_secrets).await.ok());
-    let its_live_side = live_side(&second, &copy).await;
-    assert_ne!(its_live_side.id, live.id);
-    assert_eq!(snapshots(&its_live_side).await, snapshots_then);
+    let its_published_copy = published_copy(&second, &copy).await;
+    assert_ne!(its_published_copy.id, live.id);
+    assert_eq!(snapshots(&its_published_copy).await, snapshots_then);
     copy.act("/publish").await;
     assert_serves(&copy).await;
 
-    let bare = live_side(&second, &second.app(&import(&second, without).await.ok())).await;
+    let bare = published_copy(&second, &second.app(&import(&second, without).await.ok())).await;
     assert_eq!(bare.get("/secrets").await["secrets"], json!([]));
     assert_eq!(second.client.get("/apps").await["apps"].as_array().unwrap().len(), 3);
     second.assert_fsck_passes().await;
@@ -201,7 +202,7 @@ async fn no_switch_loses_a_request_or_a_row() {
 
     // The server dies while a release's migrations run, the first of which has dropped the table.
     add_migration(&app, 4, "DROP TABLE notes").await;
-    add_migration(&app, 5, &format!("SELECT pg_sleep(600) WHERE {ONLY_LIVE}")).await;
+    add_migration(&app, 5, &format!("SELECT pg_sleep(600) WHERE {ONLY_WHEN_PUBLISHED}")).await;
     let is_dropped = async || live.sql("SELECT to_regclass('notes')").await[0][0].is_null().then_some(());
     tokio::select! {
         published = app.post("/publish", json!({ "data": "keep" })) => panic!("{published}"),
@@ -214,7 +215,7 @@ async fn no_switch_loses_a_request_or_a_row() {
     assert_eq!((count(&live).await, app.get("/site").await["live"].take()), (rows + 2, json!(3)));
 }
 
-/// Makes each sandbox that was running seem to have been so in another boot.
+/// Simulates a power cut: each running sandbox's `run.json` no longer names this boot.
 fn cut_power(server: &Server) {
     for disk in fs::read_dir(server.data_dir().join("sandboxes")).unwrap() {
         let run = disk.unwrap().path().join("run.json");

@@ -1,4 +1,4 @@
-//! Publishing: releases, how they are served, and the live side of an app with a server.
+//! Publishing: releases, how they are served, and the published copy of an app with a server.
 
 mod live;
 mod projects;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use takeback_testkit::harness::{App, Server};
 
 use super::{Visitor, header};
-use crate::server;
+use crate::{server, server_without_vite};
 
 const AS_PAGE: [(&str, &str); 1] = [("accept", "text/html")];
 
@@ -31,7 +31,7 @@ async fn open(visitor: &Visitor, path: &str) -> (u16, String) {
 
 #[tokio::test]
 async fn plain_pages_are_published_without_stray_files() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let files = [
         ("index.html", "<!doctype html><a href=menu.html>Menu</a><script src=site.js></script>"),
         ("menu.html", "<!doctype html><a href='files/wine%20list.pdf'>Soup</a>"),
@@ -62,6 +62,7 @@ async fn plain_pages_are_published_without_stray_files() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_base_and_a_404_page_are_honoured() {
     let server = server().await;
     let app = server.new_app().await;
@@ -119,6 +120,7 @@ async fn a_page_in_a_subfolder_is_published_with_its_back_end_if_that_starts() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_worker_that_was_built_for_another_host_runs_here() {
     let server = server().await;
     let worker = r#"import { env } from "cloudflare:workers";

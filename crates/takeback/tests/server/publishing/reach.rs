@@ -12,7 +12,7 @@ use takeback_testkit::harness::eventually;
 use tokio::process::Command;
 
 use super::{Visitor, header};
-use crate::{server, unstarted};
+use crate::{server, server_without_vite, unstarted};
 
 #[tokio::test]
 async fn share_links_and_domains_come_and_go_one_by_one() {
@@ -67,9 +67,9 @@ async fn share_links_and_domains_come_and_go_one_by_one() {
 
 #[tokio::test]
 async fn only_the_maker_is_shown_why_a_preview_is_down() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
-    let guest = Visitor::of(&app, &app.act("/shares").await);
+    let visitor = Visitor::of(&app, &app.act("/shares").await);
     app.call(Method::PUT, "/run-settings", json!({ "dev_command": "echo private-detail; exit 1" }))
         .await
         .ok();
@@ -78,7 +78,7 @@ async fn only_the_maker_is_shown_why_a_preview_is_down() {
         page.contains("private-detail").then_some(())
     })
     .await;
-    let shown = guest.get("/", &[]).await.text().await.unwrap();
+    let shown = visitor.get("/", &[]).await.text().await.unwrap();
     assert_eq!(shown.trim(), "The app is not running. Tell whoever sent you the link.");
 }
 
@@ -96,21 +96,22 @@ async fn on_a_lan_each_app_has_a_port_that_keeps_its_cookies_to_itself() {
         async |url: &str| header(&get(url, "").await, "set-cookie").split(';').next().unwrap().to_owned();
 
     let link = app.get("").await["preview_url"].as_str().unwrap().to_owned();
-    let door = link.split_once('?').unwrap().0;
+    let preview = link.split_once('?').unwrap().0;
     let builder = server.client.get("/reach").await["builder_url"].as_str().unwrap().to_owned();
     let token = &server.env.iter().find(|(name, _)| name == "TAKEBACK_TOKEN").unwrap().1;
     let (pass, signed_in) =
         (cookie_from(&link).await, cookie_from(&format!("{builder}/?token={token}")).await);
     let other_pass = cookie_from(other.get("").await["preview_url"].as_str().unwrap()).await;
     for (cookie, status) in [("", 403), (&other_pass, 403), (&pass, 200), (&signed_in, 200)] {
-        assert_eq!(get(door, cookie).await.status(), status, "{cookie}");
+        assert_eq!(get(preview, cookie).await.status(), status, "{cookie}");
     }
-    let foreign = browser.post(door).header("cookie", &pass).header("origin", &builder).send().await.unwrap();
+    let foreign =
+        browser.post(preview).header("cookie", &pass).header("origin", &builder).send().await.unwrap();
     assert_eq!(foreign.status(), 403);
 
     let all = format!("{signed_in}; own=1; {pass}; {other_pass}");
     let (planted, seen) = eventually("the new config", async || {
-        let echoed = get(&format!("{door}echo"), &all).await;
+        let echoed = get(&format!("{preview}echo"), &all).await;
         let planted = header(&echoed, "set-cookie").to_owned();
         Some((planted, echoed.text().await.unwrap())).filter(|(_, text)| text.starts_with('['))
     })
@@ -121,7 +122,7 @@ async fn on_a_lan_each_app_has_a_port_that_keeps_its_cookies_to_itself() {
     server.stop().await;
     server.start().await;
     assert_eq!(
-        (get(&site, "").await.status().as_u16(), get(door, &pass).await.status().as_u16()),
+        (get(&site, "").await.status().as_u16(), get(preview, &pass).await.status().as_u16()),
         (200, 200)
     );
     assert_eq!(app.get("").await["preview_url"], link);
@@ -139,7 +140,7 @@ async fn the_caddyfile_serves_the_builder_previews_sites_and_domains_over_tls() 
     let site = app.act("/publish").await["url"].as_str().unwrap().to_owned();
     app.post("/domains", json!({ "name": "shop.test" })).await;
 
-    // Caddy's own authority stands in for a public one.
+    // Caddy's own certificate authority stands in for a public one.
     let (dir, wildcard) =
         (server.dir(), rcgen::generate_simple_self_signed(["*.builder.test".into()]).unwrap());
     fs::write(dir.join("wildcard.crt"), wildcard.cert.pem()).unwrap();

@@ -7,7 +7,7 @@ use takeback_testkit::harness::App;
 use super::{Visitor, header};
 use crate::{
     backup::{export, import},
-    server,
+    server_without_vite,
 };
 
 async fn save_app_saying(app: &App, words: &str) -> String {
@@ -22,7 +22,7 @@ async fn script_of(visitor: &Visitor) -> String {
 
 #[tokio::test]
 async fn a_release_stays_live_until_another_is_whole() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.app(&server.client.post("/apps", json!({ "name": "Zoë's Café" })).await);
     app.sh("mkdir public; echo old >public/old.txt").await;
     let first = save_app_saying(&app, "First words").await;
@@ -82,7 +82,7 @@ async fn a_release_stays_live_until_another_is_whole() {
 
 #[tokio::test]
 async fn only_the_build_is_served_and_as_browsers_expect() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let key = "sk-dummy-7Hq2Lm9Xv4Rt8Zw1";
     app.sh(&format!("mkdir public; echo {key} >public/key.txt")).await;

@@ -1,13 +1,13 @@
-//! No switch gambles the live site: each is tried on a copy of the live data, and a failed one is undone.
+//! A switch between releases is first tried on a copy of the live data, and a failed switch is undone.
 
 use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::harness::App;
 
-use super::live::{ONLY_LIVE, add_migration, count, published_app};
+use super::live::{ONLY_WHEN_PUBLISHED, add_migration, count, published_app};
 use crate::{server, unstarted};
 
-/// `/api/notes` reads this column.
+/// Rewrites the route `/api/notes` to read `column`.
 async fn read_column(app: &App, column: &str) {
     let route = format!(
         r#"api.get("/notes", async (c) => c.json((await db.$client.query("select {column} from notes")).rows));"#
@@ -16,7 +16,7 @@ async fn read_column(app: &App, column: &str) {
         .await;
 }
 
-/// The question that the request must end in, and the answers that it offers.
+/// Posts to `path`, which must ask what to do with the data. Returns the question and its choices.
 async fn question(app: &App, path: &str) -> (String, Value) {
     let answer = app.call(Method::POST, path, Value::Null).await;
     let choices = answer.json["error"]["choices"].clone();
@@ -48,7 +48,7 @@ async fn a_release_that_would_fail_on_the_live_data_is_asked_about_by_every_rout
         "the trial's own requests wrote nothing"
     );
 
-    // To keep the data once settles nothing for the next time.
+    // Choosing to keep the data applies only to this switch. The next one asks again.
     let kept = app.post("/releases/2/activate", json!({ "data": "keep" })).await;
     assert!(kept["notes"][0].as_str().unwrap().contains("may fail"), "{kept}");
     assert_eq!(visitor.status("/api/notes").await, 500);
@@ -83,7 +83,7 @@ async fn a_failed_switch_or_deletion_leaves_the_site_as_it_was_or_says_what_stay
     visitor.text("/api/add").await;
 
     add_migration(&app, 2, "ALTER TABLE notes RENAME text TO title").await;
-    for failing in ["SELECT 1 / 0".into(), format!("SELECT 1 / (count(*) - 1) WHERE {ONLY_LIVE}")] {
+    for failing in ["SELECT 1 / 0".into(), format!("SELECT 1 / (count(*) - 1) WHERE {ONLY_WHEN_PUBLISHED}")] {
         add_migration(&app, 3, &failing).await;
         let said = refusal().await;
         assert!(
@@ -95,7 +95,8 @@ async fn a_failed_switch_or_deletion_leaves_the_site_as_it_was_or_says_what_stay
     }
 
     // A database past the limit can't be saved, and so is not replaced.
-    let ballast = format!("CREATE TABLE ballast AS SELECT repeat(chr(120), 2000000) WHERE {ONLY_LIVE}");
+    let ballast =
+        format!("CREATE TABLE ballast AS SELECT repeat(chr(120), 2000000) WHERE {ONLY_WHEN_PUBLISHED}");
     add_migration(&app, 2, &format!("ALTER TABLE notes RENAME text TO title; {ballast}")).await;
     let said = refusal().await;
     assert!(

@@ -45,24 +45,16 @@ const RENAME_IN_DATABASE: &str =
     "echo 'alter table todos rename text to title;' > src/db/migrations/0002_title.sql
 npm run db:migrate";
 
-fn shell(script: &str) -> Reply {
-    Reply::tool("shell", json!({ "command": script }))
-}
-
 /// A turn that calls one of Takeback's tools, then runs a script.
 async fn provision(server: &Server, app: &App, tool: &str, script: &str) -> Value {
     server.model.queue([
         Reply::tool(&format!("mcp__takeback__{tool}"), json!({})),
-        shell(script),
+        Reply::shell(script),
         Reply::text("Done."),
     ]);
     let turn = app.prompt("keep it on the server").await;
     assert_eq!(turn["status"], "accepted", "{turn:#}");
     turn
-}
-
-async fn sql(app: &App, sql: &str) -> Value {
-    app.post("/database/query", json!({ "sql": sql })).await["rows"].take()
 }
 
 /// The dev server may take a moment to see that a file has changed.
@@ -78,23 +70,43 @@ fn check<'a>(turn: &'a Value, name: &str) -> &'a Value {
     turn["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap()
 }
 
-#[tokio::test]
-async fn a_migration_is_checked_undone_and_redone_and_the_checks_write_nothing() {
+/// What `/api/todos` returns while the text is in `column`.
+fn todos(column: &str) -> Value {
+    json!([{ "id": 1, column: "milk" }, { "id": 2, column: "eggs" }])
+}
+
+/// Builds [`TODOS`] in one turn. Asserts that every check passed, and that none wrote to the database.
+async fn checked_app_with_todos() -> (Server, App) {
     let mut server = unstarted().await;
     server.set("TAKEBACK_CHECKS", "on").start().await;
     server.model.otherwise(Reply::text("Done."));
     let app = server.new_app().await;
-    let todos = |column: &str| json!([{ "id": 1, column: "milk" }, { "id": 2, column: "eggs" }]);
-    let findings = || server.model.last_request().user_texts().last().unwrap().to_string();
 
     let first = provision(&server, &app, "provision_database", TODOS).await;
     for name in ["types", "build", "render", "imports", "data"] {
         assert_eq!(check(&first, name)["status"], "pass", "{first:#}");
     }
     until_route_gives(&app, "/api/todos", todos("text")).await;
-    assert_eq!(sql(&app, "select last_value from todos_id_seq").await, json!([[2]]));
+    assert_eq!(app.sql("select last_value from todos_id_seq").await, json!([[2]]));
+    (server, app)
+}
 
-    server.model.queue([shell(RENAME_IN_CODE), Reply::text("Done."), shell(RENAME_IN_DATABASE)]);
+#[tokio::test]
+async fn an_app_with_a_database_passes_the_checks_and_they_write_nothing() {
+    checked_app_with_todos().await;
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn a_migration_is_checked_undone_and_redone_and_the_checks_write_nothing() {
+    let (server, app) = checked_app_with_todos().await;
+    let findings = || server.model.last_request().user_texts().last().unwrap().to_string();
+
+    server.model.queue([
+        Reply::shell(RENAME_IN_CODE),
+        Reply::text("Done."),
+        Reply::shell(RENAME_IN_DATABASE),
+    ]);
     let renamed = app.prompt("call it a title").await;
     assert_eq!(
         (&renamed["repairs"], &check(&renamed, "data")["status"]),
@@ -110,15 +122,22 @@ async fn a_migration_is_checked_undone_and_redone_and_the_checks_write_nothing()
         until_route_gives(&app, "/api/todos", todos(column)).await;
     }
 
-    // The page writes as it opens here too, and the turn must not answer for that.
+    // The page writes as it opens here too, and that write must not count as the turn's.
     let faults = r#"sed -i 's/serial("id").primaryKey()/text("id")/; $a export const tags = pgTable("tags", {});' src/db/schema.ts
         echo 'select 1;' > src/db/migrations/0003_later.sql
         echo '-- Edited.' >> src/db/migrations/0002_title.sql"#;
     let by_hand = r#"git checkout src/db/schema.ts src/db/migrations; rm src/db/migrations/0003_later.sql
         sed -i 's/notNull()/&, note: text("note")/' src/db/schema.ts; psql -c 'alter table todos add note text'
         echo 'import { db } from "./db"; console.log(db);' >> src/main.tsx"#;
-    server.model.queue([shell(faults), Reply::text("Done."), shell(by_hand), Reply::text("Done.")]);
-    server.model.queue([shell("git checkout src; psql -c 'alter table todos drop note'; touch notes.txt")]);
+    server.model.queue([
+        Reply::shell(faults),
+        Reply::text("Done."),
+        Reply::shell(by_hand),
+        Reply::text("Done."),
+    ]);
+    server
+        .model
+        .queue([Reply::shell("git checkout src; psql -c 'alter table todos drop note'; touch notes.txt")]);
     assert_eq!(app.prompt("make mistakes").await["repairs"], 2);
     let told = server.model.last_request().user_texts().join("\n");
     for words in [
@@ -131,9 +150,9 @@ async fn a_migration_is_checked_undone_and_redone_and_the_checks_write_nothing()
     ] {
         assert!(told.contains(words), "{words}\n{told}");
     }
-    sql(&app, "insert into todos (title) values ('by the maker')").await;
+    app.sql("insert into todos (title) values ('by the maker')").await;
     assert_eq!(app.act("/undo").await["data"][0]["restored"], false);
-    assert_eq!(sql(&app, "select id from todos order by id").await, json!([[1], [2], [3]]));
+    assert_eq!(app.sql("select id from todos order by id").await, json!([[1], [2], [3]]));
 }
 
 #[tokio::test]

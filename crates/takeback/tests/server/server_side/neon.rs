@@ -1,19 +1,16 @@
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{
-    neon_mock::{KEY, NeonMock, PASSWORD},
-    sql,
-};
-use crate::unstarted;
+use super::neon_mock::{KEY, NeonMock, PASSWORD};
+use crate::unstarted_without_vite;
 
 #[tokio::test]
 async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
-    let (neon, mut server) = tokio::join!(NeonMock::start(), unstarted());
+    let (neon, mut server) = tokio::join!(NeonMock::start(), unstarted_without_vite());
     server.set("TAKEBACK_NEON_API_URL", &neon.url).set("SSL_CERT_FILE", neon.roots().display()).start().await;
     let app = server.new_app().await;
     app.act("/database").await;
-    sql(&app, "create table todos (id serial, text text); insert into todos (text) values ('milk')").await;
+    app.sql("create table todos (id serial, text text); insert into todos (text) values ('milk')").await;
     let host = async || app.call(Method::POST, "/database", json!({ "provider": "neon" })).await;
     let set_key = async |key| server.client.call(Method::PUT, "/neon", json!({ "api_key": key })).await;
 
@@ -44,9 +41,7 @@ async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
     app.act("/redo").await;
 
     // With no superuser, a check that no longer holds comes back as NOT VALID, and owners and roles follow too.
-    sql(
-        &app,
-        "create table due (at timestamptz check (at > now())); insert into due values (now() + '1 microsecond');
+    app.sql("create table due (at timestamptz check (at > now())); insert into due values (now() + '1 microsecond');
          create role web; grant web to app; grant create on schema public to web; alter table due owner to web;
          revoke create on schema public from web; grant select on todos to web; alter role web set work_mem = '5MB'",
     )
@@ -63,9 +58,9 @@ async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
     assert!(late.error(400, "bad_request").contains("violates check constraint"));
 
     let fork = server.app(&app.act("/fork").await);
-    sql(&fork, "insert into todos (title) values ('in the fork')").await;
+    fork.sql("insert into todos (title) values ('in the fork')").await;
     assert_eq!(fork.get("/database").await["hosted"], false);
-    assert_eq!(sql(&fork, "select title from todos order by id").await, json!([["milk"], ["in the fork"]]));
+    assert_eq!(fork.sql("select title from todos order by id").await, json!([["milk"], ["in the fork"]]));
 
     // No snapshot holds a row that is written while the sandbox is gone.
     app.act("/stop").await;
@@ -73,7 +68,7 @@ async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
     server.kill().await;
     server.start().await;
     app.act("/rebuild").await;
-    let titles: Value = sql(&app, "select title from todos order by id").await;
+    let titles: Value = app.sql("select title from todos order by id").await;
     assert_eq!(titles, json!([["milk"], ["from elsewhere"]]));
 
     // A crash in mid-swap leaves no database named `app`, and the restarted server has no address for it.
@@ -82,6 +77,6 @@ async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
         server.kill().await;
         neon.rename_database(name);
         server.start().await;
-        assert_eq!(sql(&app, "select title from todos order by id").await, titles, "{name}");
+        assert_eq!(app.sql("select title from todos order by id").await, titles, "{name}");
     }
 }

@@ -66,7 +66,7 @@ impl NeonMock {
              printf 'host all cloud_admin all trust\\nhostssl all all all scram-sha-256\\n' > data/pg_hba.conf
              exec postgres -D data -h {host} -p {PORT} -k '' -F -l -c ssl_cert_file=../cert -c ssl_key_file=../key"
         );
-        // PostgreSQL is for ordinary users, and this way none of its processes outlives the test.
+        // PostgreSQL refuses to run as root. bubblewrap also ends all its processes with the test.
         let postgres = tokio::process::Command::new("bwrap")
             .args(
                 "--dev-bind / / --unshare-user --uid 65534 --unshare-pid --die-with-parent sh -ec".split(' '),
@@ -108,7 +108,7 @@ impl NeonMock {
         roots
     }
 
-    /// As another client of the hosted database would.
+    /// Runs SQL directly, as another client of the hosted database would.
     pub fn sql(&self, sql: &str) -> String {
         psql(&self.state.lock().host, "app", sql).unwrap()
     }
@@ -220,7 +220,7 @@ async fn connection_uri(
 }
 
 impl Account {
-    /// Nobody can log in until it has finished.
+    /// Advances the project's one operation. The role and the database exist only once it has finished.
     fn operation(&mut self) -> Value {
         let status = self.statuses.pop_front();
         if status == Some("finished") {

@@ -62,7 +62,7 @@ impl Smtp {
         smtp
     }
 
-    /// Gives `Some` when it is time for TLS.
+    /// Speaks SMTP, and returns `Some` when the client asks for STARTTLS.
     async fn converse(&self, socket: impl AsyncRead + AsyncWrite + Unpin, is_private: bool) -> Option<()> {
         let sign_in = format!("AUTH PLAIN {}", BASE64_STANDARD.encode(format!("\0mailer\0{PASSWORD}")));
         let (mut lines, mut is_known, mut message) = (BufReader::new(socket).lines(), false, String::new());
@@ -107,12 +107,12 @@ pub struct Resend {
     /// Each has a `segments` list of ids, beside the fields that the API gives.
     pub contacts: Vec<Value>,
     pub segments: Vec<String>,
-    /// What befalls the next requests to send, from the last to the first.
-    pub mishaps: Vec<Mishap>,
+    /// How the next requests to send fail. Each request takes one from the end.
+    pub faults: Vec<Fault>,
     answered: HashMap<String, (Value, Value)>,
 }
 
-pub enum Mishap {
+pub enum Fault {
     RateLimit,
     DailyQuota,
     /// The email goes out, and the answer is an error.
@@ -140,10 +140,10 @@ impl Resend {
         let key = headers.get("idempotency-key").map(|key| key.to_str().unwrap());
         let is_permissive =
             is_batch && headers.get("x-batch-validation").is_some_and(|it| it == "permissive");
-        let mishap = self.mishaps.pop();
-        match (&mishap, key.and_then(|key| self.answered.get(key))) {
-            (Some(Mishap::RateLimit), _) => return Err((429, "rate_limit_exceeded", "Too many requests")),
-            (Some(Mishap::DailyQuota), _) => {
+        let fault = self.faults.pop();
+        match (&fault, key.and_then(|key| self.answered.get(key))) {
+            (Some(Fault::RateLimit), _) => return Err((429, "rate_limit_exceeded", "Too many requests")),
+            (Some(Fault::DailyQuota), _) => {
                 return Err((429, "daily_quota_exceeded", "Daily quota reached"));
             }
             (_, Some((asked, answer))) if *asked == body => return Ok(answer.clone()),
@@ -159,18 +159,18 @@ impl Resend {
             return Err((422, "validation_error", "A field is missing or wrong"));
         }
         let errors: Vec<_> = (emails.iter().enumerate())
-            .filter_map(|(index, email)| Some(json!({ "index": index, "message": objection(email)? })))
+            .filter_map(|(index, email)| Some(json!({ "index": index, "message": recipient_error(email)? })))
             .collect();
-        if let Some(message) = emails.iter().find_map(objection).filter(|_| !is_permissive) {
+        if let Some(message) = emails.iter().find_map(recipient_error).filter(|_| !is_permissive) {
             return Err((422, "validation_error", message));
         }
-        emails.retain(|email| objection(email).is_none());
+        emails.retain(|email| recipient_error(email).is_none());
         let ids: Vec<_> =
             (0..emails.len()).map(|at| json!({ "id": format!("e{}", self.emails.len() + at) })).collect();
         let answer = if is_batch { json!({ "data": ids, "errors": errors }) } else { ids[0].clone() };
         self.emails.extend(emails);
         self.answered.extend(key.map(|key| (key.to_owned(), (body, answer.clone()))));
-        mishap.map_or(Ok(answer), |_| Err((500, "application_error", "An unexpected error occurred")))
+        fault.map_or(Ok(answer), |_| Err((500, "application_error", "An unexpected error occurred")))
     }
 
     fn manage(
@@ -217,7 +217,7 @@ impl Resend {
     }
 }
 
-fn objection(email: &Value) -> Option<&'static str> {
+fn recipient_error(email: &Value) -> Option<&'static str> {
     match email["to"].as_str()? {
         to if to.ends_with("@example.com") => Some("Invalid `to` field. Use our testing address instead"),
         to if to.starts_with("bad@") => Some("Invalid `to` field"),

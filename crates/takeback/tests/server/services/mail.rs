@@ -8,10 +8,10 @@ use takeback_testkit::{
 };
 
 use super::{
-    carriers::{API_KEY, Mishap, PASSWORD, Resend, SENDING_KEY, Smtp},
-    last_result, places_with, set_secret, tool,
+    carriers::{API_KEY, Fault, PASSWORD, Resend, SENDING_KEY, Smtp},
+    files_containing, last_result, set_secret, tool,
 };
-use crate::{server, unstarted};
+use crate::{server_without_vite, unstarted};
 
 /// A command that calls the app's mail, as its server would.
 fn curl(path: &str, body: &Value) -> String {
@@ -27,7 +27,7 @@ async fn ask(app: &App, path: &str, body: Value) -> Answer {
     Answer { status, json }
 }
 
-fn letter(to: Value) -> Value {
+fn email_to(to: Value) -> Value {
     json!({ "to": to, "subject": "Grüße", "text": "Hello", "html": "<b>Hello</b>" })
 }
 
@@ -41,9 +41,9 @@ fn effects(moved: &Value) -> Vec<&str> {
 
 #[tokio::test]
 async fn mail_lands_in_the_outbox_and_bad_mail_nowhere() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
-    let to_ada = || letter(json!("Ada <ADA@example.com>"));
+    let to_ada = || email_to(json!("Ada <ADA@example.com>"));
     assert!(ask(&app, "/send", to_ada()).await.error(404, "not_found").contains("provision_audience"));
     app.act("/audience").await;
     let head = app.head().await;
@@ -87,7 +87,7 @@ async fn mail_lands_in_the_outbox_and_bad_mail_nowhere() {
     assert_eq!(flood(&fork, "example.com", 99).await, "50 413\n");
 }
 
-/// Sends letters of 50 copies until `most` have had an answer, or the limit is met. Gives their number and the
+/// Sends emails to 50 recipients until `most` have had an answer, or the limit is met. Gives their number and the
 /// last status.
 async fn flood(app: &App, domain: &str, most: u32) -> String {
     let to: Vec<_> = (0..50).map(|number| format!("{number}@{domain}")).collect();
@@ -103,7 +103,7 @@ async fn flood(app: &App, domain: &str, most: u32) -> String {
 
 #[tokio::test]
 async fn a_members_limit_counts_what_all_their_apps_really_sent() {
-    let (server, (url, resend)) = (server().await, Resend::start().await);
+    let (server, (url, resend)) = (server_without_vite().await, Resend::start().await);
     let carrier =
         json!({ "carrier": "resend", "from": "shop@customers.org", "api_key": SENDING_KEY, "base_url": url });
     set_carrier(&server, carrier).await.ok();
@@ -112,9 +112,10 @@ async fn a_members_limit_counts_what_all_their_apps_really_sent() {
     first.act("/audience").await;
     let second = server.app(&first.act("/fork").await).through(&member);
 
-    resend.lock().mishaps = vec![Mishap::DailyQuota];
+    resend.lock().faults = vec![Fault::DailyQuota];
     assert_eq!(flood(&first, "customers.org", 1).await, "1 502\n");
-    let held = Reply::tool("shell", json!({ "command": curl("/send", &letter(json!("cy@customers.org"))) }));
+    let held =
+        Reply::tool("shell", json!({ "command": curl("/send", &email_to(json!("cy@customers.org"))) }));
     server.model.queue([held, Reply::text("So.")]);
     first.post("/turns?wait=true", json!({ "prompt": "Does it work?", "mode": "ask" })).await;
     assert!(last_result(&server).contains("held"));
@@ -158,7 +159,7 @@ async fn a_turns_mail_is_sent_over_smtp_and_stays_sent_but_its_checks_send_none(
     let page = "await fetch('/api/opened', { method: 'POST' });";
     let script = format!(
         "cat >server/api.ts <<'END'\n{route}\nEND\nsed -i \"1i {page}\" src/main.tsx\n{}",
-        curl("/send", &letter(json!(["ada@example.com", "gone@example.com", "bo@example.com"])))
+        curl("/send", &email_to(json!(["ada@example.com", "gone@example.com", "bo@example.com"])))
     );
     let provision = || tool("provision_audience", json!({}));
     server.model.queue([provision(), provision()]);
@@ -184,7 +185,7 @@ async fn a_turns_mail_is_sent_over_smtp_and_stays_sent_but_its_checks_send_none(
     let opened = app.client.anonymous(Method::POST, "/api/opened").header("host", &app.preview_host).send();
     assert_eq!(opened.await.unwrap().json::<Value>().await.unwrap()["status"], "sent");
     server.model.queue([
-        Reply::tool("shell", json!({ "command": curl("/send", &letter(json!("cy@example.com"))) })),
+        Reply::tool("shell", json!({ "command": curl("/send", &email_to(json!("cy@example.com"))) })),
         Reply::text("So."),
     ]);
     app.post("/turns?wait=true", json!({ "prompt": "Does it work?", "mode": "ask" })).await;
@@ -194,12 +195,12 @@ async fn a_turns_mail_is_sent_over_smtp_and_stays_sent_but_its_checks_send_none(
     assert!(effects(&app.act("/undo").await).is_empty());
     assert_eq!(effects(&app.act("/undo").await), ["3 emails were sent and stay sent"]);
     assert_eq!(app.get("/effects").await["entries"][0]["turn_id"], turn["id"]);
-    assert_eq!((smtp.taken.lock().len(), places_with(&server, PASSWORD)), (3, Vec::new()));
+    assert_eq!((smtp.taken.lock().len(), files_containing(&server, PASSWORD)), (3, Vec::new()));
 }
 
 #[tokio::test]
 async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
-    let (server, (url, resend)) = (server().await, Resend::start().await);
+    let (server, (url, resend)) = (server_without_vite().await, Resend::start().await);
     let settings = |key: &str| json!({ "carrier": "resend", "from": "shop@customers.org", "api_key": key, "base_url": url });
     assert!(
         set_carrier(&server, settings("re_wrong")).await.error(400, "bad_request").contains("key is invalid")
@@ -213,13 +214,13 @@ async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
     set_carrier(&server, settings(SENDING_KEY)).await.ok();
     app.call(Method::POST, "/audience/sync", Value::Null).await.error(502, "mail_failed");
     assert!(app.get("/audience").await["mirror_error"].as_str().unwrap().contains("only send emails"));
-    resend.lock().mishaps = vec![Mishap::LostAnswer, Mishap::RateLimit];
-    assert_eq!(ask(&app, "/send", letter(json!("ada@customers.org"))).await.ok()["status"], "sent");
-    assert!(resend.lock().mishaps.is_empty());
+    resend.lock().faults = vec![Fault::LostAnswer, Fault::RateLimit];
+    assert_eq!(ask(&app, "/send", email_to(json!("ada@customers.org"))).await.ok()["status"], "sent");
+    assert!(resend.lock().faults.is_empty());
     assert_eq!(resend.lock().emails.len(), 1);
-    resend.lock().mishaps = vec![Mishap::DailyQuota];
+    resend.lock().faults = vec![Fault::DailyQuota];
     assert!(
-        ask(&app, "/send", letter(json!("ada@customers.org")))
+        ask(&app, "/send", email_to(json!("ada@customers.org")))
             .await
             .error(502, "mail_failed")
             .contains("Daily quota")
@@ -235,7 +236,7 @@ async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
         last["unsubscribed"] = json!(true);
         last["email"].clone()
     };
-    let mail = ask(&app, "/broadcast", letter(json!([]))).await.ok();
+    let mail = ask(&app, "/broadcast", email_to(json!([]))).await.ok();
     assert_eq!((&mail["delivered"], resend.lock().emails.len()), (&json!(102), 103));
     assert!(resend.lock().emails.iter().all(|email| email["to"] != left));
 
@@ -245,16 +246,16 @@ async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
     assert_eq!(counts(&resend.lock()), (101, 103, 1));
     assert_eq!(app.get("/effects").await["entries"][0]["effect"]["count"], 103);
 
-    let kept = ask(&app, "/send", letter(json!(["ada@example.com", "bo@shop.test"]))).await.ok();
+    let kept = ask(&app, "/send", email_to(json!(["ada@example.com", "bo@shop.test"]))).await.ok();
     assert_eq!((&kept["status"], resend.lock().emails.len()), (&json!("kept"), 103));
     // The newest contacts are in the first of the two batches.
     for email in ["bad@customers.org", "ada@example.com"] {
         app.post("/audience/contacts", json!({ "email": email })).await;
     }
-    let mail = ask(&app, "/broadcast", letter(json!([]))).await.ok();
+    let mail = ask(&app, "/broadcast", email_to(json!([]))).await.ok();
     assert_eq!((&mail["delivered"], resend.lock().emails.len()), (&json!(101), 204));
     for part in ["copy for bad@customers.org: Invalid `to` field", "reserved for examples: ada@example.com"] {
         assert!(mail["error"].as_str().unwrap().contains(part), "{mail}");
     }
-    assert_eq!(places_with(&server, API_KEY), Vec::<String>::new());
+    assert_eq!(files_containing(&server, API_KEY), Vec::<String>::new());
 }

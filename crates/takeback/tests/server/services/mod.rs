@@ -1,4 +1,4 @@
-//! What the engine does for an app: its tools, secrets, mail and ledger.
+//! The services that an app uses, secrets and email, and redaction.
 
 mod carriers;
 mod mail;
@@ -30,7 +30,7 @@ async fn set_secret(app: &App, name: &str, value: &str) -> Answer {
 }
 
 /// Each file of the data folder, and each repository in it, that holds `text`. The log counts too.
-fn places_with(server: &Server, text: &str) -> Vec<String> {
+fn files_containing(server: &Server, text: &str) -> Vec<String> {
     let script = r#"grep -rlF -D skip -e "$1" data log
         for repository in $(find data -name '*.git' -type d -prune); do
           git --git-dir "$repository" cat-file --batch-all-objects --batch | grep -qaF -e "$1" && echo "$repository"

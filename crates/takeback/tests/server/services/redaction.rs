@@ -5,8 +5,8 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use super::{KEY, places_with};
-use crate::{is_full_run, memory::ask, server};
+use super::{KEY, files_containing};
+use crate::{is_full_run, memory::ask, server, server_without_vite};
 
 /// Enough of the key to be found where it was cut short.
 const PIECE: &str = "dummy-7Hq2Lm";
@@ -18,7 +18,7 @@ async fn leaky_app(server: &Server) -> App {
     let script = format!("echo 'key = {KEY}' | tee pay.txt .env /data/note; printf '\\0{KEY}' >pay.bin");
     let (start, end) = KEY.split_at(14);
     let echo = Reply::text(format!("I used {start}")).hold().and_text(format!("{end} there."));
-    server.model.queue([Reply::tool("shell", json!({ "command": script })), echo]);
+    server.model.queue([Reply::shell(&script), echo]);
     let mut events = app.events(0).await;
     let turn = app.post("/turns", json!({ "prompt": format!("Charge with {KEY} please") })).await;
     events.until(|event| event["type"] == "text" && event["turn_id"] == turn["id"]).await;
@@ -39,7 +39,7 @@ async fn chat(app: &App) -> String {
 
 #[tokio::test]
 async fn a_fork_that_has_the_text_only_in_its_data_is_named() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let [holder, _clean] = [server.app(&app.act("/fork").await), server.app(&app.act("/fork").await)];
     for app in [&app, &holder] {
@@ -55,7 +55,7 @@ async fn a_fork_that_has_the_text_only_in_its_data_is_named() {
 
 #[tokio::test]
 async fn a_pasted_key_is_gone_for_good_and_all_else_stays() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = leaky_app(&server).await;
     app.act("/database").await;
     app.post(
@@ -68,7 +68,7 @@ async fn a_pasted_key_is_gone_for_good_and_all_else_stays() {
     app.sh(&format!("echo {KEY} >>unsaved.txt")).await;
     let fork = server.app(&app.post("/fork", json!({ "name": "Fork" })).await);
     let before = app.get("/history").await;
-    let places = places_with(&server, PIECE).join(" ");
+    let places = files_containing(&server, PIECE).join(" ");
     assert!(
         ["takeback.db", "history.git", "private.git", "releases", "sandboxes"]
             .iter()
@@ -82,7 +82,7 @@ async fn a_pasted_key_is_gone_for_good_and_all_else_stays() {
     let redacted = app.post("/redact", json!({ "text": KEY, "keep_as": "PAY_KEY" })).await;
     assert_eq!((&redacted["found"], &redacted["also_in"][0]["id"]), (&json!(true), &json!(fork.id)));
     assert_eq!(fork.post("/redact", json!({ "text": KEY })).await["also_in"], json!([]));
-    assert_eq!(places_with(&server, PIECE), Vec::<String>::new());
+    assert_eq!(files_containing(&server, PIECE), Vec::<String>::new());
     server.assert_fsck_passes().await;
 
     let site = app.get("/site").await;
@@ -117,16 +117,17 @@ async fn a_pasted_key_is_gone_for_good_and_all_else_stays() {
     assert_eq!(app.sh("cat moved.txt").await, "key = [redacted]\n");
     app.revert(new[1]["sha"].as_str().unwrap()).await;
     assert_eq!(app.sh("ls pay* .env 2>/dev/null || true").await, "");
-    assert_eq!(places_with(&server, PIECE), Vec::<String>::new());
+    assert_eq!(files_containing(&server, PIECE), Vec::<String>::new());
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_redaction_that_is_cut_short_did_nothing_or_is_finished() {
     let mut server = server().await;
     let mut app = leaky_app(&server).await;
     let mut finished_at_start = 0;
     for skip in 0.. {
-        // So that the steps that are counted are the redaction's own.
+        // Start with no sandbox, so that the fault counts only the redaction's own steps.
         app.act("/rebuild").await;
         let head = app.head().await;
         server.arm_fault("crash", skip);
@@ -141,7 +142,7 @@ async fn a_redaction_that_is_cut_short_did_nothing_or_is_finished() {
             assert!(app.get("/turns").await.to_string().contains(KEY), "{step}");
             continue;
         }
-        let is_clean = async || places_with(&server, PIECE).is_empty().then_some(());
+        let is_clean = async || files_containing(&server, PIECE).is_empty().then_some(());
         eventually(&format!("the purge after {step} is done"), is_clean).await;
         server.assert_fsck_passes().await;
         assert_eq!(app.sh("cat unsaved.txt").await, "[redacted]\n");

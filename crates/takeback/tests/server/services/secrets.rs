@@ -7,12 +7,12 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use super::{KEY, last_result, places_with, set_secret, tool};
-use crate::{server, unstarted};
+use super::{KEY, files_containing, last_result, set_secret, tool};
+use crate::{server, unstarted_without_vite};
 
 #[tokio::test]
 async fn the_agent_asks_by_name_and_never_sees_the_value() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_POOL_SIZE", 1).start().await;
     let is_full = async || (server.client.get("/status").await["pool"]["ready"] == 1).then_some(());
     eventually("the pool is full", is_full).await;
@@ -71,7 +71,7 @@ async fn a_value_reaches_the_server_side_and_nothing_else() {
     let script = "cat /tmp/found; printf 'key=%s' $(cat /tmp/found) >pay.sh; chmod +x pay.sh; rm /tmp/found";
     let (start, end) = KEY.split_at(14);
     let echo = Reply::text(format!("It is {start}")).hold().and_text(format!("{end}, or so s"));
-    server.model.queue([Reply::tool("shell", json!({ "command": script })), echo]);
+    server.model.queue([Reply::shell(script), echo]);
     let mut events = app.events(0).await;
     app.post("/turns", json!({ "prompt": format!("Use {KEY}") })).await;
     let mut seen = events.until(|event| event["type"] == "text").await;
@@ -87,7 +87,7 @@ async fn a_value_reaches_the_server_side_and_nothing_else() {
     // Nor does a move rescue it into a version.
     app.sh("echo $PAY_KEY >unsaved.txt").await;
     assert!(app.act("/undo").await["saved"].is_string());
-    assert_eq!(places_with(&server, &KEY[..14]), Vec::<String>::new());
+    assert_eq!(files_containing(&server, &KEY[..14]), Vec::<String>::new());
 
     let fork = server.app(&app.act("/fork").await);
     app.call(Method::DELETE, "/secrets/PAY_KEY", Value::Null).await.ok();
@@ -96,13 +96,13 @@ async fn a_value_reaches_the_server_side_and_nothing_else() {
 
 #[tokio::test]
 async fn credentials_are_sealed_with_a_key_that_can_leave_the_folder() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.without_model().start().await;
     server.model.queue([Reply::text("ok")]);
     let model = json!({ "provider": "openai", "name": "scripted", "base_url": server.model.url(), "api_key": MODEL_KEY });
     server.client.call(Method::PUT, "/model", model).await.ok();
     server.stop().await;
-    assert_eq!(places_with(&server, MODEL_KEY), Vec::<String>::new());
+    assert_eq!(files_containing(&server, MODEL_KEY), Vec::<String>::new());
 
     let file = server.data_dir().join("secret.key");
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);

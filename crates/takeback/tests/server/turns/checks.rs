@@ -7,8 +7,8 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use super::{finished, path_of, shell};
-use crate::unstarted;
+use super::{finished, path_of};
+use crate::{unstarted, unstarted_without_vite};
 
 async fn checking_server() -> Server {
     let mut server = unstarted().await;
@@ -48,7 +48,11 @@ async fn findings_go_back_to_the_agent_and_only_new_ones_count() {
     assert_ended(&app.prompt("only talk").await, "unchanged", 0);
 
     let throws = root("throw new Error('no habits yet');");
-    server.model.queue([shell(&throws), Reply::text("Done."), shell(&root("return <h1>Habits</h1>;"))]);
+    server.model.queue([
+        Reply::shell(&throws),
+        Reply::text("Done."),
+        Reply::shell(&root("return <h1>Habits</h1>;")),
+    ]);
     let repaired = app.prompt("a habit tracker").await;
     assert_ended(&repaired, "accepted pass pass pass pass", 1);
     let findings = last_prompt(&server);
@@ -90,7 +94,7 @@ async fn findings_go_back_to_the_agent_and_only_new_ones_count() {
 
     // The model fails in the repair, which must not cost a turn that works.
     server.model.queue([
-        shell("echo 'export {}' > src/extra.ts"),
+        Reply::shell("echo 'export {}' > src/extra.ts"),
         Reply::text("Done."),
         Reply::error(400, "No."),
     ]);
@@ -98,6 +102,7 @@ async fn findings_go_back_to_the_agent_and_only_new_ones_count() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_turn_that_breaks_a_working_app_is_put_aside() {
     let server = checking_server().await;
     let app = server.new_app().await;
@@ -110,7 +115,7 @@ async fn a_turn_that_breaks_a_working_app_is_put_aside() {
     let working = app.walk().await;
 
     for attempt in ["return <h1>;", "return <h2>;", "return <h3>;"] {
-        server.model.queue([shell(&root(attempt)), Reply::text("That should do it.")]);
+        server.model.queue([Reply::shell(&root(attempt)), Reply::text("That should do it.")]);
     }
     let broken = app.prompt("add a chart").await;
     assert_ended(&broken, "rejected warn fail fail skipped", 2);
@@ -134,6 +139,7 @@ async fn a_turn_that_breaks_a_working_app_is_put_aside() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn deleting_everything_is_rejected_and_stop_works_during_checks() {
     let server = checking_server().await;
     let app = server.new_app().await;
@@ -148,7 +154,7 @@ async fn deleting_everything_is_rejected_and_stop_works_during_checks() {
 
     // The build never ends, so only Stop can end this turn soon.
     let endless = "echo 'await new Promise(() => setInterval(() => {}, 1000));' >> vite.config.ts";
-    server.model.queue([shell(endless)]);
+    server.model.queue([Reply::shell(endless)]);
     let turn = app.post("/turns", json!({ "prompt": "wait" })).await;
     app.events(0).await.until(|event| event["type"] == "checks" && event["turn_id"] == turn["id"]).await;
     assert_ended(&app.act(&format!("{}/cancel", path_of(&turn))).await, "cancelled", 0);
@@ -156,14 +162,26 @@ async fn deleting_everything_is_rejected_and_stop_works_during_checks() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn the_tour_passes_every_check_with_no_model() {
     let mut server = unstarted().await;
     server.without_model().set("TAKEBACK_CHECKS", "on").start().await;
+    play_the_tour(&server, "accepted pass pass pass pass").await;
+}
+
+#[tokio::test]
+async fn the_tour_plays_with_no_model() {
+    let mut server = unstarted_without_vite().await;
+    server.without_model().start().await;
+    play_the_tour(&server, "accepted skipped skipped skipped skipped").await;
+}
+
+async fn play_the_tour(server: &Server, each_turn_ends: &str) {
     let record = server.client.post("/apps", json!({ "tour": true })).await;
     let app = server.app(&record);
     let mut turn = finished(&app, &format!("/turns/{}", record["running_turn"].as_str().unwrap())).await;
     loop {
-        assert_ended(&turn, "accepted pass pass pass pass", 0);
+        assert_ended(&turn, each_turn_ends, 0);
         assert_eq!((&turn["recording"], &turn["usage"]["requests"]), (&json!(true), &json!(0)));
         if app.get("").await["tour"]["next_prompt"].is_null() {
             break;
@@ -183,7 +201,12 @@ async fn a_repair_that_breaks_a_working_turn_is_taken_back() {
     let app = server.new_app().await;
     let stray = format!("{}echo 'export {{}};' >src/stray.ts", root("return <h1>Habits</h1>;"));
     let half_a_repair = format!("{}rm src/stray.ts index.html; echo >extra", root("return <h1"));
-    server.model.queue([shell(&stray), Reply::text("Done."), shell(&half_a_repair), Reply::error(400, "no")]);
+    server.model.queue([
+        Reply::shell(&stray),
+        Reply::text("Done."),
+        Reply::shell(&half_a_repair),
+        Reply::error(400, "no"),
+    ]);
     assert_ended(&app.prompt("a habit tracker").await, "accepted pass pass pass warn", 1);
     assert_eq!(crate::exact::changed_paths(&app).await, ["src/App.tsx", "src/stray.ts"]);
     assert!(app.sh("cat src/App.tsx").await.contains("Habits"));

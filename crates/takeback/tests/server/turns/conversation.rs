@@ -4,8 +4,8 @@ use http::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{harness::App, model::Reply};
 
-use super::{begin_and_hold, finished, path_of, shell};
-use crate::server;
+use super::{begin_and_hold, finished, path_of};
+use crate::{server, server_without_vite};
 
 async fn enqueue(app: &App, prompt: &str) -> String {
     let turn = app.post("/turns", json!({ "prompt": prompt, "queue": true })).await;
@@ -20,8 +20,8 @@ async fn listed(app: &App, path: &str) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn queued_prompts_run_in_order_and_are_held_after_a_setback() {
-    let server = server().await;
+async fn queued_prompts_run_in_order_and_are_held_after_a_stop_or_a_failure() {
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     server.model.otherwise(Reply::text("Done."));
     begin_and_hold(&server, &app, "touch a").await;
@@ -53,13 +53,13 @@ async fn queued_prompts_run_in_order_and_are_held_after_a_setback() {
 
 #[tokio::test]
 async fn asking_changes_nothing_and_a_new_conversation_forgets() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     server.model.otherwise(Reply::text("Done."));
     app.turn(&server.model, "about walruses", "echo A=1 > .env; touch built.txt").await;
     let (head, files) = (app.head().await, app.walk().await);
 
-    server.model.queue([shell("rm -f built.txt .env")]);
+    server.model.queue([Reply::shell("rm -f built.txt .env")]);
     let asked = app.post("/turns?wait=true", json!({ "prompt": "why otters?", "mode": "ask" })).await;
     assert_eq!((&asked["status"], &asked["checks"]), (&json!("unchanged"), &json!([])));
     assert!(asked["sha"].is_string(), "what it changed is kept: {asked}");
@@ -81,7 +81,7 @@ async fn asking_changes_nothing_and_a_new_conversation_forgets() {
 
 #[tokio::test]
 async fn git_works_on_a_copy_that_follows_head_and_survives_abuse() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let run = async |prompt: &str, script: &str| {
         app.turn(&server.model, prompt, script).await;

@@ -2,16 +2,16 @@ use http::Method;
 use serde_json::{Value, json};
 use takeback_testkit::model::Reply;
 
-use super::{failure, shell};
-use crate::unstarted;
+use super::failure;
+use crate::unstarted_without_vite;
 
 #[tokio::test]
 async fn each_limit_ends_the_turn_and_the_days_spending_is_never_forgotten() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_PRICE", "scripted=1000/2000").set("TAKEBACK_STEP_LIMIT", 4);
     server.set("TAKEBACK_TURN_BUDGET", 3).set("TAKEBACK_DAY_BUDGET", 8).start().await;
     let app = server.new_app().await;
-    let looping = |input, output| shell("date +%N >> loop.txt").usage(input, output);
+    let looping = |input, output| Reply::shell("date +%N >> loop.txt").usage(input, output);
 
     server.model.otherwise(looping(125, 125));
     let steps = app.prompt("loop cheaply").await;
@@ -45,7 +45,7 @@ async fn each_limit_ends_the_turn_and_the_days_spending_is_never_forgotten() {
 
 #[tokio::test]
 async fn the_built_in_agent_has_no_step_limit_of_its_own() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_STEP_LIMIT", 110).start().await;
     server.model.otherwise(Reply::tool("list_files", json!({ "path": "src" })));
     let turn = server.new_app().await.prompt("look for ever").await;

@@ -49,6 +49,7 @@ async fn each_page_of_a_plain_site_is_checked() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_check_that_runs_out_of_memory_is_skipped_and_the_app_lives() {
     let server = checking_server().await;
     let app = server.new_app().await;

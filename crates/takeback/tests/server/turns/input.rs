@@ -4,15 +4,15 @@ use http::Method;
 use serde_json::json;
 use takeback_testkit::{harness::MODEL_KEY, model::Reply};
 
-use super::{path_of, shell};
-use crate::{server, unstarted};
+use super::path_of;
+use crate::{server_without_vite, unstarted_without_vite};
 
 const PIXEL: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
 #[tokio::test]
 async fn a_bad_prompt_is_refused_and_leaves_nothing_behind() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let with_images = |images: &[&str]| json!({ "prompt": "look", "images": images.iter().map(|data| json!({ "data": data })).collect::<Vec<_>>() });
     for (body, status, code, names) in [
@@ -38,7 +38,7 @@ async fn a_bad_prompt_is_refused_and_leaves_nothing_behind() {
 
 #[tokio::test]
 async fn a_model_is_set_up_from_nothing_in_every_providers_dialect() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.without_model().start().await;
     let app = server.new_app().await;
     let message = app.call(Method::POST, "/turns", json!({ "prompt": "hi" })).await.error(409, "no_model");
@@ -62,7 +62,7 @@ async fn a_model_is_set_up_from_nothing_in_every_providers_dialect() {
     server.model.otherwise(Reply::text("Done.").usage(200, 20));
     for provider in ["anthropic", "openai", "responses", "gemini", "openrouter", "ollama"] {
         server.client.call(Method::PUT, "/model", model(provider, MODEL_KEY)).await.ok();
-        server.model.queue([shell(&format!("env > {provider}.txt")).usage(100, 10)]);
+        server.model.queue([Reply::shell(&format!("env > {provider}.txt")).usage(100, 10)]);
         let images = json!([{ "data": format!("data:image/png;base64,{PIXEL}") }]);
         let turn = app.post("/turns?wait=true", json!({ "prompt": "like this", "images": images })).await;
         assert_eq!(turn["status"], "accepted", "{provider}: {turn}");

@@ -8,7 +8,7 @@ mod input;
 mod permissions;
 mod providers;
 mod repeats;
-mod setbacks;
+mod unfinished;
 
 use serde_json::{Value, json};
 use takeback_testkit::{
@@ -16,13 +16,9 @@ use takeback_testkit::{
     model::Reply,
 };
 
-fn shell(script: &str) -> Reply {
-    Reply::tool("shell", json!({ "command": script }))
-}
-
 /// Starts a turn that runs `script` and then waits for the model. Gives the turn's path.
 async fn begin_and_hold(server: &Server, app: &App, script: &str) -> String {
-    server.model.queue([shell(script), Reply::held().and_text("Done.")]);
+    server.model.queue([Reply::shell(script), Reply::held().and_text("Done.")]);
     let asked = server.model.requests().len();
     let turn = app.post("/turns", json!({ "prompt": format!("run {script}") })).await;
     server.model.wait_for_requests(asked + 2).await;

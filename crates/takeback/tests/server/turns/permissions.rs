@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use takeback_testkit::harness::{App, Events};
 
 use super::path_of;
-use crate::unstarted;
+use crate::unstarted_without_vite;
 
 /// Starts a turn. Gives its path, and its events after the request, which must have this status.
 async fn ask(app: &App, status: &str) -> (String, Events) {
@@ -30,7 +30,7 @@ async fn rest(mut events: Events) -> String {
 
 #[tokio::test]
 async fn a_request_is_allowed_at_once_or_waits_for_the_maker() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     let config = format!(
         r#"[agents.asker]
         command = ["node", "{{home}}/asker.mjs"]

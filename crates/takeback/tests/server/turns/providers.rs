@@ -4,16 +4,16 @@ use http::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{harness::App, model::Reply};
 
-use super::{begin_and_hold, failure, path_of, shell};
-use crate::{agents::events_of, server, unstarted};
+use super::{begin_and_hold, failure, path_of};
+use crate::{agents::events_of, server_without_vite, unstarted_without_vite};
 
-async fn carry_on(app: &App, turn: &Value) -> Value {
+async fn continue_turn(app: &App, turn: &Value) -> Value {
     app.act(&format!("{}/continue?wait=true", path_of(turn))).await
 }
 
 #[tokio::test]
 async fn a_turn_outlasts_an_outage_and_one_that_fails_is_continued_with_its_files_data_and_memory() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (app, model) = (server.new_app().await, &server.model);
     app.act("/database").await;
     let base = app.turn(model, "a table", "psql -c 'CREATE TABLE todos (text text)'").await["sha"].take();
@@ -24,7 +24,7 @@ async fn a_turn_outlasts_an_outage_and_one_that_fails_is_continued_with_its_file
     model.queue([
         Reply::error(529, "Overloaded"),
         Reply::text("I will").overloaded(),
-        shell(half),
+        Reply::shell(half),
         refusal(),
     ]);
     let failed = app.prompt("the whole job").await;
@@ -33,10 +33,10 @@ async fn a_turn_outlasts_an_outage_and_one_that_fails_is_continued_with_its_file
     assert_eq!(app.sh(state).await, "text\n");
 
     // A question in between knows of that turn, and not of its work.
-    model.queue([Reply::text("It failed."), refusal(), shell("echo rest >b"), Reply::text("Done.")]);
+    model.queue([Reply::text("It failed."), refusal(), Reply::shell("echo rest >b"), Reply::text("Done.")]);
     app.prompt("what happened?").await;
     assert!(!model.last_request().contains("echo half"));
-    let failed_again = carry_on(&app, &failed).await;
+    let failed_again = continue_turn(&app, &failed).await;
     failure(&failed_again, "model_refused");
     let whole = app.prompt("Continue.").await;
     assert_eq!(
@@ -55,7 +55,7 @@ async fn a_turn_outlasts_an_outage_and_one_that_fails_is_continued_with_its_file
     app.sql("INSERT INTO todos VALUES ('milk')").await;
     app.sh("echo mine >b").await;
     model.queue([Reply::text("Done.")]);
-    assert_eq!(carry_on(&app, &failed).await["status"], "accepted");
+    assert_eq!(continue_turn(&app, &failed).await["status"], "accepted");
     assert_eq!(app.sh(state).await, "half\nmine\nA=1\nfile\ntext\nmilk\n");
     assert!(model.last_request().contains("What you did to the database is not back"));
     server.assert_fsck_passes().await;
@@ -63,32 +63,32 @@ async fn a_turn_outlasts_an_outage_and_one_that_fails_is_continued_with_its_file
 
 #[tokio::test]
 async fn a_stopped_or_interrupted_turn_is_continued_unless_its_files_have_changed() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     let interrupted = begin_and_hold(&server, &app, "echo one >a").await;
     server.kill().await;
     server.start().await;
     server.model.queue([Reply::text("Done.")]);
-    assert_eq!(carry_on(&app, &app.get(&interrupted).await).await["status"], "accepted");
+    assert_eq!(continue_turn(&app, &app.get(&interrupted).await).await["status"], "accepted");
     assert_eq!(app.sh("cat a").await, "one\n");
 
     let stopped = app.act(&format!("{}/cancel", begin_and_hold(&server, &app, "echo two >a").await)).await;
     app.sh("echo mine >a").await;
-    assert!(failure(&carry_on(&app, &stopped).await, "conflict").contains("same places"));
+    assert!(failure(&continue_turn(&app, &stopped).await, "conflict").contains("same places"));
     app.act("/undo").await;
     server.model.queue([Reply::text("Done.")]);
-    assert_eq!(carry_on(&app, &stopped).await["status"], "accepted");
+    assert_eq!(continue_turn(&app, &stopped).await["status"], "accepted");
     assert!(app.sh("cat a").await == "two\n" && server.model.last_request().tool_results().len() == 1);
 }
 
 #[tokio::test]
 async fn an_unknown_model_gets_its_settings_a_warning_and_a_limit() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_MODEL", "anthropic:claude-next-9").set("TAKEBACK_MODEL_HEADER", "X-Team: a, b");
     server.set("TAKEBACK_MODEL_WINDOW", "500k");
     server.set("TAKEBACK_MODEL_MAX_OUTPUT", "20k").set("TAKEBACK_MODEL_EFFORT", "low").start().await;
     let (app, model) = (server.new_app().await, &server.model);
-    model.otherwise(shell("true").usage(100_000, 0));
+    model.otherwise(Reply::shell("true").usage(100_000, 0));
     let turn = app.prompt("loop").await;
     assert!(failure(&turn, "over_budget").contains("price is not known") && turn["usage"]["requests"] == 20);
     app.events(0)

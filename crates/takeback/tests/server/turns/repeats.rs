@@ -9,7 +9,7 @@ use takeback_testkit::{
 };
 
 use super::finished;
-use crate::server;
+use crate::server_without_vite;
 
 async fn post(client: &Client, path: &str, key: &str, body: &Value) -> Answer {
     let request = client.request(Method::POST, path).header("Idempotency-Key", key).json(body);
@@ -18,7 +18,7 @@ async fn post(client: &Client, path: &str, key: &str, body: &Value) -> Answer {
 
 #[tokio::test]
 async fn a_request_that_is_sent_twice_under_one_key_acts_once() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let (client, app) = (&server.client, server.new_app().await);
     let count = async |path: &str, list: &str| client.get(path).await[list].as_array().unwrap().len();
 
@@ -55,7 +55,7 @@ async fn a_request_that_is_sent_twice_under_one_key_acts_once() {
 
 #[tokio::test]
 async fn a_turn_can_begin_while_the_database_is_being_made() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     server.model.otherwise(Reply::text("Done."));
     let turn = async {

@@ -7,18 +7,18 @@ use serde_json::{Value, json};
 use super::{fixture, gzipped_json};
 use crate::{backup::succeeded, unstarted};
 
-/// Words for people, which may change freely.
+/// The OpenAPI fields that only document, and so may change freely.
 const PROSE: [&str; 5] = ["description", "summary", "operationId", "tags", "info"];
 
 /// Lists what `then` has and `now` lacks. An item of a list, such as a parameter or an enum's value, may move.
-fn losses(then: &Value, now: &Value, at: &str) -> Vec<String> {
+fn missing(then: &Value, now: &Value, at: &str) -> Vec<String> {
     match (then, now) {
         (Value::Object(fields), Value::Object(_)) => (fields.iter())
             .filter(|(name, _)| at.ends_with("/properties") || !PROSE.contains(&name.as_str()))
-            .flat_map(|(name, field)| losses(field, &now[name], &format!("{at}/{name}")))
+            .flat_map(|(name, field)| missing(field, &now[name], &format!("{at}/{name}")))
             .collect(),
         (Value::Array(then), Value::Array(now)) => (then.iter())
-            .filter(|old| !now.iter().any(|new| losses(old, new, at).is_empty()))
+            .filter(|old| !now.iter().any(|new| missing(old, new, at).is_empty()))
             .map(|old| format!("{at}: {old}"))
             .collect(),
         _ if then == now => Vec::new(),
@@ -30,7 +30,7 @@ fn losses(then: &Value, now: &Value, at: &str) -> Vec<String> {
 async fn no_route_or_field_has_gone() {
     let now: Value = serde_json::from_str(&succeeded(unstarted().await.run(&["openapi"]).await)).unwrap();
     let then = gzipped_json("openapi.json.gz");
-    assert_eq!(losses(&then, &now, ""), Vec::<String>::new());
+    assert_eq!(missing(&then, &now, ""), Vec::<String>::new());
 
     // An old client does not send a field that is new, so its request must not need one.
     let operations =
@@ -40,12 +40,12 @@ async fn no_route_or_field_has_gone() {
     for body in bodies {
         let required =
             |api: &Value| api.pointer(&format!("{}/required", &body[1..])).cloned().unwrap_or(json!([]));
-        assert_eq!(losses(&required(&now), &required(&then), body), Vec::<String>::new());
+        assert_eq!(missing(&required(&now), &required(&then), body), Vec::<String>::new());
     }
 
     let mut less = now.clone();
     less["components"]["schemas"]["Turn"]["properties"].as_object_mut().unwrap().remove("prompt");
-    assert_eq!(losses(&then, &less, ""), ["/components/schemas/Turn/properties/prompt"]);
+    assert_eq!(missing(&then, &less, ""), ["/components/schemas/Turn/properties/prompt"]);
 }
 
 #[tokio::test]

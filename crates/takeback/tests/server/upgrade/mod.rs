@@ -11,7 +11,7 @@ use takeback_testkit::harness::{App, Server};
 
 use crate::{
     backup::{import, succeeded},
-    unstarted,
+    unstarted, unstarted_without_vite,
 };
 
 fn fixture(name: &str) -> PathBuf {
@@ -39,7 +39,7 @@ fn assert_includes(now: &Value, then: &Value, at: &str) {
 }
 
 /// The app answers as it did in the old release, without being woken.
-async fn assert_same_record(app: &App) {
+async fn assert_same_replies(app: &App) {
     for (path, then) in gzipped_json("replies.json.gz")["app"].as_object().unwrap() {
         assert_includes(&app.get(path).await, then, path);
     }
@@ -52,7 +52,7 @@ async fn assert_same_server(server: &Server) -> App {
     let maker = server.client.with_token(replies["token"].as_str().unwrap());
     assert_eq!(maker.get("/me").await["name"], "Ada");
     let app = server.app(&maker.get("/apps").await["apps"][0]).through(&maker);
-    assert_same_record(&app).await;
+    assert_same_replies(&app).await;
     assert!(visit(&app, "/").await.contains("Walrus diary"));
     app
 }
@@ -63,7 +63,7 @@ async fn visit(app: &App, path: &str) -> String {
     app.client.anonymous(Method::GET, path).header("host", host).send().await.unwrap().text().await.unwrap()
 }
 
-async fn assert_goes_on(server: &Server, app: &App) {
+async fn assert_still_works(server: &Server, app: &App) {
     let state = "echo $PAY_KEY | tr - +; cat .env /data/photo unsaved; psql -Atc 'SELECT title FROM notes'";
     assert_eq!(app.sh(state).await, "dummy+pay+key+1234\nVITE_A=1\nphoto\ndraft\nfirst note\n");
     let turn = app.turn(&server.model, "go on", "touch three").await;
@@ -71,7 +71,7 @@ async fn assert_goes_on(server: &Server, app: &App) {
     // A digest would hold the prompts, but only the agent's own memory holds what a tool printed.
     let request = server.model.last_request();
     assert!(request.contains("printed 42 tusks") && !request.contains("abandoned"), "{}", request.text());
-    // This turn, the unsaved file that it began by saving, and the old release's last turn.
+    // Undo this turn, the unsaved file that it began by saving, and the old release's last turn.
     for _ in 0..3 {
         app.act("/undo").await;
     }
@@ -82,18 +82,18 @@ async fn assert_goes_on(server: &Server, app: &App) {
 
 #[tokio::test]
 async fn an_old_data_folder_opens_whole_and_its_app_goes_on() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     let archive = GzDecoder::new(fs::File::open(fixture("data.tar.gz")).unwrap());
     tar::Archive::new(archive).unpack(server.data_dir()).unwrap();
 
-    // What only reads leaves the folder fit for the old release.
+    // Commands that only read must not migrate the folder, so that the old release can still open it.
     let replies = gzipped_json("replies.json.gz");
     server.assert_fsck_passes().await;
     succeeded(server.run(&["backup", "all.takeback"]).await);
     succeeded(server.run(&["backup", "--app", replies["id"].as_str().unwrap(), "one.takeback"]).await);
-    let store = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();
-    assert_eq!(store.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(1));
-    drop(store);
+    let record = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();
+    assert_eq!(record.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(1));
+    drop(record);
     for file in ["all.takeback", "one.takeback"] {
         succeeded(server.run(&["restore", "--data-dir", "elsewhere", file]).await);
     }
@@ -103,15 +103,15 @@ async fn an_old_data_folder_opens_whole_and_its_app_goes_on() {
     let app = assert_same_server(&server).await;
     assert_eq!(visit(&app, "/api/notes").await, r#"[["first note"]]"#);
     server.stop().await;
-    // The saved model's address died with the old run.
+    // The saved model's address is from when the fixture was made, and nothing listens there now.
     server.env.extend(scripted.into_iter().filter(|(name, _)| name.starts_with("TAKEBACK_MODEL")));
     server.start().await;
-    assert_goes_on(&server, &app).await;
+    assert_still_works(&server, &app).await;
 }
 
 #[tokio::test]
 async fn a_dump_that_the_old_release_could_not_load_loads() {
-    let server = crate::server().await;
+    let server = crate::server_without_vite().await;
     let app = server.app(&import(&server, fs::read(fixture("unloadable.takeback")).unwrap()).await.ok());
     let state = "SELECT (SELECT count(*) FROM due), (SELECT sum(part) FROM parts), drink, encode(lo_get(blob), 'escape'),
         has_table_privilege('reader', 'parts', 'select'), (SELECT bool_and(convalidated) FROM pg_constraint) FROM café";
@@ -123,6 +123,7 @@ async fn a_dump_that_the_old_release_could_not_load_loads() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn old_backups_of_a_server_and_of_one_app_restore() {
     let mut server = unstarted().await;
     succeeded(server.run(&["restore", fixture("server.takeback").to_str().unwrap()]).await);
@@ -134,6 +135,6 @@ async fn old_backups_of_a_server_and_of_one_app_restore() {
     server.env.extend(scripted.into_iter().filter(|(name, _)| name.starts_with("TAKEBACK_MODEL")));
     server.start().await;
     let app = server.app(&import(&server, fs::read(fixture("app.takeback")).unwrap()).await.ok());
-    assert_same_record(&app).await;
-    assert_goes_on(&server, &app).await;
+    assert_same_replies(&app).await;
+    assert_still_works(&server, &app).await;
 }

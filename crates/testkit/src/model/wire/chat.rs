@@ -168,7 +168,7 @@ impl Chat {
     }
 }
 
-/// As Mistral has it, the strictest of the compatible servers.
+/// Follows the rules of Mistral, the strictest of the compatible servers.
 fn check_order(messages: &[Value]) -> Result<(), String> {
     let mut before = "system";
     for message in messages {

@@ -145,7 +145,7 @@ fn read_part(role: &Value, part: &Value, items: &mut Vec<Item>) -> Result<(), St
     Ok(())
 }
 
-/// Calls come whole or not at all, and a signature rides on the part after the reasoning.
+/// A tool call is never split across chunks, and a signature rides on the part after the reasoning.
 fn parts<'a>(
     answer: &Answer,
     index: usize,

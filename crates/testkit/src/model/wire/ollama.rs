@@ -78,7 +78,7 @@ impl Wire for Ollama {
     }
 }
 
-/// Calls come whole or not at all.
+/// A tool call is never split across chunks.
 fn call(block: &Block) -> Option<Value> {
     let Block::Call { name, arguments, .. } = block else { return None };
     Some(json!({ "function": { "name": name, "arguments": serde_json::from_str::<Value>(arguments).ok()? } }))

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 const SUFFIXES: &[&str] = &["", " x", "é页", ";", "'", "\"\"", ".(a)", "\\", ":owner", " FROM stdin;"];
 
-/// Each type, with values that are hard to write down.
+/// Each type, with values that are hard to dump correctly.
 const TYPES: &[(&str, &[&str])] = &[
     ("text", &["''", r"E'\\.'", r"E'\n\\.\n'", r"E'a\tb\r'", r"'\N'", "'页😀é'", "repeat('wide', 30000)"]),
     ("int8", &["0", "9223372036854775807", "-9007199254740993"]),

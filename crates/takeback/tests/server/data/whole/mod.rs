@@ -1,4 +1,4 @@
-//! Any database that PostgreSQL accepted comes back whole, by every way that it can come back.
+//! Any database that PostgreSQL accepted comes back whole from an undo, a fork, a rebuild and a backup.
 
 mod generate;
 
@@ -7,7 +7,7 @@ use takeback_testkit::harness::{App, Server};
 
 use crate::server;
 
-/// The script runs the same whatever the database's settings have become.
+/// A script that runs `sql`, and overrides the database's settings that could change the result.
 fn psql(sql: &str) -> String {
     let settings =
         "-c statement_timeout=0 -c default_transaction_read_only=off -c standard_conforming_strings=on";
@@ -71,6 +71,7 @@ async fn round_trips(server: &Server, seed: u64, share: f64) {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_database_with_every_hard_case_comes_back_whole() {
     round_trips(&server().await, 0, 1.0).await;
 }

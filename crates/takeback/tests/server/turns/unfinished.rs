@@ -4,8 +4,8 @@ use http::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{harness::App, model::Reply};
 
-use super::{begin_and_hold, failure, shell};
-use crate::{server, unstarted};
+use super::{begin_and_hold, failure};
+use crate::{server_without_vite, unstarted_without_vite};
 
 async fn assert_put_aside(app: &App, turn: &Value, file: &str) {
     assert_eq!(turn["base"], app.head().await);
@@ -16,7 +16,7 @@ async fn assert_put_aside(app: &App, turn: &Value, file: &str) {
 
 #[tokio::test]
 async fn stop_saves_the_work_off_the_stack_and_keeps_redo() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
     let ahead = app.turn(&server.model, "first", "touch first.txt").await;
     assert_eq!(
@@ -48,7 +48,7 @@ async fn stop_saves_the_work_off_the_stack_and_keeps_redo() {
 
 #[tokio::test]
 async fn a_turn_that_the_server_does_not_outlive_is_interrupted() {
-    let mut server = server().await;
+    let mut server = server_without_vite().await;
     let app = server.new_app().await;
     for file in ["killed.txt", "stopped.txt"] {
         let turn = begin_and_hold(&server, &app, &format!("touch {file}")).await;
@@ -72,9 +72,9 @@ async fn a_turn_that_the_server_does_not_outlive_is_interrupted() {
 
 #[tokio::test]
 async fn a_failing_model_or_agent_is_named_and_the_app_is_as_it_was() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let app = server.new_app().await;
-    let write = || shell("touch half.txt");
+    let write = || Reply::shell("touch half.txt");
 
     server.model.queue([write()]);
     server.model.otherwise(Reply::error(503, "Down for repairs").retry_after(0));
@@ -91,7 +91,7 @@ async fn a_failing_model_or_agent_is_named_and_the_app_is_as_it_was() {
         assert_put_aside(&app, &cut, "half.txt").await;
     }
 
-    server.model.queue([shell("touch half.txt; kill -KILL $PPID")]);
+    server.model.queue([Reply::shell("touch half.txt; kill -KILL $PPID")]);
     let crashed = app.prompt("while it crashes").await;
     assert!(failure(&crashed, "agent_failed").contains("crashed"), "{crashed}");
     assert_put_aside(&app, &crashed, "half.txt").await;
@@ -106,7 +106,7 @@ async fn a_failing_model_or_agent_is_named_and_the_app_is_as_it_was() {
 
 #[tokio::test]
 async fn an_agent_that_hangs_is_ended() {
-    let mut server = unstarted().await;
+    let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_AGENT_TIMEOUT", "1s").start().await;
     let app = server.new_app().await;
     server.model.queue([Reply::held()]);

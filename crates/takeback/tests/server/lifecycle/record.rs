@@ -1,17 +1,17 @@
-//! A store that does not belong with the apps beside it.
+//! A record (the SQLite database) that does not match the apps in its data folder.
 
 use std::fs;
 
 use super::{disks, start_up::assert_refused};
-use crate::{backup::succeeded, server};
+use crate::{backup::succeeded, server_without_vite};
 
 #[tokio::test]
-async fn a_missing_older_or_foreign_store_is_refused_and_nothing_is_deleted() {
-    let mut server = server().await;
-    let (store, aside) = (server.data_dir().join("takeback.db"), server.dir().join("aside.db"));
+async fn a_missing_older_or_foreign_record_is_refused_and_nothing_is_deleted() {
+    let mut server = server_without_vite().await;
+    let (record, aside) = (server.data_dir().join("takeback.db"), server.dir().join("aside.db"));
     let snapshot = |name: &str| {
         let copy = aside.with_file_name(name);
-        rusqlite::Connection::open(&store).unwrap().execute("VACUUM INTO ?", [copy.to_str()]).unwrap();
+        rusqlite::Connection::open(&record).unwrap().execute("VACUUM INTO ?", [copy.to_str()]).unwrap();
         fs::read(copy).unwrap()
     };
     let without_the_app = snapshot("before.db");
@@ -24,22 +24,22 @@ async fn a_missing_older_or_foreign_store_is_refused_and_nothing_is_deleted() {
     server.stop().await;
     let before = disks(&server);
 
-    fs::rename(&store, &aside).unwrap();
+    fs::rename(&record, &aside).unwrap();
     for command in [&["serve"][..], &["fsck"], &["restore", "empty.takeback"]] {
         assert_refused(&server, command, &["takeback.db is missing or empty", "1 app(s)"]).await;
     }
-    assert!(!store.exists());
+    assert!(!record.exists());
     for (content, cause) in [
         (Vec::new(), "is missing or empty"),
         (without_the_app, "does not know 1 of the apps"),
         (older, "is older than the apps"),
     ] {
-        fs::write(&store, content).unwrap();
+        fs::write(&record, content).unwrap();
         assert_refused(&server, &["serve"], &[cause, "Nothing was changed"]).await;
     }
 
-    fs::rename(&aside, &store).unwrap();
-    // As a crash leaves it, between making an app's folder and storing the app.
+    fs::rename(&aside, &record).unwrap();
+    // A crash between making an app's folder and recording the app leaves a folder like this.
     fs::create_dir_all(server.data_dir().join("apps/stray/history.git")).unwrap();
     server.start().await;
     assert_eq!(app.sh("cat ~/only-on-this-disk").await, "kept\n");

@@ -1,15 +1,15 @@
-//! Every route that the server describes, and git's, tried by each who should not get through.
+//! Calls every route in the OpenAPI file, and git's routes, as each kind of user who must be refused.
 
 use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::harness::{Answer, Client, Server};
 
 use super::each;
-use crate::server;
+use crate::server_without_vite;
 
-/// All that changes anything, and that a viewer may call.
-const VIEWERS_WRITE: [&str; 1] = ["POST /apps/{id}/wake"];
-/// What is read from the sandbox, the data or the settings, where secrets are.
+/// The routes other than GET that a viewer may call.
+const VIEWER_WRITES: [&str; 1] = ["POST /apps/{id}/wake"];
+/// An app's routes that a viewer may not read, because they can show secrets.
 const PRIVATE_READS: [&str; 16] = [
     "attachments",
     "audience",
@@ -28,7 +28,7 @@ const PRIVATE_READS: [&str; 16] = [
     "shares",
     "terminal",
 ];
-const MAKERS_ALONE: [&str; 9] = [
+const MAKER_ONLY_ROUTES: [&str; 9] = [
     "DELETE /apps/{id}",
     "DELETE /apps/{id}/domains/{name}",
     "DELETE /apps/{id}/members/{user}",
@@ -39,8 +39,8 @@ const MAKERS_ALONE: [&str; 9] = [
     "PUT /apps/{id}/members/{user}",
     "PUT /apps/{id}/remote",
 ];
-/// All that names no app and no user, and that a member may call.
-const MEMBERS_OWN: [&str; 14] = [
+/// The routes that name no app and no user, and that a member may call.
+const MEMBER_ROUTES: [&str; 14] = [
     "DELETE /bin",
     "GET /agents",
     "GET /apps",
@@ -57,7 +57,7 @@ const MEMBERS_OWN: [&str; 14] = [
     "POST /restore",
 ];
 
-/// As `METHOD /path`, after the API's prefix.
+/// Lists the routes as `METHOD /path`, without the API's prefix.
 async fn routes(server: &Server) -> Vec<String> {
     let api: Value = serde_json::from_slice(&server.run(&["openapi"]).await.stdout).unwrap();
     let mut routes = Vec::new();
@@ -100,7 +100,7 @@ impl Target {
     }
 }
 
-/// Of fetching and of pushing: the advertisement, then the service.
+/// The statuses of git's four requests: the advertisement and the service, for a fetch and then for a push.
 async fn git_statuses(client: &Client, app: &str) -> Vec<u16> {
     let mut statuses = Vec::new();
     for service in ["git-upload-pack", "git-receive-pack"] {
@@ -117,7 +117,7 @@ async fn git_statuses(client: &Client, app: &str) -> Vec<u16> {
 
 #[tokio::test]
 async fn no_route_leads_to_another_users_app_or_past_the_access_that_was_given() {
-    let server = server().await;
+    let server = server_without_vite().await;
     let owner = &server.client;
     let ((maker_id, maker), (_, stranger)) =
         (owner.new_user("Maker").await, owner.new_user("Stranger").await);
@@ -156,14 +156,14 @@ async fn no_route_leads_to_another_users_app_or_past_the_access_that_was_given()
                 let answer = Answer::of(target.send(outsider, route).await).await.unwrap();
                 assert_eq!((answer.status, &answer.json), (404, &missing.json), "{route}");
             }
-            let is_makers = below.is_none() || MAKERS_ALONE.contains(&route);
+            let is_makers = below.is_none() || MAKER_ONLY_ROUTES.contains(&route);
             if is_makers {
                 assert_eq!(target.status(&editor, route).await, 403, "{route}");
             }
             let is_private = PRIVATE_READS.iter().any(|start| below.unwrap_or("").starts_with(start));
-            let may_view = route.starts_with("GET") && !is_private || VIEWERS_WRITE.contains(&route);
+            let may_view = route.starts_with("GET") && !is_private || VIEWER_WRITES.contains(&route);
             assert_eq!(target.status(&viewer, route).await != 403, may_view, "{route}");
-        } else if !MEMBERS_OWN.contains(&route) {
+        } else if !MEMBER_ROUTES.contains(&route) {
             let status = target.status(&stranger, route).await;
             assert!(status == 403 || status == 404 && route.contains("{user}"), "{route}: {status}");
         }
