@@ -36,7 +36,7 @@ install_node() {
   read -r checksum file < <(grep -E " node-v[0-9.]+-linux-$arch\.tar\.gz$" <<<"$sums") ||
     die "$url/SHASUMS256.txt lists no linux-$arch build. Check NODE_MIRROR."
 
-  # Unpacked beside its place, so that an interrupted install is never taken for a whole one.
+  # Node is unpacked in a staging folder, so that an interrupted install never looks complete.
   rm -rf "$staging"
   as_user mkdir -p "$staging"
   download "$url/$file" "$checksum" "$staging/$file"
