@@ -34,10 +34,11 @@ fi
 
 as_user() { "${user_prefix[@]}" "$@"; }
 
-# drop_root SCRIPT ARGS...: under sudo, starts the script again as the user.
-drop_root() {
-  ((${#user_prefix[@]})) || return 0
-  say "Continuing as $SUDO_USER"
+is_under_sudo() { ((${#user_prefix[@]})); }
+
+# exec_as_user COMMAND...: replaces this script with the command, which under sudo runs as the user.
+exec_as_user() {
+  ! is_under_sudo || say "Continuing as $SUDO_USER"
   exec "${user_prefix[@]}" "$@"
 }
 

@@ -3,17 +3,26 @@
 
 apparmor_profile=/etc/apparmor.d/takeback-bwrap
 
-missing_packages() {
+missing_build_packages() {
   cc -E -x c - <<<'#include <stdio.h>' &>/dev/null || echo build-essential
   [[ -s /etc/ssl/certs/ca-certificates.crt || -s /etc/pki/tls/cert.pem ]] || echo ca-certificates
   have curl || echo curl
+}
+
+# The packages that the server needs and its build does not.
+missing_runtime_packages() {
   have git || echo git
   have bwrap || echo bubblewrap
   have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql
 }
 
-install_packages() {
+# need_apt PACKAGE...
+need_apt() {
   have apt-get || die "this system has no apt. Install these with its package manager, then run this again: $*"
+}
+
+install_packages() {
+  need_apt "$@"
   # One unreachable third-party source fails the update, and need not stop the install.
   as_root apt-get update -qq || true
   # Apps run PostgreSQL in their sandboxes, so the package must not start a server for the whole machine.
@@ -23,7 +32,7 @@ install_packages() {
     echo 'create_main_cluster = false' | as_root tee $no_cluster >/dev/null
   fi
   as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "$@" || status=$?
+    apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" || status=$?
   as_root rm -f $no_cluster
   ((status == 0)) || die "apt could not install: $*. Fix the error above and run this again."
 }
