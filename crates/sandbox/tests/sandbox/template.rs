@@ -51,6 +51,7 @@ async fn serve(guest: &Guest) {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_new_app_starts_warm_and_can_still_change_its_packages() {
     let machine = Machine::new();
     let (id, builder) = app_from_template(&machine, None).await;
