@@ -30,7 +30,7 @@ pub use self::{
         revoke_invite, revoke_token,
     },
     users::{
-        Identity, accept_invite, admit_guest, admit_identity, adopt_guests, create_user, get_user,
-        list_people, remove_user, update_user,
+        Identity, accept_invite, admit_anonymous_user, admit_identity, adopt_anonymous_users, create_user,
+        get_user, list_people, remove_user, update_user,
     },
 };

@@ -58,7 +58,7 @@ pub async fn accept_invite(engine: &Arc<Engine>, code: Credential, name: &str) -
     .await
 }
 
-pub async fn admit_guest(engine: &Arc<Engine>) -> Result<(User, String)> {
+pub async fn admit_anonymous_user(engine: &Arc<Engine>) -> Result<(User, String)> {
     let user = new_user("Guest", Role::Guest)?;
     let closed = "This server does not let guests in. Ask its owner for an invitation.";
     change_people(engine, move |tables| match stored_policy(tables)?.guests {
@@ -100,7 +100,11 @@ pub async fn update_user(engine: &Arc<Engine>, id: UserId, update: UserUpdate) -
 
 /// For a browser that has signed in as `user`, and has these cookies from before. A guest's apps go along
 /// even if guests are no longer let in, and even if they are more than the user's quota.
-pub async fn adopt_guests(engine: &Arc<Engine>, cookies: Vec<Credential>, user: UserId) -> Result<()> {
+pub async fn adopt_anonymous_users(
+    engine: &Arc<Engine>,
+    cookies: Vec<Credential>,
+    user: UserId,
+) -> Result<()> {
     let adopt = move |tables: Tables| {
         for cookie in cookies {
             let Some((holder, _)) = tables.token_behind(cookie, now())? else { continue };

@@ -24,7 +24,7 @@ pub struct Writer<'a> {
 impl Writer<'_> {
     /// Why the working snapshot lacks some of the data in the sandbox, if it does.
     pub fn data_gap(&self) -> Option<String> {
-        self.workspace.as_ref()?.data.gap()
+        self.workspace.as_ref()?.data.why_unsaved()
     }
 }
 

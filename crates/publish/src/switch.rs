@@ -114,7 +114,7 @@ async fn prepare_copy(app: &Arc<App>, owner: &Arc<App>) -> Result<Option<String>
     app.change(move |writer| {
         writer.wake()?;
         writer.list_data()?;
-        if let Some(gap) = writer.wake()?.data.gap_in_database() {
+        if let Some(gap) = writer.wake()?.data.why_database_is_unsaved() {
             return Err(failed(format!("Nothing was published, because migrations need a snapshot. {gap}")));
         }
         Ok(writer.data_gap())
@@ -176,7 +176,8 @@ async fn create_copy_for(app: &Arc<App>, record: &ReleaseRecord, seed: Seed) -> 
     }
     let (owner, number, sha) = (app.clone(), record.release.number, record.release.sha);
     blocking(move || {
-        let data = if seed.data { Stores { env: None, ..owner.data_of(sha)? } } else { Stores::default() };
+        let data =
+            if seed.data { owner.data_of(sha)?.with(SandboxStore::Env, None) } else { Stores::default() };
         owner.create_published_copy(data, &seed.occasions(), |history| {
             commit_release(&owner, number, history, None)
         })

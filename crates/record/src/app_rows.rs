@@ -77,8 +77,8 @@ impl Tables<'_> {
                     .position(|name| *name == column.name)
                     .expect("the column is declared rightly");
                 let Cell::Text(sealed) = &row[at] else { continue };
-                let Some(value) = old_seal.open::<serde_json::Value>(&label, sealed) else { continue };
-                row[at] = Cell::Text(new_seal.close(&label, &value));
+                let Some(value) = old_seal.decrypt::<serde_json::Value>(&label, sealed) else { continue };
+                row[at] = Cell::Text(new_seal.encrypt(&label, &value));
             }
             self.run(&insert, params_from_iter(row))?;
         }

@@ -78,7 +78,7 @@ impl DataDir {
         if folders.is_empty() {
             return Ok(());
         }
-        let (database, apps, stamp) = (self.database(), self.apps(), Stamp::beside(&self.database()));
+        let (database, apps, stamp) = (self.record_file(), self.apps(), Stamp::beside(&self.record_file()));
         // Before the record is read, since a running server may be adding to both.
         let last_seen = stamp.read();
         let refuse = |problem: &str, way_on: String| {
@@ -88,8 +88,9 @@ impl DataDir {
                 database.display()
             )))
         };
-        let Some((known, commits)) =
-            Record::peek(&database, self.schema, |tables| Ok((tables.app_ids()?, tables.commits()?)))?
+        let Some((known, commits)) = Record::peek(&database, self.schema, |tables| {
+            Ok((tables.app_ids()?, tables.durable_transactions()?))
+        })?
         else {
             let problem =
                 format!("is missing or empty, but {} holds {} app(s)", apps.display(), folders.len());
@@ -118,7 +119,7 @@ impl DataDir {
     fn initialise(&self) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(self.apps())?;
         // It will hold keys, and the folder may be one that others can read.
-        let database = File::options().create(true).append(true).open(self.database())?;
+        let database = File::options().create(true).append(true).open(self.record_file())?;
         database.set_permissions(fs::Permissions::from_mode(0o600))?;
         let mut format = File::create(self.root.join("format"))?;
         writeln!(format, "{DATA_FORMAT}")?;
@@ -132,27 +133,27 @@ impl DataDir {
 
     /// Opens the record for writing, and migrates it.
     pub fn open_record(&self) -> Result<Record> {
-        Record::open(&self.database(), self.schema)
+        Record::open(&self.record_file(), self.schema)
     }
 
     /// Reads one consistent state of the record, even beside a running server.
     pub fn inspect_record<T>(&self, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
-        Record::inspect(&self.database(), self.schema, read)
+        Record::inspect(&self.record_file(), self.schema, read)
     }
 
     /// Writes one consistent state of the record into another folder, which has none yet.
     pub fn copy_record(&self, to: &Self) -> Result<()> {
-        Record::copy(&self.database(), self.schema, &to.database())
+        Record::copy(&self.record_file(), self.schema, &to.record_file())
     }
 
     /// How many migrations the record has had.
     pub fn record_version(&self) -> Result<usize> {
-        Record::version(&self.database(), self.schema)
+        Record::version(&self.record_file(), self.schema)
     }
 
     /// Whether a record that came from elsewhere is safe to migrate and read.
     pub fn has_our_schema(&self) -> Result<bool> {
-        Record::has_our_schema(&self.database(), self.schema)
+        Record::has_our_schema(&self.record_file(), self.schema)
     }
 
     /// A file with no name, for an upload or a download. It is on the data's disk, since `/tmp` may be memory.
@@ -170,7 +171,7 @@ impl DataDir {
         self.root.join("transit")
     }
 
-    pub fn database(&self) -> PathBuf {
+    pub fn record_file(&self) -> PathBuf {
         self.root.join("takeback.db")
     }
 

@@ -37,7 +37,7 @@ impl Record {
         schema.migrate(&mut writer)?;
         let reader = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         let stamp = Stamp::beside(path);
-        stamp.write(Tables(&reader).commits()?);
+        stamp.write(Tables(&reader).durable_transactions()?);
         Ok(Self { writer: Mutex::new((writer, Survives::PowerCut)), reader: Mutex::new(reader), stamp })
     }
 

@@ -46,8 +46,8 @@ impl Seal {
         };
         let seal = Self::new(key.trim())?;
         match proof {
-            Some(proof) => seal.open::<()>(PROOF, proof.trim()).ok_or_else(wrong_key)?,
-            None => drop(write(&proof_file, seal.close(PROOF, &()))?),
+            Some(proof) => seal.decrypt::<()>(PROOF, proof.trim()).ok_or_else(wrong_key)?,
+            None => drop(write(&proof_file, seal.encrypt(PROOF, &()))?),
         }
         Ok(seal)
     }
@@ -63,7 +63,7 @@ impl Seal {
     }
 
     /// It opens only under the same `label`, so one stored value cannot be passed off as another.
-    pub fn close(&self, label: &str, value: &impl Serialize) -> String {
+    pub fn encrypt(&self, label: &str, value: &impl Serialize) -> String {
         let mut bytes = serde_json::to_vec(value).expect("credentials are plain data");
         let nonce =
             self.0.seal_in_place_append_tag(Aad::from(label), &mut bytes).expect("it is small enough");
@@ -71,7 +71,7 @@ impl Seal {
     }
 
     /// `None` for what was closed with a key that has been given up.
-    pub fn open<T: DeserializeOwned>(&self, label: &str, sealed: &str) -> Option<T> {
+    pub fn decrypt<T: DeserializeOwned>(&self, label: &str, sealed: &str) -> Option<T> {
         let mut bytes = BASE64_STANDARD.decode(sealed).ok()?;
         let (nonce, rest) = bytes.split_at_mut_checked(NONCE_LEN)?;
         let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
@@ -107,12 +107,12 @@ mod tests {
     #[test]
     fn a_value_opens_only_with_its_key_and_label() {
         let [ours, theirs] = ["a", "b"].map(|letter| Seal::new(&letter.repeat(32)).unwrap());
-        let sealed = ours.close("mail", &"hunter2");
-        assert_ne!(sealed, ours.close("mail", &"hunter2"));
-        assert_eq!(ours.open::<String>("mail", &sealed).unwrap(), "hunter2");
-        assert_eq!(ours.open::<String>("model", &sealed), None);
-        assert_eq!(theirs.open::<String>("mail", &sealed), None);
-        assert_eq!(ours.open::<String>("mail", &sealed[4..]), None);
+        let sealed = ours.encrypt("mail", &"hunter2");
+        assert_ne!(sealed, ours.encrypt("mail", &"hunter2"));
+        assert_eq!(ours.decrypt::<String>("mail", &sealed).unwrap(), "hunter2");
+        assert_eq!(ours.decrypt::<String>("model", &sealed), None);
+        assert_eq!(theirs.decrypt::<String>("mail", &sealed), None);
+        assert_eq!(ours.decrypt::<String>("mail", &sealed[4..]), None);
         assert!(Seal::new("short").is_err());
     }
 }

@@ -38,12 +38,12 @@ impl Stamp {
 }
 
 impl Tables<'_> {
-    pub fn commits(self) -> Result<u64> {
+    pub fn durable_transactions(self) -> Result<u64> {
         Ok(self.setting(SETTING)?.unwrap_or(0))
     }
 
     pub(crate) fn count_commit(self) -> Result<u64> {
-        let commits = self.commits()?.saturating_add(1);
+        let commits = self.durable_transactions()?.saturating_add(1);
         self.set_setting(SETTING, &commits).map(|()| commits)
     }
 }

@@ -8,7 +8,7 @@ use takeback_proto::{RelPath, Sha, guest::files::Root};
 use takeback_sandbox::{Template, files::Files};
 
 use crate::{
-    data::stores::Stores,
+    data::stores::{SandboxStore, Stores},
     database::{connection::AppSandbox, live::fill_database},
     disk::{changes_packages, snapshot_changes, stage_changes},
     owner::Owner,
@@ -52,7 +52,9 @@ pub fn replace_template(
 
 /// Puts these snapshots into a new sandbox that no app owns.
 pub fn fill_data(owner: &dyn Owner, sandbox: &AppSandbox, stores: &Stores) -> Result<()> {
-    for (root, snapshot) in [(Root::App, stores.env), (Root::Data, stores.files)] {
+    for (root, snapshot) in
+        [(Root::App, stores[SandboxStore::Env]), (Root::Data, stores[SandboxStore::Files])]
+    {
         if snapshot.is_some() {
             stage_changes(owner, &sandbox.guest.files(root), &snapshot_changes(owner, None, snapshot)?)?
                 .swap()
@@ -60,7 +62,7 @@ pub fn fill_data(owner: &dyn Owner, sandbox: &AppSandbox, stores: &Stores) -> Re
         }
     }
     if owner.data().has_database {
-        fill_database(owner, sandbox, stores.database)?;
+        fill_database(owner, sandbox, stores[SandboxStore::Database])?;
     }
     Ok(())
 }

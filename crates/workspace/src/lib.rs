@@ -21,6 +21,7 @@ pub use self::database::error::postgres;
 pub use self::{
     browser_storage::image::Image,
     data::{
+        env_files::without_boms,
         gate::DataGate,
         limits::no_snapshot,
         restore::{DataPlan, DataStep},
@@ -48,7 +49,7 @@ pub use self::{
     moves::{CodeMove, FinishedMove, IgnoreRules},
     owner::{Owner, Relay, Role},
     save::{Captured, WorkingSnapshot},
-    scrubber::{MIN_TELLING_BYTES, Scrubber, each_text, is_structure, is_telling, spellings},
+    scrubber::{MIN_DISTINCTIVE_BYTES, Scrubber, each_text, is_distinctive, is_structure, spellings},
     secret_files::cleaned_files,
     workspace::Workspace,
 };

@@ -33,7 +33,7 @@ impl Workspace {
         let _frozen = self.freeze()?;
         let (mut unsaved, pack) = self.unsaved_without_secrets(owner, overflow)?;
         owner.generated_files().take_out_of(&mut unsaved.changes);
-        Ok(Captured { unsaved, pack, data: self.capture_data_without_marks()? })
+        Ok(Captured { unsaved, pack, data: self.capture_data_without_boms()? })
     }
 
     /// Stores a working snapshot, without a freeze. The database is as it was last captured.
@@ -43,7 +43,7 @@ impl Workspace {
         let mut pack = owner.snapshots().writer();
         let unsaved = Snapshot::of_changes(&self.unsaved_changes(&mut pack)?).store(&mut pack)?;
         let extras = self.tree.extra_files(&mut self.disk, &mut pack)?.store(&mut pack)?;
-        let data = self.capture_data_without_marks()?;
+        let data = self.capture_data_without_boms()?;
         wait(sandboxes.check_disk(&self.sandbox))?;
         pack.finish()?;
         Ok(WorkingSnapshot { unsaved, extras, data })

@@ -5,7 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use takeback_history::replace_in_file;
 
-pub const MIN_TELLING_BYTES: usize = 8;
+pub const MIN_DISTINCTIVE_BYTES: usize = 8;
 /// Settings that people keep among their secrets, and that any source may hold.
 const ORDINARY: [&str; 7] =
     ["production", "development", "localhost", "127.0.0.1", "disabled", "password", "postgres"];
@@ -13,8 +13,8 @@ const ORDINARY: [&str; 7] =
 const STRUCTURE: &str = "type status outcome kind mode code agent id turn_id sha base from to saved taken_back store at created_at finished_at";
 
 /// Whether finding this text somewhere means that the secret is there.
-pub fn is_telling(value: &str) -> bool {
-    value.len() >= MIN_TELLING_BYTES && !ORDINARY.contains(&value)
+pub fn is_distinctive(value: &str) -> bool {
+    value.len() >= MIN_DISTINCTIVE_BYTES && !ORDINARY.contains(&value)
 }
 
 /// A value as it is, and as it comes out in JSON, in a URL and with other line ends.
@@ -59,7 +59,7 @@ pub struct Scrubber {
 
 impl Scrubber {
     pub fn new<'a>(secrets: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let spelled = secrets.filter(|(_, value)| is_telling(value)).flat_map(|(name, value)| {
+        let spelled = secrets.filter(|(_, value)| is_distinctive(value)).flat_map(|(name, value)| {
             spellings(value).into_iter().map(move |spelling| (spelling, format!("[secret {name}]")))
         });
         let (spellings, marks): (Vec<_>, Vec<_>) = spelled.unzip();

@@ -133,7 +133,7 @@ impl Engine {
         } else if !self.has_started.load(Ordering::Acquire) {
             return Err("clearing up and preparing the template".into());
         }
-        let answered = self.read(|tables| tables.commits()).await;
+        let answered = self.read(|tables| tables.durable_transactions()).await;
         answered.map(drop).map_err(|_| "the store does not answer".into())
     }
 

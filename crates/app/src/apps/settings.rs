@@ -10,12 +10,12 @@ impl Engine {
     /// A setting that holds a credential.
     pub fn sealed_setting<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let sealed: Option<String> = self.record.read(|tables| tables.setting(name))?;
-        Ok(sealed.and_then(|sealed| self.seal.open(name, &sealed)))
+        Ok(sealed.and_then(|sealed| self.seal.decrypt(name, &sealed)))
     }
 
     pub fn set_sealed_setting(&self, name: &str, value: &impl Serialize) -> Result<()> {
         self.record
-            .write(Survives::PowerCut, |tables| tables.set_setting(name, &self.seal.close(name, value)))
+            .write(Survives::PowerCut, |tables| tables.set_setting(name, &self.seal.encrypt(name, value)))
     }
 
     /// A credential that is made once and then kept with the data, such as the owner's token.

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use takeback_sandbox::wait;
-use takeback_workspace::{AppSandbox, PerStore};
+use takeback_workspace::{AppSandbox, PerStore, SandboxStore};
 
 use super::marks::{Authors, Marks};
 use crate::app::App;
@@ -25,9 +25,9 @@ impl App {
     }
 
     pub fn watch_authors(&self, sandbox: Arc<AppSandbox>) {
-        let has_files = self.record().data.stored.files.is_some();
+        let has_files = self.record().data.stored[SandboxStore::Files].is_some();
         let marks = wait(Marks::of(&sandbox, has_files));
-        let by_turn = PerStore { env: true, ..PerStore::default() };
+        let by_turn = PerStore::only(SandboxStore::Env, true);
         *self.authors.blocking_lock() =
             Some(Authors { sandbox, marks, requests: 0, maker_has_written: false, by_turn });
     }

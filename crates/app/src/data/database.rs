@@ -109,7 +109,7 @@ impl OpenDatabase {
         // If the SQL changes the schema, head goes on with the working snapshot, so that must be fresh.
         let refresh = |writer: &mut Writer| {
             writer.save_work()?;
-            let gap = writer.wake()?.data.gap_in_database();
+            let gap = writer.wake()?.data.why_database_is_unsaved();
             gap.map_or(Ok(()), |gap| Err(Error::new(ErrorCode::DatabaseFailed, gap)))
         };
         match self.app.unless_in_a_turn(refresh).await {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use takeback_error::{Error, Result};
 use takeback_proto::{ErrorCode, api::RebuildLosses, guest::files::Node, limits::MAX_FILE_BYTES};
 use takeback_sandbox::wait;
-use takeback_workspace::{LoadResult, Workspace, try_loads};
+use takeback_workspace::{LoadResult, SandboxStore, Workspace, try_loads};
 use tokio::time::timeout;
 
 use crate::app::App;
@@ -37,8 +37,8 @@ impl Losses {
             losses
                 .expected
                 .extend(files.take(10).map(|(path, _)| format!("{path} is too large to be saved.")));
-            losses.expected.extend(workspace.data.gap_in_files());
-            if let Some(gap) = workspace.data.gap_in_database().filter(|_| has_local_database) {
+            losses.expected.extend(workspace.data.why_files_are_unsaved());
+            if let Some(gap) = workspace.data.why_database_is_unsaved().filter(|_| has_local_database) {
                 let mark = wait(async { timeout(ANSWERS_WITHIN, workspace.sandbox.database.mark()).await });
                 let list =
                     if matches!(mark, Ok(Some(_))) { &mut losses.database } else { &mut losses.expected };
@@ -88,7 +88,7 @@ impl Losses {
 impl App {
     /// Tries the database that a rebuild, a fork or a backup would start from.
     pub fn try_working_database(&self) -> Result<LoadResult> {
-        let snapshot = self.record().data.stored.database;
+        let snapshot = self.record().data.stored[SandboxStore::Database];
         match snapshot {
             Some(snapshot) => {
                 try_loads(&self.engine.sandboxes, |try_load| try_load(self.private.objects(), snapshot))

@@ -8,7 +8,7 @@ use std::{
 
 use takeback_proto::guest::layout::DATA;
 use takeback_sandbox::Command;
-use takeback_workspace::{AppSandbox, Mark, PerStore};
+use takeback_workspace::{AppSandbox, Mark, PerStore, SandboxStore};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -32,8 +32,8 @@ impl Authors {
     pub(crate) async fn look(&mut self) {
         if self.requests == 0 {
             let now = Marks::of(&self.sandbox, true).await;
-            self.by_turn.database |= now.database != self.marks.database;
-            self.by_turn.files |= now.files != self.marks.files;
+            self.by_turn[SandboxStore::Database] |= now.database != self.marks.database;
+            self.by_turn[SandboxStore::Files] |= now.files != self.marks.files;
         }
     }
 }

@@ -10,7 +10,7 @@ use takeback_proto::{
 };
 use takeback_record::Survives;
 use takeback_sandbox::{blocking, wait};
-use takeback_workspace::{PerStore, Relay, Stores, move_to_host, pg_dump_major};
+use takeback_workspace::{PerStore, Relay, SandboxStore, Stores, move_to_host, pg_dump_major};
 
 use super::hosting::NeonConfig;
 use crate::{app::App, engine::Engine, writer::Writer};
@@ -102,15 +102,15 @@ impl Writer<'_> {
         let record_move = |rows| {
             app.transact(Survives::PowerCut, |record, _| {
                 record.neon_project = Some(project.clone());
-                (record.data.stored.database, record.data.database_is_behind) = (rows, true);
+                (record.data.stored[SandboxStore::Database], record.data.database_is_behind) = (rows, true);
                 Ok(())
             })?;
             app.engine.relay_to(project)
         };
         let keep_found = |found| {
             app.put_data_aside(
-                Stores { database: Some(found), ..Stores::default() },
-                PerStore { database: true, ..PerStore::default() },
+                Stores::only(SandboxStore::Database, Some(found)),
+                PerStore::only(SandboxStore::Database, true),
             )
         };
         move_to_host(app.as_ref(), &sandbox, record_move, keep_found).or_else(|error| {

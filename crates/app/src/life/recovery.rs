@@ -7,7 +7,9 @@ use takeback_history::{Change, Snapshot};
 use takeback_proto::{ErrorCode, EventKind, RelPath, SandboxId, api::TurnStatus, guest::files::Node};
 use takeback_record::{Survives, now};
 use takeback_sandbox::{Sandbox, wait};
-use takeback_workspace::{Owner, PerStore, Workspace, distrust_database, files_of, replace_template};
+use takeback_workspace::{
+    Owner, PerStore, SandboxStore, Workspace, distrust_database, files_of, replace_template,
+};
 
 use crate::{
     app::App,
@@ -97,8 +99,8 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     if record.data.has_database && !app.role().has_durable_data() {
         distrust_database(&workspace.sandbox)?;
     }
-    if data.files != known.files && !app.role().has_durable_data() {
-        app.put_data_aside(data, PerStore { files: true, ..PerStore::default() })?;
+    if data[SandboxStore::Files] != known[SandboxStore::Files] && !app.role().has_durable_data() {
+        app.put_data_aside(data, PerStore::only(SandboxStore::Files, true))?;
         app.transact(Survives::PowerCut, |record, _| {
             record.data.files_are_behind = true;
             Ok(())
@@ -106,7 +108,8 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     }
 
     let mut steps = Vec::new();
-    let differs = Snapshot::of_changes(&found) != unsaved || data.env != known.env;
+    let differs =
+        Snapshot::of_changes(&found) != unsaved || data[SandboxStore::Env] != known[SandboxStore::Env];
     // An open turn is about to be put aside with all that it left, torn or not.
     if differs && record.open_turn.is_none() {
         make_move(app, workspace, Route::Recover)?;
@@ -151,7 +154,7 @@ fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
     let files = files_of(
         app.as_ref(),
         workspace.tree.head_tree(),
-        &[record.unsaved, record.data.stored.env],
+        &[record.unsaved, record.data.stored[SandboxStore::Env]],
         record.extras,
     )?;
     // That also ends the template's dev server, for an app that is run another way.
@@ -163,7 +166,7 @@ fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
         record.sandbox = Some(workspace.sandbox.id.clone());
         (record.intent, record.disk_suspect, record.packages_stale) = (None, false, packages_stale);
         record.data.database_is_behind |= record.has_local_database();
-        record.data.files_are_behind = record.data.stored.files.is_some();
+        record.data.files_are_behind = record.data.stored[SandboxStore::Files].is_some();
         Ok(())
     })?;
     Ok(workspace)

@@ -59,7 +59,7 @@ impl Writer<'_> {
         let is_turn = draft.kind == VersionKind::Turn;
         let mut owned = match is_turn {
             true => app.stores_of_the_turn(),
-            false => PerStore { env: draft.owns_data, ..PerStore::default() },
+            false => PerStore::only(SandboxStore::Env, draft.owns_data),
         };
         let Captured { unsaved, mut pack, data: found } = workspace.capture(app.as_ref(), overflow)?;
 
@@ -166,8 +166,8 @@ impl App {
             (record.position, record.intent) = (step.position, step.intent.clone());
             let (data, DataStep { found, left, .. }) = (&mut record.data, step.data);
             data.stored = left;
-            data.database_is_behind |= found.database != left.database;
-            data.files_are_behind |= found.files != left.files;
+            data.database_is_behind |= found[SandboxStore::Database] != left[SandboxStore::Database];
+            data.files_are_behind |= found[SandboxStore::Files] != left[SandboxStore::Files];
             record.packages_stale |= step.packages_stale;
             Ok(())
         };

@@ -92,11 +92,13 @@ impl Writer<'_> {
                 _ => {}
             }
         }
-        if (wanted.database, wanted.files) != (opened_with.database, opened_with.files) {
+        if (wanted[SandboxStore::Database], wanted[SandboxStore::Files])
+            != (opened_with[SandboxStore::Database], opened_with[SandboxStore::Files])
+        {
             rewind_data(app, workspace, wanted)?;
         }
         let env = |snapshot| Snapshot::load(app.private.objects(), snapshot);
-        steps.extend(env(opened_with.env)?.changes_to(&env(wanted.env)?));
+        steps.extend(env(opened_with[SandboxStore::Env])?.changes_to(&env(wanted[SandboxStore::Env])?));
         let _frozen = workspace.freeze()?;
         swap_in(app, workspace, &steps)?;
         Ok(Resumed { files, kept })
@@ -128,7 +130,7 @@ fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Resu
 
 fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Vec<Change>> {
     let mut changes = workspace.unsaved_changes(pack)?;
-    let known_env = Snapshot::load(app.private.objects(), app.record().data.stored.env)?;
+    let known_env = Snapshot::load(app.private.objects(), app.record().data.stored[SandboxStore::Env])?;
     changes.extend(known_env.changes_to(&workspace.tree.private_files(&mut workspace.disk, pack)?));
     Ok(changes)
 }

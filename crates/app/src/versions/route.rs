@@ -91,7 +91,7 @@ impl Route {
                 }
             }
             Self::AbandonTurn(_) => DataPlan::discarding(app.stores_of_the_turn(), working),
-            Self::Recover => DataPlan::discarding(PerStore { env: true, ..PerStore::default() }, working),
+            Self::Recover => DataPlan::discarding(PerStore::only(SandboxStore::Env, true), working),
             Self::RestoreData(snapshots) => DataPlan::restoring(snapshots),
         })
     }

@@ -9,7 +9,7 @@ use takeback_proto::{
     api::{DataChoice, DataStore, Release},
 };
 use takeback_sandbox::{SourceTree, blocking};
-use takeback_workspace::{AppSandbox, Contents, Stores, TableColumns};
+use takeback_workspace::{AppSandbox, Contents, SandboxStore, Stores, TableColumns};
 
 use super::{
     compare::{Answer, Needs, Observation, Start},
@@ -142,8 +142,11 @@ impl Trial {
     /// The code that the release was built from, and the preview's database as that code knew it.
     fn read_the_makers_version(&self) -> Result<(Source, Contents)> {
         let (owner, sha) = (&self.owner, self.release.sha);
-        let preview =
-            Contents::of(owner.private.objects(), DataStore::Database, owner.data_of(sha)?.database)?;
+        let preview = Contents::of(
+            owner.private.objects(),
+            DataStore::Database,
+            owner.data_of(sha)?[SandboxStore::Database],
+        )?;
         Ok((Source::of(&SourceTree::at(&owner.history, sha)?), preview))
     }
 
@@ -166,7 +169,7 @@ impl Trial {
         for row in snapshots.into_iter().rev() {
             let contents = Contents::of(live.private.objects(), DataStore::Database, row.snapshot);
             if contents.is_ok_and(|contents| needs.finds_its_tables_in(&contents.shape, tables_now)) {
-                return Ok(Some(Stores { database: row.snapshot, ..live.last_seen(row.version)? }));
+                return Ok(Some(live.last_seen(row.version)?.with(SandboxStore::Database, row.snapshot)));
             }
         }
         versions.first().map(|&version| live.last_seen(version)).transpose()

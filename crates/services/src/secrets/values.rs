@@ -12,7 +12,7 @@ use takeback_proto::{
     model::Secret,
 };
 use takeback_record::{Seal, Tables, now};
-use takeback_workspace::is_telling;
+use takeback_workspace::is_distinctive;
 
 use super::{
     tables::{SecretRows, label},
@@ -51,7 +51,7 @@ impl NewSecret {
             let message = format!("An app can have at most {MAX_SECRETS} secrets. Remove one first.");
             return Err(Error::new(ErrorCode::TooLarge, message));
         }
-        tables.put_secret(app, name, &transaction.seal().close(&label(name), value), now())
+        tables.put_secret(app, name, &transaction.seal().encrypt(&label(name), value), now())
     }
 }
 
@@ -64,7 +64,7 @@ pub fn decrypt_all(
     seal: &Seal,
 ) -> Result<BTreeMap<String, (Secret, Timestamp)>> {
     let open = |(name, sealed, at): (String, String, _)| {
-        Some((name.clone(), (seal.open(&label(&name), &sealed)?, at)))
+        Some((name.clone(), (seal.decrypt(&label(&name), &sealed)?, at)))
     };
     Ok(tables.secrets(app)?.into_iter().filter_map(open).collect())
 }
@@ -75,7 +75,7 @@ pub async fn list(app: &AppHandle) -> Result<Vec<SecretInfo>> {
     let all = app.read(move |tables, app| decrypt_all(tables, app, server.seal())).await?;
     let describe = |(name, (value, updated_at)): (_, (Secret, _))| SecretInfo {
         name,
-        watched: is_telling(value.reveal()),
+        watched: is_distinctive(value.reveal()),
         updated_at,
     };
     Ok(all.into_iter().map(describe).collect())

@@ -69,7 +69,7 @@ impl Browser {
     async fn sign_in(&self, user: &User, token: &str) -> Result<String, Problem> {
         let Self { server, from, headers } = self;
         if user.role != Role::Guest {
-            accounts::adopt_guests(
+            accounts::adopt_anonymous_users(
                 &server.engine,
                 server.guard.sessions.cookie_credentials(headers),
                 user.id.clone(),
@@ -154,7 +154,7 @@ async fn as_guest(browser: Browser) -> Result<Response, Problem> {
         return Ok(Json(accounts::get_user(&server.engine, present.id).await?).into_response());
     }
     server.guard.throttle.count_anonymous_user(*from)?;
-    browser.reply_signed_in(accounts::admit_guest(&server.engine).await?).await
+    browser.reply_signed_in(accounts::admit_anonymous_user(&server.engine).await?).await
 }
 
 /// Sign a browser out. A guest cannot come back

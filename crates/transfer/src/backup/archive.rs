@@ -53,7 +53,7 @@ pub fn pack(dir: &DataDir, holds: Holds, out: impl Write) -> Result<()> {
         };
         add(LABEL.as_ref(), label.len() as u64, &mut &label[..])?;
         let mut files: Vec<_> =
-            dir.key_files().into_iter().filter(|key| key.exists()).chain([dir.database()]).collect();
+            dir.key_files().into_iter().filter(|key| key.exists()).chain([dir.record_file()]).collect();
         for app in fs::read_dir(dir.apps())? {
             let app = app?.path();
             files.extend(kept_files(&app)?.into_iter().map(|file| app.join(file)));
@@ -132,7 +132,7 @@ impl Entries<'_> {
         for folder in folders {
             File::open(&folder).and_then(|folder| folder.sync_all()).map_err(Error::io(&folder))?;
         }
-        if stage.dir.database().metadata().map_or(0, |file| file.len()) == 0 {
+        if stage.dir.record_file().metadata().map_or(0, |file| file.len()) == 0 {
             return Err(unreadable(io::ErrorKind::UnexpectedEof.into()));
         }
         if !stage.dir.has_our_schema()? {
@@ -150,7 +150,7 @@ fn place_for(dir: &DataDir, name: &Path) -> Option<PathBuf> {
     let place = dir.root().join(name);
     let in_an_app =
         place.strip_prefix(dir.apps()).is_ok_and(|rest| is_kept(&rest.iter().skip(1).collect::<PathBuf>()));
-    let is_known = in_an_app || place == dir.database() || dir.key_files().contains(&place);
+    let is_known = in_an_app || place == dir.record_file() || dir.key_files().contains(&place);
     (is_known && name.components().all(|part| matches!(part, Component::Normal(_)))).then_some(place)
 }
 

@@ -95,8 +95,8 @@ fn refuse_if_used(dir: &DataDir) -> Result<()> {
 fn move_in(unpacked: &Unpacked, to: &DataDir) -> Result<()> {
     let from = &unpacked.stage.dir;
     let rename = || {
-        let journals = ["db-wal", "db-shm"].map(|extension| to.database().with_extension(extension));
-        for stale in journals.iter().chain(&to.key_files()).chain([&Stamp::beside(&to.database()).0]) {
+        let journals = ["db-wal", "db-shm"].map(|extension| to.record_file().with_extension(extension));
+        for stale in journals.iter().chain(&to.key_files()).chain([&Stamp::beside(&to.record_file()).0]) {
             fs::remove_file(stale).ok();
         }
         fs::remove_dir_all(to.apps())?;
@@ -105,7 +105,7 @@ fn move_in(unpacked: &Unpacked, to: &DataDir) -> Result<()> {
             fs::rename(key, place)?;
         }
         File::open(to.root())?.sync_all()?;
-        fs::rename(from.database(), to.database())?;
+        fs::rename(from.record_file(), to.record_file())?;
         File::open(to.root())?.sync_all()
     };
     rename().map_err(Error::io(to.root()))

@@ -8,7 +8,7 @@ use takeback_history::Repository;
 use takeback_proto::{AppId, Sha, api::DataStore};
 use takeback_record::{DataDir, Schema, Tables};
 use takeback_sandbox::Sandboxes;
-use takeback_workspace::{LoadResult, try_loads};
+use takeback_workspace::{LoadResult, SandboxStore, try_loads};
 
 use super::objects::{FsckReport, apps_and_bin};
 
@@ -78,7 +78,7 @@ fn candidates(tables: Tables, which: &Loads) -> Result<Vec<Candidate>> {
     };
     let (mut candidates, mut seen) = (Vec::new(), HashSet::new());
     for app in apps {
-        let mut snapshots = vec![("the database".to_owned(), app.data.stored.database)];
+        let mut snapshots = vec![("the database".to_owned(), app.data.stored[SandboxStore::Database])];
         if *which == Loads::All {
             let listed = tables.snapshots_of_store(&app.id, DataStore::Database)?;
             snapshots.extend(listed.into_iter().map(|(id, snapshot)| (format!("snapshot {id}"), snapshot)));

@@ -41,7 +41,7 @@ pub async fn set_remote(app: &Arc<App>, new: NewRemote) -> Result<()> {
     let branch = check_branch(named.or(branch.as_deref()).unwrap_or("main"))?;
     let typed = new.token.as_ref().map(|token| check_token(token.reveal())).transpose()?;
     let token = typed.or(token.map(Some));
-    let sealed = token.map(|token| token.map(|token| app.engine.seal.close(TOKEN_LABEL, &token)));
+    let sealed = token.map(|token| token.map(|token| app.engine.seal.encrypt(TOKEN_LABEL, &token)));
     change_remote(app, move |old| {
         let same_host =
             old.filter(|old| Address::parse(&old.url).is_ok_and(|old| old.url.origin() == url.origin()));
@@ -96,7 +96,7 @@ pub(crate) fn push_if_due(app: &Arc<App>) {
 
 async fn push_and_record(app: &Arc<App>, remote: RemoteRecord) -> Result<Push> {
     let version = app.record().position.head;
-    let token = remote.sealed.as_ref().and_then(|sealed| app.engine.seal.open(TOKEN_LABEL, sealed));
+    let token = remote.sealed.as_ref().and_then(|sealed| app.engine.seal.decrypt(TOKEN_LABEL, sealed));
     let address = Address { token, ..Address::parse(&remote.url)? };
     let sent: Result<Sha> = push_version(app, version, &remote, address).await;
     let (commit, error) =

@@ -10,7 +10,7 @@ use takeback_history::Repository;
 use takeback_proto::{AppId, EventKind, api::OperationKind};
 use takeback_record::{Survives, now};
 use takeback_sandbox::{Packages, Sandbox, blocking};
-use takeback_workspace::data::env_files;
+use takeback_workspace::{SandboxStore, without_boms};
 
 use super::imported::{Imported, tidy_name};
 use crate::{
@@ -71,11 +71,12 @@ fn create_imported(
 ) -> Result<AppId> {
     create_with(engine, |id, history, private| {
         let mut imported = store(history, private)?;
-        imported.env = env_files::without_marks(private.objects(), imported.env, &mut imported.notices)?;
+        imported.env = without_boms(private.objects(), imported.env, &mut imported.notices)?;
         let adapt::Adapted { has_database, account } = adapt::adapt(&mut imported, history, private)?;
         let mut record = new_record(id, name, agent, imported.head());
         let Imported { line, env, extras, .. } = imported;
-        (record.data.stored.env, record.extras, record.data.has_database) = (env, extras, has_database);
+        (record.data.stored[SandboxStore::Env], record.extras, record.data.has_database) =
+            (env, extras, has_database);
         engine.record.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Create, &line)?;
             tables.set_maker(&record.id, &reservation.maker)?;

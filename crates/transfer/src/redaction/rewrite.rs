@@ -13,7 +13,7 @@ use takeback_proto::{AppId, ErrorCode, EventKind, Topic, api::Redacted, limits::
 use takeback_publish::{SiteRows, erase_in_releases, hold_publishing, purge_releases};
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::{blocking, wait};
-use takeback_workspace::{MIN_TELLING_BYTES, Stores, spellings};
+use takeback_workspace::{MIN_DISTINCTIVE_BYTES, SandboxStore, Stores, spellings};
 
 use super::tables::RedactionRows;
 
@@ -21,10 +21,10 @@ use super::tables::RedactionRows;
 pub type KeepText = Box<dyn Fn(&Transaction) -> Result<()> + Send>;
 
 pub(crate) async fn redact_app(app: &Arc<App>, text: String, kept: Option<KeepText>) -> Result<Redacted> {
-    if !(MIN_TELLING_BYTES..=MAX_SECRET_BYTES).contains(&text.len()) {
+    if !(MIN_DISTINCTIVE_BYTES..=MAX_SECRET_BYTES).contains(&text.len()) {
         let most = MAX_SECRET_BYTES >> 10;
         return Err(refuse(format!(
-            "The text to redact must be from {MIN_TELLING_BYTES} characters to {most} KiB long."
+            "The text to redact must be from {MIN_DISTINCTIVE_BYTES} characters to {most} KiB long."
         )));
     }
     if app.engine.sandboxes.template.holds(&text) {
@@ -82,7 +82,7 @@ fn rewrite_all(writer: &mut Writer, eraser: &Eraser, kept: Option<KeepText>) -> 
     }
     rewrite.snapshots(snapshots.into_iter().filter(|snapshot| !memories.contains(snapshot)))?;
 
-    let (disk, database) = (app.record().sandbox.clone(), app.record().data.stored.database);
+    let (disk, database) = (app.record().sandbox.clone(), app.record().data.stored[SandboxStore::Database]);
     if app.record().is_hosted() && database.is_some_and(|it| rewrite.renamed.contains_key(&it)) {
         remains.push("It is still in the app's database at Neon. Remove it there, and redact again.".into());
     }

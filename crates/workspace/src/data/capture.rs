@@ -24,13 +24,16 @@ impl Workspace {
         if !self.is_frozen() {
             self.data.scan = None;
         }
-        let mut files = known.stored.files;
+        let mut files = known.stored[SandboxStore::Files];
         if !known.files_are_behind {
             let taken =
                 self.data.capture_files(owner, &mut pack).and_then(|files| Ok(files.store(&mut pack)?));
             files = self.data.or_last(owner, SandboxStore::Files, taken)?;
         }
         pack.finish()?;
-        Ok(Stores { env, files, database: self.data.database.unwrap_or(known.stored.database) })
+        let database = self.data.database.unwrap_or(known.stored[SandboxStore::Database]);
+        Ok(Stores::only(SandboxStore::Env, env)
+            .with(SandboxStore::Files, files)
+            .with(SandboxStore::Database, database))
     }
 }

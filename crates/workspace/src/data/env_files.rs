@@ -11,7 +11,7 @@ use takeback_proto::{
     guest::files::{ApplyStep, Content},
 };
 
-use super::stores::Stores;
+use super::stores::{SandboxStore, Stores};
 use crate::workspace::Workspace;
 
 /// A larger file is no list of settings.
@@ -33,7 +33,7 @@ impl Rewritten {
 }
 
 /// Gives an imported snapshot of `.env` files without marks, and adds a notice for each file that had one.
-pub fn without_marks(objects: &Objects, env: Option<Sha>, notices: &mut Vec<String>) -> Result<Option<Sha>> {
+pub fn without_boms(objects: &Objects, env: Option<Sha>, notices: &mut Vec<String>) -> Result<Option<Sha>> {
     let marked = marked_files(objects, env)?;
     if marked.is_empty() {
         return Ok(env);
@@ -52,15 +52,15 @@ pub fn without_marks(objects: &Objects, env: Option<Sha>, notices: &mut Vec<Stri
 
 impl Workspace {
     /// As [`capture_data`](Self::capture_data), but it first rewrites any `.env` file that has a mark.
-    pub fn capture_data_without_marks(&mut self) -> Result<Stores> {
+    pub fn capture_data_without_boms(&mut self) -> Result<Stores> {
         let owner = &*self.owner.clone();
         let (objects, data) = (owner.snapshots(), self.capture_data()?);
-        if marked_files(objects, data.env)?.is_empty() {
+        if marked_files(objects, data[SandboxStore::Env])?.is_empty() {
             return Ok(data);
         }
         // The files are read again under the freeze, so that no later edit is overwritten.
         let _frozen = self.freeze()?;
-        let marked = marked_files(objects, self.capture_data()?.env)?;
+        let marked = marked_files(objects, self.capture_data()?[SandboxStore::Env])?;
         let rewrite = || {
             let mut stage = self.disk.0.stage()?;
             for Rewritten { path, entry, text } in &marked {

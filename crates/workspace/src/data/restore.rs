@@ -98,16 +98,19 @@ impl DataMove {
         let (owner, found) = (&*self.owner.clone(), workspace.capture_data()?);
         let mut left = found;
         let mut env_steps = Vec::new();
-        if self.goes_back(SandboxStore::Env, found.env, &workspace.data)? {
-            (env_steps, left.env) = (snapshot_changes(owner, found.env, self.targets.env)?, self.targets.env);
+        if self.goes_back(SandboxStore::Env, found[SandboxStore::Env], &workspace.data)? {
+            (env_steps, left[SandboxStore::Env]) = (
+                snapshot_changes(owner, found[SandboxStore::Env], self.targets[SandboxStore::Env])?,
+                self.targets[SandboxStore::Env],
+            );
         }
-        let staged = self.stage_files(&workspace.data, found.files);
+        let staged = self.stage_files(&workspace.data, found[SandboxStore::Files]);
         self.handle_failure(SandboxStore::Files, staged)?;
         if self.files.is_some() {
-            left.files = self.targets.files;
+            left[SandboxStore::Files] = self.targets[SandboxStore::Files];
         }
         if self.database.is_some() {
-            left.database = self.targets.database;
+            left[SandboxStore::Database] = self.targets[SandboxStore::Database];
         }
         let owned = PerStore::from_fn(|store| self.discards[store] && left[store] != found[store]);
         Ok((DataStep { found, left, owned }, env_steps))
@@ -139,10 +142,11 @@ impl DataMove {
     }
 
     fn stage_database(&mut self, workspace: &mut Workspace) -> Result<()> {
-        let (owner, store, target) = (&*self.owner.clone(), SandboxStore::Database, self.targets.database);
+        let (owner, store, target) =
+            (&*self.owner.clone(), SandboxStore::Database, self.targets[SandboxStore::Database]);
         let mut swap = Swap::new(workspace.sandbox.clone(), target);
         // Where the ruling is known, the two can run side by side.
-        let is_due = self.rulings.database.as_ref().is_some_and(|ruling| ruling.restores);
+        let is_due = self.rulings[SandboxStore::Database].as_ref().is_some_and(|ruling| ruling.restores);
         let found = workspace.data.or_last(owner, store, swap.capture(owner, is_due))?;
         workspace.data.database = Some(found);
         if self.goes_back(store, found, &workspace.data)? {
@@ -157,9 +161,15 @@ impl DataMove {
     fn stage_files(&mut self, view: &DataView, found: Option<Sha>) -> Result<()> {
         if self.goes_back(SandboxStore::Files, found, view)? {
             self.shut_gate();
-            let steps = view.sparing_left_out(snapshot_changes(&*self.owner, found, self.targets.files)?);
+            let steps = view.sparing_left_out(snapshot_changes(
+                &*self.owner,
+                found,
+                self.targets[SandboxStore::Files],
+            )?);
             self.files = Some(stage_changes(&*self.owner, &view.disk.0, &steps)?);
-            if let (Some(ruling), Some(gap)) = (&mut self.rulings.files, view.gap_in_files()) {
+            if let (Some(ruling), Some(gap)) =
+                (&mut self.rulings[SandboxStore::Files], view.why_files_are_unsaved())
+            {
                 ruling.reason += &format!(" {gap} What is too large stays as it is.");
             }
         }
@@ -218,7 +228,8 @@ impl Workspace {
         if data.files_are_behind {
             self.data.scan = None;
             let found = self.data.capture_files(owner, &mut owner.snapshots().writer())?;
-            let steps = found.changes_to(&Snapshot::load(owner.snapshots(), data.stored.files)?);
+            let steps =
+                found.changes_to(&Snapshot::load(owner.snapshots(), data.stored[SandboxStore::Files])?);
             let steps = self.data.sparing_left_out(steps);
             stage_changes(owner, &self.data.disk.0, &steps)?.swap().map_err(Error::files)?;
             owner.note_caught_up(SandboxStore::Files)?;

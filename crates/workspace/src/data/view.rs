@@ -51,17 +51,17 @@ impl DataView {
     }
 
     /// Why some of the data could not be saved when that was last tried.
-    pub fn gap(&self) -> Option<String> {
-        self.gaps.database.clone().or_else(|| self.gap_in_files())
+    pub fn why_unsaved(&self) -> Option<String> {
+        self.gaps[SandboxStore::Database].clone().or_else(|| self.why_files_are_unsaved())
     }
 
-    pub fn gap_in_files(&self) -> Option<String> {
-        self.gaps.files.clone().or_else(|| too_large(&self.left_out))
+    pub fn why_files_are_unsaved(&self) -> Option<String> {
+        self.gaps[SandboxStore::Files].clone().or_else(|| too_large(&self.left_out))
     }
 
     /// Why the database could not be saved when that was last tried.
-    pub fn gap_in_database(&self) -> Option<&str> {
-        self.gaps.database.as_deref()
+    pub fn why_database_is_unsaved(&self) -> Option<&str> {
+        self.gaps[SandboxStore::Database].as_deref()
     }
 
     pub(crate) fn capture_files(&mut self, owner: &dyn Owner, pack: &mut PackWriter) -> Result<Snapshot> {
@@ -81,7 +81,7 @@ impl DataView {
         let mut files = self.files.all_files_except(&spared, &mut self.disk, pack)?;
         if !spared.is_empty() {
             // A file that has grown too large keeps its last saved content, or it would pass for deleted.
-            let stored = owner.data().stored.files;
+            let stored = owner.data().stored[SandboxStore::Files];
             let last = Snapshot::load(owner.snapshots(), stored)?.paths;
             files.paths.extend(last.into_iter().filter(|(path, _)| spared.contains(path)));
         }

@@ -42,7 +42,7 @@ pub fn ready_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Held> {
     let mut cluster = open_database(owner, sandbox)?;
     let data = owner.data();
     if data.database_is_behind || !wait(cluster.has_live())? {
-        snapshot::replace(owner, &mut cluster, data.stored.database)?;
+        snapshot::replace(owner, &mut cluster, data.stored[SandboxStore::Database])?;
         owner.note_caught_up(SandboxStore::Database)?;
     }
     Ok(cluster)

@@ -51,7 +51,7 @@ impl Swap {
         if data.database_is_behind || !wait(cluster.has_live())? {
             // What is there is of no account, and another snapshot may load where this one would not.
             cluster.stored = None;
-            return Ok(data.stored.database);
+            return Ok(data.stored[SandboxStore::Database]);
         }
         let mark = wait(cluster.mark())?;
         if let Some(known) = snapshot::known_at(owner, cluster, &mark) {
@@ -84,7 +84,7 @@ impl Swap {
     /// Gives the snapshot of all that was ever written to the live database, since nothing more can be.
     pub fn fence(&mut self, owner: &dyn Owner) -> Result<Option<Sha>> {
         let Some((mark, snapshot)) = self.cluster().stored.clone() else {
-            return Ok(owner.data().stored.database);
+            return Ok(owner.data().stored[SandboxStore::Database]);
         };
         self.is_fenced = true;
         let cluster = self.cluster();
