@@ -28,6 +28,7 @@ use http::{
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
+use serde::Deserialize;
 use takeback_accounts as accounts;
 use takeback_app::App;
 use takeback_proto::{AppId, guest::layout::DEV_PORT};
@@ -41,11 +42,9 @@ use tokio_tungstenite::{
 use crate::{tunnel::Flow, upstream};
 
 const UPDATES: &str = "vite-hmr";
-/// The client opens this one to learn that the server is back.
+/// Vite's client opens a socket with this protocol to learn that the server is back.
 const PING: &str = "vite-ping";
-/// The injected script sends this event once the page has run its modules.
-const LOADED: &str = r#""event":"takeback:loaded""#;
-/// What Vite says to make a page load again.
+/// Vite's message that makes a page load again.
 const RELOAD: &str = r#"{"type":"full-reload","path":"*"}"#;
 /// How long a page may take to open its socket, and then again to say that it has loaded.
 const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
@@ -56,6 +55,16 @@ const MAX_EARLY_SOCKETS_PER_APP: usize = 8;
 
 type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
+/// The custom events of Vite's protocol that are meant for the proxy. Everything else is passed on unread.
+#[derive(Deserialize)]
+#[serde(tag = "event")]
+enum FromPage {
+    /// The injected script sends this once the page has run its modules.
+    #[serde(rename = "takeback:loaded")]
+    Loaded,
+}
+
+/// Which of Vite's sockets the request opens, if any.
 pub fn protocol(request: &Request) -> Option<&'static str> {
     let asked = request
         .headers()
@@ -64,7 +73,7 @@ pub fn protocol(request: &Request) -> Option<&'static str> {
     [UPDATES, PING].into_iter().find(|protocol| asked == protocol)
 }
 
-/// A socket to Vite that waits for its page. Nothing reads it, so it keeps what Vite says meanwhile.
+/// A socket to Vite that waits for its page. Nothing reads it, so Vite's messages queue up in it.
 type Early = Mutex<Option<Socket>>;
 
 #[derive(Default)]
@@ -74,7 +83,7 @@ pub struct HotReload {
 }
 
 impl HotReload {
-    /// Starts listening for a page that is about to be sent to the browser.
+    /// Opens Vite's socket for a page that is about to be sent to the browser.
     pub async fn listen_early(&self, app: &App, guest: &Guest, page: &str) {
         if self.early_sockets(app).len() >= MAX_EARLY_SOCKETS_PER_APP {
             return;
@@ -152,7 +161,9 @@ async fn relay(
                 browser.send(Message::text(RELOAD)).await.ok()?;
             }
             message = browser.next() => match message?.ok()? {
-                Message::Text(text) if text.contains(LOADED) => loading = false,
+                Message::Text(text) if matches!(serde_json::from_str(&text), Ok(FromPage::Loaded)) => {
+                    loading = false;
+                }
                 message if is_data(&message) && flow == Flow::BothWays => drop(vite.send(message).await),
                 _ => {}
             },
