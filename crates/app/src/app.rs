@@ -64,7 +64,8 @@ pub struct App {
     pub generated: GeneratedFiles,
     /// Somebody has typed in a terminal since the files were last saved or moved.
     pub(crate) has_typed: AtomicBool,
-    pub(crate) pace: Mutex<pace::Pace>,
+    /// Set only while the app runs a dev command of its own.
+    pub(crate) pace: Mutex<Option<pace::Pace>>,
     pub data_gate: DataGate,
     pub browsers: Browsers,
     pub(crate) authors: tokio::sync::Mutex<Option<Authors>>,

@@ -94,12 +94,14 @@ impl App {
             () = self.turn.until(|slot| slot.working().is_some()) => return Err(turn_under_way()),
             lock = self.lock() => lock,
         };
-        let delay = self.pace.lock().delay(Instant::now());
+        let delay = self.pace.lock().as_ref().and_then(|pace| pace.delay(Instant::now()));
         if let Some(delay) = delay {
             tokio::time::sleep(delay).await;
         }
         let done = lock.run(work).await;
-        self.pace.lock().note_change(Instant::now());
+        if let Some(pace) = &mut *self.pace.lock() {
+            pace.note_change(Instant::now());
+        }
         done
     }
 

@@ -23,7 +23,9 @@ impl App {
             });
             match status.await {
                 PreviewStatus::Ready if !awake.guest().is_closed() => {
-                    self.pace.lock().note_request(Instant::now());
+                    if let Some(pace) = &mut *self.pace.lock() {
+                        pace.note_request(Instant::now());
+                    }
                     return Ok(Ok(awake));
                 }
                 // Its first page is broken, but its other paths may work.

@@ -1,12 +1,14 @@
-//! Keeping two changes far enough apart for the dev server to see both.
+//! Keeps two changes far enough apart for a project's own dev command to see both.
 //!
-//! Vite's watcher drops a change to a file that comes within 50 ms of the one before. That does harm only if
-//! the file was served in between: the preview would then show the version in the middle for good. Vite saw
-//! the first change before it served that, so it is enough to wait from the request.
+//! Vite's watcher drops a change to a file that comes within 50 ms of the one before. If the file was served in
+//! between, the preview would show that version for good. When we start Vite ourselves, our plugin
+//! `takeback:missed-changes` repairs this, but it cannot be added to a project's own command.
+//!
+//! Vite saw the first change before it served the file, so it is enough to count the wait from that request.
 
 use std::time::{Duration, Instant};
 
-const WATCHER_IS_DEAF: Duration = Duration::from_millis(60);
+const WATCHER_THROTTLE: Duration = Duration::from_millis(60);
 /// By then Vite has seen a change and listens again, even on a busy machine.
 const LONG_AGO: Duration = Duration::from_millis(500);
 
@@ -28,7 +30,7 @@ impl Pace {
     /// How long the next change must wait, if at all.
     pub fn delay(&self, now: Instant) -> Option<Duration> {
         self.changed.filter(|&changed| now - changed < LONG_AGO)?;
-        WATCHER_IS_DEAF.checked_sub(now - self.served_since?)
+        WATCHER_THROTTLE.checked_sub(now - self.served_since?)
     }
 }
 

@@ -129,6 +129,7 @@ impl Supervisor {
             attempt.failed_schema = self.apply_schema(&recipe, head).await?;
         }
         attempt.first_page = None;
+        *self.app.pace.lock() = recipe.own_dev_server().map(|_| Default::default());
         match self.app.is_published_copy() {
             true => self.sandbox.start_published_server(self.app.environment()).await,
             false => self.sandbox.start_dev_server(&recipe, self.app.environment()).await,

@@ -87,6 +87,49 @@ const deletedFiles = {
   },
 };
 
+// Vite's watcher drops a change that follows another to the same file within 50 ms, as after a quick undo and redo,
+// and the preview would show the version in between for good. Its raw events are never dropped, so after each this
+// looks at the file again, and tells Vite what it has missed.
+const LOOK_AGAIN_AFTER_MS = 120; // The watcher itself reports a deletion only after 100 ms.
+
+/** A text that differs for each content that a file has had, or `undefined` if there is no such file. */
+function stampOf(file) {
+  try {
+    const stats = fs.statSync(file);
+    return stats.isFile() ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const missedChanges = {
+  name: "takeback:missed-changes",
+  configureServer({ watcher }) {
+    // For each file that has changed: its stamp when Vite last heard of it, and the timer to look at it again.
+    const known = new Map();
+    for (const event of ["add", "change", "unlink"]) {
+      watcher.on(event, (file) => known.set(file, { ...known.get(file), stamp: stampOf(file) }));
+    }
+
+    function tellIfMissed(file) {
+      const [before, now] = [known.get(file).stamp, stampOf(file)];
+      if (now === before) return;
+      const event = now ? (before ? "change" : "add") : "unlink";
+      watcher.emit(event, file);
+      watcher.emit("all", event, file);
+    }
+
+    // Of the raw events, those of a file's folder are enough. They come even once the file has been replaced.
+    watcher.on("raw", (_event, name, details) => {
+      const file = path.join(details?.watchedPath ?? "", name ?? "");
+      const entry = known.get(file);
+      if (!entry) return;
+      clearTimeout(entry.timer);
+      entry.timer = setTimeout(tellIfMissed, LOOK_AGAIN_AFTER_MS, file);
+    });
+  },
+};
+
 // With no package.json, the files are a site as they stand. Vite would refuse their import maps and loose HTML.
 const isPlain = () => !fs.existsSync("package.json");
 const PLAIN_TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/javascript" };
@@ -118,7 +161,7 @@ const plainSite = {
 try {
   const server = await vite.createServer({
     ...(isPlain() && { appType: "mpa", optimizeDeps: { noDiscovery: true } }),
-    plugins: [serverSide, deletedFiles, plainSite],
+    plugins: [serverSide, deletedFiles, missedChanges, plainSite],
     server: { host: "127.0.0.1", port, strictPort: true },
   });
   await server.listen();

@@ -63,3 +63,28 @@ async fn an_event_client_that_does_not_read_holds_nobody_up_and_misses_nothing()
     let events = stalled[0].until(|event| event["turn"]["finished_at"].is_string()).await;
     assert!(events.iter().zip(1..).all(|(event, id)| event["id"] == id));
 }
+
+/// Vite's watcher alone would drop most of these changes.
+#[tokio::test]
+async fn vite_serves_each_change_that_follows_right_after_another() {
+    let server = server().await;
+    let app = server.new_app().await;
+    app.preview("/").await;
+    let script = r#"node --input-type=module <<'END'
+import fs from "node:fs";
+import { setTimeout } from "node:timers/promises";
+let served = 0;
+for (let version = 0; version < 10; version++) {
+  fs.writeFileSync("src/next.tmp", `export default "version ${version}";`);
+  fs.renameSync("src/next.tmp", "src/quick.js");
+  const giveUp = Date.now() + 20_000;
+  const isServed = async () =>
+    (await (await fetch("http://127.0.0.1:5173/src/quick.js")).text()).includes(`version ${version}`);
+  while (!(await isServed()) && Date.now() < giveUp) await setTimeout(2);
+  if (!(await isServed())) break;
+  served++;
+}
+console.log(served);
+END"#;
+    assert_eq!(app.sh(script).await.trim(), "10");
+}
