@@ -1,14 +1,15 @@
 //! Finds the user behind a request's credentials.
 
+use std::sync::Arc;
+
 use http::HeaderMap;
+use takeback_accounts as accounts;
+use takeback_accounts::{Caller, Credential};
+use takeback_app::Engine;
 
 use crate::{
     fair_use::FairUse, problem::Problem, request::ClientAddress, sessions::Sessions, throttle::Throttle,
 };
-use std::sync::Arc;
-use takeback_accounts as accounts;
-use takeback_accounts::{Caller, Credential};
-use takeback_app::Engine;
 
 /// What every request is checked with. The server has one.
 pub struct Guard {

@@ -1,6 +1,7 @@
 //! What a viewer is not shown: the editors' address of the preview, and whatever the app's processes printed.
 
 use std::sync::Arc;
+
 use takeback_accounts as accounts;
 use takeback_app::Engine;
 use takeback_proto::{

@@ -7,8 +7,7 @@ use parking_lot::Mutex;
 use takeback_proto::model::ModelGrant;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
-use crate::reply::Refusal;
-use crate::sandbox_app::SandboxApp;
+use crate::{reply::Refusal, sandbox_app::SandboxApp};
 
 pub const MAX_PER_SANDBOX: usize = 256;
 const MAX_IN_ALL: usize = 4096;

@@ -1,28 +1,30 @@
 //! Serves a sandbox's connection, and decides where each request on it goes.
 
-use std::convert::Infallible;
-use std::sync::Arc;
-use std::time::Duration;
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use http::{Method, Request, StatusCode, Uri};
-use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
-use takeback_proto::ApiError;
-use takeback_proto::api::LocalServer;
-use takeback_proto::guest::layout::{GATEWAY_PORT, OWN_APP_PATH};
-use takeback_proto::model::{ModelGrant, ModelProfile, ModelSettings};
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::watch;
+use takeback_proto::{
+    ApiError,
+    api::LocalServer,
+    guest::layout::{GATEWAY_PORT, OWN_APP_PATH},
+    model::{ModelGrant, ModelProfile, ModelSettings},
+};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    sync::watch,
+};
 use url::Url;
 
-use crate::connections::{ConnectionLimits, Sandbox};
-use crate::egress::{BadSetting, Egress, EgressConfig, Tunnel};
-use crate::model::{self, Catalog, Clients};
-use crate::reply::{self, Reply};
-use crate::sandbox_app::SandboxApp;
+use crate::{
+    connections::{ConnectionLimits, Sandbox},
+    egress::{BadSetting, Egress, EgressConfig, Tunnel},
+    model::{self, Catalog, Clients},
+    reply::{self, Reply},
+    sandbox_app::SandboxApp,
+};
 
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 /// Also ends an idle connection, so it is longer than the time for which clients pool theirs.

@@ -1,12 +1,10 @@
 //! The tour: a model-written recording, played to the real agent as streaming Chat Completions.
 
-use std::sync::LazyLock;
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
 use bytes::Bytes;
 use futures::{StreamExt, stream};
-use http::header::CONTENT_TYPE;
-use http::{HeaderValue, Response};
+use http::{HeaderValue, Response, header::CONTENT_TYPE};
 use rust_embed::Embed;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

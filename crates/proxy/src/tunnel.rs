@@ -1,10 +1,10 @@
 //! Relays an app's own WebSockets between a browser and the app's server.
 
 use std::{io, sync::Arc};
-use takeback_app::App;
 
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
+use takeback_app::App;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 /// Which way a WebSocket's messages may go.

@@ -1,25 +1,25 @@
 //! What a sandbox may ask of its own app. The connection says which app that is, so no request names one.
 
-use axum::{Json, routing::get};
-use std::io;
-use std::sync::{Arc, OnceLock};
-use takeback_app::{AppHandle, Engine};
-use takeback_services::Context;
+use std::{
+    io,
+    sync::{Arc, OnceLock},
+};
 
-use axum::response::{IntoResponse, Response};
-use axum::{Extension, Router};
+use axum::{
+    Extension, Json, Router,
+    response::{IntoResponse, Response},
+    routing::get,
+};
 use futures::future::BoxFuture;
-use http::Request;
-use http::header::ORIGIN;
+use http::{Request, header::ORIGIN};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use takeback_api::{Body, Problem};
-use takeback_app::App;
+use takeback_app::{App, AppHandle, Engine};
 use takeback_gateway::{Reply, SandboxApp};
-use takeback_proto::guest::layout::OWN_APP_PATH;
-use takeback_proto::{ErrorCode, tools};
+use takeback_proto::{ErrorCode, guest::layout::OWN_APP_PATH, tools};
 use takeback_sandbox::Tenant;
-
+use takeback_services::Context;
 use tower::ServiceExt;
 
 /// The engine and the services' routes. They are set once the engine is open, which takes the sandboxes first.

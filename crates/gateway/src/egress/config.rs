@@ -1,8 +1,6 @@
 //! The owner's network settings, as typed on a command line.
 
-use std::fmt;
-use std::net::Ipv6Addr;
-use std::str::FromStr;
+use std::{fmt, net::Ipv6Addr, str::FromStr};
 
 use percent_encoding::percent_decode_str;
 use url::{Host, Url};

@@ -1,17 +1,23 @@
 //! Opens a connection, directly or through the upstream proxy.
 
-use std::io;
-use std::net::{IpAddr, SocketAddr};
-use std::time::Duration;
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use http::Request;
-use http::header::{HOST, PROXY_AUTHORIZATION};
+use http::{
+    Request,
+    header::{HOST, PROXY_AUTHORIZATION},
+};
 use http_body_util::Empty;
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+};
 use tokio_socks::tcp::Socks5Stream;
 use url::Host;
 

@@ -5,23 +5,22 @@ mod dial;
 mod policy;
 mod retry_loop;
 
-use std::io;
-use std::time::Duration;
-
-use http::header::{CONNECTION, HOST};
-use http::uri::Scheme;
-use http::{HeaderMap, HeaderValue, Request, Uri, Version};
-use http_body_util::BodyExt;
-use hyper::body::Incoming;
-use hyper::upgrade::OnUpgrade;
-use hyper_util::rt::TokioIo;
-use takeback_proto::root_cause;
+use std::{io, time::Duration};
 
 pub(super) use config::Target;
 pub use config::{BadSetting, EgressConfig, EgressMode, HostPattern, UpstreamProxy};
 pub(super) use dial::{Connection, Stream};
+use http::{
+    HeaderMap, HeaderValue, Request, Uri, Version,
+    header::{CONNECTION, HOST},
+    uri::Scheme,
+};
+use http_body_util::BodyExt;
+use hyper::{body::Incoming, upgrade::OnUpgrade};
+use hyper_util::rt::TokioIo;
 pub(super) use policy::{AllowedAddresses, EgressPolicy};
 use retry_loop::RetryLoops;
+use takeback_proto::root_cause;
 
 use crate::reply::{Refusal, Reply};
 

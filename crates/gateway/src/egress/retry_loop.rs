@@ -4,12 +4,15 @@
 //! waits for it, and asks again for ever. A tunnel that opens and ends at once does fail that request.
 //! So the first refusals give their reason, and later ones in quick succession get an empty tunnel.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
-use moka::policy::EvictionPolicy;
-use moka::sync::Cache;
+use moka::{policy::EvictionPolicy, sync::Cache};
 
 use super::config::Target;
 

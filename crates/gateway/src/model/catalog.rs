@@ -4,13 +4,14 @@
 use std::sync::LazyLock;
 
 use genai_prices::{Calculator, PriceRequest, Usage};
-use rig_core::catalog::ModelSpec;
-use rig_core::providers::registry::ProviderId;
+use rig_core::{catalog::ModelSpec, providers::registry::ProviderId};
 use takeback_proto::model::{Dialect, ModelSettings, Provider};
 
-use super::endpoint::Endpoint;
-use super::price::{CustomPrice, Price};
-use super::reported::Limits;
+use super::{
+    endpoint::Endpoint,
+    price::{CustomPrice, Price},
+    reported::Limits,
+};
 
 /// Models that `genai-prices` does not list yet, with the prices in LiteLLM 1.115.1.
 static LATEST: LazyLock<Calculator> =

@@ -1,21 +1,22 @@
 //! The HTTP clients that talk to model servers.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
-use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
-use http::{HeaderMap, HeaderValue};
+use http::{
+    HeaderMap, HeaderValue,
+    header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, LOCATION},
+};
 use reqwest::{Certificate, Client, NoProxy, Proxy, Response};
 use serde_json::Value;
-use takeback_proto::model::Provider;
-use takeback_proto::root_cause;
+use takeback_proto::{model::Provider, root_cause};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::endpoint::Endpoint;
-use super::google::AccessToken;
-use crate::egress::{BadSetting, UpstreamProxy};
-use crate::reply::Refusal;
+use super::{endpoint::Endpoint, google::AccessToken};
+use crate::{
+    egress::{BadSetting, UpstreamProxy},
+    reply::Refusal,
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const THIS_MACHINE: &str = "localhost, 127.0.0.0/8, 0.0.0.0, ::1";

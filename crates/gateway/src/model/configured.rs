@@ -1,10 +1,14 @@
 //! The choice of a model by flags and variables.
 
-use takeback_proto::model::{Effort, ModelSettings, Provider, Secret};
-use takeback_proto::{ApiError, ErrorCode};
+use takeback_proto::{
+    ApiError, ErrorCode,
+    model::{Effort, ModelSettings, Provider, Secret},
+};
 
-use super::normalize::normalize_model;
-use super::providers::{KNOWN, KnownProvider, non_empty};
+use super::{
+    normalize::normalize_model,
+    providers::{KNOWN, KnownProvider, non_empty},
+};
 
 /// A cloud's credentials are often set for other programs, so they alone choose no model.
 const CLOUDS: [Provider; 3] = [Provider::Azure, Provider::Bedrock, Provider::Vertex];

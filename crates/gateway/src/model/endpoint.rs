@@ -1,13 +1,17 @@
 //! Where a model's requests go, and with which headers.
 
 use http::{HeaderMap, HeaderName, HeaderValue};
-use takeback_proto::ApiError;
-use takeback_proto::model::{Dialect, ModelSettings, Provider, Secret};
+use takeback_proto::{
+    ApiError,
+    model::{Dialect, ModelSettings, Provider, Secret},
+};
 use url::Url;
 
-use super::google::ServiceAccount;
-use super::normalize::{is_nearby, normalize_model, parse_base_url};
-use super::providers::known;
+use super::{
+    google::ServiceAccount,
+    normalize::{is_nearby, normalize_model, parse_base_url},
+    providers::known,
+};
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 

@@ -4,18 +4,17 @@
 
 use std::time::Duration;
 
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
+use aws_lc_rs::{
+    rand::SystemRandom,
+    signature::{RSA_PKCS1_SHA256, RsaKeyPair},
+};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use http::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use takeback_proto::model::Secret;
-use takeback_proto::root_cause;
-use tokio::sync::Mutex;
-use tokio::time::Instant;
-use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
-use tokio_rustls::rustls::pki_types::pem::PemObject;
+use takeback_proto::{model::Secret, root_cause};
+use tokio::{sync::Mutex, time::Instant};
+use tokio_rustls::rustls::pki_types::{PrivatePkcs8KeyDer, pem::PemObject};
 use url::{Url, form_urlencoded};
 
 use crate::reply::Refusal;

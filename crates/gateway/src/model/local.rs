@@ -2,8 +2,7 @@
 
 use http::HeaderMap;
 use serde_json::Value;
-use takeback_proto::api::LocalServer;
-use takeback_proto::model::Provider;
+use takeback_proto::{api::LocalServer, model::Provider};
 use url::Url;
 
 use super::clients::Clients;

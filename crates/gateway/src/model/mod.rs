@@ -20,30 +20,32 @@ mod usage;
 use std::io;
 
 use bytes::Bytes;
-use futures::{Stream, StreamExt, stream};
-use http::request::Parts;
-use http::{Method, Request, Response, StatusCode};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::{Body as _, Incoming};
-use takeback_proto::KeyFilter;
-use takeback_proto::model::{Dialect, ModelGrant, ModelSource, Provider, Secret};
-use tokio::sync::watch;
-
 pub use catalog::Catalog;
 pub(super) use clients::Clients;
 pub use configured::{ModelFlags, model_from_config};
 pub(super) use endpoint::Endpoint;
+use futures::{Stream, StreamExt, stream};
+use http::{Method, Request, Response, StatusCode, request::Parts};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::{Body as _, Incoming};
 pub(super) use local::identify;
 pub use normalize::normalize_model;
 pub use price::CustomPrice;
 pub(super) use probe::probe;
 pub(super) use profile::profile;
 pub use providers::providers;
+use takeback_proto::{
+    KeyFilter,
+    model::{Dialect, ModelGrant, ModelSource, Provider, Secret},
+};
+use tokio::sync::watch;
 pub(super) use usage::UsageCounter;
 
-use crate::connections::Sandbox;
-use crate::reply::{self, Body, Refusal, Reply};
-use crate::tour;
+use crate::{
+    connections::Sandbox,
+    reply::{self, Body, Refusal, Reply},
+    tour,
+};
 
 const MAX_REQUEST_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;

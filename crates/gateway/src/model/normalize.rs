@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 
 use http::{HeaderName, HeaderValue};
-use takeback_proto::model::{Dialect, ModelSettings, Provider, Secret};
-use takeback_proto::{ApiError, ErrorCode};
+use takeback_proto::{
+    ApiError, ErrorCode,
+    model::{Dialect, ModelSettings, Provider, Secret},
+};
 use url::{Host, Url};
 
-use super::google::ServiceAccount;
-use super::providers::{known, non_empty};
+use super::{
+    google::ServiceAccount,
+    providers::{known, non_empty},
+};
 
 /// Takeback's instructions and tools fill over half of this.
 pub const MIN_WINDOW: u64 = 10_000;

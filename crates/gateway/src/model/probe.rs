@@ -2,24 +2,31 @@
 //!
 //! The built-in agent's own client asks, through the gateway, so a setting that passes here works in a turn.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
-use takeback_agent::ModelConfig;
-use takeback_agent::probe::{Failure, Findings, Parameter, Probe};
-use takeback_proto::api::Usage;
-use takeback_proto::guest::layout::MODEL_PATH;
-use takeback_proto::model::{Meter, ModelGrant, ModelSettings, ModelSource, Pending, Secret};
-use takeback_proto::{ApiError, ErrorCode, random_name};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use futures::{StreamExt, stream::FuturesUnordered};
+use takeback_agent::{
+    ModelConfig,
+    probe::{Failure, Findings, Parameter, Probe},
+};
+use takeback_proto::{
+    ApiError, ErrorCode,
+    api::Usage,
+    guest::layout::MODEL_PATH,
+    model::{Meter, ModelGrant, ModelSettings, ModelSource, Pending, Secret},
+    random_name,
+};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::watch,
+};
 
-use super::catalog::Catalog;
-use super::clients::Clients;
-use super::endpoint::Endpoint;
-use super::profile::{profile, too_small};
+use super::{
+    catalog::Catalog,
+    clients::Clients,
+    endpoint::Endpoint,
+    profile::{profile, too_small},
+};
 
 /// A local server may first have to load the model.
 const TIMEOUT: Duration = Duration::from_secs(180);

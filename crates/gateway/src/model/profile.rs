@@ -1,13 +1,17 @@
 //! Works out a model's limits from the owner's settings, its server and the catalogue, in that order.
 
-use takeback_proto::model::{ModelProfile, Provider};
-use takeback_proto::{ApiError, ErrorCode};
+use takeback_proto::{
+    ApiError, ErrorCode,
+    model::{ModelProfile, Provider},
+};
 
-use super::catalog::{self, Catalog};
-use super::clients::Clients;
-use super::endpoint::Endpoint;
-use super::normalize::MIN_WINDOW;
-use super::reported::{self, Limits};
+use super::{
+    catalog::{self, Catalog},
+    clients::Clients,
+    endpoint::Endpoint,
+    normalize::MIN_WINDOW,
+    reported::{self, Limits},
+};
 
 /// This leaves 200,000 tokens for a request. A longer one costs more and is answered worse, so only the owner's
 /// setting goes beyond it.

@@ -1,7 +1,6 @@
 //! The providers that Takeback knows.
 
-use takeback_proto::api::ProviderInfo;
-use takeback_proto::model::Provider;
+use takeback_proto::{api::ProviderInfo, model::Provider};
 
 pub struct KnownProvider {
     pub provider: Provider,

@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 use takeback_proto::model::Provider;
 
-use super::clients::Clients;
-use super::endpoint::Endpoint;
+use super::{clients::Clients, endpoint::Endpoint};
 
 /// `None` is "not known".
 #[derive(Clone, Copy, Debug, Default)]

@@ -4,8 +4,10 @@
 
 use http::{HeaderMap, HeaderName, Uri};
 use subtle::ConstantTimeEq;
-use takeback_proto::guest::layout::MODEL_PATH;
-use takeback_proto::model::{Dialect, Secret};
+use takeback_proto::{
+    guest::layout::MODEL_PATH,
+    model::{Dialect, Secret},
+};
 use url::form_urlencoded;
 
 const GEMINI_METHODS: [&str; 3] = ["streamGenerateContent", "generateContent", "countTokens"];

@@ -1,18 +1,21 @@
 //! Counts a model request's tokens and cost as its answer passes through, even if the answer breaks off.
 
-use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::{num::NonZeroUsize, sync::Arc};
 
 use futures::TryStreamExt;
 use http::StatusCode;
 use http_body_util::BodyExt;
 use serde_json::Deserializer;
 use sse_core::{SseDecoder, SseEvent};
-use takeback_proto::api::Usage;
-use takeback_proto::model::{Dialect, Meter};
+use takeback_proto::{
+    api::Usage,
+    model::{Dialect, Meter},
+};
 
-use super::price::Price;
-use super::tokens::{self, TokenCounter};
+use super::{
+    price::Price,
+    tokens::{self, TokenCounter},
+};
 use crate::reply::{self, Refusal, Reply};
 
 /// The largest event, or answer that is not streamed, that is read.

@@ -6,8 +6,7 @@ use http::{Method, StatusCode, header::RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
-use takeback_proto::root_cause;
-use takeback_proto::{ApiError, ErrorCode, api::NeonAccount};
+use takeback_proto::{ApiError, ErrorCode, api::NeonAccount, root_cause};
 use tokio::time::{Instant, sleep};
 use url::Url;
 

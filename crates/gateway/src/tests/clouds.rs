@@ -1,14 +1,15 @@
 //! Azure, Bedrock and Vertex AI: the usual dialects, at other paths and with other credentials.
 
-use aws_lc_rs::encoding::AsDer;
-use aws_lc_rs::rsa::{KeyPair, KeySize};
-use aws_lc_rs::signature::{KeyPair as _, RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey};
+use aws_lc_rs::{
+    encoding::AsDer,
+    rsa::{KeyPair, KeySize},
+    signature::{KeyPair as _, RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey},
+};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use takeback_proto::model::Provider::{Azure, Bedrock, Vertex};
 
-use super::probe::ready_model;
-use super::*;
+use super::{probe::ready_model, *};
 
 #[tokio::test]
 async fn each_family_of_models_goes_to_its_own_path() {

@@ -1,10 +1,7 @@
-use tokio::io::AsyncWriteExt;
-use tokio::net::TcpStream;
-use tokio::task::JoinHandle;
+use tokio::{io::AsyncWriteExt, net::TcpStream, task::JoinHandle};
 
 use super::*;
-use crate::EgressMode;
-use crate::connections::MAX_PER_SANDBOX;
+use crate::{EgressMode, connections::MAX_PER_SANDBOX};
 
 fn allowing(pattern: &str) -> EgressConfig {
     EgressConfig { allow: vec![pattern.parse().unwrap()], ..EgressConfig::default() }

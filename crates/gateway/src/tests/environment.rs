@@ -1,11 +1,10 @@
 //! Variables belong to the whole process, so each case runs in a copy of the test binary.
 
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
-use tokio_rustls::TlsAcceptor;
-use tokio_rustls::rustls::ServerConfig;
-use tokio_rustls::rustls::crypto::aws_lc_rs;
-use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
+use tokio::{io::AsyncWriteExt, process::Command};
+use tokio_rustls::{
+    TlsAcceptor,
+    rustls::{ServerConfig, crypto::aws_lc_rs, pki_types::PrivatePkcs8KeyDer},
+};
 
 use super::*;
 

@@ -1,13 +1,15 @@
 use serde_json::{Value, json};
-use takeback_proto::api::Usage;
-use takeback_proto::model::Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter};
-use takeback_proto::model::{Dialect, Meter, Pending};
-use takeback_proto::{ApiError, ErrorCode};
+use takeback_proto::{
+    ApiError, ErrorCode,
+    api::Usage,
+    model::{
+        Dialect, Meter, Pending,
+        Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter},
+    },
+};
 
 use super::*;
-use crate::model::UsageCounter;
-use crate::reply;
-use crate::{Catalog, CustomPrice};
+use crate::{Catalog, CustomPrice, model::UsageCounter, reply};
 
 const CHAT: &str = "/model/v1/chat/completions";
 

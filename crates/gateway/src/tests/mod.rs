@@ -11,13 +11,9 @@ mod sandbox_app;
 mod settings;
 mod tour;
 
-use std::io;
-use std::net::SocketAddr;
-use std::sync::Arc;
+use std::{io, net::SocketAddr, sync::Arc};
 
-use axum::body::Body;
-use axum::extract::Request;
-use axum::response::IntoResponse;
+use axum::{body::Body, extract::Request, response::IntoResponse};
 use bytes::Bytes;
 use http::Response;
 use http_body_util::BodyExt;
@@ -25,9 +21,11 @@ use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use takeback_proto::model::{ModelGrant, ModelSettings, ModelSource, Provider, Secret};
-use tokio::io::{AsyncRead, AsyncReadExt, DuplexStream};
-use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::{mpsc, watch};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, DuplexStream},
+    net::{TcpListener, TcpSocket},
+    sync::{mpsc, watch},
+};
 
 use crate::{EgressConfig, Gateway, SandboxApp};
 

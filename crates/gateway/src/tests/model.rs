@@ -1,7 +1,9 @@
 use http::StatusCode;
 use serde_json::Value;
-use takeback_proto::KeyFilter;
-use takeback_proto::model::Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter};
+use takeback_proto::{
+    KeyFilter,
+    model::Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter},
+};
 use tokio::io::AsyncWriteExt;
 
 use super::*;

@@ -2,8 +2,10 @@ use std::net::IpAddr;
 
 use url::Host;
 
-use crate::egress::{AllowedAddresses, EgressPolicy, Target};
-use crate::{EgressConfig, EgressMode, HostPattern, UpstreamProxy};
+use crate::{
+    EgressConfig, EgressMode, HostPattern, UpstreamProxy,
+    egress::{AllowedAddresses, EgressPolicy, Target},
+};
 
 fn check_name(mode: &str, allow: &str, host: &str, port: u16) -> Option<AllowedAddresses> {
     let config = EgressConfig {

@@ -1,8 +1,12 @@
 use http::StatusCode;
 use serde_json::{Value, json};
-use takeback_proto::ErrorCode::{ModelRefused, ModelUnavailable};
-use takeback_proto::model::Effort;
-use takeback_proto::model::Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter};
+use takeback_proto::{
+    ErrorCode::{ModelRefused, ModelUnavailable},
+    model::{
+        Effort,
+        Provider::{Anthropic, Gemini, Ollama, OpenAi, OpenRouter},
+    },
+};
 use takeback_testkit::model::{Reply, ScriptedModel};
 
 use super::*;

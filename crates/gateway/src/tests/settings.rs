@@ -1,12 +1,13 @@
-use takeback_proto::ApiError;
-use takeback_proto::model::Dialect;
-use takeback_proto::model::Provider::{
-    Anthropic, Azure, Bedrock, Gemini, Ollama, OpenAi, OpenRouter, Vertex,
+use takeback_proto::{
+    ApiError,
+    model::{
+        Dialect,
+        Provider::{Anthropic, Azure, Bedrock, Gemini, Ollama, OpenAi, OpenRouter, Vertex},
+    },
 };
 
 use super::*;
-use crate::model::Endpoint;
-use crate::{Catalog, ModelFlags, model_from_config, normalize_model, providers};
+use crate::{Catalog, ModelFlags, model::Endpoint, model_from_config, normalize_model, providers};
 
 #[test]
 fn base_urls_work_as_people_type_them() {

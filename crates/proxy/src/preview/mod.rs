@@ -5,9 +5,10 @@ mod inject;
 mod storage;
 mod version_run;
 
+use std::sync::Arc;
+
 use axum::{extract::Request, response::Response};
 use http::{HeaderValue, StatusCode, header::CONTENT_LENGTH};
-use std::sync::Arc;
 use takeback_accounts as accounts;
 use takeback_accounts::PreviewAccess;
 use takeback_api::{Problem, hold_until_sent, wants_page};

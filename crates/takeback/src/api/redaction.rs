@@ -1,12 +1,12 @@
 use std::sync::Arc;
-use takeback_app::Transaction;
-use takeback_services::NewSecret;
-use takeback_transfer::KeepText;
 
 use axum::{Json, extract::State};
 use takeback_api::{Allow, AppPath, Body, Pass, Reply, ThisApp, routes};
+use takeback_app::Transaction;
 use takeback_proto::api::{Redacted, Redaction};
+use takeback_services::NewSecret;
 use takeback_transfer as transfer;
+use takeback_transfer::KeepText;
 
 use crate::server::{Routes, Server};
 

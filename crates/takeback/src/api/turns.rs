@@ -1,15 +1,11 @@
-use super::changes;
-use crate::server::Server;
-use axum::extract::State;
-use futures::stream::BoxStream;
-
 use std::sync::Arc;
 
 use axum::{
     Json,
+    extract::State,
     response::{IntoResponse, sse},
 };
-use futures::{StreamExt, stream};
+use futures::{StreamExt, stream, stream::BoxStream};
 use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
 use serde::Deserialize;
 use takeback_api::{
@@ -24,7 +20,8 @@ use takeback_record::StoredEvent;
 use takeback_turn as turn;
 use utoipa::IntoParams;
 
-use crate::server::Routes;
+use super::changes;
+use crate::server::{Routes, Server};
 
 pub fn routes() -> Routes {
     routes![

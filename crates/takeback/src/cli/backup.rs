@@ -1,23 +1,22 @@
 //! `takeback backup` and `takeback restore`.
 
-use crate::features::SCHEMA;
 use std::{
     fs::File,
     io::{self, BufWriter, IsTerminal, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
-use takeback_transfer::{back_up_app, back_up_server, restore_backup};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::Value;
 use takeback_client::{Connection, DataDir, Failure, RunningServer};
 use takeback_proto::{AppId, model::Secret};
-use takeback_transfer::{FsckReport, Loads, Restored};
+use takeback_transfer::{FsckReport, Loads, Restored, back_up_app, back_up_server, restore_backup};
 use tempfile::NamedTempFile;
 
 use super::{loads::LoadOptions, options::SecretKey};
+use crate::features::SCHEMA;
 
 #[derive(Args)]
 pub struct BackupOptions {

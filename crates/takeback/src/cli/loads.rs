@@ -4,9 +4,9 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use takeback_transfer::{FsckReport, Loads, check_loads};
 
 use super::{backend::SandboxOptions, setup, values::CacheDir};
-use takeback_transfer::{FsckReport, Loads, check_loads};
 
 #[derive(Args)]
 pub struct LoadOptions {

@@ -1,7 +1,4 @@
-use crate::features::{SCHEMA, features};
-use crate::own_app::SandboxRouter;
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
-use takeback_turn::TurnRunner;
 
 use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -13,7 +10,7 @@ use takeback_client::RunningServer;
 use takeback_gateway::tour;
 use takeback_proto::random_name;
 use takeback_record::DataDir;
-use takeback_turn::Agents;
+use takeback_turn::{Agents, TurnRunner};
 use tokio::{
     net::TcpListener,
     signal::unix::{Signal, SignalKind, signal},
@@ -28,7 +25,9 @@ use super::{
     values::non_empty,
 };
 use crate::{
+    features::{SCHEMA, features},
     listener,
+    own_app::SandboxRouter,
     server::{Hosts, Ingress, LanPorts, Server, own_address},
 };
 

@@ -1,13 +1,10 @@
 //! Putting the parts together from the flags.
 
-use crate::own_app::SandboxRouter;
 use std::{
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
-use takeback_services::Dialer;
-use takeback_turn::Profiler;
 
 use anyhow::{Context, Result};
 use takeback_app::NeonConfig;
@@ -17,9 +14,9 @@ use takeback_proto::{
     api::{NeonAccount, TemplateStatus},
     model::Secret,
 };
-use takeback_sandbox::npm_registry;
-use takeback_sandbox::{Outbound, Sandboxes, Template};
-
+use takeback_sandbox::{Outbound, Sandboxes, Template, npm_registry};
+use takeback_services::Dialer;
+use takeback_turn::Profiler;
 use tokio::sync::watch;
 
 use super::{
@@ -27,7 +24,10 @@ use super::{
     options::{Egress, NeonOptions},
     values::{CacheDir, non_empty},
 };
-use crate::{hosting::NeonHosting, own_app::OwnAppRoutes};
+use crate::{
+    hosting::NeonHosting,
+    own_app::{OwnAppRoutes, SandboxRouter},
+};
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../templates/react"]

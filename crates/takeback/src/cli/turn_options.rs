@@ -1,12 +1,13 @@
 //! The flags about turns: checks, permissions and budgets.
 
 use std::time::Duration;
-use takeback_proto::model::ModelSettings;
-use takeback_turn::{Agents, Profiler};
 
 use clap::{ArgAction, Args, ValueEnum, builder::BoolishValueParser};
-use takeback_proto::api::{Budget, BudgetLimit};
-use takeback_turn::TurnConfig;
+use takeback_proto::{
+    api::{Budget, BudgetLimit},
+    model::ModelSettings,
+};
+use takeback_turn::{Agents, Profiler, TurnConfig};
 
 #[derive(Args)]
 #[command(next_help_heading = "Turns")]

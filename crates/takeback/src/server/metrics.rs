@@ -4,7 +4,6 @@ use std::{
     sync::{Arc, atomic::AtomicU64},
     time::Instant,
 };
-use takeback_turn::TurnRunner;
 
 use axum::{
     extract::{MatchedPath, Request, State},
@@ -29,6 +28,7 @@ use takeback_api::ClientAddress;
 use takeback_app::Engine;
 use takeback_error::Result;
 use takeback_proto::api::{AppState, Overview};
+use takeback_turn::TurnRunner;
 
 pub const METRICS_CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

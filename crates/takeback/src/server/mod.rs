@@ -6,15 +6,14 @@ mod metrics;
 mod oidc;
 
 use std::sync::Arc;
-use takeback_proto::api::Status;
-use takeback_turn::TurnRunner;
 
 use takeback_accounts::Credential;
 use takeback_api::Guard;
 use takeback_app::Engine;
 use takeback_gateway::Gateway;
+use takeback_proto::api::Status;
 use takeback_publish as publish;
-
+use takeback_turn::TurnRunner;
 use url::Url;
 
 pub use self::{
