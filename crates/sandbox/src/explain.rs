@@ -3,7 +3,13 @@
 use takeback_error::{Failure, is_disk_full, refer_to_log};
 use takeback_proto::{ApiError, ErrorCode};
 
-use crate::error::Error;
+use crate::{error::Error, setup_error::SetupError};
+
+impl Failure for SetupError {
+    fn code(&self) -> ErrorCode {
+        ErrorCode::SandboxFailed
+    }
+}
 
 impl Failure for Error {
     fn code(&self) -> ErrorCode {

@@ -57,8 +57,8 @@ impl Files {
         self.open(FileRequest::Search(search))?.recv::<Result<_, FileError>>()?.map_err(to_io)
     }
 
-    pub fn stage(&self) -> io::Result<Stage> {
-        self.open(FileRequest::Apply).map(Stage)
+    pub fn stage(&self) -> io::Result<Staging> {
+        self.open(FileRequest::Apply).map(Staging)
     }
 
     fn open(&self, request: FileRequest) -> io::Result<Blocking> {
@@ -129,9 +129,9 @@ impl Read for Reader {
 }
 
 /// Changes that are being sent to the guest. If this is dropped, no file changes.
-pub struct Stage(Blocking);
+pub struct Staging(Blocking);
 
-impl Stage {
+impl Staging {
     /// A step that puts a file must be followed by its content, written to this stage.
     pub fn add(&mut self, step: &ApplyStep) -> io::Result<()> {
         self.0.send(step)
@@ -143,7 +143,7 @@ impl Stage {
     }
 }
 
-impl Write for Stage {
+impl Write for Staging {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes)
     }

@@ -1,4 +1,5 @@
-//! Sandbox back ends and the client of their guest.
+//! Sandboxes: the back-end trait and the local back end, the guest's client, the pool, and how a project is
+//! installed and run.
 
 mod backend;
 mod client;
@@ -18,6 +19,7 @@ mod recipe;
 mod registry;
 mod sandbox;
 mod sandboxes;
+mod setup_error;
 mod task;
 mod template;
 

@@ -14,7 +14,7 @@ impl Network {
         self.is_cut.store(true, SeqCst);
     }
 
-    /// How many connections have been closed that way.
+    /// How many connections have been refused since the network was cut.
     pub fn refused(&self) -> u64 {
         self.refused.load(SeqCst)
     }

@@ -12,7 +12,7 @@ use tokio::{sync::Notify, time::sleep};
 
 use crate::{sandbox::Sandbox, sandboxes::Sandboxes};
 
-/// The app that has just claimed a sandbox gets the machine to itself for its first paint.
+/// How long to wait before refilling, so that the app that claimed a sandbox has the CPU for its first paint.
 const QUIET_AFTER_CLAIM: Duration = Duration::from_millis(750);
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 
@@ -41,7 +41,7 @@ impl Pool {
         }
     }
 
-    /// A claimed sandbox never comes back.
+    /// Takes a sandbox out of the pool. It is never put back.
     async fn claim(&self, sandboxes: &Sandboxes) -> Option<Sandbox> {
         let (sandbox, _) = {
             let mut ready = self.ready.lock();
@@ -85,7 +85,7 @@ impl Pool {
         self.retire(sandboxes, |sandbox, since| !is_usable(sandbox) || now - since >= self.max_age).await;
     }
 
-    /// Returns whether there were any.
+    /// Destroys all waiting sandboxes. Returns whether there were any.
     pub async fn drain(&self, sandboxes: &Sandboxes) -> bool {
         self.retire(sandboxes, |_, _| true).await
     }

@@ -3,18 +3,19 @@
 use std::time::Duration;
 
 use takeback_error::{Error, Result};
-use takeback_proto::{ApiError, ErrorCode, api::TemplateStatus};
+use takeback_proto::{ApiError, api::TemplateStatus};
 
 use crate::{
     Command, ServiceState, project::dev_server::DEV_SERVER, recipe::Recipe, registry::why_no_registry,
-    sandbox::Sandbox, sandboxes::Sandboxes,
+    sandbox::Sandbox, sandboxes::Sandboxes, setup_error::SetupError,
 };
 
 /// What a browser asks for first. Fetching them makes Vite and Tailwind do their slow first work.
 const FIRST_REQUESTS: [&str; 5] = ["/", "/@vite/client", "/src/main.tsx", "/src/App.tsx", "/src/index.css"];
 
 impl Sandboxes {
-    /// For those who may not read the cause, which names the server's registry, folders and flags.
+    /// The message for users other than the owner. The real cause names the server's registry, folders and
+    /// flags.
     pub const TEMPLATE_FAILED: &str = "The server could not install the packages that new apps start from.";
 
     /// Installs Node and the template's packages into the cache, unless they are there.
@@ -37,8 +38,7 @@ impl Sandboxes {
         let sandbox = self.create_on(None).await?;
         let made = async {
             if let Some(reason) = why_no_registry(&sandbox).await {
-                let message = format!("The template's packages could not be installed. {reason}");
-                return Err(Error::new(ErrorCode::SandboxFailed, message));
+                return Err(SetupError::NoRegistry { reason }.into());
             }
             run(&sandbox, "npm ci", "Check that this machine can reach its npm registry").await?;
             self.report("Bundling them for a quick start (step 2 of 3)");
@@ -67,26 +67,21 @@ impl Sandbox {
         let settled =
             dev_server.wait_for(|state| *state != ServiceState::Starting).await.map(|state| state.clone());
         if let Ok(ServiceState::Failed { message, log }) = settled {
-            let message =
-                format!("The template's dev server did not start. Run `takeback doctor`. {message}\n{log}");
-            return Err(Error::new(ErrorCode::SandboxFailed, message));
+            return Err(SetupError::DevServer { message, log }.into());
         }
         for path in FIRST_REQUESTS {
-            // Warmth is a convenience, so a failure here is left for the first real request to meet.
+            // Warming up is optional, so a failure here is left for the first real request to report.
             tokio::time::timeout(Duration::from_secs(60), self.ask_dev_server(path, "*/*")).await.ok();
         }
         Ok(())
     }
 }
 
-async fn run(sandbox: &Sandbox, script: &str, advice: &str) -> Result<()> {
+async fn run(sandbox: &Sandbox, script: &'static str, advice: &'static str) -> Result<()> {
     let output = sandbox.guest.exec(Command::shell(script), Duration::from_secs(900), 2_000).await?;
     if output.exit_code == 0 {
         return Ok(());
     }
-    let (code, printed) = (output.exit_code, output.stderr.trim());
-    let message = format!(
-        "The template could not be prepared. {advice}, then try again.\n`{script}` ended with {code}: {printed}"
-    );
-    Err(Error::new(ErrorCode::SandboxFailed, message))
+    let (exit_code, stderr) = (output.exit_code, output.stderr.trim().into());
+    Err(SetupError::Script { script, advice, exit_code, stderr }.into())
 }

@@ -6,13 +6,13 @@ use url::Url;
 
 use crate::{npm_registry, sandbox::Sandbox};
 
-/// What the gateway says if it cannot take the sandbox to npm's registry. npm would show only the status.
+/// The gateway's reason, if it refuses to connect this sandbox to npm's registry.
 pub(crate) async fn why_no_registry(sandbox: &Sandbox) -> Option<String> {
     let registry = tokio::task::spawn_blocking(npm_registry).await.ok()??;
     gateway_refusal(sandbox.guest.connect_port(GATEWAY_PORT).await.ok()?, &registry).await
 }
 
-/// What the gateway says if it will not connect to `url`. Its clients would show only the status.
+/// The gateway's reason, if it refuses to connect to `url`.
 pub async fn gateway_refusal(mut gateway: impl AsyncRead + AsyncWrite + Unpin, url: &Url) -> Option<String> {
     let target = format!("{}:{}", url.host_str()?, url.port_or_known_default()?);
     let request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n\r\n");

@@ -13,18 +13,18 @@ pub struct Sandbox {
     pub id: SandboxId,
     pub guest: Guest,
 
-    /// Holds a grant only while a turn runs.
+    /// The sandbox's right to call a model, which it has only while a turn runs.
     pub grant: watch::Sender<Option<ModelGrant>>,
     pub tenant: Tenant,
     pub network: Arc<Network>,
     pub(crate) backend: Arc<dyn Backend>,
-    /// Set if it started on the shared packages.
+    /// Set if the sandbox started with the template's shared packages.
     pub(crate) base: Option<Base>,
 }
 
 pub(crate) struct Base {
     pub key: String,
-    /// Cancelled when it leaves the cache.
+    /// Cancelled when the base disappears from the cache.
     pub(crate) lost: CancellationToken,
 }
 

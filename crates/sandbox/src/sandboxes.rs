@@ -34,9 +34,9 @@ pub struct Sandboxes {
     /// Held while the cache is filled. It records when Node last failed to install.
     pub(crate) preparing: Mutex<Option<Instant>>,
     base_lost: parking_lot::Mutex<CancellationToken>,
-    undestroyed: parking_lot::Mutex<Vec<SandboxId>>,
-    /// Begins the id of each sandbox that this process makes.
-    run: String,
+    failed_to_destroy: parking_lot::Mutex<Vec<SandboxId>>,
+    /// The ids of all sandboxes that this process creates begin with this.
+    id_prefix: String,
 }
 
 impl Sandboxes {
@@ -51,8 +51,8 @@ impl Sandboxes {
             status,
             preparing: Mutex::new(None),
             base_lost: Default::default(),
-            undestroyed: Default::default(),
-            run: random_name(6),
+            failed_to_destroy: Default::default(),
+            id_prefix: random_name(6),
         }
     }
 
@@ -95,7 +95,7 @@ impl Sandboxes {
     }
 
     pub async fn create_on(&self, base: Option<&str>) -> Result<Sandbox> {
-        let id = SandboxId::try_from(self.run.clone() + &random_name(8)).expect("random names are ids");
+        let id = SandboxId::try_from(self.id_prefix.clone() + &random_name(8)).expect("random names are ids");
         let made = async {
             self.backend.create(&id, base).await?;
             let (sandbox, _) = self.connect(&id, base).await?;
@@ -110,7 +110,8 @@ impl Sandboxes {
         made
     }
 
-    /// Whether the template's packages are in the cache. If not, the sandboxes that rest on them learn it.
+    /// Whether the template's packages are in the cache. If not, the sandboxes that use them are marked as
+    /// having lost their base.
     pub async fn check_base(&self) -> bool {
         let is_there = self.backend.has_base(self.template.key()).await;
         if !is_there {
@@ -119,8 +120,8 @@ impl Sandboxes {
         is_there
     }
 
-    /// Ends a sandbox whose disk or base was deleted under it. Its `/app` then lists as empty, which would
-    /// pass for the maker's deleting every file.
+    /// Ends a sandbox whose disk or base was deleted while it ran. Its `/app` would list as empty, which
+    /// would look as if the maker had deleted every file.
     pub async fn check_disk(&self, sandbox: &Sandbox) -> Result<()> {
         self.check_base().await;
         if !sandbox.has_lost_its_base() && self.backend.has_disk(&sandbox.id).await {
@@ -130,21 +131,22 @@ impl Sandboxes {
         Err(crate::Error::Lost.into())
     }
 
-    /// Such a sandbox may be on its way to an app, and so is no orphan.
+    /// Whether this process created the sandbox. If so, an app may be about to claim it, so it is not an
+    /// orphan.
     pub fn made_here(&self, id: &SandboxId) -> bool {
-        id.as_str().starts_with(&self.run)
+        id.as_str().starts_with(&self.id_prefix)
     }
 
-    /// One that cannot be removed now is tried again by [`retry_destroying`](Self::retry_destroying).
+    /// Destroys a sandbox. If that fails, [`retry_destroying`](Self::retry_destroying) tries again later.
     pub async fn destroy(&self, id: &SandboxId) {
         if let Err(error) = self.backend.destroy(id).await {
             tracing::warn!("sandbox {id} was not removed, and will be tried again: {error}");
-            self.undestroyed.lock().push(id.clone());
+            self.failed_to_destroy.lock().push(id.clone());
         }
     }
 
     pub async fn retry_destroying(&self) {
-        let ids = std::mem::take(&mut *self.undestroyed.lock());
+        let ids = std::mem::take(&mut *self.failed_to_destroy.lock());
         for id in ids {
             self.destroy(&id).await;
         }
@@ -161,10 +163,10 @@ impl Sandboxes {
         let outbound = self.outbound.clone();
         let tenant = Tenant::default();
         let network = Arc::<Network>::default();
-        let (its_tenant, its_network) = (tenant.clone(), network.clone());
+        let (shared_tenant, shared_network) = (tenant.clone(), network.clone());
         let on_outbound = move |stream| {
-            if its_network.admit() {
-                outbound(stream, granted.clone(), its_tenant.clone());
+            if shared_network.admit() {
+                outbound(stream, granted.clone(), shared_tenant.clone());
             }
         };
         let Started { guest, base_changed } = self.backend.start(id, key, Box::new(on_outbound)).await?;
@@ -174,5 +176,6 @@ impl Sandboxes {
     }
 }
 
-/// Takes each connection that a sandbox makes, with its right to call a model and its app. It must not block.
+/// A callback for each connection that a sandbox makes, with the sandbox's model grant and its app. It must
+/// not block.
 pub type Outbound = Arc<dyn Fn(Stream, watch::Receiver<Option<ModelGrant>>, Tenant) + Send + Sync>;

@@ -4,16 +4,18 @@
 
 use std::time::{Duration, Instant};
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, RelPath,
+    RelPath,
     guest::{
         Output,
         layout::{BASES, HOME, NODE_LINKS},
     },
 };
 
-use crate::{Command, registry::why_no_registry, sandbox::Sandbox, sandboxes::Sandboxes};
+use crate::{
+    Command, registry::why_no_registry, sandbox::Sandbox, sandboxes::Sandboxes, setup_error::SetupError,
+};
 
 /// A release with long-term support until April 2028. deploy/Containerfile has the same major version.
 /// Before you raise it, see `BREAK_BEHIND_A_PROXY` in select.js.
@@ -21,7 +23,8 @@ const VERSION: &str = "24.23.0";
 const NPM_VERSION: &str = "11.19.1";
 const DOWNLOAD: &str = include_str!("download.sh");
 const TIMEOUT: Duration = Duration::from_secs(900);
-/// Every start of a sandbox would otherwise wait for a registry that is out of reach.
+/// How long to wait after a failed install. Otherwise every start of a sandbox would wait for an unreachable
+/// registry.
 const RETRY_AFTER: Duration = Duration::from_secs(60 * 60);
 /// The exit code of links.sh when the sandbox can't see the shared Node.
 const NEEDS_BASE: i32 = 3;
@@ -50,12 +53,12 @@ impl Sandboxes {
         let sandbox = self.create_on(None).await?;
         let made = async {
             if let Some(reason) = why_no_registry(&sandbox).await {
-                return Err(Error::new(ErrorCode::SandboxFailed, reason));
+                return Err(SetupError::NodeDownload(reason).into());
             }
             let download = Command::new(["bash", "-c", DOWNLOAD, "download", VERSION, NPM_VERSION]);
             let output = sandbox.guest.exec(download, TIMEOUT, 1_000).await?;
             if output.exit_code != 0 {
-                return Err(Error::new(ErrorCode::SandboxFailed, output.stderr.trim()));
+                return Err(SetupError::NodeDownload(output.stderr.trim().into()).into());
             }
             self.backend.stop(&sandbox.id).await?;
             Ok(self.backend.make_base(&sandbox.id, &base_key()).await?)
@@ -67,15 +70,12 @@ impl Sandboxes {
 }
 
 impl Sandbox {
-    /// For a new sandbox, which holds the template.
+    /// Selects the default Node in a new sandbox, which holds only the template.
     pub(crate) async fn use_default_node(&self) -> Result<()> {
         let output = self.run_links("start", &[]).await?;
         match output.exit_code {
             0 => Ok(()),
-            _ => {
-                let message = format!("Node could not be set up in a new sandbox. {}", output.stderr.trim());
-                Err(Error::new(ErrorCode::SandboxFailed, message))
-            }
+            _ => Err(SetupError::NodeLinks { stderr: output.stderr.trim().into() }.into()),
         }
     }
 

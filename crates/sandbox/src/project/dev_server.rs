@@ -39,7 +39,7 @@ impl Sandbox {
 
     /// Asks for the app's first page as a browser would. The error is a sentence for the maker.
     pub async fn check_first_page(&self) -> Result<(), String> {
-        let (mut path, mut verdict) = ("/".to_owned(), Ok(()));
+        let (mut path, mut result) = ("/".to_owned(), Ok(()));
         for _ in 0..MAX_PAGE_REQUESTS {
             let Ok(Some(reply)) = timeout(FIRST_PAGE_WITHIN, self.ask_dev_server(&path, "text/html")).await
             else {
@@ -57,7 +57,7 @@ impl Sandbox {
                     return Err(format!("The app's server has started, but has no page at {path} (404)."));
                 }
                 (Some(status @ 500..), _) => {
-                    verdict = Err(format!(
+                    result = Err(format!(
                         "The app's server has started, but answers {path} with an error ({status})."
                     ));
                     sleep(Duration::from_millis(300)).await;
@@ -65,7 +65,7 @@ impl Sandbox {
                 _ => return Ok(()),
             }
         }
-        verdict
+        result
     }
 
     /// The status of a GET. `None` if the server ended instead of answering.
@@ -73,7 +73,7 @@ impl Sandbox {
         self.ask_dev_server(path, "*/*").await?.split(' ').nth(1)?.parse().ok()
     }
 
-    /// Asks again until there is an answer, or the dev server is no longer said to be ready.
+    /// Sends a GET, and repeats it until there is an answer or the dev server is no longer ready.
     pub(crate) async fn ask_dev_server(&self, path: &str, accept: &str) -> Option<String> {
         let request = format!(
             "GET {path} HTTP/1.1\r\nHost: localhost\r\nAccept: {accept}\r\nConnection: close\r\n\r\n"
@@ -98,7 +98,7 @@ pub fn is_dev_server_ready(guest: &Guest) -> bool {
     *guest.watch_service(DEV_SERVER).borrow() == ServiceState::Ready
 }
 
-/// Not through npm, which would cost a second Node process and a tenth of a second.
+/// Starts Vite directly. Going through npm would cost a second Node process and a tenth of a second.
 fn vite_command() -> Command {
     if let Some(script) = takeback_fault::dev_server_script() {
         return Command::shell(script);
@@ -106,18 +106,18 @@ fn vite_command() -> Command {
     let settings =
         json!({ "port": DEV_PORT, "standInPort": STAND_IN_PORT, "checkMark": inspect::CHECK_MARK });
     let mut command = node_file("dev-server", include_str!("dev_server.js"), &settings);
-    // Unread, but what people and agents look for in a list of processes.
+    // The script ignores this argument. People and agents look for it in a list of processes.
     command.argv.push("node_modules/.bin/vite".into());
     command
 }
 
-/// A build writes that script unless `npm start` is all that it takes.
+/// The build writes `start.sh`, unless `npm start` is enough.
 const START_PUBLISHED: &str =
     "if [[ -f .release/start.sh ]]; then exec bash .release/start.sh; fi; exec npm start --silent";
 
 impl Sandbox {
-    /// It takes the dev server's name and port, and so its supervision and its log. npm runs the `prestart`
-    /// script first, which is where migrations are.
+    /// Starts a published server under the dev server's name and port, so that it is supervised and logged in
+    /// the same way. npm runs the `prestart` script first, which holds the migrations.
     pub async fn start_published_server(&self, env: Vec<(String, String)>) -> Result<()> {
         let command = Command { env, ..Command::shell(START_PUBLISHED) };
         let command = command.env("NODE_ENV", "production").env("PORT", DEV_PORT.to_string());

@@ -1,4 +1,4 @@
-//! Bringing a sandbox's packages in step with its lockfile.
+//! Installing a sandbox's packages to match its lockfile.
 
 use std::{fmt, time::Duration};
 

@@ -4,13 +4,15 @@ use takeback_proto::api::PackageManager;
 
 use super::{
     layout::Layout,
+    page_tool::page_tool,
     source_tree::{Package, SourceTree, join, split},
 };
 
 pub const VITE: &str = "vite --host 127.0.0.1 --port $PORT --strictPort";
 /// Scripts that [`VITE`] stands for.
 const PLAIN_VITE: [&str; 4] = ["vite", "vite dev", "vite serve", "vite --config server/vite.config.ts"];
-/// If an app has several, the first counts. A stray package-lock.json is the commonest accident.
+/// If an app has several lockfiles, the first in this list decides. A stray package-lock.json is the most
+/// common accident.
 pub const LOCKFILES: [(&str, PackageManager); 5] = [
     ("pnpm-lock.yaml", PackageManager::Pnpm),
     ("yarn.lock", PackageManager::Yarn),
@@ -42,28 +44,7 @@ pub fn manager_of(files: &SourceTree, layout: &Layout) -> PackageManager {
     }
 }
 
-/// If the script ends in a known tool that serves pages, the flags that put it where the preview looks.
-pub fn page_tool(script: &str) -> Option<&'static str> {
-    // Flags are added at the end, so they reach the script's last command.
-    let last = script.rsplit(['&', ';', '|']).next().unwrap_or_default();
-    let mut words = last
-        .split_whitespace()
-        .filter(|word| !word.contains('=') && !["cross-env", "npx", "bunx", "--bun"].contains(word));
-    Some(match (words.next()?, words.next()) {
-        // A library that rebuilds itself.
-        (_, Some("build")) => return None,
-        ("vite", _) => "--host 127.0.0.1 --port $PORT --strictPort",
-        ("next", _) => "--hostname 127.0.0.1 --port $PORT",
-        ("astro" | "ng" | "nuxi" | "nuxt" | "parcel" | "react-router" | "vue-cli-service" | "webpack", _) => {
-            "--host 127.0.0.1 --port $PORT"
-        }
-        // These read the variable.
-        ("craco" | "react-scripts" | "remix", _) => "",
-        _ => return None,
-    })
-}
-
-/// One line of bash, for the project's root.
+/// The dev command: one line of bash, to run in the project's root.
 pub fn dev_command(files: &SourceTree, layout: &Layout, manager: PackageManager) -> String {
     let page = in_folder(&layout.app, &serve(&files.package(&layout.app), manager));
     let back_end = layout.server.as_ref().and_then(|folder| {
@@ -77,7 +58,7 @@ pub fn in_folder(folder: &str, command: &str) -> String {
     if folder.is_empty() { command.into() } else { format!("cd {} && {command}", quote(folder)) }
 }
 
-/// The package's own script, with the flags that put its server where the preview looks.
+/// The package's own dev script, with the flags that make it listen on the preview's port.
 fn serve(package: &Package, manager: PackageManager) -> String {
     let prepares = package.script("predev").is_some();
     let Some((name, script)) = package.dev_script().filter(|(_, script)| prepares || !is_plain_vite(script))
@@ -94,7 +75,8 @@ fn serve(package: &Package, manager: PackageManager) -> String {
     }
 }
 
-/// Where it listens does not count, as the preview decides that.
+/// Whether the script only starts Vite. Flags for the host and the port are ignored, since the preview sets
+/// those.
 fn is_plain_vite(script: &str) -> bool {
     let is_address = |word: &&str| {
         ["--host", "--open", "--port", "--strictPort"].iter().any(|flag| word.starts_with(flag))
@@ -133,7 +115,7 @@ fn visit<'f>(
     }
 }
 
-/// One word of bash that is no option.
+/// Quotes a path as one word of bash that cannot be taken for an option.
 pub fn quote(path: &str) -> String {
     let path = if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
     let is_safe = path.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-".contains(letter));

@@ -3,7 +3,7 @@
 use takeback_proto::guest::layout::APP;
 
 use super::{
-    commands::page_tool,
+    page_tool::page_tool,
     source_tree::{SourceTree, join, split},
 };
 
@@ -12,8 +12,8 @@ const MAX_DEPTH: usize = 3;
 /// The usual names for the folder of the page, likeliest first.
 const PAGE_FOLDERS: [&str; 9] =
     ["web", "frontend", "client", "app", "www", "site", "website", "public", "src"];
-/// What lies under these names is the app only if nothing else could be.
-const SIDE_FOLDERS: [&str; 11] = [
+/// A folder with one of these names is the app only if there is no other candidate.
+const AUXILIARY_FOLDERS: [&str; 11] = [
     "demo",
     "docs",
     "e2e",
@@ -33,7 +33,7 @@ const SERVER_FRAMEWORKS: [&str; 6] = ["@nestjs/core", "elysia", "express", "fast
 pub struct Layout {
     /// The folder with the page's package.json, or with its index.html if it is plain files.
     pub app: String,
-    /// A back end that runs beside the page's dev server, and has a package.json of its own.
+    /// The folder of a server that runs beside the dev server, and has its own package.json.
     pub server: Option<String>,
     /// Packages are installed once, at the root.
     pub is_workspace: bool,
@@ -56,7 +56,7 @@ impl Layout {
             by_script.is_some()
                 || files.script_named(&join(folder, "vite.config")).is_some() && has_page(files, folder)
         };
-        let main = || packages.iter().copied().filter(|folder| !is_side_folder(folder));
+        let main = || packages.iter().copied().filter(|folder| !is_auxiliary_folder(folder));
         // Replit's projects have one package.json, whose server loads the Vite config beside it.
         let is_at_root = packages.contains(&"")
             && has_script(&"")
@@ -112,7 +112,7 @@ impl Layout {
         [Some(self.app.as_str()), self.server.as_deref()].into_iter().flatten()
     }
 
-    /// Where the package manager is run, with the app's own first.
+    /// The folders in which the package manager is run, the app's own first.
     pub fn install_folders(&self) -> Vec<&str> {
         if self.is_workspace || self.is_plain { vec![""] } else { self.parts().collect() }
     }
@@ -139,7 +139,7 @@ fn folders_with<'f>(files: &'f SourceTree, name: &str) -> Vec<&'f str> {
         let is_library = folder.starts_with("packages/") && rank.is_none();
         (
             !folder.is_empty(),
-            is_side_folder(folder),
+            is_auxiliary_folder(folder),
             is_library,
             rank.unwrap_or(usize::MAX),
             folder.matches('/').count(),
@@ -148,8 +148,8 @@ fn folders_with<'f>(files: &'f SourceTree, name: &str) -> Vec<&'f str> {
     folders
 }
 
-fn is_side_folder(folder: &str) -> bool {
-    folder.split('/').any(|part| SIDE_FOLDERS.contains(&part))
+fn is_auxiliary_folder(folder: &str) -> bool {
+    folder.split('/').any(|part| AUXILIARY_FOLDERS.contains(&part))
 }
 
 fn has_page(files: &SourceTree, folder: &str) -> bool {

@@ -2,6 +2,7 @@
 
 pub(crate) mod commands;
 pub(crate) mod layout;
+mod page_tool;
 pub(crate) mod schema;
 pub(crate) mod source_tree;
 #[cfg(test)]
@@ -25,10 +26,10 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recipe {
     pub manager: PackageManager,
-    /// One line of bash, for the project's root.
+    /// One line of bash, to run in the project's root.
     pub dev_command: String,
     pub layout: Layout,
-    /// Lines of bash that follow an install.
+    /// The commands that build a workspace's other packages after an install.
     pub sibling_builds: Vec<String>,
     pub schema: Option<SchemaCommand>,
 }
@@ -53,12 +54,12 @@ impl Recipe {
         }
     }
 
-    /// Whether the template's packages and dev server suit it, as long as it lists the same packages.
+    /// Whether the app can use the template's packages and dev server, as long as it lists the same packages.
     pub fn runs_as_the_template(&self) -> bool {
         self.manager == PackageManager::Npm && self.dev_command == VITE && !self.layout.is_workspace
     }
 
-    /// `None` for plain Vite, which the sandbox starts in a quicker way of its own.
+    /// The app's own dev command. `None` for plain Vite, which we start directly because that is faster.
     pub fn own_dev_server(&self) -> Option<Command> {
         let setup = format!(
             "export PORT={DEV_PORT} HOST=127.0.0.1 BROWSER=none PATH=node_modules/.bin:{APP}/node_modules/.bin:$PATH"
@@ -67,7 +68,7 @@ impl Recipe {
         (!is_vite).then(|| Command::shell(format!("{setup}\n{}", self.dev_command)))
     }
 
-    /// Whether the dev command is told its port. Any other may listen where it likes.
+    /// Whether the dev command is given its port. If not, it may listen on any port.
     pub fn names_the_port(&self) -> bool {
         self.dev_command.contains("$PORT") || self.layout.server.is_some()
     }

@@ -12,7 +12,8 @@ use super::{
 pub struct SchemaCommand {
     /// One line of bash.
     pub command: String,
-    /// It also brings older tables up to date, and `npm start` does not run it.
+    /// The command also updates existing tables, and `npm start` does not run it, so it must run for each
+    /// release.
     pub runs_for_each_release: bool,
 }
 
@@ -49,7 +50,8 @@ impl SchemaCommand {
     }
 }
 
-/// A project that keeps migrations gets those, because it may run them again itself.
+/// The command that creates the tables. Migrations are preferred to a schema push, because the project may
+/// run them again itself.
 fn tool(files: &SourceTree, folder: &str, manager: PackageManager) -> Option<String> {
     let package = files.package(folder);
     let has = |ending| files.paths().any(|path| path.starts_with(folder) && path.ends_with(ending));
