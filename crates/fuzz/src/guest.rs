@@ -5,7 +5,7 @@ use std::io::Read;
 use futures::FutureExt;
 use serde::de::DeserializeOwned;
 use takeback_guest::wire;
-use takeback_history::{Disk, Overflow, Receiver, Screen, Trees, WorkTree};
+use takeback_history::{Disk, Overflow, Receiver, TreeFilter, Trees, WorkTree};
 use takeback_proto::{
     RelPath,
     guest::{
@@ -64,7 +64,7 @@ pub fn run(mut stream: &[u8]) {
                 let tree = trees.edit(head, &changes, &mut pack).unwrap();
                 pack.finish().unwrap();
                 assert_eq!(trees.diff(head, tree).unwrap(), changes);
-                if let Ok((_, unfit)) = Screen::new(objects).clean(tree, &mut objects.writer()) {
+                if let Ok((_, unfit)) = TreeFilter::new(objects).clean(tree, &mut objects.writer()) {
                     // No real disk holds such names or links, and git does not mind them.
                     let mut unfit = unfit.iter().filter(|each| each.path.name().len() <= 255);
                     assert!(unfit.all(|each| each.reason == "a link that cannot be made"), "{changes:?}");

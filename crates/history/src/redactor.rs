@@ -10,12 +10,12 @@ const PLACEHOLDER: &str = "[redacted]";
 /// In prose, a fragment of this length is redacted too, because titles and names may hold the text truncated.
 const FRAGMENT_CHARS: usize = 12;
 
-pub struct Eraser {
+pub struct Redactor {
     whole: AhoCorasick,
     fragments: AhoCorasick,
 }
 
-impl Eraser {
+impl Redactor {
     /// `spellings` are all the ways in which the text may be written.
     pub fn new(spellings: &[String]) -> Self {
         let mut fragments = spellings.to_vec();
@@ -29,7 +29,7 @@ impl Eraser {
         Self { whole: AhoCorasick::new(spellings).expect(fits), fragments: fragments.expect(fits) }
     }
 
-    pub fn finds_a_piece(&self, bytes: &[u8]) -> bool {
+    pub fn finds_fragment(&self, bytes: &[u8]) -> bool {
         self.fragments.is_match(bytes)
     }
 
@@ -120,22 +120,22 @@ pub(crate) fn masker() -> impl FnMut(&u8) -> u8 {
 mod tests {
     use super::*;
 
-    fn eraser() -> Eraser {
-        Eraser::new(&["sk-7Hq2Lm9Xv4Rt8Zw1".into()])
+    fn redactor() -> Redactor {
+        Redactor::new(&["sk-7Hq2Lm9Xv4Rt8Zw1".into()])
     }
 
     #[test]
     fn words_lose_the_text_even_if_it_is_cut_or_split() {
-        assert_eq!(eraser().words("Sk-7Hq2Lm9Xv4… and sk-").unwrap(), "[redacted]… and sk-");
-        assert_eq!(eraser().words("sk-other"), None);
-        let parts = eraser().words_in_parts(&["Só ", "use sk-7", "Hq2Lm9Xv4Rt8", "Zw1."]);
+        assert_eq!(redactor().words("Sk-7Hq2Lm9Xv4… and sk-").unwrap(), "[redacted]… and sk-");
+        assert_eq!(redactor().words("sk-other"), None);
+        let parts = redactor().words_in_parts(&["Só ", "use sk-7", "Hq2Lm9Xv4Rt8", "Zw1."]);
         assert_eq!(parts, [None, Some("use [redacted]".into()), Some(String::new()), Some(".".into())]);
     }
 
     #[test]
     fn a_binary_file_keeps_its_length() {
-        assert_eq!(eraser().file(b"k=sk-7Hq2Lm9Xv4Rt8Zw1\n").unwrap(), b"k=[redacted]\n");
-        assert_eq!(eraser().file(b"\0sk-7Hq2Lm9Xv4Rt8Zw1").unwrap(), b"\0aa-1aa1aa1aa1aa1aa1");
-        assert_eq!(eraser().file(b"sk-7Hq2Lm9Xv4Rt8"), None);
+        assert_eq!(redactor().file(b"k=sk-7Hq2Lm9Xv4Rt8Zw1\n").unwrap(), b"k=[redacted]\n");
+        assert_eq!(redactor().file(b"\0sk-7Hq2Lm9Xv4Rt8Zw1").unwrap(), b"\0aa-1aa1aa1aa1aa1aa1");
+        assert_eq!(redactor().file(b"sk-7Hq2Lm9Xv4Rt8"), None);
     }
 }

@@ -10,7 +10,7 @@ use gix_object::Kind;
 use takeback_proto::{RelPath, Sha};
 
 use crate::{
-    Change, Chunked, Entry, Eraser, Objects, PackWriter, Repository, Snapshot, Timeline, Trees,
+    Change, Chunked, Entry, Objects, PackWriter, Redactor, Repository, Snapshot, Timeline, Trees,
     chunked::{self, reader},
     commit::RawCommit,
     error::Result,
@@ -27,7 +27,7 @@ struct Rewritten {
 }
 
 pub struct Rewrite<'a> {
-    eraser: &'a Eraser,
+    redactor: &'a Redactor,
     history: &'a Repository,
     private: &'a Objects,
     /// The new sha of each commit and snapshot that changed.
@@ -39,9 +39,9 @@ pub struct Rewrite<'a> {
 }
 
 impl<'a> Rewrite<'a> {
-    pub fn new(eraser: &'a Eraser, history: &'a Repository, private: &'a Objects) -> Self {
+    pub fn new(redactor: &'a Redactor, history: &'a Repository, private: &'a Objects) -> Self {
         let (renamed, blobs, has_fragment) = Default::default();
-        Self { eraser, history, private, renamed, touched_files: false, blobs, has_fragment }
+        Self { redactor, history, private, renamed, touched_files: false, blobs, has_fragment }
     }
 
     /// Rewrites every commit. The cost of each follows its diff, and each distinct file is read once.
@@ -100,10 +100,10 @@ impl<'a> Rewrite<'a> {
     }
 
     /// Whether any part of the text is in this set of files.
-    pub fn finds_a_piece_in(&mut self, snapshot: Sha) -> Result<bool> {
+    pub fn finds_fragment_in(&mut self, snapshot: Sha) -> Result<bool> {
         for blob in Snapshot::load(self.private, Some(snapshot))?.blobs() {
             if !self.has_fragment.contains_key(&blob) {
-                self.has_fragment.insert(blob, self.eraser.finds_a_piece(&self.private.read_blob(blob)?));
+                self.has_fragment.insert(blob, self.redactor.finds_fragment(&self.private.read_blob(blob)?));
             }
             if self.has_fragment[&blob] {
                 return Ok(true);
@@ -120,12 +120,12 @@ impl<'a> Rewrite<'a> {
     fn commit(&mut self, sha: Sha, tree: Sha, parents: &[Sha], pack: &mut PackWriter) -> Result<()> {
         let bytes = self.history.objects().read(sha, Kind::Commit)?;
         let old = RawCommit::parse(&bytes);
-        let erased = self.eraser.words(&old.message.to_str_lossy());
+        let redacted = self.redactor.words(&old.message.to_str_lossy());
         let has_new_parent = parents.iter().any(|parent| self.renamed.contains_key(parent));
-        if erased.is_none() && !has_new_parent && tree == self.history.tree_of(sha)? {
+        if redacted.is_none() && !has_new_parent && tree == self.history.tree_of(sha)? {
             return Ok(());
         }
-        let message = erased.as_ref().map_or(old.message, String::as_bytes);
+        let message = redacted.as_ref().map_or(old.message, String::as_bytes);
         let mut new = old.copy_with(tree, parents.iter().map(|&parent| self.new_name(parent)), message);
         // Two commits that differed only in the redacted text must stay distinct, so pad the message until
         // this one is new.
@@ -145,16 +145,16 @@ impl<'a> Rewrite<'a> {
         entry: Option<Entry>,
         pack: &mut PackWriter,
     ) -> Result<(RelPath, Option<Entry>)> {
-        let clean = self.eraser.file(path.as_bytes()).and_then(|clean| RelPath::new(clean).ok());
+        let clean = self.redactor.file(path.as_bytes()).and_then(|clean| RelPath::new(clean).ok());
         let path = clean.unwrap_or_else(|| path.clone());
         let Some(Entry { kind, sha }) = entry.filter(|entry| !entry.is_folder()) else {
             return Ok((path, entry));
         };
         if !self.blobs.contains_key(&sha) {
             let objects = if self.private.contains(sha) { self.private } else { self.history.objects() };
-            let erased = self.eraser.file(&objects.read_blob(sha)?);
-            self.touched_files |= erased.is_some();
-            self.blobs.insert(sha, erased.map_or(Ok(sha), |content| pack.write_blob(&content))?);
+            let redacted = self.redactor.file(&objects.read_blob(sha)?);
+            self.touched_files |= redacted.is_some();
+            self.blobs.insert(sha, redacted.map_or(Ok(sha), |content| pack.write_blob(&content))?);
         }
         Ok((path, Some(Entry { kind, sha: self.blobs[&sha] })))
     }
@@ -163,7 +163,7 @@ impl<'a> Rewrite<'a> {
     fn stream(&self, sha: Sha, pack: &mut PackWriter) -> Result<Sha> {
         let old = Chunked::load(self.private, sha)?;
         let (spans, note) =
-            (self.eraser.spans(reader(old.read(self.private)?))?, self.eraser.file(&old.note));
+            (self.redactor.spans(reader(old.read(self.private)?))?, self.redactor.file(&old.note));
         if spans.is_empty() && note.is_none() {
             return Ok(sha);
         }

@@ -5,22 +5,22 @@ use std::collections::HashSet;
 use takeback_proto::Sha;
 
 use crate::{
-    Chunked, Eraser, Objects, Repository, Snapshot, Trees,
+    Chunked, Objects, Redactor, Repository, Snapshot, Trees,
     chunked::{self, reader},
     error::Result,
 };
 
 /// One search, which reads each distinct file only once.
 pub struct Search<'a> {
-    eraser: &'a Eraser,
+    redactor: &'a Redactor,
     history: &'a Repository,
     private: &'a Objects,
     read: HashSet<Sha>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(eraser: &'a Eraser, history: &'a Repository, private: &'a Objects) -> Self {
-        Self { eraser, history, private, read: HashSet::new() }
+    pub fn new(redactor: &'a Redactor, history: &'a Repository, private: &'a Objects) -> Self {
+        Self { redactor, history, private, read: HashSet::new() }
     }
 
     /// Whether the text is in a file that `version` added or changed.
@@ -35,7 +35,7 @@ impl<'a> Search<'a> {
     pub fn finds_in_snapshot(&mut self, snapshot: Sha) -> Result<bool> {
         if self.private.read_blob(snapshot)?.first() == Some(&chunked::FORMAT) {
             let stream = Chunked::load(self.private, snapshot)?;
-            return Ok(!self.eraser.spans(reader(stream.read(self.private)?))?.is_empty());
+            return Ok(!self.redactor.spans(reader(stream.read(self.private)?))?.is_empty());
         }
         self.finds_in_blobs(Snapshot::load(self.private, Some(snapshot))?.blobs())
     }
@@ -43,7 +43,7 @@ impl<'a> Search<'a> {
     fn finds_in_blobs(&mut self, blobs: impl IntoIterator<Item = Sha>) -> Result<bool> {
         for blob in blobs.into_iter().filter(|&blob| self.read.insert(blob)) {
             let objects = if self.private.contains(blob) { self.private } else { self.history.objects() };
-            if !self.eraser.spans(objects.open_blob(blob)?.content)?.is_empty() {
+            if !self.redactor.spans(objects.open_blob(blob)?.content)?.is_empty() {
                 return Ok(true);
             }
         }

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fs};
 
 use takeback_app::App;
 use takeback_error::{Error, Result};
-use takeback_history::Eraser;
+use takeback_history::Redactor;
 
 use crate::{
     files::{manifest_of, release_folder},
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Stores a clean copy of each built file that holds the text. Gives the releases that need a new manifest.
-pub fn erase_in_releases(app: &App, eraser: &Eraser) -> Result<Vec<(u32, Manifest)>> {
+pub fn erase_in_releases(app: &App, eraser: &Redactor) -> Result<Vec<(u32, Manifest)>> {
     let (folder, mut changed) = (release_folder(app), Vec::new());
     for (number, mut files) in all_manifests(app)? {
         let (incoming, mut has_changed) = (release_folder(app).receive()?, false);

@@ -109,7 +109,7 @@ impl Workspace {
         let trees = owner.history().trees();
         let plan = |workspace: &mut Self, pack: &mut PackWriter| {
             if code.ignore_rules == IgnoreRules::OfHead {
-                workspace.tree.judge_by_heads_rules(trees, &mut workspace.disk)?;
+                workspace.tree.use_ignore_rules_of_head(trees, &mut workspace.disk)?;
             }
             Ok(workspace.tree.plan_move(trees, code.target_tree, &mut workspace.disk, pack)?)
         };

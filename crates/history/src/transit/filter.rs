@@ -25,21 +25,21 @@ const MAX_REPORTED: usize = 100;
 
 /// An entry that no version may hold.
 #[derive(Clone)]
-pub struct Unfit {
+pub struct ExcludedEntry {
     pub path: RelPath,
     pub reason: &'static str,
     /// Set for a `.env` file, which an app can hold outside its versions.
     pub private: Option<Entry>,
 }
 
-impl fmt::Display for Unfit {
+impl fmt::Display for ExcludedEntry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.200} ({})", self.path.to_string(), self.reason)
     }
 }
 
 /// Filters trees. It reads each distinct tree once, however many commits and folders repeat it.
-pub struct Screen<'o> {
+pub struct TreeFilter<'o> {
     objects: &'o Objects,
     seen: HashMap<Sha, Rc<FilteredTree>>,
 }
@@ -52,17 +52,17 @@ struct FilteredTree {
     files: u64,
     bytes: u64,
     longest_path: usize,
-    unfit: Vec<Unfit>,
+    excluded: Vec<ExcludedEntry>,
 }
 
-impl<'o> Screen<'o> {
+impl<'o> TreeFilter<'o> {
     pub fn new(objects: &'o Objects) -> Self {
         Self { objects, seen: HashMap::new() }
     }
 
     /// Returns the filtered tree and the first entries that were removed. Fails if what remains exceeds a
     /// limit.
-    pub fn clean(&mut self, tree: Sha, pack: &mut PackWriter) -> Result<(Sha, Vec<Unfit>)> {
+    pub fn clean(&mut self, tree: Sha, pack: &mut PackWriter) -> Result<(Sha, Vec<ExcludedEntry>)> {
         let filtered = self.folder(tree, 0, pack)?;
         if filtered.files > MAX_FILES as u64 {
             return Err(too_large(format!("more than {MAX_FILES} files")));
@@ -71,7 +71,7 @@ impl<'o> Screen<'o> {
         } else if filtered.longest_path > MAX_PATH_BYTES {
             return Err(too_large(format!("a path longer than {MAX_PATH_BYTES} bytes")));
         }
-        Ok((filtered.changed_to.unwrap_or(tree), filtered.unfit.clone()))
+        Ok((filtered.changed_to.unwrap_or(tree), filtered.excluded.clone()))
     }
 
     fn folder(&mut self, id: Sha, depth: usize, pack: &mut PackWriter) -> Result<Rc<FilteredTree>> {
@@ -90,8 +90,8 @@ impl<'o> Screen<'o> {
             }
             let size =
                 if entry.mode.is_blob_or_symlink() { self.objects.size_of(sha(entry.oid))? } else { 0 };
-            if let Some(unfit) = check_entry(&name, entry, size) {
-                total.unfit.push(unfit);
+            if let Some(excluded) = check_entry(&name, entry, size) {
+                total.excluded.push(excluded);
                 continue;
             }
             let inside = match entry.mode.is_tree() {
@@ -104,10 +104,10 @@ impl<'o> Screen<'o> {
                 kept.push(gix_object::tree::Entry { oid: id, ..entry.into() });
             }
         }
-        if !total.unfit.is_empty() {
+        if !total.excluded.is_empty() {
             total.changed_to = Some(tree::write(kept, pack)?);
         }
-        total.unfit.truncate(MAX_REPORTED);
+        total.excluded.truncate(MAX_REPORTED);
         Ok(self.seen.entry(id).or_insert(Rc::new(total)).clone())
     }
 }
@@ -118,14 +118,14 @@ impl FilteredTree {
         self.bytes = self.bytes.saturating_add(inside.bytes);
         let below = if inside.longest_path == 0 { 0 } else { inside.longest_path + 1 };
         self.longest_path = self.longest_path.max(name.as_bytes().len() + below);
-        for unfit in inside.unfit.iter().take(MAX_REPORTED.saturating_sub(self.unfit.len())) {
-            let path = RelPath::inside(Some(name), unfit.path.as_bytes()).unwrap_or_else(|_| name.clone());
-            self.unfit.push(Unfit { path, ..unfit.clone() });
+        for excluded in inside.excluded.iter().take(MAX_REPORTED.saturating_sub(self.excluded.len())) {
+            let path = RelPath::inside(Some(name), excluded.path.as_bytes()).unwrap_or_else(|_| name.clone());
+            self.excluded.push(ExcludedEntry { path, ..excluded.clone() });
         }
     }
 }
 
-fn check_entry(name: &RelPath, entry: EntryRef, size: u64) -> Option<Unfit> {
+fn check_entry(name: &RelPath, entry: EntryRef, size: u64) -> Option<ExcludedEntry> {
     let is_link = entry.mode.is_link();
     let (reason, private) = if entry.mode.is_commit() {
         ("a submodule", None)
@@ -142,7 +142,7 @@ fn check_entry(name: &RelPath, entry: EntryRef, size: u64) -> Option<Unfit> {
     } else {
         return None;
     };
-    Some(Unfit { path: name.clone(), reason, private })
+    Some(ExcludedEntry { path: name.clone(), reason, private })
 }
 
 fn too_large(what: String) -> Error {

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use takeback_proto::{ErrorCode, Sha, limits::MAX_COMMITS_IN};
 use tempfile::TempDir;
 
-pub use self::filter::{Screen, Unfit};
+pub use self::filter::{ExcludedEntry, TreeFilter};
 use crate::{
     Holds, Objects, PackWriter, Repository,
     commit::RawCommit,

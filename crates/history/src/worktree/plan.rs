@@ -61,7 +61,7 @@ impl WorkTree {
     /// Uses head's `.gitignore` files in place of the disk's, until the next scan. This is for putting a turn
     /// aside: files that the turn both wrote and ignored are its work too, and would otherwise stay behind as
     /// the maker's.
-    pub fn judge_by_heads_rules(&mut self, trees: Trees, disk: &mut dyn Disk) -> Result<()> {
+    pub fn use_ignore_rules_of_head(&mut self, trees: Trees, disk: &mut dyn Disk) -> Result<()> {
         self.classify_dirty(disk)?;
         let changed: Vec<_> =
             self.dirty.iter().filter(|path| path.name() == ignore::FILE_NAME).cloned().collect();

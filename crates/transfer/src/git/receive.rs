@@ -4,7 +4,7 @@ use std::{fs::File, sync::Arc};
 
 use takeback_app::App;
 use takeback_error::{Error, Result};
-use takeback_history::{Incoming, Screen, Transit, Trees};
+use takeback_history::{Incoming, Transit, TreeFilter, Trees};
 use takeback_proto::{ErrorCode, Sha};
 use takeback_sandbox::blocking;
 use takeback_workspace::Scrubber;
@@ -58,7 +58,7 @@ fn vet(transit: &Transit, head: Sha, tip: Sha, secrets: &Scrubber) -> Result<Vec
         return Err(Error::new(ErrorCode::Conflict, message));
     };
     let objects = transit.repository().objects();
-    let (mut screen, mut pack) = (Screen::new(objects), objects.writer());
+    let (mut screen, mut pack) = (TreeFilter::new(objects), objects.writer());
     for commit in &commits {
         let (_, unfit) = screen.clean(commit.tree, &mut pack)?;
         if unfit.is_empty() && holds_a_secret(transit, commit, secrets)? {

@@ -4,7 +4,7 @@ use std::{fs::File, io::Seek, time::Duration};
 
 use takeback_app::{Draft, Engine, as_versions};
 use takeback_error::{Error, Result};
-use takeback_history::{Change, Entry, Incoming, Repository, Screen, Snapshot, Transit, Unfit};
+use takeback_history::{Change, Entry, ExcludedEntry, Incoming, Repository, Snapshot, Transit, TreeFilter};
 use takeback_proto::{
     ErrorCode, RelPath, Sha, api::Version, guest::layout::GATEWAY_PORT, limits::MAX_TRANSFER_BYTES,
 };
@@ -71,7 +71,7 @@ pub struct Cloned {
     transit: Transit,
     line: Vec<Incoming>,
     /// Of the last commit, or if it has none, of the latest that did.
-    unfit: Vec<Unfit>,
+    unfit: Vec<ExcludedEntry>,
     private: Snapshot,
 }
 
@@ -83,7 +83,7 @@ impl Cloned {
         transit.take_pack(pack)?;
         let mut line = transit.first_parents(tip)?;
         let objects = transit.repository().objects();
-        let (mut screen, mut pack) = (Screen::new(objects), objects.writer());
+        let (mut screen, mut pack) = (TreeFilter::new(objects), objects.writer());
         let (mut parent, mut unfit, mut private) = (None, Vec::new(), Snapshot::default());
         for commit in &mut line {
             let (tree, found) = screen.clean(commit.tree, &mut pack)?;

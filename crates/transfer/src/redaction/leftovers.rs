@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use takeback_app::{App, Engine, MakerRows, SnapshotRows};
 use takeback_error::Result;
-use takeback_history::{Eraser, Search};
+use takeback_history::{Redactor, Search};
 use takeback_proto::{
     ErrorCode, EventKind,
     api::{OtherApp, Redacted},
@@ -29,7 +29,7 @@ pub async fn redact(
 ) -> Result<Redacted> {
     let text = text.reveal().trim().to_owned();
     let mut redacted = redact_app(app, text.clone(), kept).await?;
-    let eraser = Arc::new(Eraser::new(&spellings(&text)));
+    let eraser = Arc::new(Redactor::new(&spellings(&text)));
     if let Err(error) = add_leftovers(engine, app, &eraser, &mut redacted).await {
         tracing::warn!("the copies of {} were not searched for a redacted text: {error}", app.id);
         redacted
@@ -54,7 +54,7 @@ pub async fn redact(
 async fn add_leftovers(
     engine: &Arc<Engine>,
     app: &Arc<App>,
-    eraser: &Arc<Eraser>,
+    eraser: &Arc<Redactor>,
     redacted: &mut Redacted,
 ) -> Result<()> {
     if let Some(live) = engine.published_copy_of(&app.id).await?
@@ -106,7 +106,7 @@ async fn add_leftovers(
 }
 
 /// Whether the text is in any version, snapshot or row. It wakes nothing.
-async fn holds_text(app: &Arc<App>, eraser: &Arc<Eraser>) -> Result<bool> {
+async fn holds_text(app: &Arc<App>, eraser: &Arc<Redactor>) -> Result<bool> {
     // A sleeping app has saved its work, and a turn has as it began.
     app.unless_in_a_turn(|writer| if writer.is_running() { writer.save_work() } else { Ok(()) }).await?;
     let (app, eraser) = (app.clone(), eraser.clone());

@@ -8,7 +8,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use takeback_app::{App, AppRecord, BinRows, DeviceRows, Engine, Holders, SnapshotRows, Transaction, Writer};
 use takeback_error::{Error, Result};
-use takeback_history::{Eraser, Position, Rewrite};
+use takeback_history::{Position, Redactor, Rewrite};
 use takeback_proto::{AppId, ErrorCode, EventKind, Topic, api::Redacted, limits::MAX_SECRET_BYTES};
 use takeback_publish::{SiteRows, erase_in_releases, hold_publishing, purge_releases};
 use takeback_record::{Survives, Tables};
@@ -37,7 +37,7 @@ pub(crate) async fn redact_app(app: &Arc<App>, text: String, kept: Option<KeepTe
     }
     let work = move |writer: &mut Writer| {
         save_all_and_stop(writer)?;
-        let redacted = rewrite_all(writer, &Eraser::new(&spellings(&text)), kept)?;
+        let redacted = rewrite_all(writer, &Redactor::new(&spellings(&text)), kept)?;
         let also_in =
             writer.app.engine.record.read(|tables| tables.apps_prompted_with(&writer.app.id, &text))?;
         Ok(Redacted { also_in, ..redacted })
@@ -64,7 +64,7 @@ fn save_all_and_stop(writer: &mut Writer) -> Result<()> {
     writer.stop_now()
 }
 
-fn rewrite_all(writer: &mut Writer, eraser: &Eraser, kept: Option<KeepText>) -> Result<Redacted> {
+fn rewrite_all(writer: &mut Writer, eraser: &Redactor, kept: Option<KeepText>) -> Result<Redacted> {
     let app = writer.app;
     let (releases, no_device_saves) = (erase_in_releases(app, eraser)?, app.devices());
     let Holders { to_reset, mut remains } = no_device_saves.holders_of(eraser)?;
@@ -78,7 +78,7 @@ fn rewrite_all(writer: &mut Writer, eraser: &Eraser, kept: Option<KeepText>) -> 
     })?;
     let mut forgotten = Vec::new();
     for &memory in &memories {
-        forgotten.extend(rewrite.finds_a_piece_in(memory)?.then_some(memory));
+        forgotten.extend(rewrite.finds_fragment_in(memory)?.then_some(memory));
     }
     rewrite.snapshots(snapshots.into_iter().filter(|snapshot| !memories.contains(snapshot)))?;
 
@@ -127,7 +127,7 @@ fn purge(writer: &mut Writer) -> Result<()> {
 }
 
 /// Returns whether the text was in the app's name.
-fn erase_record(record: &mut AppRecord, eraser: &Eraser, rewrite: &Rewrite) -> bool {
+fn erase_record(record: &mut AppRecord, eraser: &Redactor, rewrite: &Rewrite) -> bool {
     let rename = |sha| rewrite.new_name(sha);
     record.position = Position { head: rename(record.position.head), tip: rename(record.position.tip) };
     (record.unsaved, record.extras) = (record.unsaved.map(rename), record.extras.map(rename));

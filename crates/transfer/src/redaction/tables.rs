@@ -6,7 +6,7 @@ use easy_ext::ext;
 use serde_json::Value;
 use takeback_app::MakerRows;
 use takeback_error::Result;
-use takeback_history::Eraser;
+use takeback_history::Redactor;
 use takeback_proto::{AppId, Sha, UserId, api::OtherApp};
 use takeback_record::{Columns, Edit, Schema, Tables, Text};
 use takeback_workspace::{each_text, is_structure};
@@ -14,7 +14,7 @@ use takeback_workspace::{each_text, is_structure};
 #[ext(RedactionRows)]
 pub impl Tables<'_> {
     /// Returns whether it was anywhere.
-    fn erase(self, schema: &Schema, app: &AppId, eraser: &Eraser) -> Result<bool> {
+    fn erase(self, schema: &Schema, app: &AppId, eraser: &Redactor) -> Result<bool> {
         let in_json = |json: &str| {
             let old: Value = serde_json::from_str(json).ok()?;
             let mut new = old.clone();
@@ -107,7 +107,7 @@ pub impl Tables<'_> {
     }
 
     /// Whether the whole text is in any of the columns that [`erase`](Self::erase) edits.
-    fn mentions(self, schema: &Schema, app: &AppId, eraser: &Eraser) -> Result<bool> {
+    fn mentions(self, schema: &Schema, app: &AppId, eraser: &Redactor) -> Result<bool> {
         let declared =
             schema.tables().iter().flat_map(|table| [(table.name, table.text), (table.name, table.json)]);
         for (table, columns) in declared.chain([("working_copies", &["image"][..])]) {
@@ -138,7 +138,7 @@ pub impl Tables<'_> {
     }
 
     /// A PDF or a workbook cannot be edited, so only its redacted text is kept.
-    fn drop_originals_holding(self, app: &AppId, eraser: &Eraser) -> Result<()> {
+    fn drop_originals_holding(self, app: &AppId, eraser: &Redactor) -> Result<()> {
         let sql = "SELECT number, text FROM attached_files WHERE app = ? AND text IS NOT NULL";
         let holders = self.all(sql, [Text(app)], |row| {
             eraser.words(row.get_ref("text")?.as_str()?).map(|_| row.get::<_, i64>("number")).transpose()
@@ -148,7 +148,7 @@ pub impl Tables<'_> {
     }
 
     /// An answer is stored as it came, so the text may lie across several events.
-    fn erase_in_streamed_words(self, app: &AppId, eraser: &Eraser) -> Result<bool> {
+    fn erase_in_streamed_words(self, app: &AppId, eraser: &Redactor) -> Result<bool> {
         let sql = "SELECT id, turn || (body ->> 'type') AS stream, body ->> 'text' AS text FROM events
                    WHERE app = ? AND body ->> 'type' IN ('text', 'thought') ORDER BY stream, id";
         let parts: Vec<(i64, String, String)> =

@@ -1,7 +1,7 @@
 //! Getting a redacted text out of the browsers that store it. Otherwise their next save would bring it back.
 
 use takeback_error::Result;
-use takeback_history::Eraser;
+use takeback_history::Redactor;
 
 use super::{
     device::Device,
@@ -18,7 +18,7 @@ pub struct Holders {
 }
 
 impl Devices<'_> {
-    pub fn holders_of(&self, eraser: &Eraser) -> Result<Holders> {
+    pub fn holders_of(&self, eraser: &Redactor) -> Result<Holders> {
         let mut holders = Holders::default();
         for device in self.all()?.into_iter().filter(|device| device.id != AGENT) {
             let label = &device.label;
