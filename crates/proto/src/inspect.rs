@@ -4,6 +4,8 @@
 //! starts the browser and the builder only when they are needed. Like all that comes from a sandbox, its
 //! answers are untrusted: read at most [`MAX_REPORT_BYTES`].
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -82,17 +84,7 @@ pub struct Project {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
-    /// The project's own `tsc`.
-    pub types: Outcome,
-    /// A production build.
-    pub build: Outcome,
-    /// The dev server's page in Chromium: an uncaught error, a module that fails, a hang or a blank page.
-    pub render: Outcome,
-    /// Source files under `src/` that nothing imports. Skipped if the build fails.
-    pub imports: Outcome,
-    /// Whether the code can read the app's stored data. The server fills this in, because it holds the data.
-    /// `None` if there is no data.
-    pub data: Option<Outcome>,
+    pub checks: BTreeMap<CheckKind, Outcome>,
     /// The rendered page as a small WebP, in base64. None if it was skipped or has findings.
     pub thumbnail: Option<String>,
     /// The front page loaded and showed something, even if it threw an error.
@@ -100,12 +92,40 @@ pub struct Report {
     pub page_shows: bool,
 }
 
-impl Report {
-    /// Each check with its name.
-    pub fn checks(&self) -> impl Iterator<Item = (&'static str, &Outcome)> {
-        [("types", &self.types), ("build", &self.build), ("render", &self.render), ("imports", &self.imports)]
-            .into_iter()
-            .chain(self.data.iter().map(|data| ("data", data)))
+/// The checks, in the order in which they are shown. To add one, add a variant and put its outcome in the [`Report`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckKind {
+    /// The project's own `tsc`.
+    Types,
+    /// A production build.
+    Build,
+    /// The dev server's page in Chromium: an uncaught error, a module that fails, a hang or a blank page.
+    Render,
+    /// Source files under `src/` that nothing imports. Skipped if the build fails.
+    Imports,
+    /// Whether the code can read the app's stored data. The server adds this check, and only if there is data.
+    Data,
+}
+
+impl CheckKind {
+    /// The checks that every report from the inspector has.
+    pub const OF_CODE: [Self; 4] = [Self::Types, Self::Build, Self::Render, Self::Imports];
+
+    /// Its name in the API and in the record.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Types => "types",
+            Self::Build => "build",
+            Self::Render => "render",
+            Self::Imports => "imports",
+            Self::Data => "data",
+        }
+    }
+
+    /// Whether failing it means that the app is broken. The other checks only warn.
+    pub fn is_vital(self) -> bool {
+        matches!(self, Self::Build | Self::Render)
     }
 }
 

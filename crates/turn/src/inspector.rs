@@ -68,8 +68,10 @@ pub async fn warm(guest: &Guest, project: &inspect::Project) {
 
 pub async fn check(guest: &Guest, project: &inspect::Project) -> io::Result<inspect::Report> {
     start(guest).await?;
-    read(send_with(guest, Method::POST, inspect::CHECK_PATH, serde_json::to_string(project)?), CHECK_PATIENCE)
-        .await
+    let sent = send_with(guest, Method::POST, inspect::CHECK_PATH, serde_json::to_string(project)?);
+    let report: inspect::Report = read(sent, CHECK_PATIENCE).await?;
+    let is_complete = report.checks.keys().eq(&inspect::CheckKind::OF_CODE);
+    is_complete.then_some(report).ok_or_else(|| io::Error::other("it did not report each check"))
 }
 
 pub async fn drift(guest: &Guest, request: &inspect::DriftRequest) -> io::Result<inspect::DriftReport> {

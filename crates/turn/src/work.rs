@@ -7,7 +7,7 @@ use takeback_error::Result;
 use takeback_proto::{
     ApiError, ErrorCode, EventKind, Progress as StepStatus, Sha, Topic,
     api::{PreviewStatus, TurnMode, VersionKind},
-    inspect::{Finding, NO_DEV_SERVER, Outcome, Report},
+    inspect::{CheckKind, Finding, NO_DEV_SERVER, Outcome, Report},
     model::ModelSource,
     random_name,
 };
@@ -49,12 +49,12 @@ pub struct Work<'a> {
     pub sandbox: &'a Sandbox,
     pub meter: &'a TurnMeter,
     pub updates: mpsc::Sender<Update>,
-    /// Rung when the agent reports anything.
+    /// Notified whenever the agent reports anything.
     pub heard: &'a Notify,
 }
 
 impl Work<'_> {
-    /// It is stopped by dropping it, at any point.
+    /// Runs the turn's work. Dropping the future stops it, at any point.
     pub async fn run(
         self,
         agent: &mut Conversation,
@@ -68,7 +68,7 @@ impl Work<'_> {
         let before = self.faults_before(record.turn.base);
         let before = match &request.continues {
             None => tokio::try_join!(before, self.prompt(agent, &request.prompt, &request.images))?.0,
-            // The turn answers for all of the work, so the base is checked before any of it comes back.
+            // This turn is judged on the earlier work too, so check the base before that work is restored.
             Some(earlier) => {
                 let before = before.await?;
                 let note = resume::put_back(&self.slot.app, self.lock, earlier, &self.updates).await?;
@@ -79,23 +79,23 @@ impl Work<'_> {
 
         let mut changes = self.changes().await?;
         // The last state that built and rendered, with its checks.
-        let (mut setback, mut working) = (None, None);
+        let (mut repair_error, mut last_working) = (None, None);
         while !changes.is_empty() {
             let Verdict { rejects, repair, .. } = self.judge(&before, &changes, record).await?;
-            // A recording has no answer to findings.
+            // The tour's recording cannot repair anything.
             let may_repair =
                 matches!(request.model, ModelSource::Live(_)) && record.turn.repairs < MAX_REPAIRS;
-            if let Some(findings) = repair.filter(|_| may_repair && setback.is_none()) {
+            if let Some(findings) = repair.filter(|_| may_repair && repair_error.is_none()) {
                 if !rejects {
                     let checkpoint = self.lock.run(|writer| writer.checkpoint()).await?;
-                    working = Some((checkpoint, record.turn.checks.clone(), record.report.clone()));
+                    last_working = Some((checkpoint, record.turn.checks.clone(), record.report.clone()));
                 }
                 record.turn.repairs += 1;
                 self.tell(EventKind::Repair { turn_id: record.turn.id.clone(), round: record.turn.repairs })
                     .await;
                 // A repair that fails leaves the checks to decide.
-                setback = self.prompt(agent, &findings, &[]).await.err().map(ApiError::from);
-                if setback.is_some() {
+                repair_error = self.prompt(agent, &findings, &[]).await.err().map(ApiError::from);
+                if repair_error.is_some() {
                     self.sandbox.grant.send_replace(None);
                 }
                 let checked = std::mem::replace(&mut changes, self.changes().await?);
@@ -106,8 +106,8 @@ impl Work<'_> {
             }
             if rejects {
                 // A warning must never cost a working turn.
-                let Some((checkpoint, checks, report)) = working else {
-                    return Ok(Ending::Rejected(setback));
+                let Some((checkpoint, checks, report)) = last_working else {
+                    return Ok(Ending::Rejected(repair_error));
                 };
                 self.lock.run(move |writer| writer.rewind(&checkpoint)).await?;
                 (record.turn.checks, record.report) = (checks, report);
@@ -117,7 +117,7 @@ impl Work<'_> {
             }
             break;
         }
-        if let Some(ApiError { message, .. }) = setback {
+        if let Some(ApiError { message, .. }) = repair_error {
             self.tell(EventKind::Notice { message: format!("The repair did not finish. {message}") }).await;
         }
         Ok(Ending::Done)
@@ -137,7 +137,7 @@ impl Work<'_> {
         }?)
     }
 
-    /// Says that the turn is waiting, for an agent that retries without a word.
+    /// Shows that the turn is waiting for the model, for an agent that retries silently.
     async fn show_outages(&self) -> Infallible {
         loop {
             let id = random_name(16);
@@ -155,15 +155,16 @@ impl Work<'_> {
         }
     }
 
-    /// Resolves when the agent has hung. Waiting for the engine or the maker is not that.
+    /// Resolves when the agent has hung. An agent that is waiting for the server or the maker has not.
     async fn silence(&self) {
         self.meter.gate.cancelled().await;
         let patience = self.slot.runner.config.agent_patience;
         while timeout(patience, self.heard.notified()).await.is_ok() || self.slot.questions.is_waiting() {}
     }
 
-    /// What the app had wrong before the turn. A base with no report is checked while the agent starts and
-    /// the model thinks: the model's answer is held back, so the agent has yet to touch anything.
+    /// The app's faults before the turn. A base with no stored report is checked while the agent starts and
+    /// the model thinks. The model's answer is held back meanwhile, so the agent has not changed anything
+    /// yet.
     async fn faults_before(&self, base: Sha) -> Result<Faults> {
         let (app, _open_gate) = (&self.slot.app, self.meter.gate.clone().drop_guard());
         if !self.slot.runner.config.checks {
@@ -188,7 +189,7 @@ impl Work<'_> {
             return Ok(faults);
         }
         let report = verdict::to_keep(&self.inspect().await?);
-        // An agent that needs no model, or the maker, may have been quicker.
+        // The maker, or an agent that needs no model, may have changed files during the check.
         let is_of_base = self.changes().await?.is_empty();
         let Some(report) = report.filter(|_| is_of_base) else { return Ok(Faults::new()) };
         let store = move |app: &App| {
@@ -213,9 +214,10 @@ impl Work<'_> {
         let are_on = self.slot.runner.config.checks;
         let report = if are_on {
             self.tell(event(None)).await;
-            let (report, data) =
+            let (mut report, data) =
                 drift::after(&self.slot.app, &self.sandbox.guest, Code::OfTurn, self.inspect()).await?;
-            Report { data, ..report }
+            report.checks.extend(data.map(|outcome| (CheckKind::Data, outcome)));
+            report
         } else {
             verdict::all_skipped("Checks are turned off on this server.")
         };
@@ -235,8 +237,7 @@ impl Work<'_> {
         let project = project_to_check(&self.slot.app).await;
         let mut report = inspector::check(&self.sandbox.guest, &project).await;
         // Vite closes its port to restart itself, and may never open it again. A fresh start either works or fails.
-        if matches!(&report, Ok(Report { render: Outcome::Skipped { reason }, .. }) if reason == NO_DEV_SERVER)
-        {
+        if report.as_ref().is_ok_and(|report| why_render_was_skipped(report) == Some(NO_DEV_SERVER)) {
             self.slot.app.restart_dev_server();
             if self.slot.app.dev_server_settled().await == PreviewStatus::Ready {
                 report = inspector::check(&self.sandbox.guest, &project).await;
@@ -246,15 +247,16 @@ impl Work<'_> {
         let mut report = report.unwrap_or_else(|error| {
             verdict::all_skipped(&format!("The sandbox's inspector gave no report: {error}."))
         });
-        // To the inspector, a dev server that is down is only a reason to skip.
-        if matches!(report.render, Outcome::Skipped { .. })
+        // The inspector only skips the render if the dev server is down. A dev server that fails to start is
+        // a finding.
+        if why_render_was_skipped(&report).is_some()
             && let PreviewStatus::Failed { message, log } = self.slot.app.dev_server_settled().await
         {
             let end_of_log = &log[log.ceil_char_boundary(log.len().saturating_sub(1_500))..];
             let (key, summary) = ("dev server".into(), "The app's server does not start.".into());
             let finding =
                 Finding { key, summary, file: None, line: None, detail: format!("{message}\n{end_of_log}") };
-            report.render = Outcome::Ran { findings: vec![finding] };
+            report.checks.insert(CheckKind::Render, Outcome::Ran { findings: vec![finding] });
         }
         Ok(self.slot.app.scrubber().all(report))
     }
@@ -273,5 +275,12 @@ impl Work<'_> {
 
     async fn tell(&self, event: EventKind) {
         self.updates.send(Update::Engine(Box::new(event))).await.ok();
+    }
+}
+
+fn why_render_was_skipped(report: &Report) -> Option<&str> {
+    match report.checks.get(&CheckKind::Render)? {
+        Outcome::Skipped { reason } => Some(reason),
+        Outcome::Ran { .. } => None,
     }
 }

@@ -11,7 +11,7 @@ mod types;
 use std::sync::Arc;
 use std::time::Duration;
 
-use takeback_proto::inspect::{CHECK_SECONDS, DriftReport, DriftRequest, Outcome, Report};
+use takeback_proto::inspect::{CHECK_SECONDS, CheckKind, DriftReport, DriftRequest, Outcome, Report};
 use tokio::sync::{Mutex, RwLock};
 
 use self::build::Builder;
@@ -64,7 +64,13 @@ impl Checks {
             Ok(rendered) => (rendered.findings.into(), rendered.thumbnail, rendered.shows),
             Err(error) => (skipped(&error), None, false),
         };
-        Report { types: outcome(types), build, render, imports, data: None, thumbnail, page_shows }
+        let checks = [
+            (CheckKind::Types, outcome(types)),
+            (CheckKind::Build, build),
+            (CheckKind::Render, render),
+            (CheckKind::Imports, imports),
+        ];
+        Report { checks: checks.into(), thumbnail, page_shows }
     }
 
     pub async fn drift(&self, request: &DriftRequest) -> DriftReport {

@@ -1,4 +1,5 @@
-//! Browser storage on its way to the sandbox and back: the agent's own, and a copy of the maker's to check.
+//! Copies browser storage into the sandbox and back: the agent's own storage, and a copy of the maker's for
+//! the data check.
 
 use std::{sync::Arc, time::Duration};
 
@@ -9,10 +10,10 @@ use takeback_sandbox::Guest;
 
 use crate::inspector;
 
-/// Stop waits for it, and the agent's page may hang.
-const CAPTURE_PATIENCE: Duration = Duration::from_secs(5);
+/// This is short, because Stop waits for the capture and the agent's page may have hung.
+const CAPTURE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// `None`, at no cost to the sandbox, if no device has stored anything.
+/// Opens the app on a copy of the maker's browser storage. `None` if no device has stored anything.
 pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Option<Outcome> {
     let skipped = |reason| Outcome::Skipped { reason };
     let image = match app.storage_to_check().await {
@@ -24,7 +25,8 @@ pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Option<Outcome>
     let request =
         DriftRequest { image, base: app.record().position.head, is_of_base: code == Code::BeforeTurn };
     app.dev_server_settled().await;
-    // The page may send that data to the app's server. What that stores is no change of the turn's.
+    // The page may send that data to the app's server. Whatever the server then stores is not the turn's
+    // change.
     let _not_the_turn = app.maker_at_work().await;
     Some(match inspector::drift(guest, &request).await {
         Ok(DriftReport { outcome, reads_differently }) => {
@@ -37,7 +39,8 @@ pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Option<Outcome>
     })
 }
 
-/// If either way fails, the agent only finds other test data than it left.
+/// Restores the agent's browser storage. If this or its capture fails, the agent merely finds different test
+/// data than it left.
 pub async fn give_to_agent(app: &Arc<App>, guest: &Guest) {
     let given = async {
         let Some(image) = app.storage_for_agent().await? else { return Ok(()) };
@@ -47,7 +50,7 @@ pub async fn give_to_agent(app: &Arc<App>, guest: &Guest) {
 }
 
 pub async fn take_from_agent(app: &Arc<App>, guest: &Guest) {
-    if let Ok(Some(capture)) = inspector::capture_storage(guest, CAPTURE_PATIENCE).await {
+    if let Ok(Some(capture)) = inspector::capture_storage(guest, CAPTURE_TIMEOUT).await {
         report(app, app.save_agent_storage(capture).await);
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use takeback_app::{App, Faults};
 use takeback_error::Result;
-use takeback_proto::inspect::Outcome;
+use takeback_proto::inspect::{CheckKind, Outcome};
 use takeback_sandbox::Guest;
 
 use super::{browser_storage::Code, stand_in::with_stand_in};
@@ -12,12 +12,12 @@ use crate::checks::{browser_storage, verdict};
 
 /// `None` if the app has stored nothing.
 pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Result<Option<Outcome>> {
-    // One for each kind of store, and `None` where the app has no such data.
+    // One outcome for each kind of data store, and `None` where the app has no such data.
     let sources = [browser_storage::check(app, guest, code).await];
     Ok(sources.into_iter().flatten().reduce(merge))
 }
 
-/// Runs the `other` checks and then this one. The pages of both get a stand-in for the app's server side.
+/// Runs the `other` checks and then this one. The pages of both talk to a scratch copy of the app's server.
 pub async fn after<T>(
     app: &Arc<App>,
     guest: &Guest,
@@ -30,17 +30,19 @@ pub async fn after<T>(
     Ok((checked, server_side.into_iter().chain(stored).reduce(merge)))
 }
 
-/// Data changes without making a version, so what a version's report says of it is replaced.
+/// Replaces the data check's entry in a version's faults. Data changes without a new version, so the stored
+/// entry may be outdated.
 pub fn note(faults: &mut Faults, outcome: Option<Outcome>) {
     match outcome {
         Some(Outcome::Ran { findings }) => {
-            faults.insert("data".into(), findings.iter().map(verdict::key).collect())
+            faults.insert(CheckKind::Data.name().into(), findings.iter().map(verdict::key).collect())
         }
-        _ => faults.remove("data"),
+        _ => faults.remove(CheckKind::Data.name()),
     };
 }
 
-/// A store that could not be checked hides no finding in another, and never counts as passed.
+/// Combines two data stores' outcomes. A skipped one hides no finding in the other, and never counts as a
+/// pass.
 fn merge(one: Outcome, other: Outcome) -> Outcome {
     match (one, other) {
         (Outcome::Ran { findings }, Outcome::Ran { findings: more }) => {

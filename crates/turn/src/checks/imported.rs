@@ -6,13 +6,15 @@ use takeback_app::App;
 use takeback_error::Result;
 use takeback_proto::{
     api::VersionKind,
-    inspect::{Outcome, Report},
+    inspect::{CheckKind, Outcome, Report},
 };
 use takeback_sandbox::blocking;
 
-/// Of the files that the imports check has found, those that the latest import before head holds.
+/// The unused files in `report` that were already there in the latest import before head.
 pub async fn files(app: &Arc<App>, report: &Report) -> Result<HashSet<String>> {
-    let Outcome::Ran { findings } = &report.imports else { return Ok(HashSet::new()) };
+    let Some(Outcome::Ran { findings }) = report.checks.get(&CheckKind::Imports) else {
+        return Ok(HashSet::new());
+    };
     let mut unused: HashSet<_> = findings.iter().filter_map(|finding| finding.file.clone()).collect();
     if unused.is_empty() {
         return Ok(unused);

@@ -24,9 +24,9 @@ use tokio::{
 const SCRATCH_DATABASE_PORT: u16 = 3131;
 const SCRIPT: &str =
     concat!(include_str!("scratch.js"), include_str!("drift.js"), include_str!("stand_in.js"));
-/// Begins a message. The app's code may print too.
-const MARK: &str = "takeback-stand-in:";
-const PATIENCE: Duration = Duration::from_secs(60);
+/// The prefix of a message's line. The app's code may print to stdout too.
+const MESSAGE_PREFIX: &str = "takeback-stand-in:";
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Runs `checks` with a stand-in to answer their pages, if the app has a server side. Also gives how its
 /// schema differs from the database, and which routes failed for those pages.
@@ -36,10 +36,10 @@ pub(crate) async fn with_stand_in<T>(
     checks: impl Future<Output = Result<T>>,
 ) -> Result<(T, Option<Outcome>)> {
     let has_server_side = Command::new(["test", "-f", "server/api.ts", "-o", "-f", "src/db/migrate.js"]);
-    if guest.exec(has_server_side, PATIENCE, 0).await?.exit_code != 0 {
+    if guest.exec(has_server_side, TIMEOUT, 0).await?.exit_code != 0 {
         return Ok((checks.await?, None));
     }
-    // A route may write to /data, which is not copied. That is no more the turn's doing than the maker's is.
+    // A route may write to /data, which is not copied. Such writes must not count as the turn's.
     let not_by_the_turn = app.maker_at_work().await;
     let stand_in = StandIn::start(guest, app.environment()).await;
     let checked = checks.await?;
@@ -58,12 +58,12 @@ struct StandIn {
 }
 
 impl StandIn {
-    /// Returns once it listens. Requests then wait for the copy.
+    /// Returns once the process listens. Requests then wait until the database has been copied.
     async fn start(guest: &Guest, environment: Vec<(String, String)>) -> io::Result<Self> {
         let settings = json!({
             "port": STAND_IN_PORT,
             "scratchPort": SCRATCH_DATABASE_PORT,
-            "mark": MARK,
+            "mark": MESSAGE_PREFIX,
             "maxCopiedBytes": MAX_CHECKED_DATABASE_BYTES,
         });
         let mut command = node_file("stand-in", SCRIPT, &settings);
@@ -85,12 +85,12 @@ impl StandIn {
     async fn next_message<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         let read = async {
             while let Some(line) = self.lines.next_segment().await? {
-                if let Some(json) = line.strip_prefix(MARK.as_bytes()) {
+                if let Some(json) = line.strip_prefix(MESSAGE_PREFIX.as_bytes()) {
                     return Ok(serde_json::from_slice(json)?);
                 }
             }
             Err(io::Error::other("it ended without a result"))
         };
-        timeout(PATIENCE, read).await?
+        timeout(TIMEOUT, read).await?
     }
 }

@@ -6,48 +6,51 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use takeback_app::{Faults, VersionReport};
 use takeback_proto::{
     api::{Check, CheckFinding, CheckStatus},
-    inspect::{Finding, Outcome, Report},
+    inspect::{CheckKind, Finding, Outcome, Report},
     text::shorten,
 };
 
-/// An app that fails one of these is broken. The others only warn.
-const VITAL: [&str; 2] = ["build", "render"];
-/// An entry among a version's faults that is no check. It is there if the page showed, whatever it threw.
+/// A key in a version's faults that is not a check. It is present if the page showed content, even if it also
+/// threw an error.
 const PAGE_SHOWS: &str = "page shows";
-/// Of each check's findings: how many the maker sees, the agent gets, and a version remembers.
-const SHOWN: usize = 5;
-const SENT: usize = 20;
-const KEPT: usize = 1_000;
+/// How many of each check's findings the maker sees.
+const MAX_SHOWN: usize = 5;
+/// How many are sent to the agent for a repair.
+const MAX_SENT: usize = 20;
+/// How many are stored with a version.
+const MAX_KEPT: usize = 1_000;
 const MAX_THUMBNAIL_BYTES: usize = 64 << 10;
 
 pub struct Verdict {
     pub checks: Vec<Check>,
-    /// It broke an app that worked.
+    /// The turn broke an app that worked.
     pub rejects: bool,
     /// The prompt for a repair, if anything got worse.
     pub repair: Option<String>,
 }
 
-/// A check that `before` lacks did not run then. A vital one counts as having passed, and the findings of
-/// another are the turn's if they are in a file that it `touched`. An unused file that was `imported` is
-/// reported only in the turn that stops using it.
+/// Compares a report with the faults from `before` the turn. If a check did not run then, a vital one counts
+/// as having passed, and another's findings are blamed on the turn only in files that it `touched`. An unused
+/// file that was `imported` is reported only in the turn that stops using it.
 pub fn judge(
     before: &Faults,
     report: &Report,
     touched: impl Fn(&str) -> bool,
     imported: impl Fn(&str) -> bool,
 ) -> Verdict {
-    let had_faults = |name: &str| before.get(name).is_some_and(|keys| !keys.is_empty());
+    let had_faults = |kind: CheckKind| before.get(kind.name()).is_some_and(|keys| !keys.is_empty());
+    let was_broken = CheckKind::OF_CODE.into_iter().any(|kind| kind.is_vital() && had_faults(kind));
     // An app that showed its page in spite of its faults still has that page, and perhaps its build, to lose.
-    let breaks_the_app = |name| match name {
-        _ if !VITAL.iter().any(|name| had_faults(name)) => VITAL.contains(&name),
+    let breaks_the_app = |kind: CheckKind| match kind {
+        _ if !was_broken => kind.is_vital(),
         _ if !before.contains_key(PAGE_SHOWS) => false,
-        "build" => !had_faults(name),
-        "render" => !report.page_shows,
+        CheckKind::Build => !had_faults(kind),
+        CheckKind::Render => !report.page_shows,
         _ => false,
     };
     let (mut checks, mut worse) = (Vec::new(), String::new());
-    for (name, outcome) in report.checks() {
+    for (&kind, outcome) in &report.checks {
+        let name = kind.name();
         let check = |status, detail, findings| Check { name: name.into(), status, detail, findings };
         let findings = match outcome {
             Outcome::Ran { findings } => findings,
@@ -58,14 +61,14 @@ pub fn judge(
         };
         let is_new = |finding: &Finding| match before.get(name) {
             Some(keys) => !keys.contains(&key(finding)),
-            None => VITAL.contains(&name) || finding.file.as_deref().is_none_or(&touched),
+            None => kind.is_vital() || finding.file.as_deref().is_none_or(&touched),
         };
         let (new, mut old): (Vec<_>, Vec<_>) =
-            findings.iter().take(KEPT).partition(|finding| is_new(finding));
-        old.retain(|finding| name != "imports" || !finding.file.as_deref().is_some_and(&imported));
-        new.iter().take(SENT).for_each(|finding| describe(&mut worse, name, finding));
+            findings.iter().take(MAX_KEPT).partition(|finding| is_new(finding));
+        old.retain(|finding| kind != CheckKind::Imports || !finding.file.as_deref().is_some_and(&imported));
+        new.iter().take(MAX_SENT).for_each(|finding| describe(&mut worse, name, finding));
 
-        let shown: Vec<_> = (new.iter().chain(&old).take(SHOWN))
+        let shown: Vec<_> = (new.iter().chain(&old).take(MAX_SHOWN))
             .map(|finding| CheckFinding {
                 summary: shorten(&finding.summary, 300),
                 file: finding.file.as_deref().map(|file| shorten(file, 300)),
@@ -75,7 +78,7 @@ pub fn judge(
             .collect();
         let status = match shown.is_empty() {
             true => CheckStatus::Pass,
-            false if !new.is_empty() && breaks_the_app(name) => CheckStatus::Fail,
+            false if !new.is_empty() && breaks_the_app(kind) => CheckStatus::Fail,
             false => CheckStatus::Warn,
         };
         let mut detail = shown.first().map(|finding| finding.summary.clone()).unwrap_or_default();
@@ -94,23 +97,26 @@ pub fn judge(
     Verdict { rejects: checks.iter().any(|check| check.status == CheckStatus::Fail), checks, repair }
 }
 
-/// What a version keeps of a report. `None` if no check ran, so that the next turn tries again.
+/// The part of a report that is stored with a version. `None` if no check ran, so that the next turn tries
+/// again.
 pub fn to_keep(report: &Report) -> Option<VersionReport> {
-    let keys = |(name, outcome): (&str, &Outcome)| match outcome {
-        Outcome::Ran { findings } => Some((name.to_owned(), findings.iter().take(KEPT).map(key).collect())),
+    let keys = |(kind, outcome): (&CheckKind, &Outcome)| match outcome {
+        Outcome::Ran { findings } => {
+            Some((kind.name().to_owned(), findings.iter().take(MAX_KEPT).map(key).collect()))
+        }
         Outcome::Skipped { .. } => None,
     };
-    let mut faults: Faults = report.checks().filter_map(keys).collect();
+    let mut faults: Faults = report.checks.iter().filter_map(keys).collect();
     faults.extend(report.page_shows.then(|| (PAGE_SHOWS.into(), Default::default())));
     let thumbnail = (report.thumbnail.as_ref())
         .and_then(|base64| BASE64_STANDARD.decode(base64).ok())
         .filter(|webp| webp.len() <= MAX_THUMBNAIL_BYTES)
-        .and_then(|webp| picture_alone(&webp));
+        .and_then(|webp| without_colour_profile(&webp));
     (!faults.is_empty()).then_some(VersionReport { faults, thumbnail })
 }
 
 /// A WebP file without the sRGB profile that Chromium adds, which is a third of a plain page's picture.
-fn picture_alone(webp: &[u8]) -> Option<Vec<u8>> {
+fn without_colour_profile(webp: &[u8]) -> Option<Vec<u8>> {
     let mut chunks = webp.get(8..)?.strip_prefix(b"WEBP")?;
     loop {
         let size = u32::from_le_bytes(*chunks.get(4..)?.first_chunk()?) as usize;
@@ -123,21 +129,13 @@ fn picture_alone(webp: &[u8]) -> Option<Vec<u8>> {
 }
 
 pub fn all_skipped(reason: &str) -> Report {
-    let skipped = || Outcome::Skipped { reason: reason.into() };
-    Report {
-        types: skipped(),
-        build: skipped(),
-        render: skipped(),
-        imports: skipped(),
-        data: None,
-        thumbnail: None,
-        page_shows: false,
-    }
+    let checks = CheckKind::OF_CODE.map(|kind| (kind, Outcome::Skipped { reason: reason.into() }));
+    Report { checks: checks.into(), thumbnail: None, page_shows: false }
 }
 
-/// Of a version that passes every check.
+/// The faults of a version that passes every check.
 pub fn no_faults() -> Faults {
-    all_skipped("").checks().map(|(name, _)| (name.to_owned(), Default::default())).collect()
+    CheckKind::OF_CODE.into_iter().map(|kind| (kind.name().to_owned(), Default::default())).collect()
 }
 
 pub fn key(finding: &Finding) -> String {
@@ -168,16 +166,12 @@ mod tests {
             line: Some(3),
             detail: String::new(),
         };
-        let [types, build, render, imports] = checks.map(|files| match files {
+        let outcomes = checks.map(|files| match files {
             "?" => Outcome::Skipped { reason: "It could not run.".into() },
             files => Outcome::Ran { findings: files.split_whitespace().map(finding).collect() },
         });
         Report {
-            types,
-            build,
-            render,
-            imports,
-            data: None,
+            checks: CheckKind::OF_CODE.into_iter().zip(outcomes).collect(),
             thumbnail: Some(BASE64_STANDARD.encode("<html>")),
             page_shows: checks[2].split_whitespace().all(|file| file.starts_with("minor")),
         }

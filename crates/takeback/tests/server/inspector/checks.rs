@@ -1,5 +1,6 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
+use takeback_proto::inspect::CheckKind::{Build, Imports, Render, Types};
 use takeback_proto::inspect::{Finding, Outcome, Report};
 use takeback_testkit::harness::App;
 
@@ -29,8 +30,8 @@ fn assert_skipped(outcome: &Outcome, why: &str) {
 
 #[track_caller]
 fn assert_clean(report: &Report) {
-    for (name, outcome) in report.checks() {
-        assert_eq!(findings(outcome), [], "{name}");
+    for (name, outcome) in &report.checks {
+        assert_eq!(findings(outcome), [], "{name:?}");
     }
     assert!(BASE64_STANDARD.decode(report.thumbnail.as_ref().unwrap()).unwrap().starts_with(b"RIFF"));
 }
@@ -52,50 +53,50 @@ async fn each_fault_is_found_at_its_line() {
         }";
     app.write_files(&[("src/Lost.tsx", "export const Lost = () => <p>Lost</p>;")]).await;
     let report = check_app(&app, &format!("// import './Lost';\n{faulty}")).await;
-    assert_finds(&report.types, Some(("src/App.tsx", 3)), "TS2322");
-    assert_finds(&report.render, Some(("src/App.tsx", 5)), "reading 'join'");
-    assert_finds(&report.imports, None, "Import and use it");
-    assert_eq!(findings(&report.imports)[0].file.as_deref(), Some("src/Lost.tsx"));
-    assert_eq!((findings(&report.build), &report.thumbnail), (&[][..], &None));
+    assert_finds(&report.checks[&Types], Some(("src/App.tsx", 3)), "TS2322");
+    assert_finds(&report.checks[&Render], Some(("src/App.tsx", 5)), "reading 'join'");
+    assert_finds(&report.checks[&Imports], None, "Import and use it");
+    assert_eq!(findings(&report.checks[&Imports])[0].file.as_deref(), Some("src/Lost.tsx"));
+    assert_eq!((findings(&report.checks[&Build]), &report.thumbnail), (&[][..], &None));
 
     // The same faults lower down keep their keys, and one more of a kind gets its own.
     let moved = check_app(&app, &format!("\n\n\n{faulty}\nexport const more: number = 'two';")).await;
     let keys = |report: &Report| -> Vec<String> {
-        report.checks().flat_map(|(_, outcome)| findings(outcome)).map(|it| it.key.clone()).collect()
+        report.checks.values().flat_map(findings).map(|it| it.key.clone()).collect()
     };
     let (before, mut after) = (keys(&report), keys(&moved));
     assert!(!before.contains(&after.remove(1)));
     assert_eq!(before, after);
 
     let report = check_app(&app, "export default function App() {\n  return <p>Hello</div>;\n}").await;
-    assert_finds(&report.build, Some(("src/App.tsx", 2)), "closing tag");
-    assert_finds(&report.render, Some(("src/App.tsx", 2)), "closing tag");
-    assert_skipped(&report.imports, "does not build");
+    assert_finds(&report.checks[&Build], Some(("src/App.tsx", 2)), "closing tag");
+    assert_finds(&report.checks[&Render], Some(("src/App.tsx", 2)), "closing tag");
+    assert_skipped(&report.checks[&Imports], "does not build");
 
     for missing in ["./Missing", "not-installed"] {
         let report =
             check_app(&app, &format!("\n\nimport Page from '{missing}';\nexport default Page;")).await;
-        assert_finds(&report.build, Some(("src/App.tsx", 3)), missing);
-        assert_finds(&report.render, Some(("src/App.tsx", 3)), missing);
+        assert_finds(&report.checks[&Build], Some(("src/App.tsx", 3)), missing);
+        assert_finds(&report.checks[&Render], Some(("src/App.tsx", 3)), missing);
     }
 
     let report = check_app(&app, "\nimport { Found } from './Lost';\nexport default Found;").await;
-    assert_finds(&report.build, Some(("src/App.tsx", 2)), "not exported");
-    assert_finds(&report.render, Some(("src/App.tsx", 2)), "does not provide an export");
+    assert_finds(&report.checks[&Build], Some(("src/App.tsx", 2)), "not exported");
+    assert_finds(&report.checks[&Render], Some(("src/App.tsx", 2)), "does not provide an export");
 
     let rejects = "Promise.resolve().then(() => {\n  throw new Error('late ' + '😀'[0]);\n});\nexport default () => <p>Hi</p>;";
-    assert_finds(&check_app(&app, rejects).await.render, Some(("src/App.tsx", 2)), "late");
+    assert_finds(&check_app(&app, rejects).await.checks[&Render], Some(("src/App.tsx", 2)), "late");
 
     let blank = "export default () => <main className='min-h-dvh bg-accent'><p hidden>Hi</p></main>;";
-    assert_finds(&check_app(&app, blank).await.render, None, "shows no text");
+    assert_finds(&check_app(&app, blank).await.checks[&Render], None, "shows no text");
 
     let endless = "export default function App() {\n  for (;;);\n}";
-    assert_finds(&check_app(&app, endless).await.render, None, "endless loop");
+    assert_finds(&check_app(&app, endless).await.checks[&Render], None, "endless loop");
 
     app.sh("rm tsconfig.json src/Lost.tsx").await;
     let report = check_app(&app, "export default () => <p>Mended</p>;").await;
-    assert_skipped(&report.types, "no tsconfig.json");
-    assert_eq!((findings(&report.build), findings(&report.render)), (&[][..], &[][..]));
+    assert_skipped(&report.checks[&Types], "no tsconfig.json");
+    assert_eq!((findings(&report.checks[&Build]), findings(&report.checks[&Render])), (&[][..], &[][..]));
 }
 
 #[tokio::test]
