@@ -44,10 +44,10 @@ pub fn stage_changes(owner: &dyn Owner, files: &Files, steps: &[Change]) -> Resu
             None => stage.add(&ApplyStep::Remove(path.clone())),
             Some(Entry { kind: EntryKind::EmptyFolder, .. }) => stage.add(&put(Content::Folder)),
             Some(Entry { kind: EntryKind::Link, sha }) => {
-                stage.add(&put(Content::Link { target: holder(owner, *sha).read_blob(*sha)? }))
+                stage.add(&put(Content::Link { target: object_store_with(owner, *sha).read_blob(*sha)? }))
             }
             Some(Entry { kind, sha }) => {
-                let mut blob = holder(owner, *sha).open_blob(*sha)?;
+                let mut blob = object_store_with(owner, *sha).open_blob(*sha)?;
                 let content = Content::File { executable: *kind == EntryKind::Executable, size: blob.size };
                 stage.add(&put(content)).and_then(|()| io::copy(&mut blob.content, &mut stage).map(drop))
             }
@@ -58,18 +58,29 @@ pub fn stage_changes(owner: &dyn Owner, files: &Files, steps: &[Change]) -> Resu
     stage.check().map_err(Error::files)
 }
 
-fn holder(owner: &dyn Owner, sha: Sha) -> &Objects {
+fn object_store_with(owner: &dyn Owner, sha: Sha) -> &Objects {
     let history = owner.history().objects();
     if history.contains(sha) { history } else { owner.snapshots() }
-}
-
-pub fn changes_packages(steps: &[Change]) -> bool {
-    let is_lockfile = |path: &[u8]| LOCKFILES.iter().any(|(name, _)| name.as_bytes() == path);
-    steps.iter().map(|step| &step.path).any(|path| may_request_node(path) || is_lockfile(path.name()))
 }
 
 /// The steps that turn one snapshot of files into another.
 pub(crate) fn snapshot_changes(owner: &dyn Owner, from: Option<Sha>, to: Option<Sha>) -> Result<Vec<Change>> {
     let load = |snapshot| Snapshot::load(owner.snapshots(), snapshot);
     Ok(load(from)?.changes_to(&load(to)?))
+}
+
+/// Writes a snapshot's files into a folder that has none of them yet.
+pub(crate) fn put_snapshot(owner: &dyn Owner, files: &Files, snapshot: Option<Sha>) -> Result<()> {
+    if snapshot.is_some() {
+        stage_changes(owner, files, &snapshot_changes(owner, None, snapshot)?)?
+            .swap()
+            .map_err(Error::files)?;
+    }
+    Ok(())
+}
+
+/// Whether the app may need other packages or another Node after these steps.
+pub fn changes_packages(steps: &[Change]) -> bool {
+    let is_lockfile = |path: &[u8]| LOCKFILES.iter().any(|(name, _)| name.as_bytes() == path);
+    steps.iter().map(|step| &step.path).any(|path| may_request_node(path) || is_lockfile(path.name()))
 }

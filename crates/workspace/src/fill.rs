@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use takeback_error::{Error, Result};
 use takeback_history::{Entry, Snapshot};
-use takeback_proto::{RelPath, Sha, guest::files::Root};
+use takeback_proto::{RelPath, Sha};
 use takeback_sandbox::{Template, files::Files};
 
 use crate::{
-    data::stores::{SandboxStore, Stores},
-    database::{connection::AppSandbox, live::fill_database},
-    disk::{changes_packages, snapshot_changes, stage_changes},
+    data::{drivers::drivers, stores::Stores},
+    database::connection::AppSandbox,
+    disk::{changes_packages, stage_changes},
     owner::Owner,
 };
 
-/// The tree with each of `layers` laid over it, and those of the ignored files in `extras` that fit.
+/// The files of `tree`, overlaid with each of `layers`, plus the ignored files in `extras` whose paths are free.
 pub fn files_of(
     owner: &dyn Owner,
     tree: Sha,
@@ -26,21 +26,21 @@ pub fn files_of(
     for &layer in layers {
         load(layer)?.lay_over(&mut files);
     }
-    // They are of another time than the tree, which may have taken their places.
+    // The ignored files were saved at another time, so the tree may now use the same paths.
     let mut extras = load(extras)?;
     extras.paths.retain(|path, _| !files.contains_key(path));
     extras.lay_over(&mut files);
     Ok(files)
 }
 
-/// Returns whether `files` ask for other packages than the template's.
+/// Turns the template's files into `files`. Returns whether they need other packages than the template's.
 pub fn replace_template(
     owner: &dyn Owner,
     template: &Template,
     disk: &Files,
     files: BTreeMap<RelPath, Entry>,
 ) -> Result<bool> {
-    // The pack is dropped unfinished: only the names of the template's blobs are wanted.
+    // The pack is dropped unfinished: only the hashes of the template's files are needed.
     let template = template.store(&mut owner.history().objects().writer())?;
     let paths = files.into_iter().map(|(path, entry)| (path, Some(entry))).collect();
     let steps = Snapshot::of_changes(&template).changes_to(&Snapshot { paths });
@@ -50,19 +50,7 @@ pub fn replace_template(
     Ok(changes_packages(&steps))
 }
 
-/// Puts these snapshots into a new sandbox that no app owns.
+/// Puts these snapshots into a new scratch sandbox.
 pub fn fill_data(owner: &dyn Owner, sandbox: &AppSandbox, stores: &Stores) -> Result<()> {
-    for (root, snapshot) in
-        [(Root::App, stores[SandboxStore::Env]), (Root::Data, stores[SandboxStore::Files])]
-    {
-        if snapshot.is_some() {
-            stage_changes(owner, &sandbox.guest.files(root), &snapshot_changes(owner, None, snapshot)?)?
-                .swap()
-                .map_err(Error::files)?;
-        }
-    }
-    if owner.data().has_database {
-        fill_database(owner, sandbox, stores[SandboxStore::Database])?;
-    }
-    Ok(())
+    drivers().iter().try_for_each(|driver| driver.fill(owner, sandbox, stores[driver.store()]))
 }

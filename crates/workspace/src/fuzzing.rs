@@ -1,4 +1,4 @@
-//! The ways in for the `fuzz` crate, to parsers that are otherwise private.
+//! Entry points for the `fuzz` crate, to parsers that are otherwise private.
 
 use std::fmt::Debug;
 

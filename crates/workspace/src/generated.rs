@@ -1,7 +1,7 @@
 //! Files that an app's own tools rewrite as it installs or starts, such as Next.js's `next-env.d.ts`.
 //!
 //! Nobody made those changes, and the tools make them again. So while such a file has exactly the content that
-//! a tool gave it, it is no unsaved work: it joins no version, and a move leaves it alone.
+//! a tool gave it, it does not count as unsaved work: no version includes it, and a move leaves it alone.
 
 use std::{
     collections::HashSet,
@@ -18,13 +18,14 @@ use parking_lot::Mutex;
 use takeback_history::{Change, MovePlan};
 use takeback_proto::{RelPath, Sha};
 
-/// The newest are kept.
+/// Past this many files, the oldest are forgotten.
 const MAX_REMEMBERED: usize = 2_000;
 
 /// Tells the tools' writes from those of people and agents, who use commands, terminals, turns and the editor.
 pub struct GeneratedFiles {
-    /// The file on the host that lists them.
+    /// The file on the host that lists the generated files.
     list: PathBuf,
+    /// How many edits have begun, and how many have ended.
     begun: AtomicU64,
     ended: Arc<AtomicU64>,
     /// Set while an install or a start is under way.
@@ -32,7 +33,7 @@ pub struct GeneratedFiles {
 }
 
 struct BeforeTools {
-    /// The paths that had unsaved changes. A tool that rewrites such a file leaves it its editor's.
+    /// The paths that had unsaved changes. Such a file still counts as edited if a tool rewrites it.
     unsaved: HashSet<RelPath>,
     edits: u64,
 }
@@ -51,7 +52,7 @@ impl GeneratedFiles {
         Self { list, begun: AtomicU64::new(0), ended: Arc::default(), before_tools: Mutex::default() }
     }
 
-    /// From now on, what changes is the tools' work, for as long as there have been just this many `edits`.
+    /// Counts what changes from now on as the tools' work, until the number of edits is no longer `edits`.
     pub fn begin_tools(&self, unsaved: Vec<Change>, edits: u64) {
         let unsaved = unsaved.into_iter().map(|change| change.path).collect();
         *self.before_tools.lock() = Some(BeforeTools { unsaved, edits });
@@ -76,13 +77,13 @@ impl GeneratedFiles {
         Editing(self.ended.clone())
     }
 
-    /// Takes the tools' changes out of the unsaved ones, and gives them. Only the writer may call it.
+    /// Removes the tools' changes from `changes`, and returns them. Only the app's writer may call it.
     pub(crate) fn take_out_of(&self, changes: &mut Vec<Change>) -> Vec<Change> {
         if changes.is_empty() {
             return Vec::new();
         }
         let file = &self.list;
-        // Without the list, those files only count as changes again.
+        // If the list is lost, the only harm is that those files count as changes again.
         let mut known: IndexSet<(RelPath, Sha)> =
             serde_json::from_slice(&fs::read(file).unwrap_or_default()).unwrap_or_default();
         let written =
@@ -104,7 +105,7 @@ impl GeneratedFiles {
         changes.extract_if(.., |change| written(change).is_some_and(|file| known.contains(&file))).collect()
     }
 
-    /// A generated file is then replaced only if the two versions differ in it.
+    /// Changes the plan so that a generated file is replaced only if the two versions differ in it.
     pub(crate) fn leave_alone(&self, plan: &mut MovePlan) {
         let mut stays = self.take_out_of(&mut plan.rescue.changes);
         stays.retain(|file| !plan.head_changes.iter().any(|change| change.path == file.path));

@@ -1,13 +1,15 @@
 //! A workspace: one sandbox, the mirror of its files, and its data stores. It saves them and moves them.
 //!
 //! It knows nothing of turns, users or SQLite. What it needs from whoever opened it is the [`Owner`] trait.
-//! Everything here is blocking code, which reads from top to bottom and cannot be cancelled half way.
+//! Saves and moves are blocking code, which reads from top to bottom and cannot be cancelled half way.
 
 pub mod browser_storage;
-pub mod data;
+mod data;
 pub mod database;
 mod disk;
+mod error;
 mod fill;
+mod freeze;
 mod fuzzing;
 mod generated;
 mod moves;
@@ -17,15 +19,13 @@ mod scrubber;
 mod secret_files;
 mod workspace;
 
-pub use self::database::error::postgres;
 pub use self::{
     browser_storage::image::Image,
     data::{
-        env_files::without_boms,
+        byte_order_marks::without_boms,
         gate::DataGate,
-        limits::no_snapshot,
-        restore::{DataPlan, DataStep},
-        rule::{Ruling, data_loss, misfit_warning, rule_by_shape},
+        plan::{DataPlan, DataStep, Ruling},
+        rule::{data_loss, misfit_warning, rule_by_shape},
         shape::{Contents, Shape},
         stores::{AppData, PerStore, SandboxStore, Stores},
     },
@@ -34,15 +34,15 @@ pub use self::{
         connection::{AppSandbox, database_variables},
         hosted::{HOSTED_DATABASES, HOSTED_NAME, pg_dump_major},
         live::{distrust_database, move_to_host, ready_database},
-        roles::Changes,
         sample::{SAMPLE_ROWS, sample_dump},
         scratch::{Column, TableColumns},
         script::{Item, Script},
-        server::patiently,
-        sql::texts,
+        server::with_timeout,
+        sql::query_texts,
         try_load::{LoadResult, try_loads},
     },
     disk::{GuestDisk, changes_packages, stage_changes},
+    error::{no_snapshot, postgres},
     fill::{files_of, fill_data, replace_template},
     fuzzing::{compare_browser_snapshots, describe_snapshot, read_dump},
     generated::{Editing, GeneratedFiles},

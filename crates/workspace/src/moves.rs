@@ -16,15 +16,16 @@ use takeback_sandbox::files::Staged;
 
 use crate::{
     data::{
-        restore::{DataMove, DataPlan, DataStep},
-        rule::Ruling,
+        plan::{DataPlan, DataStep, Ruling},
+        restore::DataMove,
         stores::PerStore,
     },
+    freeze::Frozen,
     owner::Owner,
-    workspace::{Frozen, Workspace},
+    workspace::Workspace,
 };
 
-/// The code's part in a move.
+/// What a move should do with the code.
 pub struct CodeMove<'a> {
     pub target_tree: Sha,
     pub ignore_rules: IgnoreRules,
@@ -43,14 +44,14 @@ pub enum IgnoreRules {
 }
 
 pub struct StagedMove<'w> {
-    /// What the files still need for the move to be whole. `None` if that is nothing.
+    /// The changes to the files, for the owner to record. `None` if no file changes.
     pub steps: Option<Arc<[Change]>>,
     pub data_step: DataStep,
     /// The version that holds what was unsaved.
     pub saved: Option<Version>,
     /// Unsaved files that no version can hold.
     pub left_out: Vec<LeftOut>,
-    /// Those of them that the maker has not been told of.
+    /// The files of `left_out` that the maker has not been told about yet.
     pub newly_left_out: Vec<LeftOut>,
     /// The new tree, and how it differs from the old one.
     new_head: Option<(Sha, Vec<Change>)>,
@@ -62,7 +63,7 @@ pub struct StagedMove<'w> {
 }
 
 pub struct FinishedMove {
-    /// Why each store went back or stayed.
+    /// Why each data store was restored or kept.
     pub rulings: PerStore<Option<Ruling>>,
     /// Unsaved files that no version can hold, and files that were renamed because they were in the way.
     pub left_out: Vec<LeftOut>,
@@ -75,7 +76,7 @@ impl Workspace {
         let mut data = DataMove::begin(self, data)?;
         let frozen = self.freeze()?;
         let planned = code.map(|code| Ok::<_, Error>((self.plan_code(&*owner, &code)?, code))).transpose()?;
-        let (data_step, mut steps) = data.plan(self)?;
+        let (data_step, mut steps) = data.stage_rest(self)?;
 
         let (mut saved, mut left_out, mut new_head) = (None, Vec::new(), None);
         if let Some(((plan, mut pack), code)) = planned {
@@ -118,7 +119,7 @@ impl Workspace {
         Ok((plan, pack))
     }
 
-    /// Restores the database and `/data` outside any step of history. `before_swap` must keep what they hold now.
+    /// Restores the database and `/data` outside any step of history. `before_swap` must record what they hold now.
     pub fn swap_data(
         &mut self,
         data: DataPlan,
@@ -126,19 +127,19 @@ impl Workspace {
     ) -> Result<()> {
         let mut data = DataMove::begin(self, data)?;
         let frozen = self.freeze()?;
-        before_swap(data.plan(self)?.0)?;
-        data.swap_files()?;
+        before_swap(data.stage_rest(self)?.0)?;
+        data.swap()?;
         drop(frozen);
         data.finish(self)
     }
 }
 
 impl StagedMove<'_> {
-    /// Swaps everything in, once the owner has recorded the move. `swap_code` swaps the staged files, and gives
-    /// those that were in their way.
+    /// Swaps everything in, once the owner has recorded the move. `swap_code` swaps the staged files, and returns
+    /// any files that were in their way.
     ///
-    /// It cannot fail, because the caller would then repeat a move that has happened. Nothing may run on a mixed
-    /// tree, so after an error the sandbox is closed, and its next start finishes the swap.
+    /// It cannot fail, because the caller would then repeat a move that has happened. Nothing may run on
+    /// half-swapped files, so after an error the sandbox is closed, and its next start finishes the swap.
     pub fn finish(self, swap_code: impl FnOnce(Staged) -> Result<Vec<LeftOut>>) -> FinishedMove {
         let Self { mut left_out, new_head, workspace, files, mut data, frozen, .. } = self;
         if let Some((tree, changes)) = new_head {
@@ -146,7 +147,7 @@ impl StagedMove<'_> {
         }
         let guest = workspace.sandbox.guest.clone();
         let swapped =
-            data.swap_files().and_then(|()| files.map(swap_code).transpose()).inspect_err(|_| guest.close());
+            data.swap().and_then(|()| files.map(swap_code).transpose()).inspect_err(|_| guest.close());
         drop(frozen);
         match swapped.and_then(|in_the_way| data.finish(workspace).map(|()| in_the_way)) {
             Ok(in_the_way) => left_out.extend(in_the_way.unwrap_or_default()),

@@ -22,13 +22,13 @@ pub trait Owner: Send + Sync {
     /// The object store of the app's versions.
     fn history(&self) -> &Repository;
 
-    /// The object store of all that is in no version.
+    /// The object store of snapshots, which no version includes.
     fn snapshots(&self) -> &Objects;
 
     /// The data in the working snapshot, and which of it the sandbox lacks.
     fn data(&self) -> AppData;
 
-    /// The most bytes in a snapshot of the database, and in one of `/data`.
+    /// The size limit in bytes for a snapshot of the database, and separately for one of `/data`.
     fn data_limit(&self) -> u64;
 
     /// `None` if the database runs in the sandbox.
@@ -47,11 +47,11 @@ pub trait Owner: Send + Sync {
     /// Starts the app's server again, because data that it may have open was replaced.
     fn restart_server(&self);
 
-    /// Tells the maker something.
+    /// Adds a notice to the app's chat.
     fn notify(&self, message: String);
 }
 
-/// Takes one of the sandbox's connections to a PostgreSQL that is hosted elsewhere.
+/// Forwards one of the sandbox's connections to a PostgreSQL that is hosted elsewhere.
 pub type Relay = Arc<dyn Fn(Stream) -> BoxFuture<'static, ()> + Send + Sync>;
 
 /// What a workspace is for.
@@ -59,7 +59,7 @@ pub type Relay = Arc<dyn Fn(Stream) -> BoxFuture<'static, ()> + Send + Sync>;
 pub enum Role {
     /// The maker works in it. Its data is quick to write, and comes back from a snapshot after a power cut.
     Preview,
-    /// It serves visitors. Its data is synced, and is never set back to a snapshot unasked.
+    /// It serves visitors. Its data is synced, and is restored from a snapshot only on request.
     Published,
 }
 

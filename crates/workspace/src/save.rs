@@ -17,7 +17,7 @@ pub struct Captured<'o> {
     pub data: Stores,
 }
 
-/// What a lost sandbox is rebuilt from, beside head.
+/// What a lost sandbox is rebuilt from, in addition to head.
 #[derive(Clone, Copy, PartialEq)]
 pub struct WorkingSnapshot {
     pub unsaved: Option<Sha>,

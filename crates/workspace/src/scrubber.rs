@@ -5,11 +5,12 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use takeback_history::replace_in_file;
 
+/// A shorter value could occur in any text by chance.
 pub const MIN_DISTINCTIVE_BYTES: usize = 8;
-/// Settings that people keep among their secrets, and that any source may hold.
+/// Settings that people keep among their secrets, but that can also occur in any source file.
 const ORDINARY: [&str; 7] =
     ["production", "development", "localhost", "127.0.0.1", "disabled", "password", "postgres"];
-/// The fields of our own types that hold names of ours, and never what somebody wrote.
+/// The fields of our own types that never hold text that somebody wrote.
 const STRUCTURE: &str = "type status outcome kind mode code agent id turn_id sha base from to saved taken_back store at created_at finished_at";
 
 /// Whether finding this text somewhere means that the secret is there.
@@ -33,17 +34,18 @@ pub fn spellings(value: &str) -> Vec<String> {
     all
 }
 
-/// Changes each string in `value`, but for the fields that `is_spared` picks.
-pub fn each_text(value: &mut Value, is_spared: fn(&str) -> bool, change: &impl Fn(&mut String)) {
+/// Changes each string in `value`, except in the fields that `is_skipped` picks.
+pub fn each_text(value: &mut Value, is_skipped: fn(&str) -> bool, change: &impl Fn(&mut String)) {
     match value {
         Value::String(text) => change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, is_spared, change)),
-        Value::Object(fields) => (fields.iter_mut().filter(|(name, _)| !is_spared(name)))
-            .for_each(|(_, field)| each_text(field, is_spared, change)),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, is_skipped, change)),
+        Value::Object(fields) => (fields.iter_mut().filter(|(name, _)| !is_skipped(name)))
+            .for_each(|(_, field)| each_text(field, is_skipped, change)),
         _ => {}
     }
 }
 
+/// Whether a field of this name holds an id, a time or an enum, which scrubbing or redaction would corrupt.
 pub fn is_structure(field: &str) -> bool {
     STRUCTURE.split(' ').any(|name| name == field)
 }
@@ -53,8 +55,8 @@ pub struct Scrubber {
     /// `None` if there is nothing to look for, which then costs nothing.
     searcher: Option<AhoCorasick>,
     spellings: Vec<String>,
-    /// For each spelling.
-    marks: Vec<String>,
+    /// What replaces each spelling, such as `[secret STRIPE_KEY]`.
+    placeholders: Vec<String>,
 }
 
 impl Scrubber {
@@ -62,13 +64,13 @@ impl Scrubber {
         let spelled = secrets.filter(|(_, value)| is_distinctive(value)).flat_map(|(name, value)| {
             spellings(value).into_iter().map(move |spelling| (spelling, format!("[secret {name}]")))
         });
-        let (spellings, marks): (Vec<_>, Vec<_>) = spelled.unzip();
+        let (spellings, placeholders): (Vec<_>, Vec<_>) = spelled.unzip();
         let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings);
         let searcher = (!spellings.is_empty()).then(|| build().expect("secrets are limited in size"));
-        Self { searcher, spellings, marks }
+        Self { searcher, spellings, placeholders }
     }
 
-    pub fn is_idle(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.searcher.is_none()
     }
 
@@ -78,26 +80,26 @@ impl Scrubber {
 
     pub fn text(&self, text: &mut String) {
         if let Some(searcher) = self.searcher.as_ref().filter(|searcher| searcher.is_match(text.as_str())) {
-            *text = searcher.replace_all(text, &self.marks);
+            *text = searcher.replace_all(text, &self.placeholders);
         }
     }
 
-    /// `None` if it holds no secret.
+    /// Scrubs a file's content. Returns `None` if it holds no secret.
     pub fn file(&self, content: &[u8]) -> Option<Vec<u8>> {
         let searcher = self.searcher.as_ref().filter(|searcher| searcher.is_match(content))?;
-        Some(replace_in_file(searcher, content, |spelling| &self.marks[spelling]))
+        Some(replace_in_file(searcher, content, |spelling| &self.placeholders[spelling]))
     }
 
-    /// Any JSON, such as a request to a model. `None` if it holds no secret.
+    /// Scrubs any JSON, such as a request to a model. Returns `None` if it holds no secret.
     pub fn json(&self, json: &[u8]) -> Option<Vec<u8>> {
         let mut value = self.finds(json).then(|| serde_json::from_slice(json).ok())??;
         each_text(&mut value, |_| false, &|text| self.text(text));
         Some(value.to_string().into())
     }
 
-    /// Every text in one of our own types, such as an event.
+    /// Scrubs every text in one of our own types, such as an event.
     pub fn all<T: Serialize + DeserializeOwned>(&self, item: T) -> T {
-        if self.is_idle() {
+        if self.is_empty() {
             return item;
         }
         let mut value = serde_json::json!(item);
@@ -105,8 +107,8 @@ impl Scrubber {
         serde_json::from_value(value).unwrap_or(item)
     }
 
-    /// For text that comes in pieces. Adds `piece` to `held`, and takes out all that cannot be the start of a
-    /// secret.
+    /// Scrubs text that comes in pieces. Adds `piece` to `held`, and returns all of it except an ending that may
+    /// be the start of a secret.
     pub fn stream(&self, held: &mut String, piece: &str) -> String {
         held.push_str(piece);
         let mut whole =

@@ -1,4 +1,4 @@
-//! No version ever holds the value of a secret.
+//! Keeping the values of secrets out of versions.
 //!
 //! Leaving such a file out would make its version incomplete, and changing only the stored copy would make
 //! undo inexact. So the file itself is changed, on the disk, before it is saved. The value is not lost: it
@@ -22,6 +22,15 @@ use crate::{disk::GuestDisk, owner::Owner, scrubber::Scrubber, workspace::Worksp
 const ROUNDS: usize = 3;
 
 impl Workspace {
+    /// Takes the values of secrets out of the changed files now, as a save would. The sandbox must be frozen.
+    pub fn remove_secrets(&mut self) -> Result<()> {
+        let owner = self.owner.clone();
+        if !owner.scrubber().is_empty() {
+            self.unsaved_without_secrets(&*owner, Overflow::LeaveOut)?;
+        }
+        Ok(())
+    }
+
     /// Runs `find`, which stores changed files in a pack of the history, until what it finds is free of secrets.
     /// The sandbox must be frozen.
     pub(crate) fn without_secrets<'o, T>(
@@ -81,14 +90,14 @@ impl Workspace {
     }
 }
 
-/// Those of the files that hold a secret, each with its content without it.
+/// Returns the files that hold a secret, each with its scrubbed content.
 pub fn cleaned_files<'p>(
     scrubber: &Scrubber,
     disk: &mut GuestDisk,
     paths: impl Iterator<Item = &'p RelPath>,
 ) -> Result<Vec<(RelPath, Vec<u8>)>> {
     let (paths, mut cleaned): (Vec<_>, _) =
-        (paths.take_while(|_| !scrubber.is_idle()).cloned().collect(), Vec::new());
+        (paths.take_while(|_| !scrubber.is_empty()).cloned().collect(), Vec::new());
     if !paths.is_empty() {
         disk.read(&paths, &mut |path, _, content| {
             let mut bytes = Vec::new();
@@ -98,15 +107,4 @@ pub fn cleaned_files<'p>(
         })?;
     }
     Ok(cleaned)
-}
-
-impl Workspace {
-    /// Takes the values of secrets out of the changed files now, as a save would. The sandbox must be frozen.
-    pub fn remove_secrets(&mut self) -> Result<()> {
-        let owner = self.owner.clone();
-        if !owner.scrubber().is_idle() {
-            self.unsaved_without_secrets(&*owner, Overflow::LeaveOut)?;
-        }
-        Ok(())
-    }
 }

@@ -12,7 +12,7 @@ use takeback_proto::{
     limits::{MAX_OUTPUT_BYTES, MAX_QUERY_ROWS},
     text::shorten,
 };
-use takeback_workspace::{Item, Script, patiently, texts};
+use takeback_workspace::{Item, Script, query_texts, with_timeout};
 use tokio_postgres::{Client, SimpleQueryMessage, error::SqlState, types::Type};
 
 use crate::database::values;
@@ -85,7 +85,7 @@ impl Plan {
 
 /// With [`Access::ReadOnly`], SQL that may write changes nothing and fails with `conflict`.
 pub async fn run(client: &Client, sql: &str, plan: Plan, access: Access) -> Result<Outcome> {
-    patiently(async {
+    with_timeout(async {
         let mut outcome = match (plan, access) {
             (Plan::Queries | Plan::CopyOut, _) => in_own_transaction(client, sql, plan, access).await?,
             (_, Access::ReadOnly) => return Err(may_write()),
@@ -113,7 +113,7 @@ async fn in_own_transaction(client: &Client, sql: &str, plan: Plan, access: Acce
         _ => refusal(error),
     })?;
     let wrote =
-        texts(client, "SELECT (pg_current_xact_id_if_assigned() IS NOT NULL)::text").await? == ["true"];
+        query_texts(client, "SELECT (pg_current_xact_id_if_assigned() IS NOT NULL)::text").await? == ["true"];
     // Before PostgreSQL 16, a read-only transaction could still change large objects.
     if wrote && is_read_only {
         return Err(may_write());

@@ -1,4 +1,4 @@
-//! All that one device stores, as web/src/injected/storage/image.ts writes it.
+//! A snapshot of all that one browser stores, as web/src/injected/storage/image.ts writes it.
 
 use std::collections::BTreeMap;
 
@@ -9,22 +9,22 @@ use takeback_history as history;
 use takeback_history::{Chunked, Objects};
 use takeback_proto::{Sha, api::StorageArea, limits::MAX_BROWSER_STORAGE_BYTES};
 
-use crate::browser_storage::outline;
+use super::outline;
 
 const EMPTY: &str = r#"{"local":{},"session":{},"databases":[]}"#;
 
-/// The text goes back to the browser as it came. The places are for looking into it.
+/// `text` goes back to the browser exactly as it came. `places` is its parsed form, for the server to inspect.
 pub struct Image {
     pub text: String,
     pub places: Vec<Place>,
 }
 
-/// A key of localStorage or sessionStorage, or an object store as the list of its values.
+/// A key of localStorage or sessionStorage, or an IndexedDB store as the list of its values.
 pub struct Place {
     pub area: StorageArea,
     pub name: String,
     pub value: Value,
-    /// Of an object store's database.
+    /// The version of its IndexedDB database.
     pub version: Option<u64>,
 }
 
@@ -41,11 +41,11 @@ type RawParts<'a> = Parts<&'a RawValue, &'a RawValue>;
 struct Database {
     name: String,
     version: u64,
-    stores: Vec<Record>,
+    stores: Vec<IndexedDbStore>,
 }
 
 #[derive(Deserialize)]
-struct Record {
+struct IndexedDbStore {
     name: String,
     rows: Vec<(Value, Value)>,
 }
@@ -55,7 +55,8 @@ impl Image {
         Self { text: EMPTY.into(), places: Vec::new() }
     }
 
-    /// One that says nothing of sessionStorage gets that of `earlier`. The error ends a sentence for the maker.
+    /// Parses what a browser sent. If it has no sessionStorage, that of `earlier` is kept. The error ends a
+    /// sentence for the maker.
     pub fn receive(text: &str, earlier: &Self) -> Result<Self, String> {
         if text.len() > MAX_BROWSER_STORAGE_BYTES {
             return Err(format!("it is over the limit of {} MiB", MAX_BROWSER_STORAGE_BYTES >> 20));

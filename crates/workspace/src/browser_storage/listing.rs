@@ -1,4 +1,4 @@
-//! What each device holds, laid out as tables for the maker.
+//! What a browser's storage holds, laid out as tables for the maker.
 
 use serde_json::{Map, Value};
 use takeback_proto::{
@@ -21,7 +21,7 @@ pub fn tables(image: &Image) -> Vec<StoredTable> {
     tables
 }
 
-/// A list is a table. So is an object, with one row, once the lists in it have their own.
+/// A list becomes a table. An object becomes a table with one row, and each list in it a table of its own.
 fn lay_out(area: StorageArea, name: &str, value: &Value, tables: &mut Vec<StoredTable>) {
     if tables.len() >= MAX_TABLES {
         return;

@@ -1,4 +1,4 @@
-//! Browser storage has no schema, so its shape is read off the data, and so is whether a change was a migration.
+//! Inferring the shape of a browser's storage, which has no schema, and whether a change to it was a migration.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -15,15 +15,15 @@ pub fn contents(image: &Image) -> Contents {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     image.places.iter().for_each(|place| groups.entry(path_of(place)).or_default().push(place));
 
-    let mut outline = Outline { shape: Shape::default(), room: MAX_PATHS };
+    let mut outline = Outline { shape: Shape::default(), paths_left: MAX_PATHS };
     for (path, places) in &groups {
         let Place { area, name, value, version } = places[0];
         // Such keys come and go as the app is used.
-        let is_passing = *area == StorageArea::Session || *area == StorageArea::Local && is_numbered(name);
+        let is_transient = *area == StorageArea::Session || *area == StorageArea::Local && is_numbered(name);
         let values: Vec<_> = places.iter().map(|place| &place.value).collect();
         match value {
-            Value::Array(_) | Value::Object(_) => outline.add(path, &values, is_passing.then_some(path), 0),
-            _ if is_passing => {}
+            Value::Array(_) | Value::Object(_) => outline.add(path, &values, is_transient.then_some(path), 0),
+            _ if is_transient => {}
             value => outline.shape.add(path, "text", value != ""),
         }
         if let Some(version) = version {
@@ -40,7 +40,7 @@ pub fn contents(image: &Image) -> Contents {
     }
 }
 
-/// The items of the outermost lists.
+/// Counts the items of the outermost lists.
 pub fn rows(image: &Image) -> usize {
     fn rows_in(value: &Value) -> usize {
         match value {
@@ -52,7 +52,8 @@ pub fn rows(image: &Image) -> usize {
     image.places.iter().map(|place| rows_in(&place.value)).sum()
 }
 
-/// Whether saved data was changed or removed. Additions, counters, switches and times are how apps run.
+/// Whether saved data was changed or removed. Additions, and changes to counters, switches and times, are normal
+/// use and do not count.
 pub fn is_migration(before: &Image, after: &Image) -> bool {
     let now: HashMap<_, _> = after.places.iter().map(|place| ((place.area, &place.name), place)).collect();
     let in_session = |image: &Image| image.places.iter().filter(|it| it.area == StorageArea::Session).count();
@@ -81,17 +82,17 @@ fn rewrites(name: &str, was: &Value, now: &Value) -> bool {
 
 struct Outline {
     shape: Shape,
-    room: usize,
+    paths_left: usize,
 }
 
 impl Outline {
-    /// `values` are all that lie at `path`. With a `holder`, the path is missed only while that one is there.
+    /// Adds `path`, given every value found there. With a `holder`, it counts as lost only while the holder exists.
     fn add(&mut self, path: &str, values: &[&Value], holder: Option<&str>, depth: usize) {
         let Some(kind) = values.iter().filter_map(|value| kind_of(value)).min() else { return };
-        if self.room == 0 || depth > MAX_DEPTH {
+        if self.paths_left == 0 || depth > MAX_DEPTH {
             return;
         }
-        self.room -= 1;
+        self.paths_left -= 1;
         let objects: Vec<_> = values.iter().filter_map(|value| fields_of(value)).collect();
         let mut items: Vec<_> = values.iter().filter_map(|value| value.as_array()).flatten().collect();
         let mut fields = BTreeMap::<_, Vec<_>>::new();
@@ -150,8 +151,8 @@ fn kind_of(value: &Value) -> Option<&str> {
     }
 }
 
-/// `None` for all but a plain object.
-pub fn fields_of(value: &Value) -> Option<&Map<String, Value>> {
+/// `None` unless the value is a plain object.
+pub(super) fn fields_of(value: &Value) -> Option<&Map<String, Value>> {
     value.as_object().filter(|fields| !fields.contains_key("$"))
 }
 
@@ -159,7 +160,7 @@ fn is_version(name: &str) -> bool {
     name == "v" || name.to_ascii_lowercase().ends_with("version")
 }
 
-/// Such as `note:7` or `2026-03-01`, and not `todos-v2`.
+/// True of keys such as `note:7` or `2026-03-01`, and not of `todos-v2`.
 fn is_numbered(key: &str) -> bool {
     let stem = key.trim_end_matches(|char: char| char.is_ascii_digit());
     key.bytes().filter(u8::is_ascii_digit).count() >= 3 || stem != key && !stem.ends_with(char::is_alphabetic)

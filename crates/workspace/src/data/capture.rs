@@ -1,39 +1,52 @@
-//! Taking snapshots of the stores in a sandbox. One that has not changed costs a question and no more.
+//! Taking snapshots of the data stores in a sandbox. A store that has not changed costs only one request.
 
 use takeback_error::Result;
 
-use super::stores::{SandboxStore, Stores};
-use crate::{database::live::capture_live_database, workspace::Workspace};
+use super::{
+    driver::Timing,
+    drivers::{drivers, drivers_outside_freeze},
+    stores::Stores,
+    view::LastCapture,
+};
+use crate::workspace::Workspace;
 
 impl Workspace {
-    /// Comes before a freeze, which stops the database too. Under one, it does nothing.
+    /// Captures the stores that a freeze would stop, which today is the database. Under a freeze it does nothing.
     pub fn capture_database(&mut self) -> Result<()> {
+        if self.is_frozen() {
+            return Ok(());
+        }
         let owner = &*self.owner.clone();
-        if owner.data().has_database && !self.is_frozen() {
-            let taken = capture_live_database(owner, &self.sandbox);
-            self.data.database = Some(self.data.or_last(owner, SandboxStore::Database, taken)?);
+        for mut driver in drivers_outside_freeze(owner.data()) {
+            let mut pack = owner.snapshots().writer();
+            let taken = driver.capture(self, &mut pack);
+            pack.finish()?;
+            self.data.remember_capture(owner, driver.store(), taken)?;
         }
         Ok(())
     }
 
-    /// Stores `/data`, and the `.env` files as the last scan saw them. The database is as last captured.
+    /// Captures the other stores, and returns a snapshot of each. The database's is the one that was last captured.
     pub fn capture_data(&mut self) -> Result<Stores> {
         let owner = &*self.owner.clone();
         let (known, mut pack) = (owner.data(), owner.snapshots().writer());
-        let env = self.tree.private_files(&mut self.disk, &mut pack)?.store(&mut pack)?;
-        if !self.is_frozen() {
-            self.data.scan = None;
-        }
-        let mut files = known.stored[SandboxStore::Files];
-        if !known.files_are_behind {
-            let taken =
-                self.data.capture_files(owner, &mut pack).and_then(|files| Ok(files.store(&mut pack)?));
-            files = self.data.or_last(owner, SandboxStore::Files, taken)?;
+        let mut found = known.stored;
+        for mut driver in drivers() {
+            let store = driver.store();
+            found[store] = match driver.timing() {
+                Timing::OutsideFreeze => match self.data.last_capture[store] {
+                    LastCapture::Taken(snapshot) => snapshot,
+                    LastCapture::NotTaken => continue,
+                },
+                _ if !driver.can_capture(&known) => continue,
+                Timing::UnderFreeze => {
+                    let taken = driver.capture(self, &mut pack);
+                    self.data.or_last_snapshot(owner, store, taken)?
+                }
+                Timing::WithCode => driver.capture(self, &mut pack)?,
+            };
         }
         pack.finish()?;
-        let database = self.data.database.unwrap_or(known.stored[SandboxStore::Database]);
-        Ok(Stores::only(SandboxStore::Env, env)
-            .with(SandboxStore::Files, files)
-            .with(SandboxStore::Database, database))
+        Ok(found)
     }
 }

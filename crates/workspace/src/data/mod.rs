@@ -1,11 +1,15 @@
-//! An app's data: what it keeps that is not source, and what becomes of that in a move.
+//! An app's data: what it keeps that is not source, and what happens to that in a move.
 //!
-//! [`capture`] snapshots the stores, [`rule`] decides whether one goes back, and [`restore`] takes it there.
+//! Each data store has a [`driver`], and [`drivers`] lists them. [`capture`] takes snapshots of the stores, [`rule`]
+//! decides whether one is restored, and [`restore`] carries that out.
 
-pub(crate) mod capture;
-pub mod env_files;
+pub(crate) mod byte_order_marks;
+mod capture;
+mod driver;
+pub(crate) mod drivers;
+mod folder_mirror;
 pub(crate) mod gate;
-pub(crate) mod limits;
+pub(crate) mod plan;
 pub(crate) mod restore;
 pub(crate) mod rule;
 pub(crate) mod shape;

@@ -1,27 +1,13 @@
-//! The data rule: whether a store follows the code back to what a version last saw.
+//! The data rule: whether a move restores a data store to what the target version last saw.
 
 use takeback_error::Result;
 use takeback_history::Objects;
 use takeback_proto::{Sha, api::DataStore};
 
-use super::shape::{Contents, Shape};
-
-#[derive(Clone, Debug)]
-pub struct Ruling {
-    pub restores: bool,
-    /// A sentence for the maker.
-    pub reason: String,
-}
-
-impl Ruling {
-    pub fn keep(reason: impl Into<String>) -> Self {
-        Self { restores: false, reason: reason.into() }
-    }
-
-    pub fn restore(reason: impl Into<String>) -> Self {
-        Self { restores: true, reason: reason.into() }
-    }
-}
+use super::{
+    plan::Ruling,
+    shape::{Contents, Shape},
+};
 
 /// Restores a store only if `current` has lost something that the code that saw `target` may rely on.
 pub fn rule_by_shape(

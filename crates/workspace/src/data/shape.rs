@@ -1,21 +1,14 @@
-//! What code may rely on in a store: its tables, columns, keys and fields.
+//! What code may rely on in a data store: its tables, columns, keys and fields.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use takeback_error::Result;
 use takeback_history as history;
-use takeback_history::{Chunked, EntryKind, Objects, Snapshot};
-use takeback_proto::{
-    Sha,
-    api::DataStore,
-    text::{count, shorten},
-};
+use takeback_history::{Chunked, Objects};
+use takeback_proto::{Sha, text::shorten};
 
-/// An `.env` file past this is no list of settings, and is not looked into.
-const MAX_ENV_BYTES: u64 = 1 << 20;
-
-/// What is known of a snapshot without restoring it. A [`Chunked`] one has this as its note.
+/// What is known of a snapshot without restoring it. A [`Chunked`] snapshot stores this as its note.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Contents {
     /// Such as "2 tables, 14 rows".
@@ -23,6 +16,7 @@ pub struct Contents {
     pub shape: Shape,
 }
 
+/// The parts of a data store, by path, such as `todos.title`.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape(BTreeMap<String, Part>);
 
@@ -30,7 +24,8 @@ pub struct Shape(BTreeMap<String, Part>);
 struct Part {
     kind: String,
     filled: bool,
-    /// It is missed only while this path is there, as a field is only while some row is.
+    /// The part counts as lost only while this other path exists. A list's fields, for example, go with its last
+    /// entry.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     within: Option<String>,
     /// What some entries hold in place of `kind`.
@@ -74,7 +69,8 @@ impl Shape {
         self.0.insert(path.into(), Part { kind: kind.into(), filled, within: None, other_kind: None });
     }
 
-    /// A part that may be empty, and that may go when `holder` does. One that holds itself is optional.
+    /// Adds a part that may be empty, and that may disappear when `holder` does. A part that is its own holder is
+    /// optional.
     pub fn add_within(&mut self, path: impl Into<String>, kind: impl Into<String>, holder: &str) {
         self.0.insert(
             path.into(),
@@ -89,6 +85,10 @@ impl Shape {
         }
     }
 
+    pub(crate) fn is_filled(&self, path: &str) -> bool {
+        self.0.get(path).is_some_and(|part| part.filled)
+    }
+
     /// Each part's path and kind.
     pub fn parts(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(path, part)| (path.as_str(), part.kind.as_str()))
@@ -99,7 +99,8 @@ impl Shape {
         self.first_change(later, |change| !matches!(change, Change::MissingFromSome | Change::MixedWith(_)))
     }
 
-    /// Why code that read this shape may fail on `later`, or on some of its entries. Emptiness is no reason.
+    /// Why code that read this shape may fail on `later`, or on some of its entries. A part that was only emptied
+    /// does not count.
     pub fn misfit_in(&self, later: &Self) -> Option<String> {
         self.first_change(later, |change| !matches!(change, Change::Emptied))
     }
@@ -125,58 +126,15 @@ impl Shape {
 }
 
 impl Contents {
-    pub fn of(objects: &Objects, store: DataStore, snapshot: Option<Sha>) -> Result<Self> {
-        let Some(sha) = snapshot else { return Ok(Self { summary: "Empty".into(), ..Self::default() }) };
-        match store {
-            DataStore::Env => Self::of_env(objects, &Snapshot::load(objects, snapshot)?),
-            DataStore::Files => Ok(Self::of_files(&Snapshot::load(objects, snapshot)?)),
-            DataStore::Database | DataStore::Browser => {
-                let parsed = serde_json::from_slice(&Chunked::load(objects, sha)?.note);
-                Ok(parsed.map_err(|error| history::Error::Corrupt { sha, reason: error.to_string() })?)
-            }
-        }
+    /// Reads the contents that were stored as a [`Chunked`] snapshot's note.
+    pub(crate) fn from_note(objects: &Objects, sha: Sha) -> Result<Self> {
+        let parsed = serde_json::from_slice(&Chunked::load(objects, sha)?.note);
+        Ok(parsed.map_err(|error| history::Error::Corrupt { sha, reason: error.to_string() })?)
     }
 
-    pub fn to_note(&self) -> Vec<u8> {
+    pub(crate) fn to_note(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("contents are plain data")
     }
-
-    /// The names of the variables, whichever file sets them.
-    fn of_env(objects: &Objects, files: &Snapshot) -> Result<Self> {
-        let mut shape = Shape::default();
-        for entry in files.paths.values().flatten().filter(|entry| entry.kind != EntryKind::Link) {
-            if objects.open_blob(entry.sha)?.size <= MAX_ENV_BYTES {
-                for (name, value) in variables(&String::from_utf8_lossy(&objects.read_blob(entry.sha)?)) {
-                    let is_set_elsewhere = shape.0.get(name).is_some_and(|part| part.filled);
-                    shape.add(name, "a variable", is_set_elsewhere || !value.is_empty());
-                }
-            }
-        }
-        Ok(Self { summary: count(shape.0.len() as u64, "variable"), shape })
-    }
-
-    /// The names at the top are the keys. What lies in a folder is its rows.
-    fn of_files(files: &Snapshot) -> Self {
-        let mut shape = Shape::default();
-        for path in files.paths.keys().map(ToString::to_string) {
-            match path.split_once('/') {
-                Some((folder, _)) => shape.add(folder, "a folder", true),
-                None => shape.add(path, "a file", true),
-            }
-        }
-        Self { summary: count(files.paths.len() as u64, "file"), shape }
-    }
-}
-
-fn variables(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.trim_start_matches('\u{feff}').lines().filter_map(|line| {
-        let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
-        // Upper case only, so that a line of a key that spans several is not taken for a name, and shown.
-        let is_name = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
-        let name = name.trim();
-        (!name.is_empty() && name.bytes().all(is_name))
-            .then(|| (name, value.trim().trim_matches(['"', '\''])))
-    })
 }
 
 #[cfg(test)]
@@ -207,12 +165,5 @@ mod tests {
         ] {
             assert_eq!(shape(before).lost_in(&shape(after)).as_deref(), loss, "{before} to {after}");
         }
-    }
-
-    #[test]
-    fn env_files_are_read_as_people_write_them() {
-        let text = "\u{feff}A=1\r\n# B=2\r\nexport C_2 = 'x y'\r\nD=\"\"\r\nKEY=\"---\nMIIe+/9a==\n---\"";
-        let found: Vec<_> = variables(text).collect();
-        assert_eq!(found, [("A", "1"), ("C_2", "x y"), ("D", ""), ("KEY", "---")]);
     }
 }

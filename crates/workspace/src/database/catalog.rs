@@ -7,10 +7,14 @@ use takeback_proto::{
 };
 use tokio_postgres::Client;
 
-use super::error::Cells;
-use super::error::postgres;
-use super::{server::patiently, sql::ADOPT_SETTINGS};
-use crate::data::shape::{Contents, Shape};
+use super::{
+    server::with_timeout,
+    sql::{ADOPT_SETTINGS, Cells},
+};
+use crate::{
+    data::shape::{Contents, Shape},
+    error::postgres,
+};
 
 /// Each table, with the query that counts its rows and says which of its columns have a value in any.
 const TABLES: &str = "
@@ -28,7 +32,7 @@ const TABLES: &str = "
     ORDER BY 1, 2";
 
 pub async fn tables(client: &Client) -> Result<Vec<Table>> {
-    patiently(async {
+    with_timeout(async {
         let (listed, mut tables) = (client.query_typed(TABLES, &[]).await.map_err(postgres)?, Vec::new());
         client.batch_execute(ADOPT_SETTINGS).await.map_err(postgres)?;
         for table in listed {
@@ -48,7 +52,7 @@ pub async fn tables(client: &Client) -> Result<Vec<Table>> {
     .await
 }
 
-pub fn contents(tables: &[Table]) -> Contents {
+pub(crate) fn contents(tables: &[Table]) -> Contents {
     let mut shape = Shape::default();
     for Table { schema, name, rows, columns } in tables {
         let table = if schema == "public" { name.clone() } else { format!("{schema}.{name}") };
@@ -57,7 +61,7 @@ pub fn contents(tables: &[Table]) -> Contents {
         }
         shape.add(table, "a table", *rows > 0);
     }
-    // The app's record of its migrations is not among the tables that the maker sees.
+    // The app's list of applied migrations is not among the tables that the maker sees.
     let tables: Vec<_> =
         tables.iter().filter(|it| (&*it.schema, &*it.name) != ("migrations", "applied")).collect();
     let rows = tables.iter().fold(0u64, |sum, table| sum.saturating_add(table.rows));

@@ -1,4 +1,4 @@
-//! The host's standing connection to a sandbox's PostgreSQL: noticing changes, and swapping databases.
+//! The host's long-lived connection to a sandbox's PostgreSQL: noticing changes, and swapping databases.
 
 use std::time::Duration;
 
@@ -8,21 +8,22 @@ use takeback_sandbox::Guest;
 use tokio::time::sleep;
 use tokio_postgres::{Client, Statement};
 
-use super::error::Cells;
-use super::error::postgres;
 use super::{
-    error::failed,
-    load::{Loaded, not_restored},
-    server::{ask, patiently},
+    load::Loaded,
+    roles,
+    server::{self, await_reply, with_timeout},
+    sql::Cells,
 };
-use crate::database::{roles, server};
+use crate::error::{DatabaseError, describe_refusal, postgres};
 
-/// The app's database, the one being filled to replace it, and what it is called while it is replaced.
+/// The database that the app uses.
 pub const LIVE: &str = "app";
+/// The database that is filled to replace the live one.
 pub const STAGED: &str = "takeback_staged";
+/// The live database has this name while it is being replaced, so that the app cannot connect to it.
 pub const LEAVING: &str = "takeback_leaving";
 
-/// Equal marks mean that nothing was written in between.
+/// A position in the cluster's writes. Equal marks mean that nothing was written in between.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mark {
     transactions: Transactions,
@@ -33,7 +34,7 @@ pub struct Mark {
 /// PostgreSQL numbers each transaction that writes, in any database of the cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Transactions {
-    /// Without the host's own.
+    /// How many have been numbered, not counting the host's own.
     numbered: i64,
     unfinished: String,
 }
@@ -46,25 +47,37 @@ impl Mark {
 }
 
 pub struct Cluster {
-    pub guest: Guest,
+    pub(crate) guest: Guest,
     admin: Client,
-    /// To the live database, with the question that makes a mark.
+    /// A connection to the live database, with the prepared query that reads a mark.
     probe: Option<(Client, Statement)>,
     own_transactions: i64,
-    /// The snapshot that the live database held at a mark.
-    pub stored: Option<(Mark, Option<Sha>)>,
-    /// Where a dump last ran past the limit, so that it is not tried again until something changes.
-    pub too_large_at: Option<Mark>,
-    /// What was last loaded into the staged database.
-    staged: Option<Loaded>,
-    /// The staged database is there and empty, and no other of ours is.
-    is_tidy: bool,
+    pub(crate) stored: Option<KnownSnapshot>,
+    /// The mark at which a dump last exceeded the limit. No dump is tried again until something changes.
+    pub(crate) too_large_at: Option<Mark>,
+    staged: StagedDatabase,
+}
+
+/// The snapshot that the live database held at a mark.
+#[derive(Clone)]
+pub(crate) struct KnownSnapshot {
+    pub mark: Mark,
+    pub snapshot: Option<Sha>,
+}
+
+/// The state of the database that is filled to replace the live one.
+enum StagedDatabase {
+    /// It exists and is empty, and nothing is left over from an earlier swap.
+    Empty,
+    /// It may be missing or partly filled, so it must be made again before the next swap.
+    Dirty,
+    Loaded(Loaded),
 }
 
 pub struct Promoted {
-    /// How things stood before the app could reach the database.
+    /// The cluster's transactions just before the app could reach the database.
     pub transactions: Transactions,
-    /// What did not come back as the snapshot has it.
+    /// A sentence for each definition that could not be restored.
     pub warnings: Vec<String>,
 }
 
@@ -79,8 +92,7 @@ impl Cluster {
             own_transactions: 0,
             stored: None,
             too_large_at: None,
-            staged: None,
-            is_tidy: false,
+            staged: StagedDatabase::Dirty,
         }
     }
 
@@ -88,7 +100,7 @@ impl Cluster {
         self.admin.is_closed()
     }
 
-    /// Whether the live database is there. One that a crash left under its other name gets its own back.
+    /// Whether the live database is there. If a crash left it as [`LEAVING`], it is renamed back.
     pub async fn has_live(&mut self) -> Result<bool> {
         if self.probe.as_ref().is_some_and(|(probe, _)| !probe.is_closed()) || self.has(LIVE).await? {
             return Ok(true);
@@ -101,7 +113,7 @@ impl Cluster {
     }
 
     pub async fn mark(&mut self) -> Result<Mark> {
-        let (probe, question) = match self.probe.take().filter(|(probe, _)| !probe.is_closed()) {
+        let (probe, query) = match self.probe.take().filter(|(probe, _)| !probe.is_closed()) {
             Some(probe) => probe,
             None => {
                 let probe = server::connect(&self.guest, LIVE).await?;
@@ -109,12 +121,12 @@ impl Cluster {
                     "SELECT {TRANSACTIONS}, (SELECT string_agg(pg_sequence_last_value(seqrelid)::text, ' ' ORDER BY seqrelid)
                      FROM pg_catalog.pg_sequence JOIN pg_catalog.pg_class ON oid = seqrelid AND relpersistence != 't')"
                 );
-                let question = ask(probe.prepare(&sql)).await?;
-                (probe, question)
+                let query = await_reply(probe.prepare(&sql)).await?;
+                (probe, query)
             }
         };
-        let row = ask(probe.query_one(&question, &[])).await?;
-        self.probe = Some((probe, question));
+        let row = await_reply(probe.query_one(&query, &[])).await?;
+        self.probe = Some((probe, query));
         Ok(Mark { transactions: self.read_transactions(row.cell(0)?)?, sequences: row.cell(1)? })
     }
 
@@ -123,17 +135,17 @@ impl Cluster {
         Ok(self.transactions().await? == mark.transactions)
     }
 
-    /// Gives a staged database that is empty, and that counts as used from here on.
+    /// Makes sure that the staged database is empty, for the caller to fill.
     pub async fn claim_staged(&mut self) -> Result<()> {
         self.tidy().await?;
-        self.is_tidy = false;
+        self.staged = StagedDatabase::Dirty;
         Ok(())
     }
 
     /// Notes that the staged database was filled, which took at least one transaction.
     pub fn note_staged(&mut self, loaded: Loaded) {
         self.own_transactions += 1;
-        self.staged = Some(loaded);
+        self.staged = StagedDatabase::Loaded(loaded);
     }
 
     /// Takes the live database out of the app's reach.
@@ -149,7 +161,11 @@ impl Cluster {
         if self.has(LIVE).await? {
             self.fence().await?;
         }
-        let Loaded { roles, mut warnings } = self.staged.take().unwrap_or_else(Loaded::nothing);
+        let Loaded { roles, mut warnings } = match std::mem::replace(&mut self.staged, StagedDatabase::Dirty)
+        {
+            StagedDatabase::Loaded(loaded) => loaded,
+            StagedDatabase::Empty | StagedDatabase::Dirty => Loaded::nothing(),
+        };
         let changes = match roles {
             Some(wanted) => roles::changes(&roles::facts(&self.admin).await?, &wanted),
             None => roles::Changes::default(),
@@ -167,21 +183,22 @@ impl Cluster {
     /// Notes that the live database holds `snapshot`, unless it has been written to since `promoted`.
     pub async fn note_promoted(&mut self, promoted: Transactions, snapshot: Option<Sha>) -> Result<()> {
         let mark = self.mark().await?;
-        self.stored = (mark.transactions == promoted).then_some((mark, snapshot));
+        self.stored = (mark.transactions == promoted).then_some(KnownSnapshot { mark, snapshot });
         Ok(())
     }
 
-    /// Clears up after a swap and readies the next, which then need not wait for either.
+    /// Drops what the last swap left and makes an empty staged database, so that the next swap need not wait for
+    /// that.
     pub async fn tidy(&mut self) -> Result<()> {
-        if !self.is_tidy {
+        if !matches!(self.staged, StagedDatabase::Empty) {
             if self.has(LIVE).await? {
                 self.discard(LEAVING).await?;
             }
-            self.staged = None;
+            self.staged = StagedDatabase::Dirty;
             self.discard(STAGED).await?;
             self.run_each(&roles::unstage(&self.admin).await?).await?;
             self.run_own(&format!("CREATE DATABASE {STAGED} TEMPLATE template0")).await?;
-            self.is_tidy = true;
+            self.staged = StagedDatabase::Empty;
         }
         Ok(())
     }
@@ -207,14 +224,14 @@ impl Cluster {
         }
     }
 
-    /// PostgreSQL would wait for them to go too, but looks only ten times a second. A host's own
-    /// sessions are not ours to end.
+    /// Ends the database's sessions, except a hosting service's own. PostgreSQL would wait for them to end too,
+    /// but it checks only ten times a second.
     async fn disconnect(&self, database: &str) -> Result<()> {
         let sql = format!(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity \
                  WHERE datname = '{database}' AND pg_has_role(usesysid, 'member')"
         );
-        patiently(async {
+        with_timeout(async {
             while !self.admin.query_typed(&sql, &[]).await.map_err(postgres)?.is_empty() {
                 sleep(Duration::from_millis(1)).await;
             }
@@ -225,22 +242,23 @@ impl Cluster {
 
     async fn has(&self, database: &str) -> Result<bool> {
         let sql = format!("SELECT FROM pg_database WHERE datname = '{database}'");
-        patiently(async { Ok(!self.admin.query_typed(&sql, &[]).await.map_err(postgres)?.is_empty()) }).await
+        with_timeout(async { Ok(!self.admin.query_typed(&sql, &[]).await.map_err(postgres)?.is_empty()) })
+            .await
     }
 
     async fn run_own(&mut self, sql: &str) -> Result<()> {
-        ask(self.admin.batch_execute(sql)).await?;
+        await_reply(self.admin.batch_execute(sql)).await?;
         self.own_transactions += 1;
         Ok(())
     }
 
-    /// Goes on past a statement that PostgreSQL refuses, and gives a sentence for each such.
+    /// Continues past any statement that PostgreSQL refuses, and returns a sentence for each of those.
     async fn run_each(&mut self, statements: &[String]) -> Result<Vec<String>> {
         let mut refused = Vec::new();
         for sql in statements {
             // A statement that changes nothing would take no number, and the count would be off.
             match self.run_own(&format!("SELECT pg_current_xact_id(); {sql}")).await {
-                Err(error) if !self.is_closed() => refused.push(not_restored(sql, &error)),
+                Err(error) if !self.is_closed() => refused.push(describe_refusal(sql, &error)),
                 done => done?,
             }
         }
@@ -249,15 +267,15 @@ impl Cluster {
 
     async fn transactions(&self) -> Result<Transactions> {
         let sql = format!("SELECT {TRANSACTIONS}");
-        let row = ask(self.admin.query_typed_one(&sql, &[])).await?;
+        let row = await_reply(self.admin.query_typed_one(&sql, &[])).await?;
         self.read_transactions(row.cell(0)?)
     }
 
-    /// From `oldest unfinished:next number:all unfinished`.
+    /// Parses `oldest unfinished:next number:all unfinished`.
     fn read_transactions(&self, text: &str) -> Result<Transactions> {
         let mut fields = text.split(':').skip(1);
         let next = fields.next().and_then(|next| next.parse::<i64>().ok());
-        let next = next.ok_or_else(|| failed("PostgreSQL's list of transactions makes no sense."))?;
+        let next = next.ok_or(DatabaseError::BadTransactionList)?;
         Ok(Transactions {
             numbered: next.saturating_sub(self.own_transactions),
             unfinished: fields.collect(),

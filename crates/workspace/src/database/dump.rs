@@ -17,21 +17,19 @@ use tokio::{
 use tokio_postgres::Client;
 use tokio_util::{io::SyncIoBridge, task::AbortOnDropHandle};
 
-use super::error::Cells;
 use super::{
-    error::failed,
+    catalog, roles,
     script::{DATABASE, DIRECTIVE, HAS_STORED_VALUES, ROLES, STORED_VALUES},
-    server::{LONGEST, OWN_SETTINGS, USER, ask},
-    sql::{ADOPT_SETTINGS, fill, literal},
+    server::{self, DUMP_TIMEOUT, OWN_SETTINGS, USER, await_reply},
+    sql::{self, ADOPT_SETTINGS, Cells, fill_template, literal},
 };
 use crate::{
-    data::limits::past_the_limit,
-    database::{catalog, roles, server, sql},
+    error::{DataError, DatabaseError},
     owner::Owner,
 };
 
 const BUFFER: usize = 64 << 10;
-/// A dump of nothing is shorter than this, and lacks the comment that heads each object.
+/// A dump of an empty database is shorter than this, and lacks the comment that heads each object.
 const EMPTY_DUMP_BYTES: u64 = 4 << 10;
 const OBJECT_HEADING: &str = "\n-- Name: ";
 
@@ -51,14 +49,14 @@ struct Frame {
     stored_values: String,
 }
 
-/// Stores the database's rows and all else in it. One that holds nothing has no snapshot.
+/// Stores the database's rows and definitions. An empty database has no snapshot.
 pub fn take(owner: &dyn Owner, guest: &Guest, database: &'static str) -> Result<Option<Sha>> {
     let client = wait(server::connect(guest, database))?;
     let Frame { header, has_content, exported_snapshot, stored_values } = wait(frame(&client))?;
-    let command = tool(Command::shell(DUMP).env("SNAPSHOT", exported_snapshot), database);
+    let command = with_own_settings(Command::shell(DUMP).env("SNAPSHOT", exported_snapshot), database);
     let Process { mut stdin, stdout, handle } = wait(guest.spawn(command))?;
-    let ended = AbortOnDropHandle::new(tokio::spawn(succeeds(handle)));
-    // If this fails, the process has ended, and says why.
+    let ended = AbortOnDropHandle::new(tokio::spawn(wait_for_success(handle)));
+    // If this write fails, the process has ended, and its exit reports why.
     let _feeding = AbortOnDropHandle::new(tokio::spawn(async move {
         stdin.write_all(stored_values.as_bytes()).await?;
         stdin.shutdown().await
@@ -76,7 +74,7 @@ pub fn take(owner: &dyn Owner, guest: &Guest, database: &'static str) -> Result<
     let mut pack = owner.snapshots().writer();
     let mut stream = Chunked::write(header.as_bytes().chain(&start[..]).chain(&mut dump), &mut pack)?;
     if dump.limit() == 0 {
-        return Err(past_the_limit(owner));
+        return Err(DataError::OverLimit { limit_bytes: owner.data_limit() }.into());
     }
     wait(ended)??;
     if !has_objects && !has_content {
@@ -91,13 +89,13 @@ pub fn take(owner: &dyn Owner, guest: &Guest, database: &'static str) -> Result<
 async fn frame(client: &Client) -> Result<Frame> {
     let [properties, computed] =
         [include_str!("sql/properties.sql"), include_str!("sql/computed_relations.sql")]
-            .map(|it| fill(it, &[]));
+            .map(|it| fill_template(it, &[]));
     let (roles, properties, computed) = tokio::try_join!(
         roles::facts(client),
-        sql::texts(client, &properties),
-        ask(client.query_typed(&computed, &[])),
+        sql::query_texts(client, &properties),
+        await_reply(client.query_typed(&computed, &[])),
     )?;
-    let has_content = !properties.is_empty() || roles.iter().any(|fact| fact.take_back.is_some());
+    let has_content = !properties.is_empty() || roles.iter().any(|fact| fact.undo.is_some());
     let mut header = vec![format!("{DIRECTIVE}{ROLES}")];
     header.extend(roles.into_iter().map(|fact| fact.statement));
     header.push(format!("{DIRECTIVE}{DATABASE}"));
@@ -107,8 +105,8 @@ async fn frame(client: &Client) -> Result<Frame> {
     let print = |text: &str| format!("SELECT {};\n", literal(text));
     if !computed.is_empty() {
         const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-        ask(client.batch_execute(BEGIN)).await?;
-        exported_snapshot = sql::texts(client, "SELECT pg_export_snapshot()").await?.concat();
+        await_reply(client.batch_execute(BEGIN)).await?;
+        exported_snapshot = sql::query_texts(client, "SELECT pg_export_snapshot()").await?.concat();
         stored_values = format!(
             "{BEGIN}; SET TRANSACTION SNAPSHOT {}; SET row_security = off;
              \\o /dev/null\n{ADOPT_SETTINGS}\\o
@@ -127,22 +125,22 @@ async fn frame(client: &Client) -> Result<Frame> {
     Ok(Frame { header: header.join("\n") + "\n", has_content, exported_snapshot, stored_values })
 }
 
-fn tool(command: Command, database: &str) -> Command {
+fn with_own_settings(command: Command, database: &str) -> Command {
     // The app can write to the file that shells start with, and to the home folder's settings.
     let command = command.cwd(HOME).env("BASH_ENV", "").env("PGHOST", "127.0.0.1");
     command.env("PGOPTIONS", OWN_SETTINGS).env("PGUSER", USER).env("PGDATABASE", database.to_owned())
 }
 
-/// Dropping it kills the process.
-async fn succeeds(process: ProcessHandle) -> Result<()> {
-    let late = |_| failed(format!("pg_dump did not finish within {} minutes.", LONGEST.as_secs() / 60));
-    match timeout(LONGEST, process.wait()).await.map_err(late)?? {
+/// Dropping the future kills the process.
+async fn wait_for_success(process: ProcessHandle) -> Result<()> {
+    let late = |_| DatabaseError::DumpTimedOut { after: DUMP_TIMEOUT };
+    match timeout(DUMP_TIMEOUT, process.wait()).await.map_err(late)?? {
         0 => Ok(()),
         _ => {
-            let said = process.stderr_tail();
+            let output = process.stderr_tail();
             let cause =
-                said.lines().find(|line| line.to_lowercase().contains("error:")).unwrap_or(said.trim());
-            Err(failed(format!("pg_dump said: {cause}.")))
+                output.lines().find(|line| line.to_lowercase().contains("error:")).unwrap_or(output.trim());
+            Err(DatabaseError::DumpFailed { cause: cause.into() }.into())
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A database at a hosting service. The sandbox's port 5432 leads there, so all else treats it as a local one.
+//! A database at a hosting service. The sandbox's port 5432 leads there, so other code treats it as a local one.
 
 use std::time::Duration;
 
@@ -12,9 +12,9 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{
     cluster::{LEAVING, LIVE, STAGED},
     connection::AppSandbox,
-    error::failed,
+    server,
 };
-use crate::{database::server, owner::Relay};
+use crate::{error::DatabaseError, owner::Relay};
 
 /// What a project's role and database must be called.
 pub const HOSTED_NAME: &str = LIVE;
@@ -22,14 +22,14 @@ pub const HOSTED_NAME: &str = LIVE;
 /// The names that a project's databases can have. After a crash in mid-swap, the first is missing.
 pub const HOSTED_DATABASES: [&str; 3] = [LIVE, LEAVING, STAGED];
 
-/// Of one sandbox. More wait their turn.
+/// The limit for one sandbox. Further connections wait.
 const MAX_CONNECTIONS: usize = 64;
 
 pub async fn pg_dump_major(guest: &Guest) -> Result<u32> {
-    let said =
-        guest.exec(Command::new(["pg_dump", "--version"]).cwd(HOME), server::PATIENCE, 200).await?.stdout;
-    let major = said.split(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok());
-    major.ok_or_else(|| failed("PostgreSQL is not installed on the server. `./run` installs it."))
+    let output =
+        guest.exec(Command::new(["pg_dump", "--version"]).cwd(HOME), server::TIMEOUT, 200).await?.stdout;
+    let major = output.split(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    major.ok_or_else(|| DatabaseError::NotInstalled.into())
 }
 
 /// Starts the relay unless it runs, and connects to the database that is always there.

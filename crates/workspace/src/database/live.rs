@@ -1,44 +1,45 @@
 //! Starting an app's database, and keeping it at the working snapshot.
 
 use takeback_error::Result;
-use takeback_proto::{ErrorCode, Sha, guest::layout::HOME};
+use takeback_proto::{Sha, guest::layout::HOME};
 use takeback_sandbox::{Command, wait};
 use tokio_postgres::Client;
 
 use super::{
     cluster::{Cluster, LEAVING, LIVE},
-    connection::{AppSandbox, Held},
-    error::failed,
+    connection::{AppSandbox, LockedCluster},
+    dump,
     hosted::connect_hosted,
+    server, snapshot,
 };
 use crate::{
     data::stores::SandboxStore,
-    database::{dump, server, snapshot},
+    error::{DatabaseError, is_database_failure},
     owner::{Owner, Relay},
 };
 
-fn local(sandbox: &AppSandbox) -> impl FnOnce() -> Result<Client> {
+fn start_local(sandbox: &AppSandbox) -> impl FnOnce() -> Result<Client> {
     || wait(server::start(&sandbox.guest))
 }
 
 /// Starts the app's PostgreSQL. A preview's cluster that is damaged is put aside for a new one.
-pub fn open_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Held> {
+pub fn open_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<LockedCluster> {
     if let Some(relay) = owner.hosted_database()? {
-        return sandbox.database.hold(sandbox, || connect_hosted(sandbox, relay));
+        return sandbox.database.lock(sandbox, || connect_hosted(sandbox, relay));
     }
-    sandbox.database.hold(sandbox, local(sandbox)).or_else(|error| {
+    sandbox.database.lock(sandbox, start_local(sandbox)).or_else(|error| {
         if owner.role().has_durable_data() || !server::is_damaged(&sandbox.guest) {
             return Err(error);
         }
-        wait(server::distrust(&sandbox.guest))?;
-        let cluster = sandbox.database.hold(sandbox, local(sandbox))?;
+        wait(server::discard_cluster(&sandbox.guest))?;
+        let cluster = sandbox.database.lock(sandbox, start_local(sandbox))?;
         owner.notify(format!("{} The database is made anew from its last snapshot.", error.for_user()));
         Ok(cluster)
     })
 }
 
-/// Starts it, and fills the live database from the working snapshot if that is missing or behind.
-pub fn ready_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Held> {
+/// Starts PostgreSQL, and fills the live database from the working snapshot if that is missing or behind.
+pub fn ready_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<LockedCluster> {
     let mut cluster = open_database(owner, sandbox)?;
     let data = owner.data();
     if data.database_is_behind || !wait(cluster.has_live())? {
@@ -49,36 +50,34 @@ pub fn ready_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Held> {
 }
 
 pub(crate) fn capture_live_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Option<Sha>> {
-    // A connection that was ended a moment ago is only found out by using it.
+    // A connection that has just been ended looks open until it is used, so the first failure is retried.
     let attempt = || snapshot::capture(owner, &mut *ready_database(owner, sandbox)?);
     let was_open = sandbox.database.cluster.blocking_lock().is_some();
-    attempt().or_else(|error| {
-        if was_open && error.code() == ErrorCode::DatabaseFailed { attempt() } else { Err(error) }
-    })
+    attempt().or_else(|error| if was_open && is_database_failure(&error) { attempt() } else { Err(error) })
 }
 
 pub(crate) fn fill_database(owner: &dyn Owner, sandbox: &AppSandbox, snapshot: Option<Sha>) -> Result<()> {
-    snapshot::lay_down(owner, &mut *sandbox.database.hold(sandbox, local(sandbox))?, snapshot)
+    snapshot::fill_scratch(owner, &mut *sandbox.database.lock(sandbox, start_local(sandbox))?, snapshot)
 }
 
 /// From its next start on, the cluster syncs each commit, and so survives a power cut.
 pub fn make_durable(sandbox: &AppSandbox) -> Result<()> {
-    let mark = Command::shell("mkdir -p ~/.takeback && touch ~/.takeback/durable").cwd(HOME);
-    match wait(sandbox.guest.exec(mark, server::PATIENCE, 500))? {
+    let touch = Command::shell("mkdir -p ~/.takeback && touch ~/.takeback/durable").cwd(HOME);
+    match wait(sandbox.guest.exec(touch, server::TIMEOUT, 500))? {
         output if output.exit_code == 0 => Ok(()),
-        output => Err(failed(format!("PostgreSQL cannot be set to sync: {}", output.stderr))),
+        output => Err(DatabaseError::CannotSync { stderr: output.stderr }.into()),
     }
 }
 
-/// For a disk that lost power: nothing in the cluster was synced.
+/// Discards the cluster of a disk that lost power, since nothing in it was synced.
 pub fn distrust_database(sandbox: &AppSandbox) -> Result<()> {
-    wait(server::distrust(&sandbox.guest))
+    wait(server::discard_cluster(&sandbox.guest))
 }
 
-/// Moves the database from the sandbox to its host.
+/// Moves the database from the sandbox to a hosting service.
 ///
-/// `record_move` gets the last local snapshot, and must make the owner name the host from then on. `keep_found`
-/// gets a snapshot of whatever the host already held, as it does after a data folder is restored from a backup.
+/// `record_move` gets the last local snapshot, and must make the owner use the service from then on. `keep_found`
+/// gets a snapshot of whatever the service already held, as it does after a data folder is restored from a backup.
 pub fn move_to_host(
     owner: &dyn Owner,
     sandbox: &AppSandbox,

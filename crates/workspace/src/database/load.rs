@@ -1,8 +1,8 @@
 //! Filling an empty database from a dump.
 //!
-//! psql would check every row and compute every derived value again, with functions and at a time that may no
-//! longer give what they gave. So the rules are suspended while the rows go in, and stored values are put back
-//! as they were. Nothing here depends on the dump's age.
+//! psql would check every row and compute every derived value again, and functions may now give other results
+//! than they did then. So constraints and triggers are suspended while the rows go in, and stored values are put
+//! back as they were. Nothing here depends on the dump's age.
 
 use std::{mem::take, pin::pin};
 
@@ -10,20 +10,19 @@ use bytes::Bytes;
 use futures::SinkExt;
 use takeback_error::{Error, Result};
 use takeback_history::{Chunked, Objects};
-use takeback_proto::{ErrorCode, Sha, text::shorten};
+use takeback_proto::Sha;
 use takeback_sandbox::{Guest, wait};
 use tokio::time::{Instant, timeout_at};
 use tokio_postgres::{Client, types::Type};
 
-use super::error::Cells;
 use super::{
-    error::{failed, postgres},
+    roles,
     script::{DATABASE, HAS_STORED_VALUES, Item, MAX_STATEMENT_BYTES, ROLES, STORED_VALUES, Script},
-    server::LONGEST,
-    sql::{ADOPT_SETTINGS, fill, literal},
-    statements::Kind,
+    server::{self, DUMP_TIMEOUT},
+    sql::{self, ADOPT_SETTINGS, Cells, fill_template, literal},
+    statements::{self, Kind},
 };
-use crate::database::{roles, server, sql, statements};
+use crate::error::{DatabaseError, describe_refusal, postgres};
 
 const DATA_BATCH_BYTES: usize = 1 << 20;
 
@@ -54,6 +53,7 @@ enum Filling {
     PostponedViews,
 }
 
+/// The part of the dump that is being read.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Part {
     Roles,
@@ -64,7 +64,7 @@ enum Part {
 
 /// After a failure the database may hold a part of the dump.
 pub fn load(objects: &Objects, guest: &Guest, database: &str, snapshot: Sha) -> Result<Loaded> {
-    let (client, deadline) = (wait(server::connect(guest, database))?, Instant::now() + LONGEST);
+    let (client, deadline) = (wait(server::connect(guest, database))?, Instant::now() + DUMP_TIMEOUT);
     let is_superuser = wait(sql::is_superuser(&client))?;
     let attempt = |mode| {
         let chunks = Chunked::load(objects, snapshot)?.read(objects)?.map(|chunk| Ok(chunk?));
@@ -72,18 +72,11 @@ pub fn load(objects: &Objects, guest: &Guest, database: &str, snapshot: Sha) -> 
         loader.run(Script::new(chunks))
     };
     attempt(Mode::AtOnce).or_else(|error| {
-        let may_do_better = error.code() == ErrorCode::DatabaseFailed
+        let may_do_better = error.downcast_ref::<DatabaseError>().is_some()
             && Instant::now() < deadline
-            && wait(server::ask(client.batch_execute("ROLLBACK"))).is_ok();
+            && wait(server::await_reply(client.batch_execute("ROLLBACK"))).is_ok();
         if may_do_better { attempt(Mode::OneByOne) } else { Err(error) }
     })
-}
-
-pub fn not_restored(sql: &str, error: &Error) -> String {
-    // A role's statement may end in the hash of its password.
-    let sql = sql.split_once(" PASSWORD '").map_or(sql, |(before, _)| before);
-    let words: Vec<_> = sql.trim_end_matches(';').split_whitespace().collect();
-    format!("“{}” failed. {error}", shorten(&words.join(" "), 200))
 }
 
 struct Loader<'a> {
@@ -102,19 +95,19 @@ struct State {
     roles: Option<Vec<String>>,
     /// The relations that are filled from stored values. Only a superuser can do that.
     stored: Vec<String>,
-    /// Definitions wait here: first for the rows to begin, then for them to end.
+    /// Definitions that have not run yet. Those before the first rows run then, and the others after the last rows.
     definitions: Vec<String>,
     last_definitions: Vec<String>,
-    held_bytes: usize,
+    buffered_bytes: usize,
     data: String,
-    /// What switches the rules on again. `None` until the rows begin.
+    /// The statements that switch constraints and triggers on again. `None` until the rows begin.
     resume: Option<Vec<String>>,
     refused: Vec<(String, Error)>,
 }
 
 impl Loader<'_> {
     fn run(mut self, mut script: Script<impl Iterator<Item = Result<Vec<u8>>>>) -> Result<Loaded> {
-        // The cluster counts on a load's taking a transaction number.
+        // `Cluster` relies on a load taking at least one transaction number.
         let begin = if self.mode == Mode::AtOnce { "BEGIN;" } else { "" };
         self.execute(&format!("{begin} SELECT pg_current_xact_id()"))?;
         while let Some(item) = script.next_item()? {
@@ -123,7 +116,7 @@ impl Loader<'_> {
                 Item::Statement(sql) => self.add(self.decode(sql)?)?,
                 Item::Copy(sql) => self.copy(&self.decode(sql)?, &mut script)?,
                 Item::Unfinished(_) => {
-                    return Err(failed("The dump breaks off in the middle of a statement."));
+                    return Err(DatabaseError::DumpEndsInStatement.into());
                 }
             }
         }
@@ -133,7 +126,7 @@ impl Loader<'_> {
         self.define(rest.concat())?;
         self.required_failure().map_or(Ok(()), Err)?;
         self.execute("COMMIT")?;
-        let warnings = self.state.refused.iter().map(|(sql, error)| not_restored(sql, error)).collect();
+        let warnings = self.state.refused.iter().map(|(sql, error)| describe_refusal(sql, error)).collect();
         Ok(Loaded { roles: self.state.roles, warnings })
     }
 
@@ -150,20 +143,20 @@ impl Loader<'_> {
             _ => {
                 let name =
                     directive.strip_prefix(HAS_STORED_VALUES).and_then(|it| serde_json::from_str(it).ok());
-                let name: String =
-                    name.ok_or_else(|| failed("The dump has a part that this Takeback doesn't know."))?;
+                let name: String = name.ok_or(DatabaseError::UnknownDumpPart)?;
                 state.stored.extend(self.is_superuser.then_some(name));
             }
         }
-        self.hold(directive.len())
+        self.count_buffered(directive.len())
     }
 
     fn decode(&self, sql: Vec<u8>) -> Result<String> {
         let Some(encoding) = self.state.encoding.as_ref().filter(|_| !sql.is_ascii()) else {
-            return String::from_utf8(sql).map_err(|_| failed("The dump has a statement that is not UTF-8."));
+            return String::from_utf8(sql).map_err(|_| DatabaseError::StatementNotUtf8.into());
         };
         let query = "SELECT convert_from($1, $2::name)";
-        self.ask(self.client.query_typed_one(query, &[(&sql, Type::BYTEA), (encoding, Type::TEXT)]))?.cell(0)
+        self.await_reply(self.client.query_typed_one(query, &[(&sql, Type::BYTEA), (encoding, Type::TEXT)]))?
+            .cell(0)
     }
 
     fn add(&mut self, sql: String) -> Result<()> {
@@ -188,16 +181,13 @@ impl Loader<'_> {
             _ if self.is_superuser => state.definitions.push(sql),
             _ => state.definitions.extend(statements::without_superuser(sql)),
         }
-        self.hold(length)
+        self.count_buffered(length)
     }
 
-    fn hold(&mut self, bytes: usize) -> Result<()> {
-        self.state.held_bytes += bytes + size_of::<String>();
-        match self.state.held_bytes > MAX_STATEMENT_BYTES {
-            true => Err(failed(format!(
-                "The dump has more than {} MiB of definitions.",
-                MAX_STATEMENT_BYTES >> 20
-            ))),
+    fn count_buffered(&mut self, bytes: usize) -> Result<()> {
+        self.state.buffered_bytes += bytes + size_of::<String>();
+        match self.state.buffered_bytes > MAX_STATEMENT_BYTES {
+            true => Err(DatabaseError::TooManyDefinitions { max_bytes: MAX_STATEMENT_BYTES }.into()),
             false => Ok(()),
         }
     }
@@ -215,13 +205,13 @@ impl Loader<'_> {
         }
         let encoding = literal(self.state.encoding.as_deref().unwrap_or("UTF8"));
         let sql = format!("{} (ENCODING {encoding})", sql.trim_end_matches(';'));
-        let started = self.ask(self.client.copy_in::<_, Bytes>(sql.as_str()));
-        // If the table is missing, the statement that should have made it knows why.
+        let started = self.await_reply(self.client.copy_in::<_, Bytes>(sql.as_str()));
+        // If the table is missing, the refusal of the statement that should have made it is the better error.
         let mut sink = pin!(started.map_err(|error| self.required_failure().unwrap_or(error))?);
         while let Some(rows) = script.rows()? {
-            self.ask(sink.feed(rows.into()))?;
+            self.await_reply(sink.feed(rows.into()))?;
         }
-        self.ask(sink.finish()).map(drop)
+        self.await_reply(sink.finish()).map(drop)
     }
 
     fn send_data(&mut self) -> Result<()> {
@@ -229,7 +219,7 @@ impl Loader<'_> {
         if data.is_empty() { Ok(()) } else { self.execute(&data) }
     }
 
-    /// Makes the tables and suspends their rules, unless that is done.
+    /// Makes the tables and suspends their constraints and triggers, unless that is done already.
     fn begin_rows(&mut self) -> Result<()> {
         if self.state.resume.is_some() {
             return Ok(());
@@ -245,7 +235,7 @@ impl Loader<'_> {
     /// primary key. The tables are full by then, since their stored values come before any view's.
     fn define_if_postponed(&mut self, name: &str) -> Result<()> {
         let query = "SELECT pg_catalog.to_regclass($1) IS NULL";
-        if !self.ask(self.client.query_typed_one(query, &[(&name, Type::TEXT)]))?.cell(0)? {
+        if !self.await_reply(self.client.query_typed_one(query, &[(&name, Type::TEXT)]))?.cell(0)? {
             return Ok(());
         }
         let rest = [self.state.resume.take().unwrap_or_default(), take(&mut self.state.definitions)];
@@ -255,16 +245,18 @@ impl Loader<'_> {
 
     fn suspend(&mut self, filling: Filling) -> Result<()> {
         let steps = if self.is_superuser {
-            let (query, tables) =
-                (fill(include_str!("sql/suspend_as_superuser.sql"), &[]), filling == Filling::Tables);
-            self.ask(
+            let (query, tables) = (
+                fill_template(include_str!("sql/suspend_as_superuser.sql"), &[]),
+                filling == Filling::Tables,
+            );
+            self.await_reply(
                 self.client
                     .query_typed(&query, &[(&self.state.stored, Type::TEXT_ARRAY), (&tables, Type::BOOL)]),
             )?
         } else {
             let (query, drop_checks) =
-                (fill(include_str!("sql/suspend_as_owner.sql"), &[]), self.mode == Mode::OneByOne);
-            self.ask(self.client.query_typed(&query, &[(&drop_checks, Type::BOOL)]))?
+                (fill_template(include_str!("sql/suspend_as_owner.sql"), &[]), self.mode == Mode::OneByOne);
+            self.await_reply(self.client.query_typed(&query, &[(&drop_checks, Type::BOOL)]))?
         };
         let column = |index| steps.iter().map(|step| step.cell(index)).collect::<Result<Vec<String>, _>>();
         self.state.resume = Some(column(1)?);
@@ -290,13 +282,13 @@ impl Loader<'_> {
 
     fn attempt(&mut self, sql: String) -> Result<()> {
         let run = |sql: &str| {
-            // A full disk or a lost connection is no fault of the statement.
+            // A full disk or a lost connection is not the statement's fault.
             let is_refusal = |error: &tokio_postgres::Error| {
                 error.code().is_some_and(|code| {
                     !["08", "53", "57", "58"].iter().any(|class| code.code().starts_with(class))
                 })
             };
-            self.ask(async {
+            self.await_reply(async {
                 match self.client.batch_execute(sql).await {
                     Err(error) if is_refusal(&error) => Ok(Some(error)),
                     done => done.map(|()| None),
@@ -312,15 +304,15 @@ impl Loader<'_> {
 
     fn required_failure(&self) -> Option<Error> {
         let (sql, error) = self.state.refused.iter().find(|(sql, _)| !statements::is_optional(sql))?;
-        Some(failed(not_restored(sql, error)))
+        Some(DatabaseError::RequiredStatementRefused { refusal: describe_refusal(sql, error) }.into())
     }
 
     fn execute(&self, sql: &str) -> Result<()> {
-        self.ask(self.client.batch_execute(sql))
+        self.await_reply(self.client.batch_execute(sql))
     }
 
-    fn ask<T>(&self, question: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let late = |_| failed(format!("The load did not finish within {} minutes.", LONGEST.as_secs() / 60));
-        wait(async { timeout_at(self.deadline, question).await }).map_err(late)?.map_err(postgres)
+    fn await_reply<T>(&self, request: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
+        let late = |_| DatabaseError::LoadTimedOut { after: DUMP_TIMEOUT };
+        wait(async { timeout_at(self.deadline, request).await }).map_err(late)?.map_err(postgres)
     }
 }

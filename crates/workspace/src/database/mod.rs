@@ -3,13 +3,12 @@
 pub mod catalog;
 pub(crate) mod cluster;
 pub(crate) mod connection;
-pub(crate) mod dump;
-pub(crate) mod error;
+mod dump;
 pub(crate) mod hosted;
 pub(crate) mod live;
-pub(crate) mod load;
-pub(crate) mod neon_driver;
-pub(crate) mod roles;
+mod load;
+mod neon_driver;
+mod roles;
 pub(crate) mod sample;
 pub mod scratch;
 pub(crate) mod script;

@@ -4,9 +4,9 @@ use takeback_error::Result;
 use takeback_proto::guest::layout::HOME;
 use takeback_sandbox::{Command, Guest, wait};
 
-use super::server::PATIENCE;
+use super::server::TIMEOUT;
 
-/// From the home folder.
+/// Relative to the home folder.
 const FILE: &str = ".takeback/neon-driver.cjs";
 
 pub fn variable() -> (String, String) {
@@ -17,5 +17,5 @@ pub fn variable() -> (String, String) {
 pub fn install(guest: &Guest) -> Result<()> {
     let script = format!(r#"mkdir -p .takeback; [[ $(cat {FILE}) == "$0" ]] || printf %s "$0" >{FILE}"#);
     let write = Command::new(["bash", "-c", &script, include_str!("neon_driver.cjs").trim_end()]);
-    Ok(wait(guest.exec(write.cwd(HOME), PATIENCE, 0)).map(drop)?)
+    Ok(wait(guest.exec(write.cwd(HOME), TIMEOUT, 0)).map(drop)?)
 }

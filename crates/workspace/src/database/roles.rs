@@ -8,12 +8,10 @@ use std::collections::HashSet;
 use takeback_error::Result;
 use tokio_postgres::Client;
 
-use super::error::Cells;
 use super::{
-    server::ask,
-    sql::{fill, literal},
+    server::await_reply,
+    sql::{self, Cells, fill_template, literal},
 };
-use crate::database::sql;
 
 /// The comment on a role that only the staged database needs. No dump lists such a role.
 const STAGED_MARK: &str = "takeback: staged";
@@ -21,8 +19,8 @@ const STAGED_MARK: &str = "takeback: staged";
 /// Something that is true of a role, such as `ALTER ROLE web LOGIN;`.
 pub struct Fact {
     pub statement: String,
-    /// `None` for the roles of a hosting service, which are not ours to change.
-    pub take_back: Option<String>,
+    /// The statement that reverses it. `None` for the roles of a hosting service, which are not ours to change.
+    pub undo: Option<String>,
 }
 
 /// The statements that make the cluster's roles those of a snapshot.
@@ -36,15 +34,16 @@ pub struct Changes {
 pub async fn facts(client: &Client) -> Result<Vec<Fact>> {
     // Only a superuser may read the passwords' hashes.
     let roles = if sql::is_superuser(client).await? { "pg_authid" } else { "pg_roles" };
-    let query = fill(include_str!("sql/roles.sql"), &[("roles", roles), ("staged", &literal(STAGED_MARK))]);
-    let rows = ask(client.query_typed(&query, &[])).await?;
-    rows.iter().map(|row| Ok(Fact { statement: row.cell(0)?, take_back: row.cell(1)? })).collect()
+    let query =
+        fill_template(include_str!("sql/roles.sql"), &[("roles", roles), ("staged", &literal(STAGED_MARK))]);
+    let rows = await_reply(client.query_typed(&query, &[])).await?;
+    rows.iter().map(|row| Ok(Fact { statement: row.cell(0)?, undo: row.cell(1)? })).collect()
 }
 
 /// The statements that add the roles which the cluster lacks.
 pub async fn stage(client: &Client, wanted: &[String], is_superuser: bool) -> Result<Vec<String>> {
     let present: HashSet<_> =
-        sql::texts(client, "SELECT quote_ident(rolname) FROM pg_roles").await?.into_iter().collect();
+        sql::query_texts(client, "SELECT quote_ident(rolname) FROM pg_roles").await?.into_iter().collect();
     let missing = wanted.iter().filter_map(|fact| created_by(fact)).filter(|name| !present.contains(*name));
     let create = |name: &str| {
         // Some objects, such as event triggers, can belong only to a superuser.
@@ -61,7 +60,7 @@ pub async fn unstage(client: &Client) -> Result<Vec<String>> {
     let query = format!(
         "SELECT format('DROP ROLE %I', rolname) FROM pg_roles WHERE shobj_description(oid, 'pg_authid') = {mark}"
     );
-    sql::texts(client, &query).await
+    sql::query_texts(client, &query).await
 }
 
 pub fn changes(present: &[Fact], wanted: &[String]) -> Changes {
@@ -69,7 +68,7 @@ pub fn changes(present: &[Fact], wanted: &[String]) -> Changes {
     for fact in present.iter().rev().filter(|fact| !is_wanted.contains(&fact.statement)) {
         let list =
             if created_by(&fact.statement).is_some() { &mut changes.drops } else { &mut changes.alterations };
-        list.extend(fact.take_back.clone());
+        list.extend(fact.undo.clone());
     }
     let is_present: HashSet<_> = present.iter().map(|fact| &fact.statement).collect();
     for fact in wanted.iter().filter(|fact| !is_present.contains(fact)) {

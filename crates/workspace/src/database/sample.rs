@@ -20,7 +20,7 @@ const MAX_BYTES: usize = 4 << 20;
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""((?:[^"]|"")*)"|[^\s".,();]+"#).expect("it is valid"));
 
-/// A pure function of the dump's bytes, however they are cut into chunks.
+/// The result depends only on the dump's bytes, not on how they are cut into chunks.
 pub fn sample_dump(chunks: impl Iterator<Item = Result<Vec<u8>>>) -> Result<Vec<SnapshotTable>> {
     let (mut script, mut tables, mut bytes) = (Script::new(chunks), IndexMap::new(), 0);
     while let Some(item) = script.next_item()? {
@@ -51,7 +51,7 @@ pub fn sample_dump(chunks: impl Iterator<Item = Result<Vec<u8>>>) -> Result<Vec<
     Ok(tables.into_values().collect())
 }
 
-/// From `COPY schema.table (a, b) FROM stdin;`.
+/// Parses `COPY schema.table (a, b) FROM stdin;`.
 fn empty_table(copy: &str) -> Option<SnapshotTable> {
     let names = NAME.captures_iter(copy.strip_prefix("COPY ")?.strip_suffix(" FROM stdin;")?);
     let mut names =
@@ -64,7 +64,7 @@ fn empty_table(copy: &str) -> Option<SnapshotTable> {
 fn values(row: &[u8], columns: usize) -> Vec<Option<String>> {
     let row = row.strip_suffix(b"\n").unwrap_or(row).to_str_lossy();
     let value = |text: &str| (text != "\\N").then(|| shorten(&unescape(text), MAX_VALUE_CHARS));
-    // A row that was cut short has fewer.
+    // A row that was cut short lacks its last values.
     row.split('\t').map(value).chain(std::iter::repeat(Some("…".into()))).take(columns).collect()
 }
 

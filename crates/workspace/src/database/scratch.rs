@@ -1,13 +1,16 @@
-//! Looking into the database of a throwaway sandbox, after a release has been tried on it.
+//! Looking into the database of a scratch sandbox, after a release has been tried on it.
 
 use std::collections::BTreeMap;
 
 use takeback_error::Result;
 
-use super::error::Cells;
-use super::error::postgres;
-use super::{cluster::LIVE, connection::AppSandbox, server::patiently};
-use crate::database::server;
+use super::{
+    cluster::LIVE,
+    connection::AppSandbox,
+    server::{self, with_timeout},
+    sql::Cells,
+};
+use crate::error::postgres;
 
 /// Each table's columns by name. A table outside the schema `public` is named `schema.table`.
 pub type TableColumns = BTreeMap<String, BTreeMap<String, Column>>;
@@ -29,7 +32,7 @@ const COLUMNS: &str = "
 
 pub async fn tables(sandbox: &AppSandbox) -> Result<TableColumns> {
     let client = server::connect(&sandbox.guest, LIVE).await?;
-    patiently(async {
+    with_timeout(async {
         let mut tables = TableColumns::new();
         for row in client.query_typed(COLUMNS, &[]).await.map_err(postgres)? {
             let column = Column { kind: row.cell(2)?, is_required: row.cell(3)? };
@@ -47,8 +50,8 @@ pub async fn missing_objects(sandbox: &AppSandbox) -> Result<Vec<String>> {
     Ok(errors.map(|(object, _)| format!("{object} does not exist")).collect())
 }
 
-/// The next use gets a new cluster, without this one's roles.
+/// Discards the cluster with its roles. The next use gets a new one.
 pub async fn wipe(sandbox: &AppSandbox) -> Result<()> {
     sandbox.database.cluster.lock().await.take();
-    server::distrust(&sandbox.guest).await
+    server::discard_cluster(&sandbox.guest).await
 }

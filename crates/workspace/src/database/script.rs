@@ -1,19 +1,24 @@
-//! Splitting SQL into statements, and a dump's `COPY` blocks into rows, as psql does. It streams, and any bytes
-//! give items or an error.
+//! Splitting SQL into statements, and a dump's `COPY` blocks into rows, as psql does. It streams, and never
+//! panics, whatever the input.
 
 use bstr::ByteSlice;
 use takeback_error::Result;
 
-use super::error::failed;
+use crate::error::DatabaseError;
 
 pub const MAX_STATEMENT_BYTES: usize = 256 << 20;
-/// Begins a comment that tells the loader what follows.
+/// Begins a comment that tells the loader what follows. The four constants below are the directives.
 pub const DIRECTIVE: &str = "-- takeback: ";
+pub const ROLES: &str = "roles";
+pub const DATABASE: &str = "database";
+/// Followed by the name of a relation that has stored values, as JSON.
+pub const HAS_STORED_VALUES: &str = "has stored values: ";
+pub const STORED_VALUES: &str = "stored values";
 const END_OF_ROWS: &[u8] = b"\\.\n";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Item {
-    /// With its semicolon.
+    /// A whole statement, with its semicolon.
     Statement(Vec<u8>),
     /// What follows the last semicolon.
     Unfinished(Vec<u8>),
@@ -22,7 +27,7 @@ pub enum Item {
     Directive(String),
 }
 
-/// What is told apart to find the end of a `BEGIN ATOMIC` body, which has semicolons of its own.
+/// The tokens that matter for finding the end of a `BEGIN ATOMIC` body, which has semicolons of its own.
 #[derive(Clone, Copy, PartialEq)]
 enum Token {
     Begin,
@@ -85,7 +90,7 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
         if self.place == Place::Sql {
             return Ok(None);
         }
-        self.byte(0)?.ok_or_else(|| failed("The dump breaks off in the middle of a table."))?;
+        self.byte(0)?.ok_or(DatabaseError::DumpEndsInTable)?;
         let unread = &self.buffer[self.used..];
         let last_newline = unread.find(b"\n\\.\n").or_else(|| unread.rfind_byte(b'\n'));
         self.place = if last_newline.is_some() { Place::StartOfRow } else { Place::InsideRow };
@@ -189,7 +194,7 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
         self.after(end + 1, &tag)
     }
 
-    /// Where the next `text` ends, or else the script.
+    /// The offset just after the next `text`, or the end of the script if there is none.
     fn after(&mut self, mut at: usize, text: &[u8]) -> Result<usize> {
         while self.byte(at)?.is_some() {
             if self.has(at, text)? {
@@ -216,11 +221,11 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
         Ok(true)
     }
 
-    /// Reads on until it has that byte.
+    /// Reads chunks until the buffer has the byte at this offset.
     fn byte(&mut self, at: usize) -> Result<Option<u8>> {
         while self.used + at >= self.buffer.len() {
             if at > MAX_STATEMENT_BYTES {
-                return Err(failed(format!("A statement is longer than {} MiB.", MAX_STATEMENT_BYTES >> 20)));
+                return Err(DatabaseError::StatementTooLong { max_bytes: MAX_STATEMENT_BYTES }.into());
             }
             let Some(chunk) = self.chunks.next() else { return Ok(None) };
             self.buffer.drain(..std::mem::take(&mut self.used));
@@ -243,15 +248,6 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
 fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
-
-pub const ROLES: &str = "roles";
-
-pub const DATABASE: &str = "database";
-
-/// Followed by the name of a relation that has stored values, as JSON.
-pub const HAS_STORED_VALUES: &str = "has stored values: ";
-
-pub const STORED_VALUES: &str = "stored values";
 
 #[cfg(test)]
 mod tests {

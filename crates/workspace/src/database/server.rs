@@ -11,24 +11,26 @@ use tokio::{
 };
 use tokio_postgres::{Client, Config, NoTls, error::SqlState};
 
-use super::error::{failed, postgres};
+use crate::error::{DatabaseError, postgres};
 
-pub const SERVICE: &str = "database";
+pub(crate) const SERVICE: &str = "database";
 const NOT_INSTALLED: &str = "command not found";
 /// Owns the app's database, and may do anything in the cluster.
-pub const USER: &str = "app";
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const USER: &str = "app";
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
+/// For taking a dump, and for loading one.
+pub(crate) const DUMP_TIMEOUT: Duration = Duration::from_secs(900);
 /// Overrides the settings of a database or role that would break our own sessions.
-pub const OWN_SETTINGS: &str = "-c lock_timeout=5s -c statement_timeout=0 -c idle_session_timeout=0 \
+pub(crate) const OWN_SETTINGS: &str = "-c lock_timeout=5s -c statement_timeout=0 -c idle_session_timeout=0 \
     -c idle_in_transaction_session_timeout=0 -c default_transaction_read_only=off -c role=none \
     -c standard_conforming_strings=on -c quote_all_identifiers=off -c array_nulls=on";
-/// A connection ends once it has brought this much.
+/// A connection is closed once it has received this much.
 const MAX_RECEIVED_BYTES: u64 = 256 << 20;
 
 /// Starts the server unless it is up, and connects to the database that is always there.
-pub async fn start(guest: &Guest) -> Result<Client> {
+pub(crate) async fn start(guest: &Guest) -> Result<Client> {
     if *guest.watch_service(SERVICE).borrow() != ServiceState::Stopped
-        && let Ok(client) = when_up(guest).await
+        && let Ok(client) = connect_when_up(guest).await
     {
         return Ok(client);
     }
@@ -41,29 +43,29 @@ pub async fn start(guest: &Guest) -> Result<Client> {
             may_use_another_port: false,
         })
         .await?;
-    when_up(guest).await
+    connect_when_up(guest).await
 }
 
-pub async fn stop(guest: &Guest) -> Result<()> {
+pub(crate) async fn stop(guest: &Guest) -> Result<()> {
     Ok(guest.stop_service(SERVICE).await?)
 }
 
-/// Whether it has failed to start, and neither the machine's programs nor its disk are to blame.
-pub fn is_damaged(guest: &Guest) -> bool {
-    let is_the_machines = |log: &str| {
+/// Whether PostgreSQL has failed to start, and neither the machine's programs nor its disk are to blame.
+pub(crate) fn is_damaged(guest: &Guest) -> bool {
+    let blames_the_machine = |log: &str| {
         [NOT_INSTALLED, "No space left", "quota exceeded"].iter().any(|cause| log.contains(cause))
     };
-    matches!(&*guest.watch_service(SERVICE).borrow(), ServiceState::Failed { log, .. } if !is_the_machines(log))
+    matches!(&*guest.watch_service(SERVICE).borrow(), ServiceState::Failed { log, .. } if !blames_the_machine(log))
 }
 
-/// Makes the next start begin with a new cluster. The old one stays beside it until that happens again.
-pub async fn distrust(guest: &Guest) -> Result<()> {
+/// Makes the next start begin with a new cluster. The old one is kept beside it until the next time.
+pub(crate) async fn discard_cluster(guest: &Guest) -> Result<()> {
     guest.stop_service(SERVICE).await?;
-    guest.exec(Command::shell("rm -f ~/.takeback/postgres/PG_VERSION").cwd(HOME), PATIENCE, 0).await?;
+    guest.exec(Command::shell("rm -f ~/.takeback/postgres/PG_VERSION").cwd(HOME), TIMEOUT, 0).await?;
     Ok(())
 }
 
-async fn when_up(guest: &Guest) -> Result<Client> {
+async fn connect_when_up(guest: &Guest) -> Result<Client> {
     let mut state = guest.watch_service(SERVICE);
     let answered = async {
         loop {
@@ -71,13 +73,11 @@ async fn when_up(guest: &Guest) -> Result<Client> {
                 state.wait_for(|state| *state != ServiceState::Starting).await.map(|state| state.clone());
             match settled {
                 Ok(ServiceState::Failed { log, .. }) if log.contains(NOT_INSTALLED) => {
-                    return Err(failed("PostgreSQL is not installed on the server. `./run` installs it."));
+                    return Err(DatabaseError::NotInstalled.into());
                 }
                 Ok(ServiceState::Failed { log, .. }) => {
-                    return Err(failed(format!(
-                        "PostgreSQL does not start: {}",
-                        log.lines().last().unwrap_or_default()
-                    )));
+                    let last_log_line = log.lines().last().unwrap_or_default().into();
+                    return Err(DatabaseError::DoesNotStart { last_log_line }.into());
                 }
                 _ => {}
             }
@@ -92,7 +92,7 @@ async fn when_up(guest: &Guest) -> Result<Client> {
             }
         }
     };
-    patiently(answered).await
+    with_timeout(answered).await
 }
 
 pub async fn connect(guest: &Guest, database: &str) -> Result<Client> {
@@ -100,9 +100,9 @@ pub async fn connect(guest: &Guest, database: &str) -> Result<Client> {
 }
 
 pub async fn connect_with(guest: &Guest, database: &str, settings: &str) -> Result<Client> {
-    patiently(async {
+    with_timeout(async {
         match try_connect(guest, database, settings).await {
-            Err(error) if !guest.is_closed() => Err(failed(format!("PostgreSQL does not answer: {error}"))),
+            Err(error) if !guest.is_closed() => Err(DatabaseError::Unreachable(error).into()),
             connected => connected?.map_err(postgres),
         }
     })
@@ -125,14 +125,14 @@ async fn try_connect(
     ))
 }
 
-pub async fn patiently<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let late = |_| failed(format!("PostgreSQL did not answer within {} seconds.", PATIENCE.as_secs()));
-    timeout(PATIENCE, work).await.map_err(late)?
+pub async fn with_timeout<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| DatabaseError::TimedOut { after: TIMEOUT };
+    timeout(TIMEOUT, work).await.map_err(late)?
 }
 
-pub const LONGEST: Duration = Duration::from_secs(900);
-
-/// Waits for one of PostgreSQL's answers, but not for ever.
-pub async fn ask<T>(question: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-    patiently(async { question.await.map_err(postgres) }).await
+/// Waits for PostgreSQL's reply, for at most [`TIMEOUT`].
+pub(crate) async fn await_reply<T>(
+    request: impl Future<Output = Result<T, tokio_postgres::Error>>,
+) -> Result<T> {
+    with_timeout(async { request.await.map_err(postgres) }).await
 }

@@ -1,14 +1,13 @@
-//! Putting SQL together, and sending it.
+//! Putting SQL together, sending it, and reading the rows.
 
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use takeback_error::Result;
-use tokio_postgres::Client;
+use tokio_postgres::{Client, Row, types::FromSql};
 
-use super::error::Cells;
-use super::error::postgres;
-use super::server::patiently;
+use super::server::with_timeout;
+use crate::error::postgres;
 
 pub const ADOPT_SETTINGS: &str = include_str!("sql/adopt_settings.sql");
 
@@ -21,7 +20,7 @@ const SHARED: [(&str, &str); 2] = [
 ];
 
 /// Replaces each `:name` in a file of `sql/` with the SQL of that name. What is put in is not searched again.
-pub fn fill(template: &str, parts: &[(&str, &str)]) -> String {
+pub fn fill_template(template: &str, parts: &[(&str, &str)]) -> String {
     let part = |found: &Captures| {
         let known = parts.iter().chain(&SHARED).find(|(name, _)| *name == &found[1]);
         known.map_or(&found[0], |(_, sql)| *sql).to_owned()
@@ -29,20 +28,31 @@ pub fn fill(template: &str, parts: &[(&str, &str)]) -> String {
     PLACEHOLDER.replace_all(template, part).into()
 }
 
-/// It reads the same whatever `standard_conforming_strings` says.
+/// Quotes text as a string literal that means the same whatever `standard_conforming_strings` says.
 pub fn literal(text: &str) -> String {
     format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
 }
 
 /// The first column of each row, which must be text.
-pub async fn texts(client: &Client, sql: &str) -> Result<Vec<String>> {
-    patiently(async {
+pub async fn query_texts(client: &Client, sql: &str) -> Result<Vec<String>> {
+    with_timeout(async {
         client.query_typed(sql, &[]).await.map_err(postgres)?.iter().map(|row| row.cell(0)).collect()
     })
     .await
 }
 
-/// The app's role is one in a sandbox, and none at Neon.
+/// The app's role is a superuser in a sandbox, but not at Neon.
 pub async fn is_superuser(client: &Client) -> Result<bool> {
-    Ok(texts(client, "SELECT current_setting('is_superuser')").await? == ["on"])
+    Ok(query_texts(client, "SELECT current_setting('is_superuser')").await? == ["on"])
+}
+
+pub trait Cells {
+    /// Reads a column. Unlike `Row::get`, it does not panic if the sandbox's PostgreSQL sends another type.
+    fn cell<'r, T: FromSql<'r>>(&'r self, index: usize) -> Result<T>;
+}
+
+impl Cells for Row {
+    fn cell<'r, T: FromSql<'r>>(&'r self, index: usize) -> Result<T> {
+        self.try_get(index).map_err(postgres)
+    }
 }

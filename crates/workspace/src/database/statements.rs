@@ -1,11 +1,11 @@
-//! What the statements in a dump are, told by the way that `pg_dump` words them.
+//! Classifying the statements of a dump, by the way that `pg_dump` words them.
 
-use super::sql::{fill, literal};
+use super::sql::{fill_template, literal};
 
 /// When a statement runs, if at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// In the dump's order.
+    /// It runs in the dump's order.
     Definition,
     /// Part of a sequence's or a large object's content.
     Data,
@@ -60,7 +60,8 @@ pub fn without_superuser(sql: String) -> Option<String> {
     Some(if changes_role { sql.replacen("SESSION AUTHORIZATION", "ROLE", 1) } else { sql })
 }
 
-/// Whether the database is of use without it: it holds no rows of its own, and keeps nobody out.
+/// Whether the database is usable without this statement: it creates nothing that holds rows, and restricts no
+/// access.
 pub fn is_optional(sql: &str) -> bool {
     const STARTS: &[&str] =
         &["CREATE INDEX ", "CREATE UNIQUE INDEX ", "ALTER INDEX ", "COMMENT ON ", "REFRESH ", "UPDATE ONLY "];
@@ -77,11 +78,17 @@ pub fn fallback(sql: &str) -> Option<String> {
     let block = match foreign_key.filter(|(_, clause)| clause.contains(" FOREIGN KEY (")) {
         Some((table, clause)) => {
             let (holder, clause) = (literal(table.trim_start_matches("ONLY ")), literal(clause));
-            fill(include_str!("sql/force_foreign_key.sql"), &[("holder", &holder), ("clause", &clause)])
+            fill_template(
+                include_str!("sql/force_foreign_key.sql"),
+                &[("holder", &holder), ("clause", &clause)],
+            )
         }
         None => {
             let (owner, statement) = (literal(body.rsplit_once(" OWNER TO ")?.1), literal(sql));
-            fill(include_str!("sql/force_owner.sql"), &[("owner", &owner), ("statement", &statement)])
+            fill_template(
+                include_str!("sql/force_owner.sql"),
+                &[("owner", &owner), ("statement", &statement)],
+            )
         }
     };
     Some(format!("DO {}", literal(&block)))

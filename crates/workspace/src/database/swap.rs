@@ -1,6 +1,6 @@
 //! Replacing the live database: fill another, take the live one out of reach, then rename.
 
-use std::{sync::Arc, thread};
+use std::{mem, thread};
 
 use takeback_error::{Error, Result};
 use takeback_proto::Sha;
@@ -8,48 +8,48 @@ use takeback_sandbox::wait;
 use tokio::runtime::Handle;
 
 use super::{
-    cluster::{Cluster, LEAVING, STAGED},
-    connection::{AppSandbox, Held},
+    cluster::{Cluster, KnownSnapshot, LEAVING, STAGED},
+    connection::{AppSandbox, LockedCluster},
+    dump,
     live::open_database,
     load::load,
+    snapshot,
 };
-use crate::{
-    data::stores::SandboxStore,
-    database::{dump, snapshot},
-    owner::Owner,
-};
+use crate::{data::stores::SandboxStore, owner::Owner};
 
-/// Dropped before it is published, it leaves the live database as it was.
+/// If it is dropped before [`commit`](Self::commit), it leaves the live database as it was.
 pub struct Swap {
-    sandbox: Arc<AppSandbox>,
-    cluster: Option<Held>,
+    /// `None` once [`finish`](Self::finish) has passed the lock on.
+    cluster: Option<LockedCluster>,
     target: Option<Sha>,
-    /// How filling the staged database went, once that was tried.
-    staged: Option<Result<()>>,
-    has_staged: bool,
-    is_fenced: bool,
-    pub is_published: bool,
+    progress: Progress,
+}
+
+/// How far a swap has come, which decides what dropping it must undo.
+enum Progress {
+    Opened,
+    /// The target was loaded during the capture, with this result.
+    StagedEarly(Result<()>),
+    /// The staged database may hold some or all of the target.
+    Staging,
+    /// In addition, the live database may be out of the app's reach.
+    Fenced,
+    /// The move is recorded, so nothing may be undone.
+    Committed,
 }
 
 impl Swap {
-    pub fn new(sandbox: Arc<AppSandbox>, target: Option<Sha>) -> Self {
-        Self {
-            sandbox,
-            cluster: None,
-            target,
-            staged: None,
-            has_staged: false,
-            is_fenced: false,
-            is_published: false,
-        }
+    /// Starts PostgreSQL if need be, and locks the cluster.
+    pub fn open(owner: &dyn Owner, sandbox: &AppSandbox, target: Option<Sha>) -> Result<Self> {
+        Ok(Self { cluster: Some(open_database(owner, sandbox)?), target, progress: Progress::Opened })
     }
 
     /// Saves the live database. If that takes a dump and `also_stage` is set, the target is staged meanwhile.
     pub fn capture(&mut self, owner: &dyn Owner, also_stage: bool) -> Result<Option<Sha>> {
-        let cluster = self.cluster.insert(open_database(owner, &self.sandbox)?);
-        let data = owner.data();
+        let (cluster, data) = (self.cluster.as_deref_mut().expect("the swap is not finished"), owner.data());
         if data.database_is_behind || !wait(cluster.has_live())? {
-            // What is there is of no account, and another snapshot may load where this one would not.
+            // What is there need not be saved. Nor is the working snapshot loaded first: it may fail where the
+            // target would load.
             cluster.stored = None;
             return Ok(data.stored[SandboxStore::Database]);
         }
@@ -60,33 +60,35 @@ impl Swap {
         let Some(target) = self.target.filter(|_| also_stage) else {
             return snapshot::take(owner, cluster, mark);
         };
-        self.has_staged = true;
+        self.progress = Progress::Staging;
         wait(cluster.claim_staged())?;
-        let (guest, runtime) = (&self.sandbox.guest, Handle::current());
+        let (guest, runtime) = (cluster.guest.clone(), Handle::current());
         let (found, staged) = thread::scope(|scope| {
             let staging = scope.spawn(|| {
                 let _in_runtime = runtime.enter();
-                load(owner.snapshots(), guest, STAGED, target)
+                load(owner.snapshots(), &guest, STAGED, target)
             });
             (snapshot::take(owner, cluster, mark), staging.join().expect("loading a dump does not panic"))
         });
-        self.staged = Some(staged.map(|loaded| cluster.note_staged(loaded)));
+        self.progress = Progress::StagedEarly(staged.map(|loaded| cluster.note_staged(loaded)));
         found
     }
 
     pub fn stage(&mut self, owner: &dyn Owner) -> Result<()> {
         takeback_fault::step("database staged").map_err(Error::files)?;
-        self.has_staged = true;
-        let (staged, target) = (self.staged.take(), self.target);
-        staged.unwrap_or_else(|| snapshot::stage(owner, self.cluster(), target))
+        let target = self.target;
+        match mem::replace(&mut self.progress, Progress::Staging) {
+            Progress::StagedEarly(result) => result,
+            _ => snapshot::stage(owner, self.cluster(), target),
+        }
     }
 
-    /// Gives the snapshot of all that was ever written to the live database, since nothing more can be.
+    /// Takes the live database out of the app's reach, and returns its final snapshot.
     pub fn fence(&mut self, owner: &dyn Owner) -> Result<Option<Sha>> {
-        let Some((mark, snapshot)) = self.cluster().stored.clone() else {
+        let Some(KnownSnapshot { mark, snapshot }) = self.cluster().stored.clone() else {
             return Ok(owner.data().stored[SandboxStore::Database]);
         };
-        self.is_fenced = true;
+        self.progress = Progress::Fenced;
         let cluster = self.cluster();
         wait(cluster.fence())?;
         if wait(cluster.is_still_at(&mark))? {
@@ -96,13 +98,19 @@ impl Swap {
         }
     }
 
+    /// Call it once the move is recorded.
+    pub fn commit(&mut self) {
+        self.progress = Progress::Committed;
+    }
+
+    /// Makes the staged database the live one.
     pub fn finish(mut self, owner: &dyn Owner) -> Result<()> {
         takeback_fault::step("database fenced").map_err(Error::files)?;
-        let mut cluster = self.cluster.take().expect("it was staged");
+        let mut cluster = self.cluster.take().expect("the swap is not finished");
         let promoted = snapshot::promote(owner, &mut cluster)?;
         owner.note_caught_up(SandboxStore::Database)?;
         let target = self.target;
-        // If this fails, the next capture takes a dump and the next swap clears up.
+        // If this fails, the next capture takes a dump and the next swap cleans up.
         tokio::spawn(
             async move { cluster.note_promoted(promoted, target).await.and(cluster.tidy().await).ok() },
         );
@@ -110,22 +118,24 @@ impl Swap {
     }
 
     fn cluster(&mut self) -> &mut Cluster {
-        self.cluster.as_mut().expect("it was captured first")
+        self.cluster.as_mut().expect("the swap is not finished")
     }
 }
 
 impl Drop for Swap {
     fn drop(&mut self) {
-        let Some(cluster) = self.cluster.as_mut().filter(|_| !self.is_published) else { return };
-        if self.is_fenced
-            && let Err(error) = wait(cluster.has_live())
-        {
-            tracing::warn!("a database stays out of reach until it is next needed: {error}");
+        let Some(cluster) = self.cluster.as_mut() else { return };
+        match self.progress {
+            Progress::Opened | Progress::Committed => return,
+            Progress::StagedEarly(_) | Progress::Staging => {}
+            Progress::Fenced => {
+                if let Err(error) = wait(cluster.has_live()) {
+                    tracing::warn!("a database stays out of reach until it is next needed: {error}");
+                }
+            }
         }
-        // The app would otherwise meet the roles that were added for the staged database.
-        if self.has_staged
-            && let Err(error) = wait(cluster.tidy())
-        {
+        // The app would otherwise see the roles that were added for the staged database.
+        if let Err(error) = wait(cluster.tidy()) {
             tracing::warn!("a staged database stays until the next swap: {error}");
         }
     }

@@ -1,15 +1,16 @@
-//! Finding out whether snapshots load, in a throwaway sandbox whose PostgreSQL has never seen the app.
+//! Finding out whether snapshots load, in a scratch sandbox whose PostgreSQL has never seen the app.
 
 use takeback_error::Result;
 use takeback_history::Objects;
-use takeback_proto::{ErrorCode, Sha};
+use takeback_proto::Sha;
 use takeback_sandbox::{Sandboxes, wait};
 
 use super::{
     cluster::{Cluster, STAGED},
     load::load,
+    server,
 };
-use crate::database::server;
+use crate::error::cannot_be_loaded;
 
 pub enum LoadResult {
     /// Every row loads. There is a sentence for each definition that does not.
@@ -21,7 +22,8 @@ pub enum LoadResult {
     },
 }
 
-/// Gives `work` a function that tries one snapshot. An error means that there was nowhere to try.
+/// Gives `work` a function that tries one snapshot. An error means that the scratch sandbox failed, and says
+/// nothing about the snapshot.
 pub fn try_loads<T>(
     sandboxes: &Sandboxes,
     work: impl FnOnce(&mut dyn FnMut(&Objects, Sha) -> Result<LoadResult>) -> Result<T>,
@@ -33,9 +35,7 @@ pub fn try_loads<T>(
             wait(cluster.claim_staged())?;
             match load(objects, &sandbox.guest, STAGED, snapshot) {
                 Ok(loaded) => Ok(LoadResult::Loads { warnings: loaded.warnings }),
-                Err(error) if matches!(error.code(), ErrorCode::DatabaseFailed | ErrorCode::Damaged) => {
-                    Ok(LoadResult::Fails { cause: error.to_string() })
-                }
+                Err(error) if cannot_be_loaded(&error) => Ok(LoadResult::Fails { cause: error.to_string() }),
                 Err(error) => Err(error),
             }
         })

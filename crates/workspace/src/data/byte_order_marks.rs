@@ -1,5 +1,7 @@
-//! Windows programs begin a `.env` file with a byte order mark, and Node and Vite then lose its first key, or all
-//! of them if it is UTF-16. So such a file is rewritten as plain UTF-8, when it is imported or next saved.
+//! Taking byte order marks (BOMs) out of `.env` files.
+//!
+//! Windows programs begin a file with one. Node and Vite then lose its first key, or every key if it is UTF-16. So
+//! such a file is rewritten as plain UTF-8 when it is imported or next saved.
 
 use std::io::Write;
 
@@ -11,11 +13,11 @@ use takeback_proto::{
     guest::files::{ApplyStep, Content},
 };
 
-use super::stores::{SandboxStore, Stores};
+use super::{
+    drivers::env_files::MAX_ENV_BYTES,
+    stores::{SandboxStore, Stores},
+};
 use crate::workspace::Workspace;
-
-/// A larger file is no list of settings.
-const MAX_BYTES: u64 = 1 << 20;
 
 struct Rewritten {
     path: RelPath,
@@ -32,9 +34,9 @@ impl Rewritten {
     }
 }
 
-/// Gives an imported snapshot of `.env` files without marks, and adds a notice for each file that had one.
+/// Returns an imported snapshot of `.env` files without BOMs, and adds a notice for each file that had one.
 pub fn without_boms(objects: &Objects, env: Option<Sha>, notices: &mut Vec<String>) -> Result<Option<Sha>> {
-    let marked = marked_files(objects, env)?;
+    let marked = files_with_bom(objects, env)?;
     if marked.is_empty() {
         return Ok(env);
     }
@@ -51,16 +53,16 @@ pub fn without_boms(objects: &Objects, env: Option<Sha>, notices: &mut Vec<Strin
 }
 
 impl Workspace {
-    /// As [`capture_data`](Self::capture_data), but it first rewrites any `.env` file that has a mark.
-    pub fn capture_data_without_boms(&mut self) -> Result<Stores> {
+    /// Like [`capture_data`](Self::capture_data), but it first rewrites any `.env` file that has a BOM.
+    pub(crate) fn capture_data_without_boms(&mut self) -> Result<Stores> {
         let owner = &*self.owner.clone();
         let (objects, data) = (owner.snapshots(), self.capture_data()?);
-        if marked_files(objects, data[SandboxStore::Env])?.is_empty() {
+        if files_with_bom(objects, data[SandboxStore::Env])?.is_empty() {
             return Ok(data);
         }
         // The files are read again under the freeze, so that no later edit is overwritten.
         let _frozen = self.freeze()?;
-        let marked = marked_files(objects, self.capture_data()?[SandboxStore::Env])?;
+        let marked = files_with_bom(objects, self.capture_data()?[SandboxStore::Env])?;
         let rewrite = || {
             let mut stage = self.disk.0.stage()?;
             for Rewritten { path, entry, text } in &marked {
@@ -80,13 +82,13 @@ impl Workspace {
     }
 }
 
-fn marked_files(objects: &Objects, env: Option<Sha>) -> Result<Vec<Rewritten>> {
+fn files_with_bom(objects: &Objects, env: Option<Sha>) -> Result<Vec<Rewritten>> {
     let mut marked = Vec::new();
     for (path, entry) in Snapshot::load(objects, env)?.paths {
         let Some(entry) = entry.filter(|entry| entry.is_file() && path.name().starts_with(b".env")) else {
             continue;
         };
-        if objects.open_blob(entry.sha)?.size > MAX_BYTES {
+        if objects.open_blob(entry.sha)?.size > MAX_ENV_BYTES {
             continue;
         }
         let bytes = objects.read_blob(entry.sha)?;
