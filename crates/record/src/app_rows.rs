@@ -17,7 +17,7 @@ use crate::{
 /// The keys of the record that is read and of the one that is written.
 pub type Seals<'a> = (&'a Seal, &'a Seal);
 
-/// Gives the new text, or `None` to leave it.
+/// Returns the new text, or `None` to leave it as it is.
 pub type Edit<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Tables<'_> {
@@ -46,7 +46,7 @@ impl Tables<'_> {
         to: &AppId,
         seals: Option<Seals>,
     ) -> Result<()> {
-        // A lone integer key counts across apps, so it is given afresh, in the same order.
+        // An integer primary key is shared by all apps, so the copies get new ones, in the same order.
         let sql = "SELECT name, pk = 1 AND type = 'INTEGER' FROM pragma_table_info(?) WHERE name != 'app'";
         let all: Vec<(String, bool)> = self.all(sql, [table.name], |row| Ok((row.get(0)?, row.get(1)?)))?;
         let order = all.iter().find(|(_, is_serial)| *is_serial).map(|(name, _)| format!("ORDER BY {name}"));
@@ -75,7 +75,7 @@ impl Tables<'_> {
                 let at = 1 + columns
                     .iter()
                     .position(|name| *name == column.name)
-                    .expect("the column is declared rightly");
+                    .expect("the sealed column is one of those that are copied");
                 let Cell::Text(sealed) = &row[at] else { continue };
                 let Some(value) = old_seal.decrypt::<serde_json::Value>(&label, sealed) else { continue };
                 row[at] = Cell::Text(new_seal.encrypt(&label, &value));
@@ -102,7 +102,8 @@ impl Tables<'_> {
         columns.map(bytes).sum()
     }
 
-    /// Replaces each value for which `change` gives a new one. The names must be the schema's own. Returns whether any row changed.
+    /// Replaces each value for which `change` gives a new one. `table` and `column` go into the SQL as they are,
+    /// so they must come from the schema. Returns whether any row changed.
     pub fn edit_column(self, app: &AppId, table: &str, column: &str, change: Edit) -> Result<bool> {
         let key_names = "SELECT '\"' || name || '\"' FROM pragma_table_info(?) WHERE pk";
         let key: Vec<String> = self.all(key_names, [table], |row| row.get(0))?;

@@ -1,4 +1,4 @@
-//! How Rust values sit in columns.
+//! Converting Rust values to and from columns.
 
 use jiff::Timestamp;
 use rusqlite::{
@@ -13,6 +13,8 @@ use serde_json::Value;
 
 /// An id, a sha or an enum, as the string that it is in the API. `Text(None)` is null.
 pub struct Text<T>(pub T);
+
+/// Any value, as JSON text.
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Text<T> {
@@ -45,6 +47,7 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
     }
 }
 
+/// A time, as milliseconds since 1970.
 pub struct Millis(pub Timestamp);
 
 impl ToSql for Millis {
@@ -59,6 +62,7 @@ impl FromSql for Millis {
     }
 }
 
+/// Reads a row's columns by name.
 pub trait Columns {
     fn text<T: DeserializeOwned>(&self, name: &str) -> rusqlite::Result<T>;
     fn maybe_text<T: DeserializeOwned>(&self, name: &str) -> rusqlite::Result<Option<T>>;

@@ -11,9 +11,11 @@ use std::{
 use takeback_error::{Error, Result};
 use takeback_proto::AppId;
 
-use crate::{record::Record, schema::Schema, stamp::Stamp, tables::Tables};
+use crate::{
+    app_dir::AppDir, error::DataDirError, record::Record, schema::Schema, stamp::Stamp, tables::Tables,
+};
 
-/// The version of the folder's layout. The database has its own, in `user_version`.
+/// The version of the folder's layout. The record has its own version, in `user_version`.
 pub const DATA_FORMAT: u32 = 1;
 
 pub struct DataDir {
@@ -26,13 +28,7 @@ pub struct DataDir {
 impl DataDir {
     /// Makes the folder if need be, and takes it for this process alone.
     pub fn claim(root: &Path, schema: &'static Schema) -> Result<Self> {
-        let unusable = |error: io::Error| {
-            Error::setup(format!(
-                "The data folder {} cannot be written: {error}. Fix its owner and permissions, or choose another \
-                 with --data-dir.",
-                root.display()
-            ))
-        };
+        let unusable = |cause| Error::from(DataDirError::Unwritable { root: root.to_owned(), cause });
         DirBuilder::new().recursive(true).mode(0o700).create(root).map_err(unusable)?;
         let root = root.canonicalize().map_err(unusable)?;
         let is_new = !check_format(&root)?;
@@ -41,17 +37,11 @@ impl DataDir {
         match lock.try_lock() {
             Ok(()) => {}
             Err(TryLockError::Error(error)) => return Err(unusable(error)),
-            Err(TryLockError::WouldBlock) => {
-                return Err(Error::setup(format!(
-                    "Another Takeback server is already using the data folder {}. Stop it first, or choose \
-                     another folder with --data-dir.",
-                    root.display()
-                )));
-            }
+            Err(TryLockError::WouldBlock) => return Err(DataDirError::InUse { root }.into()),
         }
 
         let dir = Self { root, schema, _lock: Some(lock) };
-        dir.check_store()?;
+        dir.check_record()?;
         if is_new {
             dir.initialise().map_err(unusable)?;
         }
@@ -63,54 +53,37 @@ impl DataDir {
     /// Opens an existing folder for reading, even beside a running server.
     pub fn inspect(root: &Path, schema: &'static Schema) -> Result<Self> {
         if !check_format(root)? {
-            let message =
-                format!("{} is not a Takeback data folder. Name one with --data-dir.", root.display());
-            return Err(Error::setup(message));
+            return Err(DataDirError::NotADataDir { root: root.to_owned() }.into());
         }
         let dir = Self { root: root.to_owned(), schema, _lock: None };
-        dir.check_store().map(|()| dir)
+        dir.check_record().map(|()| dir)
     }
 
     /// Refuses a record that is not the one that these apps were last used with. A server deletes the sandboxes
     /// and snapshots that its record does not name.
-    fn check_store(&self) -> Result<()> {
+    fn check_record(&self) -> Result<()> {
         let folders: Vec<_> = fs::read_dir(self.apps()).into_iter().flatten().flatten().collect();
         if folders.is_empty() {
             return Ok(());
         }
-        let (database, apps, stamp) = (self.record_file(), self.apps(), Stamp::beside(&self.record_file()));
-        // Before the record is read, since a running server may be adding to both.
-        let last_seen = stamp.read();
-        let refuse = |problem: &str, way_on: String| {
-            Err(Error::setup(format!(
-                "{} {problem}. Nothing was changed. Put the right file back, or restore a backup into another \
-                 folder. {way_on}",
-                database.display()
-            )))
-        };
-        let Some((known, commits)) = Record::peek(&database, self.schema, |tables| {
-            Ok((tables.app_ids()?, tables.durable_transactions()?))
-        })?
-        else {
-            let problem =
-                format!("is missing or empty, but {} holds {} app(s)", apps.display(), folders.len());
-            return refuse(&problem, "To start afresh, choose another folder with --data-dir.".into());
+        let (record, stamp) = (self.record_file(), Stamp::beside(&self.record_file()));
+        // The stamp is read before the record, since a running server may be advancing both.
+        let stamped = stamp.read();
+        let read = |tables: Tables| Ok((tables.app_ids()?, tables.durable_transactions()?));
+        let Some((known, transactions)) = Record::peek(&record, self.schema, read)? else {
+            return Err(
+                DataDirError::RecordMissing { record, apps: self.apps(), count: folders.len() }.into()
+            );
         };
         let known: HashSet<_> = known.iter().map(|id| self.app(id).0).collect();
-        // A crash can leave the folder of an app that was never stored. Such a one was never opened.
+        // A crash can leave the folder of an app that was never recorded. Such an app was never opened.
         let is_forgotten = |path: &PathBuf| !known.contains(path) && AppDir(path.clone()).was_opened();
         let forgotten: Vec<_> = folders.iter().map(DirEntry::path).filter(is_forgotten).collect();
         if let Some(first) = forgotten.first() {
-            let problem = format!(
-                "is an older copy or another server's: it does not know {} of the apps here, such as {}",
-                forgotten.len(),
-                first.display()
-            );
-            refuse(&problem, "To give up those apps, move their folders elsewhere.".into())
-        } else if commits < last_seen {
-            let way_on =
-                format!("To give up all that is newer than this copy, delete {}.", stamp.0.display());
-            refuse("is older than the apps beside it", way_on)
+            Err(DataDirError::RecordLacksApps { record, count: forgotten.len(), example: first.clone() }
+                .into())
+        } else if transactions < stamped {
+            Err(DataDirError::RecordIsOlder { record, stamp: stamp.0 }.into())
         } else {
             Ok(())
         }
@@ -118,9 +91,9 @@ impl DataDir {
 
     fn initialise(&self) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(self.apps())?;
-        // It will hold keys, and the folder may be one that others can read.
-        let database = File::options().create(true).append(true).open(self.record_file())?;
-        database.set_permissions(fs::Permissions::from_mode(0o600))?;
+        // The record will hold keys, and the folder may be one that others can read.
+        let record = File::options().create(true).append(true).open(self.record_file())?;
+        record.set_permissions(fs::Permissions::from_mode(0o600))?;
         let mut format = File::create(self.root.join("format"))?;
         writeln!(format, "{DATA_FORMAT}")?;
         format.sync_all()?;
@@ -141,7 +114,7 @@ impl DataDir {
         Record::inspect(&self.record_file(), self.schema, read)
     }
 
-    /// Writes one consistent state of the record into another folder, which has none yet.
+    /// Writes one consistent state of the record into another data folder, which must not have one yet.
     pub fn copy_record(&self, to: &Self) -> Result<()> {
         Record::copy(&self.record_file(), self.schema, &to.record_file())
     }
@@ -161,12 +134,12 @@ impl DataDir {
         tempfile::tempfile_in(self.transit()).map_err(Error::io(self.transit()))
     }
 
-    /// For the back end. Nothing in it is needed to bring an app back.
+    /// The sandbox back end's folder. Nothing in it is needed to bring an app back.
     pub fn sandboxes(&self) -> PathBuf {
         self.root.join("sandboxes")
     }
 
-    /// Code on its way in or out. It is emptied at each start.
+    /// Temporary files of imports, exports and git transfers. It is emptied at each start.
     pub fn transit(&self) -> PathBuf {
         self.root.join("transit")
     }
@@ -179,12 +152,12 @@ impl DataDir {
         &self.root
     }
 
-    /// The key that seals credentials, and the proof of which key that is.
+    /// The key that encrypts credentials, and a test value that shows whether a key is the right one.
     pub fn key_files(&self) -> [PathBuf; 2] {
         ["secret.key", "secret.proof"].map(|name| self.root.join(name))
     }
 
-    /// Where backups are put together and taken apart.
+    /// Where backups are assembled and unpacked.
     pub fn stages(&self) -> PathBuf {
         self.root.join("stages")
     }
@@ -198,65 +171,15 @@ impl DataDir {
     }
 }
 
-pub struct AppDir(pub PathBuf);
-
-impl AppDir {
-    /// Versions: all that a clone may see.
-    pub fn history(&self) -> PathBuf {
-        self.0.join("history.git")
-    }
-
-    /// Snapshots: `.env` files, the agent's memory, unsaved work.
-    pub fn private(&self) -> PathBuf {
-        self.0.join("private.git")
-    }
-
-    /// The list of files that the app's own tools have rewritten.
-    pub fn generated(&self) -> PathBuf {
-        self.0.join("generated.json")
-    }
-
-    /// A server writes the refs when it loads the app.
-    fn was_opened(&self) -> bool {
-        self.history().join("packed-refs").exists()
-    }
-
-    /// The bytes in its files. No sandbox can write here, so the host may walk it.
-    pub fn size(&self) -> u64 {
-        let (mut folders, mut bytes) = (vec![self.0.clone()], 0);
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-                match entry.metadata() {
-                    Ok(metadata) if metadata.is_dir() => folders.push(entry.path()),
-                    metadata => bytes += metadata.map_or(0, |metadata| metadata.len()),
-                }
-            }
-        }
-        bytes
-    }
-
-    pub fn create(&self) -> Result<()> {
-        let parent = self.0.parent().expect("an app's folder is inside the data folder");
-        fs::create_dir(&self.0).and_then(|()| File::open(parent)?.sync_all()).map_err(Error::io(&self.0))
-    }
-
-    pub fn remove(&self) -> Result<()> {
-        match fs::remove_dir_all(&self.0) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::io(&self.0)(error)),
-            _ => Ok(()),
-        }
-    }
-}
-
-/// Whether the folder has been used before. One from a newer release is refused, untouched.
+/// Whether the folder has been used before. A folder from a newer release is refused before anything changes.
 fn check_format(root: &Path) -> Result<bool> {
     let text = fs::read_to_string(root.join("format")).unwrap_or_default();
     match text.trim() {
         "" => Ok(false),
         found if found.parse() == Ok(DATA_FORMAT) => Ok(true),
-        found => Err(Error::setup(format!(
-            "The data folder {} has format {found:.20}, and this Takeback reads format {DATA_FORMAT}. Upgrade Takeback.",
-            root.display()
-        ))),
+        found => {
+            let (root, found) = (root.to_owned(), found.to_owned());
+            Err(DataDirError::UnknownFormat { root, found, supported: DATA_FORMAT }.into())
+        }
     }
 }

@@ -1,8 +1,11 @@
-//! What can go wrong with the record.
+//! What can go wrong with the record and the data folder, with the API code and the words for each failure.
+
+use std::{io, path::PathBuf};
 
 use takeback_error::{Error, Failure, refer_to_log};
 use takeback_proto::{ApiError, ErrorCode};
 
+/// SQLite failed, or the record cannot be migrated.
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
     #[error("the database: {0}")]
@@ -15,7 +18,7 @@ pub enum RecordError {
 
 impl Failure for RecordError {
     fn code(&self) -> ErrorCode {
-        // The second is what SQLite says when the index of its log cannot grow.
+        // SQLite reports `SHMSIZE` when the index of its write-ahead log cannot grow.
         let is_disk_full = |error: &rusqlite::ffi::Error| {
             error.code == rusqlite::ErrorCode::DiskFull
                 || error.extended_code == rusqlite::ffi::SQLITE_IOERR_SHMSIZE
@@ -37,6 +40,88 @@ impl Failure for RecordError {
 
     fn is_refusal(&self) -> bool {
         false
+    }
+}
+
+/// The data folder cannot be used. The words tell the server's owner what to do, and users never see them.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum DataDirError {
+    #[error(
+        "The data folder {} cannot be written: {cause}. Fix its owner and permissions, or choose another with \
+         --data-dir.",
+        .root.display()
+    )]
+    Unwritable { root: PathBuf, cause: io::Error },
+    #[error(
+        "Another Takeback server is already using the data folder {}. Stop it first, or choose another folder with \
+         --data-dir.",
+        .root.display()
+    )]
+    InUse { root: PathBuf },
+    #[error("{} is not a Takeback data folder. Name one with --data-dir.", .root.display())]
+    NotADataDir { root: PathBuf },
+    #[error(
+        "The data folder {} has format {found:.20}, and this Takeback reads format {supported}. Upgrade Takeback.",
+        .root.display()
+    )]
+    UnknownFormat { root: PathBuf, found: String, supported: u32 },
+    #[error(
+        "{} is missing or empty, but {} holds {count} app(s). {} To start afresh, choose another folder with \
+         --data-dir.",
+        .record.display(), .apps.display(), PUT_THE_RECORD_BACK
+    )]
+    RecordMissing { record: PathBuf, apps: PathBuf, count: usize },
+    #[error(
+        "{} is an older copy or another server's: it does not know {count} of the apps here, such as {}. {} To give \
+         up those apps, move their folders elsewhere.",
+        .record.display(), .example.display(), PUT_THE_RECORD_BACK
+    )]
+    RecordLacksApps { record: PathBuf, count: usize, example: PathBuf },
+    #[error(
+        "{} is older than the apps beside it. {} To give up all that is newer than this copy, delete {}.",
+        .record.display(), PUT_THE_RECORD_BACK, .stamp.display()
+    )]
+    RecordIsOlder { record: PathBuf, stamp: PathBuf },
+    #[error(
+        "The secrets in the data folder were encrypted with another key. Set TAKEBACK_SECRET_KEY to it, or put it \
+         back in {}. If it is lost, delete {}, start again, and enter each key and secret anew.",
+        .key_file.display(), .proof_file.display()
+    )]
+    WrongKey { key_file: PathBuf, proof_file: PathBuf },
+}
+
+const PUT_THE_RECORD_BACK: &str =
+    "Nothing was changed. Put the right file back, or restore a backup into another folder.";
+
+impl Failure for DataDirError {
+    fn code(&self) -> ErrorCode {
+        ErrorCode::Internal
+    }
+
+    fn for_user(&self) -> ApiError {
+        refer_to_log(self)
+    }
+
+    fn is_refusal(&self) -> bool {
+        false
+    }
+}
+
+/// Failures whose words name nothing on the host, so anybody may read them.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("The secret key needs at least {min_chars} random characters. `openssl rand -hex 32` makes one.")]
+    KeyTooShort { min_chars: usize },
+    #[error("Another program is reading the database, so its log may still hold the text. Redact again.")]
+    LogInUse,
+}
+
+impl Failure for Refusal {
+    fn code(&self) -> ErrorCode {
+        match self {
+            Self::KeyTooShort { .. } => ErrorCode::BadRequest,
+            Self::LogInUse => ErrorCode::Internal,
+        }
     }
 }
 

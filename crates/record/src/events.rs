@@ -1,3 +1,5 @@
+//! Each app's log of events.
+
 use jiff::Timestamp;
 use takeback_error::Result;
 use takeback_proto::{AppId, Event, EventKind, TurnId};
@@ -9,7 +11,7 @@ use crate::{
 
 pub struct StoredEvent {
     pub id: u64,
-    /// An [`Event`].
+    /// An [`Event`], as it is stored.
     pub json: String,
 }
 

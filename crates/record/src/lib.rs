@@ -1,8 +1,9 @@
-//! The record: the SQLite database in which anything becomes true, and the data folder around it.
+//! The record: the SQLite database whose transactions decide what has happened, and the data folder around it.
 //!
 //! This crate knows no feature. Other crates declare their tables in a [`SchemaPart`], and add their queries to
 //! [`Tables`] with an extension trait.
 
+mod app_dir;
 mod app_rows;
 mod clock;
 mod column;
@@ -16,10 +17,11 @@ mod stamp;
 mod tables;
 
 pub use self::{
+    app_dir::AppDir,
     app_rows::{Edit, Seals},
     clock::{now, today},
     column::{Columns, Json, Millis, Text},
-    data_dir::{AppDir, DATA_FORMAT, DataDir},
+    data_dir::{DATA_FORMAT, DataDir},
     error::RecordError,
     events::StoredEvent,
     record::{Record, Survives},

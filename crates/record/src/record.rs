@@ -1,15 +1,18 @@
-//! Opening the database, and its transactions.
+//! Opening the record, and its transactions.
 
 use std::{io, path::Path, time::Duration};
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use takeback_error::{Error, Result};
-use takeback_proto::ErrorCode;
 use tempfile::NamedTempFile;
 
-use crate::error::sqlite;
-use crate::{error::RecordError, schema::Schema, stamp::Stamp, tables::Tables};
+use crate::{
+    error::{RecordError, Refusal, sqlite},
+    schema::Schema,
+    stamp::Stamp,
+    tables::Tables,
+};
 
 /// What a transaction must survive. Both kinds survive the death of the server, and are kept in order.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,17 +22,23 @@ pub enum Survives {
 }
 
 pub struct Record {
-    /// A connection of its own, so that reading never waits for a sync. It closes first, because only the last
-    /// to close folds the log into the file, and only if it can write.
+    /// A connection of its own, so that reading never waits for a sync. It must be dropped before the writer:
+    /// only the last connection to close checkpoints the write-ahead log, and a read-only one cannot.
     reader: Mutex<Connection>,
-    writer: Mutex<(Connection, Survives)>,
+    writer: Mutex<WriteConnection>,
     stamp: Stamp,
 }
 
+struct WriteConnection {
+    connection: Connection,
+    /// What its `synchronous` setting now guarantees.
+    mode: Survives,
+}
+
 impl Record {
-    pub fn open(path: &Path, schema: &Schema) -> Result<Self> {
+    pub(crate) fn open(path: &Path, schema: &Schema) -> Result<Self> {
         let mut writer = connect(path, OpenFlags::default())?;
-        // Before anything is written to a file that may be from a newer release.
+        // This refuses a file from a newer release, before anything is written to it.
         schema.version_of(&writer)?;
         writer
             .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
@@ -38,11 +47,13 @@ impl Record {
         let reader = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         let stamp = Stamp::beside(path);
         stamp.write(Tables(&reader).durable_transactions()?);
-        Ok(Self { writer: Mutex::new((writer, Survives::PowerCut)), reader: Mutex::new(reader), stamp })
+        let writer = WriteConnection { connection: writer, mode: Survives::PowerCut };
+        Ok(Self { writer: Mutex::new(writer), reader: Mutex::new(reader), stamp })
     }
 
-    /// Reads what every release's schema has, and changes nothing. `None` if the record is missing or blank.
-    pub fn peek<T>(
+    /// Reads without migrating, so `read` may use only what every release's schema has. `None` if the record is
+    /// missing or blank.
+    pub(crate) fn peek<T>(
         path: &Path,
         schema: &Schema,
         read: impl FnOnce(Tables) -> Result<T>,
@@ -60,12 +71,16 @@ impl Record {
 
     /// Reads one consistent state of a record that a server may be writing. An older release's record is left
     /// as it is, and a migrated copy is read.
-    pub fn inspect<T>(path: &Path, schema: &Schema, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
+    pub(crate) fn inspect<T>(
+        path: &Path,
+        schema: &Schema,
+        read: impl FnOnce(Tables) -> Result<T>,
+    ) -> Result<T> {
         let mut connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         if schema.version_of(&connection)? == schema.version() {
             return read(Tables(&*connection.transaction().map_err(sqlite)?));
         }
-        let folder = path.parent().expect("a store is in a data folder");
+        let folder = path.parent().expect("a record is in a data folder");
         let copy = NamedTempFile::new_in(folder).map_err(Error::io(folder))?;
         Self::copy(path, schema, copy.path())?;
         let mut connection = connect(copy.path(), OpenFlags::default())?;
@@ -74,19 +89,19 @@ impl Record {
     }
 
     /// How many migrations the file has had.
-    pub fn version(path: &Path, schema: &Schema) -> Result<usize> {
+    pub(crate) fn version(path: &Path, schema: &Schema) -> Result<usize> {
         Ok(schema.version_of(&connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?)?)
     }
 
     /// Whether a file from elsewhere is safe to migrate and read. It could have a trigger, a view with no end
     /// in place of a table, or lack a constraint.
-    pub fn has_our_schema(path: &Path, schema: &Schema) -> Result<bool> {
-        // Not read-only, which would leave a write-ahead log's files behind.
+    pub(crate) fn has_our_schema(path: &Path, schema: &Schema) -> Result<bool> {
+        // A read-only connection would leave the write-ahead log's files behind.
         Ok(schema.matches(&connect(path, OpenFlags::default())?)?)
     }
 
     /// Writes one consistent state of a record that a server may be writing to the empty file `to`.
-    pub fn copy(path: &Path, schema: &Schema, to: &Path) -> Result<()> {
+    pub(crate) fn copy(path: &Path, schema: &Schema, to: &Path) -> Result<()> {
         let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         schema.version_of(&connection)?;
         connection
@@ -97,7 +112,7 @@ impl Record {
 
     /// Moves what is in the write-ahead log into the file, so that the file can be copied or replaced alone.
     pub fn checkpoint(&self) -> Result<()> {
-        self.writer.lock().0.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map_err(sqlite)
+        self.writer.lock().connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map_err(sqlite)
     }
 
     pub fn read<T>(&self, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
@@ -105,7 +120,7 @@ impl Record {
     }
 
     pub fn write<T>(&self, survives: Survives, write: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
-        let (connection, mode) = &mut *self.writer.lock();
+        let WriteConnection { connection, mode } = &mut *self.writer.lock();
         if *mode != survives {
             let level = if survives == Survives::PowerCut { "FULL" } else { "NORMAL" };
             connection.pragma_update(None, "synchronous", level).map_err(sqlite)?;
@@ -115,13 +130,24 @@ impl Record {
             connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(sqlite)?;
         let (tables, changes) = (Tables(&transaction), transaction.total_changes());
         let value = write(tables)?;
-        let counts = survives == Survives::PowerCut && transaction.total_changes() > changes;
-        let commits = counts.then(|| tables.count_commit()).transpose()?;
+        let is_durable = survives == Survives::PowerCut && transaction.total_changes() > changes;
+        let count = is_durable.then(|| tables.count_durable_transaction()).transpose()?;
         takeback_fault::step("transaction written")
             .map_err(|error: io::Error| Error::io("the database")(error))?;
         transaction.commit().map_err(sqlite)?;
-        commits.inspect(|&commits| self.stamp.write(commits));
+        count.inspect(|&count| self.stamp.write(count));
         Ok(value)
+    }
+
+    /// Erases deleted text, which otherwise stays in free pages, in the gaps of used pages and in the write-ahead log.
+    pub fn wipe_free_space(&self) -> Result<()> {
+        let (writer, _no_reader) = (self.writer.lock(), self.reader.lock());
+        writer.connection.execute_batch("VACUUM").map_err(sqlite)?;
+        let was_blocked = writer
+            .connection
+            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get(0))
+            .map_err(sqlite)?;
+        if was_blocked { Err(Refusal::LogInUse.into()) } else { Ok(()) }
     }
 }
 
@@ -130,20 +156,4 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, RecordError> {
     connection.busy_timeout(Duration::from_secs(10))?;
     connection.set_prepared_statement_cache_capacity(64);
     Ok(connection)
-}
-
-impl Record {
-    /// What rows once held stays in free pages, in the gaps of used ones, and in the log. This ends all three.
-    pub fn wipe_free_space(&self) -> Result<()> {
-        let (writer, _no_reader) = (self.writer.lock(), self.reader.lock());
-        writer.0.execute_batch("VACUUM").map_err(sqlite)?;
-        let was_held_up =
-            writer.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get(0)).map_err(sqlite)?;
-        if was_held_up {
-            let message =
-                "Another program is reading the database, so its log may still hold the text. Redact again.";
-            return Err(Error::new(ErrorCode::Internal, message));
-        }
-        Ok(())
-    }
 }

@@ -31,7 +31,7 @@ pub struct TableSpec {
     pub not_copied: &'static [&'static str],
     /// Columns that hold what people, agents or apps wrote. Redaction edits them.
     pub text: &'static [&'static str],
-    /// The same, for columns that hold such text inside JSON.
+    /// Columns that hold such text inside JSON.
     pub json: &'static [&'static str],
     /// Columns whose size counts against the maker's disk quota.
     pub large: &'static [&'static str],
@@ -43,7 +43,7 @@ pub struct TableSpec {
 /// A column that is encrypted with the server's key. A backup encrypts it again with a key of its own.
 pub struct SealedColumn {
     pub name: &'static str,
-    /// An SQL expression for the label that a row's value is sealed under.
+    /// An SQL expression that gives a row's label for [`Seal::encrypt`](crate::Seal::encrypt).
     pub label: &'static str,
 }
 
@@ -120,7 +120,7 @@ impl Schema {
     }
 
     /// Whether the database's tables are exactly those that Takeback had at its version.
-    pub fn matches(&self, connection: &Connection) -> Result<bool, RecordError> {
+    pub(crate) fn matches(&self, connection: &Connection) -> Result<bool, RecordError> {
         let mut ours = Connection::open_in_memory()?;
         self.migrations.to_version(&mut ours, self.version_of(connection)?)?;
         Ok(definitions(connection)? == definitions(&ours)?)

@@ -12,9 +12,12 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, model::Secret, random_name};
+use takeback_proto::{model::Secret, random_name};
 
-use crate::data_dir::DataDir;
+use crate::{
+    data_dir::DataDir,
+    error::{DataDirError, Refusal},
+};
 
 const MIN_KEY_CHARS: usize = 32;
 const PROOF: &str = "proof";
@@ -22,19 +25,13 @@ const PROOF: &str = "proof";
 pub struct Seal(RandomizedNonceKey);
 
 impl Seal {
-    /// With the `given` key, or else the one in the data folder, which is made at the first start.
+    /// Uses the `given` key, or else the one in the data folder, which is made at the first start.
     /// A key other than the one that the folder was last used with is refused.
     pub fn load(dir: &DataDir, given: Option<&Secret>) -> Result<Self> {
         let [key_file, proof_file] = dir.key_files();
         let proof = read(&proof_file)?;
         let wrong_key = || {
-            let message = format!(
-                "The secrets in the data folder were encrypted with another key. Set TAKEBACK_SECRET_KEY to it, or \
-                 put it back in {}. If it is lost, delete {}, start again, and enter each key and secret anew.",
-                key_file.display(),
-                proof_file.display()
-            );
-            Error::setup(message)
+            Error::from(DataDirError::WrongKey { key_file: key_file.clone(), proof_file: proof_file.clone() })
         };
         let key = match given {
             Some(key) => key.reveal().to_owned(),
@@ -54,15 +51,12 @@ impl Seal {
 
     fn new(key: &str) -> Result<Self> {
         if key.len() < MIN_KEY_CHARS {
-            let message = format!(
-                "The secret key needs at least {MIN_KEY_CHARS} random characters. `openssl rand -hex 32` makes one."
-            );
-            return Err(Error::new(ErrorCode::BadRequest, message));
+            return Err(Refusal::KeyTooShort { min_chars: MIN_KEY_CHARS }.into());
         }
         Ok(Self(RandomizedNonceKey::new(&AES_256_GCM, &Sha256::digest(key)).expect("a digest fits the key")))
     }
 
-    /// It opens only under the same `label`, so one stored value cannot be passed off as another.
+    /// The result decrypts only with the same `label`, so one stored value cannot be passed off as another.
     pub fn encrypt(&self, label: &str, value: &impl Serialize) -> String {
         let mut bytes = serde_json::to_vec(value).expect("credentials are plain data");
         let nonce =
@@ -70,7 +64,7 @@ impl Seal {
         BASE64_STANDARD.encode([&nonce.as_ref()[..], &bytes].concat())
     }
 
-    /// `None` for what was closed with a key that has been given up.
+    /// `None` if the value was encrypted with another key or label.
     pub fn decrypt<T: DeserializeOwned>(&self, label: &str, sealed: &str) -> Option<T> {
         let mut bytes = BASE64_STANDARD.decode(sealed).ok()?;
         let (nonce, rest) = bytes.split_at_mut_checked(NONCE_LEN)?;
@@ -86,7 +80,7 @@ fn read(path: &Path) -> Result<Option<String>> {
     }
 }
 
-/// Whole and durable, before anything depends on it.
+/// Writes the file atomically and syncs it, before anything depends on it.
 fn write(path: &Path, line: String) -> Result<String> {
     let draft = path.with_extension("draft");
     let write = || {

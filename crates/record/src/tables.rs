@@ -27,7 +27,7 @@ impl<'c> Tables<'c> {
         self.run("DELETE FROM settings WHERE name = ?", [name])
     }
 
-    /// What SQLite itself finds wrong.
+    /// The problems that SQLite's own integrity and foreign key checks find.
     pub fn faults(self) -> Result<Vec<String>> {
         let sql = "SELECT * FROM pragma_integrity_check WHERE integrity_check != 'ok'
                    UNION ALL SELECT 'a row of ' || \"table\" || ' belongs to no app' FROM pragma_foreign_key_check";
@@ -70,7 +70,7 @@ impl<'c> Tables<'c> {
         self.all("SELECT id FROM apps", (), |row| row.text("id"))
     }
 
-    pub fn prepare(self, sql: &str) -> Result<CachedStatement<'c>> {
+    pub(crate) fn prepare(self, sql: &str) -> Result<CachedStatement<'c>> {
         self.0.prepare_cached(sql).map_err(sqlite)
     }
 }
