@@ -1,28 +1,29 @@
-//! The engine's questions about quotas, answered from the users' accounts.
+//! The engine's [`Quotas`], implemented with the users' accounts.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use takeback_app::{App, Engine, Permit, Quotas, Reservation, SandboxFor};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, UserId,
+    UserId,
     api::{Quota, Role},
 };
 use takeback_record::Tables;
 use takeback_sandbox::blocking;
 
-use crate::quota::disk_left;
 use crate::{
+    error::QuotaError,
     live_sandboxes::admit_sandbox,
     policy::{find_user, quota_of},
+    quota::disk_left,
     tables::members::MemberRows,
 };
 
 pub struct AccountQuotas;
 
-/// The maker of each app that is on its way into the record.
+/// The maker of each app that is being created and is not in the record yet.
 #[derive(Default)]
 struct PendingApps(Mutex<Vec<UserId>>);
 
@@ -55,11 +56,9 @@ impl Quotas for AccountQuotas {
             let (limit, stored) = engine
                 .record
                 .read(|tables| Ok((quota_of(tables, &maker)?.apps, tables.count_apps(Some(&maker))?)))?;
-            let on_their_way = pending.iter().filter(|other| **other == maker).count() as u64;
-            if let Some(limit) = limit.filter(|&limit| stored + on_their_way >= limit) {
-                let message =
-                    format!("Your quota of apps is {limit}. Delete one, or ask the server's owner for more.");
-                return Err(Error::new(ErrorCode::OverQuota, message));
+            let being_created = pending.iter().filter(|other| **other == maker).count() as u64;
+            if let Some(limit) = limit.filter(|&limit| stored + being_created >= limit) {
+                return Err(QuotaError::TooManyApps { limit }.into());
             }
             pending.push(maker.clone());
             let permit = Box::new(PendingApp { engine: engine.clone(), maker: maker.clone() });

@@ -1,4 +1,4 @@
-//! Changing who may do what, and telling the streams that this may shut out.
+//! Changing who may do what, and telling the open streams, which may have lost their access.
 
 use std::sync::Arc;
 
@@ -17,7 +17,8 @@ pub fn watch_access(engine: &Engine) -> watch::Receiver<()> {
     engine.state::<AccessChanges>().0.subscribe()
 }
 
-pub async fn change_people<T: Send + 'static>(
+/// Runs one durable transaction, and then has every open stream check its access again.
+pub async fn change_access<T: Send + 'static>(
     engine: &Arc<Engine>,
     change: impl FnOnce(Tables) -> Result<T> + Send + 'static,
 ) -> Result<T> {

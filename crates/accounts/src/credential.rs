@@ -2,7 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
-/// The digest of a secret that somebody has shown. One kind of secret never passes for another.
+/// The digest of a secret that somebody has shown. The kind of secret is hashed in, so a cookie can never be used
+/// as a token.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Credential(pub(crate) [u8; 32]);
 
@@ -19,7 +20,7 @@ impl Credential {
         Self::digest("invite", code.trim().as_bytes())
     }
 
-    /// The two that stand for a token: itself, and its cookie.
+    /// The digests of a token and of its cookie.
     pub fn both(token: &str) -> [Self; 2] {
         [Self::of_token(token), Self::of_cookie(cookie_for(token).as_bytes())]
     }
@@ -29,7 +30,7 @@ impl Credential {
     }
 }
 
-/// Derived from the token, so it lasts as long, and is no use as one.
+/// The cookie is derived from the token, so it lasts exactly as long, but the token cannot be recovered from it.
 pub fn cookie_for(token: &str) -> String {
     hex::encode(Credential::digest("cookie", token.trim().as_bytes()).0)
 }

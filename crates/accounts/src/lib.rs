@@ -1,10 +1,11 @@
-//! Who uses the server: accounts, their credentials, what they share, and what they may take.
+//! Who uses the server: accounts, their credentials, what they share, and how much they may use.
 //!
-//! None of it is mirrored in memory, so a change holds from the next request on.
+//! None of it is cached, so a change takes effect at the next request.
 
 mod admission;
 mod changes;
 mod credential;
+mod error;
 mod live_sandboxes;
 mod members;
 mod overview;
@@ -15,12 +16,11 @@ mod tables;
 mod tokens;
 mod users;
 
-pub use self::members::set_member;
 pub use self::{
     admission::AccountQuotas,
     changes::watch_access,
     credential::{Credential, cookie_for},
-    members::{access_to, app_with_preview_key, list_apps, list_members, viewers_preview_url},
+    members::{access_to, app_with_preview_key, list_apps, list_members, set_member, viewers_preview_url},
     overview::{server_overview, stop_sandboxes_of},
     quota::{check_disk_quota, get_account, get_policy, list_accounts, set_policy, set_quota},
     sharing::{add_share_link, list_share_links, preview_key_revoked, revoke_share_link, rotate_preview},

@@ -1,4 +1,5 @@
-//! The quota of live sandboxes. An app, its published copy and each of its runs count while they are awake.
+//! The quota of live sandboxes. An app, its published copy and each preview of one of its versions count while
+//! they are awake.
 
 use std::{
     collections::HashSet,
@@ -11,13 +12,13 @@ use std::{
 
 use parking_lot::Mutex;
 use takeback_app::{App, Engine, MakerRows, Permit, SandboxFor};
-use takeback_error::{Error, Result};
-use takeback_proto::{AppId, ErrorCode};
+use takeback_error::Result;
+use takeback_proto::AppId;
 
-use crate::policy::quota_of;
+use crate::{error::QuotaError, policy::quota_of};
 
 /// How long to wait for an idle app's upkeep, which holds its lock, before the next app is asked to stop.
-const UPKEEP_PATIENCE: Duration = Duration::from_secs(5);
+const UPKEEP_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct LiveSandboxes {
@@ -28,17 +29,17 @@ pub struct LiveSandboxes {
 struct Admitted {
     number: u64,
     app_id: AppId,
-    /// Set if stopping this app frees the place.
+    /// Set if stopping this app frees the slot.
     stoppable: Option<Weak<App>>,
 }
 
-/// Gives the place back when it is dropped.
-struct Place {
+/// Gives the slot back when it is dropped.
+struct Slot {
     engine: Arc<Engine>,
     number: u64,
 }
 
-impl Drop for Place {
+impl Drop for Slot {
     fn drop(&mut self) {
         self.engine.state::<LiveSandboxes>().admitted.lock().retain(|it| it.number != self.number);
     }
@@ -49,14 +50,14 @@ impl LiveSandboxes {
         self.admitted.lock().iter().filter(|it| apps.contains(&it.app_id)).count() as u64
     }
 
-    /// `apps` are the maker's. The error holds those of them that could give up a place.
+    /// `apps` are the maker's. The error holds those of them that could be stopped to free a slot.
     fn try_admit(
         &self,
         app: &Arc<App>,
         purpose: SandboxFor,
         apps: &HashSet<AppId>,
         limit: u64,
-    ) -> Result<Place, Vec<Arc<App>>> {
+    ) -> Result<Slot, Vec<Arc<App>>> {
         let mut all = self.admitted.lock();
         let theirs = || all.iter().filter(|it| apps.contains(&it.app_id));
         if theirs().count() as u64 >= limit {
@@ -65,7 +66,7 @@ impl LiveSandboxes {
         let number = self.next_number.fetch_add(1, Ordering::Relaxed);
         let stoppable = (purpose == SandboxFor::App).then(|| Arc::downgrade(app));
         all.push(Admitted { number, app_id: app.id.clone(), stoppable });
-        Ok(Place { engine: app.engine.clone(), number })
+        Ok(Slot { engine: app.engine.clone(), number })
     }
 }
 
@@ -81,19 +82,15 @@ pub async fn admit_sandbox(app: &Arc<App>, purpose: SandboxFor) -> Result<Permit
     let ((limit, apps), mut asked) = (quota.await?, HashSet::new());
     loop {
         let stoppable = match app.engine.state::<LiveSandboxes>().try_admit(app, purpose, &apps, limit) {
-            Ok(place) => return Ok(Box::new(place)),
+            Ok(slot) => return Ok(Box::new(slot)),
             Err(stoppable) => stoppable.into_iter().filter(|app| !asked.contains(&app.id)),
         };
         let idle = stoppable.filter_map(|app| Some((app.idle_for(Instant::now())?, app)));
         let Some((_, longest_idle)) = idle.max_by_key(|(idle, _)| *idle) else {
-            let message = format!(
-                "The maker's quota of live sandboxes is {limit}, and none is idle. Try again when the other work \
-                 has ended, or ask the server's owner for more."
-            );
-            return Err(Error::new(ErrorCode::OverQuota, message));
+            return Err(QuotaError::TooManySandboxes { limit }.into());
         };
         asked.insert(longest_idle.id.clone());
         // If it fails to stop, the next one is asked.
-        longest_idle.stop_if_idle(UPKEEP_PATIENCE).await.ok();
+        longest_idle.stop_if_idle(UPKEEP_TIMEOUT).await.ok();
     }
 }

@@ -1,25 +1,26 @@
-//! An app is its maker's alone until it is shared.
+//! Who has access to each app. Only its maker does, until it is shared.
 
 use std::sync::Arc;
 
 use takeback_app::{App, Engine, MakerRows, describe_stopped, no_such_app};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    AppId, ErrorCode, Topic, UserId,
+    AppId, Topic, UserId,
     api::{Access, ListedApp, Member, Role},
 };
 use takeback_record::Tables;
 
-use crate::changes::change_people;
 use crate::{
+    changes::change_access,
+    error::SharingError,
     policy::find_user,
     tables::{
         addresses::{PreviewAccess, ShareLinkRows},
-        members::MemberRows,
+        members::{AccessibleApp, MemberRows},
     },
 };
 
-/// To those who have no access, an app does not exist. One in the bin still has its members.
+/// A user with no access is told that the app does not exist. An app in the bin still has its members.
 pub async fn access_to(engine: &Arc<Engine>, app: AppId, user: UserId) -> Result<Access> {
     engine.read(move |tables| tables.access(&app, &user)?.ok_or_else(no_such_app)).await
 }
@@ -37,37 +38,30 @@ pub async fn list_members(app: &Arc<App>) -> Result<Vec<Member>> {
 /// With `None`, the user's access ends.
 pub async fn set_member(app: &Arc<App>, user: UserId, access: Option<Access>) -> Result<()> {
     let id = app.id.clone();
-    let change = move |tables: Tables| {
-        let refuse = |message| Err(Error::new(ErrorCode::BadRequest, message));
-        match access {
-            _ if tables.maker_of(&id)? == user => {
-                refuse("An app's maker always has it. Delete the app instead.")
-            }
-            None => tables.remove_member(&id, &user),
-            Some(Access::Own) => refuse("An app has one maker. Share it to view or to edit."),
-            Some(_) if find_user(tables, &user)?.role == Role::Guest => {
-                refuse("An app cannot be shared with a guest. Send a share link, or an invitation.")
-            }
-            Some(access) => tables.put_member(&id, &user, access),
-        }
+    let change = move |tables: Tables| match access {
+        _ if tables.maker_of(&id)? == user => Err(SharingError::MakerKeepsAccess.into()),
+        None => tables.remove_member(&id, &user),
+        Some(Access::Own) => Err(SharingError::SecondMaker.into()),
+        Some(_) if find_user(tables, &user)?.role == Role::Guest => Err(SharingError::AnonymousMember.into()),
+        Some(access) => tables.put_member(&id, &user, access),
     };
-    change_people(&app.engine, change).await?;
+    change_access(&app.engine, change).await?;
     app.hint(Topic::Members);
     // The user may have just lost the right to hear of this app.
     app.engine.changes.announce(Topic::Apps);
     Ok(())
 }
 
-/// The user's own, and those that are shared with them.
+/// The user's own apps, and those that are shared with them.
 pub async fn list_apps(engine: &Arc<Engine>, user: UserId) -> Result<Vec<ListedApp>> {
     let records = engine.read(move |tables| tables.apps_of(&user)).await?;
     let mut apps = Vec::with_capacity(records.len());
-    for (record, access, maker) in records {
+    for AccessibleApp { record, access, maker_label } in records {
         let needs_more = record.is_tour || engine.loaded_app(&record.id).is_some();
         let app =
             if needs_more { engine.app(&record.id).await.and_then(|app| app.describe()).ok() } else { None };
         let app = app.unwrap_or_else(|| describe_stopped(&engine.config, &record));
-        apps.push(ListedApp { app, access, maker });
+        apps.push(ListedApp { app, access, maker: maker_label });
     }
     Ok(apps)
 }

@@ -15,7 +15,7 @@ use crate::tables::{members::MemberRows, users::UserRows};
 
 const DAYS: i64 = 30;
 
-/// It wakes nothing and walks no folder, so it can be asked for often.
+/// It starts no sandbox and walks no folder, so it is cheap to call often.
 pub async fn server_overview(engine: &Arc<Engine>) -> Result<Overview> {
     let (mut sandboxes, pool) = (live_sandboxes(engine), engine.pool.status());
     let root = engine.data_dir.root();
@@ -44,7 +44,7 @@ pub async fn server_overview(engine: &Arc<Engine>) -> Result<Overview> {
     engine.read(describe).await
 }
 
-/// Ends an app's turn and its runs, saves its work, and stops it, whoever's it is.
+/// Ends an app's turn and the previews of its versions, saves its work and stops it, whoever its maker is.
 pub async fn stop_sandboxes_of(engine: &Arc<Engine>, id: &AppId) -> Result<()> {
     let app = engine.app(id).await?;
     app.runs().iter().for_each(|run| run.end());

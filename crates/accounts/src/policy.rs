@@ -1,13 +1,13 @@
 //! The quota that is in force for a user.
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, UserId,
+    UserId,
     api::{Policy, Quota, Role, User},
 };
 use takeback_record::Tables;
 
-use crate::tables::users::UserRows;
+use crate::{error::AccountError, tables::users::UserRows};
 
 pub(crate) const POLICY_SETTING: &str = "policy";
 
@@ -16,7 +16,7 @@ pub(crate) fn stored_policy(tables: Tables) -> Result<Policy> {
 }
 
 pub(crate) fn find_user(tables: Tables, id: &UserId) -> Result<User> {
-    tables.user(id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, "There is no such user."))
+    tables.user(id)?.ok_or_else(|| AccountError::NoSuchUser.into())
 }
 
 pub fn quota_of(tables: Tables, user: &UserId) -> Result<Quota> {

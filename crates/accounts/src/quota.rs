@@ -1,4 +1,4 @@
-//! What a user's apps may take. The maker pays for all that happens in an app, whoever asked for it.
+//! How much a user's apps may use. The maker pays for all that happens in an app, whoever asked for it.
 //!
 //! A quota refuses what is new. It never stands in the way of a save, a move or a deletion.
 
@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use takeback_app::{App, Engine, MakerRows, SpendingRows};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, UserId,
+    UserId,
     api::{Account, Policy, Quota, QuotaUse, User},
 };
-use takeback_record::Tables;
-use takeback_record::today;
+use takeback_record::{Tables, today};
 use takeback_sandbox::blocking;
 
 use crate::{
-    changes::change_people,
+    changes::change_access,
+    error::QuotaError,
     live_sandboxes::LiveSandboxes,
     policy::{POLICY_SETTING, find_user, quota_of, stored_policy},
     tables::{members::MemberRows, users::UserRows},
@@ -28,14 +28,14 @@ pub async fn get_policy(engine: &Arc<Engine>) -> Result<Policy> {
 }
 
 pub async fn set_policy(engine: &Arc<Engine>, policy: Policy) -> Result<()> {
-    check(&policy.member_quota).and(check(&policy.guest_quota))?;
-    change_people(engine, move |tables| tables.set_setting(POLICY_SETTING, &policy)).await
+    validate(&policy.member_quota).and(validate(&policy.guest_quota))?;
+    change_access(engine, move |tables| tables.set_setting(POLICY_SETTING, &policy)).await
 }
 
-/// With `None`, the user gets that of their role.
+/// With `None`, the user gets their role's quota.
 pub async fn set_quota(engine: &Arc<Engine>, user: UserId, quota: Option<Quota>) -> Result<()> {
-    quota.as_ref().map(check).transpose()?;
-    change_people(engine, move |tables| tables.set_own_quota(&find_user(tables, &user)?.id, quota)).await
+    quota.as_ref().map(validate).transpose()?;
+    change_access(engine, move |tables| tables.set_own_quota(&find_user(tables, &user)?.id, quota)).await
 }
 
 pub async fn get_account(engine: &Arc<Engine>, user: UserId) -> Result<Account> {
@@ -50,12 +50,12 @@ pub async fn list_accounts(engine: &Arc<Engine>) -> Result<Vec<Account>> {
     Ok(accounts)
 }
 
-/// For a request that adds to the app.
+/// Refuses a request that adds to the app if its maker's disk quota is used up.
 pub async fn check_disk_quota(engine: &Arc<Engine>, app: &Arc<App>) -> Result<()> {
     disk_left(engine, app.read(|tables, app| tables.maker_of(app)).await?).await.map(drop)
 }
 
-/// Fails if that is nothing.
+/// How many more bytes the maker's apps may hold. Fails if there are none.
 pub(crate) async fn disk_left(engine: &Arc<Engine>, maker: UserId) -> Result<u64> {
     let whose = maker.clone();
     let Some(limit) = engine.read(move |tables| quota_of(tables, &whose)).await?.disk_bytes else {
@@ -65,13 +65,7 @@ pub(crate) async fn disk_left(engine: &Arc<Engine>, maker: UserId) -> Result<u64
     if used < limit {
         return Ok(limit - used);
     }
-    let message = format!(
-        "The maker's apps hold {} MiB, and the quota is {} MiB. Delete an app and empty the bin, or ask the \
-         server's owner for more. Saving, undo and redo still work.",
-        used >> 20,
-        limit >> 20
-    );
-    Err(Error::new(ErrorCode::OverQuota, message))
+    Err(QuotaError::DiskUsedUp { used_bytes: used, limit_bytes: limit }.into())
 }
 
 async fn disk_used(engine: &Arc<Engine>, maker: UserId) -> Result<u64> {
@@ -106,15 +100,12 @@ async fn account_of(engine: &Arc<Engine>, user: User) -> Result<Account> {
     engine.read(describe).await
 }
 
-fn check(quota: &Quota) -> Result<()> {
-    let refuse = |message| Err(Error::new(ErrorCode::BadRequest, message));
+fn validate(quota: &Quota) -> Result<()> {
     if quota.sandboxes == Some(0) {
-        return refuse(
-            "With no sandbox, no app could be opened, so allow at least one. For no limit, send null.",
-        );
+        return Err(QuotaError::ZeroSandboxes.into());
     }
     if quota.day_cost.is_some_and(|cost| cost < 0.0) {
-        return refuse("A cost cannot be below 0. For no limit, send null.");
+        return Err(QuotaError::NegativeCost.into());
     }
     Ok(())
 }

@@ -3,17 +3,20 @@
 use std::sync::Arc;
 
 use takeback_app::{App, input, new_preview_key};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, Topic,
+    Topic,
     api::{ShareLink, ShareLinks, User},
     limits::MAX_SHARE_LINKS,
 };
 use takeback_record::{Survives, Tables, now};
 use takeback_sandbox::blocking;
 
-use crate::changes::watch_access;
-use crate::tables::{addresses::ShareLinkRows, members::MemberRows};
+use crate::{
+    changes::watch_access,
+    error::SharingError,
+    tables::{addresses::ShareLinkRows, members::MemberRows},
+};
 
 /// Gives the preview a new address, and each viewer too. The old ones stop working.
 pub async fn rotate_preview(app: &Arc<App>) -> Result<()> {
@@ -47,8 +50,7 @@ pub async fn add_share_link(app: &Arc<App>, name: &str, by: User) -> Result<Shar
     let stored = link.clone();
     change_links(app, move |tables, app| {
         if tables.share_links(&app.id, str::to_owned)?.len() >= MAX_SHARE_LINKS {
-            let message = format!("An app can have {MAX_SHARE_LINKS} share links. Revoke one first.");
-            return Err(Error::new(ErrorCode::TooLarge, message));
+            return Err(SharingError::TooManyLinks.into());
         }
         tables.add_share_link(&app.id, &stored)
     })
@@ -59,26 +61,24 @@ pub async fn add_share_link(app: &Arc<App>, name: &str, by: User) -> Result<Shar
 pub async fn revoke_share_link(app: &Arc<App>, key: String) -> Result<()> {
     change_links(app, move |tables, app| match tables.remove_share_link(&app.id, &key)? {
         true => Ok(()),
-        false => {
-            Err(Error::new(ErrorCode::NotFound, "This app has no such link. It may be revoked already."))
-        }
+        false => Err(SharingError::NoSuchLink.into()),
     })
     .await
 }
 
-fn is_own_preview_key(app: &App, key: &str) -> bool {
-    app.record().preview_key == key
-}
-
 /// Waits until this key no longer opens the app's preview.
 pub async fn preview_key_revoked(app: &App, key: &str) {
-    let (mut changes, mut people) = (app.watch_transactions(), watch_access(&app.engine));
+    let (mut changes, mut access) = (app.watch_transactions(), watch_access(&app.engine));
     while !app.record().deleted && (is_own_preview_key(app, key) || is_shared_as(app, key).await) {
         tokio::select! {
             _ = changes.changed() => {}
-            _ = people.changed() => {}
+            _ = access.changed() => {}
         }
     }
+}
+
+fn is_own_preview_key(app: &App, key: &str) -> bool {
+    app.record().preview_key == key
 }
 
 async fn is_shared_as(app: &App, key: &str) -> bool {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 use takeback_app::{Engine, input};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, InviteId, TokenId, UserId,
+    InviteId, TokenId, UserId,
     api::{Invite, Role, Token, TokenKind},
     limits::MAX_TOKENS,
     random_name,
@@ -15,13 +15,14 @@ use takeback_record::{Survives, Tables, now};
 use takeback_sandbox::blocking;
 
 use crate::{
-    changes::change_people,
+    changes::change_access,
     credential::Credential,
+    error::AccountError,
     policy::{find_user, stored_policy},
     tables::tokens::TokenRows,
 };
 
-/// Lets a token be told from an app's own, and found by a scanner of leaks.
+/// Tells our tokens from an app's own, and lets a secret scanner find one that has leaked.
 pub const TOKEN_PREFIX: &str = "tbk_";
 /// 160 bits.
 const SECRET_CHARS: usize = 32;
@@ -43,12 +44,12 @@ impl Caller {
     }
 }
 
-/// Nobody, for a disabled user, and for a guest while guests are not let in.
+/// `None` for an unknown credential, for a disabled user, and for an anonymous user while those are not allowed.
 pub async fn authenticate(engine: &Arc<Engine>, credential: Credential) -> Result<Option<Caller>> {
     let engine = engine.clone();
     blocking(move || {
         let caller = engine.record.read(|tables| {
-            let Some((user, token)) = tables.token_behind(credential, now())? else { return Ok(None) };
+            let Some((user, token)) = tables.find_token(credential, now())? else { return Ok(None) };
             let user = find_user(tables, &user)?;
             let is_let_in = !user.disabled && (user.role != Role::Guest || stored_policy(tables)?.guests);
             Ok(is_let_in.then_some(Caller { id: user.id, role: user.role, token: Some(token) }))
@@ -68,17 +69,17 @@ pub async fn list_tokens(engine: &Arc<Engine>, user: UserId) -> Result<Vec<Token
     engine.read(move |tables| tables.tokens(&find_user(tables, &user)?.id, now())).await
 }
 
-/// Gives the token itself too, which is not kept.
+/// Also returns the token's secret, which is not stored.
 pub async fn create_token(engine: &Arc<Engine>, user: UserId, name: &str) -> Result<(TokenId, String)> {
     let name = input::name(name)?.unwrap_or("Unnamed".into());
-    change_people(engine, move |tables| issue(tables, &user, TokenKind::Personal, &name, None)).await
+    change_access(engine, move |tables| issue_token(tables, &user, TokenKind::Personal, &name, None)).await
 }
 
 /// Also signs out the browsers that signed in with it.
 pub async fn revoke_token(engine: &Arc<Engine>, user: UserId, id: TokenId) -> Result<()> {
-    change_people(engine, move |tables| match tables.remove_token(&user, &id)? {
+    change_access(engine, move |tables| match tables.remove_token(&user, &id)? {
         true => Ok(()),
-        false => Err(Error::new(ErrorCode::NotFound, "There is no such token. It may be revoked already.")),
+        false => Err(AccountError::NoSuchToken.into()),
     })
     .await
 }
@@ -87,25 +88,25 @@ pub async fn list_invites(engine: &Arc<Engine>) -> Result<Vec<Invite>> {
     engine.read(|tables| tables.invites(now())).await
 }
 
-/// Gives its code too, which is not kept.
+/// Also returns the invitation's code, which is not stored.
 pub async fn create_invite(engine: &Arc<Engine>, note: &str) -> Result<(Invite, String)> {
     let (note, code) = (input::name(note)?.unwrap_or_default(), random_name(SECRET_CHARS));
     let invite = Invite { id: InviteId::random(), note, expires_at: now() + INVITE_LIFE };
     let add = move |tables: Tables| {
         tables.add_invite(&invite, Credential::of_invite(&code), now()).map(|()| (invite, code))
     };
-    change_people(engine, add).await
+    change_access(engine, add).await
 }
 
 pub async fn revoke_invite(engine: &Arc<Engine>, id: InviteId) -> Result<()> {
-    change_people(engine, move |tables| match tables.remove_invite(&id)? {
+    change_access(engine, move |tables| match tables.remove_invite(&id)? {
         true => Ok(()),
-        false => Err(Error::new(ErrorCode::NotFound, "There is no such invitation. It may be used already.")),
+        false => Err(AccountError::NoSuchInvite.into()),
     })
     .await
 }
 
-pub(crate) fn issue(
+pub(crate) fn issue_token(
     tables: Tables,
     user: &UserId,
     kind: TokenKind,
@@ -114,11 +115,10 @@ pub(crate) fn issue(
 ) -> Result<(TokenId, String)> {
     let held = tables.tokens(&find_user(tables, user)?.id, now())?;
     if held.len() >= MAX_TOKENS {
-        // A browser can sign in again, and a script cannot.
+        // A browser's token makes room, because a browser can sign in again and a script cannot.
         let browsers = held.iter().filter(|token| token.kind == TokenKind::Browser);
-        let message = format!("A user can have {MAX_TOKENS} tokens. Revoke one first.");
         let stalest = browsers.min_by_key(|token| token.used_at.unwrap_or(token.created_at));
-        tables.remove_token(user, &stalest.ok_or_else(|| Error::new(ErrorCode::TooLarge, message))?.id)?;
+        tables.remove_token(user, &stalest.ok_or(AccountError::TooManyTokens)?.id)?;
     }
     let (secret, created_at) = (format!("{TOKEN_PREFIX}{}", random_name(SECRET_CHARS)), now());
     let expires_at = life.map(|life| created_at + life);

@@ -1,12 +1,12 @@
-//! The ways in which a user comes to be, and goes. Each way in gives the user and a new token.
+//! Creating, changing and removing users. Each function that signs a user in returns the user and a new token.
 
 use std::sync::Arc;
 
 use jiff::SignedDuration;
 use takeback_app::{Deletion, Engine, input};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, UserId,
+    UserId,
     api::{Access, Role, TokenKind, User, UserUpdate},
     limits::MAX_NAME_CHARS,
     text::shorten,
@@ -14,15 +14,16 @@ use takeback_proto::{
 use takeback_record::{Tables, now};
 
 use crate::{
-    changes::change_people,
+    changes::change_access,
     credential::Credential,
+    error::AccountError,
     members::list_apps,
     policy::{find_user, stored_policy},
     tables::{tokens::TokenRows, users::UserRows},
-    tokens::issue,
+    tokens::issue_token,
 };
 
-/// The provider is asked only at sign-in, so this is how long somebody whom it has dropped may stay.
+/// The provider is asked only at sign-in, so this is how long somebody whom it has removed stays signed in.
 const PROVIDER_SESSION_LIFE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// Somebody whom the OIDC provider vouches for.
@@ -37,7 +38,7 @@ pub async fn get_user(engine: &Arc<Engine>, id: UserId) -> Result<User> {
     engine.read(move |tables| find_user(tables, &id)).await
 }
 
-/// Those whom an app can be shared with.
+/// The users whom an app can be shared with.
 pub async fn list_people(engine: &Arc<Engine>) -> Result<Vec<User>> {
     let users = engine.read(|tables| tables.users()).await?;
     Ok(users.into_iter().filter(|user| user.role != Role::Guest && !user.disabled).collect())
@@ -45,44 +46,43 @@ pub async fn list_people(engine: &Arc<Engine>) -> Result<Vec<User>> {
 
 pub async fn create_user(engine: &Arc<Engine>, name: &str) -> Result<(User, String)> {
     let user = new_user(name, Role::Member)?;
-    change_people(engine, |tables| add(tables, user, TokenKind::Personal, "First token")).await
+    change_access(engine, |tables| add_with_token(tables, user, TokenKind::Personal, "First token")).await
 }
 
 pub async fn accept_invite(engine: &Arc<Engine>, code: Credential, name: &str) -> Result<(User, String)> {
     let user = new_user(name, Role::Member)?;
-    let spent = "This invitation has been used or revoked, or has expired. Ask for a new one.";
-    change_people(engine, move |tables| match tables.use_invite(code, now())? {
-        true => add(tables, user, TokenKind::Browser, "Joined by invitation"),
-        false => Err(Error::new(ErrorCode::Unauthorized, spent)),
+    change_access(engine, move |tables| match tables.use_invite(code, now())? {
+        true => add_with_token(tables, user, TokenKind::Browser, "Joined by invitation"),
+        false => Err(AccountError::InviteNotValid.into()),
     })
     .await
 }
 
 pub async fn admit_anonymous_user(engine: &Arc<Engine>) -> Result<(User, String)> {
     let user = new_user("Guest", Role::Guest)?;
-    let closed = "This server does not let guests in. Ask its owner for an invitation.";
-    change_people(engine, move |tables| match stored_policy(tables)?.guests {
-        true => add(tables, user, TokenKind::Browser, "Guest"),
-        false => Err(Error::new(ErrorCode::Forbidden, closed)),
+    change_access(engine, move |tables| match stored_policy(tables)?.guests {
+        true => add_with_token(tables, user, TokenKind::Browser, "Guest"),
+        false => Err(AccountError::AnonymousUsersNotAllowed.into()),
     })
     .await
 }
 
-/// A user is known by issuer and subject alone, since an address can pass to somebody else.
+/// A user is known by issuer and subject alone, since an email address can pass to somebody else.
 pub async fn admit_identity(engine: &Arc<Engine>, identity: Identity) -> Result<(User, String)> {
     let key = format!("{} {}", identity.issuer, identity.subject);
     let newcomer = new_user(&shorten(&identity.name, MAX_NAME_CHARS), Role::Member)?;
     let admit = move |tables: Tables| {
         let user = User { email: identity.email, ..tables.user_with_identity(&key)?.unwrap_or(newcomer) };
         if user.disabled {
-            return Err(Error::new(ErrorCode::Forbidden, "This server's owner has disabled your account."));
+            return Err(AccountError::Disabled.into());
         }
         tables.put_user(&user)?;
         tables.set_identity(&user.id, &key)?;
         let life = Some(PROVIDER_SESSION_LIFE);
-        issue(tables, &user.id, TokenKind::Browser, "Single sign-on", life).map(|(_, token)| (user, token))
+        issue_token(tables, &user.id, TokenKind::Browser, "Single sign-on", life)
+            .map(|(_, token)| (user, token))
     };
-    change_people(engine, admit).await
+    change_access(engine, admit).await
 }
 
 pub async fn update_user(engine: &Arc<Engine>, id: UserId, update: UserUpdate) -> Result<()> {
@@ -90,16 +90,16 @@ pub async fn update_user(engine: &Arc<Engine>, id: UserId, update: UserUpdate) -
     let change = move |tables: Tables| {
         let old = find_user(tables, &id)?;
         if old.role == Role::Owner && update.disabled == Some(true) {
-            return Err(Error::new(ErrorCode::BadRequest, "The owner cannot be disabled."));
+            return Err(AccountError::CannotDisableOwner.into());
         }
         let (name, disabled) = (name.unwrap_or(old.name), update.disabled.unwrap_or(old.disabled));
         tables.put_user(&User { name, disabled, ..old })
     };
-    change_people(engine, change).await
+    change_access(engine, change).await
 }
 
-/// For a browser that has signed in as `user`, and has these cookies from before. A guest's apps go along
-/// even if guests are no longer let in, and even if they are more than the user's quota.
+/// Gives `user` the apps of the anonymous users whose cookies this browser still has. It does so even if
+/// anonymous users are no longer allowed, and even past the user's quota.
 pub async fn adopt_anonymous_users(
     engine: &Arc<Engine>,
     cookies: Vec<Credential>,
@@ -107,7 +107,7 @@ pub async fn adopt_anonymous_users(
 ) -> Result<()> {
     let adopt = move |tables: Tables| {
         for cookie in cookies {
-            let Some((holder, _)) = tables.token_behind(cookie, now())? else { continue };
+            let Some((holder, _)) = tables.find_token(cookie, now())? else { continue };
             let holder = find_user(tables, &holder)?;
             if holder.role == Role::Guest && !holder.disabled {
                 tables.remove_user(&holder.id, &user)?;
@@ -115,19 +115,19 @@ pub async fn adopt_anonymous_users(
         }
         Ok(())
     };
-    change_people(engine, adopt).await
+    change_access(engine, adopt).await
 }
 
 /// The user's apps go to the owner's bin, so nothing is lost until that is emptied.
 pub async fn remove_user(engine: &Arc<Engine>, id: UserId) -> Result<()> {
     if id == UserId::owner() {
-        return Err(Error::new(ErrorCode::BadRequest, "The owner cannot be removed."));
+        return Err(AccountError::CannotRemoveOwner.into());
     }
     update_user(engine, id.clone(), UserUpdate { name: None, disabled: Some(true) }).await?;
     for listed in list_apps(engine, id.clone()).await?.into_iter().filter(|app| app.access == Access::Own) {
         engine.delete_app(engine.app(&listed.app.id).await?, Deletion::ToBin).await?;
     }
-    change_people(engine, move |tables| tables.remove_user(&id, &UserId::owner())).await
+    change_access(engine, move |tables| tables.remove_user(&id, &UserId::owner())).await
 }
 
 fn new_user(name: &str, role: Role) -> Result<User> {
@@ -144,11 +144,11 @@ fn new_user(name: &str, role: Role) -> Result<User> {
 }
 
 fn person_name(text: &str) -> Result<String> {
-    input::name(text)?.ok_or_else(|| Error::new(ErrorCode::BadRequest, "The name is empty."))
+    input::name(text)?.ok_or_else(|| AccountError::EmptyName.into())
 }
 
-fn add(tables: Tables, user: User, kind: TokenKind, token_name: &str) -> Result<(User, String)> {
+fn add_with_token(tables: Tables, user: User, kind: TokenKind, token_name: &str) -> Result<(User, String)> {
     tables.put_user(&user)?;
     let user = find_user(tables, &user.id)?;
-    issue(tables, &user.id, kind, token_name, None).map(|(_, token)| (user, token))
+    issue_token(tables, &user.id, kind, token_name, None).map(|(_, token)| (user, token))
 }

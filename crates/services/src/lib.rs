@@ -1,6 +1,7 @@
 //! The services that an app can be given. Each is one folder, and one line in [`ALL`].
 //!
-//! A service sees an app only through an [`AppHandle`], and uses another service only for its scaffold.
+//! A service sees an app only through an [`AppHandle`](takeback_app::AppHandle), and uses another service
+//! only for its scaffold.
 
 mod database;
 mod email;
@@ -9,14 +10,10 @@ mod server;
 mod web;
 
 pub use self::{
-    secrets::values::NewSecret,
+    secrets::NewSecret,
     web::{Context, Dialer, WebService},
 };
 
-/// In the order in which agents are shown their tools.
-pub static ALL: &[&dyn WebService] = &[
-    &secrets::service::SecretsService,
-    &server::service::ServerService,
-    &database::service::DatabaseService,
-    &email::service::EmailService,
-];
+/// Every service, in the order in which agents are shown their tools.
+pub static ALL: &[&dyn WebService] =
+    &[&secrets::SecretsService, &server::ServerService, &database::DatabaseService, &email::EmailService];

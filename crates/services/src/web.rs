@@ -1,16 +1,17 @@
 //! The HTTP side of a service.
 
+use std::sync::Arc;
+
 use axum::{Router, extract::FromRequestParts};
 use futures::future::BoxFuture;
 use http::request::Parts;
-use std::sync::Arc;
 use takeback_api::{Problem, Routes, ThisApp};
 use takeback_app::{AppHandle, ServerHandle, Service};
 use takeback_error::Result;
 use url::Url;
 
 pub trait WebService: Service {
-    /// Its part of the API.
+    /// The routes that it adds to the API.
     fn routes(&self) -> Routes<Context> {
         Routes::default()
     }
@@ -28,6 +29,9 @@ pub struct Context {
     pub dialer: Dialer,
 }
 
+/// Returns the HTTP client to use for a URL, which knows the server's proxy and certificates.
+pub type Dialer = Arc<dyn Fn(Url) -> BoxFuture<'static, reqwest::Result<reqwest::Client>> + Send + Sync>;
+
 /// The app that the route's `{id}` names.
 pub struct ServiceApp(pub AppHandle);
 
@@ -39,13 +43,10 @@ impl<S: Sync> FromRequestParts<S> for ServiceApp {
     }
 }
 
-/// The files of a [`Scaffold`], from a folder of `templates/`.
+/// The files of a [`Scaffold`](takeback_app::Scaffold), from a folder of `templates/`.
 macro_rules! template_files {
     ($folder:literal: $($path:literal),+) => {
         &[$(($path, include_str!(concat!("../../../../templates/", $folder, "/", $path)))),+]
     };
 }
 pub(crate) use template_files;
-
-/// Returns the HTTP client to use for a URL, which knows the server's proxy and certificates.
-pub type Dialer = Arc<dyn Fn(Url) -> BoxFuture<'static, reqwest::Result<reqwest::Client>> + Send + Sync>;

@@ -1,4 +1,4 @@
-//! The further addresses of an app's preview.
+//! The SQL for an app's share links, and for finding a preview by its key.
 
 use easy_ext::ext;
 use serde::Deserialize;
@@ -12,11 +12,11 @@ use super::users::LABEL;
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PreviewAccess {
-    /// The app's own, for its maker and its editors.
+    /// The app's own address, for its maker and its editors.
     Editor,
     /// A share link. It gives the app, without the builder's tools.
     Link,
-    /// One viewer's. It only reads.
+    /// One viewer's address, which is read-only.
     Viewer,
 }
 
@@ -58,7 +58,7 @@ pub impl Tables<'_> {
         )
     }
 
-    /// Whether there was one.
+    /// Returns whether there was such a link.
     fn remove_share_link(self, app: &AppId, key: &str) -> Result<bool> {
         let sql = "DELETE FROM share_links WHERE app = ? AND key = ? RETURNING 1";
         Ok(self.one(sql, (Text(app), key), |_| Ok(()))?.is_some())

@@ -1,4 +1,4 @@
-//! Whom each app is shared with.
+//! The SQL for whom each app is shared with.
 
 use std::collections::HashSet;
 
@@ -12,6 +12,13 @@ use takeback_proto::{
 use takeback_record::{Columns, Json, Tables, Text};
 
 use super::users::LABEL;
+
+/// An app that one user has access to.
+pub struct AccessibleApp {
+    pub record: AppRecord,
+    pub access: Access,
+    pub maker_label: String,
+}
 
 #[ext(MemberRows)]
 pub impl Tables<'_> {
@@ -58,8 +65,8 @@ pub impl Tables<'_> {
         })
     }
 
-    /// Each with the user's access and its maker's label, the most recently changed first.
-    fn apps_of(self, user: &UserId) -> Result<Vec<(AppRecord, Access, String)>> {
+    /// The most recently changed app is first.
+    fn apps_of(self, user: &UserId) -> Result<Vec<AccessibleApp>> {
         let sql = format!(
             "SELECT apps.*, mine.access, {LABEL} FROM members mine
                    JOIN apps ON apps.id = mine.app
@@ -67,7 +74,13 @@ pub impl Tables<'_> {
                    JOIN users ON users.id = theirs.user
                    WHERE mine.user = ? AND NOT deleted ORDER BY updated_at DESC, apps.rowid DESC"
         );
-        self.all(&sql, [Text(user)], |row| Ok((app_from_row(row)?, row.text("access")?, row.get("label")?)))
+        self.all(&sql, [Text(user)], |row| {
+            Ok(AccessibleApp {
+                record: app_from_row(row)?,
+                access: row.text("access")?,
+                maker_label: row.get("label")?,
+            })
+        })
     }
 
     /// How full these apps' sandboxes were when they were last measured.
@@ -77,7 +90,7 @@ pub impl Tables<'_> {
         self.count(sql, [Json(apps)])
     }
 
-    /// Without the bin. With no maker, everybody's.
+    /// Counts the apps that are not in the bin: this maker's, or with `None` everybody's.
     fn count_apps(self, maker: Option<&UserId>) -> Result<u64> {
         let all = "SELECT count(*) FROM members JOIN apps ON id = app WHERE access = 'own' AND NOT deleted";
         match maker {

@@ -1,4 +1,4 @@
-//! The tables of apps' rows that this crate adds.
+//! This crate's part of the record's schema.
 
 use takeback_record::{Migration, SchemaPart, TableSpec};
 

@@ -1,4 +1,4 @@
-//! Tokens and invitations. Those that have expired are as good as gone.
+//! The SQL for tokens and invitations. Queries ignore those that have expired.
 
 use easy_ext::ext;
 use jiff::Timestamp;
@@ -34,8 +34,8 @@ pub impl Tables<'_> {
         )
     }
 
-    /// With its user.
-    fn token_behind(self, credential: Credential, now: Timestamp) -> Result<Option<(UserId, Token)>> {
+    /// The token that this credential stands for, and its user.
+    fn find_token(self, credential: Credential, now: Timestamp) -> Result<Option<(UserId, Token)>> {
         let sql = "SELECT * FROM tokens WHERE (digest = ?1 OR cookie_digest = ?1) AND coalesce(expires_at > ?2, TRUE)";
         self.one(sql, (credential.0, Millis(now)), |row| Ok((row.text("user")?, token(row)?)))
     }
@@ -72,7 +72,7 @@ pub impl Tables<'_> {
         })
     }
 
-    /// Returns whether there was one to use up.
+    /// Deletes the invitation with this code. Returns whether it was there and still valid.
     fn use_invite(self, code: Credential, now: Timestamp) -> Result<bool> {
         let sql = "DELETE FROM invites WHERE digest = ? AND expires_at > ? RETURNING id";
         Ok(self.one(sql, (code.0, Millis(now)), |_| Ok(()))?.is_some())

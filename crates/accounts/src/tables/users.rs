@@ -1,3 +1,5 @@
+//! The SQL for users.
+
 use easy_ext::ext;
 use rusqlite::{Row, params};
 use takeback_error::Result;

@@ -1,8 +1,11 @@
-//! An app's own PostgreSQL with Drizzle, and the SQL box. Its snapshots and moves are the workspace's.
+//! An app's own PostgreSQL with Drizzle, and the SQL box. The workspace takes its snapshots and restores them.
 
-pub(crate) mod query;
-pub(crate) mod routes;
-pub(crate) mod scaffold;
-pub(crate) mod service;
-pub(crate) mod sql_box;
-pub(crate) mod values;
+mod error;
+mod query;
+mod routes;
+mod scaffold;
+mod service;
+mod sql_box;
+mod values;
+
+pub use self::service::DatabaseService;

@@ -7,18 +7,16 @@ use regex::bytes::Regex;
 use serde_json::Value;
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ErrorCode,
     api::Rows,
     limits::{MAX_OUTPUT_BYTES, MAX_QUERY_ROWS},
     text::shorten,
 };
-use takeback_workspace::{Item, Script, query_texts, with_timeout};
+use takeback_workspace::{Item, Script, postgres, query_texts, with_timeout};
 use tokio_postgres::{Client, SimpleQueryMessage, error::SqlState, types::Type};
 
-use crate::database::values;
-use takeback_workspace::postgres;
+use super::{error::SqlError, values};
 
-/// The timeout is a little less than ours, so that a statement ends and does not run on unheard.
+/// The statement timeout is a little shorter than our own, so that no statement runs on after we stop waiting.
 pub const SETTINGS: &str = "-c lock_timeout=5s -c statement_timeout=115s";
 
 static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
@@ -36,7 +34,7 @@ static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
 pub enum Plan {
     /// They can run in a transaction of ours, which knows whether they wrote. A function can make any query write.
     Queries,
-    /// One `COPY … TO STDOUT`, which also can.
+    /// One `COPY … TO STDOUT`, which can also run in a transaction of ours.
     CopyOut,
     Commands,
     /// Some of them may stay committed although a later one fails.
@@ -51,29 +49,35 @@ pub enum Access {
 
 pub struct Outcome {
     pub rows: Rows,
-    /// `None` where only a look at the database can tell.
-    pub wrote: Option<bool>,
+    pub wrote: Wrote,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wrote {
+    Yes,
+    No,
+    /// Only comparing the database's marks can tell.
+    Unknown,
 }
 
 impl Plan {
     pub fn of(sql: &str) -> Result<Self> {
-        let refuse = |message| Err(Error::new(ErrorCode::BadRequest, message));
         if sql.trim().is_empty() || sql.contains('\0') {
-            return refuse("The SQL is empty, or holds a NUL character.");
+            return Err(SqlError::NotSql.into());
         }
         let [query, commit, copy_out, copy_in] = &*PATTERNS;
         let (mut script, mut statements) = (Script::new([Ok(sql.into())].into_iter()), Vec::new());
         while let Some(item) = script.next_item()? {
             let (Item::Statement(text) | Item::Unfinished(text) | Item::Copy(text)) = item else { continue };
             if copy_in.is_match(&text) && !copy_out.is_match(&text) {
-                return refuse("COPY … FROM STDIN can't be run here. Use INSERT, or psql in the terminal.");
+                return Err(SqlError::CopyIn.into());
             }
             statements.push(text);
         }
         let any = |pattern: &Regex| statements.iter().any(|text| pattern.is_match(text));
         Ok(match any(copy_out) {
             true if statements.len() > 1 => {
-                return refuse("Run COPY … TO STDOUT by itself. Nothing was run.");
+                return Err(SqlError::CopyOutNotAlone.into());
             }
             true => Self::CopyOut,
             false if statements.iter().all(|text| query.is_match(text)) => Self::Queries,
@@ -83,13 +87,13 @@ impl Plan {
     }
 }
 
-/// With [`Access::ReadOnly`], SQL that may write changes nothing and fails with `conflict`.
+/// With [`Access::ReadOnly`], SQL that may write changes nothing and fails with [`SqlError::MayWrite`].
 pub async fn run(client: &Client, sql: &str, plan: Plan, access: Access) -> Result<Outcome> {
     with_timeout(async {
         let mut outcome = match (plan, access) {
             (Plan::Queries | Plan::CopyOut, _) => in_own_transaction(client, sql, plan, access).await?,
-            (_, Access::ReadOnly) => return Err(may_write()),
-            (_, Access::ReadWrite) => as_typed(client, sql, plan).await?,
+            (_, Access::ReadOnly) => return Err(SqlError::MayWrite.into()),
+            (_, Access::ReadWrite) => run_as_written(client, sql, plan).await?,
         };
         if !outcome.rows.rows.is_empty() && plan != Plan::CopyOut {
             let types = column_types(client, sql, &outcome.rows.columns).await;
@@ -107,33 +111,33 @@ pub async fn run(client: &Client, sql: &str, plan: Plan, access: Access) -> Resu
 async fn in_own_transaction(client: &Client, sql: &str, plan: Plan, access: Access) -> Result<Outcome> {
     let is_read_only = access == Access::ReadOnly;
     client.batch_execute(if is_read_only { "BEGIN READ ONLY" } else { "BEGIN" }).await.map_err(postgres)?;
-    let rows = if plan == Plan::CopyOut { copy_out(client, sql).await } else { as_text(client, sql).await };
+    let rows = if plan == Plan::CopyOut { copy_out(client, sql).await } else { text_rows(client, sql).await };
     let rows = rows.map_err(|error| match error.code() {
-        Some(&SqlState::READ_ONLY_SQL_TRANSACTION) if is_read_only => may_write(),
-        _ => refusal(error),
+        Some(&SqlState::READ_ONLY_SQL_TRANSACTION) if is_read_only => SqlError::MayWrite.into(),
+        _ => rejection(error),
     })?;
     let wrote =
         query_texts(client, "SELECT (pg_current_xact_id_if_assigned() IS NOT NULL)::text").await? == ["true"];
     // Before PostgreSQL 16, a read-only transaction could still change large objects.
     if wrote && is_read_only {
-        return Err(may_write());
+        return Err(SqlError::MayWrite.into());
     }
-    client.batch_execute("COMMIT").await.map_err(refusal)?;
-    Ok(Outcome { rows, wrote: Some(wrote) })
+    client.batch_execute("COMMIT").await.map_err(rejection)?;
+    Ok(Outcome { rows, wrote: if wrote { Wrote::Yes } else { Wrote::No } })
 }
 
-async fn as_typed(client: &Client, sql: &str, plan: Plan) -> Result<Outcome> {
-    let mut rows = as_text(client, sql).await.map_err(refusal)?;
+async fn run_as_written(client: &Client, sql: &str, plan: Plan) -> Result<Outcome> {
+    let mut rows = text_rows(client, sql).await.map_err(rejection)?;
     // This works only in a transaction that is still open. Closing the connection would discard that anyway.
     rows.rolled_back = client.batch_execute("SAVEPOINT still_open; ROLLBACK").await.is_ok();
     if rows.rolled_back && rows.columns.is_empty() {
         rows.affected = 0;
     }
-    let wrote = (rows.rolled_back && plan == Plan::Commands).then_some(false);
+    let wrote = if rows.rolled_back && plan == Plan::Commands { Wrote::No } else { Wrote::Unknown };
     Ok(Outcome { rows, wrote })
 }
 
-async fn as_text(client: &Client, sql: &str) -> Result<Rows, tokio_postgres::Error> {
+async fn text_rows(client: &Client, sql: &str) -> Result<Rows, tokio_postgres::Error> {
     let (mut reply, mut bytes, mut statements) = (Rows::default(), 0, 0);
     let mut messages = pin!(client.simple_query_raw(sql).await?);
     while let Some(message) = messages.try_next().await? {
@@ -192,12 +196,8 @@ async fn column_types(client: &Client, sql: &str, columns: &[String]) -> Vec<Typ
     Vec::new()
 }
 
-fn may_write() -> Error {
-    Error::new(ErrorCode::Conflict, "This SQL may change data, so it was not run.")
-}
-
-fn refusal(error: tokio_postgres::Error) -> Error {
-    let Some(said) = error.as_db_error() else { return postgres(error) };
-    let parts: Vec<_> = [Some(said.message()), said.detail(), said.hint()].into_iter().flatten().collect();
-    Error::new(ErrorCode::BadRequest, shorten(&parts.join("\n"), 2_000))
+fn rejection(error: tokio_postgres::Error) -> Error {
+    let Some(error) = error.as_db_error() else { return postgres(error) };
+    let parts: Vec<_> = [Some(error.message()), error.detail(), error.hint()].into_iter().flatten().collect();
+    SqlError::Rejected { message: shorten(&parts.join("\n"), 2_000) }.into()
 }

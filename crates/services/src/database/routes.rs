@@ -1,8 +1,7 @@
 //! The routes of the database's panels and of the Neon account.
 
 use axum::{Json, extract::State};
-use takeback_api::Routes;
-use takeback_api::{Allow, AppPath, Body, Reply, routes};
+use takeback_api::{Allow, AppPath, Body, Reply, Routes, routes};
 use takeback_proto::api::{Database, DatabaseProvider, NeonAccount, NeonInfo, NewDatabase, Rows, Sql};
 
 use super::{scaffold::DATABASE_FILES, sql_box::query_database};
@@ -10,11 +9,11 @@ use crate::web::{Context, ServiceApp};
 
 pub fn api_routes() -> Routes<Context> {
     routes![
-    database => Allow::EDITORS,
-    provision_database => Allow::EDITORS,
-    neon => Allow::SIGNED_IN,
-    set_neon => Allow::OWNER,
-    query => Allow::EDITORS.also_on_published_copy(),
+        database => Allow::EDITORS,
+        provision_database => Allow::EDITORS,
+        neon => Allow::SIGNED_IN,
+        set_neon => Allow::OWNER,
+        query => Allow::EDITORS.also_on_published_copy(),
     ]
 }
 

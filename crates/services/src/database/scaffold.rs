@@ -2,9 +2,9 @@
 
 use takeback_app::Scaffold;
 
-use crate::{server::service::SERVER_FILES, web::template_files};
+use crate::{server::scaffold::SERVER_FILES, web::template_files};
 
-/// With the server's, since routes are the page's only way to the database.
+/// They include the server's files, since routes are the page's only way to the database.
 pub const DATABASE_FILES: &[Scaffold] = &[
     SERVER_FILES,
     Scaffold {

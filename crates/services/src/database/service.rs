@@ -14,7 +14,7 @@ use takeback_workspace::database_variables;
 
 use super::{routes::api_routes, scaffold::DATABASE_FILES};
 use crate::{
-    server::service::SERVER_INSTRUCTIONS,
+    server::scaffold::SERVER_INSTRUCTIONS,
     web::{Context, WebService},
 };
 

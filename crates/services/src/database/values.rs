@@ -1,4 +1,4 @@
-//! PostgreSQL's text as JSON, wherever JavaScript would read back just the same value.
+//! Converting PostgreSQL's text values to JSON, where JavaScript would read exactly the same value.
 
 use std::sync::LazyLock;
 

@@ -10,7 +10,7 @@ use takeback_app::AppHandle;
 
 use super::{
     audience::{delete_contact, describe_audience, put_contact},
-    courier::courier,
+    courier::Courier,
     send::{send_mail, send_to_contacts},
     types::{Contact, ContactChange, Letter, Mail},
 };
@@ -34,7 +34,7 @@ async fn send(
     context: State<Context>,
     Body(letter): Body<Letter, MAX_BODY_BYTES>,
 ) -> Reply<Mail> {
-    Ok(Json(send_mail(&app, courier(&context), letter).await?))
+    Ok(Json(send_mail(&app, Courier::new(&context), letter).await?))
 }
 
 async fn broadcast(
@@ -42,7 +42,7 @@ async fn broadcast(
     context: State<Context>,
     Body(letter): Body<Letter, MAX_BODY_BYTES>,
 ) -> Reply<Mail> {
-    Ok(Json(send_to_contacts(&app, courier(&context), letter).await?))
+    Ok(Json(send_to_contacts(&app, Courier::new(&context), letter).await?))
 }
 
 async fn contacts(app: CallingApp) -> Reply<Vec<Contact>> {
@@ -54,9 +54,9 @@ async fn save_contact(
     context: State<Context>,
     Body(change): Body<ContactChange>,
 ) -> Reply<Contact> {
-    Ok(Json(put_contact(&app, courier(&context), change).await?))
+    Ok(Json(put_contact(&app, Courier::new(&context), change).await?))
 }
 
 async fn remove_contact(app: CallingApp, context: State<Context>, Path(email): Path<String>) -> Reply<()> {
-    Ok(Json(delete_contact(&app, courier(&context), &email).await?))
+    Ok(Json(delete_contact(&app, Courier::new(&context), &email).await?))
 }

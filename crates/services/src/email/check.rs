@@ -3,28 +3,26 @@
 use std::{collections::HashSet, net::IpAddr};
 
 use lettre::message::Mailbox;
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode,
     limits::{MAX_MAIL_BYTES, MAX_SUBJECT_CHARS},
     model::Secret,
     text::shorten,
 };
 
-use super::types::{Letter, MailCarrier, ResendSettings, SmtpSecurity, SmtpSettings};
+use super::{
+    error::{EmailError, SettingsError},
+    types::{Letter, MailCarrier, ResendSettings, SmtpSecurity, SmtpSettings},
+};
 
 const MAX_KEY_BYTES: usize = 256;
-
-pub fn refuse(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::BadRequest, message)
-}
 
 fn mailbox(text: &str) -> Result<Mailbox> {
     let text = text.trim();
     // A quoted part or an address in brackets is legal, and is never what somebody meant to type.
     let is_plain = |mailbox: &Mailbox| !mailbox.email.to_string().contains(['"', '[', ' ']);
-    let parsed = (text.len() <= 400 && !text.contains(is_break)).then(|| text.parse().ok()).flatten();
-    parsed.filter(is_plain).ok_or_else(|| refuse(format!("{:?} is not an email address.", shorten(text, 80))))
+    let parsed = (text.len() <= 400 && !text.contains(is_line_break)).then(|| text.parse().ok()).flatten();
+    parsed.filter(is_plain).ok_or_else(|| EmailError::InvalidAddress { text: shorten(text, 80) }.into())
 }
 
 /// The bare address, in lower case, of `address` or `Name <address>`.
@@ -46,36 +44,36 @@ fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
-fn is_break(letter: char) -> bool {
+fn is_line_break(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}')
 }
 
 pub fn letter(letter: Letter) -> Result<Letter> {
-    let too_large = |message: String| Err(Error::new(ErrorCode::TooLarge, message));
     let subject = letter.subject.trim();
-    if subject.is_empty() || subject.contains(is_break) {
-        return Err(refuse("The subject must be one line of text."));
+    if subject.is_empty() || subject.contains(is_line_break) {
+        return Err(EmailError::InvalidSubject.into());
     }
     if subject.chars().count() > MAX_SUBJECT_CHARS {
-        return too_large(format!("A subject can have at most {MAX_SUBJECT_CHARS} characters."));
+        return Err(EmailError::SubjectTooLong.into());
     }
     let [text, html] = [letter.text, letter.html].map(|body| body.filter(|body| !body.is_empty()));
     match text.iter().chain(&html).map(String::len).sum() {
-        0 => return Err(refuse("The email is empty. Give it `text`, `html` or both.")),
+        0 => return Err(EmailError::EmptyBody.into()),
         1..=MAX_MAIL_BYTES => {}
-        _ => return too_large(format!("An email can be at most {} KiB.", MAX_MAIL_BYTES >> 10)),
+        _ => return Err(EmailError::BodyTooLarge.into()),
     }
     if letter.key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {
-        return too_large(format!("`key` can be at most {MAX_KEY_BYTES} bytes."));
+        return Err(EmailError::KeyTooLong { max_bytes: MAX_KEY_BYTES }.into());
     }
     let (mut to, mut seen) =
         (letter.to.iter().map(|to| address(to)).collect::<Result<Vec<_>>>()?, HashSet::new());
     to.retain(|address| seen.insert(address.clone()));
-    let reply_to = filled(letter.reply_to).as_deref().map(address).transpose()?;
-    Ok(Letter { to, subject: subject.into(), text, html, reply_to, key: filled(letter.key) })
+    let reply_to = non_blank(letter.reply_to).as_deref().map(address).transpose()?;
+    Ok(Letter { to, subject: subject.into(), text, html, reply_to, key: non_blank(letter.key) })
 }
 
-/// Tidies the settings. A credential that they leave out is the `stored` one, but never for another server.
+/// Checks and tidies the settings. If they leave the credential out, the `stored` one is kept, but only for the
+/// same server.
 pub fn carrier(carrier: MailCarrier, stored: MailCarrier) -> Result<MailCarrier> {
     Ok(match (carrier, stored) {
         (MailCarrier::Outbox, _) => MailCarrier::Outbox,
@@ -87,35 +85,33 @@ pub fn carrier(carrier: MailCarrier, stored: MailCarrier) -> Result<MailCarrier>
 }
 
 fn smtp(new: SmtpSettings, old: Option<SmtpSettings>) -> Result<SmtpSettings> {
-    let (host, username) = (new.host.trim().to_lowercase(), filled(new.username));
+    let (host, username) = (new.host.trim().to_lowercase(), non_blank(new.username));
     let is_name = !host.is_empty() && host.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it));
     if !is_name && host.parse::<IpAddr>().is_err() {
-        return Err(refuse("The server is a name such as smtp.example.com, without a scheme or a port."));
+        return Err(SettingsError::InvalidHost.into());
     }
     let old = old.filter(|old| (&old.host, old.port, &old.username) == (&host, new.port, &username));
     let password = new.password.filter(|it| !it.reveal().is_empty()).or(old.and_then(|old| old.password));
     if username.is_some() != password.is_some() {
-        return Err(refuse("Give both a user name and a password, or neither."));
+        return Err(SettingsError::IncompleteLogin.into());
     }
     if password.is_some() && new.security == SmtpSecurity::None && !is_loopback(&host) {
-        return Err(refuse("The password would cross the network unencrypted. Choose TLS or STARTTLS."));
+        return Err(SettingsError::PasswordUnencrypted.into());
     }
     Ok(SmtpSettings { from: mailbox(&new.from)?.to_string(), host, username, password, ..new })
 }
 
 fn resend(new: ResendSettings, old: Option<ResendSettings>) -> Result<ResendSettings> {
-    let base_url = filled(new.base_url);
-    let key = filled(new.api_key.map(|key| key.reveal().into())).map(Secret::new);
+    let base_url = non_blank(new.base_url);
+    let key = non_blank(new.api_key.map(|key| key.reveal().into())).map(Secret::new);
     let key = key.or(old.filter(|old| old.base_url == base_url).and_then(|old| old.api_key));
     if !key.as_ref().is_some_and(|key| key.reveal().bytes().all(|byte| byte.is_ascii_graphic())) {
-        return Err(refuse(
-            "Resend needs an API key. Make one at https://resend.com/api-keys, and paste it.",
-        ));
+        return Err(SettingsError::NoApiKey.into());
     }
     Ok(ResendSettings { from: mailbox(&new.from)?.to_string(), api_key: key, base_url })
 }
 
-fn filled(text: Option<String>) -> Option<String> {
+fn non_blank(text: Option<String>) -> Option<String> {
     text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 

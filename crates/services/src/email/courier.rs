@@ -1,45 +1,38 @@
 //! Handing mail to the chosen carrier. Its credentials are added here, outside any sandbox.
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
-use takeback_error::Result;
-
 use super::{
-    carrier::{Courier, Delivery, Segments},
+    delivery::{CarrierResult, Delivery},
     resend::Resend,
+    smtp,
     types::{Letter, MailCarrier, ResendSettings},
 };
-use crate::{
-    email::smtp,
-    web::{Context, Dialer},
-};
+use crate::web::{Context, Dialer};
 
-pub struct Carriers(pub Dialer);
+pub struct Courier(Dialer);
 
-#[async_trait]
-impl Courier for Carriers {
-    async fn test(&self, carrier: &MailCarrier) -> Result<(), String> {
+impl Courier {
+    pub fn new(context: &Context) -> Self {
+        Self(context.dialer.clone())
+    }
+
+    /// Signs in, and sends nothing.
+    pub async fn test(&self, carrier: &MailCarrier) -> CarrierResult<()> {
         match carrier {
             MailCarrier::Outbox => Ok(()),
             MailCarrier::Smtp(settings) => smtp::test(settings).await,
-            MailCarrier::Resend(settings) => Resend { dialer: &self.0, settings }.test().await,
+            MailCarrier::Resend(settings) => self.resend(settings).test().await,
         }
     }
 
-    async fn deliver(&self, carrier: &MailCarrier, letter: &Letter) -> Delivery {
+    pub async fn deliver(&self, carrier: &MailCarrier, letter: &Letter) -> Delivery {
         match carrier {
             MailCarrier::Outbox => Delivery::default(),
             MailCarrier::Smtp(settings) => smtp::deliver(settings, letter).await,
-            MailCarrier::Resend(settings) => Resend { dialer: &self.0, settings }.deliver(letter).await,
+            MailCarrier::Resend(settings) => self.resend(settings).deliver(letter).await,
         }
     }
 
-    fn segments<'a>(&'a self, settings: &'a ResendSettings) -> Box<dyn Segments + 'a> {
-        Box::new(Resend { dialer: &self.0, settings })
+    pub fn resend<'a>(&'a self, settings: &'a ResendSettings) -> Resend<'a> {
+        Resend { dialer: &self.0, settings }
     }
-}
-
-pub fn courier(context: &Context) -> Arc<dyn Courier> {
-    Arc::new(Carriers(context.dialer.clone()))
 }

@@ -1,21 +1,20 @@
-//! With Resend as the carrier, a segment there holds the subscribed contacts.
+//! Copying an app's subscribed contacts to a segment at Resend, if that is the carrier.
 //!
-//! The list here is the truth. All that comes back is who has unsubscribed over there.
+//! Our list is the source of truth. The only thing read back from Resend is who has unsubscribed there.
 
 use std::{
     collections::HashSet,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use takeback_app::AppHandle;
-use takeback_error::{Error, Result};
-use takeback_proto::ErrorCode;
+use takeback_error::Result;
 
 use super::{
-    carrier::{Courier, Member, Segments, carrier_of},
+    carrier::carrier_of,
+    courier::Courier,
+    error::carrier_failed,
+    resend::{Member, Resend},
     tables::{AudienceRecord, MailRows},
     transaction::change_audience,
     types::MailCarrier,
@@ -23,17 +22,17 @@ use super::{
 
 #[derive(Default)]
 struct Mirroring {
-    /// Held for one round.
+    /// Held while the contacts are being copied.
     lock: tokio::sync::Mutex<()>,
     is_due: AtomicBool,
 }
 
-/// How it went is noted on the audience. With another carrier it does nothing.
-pub async fn mirror_now(app: &AppHandle, courier: &dyn Courier) -> Result<()> {
+/// Copies the contacts, and stores any error with the audience. With another carrier it does nothing.
+pub async fn mirror_now(app: &AppHandle, courier: &Courier) -> Result<()> {
     let _alone = app.state::<Mirroring>().lock.lock().await;
     app.state::<Mirroring>().is_due.store(false, Ordering::Release);
-    let MailCarrier::Resend(resend) = carrier_of(app).await? else { return Ok(()) };
-    let mirrored = mirror_to(app, &*courier.segments(&resend)).await;
+    let MailCarrier::Resend(settings) = carrier_of(app).await? else { return Ok(()) };
+    let mirrored = mirror_to(app, &courier.resend(&settings)).await;
     let mirror_error = mirrored.as_ref().err().map(ToString::to_string);
     change_audience(app, |transaction, audience| {
         transaction.tables.put_audience(transaction.app(), &AudienceRecord { mirror_error, ..audience })
@@ -42,23 +41,25 @@ pub async fn mirror_now(app: &AppHandle, courier: &dyn Courier) -> Result<()> {
     mirrored
 }
 
-/// However many changes come during one round, they cause one more.
-pub(crate) fn mirror_soon(app: &AppHandle, courier: Arc<dyn Courier>) {
+/// Copies the contacts in the background. Any number of changes during one copy cause only one more.
+pub fn mirror_soon(app: &AppHandle, courier: Courier) {
     if !app.state::<Mirroring>().is_due.swap(true, Ordering::AcqRel) {
         let app = app.clone();
-        tokio::spawn(async move { mirror_now(&app, &*courier).await.ok() });
+        tokio::spawn(async move { mirror_now(&app, &courier).await.ok() });
     }
 }
 
-/// Gives the segment and its members, if there is one.
-pub(crate) async fn learn_who_left(
+/// Unsubscribes the contacts who did so at Resend. Returns the app's segment and its members, if it has one.
+pub async fn pull_unsubscribes(
     app: &AppHandle,
-    segments: &dyn Segments,
+    resend: &Resend<'_>,
 ) -> Result<Option<(String, Vec<Member>)>> {
     let role = app.role();
     let audience = app.read(move |tables, app| tables.audience(app, role)).await?;
     let Some(segment) = audience.and_then(|audience| audience.segment) else { return Ok(None) };
-    let Some(mut members) = segments.members(&segment).await.map_err(failed)? else { return Ok(None) };
+    let Some(mut members) = resend.segment_members(&segment).await.map_err(carrier_failed)? else {
+        return Ok(None);
+    };
     members.iter_mut().for_each(|member| member.email = member.email.to_lowercase());
     change_audience(app, |transaction, _| {
         for member in members.iter().filter(|member| member.unsubscribed) {
@@ -69,10 +70,10 @@ pub(crate) async fn learn_who_left(
     .await
 }
 
-async fn mirror_to(app: &AppHandle, segments: &dyn Segments) -> Result<()> {
-    let (segment, members) = match learn_who_left(app, segments).await? {
+async fn mirror_to(app: &AppHandle, resend: &Resend<'_>) -> Result<()> {
+    let (segment, members) = match pull_unsubscribes(app, resend).await? {
         Some(found) => found,
-        None => (create_segment(app, segments).await?, Vec::new()),
+        None => (create_segment(app, resend).await?, Vec::new()),
     };
     let mut wanted = app.read(|tables, app| tables.contacts(app)).await?;
     wanted.retain(|contact| contact.subscribed);
@@ -80,20 +81,20 @@ async fn mirror_to(app: &AppHandle, segments: &dyn Segments) -> Result<()> {
     let there: HashSet<_> = members.iter().map(|member| &member.email).collect();
     for member in &members {
         if !here.contains(&member.email) {
-            segments.remove(&segment, member).await.map_err(failed)?;
+            resend.remove_from_segment(&segment, member).await.map_err(carrier_failed)?;
         }
     }
     for contact in &wanted {
         if !there.contains(&contact.email) {
-            segments.add(&segment, contact).await.map_err(failed)?;
+            resend.add_to_segment(&segment, contact).await.map_err(carrier_failed)?;
         }
     }
     Ok(())
 }
 
-async fn create_segment(app: &AppHandle, segments: &dyn Segments) -> Result<String> {
+async fn create_segment(app: &AppHandle, resend: &Resend<'_>) -> Result<String> {
     // Not the app's name: that comes from a prompt, which may yet be redacted.
-    let id = segments.create(&format!("Takeback app {}", app.id())).await.map_err(failed)?;
+    let id = resend.create_segment(&format!("Takeback app {}", app.id())).await.map_err(carrier_failed)?;
     change_audience(app, |transaction, audience| {
         transaction
             .tables
@@ -101,8 +102,4 @@ async fn create_segment(app: &AppHandle, segments: &dyn Segments) -> Result<Stri
         Ok(id)
     })
     .await
-}
-
-pub(crate) fn failed(message: String) -> Error {
-    Error::new(ErrorCode::MailFailed, message)
 }

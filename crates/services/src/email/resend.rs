@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use http::{Method, StatusCode, header::RETRY_AFTER};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use takeback_error::Result;
 use takeback_proto::{KeyFilter, limits::MAX_CONTACTS, model::Secret, random_name, root_cause};
 use url::Url;
 
 use super::{
-    carrier::{Delivery, Member, Segments},
+    delivery::{CarrierResult, Delivery},
     types::{Contact, Letter, ResendSettings},
 };
 use crate::web::Dialer;
@@ -28,8 +26,17 @@ pub struct Resend<'a> {
     pub settings: &'a ResendSettings,
 }
 
+/// A contact in a segment.
+#[derive(Deserialize)]
+pub struct Member {
+    pub id: String,
+    pub email: String,
+    #[serde(default)]
+    pub unsubscribed: bool,
+}
+
 #[derive(Default)]
-struct Failure {
+struct RequestError {
     /// `None` if no answer came.
     status: Option<StatusCode>,
     /// Resend's name for the error.
@@ -45,8 +52,8 @@ struct Rejected {
     message: String,
 }
 
-impl Failure {
-    /// A quota is answered with 429 too, but waiting does not cure it.
+impl RequestError {
+    /// It goes by the error's name, because a used-up quota also gets 429, and waiting does not cure that.
     fn is_temporary(&self) -> bool {
         matches!(&*self.name, "rate_limit_exceeded" | "concurrent_idempotent_requests")
             || self.status.is_none_or(|status| status.is_server_error())
@@ -62,15 +69,15 @@ impl Failure {
     }
 }
 
-impl From<Failure> for String {
-    fn from(failure: Failure) -> Self {
+impl From<RequestError> for String {
+    fn from(failure: RequestError) -> Self {
         failure.message
     }
 }
 
 impl Resend<'_> {
-    /// A key that may only send is good enough: it just keeps no segments.
-    pub async fn test(&self) -> Result<(), String> {
+    /// A key that may only send is good enough: the contacts are then not copied to Resend.
+    pub async fn test(&self) -> CarrierResult<()> {
         match self.call(Method::GET, self.url(&["segments"], &[("limit", "1")])?, None).await {
             Err(failure) if !failure.is_for_sending_only() => Err(failure.into()),
             _ => Ok(()),
@@ -91,7 +98,7 @@ impl Resend<'_> {
                 }
                 Err(failure) if failure.is_about_content() => delivery.errors.push(failure.into()),
                 Err(failure) => {
-                    // First, because it explains the most copies and a long list is cut.
+                    // It goes first, because it explains the most copies and a long list is cut short.
                     delivery.errors.insert(0, failure.into());
                     break;
                 }
@@ -100,7 +107,7 @@ impl Resend<'_> {
         delivery
     }
 
-    async fn send(&self, letter: &Letter, recipients: &[String]) -> Result<Vec<Rejected>, Failure> {
+    async fn send(&self, letter: &Letter, recipients: &[String]) -> Result<Vec<Rejected>, RequestError> {
         let Letter { subject, text, html, reply_to, .. } = letter;
         let copy = |to: &String| {
             let from = &self.settings.from;
@@ -112,12 +119,13 @@ impl Resend<'_> {
             [to] => (&["emails"][..], copy(to)),
             all => (&["emails", "batch"][..], all.iter().map(copy).collect()),
         };
-        let url = self.url(path, &[]).map_err(|message| Failure { message, ..Failure::default() })?;
+        let url =
+            self.url(path, &[]).map_err(|message| RequestError { message, ..RequestError::default() })?;
         let mut answer = self.call(Method::POST, url, Some(body)).await?;
         Ok(serde_json::from_value(answer["errors"].take()).unwrap_or_default())
     }
 
-    fn url(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Url, String> {
+    fn url(&self, path: &[&str], query: &[(&str, &str)]) -> CarrierResult<Url> {
         let url = Url::parse(self.settings.base_url.as_deref().unwrap_or(BASE_URL)).ok();
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or(format!("The base URL is not a web address. Write it like {BASE_URL}."))?;
@@ -127,7 +135,7 @@ impl Resend<'_> {
     }
 
     /// Every attempt has the same idempotency key, so a lost answer cannot send an email twice.
-    async fn call(&self, method: Method, url: Url, body: Option<Value>) -> Result<Value, Failure> {
+    async fn call(&self, method: Method, url: Url, body: Option<Value>) -> Result<Value, RequestError> {
         let (key, mut attempts) = (random_name(32), 1..ATTEMPTS);
         loop {
             let answer = self.attempt(&method, &url, body.as_ref(), &key).await;
@@ -146,10 +154,10 @@ impl Resend<'_> {
         url: &Url,
         body: Option<&Value>,
         key: &str,
-    ) -> Result<Value, Failure> {
-        let no_answer = |error: reqwest::Error| Failure {
+    ) -> Result<Value, RequestError> {
+        let no_answer = |error: reqwest::Error| RequestError {
             message: format!("Resend did not answer: {}.", root_cause(&error.without_url())),
-            ..Failure::default()
+            ..RequestError::default()
         };
         let api_key = self.settings.api_key.as_ref().map(Secret::reveal);
         let client = (self.dialer)(url.clone()).await.map_err(no_answer)?;
@@ -170,25 +178,27 @@ impl Resend<'_> {
         if status.is_success() && answer.is_object() {
             return Ok(answer);
         }
-        let said = answer["message"].as_str().unwrap_or("The answer was not one of its API");
-        Err(Failure {
+        let reason = answer["message"].as_str().unwrap_or("The answer was not one of its API");
+        Err(RequestError {
             status: Some(status),
             name: answer["name"].as_str().unwrap_or_default().into(),
-            message: format!("Resend refused ({}): {:.500}.", status.as_u16(), said.trim_end_matches('.')),
+            message: format!("Resend refused ({}): {:.500}.", status.as_u16(), reason.trim_end_matches('.')),
             retry_after,
         })
     }
 }
 
-#[async_trait]
-impl Segments for Resend<'_> {
-    async fn create(&self, name: &str) -> Result<String, String> {
+/// A segment is one of the contact lists of a Resend account.
+impl Resend<'_> {
+    /// Returns its id.
+    pub async fn create_segment(&self, name: &str) -> CarrierResult<String> {
         let made =
             self.call(Method::POST, self.url(&["segments"], &[])?, Some(json!({ "name": name }))).await?;
         Ok(made["id"].as_str().ok_or("Resend gave the new segment no id.")?.into())
     }
 
-    async fn members(&self, segment: &str) -> Result<Option<Vec<Member>>, String> {
+    /// `None` if this account cannot see such a segment.
+    pub async fn segment_members(&self, segment: &str) -> CarrierResult<Option<Vec<Member>>> {
         match self.call(Method::GET, self.url(&["segments", segment], &[])?, None).await {
             Err(it) if it.status == Some(StatusCode::NOT_FOUND) || it.is_for_sending_only() => {
                 return Ok(None);
@@ -212,7 +222,7 @@ impl Segments for Resend<'_> {
         Err("The app's segment at Resend has far more contacts than the app. Delete it there.".into())
     }
 
-    async fn add(&self, segment: &str, contact: &Contact) -> Result<(), String> {
+    pub async fn add_to_segment(&self, segment: &str, contact: &Contact) -> CarrierResult<()> {
         // A contact belongs to the account, so it may be there already, for another app.
         let join = self.url(&["contacts", &contact.email, "segments", segment], &[])?;
         match self.call(Method::POST, join.clone(), None).await {
@@ -224,7 +234,7 @@ impl Segments for Resend<'_> {
         Ok(self.call(Method::POST, join, None).await.map(drop)?)
     }
 
-    async fn remove(&self, segment: &str, member: &Member) -> Result<(), String> {
+    pub async fn remove_from_segment(&self, segment: &str, member: &Member) -> CarrierResult<()> {
         let url = self.url(&["contacts", &member.id, "segments", segment], &[])?;
         Ok(self.call(Method::DELETE, url, None).await.map(drop)?)
     }

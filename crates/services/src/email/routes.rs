@@ -7,8 +7,7 @@ use axum::{
 };
 use http::header::CONTENT_SECURITY_POLICY;
 use serde::Deserialize;
-use takeback_api::Routes;
-use takeback_api::{Allow, AppPath, Body, Pass, Path, Problem, Query, Reply, routes};
+use takeback_api::{Allow, AppPath, Body, Pass, Path, Problem, Query, Reply, Routes, routes};
 use takeback_error::Result;
 use takeback_proto::api::Role;
 use utoipa::IntoParams;
@@ -16,7 +15,7 @@ use utoipa::IntoParams;
 use super::{
     audience::{delete_contact, describe_audience, put_contact},
     carrier::{choose_carrier, describe_carrier},
-    courier::courier,
+    courier::Courier,
     mirror::mirror_now,
     scaffold::EMAIL_FILES,
     send::{list_outbox, read_mail},
@@ -25,18 +24,30 @@ use super::{
 };
 use crate::web::{Context, ServiceApp};
 
+/// An email is the app's own HTML. It may style itself and open links, and can run or load nothing.
+const EMAIL_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; \
+                            frame-ancestors 'self'; sandbox allow-popups allow-popups-to-escape-sandbox";
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Page {
+    before: Option<u64>,
+    /// 500 by default.
+    limit: Option<usize>,
+}
+
 pub fn api_routes() -> Routes<Context> {
     routes![
-    carrier => Allow::SIGNED_IN,
-    set_carrier => Allow::OWNER,
-    audience => Allow::EDITORS,
-    provision_audience => Allow::EDITORS,
-    save_contact => Allow::EDITORS.also_on_published_copy(),
-    remove_contact => Allow::EDITORS.also_on_published_copy(),
-    mirror_contacts => Allow::EDITORS.also_on_published_copy(),
-    outbox => Allow::EDITORS,
-    mail_body => Allow::EDITORS,
-    mail_page => Allow::EDITORS,
+        carrier => Allow::SIGNED_IN,
+        set_carrier => Allow::OWNER,
+        audience => Allow::EDITORS,
+        provision_audience => Allow::EDITORS,
+        save_contact => Allow::EDITORS.also_on_published_copy(),
+        remove_contact => Allow::EDITORS.also_on_published_copy(),
+        mirror_contacts => Allow::EDITORS.also_on_published_copy(),
+        outbox => Allow::EDITORS,
+        mail_body => Allow::EDITORS,
+        mail_page => Allow::EDITORS,
     ]
 }
 
@@ -57,7 +68,7 @@ async fn set_carrier(
     pass: Pass,
     Body(new): Body<MailCarrier>,
 ) -> Reply<MailCarrier> {
-    choose_carrier(&context.server, &*courier(&context), new).await?;
+    choose_carrier(&context.server, &Courier::new(&context), new).await?;
     carrier(context, pass).await
 }
 
@@ -82,21 +93,21 @@ async fn save_contact(
     app: ServiceApp,
     Body(change): Body<ContactChange>,
 ) -> Reply<Audience> {
-    put_contact(&app.0, courier(&context), change).await?;
+    put_contact(&app.0, Courier::new(&context), change).await?;
     audience(app).await
 }
 
 /// Remove a contact
 #[utoipa::path(delete, path = "/apps/{id}/audience/contacts/{email}", tag = "email", params(AppPath, ("email" = String, Path)), responses((status = OK, body = Audience)))]
 async fn remove_contact(context: State<Context>, app: ServiceApp, path: Path) -> Reply<Audience> {
-    delete_contact(&app.0, courier(&context), &path.get::<String>("email")?).await?;
+    delete_contact(&app.0, Courier::new(&context), &path.get::<String>("email")?).await?;
     audience(app).await
 }
 
 /// Bring the app's segment at Resend in step now, and learn who has unsubscribed there
 #[utoipa::path(post, path = "/apps/{id}/audience/sync", tag = "email", params(AppPath), responses((status = OK, body = Audience)))]
 async fn mirror_contacts(context: State<Context>, app: ServiceApp) -> Reply<Audience> {
-    mirror_now(&app.0, &*courier(&context)).await?;
+    mirror_now(&app.0, &Courier::new(&context)).await?;
     audience(app).await
 }
 
@@ -120,16 +131,4 @@ async fn mail_page(ServiceApp(app): ServiceApp, path: Path) -> Result<impl IntoR
         [(CONTENT_SECURITY_POLICY, EMAIL_POLICY)],
         Html(format!("<!doctype html><base target=_blank>{html}")),
     ))
-}
-
-/// An email is the app's own HTML. It may style itself and open links, and can run or load nothing.
-const EMAIL_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; \
-                            frame-ancestors 'self'; sandbox allow-popups allow-popups-to-escape-sandbox";
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct Page {
-    before: Option<u64>,
-    /// 500 by default.
-    limit: Option<usize>,
 }

@@ -2,7 +2,7 @@
 
 use takeback_app::Scaffold;
 
-use crate::{server::service::SERVER_FILES, web::template_files};
+use crate::{server::scaffold::SERVER_FILES, web::template_files};
 
 pub const EMAIL_FILES: &[Scaffold] =
     &[SERVER_FILES, Scaffold { packages: &[], files: template_files!("mail": "server/mail.ts") }];

@@ -1,52 +1,52 @@
-//! Sending. A letter is in the outbox and in the ledger before any carrier hears of it.
-
-use std::sync::Arc;
+//! Sending email. It is in the outbox and in the ledger before any carrier hears of it.
 
 use takeback_app::{AppHandle, LedgerRows, Occasion, Origin, Transaction, page_size};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, EventKind,
+    EventKind,
     api::{Effect, EffectKind},
     limits::{MAX_MAILS_A_DAY, MAX_RECIPIENTS},
     text::shorten,
 };
 use takeback_record::now;
 
-use super::tables::MailRows;
 use super::{
-    carrier::{Courier, Delivery, carrier_of},
-    mirror::{failed, learn_who_left},
+    carrier::carrier_of,
+    check,
+    courier::Courier,
+    delivery::Delivery,
+    error::{EmailError, carrier_failed},
+    mirror::pull_unsubscribes,
+    tables::MailRows,
     transaction::change_audience,
     types::{Letter, Mail, MailBody, MailCarrier, MailStatus, Outbox},
 };
-use crate::email::check;
 
-pub async fn send_mail(app: &AppHandle, courier: Arc<dyn Courier>, letter: Letter) -> Result<Mail> {
+pub async fn send_mail(app: &AppHandle, courier: Courier, letter: Letter) -> Result<Mail> {
     if letter.to.is_empty() {
-        return Err(check::refuse("The email has no recipient. Give `to` an address."));
+        return Err(EmailError::NoRecipient.into());
     }
     if letter.to.len() > MAX_RECIPIENTS {
-        let message = format!("An email can have at most {MAX_RECIPIENTS} recipients. Broadcast to more.");
-        return Err(Error::new(ErrorCode::TooLarge, message));
+        return Err(EmailError::TooManyRecipients.into());
     }
-    post_letter(app, courier, check::letter(letter)?, app.origin().await? == Origin::Scratch).await
+    send_letter(app, courier, check::letter(letter)?, app.origin().await?).await
 }
 
-/// To every subscribed contact.
-pub async fn send_to_contacts(app: &AppHandle, courier: Arc<dyn Courier>, letter: Letter) -> Result<Mail> {
+/// Sends the letter to every subscribed contact.
+pub async fn send_to_contacts(app: &AppHandle, courier: Courier, letter: Letter) -> Result<Mail> {
     if !letter.to.is_empty() {
-        return Err(check::refuse("A broadcast goes to the contacts. Leave `to` out."));
+        return Err(EmailError::BroadcastHasRecipients.into());
     }
-    let (letter, is_held) = (check::letter(letter)?, app.origin().await? == Origin::Scratch);
-    if let MailCarrier::Resend(resend) = carrier_of(app).await? {
-        learn_who_left(app, &*courier.segments(&resend)).await?;
+    let (letter, origin) = (check::letter(letter)?, app.origin().await?);
+    if let MailCarrier::Resend(settings) = carrier_of(app).await? {
+        pull_unsubscribes(app, &courier.resend(&settings)).await?;
     }
     let contacts = app.read(|tables, app| tables.contacts(app)).await?.into_iter();
     let to: Vec<_> = contacts.filter(|it| it.subscribed).map(|it| it.email).collect();
     if to.is_empty() {
-        return Err(check::refuse("No contact is subscribed, so there is nobody to write to."));
+        return Err(EmailError::NoSubscribers.into());
     }
-    post_letter(app, courier, Letter { to, ..letter }, is_held).await
+    send_letter(app, courier, Letter { to, ..letter }, origin).await
 }
 
 pub async fn list_outbox(app: &AppHandle, before: Option<u64>, limit: Option<usize>) -> Result<Outbox> {
@@ -59,93 +59,100 @@ pub async fn list_outbox(app: &AppHandle, before: Option<u64>, limit: Option<usi
 
 pub async fn read_mail(app: &AppHandle, id: u64) -> Result<MailBody> {
     let body = app.read(move |tables, app| tables.mail_body(app, id)).await?;
-    body.ok_or_else(|| Error::new(ErrorCode::NotFound, "The outbox has no such email."))
+    body.ok_or_else(|| EmailError::NoSuchMail.into())
 }
 
-/// In a task of its own, so that the record is finished even if the app hangs up.
-async fn post_letter(
-    app: &AppHandle,
-    courier: Arc<dyn Courier>,
-    letter: Letter,
-    is_held: bool,
-) -> Result<Mail> {
+/// Sends in a task of its own, so that the outcome is stored even if the app hangs up.
+async fn send_letter(app: &AppHandle, courier: Courier, letter: Letter, origin: Origin) -> Result<Mail> {
     let (app, when, carrier) = (app.clone(), app.occasion(), carrier_of(app).await?);
     let (to, reserved): (Vec<_>, Vec<_>) =
         letter.to.iter().cloned().partition(|address| check::can_reach(&carrier, address));
     let status = match carrier {
-        _ if is_held => MailStatus::Held,
+        _ if origin == Origin::Scratch => MailStatus::Held,
         MailCarrier::Outbox => MailStatus::Kept,
         _ if to.is_empty() => MailStatus::Kept,
         _ => MailStatus::Unconfirmed,
     };
-    let posted = async move {
+    let sending = async move {
         let (copy, its_occasion) = (app.scrubber().all(letter.clone()), when.clone());
-        let enter = move |transaction: &Transaction, _| enter_mail(transaction, &copy, status, &its_occasion);
-        let (mail, is_new) = change_audience(&app, enter).await?;
-        if !is_new || status != MailStatus::Unconfirmed {
-            return Ok(mail);
-        }
+        let add =
+            move |transaction: &Transaction, _| add_to_outbox(transaction, &copy, status, &its_occasion);
+        let mail = match change_audience(&app, add).await? {
+            Added::New(mail) if status == MailStatus::Unconfirmed => mail,
+            Added::New(mail) | Added::Repeat(mail) => return Ok(mail),
+        };
         let mut delivery = courier.deliver(&carrier, &Letter { to, ..letter }).await;
         if !reserved.is_empty() {
             let reserved = reserved.join(", ");
             delivery.errors.push(format!("Not sent to domains that are reserved for examples: {reserved}."));
         }
-        change_audience(&app, move |transaction, _| settle_mail(transaction, mail, delivery, &when)).await
+        change_audience(&app, move |transaction, _| record_delivery(transaction, mail, delivery, &when)).await
     };
-    match tokio::spawn(posted).await?? {
-        Mail { status: MailStatus::Failed, error, .. } => Err(failed(error.unwrap_or_default())),
+    match tokio::spawn(sending).await?? {
+        Mail { status: MailStatus::Failed, error, .. } => {
+            Err(carrier_failed(error.unwrap_or_default()).into())
+        }
         mail => Ok(mail),
     }
 }
 
-/// Also says whether the mail is new, and not an earlier one with the same key.
-fn enter_mail(
+enum Added {
+    New(Mail),
+    /// An earlier email has the same idempotency key, so nothing was added.
+    Repeat(Mail),
+}
+
+/// Stores the email, and counts it against the daily limit and in the ledger.
+fn add_to_outbox(
     transaction: &Transaction,
     letter: &Letter,
     status: MailStatus,
     when: &Occasion,
-) -> Result<(Mail, bool)> {
+) -> Result<Added> {
     let (tables, app) = (transaction.tables, transaction.app());
     if let Some(key) = &letter.key
         && let Some(earlier) = tables.mail_with_key(app, key)?
     {
-        return Ok((earlier, false));
+        return Ok(Added::Repeat(earlier));
     }
     let (copies, at) = (letter.to.len() as u64, now());
     if status == MailStatus::Held {
-        return Ok((tables.add_mail(app, letter, status, at)?, true));
+        return Ok(Added::New(tables.add_mail(app, letter, status, at)?));
     }
     if tables.mail_usage(app, at)? + copies > MAX_MAILS_A_DAY {
-        let message = format!(
-            "An app, or all of one member's, can send {MAX_MAILS_A_DAY} emails in 24 hours. Try again later."
-        );
-        return Err(Error::new(ErrorCode::TooLarge, message));
+        return Err(EmailError::DailyLimitReached.into());
     }
     tables.add_mail_usage(app, at, copies as i64)?;
     if status == MailStatus::Kept {
         tables.add_effects(app, when, EffectKind::EmailKept, copies as i64)?;
-        tell_turn_of(transaction, when, Effect::new(EffectKind::EmailKept, copies))?;
+        report_to_turn(transaction, when, Effect::new(EffectKind::EmailKept, copies))?;
     } else {
         tables.add_effects(app, when, EffectKind::EmailSent, copies as i64)?;
     }
-    Ok((tables.add_mail(app, letter, status, at)?, true))
+    Ok(Added::New(tables.add_mail(app, letter, status, at)?))
 }
 
-fn settle_mail(transaction: &Transaction, mail: Mail, delivery: Delivery, when: &Occasion) -> Result<Mail> {
+/// Stores the outcome, and takes the copies that were not sent back out of the limit and the ledger.
+fn record_delivery(
+    transaction: &Transaction,
+    mail: Mail,
+    delivery: Delivery,
+    when: &Occasion,
+) -> Result<Mail> {
     let (tables, app) = (transaction.tables, transaction.app());
     let status = if delivery.count > 0 { MailStatus::Sent } else { MailStatus::Failed };
     let errors = transaction.scrubber().all(delivery.errors.join(" "));
     let error = (!errors.is_empty()).then(|| shorten(&errors, 1_000));
     let mail = Mail { status, delivered: delivery.count, error, ..mail };
-    tables.settle_mail(&mail)?;
+    tables.update_delivery(&mail)?;
     let not_taken = mail.to.len() as i64 - mail.delivered as i64;
     tables.add_mail_usage(app, mail.at, -not_taken)?;
     tables.add_effects(app, when, EffectKind::EmailSent, -not_taken)?;
-    tell_turn_of(transaction, when, Effect::new(EffectKind::EmailSent, mail.delivered as u64))?;
+    report_to_turn(transaction, when, Effect::new(EffectKind::EmailSent, mail.delivered as u64))?;
     Ok(mail)
 }
 
-fn tell_turn_of(transaction: &Transaction, when: &Occasion, effect: Effect) -> Result<()> {
+fn report_to_turn(transaction: &Transaction, when: &Occasion, effect: Effect) -> Result<()> {
     let turn = when.turn.clone().filter(|_| effect.count > 0);
     turn.map_or(Ok(()), |turn_id| transaction.log(EventKind::Effect { turn_id, effect }))
 }

@@ -22,7 +22,7 @@ use super::{
     transaction::open_audience,
 };
 use crate::{
-    server::service::SERVER_INSTRUCTIONS,
+    server::scaffold::SERVER_INSTRUCTIONS,
     web::{Context, WebService},
 };
 

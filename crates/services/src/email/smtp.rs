@@ -1,4 +1,4 @@
-//! Any mail server, over SMTP.
+//! Sending through any mail server, over SMTP.
 
 use std::{error::Error, time::Duration};
 
@@ -12,22 +12,21 @@ use lettre::{
         extension::ClientId,
     },
 };
-use takeback_error::Result;
 use takeback_proto::{KeyFilter, model::Secret, random_name, root_cause};
 use tokio::time::timeout;
 use url::Host;
 
 use super::{
-    carrier::Delivery,
+    delivery::{CarrierResult, Delivery},
     types::{Letter, SmtpSecurity, SmtpSettings},
 };
 
 /// Applies to signing in, and again to each copy.
 const TIMEOUT: Duration = Duration::from_secs(30);
 
-type Failure = Box<dyn Error + Send + Sync>;
+type AnyError = Box<dyn Error + Send + Sync>;
 
-pub async fn test(settings: &SmtpSettings) -> Result<(), String> {
+pub async fn test(settings: &SmtpSettings) -> CarrierResult<()> {
     hang_up(connect(settings).await?).await;
     Ok(())
 }
@@ -61,7 +60,7 @@ pub async fn deliver(settings: &SmtpSettings, letter: &Letter) -> Delivery {
     delivery
 }
 
-async fn connect(settings: &SmtpSettings) -> Result<AsyncSmtpConnection, String> {
+async fn connect(settings: &SmtpSettings) -> CarrierResult<AsyncSmtpConnection> {
     let SmtpSettings { host, port, security, username, password, .. } = settings;
     let tls = || TlsParameters::new(host.clone());
     let sign_in = async {
@@ -77,7 +76,7 @@ async fn connect(settings: &SmtpSettings) -> Result<AsyncSmtpConnection, String>
             let credentials = Credentials::new(username.clone(), password.reveal().into());
             connection.auth(DEFAULT_MECHANISMS, &credentials).await?;
         }
-        Ok::<_, Failure>(connection)
+        Ok::<_, AnyError>(connection)
     };
     let signed_in = timeout(TIMEOUT, sign_in).await.unwrap_or_else(|_| Err("it did not answer".into()));
     let advice = " Check its name, port, encryption and password in Settings.";
@@ -85,7 +84,7 @@ async fn connect(settings: &SmtpSettings) -> Result<AsyncSmtpConnection, String>
 }
 
 /// The sender's domain, in ASCII. Google's relay hangs up on lettre's default, `[127.0.0.1]`.
-fn greeting(settings: &SmtpSettings) -> Result<ClientId, Failure> {
+fn greeting(settings: &SmtpSettings) -> Result<ClientId, AnyError> {
     let from: Mailbox = settings.from.parse()?;
     Ok(match Host::parse(from.email.domain())? {
         Host::Domain(domain) => ClientId::Domain(domain),
@@ -99,7 +98,7 @@ async fn send(
     settings: &SmtpSettings,
     letter: &Letter,
     to: &str,
-) -> Result<(), Failure> {
+) -> Result<(), AnyError> {
     let from: Mailbox = settings.from.parse()?;
     let id = format!("<{}@{}>", random_name(26), from.email.domain());
     let mut head =
@@ -121,7 +120,7 @@ async fn hang_up(mut connection: AsyncSmtpConnection) {
     timeout(Duration::from_secs(2), connection.quit()).await.ok();
 }
 
-fn explain(settings: &SmtpSettings, what: &str, error: &Failure) -> String {
+fn explain(settings: &SmtpSettings, what: &str, error: &AnyError) -> String {
     let filter = KeyFilter::for_errors(settings.password.as_ref().map(Secret::reveal));
     let cause = filter.clean(root_cause(&**error).as_bytes());
     format!(

@@ -1,4 +1,4 @@
-//! Contact lists and outboxes.
+//! The SQL for contact lists and outboxes.
 
 use easy_ext::ext;
 use jiff::{SignedDuration, Timestamp};
@@ -10,6 +10,28 @@ use takeback_record::{Columns, CopyFor, Json, Migration, Millis, SchemaPart, Tab
 use takeback_workspace::Role;
 
 use super::types::{Contact, ContactChange, Letter, Mail, MailBody, MailStatus};
+
+const WITH_THE_DATA: &[CopyFor] = &[CopyFor::Fork, CopyFor::PublishWithData, CopyFor::Backup];
+
+pub const EMAIL_SCHEMA: SchemaPart = SchemaPart {
+    migrations: &[Migration { number: 4, sql: include_str!("4_mail_usage.sql") }],
+    tables: &[
+        // Two apps must not share a segment at Resend.
+        TableSpec { not_copied: &["segment", "mirror_error"], ..TableSpec::new("audiences", WITH_THE_DATA) },
+        TableSpec {
+            text: &["name"],
+            max_rows: Some(MAX_CONTACTS),
+            ..TableSpec::new("contacts", WITH_THE_DATA)
+        },
+        TableSpec {
+            text: &["subject", "text", "html", "reply_to", "key", "error"],
+            json: &["recipients"],
+            large: &["text", "html"],
+            ..TableSpec::new("mails", &[CopyFor::Backup])
+        },
+        TableSpec::new("mail_usage", &[]),
+    ],
+};
 
 const MAIL_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 
@@ -81,12 +103,12 @@ pub impl Tables<'_> {
         Ok(self.all(sql, values, mail)?.remove(0))
     }
 
-    fn settle_mail(self, mail: &Mail) -> Result<()> {
+    fn update_delivery(self, mail: &Mail) -> Result<()> {
         let sql = "UPDATE mails SET status = ?, delivered = ?, error = ? WHERE id = ?";
         self.run(sql, (Text(mail.status), mail.delivered as i64, &mail.error, mail.id as i64))
     }
 
-    /// One that never went out does not use up its key.
+    /// An email that was held or that failed does not use up its key.
     fn mail_with_key(self, app: &AppId, key: &str) -> Result<Option<Mail>> {
         let sql = "SELECT * FROM mails WHERE app = ? AND key = ? AND status NOT IN ('held', 'failed')";
         self.one(sql, (Text(app), key), mail)
@@ -102,7 +124,8 @@ pub impl Tables<'_> {
         self.run("INSERT INTO mail_usage VALUES (?, ?, ?, ?)", (Text(&maker), Text(app), Millis(at), copies))
     }
 
-    /// In the 24 hours before `now`. The carrier's account is the owner's, so anybody else's apps count as one.
+    /// The copies sent in the 24 hours before `now`. The owner pays for the carrier, so each of the owner's apps
+    /// has its own limit, while all of another user's apps share one.
     fn mail_usage(self, app: &AppId, now: Timestamp) -> Result<u64> {
         let maker = self.maker_of(app)?;
         let only_app = (maker == UserId::owner()).then_some(app);
@@ -145,25 +168,3 @@ fn mail(row: &Row) -> rusqlite::Result<Mail> {
         at: row.time("at")?,
     })
 }
-
-const WITH_THE_DATA: &[CopyFor] = &[CopyFor::Fork, CopyFor::PublishWithData, CopyFor::Backup];
-
-pub const EMAIL_SCHEMA: SchemaPart = SchemaPart {
-    migrations: &[Migration { number: 4, sql: include_str!("4_mail_usage.sql") }],
-    tables: &[
-        // Two apps must not keep one segment at Resend.
-        TableSpec { not_copied: &["segment", "mirror_error"], ..TableSpec::new("audiences", WITH_THE_DATA) },
-        TableSpec {
-            text: &["name"],
-            max_rows: Some(MAX_CONTACTS),
-            ..TableSpec::new("contacts", WITH_THE_DATA)
-        },
-        TableSpec {
-            text: &["subject", "text", "html", "reply_to", "key", "error"],
-            json: &["recipients"],
-            large: &["text", "html"],
-            ..TableSpec::new("mails", &[CopyFor::Backup])
-        },
-        TableSpec::new("mail_usage", &[]),
-    ],
-};

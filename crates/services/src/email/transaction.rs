@@ -1,14 +1,16 @@
 //! Changing an app's contacts and outbox.
 
 use takeback_app::{AppHandle, Transaction};
-use takeback_error::{Error, Result};
-use takeback_proto::ErrorCode;
+use takeback_error::Result;
 
-use super::tables::{AudienceRecord, MailRows};
+use super::{
+    error::EmailError,
+    tables::{AudienceRecord, MailRows},
+};
 
-pub const SERVICE: &str = "email";
+const SERVICE: &str = "email";
 
-/// Gives the app email. It takes no writer's lock, and twice is harmless.
+/// Sets email up for the app, unless that is done. It takes no writer's lock, so it works during a turn.
 pub async fn open_audience(app: &AppHandle) -> Result<()> {
     let (app, role) = (app.clone(), app.role());
     // In a task of its own, so that the app gets its variable even if the client hangs up.
@@ -25,16 +27,15 @@ pub async fn open_audience(app: &AppHandle) -> Result<()> {
     .await?
 }
 
-/// One transaction, in an app that has email.
+/// Runs one transaction. It fails if the app has no email set up.
 pub async fn change_audience<T: Send + 'static>(
     app: &AppHandle,
     change: impl FnOnce(&Transaction, AudienceRecord) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let message = "This app has no email yet. Set it up in the Data tab, or call provision_audience.";
     let role = app.role();
     app.write(SERVICE, move |transaction| {
         let audience = transaction.tables.audience(transaction.app(), role)?;
-        change(transaction, audience.ok_or_else(|| Error::new(ErrorCode::NotFound, message))?)
+        change(transaction, audience.ok_or(EmailError::NotSetUp)?)
     })
     .await
 }

@@ -1,38 +1,34 @@
 //! What a secret may be called.
 
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, limits::MAX_NAME_CHARS};
+use takeback_error::Result;
+use takeback_proto::limits::MAX_NAME_CHARS;
 
-/// Vite and its like build variables with these beginnings into the page.
-const PUBLIC: [&str; 6] = ["VITE_", "PUBLIC_", "NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_", "REACT_APP_"];
+use super::error::SecretError;
 
-/// The sandbox, or a program in it, goes by these. A final `*` stands for any ending.
-const TAKEN: &str = "PATH HOME USER SHELL PWD TMPDIR TERM LANG LC_* ENV IFS BASH_* SHELLOPTS PROMPT_COMMAND LD_* \
+/// Vite and similar tools build variables with these prefixes into the page.
+const PUBLIC_PREFIXES: [&str; 6] =
+    ["VITE_", "PUBLIC_", "NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_", "REACT_APP_"];
+
+/// The sandbox or a program in it uses these variables. A final `*` stands for any ending.
+const RESERVED: &str = "PATH HOME USER SHELL PWD TMPDIR TERM LANG LC_* ENV IFS BASH_* SHELLOPTS PROMPT_COMMAND LD_* \
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_* CHROMIUM NPM_CONFIG_* GIT_CONFIG* GIT_DIR \
     NODE_ENV NODE_OPTIONS NODE_PATH NODE_EXTRA_CA_CERTS NODE_USE_ENV_PROXY NODE_TLS_REJECT_UNAUTHORIZED \
     DATABASE_URL PGHOST PGPORT PGUSER PGPASSWORD PGDATABASE PGDATA TAKEBACK_*";
 
-/// The name is never repeated in an error before it is known to be one: it may be a key in the wrong box.
+/// Returns the name, trimmed, if a secret may have it.
 pub fn check(name: &str) -> Result<String> {
-    let refuse = |message: String| Err(Error::new(ErrorCode::BadRequest, message));
     let (name, upper) = (name.trim(), name.trim().to_ascii_uppercase());
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     if !is_plain || name.len() > MAX_NAME_CHARS || !name.starts_with(|first: char| !first.is_ascii_digit()) {
-        return refuse(format!(
-            "A secret's name is up to {MAX_NAME_CHARS} letters, digits and underscores, and does not begin with a \
-             digit. Write it like STRIPE_SECRET_KEY."
-        ));
+        return Err(SecretError::InvalidName.into());
     }
-    if let Some(start) = PUBLIC.iter().find(|start| upper.starts_with(**start)) {
-        return refuse(format!(
-            "A variable that begins with {start} is sent to every visitor's browser, so it cannot be a secret. \
-             Leave that beginning off, and use it in server code."
-        ));
+    if let Some(prefix) = PUBLIC_PREFIXES.into_iter().find(|prefix| upper.starts_with(*prefix)) {
+        return Err(SecretError::PublicName { prefix }.into());
     }
-    let is_it =
-        |taken: &str| taken.strip_suffix('*').map_or(upper == taken, |start| upper.starts_with(start));
-    if TAKEN.split_whitespace().any(is_it) {
-        return refuse(format!("The sandbox itself uses {name}. Choose another name, such as MY_{upper}."));
+    let matches =
+        |pattern: &str| pattern.strip_suffix('*').map_or(upper == pattern, |start| upper.starts_with(start));
+    if RESERVED.split_whitespace().any(matches) {
+        return Err(SecretError::ReservedName { name: name.into() }.into());
     }
     Ok(name.into())
 }

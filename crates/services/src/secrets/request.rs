@@ -1,9 +1,9 @@
-//! The agent asks for a secret by name, and learns only whether it came.
+//! The agent asks for a secret by name, and learns only whether the maker gave it.
 
 use takeback_app::AppHandle;
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, EventKind, TurnId,
+    EventKind, TurnId,
     api::{
         SecretRequest,
         SecretRequestStatus::{Declined, Given, Unanswered, Waiting},
@@ -11,10 +11,9 @@ use takeback_proto::{
     text::shorten,
 };
 
-use super::waiting::Requests;
-use crate::secrets::{names, values};
+use super::{error::SecretError, names, values, waiting::Requests};
 
-pub(crate) async fn request_secret(app: &AppHandle, turn: TurnId, name: &str, why: &str) -> Result<String> {
+pub async fn request_secret(app: &AppHandle, turn: TurnId, name: &str, why: &str) -> Result<String> {
     let name = names::check(name)?;
     let answered = app.state::<Requests>().open(&name);
     let usage = format!(
@@ -30,8 +29,8 @@ pub(crate) async fn request_secret(app: &AppHandle, turn: TurnId, name: &str, wh
     app.tell(event(Waiting)).await;
 
     let status = tokio::select! {
-            answer = answered => answer.unwrap_or(Unanswered),
-            () = app.until_maker_is_late(&turn) => Unanswered,
+        answer = answered => answer.unwrap_or(Unanswered),
+        () = app.until_maker_is_late(&turn) => Unanswered,
     };
     app.tell(event(status)).await;
     Ok(match status {
@@ -50,6 +49,9 @@ pub(crate) async fn request_secret(app: &AppHandle, turn: TurnId, name: &str, wh
 }
 
 pub fn decline_secret(app: &AppHandle, name: &str) -> Result<()> {
-    let gone = || Error::new(ErrorCode::NotFound, "The agent is no longer waiting for that secret.");
-    app.state::<Requests>().answer(name, Declined).then_some(()).ok_or_else(gone)
+    if app.state::<Requests>().answer(name, Declined) {
+        Ok(())
+    } else {
+        Err(SecretError::NotRequested.into())
+    }
 }

@@ -1,24 +1,21 @@
 //! The routes of the Secrets panel.
 
 use axum::Json;
-use takeback_api::Routes;
-use takeback_api::{Allow, AppPath, Body, Path, Reply, routes};
+use takeback_api::{Allow, AppPath, Body, Path, Reply, Routes, routes};
 
 use super::{
+    request,
     types::{SecretValue, Secrets},
-    values::NewSecret,
+    values::{self, NewSecret},
 };
-use crate::{
-    secrets::{request, values},
-    web::{Context, ServiceApp},
-};
+use crate::web::{Context, ServiceApp};
 
 pub fn api_routes() -> Routes<Context> {
     routes![
-    list_secrets => Allow::EDITORS,
-    set_secret => Allow::EDITORS.also_on_published_copy(),
-    remove_secret => Allow::EDITORS.also_on_published_copy(),
-    decline_secret => Allow::EDITORS.also_on_published_copy(),
+        list_secrets => Allow::EDITORS,
+        set_secret => Allow::EDITORS.also_on_published_copy(),
+        remove_secret => Allow::EDITORS.also_on_published_copy(),
+        decline_secret => Allow::EDITORS.also_on_published_copy(),
     ]
 }
 

@@ -12,11 +12,8 @@ use takeback_proto::{
 };
 use takeback_record::SchemaPart;
 
-use super::{request::request_secret, routes::api_routes, tables::SECRETS_SCHEMA};
-use crate::{
-    secrets::values,
-    web::{Context, WebService},
-};
+use super::{request::request_secret, routes::api_routes, tables::SECRETS_SCHEMA, values};
+use crate::web::{Context, WebService};
 
 pub struct SecretsService;
 
@@ -46,7 +43,7 @@ impl Service for SecretsService {
     fn environment(&self, stored: &Stored) -> Result<Vec<Variable>> {
         let secrets = values::decrypt_all(stored.tables, stored.app, stored.seal)?.into_iter();
         Ok(secrets
-            .map(|(name, (value, _))| Variable { name, value: value.reveal().into(), is_secret: true })
+            .map(|(name, secret)| Variable { name, value: secret.value.reveal().into(), is_secret: true })
             .collect())
     }
 

@@ -6,12 +6,30 @@ use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_record::{Columns, CopyFor, Millis, SchemaPart, SealedColumn, TableSpec, Tables, Text};
 
+pub const SECRETS_SCHEMA: SchemaPart = SchemaPart {
+    migrations: &[],
+    tables: &[TableSpec {
+        sealed: Some(SealedColumn { name: "sealed", label: "'secret ' || name" }),
+        ..TableSpec::new("secrets", &[CopyFor::Fork, CopyFor::PublishWithSecrets, CopyFor::Backup])
+    }],
+};
+
+pub struct SecretRow {
+    pub name: String,
+    /// The encrypted value.
+    pub sealed: String,
+    pub updated_at: Timestamp,
+}
+
 #[ext(SecretRows)]
 pub impl Tables<'_> {
-    /// Each name, with its sealed value and when that was set.
-    fn secrets(self, app: &AppId) -> Result<Vec<(String, String, Timestamp)>> {
+    fn secrets(self, app: &AppId) -> Result<Vec<SecretRow>> {
         self.all("SELECT * FROM secrets WHERE app = ?", [Text(app)], |row| {
-            Ok((row.get("name")?, row.get("sealed")?, row.time("updated_at")?))
+            Ok(SecretRow {
+                name: row.get("name")?,
+                sealed: row.get("sealed")?,
+                updated_at: row.time("updated_at")?,
+            })
         })
     }
 
@@ -24,15 +42,7 @@ pub impl Tables<'_> {
     }
 }
 
-pub const SECRETS_SCHEMA: SchemaPart = SchemaPart {
-    migrations: &[],
-    tables: &[TableSpec {
-        sealed: Some(SealedColumn { name: "sealed", label: "'secret ' || name" }),
-        ..TableSpec::new("secrets", &[CopyFor::Fork, CopyFor::PublishWithSecrets, CopyFor::Backup])
-    }],
-};
-
-/// What a value is sealed under. It names no app, so that a fork can take the row as it is.
+/// The label that a value is encrypted under. It names no app, so that a fork can copy the row as it is.
 pub fn label(name: &str) -> String {
     format!("secret {name}")
 }

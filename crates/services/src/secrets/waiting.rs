@@ -6,12 +6,12 @@ use parking_lot::Mutex;
 use takeback_proto::api::SecretRequestStatus;
 use tokio::sync::oneshot;
 
-/// Those who wait, by the name that they asked for.
+/// The open requests, by the name of the secret.
 #[derive(Default)]
 pub struct Requests(Mutex<HashMap<String, Vec<oneshot::Sender<SecretRequestStatus>>>>);
 
 impl Requests {
-    pub(crate) fn open(&self, name: &str) -> oneshot::Receiver<SecretRequestStatus> {
+    pub fn open(&self, name: &str) -> oneshot::Receiver<SecretRequestStatus> {
         let (mut waiting, (answer, answered)) = (self.0.lock(), oneshot::channel());
         waiting.retain(|_, askers| askers.iter().any(|asker| !asker.is_closed()));
         waiting.entry(name.into()).or_default().push(answer);

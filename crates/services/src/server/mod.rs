@@ -1,3 +1,6 @@
 //! Routes under `/api` in the app's own server. Other services build on it.
 
-pub(crate) mod service;
+pub mod scaffold;
+mod service;
+
+pub use self::service::ServerService;

@@ -3,22 +3,17 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use takeback_app::{AppHandle, Scaffold, Service};
+use takeback_app::{AppHandle, Service};
 use takeback_error::Result;
 use takeback_proto::{
     TurnId,
     tools::{ToolCall, ToolSpec},
 };
 
-use crate::web::{WebService, template_files};
+use super::scaffold::{SERVER_FILES, SERVER_INSTRUCTIONS};
+use crate::web::WebService;
 
 pub struct ServerService;
-
-pub const SERVER_FILES: Scaffold = Scaffold {
-    packages: &["hono", "@hono/node-server", "@types/node"],
-    files: template_files!("server": "package.json", "server/api.ts", "server/main.ts", "server/vite.config.ts"),
-};
-pub const SERVER_INSTRUCTIONS: &str = include_str!("instructions.md");
 
 /// The model reads these doc comments.
 #[derive(Deserialize, JsonSchema)]
