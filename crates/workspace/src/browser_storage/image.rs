@@ -4,12 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
-use takeback_error::Result;
-use takeback_history as history;
-use takeback_history::{Chunked, Objects};
-use takeback_proto::{Sha, api::StorageArea, limits::MAX_BROWSER_STORAGE_BYTES};
-
-use super::outline;
+use takeback_proto::{api::StorageArea, limits::MAX_BROWSER_STORAGE_BYTES};
 
 const EMPTY: &str = r#"{"local":{},"session":{},"databases":[]}"#;
 
@@ -103,25 +98,6 @@ impl Image {
 
     fn raw_session(&self) -> Option<&RawValue> {
         serde_json::from_str::<RawParts>(&self.text).ok()?.session
-    }
-
-    pub fn store(&self, objects: &Objects) -> Result<Option<Sha>> {
-        if self.is_empty() {
-            return Ok(None);
-        }
-        let mut pack = objects.writer();
-        let mut stream = Chunked::write(self.text.as_bytes(), &mut pack)?;
-        stream.note = outline::contents(self).to_note();
-        let sha = stream.store(&mut pack)?;
-        pack.finish()?;
-        Ok(Some(sha))
-    }
-
-    pub fn load(objects: &Objects, snapshot: Option<Sha>) -> Result<Self> {
-        let Some(sha) = snapshot else { return Ok(Self::empty()) };
-        let chunks = Chunked::load(objects, sha)?.read(objects)?.collect::<Result<Vec<_>, _>>()?;
-        let parsed = Self::parse(String::from_utf8_lossy(&chunks.concat()).into());
-        Ok(parsed.map_err(|error| history::Error::Corrupt { sha, reason: error.to_string() })?)
     }
 }
 

@@ -3,3 +3,4 @@
 pub(crate) mod image;
 pub mod listing;
 pub mod outline;
+mod snapshot;
