@@ -42,7 +42,6 @@ set_up() {
   if [[ $purpose == check ]]; then
     have_rust_linters || install_rust_linters
   fi
-  if apt_chromium_is_a_snap; then find_chromium || install_playwright_chromium; fi
 
   ((${#other_packages[@]})) || apparmor_blocks_sandbox || return 0
   # sudo asks for its password here, before the build's output could hide the question.
@@ -61,5 +60,6 @@ finish_set_up() {
     wait "$installer_pid" || die "the system packages were not installed. The reason is above."
     installer_pid=
   fi
+  find_chromium || install_playwright_chromium
   find_chromium || die "Chromium was installed but cannot be found. Set CHROMIUM to its path."
 }
