@@ -10,6 +10,7 @@ use takeback_proto::{
     api::{AppState, DaySpend, DiskSpace, LiveSandbox, Overview, SandboxPurpose},
 };
 use takeback_record::{Tables, today};
+use takeback_workbench::{end_version_runs, version_runs};
 
 use crate::tables::{members::MemberRows, users::UserRows};
 
@@ -47,7 +48,7 @@ pub async fn server_overview(engine: &Arc<Engine>) -> Result<Overview> {
 /// Ends an app's turn and the previews of its versions, saves its work and stops it, whoever its maker is.
 pub async fn stop_sandboxes_of(engine: &Arc<Engine>, id: &AppId) -> Result<()> {
     let app = engine.app(id).await?;
-    app.runs().iter().for_each(|run| run.end());
+    end_version_runs(&app);
     tokio::spawn(async move { app.close().await }).await?
 }
 
@@ -63,7 +64,7 @@ fn live_sandboxes(engine: &Engine) -> Vec<LiveSandbox> {
             in_turn: false,
             idle_s: None,
         };
-        sandboxes.extend(app.runs().iter().map(|_| sandbox(SandboxPurpose::Run, AppState::Running)));
+        sandboxes.extend(version_runs(&app).iter().map(|_| sandbox(SandboxPurpose::Run, AppState::Running)));
         let purpose =
             if app.is_published_copy() { SandboxPurpose::Published } else { SandboxPurpose::Preview };
         sandboxes.extend(Some(app.sandbox_state()).filter(|&state| state != AppState::Stopped).map(

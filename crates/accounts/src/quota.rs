@@ -73,7 +73,7 @@ async fn disk_used(engine: &Arc<Engine>, maker: UserId) -> Result<u64> {
     let made = engine.read(move |tables| tables.made_by(&whose)).await?;
     let awake = engine.loaded_apps().into_iter().filter(|app| made.contains(&app.id));
     let awake = awake.filter_map(|app| Some((app.sandbox_if_running()?, app)));
-    join_all(awake.map(async |(sandbox, app)| app.measure(&sandbox).await)).await;
+    join_all(awake.map(async |(sandbox, app)| app.record_disk_use(&sandbox).await)).await;
     let engine = engine.clone();
     blocking(move || {
         let folders: u64 = made.iter().map(|app| engine.data_dir.app(app).size()).sum();

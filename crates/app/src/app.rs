@@ -12,10 +12,10 @@ use std::{
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use takeback_error::Result;
 use takeback_history::{Holds, Repository, Timeline};
-use takeback_proto::{AppId, ChangeHint, Sha, Topic, api, limits::MAX_TERMINALS};
+use takeback_proto::{AppId, ChangeHint, Sha, Topic, api};
 use takeback_record::{Survives, Tables};
 use takeback_workspace::{DataGate, GeneratedFiles, Owner, Workspace};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 
 use crate::{
     data::{browser::signals::Browsers, marks::Authors},
@@ -36,7 +36,7 @@ pub struct App {
     pub id: AppId,
     pub engine: Arc<Engine>,
     pub history: Repository,
-    pub private: Repository,
+    pub snapshots: Repository,
     /// `record` and `timeline` mirror the store, and change only after it has.
     record: RwLock<AppRecord>,
     timeline: RwLock<Timeline>,
@@ -46,7 +46,6 @@ pub struct App {
     /// The lock that makes one writer. It guards the workspace, which is there while a sandbox is.
     pub(crate) workspace: Arc<tokio::sync::Mutex<Guarded>>,
     pub(crate) life: watch::Sender<Life>,
-    pub(crate) terminals: Arc<Semaphore>,
     pub turn: TurnSlot,
     /// Turns whose end the store has yet to take, as on a full disk.
     pub(crate) unstored_ends: Mutex<Vec<api::Turn>>,
@@ -104,7 +103,7 @@ impl App {
         let app = Self {
             id: id.clone(),
             history: Repository::open(&dir.history(), Holds::Versions)?,
-            private: Repository::open(&dir.private(), Holds::Snapshots)?,
+            snapshots: Repository::open(&dir.private(), Holds::Snapshots)?,
             published,
             pending_hints: Mutex::default(),
             environment: RwLock::default(),
@@ -116,7 +115,6 @@ impl App {
             storing: Mutex::default(),
             workspace: Arc::default(),
             life: watch::Sender::new(Life::default()),
-            terminals: Arc::new(Semaphore::new(MAX_TERMINALS)),
             turn: TurnSlot::default(),
             unstored_ends: Mutex::default(),
 
@@ -163,7 +161,7 @@ impl App {
     }
 
     /// Waits until the app is deleted, or its record no longer meets `holds`.
-    pub async fn for_as_long_as(&self, holds: impl Fn(&AppRecord) -> bool) {
+    pub async fn wait_while(&self, holds: impl Fn(&AppRecord) -> bool) {
         drop(
             self.new_events.subscribe().wait_for(|()| self.record().deleted || !holds(&self.record())).await,
         );

@@ -14,14 +14,14 @@ pub struct Config {
     /// The most bytes in a snapshot of the database, and in one of `/data`.
     pub data_limit: u64,
     /// How often the data of a published app that stays awake is kept for good.
-    pub live_snapshot_every: Duration,
+    pub published_snapshot_every: Duration,
     /// Encrypts stored credentials, in place of the key in the data folder.
     pub secret_key: Option<Secret>,
     pub neon: Option<NeonConfig>,
 
     pub tour: Tour,
     /// How long the agent waits for a secret that it has asked for.
-    pub secret_patience: Duration,
+    pub secret_timeout: Duration,
     /// Takes a connection from the host's own git as an HTTP proxy, under the egress policy. It must not block.
     pub proxy: Box<dyn Fn(tokio::net::TcpStream) + Send + Sync>,
     /// Turns an app's preview key into its address.

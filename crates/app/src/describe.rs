@@ -36,10 +36,13 @@ impl App {
     pub async fn rename(self: &Arc<Self>, name: &str) -> Result<()> {
         let name =
             input::name(name)?.ok_or_else(|| Error::new(ErrorCode::BadRequest, "The name is empty."))?;
-        self.amend(|record| record.name = name).await
+        self.update_record(|record| record.name = name).await
     }
 
-    pub async fn amend(self: &Arc<Self>, change: impl FnOnce(&mut AppRecord) + Send + 'static) -> Result<()> {
+    pub async fn update_record(
+        self: &Arc<Self>,
+        change: impl FnOnce(&mut AppRecord) + Send + 'static,
+    ) -> Result<()> {
         let app = self.clone();
         blocking(move || {
             app.transact(Survives::PowerCut, |record, tables| {

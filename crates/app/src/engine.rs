@@ -12,7 +12,7 @@ use takeback_proto::{AppId, UserId, api::Quota};
 use takeback_record::{DataDir, Record, Seal, Survives, Tables, now};
 use takeback_sandbox::{Pool, Sandboxes, blocking};
 use tokio::sync::OnceCell;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     app::App, changes::Changes, config::Config, event_signals::EventSignals, service::definition::Service,
@@ -31,6 +31,8 @@ pub struct Engine {
     /// Running turns may finish, and no other begins.
     pub draining: CancellationToken,
     pub shutting_down: CancellationToken,
+    /// Shutdown waits for these tasks. Each must end once `shutting_down` is cancelled.
+    pub tasks: TaskTracker,
     pub(crate) services: Vec<&'static dyn Service>,
     pub(crate) listeners: Vec<&'static dyn Listener>,
     pub(crate) event_signals: EventSignals,
@@ -109,7 +111,7 @@ impl Engine {
         features: Features,
     ) -> Result<Arc<Self>> {
         let record = data_dir.open_record()?;
-        record.write(Survives::Crash, |tables| tables.settle_turns(None, now()))?;
+        record.write(Survives::Crash, |tables| tables.interrupt_running_turns(None, now()))?;
         let shutting_down = CancellationToken::new();
         Ok(Arc::new(Self {
             seal: Seal::load(&data_dir, config.secret_key.as_ref())?,
@@ -122,6 +124,7 @@ impl Engine {
             quotas: features.quotas,
             draining: shutting_down.child_token(),
             shutting_down,
+            tasks: TaskTracker::new(),
             services: features.services,
             listeners: features.listeners,
             event_signals: EventSignals::default(),

@@ -15,7 +15,7 @@ const EVENTS_PER_READ: u32 = 256;
 impl App {
     /// Every event after `after`, in batches, then each new one; it ends when the app is deleted.
     /// Each follower reads the store at its own pace, so a slow one holds nobody up.
-    pub fn follow(self: &Arc<Self>, after: u64) -> impl Stream<Item = Vec<StoredEvent>> + use<> {
+    pub fn follow_events(self: &Arc<Self>, after: u64) -> impl Stream<Item = Vec<StoredEvent>> + use<> {
         stream::unfold((self.clone(), self.new_events.subscribe(), after), async |(app, mut bell, after)| {
             while !app.record().deleted {
                 bell.mark_unchanged();

@@ -14,11 +14,9 @@ mod describe;
 mod engine;
 mod event_signals;
 mod events;
-mod files;
 pub mod input;
 mod life;
 mod owner;
-mod runs;
 mod service;
 mod state;
 mod tables;
@@ -36,7 +34,7 @@ pub use self::{
     config::{Config, Tour},
     data::{
         browser::{
-            pages::{CaughtUp, Standing, Visitor},
+            pages::{CaughtUp, PreviewBrowser, SyncStatus},
             redaction::Holders,
         },
         database::{BeforeSql, OpenDatabase},
@@ -44,14 +42,7 @@ pub use self::{
     },
     describe::describe_stopped,
     engine::{Engine, Features, Listener, Permit, Quotas, Reservation, SandboxFor},
-    files::{
-        edit::{Expected, WriteOptions, check_file_size},
-        read::file_tag,
-        terminal::Terminal,
-        zip::write_zip,
-    },
     life::state::Awake,
-    runs::run::VersionRun,
     service::{
         definition::{AppHandle, Service},
         environment::{Stored, Variable},
@@ -61,20 +52,21 @@ pub use self::{
     tables::{
         apps::{AppRecord, AppRows, PREVIEW_KEY_CHARS, app_from_row, new_preview_key, no_such_app},
         bin::BinRows,
-        data::SnapshotRows,
+        data::{DataSnapshot, SnapshotRows},
         devices::DeviceRows,
-        ledger::{LedgerRows, Occasion},
+        ledger::{LedgerPosition, LedgerRows},
         makers::{MakerRows, ORIGINAL_APP},
         published_copies::PublishedCopyRows,
         reports::{Faults, ReportRows, VersionReport},
+        run_choices::RunChoiceRows,
         schema::APP_SCHEMA,
         spending::SpendingRows,
-        turns::{Memory, PromptImage, TurnRecord, TurnRows, TurnTrace, turn_from_row},
+        turns::{Memory, PastTurn, PromptImage, TurnRecord, TurnRows, turn_from_row},
         versions::VersionRows,
     },
     turn_slot::HeldSlot,
     versions::{
-        draft::{BY_HAND, Draft},
+        draft::{BY_HAND, Draft, LISTED_MESSAGE_CHARS},
         history_cache::HistoryPage,
         incoming::as_versions,
         moves::Move,

@@ -20,7 +20,7 @@ impl Owner for App {
     }
 
     fn snapshots(&self) -> &Objects {
-        self.private.objects()
+        self.snapshots.objects()
     }
 
     fn data(&self) -> AppData {

@@ -34,7 +34,7 @@ impl App {
     }
 
     pub fn store_end_later(self: &Arc<Self>, mut record: TurnRecord, why: &Error) {
-        record.blame(why);
+        record.mark_failed(why);
         self.unstored_ends.lock().push(record.turn.clone());
         let app = self.clone();
         tokio::spawn(async move {

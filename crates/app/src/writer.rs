@@ -61,7 +61,7 @@ impl App {
         self.wrap(self.workspace.clone().lock_owned().await)
     }
 
-    pub(crate) fn try_lock(self: &Arc<Self>) -> Option<WriteLock> {
+    pub fn try_lock(self: &Arc<Self>) -> Option<WriteLock> {
         Some(self.wrap(self.workspace.clone().try_lock_owned().ok()?))
     }
 

@@ -123,7 +123,7 @@ fn add_release(app: &App, sha: Sha, has_server: bool, files: &Manifest) -> Resul
 /// With the version's `.env` files, from which a bundler takes the settings that are meant for the page.
 fn source_for_build(app: &App, sha: Sha) -> Result<Source> {
     let mut source = files_at(app, sha)?;
-    Snapshot::load(app.private.objects(), app.data_of(sha)?[SandboxStore::Env])?.lay_over(&mut source);
+    Snapshot::load(app.snapshots.objects(), app.data_of(sha)?[SandboxStore::Env])?.lay_over(&mut source);
     // A bundler copies these folders as they are, and follows a link in them to anywhere.
     source.retain(|path, entry| {
         let is_copied = path.parts().any(|name| name == b"public" || name == b"static");

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use takeback_app::{App, AppRecord, BinRows, Engine, LedgerRows, Listener, Occasion};
+use takeback_app::{App, AppRecord, BinRows, Engine, LedgerPosition, LedgerRows, Listener};
 use takeback_error::{Error, Result};
 use takeback_proto::{
     AppId, ErrorCode, Sha, Topic, UserId,
@@ -167,7 +167,7 @@ async fn point_site_at(
 ) -> Result<String> {
     change_site(app, settings, move |tables, site| {
         if release.live_at.is_none() {
-            let when = Occasion { head: release.sha, turn: None };
+            let when = LedgerPosition { head: release.sha, turn: None };
             tables.add_effects(&site.app, &when, EffectKind::Published, 1)?;
         }
         site.live = Some(release.number);

@@ -56,11 +56,11 @@ async fn go_back(app: &Arc<App>) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let (settled, mut failures) = (*settled_head(app).lock(), Vec::new());
-    match app.go(Move::Revert(settled), DataChoice::Restore).await {
+    match app.move_to(Move::Revert(settled), DataChoice::Restore).await {
         // One store that cannot go back must not keep the code or the other store from doing so.
         Err(error) if error.code() == ErrorCode::DataNotRestored => {
             let before = app.change(move |writer| writer.app.last_seen(settled)).await?;
-            app.go(Move::Revert(settled), DataChoice::Keep).await?;
+            app.move_to(Move::Revert(settled), DataChoice::Keep).await?;
             for store in [SandboxStore::Database, SandboxStore::Files] {
                 let route = Route::RestoreData(vec![(store, before[store])]);
                 if let Err(error) = app.change(move |writer| writer.make_move(route)).await {

@@ -18,7 +18,7 @@ pub(crate) async fn in_scratch_sandbox<T, Work: Future<Output = Result<T>>>(
         tokio::select! {
             done = work(AppSandbox::new(sandbox)) => done,
             () = app.engine.shutting_down.cancelled() => Err(failed("The server stopped, so nothing was published.")),
-            () = app.for_as_long_as(|_| true) => Err(failed("The app was deleted, so nothing was published.")),
+            () = app.wait_while(|_| true) => Err(failed("The app was deleted, so nothing was published.")),
         }
     };
     app.engine.sandboxes.with_scratch(Packages::OfTemplate, until_called_off).await

@@ -113,7 +113,7 @@ async fn prepare_copy(app: &Arc<App>, owner: &Arc<App>) -> Result<Option<String>
     }
     app.change(move |writer| {
         writer.wake()?;
-        writer.list_data()?;
+        writer.keep_data_snapshots()?;
         if let Some(gap) = writer.wake()?.data.why_database_is_unsaved() {
             return Err(failed(format!("Nothing was published, because migrations need a snapshot. {gap}")));
         }
@@ -144,7 +144,7 @@ async fn target_for(
 /// Moves the code, and keeps the data.
 async fn go_to(app: &Arc<App>, target: ReleaseVersion) -> Result<Moved> {
     let made = match target {
-        ReleaseVersion::Known(sha) => return app.go(Move::Revert(sha), DataChoice::Keep).await,
+        ReleaseVersion::Known(sha) => return app.move_to(Move::Revert(sha), DataChoice::Keep).await,
         ReleaseVersion::New(version) => *version,
     };
     let target = Target {
@@ -172,7 +172,7 @@ async fn versions_that_held(app: &Arc<App>, record: &ReleaseRecord) -> Result<Ve
 async fn create_copy_for(app: &Arc<App>, record: &ReleaseRecord, seed: Seed) -> Result<AppId> {
     // So that it gets the data as it is now. A turn has saved it as it began.
     if seed.data {
-        app.unless_in_a_turn(|writer| writer.save_work()).await?;
+        app.unless_in_a_turn(|writer| writer.save_working_snapshot()).await?;
     }
     let (owner, number, sha) = (app.clone(), record.release.number, record.release.sha);
     blocking(move || {

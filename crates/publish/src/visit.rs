@@ -53,7 +53,7 @@ pub async fn begin_visit(engine: &Arc<Engine>, site: &Site) -> Result<Visit> {
         }
         match app.preview().await? {
             Ok(awake) => return Ok(Visit { app: app.clone(), awake, _pass: pass }),
-            Err(PreviewStatus::Failed { .. }) if live.may_retry() => app.revive_dev_server(),
+            Err(PreviewStatus::Failed { .. }) if live.may_retry() => app.retry_failed_dev_server(),
             Err(_) => return Err(is_down()),
         }
     }

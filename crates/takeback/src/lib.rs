@@ -1,6 +1,7 @@
 //! The server and its command line: flags, wiring, the API's handlers and the embedded page.
 
 mod api;
+mod app_name;
 pub mod cli;
 pub mod features;
 mod hosting;

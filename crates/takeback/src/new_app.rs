@@ -12,6 +12,8 @@ use takeback_sandbox::blocking;
 use takeback_transfer::{Address, import_repository, tidy_name};
 use takeback_turn::{Request, TurnRunner};
 
+use crate::app_name::name_from_prompt;
+
 /// Checks everything first, so that a refused prompt leaves no empty app behind.
 pub async fn create(
     engine: &Arc<Engine>,
@@ -31,12 +33,12 @@ pub async fn create(
     let (request, default_name) = match new.prompt {
         Some(_) if new.tour => return refuse("The tour plays a recording, and takes no prompt."),
         Some(prompt) => {
-            let name = input::name_from_prompt(&prompt);
+            let name = name_from_prompt(&prompt);
             let turn = NewTurn { prompt, images: new.images, ..NewTurn::default() };
             (Some(Request::live(turns, turn, &agent, &maker)?), name)
         }
         None if new.tour => (Some(Request::recorded(turns, 0)?), Some(engine.config.tour.name.clone())),
-        None => (None, new.name_from.as_deref().and_then(input::name_from_prompt)),
+        None => (None, new.name_from.as_deref().and_then(name_from_prompt)),
     };
     let default_name = source.as_ref().map(|source| tidy_name(&source.name())).or(default_name);
     let name = input::name(&new.name.unwrap_or_default())?.or(default_name).unwrap_or("New app".into());

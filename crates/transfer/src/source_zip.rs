@@ -2,11 +2,12 @@
 
 use std::{fs::File, sync::Arc};
 
-use takeback_app::{App, no_such_version, write_zip};
+use takeback_app::{App, no_such_version};
 use takeback_error::Result;
 use takeback_proto::Sha;
 use takeback_record::now;
 use takeback_sandbox::blocking;
+use takeback_workbench::write_zip;
 
 /// Such as `corner-shop-2026-03-01.takeback`.
 pub fn backup_file_name(app: &App) -> String {

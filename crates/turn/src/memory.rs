@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use takeback_app::{App, Memory, TurnRecord, TurnRows, TurnTrace};
+use takeback_app::{App, Memory, PastTurn, TurnRecord, TurnRows};
 use takeback_error::{Error, Result};
 use takeback_history::{Snapshot, WorkTree};
 use takeback_proto::{ErrorCode, Sha, TurnId, api::TurnStatus, guest::files::Root, text::shorten};
@@ -43,7 +43,7 @@ struct Waypoint {
     depth: usize,
     /// Counts up in the order that the turns ran.
     order: usize,
-    trace: TurnTrace,
+    trace: PastTurn,
 }
 
 impl Waypoint {
@@ -88,7 +88,7 @@ pub fn recall(
 }
 
 fn way_to_head(app: &App) -> Result<Vec<Waypoint>> {
-    let traces = app.engine.record.read(|tables| tables.turn_traces(&app.id))?;
+    let traces = app.engine.record.read(|tables| tables.past_turns(&app.id))?;
     let head = app.record().position.head;
     let timeline = app.timeline();
     // A turn that was put aside and then kept anyway is news to a folder from before it was kept.
@@ -103,7 +103,7 @@ fn way_to_head(app: &App) -> Result<Vec<Waypoint>> {
 }
 
 fn restore(app: &App, sandbox: &Sandbox, agent: &Agent, snapshot: Sha) -> Result<()> {
-    let steps = Snapshot::default().changes_to(&Snapshot::load(app.private.objects(), Some(snapshot))?);
+    let steps = Snapshot::default().changes_to(&Snapshot::load(app.snapshots.objects(), Some(snapshot))?);
     stage_changes(app, &state_files(sandbox, agent), &steps)?.swap().map(drop).map_err(Error::files)
 }
 
@@ -115,7 +115,7 @@ pub fn capture(app: &App, sandbox: &Sandbox, agent: &Agent, session: String) -> 
         // The agent has come across a secret. Its files cannot be edited, so a digest will stand for this turn.
         return wait(agent.clear_state(&sandbox.guest)).map(|()| None);
     }
-    let mut pack = app.private.objects().writer();
+    let mut pack = app.snapshots.objects().writer();
     let snapshot = tree.all_files(&mut disk, &mut pack)?.store(&mut pack)?;
     pack.finish()?;
     Ok(snapshot.map(|snapshot| Memory { snapshot, session }))

@@ -15,7 +15,7 @@ pub fn open_turn(writer: &mut Writer, mut record: TurnRecord) -> Result<Sha> {
     // From here on, a changed file may be the agent's work.
     drop(writer.app.generated.begin_edit());
     // No timer will for as long as the turn runs.
-    writer.save_work()?;
+    writer.save_working_snapshot()?;
     let sandbox = writer.wake()?.sandbox.clone();
     writer.app.transact(Survives::PowerCut, |app, tables| {
         app.open_turn = Some(record.turn.id.clone());
@@ -61,9 +61,9 @@ fn abandon(writer: &mut Writer, mut record: TurnRecord) -> Result<()> {
                 tracing::warn!("a turn of {} will be put aside at its next start: {error}", writer.app.id);
                 // An agent fails in its own words on a full disk, and seldom names it.
                 if error.code() == ErrorCode::DiskFull {
-                    record.blame(&error);
+                    record.mark_failed(&error);
                 }
-                writer.drop_sandbox();
+                writer.stop_without_saving();
             }
             _ => return Ok(()),
         }

@@ -84,7 +84,7 @@ pub async fn put_back(
                 .into(),
         );
     };
-    app.packages_in_step().await;
+    app.until_packages_installed().await;
 
     let show = async |title: &str, output| {
         updates

@@ -101,8 +101,12 @@ async fn converse(
     let readied = async {
         let guest = &sandbox.guest;
         let in_sandbox = async {
-            tokio::join!(inspector::start(guest), git_copy::refresh(app, guest, base), app.packages_in_step())
-                .0
+            tokio::join!(
+                inspector::start(guest),
+                git_copy::refresh(app, guest, base),
+                app.until_packages_installed()
+            )
+            .0
         };
         tokio::join!(in_sandbox, profile_of(runner, app, &request.model))
     };

@@ -42,7 +42,7 @@ impl TurnRunner {
 
     pub async fn set_agent(self: &Arc<Self>, app: &Arc<App>, name: &str) -> Result<()> {
         let agent = self.config.agents.get(name)?.name.clone();
-        app.amend(|record| record.agent = agent).await
+        app.update_record(|record| record.agent = agent).await
     }
 
     /// A turn that has not begun is dropped. Stopping a turn that has ended does nothing.

@@ -263,7 +263,7 @@ impl Work<'_> {
 
     async fn changes(&self) -> Result<TurnProgress> {
         self.require_sandbox().await?;
-        self.lock.run(|writer| writer.changes()).await
+        self.lock.run(|writer| writer.turn_progress()).await
     }
 
     async fn require_sandbox(&self) -> Result<()> {

@@ -69,7 +69,7 @@ impl App {
         }
         // So that a fork of head has the data as it is now. A busy or sleeping app has just saved it.
         if let Some(lock) = self.try_lock() {
-            lock.run(|writer| writer.save_work()).await.ok();
+            lock.run(|writer| writer.save_working_snapshot()).await.ok();
         }
         let parent = self.clone();
         blocking(move || {
@@ -111,7 +111,7 @@ impl App {
             .chain(memories)
             .chain(devices.iter().filter_map(|device| device.snapshot()))
             .chain(record.data.stored.snapshots());
-        self.private.objects().copy_objects(self.with_their_blobs(snapshots)?, private.objects())?;
+        self.snapshots.objects().copy_objects(self.snapshot_objects(snapshots)?, private.objects())?;
         self.history.objects().copy_history([sha], history.objects())?;
 
         let by_id: HashMap<_, _> = turns.iter().map(|record| (&record.turn.id, &record.turn)).collect();

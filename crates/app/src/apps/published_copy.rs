@@ -38,9 +38,9 @@ impl App {
             let (first, owner) = (commit(history)?, self.record().clone());
             let mut record = new_record(id, owner.name, owner.agent, first.sha);
             (record.data.stored, record.data.has_database) = (data, owner.data.has_database);
-            self.private
+            self.snapshots
                 .objects()
-                .copy_objects(self.with_their_blobs(data.snapshots())?, private.objects())?;
+                .copy_objects(self.snapshot_objects(data.snapshots())?, private.objects())?;
 
             self.engine.record.write(Survives::PowerCut, |tables| {
                 tables.app(&self.id)?.ok_or_else(no_such_app)?;
@@ -73,7 +73,7 @@ impl App {
     pub(crate) fn is_snapshot_due(&self, now: Instant) -> bool {
         self.published.as_ref().is_some_and(|copy| {
             let mut listed_at = copy.listed_at.lock();
-            let is_due = now.duration_since(*listed_at) >= self.engine.config.live_snapshot_every;
+            let is_due = now.duration_since(*listed_at) >= self.engine.config.published_snapshot_every;
             *listed_at = if is_due { now } else { *listed_at };
             is_due
         })

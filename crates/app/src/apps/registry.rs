@@ -8,7 +8,7 @@ use takeback_proto::{AppId, ErrorCode};
 use takeback_sandbox::blocking;
 
 use crate::tables::apps::no_such_app;
-use crate::{app::App, engine::Engine, runs::run::Runs};
+use crate::{app::App, engine::Engine};
 
 impl Engine {
     pub async fn app(self: &Arc<Self>, id: &AppId) -> Result<Arc<App>> {
@@ -31,7 +31,8 @@ impl Engine {
                 tracing::warn!("{} did not stop cleanly: {error}", app.id);
             }
         }
-        self.state::<Runs>().until_gone().await;
+        self.tasks.close();
+        self.tasks.wait().await;
         self.pool.drain(&self.sandboxes).await;
         // Background work may still hold the store when the process exits, so SQLite may never close it.
         let engine = self.clone();

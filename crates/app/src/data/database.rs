@@ -108,7 +108,7 @@ impl OpenDatabase {
     pub async fn snapshot_before(&self, sql: &str) -> Result<Result<BeforeSql, String>> {
         // If the SQL changes the schema, head goes on with the working snapshot, so that must be fresh.
         let refresh = |writer: &mut Writer| {
-            writer.save_work()?;
+            writer.save_working_snapshot()?;
             let gap = writer.wake()?.data.why_database_is_unsaved();
             gap.map_or(Ok(()), |gap| Err(Error::new(ErrorCode::DatabaseFailed, gap)))
         };

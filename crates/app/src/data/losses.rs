@@ -91,7 +91,7 @@ impl App {
         let snapshot = self.record().data.stored[SandboxStore::Database];
         match snapshot {
             Some(snapshot) => {
-                try_loads(&self.engine.sandboxes, |try_load| try_load(self.private.objects(), snapshot))
+                try_loads(&self.engine.sandboxes, |try_load| try_load(self.snapshots.objects(), snapshot))
             }
             None => Ok(LoadResult::Loads { warnings: Vec::new() }),
         }

@@ -4,7 +4,6 @@ pub(crate) mod authors;
 pub(crate) mod browser;
 pub(crate) mod database;
 pub(crate) mod hosting;
-pub(crate) mod inspect;
 pub(crate) mod losses;
 pub(crate) mod marks;
 pub(crate) mod neon;

@@ -98,7 +98,7 @@ impl Writer<'_> {
         let major = wait(pg_dump_major(&sandbox.guest))?;
         let project =
             wait(app.engine.neon()?.hosting.provide(account, &format!("takeback-{}", app.id), major))?;
-        self.list_data()?;
+        self.keep_data_snapshots()?;
         let record_move = |rows| {
             app.transact(Survives::PowerCut, |record, _| {
                 record.neon_project = Some(project.clone());
@@ -119,7 +119,7 @@ impl Writer<'_> {
                 (record.neon_project, record.data.database_is_behind) = (None, false);
                 Ok(())
             })?;
-            self.drop_sandbox();
+            self.stop_without_saving();
             Err(Error::new(error.code(), format!("The database stays where it was. {}", error.for_user())))
         })
     }

@@ -68,7 +68,7 @@ impl App {
             let other = if found == target { None } else { self.engine.record.read(find)? };
             // Only a move to another version has a target that the code is known to have read.
             let misfit = (from != to)
-                .then(|| misfit_warning(self.private.objects(), store.into(), target, found))
+                .then(|| misfit_warning(self.snapshots.objects(), store.into(), target, found))
                 .flatten();
             outcomes.push(DataOutcome::new(store.into(), restored, ruling.reason, other).warning_of(misfit));
         }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use takeback_error::{Error, Result};
 use takeback_proto::{
     ErrorCode, Sha, Topic,
-    api::{self, DataOutcome, DataSnapshots, SnapshotReason},
+    api::{DataOutcome, SnapshotReason},
 };
 use takeback_record::{Survives, now};
-use takeback_sandbox::blocking;
-use takeback_workspace::{Contents, PerStore, SandboxStore, Stores, data_loss, misfit_warning};
+
+use takeback_workspace::{PerStore, SandboxStore, Stores, data_loss, misfit_warning};
 
 use crate::{
     app::App,
@@ -18,43 +18,7 @@ use crate::{
     writer::Writer,
 };
 
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 1_000;
-
 impl App {
-    pub async fn data_snapshots(
-        self: &Arc<Self>,
-        before: Option<u64>,
-        limit: Option<usize>,
-    ) -> Result<DataSnapshots> {
-        let (app, limit) = (self.clone(), limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE));
-        blocking(move || {
-            let mut rows =
-                app.engine.record.read(|tables| tables.data_snapshots_before(&app.id, before, limit + 1))?;
-            let has_more = rows.len() > limit;
-            rows.truncate(limit);
-            let next = rows.last().filter(|_| has_more).map(|&(id, _)| id);
-            let describe = |(id, row): (u64, DataSnapshot)| {
-                let DataSnapshot { version, store, device, snapshot, by_turn, at, reason, before_sql } = row;
-                let contents = Contents::of(app.private.objects(), store, snapshot);
-                let summary = contents.map_or("Damaged".into(), |contents| contents.summary);
-                api::DataSnapshot {
-                    id,
-                    store,
-                    device,
-                    version,
-                    by_turn,
-                    at,
-                    summary,
-                    reason,
-                    sql: before_sql,
-                }
-            };
-            Ok(DataSnapshots { snapshots: rows.into_iter().rev().map(describe).collect(), next })
-        })
-        .await
-    }
-
     /// What they replace is saved first. The code and its unsaved changes stay as they are.
     pub async fn restore_snapshots(
         self: &Arc<Self>,
@@ -89,7 +53,7 @@ impl App {
         .await
     }
 
-    pub(crate) async fn data_snapshot(self: &Arc<Self>, id: u64) -> Result<DataSnapshot> {
+    pub async fn data_snapshot(self: &Arc<Self>, id: u64) -> Result<DataSnapshot> {
         let missing = || Error::new(ErrorCode::NotFound, format!("This app has no snapshot {id}."));
         self.read(move |tables, app| tables.data_snapshot(app, id)).await?.ok_or_else(missing)
     }
@@ -114,7 +78,7 @@ impl App {
         PerStore::try_from_fn(|store| {
             let mut readable = seen[store];
             for later in [known[store], found[store]] {
-                if data_loss(self.private.objects(), store.into(), readable, later)?.is_none() {
+                if data_loss(self.snapshots.objects(), store.into(), readable, later)?.is_none() {
                     readable = later;
                 }
             }
@@ -123,14 +87,14 @@ impl App {
     }
 
     /// Keeps these snapshots for good. Where head's code can read them, they are what it last saw.
-    pub fn list_data(&self, data: Stores) -> Result<()> {
+    pub fn keep_data_snapshots(&self, data: Stores) -> Result<()> {
         self.list_for_head(data, self.latest_readable(data)?, SnapshotReason::Routine)
     }
 
     /// The working snapshot is about to go from `known` to `found`, and must not forget a table that way.
     pub(crate) fn list_data_if_lost(&self, known: Stores, found: Stores) -> Result<()> {
         for store in SandboxStore::ALL {
-            if data_loss(self.private.objects(), store.into(), known[store], found[store])?.is_some() {
+            if data_loss(self.snapshots.objects(), store.into(), known[store], found[store])?.is_some() {
                 return self.list_for_head(known, self.latest_readable(known)?, SnapshotReason::BeforeLoss);
             }
         }
@@ -180,7 +144,7 @@ fn restore_with_warnings(
     let if_wanted = |outcome: DataOutcome| {
         let &(store, snapshot) = wanted.iter().find(|(store, _)| outcome.store == (*store).into())?;
         Some(DataOutcome {
-            warning: misfit_warning(app.private.objects(), outcome.store, seen[store], snapshot),
+            warning: misfit_warning(app.snapshots.objects(), outcome.store, seen[store], snapshot),
             ..outcome
         })
     };

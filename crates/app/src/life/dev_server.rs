@@ -60,13 +60,13 @@ impl App {
         Ok(())
     }
 
-    pub async fn packages_in_step(&self) {
+    pub async fn until_packages_installed(&self) {
         self.until(|life| (life.preview != PreviewStatus::Installing).then_some(())).await;
     }
 
     /// Waits until the dev server is up or has failed on the files as they are now. It wakes nothing.
     pub async fn dev_server_settled(&self) -> PreviewStatus {
-        self.revive_dev_server();
+        self.retry_failed_dev_server();
         let is_settled =
             |status: &PreviewStatus| !matches!(status, PreviewStatus::Starting | PreviewStatus::Installing);
         self.until(|life| Some(life.preview.clone()).filter(is_settled)).await
@@ -83,7 +83,7 @@ impl App {
         });
     }
 
-    pub(crate) fn reinstall(&self) {
+    pub fn reinstall(&self) {
         self.life.send_if_modified(|life| {
             // Without a sandbox, the record's flag sees to it at the next start.
             if life.sandbox.is_some() {
@@ -94,7 +94,7 @@ impl App {
     }
 
     /// Gives a dev server that had failed another try, now that the files are different.
-    pub fn revive_dev_server(&self) {
+    pub fn retry_failed_dev_server(&self) {
         self.life.send_if_modified(|life| {
             let failed = life.running().is_some() && matches!(life.preview, PreviewStatus::Failed { .. });
             if failed {

@@ -15,7 +15,7 @@ impl Writer<'_> {
     pub(crate) fn free_disk(&mut self) -> Result<()> {
         let losses = self.save_before_discarding()?;
         if self.workspace.is_none() || losses.describe().is_some() {
-            self.drop_sandbox();
+            self.stop_without_saving();
             return Ok(());
         }
         self.discard_sandbox()
@@ -46,10 +46,10 @@ impl Writer<'_> {
 
     fn save_what_can_be(&mut self) -> Result<()> {
         if self.app.record().sandbox.is_some() {
-            let mut saved = self.save_work_frozen();
+            let mut saved = self.save_working_snapshot_frozen();
             // A sandbox that hung or died meanwhile still has its disk, and starts again on it.
             if saved.is_err() && self.workspace.is_some() && !self.is_running() {
-                saved = self.save_work_frozen();
+                saved = self.save_working_snapshot_frozen();
             }
             match saved {
                 // Its disk may be fine, and only out of reach.

@@ -34,7 +34,7 @@ impl App {
         let lock = timeout(LOCK_WITHIN, self.lock()).await.ok()?;
         let scan = |writer: &mut Writer| {
             let app = writer.app;
-            let (workspace, mut pack) = (writer.open_workspace()?, app.private.objects().writer());
+            let (workspace, mut pack) = (writer.open_workspace()?, app.snapshots.objects().writer());
             workspace.scan()?;
             workspace.unsaved_changes(&mut pack)
         };

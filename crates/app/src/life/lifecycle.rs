@@ -168,7 +168,7 @@ impl Writer<'_> {
         sandbox.is_some_and(|sandbox| wait(self.app.engine.sandboxes.check_disk(&sandbox)).is_ok())
     }
 
-    pub fn drop_sandbox(&mut self) {
+    pub fn stop_without_saving(&mut self) {
         self.shut_down(PreviewStatus::Asleep);
     }
 
@@ -184,9 +184,9 @@ impl Writer<'_> {
             let captured = workspace.capture_database();
             let guest = &workspace.sandbox.guest;
             wait(guest.freeze()).inspect_err(|_| guest.close())?;
-            wait(self.app.measure(&workspace.sandbox));
+            wait(self.app.record_disk_use(&workspace.sandbox));
             // The disk is kept, so failing to copy it is no reason to stay awake.
-            if let Err(error) = captured.and_then(|()| self.list_data()) {
+            if let Err(error) = captured.and_then(|()| self.keep_data_snapshots()) {
                 tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
             }
             self.app.announce(Topic::App);

@@ -90,10 +90,10 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
 /// cannot be taken for the maker's edits. It is put aside as a version, and the files are set right.
 fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     let record = app.record().clone();
-    let load = |snapshot| Snapshot::load(app.private.objects(), snapshot);
+    let load = |snapshot| Snapshot::load(app.snapshots.objects(), snapshot);
     let unsaved = load(record.unsaved)?;
     workspace.scan()?;
-    let found = workspace.unsaved_changes(&mut app.private.objects().writer())?;
+    let found = workspace.unsaved_changes(&mut app.snapshots.objects().writer())?;
     let (data, known) = (workspace.capture_data()?, record.data.stored);
     // A published copy syncs its database, and what visitors wrote since the last snapshot must not be set back.
     if record.data.has_database && !app.role().has_durable_data() {

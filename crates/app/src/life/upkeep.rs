@@ -68,8 +68,8 @@ impl App {
             writer.stop(idle_past(stop_after))?;
             writer.pause(idle_past(pause_after))?;
             match save && writer.app.sandbox_state() == AppState::Running {
-                true if writer.app.is_snapshot_due(now) => writer.list_data(),
-                true => writer.save_work(),
+                true if writer.app.is_snapshot_due(now) => writer.keep_data_snapshots(),
+                true => writer.save_working_snapshot(),
                 false => Ok(()),
             }
         })
@@ -92,7 +92,7 @@ impl App {
     }
 
     pub(crate) fn compact_if_due(self: &Arc<Self>) {
-        if self.history.objects().has_many_packs() || self.private.objects().has_many_packs() {
+        if self.history.objects().has_many_packs() || self.snapshots.objects().has_many_packs() {
             self.compact(0);
         }
     }
@@ -110,7 +110,7 @@ impl App {
                 .history
                 .objects()
                 .compact(also_up_to)
-                .and_then(|()| app.private.objects().compact(also_up_to))
+                .and_then(|()| app.snapshots.objects().compact(also_up_to))
             {
                 tracing::debug!("the objects of {} were not packed: {error}", app.id);
             }
@@ -125,13 +125,13 @@ impl App {
     }
 
     /// These snapshots and the blobs that they list.
-    pub fn with_their_blobs(&self, snapshots: impl IntoIterator<Item = Sha>) -> Result<HashSet<Sha>> {
+    pub fn snapshot_objects(&self, snapshots: impl IntoIterator<Item = Sha>) -> Result<HashSet<Sha>> {
         let mut objects = HashSet::new();
         for snapshot in snapshots.into_iter().collect::<HashSet<_>>() {
             objects.insert(snapshot);
             // Unsaved work leans on head for the contents that it shares with it.
-            let blobs = blobs_of(self.private.objects(), snapshot)?;
-            objects.extend(blobs.into_iter().filter(|&blob| self.private.objects().contains(blob)));
+            let blobs = blobs_of(self.snapshots.objects(), snapshot)?;
+            objects.extend(blobs.into_iter().filter(|&blob| self.snapshots.objects().contains(blob)));
         }
         Ok(objects)
     }
@@ -139,7 +139,7 @@ impl App {
 
 impl Writer<'_> {
     /// Refreshes the working snapshot, from which a lost sandbox is rebuilt. Writes nothing if nothing changed.
-    pub fn save_work(&mut self) -> Result<()> {
+    pub fn save_working_snapshot(&mut self) -> Result<()> {
         let (app, Some(workspace)) = (self.app, self.workspace.as_mut()) else { return Ok(()) };
         if app.record().open_turn.is_some() {
             // What is on the disk is half a turn, and is about to be put aside.
@@ -163,18 +163,18 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub fn save_work_frozen(&mut self) -> Result<()> {
+    pub fn save_working_snapshot_frozen(&mut self) -> Result<()> {
         let workspace = self.wake()?;
         workspace.capture_database()?;
         let _frozen = workspace.freeze()?;
-        self.save_work()
+        self.save_working_snapshot()
     }
 
     /// Refreshes the working snapshot, and lists its data among the snapshots that are kept for good.
-    pub fn list_data(&mut self) -> Result<()> {
-        self.save_work()?;
+    pub fn keep_data_snapshots(&mut self) -> Result<()> {
+        self.save_working_snapshot()?;
         let stored = self.app.record().data.stored;
-        self.app.list_data(stored)
+        self.app.keep_data_snapshots(stored)
     }
 
     /// Packs refs and objects, for an app that is going to sleep.
@@ -186,14 +186,14 @@ impl Writer<'_> {
     /// Earlier working snapshots are the only thing that is ever dropped.
     fn collect_garbage(&mut self) -> Result<()> {
         let (app, Some(workspace)) = (self.app, self.workspace.as_mut()) else { return Ok(()) };
-        let objects = app.private.objects();
+        let objects = app.snapshots.objects();
         // The SQL box takes dumps without the writer's lock, and the cluster remembers its last one.
         if objects.size_on_disk() > workspace.private_size * 2 + WORTH_COLLECTING
             && let Some((_no_new_dump, last_dump)) = workspace.sandbox.database.hold_last_snapshot()
         {
             let _no_device_saves = app.devices();
-            let named = app.engine.record.read(|tables| tables.live_snapshots(&app.id))?;
-            objects.keep_only(app.with_their_blobs(named.into_iter().chain(last_dump))?)?;
+            let named = app.engine.record.read(|tables| tables.referenced_snapshots(&app.id))?;
+            objects.keep_only(app.snapshot_objects(named.into_iter().chain(last_dump))?)?;
             workspace.private_size = objects.size_on_disk();
         }
         Ok(())
@@ -204,7 +204,7 @@ const WALK_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl App {
     /// Notes how full its sandbox is. If that fails, the last note stands.
-    pub async fn measure(self: &Arc<Self>, sandbox: &Sandbox) {
+    pub async fn record_disk_use(self: &Arc<Self>, sandbox: &Sandbox) {
         let Ok(Ok(bytes)) = timeout(WALK_TIMEOUT, sandbox.guest.disk_used()).await else { return };
         let (app, id) = (self.clone(), sandbox.id.clone());
         let note = move || {

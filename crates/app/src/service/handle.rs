@@ -14,7 +14,7 @@ use takeback_workspace::{Owner, Role, Scrubber};
 use tokio::time::timeout;
 
 use super::definition::AppHandle;
-use crate::{app::App, data::database::OpenDatabase, engine::Engine, tables::ledger::Occasion};
+use crate::{app::App, data::database::OpenDatabase, engine::Engine, tables::ledger::LedgerPosition};
 
 /// Where a call to a service comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,8 +112,8 @@ impl AppHandle {
     }
 
     /// Where in history an effect that happens now is entered.
-    pub fn occasion(&self) -> Occasion {
-        self.0.occasion()
+    pub fn ledger_position(&self) -> LedgerPosition {
+        self.0.ledger_position()
     }
 
     /// Adds an event to the app's chat.
@@ -124,7 +124,7 @@ impl AppHandle {
     /// Resolves when a tool has waited long enough for the maker, or when its turn has ended.
     pub async fn until_maker_is_late(&self, turn: &TurnId) {
         let has_ended = self.0.turn.until(|slot| slot.running().as_ref() != Some(turn));
-        timeout(self.0.engine.config.secret_patience, has_ended).await.ok();
+        timeout(self.0.engine.config.secret_timeout, has_ended).await.ok();
     }
 
     /// Gives the app a database in its sandbox, unless it has one.

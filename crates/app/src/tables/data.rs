@@ -83,7 +83,7 @@ pub impl Tables<'_> {
     }
 
     /// For versions that were made elsewhere, and so saw no data of their own.
-    fn give_data(self, app: &AppId, versions: &[Version], data: Stores) -> Result<()> {
+    fn inherit_data(self, app: &AppId, versions: &[Version], data: Stores) -> Result<()> {
         for (version, store) in
             versions.iter().flat_map(|version| SandboxStore::ALL.map(|store| (version, store)))
         {
@@ -181,7 +181,7 @@ pub impl Tables<'_> {
     }
 
     /// Every snapshot in the app's private store that a row still names.
-    fn live_snapshots(self, app: &AppId) -> Result<Vec<Sha>> {
+    fn referenced_snapshots(self, app: &AppId) -> Result<Vec<Sha>> {
         let sql = "SELECT snapshot FROM (
                        SELECT snapshot FROM data_snapshots WHERE app = ?1
                        UNION SELECT memory FROM turns WHERE app = ?1

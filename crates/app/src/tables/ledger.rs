@@ -9,7 +9,7 @@ use takeback_record::{Columns, Tables, Text};
 #[ext(LedgerRows)]
 pub impl Tables<'_> {
     /// An effect is entered before it is attempted. A count below 0 strikes what then did not happen.
-    fn add_effects(self, app: &AppId, when: &Occasion, kind: EffectKind, count: i64) -> Result<()> {
+    fn add_effects(self, app: &AppId, when: &LedgerPosition, kind: EffectKind, count: i64) -> Result<()> {
         let sql = "INSERT INTO effects VALUES (NULL, ?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (app, head, turn, kind) DO UPDATE SET count = count + ?5";
         let turn = when.turn.as_ref().map_or("", TurnId::as_str);
@@ -32,7 +32,7 @@ pub impl Tables<'_> {
 
 /// Where in history an effect is entered.
 #[derive(Clone)]
-pub struct Occasion {
+pub struct LedgerPosition {
     pub head: Sha,
     pub turn: Option<TurnId>,
 }

@@ -2,7 +2,6 @@
 
 pub(crate) mod apps;
 pub(crate) mod bin;
-pub(crate) mod chat;
 pub(crate) mod data;
 pub(crate) mod devices;
 pub(crate) mod ledger;

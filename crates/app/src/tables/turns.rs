@@ -30,7 +30,7 @@ pub struct Memory {
 
 /// Enough of a finished turn to place it in the tree of versions.
 #[derive(Clone, Debug)]
-pub struct TurnTrace {
+pub struct PastTurn {
     pub id: TurnId,
     /// The version that it belongs to: its own if it was accepted, else the one it started from.
     pub anchor: Sha,
@@ -122,7 +122,7 @@ pub impl Tables<'_> {
 
     /// For turns that no server is at work on, of one app or of all: the running one is interrupted, and the
     /// queue waits for the maker.
-    fn settle_turns(self, app: Option<&AppId>, at: Timestamp) -> Result<()> {
+    fn interrupt_running_turns(self, app: Option<&AppId>, at: Timestamp) -> Result<()> {
         let sql = "SELECT * FROM turns WHERE status = 'running' AND app = coalesce(?, app)";
         for (app, mut record) in
             self.all(sql, [Text(app)], |row| Ok((row.text("app")?, turn_from_row(row)?)))?
@@ -135,12 +135,12 @@ pub impl Tables<'_> {
     }
 
     /// The finished turns of the present conversation, oldest first.
-    fn turn_traces(self, app: &AppId) -> Result<Vec<TurnTrace>> {
+    fn past_turns(self, app: &AppId) -> Result<Vec<PastTurn>> {
         let sql =
             "SELECT id, iif(status = ?2, sha, base) AS anchor, status, agent, memory, session FROM turns
                    WHERE app = ?1 AND finished_at IS NOT NULL AND NOT forgotten ORDER BY number";
         self.all(sql, (Text(app), Text(TurnStatus::Accepted)), |row| {
-            Ok(TurnTrace {
+            Ok(PastTurn {
                 id: row.text("id")?,
                 anchor: row.text("anchor")?,
                 agent: row.get("agent")?,
@@ -211,7 +211,7 @@ pub struct PromptImage {
 
 impl TurnRecord {
     /// Makes it a turn that failed for this reason, unless it was stopped.
-    pub fn blame(&mut self, why: &Error) {
+    pub fn mark_failed(&mut self, why: &Error) {
         (self.memory, self.report) = (None, None);
         if !matches!(self.turn.status, TurnStatus::Cancelled | TurnStatus::Interrupted) {
             (self.turn.status, self.turn.error) = (TurnStatus::Failed, Some(why.for_user()));

@@ -67,7 +67,7 @@ impl Writer<'_> {
         // A migration that ran during one of the maker's requests is still the turn's.
         for store in SandboxStore::ALL.into_iter().filter(|_| is_turn) {
             owned[store] = owned[store]
-                || data_loss(app.private.objects(), store.into(), known[store], found[store])?.is_some();
+                || data_loss(app.snapshots.objects(), store.into(), known[store], found[store])?.is_some();
         }
         let mut tree = workspace.tree.head_tree();
         let mut made = None;
@@ -93,16 +93,25 @@ impl Writer<'_> {
             wait(app.follow_node_request(&workspace.sandbox));
         }
         if sha.is_some() {
-            app.revive_dev_server();
+            app.retry_failed_dev_server();
         }
         self.keep_what_was_left(had_unsaved);
         Ok(SavedVersion { sha: sha.unwrap_or(old.head), created: sha.is_some(), left_out: unsaved.left_out })
     }
 
+    /// Makes what was done in a terminal a version of its own, so that one undo takes back that and no more.
+    /// Unsaved changes alone are no reason: an app that keeps writing a file could then never be undone.
+    pub fn save_terminal_changes(&mut self, overflow: Overflow) -> Result<()> {
+        if self.app.has_typed.load(Ordering::Relaxed) {
+            self.save(Draft::edit("Changes made in the terminal"), overflow, |_| None)?;
+        }
+        Ok(())
+    }
+
     /// A step of history drops the working snapshot's unsaved changes. Some of those files may have become ignored,
     /// and not part of a version, so they are stored again at once.
     pub(crate) fn keep_what_was_left(&mut self, had_unsaved: bool) {
-        if had_unsaved && let Err(error) = self.save_work() {
+        if had_unsaved && let Err(error) = self.save_working_snapshot() {
             tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
         }
     }
@@ -114,6 +123,11 @@ impl App {
             self.scrubber().all(input::message(message.unwrap_or_default())?).unwrap_or(BY_HAND.into()),
         );
         self.change(move |writer| writer.save(draft, Overflow::Refuse, |_| None)).await
+    }
+
+    /// The next undo or edit then saves the terminal's changes first.
+    pub fn note_terminal_input(&self) {
+        self.has_typed.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn commit_step(self: &Arc<Self>, mut step: HistoryStep) -> Result<()> {
@@ -182,7 +196,7 @@ impl App {
         if !keeps_unsaved {
             self.has_typed.store(false, Ordering::Relaxed);
         }
-        self.browsers.ring();
+        self.browsers.notify_pages();
         self.hint(Topic::Snapshots);
         if step.position.head != old.head {
             self.engine.listeners.iter().for_each(|listener| listener.head_moved(self));

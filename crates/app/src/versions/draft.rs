@@ -12,7 +12,7 @@ use takeback_record::now;
 pub const BY_HAND: &str = "Changes made by hand";
 
 /// Lists show this much of a message. The commit has all of it.
-pub(crate) const LISTED_MESSAGE_CHARS: usize = 500;
+pub const LISTED_MESSAGE_CHARS: usize = 500;
 
 /// What a new version will say of itself.
 pub struct Draft {

@@ -25,7 +25,7 @@ impl App {
         versions.iter_mut().zip(first..).for_each(|(version, number)| version.number = number);
         let store = |record: &mut AppRecord, tables: Tables| {
             versions.iter().try_for_each(|version| tables.add_version(&self.id, version, true))?;
-            tables.give_data(&self.id, &versions, record.data.stored)
+            tables.inherit_data(&self.id, &versions, record.data.stored)
         };
         self.transact_then(Survives::PowerCut, store, |(), timeline| {
             versions.iter().for_each(|version| timeline.add(version.clone(), true));
@@ -38,7 +38,7 @@ impl App {
 impl Writer<'_> {
     /// `line` leads on from head. After an undo it begins with versions that the app has, and those are
     /// redone first, so that their data comes back with them.
-    pub fn follow(&mut self, line: &[Incoming]) -> Result<Vec<Moved>> {
+    pub fn advance_along(&mut self, line: &[Incoming]) -> Result<Vec<Moved>> {
         let (app, mut moves) = (self.app, Vec::new());
 
         let known = line.iter().rposition(|commit| app.timeline().get(commit.sha).is_some());

@@ -7,7 +7,7 @@ use takeback_proto::api::Ledger;
 
 use crate::{
     app::App,
-    tables::ledger::{LedgerRows, Occasion},
+    tables::ledger::{LedgerPosition, LedgerRows},
 };
 
 impl App {
@@ -15,8 +15,8 @@ impl App {
         Ok(Ledger { entries: self.read(|tables, app| tables.ledger(app)).await? })
     }
 
-    pub fn occasion(&self) -> Occasion {
+    pub fn ledger_position(&self) -> LedgerPosition {
         let turn = self.turn.working();
-        Occasion { head: self.record().position.head, turn }
+        LedgerPosition { head: self.record().position.head, turn }
     }
 }

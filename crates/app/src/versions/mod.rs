@@ -1,6 +1,5 @@
 //! An app's history: reading it, adding to it and moving through it.
 
-pub(crate) mod browse;
 pub(crate) mod commit;
 pub(crate) mod draft;
 pub(crate) mod history_cache;

@@ -30,7 +30,7 @@ pub enum Move {
 }
 
 impl App {
-    pub async fn go(self: &Arc<Self>, to: Move, data: DataChoice) -> Result<Moved> {
+    pub async fn move_to(self: &Arc<Self>, to: Move, data: DataChoice) -> Result<Moved> {
         self.change(move |writer| {
             if matches!(to, Move::Undo) {
                 writer.save_terminal_changes(Overflow::LeaveOut)?;

@@ -39,14 +39,14 @@ pub struct Resumed {
 
 impl Writer<'_> {
     /// Only the names of the files' contents are kept.
-    pub fn changes(&mut self) -> Result<TurnProgress> {
+    pub fn turn_progress(&mut self) -> Result<TurnProgress> {
         let app = self.app;
-        progress(app, self.open_workspace()?, &mut app.private.objects().writer())
+        progress(app, self.open_workspace()?, &mut app.snapshots.objects().writer())
     }
 
     /// Stores the work so far, for [`rewind`](Self::rewind).
     pub fn checkpoint(&mut self) -> Result<TurnProgress> {
-        let (app, mut pack) = (self.app, self.app.private.objects().writer());
+        let (app, mut pack) = (self.app, self.app.snapshots.objects().writer());
         let progress = progress(app, self.open_workspace()?, &mut pack)?;
         pack.finish()?;
         Ok(progress)
@@ -59,7 +59,7 @@ impl Writer<'_> {
         rewind_data(app, workspace, checkpoint.data.unwrap_or(opened_with))?;
 
         let _frozen = workspace.freeze()?;
-        let now = changed_files(app, workspace, &mut app.private.objects().writer())?;
+        let now = changed_files(app, workspace, &mut app.snapshots.objects().writer())?;
         // Where one side has no change, it has what the other side's change began from.
         let files = |side: &[Change]| {
             let unchanged =
@@ -75,7 +75,7 @@ impl Writer<'_> {
         let (head, opened_with) = (app.record().position.head, app.record().data.stored);
         let [from, to, now] = [base, version, head].map(|sha| app.history.tree_of(sha));
         // Taking back the step from the work to its base applies the work, merged with whatever came since.
-        let mut pack = app.private.objects().writer();
+        let mut pack = app.snapshots.objects().writer();
         let mut steps = take_back(app.history.trees(), to?, from?, now?, &mut pack)?;
         pack.finish()?;
         let files = steps.iter().map(|step| step.path.to_string()).collect();
@@ -97,7 +97,7 @@ impl Writer<'_> {
         {
             rewind_data(app, workspace, wanted)?;
         }
-        let env = |snapshot| Snapshot::load(app.private.objects(), snapshot);
+        let env = |snapshot| Snapshot::load(app.snapshots.objects(), snapshot);
         steps.extend(env(opened_with[SandboxStore::Env])?.changes_to(&env(wanted[SandboxStore::Env])?));
         let _frozen = workspace.freeze()?;
         swap_in(app, workspace, &steps)?;
@@ -130,7 +130,7 @@ fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Resu
 
 fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Vec<Change>> {
     let mut changes = workspace.unsaved_changes(pack)?;
-    let known_env = Snapshot::load(app.private.objects(), app.record().data.stored[SandboxStore::Env])?;
+    let known_env = Snapshot::load(app.snapshots.objects(), app.record().data.stored[SandboxStore::Env])?;
     changes.extend(known_env.changes_to(&workspace.tree.private_files(&mut workspace.disk, pack)?));
     Ok(changes)
 }

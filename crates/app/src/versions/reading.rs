@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use takeback_error::{Error, Result};
-use takeback_history::{Trees, describe_changes};
+
 use takeback_proto::{
     AppId, ErrorCode, Sha, Topic,
-    api::{Diff, Operations, TourProgress, Version, VersionKind, VersionLabel},
+    api::{TourProgress, Version, VersionKind, VersionLabel},
 };
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::blocking;
@@ -55,31 +55,6 @@ impl App {
             *cache = Some(HistoryCache { key, json: json.clone() });
         }
         Ok([json, end])
-    }
-
-    /// `to` is head by default, and `from` is the parent of `to`.
-    pub async fn diff(self: &Arc<Self>, from: Option<Sha>, to: Option<Sha>) -> Result<Diff> {
-        let to = self.version(to.unwrap_or(self.record().position.head))?;
-        let from =
-            from.map(|sha| self.version(sha)).transpose()?.map_or(to.parent, |version| Some(version.sha));
-        let app = self.clone();
-        blocking(move || {
-            let history = &app.history;
-            let old = from.map_or(Ok(Trees::EMPTY), |sha| history.tree_of(sha))?;
-            let changes = history.trees().diff(old, history.tree_of(to.sha)?)?;
-            Ok(Diff { files: describe_changes(history.objects(), &changes)? })
-        })
-        .await
-    }
-
-    pub async fn operations(
-        self: &Arc<Self>,
-        before: Option<u64>,
-        limit: Option<usize>,
-    ) -> Result<Operations> {
-        let operations =
-            self.read(move |tables, id| tables.operations(id, before, page_size(limit) as u32)).await?;
-        Ok(Operations { next: operations.first().map(|oldest| oldest.id).filter(|&id| id > 1), operations })
     }
 
     pub fn version(&self, sha: Sha) -> Result<Version> {

@@ -145,7 +145,7 @@ pub fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route) -> Res
     if packages_stale {
         app.reinstall();
     } else if moves_code {
-        app.revive_dev_server();
+        app.retry_failed_dev_server();
     }
     let in_sandbox = app.data_outcomes(&data_step, targets, &rulings, old.head, position.head)?;
     Ok(Moved {

@@ -14,6 +14,7 @@ use takeback_accounts::PreviewAccess;
 use takeback_api::{Problem, hold_until_sent, wants_page};
 use takeback_app::Engine;
 use takeback_proto::{ErrorCode, api::PreviewStatus};
+use takeback_workbench::version_run_with_key;
 
 use self::{hot_reload::HotReload, inject::Injector, storage::Storage};
 pub use self::{inject::Scripts, storage::withhold_cookies};
@@ -50,7 +51,7 @@ impl Previews {
     }
 
     async fn answer(&self, key: &str, mut request: Request) -> Result<Response, Notice> {
-        if let Some(run) = self.engine.run_with_preview_key(key) {
+        if let Some(run) = version_run_with_key(&self.engine, key) {
             return version_run::answer(&run, &self.injector, request).await;
         }
         let (app, access) =

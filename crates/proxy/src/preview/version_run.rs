@@ -7,8 +7,8 @@ use axum::{extract::Request, response::Response};
 use http::StatusCode;
 use hyper::upgrade::{self, OnUpgrade};
 use hyper_util::rt::TokioIo;
-use takeback_app::VersionRun;
 use takeback_proto::api::PreviewStatus;
+use takeback_workbench::VersionRun;
 
 use super::{
     inject::{self, Injector},

@@ -143,7 +143,7 @@ impl Trial {
     fn read_the_makers_version(&self) -> Result<(Source, Contents)> {
         let (owner, sha) = (&self.owner, self.release.sha);
         let preview = Contents::of(
-            owner.private.objects(),
+            owner.snapshots.objects(),
             DataStore::Database,
             owner.data_of(sha)?[SandboxStore::Database],
         )?;
@@ -167,7 +167,7 @@ impl Trial {
             it.store == DataStore::Database && (versions.is_empty() || versions.contains(&it.version))
         });
         for row in snapshots.into_iter().rev() {
-            let contents = Contents::of(live.private.objects(), DataStore::Database, row.snapshot);
+            let contents = Contents::of(live.snapshots.objects(), DataStore::Database, row.snapshot);
             if contents.is_ok_and(|contents| needs.finds_its_tables_in(&contents.shape, tables_now)) {
                 return Ok(Some(live.last_seen(row.version)?.with(SandboxStore::Database, row.snapshot)));
             }

@@ -1,6 +1,6 @@
 //! Sending email. It is in the outbox and in the ledger before any carrier hears of it.
 
-use takeback_app::{AppHandle, LedgerRows, Occasion, Origin, Transaction, page_size};
+use takeback_app::{AppHandle, LedgerPosition, LedgerRows, Origin, Transaction, page_size};
 use takeback_error::Result;
 use takeback_proto::{
     EventKind,
@@ -64,7 +64,7 @@ pub async fn read_mail(app: &AppHandle, id: u64) -> Result<MailBody> {
 
 /// Sends in a task of its own, so that the outcome is stored even if the app hangs up.
 async fn send_letter(app: &AppHandle, courier: Courier, letter: Letter, origin: Origin) -> Result<Mail> {
-    let (app, when, carrier) = (app.clone(), app.occasion(), carrier_of(app).await?);
+    let (app, when, carrier) = (app.clone(), app.ledger_position(), carrier_of(app).await?);
     let (to, reserved): (Vec<_>, Vec<_>) =
         letter.to.iter().cloned().partition(|address| check::can_reach(&carrier, address));
     let status = match carrier {
@@ -107,7 +107,7 @@ fn add_to_outbox(
     transaction: &Transaction,
     letter: &Letter,
     status: MailStatus,
-    when: &Occasion,
+    when: &LedgerPosition,
 ) -> Result<Added> {
     let (tables, app) = (transaction.tables, transaction.app());
     if let Some(key) = &letter.key
@@ -137,7 +137,7 @@ fn record_delivery(
     transaction: &Transaction,
     mail: Mail,
     delivery: Delivery,
-    when: &Occasion,
+    when: &LedgerPosition,
 ) -> Result<Mail> {
     let (tables, app) = (transaction.tables, transaction.app());
     let status = if delivery.count > 0 { MailStatus::Sent } else { MailStatus::Failed };
@@ -152,7 +152,7 @@ fn record_delivery(
     Ok(mail)
 }
 
-fn report_to_turn(transaction: &Transaction, when: &Occasion, effect: Effect) -> Result<()> {
+fn report_to_turn(transaction: &Transaction, when: &LedgerPosition, effect: Effect) -> Result<()> {
     let turn = when.turn.clone().filter(|_| effect.count > 0);
     turn.map_or(Ok(()), |turn_id| transaction.log(EventKind::Effect { turn_id, effect }))
 }

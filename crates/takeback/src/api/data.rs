@@ -3,6 +3,7 @@ use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Body, Path, Problem, Query, Reply, ThisApp, routes};
 use takeback_proto::api::{DataSnapshots, RestoreData, RestoredData, SnapshotContents};
+use takeback_workbench as workbench;
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
 
@@ -28,19 +29,19 @@ struct SnapshotsPage {
 /// List the snapshots of the app's data
 #[utoipa::path(get, path = "/apps/{id}/data/snapshots", tag = "data", params(AppPath, SnapshotsPage), responses((status = OK, body = DataSnapshots)))]
 async fn snapshots(ThisApp(app): ThisApp, Query(page): Query<SnapshotsPage>) -> Reply<DataSnapshots> {
-    Ok(Json(app.data_snapshots(page.before, page.limit).await?))
+    Ok(Json(workbench::list_snapshots(&app, page.before, page.limit).await?))
 }
 
 /// Look into a snapshot without restoring it
 #[utoipa::path(get, path = "/apps/{id}/data/snapshots/{snapshot}", tag = "data", params(AppPath, ("snapshot" = u64, Path)), responses((status = OK, body = SnapshotContents)))]
 async fn snapshot_contents(ThisApp(app): ThisApp, path: Path) -> Reply<SnapshotContents> {
-    Ok(Json(app.snapshot_contents(path.get("snapshot")?).await?))
+    Ok(Json(workbench::snapshot_contents(&app, path.get("snapshot")?).await?))
 }
 
 /// Download a snapshot: a database as SQL, a browser's storage as JSON, and files as a zip
 #[utoipa::path(get, path = "/apps/{id}/data/snapshots/{snapshot}/download", tag = "data", params(AppPath, ("snapshot" = u64, Path)), responses((status = OK, content_type = "application/octet-stream")))]
 async fn download_snapshot(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
-    let download = app.snapshot_file(path.get("snapshot")?).await?;
+    let download = workbench::snapshot_file(&app, path.get("snapshot")?).await?;
     let headers = [
         (CONTENT_TYPE, download.content_type.into()),
         (CONTENT_DISPOSITION, format!("attachment; filename=\"{}\"", download.name)),

@@ -17,6 +17,7 @@ use takeback_proto::{
     limits::MAX_TRANSFER_BYTES,
 };
 use takeback_transfer as transfer;
+use takeback_workbench as workbench;
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
@@ -124,13 +125,13 @@ async fn push_to_remote(ThisApp(app): ThisApp) -> Reply<Push> {
 /// Read the package manager and the dev command, as detected and as chosen
 #[utoipa::path(get, path = "/apps/{id}/run-settings", tag = "code", params(AppPath), responses((status = OK, body = RunSettings)))]
 async fn get_run_settings(ThisApp(app): ThisApp) -> Reply<RunSettings> {
-    Ok(Json(app.run_settings().await?))
+    Ok(Json(workbench::run_settings(&app).await?))
 }
 
 /// Choose the package manager and the dev command, and start the app again with them
 #[utoipa::path(put, path = "/apps/{id}/run-settings", tag = "code", params(AppPath), request_body = RunChoices, responses((status = OK, body = RunSettings)))]
 async fn set_run_settings(ThisApp(app): ThisApp, Body(choices): Body<RunChoices>) -> Reply<RunSettings> {
-    app.choose_how_to_run(choices).await?;
+    workbench::set_run_choices(&app, choices).await?;
     get_run_settings(ThisApp(app)).await
 }
 

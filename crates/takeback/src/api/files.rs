@@ -14,12 +14,12 @@ use mime_guess::mime;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Problem, Query, Reply, ThisApp, declared_length, routes};
-use takeback_app::{Expected, WriteOptions, check_file_size, file_tag};
 use takeback_proto::{
     RelPath,
     api::{Rename, SavedVersion},
     limits::MAX_FILE_NAME_BYTES,
 };
+use takeback_workbench::{self as workbench, Expected, WriteOptions, check_file_size, file_tag};
 use tempfile::SpooledTempFile;
 use utoipa::IntoParams;
 
@@ -73,7 +73,7 @@ async fn read_file(ThisApp(app): ThisApp, uri: Uri) -> Result<impl IntoResponse,
     let path = file_path(&uri)?;
     // Only an image gets its own type, so that nothing of an app's can be the builder's script or style.
     let image = mime_guess::from_path(path.to_string()).first().filter(|kind| kind.type_() == mime::IMAGE);
-    let mut file = app.read_file(path).await?;
+    let mut file = workbench::read_file(&app, path).await?;
     let headers = [
         (CONTENT_TYPE, image.unwrap_or(mime::APPLICATION_OCTET_STREAM).to_string()),
         (CONTENT_LENGTH, file.size.to_string()),
@@ -98,7 +98,7 @@ async fn write_file(
     let path = file_path(&uri)?;
     let options = WriteOptions { expected: expected(&headers)?, leave_unsaved: save == Some(false), message };
     let (size, tag, content) = receive(&headers, body).await?;
-    Ok((etag(tag), Json(app.write_file_with(path, size, content, options).await?)))
+    Ok((etag(tag), Json(workbench::write_file(&app, path, size, content, options).await?)))
 }
 
 /// Rename or move a file or a folder, and save that as a version
@@ -112,13 +112,13 @@ async fn rename_file(
     takeback_api::Body(rename): takeback_api::Body<Rename>,
 ) -> Reply<SavedVersion> {
     let to = checked_path(rename.to)?;
-    Ok(Json(app.rename_path(file_path(&uri)?, to).await?))
+    Ok(Json(workbench::rename_path(&app, file_path(&uri)?, to).await?))
 }
 
 /// Delete a file, and save that as a version
 #[utoipa::path(delete, path = "/apps/{id}/files/{path}", tag = "files", params(AppPath, FilePath, Conditions), responses((status = OK, body = SavedVersion)))]
 async fn delete_file(ThisApp(app): ThisApp, uri: Uri, headers: HeaderMap) -> Reply<SavedVersion> {
-    Ok(Json(app.delete_file(file_path(&uri)?, expected(&headers)?).await?))
+    Ok(Json(workbench::delete_file(&app, file_path(&uri)?, expected(&headers)?).await?))
 }
 
 /// The file's path: what follows `/apps/{id}/files/` or `/apps/{id}/folders/`.

@@ -14,6 +14,7 @@ use takeback_proto::{
         files::Node,
     },
 };
+use takeback_workbench as workbench;
 use utoipa::IntoParams;
 
 use super::files::{FilePath, file_path};
@@ -54,20 +55,20 @@ async fn list_folder(ThisApp(app): ThisApp, uri: Uri) -> Reply<Folder> {
 /// Make a folder, and save that as a version
 #[utoipa::path(put, path = "/apps/{id}/folders/{path}", tag = "files", params(AppPath, FilePath), responses((status = OK, body = SavedVersion)))]
 async fn make_folder(ThisApp(app): ThisApp, uri: Uri) -> Reply<SavedVersion> {
-    Ok(Json(app.make_folder(file_path(&uri)?).await?))
+    Ok(Json(workbench::make_folder(&app, file_path(&uri)?).await?))
 }
 
 /// Delete a folder with all that it holds, and save that as a version
 #[utoipa::path(delete, path = "/apps/{id}/folders/{path}", tag = "files", params(AppPath, FilePath), responses((status = OK, body = SavedVersion)))]
 async fn delete_folder(ThisApp(app): ThisApp, uri: Uri) -> Reply<SavedVersion> {
-    Ok(Json(app.delete_folder(file_path(&uri)?).await?))
+    Ok(Json(workbench::delete_folder(&app, file_path(&uri)?).await?))
 }
 
 /// Search the paths and the text of the files that are not ignored
 #[utoipa::path(get, path = "/apps/{id}/search", tag = "files", params(AppPath, SearchOptions), responses((status = OK, body = SearchResults)))]
 async fn search_files(ThisApp(app): ThisApp, Query(wanted): Query<SearchOptions>) -> Reply<SearchResults> {
     let (is_regex, match_case) = (wanted.regex == Some(true), wanted.match_case == Some(true));
-    let found = app.search_files(Search { text: wanted.q, is_regex, match_case }).await?;
+    let found = workbench::search_files(&app, Search { text: wanted.q, is_regex, match_case }).await?;
     let describe = |Found { path, line, excerpt: [before, text, after] }| SearchMatch {
         path: path.to_string(),
         url_path: url_path(&path),
@@ -83,7 +84,7 @@ async fn search_files(ThisApp(app): ThisApp, Query(wanted): Query<SearchOptions>
 }
 
 async fn list(app: &Arc<App>, path: Option<RelPath>) -> Reply<Folder> {
-    let found = app.list_folder(path).await?;
+    let found = workbench::list_folder(&app, path).await?;
     let describe = |(path, node): (RelPath, Node)| {
         let kind = match node {
             Node::File { size, executable } => EntryKind::File { size, executable },

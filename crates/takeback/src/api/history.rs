@@ -13,6 +13,7 @@ use takeback_proto::{
         VersionLabel,
     },
 };
+use takeback_workbench as workbench;
 use utoipa::IntoParams;
 
 use crate::server::Routes;
@@ -123,17 +124,17 @@ async fn take_back(ThisApp(app): ThisApp, Body(of): Body<MoveTo>) -> Reply<Moved
 }
 
 async fn go(app: &Arc<App>, to: Move, data: Option<DataChoice>) -> Reply<Moved> {
-    Ok(Json(app.go(to, data.unwrap_or_default()).await?))
+    Ok(Json(app.move_to(to, data.unwrap_or_default()).await?))
 }
 
 /// Compare any two versions
 #[utoipa::path(get, path = "/apps/{id}/diff", tag = "history", params(AppPath, DiffRange), responses((status = OK, body = Diff)))]
 async fn diff(ThisApp(app): ThisApp, Query(between): Query<DiffRange>) -> Reply<Diff> {
-    Ok(Json(app.diff(between.from, between.to).await?))
+    Ok(Json(workbench::diff(&app, between.from, between.to).await?))
 }
 
 /// Read the log of everything that made a version or moved head
 #[utoipa::path(get, path = "/apps/{id}/operations", tag = "history", params(AppPath, OperationsPage), responses((status = OK, body = Operations)))]
 async fn operations(ThisApp(app): ThisApp, Query(page): Query<OperationsPage>) -> Reply<Operations> {
-    Ok(Json(app.operations(page.before, page.limit).await?))
+    Ok(Json(workbench::operations(&app, page.before, page.limit).await?))
 }

@@ -2,6 +2,7 @@ use axum::Json;
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Body, Pass, Query, Reply, ThisApp, routes};
 use takeback_proto::api::{App, Exec, ExecOutput, Logs, RebuildLosses};
+use takeback_workbench as workbench;
 use utoipa::IntoParams;
 
 use crate::server::Routes;
@@ -29,7 +30,7 @@ struct RebuildOptions {
 /// Run a bash command in /app. What it detaches keeps running
 #[utoipa::path(post, path = "/apps/{id}/exec", tag = "sandbox", params(AppPath), request_body = Exec, responses((status = OK, body = ExecOutput)))]
 async fn exec(ThisApp(app): ThisApp, Body(exec): Body<Exec>) -> Reply<ExecOutput> {
-    Ok(Json(app.exec(exec).await?))
+    Ok(Json(workbench::exec(&app, exec).await?))
 }
 
 /// Read the dev server's output, without waking the app

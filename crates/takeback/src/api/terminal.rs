@@ -12,7 +12,7 @@ use futures::{
 };
 use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Pass, Problem, Query, ThisApp, routes};
-use takeback_app::{App, Terminal};
+use takeback_app::App;
 use takeback_proto::{
     ApiError,
     api::{TerminalEnd, TerminalRequest},
@@ -20,6 +20,7 @@ use takeback_proto::{
     limits::MAX_PASTE_BYTES,
 };
 use takeback_sandbox::Screen;
+use takeback_workbench::{self as workbench, Terminal};
 use tokio::time::timeout;
 use utoipa::{IntoParams, OpenApi};
 
@@ -68,7 +69,7 @@ async fn terminal(
 /// A browser cannot read why a handshake failed, so the shell starts only after it.
 async fn serve(app: Arc<App>, pass: Pass, size: TerminalSize, socket: WebSocket) {
     let (mut to_client, mut from_client) = socket.split();
-    let end = match app.open_terminal(size).await {
+    let end = match workbench::open_terminal(&app, size).await {
         Ok((terminal, screen)) => tokio::select! {
             end = forward_input(&mut from_client, terminal) => end,
             end = forward_output(screen, &mut to_client) => end,

@@ -5,6 +5,7 @@ use takeback_proto::{
     Sha,
     api::{ChatPage, FoundVersions, Outline, VersionCards},
 };
+use takeback_workbench as workbench;
 use utoipa::IntoParams;
 
 use crate::server::Routes;
@@ -52,7 +53,7 @@ struct ChatOptions {
 /// Read the shape of the tree of versions, or what has been added to it
 #[utoipa::path(get, path = "/apps/{id}/timeline", tag = "history", params(AppPath, OutlineOptions), responses((status = OK, body = Outline)))]
 async fn outline(ThisApp(app): ThisApp, Query(known): Query<OutlineOptions>) -> Json<Outline> {
-    Json(app.outline(known.after))
+    Json(workbench::outline(&app, known.after))
 }
 
 /// Read the checks, cost and changed files of some versions
@@ -66,18 +67,18 @@ async fn version_cards(
         (wanted.numbers.split(',').map(str::parse).collect::<Result<_, _>>()).map_err(|_| {
             Problem::bad_request("numbers must be version numbers with commas between, such as 4,5,9.")
         })?;
-    Ok(pass.show(VersionCards { cards: app.version_cards(&numbers).await? }))
+    Ok(pass.show(VersionCards { cards: workbench::version_cards(&app, &numbers).await? }))
 }
 
 /// Search every version
 #[utoipa::path(get, path = "/apps/{id}/timeline/search", tag = "history", params(AppPath, Search), responses((status = OK, body = FoundVersions)))]
 async fn search_versions(ThisApp(app): ThisApp, Query(search): Query<Search>) -> Reply<FoundVersions> {
     let (text, labelled) = (search.text.unwrap_or_default(), search.labelled.unwrap_or_default());
-    Ok(Json(FoundVersions { numbers: app.search_versions(&text, labelled).await? }))
+    Ok(Json(FoundVersions { numbers: workbench::search_versions(&app, &text, labelled).await? }))
 }
 
 /// Read the chat from its end, some turns at a time
 #[utoipa::path(get, path = "/apps/{id}/chat", tag = "turns", params(AppPath, ChatOptions), responses((status = OK, body = ChatPage)))]
 async fn chat_page(ThisApp(app): ThisApp, pass: Pass, Query(page): Query<ChatOptions>) -> Reply<ChatPage> {
-    Ok(pass.show(app.chat_page(page.before, page.turns).await?))
+    Ok(pass.show(workbench::chat_page(&app, page.before, page.turns).await?))
 }

@@ -206,7 +206,8 @@ async fn events(
     };
     let hints =
         (resume.changes == Some(true)).then(|| changes::visible_to(&app.engine, pass.caller.id.clone()));
-    let events = app.follow(after).then(move |batch| visible_to(pass.clone(), batch)).flat_map(stream::iter);
+    let events =
+        app.follow_events(after).then(move |batch| visible_to(pass.clone(), batch)).flat_map(stream::iter);
     let events = events.map(|event| sse::Event::default().id(event.id.to_string()).data(event.json));
     let Some(hints) = hints else { return Ok(changes::respond(events.boxed())) };
     // The end of either stream must end the reply: the app is gone, or the client has missed a hint.

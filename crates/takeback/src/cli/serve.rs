@@ -70,10 +70,10 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         pool_size: options.pool_size,
         pool_max_age: options.pool_max_age,
         data_limit: options.sandbox.data_limit,
-        live_snapshot_every: options.live_snapshot_every,
+        published_snapshot_every: options.live_snapshot_every,
 
         secret_key: options.secret_key.given(),
-        secret_patience: options.turns.secret_timeout,
+        secret_timeout: options.turns.secret_timeout,
         neon: Some(setup::neon(options.neon, gateway.clone())),
         tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
         proxy: setup::proxy(gateway.clone()),

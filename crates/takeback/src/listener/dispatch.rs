@@ -15,6 +15,7 @@ use takeback_api::{ClientAddress, Problem};
 use takeback_proto::{ErrorCode, api::Access};
 use takeback_proxy::{Previews, Scripts, serve_published};
 use takeback_publish as publish;
+use takeback_workbench::version_run_with_key;
 use tower::ServiceExt;
 
 use super::{page, probes};
@@ -79,7 +80,7 @@ impl Dispatcher {
         let engine = &self.server.engine;
         match Destination::labelled(label) {
             Destination::Published(name) => !matches!(publish::site_named(engine, &name).await, Ok(None)),
-            _ if engine.run_with_preview_key(label).is_some() => true,
+            _ if version_run_with_key(engine, label).is_some() => true,
             _ => !accounts::app_with_preview_key(engine, label)
                 .await
                 .is_err_and(|error| error.code() == ErrorCode::NotFound),
@@ -94,7 +95,7 @@ impl Dispatcher {
         else {
             return false;
         };
-        let (app, needed) = match engine.run_with_preview_key(key) {
+        let (app, needed) = match version_run_with_key(engine, key) {
             Some(run) => (run.app().clone(), Access::Edit),
             None => match accounts::app_with_preview_key(engine, key).await {
                 Ok((app, PreviewAccess::Viewer)) => (app, Access::View),

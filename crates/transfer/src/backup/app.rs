@@ -177,6 +177,6 @@ impl Side {
                        SELECT json_group_array(json_set(value, '$.other', NULL)) FROM json_each(body, '$.report.data'))))
                    WHERE app = ? AND body ->> 'type' = 'moved'";
         to.run(sql, [Text(id)])?;
-        to.settle_turns(Some(id), now())
+        to.interrupt_running_turns(Some(id), now())
     }
 }

@@ -17,7 +17,7 @@ use crate::backup::{archive, check};
 /// Refreshes the working snapshot. A turn did that as it began, and its own work is no version yet.
 async fn save_for_backup(app: &Arc<App>) -> Result<()> {
     let save = |writer: &mut Writer| {
-        writer.save_work()?;
+        writer.save_working_snapshot()?;
         let name = writer.app.record().name.clone();
         writer.data_gap().map_or(Ok(()), |gap| Err(Error::new(ErrorCode::TooLarge, format!("{name}: {gap}"))))
     };

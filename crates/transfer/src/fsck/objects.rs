@@ -27,7 +27,7 @@ pub fn fsck(data_dir: &Path, schema: &'static Schema) -> Result<FsckReport> {
         for app in &apps {
             let checked = tables.timeline(app).and_then(|timeline| {
                 report.versions += timeline.versions().len();
-                let snapshots = tables.live_snapshots(&app.id)?;
+                let snapshots = tables.referenced_snapshots(&app.id)?;
                 let check = || check_app(&dir.app(&app.id), &timeline, &snapshots);
                 // A server may have replaced a pack just as git was reading it.
                 check().or_else(|_| check())?;

@@ -4,7 +4,7 @@
 
 use std::{env, net::Ipv4Addr, process::Stdio, sync::Arc, time::Duration};
 
-use takeback_app::{App, LedgerRows, Occasion, no_such_version};
+use takeback_app::{App, LedgerPosition, LedgerRows, no_such_version};
 use takeback_error::{Error, Result};
 use takeback_history::Transit;
 use takeback_proto::{ErrorCode, Sha, api::EffectKind};
@@ -44,7 +44,7 @@ pub(crate) async fn push_version(
     let commit = blocking(move || commit_for(&its_app, &its_transit, &its_remote, version, tip)).await?;
     if Some(commit) != tip {
         link.git(&["push", "--quiet", "--", url, &format!("{commit}:{branch}")]).await?;
-        let (app, when) = (app.clone(), Occasion { head: version, turn: None });
+        let (app, when) = (app.clone(), LedgerPosition { head: version, turn: None });
         let enter = move || {
             app.transact(Survives::Crash, |_, tables| {
                 tables.add_effects(&app.id, &when, EffectKind::Pushed, 1)

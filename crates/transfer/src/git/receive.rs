@@ -24,7 +24,7 @@ pub async fn receive_push(app: &Arc<App>, old: Sha, tip: Sha, pack: File) -> Res
     let moves = app.change(move |writer| {
         expect_head(writer.app, old)?;
         transit.adopt(Some(old), tip, writer.app.history.objects())?;
-        writer.follow(&line)
+        writer.advance_along(&line)
     });
     let moves = moves.await?;
 

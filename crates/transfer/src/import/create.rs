@@ -80,7 +80,7 @@ fn create_imported(
         engine.record.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Create, &line)?;
             tables.set_maker(&record.id, &reservation.maker)?;
-            tables.give_data(&record.id, &line, record.data.stored)?;
+            tables.inherit_data(&record.id, &line, record.data.stored)?;
             tables.add_event(&record.id, now(), EventKind::Notice { message: account })
         })
     })

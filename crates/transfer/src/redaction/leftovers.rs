@@ -108,17 +108,18 @@ async fn add_leftovers(
 /// Whether the text is in any version, snapshot or row. It wakes nothing.
 async fn holds_text(app: &Arc<App>, eraser: &Arc<Redactor>) -> Result<bool> {
     // A sleeping app has saved its work, and a turn has as it began.
-    app.unless_in_a_turn(|writer| if writer.is_running() { writer.save_work() } else { Ok(()) }).await?;
+    app.unless_in_a_turn(|writer| if writer.is_running() { writer.save_working_snapshot() } else { Ok(()) })
+        .await?;
     let (app, eraser) = (app.clone(), eraser.clone());
     blocking(move || {
         let (in_rows, snapshots) = app.engine.record.read(|tables| {
             Ok((
                 tables.mentions(app.engine.data_dir.schema(), &app.id, &eraser)?,
-                tables.live_snapshots(&app.id)?,
+                tables.referenced_snapshots(&app.id)?,
             ))
         })?;
         let versions: Vec<_> = app.timeline().versions().map(|it| (it.sha, it.parent)).collect();
-        let (mut search, mut found) = (Search::new(&eraser, &app.history, app.private.objects()), in_rows);
+        let (mut search, mut found) = (Search::new(&eraser, &app.history, app.snapshots.objects()), in_rows);
         for (version, parent) in versions {
             found = found || search.finds_in_version(version, parent)?;
         }

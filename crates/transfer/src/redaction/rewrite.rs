@@ -13,6 +13,7 @@ use takeback_proto::{AppId, ErrorCode, EventKind, Topic, api::Redacted, limits::
 use takeback_publish::{SiteRows, erase_in_releases, hold_publishing, purge_releases};
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::{blocking, wait};
+use takeback_workbench::end_version_runs;
 use takeback_workspace::{MIN_DISTINCTIVE_BYTES, SandboxStore, Stores, spellings};
 
 use super::tables::RedactionRows;
@@ -55,7 +56,7 @@ fn save_all_and_stop(writer: &mut Writer) -> Result<()> {
     if writer.app.record().sandbox.is_none() {
         return Ok(());
     }
-    writer.save_work_frozen()?;
+    writer.save_working_snapshot_frozen()?;
     if let Some(gap) = writer.save_before_discarding()?.describe() {
         let message =
             format!("Nothing was redacted, because that rebuilds the app from what is saved. {gap}");
@@ -68,13 +69,13 @@ fn rewrite_all(writer: &mut Writer, eraser: &Redactor, kept: Option<KeepText>) -
     let app = writer.app;
     let (releases, no_device_saves) = (erase_in_releases(app, eraser)?, app.devices());
     let Holders { to_reset, mut remains } = no_device_saves.holders_of(eraser)?;
-    let mut rewrite = Rewrite::new(eraser, &app.history, app.private.objects());
+    let mut rewrite = Rewrite::new(eraser, &app.history, app.snapshots.objects());
     rewrite.versions(&app.timeline())?;
     let versions: Vec<_> = rewrite.renamed.keys().copied().filter(|&sha| app.version(sha).is_ok()).collect();
 
     // An agent's files are its own format, with signed parts, and cannot be edited. It gets a digest instead.
     let (memories, snapshots) = app.engine.record.read(|tables| {
-        Ok((HashSet::<_>::from_iter(tables.memories(&app.id)?), tables.live_snapshots(&app.id)?))
+        Ok((HashSet::<_>::from_iter(tables.memories(&app.id)?), tables.referenced_snapshots(&app.id)?))
     })?;
     let mut forgotten = Vec::new();
     for &memory in &memories {
@@ -101,12 +102,12 @@ fn rewrite_all(writer: &mut Writer, eraser: &Redactor, kept: Option<KeepText>) -
     };
     app.transact_rewriting_history(store)?;
     drop(no_device_saves);
-    app.browsers.ring();
+    app.browsers.notify_pages();
     if kept.is_some() {
         app.reload_environment()?;
         app.announce(Topic::App);
     }
-    app.runs().iter().for_each(|run| run.end());
+    end_version_runs(app);
     disk.inspect(|id| wait(app.engine.sandboxes.destroy(id)));
     purge(writer)?;
     let head = app.record().position.head;
@@ -121,8 +122,8 @@ fn purge(writer: &mut Writer) -> Result<()> {
     takeback_fault::step("history purged").map_err(Error::files)?;
     purge_releases(app)?;
     let _no_device_saves = app.devices();
-    let snapshots = app.engine.record.read(|tables| tables.live_snapshots(&app.id))?;
-    app.private.objects().keep_only(app.with_their_blobs(snapshots)?)?;
+    let snapshots = app.engine.record.read(|tables| tables.referenced_snapshots(&app.id))?;
+    app.snapshots.objects().keep_only(app.snapshot_objects(snapshots)?)?;
     end_purge(&app.engine, &app.id)
 }
 

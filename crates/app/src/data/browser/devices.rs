@@ -23,7 +23,7 @@ pub struct Devices<'a> {
 
 impl App {
     /// Changes whenever a device may have fallen behind.
-    pub fn browser_news(&self) -> watch::Receiver<()> {
+    pub fn watch_browser_storage(&self) -> watch::Receiver<()> {
         self.browsers.news.subscribe()
     }
 

@@ -32,7 +32,7 @@ impl Devices<'_> {
                 let has_data = chosen.kept.or(chosen.last_seen).is_some() || device.problem.is_some();
                 if device.id != AGENT && has_data && (outcomes.is_empty() || chosen.data() != chosen.kept) {
                     let misfit = misfit_warning(
-                        self.app.private.objects(),
+                        self.app.snapshots.objects(),
                         DataStore::Browser,
                         chosen.last_seen,
                         chosen.kept,
@@ -72,7 +72,7 @@ impl Devices<'_> {
             let kept = self.choose(&mut device, head, DataChoice::Auto)?.data();
             device.order(head, wanted.snapshot);
             self.put(&device, Survives::PowerCut)?;
-            self.app.browsers.ring();
+            self.app.browsers.notify_pages();
             let ruling = Ruling::restore("You chose to restore it.");
             self.outcome(&device, Choice { kept, last_seen: wanted.snapshot, ruling }, false)
         };

@@ -15,14 +15,14 @@ use crate::{app::App, tables::devices::DeviceRows};
 
 /// A browser at one of an app's addresses.
 #[derive(Clone)]
-pub struct Visitor {
+pub struct PreviewBrowser {
     pub device: String,
     pub label: String,
     pub host: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum SyncStatus {
     InStep,
     /// Its storage is to be restored, or read again.
     Behind,
@@ -39,11 +39,11 @@ pub enum CaughtUp {
 
 impl App {
     /// For a page that starts. If the app may run at once, gives how often the device has been restored.
-    pub async fn admit_page(self: &Arc<Self>, visitor: Visitor) -> Result<Option<u64>> {
+    pub async fn admit_page(self: &Arc<Self>, browser: PreviewBrowser) -> Result<Option<u64>> {
         self.with_devices(move |devices| {
-            Ok(match devices.get(&visitor.device)? {
+            Ok(match devices.get(&browser.device)? {
                 Some(device) => {
-                    (device.host == visitor.host && devices.is_in_step(&device)).then_some(device.restores)
+                    (device.host == browser.host && devices.is_in_step(&device)).then_some(device.restores)
                 }
                 None => Some(0),
             })
@@ -54,19 +54,19 @@ impl App {
     /// From a page that was admitted with `restores`. A stale one is not listened to.
     pub async fn save_storage(
         self: &Arc<Self>,
-        visitor: Visitor,
+        browser: PreviewBrowser,
         restores: u64,
         capture: Capture,
         on_load: bool,
     ) -> Result<()> {
         let app = self.clone();
         self.with_devices(move |devices| {
-            match devices.get(&visitor.device)? {
-                Some(device) if device.restores != restores || device.host != visitor.host => {}
+            match devices.get(&browser.device)? {
+                Some(device) if device.restores != restores || device.host != browser.host => {}
                 Some(mut device) => devices.take(&mut device, &capture, on_load)?,
                 None => {
                     let head = app.record().position.head;
-                    let device = Device::new(&visitor.device, &visitor.label, &visitor.host, head);
+                    let device = Device::new(&browser.device, &browser.label, &browser.host, head);
                     devices.take(&mut Device { restores, ..device }, &capture, on_load)?;
                     devices.forget_the_oldest()?;
                 }
@@ -78,17 +78,17 @@ impl App {
     }
 
     /// Brings the device of an open page to head, if the page may stay for that.
-    pub async fn sync_page(self: &Arc<Self>, visitor: Visitor, restores: u64) -> Result<Standing> {
+    pub async fn sync_page(self: &Arc<Self>, browser: PreviewBrowser, restores: u64) -> Result<SyncStatus> {
         self.with_devices(move |devices| {
-            let Some(known) = devices.get(&visitor.device)? else { return Ok(Standing::InStep) };
-            if known.restores != restores || known.host != visitor.host {
-                return Ok(Standing::Stale);
+            let Some(known) = devices.get(&browser.device)? else { return Ok(SyncStatus::InStep) };
+            if known.restores != restores || known.host != browser.host {
+                return Ok(SyncStatus::Stale);
             }
             let (mut device, head) = (known.clone(), devices.app.record().position.head);
             if !devices.is_in_step(&device) {
                 let data = devices.choose(&mut device, head, DataChoice::Auto)?.data();
                 if data != device.snapshot || devices.reads_differently(device.version, head)? {
-                    return Ok(Standing::Behind);
+                    return Ok(SyncStatus::Behind);
                 }
                 devices.arrive(&mut device, head, data);
             }
@@ -96,24 +96,28 @@ impl App {
             if device != known {
                 devices.put(&device, Survives::Crash)?;
             }
-            Ok(Standing::InStep)
+            Ok(SyncStatus::InStep)
         })
         .await
     }
 
     /// For a page that was not admitted, and runs none of the app's code. What it has is saved first.
-    pub async fn catch_up_page(self: &Arc<Self>, visitor: Visitor, capture: Capture) -> Result<CaughtUp> {
-        self.with_devices(move |devices| match devices.get(&visitor.device)? {
-            Some(device) => devices.catch_up(device, &visitor.host, &capture),
+    pub async fn catch_up_page(
+        self: &Arc<Self>,
+        browser: PreviewBrowser,
+        capture: Capture,
+    ) -> Result<CaughtUp> {
+        self.with_devices(move |devices| match devices.get(&browser.device)? {
+            Some(device) => devices.catch_up(device, &browser.host, &capture),
             None => Ok(CaughtUp::InStep { session: None }),
         })
         .await
     }
 
-    pub async fn confirm_restore(self: &Arc<Self>, visitor: Visitor) -> Result<()> {
-        self.with_devices(move |devices| match devices.get(&visitor.device)? {
+    pub async fn confirm_restore(self: &Arc<Self>, browser: PreviewBrowser) -> Result<()> {
+        self.with_devices(move |devices| match devices.get(&browser.device)? {
             Some(device) => {
-                devices.put(&Device { host: visitor.host, holds_redacted: false, ..device }, Survives::Crash)
+                devices.put(&Device { host: browser.host, holds_redacted: false, ..device }, Survives::Crash)
             }
             None => Ok(()),
         })
@@ -121,7 +125,7 @@ impl App {
     }
 
     /// What a version's code finds on a device, for running it somewhere else. `None` if that is nothing.
-    pub(crate) async fn storage_of_version(
+    pub async fn storage_of_version(
         self: &Arc<Self>,
         device: String,
         version: Sha,
@@ -132,7 +136,7 @@ impl App {
                 devices.image_for_head(&mut device)?
             } else {
                 let snapshot = devices.choose(&mut device, version, DataChoice::Restore)?.data();
-                Image::load(devices.app.private.objects(), snapshot)?
+                Image::load(devices.app.snapshots.objects(), snapshot)?
             };
             Ok((!image.is_empty()).then_some(image.text))
         })
@@ -177,7 +181,7 @@ impl Devices<'_> {
         };
         let Some(image) = received else { return self.take(device, capture, false) };
         device.problem = None;
-        let Some(stray) = image.store(self.app.private.objects())? else { return Ok(()) };
+        let Some(stray) = image.store(self.app.snapshots.objects())? else { return Ok(()) };
         let last_seen = self.last_seen(device, device.version)?;
         self.app.transact(Survives::Crash, |_, tables| {
             let add =

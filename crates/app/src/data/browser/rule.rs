@@ -45,7 +45,7 @@ impl Devices<'_> {
         let copy = self.app.engine.record.read(|tables| tables.working_copy(&self.app.id, &device.id))?;
         match copy.filter(|_| device.has_working_copy).and_then(|text| Image::parse(text).ok()) {
             Some(image) => Ok(image),
-            None => Image::load(self.app.private.objects(), device.snapshot),
+            None => Image::load(self.app.snapshots.objects(), device.snapshot),
         }
     }
 
@@ -110,7 +110,7 @@ impl Devices<'_> {
     pub fn keep(&self, device: &mut Device, by_turn: bool) -> Result<()> {
         let app = self.app;
         if device.has_working_copy {
-            device.snapshot = self.image(device)?.store(app.private.objects())?;
+            device.snapshot = self.image(device)?.store(app.snapshots.objects())?;
         } else if !by_turn && self.seen_by(device, device.version)? == Some(device.snapshot) {
             return Ok(());
         }
@@ -142,7 +142,7 @@ impl Devices<'_> {
         let (store, last_seen) = (DataStore::Browser, self.last_seen(device, to)?);
         let ruling = match (Crossing { store, device: &device.id, from, to, choice }).by_history(self.app)? {
             Some(ruling) => ruling,
-            None => rule_by_shape(self.app.private.objects(), store, last_seen, kept)?,
+            None => rule_by_shape(self.app.snapshots.objects(), store, last_seen, kept)?,
         };
         Ok(Choice { kept, last_seen, ruling })
     }

@@ -12,7 +12,7 @@ pub struct Browsers {
 
 impl Browsers {
     /// Has each open page ask where it stands.
-    pub fn ring(&self) {
+    pub fn notify_pages(&self) {
         self.news.send_replace(());
     }
 }

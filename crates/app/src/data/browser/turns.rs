@@ -83,7 +83,7 @@ impl Devices<'_> {
             true => return self.image(device),
             false => self.choose(device, head, DataChoice::Auto)?.data(),
         };
-        Image::load(self.app.private.objects(), snapshot)
+        Image::load(self.app.snapshots.objects(), snapshot)
     }
 }
 

@@ -22,8 +22,9 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use takeback_accounts as accounts;
 use takeback_api::Problem;
-use takeback_app::{App, VersionRun, Visitor};
+use takeback_app::{App, PreviewBrowser};
 use takeback_proto::{AppId, ErrorCode, inspect::MAX_CAPTURE_BYTES};
+use takeback_workbench::VersionRun;
 
 pub use self::cookies::withhold_cookies;
 use self::socket::Tabs;
@@ -50,7 +51,7 @@ impl Storage {
     pub async fn serve(&self, app: Arc<App>, key: &str, request: Request) -> Result<Response, Problem> {
         let (mut request, _) = request.into_parts();
         let (host, known) = (own_host(&request.headers)?, cookies::secret(&request.headers));
-        let visitor = |secret: String| Visitor {
+        let browser = |secret: String| PreviewBrowser {
             device: cookies::device(&secret),
             label: cookies::label(&request.headers),
             host: host.clone(),
@@ -58,7 +59,7 @@ impl Storage {
         if request.method == Method::POST {
             let secret = known.unwrap_or_else(cookies::new_secret);
             let cookies = cookies::set_secret(&secret, &host).map(|cookie| (SET_COOKIE, cookie));
-            let next = match app.admit_page(visitor(secret)).await? {
+            let next = match app.admit_page(browser(secret)).await? {
                 Some(restores) => NextStep::VersionRun { restores },
                 None => NextStep::CatchUp,
             };
@@ -67,27 +68,27 @@ impl Storage {
 
         let no_cookie =
             || Problem::bad_request("This browser keeps no cookies, so its storage can't be followed.");
-        let visitor = visitor(known.ok_or_else(no_cookie)?);
+        let browser = browser(known.ok_or_else(no_cookie)?);
         let restores = request.uri.query().and_then(|query| query.strip_prefix("restores=")?.parse().ok());
         let upgrade =
             WebSocketUpgrade::from_request_parts(&mut request, &()).await.map_err(Problem::bad_request)?;
-        let (tabs, key) = (self.tabs(&app, &visitor), key.to_owned());
+        let (tabs, key) = (self.tabs(&app, &browser), key.to_owned());
         let upgrade = upgrade.max_message_size(MAX_CAPTURE_BYTES).max_frame_size(MAX_CAPTURE_BYTES);
         Ok(upgrade.on_upgrade(async move |socket| {
             tokio::select! {
-                () = tabs.serve(socket, &app, visitor, restores) => {}
+                () = tabs.serve(socket, &app, browser, restores) => {}
                 () = accounts::preview_key_revoked(&app, &key) => {}
             }
         }))
     }
 
-    fn tabs(&self, app: &App, visitor: &Visitor) -> Arc<Tabs> {
+    fn tabs(&self, app: &App, browser: &PreviewBrowser) -> Arc<Tabs> {
         let mut open = self.open.lock();
         open.retain(|(.., tabs)| tabs.upgrade().is_some());
-        let same = open.iter().find(|(id, device, _)| id == app.id() && *device == visitor.device);
+        let same = open.iter().find(|(id, device, _)| id == app.id() && *device == browser.device);
         same.and_then(|(.., tabs)| tabs.upgrade()).unwrap_or_else(|| {
             let tabs = Arc::default();
-            open.push((app.id().clone(), visitor.device.clone(), Arc::downgrade(&tabs)));
+            open.push((app.id().clone(), browser.device.clone(), Arc::downgrade(&tabs)));
             tabs
         })
     }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use axum::extract::ws::{Message, WebSocket};
 use serde::{Deserialize, Serialize};
-use takeback_app::{App, CaughtUp, Standing, Visitor};
+use takeback_app::{App, CaughtUp, PreviewBrowser, SyncStatus};
 use takeback_proto::inspect::Capture;
 use tokio::{
     sync::{Mutex, watch},
@@ -43,11 +43,17 @@ pub struct Tabs {
 
 impl Tabs {
     /// A page that runs the app sends `restores`: how often its browser's storage had been restored when it loaded.
-    pub async fn serve(&self, socket: WebSocket, app: &Arc<App>, visitor: Visitor, restores: Option<u64>) {
+    pub async fn serve(
+        &self,
+        socket: WebSocket,
+        app: &Arc<App>,
+        browser: PreviewBrowser,
+        restores: Option<u64>,
+    ) {
         let page = Page(socket);
         let ended = match restores {
-            Some(restores) => self.follow(page, app, visitor, restores).await,
-            None => self.catch_up(page, app, visitor).await,
+            Some(restores) => self.follow(page, app, browser, restores).await,
+            None => self.catch_up(page, app, browser).await,
         };
         if let Err(error) = ended {
             tracing::warn!("the browser storage of {} was not kept in step: {error}", app.id());
@@ -58,10 +64,10 @@ impl Tabs {
         &self,
         mut page: Page,
         app: &Arc<App>,
-        visitor: Visitor,
+        browser: PreviewBrowser,
         restores: u64,
     ) -> takeback_error::Result<()> {
-        let (_running, mut moves) = (self.running.subscribe(), app.browser_news());
+        let (_running, mut moves) = (self.running.subscribe(), app.watch_browser_storage());
         loop {
             let message = tokio::select! {
                 message = page.receive() => message,
@@ -72,13 +78,13 @@ impl Tabs {
             };
             match message {
                 Some(FromPage::Save { capture, on_load }) => {
-                    app.save_storage(visitor.clone(), restores, capture, on_load).await?;
+                    app.save_storage(browser.clone(), restores, capture, on_load).await?;
                 }
                 Some(FromPage::Sync) => {
-                    let answer = match app.sync_page(visitor.clone(), restores).await? {
-                        Standing::InStep => ToPage::InStep { session: None },
-                        Standing::Behind => ToPage::Behind,
-                        Standing::Stale => ToPage::Stale,
+                    let answer = match app.sync_page(browser.clone(), restores).await? {
+                        SyncStatus::InStep => ToPage::InStep { session: None },
+                        SyncStatus::Behind => ToPage::Behind,
+                        SyncStatus::Stale => ToPage::Stale,
                     };
                     page.send(answer).await;
                 }
@@ -87,20 +93,25 @@ impl Tabs {
         }
     }
 
-    async fn catch_up(&self, mut page: Page, app: &Arc<App>, visitor: Visitor) -> takeback_error::Result<()> {
+    async fn catch_up(
+        &self,
+        mut page: Page,
+        app: &Arc<App>,
+        browser: PreviewBrowser,
+    ) -> takeback_error::Result<()> {
         let _alone = self.catching_up.lock().await;
-        if app.admit_page(visitor.clone()).await?.is_none() {
+        if app.admit_page(browser.clone()).await?.is_none() {
             // The other tabs may save one last time as they leave.
             timeout(OTHER_TABS_TIMEOUT, self.running.closed()).await.ok();
         }
         page.send(ToPage::Capture).await;
         let Some(FromPage::Save { capture, .. }) = page.receive().await else { return Ok(()) };
-        let session = match app.catch_up_page(visitor.clone(), capture).await? {
+        let session = match app.catch_up_page(browser.clone(), capture).await? {
             CaughtUp::InStep { session } => session,
             CaughtUp::Restore { image } => {
                 page.send(ToPage::Restore { image }).await;
                 let Some(FromPage::Restored) = page.receive().await else { return Ok(()) };
-                app.confirm_restore(visitor).await?;
+                app.confirm_restore(browser).await?;
                 None
             }
         };

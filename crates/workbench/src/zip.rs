@@ -11,7 +11,7 @@ use takeback_history::{Entry, EntryKind, Objects};
 use takeback_proto::RelPath;
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
-/// Gives `file` back, ready to be read from its start.
+/// Writes the zip into `file`, and returns that rewound.
 pub fn write_zip<'a>(
     file: File,
     objects: &Objects,

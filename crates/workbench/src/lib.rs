@@ -1,0 +1,38 @@
+//! What a maker does by hand beside the chat: editing files, running commands, browsing history and snapshots,
+//! and previewing old versions.
+//!
+//! Each of these is a function on an [`App`](takeback_app::App). An app needs none of them in order to run.
+
+mod chat;
+mod error;
+mod exec;
+mod files;
+mod history;
+mod run_settings;
+mod snapshots;
+mod terminal;
+mod version_runs;
+mod zip;
+
+pub use self::{
+    chat::chat_page,
+    exec::exec,
+    files::{
+        edit::{
+            Expected, WriteOptions, check_file_size, delete_file, delete_folder, make_folder, rename_path,
+            write_file,
+        },
+        read::{file_tag, list_folder, read_file, search_files},
+    },
+    history::{diff, operations, outline, search_versions, version_cards},
+    run_settings::{run_settings, set_run_choices},
+    snapshots::{list_snapshots, snapshot_contents, snapshot_file},
+    terminal::{Terminal, open_terminal},
+    version_runs::{
+        registry::{
+            end_version_runs, find_version_run, start_version_run, version_run_with_key, version_runs,
+        },
+        run::VersionRun,
+    },
+    zip::write_zip,
+};
