@@ -14,17 +14,19 @@ use takeback_error::Result;
 use takeback_history::{Holds, Repository, Timeline};
 use takeback_proto::{AppId, ChangeHint, Sha, Topic, api};
 use takeback_record::{Survives, Tables};
+use takeback_sandbox::blocking;
 use takeback_workspace::{DataGate, GeneratedFiles, Owner, Workspace};
 use tokio::sync::watch;
 
 use crate::{
     data::{browser::signals::Browsers, marks::Authors},
-    engine::Engine,
+    engine::{Engine, Permit},
+    error::no_such_app,
     life::{pace, state::Life},
     service::environment::Environment,
     state::States,
     tables::{
-        apps::{AppRecord, AppRows, no_such_app},
+        apps::{AppRecord, AppRows},
         published_copies::PublishedCopyRows,
         versions::VersionRows,
     },
@@ -35,23 +37,25 @@ use crate::{
 pub struct App {
     pub id: AppId,
     pub engine: Arc<Engine>,
+    /// The object store of the app's versions.
     pub history: Repository,
+    /// The object store of what is in no version: data, unsaved work and the agent's memory.
     pub snapshots: Repository,
-    /// `record` and `timeline` mirror the store, and change only after it has.
+    /// `record` and `timeline` are copies of rows in SQLite, and change only after those have.
     record: RwLock<AppRecord>,
     timeline: RwLock<Timeline>,
     pub(crate) history_cache: Mutex<Option<HistoryCache>>,
-    /// Held from reading the record until its change is stored and mirrored.
-    pub(crate) storing: Mutex<()>,
-    /// The lock that makes one writer. It guards the workspace, which is there while a sandbox is.
-    pub(crate) workspace: Arc<tokio::sync::Mutex<Guarded>>,
+    /// Held from reading `record` until its change is stored and the copies are updated.
+    pub(crate) transaction_lock: Mutex<()>,
+    /// Whoever holds this is the app's one writer.
+    pub(crate) writer_lock: Arc<tokio::sync::Mutex<WriterState>>,
     pub(crate) life: watch::Sender<Life>,
     pub turn: TurnSlot,
-    /// Turns whose end the store has yet to take, as on a full disk.
-    pub(crate) unstored_ends: Mutex<Vec<api::Turn>>,
-    /// Rung after each transaction that may have added events.
+    /// Turns that have ended, but whose end could not be stored yet, as on a full disk.
+    pub(crate) unstored_turn_ends: Mutex<Vec<api::Turn>>,
+    /// Signalled after each transaction that may have added events.
     pub(crate) new_events: Arc<watch::Sender<()>>,
-    /// Sent once the transaction that is under way has been stored.
+    /// These are sent once the transaction that is under way has been stored.
     pub(crate) pending_hints: Mutex<Vec<ChangeHint>>,
     /// Set if this is the hidden app that runs another's published server.
     pub published: Option<PublishedCopy>,
@@ -62,7 +66,7 @@ pub struct App {
     pub(crate) compacting: AtomicBool,
     pub generated: GeneratedFiles,
     /// Somebody has typed in a terminal since the files were last saved or moved.
-    pub(crate) has_typed: AtomicBool,
+    pub(crate) has_terminal_input: AtomicBool,
     /// Set only while the app runs a dev command of its own.
     pub(crate) pace: Mutex<Option<pace::Pace>>,
     pub data_gate: DataGate,
@@ -75,18 +79,19 @@ pub struct App {
 pub struct PublishedCopy {
     /// The app that it was published from.
     pub original: AppId,
-    /// Its head after the last switch that was completed. It mirrors the record.
+    /// The copy's head after the last switch of releases that was completed, as in the record.
     pub settled: Mutex<Sha>,
-    pub(crate) listed_at: Mutex<Instant>,
+    /// When its data was last added to the list of snapshots.
+    pub(crate) data_kept_at: Mutex<Instant>,
 }
 
 /// What the writer's lock guards.
 #[derive(Default)]
-pub(crate) struct Guarded {
-    /// It is there while a sandbox is.
+pub(crate) struct WriterState {
+    /// `None` while the app has no sandbox.
     pub workspace: Option<Workspace>,
-    /// The sandbox's place in the maker's quota. `None` if the sandbox is only lent for one change.
-    pub permit: Option<Box<dyn Send + Sync>>,
+    /// The sandbox's place in the maker's quota. `None` if it was started over quota, for one change.
+    pub permit: Option<Permit>,
 }
 
 impl App {
@@ -97,7 +102,7 @@ impl App {
         })?;
         let dir = engine.data_dir.app(id);
         let published = engine.record.read(|tables| tables.published_copy(id))?.map(|(original, settled)| {
-            PublishedCopy { original, settled: Mutex::new(settled), listed_at: Mutex::new(Instant::now()) }
+            PublishedCopy { original, settled: Mutex::new(settled), data_kept_at: Mutex::new(Instant::now()) }
         });
         let new_events = engine.event_signals.of(published.as_ref().map_or(id, |copy| &copy.original));
         let app = Self {
@@ -112,16 +117,15 @@ impl App {
             record: RwLock::new(record),
             timeline: RwLock::new(timeline),
             history_cache: Mutex::default(),
-            storing: Mutex::default(),
-            workspace: Arc::default(),
+            transaction_lock: Mutex::default(),
+            writer_lock: Arc::default(),
             life: watch::Sender::new(Life::default()),
             turn: TurnSlot::default(),
-            unstored_ends: Mutex::default(),
-
+            unstored_turn_ends: Mutex::default(),
             new_events,
             compacting: AtomicBool::new(false),
             generated: GeneratedFiles::new(dir.generated()),
-            has_typed: AtomicBool::new(false),
+            has_terminal_input: AtomicBool::new(false),
             pace: Mutex::default(),
             states: States::default(),
             data_gate: DataGate::default(),
@@ -137,9 +141,9 @@ impl App {
         &self.id
     }
 
-    /// Mirrors `restore`, which takes the app out of the bin in the store.
+    /// Runs `restore`, which takes the app out of the bin in the record, and updates the copy in memory.
     pub(crate) fn undelete(&self, restore: impl FnOnce() -> Result<()>) -> Result<()> {
-        let _in_order = self.storing.lock();
+        let _in_order = self.transaction_lock.lock();
         restore().map(|()| self.record.write().deleted = false)
     }
 
@@ -160,16 +164,34 @@ impl App {
         self.states.get()
     }
 
-    /// Waits until the app is deleted, or its record no longer meets `holds`.
+    /// Waits while `holds` is true of the app's record. It also returns when the app is deleted.
     pub async fn wait_while(&self, holds: impl Fn(&AppRecord) -> bool) {
         drop(
             self.new_events.subscribe().wait_for(|()| self.record().deleted || !holds(&self.record())).await,
         );
     }
 
-    /// Changes after each transaction of the app.
+    /// The receiver is signalled after each of the app's transactions.
     pub fn watch_transactions(&self) -> watch::Receiver<()> {
         self.new_events.subscribe()
+    }
+
+    /// Reads the record from async code.
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(Tables, &AppId) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let app = self.clone();
+        blocking(move || app.engine.record.read(|tables| read(tables, &app.id))).await
+    }
+
+    /// Changes the app's record and other rows in one transaction.
+    pub fn transact<T>(
+        &self,
+        survives: Survives,
+        change: impl FnOnce(&mut AppRecord, Tables) -> Result<T>,
+    ) -> Result<T> {
+        self.transact_then(survives, change, |_, _| ())
     }
 
     /// As [`transact`](Self::transact), for a change that gives versions new shas.
@@ -187,23 +209,14 @@ impl App {
         self.transact_then(Survives::PowerCut, change, mirror).map(drop)
     }
 
-    /// Changes the app's record and other rows in one transaction.
-    pub fn transact<T>(
-        &self,
-        survives: Survives,
-        change: impl FnOnce(&mut AppRecord, Tables) -> Result<T>,
-    ) -> Result<T> {
-        self.transact_then(survives, change, |_, _| ())
-    }
-
-    /// `mirror` runs once the transaction is stored, and before anybody is told of it.
+    /// `mirror` updates the timeline once the transaction is stored, and before anybody is told of it.
     pub(crate) fn transact_then<T>(
         &self,
         survives: Survives,
         change: impl FnOnce(&mut AppRecord, Tables) -> Result<T>,
         mirror: impl FnOnce(&T, &mut Timeline),
     ) -> Result<T> {
-        let _in_order = self.storing.lock();
+        let _in_order = self.transaction_lock.lock();
         let mut record = self.record().clone();
         if record.deleted {
             return Err(no_such_app());

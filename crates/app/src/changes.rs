@@ -3,7 +3,7 @@
 use takeback_proto::{ChangeHint, Topic};
 use tokio::sync::broadcast;
 
-/// Enough for a burst. A follower that falls further behind is told so, and reads everything again.
+/// Enough for a burst. A subscriber that falls further behind is told so, and reads everything again.
 const BUFFERED: usize = 1_024;
 
 pub struct Changes(broadcast::Sender<ChangeHint>);

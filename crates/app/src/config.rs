@@ -11,18 +11,17 @@ pub struct Config {
     pub stop_after: Duration,
     pub pool_size: usize,
     pub pool_max_age: Duration,
-    /// The most bytes in a snapshot of the database, and in one of `/data`.
+    /// The size limit in bytes for a snapshot of the database, and separately for one of `/data`.
     pub data_limit: u64,
-    /// How often the data of a published app that stays awake is kept for good.
+    /// How often a published copy that stays awake adds its data to the list of snapshots.
     pub published_snapshot_every: Duration,
     /// Encrypts stored credentials, in place of the key in the data folder.
     pub secret_key: Option<Secret>,
     pub neon: Option<NeonConfig>,
-
     pub tour: Tour,
     /// How long the agent waits for a secret that it has asked for.
     pub secret_timeout: Duration,
-    /// Takes a connection from the host's own git as an HTTP proxy, under the egress policy. It must not block.
+    /// Acts as the HTTP proxy for one connection from the host's git, under the egress policy. It must not block.
     pub proxy: Box<dyn Fn(tokio::net::TcpStream) + Send + Sync>,
     /// Turns an app's preview key into its address.
     pub preview_url: Box<dyn Fn(&str) -> String + Send + Sync>,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, Topic,
+    Topic,
     api::{self, AppState, PreviewStatus},
 };
 use takeback_record::Survives;
@@ -13,6 +13,7 @@ use takeback_sandbox::blocking;
 use crate::{
     app::App,
     config::Config,
+    error::AppError,
     input,
     tables::{apps::AppRecord, makers::MakerRows},
 };
@@ -34,8 +35,7 @@ impl App {
     }
 
     pub async fn rename(self: &Arc<Self>, name: &str) -> Result<()> {
-        let name =
-            input::name(name)?.ok_or_else(|| Error::new(ErrorCode::BadRequest, "The name is empty."))?;
+        let name = input::name(name)?.ok_or(AppError::EmptyName)?;
         self.update_record(|record| record.name = name).await
     }
 
@@ -52,6 +52,12 @@ impl App {
         })
         .await
     }
+
+    /// Anybody can be an anonymous user, so their apps may not use the owner's accounts, such as Neon.
+    pub(crate) async fn has_anonymous_maker(self: &Arc<Self>) -> Result<bool> {
+        let quotas = self.engine.quotas;
+        self.read(move |tables, app| quotas.is_anonymous(tables, &tables.maker_of(app)?)).await
+    }
 }
 
 pub fn describe_stopped(config: &Config, record: &AppRecord) -> api::App {
@@ -67,13 +73,5 @@ pub fn describe_stopped(config: &Config, record: &AppRecord) -> api::App {
         tour: None,
         created_at: record.created_at,
         updated_at: record.updated_at,
-    }
-}
-
-impl App {
-    /// An anonymous user is anybody at all, so their app gets nothing that is in the owner's name.
-    pub async fn has_anonymous_maker(self: &Arc<Self>) -> Result<bool> {
-        let quotas = self.engine.quotas;
-        self.read(move |tables, app| quotas.is_anonymous(tables, &tables.maker_of(app)?)).await
     }
 }

@@ -28,7 +28,7 @@ pub struct Engine {
     pub pool: Pool,
     pub changes: Changes,
     pub quotas: &'static dyn Quotas,
-    /// Running turns may finish, and no other begins.
+    /// Once this is cancelled, running turns may finish, but no other begins.
     pub draining: CancellationToken,
     pub shutting_down: CancellationToken,
     /// Shutdown waits for these tasks. Each must end once `shutting_down` is cancelled.
@@ -48,7 +48,7 @@ pub struct Features {
     pub quotas: &'static dyn Quotas,
 }
 
-/// Follows what happens to apps.
+/// A feature that is told what happens to apps.
 #[async_trait]
 pub trait Listener: Sync {
     /// It is called under the app's writer lock, so slow work must go into a task of its own.
@@ -59,7 +59,7 @@ pub trait Listener: Sync {
         Ok(())
     }
 
-    /// The app has gone to the bin, or for good.
+    /// The app has been put in the bin, or deleted for good.
     fn deleted(&self, _app: &App) {}
 
     /// Finishes what an earlier server left half done. It runs at the start, and when an app leaves the bin.
@@ -76,13 +76,13 @@ pub trait Quotas: Sync {
 
     fn is_anonymous(&self, tables: Tables, user: &UserId) -> Result<bool>;
 
-    /// A place for an app whose files are on the disk already.
+    /// Reserves a place for an app whose files are on the disk already, such as one in the bin.
     async fn reserve_app(&self, engine: &Arc<Engine>, maker: UserId) -> Result<Reservation>;
 
-    /// A place for a new app. It is also refused if the maker's disk quota is used up.
+    /// Reserves a place for a new app. This is also refused if the maker's disk quota is used up.
     async fn reserve_new_app(&self, engine: &Arc<Engine>, maker: UserId) -> Result<Reservation>;
 
-    /// A place for one more live sandbox. It may stop an idle app of the same maker.
+    /// Reserves a place for one more running sandbox. To make room, it may stop an idle app of the same maker.
     async fn admit_sandbox(&self, app: &Arc<App>, purpose: SandboxFor) -> Result<Permit>;
 }
 
@@ -95,7 +95,7 @@ pub enum SandboxFor {
 /// A share of a quota, which is given back when this is dropped.
 pub type Permit = Box<dyn Send + Sync>;
 
-/// A place for one more app, held until that app is stored. So many requests at once cannot outrun a quota.
+/// A place for one more app, held until that app is stored, so that parallel requests cannot exceed a quota.
 pub struct Reservation {
     pub maker: UserId,
     pub disk_left: u64,

@@ -6,40 +6,39 @@ use futures::{Stream, stream};
 use takeback_error::Result;
 use takeback_proto::{ChangeHint, EventKind, Topic, api::LeftOut};
 use takeback_record::{StoredEvent, Survives, Tables, now};
-use takeback_sandbox::blocking;
 
-use crate::{app::App, life::state::Life};
+use crate::app::App;
 
 const EVENTS_PER_READ: u32 = 256;
 
 impl App {
     /// Every event after `after`, in batches, then each new one; it ends when the app is deleted.
-    /// Each follower reads the store at its own pace, so a slow one holds nobody up.
+    /// Each follower reads the record at its own pace, so a slow one holds nobody up.
     pub fn follow_events(self: &Arc<Self>, after: u64) -> impl Stream<Item = Vec<StoredEvent>> + use<> {
-        stream::unfold((self.clone(), self.new_events.subscribe(), after), async |(app, mut bell, after)| {
-            while !app.record().deleted {
-                bell.mark_unchanged();
-                let reader = app.clone();
-                let read = move || {
-                    reader
-                        .engine
-                        .record
-                        .read(|tables| tables.events_after(&reader.id, after, EVENTS_PER_READ))
-                };
-                let events = blocking(read).await.ok()?;
-                if let Some(last) = events.last().map(|event| event.id) {
-                    return Some((events, (app, bell, last)));
+        stream::unfold(
+            (self.clone(), self.new_events.subscribe(), after),
+            async |(app, mut signal, after)| {
+                while !app.record().deleted {
+                    signal.mark_unchanged();
+                    let events = app
+                        .read(move |tables, id| tables.events_after(id, after, EVENTS_PER_READ))
+                        .await
+                        .ok()?;
+                    if let Some(last) = events.last().map(|event| event.id) {
+                        return Some((events, (app, signal, last)));
+                    }
+                    signal.changed().await.ok()?;
                 }
-                bell.changed().await.ok()?;
-            }
-            None
-        })
+                None
+            },
+        )
     }
 
     pub async fn last_event_id(self: &Arc<Self>) -> Result<u64> {
         self.read(|tables, app| tables.last_event(app)).await
     }
 
+    /// Adds an event as part of a transaction, with the app's secrets taken out.
     pub fn log(&self, tables: Tables, event: EventKind) -> Result<()> {
         let event = self.scrubber().all(event);
         // Nobody reads a published copy's own chat.
@@ -62,7 +61,7 @@ impl App {
         self.log(tables, EventKind::Notice { message })
     }
 
-    /// Logs something that nothing depends on, such as a hint to look at the app again.
+    /// Adds an event in a transaction of its own. A failure is ignored, so nothing may depend on the event.
     pub fn tell(&self, event: EventKind) {
         if let Err(error) = self.transact(Survives::Crash, |_, tables| self.log(tables, event)) {
             tracing::debug!("an event of {} was not stored: {error}", self.id);
@@ -94,10 +93,5 @@ impl App {
     /// Tells open pages to read something again, and stores no event.
     pub fn hint(&self, topic: Topic) {
         self.engine.changes.send(ChangeHint { topic, app: Some(self.id.clone()), service: None });
-    }
-
-    pub(crate) fn update_life(&self, change: impl FnOnce(&mut Life)) {
-        self.life.send_modify(change);
-        self.announce(Topic::App);
     }
 }

@@ -1,22 +1,18 @@
 //! Checks on the text that people send.
 
-use takeback_error::{Error, Result};
-use takeback_proto::{
-    ErrorCode,
-    limits::{MAX_MESSAGE_BYTES, MAX_NAME_CHARS, MAX_PROMPT_BYTES},
-};
+use takeback_error::Result;
+use takeback_proto::limits::{MAX_MESSAGE_BYTES, MAX_NAME_CHARS, MAX_PROMPT_BYTES};
+
+use crate::error::AppError;
 
 pub fn prompt(text: &str) -> Result<()> {
     if text.trim().is_empty() {
-        return Err(Error::new(
-            ErrorCode::BadRequest,
-            "The prompt is empty. Say what you want to build or change.",
-        ));
+        return Err(AppError::EmptyPrompt.into());
     }
     within("prompt", text.len(), MAX_PROMPT_BYTES, "bytes")
 }
 
-/// On one line. A blank name is none.
+/// Puts the name on one line. A blank name gives `None`.
 pub fn name(text: &str) -> Result<Option<String>> {
     let name = one_line(text);
     within("name", name.chars().count(), MAX_NAME_CHARS, "characters")?;
@@ -45,11 +41,6 @@ pub fn one_line(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-fn within(what: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
-    if size > limit {
-        let message =
-            format!("The {what} has {size} {unit}, and the limit is {limit}. Shorten it and try again.");
-        return Err(Error::new(ErrorCode::TooLarge, message));
-    }
-    Ok(())
+fn within(what: &'static str, size: usize, limit: usize, unit: &'static str) -> Result<()> {
+    if size > limit { Err(AppError::TooLong { what, size, limit, unit }.into()) } else { Ok(()) }
 }

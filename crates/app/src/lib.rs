@@ -12,6 +12,7 @@ mod config;
 mod data;
 mod describe;
 mod engine;
+mod error;
 mod event_signals;
 mod events;
 pub mod input;
@@ -42,6 +43,7 @@ pub use self::{
     },
     describe::describe_stopped,
     engine::{Engine, Features, Listener, Permit, Quotas, Reservation, SandboxFor},
+    error::{AppError, no_such_app, no_such_version, turn_under_way},
     life::state::Awake,
     service::{
         definition::{AppHandle, Service},
@@ -50,7 +52,7 @@ pub use self::{
         scaffold::Scaffold,
     },
     tables::{
-        apps::{AppRecord, AppRows, PREVIEW_KEY_CHARS, app_from_row, new_preview_key, no_such_app},
+        apps::{AppRecord, AppRows, PREVIEW_KEY_CHARS, app_from_row, new_preview_key},
         bin::BinRows,
         data::{DataSnapshot, SnapshotRows},
         devices::DeviceRows,
@@ -71,8 +73,8 @@ pub use self::{
         incoming::as_versions,
         moves::Move,
         progress::TurnProgress,
-        reading::{no_such_version, page_size},
+        reading::page_size,
         route::{Route, Target},
     },
-    writer::{WriteLock, Writer, turn_under_way},
+    writer::{WriteLock, Writer},
 };

@@ -1,4 +1,4 @@
-//! Room for the crates above to keep things in memory, on the engine or on an app.
+//! Where the crates above keep their own state in memory, on the engine or on an app.
 
 use std::any::{Any, TypeId};
 

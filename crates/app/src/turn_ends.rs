@@ -1,11 +1,12 @@
-//! The end of a turn that the store would not take, as on a full disk. It is served from memory, and offered to
-//! the store again until that works.
+//! Reading a turn, and storing its end again and again if that fails, as on a full disk.
+//!
+//! Until the end is stored, it is served from memory.
 
 use std::{sync::Arc, time::Duration};
 
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ErrorCode, EventKind, Topic, TurnId,
+    EventKind, Topic, TurnId,
     api::{Turn, TurnStatus},
 };
 use takeback_record::Survives;
@@ -14,6 +15,7 @@ use tokio::time::sleep;
 
 use crate::{
     app::App,
+    error::AppError,
     tables::turns::{TurnRecord, TurnRows},
 };
 
@@ -22,33 +24,35 @@ const RETRY_EVERY: Duration = Duration::from_secs(1);
 impl App {
     pub async fn find_turn(self: &Arc<Self>, id: TurnId) -> Result<Turn> {
         let record = self.read(move |tables, app| tables.turn(app, &id)).await?;
-        let record = record.ok_or_else(|| Error::new(ErrorCode::NotFound, "This app has no such turn."))?;
+        let record = record.ok_or(AppError::NoSuchTurn)?;
         Ok(self.with_unstored_end(record.turn))
     }
 
-    /// The turn as it really stands, given what the store says of it.
+    /// The turn as it really stands, given its row in the record.
     pub fn with_unstored_end(&self, stored: Turn) -> Turn {
-        let ends = self.unstored_ends.lock();
+        let ends = self.unstored_turn_ends.lock();
         let end = ends.iter().find(|end| end.id == stored.id && stored.status == TurnStatus::Running);
         end.cloned().unwrap_or(stored)
     }
 
     pub fn store_end_later(self: &Arc<Self>, mut record: TurnRecord, why: &Error) {
         record.mark_failed(why);
-        self.unstored_ends.lock().push(record.turn.clone());
+        self.unstored_turn_ends.lock().push(record.turn.clone());
         let app = self.clone();
         tokio::spawn(async move {
             loop {
                 let (its_app, end) = (app.clone(), record.clone());
                 match blocking(move || its_app.store_end(&end)).await {
-                    Err(error) if error.code() != ErrorCode::NotFound => sleep(RETRY_EVERY).await,
+                    Err(error) if !matches!(error.downcast_ref(), Some(AppError::NoSuchApp)) => {
+                        sleep(RETRY_EVERY).await
+                    }
                     _ => return,
                 }
             }
         });
     }
 
-    /// A start of the sandbox may have stored it already, together with the work that it put aside.
+    /// Starting the sandbox may have stored the end already, together with the work that it put aside.
     fn store_end(&self, record: &TurnRecord) -> Result<()> {
         self.transact(Survives::PowerCut, |_, tables| {
             let stored = tables.turn(&self.id, &record.turn.id)?;

@@ -1,4 +1,4 @@
-//! An app's one place for a turn. Holding it needs no lock, so Stop works whatever the turn is doing.
+//! The slot for an app's one running turn. Reading it needs no lock, so Stop works whatever the turn is doing.
 
 use takeback_proto::TurnId;
 use tokio::sync::watch;
@@ -16,7 +16,7 @@ struct RunningTurn {
 #[derive(PartialEq)]
 enum Phase {
     Working,
-    /// Its end may have been announced, so a request that comes now waits for it and is not refused.
+    /// Clients may have been told that the turn has ended, so a request now waits for it and is not refused.
     Ending,
 }
 
@@ -35,7 +35,7 @@ impl TurnSlot {
     }
 
     /// Stops the running turn, and keeps any other from starting for as long as the result is held.
-    pub async fn seize(&self) -> HeldSlot {
+    pub(crate) async fn stop_and_hold(&self) -> HeldSlot {
         let mut turn = self.0.subscribe();
         loop {
             if let Some(slot) = self.take(TurnId::random(), CancellationToken::new()) {
@@ -69,7 +69,7 @@ impl TurnSlot {
         }
     }
 
-    /// Follows each change of the slot or of the queue behind it.
+    /// Follows each change of the slot, or of the queue of turns.
     pub fn watch(&self) -> SlotChanges {
         SlotChanges(self.0.subscribe())
     }

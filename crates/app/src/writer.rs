@@ -2,16 +2,15 @@
 
 use std::{sync::Arc, time::Instant};
 
-use takeback_error::{Error, Result};
-use takeback_proto::ErrorCode;
+use takeback_error::Result;
 use takeback_sandbox::blocking;
 use takeback_workspace::Workspace;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{
-    app::{App, Guarded},
+    app::{App, WriterState},
     engine::Permit,
-    tables::apps::no_such_app,
+    error::{AppError, no_such_app, turn_under_way},
 };
 
 /// The right to change an app. Only a [`WriteLock`] makes one.
@@ -31,8 +30,8 @@ impl Writer<'_> {
 #[derive(Clone)]
 pub struct WriteLock {
     app: Arc<App>,
-    /// Shared with the running work, so that the lock outlives a caller who stops waiting.
-    guard: Arc<parking_lot::Mutex<OwnedMutexGuard<Guarded>>>,
+    /// The running work shares this, so that the lock outlives a caller who stops waiting.
+    guard: Arc<parking_lot::Mutex<OwnedMutexGuard<WriterState>>>,
 }
 
 impl WriteLock {
@@ -46,10 +45,10 @@ impl WriteLock {
                 return Err(no_such_app());
             }
             let mut guard = lock.guard.lock();
-            let Guarded { workspace, permit } = &mut **guard;
+            let WriterState { workspace, permit } = &mut **guard;
             let writer = &mut Writer { app: &lock.app, workspace, permit };
             let done = work(writer);
-            writer.give_back_if_lent();
+            writer.stop_if_over_quota();
             done
         })
         .await
@@ -58,34 +57,35 @@ impl WriteLock {
 
 impl App {
     pub async fn lock(self: &Arc<Self>) -> WriteLock {
-        self.wrap(self.workspace.clone().lock_owned().await)
+        self.write_lock(self.writer_lock.clone().lock_owned().await)
     }
 
     pub fn try_lock(self: &Arc<Self>) -> Option<WriteLock> {
-        Some(self.wrap(self.workspace.clone().try_lock_owned().ok()?))
+        Some(self.write_lock(self.writer_lock.clone().try_lock_owned().ok()?))
     }
 
-    /// Runs a change that the maker asked for. It queues behind other changes, but not behind a turn.
+    /// Runs a change that the maker asked for. It waits for other changes, but is refused during a turn.
     pub async fn change<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let _in_use = self.mark_in_use();
-        self.change_unseen(work).await
+        self.change_without_use(work).await
     }
 
-    /// For saving, which a turn does itself as it begins. It does not count as a use of the app.
+    /// Runs work that saves the app. During a turn it is skipped, since a turn saves as it begins. It does not
+    /// count as using the app.
     pub async fn unless_in_a_turn(
         self: &Arc<Self>,
         work: impl FnOnce(&mut Writer) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        match self.change_unseen(work).await {
-            Err(error) if error.code() == ErrorCode::TurnUnderWay => Ok(()),
+        match self.change_without_use(work).await {
+            Err(error) if matches!(error.downcast_ref(), Some(AppError::TurnUnderWay)) => Ok(()),
             done => done,
         }
     }
 
-    async fn change_unseen<T: Send + 'static>(
+    async fn change_without_use<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -105,11 +105,7 @@ impl App {
         done
     }
 
-    fn wrap(self: &Arc<Self>, guard: OwnedMutexGuard<Guarded>) -> WriteLock {
+    fn write_lock(self: &Arc<Self>, guard: OwnedMutexGuard<WriterState>) -> WriteLock {
         WriteLock { app: self.clone(), guard: Arc::new(parking_lot::Mutex::new(guard)) }
     }
-}
-
-pub fn turn_under_way() -> Error {
-    Error::new(ErrorCode::TurnUnderWay, "The agent is still working on this app. Wait for it, or press Stop.")
 }

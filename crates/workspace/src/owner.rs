@@ -68,4 +68,29 @@ impl Role {
     pub fn has_durable_data(self) -> bool {
         self == Self::Published
     }
+
+    /// Whether the app's server is its dev server. Otherwise it is a release, which was built beforehand.
+    pub fn runs_dev_server(self) -> bool {
+        self == Self::Preview
+    }
+
+    /// Whether the packages are installed once more if the server fails to start.
+    pub fn reinstalls_after_failure(self) -> bool {
+        self == Self::Preview
+    }
+
+    /// Whether the server is ready only once its first page loads. Otherwise it is ready once its tables are made.
+    pub fn checks_first_page(self) -> bool {
+        self == Self::Preview
+    }
+
+    /// Whether requests still reach a server that is up but not ready.
+    pub fn serves_after_failed_check(self) -> bool {
+        self == Self::Preview
+    }
+
+    /// Whether files that the app's tools rewrite are told apart from the maker's changes.
+    pub fn tracks_generated_files(self) -> bool {
+        self == Self::Preview
+    }
 }

@@ -1,36 +1,26 @@
-//! New apps: from the template, or from a version of another app.
+//! Creating an app from the template, and the steps that every new app shares.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use takeback_error::Result;
 use takeback_history::{Holds, Position, Repository, Trees};
 use takeback_proto::{
-    AppId, EventKind, Sha, Topic, UserId,
-    api::{self, Fork, Operation, OperationKind, Turn, TurnStatus, Version, VersionKind},
-    text::shorten,
+    AppId, Sha, Topic,
+    api::{self, Operation, OperationKind, Version, VersionKind},
 };
-use takeback_record::{CopyFor, Survives, Tables, now};
-use takeback_sandbox::blocking;
+use takeback_record::{Survives, Tables, now};
 
 use crate::{
     app::App,
     engine::{Engine, Reservation},
-    input,
     tables::{
         apps::{AppRecord, AppRows, new_preview_key},
-        data::SnapshotRows,
         makers::MakerRows,
-        reports::ReportRows,
-        turns::{TurnRecord, TurnRows},
         versions::VersionRows,
     },
-    versions::{draft::Draft, reading::no_such_version},
+    versions::draft::Draft,
 };
 
-/// Makes an app from the template.
 pub fn create_from_template(
     engine: &Engine,
     reservation: Reservation,
@@ -53,112 +43,8 @@ pub fn create_from_template(
     })
 }
 
-impl App {
-    /// The fork has its own copy of the line to `sha`, with that version's data and conversation.
-    pub(crate) async fn fork(
-        self: &Arc<Self>,
-        reservation: Reservation,
-        sha: Sha,
-        name: String,
-    ) -> Result<AppId> {
-        let line: Vec<_> = (self.timeline().line_to(sha).into_iter().enumerate())
-            .map(|(number, version)| Version { number, ..version.clone() })
-            .collect();
-        if line.is_empty() {
-            return Err(no_such_version(sha));
-        }
-        // So that a fork of head has the data as it is now. A busy or sleeping app has just saved it.
-        if let Some(lock) = self.try_lock() {
-            lock.run(|writer| writer.save_working_snapshot()).await.ok();
-        }
-        let parent = self.clone();
-        blocking(move || {
-            create_with(&parent.engine, |id, history, private| {
-                let agent = parent.record().agent.clone();
-                parent.copy_into(&reservation, new_record(id, name, agent, sha), &line, history, private)
-            })
-        })
-        .await
-    }
-
-    fn copy_into(
-        &self,
-        reservation: &Reservation,
-        mut record: AppRecord,
-        line: &[Version],
-        history: &Repository,
-        private: &Repository,
-    ) -> Result<()> {
-        let (store, sha) = (&self.engine.record, record.position.head);
-        let on_line: HashSet<_> = line.iter().map(|version| version.sha).collect();
-        let devices = self.devices().for_fork(sha)?;
-        let (mut turns, mut data) = store
-            .read(|tables| Ok((tables.turns(&self.id, None, u32::MAX)?, tables.data_snapshots(&self.id)?)))?;
-        data.retain(|seen| on_line.contains(&seen.version));
-        turns.retain(|record| anchor(&record.turn).is_some_and(|anchor| on_line.contains(&anchor)));
-        // The work of a turn that was put aside is not on the line, and stays behind.
-        turns
-            .iter_mut()
-            .for_each(|record| record.turn.sha = record.turn.sha.filter(|sha| on_line.contains(sha)));
-        let parent = self.record().clone();
-        (record.data.stored, record.data.has_database) = (self.data_of(sha)?, parent.data.has_database);
-        record.is_tour = parent.is_tour;
-
-        let memories = turns.iter().filter_map(|turn| Some(turn.memory.as_ref()?.snapshot));
-        let snapshots = data
-            .iter()
-            .filter_map(|seen| seen.snapshot)
-            .chain(memories)
-            .chain(devices.iter().filter_map(|device| device.snapshot()))
-            .chain(record.data.stored.snapshots());
-        self.snapshots.objects().copy_objects(self.snapshot_objects(snapshots)?, private.objects())?;
-        self.history.objects().copy_history([sha], history.objects())?;
-
-        let by_id: HashMap<_, _> = turns.iter().map(|record| (&record.turn.id, &record.turn)).collect();
-        let events =
-            store.read(|tables| tables.events_of_turns(&self.id, |turn| by_id.contains_key(turn)))?;
-        store.write(Survives::PowerCut, |tables| {
-            add_app(tables, &record, OperationKind::Fork, line)?;
-            tables.set_maker(&record.id, &reservation.maker)?;
-            tables.copy_app_rows(self.engine.data_dir.schema(), &[CopyFor::Fork], &self.id, &record.id)?;
-            line.iter().try_for_each(|version| tables.copy_report(&self.id, version.sha, &record.id))?;
-            data.iter().try_for_each(|seen| tables.add_data_snapshot(&record.id, seen))?;
-
-            devices.iter().try_for_each(|device| device.add_to(tables, &record.id))?;
-            turns.iter().try_for_each(|turn| self.copy_turn(tables, turn, &record.id))?;
-            events.into_iter().try_for_each(|mut event| {
-                match &mut event.kind {
-                    EventKind::Turn { turn } => turn.sha = turn.sha.and(by_id[&turn.id].sha),
-                    EventKind::Moved { report } if !on_line.contains(&report.to) => return Ok(()),
-                    // Those snapshots and that version are the parent's.
-                    EventKind::Moved { report } => (report.data, report.saved) = (Vec::new(), None),
-                    _ => {}
-                }
-                tables.add_event(&record.id, event.at, event.kind)
-            })
-        })
-    }
-
-    fn copy_turn(&self, tables: Tables, record: &TurnRecord, to: &AppId) -> Result<()> {
-        tables.put_turn(to, record)?;
-        for position in 0..record.turn.images {
-            if let Some(image) = tables.attachment(&self.id, &record.turn.id, position)? {
-                tables.add_attachment(to, &record.turn.id, position, &image)?;
-            }
-        }
-        record.turn.attachments.iter().try_for_each(|file| tables.copy_attached_file(&self.id, &file.id, to))
-    }
-}
-
-fn anchor(turn: &Turn) -> Option<Sha> {
-    match turn.status {
-        TurnStatus::Running => None,
-        TurnStatus::Accepted => turn.sha,
-        _ => Some(turn.base),
-    }
-}
-
-/// Makes an app's folder and repositories for `fill`, and removes them again if that fails.
+/// Makes an app's folder and its two object stores, for versions and for snapshots, and passes them to `fill`.
+/// If that fails, they are removed again.
 pub fn create_with(
     engine: &Engine,
     fill: impl FnOnce(AppId, &Repository, &Repository) -> Result<()>,
@@ -202,6 +88,7 @@ pub fn new_record(id: AppId, name: String, agent: String, head: Sha) -> AppRecor
     }
 }
 
+/// Stores a new app with its versions, oldest first, and its first operation.
 pub fn add_app(tables: Tables, record: &AppRecord, kind: OperationKind, line: &[Version]) -> Result<()> {
     tables.put_app(record)?;
     line.iter().try_for_each(|version| tables.add_version(&record.id, version, true))?;
@@ -211,22 +98,8 @@ pub fn add_app(tables: Tables, record: &AppRecord, kind: OperationKind, line: &[
 }
 
 impl Engine {
-    pub async fn fork_app(
-        self: &Arc<Self>,
-        parent: &Arc<App>,
-        maker: UserId,
-        fork: Fork,
-    ) -> Result<Arc<App>> {
-        let (head, parent_name) = (parent.record().position.head, parent.record().name.clone());
-        let name = input::name(&fork.name.unwrap_or_default())?;
-        let name = name.unwrap_or_else(|| format!("{} (copy)", shorten(&parent_name, 90)));
-        let reservation = self.quotas.reserve_new_app(self, maker).await?;
-        let app = self.app(&parent.fork(reservation, fork.sha.unwrap_or(head), name).await?).await?;
-        self.wake_new(&app).await;
-        Ok(app)
-    }
-
-    /// The app exists whether or not it starts. Its record says how that goes.
+    /// Starts a new app's sandbox, and waits for it unless the template is still being prepared. A failure to
+    /// start shows in the app's preview status.
     pub async fn wake_new(self: &Arc<Self>, app: &Arc<App>) {
         let app = app.clone();
         let waking = tokio::spawn(async move { app.wake().await.is_ok() });

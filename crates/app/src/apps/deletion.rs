@@ -1,20 +1,22 @@
-//! The bin. An app in it has no sandbox and answers no request, but keeps all that is stored of it.
+//! Deleting and restoring apps. An app in the bin has no sandbox and answers no request, but keeps all its data.
 
 use std::sync::Arc;
 
-use takeback_error::{Error, Result};
-use takeback_proto::{AppId, ErrorCode, Topic, UserId};
-use takeback_record::Survives;
+use takeback_error::Result;
+use takeback_proto::{AppId, Topic, UserId, api::PreviewStatus};
+use takeback_record::{Survives, now};
 use takeback_sandbox::{blocking, wait};
 
 use crate::{
     app::App,
     engine::Engine,
+    error::AppError,
     tables::{
         apps::{AppRecord, AppRows},
         bin::BinRows,
         makers::MakerRows,
         published_copies::PublishedCopyRows,
+        turns::TurnRows,
     },
 };
 
@@ -32,7 +34,7 @@ impl Engine {
             app.delete(how).await?;
             engine.listeners.iter().for_each(|listener| listener.deleted(&app));
             engine.changes.announce(Topic::Apps);
-            if let Err(error) = engine.clear_up_after(&app, how).await {
+            if let Err(error) = engine.clean_up_after(&app, how).await {
                 tracing::warn!("{} is deleted, but some of what it used is not yet freed: {error}", app.id);
             }
             Ok(())
@@ -40,17 +42,17 @@ impl Engine {
         .await?
     }
 
-    async fn clear_up_after(self: &Arc<Self>, deleted: &Arc<App>, how: Deletion) -> Result<()> {
+    async fn clean_up_after(self: &Arc<Self>, deleted: &Arc<App>, how: Deletion) -> Result<()> {
         match (how, self.published_copy_of(&deleted.id).await?) {
             (Deletion::ToBin, None) => Ok(()),
             // Its data stays for the day that the app is published again.
-            (Deletion::ToBin, Some(live)) => {
-                let freed = live.lock().await.run(|writer| writer.free_disk()).await;
-                live.stop().await.and(freed)
+            (Deletion::ToBin, Some(copy)) => {
+                let freed = copy.lock().await.run(|writer| writer.free_disk()).await;
+                copy.stop().await.and(freed)
             }
-            (Deletion::ForGood, live) => {
-                if let Some(live) = live {
-                    live.delete(Deletion::ForGood).await?;
+            (Deletion::ForGood, copy) => {
+                if let Some(copy) = copy {
+                    copy.delete(Deletion::ForGood).await?;
                 }
                 self.remove_deleted(deleted).await
             }
@@ -58,28 +60,28 @@ impl Engine {
     }
 
     /// Removes all that is stored of an app that is marked as deleted, and of its published copy.
-    pub(crate) async fn remove_deleted(self: &Arc<Self>, app: &App) -> Result<()> {
+    async fn remove_deleted(self: &Arc<Self>, app: &App) -> Result<()> {
         let (engine, record) = (self.clone(), app.record().clone());
         blocking(move || engine.finish_deleting(&record)).await
     }
 
-    /// It comes back asleep, at the address that it had. A site that it had stays offline.
+    /// The app comes back asleep, at the address that it had. A site that it had stays offline.
     pub async fn restore_app(self: &Arc<Self>, id: AppId) -> Result<Arc<App>> {
         let (engine, restored, binned) = (self.clone(), id.clone(), id.clone());
-        // Asked first, because from then on the app cannot come to be loaded.
-        let maker =
-            self.read(move |tables| tables.maker_of(&tables.binned_app(&binned)?.ok_or_else(not_in_bin)?.id));
+        // The quota is asked first, so that a refusal leaves the app in the bin.
+        let maker = self
+            .read(move |tables| tables.maker_of(&tables.binned_app(&binned)?.ok_or(AppError::NotInBin)?.id));
         let reservation = self.quotas.reserve_app(self, maker.await?).await?;
         blocking(move || {
-            let (store, _reservation) = (&engine.record, reservation);
+            let _reservation = reservation;
             let restore = || {
-                store.write(Survives::PowerCut, |tables| {
-                    let mut record = tables.take_out_of_bin(&id)?.ok_or_else(not_in_bin)?;
+                engine.record.write(Survives::PowerCut, |tables| {
+                    let mut record = tables.take_out_of_bin(&id)?.ok_or(AppError::NotInBin)?;
                     record.deleted = false;
                     tables.put_app(&record)
                 })
             };
-            match engine.loaded_apps().into_iter().find(|app| app.id == id) {
+            match engine.loaded_app(&id) {
                 Some(app) => app.undelete(restore),
                 None => restore(),
             }
@@ -92,41 +94,34 @@ impl Engine {
 
     /// Deletes an app that is in the bin for good.
     pub async fn purge_app(self: &Arc<Self>, id: AppId) -> Result<()> {
-        let (engine, binned) = (self.clone(), id.clone());
-        blocking(move || engine.record.read(|tables| tables.binned_app(&binned))?.ok_or_else(not_in_bin))
-            .await?;
+        let binned = id.clone();
+        self.read(move |tables| tables.binned_app(&binned)).await?.ok_or(AppError::NotInBin)?;
         self.delete_published_copy(&id).await?;
         let engine = self.clone();
         blocking(move || {
             let record = engine.record.write(Survives::PowerCut, |tables| tables.take_out_of_bin(&id))?;
             engine.changes.announce(Topic::Apps);
-            engine.finish_deleting(&record.ok_or_else(not_in_bin)?)
+            engine.finish_deleting(&record.ok_or(AppError::NotInBin)?)
         })
         .await
     }
 
     pub async fn empty_bin(self: &Arc<Self>, maker: UserId) -> Result<()> {
-        for app in
-            self.read(move |tables| tables.binned_apps(Some(&maker))).await?.into_iter().map(|(app, _)| app)
-        {
-            match self.purge_app(app.id).await {
-                Err(error) if error.code() != ErrorCode::NotFound => return Err(error),
-                _ => {}
+        for (app, _) in self.read(move |tables| tables.binned_apps(Some(&maker))).await? {
+            // Another request may have restored or deleted it meanwhile.
+            if let Err(error) = self.purge_app(app.id).await
+                && !matches!(error.downcast_ref(), Some(AppError::NotInBin | AppError::NoSuchApp))
+            {
+                return Err(error);
             }
         }
         Ok(())
     }
-}
 
-fn not_in_bin() -> Error {
-    Error::new(ErrorCode::NotFound, "The bin holds no such app. It was restored, or deleted for good.")
-}
-
-impl Engine {
-    /// For a record that is marked as deleted. The row goes last, so that this can be repeated.
-    pub fn finish_deleting(&self, record: &AppRecord) -> Result<()> {
-        if let Some(live) = self.record.read(|tables| tables.published_copy_of(&record.id))? {
-            self.finish_deleting(&live)?;
+    /// Removes an app that is marked as deleted. Its row goes last, so that this can be repeated after a crash.
+    pub(crate) fn finish_deleting(&self, record: &AppRecord) -> Result<()> {
+        if let Some(copy) = self.record.read(|tables| tables.published_copy_of(&record.id))? {
+            self.finish_deleting(&copy)?;
         }
         if let Some(id) = &record.sandbox {
             wait(self.sandboxes.destroy(id));
@@ -135,14 +130,41 @@ impl Engine {
         self.record.write(Survives::Crash, |tables| tables.remove_app(&record.id))
     }
 
-    /// With all its data.
-    pub async fn delete_published_copy(self: &Arc<Self>, owner: &AppId) -> Result<()> {
-        match self.published_copy_of(owner).await? {
-            Some(live) => {
-                live.delete(Deletion::ForGood).await?;
-                self.remove_deleted(&live).await
+    /// Deletes the app's published copy for good, with all its data.
+    pub async fn delete_published_copy(self: &Arc<Self>, original: &AppId) -> Result<()> {
+        match self.published_copy_of(original).await? {
+            Some(copy) => {
+                copy.delete(Deletion::ForGood).await?;
+                self.remove_deleted(&copy).await
             }
             None => Ok(()),
         }
+    }
+}
+
+impl App {
+    /// Marks the app as deleted, and ends its sandbox.
+    async fn delete(self: &Arc<Self>, how: Deletion) -> Result<()> {
+        let _no_new_turn = self.turn.stop_and_hold().await;
+        let lock = self.lock().await;
+        lock.run(move |writer| {
+            let app = writer.app;
+            if how == Deletion::ToBin {
+                writer.free_disk()?;
+                return app.transact(Survives::PowerCut, |record, tables| {
+                    record.deleted = true;
+                    app.engine.listeners.iter().try_for_each(|listener| listener.binning(tables, &app.id))?;
+                    tables.hold_queue(Some(&app.id))?;
+                    tables.put_in_bin(&app.id, now())
+                });
+            }
+            app.transact(Survives::PowerCut, |record, _| {
+                record.deleted = true;
+                Ok(())
+            })?;
+            writer.detach_sandbox(PreviewStatus::Asleep);
+            Ok(())
+        })
+        .await
     }
 }

@@ -1,4 +1,4 @@
-//! The engine's background work.
+//! The engine's background work, from its start to its shutdown.
 
 use std::{
     sync::{Arc, atomic::Ordering},
@@ -6,55 +6,54 @@ use std::{
 };
 
 use futures::{StreamExt, future::join_all, stream};
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, Topic};
+use takeback_error::Result;
+use takeback_proto::Topic;
 use takeback_sandbox::blocking;
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
-use crate::{app::App, engine::Engine, tables::apps::AppRows};
+use crate::{app::App, engine::Engine, error::AppError, tables::apps::AppRows};
 
-/// The longest that a lost sandbox can set an idle app's unsaved work back.
+/// How often working snapshots are saved. A lost sandbox costs an idle app at most this much unsaved work.
 const SAVE_EVERY: Duration = Duration::from_secs(15);
-const TENDED_AT_ONCE: usize = 4;
-/// Work that takes longer goes on by itself, so that one silent sandbox does not hold up the others' clocks.
-const TEND_PATIENCE: Duration = Duration::from_secs(20);
+const UPKEEPS_AT_ONCE: usize = 4;
+/// Upkeep that takes longer goes on in the background, so that one hung sandbox does not hold up the others.
+const UPKEEP_TIMEOUT: Duration = Duration::from_secs(20);
 
 impl Engine {
     /// Finishes what the last server left undone, then fills the pool and follows the clocks until shutdown.
     pub async fn run(self: &Arc<Self>) {
-        let engine = &self;
         let fill_pool = async {
-            if let Err(error) = self.clear_up().await {
+            if let Err(error) = self.finish_last_run().await {
                 tracing::warn!("clearing up after the last run failed: {error}");
             }
-            // Its status says why, if it fails.
-            engine.sandboxes.prepare_template().await.ok();
-            engine.has_started.store(true, Ordering::Release);
-            engine.pool.keep_full(&engine.sandboxes).await;
+            // If this fails, the template's status says why.
+            self.sandboxes.prepare_template().await.ok();
+            self.has_started.store(true, Ordering::Release);
+            self.pool.keep_full(&self.sandboxes).await;
         };
-        engine
-            .shutting_down
+        self.shutting_down
             .run_until_cancelled(async {
                 tokio::join!(fill_pool, self.follow_clocks(), self.announce_template())
             })
             .await;
     }
 
-    /// One round of the clocks, as they stand at `now`.
+    /// One round of upkeep, with idle times measured up to `now`.
     pub async fn tick(self: &Arc<Self>, now: Instant, save_work: bool) {
         self.sandboxes.check_base().await;
-        let tend = stream::iter(self.loaded_apps()).for_each_concurrent(TENDED_AT_ONCE, |app| async move {
-            if let Ok(Err(error)) = timeout(TEND_PATIENCE, app.tend(now, save_work)).await {
-                tracing::warn!("looking after {}: {error}", app.id);
-            }
-        });
-        tokio::join!(tend, self.pool.retire_stale(&self.sandboxes, now));
+        let upkeep =
+            stream::iter(self.loaded_apps()).for_each_concurrent(UPKEEPS_AT_ONCE, |app| async move {
+                if let Ok(Err(error)) = timeout(UPKEEP_TIMEOUT, app.run_upkeep(now, save_work)).await {
+                    tracing::warn!("looking after {}: {error}", app.id);
+                }
+            });
+        tokio::join!(upkeep, self.pool.retire_stale(&self.sandboxes, now));
         if self.sandboxes.backend.memory_pressure() {
             self.free_memory(now).await;
         }
         if save_work {
             self.unload_unused();
-            // In a task of its own, since a platform that is away may take long to say so.
+            // This gets a task of its own, since a platform that is unreachable may take long to fail.
             let engine = self.clone();
             tokio::spawn(async move { engine.sandboxes.retry_destroying().await });
         }
@@ -82,7 +81,7 @@ impl Engine {
         }
     }
 
-    /// One thing goes each round, so that the next round sees what that freed.
+    /// Drains the pool, or else stops the app that has been idle longest. The next round sees what that freed.
     async fn free_memory(self: &Arc<Self>, now: Instant) {
         if self.pool.drain(&self.sandboxes).await {
             return;
@@ -95,9 +94,8 @@ impl Engine {
         }
     }
 
-    async fn clear_up(self: &Arc<Self>) -> Result<()> {
-        let engine = self.clone();
-        for record in blocking(move || engine.record.read(|tables| tables.unfinished_apps())).await? {
+    async fn finish_last_run(self: &Arc<Self>) -> Result<()> {
+        for record in self.read(|tables| tables.unfinished_apps()).await? {
             let engine = self.clone();
             tokio::spawn(async move {
                 let id = record.id.clone();
@@ -112,20 +110,17 @@ impl Engine {
         self.destroy_orphans().await.and(self.recover_features().await)
     }
 
-    /// The last server's pool, and sandboxes that it made and never gave to an app.
+    /// Destroys the last server's pool, and any other sandbox that it never gave to an app.
     async fn destroy_orphans(self: &Arc<Self>) -> Result<()> {
         let sandboxes = &self.sandboxes;
         let on_disk = sandboxes.backend.list().await?;
-        let engine = self.clone();
-        let in_use = blocking(move || engine.record.read(|tables| tables.sandboxes_in_use())).await?;
+        let in_use = self.read(|tables| tables.sandboxes_in_use()).await?;
         for id in on_disk.iter().filter(|id| !in_use.contains(id) && !sandboxes.made_here(id)) {
             sandboxes.destroy(id).await;
         }
         Ok(())
     }
-}
 
-impl Engine {
     /// The error says why new work should not be sent here now.
     pub async fn readiness(self: &Arc<Self>) -> Result<(), String> {
         if self.draining.is_cancelled() {
@@ -149,8 +144,6 @@ impl Engine {
     }
 
     pub fn refuse_if_draining(&self) -> Result<()> {
-        let message =
-            "The server is about to stop, and begins no new turn. Send the prompt again when it is back.";
-        if self.draining.is_cancelled() { Err(Error::new(ErrorCode::ShuttingDown, message)) } else { Ok(()) }
+        if self.draining.is_cancelled() { Err(AppError::ShuttingDown.into()) } else { Ok(()) }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod create;
 pub(crate) mod deletion;
+pub(crate) mod fork;
 pub(crate) mod housekeeping;
 pub(crate) mod published_copy;
 pub(crate) mod registry;

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use takeback_error::Result;
-use takeback_proto::{AppId, ErrorCode};
+use takeback_proto::AppId;
 use takeback_sandbox::blocking;
+use tokio::sync::OnceCell;
 
-use crate::tables::apps::no_such_app;
-use crate::{app::App, engine::Engine};
+use crate::{
+    app::App,
+    engine::Engine,
+    error::{AppError, no_such_app},
+};
 
 impl Engine {
     pub async fn app(self: &Arc<Self>, id: &AppId) -> Result<Arc<App>> {
@@ -17,7 +21,7 @@ impl Engine {
             return if app.record().deleted { Err(no_such_app()) } else { Ok(app.clone()) };
         }
         let (engine, id) = (self.clone(), id.clone());
-        // In a task of its own: were it dropped half way, the app could come to be loaded twice at once.
+        // The load gets a task of its own. If it were dropped half way, a second load could run beside it.
         let load = move || blocking(move || App::load(engine, &id).map(Arc::new));
         tokio::spawn(async move { cell.get_or_try_init(load).await.cloned() }).await?
     }
@@ -27,14 +31,16 @@ impl Engine {
         self.shutting_down.cancel();
         let apps = self.loaded_apps();
         for (app, closed) in apps.iter().zip(join_all(apps.iter().map(App::close)).await) {
-            if let Some(error) = closed.err().filter(|error| error.code() != ErrorCode::NotFound) {
+            if let Err(error) = closed
+                && !matches!(error.downcast_ref(), Some(AppError::NoSuchApp))
+            {
                 tracing::warn!("{} did not stop cleanly: {error}", app.id);
             }
         }
         self.tasks.close();
         self.tasks.wait().await;
         self.pool.drain(&self.sandboxes).await;
-        // Background work may still hold the store when the process exits, so SQLite may never close it.
+        // Background work may still hold the record open when the process exits, so SQLite may never close it.
         let engine = self.clone();
         if let Err(error) = blocking(move || engine.record.checkpoint()).await {
             tracing::warn!("takeback.db still needs its log, takeback.db-wal: {error}");
@@ -45,16 +51,41 @@ impl Engine {
         self.loaded.lock().values().filter_map(|cell| cell.get().cloned()).collect()
     }
 
-    /// A running sandbox, a follower of events and background work each hold the app, and so keep it.
-    pub(crate) fn unload_unused(&self) {
-        let is_held = |app: &Arc<App>| Arc::strong_count(app) > 1 || app.has_failure_to_show();
-        self.loaded.lock().retain(|_, cell| Arc::strong_count(cell) > 1 || cell.get().is_some_and(is_held));
-    }
-}
-
-impl Engine {
     /// `None` unless the app is in memory, as it is while its sandbox runs.
     pub fn loaded_app(&self, id: &AppId) -> Option<Arc<App>> {
         self.loaded.lock().get(id)?.get().cloned()
     }
+
+    pub(crate) fn unload_unused(&self) {
+        self.loaded.lock().retain(|_, cell| Usage::of(cell) != Usage::Unused);
+    }
+}
+
+/// Why an app stays in memory.
+#[derive(PartialEq)]
+enum Usage {
+    Loading,
+    /// A running sandbox, a follower of events or background work holds the app.
+    Held,
+    ShowsFailure,
+    Unused,
+}
+
+impl Usage {
+    /// An app must never be in memory twice, since each would have a writer's lock of its own. So any clone of its
+    /// `Arc` counts as a use. The caller holds the registry's lock, under which no first clone can be made.
+    fn of(cell: &Arc<OnceCell<Arc<App>>>) -> Self {
+        if is_shared(cell) {
+            return Self::Loading;
+        }
+        match cell.get() {
+            Some(app) if is_shared(app) => Self::Held,
+            Some(app) if app.has_failure_to_show() => Self::ShowsFailure,
+            _ => Self::Unused,
+        }
+    }
+}
+
+fn is_shared<T>(value: &Arc<T>) -> bool {
+    Arc::strong_count(value) > 1
 }

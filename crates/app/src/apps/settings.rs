@@ -7,7 +7,7 @@ use takeback_record::Survives;
 use crate::engine::Engine;
 
 impl Engine {
-    /// A setting that holds a credential.
+    /// Reads a setting that is encrypted in the record.
     pub fn sealed_setting<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let sealed: Option<String> = self.record.read(|tables| tables.setting(name))?;
         Ok(sealed.and_then(|sealed| self.seal.decrypt(name, &sealed)))
@@ -18,7 +18,7 @@ impl Engine {
             .write(Survives::PowerCut, |tables| tables.set_setting(name, &self.seal.encrypt(name, value)))
     }
 
-    /// A credential that is made once and then kept with the data, such as the owner's token.
+    /// Reads a credential that is made once and then kept with the data, such as the owner's token.
     pub fn setting_or_init<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,

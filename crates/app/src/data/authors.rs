@@ -15,11 +15,11 @@ use crate::app::App;
 pub struct MakerAtWork(Option<Arc<App>>);
 
 impl App {
-    /// To be held for each request of the maker's that may write. Outside a turn it does nothing.
+    /// Hold the result during each request of the maker's that may write. Outside a turn it does nothing.
     pub async fn maker_at_work(self: &Arc<Self>) -> MakerAtWork {
         let mut authors = self.authors.lock().await;
         let Some(authors) = authors.as_mut() else { return MakerAtWork(None) };
-        authors.look().await;
+        authors.note_turns_changes().await;
         (authors.requests, authors.maker_has_written) = (authors.requests + 1, true);
         MakerAtWork(Some(self.clone()))
     }
@@ -37,10 +37,10 @@ impl App {
     }
 
     /// The stores in which a change since the turn opened is the turn's. In doubt, all of them.
-    pub(crate) fn stores_of_the_turn(&self) -> PerStore<bool> {
+    pub(crate) fn stores_changed_by_turn(&self) -> PerStore<bool> {
         match self.authors.blocking_lock().as_mut().filter(|authors| authors.maker_has_written) {
             Some(authors) => {
-                wait(authors.look());
+                wait(authors.note_turns_changes());
                 authors.by_turn
             }
             None => PerStore::from_fn(|_| true),
@@ -66,7 +66,7 @@ impl Drop for MakerAtWork {
 }
 
 async fn end_request(app: Arc<App>) {
-    // The turn that it began in may have ended, and another begun.
+    // The turn that the request began in may have ended, and another begun.
     if let Some(authors) = app.authors.lock().await.as_mut().filter(|authors| authors.requests > 0) {
         authors.requests -= 1;
         authors.marks = Marks::of(&authors.sandbox, true).await;

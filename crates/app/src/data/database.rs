@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
     ErrorCode, Topic,
     api::{self, DataStore, SnapshotReason},
@@ -20,12 +20,13 @@ use tokio_postgres::Client;
 use super::authors::MakerAtWork;
 use crate::{
     app::App,
+    error::AppError,
     life::state::Awake,
     tables::data::{DataSnapshot, SnapshotRows},
     writer::Writer,
 };
 
-/// How much of the SQL its snapshot remembers.
+/// How much of the SQL is stored with the snapshot that was taken before it.
 const LISTED_SQL_CHARS: usize = 2_000;
 
 /// The database just before the SQL ran.
@@ -53,10 +54,9 @@ impl App {
         self.open_database().await?.describe().await
     }
 
-    pub async fn open_database(self: &Arc<Self>) -> Result<OpenDatabase> {
+    pub(crate) async fn open_database(self: &Arc<Self>) -> Result<OpenDatabase> {
         if !self.record().data.has_database {
-            let message = "This app has no database. Add one in the Data tab, or with POST /database.";
-            return Err(Error::new(ErrorCode::NotFound, message));
+            return Err(AppError::NoDatabase.into());
         }
         let (app, awake) = (self.clone(), self.wake().await?);
         blocking(move || {
@@ -103,14 +103,14 @@ impl OpenDatabase {
         .await
     }
 
-    /// It is listed before the SQL runs, so that a crash cannot lose it. The inner error says why this database
-    /// can have no snapshot.
+    /// Takes a snapshot and lists it before the SQL runs, so that a crash cannot lose it. The inner error says why
+    /// this database can have no snapshot.
     pub async fn snapshot_before(&self, sql: &str) -> Result<Result<BeforeSql, String>> {
-        // If the SQL changes the schema, head goes on with the working snapshot, so that must be fresh.
+        // If the SQL changes the schema, head keeps the working snapshot as its data, so that must be fresh.
         let refresh = |writer: &mut Writer| {
             writer.save_working_snapshot()?;
             let gap = writer.wake()?.data.why_database_is_unsaved();
-            gap.map_or(Ok(()), |gap| Err(Error::new(ErrorCode::DatabaseFailed, gap)))
+            gap.map_or(Ok(()), |gap| Err(AppError::DatabaseUnsaved { why: gap.into() }.into()))
         };
         match self.app.unless_in_a_turn(refresh).await {
             Err(gap) if gap.code() == ErrorCode::DatabaseFailed => return Ok(Err(gap.to_string())),

@@ -7,7 +7,7 @@ use takeback_error::Result;
 use takeback_proto::{ApiError, api::NeonAccount};
 use takeback_sandbox::wire::Stream;
 
-/// Neon's side, which the gateway speaks to.
+/// Neon's API and servers, which are reached through the gateway.
 pub trait Hosting: Send + Sync {
     /// Tries the key, and gives the id of the organization that it will be used with.
     fn check<'a>(&'a self, account: &'a NeonAccount) -> BoxFuture<'a, Result<String, ApiError>>;
@@ -18,7 +18,7 @@ pub trait Hosting: Send + Sync {
         name: &'a str,
         major: u32,
     ) -> BoxFuture<'a, Result<String, ApiError>>;
-    /// Takes one client to the project's PostgreSQL, or tells it why not.
+    /// Forwards one client to the project's PostgreSQL, or tells the client why it cannot.
     fn relay<'a>(
         &'a self,
         account: Option<NeonAccount>,
@@ -29,6 +29,6 @@ pub trait Hosting: Send + Sync {
 
 pub struct NeonConfig {
     pub hosting: Arc<dyn Hosting>,
-    /// Wins over the account that was saved from the page.
+    /// The account from the command line, which overrides one that was saved from the page.
     pub account: Option<NeonAccount>,
 }

@@ -2,29 +2,29 @@
 
 use std::time::Duration;
 
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, api::RebuildLosses, guest::files::Node, limits::MAX_FILE_BYTES};
+use takeback_error::Result;
+use takeback_proto::{api::RebuildLosses, guest::files::Node, limits::MAX_FILE_BYTES};
 use takeback_sandbox::wait;
 use takeback_workspace::{LoadResult, SandboxStore, Workspace, try_loads};
 use tokio::time::timeout;
 
-use crate::app::App;
+use crate::{app::App, error::AppError};
 
 /// A PostgreSQL that takes longer than this to answer is broken.
-const ANSWERS_WITHIN: Duration = Duration::from_secs(5);
+const DATABASE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A sentence for each loss.
 #[derive(Default)]
 pub struct Losses {
-    /// Of a database that works as it is.
+    /// Losses from a database that still works. By default, these refuse a rebuild.
     database: Vec<String>,
     /// Files past the limits, and the last changes to a database that no longer answers.
     expected: Vec<String>,
 }
 
 impl Losses {
-    /// As of the last working snapshot. `workspace` is `None` if the sandbox does not start.
-    pub fn find(app: &App, workspace: Option<&Workspace>) -> Self {
+    /// Compares the sandbox with the last working snapshot. `workspace` is `None` if the sandbox does not start.
+    pub(crate) fn find(app: &App, workspace: Option<&Workspace>) -> Self {
         let mut losses = Self::default();
         if app.record().sandbox.is_none() {
             return losses;
@@ -39,7 +39,7 @@ impl Losses {
                 .extend(files.take(10).map(|(path, _)| format!("{path} is too large to be saved.")));
             losses.expected.extend(workspace.data.why_files_are_unsaved());
             if let Some(gap) = workspace.data.why_database_is_unsaved().filter(|_| has_local_database) {
-                let mark = wait(async { timeout(ANSWERS_WITHIN, workspace.sandbox.database.mark()).await });
+                let mark = wait(async { timeout(DATABASE_TIMEOUT, workspace.sandbox.database.mark()).await });
                 let list =
                     if matches!(mark, Ok(Some(_))) { &mut losses.database } else { &mut losses.expected };
                 list.push(gap.into());
@@ -69,24 +69,21 @@ impl Losses {
     }
 
     /// Refuses a rebuild that would lose more than was asked for.
-    pub fn check(&self, wish: Option<RebuildLosses>) -> Result<()> {
-        let is_refused = match wish {
+    pub(crate) fn check(&self, allowed: Option<RebuildLosses>) -> Result<()> {
+        let is_refused = match allowed {
             Some(RebuildLosses::Refuse) => true,
             Some(RebuildLosses::Accept) => false,
             None => !self.database.is_empty(),
         };
         match self.describe().filter(|_| is_refused) {
-            Some(losses) => Err(Error::new(
-                ErrorCode::Conflict,
-                format!("A rebuild would not bring everything back. {losses}"),
-            )),
+            Some(losses) => Err(AppError::RebuildWouldLose { losses }.into()),
             None => Ok(()),
         }
     }
 }
 
 impl App {
-    /// Tries the database that a rebuild, a fork or a backup would start from.
+    /// Test-loads the snapshot of the database that a rebuild, a fork or a backup would start from.
     pub fn try_working_database(&self) -> Result<LoadResult> {
         let snapshot = self.record().data.stored[SandboxStore::Database];
         match snapshot {

@@ -1,4 +1,4 @@
-//! Telling, while a turn runs, which stores it has changed.
+//! Finding out, while a turn runs, which data stores it has changed.
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
@@ -10,26 +10,27 @@ use takeback_proto::guest::layout::DATA;
 use takeback_sandbox::Command;
 use takeback_workspace::{AppSandbox, Mark, PerStore, SandboxStore};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Of the open turn.
-pub struct Authors {
+/// Who has changed the data stores in the open turn.
+pub(crate) struct Authors {
     pub(crate) sandbox: Arc<AppSandbox>,
     /// The stores when the turn opened, or when the maker's last request ended.
     pub(crate) marks: Marks,
+    /// How many of the maker's requests are under way.
     pub(crate) requests: usize,
     pub(crate) maker_has_written: bool,
     pub(crate) by_turn: PerStore<bool>,
 }
 
-/// `None` for a store that could not be asked.
+/// A value for each data store that changes whenever the store does. It is `None` if the store did not answer.
 pub(crate) struct Marks {
     database: Option<Mark>,
     files: Option<u64>,
 }
 
 impl Authors {
-    pub(crate) async fn look(&mut self) {
+    pub(crate) async fn note_turns_changes(&mut self) {
         if self.requests == 0 {
             let now = Marks::of(&self.sandbox, true).await;
             self.by_turn[SandboxStore::Database] |= now.database != self.marks.database;
@@ -44,7 +45,9 @@ impl Marks {
             let find =
                 Command::new(["find", DATA, "-mindepth", "1", "!", "-type", "d", "-printf", "%p %s %C@\n"]);
             match may_have_files {
-                true => sandbox.guest.exec(find, PATIENCE, 16 << 20).await.ok().map(|output| output.stdout),
+                true => {
+                    sandbox.guest.exec(find, LISTING_TIMEOUT, 16 << 20).await.ok().map(|output| output.stdout)
+                }
                 false => Some(String::new()),
             }
         };

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode,
     api::{self, NeonAccount, NeonInfo},
     model::Secret,
 };
@@ -13,12 +12,12 @@ use takeback_sandbox::{blocking, wait};
 use takeback_workspace::{PerStore, Relay, SandboxStore, Stores, move_to_host, pg_dump_major};
 
 use super::hosting::NeonConfig;
-use crate::{app::App, engine::Engine, writer::Writer};
+use crate::{app::App, engine::Engine, error::AppError, writer::Writer};
 
 const ACCOUNT_SETTING: &str = "neon";
 
 impl Engine {
-    pub async fn neon_info(self: &Arc<Self>) -> Result<NeonInfo> {
+    pub(crate) async fn neon_info(self: &Arc<Self>) -> Result<NeonInfo> {
         let (account, fixed) = (self.neon_account().await?, self.neon()?.account.is_some());
         Ok(NeonInfo {
             has_key: account.is_some(),
@@ -27,17 +26,17 @@ impl Engine {
         })
     }
 
-    pub async fn set_neon(
+    pub(crate) async fn set_neon(
         self: &Arc<Self>,
         NeonAccount { api_key, organization }: NeonAccount,
     ) -> Result<NeonInfo> {
         let (engine, neon) = (self.clone(), self.neon()?);
         if neon.account.is_some() {
-            return Err(refuse("The key is set by --neon-api-key. Change it there."));
+            return Err(AppError::NeonKeyFixed.into());
         }
         let key = api_key.reveal().trim();
         if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(refuse("That is not an API key. Copy it again from Neon's console."));
+            return Err(AppError::NeonKeyInvalid.into());
         }
         let organization = organization.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
         let mut account = NeonAccount { api_key: Secret::new(key), organization };
@@ -45,11 +44,9 @@ impl Engine {
         blocking(move || engine.set_sealed_setting(ACCOUNT_SETTING, &account)).await?;
         self.neon_info().await
     }
-}
 
-impl Engine {
     fn neon(&self) -> Result<&NeonConfig> {
-        self.config.neon.as_ref().ok_or_else(|| refuse("This server cannot reach Neon."))
+        self.config.neon.as_ref().ok_or_else(|| AppError::NeonUnavailable.into())
     }
 
     pub(crate) fn relay_to(self: &Arc<Self>, project: String) -> Result<Relay> {
@@ -73,15 +70,11 @@ impl Engine {
 
 impl App {
     /// Gives the app a database at Neon, with the rows that it has now. Doing it twice is harmless.
-    pub async fn host_database(self: &Arc<Self>) -> Result<api::Database> {
+    pub(crate) async fn host_database(self: &Arc<Self>) -> Result<api::Database> {
         if self.has_anonymous_maker().await? {
-            return Err(Error::new(
-                ErrorCode::Forbidden,
-                "A guest's database stays on this server. Sign in to use Neon.",
-            ));
+            return Err(AppError::NeonForAnonymousUser.into());
         }
-        let no_key = || refuse("Neon needs an API key. Enter one in the settings, or use --neon-api-key.");
-        let account = self.engine.neon_account().await?.ok_or_else(no_key)?;
+        let account = self.engine.neon_account().await?.ok_or(AppError::NeonKeyMissing)?;
         self.change(move |writer| writer.move_to_neon(&account)).await?;
         self.provision_database().await
     }
@@ -94,7 +87,7 @@ impl Writer<'_> {
             return Ok(());
         }
         let sandbox = self.wake()?.sandbox.clone();
-        // pg_dump reads no newer server, and the snapshots of an older one must load in a fork.
+        // Neon gets the sandbox's version of PostgreSQL: pg_dump reads no newer one, and a fork loads the dumps.
         let major = wait(pg_dump_major(&sandbox.guest))?;
         let project =
             wait(app.engine.neon()?.hosting.provide(account, &format!("takeback-{}", app.id), major))?;
@@ -120,11 +113,7 @@ impl Writer<'_> {
                 Ok(())
             })?;
             self.stop_without_saving();
-            Err(Error::new(error.code(), format!("The database stays where it was. {}", error.for_user())))
+            Err(AppError::MoveToNeonFailed(error.for_user()).into())
         })
     }
-}
-
-fn refuse(message: &str) -> Error {
-    Error::new(ErrorCode::BadRequest, message)
 }

@@ -1,4 +1,4 @@
-//! The part of the data rule that history decides.
+//! The data rule says whether a move restores a data store or keeps it. This is the part that history decides.
 
 use takeback_error::Result;
 use takeback_proto::{
@@ -11,18 +11,18 @@ use takeback_workspace::{DataStep, PerStore, Ruling, SandboxStore, Stores, misfi
 use crate::{app::App, tables::data::SnapshotRows};
 
 /// One store in a move from one version to another.
-pub struct Crossing<'a> {
+pub(crate) struct StoreMove<'a> {
     pub store: DataStore,
-    /// Empty but for browser storage.
+    /// The device's id for browser storage, and otherwise empty.
     pub device: &'a str,
     pub from: Sha,
     pub to: Sha,
     pub choice: DataChoice,
 }
 
-impl Crossing<'_> {
-    /// The ruling, if it is the same whatever the store holds now. Otherwise the data's shape gives it.
-    pub fn by_history(&self, app: &App) -> Result<Option<Ruling>> {
+impl StoreMove<'_> {
+    /// Gives the ruling if it does not depend on what the store holds now. Otherwise the data's shape decides.
+    pub fn ruling_by_history(&self, app: &App) -> Result<Option<Ruling>> {
         Ok(match self.choice {
             DataChoice::Keep => Some(Ruling::keep("It was left alone.")),
             DataChoice::Restore => Some(Ruling::restore("You chose to restore it.")),
@@ -34,15 +34,15 @@ impl Crossing<'_> {
     }
 
     fn crosses_a_change(&self, app: &App) -> Result<bool> {
-        let changers = app
+        let changed_in = app
             .engine
             .record
             .read(|tables| tables.versions_that_changed(&app.id, self.store, self.device))?;
         let is_crossed = || {
             let timeline = app.timeline();
-            timeline.crossed(self.from, self.to).iter().any(|version| changers.contains(&version.sha))
+            timeline.crossed(self.from, self.to).iter().any(|version| changed_in.contains(&version.sha))
         };
-        Ok(!changers.is_empty() && is_crossed())
+        Ok(!changed_in.is_empty() && is_crossed())
     }
 }
 

@@ -1,33 +1,32 @@
-//! The list of snapshots, and restoring one without moving head.
+//! Keeping data snapshots, finding those that a version saw, and restoring them without moving head.
 
 use std::sync::Arc;
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, Sha, Topic,
+    Sha, Topic,
     api::{DataOutcome, SnapshotReason},
 };
 use takeback_record::{Survives, now};
-
 use takeback_workspace::{PerStore, SandboxStore, Stores, data_loss, misfit_warning};
 
 use crate::{
     app::App,
+    error::AppError,
     tables::data::{DataSnapshot, SnapshotRows},
     versions::route::Route,
     writer::Writer,
 };
 
 impl App {
-    /// What they replace is saved first. The code and its unsaved changes stay as they are.
+    /// The data that the snapshots replace is saved first. The code and its unsaved changes stay as they are.
     pub async fn restore_snapshots(
         self: &Arc<Self>,
         ids: Vec<u64>,
         head: Option<Sha>,
     ) -> Result<Vec<DataOutcome>> {
-        let refuse = |message: &str| Err(Error::new(ErrorCode::BadRequest, message));
         if ids.is_empty() {
-            return refuse("Name at least one snapshot.");
+            return Err(AppError::NoSnapshotNamed.into());
         }
         let (mut wanted, mut in_browsers) = (Vec::new(), Vec::new());
         for id in ids {
@@ -37,7 +36,7 @@ impl App {
                 continue;
             };
             if wanted.iter().any(|&(named, _)| named == store) {
-                return refuse("Name at most one snapshot of each store.");
+                return Err(AppError::StoreNamedTwice.into());
             }
             wanted.push((store, row.snapshot));
         }
@@ -54,8 +53,8 @@ impl App {
     }
 
     pub async fn data_snapshot(self: &Arc<Self>, id: u64) -> Result<DataSnapshot> {
-        let missing = || Error::new(ErrorCode::NotFound, format!("This app has no snapshot {id}."));
-        self.read(move |tables, app| tables.data_snapshot(app, id)).await?.ok_or_else(missing)
+        let row = self.read(move |tables, app| tables.data_snapshot(app, id)).await?;
+        Ok(row.ok_or(AppError::NoSuchSnapshot(id))?)
     }
 
     /// The data that goes with a version: for head, the working snapshot's.
@@ -64,14 +63,15 @@ impl App {
         if version == head { Ok(stored) } else { self.last_seen(version) }
     }
 
+    /// What each data store held when the version was last head.
     pub fn last_seen(&self, version: Sha) -> Result<Stores> {
         self.engine.record.read(|tables| {
             PerStore::try_from_fn(|store| tables.last_seen(&self.id, version, store.into(), ""))
         })
     }
 
-    /// What head is left with when a version is saved by hand on top of it. A change that head's code could
-    /// not read was made for the new code, so head keeps the latest data that it could.
+    /// The latest data that head's code can still read. If `found` has lost a table or the like, that change was
+    /// made for newer code, so head keeps the data from before it.
     pub(crate) fn latest_readable(&self, found: Stores) -> Result<Stores> {
         let (head, known) = (self.record().position.head, self.record().data.stored);
         let seen = self.last_seen(head)?;
@@ -88,14 +88,15 @@ impl App {
 
     /// Keeps these snapshots for good. Where head's code can read them, they are what it last saw.
     pub fn keep_data_snapshots(&self, data: Stores) -> Result<()> {
-        self.list_for_head(data, self.latest_readable(data)?, SnapshotReason::Routine)
+        self.keep_for_head(data, self.latest_readable(data)?, SnapshotReason::Routine)
     }
 
-    /// The working snapshot is about to go from `known` to `found`, and must not forget a table that way.
-    pub(crate) fn list_data_if_lost(&self, known: Stores, found: Stores) -> Result<()> {
+    /// The working snapshot is about to go from `known` to `found`. If that loses a table or the like, this keeps
+    /// `known` for good.
+    pub(crate) fn keep_data_if_lost(&self, known: Stores, found: Stores) -> Result<()> {
         for store in SandboxStore::ALL {
             if data_loss(self.snapshots.objects(), store.into(), known[store], found[store])?.is_some() {
-                return self.list_for_head(known, self.latest_readable(known)?, SnapshotReason::BeforeLoss);
+                return self.keep_for_head(known, self.latest_readable(known)?, SnapshotReason::BeforeLoss);
             }
         }
         Ok(())
@@ -105,14 +106,14 @@ impl App {
     pub(crate) fn put_data_aside(&self, found: Stores, stores: PerStore<bool>) -> Result<()> {
         let head = self.record().position.head;
         let seen = self.last_seen(head)?;
-        self.list_for_head(
+        self.keep_for_head(
             Stores::from_fn(|store| if stores[store] { found[store] } else { seen[store] }),
             seen,
             SnapshotReason::PutAside,
         )
     }
 
-    fn list_for_head(&self, data: Stores, last_seen: Stores, reason: SnapshotReason) -> Result<()> {
+    fn keep_for_head(&self, data: Stores, last_seen: Stores, reason: SnapshotReason) -> Result<()> {
         let (head, at) = (self.record().position.head, now());
         self.transact(Survives::PowerCut, |_, tables| {
             for store in SandboxStore::ALL {

@@ -5,12 +5,13 @@ use std::{sync::Arc, time::Instant};
 use takeback_error::Result;
 use takeback_proto::api::PreviewStatus;
 use takeback_sandbox::{DEV_SERVER, Sandbox, is_dev_server_ready};
+use takeback_workspace::Owner;
 
 use super::state::Awake;
 use crate::app::App;
 
 impl App {
-    /// Wakes the app and waits for its dev server. The inner error is why that will not start.
+    /// Wakes the app and waits for its dev server. The inner error says why that will not start.
     pub async fn preview(self: &Arc<Self>) -> Result<Result<Awake, PreviewStatus>> {
         loop {
             let awake = self.wake().await?;
@@ -30,7 +31,7 @@ impl App {
                 }
                 // Its first page is broken, but its other paths may work.
                 PreviewStatus::Failed { .. }
-                    if is_dev_server_ready(awake.guest()) && !self.is_published_copy() =>
+                    if is_dev_server_ready(awake.guest()) && self.role().serves_after_failed_check() =>
                 {
                     return Ok(Ok(awake));
                 }
@@ -49,11 +50,11 @@ impl App {
     }
 
     pub async fn dev_log(&self) -> Result<String> {
-        let Some(sandbox) = self.life.borrow().sandbox.clone() else { return Ok(String::new()) };
+        let Some(sandbox) = self.life.borrow().sandbox().cloned() else { return Ok(String::new()) };
         Ok(self.scrubber().all(sandbox.guest.service_log(DEV_SERVER).await?))
     }
 
-    /// Brings the packages in step, and starts the dev server afresh.
+    /// Installs the packages, and restarts the dev server.
     pub async fn reinstall_and_restart(self: &Arc<Self>) -> Result<()> {
         let _awake = self.closing_if_hung(self.wake()).await?;
         self.reinstall();
@@ -72,11 +73,11 @@ impl App {
         self.until(|life| Some(life.preview.clone()).filter(is_settled)).await
     }
 
-    /// For when its variables or its data are replaced, since a process keeps what it began with.
+    /// Call this when the app's variables or data are replaced, since a process keeps those that it started with.
     pub fn restart_dev_server(&self) {
         self.life.send_if_modified(|life| {
-            life.restarts += 1;
-            if life.sandbox.is_some() && life.preview != PreviewStatus::Installing {
+            life.requests.restarts += 1;
+            if life.sandbox().is_some() && life.preview != PreviewStatus::Installing {
                 life.preview = PreviewStatus::Starting;
             }
             true
@@ -85,11 +86,12 @@ impl App {
 
     pub fn reinstall(&self) {
         self.life.send_if_modified(|life| {
-            // Without a sandbox, the record's flag sees to it at the next start.
-            if life.sandbox.is_some() {
-                (life.installs, life.preview) = (life.installs + 1, PreviewStatus::Installing);
+            // Without a sandbox, `packages_stale` in the record causes the install at the next start.
+            if life.sandbox().is_some() {
+                life.requests.installs += 1;
+                life.preview = PreviewStatus::Installing;
             }
-            life.sandbox.is_some()
+            life.sandbox().is_some()
         });
     }
 
@@ -98,15 +100,14 @@ impl App {
         self.life.send_if_modified(|life| {
             let failed = life.running().is_some() && matches!(life.preview, PreviewStatus::Failed { .. });
             if failed {
-                (life.restarts, life.preview) = (life.restarts + 1, PreviewStatus::Starting);
+                life.requests.restarts += 1;
+                life.preview = PreviewStatus::Starting;
             }
             failed
         });
     }
-}
 
-impl App {
-    /// Follows an edit that asks for another Node. The install selects it, and the dev server starts again.
+    /// Reinstalls if the app's files now ask for another version of Node. The install selects that version.
     pub async fn follow_node_request(&self, sandbox: &Sandbox) {
         if let Ok(false) = sandbox.has_right_node().await {
             self.reinstall();

@@ -7,15 +7,15 @@ use takeback_proto::api::PreviewStatus;
 use crate::app::App;
 
 impl App {
-    /// What the preview reads as while its sandbox hangs. Requests still wait, since it may recover.
+    /// The preview's status while its sandbox hangs. Requests still wait, since it may recover.
     pub(crate) fn status_while_hung(&self) -> Option<PreviewStatus> {
-        let hang = self.life.borrow().sandbox.as_ref()?.guest.hang()?;
+        let hang = self.life.borrow().sandbox()?.guest.hang()?;
         let message = format!("{hang} is not responding. Restart the app, or wait for it to recover.");
         Some(PreviewStatus::Failed { message, log: String::new() })
     }
 
-    /// For work that ends the sandbox's processes anyway. If the sandbox hangs, it is closed, which also frees
-    /// the lock from whoever is waiting for its answer.
+    /// Runs work that ends the sandbox's processes anyway. If the sandbox hangs meanwhile, it is closed, so that
+    /// a writer who is waiting for it gives up the lock.
     pub async fn closing_if_hung<T>(&self, work: impl Future<Output = T>) -> T {
         tokio::select! {
             biased;
@@ -25,10 +25,10 @@ impl App {
     }
 
     async fn close_hung_sandboxes(&self) -> Infallible {
-        // The supervisor rings this when a hang begins.
+        // The supervisor signals this when a hang begins.
         let mut life = self.life.subscribe();
         loop {
-            if let Some(sandbox) = &life.borrow_and_update().sandbox {
+            if let Some(sandbox) = life.borrow_and_update().sandbox() {
                 sandbox.guest.close_if_hung();
             }
             life.changed().await.expect("the app holds the sender");

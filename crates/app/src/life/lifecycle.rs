@@ -1,4 +1,4 @@
-//! Running, paused, stopped, and the ways between them.
+//! Waking, pausing and stopping an app.
 
 use std::sync::Arc;
 
@@ -7,18 +7,11 @@ use takeback_proto::{
     EventKind, Topic,
     api::{PreviewStatus, RebuildLosses},
 };
-use takeback_record::{Survives, now};
 use takeback_sandbox::{Guest, wait};
 use takeback_workspace::{AppSandbox, Workspace};
 
-use super::state::{Awake, InUse, Life};
-use crate::{
-    app::App,
-    apps::deletion::Deletion,
-    engine::SandboxFor,
-    tables::{bin::BinRows, turns::TurnRows},
-    writer::Writer,
-};
+use super::state::{Awake, InUse, Life, SandboxState};
+use crate::{app::App, engine::SandboxFor, writer::Writer};
 
 impl App {
     pub fn mark_in_use(&self) -> InUse {
@@ -50,7 +43,7 @@ impl App {
             biased;
             // Whoever holds the lock may wake the app first, and then keep the lock for a whole turn.
             sandbox = self.until(|life| life.running().cloned()) => sandbox,
-            lock = self.lock() => lock.run(|writer| Ok(writer.wake_for(Stay::Long)?.sandbox.clone())).await?,
+            lock = self.lock() => lock.run(|writer| Ok(writer.wake_for(Need::UntilIdle)?.sandbox.clone())).await?,
         };
         Ok(Awake { sandbox, _in_use: in_use })
     }
@@ -64,41 +57,18 @@ impl App {
         self.closing_if_hung(self.change(|writer| writer.stop_now())).await
     }
 
-    /// Saves what it can, and throws the sandbox away. The next need builds a new one.
+    /// Saves what it can, and throws the sandbox away. The app's next use builds a new one.
     pub async fn rebuild(self: &Arc<Self>, losses: Option<RebuildLosses>) -> Result<()> {
         self.closing_if_hung(self.change(move |writer| writer.rebuild(losses))).await
     }
 
-    /// Marks the app as deleted and ends its sandbox. `deletion.rs` removes what is stored of it.
-    pub(crate) async fn delete(self: &Arc<Self>, how: Deletion) -> Result<()> {
-        let _no_new_turn = self.turn.seize().await;
-        let lock = self.lock().await;
-        lock.run(move |writer| {
-            if how == Deletion::ToBin {
-                writer.free_disk()?;
-                return writer.app.transact(Survives::PowerCut, |record, tables| {
-                    record.deleted = true;
-                    writer
-                        .app
-                        .engine
-                        .listeners
-                        .iter()
-                        .try_for_each(|listener| listener.binning(tables, &record.id))?;
-                    tables.hold_queue(Some(&record.id))?;
-                    tables.put_in_bin(&record.id, now())
-                });
-            }
-            writer.app.transact(Survives::PowerCut, |record, _| {
-                record.deleted = true;
-                Ok(())
-            })?;
-            writer.let_go(PreviewStatus::Asleep);
-            Ok(())
-        })
-        .await
+    /// Changes the state, and tells open pages.
+    fn update_life(&self, change: impl FnOnce(&mut Life)) {
+        self.life.send_modify(change);
+        self.announce(Topic::App);
     }
 
-    /// Waits until `pick` finds something in the app's life.
+    /// Waits until `pick` gives a value for the sandbox's state.
     pub(crate) async fn until<T>(&self, pick: impl Fn(&Life) -> Option<T>) -> T {
         let mut life = self.life.subscribe();
         loop {
@@ -110,28 +80,29 @@ impl App {
     }
 }
 
-/// No quota refuses an undo, a save or a deletion. A sandbox that the quota has no room for is lent for the one change.
+/// How long a sandbox is needed. No quota may refuse an undo, a save or a deletion, so a sandbox for one change
+/// starts even over quota, and is stopped after that change.
 #[derive(Clone, Copy, PartialEq)]
-enum Stay {
+enum Need {
     OneChange,
-    Long,
+    UntilIdle,
 }
 
 impl Writer<'_> {
     /// Thaws, starts or rebuilds the sandbox, whichever it takes.
     pub fn wake(&mut self) -> Result<&mut Workspace> {
-        self.wake_for(Stay::OneChange)
+        self.wake_for(Need::OneChange)
     }
 
-    fn wake_for(&mut self, stay: Stay) -> Result<&mut Workspace> {
-        let paused = self.app.life.borrow().paused;
+    fn wake_for(&mut self, need: Need) -> Result<&mut Workspace> {
+        let paused = self.app.life.borrow().is_paused();
         if let Some(workspace) = self.workspace.as_ref() {
             let guest = &workspace.sandbox.guest;
             let is_lost = wait(self.app.engine.sandboxes.check_disk(&workspace.sandbox)).is_err();
             if is_lost || guest.is_closed() || paused && wait(guest.thaw()).is_err() {
-                self.shut_down(PreviewStatus::Asleep);
+                self.end_sandbox(PreviewStatus::Asleep);
             } else if paused {
-                self.app.update_life(|life| life.paused = false);
+                self.app.update_life(|life| life.state = SandboxState::Running(workspace.sandbox.clone()));
             }
         }
         if self.workspace.is_none() {
@@ -141,7 +112,7 @@ impl Writer<'_> {
                 log: String::new(),
             };
             let permit = match wait(self.app.engine.quotas.admit_sandbox(self.app, SandboxFor::App)) {
-                Err(_) if stay == Stay::OneChange => Ok(None),
+                Err(_) if need == Need::OneChange => Ok(None),
                 permit => permit.map(Some),
             };
             let booted = permit.and_then(|permit| Ok((self.boot()?, permit)));
@@ -154,7 +125,7 @@ impl Writer<'_> {
         Ok(self.workspace.as_mut().expect("it was just made"))
     }
 
-    pub(crate) fn give_back_if_lent(&mut self) {
+    pub(crate) fn stop_if_over_quota(&mut self) {
         if self.workspace.is_some()
             && self.permit.is_none()
             && let Err(error) = self.stop_now()
@@ -169,18 +140,20 @@ impl Writer<'_> {
     }
 
     pub fn stop_without_saving(&mut self) {
-        self.shut_down(PreviewStatus::Asleep);
+        self.end_sandbox(PreviewStatus::Asleep);
     }
 
     /// `is_due` is asked at the last moment, so that a request that has just come in is not frozen.
     pub(crate) fn pause(&mut self, is_due: impl Fn(&Life) -> bool) -> Result<()> {
         let Some(workspace) = self.workspace.as_mut() else { return Ok(()) };
-        let sleeps = self.app.life.send_if_modified(|life| {
-            let sleeps = !life.paused && is_due(life);
-            life.paused |= sleeps;
-            sleeps
+        let pauses = self.app.life.send_if_modified(|life| {
+            let pauses = !life.is_paused() && is_due(life);
+            if pauses {
+                life.state = SandboxState::Paused(workspace.sandbox.clone());
+            }
+            pauses
         });
-        if sleeps {
+        if pauses {
             let captured = workspace.capture_database();
             let guest = &workspace.sandbox.guest;
             wait(guest.freeze()).inspect_err(|_| guest.close())?;
@@ -190,7 +163,7 @@ impl Writer<'_> {
                 tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
             }
             self.app.announce(Topic::App);
-            self.tidy();
+            self.app.pack_for_sleep();
         }
         Ok(())
     }
@@ -208,27 +181,28 @@ impl Writer<'_> {
                                are copied when it next runs, unless its sandbox had to be ended in a way that damages its disk.";
                 self.app.tell(EventKind::Notice { message: message.into() });
             });
-            let still_due = |life: &Life| life.paused && is_due(life);
+            let still_due = |life: &Life| life.is_paused() && is_due(life);
             if paused.is_err() || still_due(&self.app.life.borrow()) {
-                self.shut_down(PreviewStatus::Asleep);
+                self.end_sandbox(PreviewStatus::Asleep);
             }
         }
         Ok(())
     }
 
     /// Ends the sandbox's processes without saving anything. Its disk stays.
-    pub(crate) fn shut_down(&mut self, preview: PreviewStatus) {
-        if let Some(sandbox) = self.let_go(preview)
+    pub(crate) fn end_sandbox(&mut self, preview: PreviewStatus) {
+        if let Some(sandbox) = self.detach_sandbox(preview)
             && let Err(error) = wait(self.app.engine.sandboxes.backend.stop(&sandbox.id))
         {
             tracing::warn!("sandbox {} did not stop cleanly: {error}", sandbox.id);
         }
     }
 
-    pub(crate) fn let_go(&mut self, preview: PreviewStatus) -> Option<Arc<AppSandbox>> {
+    /// Marks the app as stopped, and closes the connection to its guest.
+    pub(crate) fn detach_sandbox(&mut self, preview: PreviewStatus) -> Option<Arc<AppSandbox>> {
         let sandbox = self.workspace.take()?.sandbox;
         *self.permit = None;
-        self.app.update_life(|life| (life.sandbox, life.paused, life.preview) = (None, false, preview));
+        self.app.update_life(|life| (life.state, life.preview) = (SandboxState::Stopped, preview));
         sandbox.guest.close();
         Some(sandbox)
     }

@@ -1,5 +1,6 @@
 //! An app's sandbox over time: starting, supervising, pausing and stopping it.
 
+pub(crate) mod compaction;
 pub(crate) mod dev_server;
 pub(crate) mod discard;
 pub(crate) mod generated;
@@ -11,3 +12,4 @@ pub(crate) mod recovery;
 pub(crate) mod state;
 pub(crate) mod supervisor;
 pub(crate) mod upkeep;
+pub(crate) mod working_snapshot;

@@ -48,7 +48,7 @@ impl Writer<'_> {
     }
 }
 
-/// Work that cannot even be listed cannot be put aside, and only a running sandbox can delete some of it.
+/// For a turn that left too many files to put aside. They stay, since deleting any takes a running sandbox.
 fn leave_turn_in_place(app: &App, why: &Error) -> Result<()> {
     let message =
         format!("The last turn's files are still in the app, as unsaved changes, because of {why}.");
@@ -60,7 +60,7 @@ fn leave_turn_in_place(app: &App, why: &Error) -> Result<()> {
 
 fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
     if wait(app.engine.sandboxes.backend.lost_power(id))? {
-        // Stored before the start, which makes the back end forget it.
+        // This is stored first, since the back end forgets the power cut when the sandbox starts.
         app.transact(Survives::PowerCut, |record, _| {
             (record.disk_suspect, record.packages_stale) = (true, true);
             record.data.database_is_behind |= record.has_local_database() && !app.role().has_durable_data();
@@ -71,7 +71,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
     sandbox.tenant.set(&app.id);
     let mut workspace = Workspace::open(app.clone(), sandbox, app.record().position.head)?;
     if disk.base_changed || !wait(workspace.sandbox.has_right_node())? {
-        // Stored, because the back end says it only once.
+        // This is stored, since the back end reports it only once.
         app.transact(Survives::PowerCut, |record, _| {
             record.packages_stale = true;
             Ok(())
@@ -79,7 +79,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
     }
     let (intent, disk_suspect) = (app.record().intent.clone(), app.record().disk_suspect);
     if disk_suspect {
-        check_disk(app, &mut workspace)?;
+        repair_after_power_cut(app, &mut workspace)?;
     } else if let Some(steps) = intent {
         swap_intent(app, workspace.stage(&steps)?)?;
     }
@@ -88,7 +88,7 @@ fn restart(app: &Arc<App>, id: &SandboxId) -> Result<Workspace> {
 
 /// After a power cut any write may be lost or torn, so what differs from head and the working snapshot
 /// cannot be taken for the maker's edits. It is put aside as a version, and the files are set right.
-fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
+fn repair_after_power_cut(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     let record = app.record().clone();
     let load = |snapshot| Snapshot::load(app.snapshots.objects(), snapshot);
     let unsaved = load(record.unsaved)?;
@@ -122,7 +122,7 @@ fn check_disk(app: &Arc<App>, workspace: &mut Workspace) -> Result<()> {
     }
     workspace.scan()?;
     for (path, new) in load(record.extras)?.paths {
-        // They may be older than head and the unsaved changes, which may since have taken their places.
+        // These ignored files may be older than head and the unsaved changes, which then win.
         if workspace.tree.head_entry(path.as_bytes()).is_some() || unsaved.paths.contains_key(&path) {
             continue;
         }
@@ -145,10 +145,10 @@ fn rebuild(app: &Arc<App>) -> Result<Workspace> {
     let sandbox = wait(app.engine.pool.claim_or_create(sandboxes))?;
     sandbox.tenant.set(&app.id);
     let id = sandbox.id.clone();
-    move_in(app, sandbox).inspect_err(|_| wait(sandboxes.destroy(&id)))
+    fill_sandbox(app, sandbox).inspect_err(|_| wait(sandboxes.destroy(&id)))
 }
 
-fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
+fn fill_sandbox(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
     let workspace = Workspace::open(app.clone(), sandbox, app.record().position.head)?;
     let record = app.record().clone();
     let files = files_of(
@@ -157,11 +157,11 @@ fn move_in(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
         &[record.unsaved, record.data.stored[SandboxStore::Env]],
         record.extras,
     )?;
-    // That also ends the template's dev server, for an app that is run another way.
+    // Installing also ends the template's dev server, which is needed if the app is run another way.
     let packages_stale =
         replace_template(app.as_ref(), &app.engine.sandboxes.template, &workspace.disk.0, files)?
             || !wait(app.recipe(record.position.head)).runs_as_the_template();
-    // Until this is stored the sandbox is nobody's, so a crash cannot leave the app half built.
+    // Until this is stored the sandbox belongs to no app, so a crash cannot leave the app half built.
     app.transact(Survives::PowerCut, |record, _| {
         record.sandbox = Some(workspace.sandbox.id.clone());
         (record.intent, record.disk_suspect, record.packages_stale) = (None, false, packages_stale);

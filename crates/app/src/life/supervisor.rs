@@ -1,4 +1,4 @@
-//! Keeping an app's packages in step with its lockfile and its dev server up, and saying how that goes.
+//! Keeping an app's packages installed and its server up, and reporting their status.
 
 use std::{convert::Infallible, sync::Arc};
 
@@ -8,41 +8,50 @@ use takeback_record::Survives;
 use takeback_sandbox::{Closed, DEV_SERVER, InstallFailure, Recipe, ServiceState};
 use takeback_workspace::{AppSandbox, Owner};
 
-use super::state::Life;
+use super::state::{Life, Requests, SandboxState};
 use crate::{app::App, writer::Writer};
 
 const NO_TABLES: &str = "The app's tables could not be made.";
 
-/// How many installs and restarts have been asked for.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Requests {
-    installs: u64,
-    restarts: u64,
-}
-
 /// What is known of the latest install and start.
 #[derive(Default)]
 struct Attempt {
-    /// With the version that it failed on. It is kept only while a package is missing.
-    failed_install: Option<(InstallFailure, Sha)>,
-    /// What the command printed.
+    /// This is kept only while a package is missing.
+    failed_install: Option<FailedInstall>,
+    /// The output of the command that should have made the app's tables.
     failed_schema: Option<String>,
-    /// `None` until it has been asked for.
-    first_page: Option<Result<(), String>>,
+    has_served_first_page: bool,
 }
 
-pub(crate) struct Supervisor {
+struct FailedInstall {
+    failure: InstallFailure,
+    version: Sha,
+}
+
+struct Supervisor {
     app: Arc<App>,
     sandbox: Arc<AppSandbox>,
 }
 
-impl Supervisor {
-    pub fn new(app: Arc<App>, sandbox: Arc<AppSandbox>) -> Self {
-        Self { app, sandbox }
+impl App {
+    /// Makes the sandbox the app's running one, and looks after it until it ends.
+    pub(crate) fn supervise(self: &Arc<Self>, sandbox: Arc<AppSandbox>) {
+        let must_install = self.record().packages_stale;
+        let preview = if must_install { PreviewStatus::Installing } else { PreviewStatus::Starting };
+        // A sandbox from the pool is running the template's dev server, without the app's variables.
+        let must_restart = !self.environment().is_empty() || !self.role().runs_dev_server();
+        let requests = Requests { installs: must_install.into(), restarts: must_restart.into() };
+        self.life.send_modify(|life| {
+            (life.state, life.preview, life.requests) =
+                (SandboxState::Running(sandbox.clone()), preview, requests);
+        });
+        tokio::spawn(Supervisor { app: self.clone(), sandbox }.supervise());
     }
+}
 
+impl Supervisor {
     /// Returns when the sandbox has ended.
-    pub async fn supervise(self) {
+    async fn supervise(self) {
         tokio::select! {
             why = self.sandbox.guest.closed() => self.handle_exit(why).await,
             never = self.announce_hangs() => match never {},
@@ -63,24 +72,24 @@ impl Supervisor {
         }
     }
 
-    /// Only ends if the guest fails.
+    /// This returns only if the guest fails.
     async fn run(&self) -> Result<()> {
         let mut service = self.sandbox.guest.watch_service(DEV_SERVER);
-        let (mut done, mut told, mut attempt) = (Requests::default(), None, Attempt::default());
+        let (mut done, mut announced, mut attempt) = (Requests::default(), None, Attempt::default());
         loop {
-            let wanted = requests(&self.app.life.borrow());
+            let wanted = self.app.life.borrow().requests;
             // A sandbox from the pool has its dev server up already.
             if wanted != done || *service.borrow() == ServiceState::Stopped {
                 self.start(wanted.installs != done.installs, wanted, &mut attempt).await?;
             }
             done = wanted;
-            let is_outdated = || self.app.until(|life| (requests(life) != done).then_some(()));
+            let is_outdated = || self.app.until(|life| (life.requests != done).then_some(()));
 
             let state = service.borrow_and_update().clone();
-            // Damaged packages are the one cause that can be cured from here, so that is tried once.
+            // Damaged packages are the one cause that we can fix, so one reinstall is tried.
             if matches!(state, ServiceState::Failed { .. })
                 && done.installs == 0
-                && !self.app.is_published_copy()
+                && self.app.role().reinstalls_after_failure()
             {
                 self.app.reinstall();
                 continue;
@@ -93,14 +102,14 @@ impl Supervisor {
                 continue;
             }
             if status != PreviewStatus::Starting {
-                self.app.tools_end().await;
+                self.app.end_tool_writes().await;
             }
             self.app.life.send_if_modified(|life| {
-                let is_current = self.owns(life) && requests(life) == done;
+                let is_current = self.owns(life) && life.requests == done;
                 is_current && std::mem::replace(&mut life.preview, status.clone()) != status
             });
-            // Each thaw has the guest say again that the dev server is ready.
-            if told.replace((done, status.clone())) != Some((done, status)) {
+            // The guest repeats the server's state after each thaw, which must not be announced again.
+            if announced.replace((done, status.clone())) != Some((done, status)) {
                 self.app.announce_async(Topic::App).await;
             }
             tokio::select! {
@@ -115,12 +124,13 @@ impl Supervisor {
         let recipe = self.app.recipe(head).await;
         // A new version may have mended what the install failed on.
         let installs =
-            is_install_wanted || attempt.failed_install.as_ref().is_some_and(|(_, at)| *at != head);
+            is_install_wanted || attempt.failed_install.as_ref().is_some_and(|failed| failed.version != head);
         if installs || !recipe.runs_as_the_template() {
-            self.app.tools_begin().await;
+            self.app.begin_tool_writes().await;
         }
         if installs {
-            attempt.failed_install = self.install(&recipe, wanted).await?.map(|failure| (failure, head));
+            attempt.failed_install =
+                self.install(&recipe, wanted).await?.map(|failure| FailedInstall { failure, version: head });
         }
         if attempt.failed_install.is_some() && self.sandbox.has_its_packages(&recipe).await? {
             attempt.failed_install = None;
@@ -128,11 +138,11 @@ impl Supervisor {
         if attempt.failed_install.is_none() {
             attempt.failed_schema = self.apply_schema(&recipe, head).await?;
         }
-        attempt.first_page = None;
+        attempt.has_served_first_page = false;
         *self.app.pace.lock() = recipe.own_dev_server().map(|_| Default::default());
-        match self.app.is_published_copy() {
-            true => self.sandbox.start_published_server(self.app.environment()).await,
-            false => self.sandbox.start_dev_server(&recipe, self.app.environment()).await,
+        match self.app.role().runs_dev_server() {
+            true => self.sandbox.start_dev_server(&recipe, self.app.environment()).await,
+            false => self.sandbox.start_published_server(self.app.environment()).await,
         }
     }
 
@@ -143,26 +153,27 @@ impl Supervisor {
             ServiceState::Ready => {
                 self.sandbox.until_dev_server_answers().await;
                 // A published server may be an API with no page, but it must not go live without its tables.
-                if self.app.is_published_copy() {
+                if !self.app.role().checks_first_page() {
                     let failed = |log| {
                         self.app.scrubber().all(PreviewStatus::Failed { message: NO_TABLES.into(), log })
                     };
                     return attempt.failed_schema.clone().map_or(PreviewStatus::Ready, failed);
                 }
-                if attempt.first_page != Some(Ok(())) {
-                    attempt.first_page = Some(self.sandbox.check_first_page().await);
-                }
-                match attempt.first_page.clone() {
-                    Some(Err(message)) => {
-                        Some((message, self.sandbox.guest.service_log(DEV_SERVER).await.unwrap_or_default()))
-                    }
-                    _ => None,
+                if attempt.has_served_first_page {
+                    None
+                } else if let Err(message) = self.sandbox.check_first_page().await {
+                    Some((message, self.sandbox.guest.service_log(DEV_SERVER).await.unwrap_or_default()))
+                } else {
+                    attempt.has_served_first_page = true;
+                    None
                 }
             }
         };
         // Whatever else goes wrong follows from missing packages.
-        let install =
-            attempt.failed_install.as_ref().map(|(it, _)| (InstallFailure::SUMMARY.into(), it.log.clone()));
+        let install = attempt
+            .failed_install
+            .as_ref()
+            .map(|it| (InstallFailure::SUMMARY.into(), it.failure.log.clone()));
         match install.or(failure) {
             Some((message, log)) => self.app.scrubber().all(PreviewStatus::Failed { message, log }),
             None => PreviewStatus::Ready,
@@ -172,7 +183,7 @@ impl Supervisor {
     async fn apply_schema(&self, recipe: &Recipe, head: Sha) -> Result<Option<String>> {
         let has_database = self.app.record().data.has_database;
         let Some(schema) = recipe.schema.as_ref().filter(|_| has_database) else { return Ok(None) };
-        let release = self.app.is_published_copy().then_some(head);
+        let release = (!self.app.role().runs_dev_server()).then_some(head);
         let failure = self.sandbox.apply_schema(schema, release, self.app.environment()).await?.err();
         if let Some(log) = &failure {
             let message = self.app.scrubber().all(format!("{NO_TABLES}\n{log}"));
@@ -191,24 +202,25 @@ impl Supervisor {
             self.app.tell_async(EventKind::Notice { message }).await;
             return Ok(Some(failure));
         }
-        // Under the lock, where no move can have raised the flag again unseen. A turn may hold that for long.
+        // The flag is cleared under the writer's lock, so that no move can set it meanwhile. That takes a task of
+        // its own, since a turn may hold the lock for long.
         let app = self.app.clone();
         tokio::spawn(async move {
-            let lower_flag = move |writer: &mut Writer| {
+            let clear_flag = move |writer: &mut Writer| {
                 let is_current = writer.app.life.borrow().running().is_some()
-                    && writer.app.life.borrow().installs == wanted.installs;
+                    && writer.app.life.borrow().requests.installs == wanted.installs;
                 writer.app.transact(Survives::Crash, |record, _| {
                     record.packages_stale &= !is_current;
                     Ok(())
                 })
             };
             // If this fails, the next start installs once more.
-            app.lock().await.run(lower_flag).await.ok();
+            app.lock().await.run(clear_flag).await.ok();
         });
         Ok(None)
     }
 
-    /// The sandbox has ended. Unless the writer did that, it has to be told.
+    /// Marks the app as stopped, unless it was the writer that ended the sandbox.
     async fn handle_exit(&self, why: Closed) {
         let mut preview = PreviewStatus::Asleep;
         if why != Closed::ConnectionLost {
@@ -218,7 +230,7 @@ impl Supervisor {
         if let Closed::Runaway(runaway) = why {
             preview = PreviewStatus::Failed { message: runaway.to_string(), log: String::new() };
         }
-        // Those who wait for the preview must not wait for the lock, which they may hold.
+        // The status is set before the lock is taken, since the lock's holder may be waiting for the preview.
         let was_current = self.app.life.send_if_modified(|life| {
             if self.owns(life) {
                 life.preview = preview.clone();
@@ -233,7 +245,7 @@ impl Supervisor {
                     .as_ref()
                     .is_some_and(|workspace| Arc::ptr_eq(&workspace.sandbox, &sandbox))
                 {
-                    writer.shut_down(preview);
+                    writer.end_sandbox(preview);
                 }
                 Ok(())
             };
@@ -242,25 +254,6 @@ impl Supervisor {
     }
 
     fn owns(&self, life: &Life) -> bool {
-        life.sandbox.as_ref().is_some_and(|sandbox| Arc::ptr_eq(sandbox, &self.sandbox))
-    }
-}
-
-fn requests(life: &Life) -> Requests {
-    Requests { installs: life.installs, restarts: life.restarts }
-}
-
-impl App {
-    /// Makes the sandbox the app's running one, and looks after it until it ends.
-    pub(crate) fn supervise(self: &Arc<Self>, sandbox: Arc<AppSandbox>) {
-        let stale = self.record().packages_stale;
-        let preview = if stale { PreviewStatus::Installing } else { PreviewStatus::Starting };
-        // One from the pool began without the app's variables.
-        let restarts = u64::from(!self.environment().is_empty() || self.is_published_copy());
-        self.life.send_modify(|life| {
-            (life.sandbox, life.preview, life.installs, life.restarts) =
-                (Some(sandbox.clone()), preview, stale.into(), restarts);
-        });
-        tokio::spawn(Supervisor::new(self.clone(), sandbox).supervise());
+        life.sandbox().is_some_and(|sandbox| Arc::ptr_eq(sandbox, &self.sandbox))
     }
 }

@@ -17,12 +17,13 @@ use crate::app::App;
 /// [`AppHandle::state`].
 #[async_trait]
 pub trait Service: Sync {
-    /// Its tables. Forks, publishing, backups, redaction and quotas go by what they declare.
+    /// The service's tables. Forks, publishing, backups, redaction and quotas follow what these declare.
     fn schema(&self) -> SchemaPart {
         SchemaPart::default()
     }
 
-    /// It is asked when an app is loaded, and at each [`AppHandle::reload_environment`].
+    /// The variables for the app's programs. This is called when an app is loaded, and at each
+    /// [`AppHandle::reload_environment`].
     fn environment(&self, _stored: &Stored) -> Result<Vec<Variable>> {
         Ok(Vec::new())
     }

@@ -1,12 +1,10 @@
-//! The loops over all services.
+//! Asking every service for its variables and tools, and calling a tool.
 
 use std::sync::{Arc, atomic::Ordering};
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode,
     api::TurnMode,
-    text::shorten,
     tools::{ToolCall, ToolSpec},
 };
 use takeback_workspace::{Owner, Scrubber};
@@ -15,7 +13,7 @@ use super::{
     definition::{AppHandle, Service},
     environment::{Environment, Stored},
 };
-use crate::{app::App, engine::Engine};
+use crate::{app::App, engine::Engine, error::AppError};
 
 impl Engine {
     pub fn tools(&self) -> Vec<ToolSpec> {
@@ -41,7 +39,7 @@ impl App {
 
     pub(crate) fn load_environment(&self) -> Result<()> {
         // No transaction may come in between, or an older environment could replace a newer one.
-        let _in_order = self.storing.lock();
+        let _in_order = self.transaction_lock.lock();
         let (engine, has_database) = (&self.engine, self.record().data.has_database);
         let variables = engine.record.read(|tables| {
             let stored =
@@ -52,25 +50,23 @@ impl App {
         Ok(())
     }
 
-    /// Gives the text for the model.
+    /// Runs a service's tool for the running turn, and gives the text for the model.
     pub async fn call_tool(self: &Arc<Self>, call: ToolCall) -> Result<String> {
-        let refuse = |message| Error::new(ErrorCode::Forbidden, message);
         let offers_it = |&service: &&'static dyn Service| {
             Some((service, service.tools().into_iter().find(|tool| tool.name == call.tool)?))
         };
-        let unknown =
-            || Error::new(ErrorCode::BadRequest, format!("There is no tool {:?}.", shorten(&call.tool, 100)));
+        let unknown = || AppError::NoSuchTool { name: call.tool.to_string() };
         let (service, tool) = self.engine.services.iter().find_map(offers_it).ok_or_else(unknown)?;
-        let turn = self.turn.working().ok_or_else(|| refuse("This tool works only while a turn runs."))?;
+        let turn = self.turn.working().ok_or(AppError::ToolOutsideTurn)?;
         if !tool.only_reads && self.find_turn(turn.clone()).await?.mode == TurnMode::Ask {
-            return Err(refuse("The maker only wants to talk, so nothing can be set up in this turn."));
+            return Err(AppError::ToolInAskMode.into());
         }
         let app = AppHandle::from(self.clone());
-        // In a task of its own, so that an agent that hangs up leaves nothing half done.
+        // The tool gets a task of its own, so that an agent that hangs up leaves nothing half done.
         tokio::spawn(async move { service.call_tool(&app, turn, call).await }).await?
     }
 
-    /// For as long as the result is held, the app's calls count as the checks', and no service acts in the world.
+    /// For as long as the result is held, the app's calls come from the checks, and have no effect in the world.
     pub fn begin_checks(&self) -> ChecksRunning<'_> {
         self.checks_running.fetch_add(1, Ordering::SeqCst);
         ChecksRunning(self)

@@ -47,7 +47,7 @@ impl AppHandle {
     pub async fn origin(&self) -> Result<Origin> {
         let is_checking = self.0.checks_running.load(Ordering::SeqCst) > 0;
         Ok(match self.0.turn.working() {
-            _ if self.0.is_published_copy() => Origin::Published,
+            _ if self.role() == Role::Published => Origin::Published,
             _ if is_checking => Origin::Scratch,
             Some(turn) if self.0.find_turn(turn.clone()).await?.mode == TurnMode::Ask => Origin::Scratch,
             _ => Origin::Preview,
@@ -70,8 +70,8 @@ impl AppHandle {
         self.0.read(read).await
     }
 
-    /// Runs one transaction, and then has the panel of the named service read again. It takes no writer's lock, so
-    /// it works during a turn.
+    /// Runs one transaction, and then tells open pages to read the named service again. It takes no writer's lock,
+    /// so it works during a turn.
     pub async fn write<T: Send + 'static>(
         &self,
         service: &'static str,
@@ -92,7 +92,7 @@ impl AppHandle {
         .await
     }
 
-    /// Has the services' variables worked out again, and restarts the app's server with them.
+    /// Asks the services for their variables again, and restarts the app's server with them.
     pub async fn reload_environment(&self) -> Result<()> {
         let app = self.0.clone();
         blocking(move || app.reload_environment()).await
@@ -111,7 +111,7 @@ impl AppHandle {
         self.0.has_anonymous_maker().await
     }
 
-    /// Where in history an effect that happens now is entered.
+    /// Where the ledger enters an effect that happens now.
     pub fn ledger_position(&self) -> LedgerPosition {
         self.0.ledger_position()
     }

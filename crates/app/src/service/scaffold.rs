@@ -4,19 +4,20 @@ use std::{collections::BTreeMap, time::Duration};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_history::Overflow;
-use takeback_proto::{ErrorCode, text::shorten};
+use takeback_proto::text::shorten;
 use takeback_sandbox::{Guest, node_script, wait};
 
 use super::definition::AppHandle;
 use crate::{
+    error::AppError,
     versions::draft::{BY_HAND, Draft},
     writer::Writer,
 };
 
-/// Enough to install the packages, in an app that has lost them.
-const PATIENCE: Duration = Duration::from_secs(300);
+/// This is long enough to install the packages, in an app that has lost them.
+const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Deserialize)]
 struct Written {
@@ -59,10 +60,7 @@ async fn write(scaffolds: &[Scaffold], guest: &Guest) -> Result<Written> {
     let template: Value = serde_json::from_str(include_str!("../../../../templates/react/package.json"))
         .expect("the template's package.json is JSON");
     let command = node_script(include_str!("scaffold.js"), &json!({ "template": template, "parts": parts }));
-    let output = guest.exec(command, PATIENCE, 4_000).await?;
-    serde_json::from_str(&output.stdout).map_err(|_| {
-        let message =
-            format!("The server's files could not be added. {}", shorten(output.stderr.trim(), 1_000));
-        Error::new(ErrorCode::BadRequest, message)
-    })
+    let output = guest.exec(command, TIMEOUT, 4_000).await?;
+    Ok(serde_json::from_str(&output.stdout)
+        .map_err(|_| AppError::ScaffoldFailed { stderr: output.stderr.clone() })?)
 }

@@ -1,15 +1,17 @@
+//! An app's own row.
+
 use std::{collections::HashSet, sync::Arc};
 
 use easy_ext::ext;
 use jiff::Timestamp;
 use rusqlite::{Row, params};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_history::{Change, Position};
-use takeback_proto::{AppId, ErrorCode, SandboxId, Sha, TurnId, random_name};
+use takeback_proto::{AppId, SandboxId, Sha, TurnId, random_name};
 use takeback_record::{Columns, Json, Millis, Tables, Text};
 use takeback_workspace::AppData;
 
-/// One row of `apps`, which the schema explains.
+/// One row of `apps`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AppRecord {
     pub id: AppId,
@@ -19,16 +21,20 @@ pub struct AppRecord {
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub position: Position,
+    /// The working snapshot's changes to versioned files.
     pub unsaved: Option<Sha>,
+    /// The working snapshot's ignored files, such as uploads.
     pub extras: Option<Sha>,
     pub data: AppData,
     /// Where the database is, if not in the sandbox.
     pub neon_project: Option<String>,
     pub sandbox: Option<SandboxId>,
     pub packages_stale: bool,
+    /// The steps of a move that is recorded, but may not have reached the sandbox's disk.
     pub intent: Option<Arc<[Change]>>,
     pub open_turn: Option<TurnId>,
     pub deleted: bool,
+    /// The machine went down while the sandbox ran, and its disk has not been checked since.
     pub disk_suspect: bool,
     pub agent: String,
 }
@@ -38,7 +44,7 @@ impl AppRecord {
         self.neon_project.is_some()
     }
 
-    /// One that is lost with its sandbox.
+    /// Whether the app has a database that runs in its sandbox.
     pub fn has_local_database(&self) -> bool {
         self.data.has_database && !self.is_hosted()
     }
@@ -73,7 +79,7 @@ pub impl Tables<'_> {
                 app.deleted,
                 app.disk_suspect,
                 app.agent,
- app.neon_project,
+                app.neon_project,
             ],
         )
     }
@@ -139,10 +145,6 @@ pub fn app_from_row(row: &Row) -> rusqlite::Result<AppRecord> {
 
 /// 130 bits, because knowing a key is all that it takes to use the app.
 pub const PREVIEW_KEY_CHARS: usize = 26;
-
-pub fn no_such_app() -> Error {
-    Error::new(ErrorCode::NotFound, "There is no such app. It may have been deleted.")
-}
 
 pub fn new_preview_key() -> String {
     random_name(PREVIEW_KEY_CHARS)

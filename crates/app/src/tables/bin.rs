@@ -14,7 +14,7 @@ pub impl Tables<'_> {
         self.run("INSERT INTO bin VALUES (?, ?)", (Text(app), Millis(at)))
     }
 
-    /// With the time of its deletion, the latest first. With no maker, everybody's.
+    /// Each app with the time of its deletion, latest first. Without a maker, it gives everybody's.
     fn binned_apps(self, maker: Option<&UserId>) -> Result<Vec<(AppRecord, Timestamp)>> {
         let sql = "SELECT apps.*, at FROM bin JOIN members USING (app) JOIN apps ON id = app
                    WHERE user = coalesce(?, user) AND access = 'own' ORDER BY at DESC";

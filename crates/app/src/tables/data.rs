@@ -1,3 +1,5 @@
+//! The list of an app's data snapshots: what each version saw in each data store.
+
 use std::collections::HashSet;
 
 use easy_ext::ext;
@@ -16,7 +18,7 @@ use takeback_workspace::{SandboxStore, Stores};
 pub struct DataSnapshot {
     pub version: Sha,
     pub store: DataStore,
-    /// Empty but for browser storage.
+    /// The device's id for browser storage, and otherwise empty.
     pub device: String,
     /// `None` if the store was empty.
     pub snapshot: Option<Sha>,
@@ -47,6 +49,12 @@ impl DataSnapshot {
     }
 }
 
+/// A data store's snapshots around a turn that changed it.
+pub struct TurnChange {
+    pub before: Option<Sha>,
+    pub after: Option<Sha>,
+}
+
 #[ext(SnapshotRows)]
 pub impl Tables<'_> {
     /// Adds nothing if the version already last saw just that.
@@ -58,7 +66,7 @@ pub impl Tables<'_> {
         Ok(())
     }
 
-    /// Gives its id.
+    /// Gives the new row's id.
     fn insert_data_snapshot(self, app: &AppId, seen: &DataSnapshot) -> Result<u64> {
         self.run(
             "INSERT INTO data_snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -109,7 +117,7 @@ pub impl Tables<'_> {
         store: DataStore,
         base: Sha,
         version: Sha,
-    ) -> Result<Option<(Option<Sha>, Option<Sha>)>> {
+    ) -> Result<Option<TurnChange>> {
         let sql = "SELECT snapshot AS later, (
                        SELECT snapshot FROM data_snapshots
                        WHERE app = ?1 AND store = ?2 AND version = ?3 AND id < made.id AND before_sql IS NULL
@@ -117,7 +125,9 @@ pub impl Tables<'_> {
                    ) AS earlier
                    FROM data_snapshots AS made WHERE app = ?1 AND store = ?2 AND version = ?4 AND by_turn";
         let key = (Text(app), Text(store), Text(base), Text(version));
-        self.one(sql, key, |row| Ok((row.maybe_text("earlier")?, row.maybe_text("later")?)))
+        self.one(sql, key, |row| {
+            Ok(TurnChange { before: row.maybe_text("earlier")?, after: row.maybe_text("later")? })
+        })
     }
 
     fn id_of_snapshot(
@@ -141,8 +151,8 @@ pub impl Tables<'_> {
         )
     }
 
-    /// With their ids, newest first. A snapshot that several versions saw is listed for the first of them,
-    /// and again for each piece of SQL that it came before.
+    /// The snapshots with their ids, newest first. A snapshot that several versions saw is listed for the first
+    /// of them, and again for each piece of SQL that it came before.
     fn data_snapshots_before(
         self,
         app: &AppId,
@@ -157,7 +167,7 @@ pub impl Tables<'_> {
         self.all(sql, (Text(app), before, limit as i64), |row| Ok((row.count("id")?, snapshot(row)?)))
     }
 
-    /// In the sandbox, where the checks of the code meet it.
+    /// Whether the version has seen data in the sandbox. Browser storage does not count.
     fn has_seen_data(self, app: &AppId, version: Sha) -> Result<bool> {
         let sql = "SELECT 1 FROM data_snapshots WHERE app = ? AND version = ? AND store != 'browser'";
         Ok(self.one(sql, (Text(app), Text(version)), |_| Ok(()))?.is_some())
@@ -174,13 +184,14 @@ pub impl Tables<'_> {
         self.all("SELECT * FROM data_snapshots WHERE app = ? ORDER BY id", [Text(app)], snapshot)
     }
 
-    /// Each with its id. It reads only columns that every release has, since `fsck` migrates nothing.
+    /// Gives each snapshot with its id. This reads only columns that every release has, since `fsck` migrates
+    /// nothing.
     fn snapshots_of_store(self, app: &AppId, store: DataStore) -> Result<Vec<(u64, Option<Sha>)>> {
         let sql = "SELECT id, snapshot FROM data_snapshots WHERE app = ? AND store = ? ORDER BY id";
         self.all(sql, (Text(app), Text(store)), |row| Ok((row.count("id")?, row.maybe_text("snapshot")?)))
     }
 
-    /// Every snapshot in the app's private store that a row still names.
+    /// Every snapshot in the app's object store that a row still refers to.
     fn referenced_snapshots(self, app: &AppId) -> Result<Vec<Sha>> {
         let sql = "SELECT snapshot FROM (
                        SELECT snapshot FROM data_snapshots WHERE app = ?1

@@ -10,6 +10,14 @@ use takeback_record::{Columns, Json, Millis, Tables, Text};
 use super::data::DataSnapshot;
 use crate::data::browser::device::Device;
 
+/// What a version last saw on a device.
+#[derive(PartialEq)]
+pub enum LastSeen {
+    NeverRan,
+    /// `None` if the storage was empty.
+    Held(Option<Sha>),
+}
+
 #[ext(DeviceRows)]
 pub impl Tables<'_> {
     fn device(self, app: &AppId, id: &str) -> Result<Option<Device>> {
@@ -47,6 +55,7 @@ pub impl Tables<'_> {
         self.one(sql, (Text(app), device), |row| row.get(0))
     }
 
+    /// Notes a turn that changed how the app loads its browser storage.
     fn add_rereading_turn(self, app: &AppId, turn: &TurnId) -> Result<()> {
         self.run("INSERT OR IGNORE INTO rereading_turns VALUES (?, ?)", (Text(app), Text(turn)))
     }
@@ -57,7 +66,7 @@ pub impl Tables<'_> {
         Ok(turns?.into_iter().collect())
     }
 
-    /// Even an empty one gets a row, or its version would seem to have the data of the one before.
+    /// Even empty storage gets a row, or its version would seem to have the data of the one before.
     fn add_browser_snapshot(self, app: &AppId, seen: &DataSnapshot) -> Result<()> {
         let DataSnapshot { version, device, snapshot, by_turn, at, .. } = seen;
         self.run(
@@ -67,11 +76,11 @@ pub impl Tables<'_> {
         )
     }
 
-    /// `None` if the device never ran that version.
-    fn browser_snapshot_of(self, app: &AppId, device: &str, version: Sha) -> Result<Option<Option<Sha>>> {
+    fn browser_snapshot_of(self, app: &AppId, device: &str, version: Sha) -> Result<LastSeen> {
         let sql = "SELECT snapshot FROM data_snapshots
                    WHERE app = ? AND version = ? AND store = 'browser' AND device = ? ORDER BY id DESC";
-        self.one(sql, (Text(app), Text(version), device), |row| row.maybe_text("snapshot"))
+        let held = self.one(sql, (Text(app), Text(version), device), |row| row.maybe_text("snapshot"))?;
+        Ok(held.map_or(LastSeen::NeverRan, LastSeen::Held))
     }
 
     /// What each version last saw on the device.

@@ -1,3 +1,5 @@
+//! The ledger's rows: how many effects of each kind a version or a turn has had.
+
 use easy_ext::ext;
 use takeback_error::Result;
 use takeback_proto::{
@@ -6,9 +8,16 @@ use takeback_proto::{
 };
 use takeback_record::{Columns, Tables, Text};
 
+/// Where in history an effect is entered.
+#[derive(Clone)]
+pub struct LedgerPosition {
+    pub head: Sha,
+    pub turn: Option<TurnId>,
+}
+
 #[ext(LedgerRows)]
 pub impl Tables<'_> {
-    /// An effect is entered before it is attempted. A count below 0 strikes what then did not happen.
+    /// An effect is entered before it is attempted. A negative count removes those that then did not happen.
     fn add_effects(self, app: &AppId, when: &LedgerPosition, kind: EffectKind, count: i64) -> Result<()> {
         let sql = "INSERT INTO effects VALUES (NULL, ?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (app, head, turn, kind) DO UPDATE SET count = count + ?5";
@@ -28,11 +37,4 @@ pub impl Tables<'_> {
             })
         })
     }
-}
-
-/// Where in history an effect is entered.
-#[derive(Clone)]
-pub struct LedgerPosition {
-    pub head: Sha,
-    pub turn: Option<TurnId>,
 }

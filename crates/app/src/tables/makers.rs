@@ -1,4 +1,4 @@
-//! Whose each app is.
+//! Each app's maker, and the disk that its sandbox uses.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,13 @@ use takeback_error::Result;
 use takeback_proto::{AppId, SandboxId, UserId};
 use takeback_record::{Columns, Tables, Text};
 
-use super::apps::no_such_app;
+use crate::error::no_such_app;
+
+/// SQL for the id `?1`, or for its original's id if that app is a published copy.
+pub const ORIGINAL_APP: &str = "coalesce((SELECT owner FROM live_sides WHERE app = ?1), ?1)";
+
+const APPS_OF_MAKER: &str = "SELECT app FROM members WHERE user = ?1 AND access = 'own' UNION ALL
+    SELECT live_sides.app FROM live_sides JOIN members ON members.app = owner WHERE user = ?1 AND access = 'own'";
 
 #[ext(MakerRows)]
 pub impl Tables<'_> {
@@ -16,9 +22,9 @@ pub impl Tables<'_> {
         self.one(&sql, [Text(app)], |row| row.text("user"))?.ok_or_else(no_such_app)
     }
 
-    /// With those in the bin, and the published copys.
+    /// The maker's apps, including those in the bin and published copies.
     fn made_by(self, maker: &UserId) -> Result<HashSet<AppId>> {
-        Ok(self.all(MADE, [Text(maker)], |row| row.text("app"))?.into_iter().collect())
+        Ok(self.all(APPS_OF_MAKER, [Text(maker)], |row| row.text("app"))?.into_iter().collect())
     }
 
     fn set_sandbox_size(self, app: &AppId, sandbox: &SandboxId, bytes: u64) -> Result<()> {
@@ -31,10 +37,3 @@ pub impl Tables<'_> {
         self.run("INSERT INTO members (app, user, access) VALUES (?, ?, 'own')", (Text(app), Text(maker)))
     }
 }
-
-/// The app `?1`, or the app whose published copy that is.
-pub const ORIGINAL_APP: &str = "coalesce((SELECT owner FROM live_sides WHERE app = ?1), ?1)";
-
-/// All that is user `?1`'s, in the bin or not, with the published copys.
-const MADE: &str = "SELECT app FROM members WHERE user = ?1 AND access = 'own' UNION ALL
-    SELECT live_sides.app FROM live_sides JOIN members ON members.app = owner WHERE user = ?1 AND access = 'own'";

@@ -11,20 +11,20 @@ use super::apps::{AppRecord, app_from_row};
 
 #[ext(PublishedCopyRows)]
 pub impl Tables<'_> {
-    fn add_published_copy(self, app: &AppId, owner: &AppId, head: Sha) -> Result<()> {
-        self.run("INSERT INTO live_sides VALUES (?, ?, ?)", (Text(app), Text(owner), Text(head)))
+    fn add_published_copy(self, app: &AppId, original: &AppId, head: Sha) -> Result<()> {
+        self.run("INSERT INTO live_sides VALUES (?, ?, ?)", (Text(app), Text(original), Text(head)))
     }
 
-    /// Even if it is marked as deleted.
-    fn published_copy_of(self, owner: &AppId) -> Result<Option<AppRecord>> {
+    /// Gives the copy even if it is marked as deleted.
+    fn published_copy_of(self, original: &AppId) -> Result<Option<AppRecord>> {
         self.one(
             "SELECT apps.* FROM live_sides JOIN apps ON id = app WHERE owner = ?",
-            [Text(owner)],
+            [Text(original)],
             app_from_row,
         )
     }
 
-    /// Its owner and its settled head. `None` for an app that is no published copy.
+    /// The copy's original and its settled head. `None` for an app that is no published copy.
     fn published_copy(self, app: &AppId) -> Result<Option<(AppId, Sha)>> {
         self.one("SELECT * FROM live_sides WHERE app = ?", [Text(app)], |row| {
             Ok((row.text("owner")?, row.text("settled")?))

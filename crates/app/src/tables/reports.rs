@@ -1,4 +1,4 @@
-//! What the checks found in each version, and its picture.
+//! What the checks found in each version, and its thumbnail.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,7 +2,7 @@
 
 use takeback_record::{CopyFor, Migration, SchemaPart, TableSpec};
 
-/// A fork takes only one line of history, so it copies those rows itself.
+/// These tables are not copied whole for a fork, which picks the rows of its own versions.
 const FOR_BACKUP: &[CopyFor] = &[CopyFor::Backup];
 
 pub const APP_SCHEMA: SchemaPart = SchemaPart {

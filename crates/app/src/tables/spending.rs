@@ -1,3 +1,5 @@
+//! What each app and user has spent on models, by day.
+
 use easy_ext::ext;
 use jiff::civil::Date;
 use rusqlite::{Params, params};

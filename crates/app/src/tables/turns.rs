@@ -1,3 +1,5 @@
+//! An app's turns, and the images and files that came with their prompts.
+
 use std::collections::HashMap;
 
 use easy_ext::ext;
@@ -17,7 +19,7 @@ pub struct TurnRecord {
     pub turn: Turn,
     pub memory: Option<Memory>,
     pub answer: String,
-    /// Stored with the turn's version, once it has one. It is not read back with the turn.
+    /// The checks' report. It is stored with the turn's version, once it has one. It is not read back with the turn.
     pub report: Option<VersionReport>,
 }
 
@@ -40,16 +42,32 @@ pub struct PastTurn {
     pub memory: Option<Memory>,
 }
 
+/// An image that the model is shown with the prompt.
+pub struct PromptImage {
+    pub media_type: String,
+    pub content: Vec<u8>,
+}
+
+impl TurnRecord {
+    /// Marks the turn as failed for this reason, unless it was stopped.
+    pub fn mark_failed(&mut self, why: &Error) {
+        (self.memory, self.report) = (None, None);
+        if !matches!(self.turn.status, TurnStatus::Cancelled | TurnStatus::Interrupted) {
+            (self.turn.status, self.turn.error) = (TurnStatus::Failed, Some(why.for_user()));
+        }
+    }
+}
+
 #[ext(TurnRows)]
 pub impl Tables<'_> {
-    /// Of one app, or of all.
+    /// Makes the queued turns of one app, or of all, wait for the maker.
     fn hold_queue(self, app: Option<&AppId>) -> Result<()> {
         let sql =
             "UPDATE turns SET status = 'held' WHERE status IN ('queued', 'held') AND app = coalesce(?, app)";
         self.run(sql, [Text(app)])
     }
 
-    /// It keeps its id, so that its path in the sandbox is the one that the agent remembers.
+    /// The file keeps its id, so that its path in the sandbox is the one that the agent remembers.
     fn copy_attached_file(self, from: &AppId, id: &AttachmentId, to: &AppId) -> Result<()> {
         let sql =
             "INSERT OR IGNORE INTO attached_files SELECT NULL, ?, id, name, is_image, warning, text, content
@@ -97,7 +115,7 @@ pub impl Tables<'_> {
         self.one("SELECT * FROM turns WHERE app = ? AND id = ?", (Text(app), Text(id)), turn_from_row)
     }
 
-    /// Those that have begun, oldest first.
+    /// The turns that have begun, oldest first.
     fn turns(self, app: &AppId, after: Option<&TurnId>, limit: u32) -> Result<Vec<TurnRecord>> {
         let sql = "SELECT * FROM turns WHERE app = ?1 AND status NOT IN ('queued', 'held')
                    AND number > coalesce((SELECT number FROM turns WHERE app = ?1 AND id = ?2), 0)
@@ -105,14 +123,14 @@ pub impl Tables<'_> {
         self.all(sql, (Text(app), Text(after), limit), turn_from_row)
     }
 
-    /// The one that began last.
+    /// The turn that began last.
     fn latest_turn(self, app: &AppId) -> Result<Option<TurnRecord>> {
         let sql =
             "SELECT * FROM turns WHERE app = ? AND status NOT IN ('queued', 'held') ORDER BY number DESC";
         self.one(sql, [Text(app)], turn_from_row)
     }
 
-    /// By the version that each turn made.
+    /// The prompts are keyed by the version that each turn made.
     fn prompts_longer_than(self, app: &AppId, chars: usize) -> Result<HashMap<Sha, String>> {
         let sql = "SELECT sha, prompt FROM turns WHERE app = ? AND sha IS NOT NULL AND length(prompt) > ?";
         let prompts =
@@ -120,8 +138,8 @@ pub impl Tables<'_> {
         Ok(prompts.into_iter().collect())
     }
 
-    /// For turns that no server is at work on, of one app or of all: the running one is interrupted, and the
-    /// queue waits for the maker.
+    /// Marks running turns as interrupted and holds the queue, in one app or in all. It is for turns that no
+    /// server is working on, as after a crash.
     fn interrupt_running_turns(self, app: Option<&AppId>, at: Timestamp) -> Result<()> {
         let sql = "SELECT * FROM turns WHERE status = 'running' AND app = coalesce(?, app)";
         for (app, mut record) in
@@ -201,20 +219,4 @@ pub fn turn_from_row(row: &Row) -> rusqlite::Result<TurnRecord> {
 fn memory(row: &Row) -> rusqlite::Result<Option<Memory>> {
     let memory = row.maybe_text("memory")?.zip(row.get("session")?);
     Ok(memory.map(|(snapshot, session)| Memory { snapshot, session }))
-}
-
-/// An image that the model is shown with the prompt.
-pub struct PromptImage {
-    pub media_type: String,
-    pub content: Vec<u8>,
-}
-
-impl TurnRecord {
-    /// Makes it a turn that failed for this reason, unless it was stopped.
-    pub fn mark_failed(&mut self, why: &Error) {
-        (self.memory, self.report) = (None, None);
-        if !matches!(self.turn.status, TurnStatus::Cancelled | TurnStatus::Interrupted) {
-            (self.turn.status, self.turn.error) = (TurnStatus::Failed, Some(why.for_user()));
-        }
-    }
 }

@@ -1,14 +1,17 @@
+//! An app's versions, and the log of its operations.
+
 use easy_ext::ext;
 use rusqlite::params;
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_history::Timeline;
 use takeback_proto::{
-    AppId, ErrorCode,
+    AppId,
     api::{Operation, Version},
 };
 use takeback_record::{Columns, Millis, Tables, Text};
 
 use super::apps::AppRecord;
+use crate::error::AppError;
 
 #[ext(VersionRows)]
 pub impl Tables<'_> {
@@ -58,9 +61,7 @@ pub impl Tables<'_> {
             timeline.add(version, row.get("was_on_stack")?);
             Ok(())
         })?;
-        let damaged =
-            || Error::new(ErrorCode::Damaged, "The app's head is not among its versions. Restore a backup.");
-        timeline.go(app.position).ok_or_else(damaged)?;
+        timeline.go(app.position).ok_or(AppError::HeadMissing)?;
         Ok(timeline)
     }
 
@@ -75,7 +76,7 @@ pub impl Tables<'_> {
         )
     }
 
-    /// The newest `limit` below `before`, oldest first.
+    /// The newest `limit` operations below `before`, oldest first.
     fn operations(self, app: &AppId, before: Option<u64>, limit: u32) -> Result<Vec<Operation>> {
         let before = before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX);
         let sql = "SELECT * FROM operations WHERE app = ? AND id < ? ORDER BY id DESC LIMIT ?";

@@ -1,4 +1,4 @@
-//! Making versions, and the one transaction that makes a step of history true.
+//! Making versions, and the one transaction that records a step of history.
 
 use std::sync::{Arc, atomic::Ordering};
 
@@ -27,38 +27,38 @@ use crate::{
 };
 
 /// One step of history, whose objects are already durable.
-pub struct HistoryStep {
+pub(crate) struct HistoryStep {
     pub kind: OperationKind,
     pub position: Position,
     /// A new version at the end of the stack.
     pub made: Option<Version>,
-    /// A new version off the stack.
-    pub rescued: Option<Version>,
+    /// A new version off the stack, which holds the unsaved changes that the step replaces.
+    pub put_aside: Option<Version>,
     pub data: DataStep,
-    /// What the disk still needs for the step to be whole.
+    /// The changes to the sandbox's files that are still to be made. Recovery replays them after a crash.
     pub intent: Option<Arc<[Change]>>,
     pub packages_stale: bool,
     /// A turn that ends with this step.
     pub turn: Option<TurnRecord>,
-    /// To be named to the maker.
+    /// Files that no version can hold, which the maker is to be told of.
     pub left_out: Vec<LeftOut>,
 }
 
 impl Writer<'_> {
-    /// Saves what differs from head as a version on the stack. One that owns the data needs no changed
-    /// file if that changed. `conclude` is told of the version, and gives the turn that ends with it.
+    /// Saves what differs from head as a version on the stack. If the draft owns data, a change to that data is
+    /// enough for a version. `end_turn` gets the new version's sha, and gives the turn that ends with it.
     pub fn save(
         &mut self,
         draft: Draft,
         overflow: Overflow,
-        conclude: impl FnOnce(Option<Sha>) -> Option<TurnRecord>,
+        end_turn: impl FnOnce(Option<Sha>) -> Option<TurnRecord>,
     ) -> Result<SavedVersion> {
         let app = self.app;
         let had_unsaved = app.record().unsaved.is_some();
         let workspace = self.wake()?;
         let is_turn = draft.kind == VersionKind::Turn;
         let mut owned = match is_turn {
-            true => app.stores_of_the_turn(),
+            true => app.stores_changed_by_turn(),
             false => PerStore::only(SandboxStore::Env, draft.owns_data),
         };
         let Captured { unsaved, mut pack, data: found } = workspace.capture(app.as_ref(), overflow)?;
@@ -81,11 +81,11 @@ impl Writer<'_> {
             kind: if is_turn { OperationKind::Turn } else { OperationKind::Save },
             position: sha.map_or(old, Position::at),
             made,
-            rescued: None,
+            put_aside: None,
             data: DataStep { found, left: found, owned },
             intent: None,
             packages_stale: false,
-            turn: conclude(sha),
+            turn: end_turn(sha),
             left_out: workspace.not_yet_named(&unsaved.left_out),
         })?;
         workspace.tree.advance_head(tree, &unsaved.changes);
@@ -95,14 +95,14 @@ impl Writer<'_> {
         if sha.is_some() {
             app.retry_failed_dev_server();
         }
-        self.keep_what_was_left(had_unsaved);
+        self.save_ignored_leftovers(had_unsaved);
         Ok(SavedVersion { sha: sha.unwrap_or(old.head), created: sha.is_some(), left_out: unsaved.left_out })
     }
 
     /// Makes what was done in a terminal a version of its own, so that one undo takes back that and no more.
-    /// Unsaved changes alone are no reason: an app that keeps writing a file could then never be undone.
+    /// Other unsaved changes get no such version, or an app that keeps writing a file could never be undone.
     pub fn save_terminal_changes(&mut self, overflow: Overflow) -> Result<()> {
-        if self.app.has_typed.load(Ordering::Relaxed) {
+        if self.app.has_terminal_input.load(Ordering::Relaxed) {
             self.save(Draft::edit("Changes made in the terminal"), overflow, |_| None)?;
         }
         Ok(())
@@ -110,7 +110,7 @@ impl Writer<'_> {
 
     /// A step of history drops the working snapshot's unsaved changes. Some of those files may have become ignored,
     /// and not part of a version, so they are stored again at once.
-    pub(crate) fn keep_what_was_left(&mut self, had_unsaved: bool) {
+    pub(crate) fn save_ignored_leftovers(&mut self, had_unsaved: bool) {
         if had_unsaved && let Err(error) = self.save_working_snapshot() {
             tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
         }
@@ -127,16 +127,16 @@ impl App {
 
     /// The next undo or edit then saves the terminal's changes first.
     pub fn note_terminal_input(&self) {
-        self.has_typed.store(true, Ordering::Relaxed);
+        self.has_terminal_input.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn commit_step(self: &Arc<Self>, mut step: HistoryStep) -> Result<()> {
         let (at, old) = (now(), self.record().position);
         let first_number = self.timeline().versions().len();
-        for (number, version) in (first_number..).zip(step.rescued.iter_mut().chain(&mut step.made)) {
+        for (number, version) in (first_number..).zip(step.put_aside.iter_mut().chain(&mut step.made)) {
             version.number = number;
         }
-        let added: Vec<_> = step.rescued.iter().chain(&step.made).cloned().collect();
+        let added: Vec<_> = step.put_aside.iter().chain(&step.made).cloned().collect();
         let is_on_stack = |version: &Version| version.sha == step.position.head;
         let returned_to =
             self.timeline().get(step.position.head).filter(|_| step.position.tip != old.tip).cloned();
@@ -146,7 +146,7 @@ impl App {
         let keeps_unsaved = matches!(step.kind, OperationKind::Recover | OperationKind::RestoreData);
         let data_seen = self.data_seen(&step, at)?;
 
-        let store = |record: &mut AppRecord, tables: Tables| {
+        let write = |record: &mut AppRecord, tables: Tables| {
             for version in &added {
                 tables.add_version(&self.id, version, is_on_stack(version))?;
             }
@@ -162,7 +162,7 @@ impl App {
                 record.open_turn = None;
             }
             if !added.is_empty() || step.position != old || step.data.found != step.data.left {
-                let saved = step.rescued.as_ref().map(|version| version.sha);
+                let saved = step.put_aside.as_ref().map(|version| version.sha);
                 let mut operation = Operation {
                     id: 0,
                     kind: step.kind,
@@ -185,7 +185,7 @@ impl App {
             record.packages_stale |= step.packages_stale;
             Ok(())
         };
-        self.transact_then(Survives::PowerCut, store, |(), timeline| {
+        self.transact_then(Survives::PowerCut, write, |(), timeline| {
             added.iter().for_each(|version| timeline.add(version.clone(), is_on_stack(version)));
             timeline.go(step.position).expect("the position was planned on this timeline");
         })?;
@@ -194,7 +194,7 @@ impl App {
             tracing::warn!("the refs of {} lag behind until they are next rebuilt: {error}", self.id);
         }
         if !keeps_unsaved {
-            self.has_typed.store(false, Ordering::Relaxed);
+            self.has_terminal_input.store(false, Ordering::Relaxed);
         }
         self.browsers.notify_pages();
         self.hint(Topic::Snapshots);
@@ -205,7 +205,7 @@ impl App {
         Ok(())
     }
 
-    /// What each version that the step touches saw in each store.
+    /// The rows that say what each version in the step last saw in each data store.
     fn data_seen(&self, step: &HistoryStep, at: Timestamp) -> Result<Vec<DataSnapshot>> {
         let (head, known) = (self.record().position.head, self.record().data.stored);
         let DataStep { found, left, owned } = step.data;
@@ -233,7 +233,7 @@ impl App {
                 if step.kind == OperationKind::Turn { SnapshotReason::AfterTurn } else { reason };
             rows.push(DataSnapshot::new(head, store, of_head[store], at).because(reason));
             rows.extend(
-                step.rescued.iter().map(|version| seen(version, found[store], SnapshotReason::PutAside)),
+                step.put_aside.iter().map(|version| seen(version, found[store], SnapshotReason::PutAside)),
             );
             rows.extend(step.made.iter().map(|version| seen(version, left[store], made_because)));
         }

@@ -1,4 +1,4 @@
-//! What a new version will say of itself.
+//! A version that is about to be committed.
 
 use takeback_error::Result;
 use takeback_history::{NewCommit, PackWriter};
@@ -14,13 +14,12 @@ pub const BY_HAND: &str = "Changes made by hand";
 /// Lists show this much of a message. The commit has all of it.
 pub const LISTED_MESSAGE_CHARS: usize = 500;
 
-/// What a new version will say of itself.
 pub struct Draft {
     pub kind: VersionKind,
     pub message: String,
     pub turn_id: Option<TurnId>,
-    /// A change to the `.env` files is part of this version, and goes back with it. A turn's also owns what
-    /// the turn did to the other stores.
+    /// Whether a change to the `.env` files is part of this version, and is undone with it. A turn's version also
+    /// owns what the turn did to the other data stores.
     pub owns_data: bool,
 }
 
@@ -41,7 +40,7 @@ impl Draft {
         }
     }
 
-    /// Writes the commit. The version gets its number when it is published.
+    /// Writes the commit. The version gets its number when its step of history is recorded.
     pub fn commit(self, tree: Sha, parent: Option<Sha>, pack: &mut PackWriter) -> Result<Version> {
         let created_at = now();
         Ok(Version {

@@ -19,15 +19,15 @@ use crate::{
 };
 
 impl App {
-    /// Adds versions without going to them.
+    /// Adds versions without moving head.
     fn add_versions(&self, mut versions: Vec<Version>) -> Result<()> {
         let first = self.timeline().versions().len();
         versions.iter_mut().zip(first..).for_each(|(version, number)| version.number = number);
-        let store = |record: &mut AppRecord, tables: Tables| {
+        let write = |record: &mut AppRecord, tables: Tables| {
             versions.iter().try_for_each(|version| tables.add_version(&self.id, version, true))?;
             tables.inherit_data(&self.id, &versions, record.data.stored)
         };
-        self.transact_then(Survives::PowerCut, store, |(), timeline| {
+        self.transact_then(Survives::PowerCut, write, |(), timeline| {
             versions.iter().for_each(|version| timeline.add(version.clone(), true));
         })?;
         self.rebuild_refs();
@@ -36,11 +36,10 @@ impl App {
 }
 
 impl Writer<'_> {
-    /// `line` leads on from head. After an undo it begins with versions that the app has, and those are
-    /// redone first, so that their data comes back with them.
+    /// Moves head to the end of `line`, which starts at a child of head. After an undo, the line may begin with
+    /// versions that the app has. Those are redone first, so that their data comes back with them.
     pub fn advance_along(&mut self, line: &[Incoming]) -> Result<Vec<Moved>> {
         let (app, mut moves) = (self.app, Vec::new());
-
         let known = line.iter().rposition(|commit| app.timeline().get(commit.sha).is_some());
         self.wake()?;
         if let Some(known) = known {

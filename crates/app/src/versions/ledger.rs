@@ -1,4 +1,4 @@
-//! What an app has done in the world. No move takes it back, so a move across it says so.
+//! The ledger of an app's effects in the world, such as mail sent. No move undoes them, so a move warns of them.
 
 use std::sync::Arc;
 

@@ -1,24 +1,28 @@
-//! Undo, redo, revert and their kin. No model is involved, and none is needed.
+//! Undo, redo, revert, and taking back one version. None of them involves a model.
 
 use std::{
     collections::{BTreeMap, HashSet},
     sync::Arc,
 };
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_history::{Overflow, take_back};
 use takeback_proto::{
-    ErrorCode, EventKind, Sha,
+    EventKind, Sha,
     api::{DataChoice, DataOutcome, Effect, MoveReport, Moved, OperationKind, Version, VersionKind},
     text::shorten,
 };
 
 use super::{
     draft::Draft,
-    reading::no_such_version,
     route::{PUT_ASIDE, Route, Target},
 };
-use crate::{app::App, tables::ledger::LedgerRows, writer::Writer};
+use crate::{
+    app::App,
+    error::{AppError, no_such_version},
+    tables::ledger::LedgerRows,
+    writer::Writer,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Move {
@@ -64,8 +68,7 @@ impl App {
     /// Refuses a choice that was made while another version was head.
     pub(crate) fn refuse_if_moved_from(&self, expected: Option<Sha>) -> Result<()> {
         if expected.is_some_and(|sha| sha != self.record().position.head) {
-            let message = "The app has gone to another version since, so its data was left as it is.";
-            return Err(Error::new(ErrorCode::Conflict, message));
+            return Err(AppError::HeadMoved.into());
         }
         Ok(())
     }
@@ -82,24 +85,29 @@ impl App {
             effects: Vec::new(),
         });
     }
+
+    /// Sums the ledger's effects of the versions between head and `target`.
+    fn effects_across(&self, to: Move, target: Sha) -> Result<Vec<Effect>> {
+        let entries = self.engine.record.read(|tables| tables.ledger(&self.id))?;
+        let head = self.record().position.head;
+        let crossed: HashSet<_> = match to {
+            _ if entries.is_empty() => return Ok(Vec::new()),
+            Move::TakeBack(sha) => [sha].into(),
+            _ => self.timeline().crossed(head, target).iter().map(|version| version.sha).collect(),
+        };
+        let mut counts = BTreeMap::new();
+        for entry in entries.iter().filter(|entry| crossed.contains(&entry.version)) {
+            *counts.entry(entry.effect.kind).or_default() += entry.effect.count;
+        }
+        Ok(counts.into_iter().map(|(kind, count)| Effect::new(kind, count)).collect())
+    }
 }
 
 impl Writer<'_> {
     pub(crate) fn target_of(&mut self, to: Move, data: DataChoice) -> Result<Target> {
-        let nothing = |code, message| move || Error::new(code, message);
         let (kind, position) = match to {
-            Move::Undo => {
-                let at_start =
-                    nothing(ErrorCode::NothingToUndo, "There is nothing to undo: this is the first version.");
-                (OperationKind::Undo, self.app.timeline().undo().ok_or_else(at_start)?)
-            }
-            Move::Redo => {
-                let at_end = nothing(
-                    ErrorCode::NothingToRedo,
-                    "There is nothing to redo: this is the latest version.",
-                );
-                (OperationKind::Redo, self.app.timeline().redo().ok_or_else(at_end)?)
-            }
+            Move::Undo => (OperationKind::Undo, self.app.timeline().undo().ok_or(AppError::NothingToUndo)?),
+            Move::Redo => (OperationKind::Redo, self.app.timeline().redo().ok_or(AppError::NothingToRedo)?),
             Move::Revert(sha) => {
                 (OperationKind::Revert, self.app.timeline().revert(sha).ok_or_else(|| no_such_version(sha))?)
             }
@@ -116,8 +124,7 @@ impl Writer<'_> {
         let (history, timeline) = (&self.app.history, self.app.timeline());
         let version = timeline.get(sha).ok_or_else(|| no_such_version(sha))?;
         let Some(parent) = version.parent.filter(|_| timeline.depth_on_the_way(sha).is_some()) else {
-            let message = "Only a version between the first and the current one can be taken back.";
-            return Err(Error::new(ErrorCode::BadRequest, message));
+            return Err(AppError::CannotTakeBack.into());
         };
         let (head, message) =
             (timeline.head().sha, format!("Take back “{}”", shorten(&version.message, 200)));
@@ -127,32 +134,11 @@ impl Writer<'_> {
         let changes =
             take_back(history.trees(), history.tree_of(parent)?, history.tree_of(sha)?, now, &mut pack)?;
         if changes.is_empty() {
-            return Err(Error::new(
-                ErrorCode::NothingToUndo,
-                "Nothing of that version is left in the app to take back.",
-            ));
+            return Err(AppError::NothingToTakeBack.into());
         }
         let tree = history.trees().edit(now, &changes, &mut pack)?;
         let made = Draft::new(VersionKind::TakeBack, message).commit(tree, Some(head), &mut pack)?;
         pack.finish()?;
         Ok(made)
-    }
-}
-
-impl App {
-    /// The effects of the versions that this move, from head to `target`, passes.
-    pub(crate) fn effects_across(&self, to: Move, target: Sha) -> Result<Vec<Effect>> {
-        let entries = self.engine.record.read(|tables| tables.ledger(&self.id))?;
-        let head = self.record().position.head;
-        let crossed: HashSet<_> = match to {
-            _ if entries.is_empty() => return Ok(Vec::new()),
-            Move::TakeBack(sha) => [sha].into(),
-            _ => self.timeline().crossed(head, target).iter().map(|version| version.sha).collect(),
-        };
-        let mut counts = BTreeMap::new();
-        for entry in entries.iter().filter(|entry| crossed.contains(&entry.version)) {
-            *counts.entry(entry.effect.kind).or_default() += entry.effect.count;
-        }
-        Ok(counts.into_iter().map(|(kind, count)| Effect::new(kind, count)).collect())
     }
 }

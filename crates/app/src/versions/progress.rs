@@ -8,14 +8,18 @@ use takeback_proto::Sha;
 use takeback_sandbox::Closed;
 use takeback_workspace::{DataPlan, DataStep, PerStore, SandboxStore, Stores, Workspace, changes_packages};
 
-use crate::{app::App, tables::data::SnapshotRows, writer::Writer};
+use crate::{
+    app::App,
+    tables::data::{SnapshotRows, TurnChange},
+    writer::Writer,
+};
 
 /// What a turn has done so far.
 #[derive(PartialEq, Eq)]
 pub struct TurnProgress {
-    /// What differs from head, `.env` files too.
+    /// The files that differ from head, including `.env` files.
     files: Vec<Change>,
-    /// The stores, if it has changed any.
+    /// The data stores' snapshots, if the turn has changed any store.
     data: Option<Stores>,
 }
 
@@ -38,7 +42,7 @@ pub struct Resumed {
 }
 
 impl Writer<'_> {
-    /// Only the names of the files' contents are kept.
+    /// Hashes the changed files, but does not store their contents.
     pub fn turn_progress(&mut self) -> Result<TurnProgress> {
         let app = self.app;
         progress(app, self.open_workspace()?, &mut app.snapshots.objects().writer())
@@ -87,8 +91,8 @@ impl Writer<'_> {
                 .record
                 .read(|tables| tables.change_by_turn(&app.id, store.into(), base, version))?
             {
-                Some((before, after)) if before == opened_with[store] => wanted[store] = after,
-                Some((_, after)) if after != opened_with[store] => kept.push(store),
+                Some(TurnChange { before, after }) if before == opened_with[store] => wanted[store] = after,
+                Some(TurnChange { after, .. }) if after != opened_with[store] => kept.push(store),
                 _ => {}
             }
         }
@@ -118,13 +122,13 @@ fn swap_in(app: &Arc<App>, workspace: &Workspace, steps: &[Change]) -> Result<()
 }
 
 fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<TurnProgress> {
-    let (known, is_the_turns) = (app.record().data.stored, app.stores_of_the_turn());
+    let (known, changed_by_turn) = (app.record().data.stored, app.stores_changed_by_turn());
     workspace.capture_database()?;
     let _frozen = workspace.freeze()?;
-    // So that the checks see the files as they will be saved.
+    // The checks must see the files as they will be saved.
     workspace.remove_secrets()?;
     let found = workspace.capture_data()?;
-    let data = Stores::from_fn(|store| if is_the_turns[store] { found[store] } else { known[store] });
+    let data = Stores::from_fn(|store| if changed_by_turn[store] { found[store] } else { known[store] });
     Ok(TurnProgress { files: changed_files(app, workspace, pack)?, data: (data != known).then_some(data) })
 }
 
@@ -137,9 +141,9 @@ fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) ->
 
 /// Returns the database and `/data` to what they were earlier in the open turn, and puts aside what they hold.
 fn rewind_data(app: &App, workspace: &mut Workspace, earlier: Stores) -> Result<()> {
-    let is_the_turns = app.stores_of_the_turn();
+    let changed_by_turn = app.stores_changed_by_turn();
     let stores =
-        [SandboxStore::Database, SandboxStore::Files].into_iter().filter(|&store| is_the_turns[store]);
+        [SandboxStore::Database, SandboxStore::Files].into_iter().filter(|&store| changed_by_turn[store]);
     let plan = DataPlan::restoring(&stores.map(|store| (store, earlier[store])).collect::<Vec<_>>());
     workspace.swap_data(plan, |DataStep { found, left, .. }| {
         app.put_data_aside(found, PerStore::from_fn(|store| found[store] != left[store]))

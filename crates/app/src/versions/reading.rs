@@ -1,20 +1,20 @@
-//! Reading history. None of it needs the sandbox or the writer's lock.
+//! Reading and labelling versions. None of it needs the sandbox or the writer's lock.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use takeback_error::{Error, Result};
-
+use takeback_error::Result;
 use takeback_proto::{
-    AppId, ErrorCode, Sha, Topic,
+    Sha, Topic,
     api::{TourProgress, Version, VersionKind, VersionLabel},
 };
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::blocking;
 
-use super::history_cache::{HistoryCache, HistoryPage};
+use super::history_cache::{CacheKey, HistoryCache, HistoryPage};
 use crate::{
     app::App,
+    error::no_such_version,
     input,
     tables::{turns::TurnRows, versions::VersionRows},
 };
@@ -23,10 +23,10 @@ const DEFAULT_PAGE: usize = 500;
 const MAX_PAGE: usize = 10_000;
 
 impl App {
-    /// A [`History`](takeback_proto::api::History) as JSON, in two parts.
+    /// A [`History`](takeback_proto::api::History) as JSON, in two parts, of which the first is cached.
     pub fn history_json(&self, page: HistoryPage) -> Result<[Bytes; 2]> {
         let timeline = self.timeline();
-        let key = (page, timeline.position().tip, timeline.versions().len());
+        let key = CacheKey { page, tip: timeline.position().tip, version_count: timeline.versions().len() };
         let end = Bytes::from(format!("{}}}", timeline.active_index()));
         let mut cache = self.history_cache.lock();
         if let Some(cached) = cache.as_ref().filter(|cached| cached.key == key) {
@@ -50,7 +50,7 @@ impl App {
         serde_json::to_writer(&mut json, &versions).expect("versions are plain data");
         json.extend(format!(r#","next":{},"active_index":"#, serde_json::json!(next)).bytes());
         let json = Bytes::from(json);
-        // One without the stack is cheap to make, and must not push out one that is not.
+        // A reply without the stack is cheap to make, and must not replace a costly one in the cache.
         if !page.without_stack {
             *cache = Some(HistoryCache { key, json: json.clone() });
         }
@@ -65,7 +65,7 @@ impl App {
         let name = label.name.as_deref().map(input::name).transpose()?;
         let app = self.clone();
         blocking(move || {
-            let store = |_: &mut _, tables: Tables| {
+            let write = |_: &mut _, tables: Tables| {
                 let old = app.version(sha)?;
                 let (name, bookmarked) =
                     (name.unwrap_or(old.name), label.bookmarked.unwrap_or(old.bookmarked));
@@ -73,7 +73,7 @@ impl App {
                 tables.relabel_version(&app.id, &version)?;
                 app.log_change(tables, Topic::Versions).map(|()| version)
             };
-            app.transact_then(Survives::PowerCut, store, |version, timeline| {
+            app.transact_then(Survives::PowerCut, write, |version, timeline| {
                 timeline.relabel(sha, version.name.clone(), version.bookmarked);
                 app.history_cache.lock().take();
             })
@@ -81,7 +81,7 @@ impl App {
         .await
     }
 
-    /// The tour goes on for as long as every version on the way to head is one of its own.
+    /// The tour goes on for as long as every version on the way to head came from its recording.
     pub fn tour_progress(&self) -> Result<Option<TourProgress>> {
         if !self.record().is_tour {
             return Ok(None);
@@ -99,20 +99,8 @@ impl App {
         let next_prompt = prompts.get(played).filter(|_| made().count() == played).cloned();
         Ok(Some(TourProgress { played, total: prompts.len(), next_prompt }))
     }
-
-    pub async fn read<T: Send + 'static>(
-        self: &Arc<Self>,
-        read: impl FnOnce(Tables, &AppId) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let app = self.clone();
-        blocking(move || app.engine.record.read(|tables| read(tables, &app.id))).await
-    }
 }
 
 pub fn page_size(limit: Option<usize>) -> usize {
     limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
-}
-
-pub fn no_such_version(sha: Sha) -> Error {
-    Error::new(ErrorCode::NotFound, format!("This app has no version {sha}. Its history lists them all."))
 }

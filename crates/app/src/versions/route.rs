@@ -18,10 +18,11 @@ use takeback_workspace::{
 };
 
 use super::{commit::HistoryStep, draft::Draft};
-use crate::{app::App, data::rule::Crossing, tables::turns::TurnRecord, writer::Writer};
+use crate::{app::App, data::rule::StoreMove, tables::turns::TurnRecord, writer::Writer};
 
 pub(crate) const PUT_ASIDE: &str = "Unsaved changes, put aside";
 
+/// Where a move goes, and what becomes of the unsaved changes.
 pub enum Route {
     /// To another version. The data follows by the data rule.
     To(Box<Target>),
@@ -82,7 +83,7 @@ impl Route {
             Self::To(target) => {
                 let (to, choice) = (target.position.head, target.data);
                 let rule = |store: SandboxStore| {
-                    Crossing { store: store.into(), device: "", from, to, choice }.by_history(app)
+                    StoreMove { store: store.into(), device: "", from, to, choice }.ruling_by_history(app)
                 };
                 DataPlan {
                     targets: app.last_seen(to)?,
@@ -90,7 +91,7 @@ impl Route {
                     discards: false,
                 }
             }
-            Self::AbandonTurn(_) => DataPlan::discarding(app.stores_of_the_turn(), working),
+            Self::AbandonTurn(_) => DataPlan::discarding(app.stores_changed_by_turn(), working),
             Self::Recover => DataPlan::discarding(PerStore::only(SandboxStore::Env, true), working),
             Self::RestoreData(snapshots) => DataPlan::restoring(snapshots),
         })
@@ -101,11 +102,11 @@ impl Writer<'_> {
     pub fn make_move(&mut self, route: Route) -> Result<Moved> {
         let app = self.app;
         let saves_unsaved = app.record().unsaved.is_some() && !matches!(route, Route::RestoreData(_));
-        make_move(app, self.wake()?, route).inspect(|_| self.keep_what_was_left(saves_unsaved))
+        make_move(app, self.wake()?, route).inspect(|_| self.save_ignored_leftovers(saves_unsaved))
     }
 }
 
-pub fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route) -> Result<Moved> {
+pub(crate) fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route) -> Result<Moved> {
     let old = app.record().position;
     let ((kind, position), plan) = (route.destination(old), route.data_plan(app)?);
     let (target_tree, targets) = (app.history.tree_of(position.head)?, plan.targets);
@@ -132,7 +133,7 @@ pub fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route) -> Res
         kind,
         position,
         made,
-        rescued: staged.saved.take(),
+        put_aside: staged.saved.take(),
         data: data_step,
         intent: staged.steps.take(),
         packages_stale,

@@ -89,7 +89,7 @@ async fn restore_app(
 
 /// Refresh every app's working snapshot, as `takeback backup` does first. It wakes no app
 #[utoipa::path(post, path = "/save-work", tag = "backup", responses((status = OK, body = Status)))]
-async fn save_working_snapshot(State(server): State<Arc<Server>>) -> Reply<Status> {
+async fn save_work(State(server): State<Arc<Server>>) -> Reply<Status> {
     transfer::save_all_for_backup(&server.engine).await?;
     Ok(Json(server.status()))
 }

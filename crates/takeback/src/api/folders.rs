@@ -84,7 +84,7 @@ async fn search_files(ThisApp(app): ThisApp, Query(wanted): Query<SearchOptions>
 }
 
 async fn list(app: &Arc<App>, path: Option<RelPath>) -> Reply<Folder> {
-    let found = workbench::list_folder(&app, path).await?;
+    let found = workbench::list_folder(app, path).await?;
     let describe = |(path, node): (RelPath, Node)| {
         let kind = match node {
             Node::File { size, executable } => EntryKind::File { size, executable },

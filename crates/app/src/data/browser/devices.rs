@@ -3,28 +3,28 @@
 use std::sync::Arc;
 
 use parking_lot::MutexGuard;
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, api};
+use takeback_error::Result;
+use takeback_proto::api;
 use takeback_sandbox::blocking;
 use takeback_workspace::browser_storage::{listing, outline};
 use tokio::sync::watch;
 
-use super::device::{Device, Order, Ordered};
-use crate::{app::App, tables::devices::DeviceRows};
+use super::device::{Device, PendingData, PendingMove};
+use crate::{app::App, error::AppError, tables::devices::DeviceRows};
 
 /// The id of the sandbox's own browser. No cookie's value looks like it.
 pub(crate) const AGENT: &str = "agent";
 
-/// The right to change an app's devices, and to add their snapshots to its private store.
+/// The right to change an app's devices, and to add their snapshots to its object store.
 pub struct Devices<'a> {
     pub(crate) app: &'a App,
     _lock: MutexGuard<'a, ()>,
 }
 
 impl App {
-    /// Changes whenever a device may have fallen behind.
+    /// The receiver is signalled whenever a device may have fallen behind.
     pub fn watch_browser_storage(&self) -> watch::Receiver<()> {
-        self.browsers.news.subscribe()
+        self.browsers.changed.subscribe()
     }
 
     pub fn devices(&self) -> Devices<'_> {
@@ -39,26 +39,14 @@ impl App {
         let app = self.clone();
         blocking(move || work(&app.devices())).await
     }
-}
 
-impl Devices<'_> {
-    pub(crate) fn get(&self, id: &str) -> Result<Option<Device>> {
-        self.app.engine.record.read(|tables| tables.device(&self.app.id, id))
-    }
-
-    /// The one whose data changed last comes first.
-    pub(crate) fn all(&self) -> Result<Vec<Device>> {
-        let mut devices = self.app.engine.record.read(|tables| tables.devices(&self.app.id))?;
-        devices.sort_by_key(|device| std::cmp::Reverse(device.changed_at));
-        Ok(devices)
-    }
-}
-
-impl App {
     pub async fn browser_devices(self: &Arc<Self>) -> Result<Vec<api::Device>> {
         self.with_devices(|devices| {
             let describe = |device: Device| api::Device {
-                awaits_restore: matches!(device.order, Some(Order { data: Ordered::Restore(_), .. })),
+                awaits_restore: matches!(
+                    device.pending,
+                    Some(PendingMove { data: PendingData::Restore(_), .. })
+                ),
                 id: device.id,
                 label: device.label,
                 changed_at: device.changed_at,
@@ -69,17 +57,28 @@ impl App {
         .await
     }
 
-    /// As the device last sent it, or was last given it.
+    /// The device's storage, as the device last sent it or was last given it.
     pub async fn browser_storage(self: &Arc<Self>, device: String) -> Result<api::BrowserStorage> {
         self.with_devices(move |devices| {
-            let unknown =
-                || Error::new(ErrorCode::NotFound, "No such device has stored anything in this app.");
-            let image = devices.image(&devices.get(&device)?.ok_or_else(unknown)?)?;
+            let image = devices.image(&devices.get(&device)?.ok_or(AppError::NoSuchDevice)?)?;
             Ok(api::BrowserStorage {
                 summary: outline::contents(&image).summary,
                 tables: listing::tables(&image),
             })
         })
         .await
+    }
+}
+
+impl Devices<'_> {
+    pub(crate) fn get(&self, id: &str) -> Result<Option<Device>> {
+        self.app.engine.record.read(|tables| tables.device(&self.app.id, id))
+    }
+
+    /// The device whose data changed last comes first.
+    pub(crate) fn all(&self) -> Result<Vec<Device>> {
+        let mut devices = self.app.engine.record.read(|tables| tables.devices(&self.app.id))?;
+        devices.sort_by_key(|device| std::cmp::Reverse(device.changed_at));
+        Ok(devices)
     }
 }

@@ -1,6 +1,6 @@
 //! localStorage, sessionStorage and IndexedDB, which lie on each device and not in the sandbox.
 //!
-//! A move can't reach into a browser, and a device may be closed for any number of moves. So each [`Device`]
+//! A move can't reach into a browser, and a device may be closed for any number of moves. So each device
 //! knows which version its data was last used with, and the data rule takes it from there to head whenever
 //! it next asks. A move only tells the maker what that will mean, and notes a choice that they made.
 

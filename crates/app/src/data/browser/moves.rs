@@ -2,7 +2,7 @@
 
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    AppId, ErrorCode, Sha,
+    AppId, Sha,
     api::{DataChoice, DataOutcome, DataStore},
 };
 use takeback_record::{Survives, Tables};
@@ -13,20 +13,23 @@ use super::{
     devices::{AGENT, Devices},
     rule::Choice,
 };
-use crate::tables::{data::DataSnapshot, devices::DeviceRows};
+use crate::{
+    error::AppError,
+    tables::{data::DataSnapshot, devices::DeviceRows},
+};
 
 impl Devices<'_> {
-    /// For a move that was published under this lock. Tells of each device that is restored, and of the one
+    /// Notes a move that was committed under this lock. It reports on each device that is restored, and on the one
     /// that was used last. If this fails, the devices still follow the data rule when they ask.
-    pub fn follow_move(self, choice: DataChoice) -> Vec<DataOutcome> {
+    pub(crate) fn follow_move(self, choice: DataChoice) -> Vec<DataOutcome> {
         let follow = || {
             let (mut outcomes, head) = (Vec::new(), self.app.record().position.head);
             let devices = self.all()?;
             let are_several = devices.iter().filter(|device| device.id != AGENT).count() > 1;
             for mut device in devices {
                 let chosen = self.choose(&mut device, head, choice)?;
-                if choice != DataChoice::Auto || chosen.data() != chosen.kept || device.order.is_some() {
-                    device.order(head, chosen.data());
+                if choice != DataChoice::Auto || chosen.data() != chosen.kept || device.pending.is_some() {
+                    device.set_pending(head, chosen.data());
                     self.put(&device, Survives::PowerCut)?;
                 }
                 let has_data = chosen.kept.or(chosen.last_seen).is_some() || device.problem.is_some();
@@ -49,28 +52,26 @@ impl Devices<'_> {
     }
 
     /// Refuses snapshots that [`restore`](Self::restore) could not put back.
-    pub fn check_restorable(&self, snapshots: &[DataSnapshot]) -> Result<()> {
+    pub(crate) fn check_restorable(&self, snapshots: &[DataSnapshot]) -> Result<()> {
         for (index, snapshot) in snapshots.iter().enumerate() {
             if snapshots[..index].iter().any(|earlier| earlier.device == snapshot.device) {
-                return Err(Error::new(ErrorCode::BadRequest, "Name at most one snapshot of each device."));
+                return Err(AppError::DeviceNamedTwice.into());
             }
             if let Some(Device { label, problem: Some(problem), .. }) = self.get(&snapshot.device)? {
-                let message =
-                    format!("The storage in {label} can't be saved, so it is not replaced: {problem}.");
-                return Err(Error::new(ErrorCode::DataNotRestored, message));
+                return Err(AppError::DeviceUnsaved { label, problem }.into());
             }
         }
         Ok(())
     }
 
-    /// Each goes to the device that it came from: at once if that has the preview open, or else when it next has.
-    pub fn restore(&self, snapshots: &[DataSnapshot]) -> Result<Vec<DataOutcome>> {
+    /// Each snapshot goes to the device that it came from, as soon as that has the preview open.
+    pub(crate) fn restore(&self, snapshots: &[DataSnapshot]) -> Result<Vec<DataOutcome>> {
         let head = self.app.record().position.head;
         let restore = |wanted: &DataSnapshot| {
             let forgotten = || Device::new(&wanted.device, "a browser", "", head);
             let mut device = self.get(&wanted.device)?.unwrap_or_else(forgotten);
             let kept = self.choose(&mut device, head, DataChoice::Auto)?.data();
-            device.order(head, wanted.snapshot);
+            device.set_pending(head, wanted.snapshot);
             self.put(&device, Survives::PowerCut)?;
             self.app.browsers.notify_pages();
             let ruling = Ruling::restore("You chose to restore it.");
@@ -79,7 +80,7 @@ impl Devices<'_> {
         snapshots.iter().map(restore).collect()
     }
 
-    fn outcome(&self, device: &Device, chosen: Choice, names_it: bool) -> Result<DataOutcome> {
+    fn outcome(&self, device: &Device, chosen: Choice, names_device: bool) -> Result<DataOutcome> {
         let Choice { kept, last_seen, ruling } = chosen;
         let differ = kept != last_seen;
         let other = if ruling.restores { kept } else { last_seen };
@@ -89,13 +90,13 @@ impl Devices<'_> {
         } else {
             "It is the same in both versions."
         };
-        let reason = if names_it { format!("{reason} ({})", device.label) } else { reason.into() };
+        let reason = if names_device { format!("{reason} ({})", device.label) } else { reason.into() };
         let other = if differ { self.app.engine.record.read(find)? } else { None };
         Ok(DataOutcome::new(DataStore::Browser, ruling.restores && differ, reason, other))
     }
 
-    /// The devices of a fork. It has a new address, so each is given its data when it first comes there.
-    pub fn for_fork(&self, version: Sha) -> Result<Vec<Device>> {
+    /// The devices for a fork. A fork has a new address, so each device is given its data on its first visit.
+    pub(crate) fn for_fork(&self, version: Sha) -> Result<Vec<Device>> {
         let is_head = version == self.app.record().position.head;
         let copy = |mut device: Device| {
             // What can't be saved can't be copied either, but an earlier snapshot can.
@@ -117,11 +118,7 @@ impl Devices<'_> {
 }
 
 impl Device {
-    pub fn snapshot(&self) -> Option<Sha> {
-        self.snapshot
-    }
-
-    pub fn add_to(&self, tables: Tables, fork: &AppId) -> Result<()> {
+    pub(crate) fn add_to(&self, tables: Tables, fork: &AppId) -> Result<()> {
         tables.add_browser_snapshot(fork, &self.row(self.version, self.snapshot))?;
         tables.put_device(fork, self, None)
     }

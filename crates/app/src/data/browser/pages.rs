@@ -1,4 +1,4 @@
-//! What a preview's pages ask. None of it wakes the app or keeps it awake.
+//! Keeping the storage of a preview's pages right for head. None of it wakes the app or keeps it awake.
 
 use std::sync::Arc;
 
@@ -31,14 +31,15 @@ pub enum SyncStatus {
 }
 
 pub enum CaughtUp {
-    /// With what sessionStorage should hold, for a tab that missed a restore.
+    /// `session` is what sessionStorage should hold, for a tab that missed a restore.
     InStep { session: Option<String> },
     /// The device stays behind until [`App::confirm_restore`].
     Restore { image: String },
 }
 
 impl App {
-    /// For a page that starts. If the app may run at once, gives how often the device has been restored.
+    /// Admits a page that is loading, and gives how often its device has been restored. `None` means that the page
+    /// must catch up before it runs the app.
     pub async fn admit_page(self: &Arc<Self>, browser: PreviewBrowser) -> Result<Option<u64>> {
         self.with_devices(move |devices| {
             Ok(match devices.get(&browser.device)? {
@@ -51,7 +52,7 @@ impl App {
         .await
     }
 
-    /// From a page that was admitted with `restores`. A stale one is not listened to.
+    /// Saves the storage of a page that was admitted with `restores`. A stale page is ignored.
     pub async fn save_storage(
         self: &Arc<Self>,
         browser: PreviewBrowser,
@@ -63,11 +64,11 @@ impl App {
         self.with_devices(move |devices| {
             match devices.get(&browser.device)? {
                 Some(device) if device.restores != restores || device.host != browser.host => {}
-                Some(mut device) => devices.take(&mut device, &capture, on_load)?,
+                Some(mut device) => devices.receive(&mut device, &capture, on_load)?,
                 None => {
                     let head = app.record().position.head;
                     let device = Device::new(&browser.device, &browser.label, &browser.host, head);
-                    devices.take(&mut Device { restores, ..device }, &capture, on_load)?;
+                    devices.receive(&mut Device { restores, ..device }, &capture, on_load)?;
                     devices.forget_the_oldest()?;
                 }
             }
@@ -77,7 +78,7 @@ impl App {
         .await
     }
 
-    /// Brings the device of an open page to head, if the page may stay for that.
+    /// Moves an open page's device to head, unless that takes a reload.
     pub async fn sync_page(self: &Arc<Self>, browser: PreviewBrowser, restores: u64) -> Result<SyncStatus> {
         self.with_devices(move |devices| {
             let Some(known) = devices.get(&browser.device)? else { return Ok(SyncStatus::InStep) };
@@ -101,7 +102,7 @@ impl App {
         .await
     }
 
-    /// For a page that was not admitted, and runs none of the app's code. What it has is saved first.
+    /// Catches up a page that was not admitted, and so runs none of the app's code. Its storage is saved first.
     pub async fn catch_up_page(
         self: &Arc<Self>,
         browser: PreviewBrowser,
@@ -124,7 +125,7 @@ impl App {
         .await
     }
 
-    /// What a version's code finds on a device, for running it somewhere else. `None` if that is nothing.
+    /// What a version's code finds on a device, for running it somewhere else. `None` if it is empty.
     pub async fn storage_of_version(
         self: &Arc<Self>,
         device: String,
@@ -146,18 +147,18 @@ impl App {
 
 impl Devices<'_> {
     fn catch_up(&self, mut device: Device, host: &str, capture: &Capture) -> Result<CaughtUp> {
-        let is_at_home = device.host == host;
-        if is_at_home && self.is_in_step(&device) {
+        let is_same_host = device.host == host;
+        if is_same_host && self.is_in_step(&device) {
             return Ok(CaughtUp::InStep { session: self.image(&device)?.session() });
         }
-        if is_at_home {
-            self.take(&mut device, capture, false)?;
+        if is_same_host {
+            self.receive(&mut device, capture, false)?;
         } else if !device.holds_redacted {
             self.put_aside(&mut device, capture)?;
         }
         let head = self.app.record().position.head;
         let data = self.choose(&mut device, head, DataChoice::Auto)?.data();
-        let restores = device.problem.is_none() && (data != device.snapshot || !is_at_home);
+        let restores = device.problem.is_none() && (data != device.snapshot || !is_same_host);
         self.arrive(&mut device, head, data);
         if !restores {
             self.put(&Device { host: host.into(), ..device }, Survives::Crash)?;
@@ -179,7 +180,7 @@ impl Devices<'_> {
             Capture::Image(text) => Image::receive(text, &Image::empty()).ok(),
             Capture::Problem(_) => None,
         };
-        let Some(image) = received else { return self.take(device, capture, false) };
+        let Some(image) = received else { return self.receive(device, capture, false) };
         device.problem = None;
         let Some(stray) = image.store(self.app.snapshots.objects())? else { return Ok(()) };
         let last_seen = self.last_seen(device, device.version)?;
@@ -190,10 +191,10 @@ impl Devices<'_> {
         })
     }
 
-    /// A move looks at every device. The snapshots of one that is forgotten stay.
+    /// Each move looks at every device, so their number is limited. A forgotten device's snapshots stay.
     fn forget_the_oldest(&self) -> Result<()> {
         for mut device in self.all()?.into_iter().filter(|device| device.id != AGENT).skip(MAX_DEVICES) {
-            self.close_trial(&mut device)?;
+            self.leave_ended_turn(&mut device)?;
             self.keep(&mut device, false)?;
             let message = format!(
                 "The preview has stored data on more than {MAX_DEVICES} devices, so undo no longer follows the \

@@ -11,9 +11,9 @@ use super::{
 /// The browsers that hold a text.
 #[derive(Default)]
 pub struct Holders {
-    /// To be stored with the redaction. Each then gets the server's clean copy of its storage.
+    /// Devices to store in the transaction of the redaction. Each then gets the server's clean copy of its storage.
     pub to_reset: Vec<Device>,
-    /// Sentences for the maker.
+    /// Sentences that tell the maker where the text remains.
     pub remains: Vec<String>,
 }
 

@@ -13,35 +13,38 @@ use takeback_record::{Survives, now};
 use takeback_workspace::{Image, Ruling, browser_storage::outline, rule_by_shape};
 
 use super::{
-    device::{Device, Order, Ordered},
+    device::{DataInTurn, Device, OpenTurn, PendingData, PendingMove},
     devices::Devices,
 };
 use crate::{
-    data::rule::Crossing,
-    tables::{data::DataSnapshot, devices::DeviceRows},
+    data::rule::StoreMove,
+    tables::{
+        data::DataSnapshot,
+        devices::{DeviceRows, LastSeen},
+    },
 };
 
 /// The two snapshots that a device could hold at a version, and which of them it is to be.
-pub struct Choice {
+pub(crate) struct Choice {
     pub kept: Option<Sha>,
     pub last_seen: Option<Sha>,
     pub ruling: Ruling,
 }
 
 impl Choice {
-    pub fn data(&self) -> Option<Sha> {
+    pub(crate) fn data(&self) -> Option<Sha> {
         if self.ruling.restores { self.last_seen } else { self.kept }
     }
 }
 
 impl Devices<'_> {
-    pub fn put(&self, device: &Device, survives: Survives) -> Result<()> {
+    pub(crate) fn put(&self, device: &Device, survives: Survives) -> Result<()> {
         self.app.transact(survives, |_, tables| tables.put_device(&self.app.id, device, None))?;
         self.app.hint(Topic::BrowserStorage);
         Ok(())
     }
 
-    pub fn image(&self, device: &Device) -> Result<Image> {
+    pub(crate) fn image(&self, device: &Device) -> Result<Image> {
         let copy = self.app.engine.record.read(|tables| tables.working_copy(&self.app.id, &device.id))?;
         match copy.filter(|_| device.has_working_copy).and_then(|text| Image::parse(text).ok()) {
             Some(image) => Ok(image),
@@ -49,16 +52,16 @@ impl Devices<'_> {
         }
     }
 
-    /// Nothing has happened that could call for other data.
+    /// Whether the device is at head, and nothing has happened that could call for other data.
     pub(crate) fn is_in_step(&self, device: &Device) -> bool {
         let record = self.app.record();
         device.version == record.position.head
-            && device.order.is_none()
-            && device.trial.as_ref().is_none_or(|trial| record.open_turn.as_ref() == Some(&trial.turn))
+            && device.pending.is_none()
+            && device.open_turn.as_ref().is_none_or(|open| record.open_turn.as_ref() == Some(&open.turn))
     }
 
-    /// Takes in what the device holds now. `on_load` says that new code made the change, and not the maker.
-    pub fn take(&self, device: &mut Device, capture: &Capture, on_load: bool) -> Result<()> {
+    /// Saves what the device holds now. `on_load` says that new code made the change, and not the maker.
+    pub(crate) fn receive(&self, device: &mut Device, capture: &Capture, on_load: bool) -> Result<()> {
         let before = self.image(device)?;
         let received = match capture {
             Capture::Image(text) => Image::receive(text, &before),
@@ -72,27 +75,29 @@ impl Devices<'_> {
         let is_migration = on_load && outline::is_migration(&before, &image);
         let lost_shape =
             || outline::contents(&before).shape.lost_in(&outline::contents(&image).shape).is_some();
-        let is_break = is_migration || lost_shape();
+        let breaks_shape = is_migration || lost_shape();
 
         self.join_turn(device);
-        if (is_break || before.is_empty()) && !device.has_left_base() {
+        if (breaks_shape || before.is_empty()) && !device.has_left_base() {
             self.keep(device, false)?;
         }
-        if let Some(trial) = &mut device.trial {
-            trial.has_left_base |= is_break;
-            trial.was_migrated |= is_migration;
-            if is_migration {
-                *trial.lost_rows.get_or_insert_default() |= outline::rows(&image) < outline::rows(&before);
-            } else if !on_load {
-                trial.lost_rows = None;
-            }
+        if let Some(OpenTurn { data, .. }) = &mut device.open_turn {
+            *data = match *data {
+                earlier if is_migration => DataInTurn::Migrated {
+                    lost_rows: matches!(earlier, DataInTurn::Migrated { lost_rows: true })
+                        || outline::rows(&image) < outline::rows(&before),
+                },
+                DataInTurn::Migrated { .. } if !on_load => DataInTurn::MigratedThenEdited,
+                DataInTurn::FitsBase if breaks_shape => DataInTurn::Reshaped,
+                unchanged => unchanged,
+            };
         }
         (device.has_working_copy, device.problem, device.changed_at) = (true, None, now());
         self.app.transact(Survives::Crash, |_, tables| {
             tables.put_device(&self.app.id, device, Some(&image.text))
         })?;
         self.app.hint(Topic::BrowserStorage);
-        if is_migration && device.trial.is_none() { self.keep(device, true) } else { Ok(()) }
+        if is_migration && device.open_turn.is_none() { self.keep(device, true) } else { Ok(()) }
     }
 
     fn note_problem(&self, device: &mut Device, problem: String) -> Result<()> {
@@ -106,12 +111,12 @@ impl Devices<'_> {
         self.put(device, Survives::Crash)
     }
 
-    /// Makes what the device holds a snapshot for good: what its version last saw.
-    pub fn keep(&self, device: &mut Device, by_turn: bool) -> Result<()> {
+    /// Stores the device's data as a lasting snapshot, which becomes what its version last saw.
+    pub(crate) fn keep(&self, device: &mut Device, by_turn: bool) -> Result<()> {
         let app = self.app;
         if device.has_working_copy {
             device.snapshot = self.image(device)?.store(app.snapshots.objects())?;
-        } else if !by_turn && self.seen_by(device, device.version)? == Some(device.snapshot) {
+        } else if !by_turn && self.seen_by(device, device.version)? == LastSeen::Held(device.snapshot) {
             return Ok(());
         }
         device.has_working_copy = false;
@@ -124,15 +129,15 @@ impl Devices<'_> {
         })
     }
 
-    /// The data rule, from where the device is to the version `to`. It first keeps what the device holds.
+    /// Applies the data rule to a move from the device's version to `to`. It first keeps what the device holds.
     pub(crate) fn choose(&self, device: &mut Device, to: Sha, choice: DataChoice) -> Result<Choice> {
-        self.close_trial(device)?;
+        self.leave_ended_turn(device)?;
         if !device.has_left_base() {
             self.keep(device, false)?;
         }
-        let (from, kept) = match device.order {
-            Some(Order { version, data: Ordered::Restore(snapshot) }) => (version, snapshot),
-            Some(Order { version, data: Ordered::Keep }) => (version, device.snapshot),
+        let (from, kept) = match device.pending {
+            Some(PendingMove { version, data: PendingData::Restore(snapshot) }) => (version, snapshot),
+            Some(PendingMove { version, data: PendingData::Keep }) => (version, device.snapshot),
             None => (device.version, device.snapshot),
         };
         if let Some(problem) = &device.problem {
@@ -140,16 +145,17 @@ impl Devices<'_> {
             return Ok(Choice { kept: device.snapshot, last_seen: device.snapshot, ruling });
         }
         let (store, last_seen) = (DataStore::Browser, self.last_seen(device, to)?);
-        let ruling = match (Crossing { store, device: &device.id, from, to, choice }).by_history(self.app)? {
-            Some(ruling) => ruling,
-            None => rule_by_shape(self.app.snapshots.objects(), store, last_seen, kept)?,
-        };
+        let ruling =
+            match (StoreMove { store, device: &device.id, from, to, choice }).ruling_by_history(self.app)? {
+                Some(ruling) => ruling,
+                None => rule_by_shape(self.app.snapshots.objects(), store, last_seen, kept)?,
+            };
         Ok(Choice { kept, last_seen, ruling })
     }
 
     /// A version that the device never ran has the data of the nearest one before it that it did.
-    pub fn last_seen(&self, device: &Device, version: Sha) -> Result<Option<Sha>> {
-        if let Some(snapshot) = self.seen_by(device, version)? {
+    pub(crate) fn last_seen(&self, device: &Device, version: Sha) -> Result<Option<Sha>> {
+        if let LastSeen::Held(snapshot) = self.seen_by(device, version)? {
             return Ok(snapshot);
         }
         let seen: HashMap<_, _> =
@@ -159,7 +165,7 @@ impl Devices<'_> {
         Ok(way_back.find_map(|sha| seen.get(&sha).copied()).flatten())
     }
 
-    fn seen_by(&self, device: &Device, version: Sha) -> Result<Option<Option<Sha>>> {
+    fn seen_by(&self, device: &Device, version: Sha) -> Result<LastSeen> {
         self.app.engine.record.read(|tables| tables.browser_snapshot_of(&self.app.id, &device.id, version))
     }
 
@@ -168,7 +174,7 @@ impl Devices<'_> {
         if data != device.snapshot {
             (device.snapshot, device.has_working_copy, device.changed_at) = (data, false, now());
         }
-        (device.version, device.order) = (head, None);
+        (device.version, device.pending) = (head, None);
         self.join_turn(device);
     }
 }

@@ -7,12 +7,12 @@ use tokio::sync::watch;
 pub struct Browsers {
     /// Devices save at any time, even in a turn, so they have this lock and not the writer's.
     pub(crate) lock: Mutex<()>,
-    pub(crate) news: watch::Sender<()>,
+    pub(crate) changed: watch::Sender<()>,
 }
 
 impl Browsers {
-    /// Has each open page ask where it stands.
+    /// Tells each open page to ask whether its storage is still right for head.
     pub fn notify_pages(&self) {
-        self.news.send_replace(());
+        self.changed.send_replace(());
     }
 }

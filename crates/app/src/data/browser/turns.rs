@@ -8,7 +8,7 @@ use takeback_record::Survives;
 use takeback_workspace::{Image, browser_storage::outline};
 
 use super::{
-    device::{Device, OpenTurn},
+    device::{DataInTurn, Device, OpenTurn},
     devices::{AGENT, Devices},
 };
 use crate::{
@@ -16,52 +16,48 @@ use crate::{
     tables::{devices::DeviceRows, turns::TurnRows},
 };
 
-impl Device {
-    pub(crate) fn has_left_base(&self) -> bool {
-        self.trial.as_ref().is_some_and(|trial| trial.has_left_base)
-    }
-}
-
 impl Devices<'_> {
     pub(crate) fn join_turn(&self, device: &mut Device) {
         let record = self.app.record();
-        if device.trial.is_none() && device.version == record.position.head {
-            let trial = |turn| OpenTurn { turn, has_left_base: false, was_migrated: false, lost_rows: None };
-            device.trial = record.open_turn.clone().map(trial);
+        if device.open_turn.is_none() && device.version == record.position.head {
+            device.open_turn =
+                record.open_turn.clone().map(|turn| OpenTurn { turn, data: DataInTurn::FitsBase });
         }
     }
 
     /// Once the turn is over, gives what the device holds to the version that it made, accepted or put aside.
-    pub(crate) fn close_trial(&self, device: &mut Device) -> Result<()> {
+    pub(crate) fn leave_ended_turn(&self, device: &mut Device) -> Result<()> {
         let open_turn = self.app.record().open_turn.clone();
-        let Some(trial) = device.trial.take_if(|trial| open_turn.as_ref() != Some(&trial.turn)) else {
+        let Some(joined) = device.open_turn.take_if(|joined| open_turn.as_ref() != Some(&joined.turn)) else {
             return Ok(());
         };
-        if !trial.has_left_base {
+        if joined.data == DataInTurn::FitsBase {
             return Ok(());
         }
         let (base, as_before) = (device.version, self.last_seen(device, device.version)?);
-        let turn = self.app.engine.record.read(|tables| tables.turn(&self.app.id, &trial.turn))?;
+        let turn = self.app.engine.record.read(|tables| tables.turn(&self.app.id, &joined.turn))?;
         match turn.and_then(|record| Some((record.turn.sha?, record.turn.repairs))) {
             Some((made, repairs)) => {
                 device.version = made;
-                self.keep(device, trial.was_migrated)?;
-                // The open page has run every draft of the turn. The final code gets the data that a draft spoilt.
-                if trial.lost_rows.is_some_and(|lost_rows| lost_rows || repairs > 0) {
-                    device.order(made, as_before);
+                self.keep(device, joined.data.was_migrated())?;
+                // The open page ran each draft of the turn's code, and an early one may have spoilt the data. So
+                // the final code gets the data from before the turn, and migrates it again.
+                if matches!(joined.data, DataInTurn::Migrated { lost_rows } if lost_rows || repairs > 0) {
+                    device.set_pending(made, as_before);
                 }
             }
             // The code that changed the data is gone again.
-            None if trial.was_migrated => {
+            None if joined.data.was_migrated() => {
                 self.keep(device, false)?;
-                device.order(base, as_before);
+                device.set_pending(base, as_before);
             }
             None => {}
         }
         self.put(device, Survives::Crash)
     }
 
-    /// A hot update keeps the rows that a page has in memory. Code that loads them differently must load them.
+    /// Whether a turn between the two versions changed how the data is loaded. The page must then reload, since a
+    /// hot update keeps the rows that it has in memory.
     pub(crate) fn reads_differently(&self, from: Sha, to: Sha) -> Result<bool> {
         let turns = self.app.engine.record.read(|tables| tables.rereading_turns(&self.app.id))?;
         let is_crossed = || {
@@ -88,7 +84,7 @@ impl Devices<'_> {
 }
 
 impl App {
-    /// Of the maker's devices, the one with the most rows. `None` if none has any data.
+    /// The storage for the checks: that of the maker's device with the most rows. `None` if none has any data.
     pub async fn storage_to_check(self: &Arc<Self>) -> Result<Option<String>> {
         const LATEST_DEVICES: usize = 5;
         self.with_devices(|devices| {
@@ -101,7 +97,7 @@ impl App {
         .await
     }
 
-    /// The open turn's code loads the stored data in a new way.
+    /// Notes that the open turn's code loads the stored data in a new way.
     pub async fn note_rereading(self: &Arc<Self>) -> Result<()> {
         self.with_devices(|Devices { app, .. }| {
             app.transact(Survives::Crash, |record, tables| {
@@ -124,11 +120,11 @@ impl App {
         .await
     }
 
-    /// Nobody but the turn uses that browser.
+    /// Only the turn uses the agent's browser, so every change there counts as the code's.
     pub async fn save_agent_storage(self: &Arc<Self>, capture: Capture) -> Result<()> {
         self.with_devices(move |devices| {
             let new = || Device::new(AGENT, "the agent's browser", "", devices.app.record().position.head);
-            devices.take(&mut devices.get(AGENT)?.unwrap_or_else(new), &capture, true)
+            devices.receive(&mut devices.get(AGENT)?.unwrap_or_else(new), &capture, true)
         })
         .await
     }

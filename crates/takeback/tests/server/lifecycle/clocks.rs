@@ -101,7 +101,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         fails_to_destroy: false.into(),
     });
     let config = Config {
-        live_snapshot_every: 60 * MINUTE,
+        published_snapshot_every: 60 * MINUTE,
         site_url: Box::new(str::to_owned),
         pause_after: 5 * MINUTE,
         stop_after: 60 * MINUTE,
@@ -111,7 +111,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         neon: None,
 
         secret_key: None,
-        secret_patience: Duration::ZERO,
+        secret_timeout: Duration::ZERO,
         tour: Default::default(),
         proxy: Box::new(drop),
         preview_url: Box::new(str::to_owned),
