@@ -40,11 +40,12 @@ const MAKER_ONLY_ROUTES: [&str; 9] = [
     "PUT /apps/{id}/remote",
 ];
 /// The routes that name no app and no user, and that a member may call.
-const MEMBER_ROUTES: [&str; 14] = [
+const MEMBER_ROUTES: [&str; 15] = [
     "DELETE /bin",
     "GET /agents",
     "GET /apps",
     "GET /bin",
+    "GET /changes",
     "GET /mail",
     "GET /me",
     "GET /neon",
