@@ -4,9 +4,10 @@ use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use serde::de::DeserializeOwned;
 use takeback_guest::wire;
 use takeback_proto::guest::{Command, ProcessEvent, Request};
-use tokio::io::{AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -74,6 +75,26 @@ async fn follow(control: wire::Stream, status: watch::Sender<Status>, kill: Canc
     tokio::select! {
         () = listen => {}
         () = request_kill => {}
+    }
+}
+
+impl Process {
+    /// Sends all of `input` to stdin and closes it, then parses at most `max_bytes` of stdout as JSON. The handle
+    /// comes back too, because the exit code and stderr explain a missing answer best.
+    pub async fn exchange_json<T: DeserializeOwned>(
+        self,
+        mut input: impl AsyncRead + Unpin,
+        max_bytes: u64,
+    ) -> (io::Result<T>, ProcessHandle) {
+        let Self { mut stdin, stdout, handle } = self;
+        let answer = async move {
+            tokio::io::copy(&mut input, &mut stdin).await?;
+            stdin.shutdown().await?;
+            let mut printed = Vec::new();
+            stdout.take(max_bytes).read_to_end(&mut printed).await?;
+            Ok(serde_json::from_slice(&printed)?)
+        };
+        (answer.await, handle)
     }
 }
 
