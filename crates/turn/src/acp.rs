@@ -1,13 +1,6 @@
-//! The Agent Client Protocol, as its client. Its library changes fast, so only this module names it.
+//! Our client of the Agent Client Protocol (ACP). Its library changes fast, so only this module uses it.
 
-use std::{
-    collections::BTreeMap,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use agent_client_protocol::{
     Agent, ByteStreams, Client, Error, on_receive_notification, on_receive_request,
@@ -15,64 +8,74 @@ use agent_client_protocol::{
     v1::{ConnectionTo, schema as acp},
 };
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use parking_lot::Mutex;
 use takeback_app::PromptImage;
 use takeback_error::Result;
 use takeback_proto::{
-    ApiError, ErrorCode, PlanEntry, Progress, StepEdit, StepKind, guest::layout::APP, text::shorten,
+    ApiError, ErrorCode, PermissionKind, PermissionOption, PlanEntry, Progress, StepEdit, StepKind,
+    guest::layout::APP, text::shorten,
 };
 use takeback_sandbox::{ProcessStdin, ProcessStdout};
 use tokio::{io::AsyncReadExt, sync::watch, task::JoinSet, time::timeout};
 use tokio_util::compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt};
 
 use crate::{
-    setup::{OfferedOption, PermissionRequest, Setup},
-    updates::{StepUpdate, Update},
+    error::AgentError,
+    setup::{PermissionRequest, Setup},
+    updates::{StepContent, StepUpdate, Update},
 };
 
-/// All that is read of an agent in one turn, so that it cannot fill the server's memory.
+/// The most that is read from an agent in one turn, so that it cannot fill the server's memory.
 const MAX_OUTPUT_BYTES: u64 = 512 << 20;
 /// A program that does not speak the protocol may just wait.
 const HELLO_TIMEOUT: Duration = Duration::from_secs(120);
 const READ_ONLY: &str = "<note>The maker only wants to talk. Change no file and no data: nothing that you change in this turn is kept.</note>";
 
-pub enum AgentFailure {
+pub(crate) enum AgentFailure {
     Reported(ApiError),
-    /// It ended without an answer.
+    /// The agent exited without an answer.
     Gone,
 }
 
-impl AgentFailure {
-    fn reported(message: impl Into<String>) -> Self {
-        Self::Reported(ApiError::new(ErrorCode::AgentFailed, message))
+impl From<AgentError> for AgentFailure {
+    fn from(error: AgentError) -> Self {
+        Self::Reported(error.into())
     }
 }
 
-pub struct Connection {
+pub(crate) struct Connection {
     /// Holds the one task that reads and writes. Ending it closes the agent's stdin.
     transport: JoinSet<Result<(), Error>>,
     agent: watch::Receiver<Option<ConnectionTo<Agent>>>,
     session: Option<acp::SessionId>,
-    /// Loading a session replays it, and the maker has seen all that.
-    prompted: Arc<AtomicBool>,
-    reported_failure: Arc<AtomicBool>,
+    phase: Arc<Mutex<Phase>>,
+}
+
+#[derive(PartialEq)]
+enum Phase {
+    /// Loading a session replays its updates. The maker has seen them, so they are dropped.
+    Loading,
+    Prompted,
+    /// An update carried one of the agent's failure marks.
+    Failed,
 }
 
 impl Connection {
     pub fn new(stdin: ProcessStdin, stdout: ProcessStdout, setup: &Setup) -> Self {
-        let prompted = Arc::new(AtomicBool::new(false));
-        let (is_news, updates, on_permission) =
-            (prompted.clone(), setup.updates.clone(), setup.on_permission.clone());
-        let reported_failure = Arc::new(AtomicBool::new(false));
-        let (has_failed, marks) = (reported_failure.clone(), setup.agent.spec.failure_marks.clone());
+        let phase = Arc::new(Mutex::new(Phase::Loading));
+        let (updates, on_permission) = (setup.updates.clone(), setup.on_permission.clone());
+        let (shared_phase, marks) = (phase.clone(), setup.agent.spec.failure_marks.clone());
         let (connected, agent) = watch::channel(None);
         let client = Client
             .v1()
             .on_receive_notification(
                 async move |notification: acp::SessionNotification, _| {
-                    if !is_news.load(Ordering::Acquire) {
+                    if *shared_phase.lock() == Phase::Loading {
                         return Ok(());
                     }
-                    has_failed.fetch_or(is_marked(&notification.update, &marks), Ordering::AcqRel);
+                    if has_failure_mark(&notification.update, &marks) {
+                        *shared_phase.lock() = Phase::Failed;
+                    }
                     if let Some(update) = translate(notification.update) {
                         updates.send(update).await.ok();
                     }
@@ -96,7 +99,7 @@ impl Connection {
                 std::future::pending().await
             },
         ));
-        Self { transport, agent, session: None, prompted, reported_failure }
+        Self { transport, agent, session: None, phase }
     }
 
     /// The first prompt loads or opens the session.
@@ -111,10 +114,13 @@ impl Connection {
         let exchange = async {
             let (session, digest) = match self.session.clone() {
                 Some(session) => (session, None),
-                None => open_session(&agent, setup, !images.is_empty()).await?,
+                None => {
+                    let opened = open_session(&agent, setup, !images.is_empty()).await?;
+                    *self.phase.lock() = Phase::Prompted;
+                    opened
+                }
             };
             self.session = Some(session.clone());
-            self.prompted.store(true, Ordering::Release);
             let notes = digest.into_iter().chain(setup.read_only.then(|| READ_ONLY.into()));
             let prompt = acp::PromptRequest::new(session, content(notes, images, text));
             agent.send_request(prompt).block_task().await.map_err(|error| failure(setup, error))
@@ -124,19 +130,15 @@ impl Connection {
             response = exchange => response?,
             _ = self.transport.join_next() => return Err(AgentFailure::Gone),
         };
-        let unfinished = match response.stop_reason {
-            _ if self.reported_failure.load(Ordering::Acquire) => {
-                "The agent could not finish, and its last message says why. The app is as it was; try again."
-            }
+        let error = match response.stop_reason {
+            _ if *self.phase.lock() == Phase::Failed => AgentError::FailedInChat,
             acp::StopReason::EndTurn => return Ok(()),
-            acp::StopReason::MaxTokens => {
-                "The model ran out of room for its answer. Ask for a smaller change."
-            }
-            acp::StopReason::MaxTurnRequests => "The agent took too many steps. Ask for a smaller change.",
-            acp::StopReason::Refusal => "The model declined this request. Try other words.",
-            _ => "The agent gave up before it was done. Try again.",
+            acp::StopReason::MaxTokens => AgentError::OutOfTokens,
+            acp::StopReason::MaxTurnRequests => AgentError::TooManySteps,
+            acp::StopReason::Refusal => AgentError::ModelDeclined,
+            _ => AgentError::GaveUp,
         };
-        Err(AgentFailure::reported(unfinished))
+        Err(error.into())
     }
 
     /// Closes the agent's stdin, and returns the session's id.
@@ -146,7 +148,7 @@ impl Connection {
     }
 }
 
-/// Returns the session, and what it must be told of earlier turns.
+/// Returns the session, and a digest of the earlier turns that it does not remember.
 async fn open_session(
     agent: &ConnectionTo<Agent>,
     setup: &Setup,
@@ -154,15 +156,13 @@ async fn open_session(
 ) -> Result<(acp::SessionId, Option<String>), AgentFailure> {
     let (label, failed) = (setup.agent.label(), |error| failure(setup, error));
     let hello = agent.send_request(acp::InitializeRequest::new(ProtocolVersion::V1)).block_task();
-    let silent =
-        |_| AgentFailure::reported(format!("{label} did not answer. Check that its command speaks ACP."));
-    let can = timeout(HELLO_TIMEOUT, hello).await.map_err(silent)?.map_err(failed)?.agent_capabilities;
-    if has_images && !can.prompt_capabilities.image {
-        return Err(AgentFailure::reported(format!(
-            "{label} takes no images. Leave them out, or choose another agent."
-        )));
+    let silent = |_| AgentError::NoHandshake { agent: label.into() };
+    let capabilities =
+        timeout(HELLO_TIMEOUT, hello).await.map_err(silent)?.map_err(failed)?.agent_capabilities;
+    if has_images && !capabilities.prompt_capabilities.image {
+        return Err(AgentError::TakesNoImages { agent: label.into() }.into());
     }
-    let (session, digest) = load_or_create(agent, setup, &can).await.map_err(failed)?;
+    let (session, digest) = load_or_create(agent, setup, &capabilities).await.map_err(failed)?;
     if let Some(mode) = setup.agent.spec.mode.clone() {
         agent
             .send_request(acp::SetSessionModeRequest::new(session.clone(), mode))
@@ -176,14 +176,15 @@ async fn open_session(
 async fn load_or_create(
     agent: &ConnectionTo<Agent>,
     setup: &Setup,
-    can: &acp::AgentCapabilities,
+    capabilities: &acp::AgentCapabilities,
 ) -> Result<(acp::SessionId, Option<String>), Error> {
     let servers: Vec<_> = (setup.mcp_servers.iter())
-        .filter(|_| can.mcp_capabilities.http)
+        .filter(|_| capabilities.mcp_capabilities.http)
         .map(|(name, url)| acp::McpServer::Http(acp::McpServerHttp::new(name, url)))
         .collect();
     let recollection = &setup.recollection;
-    if let Some(session) = recollection.session.clone().filter(|_| can.load_session).map(acp::SessionId::new)
+    if let Some(session) =
+        recollection.session.clone().filter(|_| capabilities.load_session).map(acp::SessionId::new)
     {
         let load = acp::LoadSessionRequest::new(session.clone(), APP).mcp_servers(servers.clone());
         match agent.send_request(load).block_task().await {
@@ -212,12 +213,15 @@ fn content(
 }
 
 fn permission_request(request: acp::RequestPermissionRequest) -> PermissionRequest {
-    use acp::PermissionOptionKind::{AllowAlways, AllowOnce, RejectAlways};
-    let options = request.options.into_iter().take(10).map(|option| OfferedOption {
+    let options = request.options.into_iter().take(10).map(|option| PermissionOption {
         id: option.option_id.to_string(),
         label: shorten(&option.name, 100),
-        allows: matches!(option.kind, AllowOnce | AllowAlways),
-        always: matches!(option.kind, AllowAlways | RejectAlways),
+        kind: match option.kind {
+            acp::PermissionOptionKind::AllowOnce => PermissionKind::AllowOnce,
+            acp::PermissionOptionKind::AllowAlways => PermissionKind::AllowAlways,
+            acp::PermissionOptionKind::RejectAlways => PermissionKind::RejectAlways,
+            _ => PermissionKind::RejectOnce,
+        },
     });
     let title = request.tool_call.fields.title.unwrap_or_else(|| "Go on with this step".into());
     PermissionRequest { title: shorten(&title, 300), options: options.collect() }
@@ -234,22 +238,18 @@ fn failure(setup: &Setup, error: Error) -> AgentFailure {
         return AgentFailure::Gone;
     }
     let data = error.data.unwrap_or_default();
-    // The built-in agent writes its errors for the maker.
     if let Ok(code @ (ErrorCode::ModelRefused | ErrorCode::ModelUnavailable | ErrorCode::AgentFailed)) =
         serde_json::from_value(data["code"].clone())
     {
-        return AgentFailure::Reported(ApiError::new(code, shorten(&error.message, 2_000)));
+        return AgentError::BuiltIn { code, message: shorten(&error.message, 2_000) }.into();
     }
     let details = [&data["message"], &data["details"], &data].into_iter().find_map(|value| value.as_str());
     let cause = details.unwrap_or(&error.message).trim_start_matches("Internal error: ");
-    AgentFailure::reported(format!(
-        "{} failed. The app is as it was; try again, or choose another agent. It said: {}",
-        setup.agent.label(),
-        shorten(&readable(cause), 2_000)
-    ))
+    let (agent, cause) = (setup.agent.label().into(), shorten(&readable(cause), 2_000));
+    AgentError::AnsweredWithError { agent, cause }.into()
 }
 
-/// Agents pass on a provider's error as the JSON that it came in. Only its message is for people.
+/// Agents pass on a provider's error as the JSON that it came in. This keeps only its message.
 fn readable(cause: &str) -> String {
     let inner = cause.find('{').and_then(|start| {
         let body: serde_json::Value =
@@ -259,7 +259,7 @@ fn readable(cause: &str) -> String {
     inner.unwrap_or_else(|| cause.trim().into())
 }
 
-fn is_marked(update: &acp::SessionUpdate, marks: &BTreeMap<String, String>) -> bool {
+fn has_failure_mark(update: &acp::SessionUpdate, marks: &BTreeMap<String, String>) -> bool {
     marks
         .iter()
         .any(|(pointer, mark)| serde_json::json!(update).pointer(pointer).is_some_and(|value| value == mark))
@@ -311,7 +311,7 @@ fn step(update: acp::ToolCallUpdate) -> StepUpdate {
                 _ => {}
             }
         }
-        (output, edits)
+        StepContent { output, edits }
     });
     StepUpdate { id: update.tool_call_id.to_string(), kind, title: fields.title, status, content }
 }

@@ -12,13 +12,13 @@ use takeback_proto::{
 use crate::agents::catalog::Agents;
 
 pub struct TurnConfig {
-    /// Wins over the model that was saved from the page.
+    /// It overrides the model that was saved from the page.
     pub model: Option<ModelSettings>,
     pub profile_model: Profiler,
     pub agents: Agents,
-    /// Without them, every check is reported as skipped.
+    /// Whether checks run. If not, every check is reported as skipped.
     pub checks: bool,
-    /// Of this, only `fixed_limits` count. They win over what was saved from the page.
+    /// Only the limits named in `fixed_limits` are used. They override what was saved from the page.
     pub budget: Budget,
     pub fixed_limits: Vec<BudgetLimit>,
     /// How long a permission request waits for the maker. With `None`, it is allowed at once.

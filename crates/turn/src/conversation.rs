@@ -1,31 +1,37 @@
-//! An agent's life in the sandbox, for one turn.
+//! Starting, prompting and ending an agent's process in the sandbox, for one turn.
 
 use std::{sync::Arc, time::Duration};
 
 use takeback_app::{App, Engine, PromptImage};
 use takeback_error::{Error, Result};
-use takeback_proto::{ApiError, ErrorCode};
+use takeback_proto::ApiError;
 use takeback_sandbox::{Guest, Process, ProcessHandle, Sandbox};
 use tokio::time::timeout;
 
 use crate::{
     acp::{AgentFailure, Connection},
     agents::state::Continuity,
+    error::AgentError,
     setup::Setup,
 };
 
 /// How long an agent may take to save its state and exit, once its stdin is closed.
-const PARTING: Duration = Duration::from_secs(15);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Is prompted any number of times, and must then be [ended](Self::end).
-pub struct Conversation {
+/// It is prompted any number of times, and must then be [ended](Self::end).
+pub(crate) struct Conversation {
     engine: Arc<Engine>,
     guest: Guest,
     setup: Setup,
-    process: Option<ProcessHandle>,
-    connection: Option<Connection>,
+    /// `None` until the first prompt has started the agent.
+    running: Option<RunningAgent>,
     /// Whether the last prompt was answered, if only with an error.
-    at_rest: bool,
+    has_answered: bool,
+}
+
+struct RunningAgent {
+    process: ProcessHandle,
+    connection: Connection,
 }
 
 impl Conversation {
@@ -34,9 +40,8 @@ impl Conversation {
             engine: app.engine.clone(),
             guest: sandbox.guest.clone(),
             setup,
-            process: None,
-            connection: None,
-            at_rest: false,
+            running: None,
+            has_answered: false,
         }
     }
 
@@ -48,27 +53,27 @@ impl Conversation {
     ///
     /// To stop the agent, drop the future and end the conversation. After an error too, only end it.
     pub async fn prompt(&mut self, text: &str, images: &[PromptImage]) -> Result<(), ApiError> {
-        self.at_rest = false;
+        self.has_answered = false;
         let answered = self.exchange(text, images).await;
-        self.at_rest = !matches!(answered, Err(AgentFailure::Gone));
+        self.has_answered = !matches!(answered, Err(AgentFailure::Gone));
         match answered {
             Ok(()) => Ok(()),
             Err(_) if self.guest.is_closed() => {
-                Err(ApiError::new(ErrorCode::SandboxFailed, self.guest.closed().await.to_string()))
+                Err(AgentError::SandboxClosed(self.guest.closed().await).into())
             }
             Err(AgentFailure::Reported(error)) => Err(error),
-            Err(AgentFailure::Gone) => Err(self.crashed().await),
+            Err(AgentFailure::Gone) => Err(self.crashed().await.into()),
         }
     }
 
-    /// On return none of the agent's processes is left. Gives the session in its state folder. One that was cut
-    /// short may not load again, and then a digest stands in for it.
+    /// Ends all of the agent's processes, and returns the id of the session in its state folder. A session that was
+    /// cut short may not load again, and the next turn then gets a digest.
     pub async fn end(self) -> Option<String> {
-        let (process, Setup { agent, grant, .. }) = (self.process?, self.setup);
-        let session = self.connection?.close().await;
-        // Some write the end of their transcript only now, and some never exit by themselves.
-        if self.at_rest && session.is_some() {
-            timeout(PARTING, process.wait()).await.ok();
+        let (RunningAgent { process, connection }, Setup { agent, grant, .. }) = (self.running?, self.setup);
+        let session = connection.close().await;
+        // Some agents write the end of their transcript only now, and some never exit by themselves.
+        if self.has_answered && session.is_some() {
+            timeout(EXIT_TIMEOUT, process.wait()).await.ok();
         }
         process.kill().await;
         let session = session?;
@@ -82,16 +87,16 @@ impl Conversation {
     }
 
     async fn exchange(&mut self, text: &str, images: &[PromptImage]) -> Result<(), AgentFailure> {
-        let connection = match &mut self.connection {
-            Some(connection) => connection,
+        let running = match &mut self.running {
+            Some(running) => running,
             None => {
                 let Process { stdin, stdout, handle } =
                     self.start().await.map_err(|error| AgentFailure::Reported(error.into()))?;
-                self.process = Some(handle);
-                self.connection.insert(Connection::new(stdin, stdout, &self.setup))
+                let connection = Connection::new(stdin, stdout, &self.setup);
+                self.running.insert(RunningAgent { process: handle, connection })
             }
         };
-        connection.prompt(&self.setup, text, images).await
+        running.connection.prompt(&self.setup, text, images).await
     }
 
     async fn start(&mut self) -> Result<Process, Error> {
@@ -102,31 +107,26 @@ impl Conversation {
             recollection.session = None;
         }
         self.guest.spawn(agent.command(grant, retry_for)).await.map_err(|error| match error {
-            takeback_sandbox::Error::Refused(cause) => Error::new(
-                ErrorCode::AgentFailed,
-                format!(
-                    "{} could not be started ({cause}). Restart the app and try again, or check the agent's command.",
-                    agent.label()
-                ),
-            ),
+            takeback_sandbox::Error::Refused(cause) => {
+                AgentError::NotStarted { agent: agent.label().into(), cause: cause.to_string() }.into()
+            }
             error => error.into(),
         })
     }
 
-    async fn crashed(&self) -> ApiError {
-        let mut message = format!("{} crashed. The app is as it was; try again.", self.setup.agent.label());
-        if let Some(process) = &self.process {
+    async fn crashed(&self) -> AgentError {
+        let mut last_line = None;
+        if let Some(RunningAgent { process, .. }) = &self.running {
             // Its stdout may close before the last of its stderr arrives.
-            timeout(PARTING, process.wait()).await.ok();
-            message
-                .extend(last_words(&process.stderr_tail()).map(|line| format!(" It last said: {line:.300}")));
+            timeout(EXIT_TIMEOUT, process.wait()).await.ok();
+            last_line = error_line(&process.stderr_tail()).map(String::from);
         }
-        ApiError::new(ErrorCode::AgentFailed, message)
+        AgentError::Crashed { agent: self.setup.agent.label().into(), last_line }
     }
 }
 
 /// Node follows an error with its stack and its own version, so the last line is seldom the one to show.
-fn last_words(stderr: &str) -> Option<&str> {
+fn error_line(stderr: &str) -> Option<&str> {
     let mut lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
     lines.clone().rfind(|line| line.to_lowercase().contains("error")).or_else(|| lines.next_back())
 }

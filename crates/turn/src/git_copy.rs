@@ -12,11 +12,11 @@ use tokio::{
     time::timeout,
 };
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// An agent can work without the copy, so a failure is only logged.
-pub async fn refresh(app: &App, guest: &Guest, head: Sha) {
-    let sent = timeout(PATIENCE, send(app, guest, head)).await;
+pub(crate) async fn refresh(app: &App, guest: &Guest, head: Sha) {
+    let sent = timeout(TIMEOUT, send(app, guest, head)).await;
     if let Err(error) = sent.map_err(io::Error::from).flatten() {
         tracing::warn!("the copy of the history in {} is not up to date: {error}", app.id);
     }

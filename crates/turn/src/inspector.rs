@@ -1,4 +1,4 @@
-//! Talking to the inspector in a sandbox. Its answers are bounded in size and time, and believed no further.
+//! Talking to the inspector in a sandbox. Its answers are bounded in size and time, because it is untrusted.
 
 use std::{io, sync::Arc, time::Duration};
 
@@ -13,23 +13,25 @@ use hyper::{body::Incoming, client::conn::http1};
 use hyper_util::rt::TokioIo;
 use serde::de::DeserializeOwned;
 use takeback_app::App;
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, api::BrowserStatus, inspect, text::shorten};
+use takeback_error::Result;
+use takeback_proto::{api::BrowserStatus, inspect, text::shorten};
 use takeback_sandbox::{Guest, ServiceState};
 use tokio::time::timeout;
 
-const PATIENCE: Duration = Duration::from_secs(20);
-const CHECK_PATIENCE: Duration = Duration::from_secs(inspect::CHECK_SECONDS).saturating_add(PATIENCE);
+use crate::error::TurnError;
+
+const TIMEOUT: Duration = Duration::from_secs(20);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(inspect::CHECK_SECONDS).saturating_add(TIMEOUT);
 
 /// Neither wakes the app nor starts the browser.
 pub async fn browser_status(app: &App) -> BrowserStatus {
     let Some(guest) = app.guest_if_running() else { return BrowserStatus::default() };
-    let status = read::<inspect::Status>(send(&guest, Method::GET, inspect::STATUS_PATH), PATIENCE).await;
+    let status = read::<inspect::Status>(send(&guest, Method::GET, inspect::STATUS_PATH), TIMEOUT).await;
     let inspect::Status { open, url } = status.unwrap_or_default();
     BrowserStatus { open, url: url.map(|url| shorten(&url, 2_000)) }
 }
 
-/// Where the checks find the app. Like the dev server, they go by head.
+/// Where the checks find the app. Like the dev server, they use head's layout.
 pub(crate) async fn project_to_check(app: &Arc<App>) -> inspect::Project {
     let head = app.record().position.head;
     let layout = app.recipe(head).await.layout;
@@ -38,21 +40,20 @@ pub(crate) async fn project_to_check(app: &Arc<App>) -> inspect::Project {
 
 /// The agent's page, as [`inspect::SCREEN_CONTENT_TYPE`]. Watching does not keep the app awake.
 pub async fn browser_screen(app: &App) -> Result<impl Stream<Item = io::Result<Bytes>> + use<>> {
-    let closed = || Error::new(ErrorCode::NotFound, "The agent's browser is not open. It opens in a turn.");
-    let guest = app.guest_if_running().ok_or_else(closed)?;
-    let frames = timeout(PATIENCE, send(&guest, Method::GET, inspect::SCREEN_PATH)).await;
-    let frames = frames.ok().and_then(Result::ok).ok_or_else(closed)?;
+    let guest = app.guest_if_running().ok_or(TurnError::BrowserClosed)?;
+    let frames = timeout(TIMEOUT, send(&guest, Method::GET, inspect::SCREEN_PATH)).await;
+    let frames = frames.ok().and_then(Result::ok).ok_or(TurnError::BrowserClosed)?;
     Ok(frames.into_data_stream().map_err(io::Error::other))
 }
 
-/// Starts it, unless it is up. Without it a turn goes on, with no browser and no checks.
-pub async fn start(guest: &Guest) -> io::Result<()> {
+/// Starts the inspector, unless it is running. Without it a turn goes on, with no browser and no checks.
+pub(crate) async fn start(guest: &Guest) -> io::Result<()> {
     let service = inspect::service();
     let mut state = guest.watch_service(&service.name);
     if matches!(*state.borrow(), ServiceState::Stopped | ServiceState::Failed { .. }) {
         guest.start_service(service).await.map_err(io::Error::other)?;
     }
-    let state = timeout(PATIENCE, state.wait_for(|state| *state != ServiceState::Starting)).await?;
+    let state = timeout(TIMEOUT, state.wait_for(|state| *state != ServiceState::Starting)).await?;
     match &*state.map_err(io::Error::other)? {
         ServiceState::Ready => Ok(()),
         ServiceState::Failed { message, .. } => Err(io::Error::other(shorten(message, 300))),
@@ -61,57 +62,63 @@ pub async fn start(guest: &Guest) -> io::Result<()> {
 }
 
 /// Readies the browser and the builder. If that fails, the check is only slower.
-pub async fn warm(guest: &Guest, project: &inspect::Project) {
+pub(crate) async fn warm(guest: &Guest, project: &inspect::Project) {
     let Ok(project) = serde_json::to_string(project) else { return };
-    timeout(PATIENCE, send_with(guest, Method::POST, inspect::WARM_PATH, project)).await.ok();
+    timeout(TIMEOUT, send_with(guest, Method::POST, inspect::WARM_PATH, project)).await.ok();
 }
 
-pub async fn check(guest: &Guest, project: &inspect::Project) -> io::Result<inspect::Report> {
+pub(crate) async fn check(guest: &Guest, project: &inspect::Project) -> io::Result<inspect::Report> {
     start(guest).await?;
     let sent = send_with(guest, Method::POST, inspect::CHECK_PATH, serde_json::to_string(project)?);
-    let report: inspect::Report = read(sent, CHECK_PATIENCE).await?;
+    let report: inspect::Report = read(sent, CHECK_TIMEOUT).await?;
     let is_complete = report.checks.keys().eq(&inspect::CheckKind::OF_CODE);
     is_complete.then_some(report).ok_or_else(|| io::Error::other("it did not report each check"))
 }
 
-pub async fn drift(guest: &Guest, request: &inspect::DriftRequest) -> io::Result<inspect::DriftReport> {
+pub(crate) async fn drift(
+    guest: &Guest,
+    request: &inspect::DriftRequest,
+) -> io::Result<inspect::DriftReport> {
     start(guest).await?;
-    read(send_with(guest, Method::POST, inspect::DRIFT_PATH, serde_json::to_string(request)?), CHECK_PATIENCE)
+    read(send_with(guest, Method::POST, inspect::DRIFT_PATH, serde_json::to_string(request)?), CHECK_TIMEOUT)
         .await
 }
 
-pub async fn set_storage(guest: &Guest, image: String) -> io::Result<()> {
-    timeout(PATIENCE, send_with(guest, Method::PUT, inspect::STORAGE_PATH, image)).await?.map(drop)
+pub(crate) async fn set_storage(guest: &Guest, image: String) -> io::Result<()> {
+    timeout(TIMEOUT, send_with(guest, Method::PUT, inspect::STORAGE_PATH, image)).await?.map(drop)
 }
 
-pub async fn capture_storage(guest: &Guest, patience: Duration) -> io::Result<Option<inspect::Capture>> {
-    read_up_to(inspect::MAX_CAPTURE_BYTES, send(guest, Method::POST, inspect::STORAGE_PATH), patience).await
+pub(crate) async fn capture_storage(
+    guest: &Guest,
+    time_limit: Duration,
+) -> io::Result<Option<inspect::Capture>> {
+    read_up_to(inspect::MAX_CAPTURE_BYTES, send(guest, Method::POST, inspect::STORAGE_PATH), time_limit).await
 }
 
 async fn read<T: DeserializeOwned>(
     sent: impl Future<Output = io::Result<Incoming>>,
-    patience: Duration,
+    time_limit: Duration,
 ) -> io::Result<T> {
-    read_up_to(inspect::MAX_REPORT_BYTES, sent, patience).await
+    read_up_to(inspect::MAX_REPORT_BYTES, sent, time_limit).await
 }
 
 async fn read_up_to<T: DeserializeOwned>(
     bytes: usize,
     sent: impl Future<Output = io::Result<Incoming>>,
-    patience: Duration,
+    time_limit: Duration,
 ) -> io::Result<T> {
     let answer = async {
         let body = Limited::new(sent.await?, bytes);
         Ok(serde_json::from_slice(&body.collect().await.map_err(io::Error::other)?.to_bytes())?)
     };
-    timeout(patience, answer).await?
+    timeout(time_limit, answer).await?
 }
 
 async fn send(guest: &Guest, method: Method, path: &str) -> io::Result<Incoming> {
     send_with(guest, method, path, String::new()).await
 }
 
-/// Dropping the future, or the body, hangs up.
+/// Dropping the future, or the body, closes the connection.
 async fn send_with(guest: &Guest, method: Method, path: &str, json: String) -> io::Result<Incoming> {
     let port = guest.connect_port(inspect::PORT).await.map_err(io::Error::other)?;
     let (mut sender, connection) = http1::handshake(TokioIo::new(port)).await.map_err(io::Error::other)?;

@@ -8,6 +8,7 @@ mod attachments;
 mod checks;
 mod config;
 mod conversation;
+mod error;
 mod git_copy;
 mod inspector;
 mod memory;
@@ -29,14 +30,13 @@ mod turns;
 mod updates;
 mod work;
 
-pub use self::config::Profiler;
 pub use self::{
-    agents::catalog::Agents,
+    agents::catalog::{Agents, BadAgent},
     attachments::files::{
         attach_file, attached_file, attached_files, attached_text, check_attachment_size,
         remove_attached_file,
     },
-    config::TurnConfig,
+    config::{Profiler, TurnConfig},
     inspector::{browser_screen, browser_status},
     permissions::answer_permission,
     queue::list_queue,

@@ -1,8 +1,8 @@
-//! An agent remembers the turns on the way to head, and no others.
+//! An agent's memory, which holds the turns on the way to head and no others.
 //!
-//! Its state folder is saved after each turn, and the right one is put back before the next. Turns on the
-//! way that this folder knows nothing of, such as stopped ones, are told to it in a digest. A move
-//! therefore has nothing to do for memory, and never waits for an agent.
+//! The agent's state folder is saved after each turn, and the right snapshot is put back before the next. Turns
+//! that this snapshot lacks, such as stopped ones, are summed up for the agent in a *digest*. A move therefore has
+//! nothing to do for memory, and never waits for an agent.
 
 use std::collections::HashMap;
 
@@ -17,12 +17,13 @@ use crate::agents::catalog::Agent;
 
 const DIGEST_TURNS: usize = 30;
 
-pub struct Recollection {
-    /// To load from the state folder, which is in place.
+/// What the agent remembers as a turn begins.
+pub(crate) struct Recollection {
+    /// The session to load from the state folder, which is already in place.
     pub session: Option<String>,
-    /// What the session lacks.
+    /// The turns that the session lacks.
     pub digest: Option<String>,
-    /// For a new session, should that one not load.
+    /// All the turns, for a new session in case the saved one does not load.
     pub full_digest: Option<String>,
 }
 
@@ -38,7 +39,7 @@ impl Recollection {
 }
 
 /// A turn on the way to head.
-struct Waypoint {
+struct TurnOnTheWay {
     /// How many versions lie before the one that it belongs to.
     depth: usize,
     /// Counts up in the order that the turns ran.
@@ -46,8 +47,8 @@ struct Waypoint {
     trace: PastTurn,
 }
 
-impl Waypoint {
-    /// A folder holds the turns that were on the way when it was saved: those no later and no deeper.
+impl TurnOnTheWay {
+    /// Whether this turn's saved folder remembers `other`. It does if `other` is neither later nor deeper.
     fn knows(&self, other: &Self) -> bool {
         other.order <= self.order && other.depth <= self.depth
     }
@@ -57,20 +58,20 @@ impl Waypoint {
 ///
 /// The folder of a turn that was put aside tells of work that is not in the app, so it serves only the turn that
 /// `continues` that one.
-pub fn recall(
+pub(crate) fn recall(
     app: &App,
     sandbox: &Sandbox,
     agent: &Agent,
     continues: Option<&TurnId>,
 ) -> Result<Recollection> {
     let way = way_to_head(app)?;
-    let is_continued = |point: &Waypoint| Some(&point.trace.id) == continues;
-    let mut best = (way.iter().filter(|point| point.trace.agent == agent.name))
-        .filter(|point| point.trace.has_finished || is_continued(point))
-        .filter_map(|point| Some((point, point.trace.memory.as_ref()?)))
-        .max_by_key(|(point, _)| (is_continued(point), point.depth, point.order));
+    let is_continued = |past: &TurnOnTheWay| Some(&past.trace.id) == continues;
+    let mut best = (way.iter().filter(|past| past.trace.agent == agent.name))
+        .filter(|past| past.trace.has_finished || is_continued(past))
+        .filter_map(|past| Some((past, past.trace.memory.as_ref()?)))
+        .max_by_key(|(past, _)| (is_continued(past), past.depth, past.order));
 
-    // What is there is saved already, or is of a turn that must be forgotten.
+    // What the folder holds is saved already, or belongs to a turn that must be forgotten.
     wait(agent.clear_state(&sandbox.guest))?;
     if let Some(Err(error)) = best.map(|(_, memory)| restore(app, sandbox, agent, memory.snapshot)) {
         if error.code() != ErrorCode::Damaged {
@@ -79,7 +80,7 @@ pub fn recall(
         tracing::warn!("an agent of {} gets a digest in place of its memory: {error}", app.id);
         best = None;
     }
-    let unknown = way.iter().filter(|point| best.is_none_or(|(best, _)| !best.knows(point)));
+    let unknown = way.iter().filter(|past| best.is_none_or(|(best, _)| !best.knows(past)));
     Ok(Recollection {
         session: best.map(|(_, memory)| memory.session.clone()),
         digest: digest(app, unknown)?,
@@ -87,17 +88,17 @@ pub fn recall(
     })
 }
 
-fn way_to_head(app: &App) -> Result<Vec<Waypoint>> {
+fn way_to_head(app: &App) -> Result<Vec<TurnOnTheWay>> {
     let traces = app.engine.record.read(|tables| tables.past_turns(&app.id))?;
     let head = app.record().position.head;
     let timeline = app.timeline();
-    // A turn that was put aside and then kept anyway is news to a folder from before it was kept.
+    // A turn that was put aside and then kept anyway is unknown to a folder that was saved before it was kept.
     let made_by: HashMap<&TurnId, usize> = (timeline.line_to(head).into_iter().enumerate())
         .filter_map(|(depth, version)| Some((version.turn_id.as_ref()?, depth)))
         .collect();
     let way = traces.into_iter().enumerate().filter_map(|(order, trace)| {
         let depth = timeline.depth_on_the_way(trace.anchor)?;
-        Some(Waypoint { depth: made_by.get(&trace.id).copied().unwrap_or(depth), order, trace })
+        Some(TurnOnTheWay { depth: made_by.get(&trace.id).copied().unwrap_or(depth), order, trace })
     });
     Ok(way.collect())
 }
@@ -107,8 +108,13 @@ fn restore(app: &App, sandbox: &Sandbox, agent: &Agent, snapshot: Sha) -> Result
     stage_changes(app, &state_files(sandbox, agent), &steps)?.swap().map(drop).map_err(Error::files)
 }
 
-/// The agent must have ended, so that its folder is at rest.
-pub fn capture(app: &App, sandbox: &Sandbox, agent: &Agent, session: String) -> Result<Option<Memory>> {
+/// Saves the agent's state folder. The agent must have ended, so that nothing writes to it.
+pub(crate) fn capture(
+    app: &App,
+    sandbox: &Sandbox,
+    agent: &Agent,
+    session: String,
+) -> Result<Option<Memory>> {
     let (mut disk, mut tree) = (GuestDisk(state_files(sandbox, agent)), WorkTree::default());
     tree.observe(disk.0.scan(None).map_err(Error::files)?)?;
     if !cleaned_files(&app.scrubber(), &mut disk, tree.nodes().map(|(path, _)| path))?.is_empty() {
@@ -125,8 +131,8 @@ fn state_files(sandbox: &Sandbox, agent: &Agent) -> Files {
     sandbox.guest.files(Root::Home(agent.spec.state_folder()))
 }
 
-fn digest<'a>(app: &App, turns: impl Iterator<Item = &'a Waypoint>) -> Result<Option<String>> {
-    let mut turns: Vec<_> = turns.map(|point| &point.trace.id).collect();
+fn digest<'a>(app: &App, turns: impl Iterator<Item = &'a TurnOnTheWay>) -> Result<Option<String>> {
+    let mut turns: Vec<_> = turns.map(|past| &past.trace.id).collect();
     if turns.is_empty() {
         return Ok(None);
     }

@@ -1,11 +1,11 @@
-//! A turn's account with the gateway: what it has used, and whether it may go on.
+//! Counting a turn's model requests for the gateway, and refusing those that would go past a budget.
 
 use std::{fmt, sync::Arc, time::Duration};
 
 use takeback_app::{App, MakerRows, SpendingRows};
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ApiError, ErrorCode, EventKind, TurnId, UserId,
+    ApiError, EventKind, TurnId, UserId,
     api::{Budget, Quota, Usage},
     model::{Meter, Pending},
 };
@@ -13,32 +13,35 @@ use takeback_record::{Survives, Tables, today};
 use tokio::{sync::watch, time::timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::runner::TurnRunner;
+use crate::{
+    error::{BudgetError, Limit},
+    runner::TurnRunner,
+};
 
-/// How long the requests that a turn's end has cut off may take to be counted.
-const SETTLING: Duration = Duration::from_secs(5);
+/// How long the end of a turn waits for the requests that it cut off to be counted.
+const COUNTING_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// What a dollar of budget stands for where the price is not known: the input of a dear model. Cached tokens
-/// don't count.
+/// How many tokens a dollar of budget buys when the price is not known. It assumes an expensive model's input
+/// price. Cached tokens don't count.
 const TOKENS_PER_DOLLAR: f64 = 200_000.0;
 
-pub struct TurnMeter {
+pub(crate) struct TurnMeter {
     runner: Arc<TurnRunner>,
     app: Arc<App>,
     turn: TurnId,
     is_unpriced: bool,
-    account: watch::Sender<Account>,
-    /// Cancelled once the agent may have its answers.
+    state: watch::Sender<MeterState>,
+    /// The model's answers are held back from the agent until this is cancelled.
     pub gate: CancellationToken,
 }
 
 #[derive(Default)]
-struct Account {
+struct MeterState {
     admitted: u64,
     used: Usage,
-    /// How many of the requests in `used` are in the store.
+    /// How many of the requests in `used` are in the record.
     stored: u64,
-    refusal: Option<ApiError>,
+    refusal: Option<BudgetError>,
     is_provider_down: bool,
 }
 
@@ -49,35 +52,35 @@ impl TurnMeter {
             app,
             turn,
             is_unpriced,
-            account: watch::Sender::default(),
+            state: watch::Sender::default(),
             gate: CancellationToken::new(),
         }
     }
 
     /// Resolves once a request has been refused. An agent might retry for ever, so the turn ends on this.
     pub async fn refusal(&self) -> ApiError {
-        self.until(|account| account.refusal.clone()).await
+        self.until(|state| state.refusal).await.into()
     }
 
     pub async fn until_provider_is_down(&self, is_down: bool) {
-        self.until(|account| (account.is_provider_down == is_down).then_some(())).await;
+        self.until(|state| (state.is_provider_down == is_down).then_some(())).await;
     }
 
-    /// For when the grant has been withdrawn.
+    /// All that the turn used. Call this after its grant has been withdrawn.
     pub async fn total(&self) -> Usage {
-        timeout(SETTLING, self.until(|account| (account.stored == account.admitted).then_some(())))
+        timeout(COUNTING_TIMEOUT, self.until(|state| (state.stored == state.admitted).then_some(())))
             .await
             .ok();
-        self.account.borrow().used
+        self.state.borrow().used
     }
 
-    async fn until<T>(&self, pick: impl Fn(&Account) -> Option<T>) -> T {
-        let mut account = self.account.subscribe();
+    async fn until<T>(&self, pick: impl Fn(&MeterState) -> Option<T>) -> T {
+        let mut state = self.state.subscribe();
         loop {
-            if let Some(found) = pick(&account.borrow_and_update()) {
+            if let Some(found) = pick(&state.borrow_and_update()) {
                 return found;
             }
-            account.changed().await.expect("the sender is in self");
+            state.changed().await.expect("the sender is in self");
         }
     }
 }
@@ -85,32 +88,32 @@ impl TurnMeter {
 impl Meter for TurnMeter {
     fn admit(&self) -> Pending<'_, Result<(), ApiError>> {
         Box::pin(async {
-            self.until(|account| (account.stored == account.used.requests).then_some(())).await;
+            self.until(|state| (state.stored == state.used.requests).then_some(())).await;
             let runner = self.runner.clone();
             let day =
                 self.app.read(move |tables, app| Day::read(&runner, tables, &tables.maker_of(app)?)).await?;
-            let mut verdict = Ok(());
-            self.account.send_modify(|account| {
-                verdict = check_turn(&day.budget, account).and_then(|()| day.check());
-                if self.is_unpriced && verdict.is_ok() {
-                    verdict = check_unpriced(&day, &account.used);
+            let mut admission = Ok(());
+            self.state.send_modify(|state| {
+                admission = check_turn(&day.budget, state).and_then(|()| day.check());
+                if self.is_unpriced && admission.is_ok() {
+                    admission = check_unpriced(&day, &state.used);
                 }
-                match &verdict {
-                    Ok(()) => account.admitted += 1,
-                    Err(refusal) => account.refusal = Some(refusal.clone()),
+                match admission {
+                    Ok(()) => state.admitted += 1,
+                    Err(refusal) => state.refusal = Some(refusal),
                 }
             });
-            verdict
+            admission.map_err(ApiError::from)
         })
     }
 
     fn record(&self, used: Usage) {
-        self.account.send_modify(|account| account.used += used);
-        let (app, turn_id, account) = (self.app.clone(), self.turn.clone(), self.account.clone());
+        self.state.send_modify(|state| state.used += used);
+        let (app, turn_id, state) = (self.app.clone(), self.turn.clone(), self.state.clone());
         let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
         runtime.spawn_blocking(move || {
             let stored = app.transact(Survives::Crash, |app_record, tables| {
-                let usage = account.borrow().used;
+                let usage = state.borrow().used;
                 tables.add_spending(&app_record.id, today(), &used)?;
                 tables.set_turn_usage(&app_record.id, &turn_id, &usage)?;
                 app.log(tables, EventKind::Usage { turn_id, usage })
@@ -118,12 +121,12 @@ impl Meter for TurnMeter {
             if let Err(error) = stored {
                 tracing::warn!("a model request of {} is missing from the day's total: {error}", app.id);
             }
-            account.send_modify(|account| account.stored += 1);
+            state.send_modify(|state| state.stored += 1);
         });
     }
 
     fn note_outage(&self, is_down: bool) {
-        self.account.send_modify(|account| account.is_provider_down = is_down);
+        self.state.send_modify(|state| state.is_provider_down = is_down);
     }
 
     fn ready(&self) -> Pending<'_, ()> {
@@ -138,7 +141,7 @@ impl fmt::Debug for TurnMeter {
 }
 
 /// Refuses a prompt whose first request would be refused.
-pub fn check_today(runner: &TurnRunner, maker: &UserId) -> Result<()> {
+pub(crate) fn check_today(runner: &TurnRunner, maker: &UserId) -> Result<()> {
     runner.engine.record.read(|tables| Day::read(runner, tables, maker))?.check().map_err(Error::from)
 }
 
@@ -160,62 +163,40 @@ impl Day {
         })
     }
 
-    fn check(&self) -> Result<(), ApiError> {
+    fn check(&self) -> Result<(), BudgetError> {
         check_day(&self.budget, &self.by_all).and(check_quota(&self.quota, &self.by_maker))
     }
 }
 
-fn check_turn(budget: &Budget, account: &Account) -> Result<(), ApiError> {
-    let steps = budget.turn_steps.filter(|&limit| account.admitted >= limit);
-    let reached = (steps.map(|limit| (format!("{limit} model requests"), "step-limit")))
-        .or(reached_cost(budget.turn_cost, &account.used).map(|limit| (limit, "turn-budget")))
-        .or(reached_tokens(budget.turn_tokens, &account.used).map(|limit| (limit, "turn-tokens")));
-    let Some((limit, flag)) = reached else { return Ok(()) };
-    let message = format!(
-        "This turn reached its limit of {limit}, and was ended. Ask for a smaller change, or raise the limit in Settings or with --{flag}."
-    );
-    Err(ApiError::new(ErrorCode::OverBudget, message))
+fn check_turn(budget: &Budget, state: &MeterState) -> Result<(), BudgetError> {
+    let steps = budget.turn_steps.filter(|&limit| state.admitted >= limit).map(Limit::Requests);
+    let reached = steps.or(limit_reached(budget.turn_cost, budget.turn_tokens, &state.used));
+    reached.map_or(Ok(()), |limit| Err(BudgetError::Turn { limit }))
 }
 
-/// A budget in dollars would never stop a model that seems to cost nothing.
-fn check_unpriced(Day { budget, quota, .. }: &Day, used: &Usage) -> Result<(), ApiError> {
+/// A budget in dollars would never stop a model that seems to cost nothing, so it is turned into tokens.
+fn check_unpriced(Day { budget, quota, .. }: &Day, used: &Usage) -> Result<(), BudgetError> {
     let dollars = [budget.turn_cost, budget.day_cost, quota.day_cost].into_iter().flatten().reduce(f64::min);
     let limit = dollars.filter(|_| budget.turn_tokens.is_none() && used.cost.is_none());
     match limit.map(|dollars| (dollars * TOKENS_PER_DOLLAR) as u64) {
-        Some(limit) if used.tokens().saturating_sub(used.cached_tokens) >= limit => {
-            let message = format!(
-                "This turn reached {limit} tokens, the limit for a model whose price is not known, and was ended. \
-                 Set its price with --price, or a limit of your own in Settings or with --turn-tokens."
-            );
-            Err(ApiError::new(ErrorCode::OverBudget, message))
+        Some(tokens) if used.tokens().saturating_sub(used.cached_tokens) >= tokens => {
+            Err(BudgetError::UnpricedModel { tokens })
         }
         _ => Ok(()),
     }
 }
 
-fn check_day(budget: &Budget, today: &Usage) -> Result<(), ApiError> {
-    let reached = (reached_cost(budget.day_cost, today).map(|limit| (limit, "day-budget")))
-        .or(reached_tokens(budget.day_tokens, today).map(|limit| (limit, "day-tokens")));
-    let Some((limit, flag)) = reached else { return Ok(()) };
-    let message = format!(
-        "Today's budget of {limit} is used up. Wait until midnight UTC, or raise it in Settings or with --{flag}."
-    );
-    Err(ApiError::new(ErrorCode::OverBudget, message))
+fn check_day(budget: &Budget, today: &Usage) -> Result<(), BudgetError> {
+    let reached = limit_reached(budget.day_cost, budget.day_tokens, today);
+    reached.map_or(Ok(()), |limit| Err(BudgetError::Day { limit }))
 }
 
-fn check_quota(quota: &Quota, today: &Usage) -> Result<(), ApiError> {
-    let reached = reached_cost(quota.day_cost, today).or(reached_tokens(quota.day_tokens, today));
-    let Some(limit) = reached else { return Ok(()) };
-    let message = format!(
-        "The maker's quota of {limit} a day is used up. Wait until midnight UTC, or ask the server's owner for more."
-    );
-    Err(ApiError::new(ErrorCode::OverBudget, message))
+fn check_quota(quota: &Quota, today: &Usage) -> Result<(), BudgetError> {
+    let reached = limit_reached(quota.day_cost, quota.day_tokens, today);
+    reached.map_or(Ok(()), |limit| Err(BudgetError::Quota { limit }))
 }
 
-fn reached_cost(limit: Option<f64>, used: &Usage) -> Option<String> {
-    limit.filter(|&limit| used.cost.unwrap_or(0.0) >= limit).map(|limit| format!("${limit:.2}"))
-}
-
-fn reached_tokens(limit: Option<u64>, used: &Usage) -> Option<String> {
-    limit.filter(|&limit| used.tokens() >= limit).map(|limit| format!("{limit} tokens"))
+fn limit_reached(dollars: Option<f64>, tokens: Option<u64>, used: &Usage) -> Option<Limit> {
+    let dollars = dollars.filter(|&limit| used.cost.unwrap_or(0.0) >= limit).map(Limit::Dollars);
+    dollars.or(tokens.filter(|&limit| used.tokens() >= limit).map(Limit::Tokens))
 }

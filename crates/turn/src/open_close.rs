@@ -10,11 +10,11 @@ use takeback_sandbox::Closed;
 use crate::attachments::copies::report_copies;
 
 /// Saves hand edits, so that undoing the turn keeps them. From then on, a crash puts the turn aside.
-pub fn open_turn(writer: &mut Writer, mut record: TurnRecord) -> Result<Sha> {
+pub(crate) fn open_turn(writer: &mut Writer, mut record: TurnRecord) -> Result<Sha> {
     record.turn.base = writer.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?.sha;
     // From here on, a changed file may be the agent's work.
     drop(writer.app.generated.begin_edit());
-    // No timer will for as long as the turn runs.
+    // The timer that refreshes the working snapshot does not do so while a turn runs.
     writer.save_working_snapshot()?;
     let sandbox = writer.wake()?.sandbox.clone();
     writer.app.transact(Survives::PowerCut, |app, tables| {
@@ -25,7 +25,8 @@ pub fn open_turn(writer: &mut Writer, mut record: TurnRecord) -> Result<Sha> {
     Ok(record.turn.base)
 }
 
-pub fn conclude(writer: &mut Writer, mut record: TurnRecord) -> Result<()> {
+/// Commits an accepted turn's work. Any other turn, or one whose commit fails, is put aside.
+pub(crate) fn conclude(writer: &mut Writer, mut record: TurnRecord) -> Result<()> {
     if record.turn.status == TurnStatus::Accepted {
         let mut accepted = record.clone();
         let with_version = |sha: Option<Sha>| {
@@ -59,7 +60,7 @@ fn abandon(writer: &mut Writer, mut record: TurnRecord) -> Result<()> {
         match writer.make_move(Route::AbandonTurn(Box::new(record.clone()))) {
             Err(error) if writer.app.record().open_turn.is_some() => {
                 tracing::warn!("a turn of {} will be put aside at its next start: {error}", writer.app.id);
-                // An agent fails in its own words on a full disk, and seldom names it.
+                // An agent's own error seldom says that the disk is full.
                 if error.code() == ErrorCode::DiskFull {
                     record.mark_failed(&error);
                 }
@@ -77,7 +78,7 @@ fn abandon(writer: &mut Writer, mut record: TurnRecord) -> Result<()> {
     Ok(())
 }
 
-pub fn store_turn(app: &App, record: &TurnRecord) -> Result<()> {
+pub(crate) fn store_turn(app: &App, record: &TurnRecord) -> Result<()> {
     app.transact(Survives::PowerCut, |_, tables| {
         tables.put_turn(&app.id, record)?;
         app.log(tables, EventKind::Turn { turn: record.turn.clone() })

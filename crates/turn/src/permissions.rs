@@ -1,4 +1,4 @@
-//! An agent's requests for leave, and the maker's answers.
+//! An agent's requests for permission, and the maker's answers.
 
 use std::{
     collections::HashMap,
@@ -13,9 +13,9 @@ use parking_lot::Mutex;
 use takeback_app::App;
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ErrorCode, Permission,
-    PermissionKind::{AllowAlways, AllowOnce, RejectAlways, RejectOnce},
-    PermissionOption, PermissionStatus, TurnId,
+    Permission,
+    PermissionKind::{AllowAlways, AllowOnce, RejectOnce},
+    PermissionStatus, TurnId,
 };
 use tokio::{
     sync::{mpsc, watch},
@@ -23,13 +23,14 @@ use tokio::{
 };
 
 use crate::{
+    error::TurnError,
     setup::{OnPermission, PermissionRequest},
     updates::Update,
 };
 
 /// The requests of one turn.
 #[derive(Default)]
-pub struct Questions {
+pub(crate) struct Questions {
     asked: AtomicU32,
     open: Mutex<HashMap<u32, Question>>,
 }
@@ -50,14 +51,14 @@ impl Questions {
         questions
     }
 
-    /// With no `patience` the maker is not asked: the sandbox is the boundary, and all in it can be undone.
+    /// With no `time_limit`, the maker is not asked: the sandbox is the boundary, and all in it can be undone.
     pub fn handler(
         self: Arc<Self>,
-        patience: Option<Duration>,
+        time_limit: Option<Duration>,
         updates: &mpsc::Sender<Update>,
     ) -> OnPermission {
         let updates = updates.downgrade();
-        Arc::new(move |request| Box::pin(self.clone().ask(request, patience, updates.clone())))
+        Arc::new(move |request| Box::pin(self.clone().ask(request, time_limit, updates.clone())))
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -67,27 +68,33 @@ impl Questions {
     async fn ask(
         self: Arc<Self>,
         request: PermissionRequest,
-        patience: Option<Duration>,
+        time_limit: Option<Duration>,
         updates: mpsc::WeakSender<Update>,
     ) -> Option<String> {
-        let mut permission = describe(self.asked.fetch_add(1, Ordering::Relaxed) + 1, request);
+        let mut permission = Permission {
+            id: self.asked.fetch_add(1, Ordering::Relaxed) + 1,
+            title: request.title,
+            options: request.options,
+            status: PermissionStatus::Waiting,
+            chosen: None,
+        };
         let first_of = |kind| {
             permission.options.iter().find(|option| option.kind == kind).map(|option| option.id.clone())
         };
         let (allow, refuse) = (first_of(AllowOnce).or(first_of(AllowAlways)), first_of(RejectOnce));
         let show = async |permission| updates.upgrade()?.send(Update::Permission(permission)).await.ok();
 
-        (permission.status, permission.chosen) = match patience {
+        (permission.status, permission.chosen) = match time_limit {
             None => (
                 if allow.is_some() { PermissionStatus::Automatic } else { PermissionStatus::Withdrawn },
                 allow,
             ),
-            Some(patience) => {
+            Some(time_limit) => {
                 let (answer, mut answered) = watch::channel(None);
                 let options = permission.options.iter().map(|option| option.id.clone()).collect();
                 self.open.lock().insert(permission.id, Question { options, answer });
                 show(permission.clone()).await;
-                timeout(patience, answered.changed()).await.ok();
+                timeout(time_limit, answered.changed()).await.ok();
                 self.open.lock().remove(&permission.id);
                 let chosen = answered.borrow().clone();
                 chosen
@@ -99,34 +106,14 @@ impl Questions {
     }
 }
 
-fn describe(id: u32, request: PermissionRequest) -> Permission {
-    let options = request.options.into_iter().map(|option| {
-        let kind = match (option.allows, option.always) {
-            (true, false) => AllowOnce,
-            (true, true) => AllowAlways,
-            (false, false) => RejectOnce,
-            (false, true) => RejectAlways,
-        };
-        PermissionOption { id: option.id, label: option.label, kind }
-    });
-    Permission {
-        id,
-        title: request.title,
-        options: options.collect(),
-        status: PermissionStatus::Waiting,
-        chosen: None,
-    }
-}
-
 pub fn answer_permission(app: &App, turn: &TurnId, id: u32, option: String) -> Result<()> {
-    let gone = || Error::new(ErrorCode::NotFound, "The agent is no longer waiting for that answer.");
+    let gone = || Error::from(TurnError::NotWaitingForPermission);
     let latest = app.state::<LatestQuestions>().0.lock().clone();
     let questions = latest.filter(|(id, _)| id == turn).and_then(|(_, it)| it.upgrade()).ok_or_else(gone)?;
     let mut open = questions.open.lock();
     let Question { options, answer } = open.get(&id).ok_or_else(gone)?;
     if !options.contains(&option) {
-        let message = format!("That is not one of the options. Choose among {options:?}.");
-        return Err(Error::new(ErrorCode::BadRequest, message));
+        return Err(TurnError::UnknownPermissionOption { options: options.clone() }.into());
     }
     answer.send_replace(Some(option));
     open.remove(&id);

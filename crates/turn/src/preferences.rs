@@ -3,29 +3,48 @@
 use std::sync::Arc;
 
 use takeback_app::SpendingRows;
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, Topic, UserId,
+    Topic, UserId,
     api::{self, Budget, BudgetLimit, Spending},
 };
 use takeback_record::{Survives, Tables, today};
 use takeback_sandbox::blocking;
 
-use crate::{agents::catalog::BUILT_IN_AGENT, runner::TurnRunner};
+use crate::{agents::catalog::BUILT_IN_AGENT, error::TurnError, runner::TurnRunner};
 
 const BUDGET_SETTING: &str = "budget";
 const AGENT_SETTING: &str = "default_agent";
 
 impl TurnRunner {
+    /// The budget in force.
+    pub(crate) fn budget(&self, tables: Tables) -> Result<Budget> {
+        let saved = tables.setting(BUDGET_SETTING)?.unwrap_or(Budget::USUAL);
+        Ok(overlay(saved, &self.config.budget, &self.config.fixed_limits))
+    }
+
+    /// Today's usage, with the budget. The owner sees everybody's usage, and other users their own.
+    pub async fn spending(self: &Arc<Self>, user: UserId) -> Result<Spending> {
+        let runner = self.clone();
+        let fixed = runner.config.fixed_limits.clone();
+        blocking(move || {
+            runner.engine.record.read(|tables| {
+                let today = match user == UserId::owner() {
+                    true => tables.spent_on(today())?,
+                    false => tables.spent_by_user_on(&user, today())?,
+                };
+                Ok(Spending { today, budget: runner.budget(tables)?, fixed })
+            })
+        })
+        .await
+    }
+
     /// A limit that the configuration fixes is left as it is.
     pub async fn set_budget(self: &Arc<Self>, budget: Budget) -> Result<()> {
         let counts = [budget.turn_steps, budget.turn_tokens, budget.day_tokens];
         let mut costs = budget.turn_cost.into_iter().chain(budget.day_cost);
         if counts.contains(&Some(0)) || costs.any(|cost| cost <= 0.0) {
-            return Err(Error::new(
-                ErrorCode::BadRequest,
-                "A limit must be above 0. For no limit, send null.",
-            ));
+            return Err(TurnError::LimitNotPositive.into());
         }
         let runner = self.clone();
         blocking(move || {
@@ -54,20 +73,12 @@ impl TurnRunner {
         Ok(())
     }
 
-    /// The one that was chosen may have left the config file since.
+    /// Falls back to the built-in agent, because the chosen one may have left the config file.
     pub async fn default_agent(self: &Arc<Self>) -> Result<String> {
         let runner = self.clone();
         let chosen: Option<String> =
             blocking(move || runner.engine.record.read(|tables| tables.setting(AGENT_SETTING))).await?;
         Ok(chosen.filter(|name| self.config.agents.get(name).is_ok()).unwrap_or(BUILT_IN_AGENT.into()))
-    }
-}
-
-impl TurnRunner {
-    /// The budget in force.
-    pub fn budget(&self, tables: Tables) -> Result<Budget> {
-        let saved = tables.setting(BUDGET_SETTING)?.unwrap_or(Budget::USUAL);
-        Ok(overlay(saved, &self.config.budget, &self.config.fixed_limits))
     }
 }
 
@@ -83,21 +94,4 @@ fn overlay(mut budget: Budget, other: &Budget, limits: &[BudgetLimit]) -> Budget
         }
     }
     budget
-}
-
-impl TurnRunner {
-    pub async fn spending(self: &Arc<Self>, user: UserId) -> Result<Spending> {
-        let runner = self.clone();
-        let fixed = runner.config.fixed_limits.clone();
-        blocking(move || {
-            runner.engine.record.read(|tables| {
-                let today = match user == UserId::owner() {
-                    true => tables.spent_on(today())?,
-                    false => tables.spent_by_user_on(&user, today())?,
-                };
-                Ok(Spending { today, budget: runner.budget(tables)?, fixed })
-            })
-        })
-        .await
-    }
 }

@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use takeback_app::{App, TurnRecord, TurnRows};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, EventKind, Topic, TurnId,
+    EventKind, Topic, TurnId,
     api::{Queue, Turn, TurnStatus},
     limits::MAX_QUEUED,
 };
@@ -16,6 +16,7 @@ use takeback_record::{Survives, Tables, now};
 use takeback_sandbox::blocking;
 
 use crate::{
+    error::TurnError,
     request::{Request, add_turn},
     run,
     runner::TurnRunner,
@@ -36,9 +37,7 @@ impl TurnRunner {
         record.turn.status = TurnStatus::Queued;
         self.change_queue(app, move |app, tables| {
             if tables.waiting_turns(&app.id)?.len() >= MAX_QUEUED {
-                let message =
-                    format!("At most {MAX_QUEUED} prompts can wait. Remove one, or send this one later.");
-                return Err(Error::new(ErrorCode::TooLarge, message));
+                return Err(TurnError::QueueFull.into());
             }
             add_turn(app, tables, &record, &request)
         })
@@ -46,7 +45,7 @@ impl TurnRunner {
         app.find_turn(id).await
     }
 
-    /// `None` if the turn is not waiting.
+    /// Removes a waiting turn. `None` if the turn is not waiting.
     pub(crate) async fn dequeue(self: &Arc<Self>, app: &Arc<App>, id: TurnId) -> Result<Option<Turn>> {
         if !app.find_turn(id.clone()).await?.status.is_waiting() {
             return Ok(None);
@@ -54,18 +53,18 @@ impl TurnRunner {
         self.change_queue(app, move |app, tables| {
             let waiting = tables.turn(&app.id, &id)?.filter(|record| record.turn.status.is_waiting());
             let Some(TurnRecord { turn, .. }) = waiting else { return Ok(None) };
-            tables.take_turn_out(&app.id, &id)?;
+            tables.delete_turn(&app.id, &id)?;
             tables.remove_attachments(&app.id, &id)?;
             Ok(Some(Turn { status: TurnStatus::Cancelled, finished_at: Some(now()), ..turn }))
         })
         .await
     }
 
-    /// Gives up an ended turn's place to the next in the queue, or holds the queue.
-    pub(crate) async fn pass_on(self: &Arc<Self>, app: &Arc<App>, slot: Slot, went_well: bool) {
+    /// Frees an ended turn's slot. If the turn went well the next one begins, and otherwise the queue is held.
+    pub(crate) async fn advance_queue(self: &Arc<Self>, app: &Arc<App>, slot: Slot, went_well: bool) {
         let (runner, id, app) = (self.clone(), &app.id, app.clone());
         let passed = blocking(move || {
-            // Stop may have come too late for the turn. It is in time for those behind it.
+            // A Stop that came too late for this turn still holds the turns behind it.
             if !went_well || slot.held.stop.is_cancelled() {
                 app.transact(Survives::Crash, |app, tables| tables.hold_queue(Some(&app.id)))?;
             }
@@ -96,7 +95,7 @@ impl TurnRunner {
         .await
     }
 
-    /// Does nothing while the slot is taken: whoever gives it up comes here.
+    /// Does nothing while the slot is taken, because the turn that frees it calls this again.
     fn begin_next(self: &Arc<Self>, app: &Arc<App>) -> Result<()> {
         let is_queued = |record: &TurnRecord| record.turn.status == TurnStatus::Queued;
         while !app.engine.draining.is_cancelled() {
@@ -110,7 +109,7 @@ impl TurnRunner {
                 let request = Request::queued(self, &turn, tables.images_of(&app.id, &turn)?)?;
                 let record = request.record(turn.id.clone(), row.position.head);
                 row.updated_at = record.turn.created_at;
-                tables.take_turn_out(&app.id, &turn.id)?;
+                tables.delete_turn(&app.id, &turn.id)?;
                 tables.put_turn(&app.id, &record)?;
                 app.log(tables, EventKind::Turn { turn: record.turn.clone() })?;
                 Ok(Some((record, request)))

@@ -1,4 +1,4 @@
-//! Turns what an agent reports into stored events.
+//! Storing what an agent reports as events.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -13,18 +13,18 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     secret_filter::SecretFilter,
-    updates::{StepUpdate, Update},
+    updates::{StepContent, StepUpdate, Update},
 };
 
-/// Words that arrive within this time share one event.
-const GATHER: Duration = Duration::from_millis(25);
+/// Pieces of text that arrive within this time share one event.
+const BATCH_WINDOW: Duration = Duration::from_millis(25);
 const MAX_SHOWN_CHARS: usize = 6_000;
 const ANSWER_CHARS: usize = 600;
 /// An agent is untrusted. Past this much in one turn, what it reports is dropped.
 const MAX_TURN_BYTES: usize = 32 << 20;
 
-/// Records until `updates` closes, and returns the end of the answer. Rings `heard` for each batch.
-pub async fn record(
+/// Records until `updates` closes, and returns the end of the answer. Notifies `heard` of each batch.
+pub(crate) async fn record(
     app: &Arc<App>,
     turn: &TurnId,
     mut updates: mpsc::Receiver<Update>,
@@ -52,8 +52,8 @@ pub async fn record(
         }
         let (app, events) = (app.clone(), std::mem::take(&mut transcript.events));
         stored_bytes += serde_json::to_vec(&events).map_or(0, |json| json.len());
-        let ends_a_step = events.iter().any(|event| matches!(event, EventKind::Step { step, .. } if matches!(step.status, Progress::Done | Progress::Failed)));
-        let store = move || {
+        let ends_a_step = events.iter().any(ends_step);
+        let save = move || {
             if ends_a_step {
                 app.hint(Topic::Files);
                 app.hint(Topic::Browser);
@@ -62,7 +62,7 @@ pub async fn record(
                 events.into_iter().try_for_each(|event| app.log(tables, event))
             })
         };
-        if let Err(error) = blocking(store).await {
+        if let Err(error) = blocking(save).await {
             tracing::warn!("part of a conversation was not stored: {error}");
         }
         if received == 0 {
@@ -70,11 +70,16 @@ pub async fn record(
             return transcript.answer.chars().skip(skip).collect();
         }
         if !updates.is_closed() {
-            tokio::time::sleep(GATHER).await;
+            tokio::time::sleep(BATCH_WINDOW).await;
         }
     }
 }
 
+fn ends_step(event: &EventKind) -> bool {
+    matches!(event, EventKind::Step { step: Step { status: Progress::Done | Progress::Failed, .. }, .. })
+}
+
+/// The turn so far, and the events that are not stored yet.
 struct Transcript {
     turn_id: TurnId,
     stop: CancellationToken,
@@ -138,7 +143,7 @@ impl Transcript {
         if let Some(title) = update.title {
             step.title = shorten(&title, 300);
         }
-        if let Some((output, edits)) = update.content {
+        if let Some(StepContent { output, edits }) = update.content {
             let cut = |text: String| shorten(&text, MAX_SHOWN_CHARS);
             step.output = cut(output);
             step.edits = edits
@@ -150,7 +155,7 @@ impl Transcript {
         step.clone()
     }
 
-    /// Leaves nothing that looks as if it were still going on.
+    /// Ends every step and permission request that is still open.
     fn close(&mut self) {
         for (_, permission) in self.waiting.drain() {
             let permission = Permission { status: PermissionStatus::Withdrawn, ..permission };

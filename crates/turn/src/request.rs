@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use takeback_app::{App, PromptImage, TurnRecord, TurnRows, input};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    AttachmentId, ErrorCode, Sha, TurnId, UserId,
+    AttachmentId, Sha, TurnId, UserId,
     api::{AttachedFile, Image, NewTurn, Turn, TurnMode, TurnStatus, Usage},
     limits::{MAX_IMAGE_BYTES, MAX_IMAGES},
     model::ModelSource,
@@ -16,30 +16,29 @@ use takeback_record::{Tables, now};
 use crate::{
     agents::catalog::BUILT_IN_AGENT,
     attachments::files::{attached_file, files_for_prompt},
+    error::{AttachmentError, TurnError},
     meter,
     runner::TurnRunner,
 };
 
 pub struct Request {
-    pub prompt: String,
-    pub images: Vec<PromptImage>,
-    pub files: Vec<AttachedFile>,
-    pub model: ModelSource,
-    pub agent: String,
-    pub mode: TurnMode,
+    pub(crate) prompt: String,
+    pub(crate) images: Vec<PromptImage>,
+    pub(crate) files: Vec<AttachedFile>,
+    pub(crate) model: ModelSource,
+    pub(crate) agent: String,
+    pub(crate) mode: TurnMode,
     /// The turn that was cut short, and whose work this one starts from.
-    pub continues: Option<TurnId>,
+    pub(crate) continues: Option<TurnId>,
 }
 
 impl Request {
+    /// A prompt for the configured model. `usual_agent` takes it, unless the prompt names another.
     pub fn live(runner: &TurnRunner, new: NewTurn, usual_agent: &str, maker: &UserId) -> Result<Self> {
         runner.engine.refuse_if_draining()?;
         input::prompt(&new.prompt)?;
         if new.images.len() > MAX_IMAGES {
-            return Err(Error::new(
-                ErrorCode::TooLarge,
-                format!("A prompt can have at most {MAX_IMAGES} images."),
-            ));
+            return Err(AttachmentError::TooManyImages.into());
         }
         let images =
             (1..).zip(&new.images).map(|(number, image)| decode(number, image)).collect::<Result<_>>()?;
@@ -60,7 +59,7 @@ impl Request {
 
     /// Adds uploaded files. The model is shown the images among them, unless the prompt has `images` of its own:
     /// the page sends those as scaled copies of the same files.
-    pub async fn attach(&mut self, app: &Arc<App>, ids: Vec<AttachmentId>) -> Result<()> {
+    pub(crate) async fn attach(&mut self, app: &Arc<App>, ids: Vec<AttachmentId>) -> Result<()> {
         self.files = files_for_prompt(app, ids).await?;
         if !self.images.is_empty() {
             return Ok(());
@@ -75,8 +74,8 @@ impl Request {
         Ok(())
     }
 
-    /// A turn that has waited is answered by the model of the moment when it begins.
-    pub fn queued(runner: &TurnRunner, turn: &Turn, images: Vec<PromptImage>) -> Result<Self> {
+    /// The request of a stored turn. It goes to the model that is configured now, which may have changed since.
+    pub(crate) fn queued(runner: &TurnRunner, turn: &Turn, images: Vec<PromptImage>) -> Result<Self> {
         let (prompt, agent) = (turn.prompt.clone(), turn.agent.clone());
         Ok(Self {
             prompt,
@@ -89,10 +88,10 @@ impl Request {
         })
     }
 
-    /// The prompt is the recording's own, so the recording never answers anybody else's.
+    /// A step of the tour. It uses the recording's own prompt, so a recording never answers a user's.
     pub fn recorded(runner: &TurnRunner, step: usize) -> Result<Self> {
         runner.engine.refuse_if_draining()?;
-        let prompt = runner.engine.config.tour.prompts.get(step).ok_or_else(no_tour_step)?;
+        let prompt = runner.engine.config.tour.prompts.get(step).ok_or(TurnError::NoTourStep)?;
         Ok(Self {
             prompt: prompt.clone(),
             images: Vec::new(),
@@ -104,7 +103,7 @@ impl Request {
         })
     }
 
-    pub fn record(&self, id: TurnId, base: Sha) -> TurnRecord {
+    pub(crate) fn record(&self, id: TurnId, base: Sha) -> TurnRecord {
         let turn = Turn {
             id,
             prompt: self.prompt.clone(),
@@ -129,32 +128,21 @@ impl Request {
 }
 
 fn live_model(runner: &TurnRunner) -> Result<ModelSource> {
-    let message =
-        "No model is set up yet. Add a key on the page, or start the server with TAKEBACK_MODEL set.";
-    runner.model.read().clone().map(ModelSource::Live).ok_or_else(|| Error::new(ErrorCode::NoModel, message))
-}
-
-pub fn no_tour_step() -> Error {
-    Error::new(ErrorCode::BadRequest, "The tour has no next step for this app. Send a prompt of your own.")
+    Ok(ModelSource::Live(runner.model().ok_or(TurnError::NoModel)?))
 }
 
 fn decode(number: usize, image: &Image) -> Result<PromptImage> {
-    let refuse = |code, why: &str| Error::new(code, format!("Image {number} {why}."));
-    // As browsers and `base64` write it: perhaps a data URL, perhaps in lines.
+    // Browsers write a data URL, and the `base64` command breaks its output into lines.
     let encoded = image.data.rsplit(',').next().unwrap_or_default().replace(['\r', '\n'], "");
-    let content =
-        BASE64_STANDARD.decode(encoded).map_err(|_| refuse(ErrorCode::BadRequest, "is not valid base64"))?;
+    let content = BASE64_STANDARD.decode(encoded).map_err(|_| AttachmentError::ImageNotBase64 { number })?;
     if content.len() > MAX_IMAGE_BYTES {
-        let limit = MAX_IMAGE_BYTES as f64 / f64::from(1 << 20);
-        return Err(refuse(ErrorCode::TooLarge, &format!("is larger than {limit} MiB. Scale it down")));
+        return Err(AttachmentError::ImageTooLarge { number }.into());
     }
-    let media_type = input::image_type(&content).ok_or_else(|| {
-        refuse(ErrorCode::BadRequest, "is not a PNG, JPEG, GIF or WebP file. Save it as one of those")
-    })?;
+    let media_type = input::image_type(&content).ok_or(AttachmentError::UnknownImageType { number })?;
     Ok(PromptImage { media_type: media_type.into(), content })
 }
 
-pub fn add_turn(app: &App, tables: Tables, record: &TurnRecord, request: &Request) -> Result<()> {
+pub(crate) fn add_turn(app: &App, tables: Tables, record: &TurnRecord, request: &Request) -> Result<()> {
     tables.put_turn(&app.id, record)?;
     let mut images = request.images.iter().enumerate();
     images.try_for_each(|(position, image)| tables.add_attachment(&app.id, &record.turn.id, position, image))

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use takeback_app::{App, MakerRows, TurnRows, WriteLock};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
     ErrorCode, Progress, TurnId,
     api::{NewTurn, Turn, TurnMode, TurnStatus},
@@ -15,6 +15,7 @@ use takeback_proto::{
 use tokio::sync::mpsc;
 
 use crate::{
+    error::TurnError,
     meter,
     request::Request,
     runner::TurnRunner,
@@ -25,21 +26,20 @@ impl TurnRunner {
     pub async fn continue_turn(self: &Arc<Self>, app: &Arc<App>, id: TurnId) -> Result<Turn> {
         let turn = app.find_turn(id.clone()).await?;
         if !is_cut_short(&turn) {
-            let message =
-                "Only a turn that failed, was stopped or was interrupted can be continued. Send a prompt.";
-            return Err(Error::new(ErrorCode::BadRequest, message));
+            return Err(TurnError::CannotContinue.into());
         }
         app.engine.refuse_if_draining()?;
-        let its = turn.clone();
-        let (images, maker) =
-            app.read(move |tables, app| Ok((tables.images_of(app, &its)?, tables.maker_of(app)?))).await?;
+        let earlier = turn.clone();
+        let (images, maker) = app
+            .read(move |tables, app| Ok((tables.images_of(app, &earlier)?, tables.maker_of(app)?)))
+            .await?;
         meter::check_today(self, &maker)?;
         self.begin_turn(app, Request { continues: Some(id), ..Request::queued(self, &turn, images)? }).await
     }
 }
 
-/// A maker who types just "continue" after a turn was cut short means what the button means.
-pub(crate) async fn turn_meant_by(app: &Arc<App>, new: &NewTurn) -> Result<Option<TurnId>> {
+/// The turn to continue, if the prompt is just "continue" and the latest turn was cut short.
+pub(crate) async fn turn_to_continue(app: &Arc<App>, new: &NewTurn) -> Result<Option<TurnId>> {
     let word = new.prompt.trim().trim_end_matches(['.', '!']);
     let is_bare = new.images.is_empty()
         && new.attachments.is_empty()
@@ -61,8 +61,8 @@ fn is_cut_short(turn: &Turn) -> bool {
         && !turn.recording
 }
 
-/// Puts the work of the turn `earlier` back into the app, and gives the note that tells the agent so.
-pub async fn put_back(
+/// Puts the work of the turn `earlier` back into the app, and returns the note that tells the agent so.
+pub(crate) async fn put_back(
     app: &Arc<App>,
     lock: &WriteLock,
     earlier: &TurnId,
@@ -72,10 +72,7 @@ pub async fn put_back(
     let Turn { base, sha, .. } = app.find_turn(earlier.clone()).await?;
     let resumed = lock.run(move |writer| sha.map(|sha| writer.resume(base, sha)).transpose()).await;
     let resumed = resumed.map_err(|error| match error.code() {
-        ErrorCode::Conflict => Error::new(
-            ErrorCode::Conflict,
-            "The app has since been changed in the same places as that turn's work. Send its prompt again.",
-        ),
+        ErrorCode::Conflict => TurnError::ContinueConflicts.into(),
         _ => error,
     })?;
     let Some(resumed) = resumed else {

@@ -17,7 +17,7 @@ use takeback_sandbox::blocking;
 use tokio::sync::{Notify, mpsc};
 
 use crate::{
-    attachments::folder::provide,
+    attachments::folder::provide_attachments,
     checks::browser_storage,
     conversation::Conversation,
     git_copy, inspector, memory,
@@ -39,7 +39,7 @@ pub(crate) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
     let ending = match slot.held.stop.run_until_cancelled(app.wake()).await {
         None => Ok(Ending::Stopped),
         Some(Err(error)) => Err(error),
-        Some(Ok(_)) => converse(&slot, lock.insert(app.lock().await), &mut record, &request).await,
+        Some(Ok(_)) => run_agent(&slot, lock.insert(app.lock().await), &mut record, &request).await,
     };
 
     record.turn.finished_at = Some(now());
@@ -70,15 +70,17 @@ pub(crate) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
         tracing::error!("the end of a turn of {} is not stored yet: {error}", app.id);
         app.store_end_later(end, &error);
     }
-    let status = app.find_turn(id).await.map(|turn| note_end(&runner, &app, &turn));
-    runner.pass_on(&app, slot, matches!(status, Ok(TurnStatus::Accepted | TurnStatus::Unchanged))).await;
-    // Those who looked at the app on the turn's last event may have seen it still running.
+    let status = app.find_turn(id).await.map(|turn| count_and_log_end(&runner, &app, &turn));
+    runner
+        .advance_queue(&app, slot, matches!(status, Ok(TurnStatus::Accepted | TurnStatus::Unchanged)))
+        .await;
+    // A client that read the app at the turn's last event may have seen the turn still running.
     app.announce_async(Topic::App).await;
     [Topic::Browser, Topic::Files].into_iter().for_each(|topic| app.hint(topic));
 }
 
-/// Readies the sandbox and the agent, lets them work, and leaves neither the agent nor its grant behind.
-async fn converse(
+/// Prepares the sandbox and the agent, and lets the agent work. Afterwards it is ended and its grant withdrawn.
+async fn run_agent(
     slot: &Slot,
     lock: &WriteLock,
     record: &mut TurnRecord,
@@ -95,7 +97,7 @@ async fn converse(
     let (its_sandbox, its_agent) = (sandbox.clone(), agent.clone());
     let (files, continues) = (request.files.clone(), request.continues.clone());
     let recalled = lock.run(move |writer| {
-        let briefing = provide(writer.app, &its_sandbox.guest, &files)?;
+        let briefing = provide_attachments(writer.app, &its_sandbox.guest, &files)?;
         Ok(memory::recall(writer.app, &its_sandbox, &its_agent, continues.as_ref())?.with_note(briefing))
     });
     let readied = async {
@@ -157,7 +159,7 @@ async fn converse(
     ending
 }
 
-/// The warnings about the model that an app's chat has had since it was loaded.
+/// The warnings about the model that an app's chat has already shown, so that each is shown once.
 #[derive(Default)]
 struct ModelWarnings(Mutex<Vec<String>>);
 
@@ -171,7 +173,7 @@ async fn profile_of(runner: &TurnRunner, app: &Arc<App>, model: &ModelSource) ->
     Ok(profile)
 }
 
-fn note_end(runner: &TurnRunner, app: &App, turn: &Turn) -> TurnStatus {
+fn count_and_log_end(runner: &TurnRunner, app: &App, turn: &Turn) -> TurnStatus {
     *runner.ended.lock().entry(turn.status).or_default() += 1;
     tracing::info!(
         app = %app.id,

@@ -1,4 +1,4 @@
-//! The server-wide part of turns.
+//! The state that all turns share, and the model that they use.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -17,6 +17,7 @@ use crate::config::TurnConfig;
 
 const MODEL_SETTING: &str = "model";
 
+/// Runs every app's turns. Its methods are in this file, `turns.rs`, `queue.rs`, `resume.rs` and `preferences.rs`.
 pub struct TurnRunner {
     pub(crate) engine: Arc<Engine>,
     pub(crate) config: TurnConfig,
@@ -35,7 +36,7 @@ impl TurnRunner {
         self.ended.lock().clone()
     }
 
-    /// The name of an agent that exists.
+    /// Returns `name` if there is such an agent.
     pub fn agent_named(&self, name: &str) -> Result<String> {
         Ok(self.config.agents.get(name)?.name.clone())
     }

@@ -4,11 +4,11 @@ use std::{mem::take, sync::Arc};
 
 use takeback_workspace::Scrubber;
 
-use crate::updates::Update;
+use crate::updates::{StepContent, Update};
 
 /// Holds back the end of the agent's words for as long as it may be the start of a secret.
 #[derive(Default)]
-pub struct SecretFilter {
+pub(crate) struct SecretFilter {
     pub scrubber: Arc<Scrubber>,
     text: String,
     thought: String,
@@ -26,7 +26,10 @@ impl SecretFilter {
             Update::Step(step) => {
                 self.release().for_each(&mut keep);
                 step.title.iter_mut().for_each(|title| scrubber.text(title));
-                step.content = step.content.take().map(|content| scrubber.all(content));
+                step.content = step.content.take().map(|StepContent { output, edits }| StepContent {
+                    output: scrubber.all(output),
+                    edits: scrubber.all(edits),
+                });
             }
             _ => self.release().for_each(&mut keep),
         }
@@ -35,7 +38,7 @@ impl SecretFilter {
         }
     }
 
-    /// What was held back, now that no more of it comes.
+    /// Returns the text that was held back. Call this when no more of it can follow.
     pub fn release(&mut self) -> impl Iterator<Item = Update> + use<> {
         self.scrubber.text(&mut self.text);
         let text = (!self.text.is_empty()).then(|| Update::Text(take(&mut self.text)));

@@ -3,14 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::future::BoxFuture;
-use takeback_proto::model::ModelGrant;
+use takeback_proto::{PermissionOption, model::ModelGrant};
 use tokio::sync::mpsc;
 
 use crate::{agents::catalog::Agent, memory::Recollection, updates::Update};
 
-pub struct Setup {
+pub(crate) struct Setup {
     pub agent: Arc<Agent>,
-    /// The caller puts it in force, and takes it away.
+    /// Access to the model. The caller gives it to the sandbox, and withdraws it.
     pub grant: ModelGrant,
     pub recollection: Recollection,
     /// The name and URL of each MCP server.
@@ -26,18 +26,11 @@ pub struct Setup {
 
 /// Answers with the id of an option, or with `None` to choose none. It may take its time, and is dropped if
 /// the conversation ends first.
-pub type OnPermission = Arc<dyn Fn(PermissionRequest) -> BoxFuture<'static, Option<String>> + Send + Sync>;
+pub(crate) type OnPermission =
+    Arc<dyn Fn(PermissionRequest) -> BoxFuture<'static, Option<String>> + Send + Sync>;
 
-pub struct PermissionRequest {
+pub(crate) struct PermissionRequest {
     /// What the agent wants to do.
     pub title: String,
-    pub options: Vec<OfferedOption>,
-}
-
-pub struct OfferedOption {
-    pub id: String,
-    pub label: String,
-    pub allows: bool,
-    /// The agent would not ask again for the like of it.
-    pub always: bool,
+    pub options: Vec<PermissionOption>,
 }

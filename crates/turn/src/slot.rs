@@ -1,4 +1,4 @@
-//! A turn's hold on its app.
+//! The slot that a running turn holds, so that an app runs one turn at a time.
 
 use std::sync::Arc;
 
@@ -7,8 +7,8 @@ use takeback_proto::TurnId;
 
 use crate::{permissions::Questions, runner::TurnRunner};
 
-/// Holds the app's one place for a turn.
-pub struct Slot {
+/// Dropping it frees the app for its next turn.
+pub(crate) struct Slot {
     pub runner: Arc<TurnRunner>,
     pub app: Arc<App>,
     pub questions: Arc<Questions>,
@@ -16,7 +16,7 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// `None` if another turn has the place.
+    /// `None` if another turn has the slot.
     pub fn take(runner: &Arc<TurnRunner>, app: &Arc<App>, id: TurnId) -> Option<Self> {
         let held = app.turn.take(id.clone(), app.engine.shutting_down.child_token())?;
         Some(Self { runner: runner.clone(), app: app.clone(), questions: Questions::open_for(app, id), held })

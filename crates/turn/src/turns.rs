@@ -5,17 +5,18 @@ use std::sync::Arc;
 use takeback_app::{
     App, MakerRows, PromptImage, ReportRows, SpendingRows, TurnRows, page_size, turn_under_way,
 };
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, EventKind, Sha, TurnId,
+    EventKind, Sha, TurnId,
     api::{NewTurn, Turn, TurnStatus, Turns, Usage},
 };
 use takeback_record::Survives;
 use takeback_sandbox::blocking;
 
 use crate::{
-    request::{Request, add_turn, no_tour_step},
-    resume::turn_meant_by,
+    error::{AttachmentError, TurnError},
+    request::{Request, add_turn},
+    resume::turn_to_continue,
     run,
     runner::TurnRunner,
     slot::Slot,
@@ -23,7 +24,7 @@ use crate::{
 
 impl TurnRunner {
     pub async fn start_turn(self: &Arc<Self>, app: &Arc<App>, mut new: NewTurn) -> Result<Turn> {
-        if let Some(turn) = turn_meant_by(app, &new).await? {
+        if let Some(turn) = turn_to_continue(app, &new).await? {
             return self.continue_turn(app, turn).await;
         }
         app.scrubber().text(&mut new.prompt);
@@ -36,7 +37,8 @@ impl TurnRunner {
     }
 
     pub async fn play_tour_step(self: &Arc<Self>, app: &Arc<App>) -> Result<Turn> {
-        let next = app.tour_progress()?.filter(|tour| tour.next_prompt.is_some()).ok_or_else(no_tour_step)?;
+        let next =
+            app.tour_progress()?.filter(|tour| tour.next_prompt.is_some()).ok_or(TurnError::NoTourStep)?;
         self.begin_turn(app, Request::recorded(self, next.played)?).await
     }
 
@@ -57,7 +59,7 @@ impl TurnRunner {
     /// Returns once the prompt is durable. The turn then runs by itself.
     pub async fn begin_turn(self: &Arc<Self>, app: &Arc<App>, request: Request) -> Result<Turn> {
         let id = TurnId::random();
-        // A turn that is ending is waited for.
+        // If a turn is just ending, wait for it instead of refusing this one.
         app.turn.until(|slot| slot.running() == slot.working()).await;
         let slot = Slot::take(self, app, id.clone()).ok_or_else(turn_under_way)?;
         let app = app.clone();
@@ -113,13 +115,13 @@ pub async fn list_turns(app: &Arc<App>, after: Option<TurnId>, limit: Option<usi
 
 pub async fn prompt_image(app: &Arc<App>, turn: TurnId, position: usize) -> Result<PromptImage> {
     let image = app.read(move |tables, app| tables.attachment(app, &turn, position)).await?;
-    image.ok_or_else(|| Error::new(ErrorCode::NotFound, "That turn has no such image."))
+    Ok(image.ok_or(AttachmentError::NoSuchImage)?)
 }
 
 /// A WebP of the version's first page, if a check has rendered it.
 pub async fn thumbnail(app: &Arc<App>, sha: Sha) -> Result<Vec<u8>> {
     let webp = app.read(move |tables, app| tables.thumbnail(app, sha)).await?;
-    webp.ok_or_else(|| Error::new(ErrorCode::NotFound, "No check has taken a picture of that version."))
+    Ok(webp.ok_or(TurnError::NoThumbnailOfVersion)?)
 }
 
 /// The picture of head or, since edits by hand get none, of the nearest version before it.
@@ -130,13 +132,13 @@ pub async fn latest_thumbnail(app: &Arc<App>) -> Result<Vec<u8>> {
         let to_head = timeline.stack().take(timeline.active_index() + 1);
         to_head.rev().take(LOOKS_BACK).map(|version| version.sha).collect()
     };
-    let jpeg = app.read(move |tables, app| {
+    let webp = app.read(move |tables, app| {
         recent.into_iter().find_map(|sha| tables.thumbnail(app, sha).transpose()).transpose()
     });
-    jpeg.await?.ok_or_else(|| Error::new(ErrorCode::NotFound, "No check has taken a picture of this app."))
+    Ok(webp.await?.ok_or(TurnError::NoThumbnailOfApp)?)
 }
 
-/// What its own turns have used. A fork starts from nothing.
+/// What the app's own turns have used. A fork starts from nothing.
 pub async fn app_usage(app: &Arc<App>) -> Result<Usage> {
     app.read(|tables, app| tables.spent_by(app)).await
 }

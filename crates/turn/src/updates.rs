@@ -2,34 +2,39 @@
 
 use takeback_proto::{EventKind, Permission, PlanEntry, Progress, StepEdit, StepKind};
 
-pub enum Update {
+pub(crate) enum Update {
     Text(String),
     Thought(String),
     Step(StepUpdate),
     Plan(Vec<PlanEntry>),
     Permission(Permission),
-    /// The engine's own word, in its place among the agent's.
+    /// An event of the server's own, sent this way so that it keeps its order among the agent's updates.
     Engine(Box<EventKind>),
 }
 
-/// What is `None` stays as it was.
-pub struct StepUpdate {
+/// A change to one step of the chat. A field that is `None` stays as it was.
+pub(crate) struct StepUpdate {
     pub id: String,
     pub kind: Option<StepKind>,
     pub title: Option<String>,
     pub status: Option<Progress>,
-    pub content: Option<(String, Vec<StepEdit>)>,
+    pub content: Option<StepContent>,
+}
+
+pub(crate) struct StepContent {
+    pub output: String,
+    pub edits: Vec<StepEdit>,
 }
 
 impl StepUpdate {
-    /// A step that the engine takes, shown among the agent's.
+    /// A step that the server takes, shown among the agent's.
     pub fn new(id: String, title: &str, status: Progress, output: String) -> Self {
         Self {
             id,
             kind: None,
             title: Some(title.into()),
             status: Some(status),
-            content: Some((output, Vec::new())),
+            content: Some(StepContent { output, edits: Vec::new() }),
         }
     }
 }

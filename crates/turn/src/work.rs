@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use takeback_app::{App, Faults, PromptImage, ReportRows, SnapshotRows, TurnProgress, TurnRecord, WriteLock};
 use takeback_error::Result;
 use takeback_proto::{
-    ApiError, ErrorCode, EventKind, Progress as StepStatus, Sha, Topic,
+    ApiError, EventKind, Progress as StepStatus, Sha, Topic,
     api::{PreviewStatus, TurnMode, VersionKind},
     inspect::{CheckKind, Finding, NO_DEV_SERVER, Outcome, Report},
     model::ModelSource,
@@ -25,6 +25,7 @@ use crate::{
         verdict::{self, Verdict},
     },
     conversation::Conversation,
+    error::AgentError,
     inspector::{self, project_to_check},
     meter::TurnMeter,
     request::Request,
@@ -130,10 +131,7 @@ impl Work<'_> {
             refusal = self.meter.refusal() => Err(refusal),
             answered = agent.prompt(text, images) => answered,
             never = self.show_outages(), if is_silent => match never {},
-            () = self.silence() => Err(ApiError::new(
-                ErrorCode::AgentFailed,
-                "The agent stopped responding. Try again, or raise --agent-timeout for a slow model.",
-            )),
+            () = self.silence() => Err(AgentError::Unresponsive.into()),
         }?)
     }
 

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode,
     api::AgentInfo,
     model::{Dialect, ModelSettings, ModelSource, Provider},
 };
@@ -12,19 +11,21 @@ use tokio::sync::Mutex;
 use toml::{Table, Value};
 
 use super::spec::Spec;
+use crate::error::TurnError;
 
-pub const BUILT_IN_AGENT: &str = "takeback";
+pub(crate) const BUILT_IN_AGENT: &str = "takeback";
 
-/// The built-in one comes first.
+/// Every agent that a turn can use. The built-in one comes first.
 pub struct Agents(Vec<Arc<Agent>>);
 
-pub struct Agent {
+pub(crate) struct Agent {
     pub name: String,
     pub(crate) spec: Spec,
-    /// So that apps which want it at the same time share one download.
+    /// Held during the install, so that apps which need the agent at the same time share one download.
     pub(crate) installing: Mutex<()>,
 }
 
+/// A mistake in an `[agents.NAME]` table of the config file.
 #[derive(Debug, thiserror::Error)]
 #[error("[agents.{name}]: {problem}")]
 pub struct BadAgent {
@@ -57,7 +58,7 @@ impl Agents {
         Ok(Self(agents))
     }
 
-    pub fn list(&self, model: Option<&ModelSettings>) -> Vec<AgentInfo> {
+    pub(crate) fn list(&self, model: Option<&ModelSettings>) -> Vec<AgentInfo> {
         let model = model.cloned().map(ModelSource::Live);
         let describe = |agent: &Arc<Agent>| AgentInfo {
             name: agent.name.clone(),
@@ -69,11 +70,10 @@ impl Agents {
         self.0.iter().map(describe).collect()
     }
 
-    pub fn get(&self, name: &str) -> Result<Arc<Agent>> {
+    pub(crate) fn get(&self, name: &str) -> Result<Arc<Agent>> {
         self.0.iter().find(|agent| agent.name == name).cloned().ok_or_else(|| {
-            let names: Vec<_> = self.0.iter().map(|agent| agent.name.as_str()).collect();
-            let message = format!("There is no agent \"{name:.80}\". Choose one of: {}.", names.join(", "));
-            Error::new(ErrorCode::BadRequest, message)
+            let known = self.0.iter().map(|agent| agent.name.clone()).collect();
+            TurnError::UnknownAgent { name: name.into(), known }.into()
         })
     }
 }
@@ -89,22 +89,13 @@ impl Agent {
         if self.spec.dialects.contains(&dialect) {
             return Ok(());
         }
-        let spoken: Vec<_> = self.spec.dialects.iter().map(|&dialect| origin(dialect).1).collect();
-        let mut message = format!(
-            "{} works only with {}, and the model {name} uses {}. Choose another agent or another model.",
-            self.label(),
-            spoken.join(" or "),
-            origin(dialect).1
-        );
-        if dialect == Dialect::ChatCompletions && self.spec.dialects.contains(&Dialect::Responses) {
-            message += " If that server also has the Responses API, end its base URL with /responses.";
-        }
-        Err(Error::new(ErrorCode::BadRequest, message))
+        let (agent, spoken) = (self.label().into(), self.spec.dialects.clone());
+        Err(TurnError::WrongDialect { agent, spoken, model: name.into(), dialect }.into())
     }
 
     fn providers(&self) -> Vec<Provider> {
         let mut providers = Vec::new();
-        for (provider, _) in self.spec.dialects.iter().copied().map(origin) {
+        for provider in self.spec.dialects.iter().copied().map(provider_of) {
             if !providers.contains(&provider) {
                 providers.push(provider);
             }
@@ -113,14 +104,13 @@ impl Agent {
     }
 }
 
-fn origin(dialect: Dialect) -> (Provider, &'static str) {
+fn provider_of(dialect: Dialect) -> Provider {
     match dialect {
-        Dialect::Anthropic => (Provider::Anthropic, "Anthropic's API"),
-        Dialect::Responses => (Provider::OpenAi, "OpenAI's Responses API"),
-        Dialect::ChatCompletions => (Provider::OpenAi, "the Chat Completions API"),
-        Dialect::Gemini => (Provider::Gemini, "Gemini's API"),
-        Dialect::OpenRouter => (Provider::OpenRouter, "OpenRouter's API"),
-        Dialect::Ollama => (Provider::Ollama, "Ollama's API"),
+        Dialect::Anthropic => Provider::Anthropic,
+        Dialect::Responses | Dialect::ChatCompletions => Provider::OpenAi,
+        Dialect::Gemini => Provider::Gemini,
+        Dialect::OpenRouter => Provider::OpenRouter,
+        Dialect::Ollama => Provider::Ollama,
     }
 }
 

@@ -11,31 +11,34 @@ use toml::Value;
 
 use super::catalog::{Agent, dialect_and_name};
 
-/// For an agent that needs a number where the model's server has its own limit.
+/// The output limit for an agent that needs one, when the model's profile has none.
 const ASSUMED_MAX_OUTPUT: u64 = 32_000;
-/// What an agent that counts its retries waits for each, more or less, once its backoff has grown.
+/// Some agents take a number of retries and not a time. Each retry waits about this long, at full backoff.
 const SECONDS_PER_RETRY: u64 = 20;
 
 impl Agent {
     pub(crate) fn command(&self, grant: &ModelGrant, retry_for: Duration) -> Command {
-        let blanks = Blanks::new(self, &grant.source, &grant.profile, &grant.token, retry_for);
-        let command = Command::new(self.spec.command.iter().map(|word| blanks.fill(word)));
-        let env = self.spec.env.iter().filter_map(|(name, value)| Some((name, blanks.write(value, "")?)));
+        let placeholders = Placeholders::new(self, &grant.source, &grant.profile, &grant.token, retry_for);
+        let command = Command::new(self.spec.command.iter().map(|word| placeholders.fill(word)));
+        let env =
+            self.spec.env.iter().filter_map(|(name, value)| Some((name, placeholders.render(value, "")?)));
         env.fold(command, |command, (name, value)| command.env(name, value))
     }
 
     /// Each path below the home folder, with its content.
     pub(crate) fn config_files(&self, grant: &ModelGrant, retry_for: Duration) -> Vec<(&str, String)> {
-        let blanks = Blanks::new(self, &grant.source, &grant.profile, &grant.token, retry_for);
+        let placeholders = Placeholders::new(self, &grant.source, &grant.profile, &grant.token, retry_for);
         let files = self.spec.files.iter();
-        files.map(|(path, value)| (path.as_str(), blanks.write(value, path).unwrap_or_default())).collect()
+        files
+            .map(|(path, value)| (path.as_str(), placeholders.render(value, path).unwrap_or_default()))
+            .collect()
     }
 }
 
 /// Each placeholder with its value, or with `None` for a setting that is not set.
-struct Blanks(Vec<(&'static str, Option<Value>)>);
+struct Placeholders(Vec<(&'static str, Option<Value>)>);
 
-impl Blanks {
+impl Placeholders {
     fn new(
         agent: &Agent,
         model: &ModelSource,
@@ -80,7 +83,7 @@ impl Blanks {
     }
 
     /// Placeholders are filled before the value is encoded, so a model's name can't break out of its string.
-    fn write(&self, value: &Value, path: &str) -> Option<String> {
+    fn render(&self, value: &Value, path: &str) -> Option<String> {
         Some(match self.fill_all(value)? {
             Value::String(text) => text,
             Value::Table(table) if path.ends_with(".toml") => table.to_string(),
@@ -88,10 +91,10 @@ impl Blanks {
         })
     }
 
-    /// A string that is one placeholder takes that one's type, and is left out if it has no value.
+    /// A string that is exactly one placeholder takes the type of its value, and is left out if it has no value.
     fn fill_all(&self, value: &Value) -> Option<Value> {
         Some(match value {
-            Value::String(text) => match self.0.iter().find(|(blank, _)| blank == text) {
+            Value::String(text) => match self.0.iter().find(|(name, _)| name == text) {
                 Some((_, value)) => value.clone()?,
                 None => Value::String(self.fill(text)),
             },
@@ -108,12 +111,12 @@ impl Blanks {
         })
     }
 
-    /// In one pass: what has been filled in is not searched again.
+    /// Fills in one pass, so what has been filled in is not searched again.
     fn fill(&self, text: &str) -> String {
         let pieces = text.split_inclusive('}').map(|piece| {
-            let filled = |(blank, value): &(&str, Option<Value>)| {
+            let filled = |(name, value): &(&str, Option<Value>)| {
                 let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                Some(piece.strip_suffix(blank)?.to_owned() + &value.as_ref().map(text).unwrap_or_default())
+                Some(piece.strip_suffix(name)?.to_owned() + &value.as_ref().map(text).unwrap_or_default())
             };
             self.0.iter().find_map(filled).unwrap_or_else(|| piece.into())
         });
@@ -133,16 +136,22 @@ mod tests {
         let name = r#"o"dd\ {token} $(name)"#;
         let model = ModelSource::Live(ModelSettings::new(Provider::OpenAi, name));
         let agent = Agents::default().get("codex").unwrap();
-        let blanks =
-            Blanks::new(&agent, &model, &ModelProfile::default(), &Secret::new("token"), Duration::ZERO);
+        let placeholders = Placeholders::new(
+            &agent,
+            &model,
+            &ModelProfile::default(),
+            &Secret::new("token"),
+            Duration::ZERO,
+        );
         let config = "models.'{model}' = { name = 'my/{model}', window = '{window}', effort = '{effort}' }";
         let config = Value::Table(config.parse().unwrap());
 
         let expected =
             serde_json::json!({ "models": { name: { "name": format!("my/{name}"), "window": 128_000 } } });
-        let from_toml: serde_json::Value = toml::from_str(&blanks.write(&config, "a.toml").unwrap()).unwrap();
+        let from_toml: serde_json::Value =
+            toml::from_str(&placeholders.render(&config, "a.toml").unwrap()).unwrap();
         let from_json: serde_json::Value =
-            serde_json::from_str(&blanks.write(&config, "a.json").unwrap()).unwrap();
+            serde_json::from_str(&placeholders.render(&config, "a.json").unwrap()).unwrap();
         assert_eq!((&from_toml, &from_json), (&expected, &expected));
     }
 }

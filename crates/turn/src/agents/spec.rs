@@ -1,4 +1,4 @@
-//! The few lines of data that describe an agent.
+//! The table that describes an agent, in `agents.toml` or the config file.
 
 use std::collections::BTreeMap;
 
@@ -9,14 +9,14 @@ use toml::Value;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Spec {
+pub(crate) struct Spec {
     pub label: String,
     /// From npm, each as `name@version`.
     pub packages: Vec<String>,
     pub command: Vec<String>,
-    /// A value that is no string is written as JSON.
+    /// A value that is not a string is written as JSON.
     pub env: BTreeMap<String, Value>,
-    /// By path below the home folder. A table is written as TOML or JSON, as the path ends.
+    /// Config files, by path below the home folder. A table is written as TOML or JSON, by the path's extension.
     pub files: BTreeMap<String, Value>,
     pub dialects: Vec<Dialect>,
     /// What `{dialect}` stands for, where that is not the dialect's own name.
@@ -26,13 +26,13 @@ pub struct Spec {
     /// For an agent that ends a failed turn like any other: values, by JSON pointer, that mark a session
     /// update as the report of a failure.
     pub failure_marks: BTreeMap<String, String>,
-    /// Where it keeps its conversations, below the home folder.
+    /// Where the agent keeps its conversations, below the home folder.
     pub state: String,
-    /// Shell patterns for what need not be kept of that folder.
+    /// Shell patterns for the files in that folder that need not be saved.
     pub not_memory: Vec<String>,
     /// Whether a session can go on with another model. Most agents would return to the one that it began with.
     pub can_change_model: bool,
-    /// Whether it tells the maker when it waits for its model. Most retry in silence.
+    /// Whether the agent tells the maker when it waits for its model. Most retry in silence.
     pub shows_retries: bool,
 }
 
@@ -71,7 +71,7 @@ impl Spec {
     }
 }
 
-/// An installed set of packages is kept for good under their names, so a range would never move.
+/// An install is cached for ever under these strings, so a version range would never get an update.
 fn is_pinned(package: &str) -> bool {
     package.rsplit_once('@').is_some_and(|(name, version)| {
         let release = version.split(['-', '+']).next().unwrap_or_default();

@@ -2,28 +2,30 @@
 
 use std::time::Duration;
 
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, guest::layout::HOME, model::ModelGrant};
+use takeback_error::Result;
+use takeback_proto::{guest::layout::HOME, model::ModelGrant};
 use takeback_sandbox::{Command, Guest};
 
 use super::catalog::{Agent, dialect_and_name};
+use crate::error::AgentError;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 const CLEAR: &str = r#"mkdir -p "$STATE"; chmod -R u+rwX "$STATE"; find "$STATE/" -mindepth 1 -delete"#;
 const WRITE: &str = r#"mkdir -p "$(dirname "$1")"; printf %s "$2" > "$1""#;
-/// Notes the model in the folder, and prints `same` if that is the one which it held.
+/// Writes the model's name into the folder, and prints `same` if the name has not changed.
 const NOTE_MODEL: &str = r#"mkdir -p "$STATE"; note=$STATE/.takeback-model
 if [ "$(cat "$note" 2>/dev/null)" = "$1" ]; then echo same; fi
 printf %s "$1" > "$note""#;
-/// A command such as `env` puts the token in the transcript. Text can be edited; a database can't.
+/// A command such as `env` puts the token in the transcript. The token is overwritten in text
+/// files. If a binary file holds it, the script fails.
 const TIDY: &str = r#"token=$1; shift; cd "$STATE"; IFS=
 for pattern; do rm -rf -- $pattern; done
 grep -rlIZF -e "$token" . | xargs -0r sed -i "s/$token/${token//?/x}/g"
 if grep -rlF -e "$token" . >&2; then echo "holds the turn's token" >&2; exit 1; fi"#;
 
 #[derive(PartialEq, Eq)]
-pub enum Continuity {
+pub(crate) enum Continuity {
     /// The session in the state folder can be loaded.
     SameModel,
     NewModel,
@@ -67,11 +69,7 @@ impl Agent {
         if output.exit_code == 0 {
             return Ok(output.stdout);
         }
-        let message = format!(
-            "{}'s own files could not be put in order. Rebuild the app, then try again. {}",
-            self.label(),
-            output.stderr.trim()
-        );
-        Err(Error::new(ErrorCode::AgentFailed, message))
+        Err(AgentError::StateFolder { agent: self.label().into(), stderr: output.stderr.trim().into() }
+            .into())
     }
 }

@@ -1,5 +1,6 @@
-//! An agent can copy a private file into the app, and should when the maker asks for it. Only the maker knows
-//! whether they did, so each such copy is reported.
+//! Telling the maker when a turn copied an attached file into the app.
+//!
+//! The agent should make such a copy only on request. Only the maker knows whether they asked, so each is reported.
 
 use takeback_app::App;
 use takeback_error::Result;
@@ -7,10 +8,10 @@ use takeback_proto::{EventKind, Sha};
 
 use crate::tables::attached_files::AttachedFileRows;
 
-/// For a turn that has just taken head on from `base`.
-pub fn report_copies(app: &App, base: Sha) -> Result<()> {
-    let (store, history, version) = (&app.engine.record, &app.history, app.record().position.head);
-    let files = store.read(|tables| tables.attached_files(&app.id))?;
+/// Call this when a turn has just moved head from `base` to its own version.
+pub(crate) fn report_copies(app: &App, base: Sha) -> Result<()> {
+    let (record, history, version) = (&app.engine.record, &app.history, app.record().position.head);
+    let files = record.read(|tables| tables.attached_files(&app.id))?;
     if files.is_empty() {
         return Ok(());
     }
@@ -21,7 +22,8 @@ pub fn report_copies(app: &App, base: Sha) -> Result<()> {
             continue;
         }
         let content = history.objects().read_blob(entry.sha)?;
-        if let Some(stored) = store.read(|tables| tables.attached_files_holding(&app.id, &content))?.first() {
+        if let Some(stored) = record.read(|tables| tables.attached_files_holding(&app.id, &content))?.first()
+        {
             let message = format!(
                 "The agent copied your attachment “{}” into the app, as {}. That copy is not private, and would be \
                  published with the app. If you did not ask for this, undo the turn.",

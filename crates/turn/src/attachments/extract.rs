@@ -1,4 +1,4 @@
-//! Getting a file's text. It is parsed in a throwaway sandbox, so a file can harm neither the server nor the app.
+//! Getting a file's text. It is parsed in a scratch sandbox, so a file can harm neither the server nor the app.
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,21 +10,18 @@ use takeback_proto::{
     limits::MAX_ATTACHMENT_BYTES,
     text::shorten,
 };
-use takeback_sandbox::{Command, Guest, Packages, Process, Sandbox};
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    time::timeout,
-};
+use takeback_sandbox::{Command, Guest, Packages, Sandbox};
+use tokio::time::timeout;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// The longest text, with room for JSON's escapes.
 const MAX_OUTPUT_BYTES: u64 = 3 * MAX_ATTACHMENT_BYTES as u64;
 const TOO_COMPLEX: &str = "Reading its text took too much time or memory. It may be damaged; if it is very long, attach a part of it.";
 
 /// An error means that there was no sandbox. Whatever is wrong with the file comes back as a warning.
-pub async fn text(engine: Arc<Engine>, name: String, content: Arc<Vec<u8>>) -> Result<Extracted> {
+pub(crate) async fn text(engine: Arc<Engine>, name: String, content: Arc<Vec<u8>>) -> Result<Extracted> {
     let extract = async |sandbox: Sandbox| {
-        timeout(PATIENCE, run(&sandbox.guest, &name, &content)).await.unwrap_or(Ok(None))
+        timeout(TIMEOUT, run(&sandbox.guest, &name, &content)).await.unwrap_or(Ok(None))
     };
     let extracted = engine.sandboxes.with_scratch(Packages::None, extract).await;
     let Extracted { text, warning } = extracted?.unwrap_or_else(|| Extracted::unreadable(TOO_COMPLEX));
@@ -33,13 +30,7 @@ pub async fn text(engine: Arc<Engine>, name: String, content: Arc<Vec<u8>>) -> R
 
 /// `None` if the program was killed before it answered.
 async fn run(guest: &Guest, name: &str, content: &[u8]) -> Result<Option<Extracted>> {
-    let Process { mut stdin, stdout, handle: _alive } =
-        guest.spawn(Command::new([BINARY, "extract", name]).cwd(HOME)).await?;
-    let mut printed = Vec::new();
-    let exchange = async {
-        stdin.write_all(content).await?;
-        stdin.shutdown().await?;
-        stdout.take(MAX_OUTPUT_BYTES).read_to_end(&mut printed).await
-    };
-    Ok(exchange.await.ok().and_then(|_| serde_json::from_slice(&printed).ok()))
+    let process = guest.spawn(Command::new([BINARY, "extract", name]).cwd(HOME)).await?;
+    let (extracted, _) = process.exchange_json(content, MAX_OUTPUT_BYTES).await;
+    Ok(extracted.ok())
 }

@@ -3,24 +3,21 @@
 use std::sync::Arc;
 
 use takeback_app::{App, input};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_extract::Extracted;
-use takeback_proto::AppId;
 use takeback_proto::{
-    AttachmentId, ErrorCode,
+    AppId, AttachmentId,
     api::{AttachedFile, AttachedFiles},
     limits::{MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS},
 };
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::blocking;
 
-use crate::{attachments::extract, tables::attached_files::AttachedFileRows};
+use crate::{attachments::extract, error::AttachmentError, tables::attached_files::AttachedFileRows};
 
 pub fn check_attachment_size(bytes: u64) -> Result<()> {
     if bytes > MAX_ATTACHMENT_BYTES as u64 {
-        let limit = MAX_ATTACHMENT_BYTES >> 20;
-        let message = format!("An attachment can be at most {limit} MiB. Attach a part of it.");
-        return Err(Error::new(ErrorCode::TooLarge, message));
+        return Err(AttachmentError::FileTooLarge.into());
     }
     Ok(())
 }
@@ -56,12 +53,11 @@ pub async fn attached_files(app: &Arc<App>) -> Result<AttachedFiles> {
     Ok(AttachedFiles { attachments: stored.into_iter().map(|stored| stored.file).collect() })
 }
 
-/// With the bytes that were uploaded.
+/// An attached file, with the bytes that were uploaded.
 pub async fn attached_file(app: &Arc<App>, id: AttachmentId) -> Result<(AttachedFile, Vec<u8>)> {
     app.read(move |tables, app_id| {
         let (file, content) = (find_file(app_id, tables, &id)?, tables.attached_content(app_id, &id)?);
-        let message = "That file held a text that was redacted, so only its redacted text is kept.";
-        Ok((file, content.ok_or_else(|| Error::new(ErrorCode::NotFound, message))?))
+        Ok((file, content.ok_or(AttachmentError::OriginalRedacted)?))
     })
     .await
 }
@@ -69,16 +65,15 @@ pub async fn attached_file(app: &Arc<App>, id: AttachmentId) -> Result<(Attached
 pub async fn attached_text(app: &Arc<App>, id: AttachmentId) -> Result<String> {
     let scrubber = app.scrubber();
     app.read(move |tables, app_id| {
-        let why = find_file(app_id, tables, &id)?.warning.unwrap_or("That attachment has no text.".into());
-        let mut text =
-            tables.attached_text(app_id, &id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, why))?;
+        let warning = find_file(app_id, tables, &id)?.warning;
+        let mut text = tables.attached_text(app_id, &id)?.ok_or(AttachmentError::NoText { warning })?;
         scrubber.text(&mut text);
         Ok(text)
     })
     .await
 }
 
-/// The sandbox's copy goes when the next turn begins.
+/// The sandbox's copy is removed when the next turn begins.
 pub async fn remove_attached_file(app: &Arc<App>, id: AttachmentId) -> Result<AttachedFile> {
     let app = app.clone();
     blocking(move || {
@@ -93,8 +88,7 @@ pub async fn remove_attached_file(app: &Arc<App>, id: AttachmentId) -> Result<At
 /// The files that a prompt names, each once.
 pub(crate) async fn files_for_prompt(app: &Arc<App>, ids: Vec<AttachmentId>) -> Result<Vec<AttachedFile>> {
     if ids.len() > MAX_ATTACHMENTS {
-        let message = format!("A prompt can have at most {MAX_ATTACHMENTS} attachments.");
-        return Err(Error::new(ErrorCode::TooLarge, message));
+        return Err(AttachmentError::TooManyFiles.into());
     }
 
     app.read(move |tables, app_id| {
@@ -105,9 +99,7 @@ pub(crate) async fn files_for_prompt(app: &Arc<App>, ids: Vec<AttachmentId>) -> 
 }
 
 fn find_file(app: &AppId, tables: Tables, id: &AttachmentId) -> Result<AttachedFile> {
-    let missing = || {
-        Error::new(ErrorCode::NotFound, format!("This app has no attachment {id}. Attach the file again."))
-    };
+    let missing = || AttachmentError::NoSuchFile { id: id.clone() };
     Ok(tables.attached_file(app, id)?.ok_or_else(missing)?.file)
 }
 
@@ -118,7 +110,5 @@ fn file_name(given: &str) -> Result<String> {
     if letters.len() > 2 * KEPT_AT_EACH_END + 1 {
         letters.splice(KEPT_AT_EACH_END..letters.len() - KEPT_AT_EACH_END, ['…']);
     }
-    input::name(&String::from_iter(letters))?.ok_or_else(|| {
-        Error::new(ErrorCode::BadRequest, "The attachment needs a name, such as ?name=menu.pdf.")
-    })
+    Ok(input::name(&String::from_iter(letters))?.ok_or(AttachmentError::NoName)?)
 }

@@ -1,4 +1,4 @@
-//! Before each turn, the sandbox's folder is made to hold the files of the turns that the agent remembers.
+//! Filling the sandbox's attachments folder before a turn, with the files of the turns that the agent remembers.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -19,8 +19,8 @@ use crate::{
     tables::attached_files::{AttachedFileRows, StoredFile},
 };
 
-/// Puts the files in place, and gives the note that tells the agent of them. `new` are those of this turn.
-pub fn provide(app: &App, guest: &Guest, new: &[AttachedFile]) -> Result<Option<String>> {
+/// Puts the files in place, and returns the note that tells the agent about them. `new` are this turn's files.
+pub(crate) fn provide_attachments(app: &App, guest: &Guest, new: &[AttachedFile]) -> Result<Option<String>> {
     let turns = app.engine.record.read(|tables| tables.files_of_turns(&app.id))?;
     let remembered = (turns.iter().rev())
         .filter(|(anchor, _)| anchor.is_some_and(|anchor| app.timeline().depth_on_the_way(anchor).is_some()))
@@ -71,11 +71,11 @@ fn fill<'a>(app: &App, guest: &Guest, wanted: impl Iterator<Item = &'a StoredFil
         }
         Ok::<_, Error>(())
     };
-    let store = &app.engine.record;
+    let record = &app.engine.record;
     for StoredFile { file, original_bytes, text_bytes } in wanted {
-        let original = || store.read(|tables| tables.attached_content(&app.id, &file.id));
+        let original = || record.read(|tables| tables.attached_content(&app.id, &file.id));
         let text =
-            || Ok(store.read(|tables| tables.attached_text(&app.id, &file.id))?.map(String::into_bytes));
+            || Ok(record.read(|tables| tables.attached_text(&app.id, &file.id))?.map(String::into_bytes));
         send(paths::original(file), *original_bytes, &original)?;
         send(paths::text(file), *text_bytes, &text)?;
     }

@@ -1,5 +1,7 @@
-//! Files that the maker attaches to prompts. They live in the store and in the sandbox's home folder, never in
-//! the app's folder, so no version, build or push can hold them.
+//! Files that the maker attaches to prompts.
+//!
+//! They live in the record and in the sandbox's home folder, never in the app's folder, so no version, build or
+//! push can hold them.
 
 pub(crate) mod briefing;
 pub(crate) mod copies;

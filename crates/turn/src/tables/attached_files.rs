@@ -1,4 +1,4 @@
-//! Files that are uploaded for the agent to read, and their extracted text.
+//! The SQL for attached files and their extracted text.
 
 use easy_ext::ext;
 use rusqlite::Row;
@@ -12,14 +12,14 @@ const DESCRIBE: &str = "SELECT id, name, is_image, warning, length(content) AS b
                         octet_length(text) AS text_bytes FROM attached_files";
 
 /// A file's description, with the sizes of the parts that it has.
-pub struct StoredFile {
+pub(crate) struct StoredFile {
     pub file: AttachedFile,
     pub original_bytes: Option<u64>,
     pub text_bytes: Option<u64>,
 }
 
 #[ext(AttachedFileRows)]
-pub impl Tables<'_> {
+pub(crate) impl Tables<'_> {
     fn add_attached_file(
         self,
         app: &AppId,
@@ -42,7 +42,7 @@ pub impl Tables<'_> {
         self.all(&format!("{DESCRIBE} WHERE app = ? ORDER BY number"), [Text(app)], stored_file)
     }
 
-    /// Those with exactly these bytes.
+    /// The files with exactly these bytes.
     fn attached_files_holding(self, app: &AppId, content: &[u8]) -> Result<Vec<StoredFile>> {
         let sql = format!("{DESCRIBE} WHERE app = ?1 AND length(content) = length(?2) AND content = ?2");
         self.all(&sql, (Text(app), content), stored_file)

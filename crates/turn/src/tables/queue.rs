@@ -1,4 +1,4 @@
-//! Turns that have not begun.
+//! The SQL for turns that have not begun.
 
 use easy_ext::ext;
 use takeback_app::{TurnRecord, turn_from_row};
@@ -7,7 +7,7 @@ use takeback_proto::{AppId, TurnId};
 use takeback_record::{Tables, Text};
 
 #[ext(QueueRows)]
-pub impl Tables<'_> {
+pub(crate) impl Tables<'_> {
     /// In the order that they were sent.
     fn waiting_turns(self, app: &AppId) -> Result<Vec<TurnRecord>> {
         let sql = "SELECT * FROM turns WHERE app = ? AND status IN ('queued', 'held') ORDER BY number";
@@ -19,8 +19,8 @@ pub impl Tables<'_> {
         self.run(sql, [Text(app)])
     }
 
-    /// Its images stay, for the turn to be put in again as the newest.
-    fn take_turn_out(self, app: &AppId, id: &TurnId) -> Result<()> {
+    /// The turn's images stay, so that it can be inserted again as the newest.
+    fn delete_turn(self, app: &AppId, id: &TurnId) -> Result<()> {
         self.run("DELETE FROM turns WHERE app = ? AND id = ?", (Text(app), Text(id)))
     }
 
