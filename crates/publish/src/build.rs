@@ -1,4 +1,4 @@
-//! Building one version in a sandbox that is new, holds no secret, belongs to no app, and is then destroyed.
+//! Building a version into a release, in a scratch sandbox that holds no secrets.
 
 use std::{sync::Arc, time::Duration};
 
@@ -15,8 +15,8 @@ use takeback_record::{Survives, now};
 use takeback_sandbox::{Command, Recipe, Sandbox, SourceTree, blocking, program};
 use takeback_workspace::{SandboxStore, replace_template};
 
-use crate::error::failed;
 use crate::{
+    error::PublishError,
     files::manifest_of,
     manifest::Manifest,
     output::{self, Source},
@@ -47,10 +47,10 @@ mkdir /tmp/publish
 while (($#)); do printf %s "$2" >"/tmp/publish/$1"; shift 2; done
 exec "$node" /tmp/publish/main.js "$settings""#;
 
-pub struct Built {
+pub(crate) struct Built {
     pub record: ReleaseRecord,
     pub server: Server,
-    /// For the maker.
+    /// Notes for the maker.
     pub notes: Vec<String>,
 }
 
@@ -59,11 +59,7 @@ pub(crate) async fn build_release(app: &Arc<App>, sha: Sha) -> Result<Built> {
     in_scratch_sandbox(app, |sandbox| async move { build_in(app, &sandbox, sha).await }).await
 }
 
-fn files_at(app: &App, sha: Sha) -> Result<Source> {
-    Ok(app.history.trees().list(app.history.tree_of(sha)?)?)
-}
-
-/// A static release with the files that another release serves by itself.
+/// Makes a static release from the page of the release `whole`, without its server.
 pub(crate) async fn release_page_of(app: &Arc<App>, whole: &Release) -> Result<ReleaseRecord> {
     let (app, number, sha) = (app.clone(), whole.number, whole.sha);
     blocking(move || {
@@ -77,33 +73,30 @@ pub(crate) async fn release_page_of(app: &Arc<App>, whole: &Release) -> Result<R
 
 async fn build_in(app: &Arc<App>, sandbox: &Sandbox, sha: Sha) -> Result<Built> {
     let recipe = app.recipe(sha).await;
-    let (owner, disk, layout) = (app.clone(), sandbox.guest.files(Root::App), recipe.layout.clone());
+    let (its_app, disk, layout) = (app.clone(), sandbox.guest.files(Root::App), recipe.layout.clone());
     let (source, project, packages_differ) = blocking(move || {
-        let source = source_for_build(&owner, sha)?;
-        let project = Project::of(&SourceTree::at(&owner.history, sha)?, &layout);
+        let source = source_for_build(&its_app, sha)?;
+        let project = Project::of(&SourceTree::at(&its_app.history, sha)?, &layout);
         let packages_differ =
-            replace_template(owner.as_ref(), &owner.engine.sandboxes.template, &disk, source.clone())?;
+            replace_template(its_app.as_ref(), &its_app.engine.sandboxes.template, &disk, source.clone())?;
         Ok((source, project, packages_differ))
     })
     .await?;
     if !(project.is_plain || project.needs_build || project.start) {
-        return Err(failed(format!(
-            "Nothing was published, because this version's {} has no \"build\" script, or cannot be read. \
-             Ask the agent to add one that writes the site to dist/.",
-            recipe.layout.in_app("package.json")
-        )));
+        return Err(PublishError::NoBuildScript { package_json: recipe.layout.in_app("package.json") }.into());
     }
     let runs_nothing = project.is_plain && project.back_end.is_none();
     if !runs_nothing && (packages_differ || !recipe.runs_as_the_template()) {
-        sandbox.install_packages(&recipe, drop).await?.map_err(failed)?;
+        let installed = sandbox.install_packages(&recipe, drop).await?;
+        installed.map_err(|failure| PublishError::InstallForBuild { failure: failure.to_string() })?;
     }
 
     set_stage(app, Some(PublishStage::Building)).await;
     let plan = run_build(app, sandbox, &project, &recipe).await?;
-    let copy = app.engine.published_copy_of(&app.id).await?;
+    let published = app.engine.published_copy_of(&app.id).await?;
     let (app, disk) = (app.clone(), sandbox.guest.files(Root::App));
     blocking(move || {
-        let files = output::collect(&app, copy.as_deref(), &disk, &source, &plan)?;
+        let files = output::collect(&app, published.as_deref(), &disk, &source, &plan)?;
         let record = add_release(&app, sha, plan.server != Server::None, &files)?;
         Ok(Built { record, server: plan.server, notes: app.scrubber().all(plan.notes) })
     })
@@ -120,9 +113,9 @@ fn add_release(app: &App, sha: Sha, has_server: bool, files: &Manifest) -> Resul
     })
 }
 
-/// With the version's `.env` files, from which a bundler takes the settings that are meant for the page.
+/// The version's files and its `.env` files, from which a bundler takes the settings that are meant for the page.
 fn source_for_build(app: &App, sha: Sha) -> Result<Source> {
-    let mut source = files_at(app, sha)?;
+    let mut source = app.history.trees().list(app.history.tree_of(sha)?)?;
     Snapshot::load(app.snapshots.objects(), app.data_of(sha)?[SandboxStore::Env])?.lay_over(&mut source);
     // A bundler copies these folders as they are, and follows a link in them to anywhere.
     source.retain(|path, entry| {
@@ -140,21 +133,19 @@ async fn run_build(app: &App, sandbox: &Sandbox, project: &Project, recipe: &Rec
     let (node, settings) = (format!("{NODE_LINKS}/default/bin/node"), settings.to_string());
     let words = ["bash", "-ec", RUN_SCRIPTS, "build", &node, &settings].into_iter();
     let command = Command::new(words.chain(SCRIPTS.into_iter().flat_map(|(name, text)| [name, text])));
-    let patience = Duration::from_secs(MAX_BUILD_SECONDS);
-    let output = sandbox.guest.exec(command.env("NO_COLOR", "1"), patience, SHOWN_OUTPUT_BYTES).await?;
+    let time_limit = Duration::from_secs(MAX_BUILD_SECONDS);
+    let output = sandbox.guest.exec(command.env("NO_COLOR", "1"), time_limit, SHOWN_OUTPUT_BYTES).await?;
     if output.exit_code == 0 {
-        return serde_json::from_str(&output.stdout).map_err(|error| {
-            failed(format!("Nothing was published, because the build's report can't be read: {error}."))
-        });
+        return Ok(serde_json::from_str(&output.stdout).map_err(PublishError::BadBuildReport)?);
     }
-    let ending = match output.timed_out {
-        true => format!("took more than {} minutes", MAX_BUILD_SECONDS / 60),
-        false => "failed".into(),
-    };
-    // The bundler's own stack would handle_exit the cause.
-    let is_telling = |line: &&str| !line.trim_start().starts_with("at ");
+    // The bundler's own stack trace would bury the cause.
+    let is_not_stack = |line: &&str| !line.trim_start().starts_with("at ");
     let mut printed =
-        (output.stdout + &output.stderr).lines().filter(is_telling).collect::<Vec<_>>().join("\n");
+        (output.stdout + &output.stderr).lines().filter(is_not_stack).collect::<Vec<_>>().join("\n");
     app.scrubber().text(&mut printed);
-    Err(failed(format!("The build {ending}, so nothing was published.\n{}", printed.trim())))
+    let printed = printed.trim().into();
+    Err(match output.timed_out {
+        true => PublishError::BuildTimedOut { output: printed }.into(),
+        false => PublishError::BuildFailed { output: printed }.into(),
+    })
 }

@@ -1,12 +1,13 @@
-//! A site's own domains, on which it answers beside its address here.
+//! A site's custom domains, on which it answers as well as on its own name.
 
 use std::sync::Arc;
 
 use takeback_app::App;
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, limits::MAX_DOMAINS};
+use takeback_error::Result;
+use takeback_proto::limits::MAX_DOMAINS;
 
 use crate::{
+    error::SiteError,
     settings::{Settings, change_site},
     tables::SiteRows,
 };
@@ -15,12 +16,10 @@ use crate::{
 pub async fn add_domain(app: &Arc<App>, name: String) -> Result<()> {
     let added = change_site(app, Settings::default(), move |tables, site| {
         if tables.site_named(&name)?.is_some_and(|holder| holder.app != site.app) {
-            let message =
-                format!("{name} belongs to another app, perhaps one in the bin. Remove it there first.");
-            return Err(Error::new(ErrorCode::Conflict, message));
+            return Err(SiteError::DomainTaken { domain: name }.into());
         }
         if tables.domains(&site.app)?.iter().filter(|known| **known != name).count() >= MAX_DOMAINS {
-            return Err(Error::new(ErrorCode::TooLarge, format!("An app can have {MAX_DOMAINS} domains.")));
+            return Err(SiteError::TooManyDomains.into());
         }
         tables.add_domain(&site.app, &name)
     });

@@ -11,32 +11,42 @@ use flate2::{Compression, write::GzEncoder};
 use sha2::{Digest, Sha256};
 use takeback_app::App;
 use takeback_error::{Error, Result};
-use takeback_proto::{AppId, ErrorCode, RelPath, Sha, limits::MAX_FILE_BYTES};
+use takeback_proto::{AppId, RelPath, Sha, limits::MAX_FILE_BYTES};
 use takeback_record::{DataDir, Tables};
 use takeback_sandbox::blocking;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use crate::{error::no_such_release, manifest::Manifest, tables::SiteRows};
+use crate::{error::PublishError, manifest::Manifest, tables::SiteRows};
 
 /// Below this, gzip saves less than a packet.
-const WORTH_COMPRESSING: usize = 256;
+const MIN_COMPRESSED_BYTES: usize = 256;
 
-pub struct ReleaseFolder(pub PathBuf);
+/// The two forms in which a built file may be kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Encoding {
+    Plain,
+    Gzip,
+}
+
+pub(crate) struct ReleaseFolder(pub PathBuf);
 
 impl ReleaseFolder {
     pub fn of(app_folder: PathBuf) -> Self {
         Self(app_folder.join("releases"))
     }
 
-    pub fn path(&self, digest: Sha, is_gzip: bool) -> PathBuf {
-        self.0.join(if is_gzip { format!("{digest}.gz") } else { digest.to_string() })
+    pub fn path(&self, digest: Sha, encoding: Encoding) -> PathBuf {
+        self.0.join(match encoding {
+            Encoding::Plain => digest.to_string(),
+            Encoding::Gzip => format!("{digest}.gz"),
+        })
     }
 
-    /// For one build at a time. It clears away what a crash left of the last.
+    /// Opens a folder for one build's files, and clears what a crash left there. Only one may be open at a time.
     pub fn receive(self) -> Result<Incoming> {
         let waiting = Self(self.0.join("incoming"));
         fs::remove_dir_all(&waiting.0).ok();
-        // Not its parents too: the app may just have been deleted.
+        // The app's own folder is not created, because the app may just have been deleted.
         for folder in [&self.0, &waiting.0].into_iter().filter(|folder| !folder.exists()) {
             fs::create_dir(folder).map_err(Error::io(folder))?;
         }
@@ -44,21 +54,21 @@ impl ReleaseFolder {
     }
 }
 
-/// The files of a build that may yet be refused. Dropped, they come to nothing.
-pub struct Incoming {
+/// The files of a build that may yet be refused. Dropping this deletes them.
+pub(crate) struct Incoming {
     kept: ReleaseFolder,
     waiting: ReleaseFolder,
 }
 
 impl Incoming {
-    /// Gives its digest, and the size of its compressed copy if that was asked for and is worth having.
+    /// Returns the file's digest, and the size of its compressed copy if that was asked for and is worth having.
     pub fn add(&self, content: &[u8], compress: bool) -> Result<(Sha, Option<u64>)> {
         let digest = Sha(*Sha256::digest(content)[..].first_chunk().expect("it has 32 bytes"));
-        self.write(digest, false, content)?;
-        if !compress || content.len() < WORTH_COMPRESSING {
+        self.write(digest, Encoding::Plain, content)?;
+        if !compress || content.len() < MIN_COMPRESSED_BYTES {
             return Ok((digest, None));
         }
-        if let Ok(known) = fs::metadata(self.kept.path(digest, true)) {
+        if let Ok(known) = fs::metadata(self.kept.path(digest, Encoding::Gzip)) {
             return Ok((digest, Some(known.len())));
         }
         let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
@@ -67,11 +77,11 @@ impl Incoming {
         if gzip.len() > content.len() / 10 * 9 {
             return Ok((digest, None));
         }
-        self.write(digest, true, &gzip)?;
+        self.write(digest, Encoding::Gzip, &gzip)?;
         Ok((digest, Some(gzip.len() as u64)))
     }
 
-    /// They are durable on return.
+    /// Moves the files into the release folder, durably.
     pub fn keep(self) -> Result<()> {
         let move_all = || {
             for entry in fs::read_dir(&self.waiting.0)? {
@@ -83,11 +93,11 @@ impl Incoming {
         move_all().map_err(Error::io(&self.kept.0))
     }
 
-    fn write(&self, digest: Sha, is_gzip: bool, content: &[u8]) -> Result<()> {
-        if self.kept.path(digest, is_gzip).exists() {
+    fn write(&self, digest: Sha, encoding: Encoding, content: &[u8]) -> Result<()> {
+        if self.kept.path(digest, encoding).exists() {
             return Ok(());
         }
-        let path = self.waiting.path(digest, is_gzip);
+        let path = self.waiting.path(digest, encoding);
         let write = || {
             let mut file = File::create(&path)?;
             file.write_all(content)?;
@@ -103,20 +113,19 @@ impl Drop for Incoming {
     }
 }
 
-/// The sizes in a manifest decide what is read into memory, and its paths go into zips.
+/// Checks each manifest against the disk. Its sizes decide what is read into memory, and its paths go into zips.
 pub fn check_releases(tables: Tables, dir: &DataDir, app: &AppId) -> Result<()> {
     let folder = ReleaseFolder::of(dir.app(app).0);
     for number in tables.releases(app)?.into_iter().map(|record| record.release.number) {
         for (path, file) in tables.release_files(app, number)?.unwrap_or_default() {
-            let has_size = |is_gzip, size| {
+            let has_size = |encoding, size| {
                 size <= MAX_FILE_BYTES
-                    && fs::metadata(folder.path(file.digest, is_gzip)).is_ok_and(|found| found.len() == size)
+                    && fs::metadata(folder.path(file.digest, encoding)).is_ok_and(|found| found.len() == size)
             };
-            let is_whole =
-                has_size(false, file.size) && file.gzip_size.is_none_or(|size| has_size(true, size));
+            let is_whole = has_size(Encoding::Plain, file.size)
+                && file.gzip_size.is_none_or(|size| has_size(Encoding::Gzip, size));
             if !is_whole || RelPath::new(&*path).is_err() {
-                let message = format!("{path:.200} of release {number} is missing, or not as it was built");
-                return Err(Error::new(ErrorCode::Damaged, message));
+                return Err(PublishError::DamagedFile { number, path }.into());
             }
         }
     }
@@ -130,7 +139,7 @@ pub async fn zip_release(app: &Arc<App>, number: u32, to: File) -> Result<File> 
         let (folder, mut zip) = (release_folder(&app), ZipWriter::new(to));
         for (path, file) in manifest_of(&app, number)? {
             let mode = if file.executable { 0o755 } else { 0o644 };
-            let source = folder.path(file.digest, false);
+            let source = folder.path(file.digest, Encoding::Plain);
             let mut add = || {
                 zip.start_file(&path, SimpleFileOptions::default().unix_permissions(mode))?;
                 io::copy(&mut File::open(&source)?, &mut zip)
@@ -148,5 +157,5 @@ pub(crate) fn release_folder(app: &App) -> ReleaseFolder {
 
 pub(crate) fn manifest_of(app: &App, number: u32) -> Result<Manifest> {
     let files = app.engine.record.read(|tables| tables.release_files(&app.id, number))?;
-    files.ok_or_else(|| no_such_release(number))
+    Ok(files.ok_or(PublishError::NoSuchRelease { number })?)
 }

@@ -1,14 +1,14 @@
-//! Holds visitors back while their server is being replaced, so that none of their requests fails.
+//! Holding visitors back while their server is being replaced, so that none of their requests fails.
 
 use std::time::Duration;
 
 use tokio::{sync::watch, time::timeout};
 
 /// How long a switch waits for the requests that are under way.
-const DRAIN: Duration = Duration::from_secs(10);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub struct Gate(watch::Sender<State>);
+pub(crate) struct Gate(watch::Sender<State>);
 
 #[derive(Default)]
 struct State {
@@ -17,10 +17,10 @@ struct State {
 }
 
 /// Held for one request.
-pub struct GateEntry(watch::Sender<State>);
+pub(crate) struct GateEntry(watch::Sender<State>);
 
 /// Opens the gate when it is dropped.
-pub struct ShutGate(watch::Sender<State>);
+pub(crate) struct ShutGate(watch::Sender<State>);
 
 impl Gate {
     pub async fn enter(&self) -> GateEntry {
@@ -38,11 +38,11 @@ impl Gate {
         }
     }
 
-    /// For one caller at a time.
+    /// Keeps new requests out, and waits for those under way. Only one caller may hold the gate shut at a time.
     pub async fn shut(&self) -> ShutGate {
         self.0.send_modify(|state| state.is_shut = true);
         let shut = ShutGate(self.0.clone());
-        drop(timeout(DRAIN, self.0.subscribe().wait_for(|state| state.inside == 0)).await);
+        drop(timeout(DRAIN_TIMEOUT, self.0.subscribe().wait_for(|state| state.inside == 0)).await);
         shut
     }
 }

@@ -1,10 +1,11 @@
-//! Publishing. docs/guide/publishing.md describes it.
+//! Publishing: building releases, and the sites that serve them. docs/guide/publishing.md describes it.
 //!
 //! [`build`] turns a version into a release, whose [`files`] stay in the app's folder for good. One
 //! transaction makes it the site's live release, and visitors are served from a [`Site`] in memory. A
 //! release with a server also runs on the app's published copy, after a [`trial`] on a copy of its data.
 //! Only copying the preview's data takes the app's own writer, so publishing never waits for a turn.
 
+mod bin;
 mod build;
 mod domains;
 mod error;
@@ -30,15 +31,16 @@ mod trial;
 mod visit;
 
 pub use self::{
+    bin::{SiteListener, binned_apps},
     domains::{add_domain, list_domains, remove_domain},
     files::{check_releases, zip_release},
     name::is_site_name,
     password::Password,
     progress::hold_publishing,
-    redaction::{erase_in_releases, purge_releases},
-    releases::{SiteListener, activate, binned_apps, describe_site, publish, unpublish},
+    redaction::{ErasedReleases, erase_in_releases, purge_releases},
+    releases::{activate, describe_site, publish, unpublish},
     settings::update_site,
     site::{Asset, Content, Site, site_named},
-    tables::{PUBLISH_SCHEMA, SiteRows},
-    visit::begin_visit,
+    tables::PUBLISH_SCHEMA,
+    visit::{Visit, begin_visit},
 };

@@ -1,14 +1,16 @@
-//! A site's name is one label of a host name, beside the keys of previews.
+//! Checking and suggesting a site's name. It is one label of a host name, as a preview's key is.
 
 use takeback_app::PREVIEW_KEY_CHARS;
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, limits::MAX_SITE_NAME_CHARS};
+use takeback_error::Result;
+use takeback_proto::limits::MAX_SITE_NAME_CHARS;
+
+use crate::error::SiteError;
 
 const SUGGESTED_CHARS: usize = 40;
 /// A plain letter, then those that are written as it.
 const ACCENTED: [&str; 8] = ["aàáâãäåą", "cçćč", "eèéêëęě", "iìíîï", "nñń", "oòóôõöø", "sśšß", "uùúûü"];
 
-/// No preview's key is one, so the two can never collide.
+/// No preview's key is a site name, so the two can never collide.
 pub fn is_site_name(label: &str) -> bool {
     is_label(label) && (label.len() != PREVIEW_KEY_CHARS || label.contains('-'))
 }
@@ -21,27 +23,25 @@ fn is_label(text: &str) -> bool {
     text.len() <= MAX_SITE_NAME_CHARS && text.split('-').all(is_word)
 }
 
-pub fn check(text: &str) -> Result<String> {
+pub(crate) fn check(text: &str) -> Result<String> {
     let name = text.trim().to_ascii_lowercase();
-    let message = if is_site_name(&name) {
-        return Ok(name);
+    if is_site_name(&name) {
+        Ok(name)
     } else if is_label(&name) {
-        format!(
-            "Addresses of {PREVIEW_KEY_CHARS} characters with no hyphen are kept for previews. Change its length."
-        )
+        Err(SiteError::NameLikePreviewKey.into())
     } else {
-        format!(
-            "An address is 1 to {MAX_SITE_NAME_CHARS} letters from a to z and digits, with single hyphens between \
-             words, such as my-shop."
-        )
-    };
-    Err(Error::new(ErrorCode::BadRequest, message))
+        Err(SiteError::BadName.into())
+    }
 }
 
 /// A different name for each attempt, counted from 1.
-pub fn suggest(app_name: &str, attempt: usize) -> String {
+pub(crate) fn suggest(app_name: &str, attempt: usize) -> String {
     let unaccented = |letter| {
-        ACCENTED.iter().find(|kin| kin.contains(letter)).and_then(|kin| kin.chars().next()).unwrap_or(letter)
+        ACCENTED
+            .iter()
+            .find(|letters| letters.contains(letter))
+            .and_then(|letters| letters.chars().next())
+            .unwrap_or(letter)
     };
     let plain: String = app_name.to_lowercase().replace(['\'', '’'], "").chars().map(unaccented).collect();
     let words: Vec<_> =
@@ -54,8 +54,9 @@ pub fn suggest(app_name: &str, attempt: usize) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use takeback_app::new_preview_key;
+
+    use super::*;
 
     #[test]
     fn any_app_name_suggests_a_site_name() {

@@ -1,4 +1,4 @@
-//! Taking what a build made out of its sandbox, and deciding what of that the world may see.
+//! Taking what a build made out of its sandbox, and deciding which files visitors may see.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -9,14 +9,14 @@ use takeback_app::App;
 use takeback_error::{Error, Result};
 use takeback_history::{Entry, is_private};
 use takeback_proto::{
-    ErrorCode, RelPath,
+    RelPath,
     guest::files::Node,
     limits::{MAX_FILE_BYTES, MAX_RELEASE_BYTES, MAX_RELEASE_FILES},
 };
 use takeback_sandbox::files::Files;
 
-use crate::error::failed;
 use crate::{
+    error::PublishError,
     files::release_folder,
     manifest::{BuiltFile, FileRole, Manifest},
     plan::{Plan, Server},
@@ -25,7 +25,7 @@ use crate::{
 /// What tools keep only to make their next build quicker.
 const CACHES: [&str; 2] = ["/.next/cache/", "/.turbo/"];
 
-pub type Source = BTreeMap<RelPath, Entry>;
+pub(crate) type Source = BTreeMap<RelPath, Entry>;
 
 /// What becomes of one file.
 struct Place {
@@ -64,8 +64,8 @@ fn place(plan: &Plan, path: &RelPath, source_names: &HashSet<&[u8]>) -> Option<P
     })
 }
 
-/// Only regular files are taken: the guest follows no link.
-pub fn collect(
+/// Copies the build's files into the release folder. Only regular files are taken: the guest follows no link.
+pub(crate) fn collect(
     app: &App,
     published_copy: Option<&App>,
     disk: &Files,
@@ -82,7 +82,7 @@ pub fn collect(
     let mut places: BTreeMap<_, _> =
         found.keys().filter_map(|path| Some((path.clone(), place(plan, path, &source_names)?))).collect();
     if places.len() > MAX_RELEASE_FILES {
-        return Err(too_large(format!("the build has more than {MAX_RELEASE_FILES} files")));
+        return Err(PublishError::TooManyFiles.into());
     }
 
     let scrubbers: Vec<_> = published_copy.into_iter().chain([app]).map(App::scrubber).collect();
@@ -93,19 +93,16 @@ pub fn collect(
         let Place { path, is_in_page, url, is_immutable, role } =
             places.remove(&from).expect("each is asked for once");
         if size > MAX_FILE_BYTES {
-            return Err(too_large(format!("{from} is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+            return Err(PublishError::FileTooLarge { path: from }.into());
         }
         total += size;
         if total > MAX_RELEASE_BYTES {
-            return Err(too_large(format!("the build is larger than {} MiB", MAX_RELEASE_BYTES >> 20)));
+            return Err(PublishError::BuildTooLarge.into());
         }
         let mut content = Vec::new();
         reader.read_to_end(&mut content).map_err(Error::files)?;
         if is_in_page && scrubbers.iter().any(|secrets| secrets.finds(&content)) {
-            return Err(failed(format!(
-                "Nothing was published, because {from} holds the value of one of the app's secrets, and every \
-                 visitor could read it. Use the secret in a server route only."
-            )));
+            return Err(PublishError::SecretInPage { path: from }.into());
         }
         let (digest, gzip_size) = incoming.add(&content, url.is_some())?;
         manifest.insert(
@@ -129,8 +126,4 @@ fn has_hash(path: &str) -> bool {
     let is_bundlers = ["assets/", "static/", "_astro/"].iter().any(|folder| path.starts_with(folder));
     ["_next/static/", "_app/immutable/"].iter().any(|folder| path.starts_with(folder))
         || is_bundlers && ends_in_hash && !path.ends_with(".html")
-}
-
-fn too_large(why: String) -> Error {
-    Error::new(ErrorCode::TooLarge, format!("Nothing was published, because {why}."))
 }

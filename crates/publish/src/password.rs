@@ -7,12 +7,13 @@ use std::{
 
 use aws_lc_rs::{constant_time, hmac, pbkdf2};
 use serde::{Deserialize, Serialize};
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode,
     limits::{MAX_PASSWORD_BYTES, MAX_WRONG_PASSWORDS},
     random_name,
 };
+
+use crate::error::SiteError;
 
 /// OWASP's figure for PBKDF2 with SHA-256.
 const ROUNDS: NonZeroU32 = NonZeroU32::new(600_000).expect("it is not zero");
@@ -26,29 +27,28 @@ pub struct Password {
 }
 
 impl Password {
-    /// `None` for an empty one. It blocks.
-    pub fn new(text: &str) -> Result<Option<Self>> {
+    /// `None` for an empty text. Hashing is slow, so call this on a blocking thread.
+    pub(crate) fn new(text: &str) -> Result<Option<Self>> {
         if text.len() > MAX_PASSWORD_BYTES {
-            let message = format!("A password can be at most {MAX_PASSWORD_BYTES} bytes.");
-            return Err(Error::new(ErrorCode::TooLarge, message));
+            return Err(SiteError::PasswordTooLong.into());
         }
         if text.is_empty() {
             return Ok(None);
         }
         if text.trim().is_empty() {
-            return Err(Error::new(ErrorCode::BadRequest, "The password is only spaces."));
+            return Err(SiteError::BlankPassword.into());
         }
         let salt = random_name(26);
         Ok(Some(Self { rounds: ROUNDS, hash: hash(text, &salt, ROUNDS), salt }))
     }
 
-    /// It blocks.
-    pub(crate) fn is(&self, text: &str) -> bool {
+    /// Hashing is slow, so call this on a blocking thread.
+    pub(crate) fn matches(&self, text: &str) -> bool {
         is_same(hash(text, &self.salt, self.rounds).as_bytes(), &self.hash)
     }
 
-    /// What a visitor who knew the password shows from then on. It is no use on another host, or once the
-    /// password is set again.
+    /// The cookie value for a visitor who knew the password. It is useless on another host, or once the password is
+    /// set again.
     pub(crate) fn ticket(&self, host: &str) -> String {
         let key = hmac::Key::new(hmac::HMAC_SHA256, self.hash.as_bytes());
         hex::encode(hmac::sign(&key, host.as_bytes()))
@@ -72,7 +72,7 @@ fn is_same(given: &[u8], expected: &str) -> bool {
 
 /// The last minute's guesses at one site. They are not told apart by address, which a proxy would hide.
 #[derive(Default)]
-pub struct Guesses(Vec<Instant>);
+pub(crate) struct Guesses(Vec<Instant>);
 
 impl Guesses {
     /// A guess counts from its start, so that many at once are no way round the limit.
@@ -83,6 +83,7 @@ impl Guesses {
         has_room
     }
 
+    /// Takes back the count of a guess that was right.
     pub fn forgive_one(&mut self) {
         self.0.pop();
     }

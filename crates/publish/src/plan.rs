@@ -1,10 +1,11 @@
-//! What a build made, as scripts/main.js reports it. The app's own code could have written the report, so it
-//! only chooses among the files of the build.
+//! What a build made, as scripts/main.js reports it.
+//!
+//! The app's own code could have written the report, so it only chooses among the files of the build.
 
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-pub struct Plan {
+pub(crate) struct Plan {
     /// The folder of the files for browsers, such as `frontend/dist/`.
     pub page: Option<String>,
     /// The path under which those files expect to be served: `/` or `/shop/`.
@@ -12,17 +13,17 @@ pub struct Plan {
     /// The file in `page` that answers the paths of a router in the browser.
     pub fallback: Option<String>,
     pub server: Server,
-    /// For the maker.
+    /// Notes for the maker.
     pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Server {
+pub(crate) enum Server {
     None,
     /// It serves the page's files too, and may keep some of them from some visitors.
     ServesPage,
-    /// It answers whatever is no file of the page's.
+    /// It answers every path that is not one of the page's files.
     Renders,
     /// It answers the page's calls, and the page opens without it.
     BackEnd,

@@ -41,7 +41,7 @@ const SERVER_LIBRARIES: [&str; 4] = ["express", "fastify", "hono", "koa"];
 /// Serialized for scripts/main.js.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Project {
+pub(crate) struct Project {
     app: String,
     #[serde(skip)]
     pub is_plain: bool,
@@ -56,7 +56,7 @@ pub struct Project {
 /// A server that answers the page's calls.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct BackEnd {
+pub(crate) struct BackEnd {
     folder: String,
     script: &'static str,
     needs_build: bool,
@@ -88,7 +88,7 @@ impl Project {
         }
     }
 
-    /// Only the build shows for certain.
+    /// A guess for the page to show. Only a build knows for certain.
     pub fn probably_has_server(&self) -> bool {
         self.start || self.back_end.is_some() || self.may_build_a_server
     }

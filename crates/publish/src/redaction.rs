@@ -5,26 +5,42 @@ use std::{collections::HashSet, fs};
 use takeback_app::App;
 use takeback_error::{Error, Result};
 use takeback_history::Redactor;
+use takeback_proto::AppId;
+use takeback_record::Tables;
 
 use crate::{
-    files::{manifest_of, release_folder},
+    files::{Encoding, manifest_of, release_folder},
     manifest::{BuiltFile, Manifest},
     site::Sites,
     tables::SiteRows,
 };
 
-/// Stores a clean copy of each built file that holds the text. Gives the releases that need a new manifest.
-pub fn erase_in_releases(app: &App, eraser: &Redactor) -> Result<Vec<(u32, Manifest)>> {
+/// The new manifest of each release that held the text, by the release's number.
+pub struct ErasedReleases(Vec<(u32, Manifest)>);
+
+impl ErasedReleases {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Call this in the redaction's transaction.
+    pub fn save(&self, tables: Tables, app: &AppId) -> Result<()> {
+        self.0.iter().try_for_each(|(number, files)| tables.set_release_files(app, *number, files))
+    }
+}
+
+/// Writes a clean copy of each built file that holds the text.
+pub fn erase_in_releases(app: &App, redactor: &Redactor) -> Result<ErasedReleases> {
     let (folder, mut changed) = (release_folder(app), Vec::new());
     for (number, mut files) in all_manifests(app)? {
         let (incoming, mut has_changed) = (release_folder(app).receive()?, false);
         for (name, file) in &mut files {
-            let path = folder.path(file.digest, false);
+            let path = folder.path(file.digest, Encoding::Plain);
             let content = fs::read(&path).map_err(Error::io(&path))?;
             let clean = match str::from_utf8(&content) {
                 // It has the app's name, which may hold the text cut short.
-                Ok(text) if name.ends_with(".webmanifest") => eraser.words(text).map(String::into_bytes),
-                _ => eraser.file(&content),
+                Ok(text) if name.ends_with(".webmanifest") => redactor.words(text).map(String::into_bytes),
+                _ => redactor.file(&content),
             };
             let Some(clean) = clean else { continue };
             let (digest, gzip_size) = incoming.add(&clean, file.url.is_some())?;
@@ -34,10 +50,10 @@ pub fn erase_in_releases(app: &App, eraser: &Redactor) -> Result<Vec<(u32, Manif
         incoming.keep()?;
         changed.extend(has_changed.then_some((number, files)));
     }
-    Ok(changed)
+    Ok(ErasedReleases(changed))
 }
 
-/// Serves the site from its manifest as that is now, and removes the files that no release has.
+/// Reloads the site from its new manifest, and removes the files that no release has.
 pub fn purge_releases(app: &App) -> Result<()> {
     app.engine.state::<Sites>().forget(&app.id);
     let manifests = all_manifests(app)?;

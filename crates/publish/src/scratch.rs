@@ -7,19 +7,19 @@ use takeback_error::Result;
 use takeback_sandbox::Packages;
 use takeback_workspace::AppSandbox;
 
-use crate::error::failed;
+use crate::error::PublishError;
 
-/// Does one step of a publish in a new sandbox that belongs to no app, and then destroys that.
+/// Does one step of a publish in a scratch sandbox. It ends early if the server stops or the app is deleted.
 pub(crate) async fn in_scratch_sandbox<T, Work: Future<Output = Result<T>>>(
     app: &App,
     work: impl FnOnce(Arc<AppSandbox>) -> Work,
 ) -> Result<T> {
-    let until_called_off = async |sandbox| {
+    let until_cancelled = async |sandbox| {
         tokio::select! {
             done = work(AppSandbox::new(sandbox)) => done,
-            () = app.engine.shutting_down.cancelled() => Err(failed("The server stopped, so nothing was published.")),
-            () = app.wait_while(|_| true) => Err(failed("The app was deleted, so nothing was published.")),
+            () = app.engine.shutting_down.cancelled() => Err(PublishError::ServerStopped.into()),
+            () = app.wait_while(|_| true) => Err(PublishError::AppDeleted.into()),
         }
     };
-    app.engine.sandboxes.with_scratch(Packages::OfTemplate, until_called_off).await
+    app.engine.sandboxes.with_scratch(Packages::OfTemplate, until_cancelled).await
 }

@@ -3,23 +3,32 @@
 use std::sync::Arc;
 
 use takeback_app::App;
-use takeback_error::{Error, Result};
-use takeback_proto::{AppId, ErrorCode, Topic, api::SiteUpdate};
+use takeback_error::Result;
+use takeback_proto::{AppId, Topic, api::SiteUpdate};
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::blocking;
 
 use crate::{
+    error::SiteError,
     name,
     password::Password,
     site::Sites,
     tables::{SiteRecord, SiteRows},
 };
 
-/// Changes that have been checked. What is `None` stays as it is.
+/// Changes that have been checked. The default changes nothing.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub(crate) struct Settings {
     name: Option<String>,
-    password: Option<Option<Password>>,
+    password: PasswordChange,
+}
+
+#[derive(Clone, Default)]
+enum PasswordChange {
+    #[default]
+    Keep,
+    Remove,
+    Set(Password),
 }
 
 impl Settings {
@@ -31,7 +40,12 @@ impl Settings {
             if let Some(name) = &name {
                 app.engine.record.read(|tables| require_free(tables, name, &app.id))?;
             }
-            let password = update.password.map(|password| Password::new(password.reveal())).transpose()?;
+            let password = match update.password {
+                None => PasswordChange::Keep,
+                Some(text) => {
+                    Password::new(text.reveal())?.map_or(PasswordChange::Remove, PasswordChange::Set)
+                }
+            };
             Ok(Self { name, password })
         })
         .await
@@ -43,7 +57,7 @@ pub async fn update_site(app: &Arc<App>, update: SiteUpdate) -> Result<()> {
     change_site(app, Settings::check(app, update).await?, |_, _| Ok(())).await.map(drop)
 }
 
-/// Gives the site's name.
+/// Applies `settings` and `change` in one transaction, and returns the site's name.
 pub(crate) async fn change_site(
     app: &Arc<App>,
     settings: Settings,
@@ -53,9 +67,12 @@ pub(crate) async fn change_site(
     blocking(move || {
         let name = app.transact(Survives::PowerCut, |_, tables| {
             let old = site_record(&app, tables)?;
-            let (name, password) =
-                (settings.name.unwrap_or(old.name), settings.password.unwrap_or(old.password));
-            let mut site = SiteRecord { name, password, ..old };
+            let password = match settings.password {
+                PasswordChange::Keep => old.password,
+                PasswordChange::Remove => None,
+                PasswordChange::Set(password) => Some(password),
+            };
+            let mut site = SiteRecord { name: settings.name.unwrap_or(old.name), password, ..old };
             require_free(tables, &site.name, &app.id)?;
             change(tables, &mut site)?;
             tables.put_site(&site)?;
@@ -67,7 +84,7 @@ pub(crate) async fn change_site(
     .await
 }
 
-/// As it is stored, or as it would begin.
+/// The app's site as it is stored, or a new one with a free name.
 pub(crate) fn site_record(app: &App, tables: Tables) -> Result<SiteRecord> {
     if let Some(site) = tables.site(&app.id)? {
         return Ok(site);
@@ -83,11 +100,7 @@ pub(crate) fn site_record(app: &App, tables: Tables) -> Result<SiteRecord> {
 
 fn require_free(tables: Tables, name: &str, app: &AppId) -> Result<()> {
     match tables.site_named(name)? {
-        Some(site) if site.app != *app => {
-            let message =
-                format!("Another app, perhaps one in the bin, has the address “{name}”. Choose another.");
-            Err(Error::new(ErrorCode::Conflict, message))
-        }
+        Some(site) if site.app != *app => Err(SiteError::NameTaken { name: name.into() }.into()),
         _ => Ok(()),
     }
 }

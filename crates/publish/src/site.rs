@@ -1,4 +1,4 @@
-//! What visitors are served from. A site is read from the store once, and is replaced whole when it changes.
+//! What visitors are served from. A site is read from the record once, and is replaced whole when it changes.
 
 use std::{
     cmp::Reverse,
@@ -15,15 +15,16 @@ use std::{
 use bytes::Bytes;
 use parking_lot::{Mutex, RwLock};
 use takeback_app::{AppRows, Engine};
-use takeback_error::{Error, Result};
-use takeback_proto::{AppId, ErrorCode};
+use takeback_error::Result;
+use takeback_proto::AppId;
 use takeback_record::Tables;
 use takeback_sandbox::blocking;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    files::ReleaseFolder,
+    error::SiteError,
+    files::{Encoding, ReleaseFolder},
     manifest::{BuiltFile, FileRole},
     password::{Guesses, Password},
     tables::{SiteRows, published_copy_in_use},
@@ -31,28 +32,28 @@ use crate::{
 
 /// A page that was opened this many releases ago still finds its scripts.
 const EARLIER_RELEASES: usize = 10;
-/// A larger file is read from the disk each time, as is any once all sites together hold [`MAX_HELD_BYTES`].
-const MAX_HELD_FILE_BYTES: u64 = 4 << 20;
-const MAX_HELD_BYTES: u64 = 256 << 20;
+/// A larger file is read from the disk each time, as is any once all sites together hold [`MAX_CACHED_BYTES`].
+const MAX_CACHED_FILE_BYTES: u64 = 4 << 20;
+const MAX_CACHED_BYTES: u64 = 256 << 20;
 
 /// The sites that have had a visitor, by name.
 #[derive(Default)]
 pub(crate) struct Sites {
     online: RwLock<HashMap<String, Arc<Site>>>,
-    /// Held from reading the store until the site is in `online`, so that none is put there stale.
+    /// Held from reading the record until the site is in `online`, so that none is put there stale.
     loading: Mutex<()>,
-    held_bytes: Arc<AtomicU64>,
+    cached_bytes: Arc<AtomicU64>,
 }
 
 pub struct Site {
     pub password: Option<Password>,
-    /// Whatever is no asset is the server's to answer.
+    /// If so, the server answers every path that is not an asset.
     pub has_server: bool,
     /// The path under which the page lives: `/` or `/shop/`.
     pub base: String,
     /// The path of the page that answers for a router in the browser.
     pub fallback: Option<String>,
-    pub(crate) live_side: Option<AppId>,
+    pub(crate) published_copy: Option<AppId>,
     app: AppId,
     assets: HashMap<String, Asset>,
     guesses: Mutex<Guesses>,
@@ -69,8 +70,8 @@ pub struct Content {
     pub etag: String,
     pub size: u64,
     pub path: PathBuf,
-    held: OnceCell<Bytes>,
-    held_bytes: Arc<AtomicU64>,
+    cached: OnceCell<Bytes>,
+    cached_bytes: Arc<AtomicU64>,
 }
 
 /// `None` unless a site of this name, or with this domain, is online.
@@ -81,7 +82,7 @@ pub async fn site_named(engine: &Arc<Engine>, name: &str) -> Result<Option<Arc<S
     let (engine, name) = (engine.clone(), name.to_owned());
     blocking(move || {
         let sites = engine.state::<Sites>();
-        let _in_order = sites.loading.lock();
+        let _loading = sites.loading.lock();
         if let Some(site) = sites.online.read().get(&name) {
             return Ok(Some(site.clone()));
         }
@@ -93,9 +94,9 @@ pub async fn site_named(engine: &Arc<Engine>, name: &str) -> Result<Option<Arc<S
 }
 
 impl Sites {
-    /// Follows each transaction that changes the app's site.
+    /// Call this after each transaction that changes the app's site.
     pub fn forget(&self, app: &AppId) {
-        let _in_order = self.loading.lock();
+        let _loading = self.loading.lock();
         let gone: Vec<_> = self.online.write().extract_if(|_, site| site.app == *app).collect();
         gone.iter().for_each(|(_, site)| site.replaced.cancel());
     }
@@ -120,7 +121,7 @@ impl Site {
             }
         }
         let has_server = releases.first().is_some_and(|release| release.has_server);
-        // Releases from before there were roles.
+        // An older Takeback gave a release's files no roles.
         if roles.is_empty() && !has_server {
             roles.push((FileRole::Fallback, "/index.html".into()));
         }
@@ -130,7 +131,7 @@ impl Site {
             fallback: roles.into_iter().find(|(role, _)| *role == FileRole::Fallback).map(|(_, url)| url),
             password: record.password,
             has_server,
-            live_side: published_copy_in_use(tables, &record.app)?,
+            published_copy: published_copy_in_use(tables, &record.app)?,
             app: record.app,
             assets,
             guesses: Mutex::default(),
@@ -143,25 +144,22 @@ impl Site {
         self.assets.get(path)
     }
 
-    /// Gives the ticket for this host.
+    /// Checks a visitor's password, and returns the ticket for this host.
     pub async fn sign_in(&self, guess: String, host: String) -> Result<String> {
-        let refuse = |code, message| Err(Error::new(code, message));
-        let Some(password) = self.password.clone() else {
-            return refuse(ErrorCode::NotFound, "This app has no password.");
-        };
+        let password = self.password.clone().ok_or(SiteError::NoPassword)?;
         if !self.guesses.lock().admit(Instant::now()) {
-            return refuse(ErrorCode::TooManyRequests, "Too many wrong passwords were tried. Wait a minute.");
+            return Err(SiteError::TooManyGuesses.into());
         }
-        match blocking(move || Ok(password.is(&guess).then(|| password.ticket(&host)))).await? {
+        match blocking(move || Ok(password.matches(&guess).then(|| password.ticket(&host)))).await? {
             Some(ticket) => {
                 self.guesses.lock().forgive_one();
                 Ok(ticket)
             }
-            None => refuse(ErrorCode::Unauthorized, "That is not the password."),
+            None => Err(SiteError::WrongPassword.into()),
         }
     }
 
-    /// Waits until it has another release, name or password, or is offline.
+    /// Waits until the site has another release, name or password, or is offline.
     pub async fn replaced(&self) {
         self.replaced.cancelled().await;
     }
@@ -169,23 +167,23 @@ impl Site {
 
 impl Asset {
     fn new(file: &BuiltFile, folder: &ReleaseFolder, sites: &Sites) -> Self {
-        let content = |size, is_gzip| Content {
-            etag: format!("\"{}{}\"", file.digest, if is_gzip { "-gzip" } else { "" }),
+        let content = |size, encoding| Content {
+            etag: format!("\"{}{}\"", file.digest, if encoding == Encoding::Gzip { "-gzip" } else { "" }),
             size,
-            path: folder.path(file.digest, is_gzip),
-            held: OnceCell::new(),
-            held_bytes: sites.held_bytes.clone(),
+            path: folder.path(file.digest, encoding),
+            cached: OnceCell::new(),
+            cached_bytes: sites.cached_bytes.clone(),
         };
-        let gzip = file.gzip_size.map(|size| content(size, true));
-        Self { is_immutable: file.is_immutable, plain: content(file.size, false), gzip }
+        let gzip = file.gzip_size.map(|size| content(size, Encoding::Gzip));
+        Self { is_immutable: file.is_immutable, plain: content(file.size, Encoding::Plain), gzip }
     }
 }
 
 impl Content {
-    /// From memory. `None` if it has to be read from its path.
-    pub async fn held(&self) -> io::Result<Option<&Bytes>> {
-        let has_room = || self.held_bytes.load(Ordering::Relaxed) + self.size <= MAX_HELD_BYTES;
-        if !self.held.initialized() && (self.size > MAX_HELD_FILE_BYTES || !has_room()) {
+    /// The file's bytes from memory. `None` if they have to be read from its path.
+    pub async fn cached(&self) -> io::Result<Option<&Bytes>> {
+        let has_room = || self.cached_bytes.load(Ordering::Relaxed) + self.size <= MAX_CACHED_BYTES;
+        if !self.cached.initialized() && (self.size > MAX_CACHED_FILE_BYTES || !has_room()) {
             return Ok(None);
         }
         let read = || async {
@@ -193,17 +191,17 @@ impl Content {
             if bytes.len() as u64 != self.size {
                 return Err(io::Error::other("it is not the size that it was built with"));
             }
-            self.held_bytes.fetch_add(self.size, Ordering::Relaxed);
+            self.cached_bytes.fetch_add(self.size, Ordering::Relaxed);
             Ok(bytes.into())
         };
-        self.held.get_or_try_init(read).await.map(Some)
+        self.cached.get_or_try_init(read).await.map(Some)
     }
 }
 
 impl Drop for Content {
     fn drop(&mut self) {
-        if self.held.initialized() {
-            self.held_bytes.fetch_sub(self.size, Ordering::Relaxed);
+        if self.cached.initialized() {
+            self.cached_bytes.fetch_sub(self.size, Ordering::Relaxed);
         }
     }
 }

@@ -16,10 +16,9 @@ use takeback_record::CopyFor;
 use takeback_sandbox::blocking;
 use takeback_workspace::{SandboxStore, Stores};
 
-use crate::error::failed;
 use crate::{
-    error::{UNCHANGED, did_not_start, with_outcome},
-    files::{manifest_of, release_folder},
+    error::{Outcome, PublishError},
+    files::{Encoding, manifest_of, release_folder},
     progress::set_stage,
     rollback::{reverse_unfinished_switch, roll_back, settled_head},
     tables::{ReleaseRecord, SiteRows, published_copy_in_use},
@@ -34,52 +33,54 @@ enum ReleaseVersion {
     New(Box<Version>),
 }
 
-/// `commit` makes the release live, and is given the version that it runs as. Also gives notes for the maker.
-pub(crate) async fn switch_server<T, Commit: Future<Output = Result<T>>>(
+/// Starts the release on the published copy, and then calls `make_live` with the version that it runs as. Returns
+/// that call's result, and notes for the maker.
+pub(crate) async fn switch_server<T, MakeLive: Future<Output = Result<T>>>(
     engine: &Arc<Engine>,
-    owner: &Arc<App>,
+    app: &Arc<App>,
     record: &ReleaseRecord,
     seed: Seed,
     choice: DataChoice,
-    commit: impl FnOnce(Option<Sha>) -> Commit,
+    make_live: impl FnOnce(Option<Sha>) -> MakeLive,
 ) -> Result<(T, Vec<String>)> {
     let number = record.release.number;
-    let Some(id) = owner.read(published_copy_in_use).await? else {
-        set_stage(owner, Some(PublishStage::Starting)).await;
-        engine.delete_published_copy(&owner.id).await?;
-        let live = engine.app(&create_copy_for(owner, record, seed).await?).await?;
-        return match async { commit(Some(until_serving(&live, number).await?)).await }.await {
-            Ok(committed) => Ok((committed, Vec::new())),
+    let Some(id) = app.read(published_copy_in_use).await? else {
+        set_stage(app, Some(PublishStage::Starting)).await;
+        engine.delete_published_copy(&app.id).await?;
+        let published = engine.app(&create_copy_for(app, record, seed).await?).await?;
+        return match async { make_live(Some(until_serving(&published, number).await?)).await }.await {
+            Ok(made_live) => Ok((made_live, Vec::new())),
             Err(error) => {
-                engine.delete_published_copy(&owner.id).await.and(Err(with_outcome(error, UNCHANGED)))
+                engine.delete_published_copy(&app.id).await?;
+                Err(PublishError::after_switch(&error, Outcome::Unchanged).into())
             }
         };
     };
 
-    set_stage(owner, Some(PublishStage::Trying)).await;
-    let live = engine.app(&id).await?;
-    reverse_unfinished_switch(&live).await?;
-    let gap = prepare_copy(&live, owner).await?;
-    let target = target_for(&live, owner, record, choice).await?;
+    set_stage(app, Some(PublishStage::Trying)).await;
+    let published = engine.app(&id).await?;
+    reverse_unfinished_switch(&published).await?;
+    let gap = prepare_copy(&published, app).await?;
+    let target = target_for(&published, app, record, choice).await?;
     let trial = Trial {
-        owner: owner.clone(),
-        live: live.clone(),
+        app: app.clone(),
+        published: published.clone(),
         release: record.release.clone(),
         version: match &target {
             ReleaseVersion::Known(sha) => *sha,
             ReleaseVersion::New(version) => version.sha,
         },
-        earlier_versions: versions_that_held(owner, record).await?,
+        earlier_versions: versions_that_held(app, record).await?,
         choice,
         gap,
     };
     let Clearance { restore, mut notes } = trial.run().await?;
 
-    set_stage(owner, Some(PublishStage::Starting)).await;
-    let _alone = live.state::<Traffic>().switching.lock().await;
-    let _held_back = live.state::<Traffic>().gate.shut().await;
+    set_stage(app, Some(PublishStage::Starting)).await;
+    let _switching = published.state::<Traffic>().switching.lock().await;
+    let _held_back = published.state::<Traffic>().gate.shut().await;
     let switch = async {
-        if go_to(&live, target).await?.saved.is_some() {
+        if go_to(&published, target).await?.saved.is_some() {
             notes.push(
                 "The server had changed files that were part of its release, and they were replaced. What \
                  must last belongs in the database or in /data."
@@ -88,78 +89,84 @@ pub(crate) async fn switch_server<T, Commit: Future<Output = Result<T>>>(
         }
         if let Some(data) = restore {
             let wanted = [SandboxStore::Database, SandboxStore::Files].map(|store| (store, data[store]));
-            live.change(move |writer| writer.make_move(Route::RestoreData(wanted.into()))).await?;
+            published.change(move |writer| writer.make_move(Route::RestoreData(wanted.into()))).await?;
             let note =
                 "The live data was restored. What it replaced is among the live snapshots, in the Data tab.";
             notes.insert(0, note.into());
         }
-        live.restart_dev_server();
-        let head = until_serving(&live, number).await?;
-        let committed = commit(Some(head)).await?;
-        *settled_head(&live).lock() = head;
-        Ok(committed)
+        published.restart_dev_server();
+        let head = until_serving(&published, number).await?;
+        let made_live = make_live(Some(head)).await?;
+        *settled_head(&published).lock() = head;
+        Ok(made_live)
     };
     match switch.await {
-        Ok(committed) => Ok((committed, notes)),
-        Err(error) => Err(with_outcome(error, &roll_back(&live).await)),
+        Ok(made_live) => Ok((made_live, notes)),
+        Err(error) => {
+            let outcome = roll_back(&published).await;
+            Err(PublishError::after_switch(&error, outcome).into())
+        }
     }
 }
 
-/// Gives it what the preview has gained, and snapshots its data, while visitors are still served. Says
-/// what the snapshot lacks.
-async fn prepare_copy(app: &Arc<App>, owner: &Arc<App>) -> Result<Option<String>> {
-    if owner.record().data.has_database && !app.record().data.has_database {
-        app.provision_database().await?;
+/// Gives the published copy a database if the app has gained one, and snapshots its data, while visitors are still
+/// served. Returns what the snapshot lacks.
+async fn prepare_copy(published: &Arc<App>, app: &Arc<App>) -> Result<Option<String>> {
+    if app.record().data.has_database && !published.record().data.has_database {
+        published.provision_database().await?;
     }
-    app.change(move |writer| {
-        writer.wake()?;
-        writer.keep_data_snapshots()?;
-        if let Some(gap) = writer.wake()?.data.why_database_is_unsaved() {
-            return Err(failed(format!("Nothing was published, because migrations need a snapshot. {gap}")));
-        }
-        Ok(writer.data_gap())
-    })
-    .await
+    published
+        .change(move |writer| {
+            writer.wake()?;
+            writer.keep_data_snapshots()?;
+            if let Some(gap) = writer.wake()?.data.why_database_is_unsaved() {
+                return Err(PublishError::NoSnapshot { gap: gap.into() }.into());
+            }
+            Ok(writer.data_gap())
+        })
+        .await
 }
 
 async fn target_for(
+    published: &Arc<App>,
     app: &Arc<App>,
-    owner: &Arc<App>,
     record: &ReleaseRecord,
     choice: DataChoice,
 ) -> Result<ReleaseVersion> {
-    let (head, number) = (app.record().position.head, record.release.number);
+    let (head, number) = (published.record().position.head, record.release.number);
     // A restore has to leave head, because a rollback returns to the data that head was left with.
-    let is_usable = |&sha: &Sha| app.version(sha).is_ok() && (sha != head || choice != DataChoice::Restore);
+    let is_usable =
+        |&sha: &Sha| published.version(sha).is_ok() && (sha != head || choice != DataChoice::Restore);
     if let Some(sha) = record.runs_as.filter(is_usable) {
         return Ok(ReleaseVersion::Known(sha));
     }
-    let (live, owner) = (app.clone(), owner.clone());
+    let (published, app) = (published.clone(), app.clone());
     blocking(move || {
-        Ok(ReleaseVersion::New(commit_release(&owner, number, &live.history, Some(head))?.into()))
+        Ok(ReleaseVersion::New(commit_release(&app, number, &published.history, Some(head))?.into()))
     })
     .await
 }
 
 /// Moves the code, and keeps the data.
-async fn go_to(app: &Arc<App>, target: ReleaseVersion) -> Result<Moved> {
+async fn go_to(published: &Arc<App>, target: ReleaseVersion) -> Result<Moved> {
     let made = match target {
-        ReleaseVersion::Known(sha) => return app.move_to(Move::Revert(sha), DataChoice::Keep).await,
+        ReleaseVersion::Known(sha) => return published.move_to(Move::Revert(sha), DataChoice::Keep).await,
         ReleaseVersion::New(version) => *version,
     };
     let target = Target {
         unsaved_message: "Changed by the server",
         ..Target::new_version(OperationKind::Revert, made)
     };
-    app.change(move |writer| writer.make_move(Route::To(Box::new(target)))).await
+    published.change(move |writer| writer.make_move(Route::To(Box::new(target)))).await
 }
 
-/// Gives the version that is being served.
-async fn until_serving(app: &Arc<App>, number: u32) -> Result<Sha> {
-    let Err(PreviewStatus::Failed { message, log }) = app.preview().await? else {
-        return Ok(app.record().position.head);
+/// Waits for the server to start, and returns the version that it serves.
+async fn until_serving(published: &Arc<App>, number: u32) -> Result<Sha> {
+    let Err(PreviewStatus::Failed { message, log }) = published.preview().await? else {
+        return Ok(published.record().position.head);
     };
-    Err(did_not_start(number, &app.scrubber().all(if log.trim().is_empty() { message } else { log })))
+    let log = published.scrubber().all(if log.trim().is_empty() { message } else { log });
+    Err(PublishError::did_not_start(number, &log).into())
 }
 
 /// The published copy's versions that have held this release, and then those of other builds of the same code.
@@ -170,16 +177,16 @@ async fn versions_that_held(app: &Arc<App>, record: &ReleaseRecord) -> Result<Ve
 }
 
 async fn create_copy_for(app: &Arc<App>, record: &ReleaseRecord, seed: Seed) -> Result<AppId> {
-    // So that it gets the data as it is now. A turn has saved it as it began.
+    // The copy must get the data as it is now. If a turn is running, the data was saved when that began.
     if seed.data {
         app.unless_in_a_turn(|writer| writer.save_working_snapshot()).await?;
     }
-    let (owner, number, sha) = (app.clone(), record.release.number, record.release.sha);
+    let (app, number, sha) = (app.clone(), record.release.number, record.release.sha);
     blocking(move || {
         let data =
-            if seed.data { owner.data_of(sha)?.with(SandboxStore::Env, None) } else { Stores::default() };
-        owner.create_published_copy(data, &seed.occasions(), |history| {
-            commit_release(&owner, number, history, None)
+            if seed.data { app.data_of(sha)?.with(SandboxStore::Env, None) } else { Stores::default() };
+        app.create_published_copy(data, &seed.occasions(), |history| {
+            commit_release(&app, number, history, None)
         })
     })
     .await
@@ -190,11 +197,12 @@ fn commit_release(app: &App, number: u32, history: &Repository, parent: Option<S
     let (folder, mut pack) = (release_folder(app), history.objects().writer());
     let mut changes = vec![ignore_everything(&mut pack)?];
     for (path, file) in manifest_of(app, number)?.into_iter().filter(|(path, _)| path != ".gitignore") {
-        let source = folder.path(file.digest, false);
+        let source = folder.path(file.digest, Encoding::Plain);
         let sha =
             pack.write_stream(file.size, &mut File::open(&source).map_err(Error::io(&source))?, None)?;
         let kind = if file.executable { EntryKind::Executable } else { EntryKind::File };
-        let path = RelPath::new(path).map_err(|error| failed(error.to_string()))?;
+        let path = RelPath::new(path)
+            .map_err(|error| PublishError::BadPathInManifest { problem: error.to_string() })?;
         changes.push(Change { path, old: None, new: Some(Entry { kind, sha }) });
     }
     let tree = history.trees().edit(Trees::EMPTY, &changes, &mut pack)?;

@@ -8,25 +8,36 @@ use takeback_error::Result;
 use takeback_proto::{AppId, Sha, api::Release};
 use takeback_record::{Columns, CopyFor, Json, Millis, SchemaPart, TableSpec, Tables, Text};
 
-use crate::{error::no_such_release, manifest::Manifest, password::Password};
+use crate::{error::PublishError, manifest::Manifest, password::Password};
+
+pub const PUBLISH_SCHEMA: SchemaPart = SchemaPart {
+    migrations: &[],
+    tables: &[
+        TableSpec::new("releases", &[CopyFor::Backup]),
+        TableSpec::new("sites", &[]),
+        TableSpec::new("domains", &[]),
+    ],
+};
 
 /// One row of `sites`.
-pub struct SiteRecord {
+pub(crate) struct SiteRecord {
     pub app: AppId,
     pub name: String,
+    /// The number of the release that visitors get.
     pub live: Option<u32>,
     pub password: Option<Password>,
 }
 
 /// One row of `releases`, without its files.
 #[derive(Clone)]
-pub struct ReleaseRecord {
+pub(crate) struct ReleaseRecord {
     pub release: Release,
+    /// The published copy's version that holds the release, if its server has been live.
     pub runs_as: Option<Sha>,
 }
 
 #[ext(SiteRows)]
-pub impl Tables<'_> {
+pub(crate) impl Tables<'_> {
     fn domains(self, app: &AppId) -> Result<Vec<String>> {
         self.all("SELECT name FROM domains WHERE app = ? ORDER BY name", [Text(app)], |row| row.get(0))
     }
@@ -43,7 +54,7 @@ pub impl Tables<'_> {
         self.one("SELECT * FROM sites WHERE app = ?", [Text(app)], site)
     }
 
-    /// By its name, or by one of its domains. Only those have a dot.
+    /// Finds a site by its name or by one of its domains. The two cannot clash, since only a domain has a dot.
     fn site_named(self, name: &str) -> Result<Option<SiteRecord>> {
         let sql = "SELECT * FROM sites WHERE name = ?1 OR app = (SELECT app FROM domains WHERE name = ?1)";
         self.one(sql, [name], site)
@@ -118,22 +129,15 @@ fn site(row: &Row) -> rusqlite::Result<SiteRecord> {
     })
 }
 
-pub fn find_release(tables: Tables, app: &AppId, number: u32) -> Result<ReleaseRecord> {
+pub(crate) fn find_release(tables: Tables, app: &AppId, number: u32) -> Result<ReleaseRecord> {
     let mut releases = tables.releases(app)?.into_iter();
-    releases.find(|record| record.release.number == number).ok_or_else(|| no_such_release(number))
+    Ok(releases
+        .find(|record| record.release.number == number)
+        .ok_or(PublishError::NoSuchRelease { number })?)
 }
 
 /// The published copy, if it has ever had visitors. One that has not was left by a first publish that was cut short.
-pub fn published_copy_in_use(tables: Tables, app: &AppId) -> Result<Option<AppId>> {
+pub(crate) fn published_copy_in_use(tables: Tables, app: &AppId) -> Result<Option<AppId>> {
     let has_run = tables.releases(app)?.iter().any(|record| record.runs_as.is_some());
-    Ok(tables.published_copy_of(app)?.filter(|live| has_run && !live.deleted).map(|live| live.id))
+    Ok(tables.published_copy_of(app)?.filter(|copy| has_run && !copy.deleted).map(|copy| copy.id))
 }
-
-pub const PUBLISH_SCHEMA: SchemaPart = SchemaPart {
-    migrations: &[],
-    tables: &[
-        TableSpec::new("releases", &[CopyFor::Backup]),
-        TableSpec::new("sites", &[]),
-        TableSpec::new("domains", &[]),
-    ],
-};

@@ -1,4 +1,4 @@
-//! The state of a published server's visitors.
+//! What the server keeps in memory about a published copy's visitors.
 
 use std::time::{Duration, Instant};
 
@@ -10,10 +10,10 @@ use crate::gate::Gate;
 /// A server that keeps failing is started again by a visit, but no more often than this.
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
-/// What is going on at a published copy.
 #[derive(Default)]
 pub(crate) struct Traffic {
     pub(crate) gate: Gate,
+    /// Held for a switch or its rollback.
     pub(crate) switching: tokio::sync::Mutex<()>,
     retried_at: Mutex<Option<Instant>>,
     /// The latest paths that the server answered for visitors. A trial expects a release to answer them too.

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use takeback_app::{App, Awake, Engine};
-use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, api::PreviewStatus};
+use takeback_error::Result;
+use takeback_proto::api::PreviewStatus;
 use takeback_sandbox::Guest;
 
 use crate::{
+    error::SiteError,
     gate::GateEntry,
     rollback::{is_settled, reverse_unfinished_switch},
     site::Site,
@@ -21,7 +22,7 @@ const MAX_PATH_BYTES: usize = 200;
 pub struct Visit {
     pub app: Arc<App>,
     awake: Awake,
-    _pass: GateEntry,
+    _entry: GateEntry,
 }
 
 impl Visit {
@@ -29,7 +30,7 @@ impl Visit {
         self.awake.guest()
     }
 
-    /// For a GET with no credentials that succeeded, so that a trial can repeat it.
+    /// Call this for a GET with no credentials that succeeded, so that a trial can repeat it.
     pub fn note_working_path(&self, path: &str) {
         let mut paths = self.app.state::<Traffic>().working_paths.lock();
         if path.len() <= MAX_PATH_BYTES && paths.insert(path.into()) && paths.len() > MAX_WORKING_PATHS {
@@ -38,23 +39,22 @@ impl Visit {
     }
 }
 
-/// Wakes the site's server and waits for it, as for a switch that is under way.
+/// Wakes the site's server and waits for it. It also waits for a switch that is under way.
 pub async fn begin_visit(engine: &Arc<Engine>, site: &Site) -> Result<Visit> {
-    let is_down = || Error::new(ErrorCode::SandboxFailed, "The published app's server is not running.");
-    let app = engine.app(site.live_side.as_ref().ok_or_else(is_down)?).await?;
-    let live = app.state::<Traffic>();
+    let app = engine.app(site.published_copy.as_ref().ok_or(SiteError::ServerDown)?).await?;
+    let traffic = app.state::<Traffic>();
     loop {
-        let pass = live.gate.enter().await;
+        let entry = traffic.gate.enter().await;
         if !is_settled(&app) {
-            drop(pass);
+            drop(entry);
             let app = app.clone();
             tokio::spawn(async move { reverse_unfinished_switch(&app).await }).await??;
             continue;
         }
         match app.preview().await? {
-            Ok(awake) => return Ok(Visit { app: app.clone(), awake, _pass: pass }),
-            Err(PreviewStatus::Failed { .. }) if live.may_retry() => app.retry_failed_dev_server(),
-            Err(_) => return Err(is_down()),
+            Ok(awake) => return Ok(Visit { app: app.clone(), awake, _entry: entry }),
+            Err(PreviewStatus::Failed { .. }) if traffic.may_retry() => app.retry_failed_dev_server(),
+            Err(_) => return Err(SiteError::ServerDown.into()),
         }
     }
 }

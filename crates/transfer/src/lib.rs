@@ -1,7 +1,9 @@
-//! Apps on their way in and out: git, imports and backups. Also the two tools that go through all that is stored of
-//! an app, which are redaction and `fsck`.
+//! Moving apps in and out: git, imports and backups.
+//!
+//! Redaction and `fsck` are here too, because they also go through everything that is stored of an app.
 
 mod backup;
+mod error;
 mod fsck;
 mod git;
 mod import;
@@ -9,12 +11,11 @@ mod listener;
 mod redaction;
 mod source_zip;
 
-pub use self::backup::online::save_all_for_backup;
 pub use self::{
     backup::{
         app::{Export, ExportSecrets},
         check::check_backup_main,
-        online::{export_app, import_app},
+        online::{export_app, import_app, save_all_for_backup},
         server::{Restored, back_up_app, back_up_server, restore_backup},
     },
     fsck::{

@@ -1,4 +1,4 @@
-//! A version's source as a zip.
+//! A version's source as a zip, and the file names of downloads.
 
 use std::{fs::File, sync::Arc};
 
@@ -9,12 +9,12 @@ use takeback_record::now;
 use takeback_sandbox::blocking;
 use takeback_workbench::write_zip;
 
-/// Such as `corner-shop-2026-03-01.takeback`.
+/// The file name for an app's backup, such as `corner-shop-2026-03-01.takeback`.
 pub fn backup_file_name(app: &App) -> String {
     format!("{}-{}.takeback", file_stem(&app.record().name), now().strftime("%F"))
 }
 
-/// Gives a name for the file, and the file.
+/// Returns a name for the file, and the file.
 pub async fn source_zip(app: &Arc<App>, sha: Option<Sha>) -> Result<(String, File)> {
     let sha = sha.unwrap_or_else(|| app.record().position.head);
     let version = app.timeline().get(sha).cloned().ok_or_else(|| no_such_version(sha))?;

@@ -166,7 +166,7 @@ fn reply(status: StatusCode, headers: HeaderMap, body: Body) -> Response {
 }
 
 async fn read(content: &Content, range: Range<u64>) -> io::Result<Body> {
-    if let Some(bytes) = content.held().await? {
+    if let Some(bytes) = content.cached().await? {
         return Ok(bytes.slice(range.start as usize..range.end as usize).into());
     }
     let mut file = tokio::fs::File::open(&content.path).await?;

@@ -8,7 +8,7 @@ use takeback_workspace::{Column, Shape, TableColumns};
 use super::source::Source;
 
 /// What one start of a release showed.
-pub struct Observation {
+pub(crate) struct Observation {
     pub start: Start,
     /// After the release's migrations.
     pub tables: TableColumns,
@@ -18,18 +18,18 @@ pub struct Observation {
 }
 
 #[derive(PartialEq)]
-pub enum Start {
+pub(crate) enum Start {
     Serving,
-    /// With what the migrations or the server printed.
+    /// It failed, and the migrations or the server printed this.
     Failed(String),
     /// It failed after trying to reach the network, which it would have on the published copy.
     NeedsNetwork,
-    /// With sentences on why the data could not be copied whole.
+    /// The data could not be copied whole, for this reason.
     NoCopy(String),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Answer {
+pub(crate) enum Answer {
     Works,
     /// A 5xx status, or a crash.
     Fails,
@@ -47,7 +47,7 @@ impl Observation {
         }
     }
 
-    /// For the maker, if the trial could not show that the release works.
+    /// A note for the maker, if the trial could not show that the release works.
     pub fn caveat(&self) -> Option<String> {
         let note = "This release's server needs the network to start, and a trial has none. So its routes were \
                     not tried on a copy of the live data first.";
@@ -55,10 +55,10 @@ impl Observation {
     }
 }
 
-pub struct Needs {
+pub(crate) struct Needs {
     /// The tables that the release's migrations make in an empty database.
     migrated: TableColumns,
-    /// TableColumns that were made by hand in the preview and that the code names, with the columns that it names.
+    /// Tables that were made by hand in the preview and that the code names, with the columns that it names.
     handmade: TableColumns,
     /// Paths that have worked for visitors, or that work with no data.
     paths: HashSet<String>,
@@ -87,7 +87,8 @@ impl Needs {
         Self { migrated, handmade, paths, start_with_no_data: start }
     }
 
-    /// Sentences for the maker. None means that the release works with the data, as far as a trial can tell.
+    /// The problems, as sentences for the maker. With none, the release works with the data
+    /// as far as a trial can tell.
     pub fn unmet_by(&self, seen: &Observation) -> Vec<String> {
         let mut problems = match &seen.start {
             Start::Failed(_) => return vec!["Its migrations fail, or its server does not start.".into()],
@@ -116,8 +117,12 @@ impl Needs {
     }
 
     fn unmet_by_tables(&self, found: &TableColumns) -> Vec<String> {
-        [missing(&self.migrated, found), missing(&self.handmade, found), unfilled(&self.migrated, found)]
-            .concat()
+        [
+            missing(&self.migrated, found),
+            missing(&self.handmade, found),
+            newly_required(&self.migrated, found),
+        ]
+        .concat()
     }
 
     /// The paths that fail, if the database has no complaint. The data may be to blame, as when a row has gone.
@@ -168,7 +173,7 @@ fn missing(needed: &TableColumns, found: &TableColumns) -> Vec<String> {
 }
 
 /// Columns that a later release made mandatory, and without which this one would add its rows.
-fn unfilled(known: &TableColumns, found: &TableColumns) -> Vec<String> {
+fn newly_required(known: &TableColumns, found: &TableColumns) -> Vec<String> {
     let mut problems = Vec::new();
     for (table, known) in known {
         for (name, column) in found.get(table).into_iter().flatten() {
@@ -183,8 +188,9 @@ fn unfilled(known: &TableColumns, found: &TableColumns) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use takeback_sandbox::SourceTree;
+
+    use super::*;
 
     /// Each word is `table.column:type`, with a `!` if the column is required, or `/path=status`.
     fn serving(words: &str) -> Observation {

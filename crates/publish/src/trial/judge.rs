@@ -5,7 +5,7 @@ use std::sync::Arc;
 use takeback_app::{App, SnapshotRows};
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ApiError, DataChoices, ErrorCode, Sha,
+    DataChoices, Sha,
     api::{DataChoice, DataStore, Release},
 };
 use takeback_sandbox::{SourceTree, blocking};
@@ -17,22 +17,21 @@ use super::{
     source::Source,
 };
 use crate::{
-    error::{UNCHANGED, did_not_start, with_outcome},
+    error::{PublishError, TrialFinding, list_problems},
     scratch::in_scratch_sandbox,
     traffic::Traffic,
 };
 
-const SHOWN_PROBLEMS: usize = 8;
-
 /// How the switch may go ahead.
 #[derive(Default)]
-pub struct Clearance {
+pub(crate) struct Clearance {
     /// The data that is to replace the live data, if the maker chose to restore.
     pub restore: Option<Stores>,
-    /// For the maker.
+    /// Notes for the maker.
     pub notes: Vec<String>,
 }
 
+/// What restoring earlier data would do for a release that fails on the live data.
 #[derive(PartialEq)]
 enum Restoring {
     Helps,
@@ -40,9 +39,9 @@ enum Restoring {
     WasChosenAndFails,
 }
 
-pub struct Trial {
-    pub owner: Arc<App>,
-    pub live: Arc<App>,
+pub(crate) struct Trial {
+    pub app: Arc<App>,
+    pub published: Arc<App>,
     pub release: Release,
     /// The published copy's version that holds the release.
     pub version: Sha,
@@ -57,18 +56,18 @@ impl Trial {
     /// Changes nothing on the published copy. A release that would not work is refused with a question, unless the
     /// maker has already chosen to keep the data.
     pub async fn run(self) -> Result<Clearance> {
-        let owner = self.owner.clone();
-        in_scratch_sandbox(&owner, |sandbox| Arc::new(self).run_in(sandbox)).await
+        let app = self.app.clone();
+        in_scratch_sandbox(&app, |sandbox| Arc::new(self).run_in(sandbox)).await
     }
 
     async fn run_in(self: Arc<Self>, sandbox: Arc<AppSandbox>) -> Result<Clearance> {
         let (number, trial) = (self.release.number, self.clone());
         let (source, preview) = blocking(move || trial.read_the_makers_version()).await?;
-        let visited = self.live.state::<Traffic>().working_paths();
+        let visited = self.published.state::<Traffic>().working_paths();
         let paths = visited.iter().cloned().chain(source.paths()).collect();
-        let rehearsal = Rehearsal::prepare(&self.live, sandbox, self.version, paths).await?;
+        let rehearsal = Rehearsal::prepare(&self.published, sandbox, self.version, paths).await?;
 
-        let now = self.live.record().data.stored;
+        let now = self.published.record().data.stored;
         let mut on_copy = rehearsal.start_on(now).await?;
         if let (Start::Failed(_), Some(gap)) = (&on_copy.start, &self.gap) {
             on_copy.start =
@@ -79,7 +78,7 @@ impl Trial {
         if let Start::Failed(log) = &on_copy.start
             && !may_restore
         {
-            return Err(with_outcome(did_not_start(number, log), UNCHANGED));
+            return Err(PublishError::did_not_start(number, log).into());
         }
         let needs = Needs::of(rehearsal.start_on(Stores::default()).await?, &source, &preview.shape, visited);
         for path in self.failing_already(needs.unexplained_failures(&on_copy), now).await? {
@@ -90,7 +89,10 @@ impl Trial {
         match self.choice {
             DataChoice::Auto | DataChoice::Keep if problems.is_empty() => return Ok(as_it_is),
             DataChoice::Keep => {
-                let note = format!("You kept the data, so parts of the site may fail.\n{}", list(&problems));
+                let note = format!(
+                    "You kept the data, so parts of the site may fail.\n{}",
+                    list_problems(&problems)
+                );
                 return Ok(Clearance { restore: None, notes: vec![note] });
             }
             // A restore would discard data whose only other copy does not load.
@@ -126,28 +128,28 @@ impl Trial {
 
     /// Those of `paths` that fail on the same data with the code that is live now, and so are not this release's fault.
     async fn failing_already(&self, mut paths: Vec<String>, data: Stores) -> Result<Vec<String>> {
-        let live_version = self.live.record().position.head;
+        let live_version = self.published.record().position.head;
         if paths.is_empty() || self.earlier_versions.contains(&live_version) {
             return Ok(Vec::new());
         }
         let asked = paths.iter().cloned().collect();
         let rehearse = async |sandbox| {
-            Rehearsal::prepare(&self.live, sandbox, live_version, asked).await?.start_on(data).await
+            Rehearsal::prepare(&self.published, sandbox, live_version, asked).await?.start_on(data).await
         };
-        let seen = in_scratch_sandbox(&self.owner, rehearse).await?;
+        let seen = in_scratch_sandbox(&self.app, rehearse).await?;
         paths.retain(|path| seen.answers.get(path) == Some(&Answer::Fails));
         Ok(paths)
     }
 
     /// The code that the release was built from, and the preview's database as that code knew it.
     fn read_the_makers_version(&self) -> Result<(Source, Contents)> {
-        let (owner, sha) = (&self.owner, self.release.sha);
+        let (app, sha) = (&self.app, self.release.sha);
         let preview = Contents::of(
-            owner.snapshots.objects(),
+            app.snapshots.objects(),
             DataStore::Database,
-            owner.data_of(sha)?[SandboxStore::Database],
+            app.data_of(sha)?[SandboxStore::Database],
         )?;
-        Ok((Source::of(&SourceTree::at(&owner.history, sha)?), preview))
+        Ok((Source::of(&SourceTree::at(&app.history, sha)?), preview))
     }
 
     /// What a restore returns to: the newest data that has the release's tables, from when its code was live.
@@ -158,59 +160,43 @@ impl Trial {
         tables_now: &TableColumns,
         fits_now: bool,
     ) -> Result<Option<Stores>> {
-        let (live, versions) = (&self.live, &self.earlier_versions);
+        let (published, versions) = (&self.published, &self.earlier_versions);
         if versions.is_empty() && fits_now {
             return Ok(None);
         }
-        let mut snapshots = live.engine.record.read(|tables| tables.data_snapshots(&live.id))?;
+        let mut snapshots = published.engine.record.read(|tables| tables.data_snapshots(&published.id))?;
         snapshots.retain(|it| {
             it.store == DataStore::Database && (versions.is_empty() || versions.contains(&it.version))
         });
         for row in snapshots.into_iter().rev() {
-            let contents = Contents::of(live.snapshots.objects(), DataStore::Database, row.snapshot);
+            let contents = Contents::of(published.snapshots.objects(), DataStore::Database, row.snapshot);
             if contents.is_ok_and(|contents| needs.finds_its_tables_in(&contents.shape, tables_now)) {
-                return Ok(Some(live.last_seen(row.version)?.with(SandboxStore::Database, row.snapshot)));
+                return Ok(Some(
+                    published.last_seen(row.version)?.with(SandboxStore::Database, row.snapshot),
+                ));
             }
         }
-        versions.first().map(|&version| live.last_seen(version)).transpose()
+        versions.first().map(|&version| published.last_seen(version)).transpose()
     }
 
+    /// The error that asks the maker to choose between keeping and restoring the data, if either would help.
     fn question(&self, on_copy: &Observation, problems: &[String], restoring: Restoring) -> Error {
         let number = self.release.number;
         let restore = restoring == Restoring::Helps;
         let keep = match &on_copy.start {
             Start::Failed(log) if !restore => {
-                return with_outcome(did_not_start(number, log), UNCHANGED);
+                return PublishError::did_not_start(number, log).into();
             }
             Start::Failed(_) => false,
             _ => true,
         };
         let finding = match (&on_copy.start, restoring) {
-            (Start::NoCopy(_), _) => "could not be tried on a copy of the live data",
-            (_, Restoring::WasChosenAndFails) => {
-                "was tried on a copy of the earlier data, and would not work with it"
-            }
-            _ => "was tried on a copy of the live data, and would not work with it",
+            (Start::NoCopy(_), _) => TrialFinding::NoCopy,
+            (_, Restoring::WasChosenAndFails) => TrialFinding::FailsOnEarlierData,
+            _ => TrialFinding::FailsOnLiveData,
         };
-        let ways = match (keep, restore) {
-            (true, true) => {
-                "Restore the earlier data that it does work with, or keep the data and go live anyway."
-            }
-            (false, _) => "It does work with earlier data, which you can restore.",
-            (true, false) => "Have that fixed and publish again, or keep the data and go live anyway.",
-        };
-        let message = format!("Release {number} {finding}. {UNCHANGED} {ways}\n{}", list(problems));
-        let choices = Some(DataChoices { keep, restore });
-        ApiError { choices, ..ApiError::new(ErrorCode::DataChoiceNeeded, self.live.scrubber().all(message)) }
-            .into()
+        let (choices, problems) =
+            (DataChoices { keep, restore }, self.published.scrubber().all(problems.to_vec()));
+        PublishError::DataChoiceNeeded { number, finding, choices, problems }.into()
     }
-}
-
-/// One problem on each line.
-fn list(problems: &[String]) -> String {
-    let mut lines = problems[..problems.len().min(SHOWN_PROBLEMS)].to_vec();
-    lines.extend(
-        (problems.len() > SHOWN_PROBLEMS).then(|| format!("And {} more.", problems.len() - SHOWN_PROBLEMS)),
-    );
-    lines.join("\n")
 }

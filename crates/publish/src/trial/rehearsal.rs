@@ -1,4 +1,4 @@
-//! A throwaway sandbox in which a release starts as it would on the published copy.
+//! A scratch sandbox in which a release starts as it would on the published copy.
 //!
 //! The server has the live secrets, so its network is cut: nothing that it does reaches a real service.
 
@@ -15,20 +15,19 @@ use takeback_proto::{
     guest::{files::Root, layout::DATA},
 };
 use takeback_sandbox::{Command, DEV_SERVER, Recipe, ServiceState, blocking};
-use takeback_workspace::database::scratch;
-use takeback_workspace::{AppSandbox, Stores, files_of, fill_data, replace_template};
+use takeback_workspace::{AppSandbox, Stores, database::scratch, files_of, fill_data, replace_template};
 use tokio::time::timeout;
 
 use super::compare::{Answer, Observation, Start};
-use crate::error::failed;
+use crate::error::PublishError;
 
 const MAX_PATHS: usize = 60;
 const EACH_ANSWER_WITHIN: Duration = Duration::from_secs(3);
 const ALL_ANSWERS_WITHIN: Duration = Duration::from_secs(30);
 const WIPE_WITHIN: Duration = Duration::from_secs(120);
 
-pub struct Rehearsal {
-    live: Arc<App>,
+pub(crate) struct Rehearsal {
+    published: Arc<App>,
     sandbox: Arc<AppSandbox>,
     version: Sha,
     recipe: Recipe,
@@ -40,13 +39,14 @@ pub struct Rehearsal {
 impl Rehearsal {
     /// `paths` are requested after each start.
     pub async fn prepare(
-        live: &Arc<App>,
+        published: &Arc<App>,
         sandbox: Arc<AppSandbox>,
         version: Sha,
         paths: IndexSet<String>,
     ) -> Result<Self> {
-        let (app, disk, recipe) = (live.clone(), sandbox.guest.files(Root::App), live.recipe(version).await);
-        let move_in = move || {
+        let (app, disk, recipe) =
+            (published.clone(), sandbox.guest.files(Root::App), published.recipe(version).await);
+        let write_files = move || {
             let extras = app.record().extras;
             replace_template(
                 app.as_ref(),
@@ -55,16 +55,16 @@ impl Rehearsal {
                 files_of(app.as_ref(), app.history.tree_of(version)?, &[], extras)?,
             )
         };
-        if blocking(move_in).await? || !recipe.runs_as_the_template() {
+        if blocking(write_files).await? || !recipe.runs_as_the_template() {
             let installed = sandbox.install_packages(&recipe, drop).await?;
-            installed.map_err(|failure| failed(format!("Nothing was published. {failure}")))?;
+            installed.map_err(|failure| PublishError::InstallForTrial { failure: failure.to_string() })?;
         }
         sandbox.network.cut();
         let schema_releases = match recipe.schema.as_ref().is_some_and(|it| it.runs_for_each_release) {
-            true => live.wake().await?.sandbox.schema_releases().await?,
+            true => published.wake().await?.sandbox.schema_releases().await?,
             false => String::new(),
         };
-        Ok(Self { live: live.clone(), sandbox, version, recipe, schema_releases, paths })
+        Ok(Self { published: published.clone(), sandbox, version, recipe, schema_releases, paths })
     }
 
     /// Replaces the sandbox's data, runs the release's migrations, starts its server and requests each path.
@@ -83,9 +83,9 @@ impl Rehearsal {
         let mut seen = Observation::new(match self.start_server().await? {
             Ok(()) => Start::Serving,
             Err(_) if self.sandbox.network.refused() > attempts => Start::NeedsNetwork,
-            Err(log) => Start::Failed(self.live.scrubber().all(log)),
+            Err(log) => Start::Failed(self.published.scrubber().all(log)),
         });
-        let has_database = self.live.record().data.has_database;
+        let has_database = self.published.record().data.has_database;
         if seen.start == Start::Serving {
             let (began, errors_before) =
                 (Instant::now(), scratch::missing_objects(&self.sandbox).await?.len());
@@ -109,20 +109,20 @@ impl Rehearsal {
         self.sandbox.guest.exec(wipe, WIPE_WITHIN, 0).await?;
         scratch::wipe(&self.sandbox).await?;
         self.sandbox.set_schema_releases(&self.schema_releases).await?;
-        let (live, sandbox) = (self.live.clone(), self.sandbox.clone());
-        blocking(move || fill_data(live.as_ref(), &sandbox, &data)).await
+        let (published, sandbox) = (self.published.clone(), self.sandbox.clone());
+        blocking(move || fill_data(published.as_ref(), &sandbox, &data)).await
     }
 
     /// The inner error is what the migrations or the server printed.
     async fn start_server(&self) -> Result<Result<(), String>> {
-        let has_database = self.live.record().data.has_database;
+        let has_database = self.published.record().data.has_database;
         if let Some(schema) = self.recipe.schema.as_ref().filter(|_| has_database)
             && let Err(log) =
-                self.sandbox.apply_schema(schema, Some(self.version), self.live.environment()).await?
+                self.sandbox.apply_schema(schema, Some(self.version), self.published.environment()).await?
         {
             return Ok(Err(log));
         }
-        self.sandbox.start_published_server(self.live.environment()).await?;
+        self.sandbox.start_published_server(self.published.environment()).await?;
         self.until_listening().await
     }
 

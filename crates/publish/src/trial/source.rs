@@ -22,7 +22,7 @@ static TABLE: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?i)(?:\b(?:from|into|join|update)\s+|table\(\s*['`]?)"?(?:\w+\.)?(\w+)"#));
 
 #[derive(Default)]
-pub struct Source {
+pub(crate) struct Source {
     paths: IndexSet<String>,
     tables: HashSet<String>,
     words_in_code: HashSet<String>,

@@ -1,4 +1,6 @@
-//! Moving one app between servers, with its published copy. It arrives as a new app, with a new id and a new preview address.
+//! Copying one app, with its published copy, into a backup or out of one.
+//!
+//! It arrives as a new app, with a new id and a new preview address.
 
 use std::{
     fs::{self, File},
@@ -10,14 +12,14 @@ use takeback_app::{
     AppRecord, AppRows, MakerRows, PublishedCopyRows, TurnRows, new_preview_key, no_such_app,
 };
 use takeback_error::{Error, Result};
-use takeback_proto::{ApiError, AppId, ErrorCode, Sha, UserId};
+use takeback_proto::{AppId, Sha, UserId};
 use takeback_record::{CopyFor, DataDir, Record, Schema, Seal, Seals, Survives, Tables, Text, now};
 
 use super::{
-    archive::{Holds, Unpacked},
+    archive::{self, BackupKind, Unpacked},
     staging::StagingDir,
 };
-use crate::{backup::archive, fsck::objects::FsckReport, import::imported::tidy_name};
+use crate::{error::BackupError, fsck::objects::FsckReport, import::imported::tidy_name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ExportSecrets {
@@ -27,29 +29,29 @@ pub enum ExportSecrets {
 
 /// One app, checked and ready to be written.
 pub struct Export {
-    stage: StagingDir,
+    staging: StagingDir,
     report: FsckReport,
 }
 
 impl Export {
-    /// The file has a key of its own, so it opens nothing else on the server that it came from.
+    /// The file's secrets are sealed with a key of its own, which opens nothing on the server that it came from.
     pub(crate) fn new(dir: &DataDir, seal: &Seal, app: &AppId, secrets: ExportSecrets) -> Result<Self> {
-        let (stage, report) = StagingDir::until_whole(dir, |stage| {
-            let seals = (seal, &Seal::load(&stage.dir, None)?);
+        let (staging, report) = StagingDir::until_whole(dir, |staging| {
+            let seals = (seal, &Seal::load(&staging.dir, None)?);
             let seals = Some(seals).filter(|_| secrets == ExportSecrets::Included);
-            let copied = stage.dir.open_record()?.write(Survives::Crash, |to| {
+            let copied = staging.dir.open_record()?.write(Survives::Crash, |to| {
                 dir.inspect_record(|from| {
-                    let both = Sides::of(from, from.app(app)?.ok_or_else(no_such_app)?, AppId::clone)?;
-                    both.copy(from, to, dir.schema(), seals).map(|()| both)
+                    let apps = AppWithCopy::of(from, from.app(app)?.ok_or_else(no_such_app)?, AppId::clone)?;
+                    apps.copy(from, to, dir.schema(), seals).map(|()| apps)
                 })
             })?;
-            copied.each().try_for_each(|side| stage.link_app(dir, &side.new_id))
+            copied.each().try_for_each(|moving| staging.link_app(dir, &moving.new_id))
         })?;
-        Ok(Self { stage, report })
+        Ok(Self { staging, report })
     }
 
     pub fn write(self, out: impl Write) -> Result<FsckReport> {
-        archive::pack(&self.stage.dir, Holds::App, out).map(|()| self.report)
+        archive::pack(&self.staging.dir, BackupKind::App, out).map(|()| self.report)
     }
 }
 
@@ -57,33 +59,35 @@ impl Export {
 pub(crate) fn import(
     unpacked: Unpacked,
     dir: &DataDir,
-    store: &Record,
+    record: &Record,
     seal: &Seal,
     maker: &UserId,
 ) -> Result<AppId> {
-    let from = &unpacked.stage.dir;
+    let from = &unpacked.staging.dir;
     if let Some(fault) = unpacked.report.faults.first() {
-        return Err(damaged(fault));
+        return Err(BackupError::DamagedApp { fault: fault.clone() }.into());
     }
     let seals = (&Seal::load(from, None)?, seal);
     from.inspect_record(|tables| {
-        let (mut records, hidden) = (tables.apps()?, tables.published_copies()?);
-        records.retain(|record| !hidden.contains(&record.id));
-        let [record] = records.try_into().map_err(|_| damaged("it is not just one app."))?;
-        let both = Sides::of(tables, record, |_| AppId::random())?;
+        let (mut rows, hidden) = (tables.apps()?, tables.published_copies()?);
+        rows.retain(|row| !hidden.contains(&row.id));
+        let [row] = rows
+            .try_into()
+            .map_err(|_| BackupError::DamagedApp { fault: "it is not just one app.".into() })?;
+        let apps = AppWithCopy::of(tables, row, |_| AppId::random())?;
         let move_in = || {
-            for side in both.each() {
-                let place = dir.app(&side.new_id).0;
-                fs::rename(from.app(&side.record.id).0, &place).map_err(Error::io(&place))?;
+            for moving in apps.each() {
+                let place = dir.app(&moving.new_id).0;
+                fs::rename(from.app(&moving.record.id).0, &place).map_err(Error::io(&place))?;
             }
-            File::open(dir.apps()).and_then(|apps| apps.sync_all()).map_err(Error::io(dir.apps()))?;
-            store.write(Survives::PowerCut, |to| {
-                both.copy(tables, to, dir.schema(), Some(seals))?;
-                to.set_maker(&both.own.new_id, maker)
+            File::open(dir.apps()).and_then(|folder| folder.sync_all()).map_err(Error::io(dir.apps()))?;
+            record.write(Survives::PowerCut, |to| {
+                apps.copy(tables, to, dir.schema(), Some(seals))?;
+                to.set_maker(&apps.own.new_id, maker)
             })
         };
-        move_in().inspect_err(|_| both.each().for_each(|side| drop(dir.app(&side.new_id).remove())))?;
-        Ok(both.own.new_id)
+        move_in().inspect_err(|_| apps.each().for_each(|moving| drop(dir.app(&moving.new_id).remove())))?;
+        Ok(apps.own.new_id)
     })
 }
 
@@ -92,62 +96,56 @@ pub(crate) fn import_upload(
     file: impl Read,
     limit: u64,
     dir: &DataDir,
-    store: &Record,
+    record: &Record,
     seal: &Seal,
     maker: &UserId,
 ) -> Result<AppId> {
-    archive::open(file, dir.schema(), |holds, entries| match holds {
-        Holds::App => import(entries.unpack(dir, limit)?, dir, store, seal, maker),
-        Holds::Server => {
-            let message = "This is a backup of a whole server. Restore it with `takeback restore`.";
-            Err(Error::new(ErrorCode::BadRequest, message))
-        }
+    archive::open(file, dir.schema(), |kind, entries| match kind {
+        BackupKind::App => import(entries.unpack(dir, limit)?, dir, record, seal, maker),
+        BackupKind::Server => Err(BackupError::WholeServer.into()),
     })
 }
 
-/// `fault` may be in the words of SQLite or git.
-pub(crate) fn damaged(fault: &str) -> Error {
-    let told = "The app in this backup is damaged, so it was not restored. Export it again.";
-    let cause = format!("The app in this backup is damaged: {fault}");
-    Error::withheld(ApiError::new(ErrorCode::BadRequest, told), cause)
+/// An app, and its published copy if it has one, on their way to another record.
+struct AppWithCopy {
+    own: MovingApp,
+    /// The published copy, with its settled head.
+    published: Option<(MovingApp, Sha)>,
 }
 
-/// An app, and its published copy if it has one, on their way to another store.
-struct Sides {
-    own: Side,
-    /// With its settled head.
-    live: Option<(Side, Sha)>,
-}
-
-struct Side {
+struct MovingApp {
     record: AppRecord,
     new_id: AppId,
 }
 
-impl Sides {
+impl AppWithCopy {
     fn of(from: Tables, record: AppRecord, new_id: impl Fn(&AppId) -> AppId) -> Result<Self> {
-        let side = |record: AppRecord| Side { new_id: new_id(&record.id), record };
-        let live = match from.published_copy_of(&record.id)?.filter(|live| !live.deleted) {
-            Some(live) => from.published_copy(&live.id)?.map(|(_, settled)| (side(live), settled)),
+        let moving = |record: AppRecord| MovingApp { new_id: new_id(&record.id), record };
+        let published = match from.published_copy_of(&record.id)?.filter(|published| !published.deleted) {
+            Some(published) => {
+                from.published_copy(&published.id)?.map(|(_, settled)| (moving(published), settled))
+            }
             None => None,
         };
-        Ok(Self { own: side(record), live })
+        Ok(Self { own: moving(record), published })
     }
 
-    fn each(&self) -> impl Iterator<Item = &Side> {
-        iter::once(&self.own).chain(self.live.as_ref().map(|(side, _)| side))
+    fn each(&self) -> impl Iterator<Item = &MovingApp> {
+        iter::once(&self.own).chain(self.published.as_ref().map(|(moving, _)| moving))
     }
 
     fn copy(&self, from: Tables, to: Tables, schema: &Schema, seals: Option<Seals>) -> Result<()> {
-        self.each().try_for_each(|side| side.copy(from, to, schema, seals))?;
-        match &self.live {
-            Some((live, settled)) => to.add_published_copy(&live.new_id, &self.own.new_id, *settled),
+        self.each().try_for_each(|moving| moving.copy(from, to, schema, seals))?;
+        match &self.published {
+            Some((published, settled)) => {
+                to.add_published_copy(&published.new_id, &self.own.new_id, *settled)
+            }
             None => Ok(()),
         }
     }
 }
 
-impl Side {
+impl MovingApp {
     /// Without `seals`, sealed tables stay behind.
     fn copy(&self, from: Tables, to: Tables, schema: &Schema, seals: Option<Seals>) -> Result<()> {
         let (old_id, id) = (&self.record.id, &self.new_id);
@@ -169,10 +167,11 @@ impl Side {
             if let Some(most) = table.max_rows
                 && to.count_rows(table, id)? > most
             {
-                return Err(damaged(&format!("it has more than {most} {}.", table.name)));
+                let fault = format!("it has more than {most} {}.", table.name);
+                return Err(BackupError::DamagedApp { fault }.into());
             }
         }
-        // Snapshots have new ids, so the ones that the chat offers would be others.
+        // Snapshots get new ids here, so the ids in the chat's move reports would name the wrong ones.
         let sql = "UPDATE events SET body = json_set(body, '$.report.data', json((
                        SELECT json_group_array(json_set(value, '$.other', NULL)) FROM json_each(body, '$.report.data'))))
                    WHERE app = ? AND body ->> 'type' = 'moved'";

@@ -12,18 +12,17 @@ use std::{
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 use takeback_error::{Error, Result};
-use takeback_proto::ErrorCode;
 use takeback_record::{DATA_FORMAT, DataDir, Schema};
 
 use super::staging::{StagingDir, is_kept, kept_files};
-use crate::fsck::objects::FsckReport;
+use crate::{error::BackupError, fsck::objects::FsckReport};
 
 const LABEL: &str = "takeback-backup.json";
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Holds {
+pub(crate) enum BackupKind {
     Server,
     App,
 }
@@ -38,7 +37,7 @@ struct Label<H> {
     holds: H,
 }
 
-pub fn pack(dir: &DataDir, holds: Holds, out: impl Write) -> Result<()> {
+pub(crate) fn pack(dir: &DataDir, holds: BackupKind, out: impl Write) -> Result<()> {
     let schema = dir.record_version()?;
     let takeback = env!("CARGO_PKG_VERSION").into();
     let label = Label { format: FORMAT, data_format: DATA_FORMAT, schema, takeback, holds };
@@ -68,32 +67,29 @@ pub fn pack(dir: &DataDir, holds: Holds, out: impl Write) -> Result<()> {
 }
 
 /// The rest of an archive whose label has been read.
-pub struct Entries<'a>(&'a mut dyn Read);
+pub(crate) struct Entries<'a>(&'a mut dyn Read);
 
-pub struct Unpacked {
-    pub stage: StagingDir,
+pub(crate) struct Unpacked {
+    pub staging: StagingDir,
     pub report: FsckReport,
 }
 
 /// Calls `then` only for a backup that this release can read.
-pub fn open<T>(
+pub(crate) fn open<T>(
     file: impl Read,
     schema: &Schema,
-    then: impl FnOnce(Holds, Entries) -> Result<T>,
+    then: impl FnOnce(BackupKind, Entries) -> Result<T>,
 ) -> Result<T> {
     let mut file = io::BufReader::new(file);
     // Some browsers unzip what they download.
     let is_zipped = file.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
     let mut tar: Box<dyn Read> = if is_zipped { Box::new(GzDecoder::new(file)) } else { Box::new(file) };
-    let label = read_label(&mut tar).ok_or_else(|| refuse("This file is not a Takeback backup.".into()))?;
+    let label = read_label(&mut tar).ok_or(BackupError::NotABackup)?;
     let is_known =
         label.format <= FORMAT && label.data_format <= DATA_FORMAT && label.schema <= schema.version();
     match serde_json::from_value(label.holds) {
         Ok(holds) if is_known => then(holds, Entries(&mut tar)),
-        _ => Err(refuse(format!(
-            "This backup was made by a newer Takeback ({:.20}). Nothing was changed: upgrade, and try again.",
-            label.takeback
-        ))),
+        _ => Err(BackupError::FromNewerRelease { release: label.takeback }.into()),
     }
 }
 
@@ -111,19 +107,18 @@ fn read_label(tar: &mut dyn Read) -> Option<Label<serde_json::Value>> {
 }
 
 impl Entries<'_> {
-    /// Into a stage of `dir`, durably, with the present schema, and at most `limit` bytes.
+    /// Unpacks at most `limit` bytes, durably, into a staging folder inside `dir`, and migrates the record.
     pub fn unpack(self, dir: &DataDir, limit: u64) -> Result<Unpacked> {
-        let (stage, mut left) = (StagingDir::new(dir)?, limit);
+        let (staging, mut left) = (StagingDir::new(dir)?, limit);
         let mut tar = tar::Archive::new(self.0);
         let mut folders = BTreeSet::new();
         for entry in tar.entries().map_err(unreadable)? {
             let mut entry = entry.map_err(unreadable)?;
             let name = entry.path().map_err(unreadable)?.into_owned();
-            let place = place_for(&stage.dir, &name).filter(|_| entry.header().entry_type().is_file());
-            let place = place.ok_or_else(|| {
-                refuse(format!("{:.200} has no place in a backup.", name.to_string_lossy()))
-            })?;
-            left = left.checked_sub(entry.size()).ok_or_else(|| too_large(limit))?;
+            let place = place_for(&staging.dir, &name).filter(|_| entry.header().entry_type().is_file());
+            let place =
+                place.ok_or_else(|| BackupError::UnexpectedEntry { name: name.to_string_lossy().into() })?;
+            left = left.checked_sub(entry.size()).ok_or(BackupError::TooLarge { limit })?;
             write_file(&place, &mut entry)?;
             folders.extend(place.ancestors().skip(1).take(name.iter().count()).map(Path::to_owned));
         }
@@ -132,20 +127,19 @@ impl Entries<'_> {
         for folder in folders {
             File::open(&folder).and_then(|folder| folder.sync_all()).map_err(Error::io(&folder))?;
         }
-        if stage.dir.record_file().metadata().map_or(0, |file| file.len()) == 0 {
+        if staging.dir.record_file().metadata().map_or(0, |file| file.len()) == 0 {
             return Err(unreadable(io::ErrorKind::UnexpectedEof.into()));
         }
-        if !stage.dir.has_our_schema()? {
-            return Err(refuse(
-                "The backup is damaged: its tables are not the ones that Takeback makes.".into(),
-            ));
+        if !staging.dir.has_our_schema()? {
+            return Err(BackupError::UnexpectedTables.into());
         }
         // Opening it applies the migrations that an older release's backup lacks.
-        stage.dir.open_record()?;
-        Ok(Unpacked { report: stage.check()?, stage })
+        staging.dir.open_record()?;
+        Ok(Unpacked { report: staging.check()?, staging })
     }
 }
 
+/// Where an entry is unpacked to. `None` for a name that no backup has.
 fn place_for(dir: &DataDir, name: &Path) -> Option<PathBuf> {
     let place = dir.root().join(name);
     let in_an_app =
@@ -164,24 +158,15 @@ fn write_file(place: &Path, content: &mut dyn Read) -> Result<()> {
     file.sync_all().map_err(Error::io(place))
 }
 
-/// Any failure but a full disk is taken for the backup's.
-pub fn copy(content: &mut dyn Read, file: &mut File, place: &Path) -> Result<u64> {
+/// Any failure but a full disk is blamed on the backup.
+pub(crate) fn copy(content: &mut dyn Read, file: &mut File, place: &Path) -> Result<u64> {
     io::copy(content, file).map_err(|error| match error.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::io(place)(error),
         _ => unreadable(error),
     })
 }
 
-pub fn too_large(limit: u64) -> Error {
-    let message = format!("The backup holds more than the {} MiB that you may restore here.", limit >> 20);
-    Error::new(ErrorCode::TooLarge, message)
-}
-
 fn unreadable(error: io::Error) -> Error {
     tracing::debug!("a backup could not be read: {error}");
-    refuse("The backup is damaged or cut short. Nothing was changed.".into())
-}
-
-fn refuse(message: String) -> Error {
-    Error::new(ErrorCode::BadRequest, message)
+    BackupError::Unreadable.into()
 }

@@ -1,7 +1,14 @@
-//! An uploaded backup is first restored in a throwaway sandbox. The server parses its archive, its SQLite file and
-//! its packs only if that works.
+//! Checking an uploaded backup by restoring it in a scratch sandbox.
+//!
+//! The server parses its archive, its SQLite file and its packs only if that works.
 
-use std::{fs::File, io, path::Path, process::ExitCode, time::Duration};
+use std::{
+    fs::File,
+    io::{self, Seek},
+    path::Path,
+    process::ExitCode,
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 use takeback_error::{Error, Result};
@@ -11,24 +18,23 @@ use takeback_proto::{
     text::shorten,
 };
 use takeback_record::{DataDir, Schema, Seal};
-use takeback_sandbox::{Command, Guest, Packages, Process, Sandbox, Sandboxes};
-use tokio::{
-    io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt},
-    time::timeout,
-};
+use takeback_sandbox::{Command, Guest, Packages, Sandbox, Sandboxes};
+use tokio::time::timeout;
 
-use super::app::{damaged, import_upload};
+use super::app::import_upload;
+use crate::error::BackupError;
 
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
+const TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const MAX_OUTCOME_BYTES: u64 = 64 << 10;
 
 #[derive(Serialize, Deserialize)]
 enum Outcome {
     Restored,
-    /// Each of these two holds a message for the user.
+    /// The backup was refused, with this message for the user.
     Unfit(String),
+    /// The same, because of its size.
     TooLarge(String),
-    /// With the cause, for the log.
+    /// The app in it is damaged, with this cause for the log.
     Damaged(String),
 }
 
@@ -40,13 +46,13 @@ pub fn check_backup_main(schema: &'static Schema) -> ExitCode {
     };
     let restore = || {
         let dir = DataDir::claim(Path::new("restored"), schema)?;
-        let (store, seal) = (dir.open_record()?, Seal::load(&dir, None)?);
-        import_upload(io::stdin().lock(), limit, &dir, &store, &seal, &UserId::owner())
+        let (record, seal) = (dir.open_record()?, Seal::load(&dir, None)?);
+        import_upload(io::stdin().lock(), limit, &dir, &record, &seal, &UserId::owner())
     };
     let outcome = match restore() {
         Ok(_) => Outcome::Restored,
         Err(error) if error.code() == ErrorCode::DiskFull => {
-            Outcome::TooLarge("The server has no room to unpack this backup. Nothing was changed.".into())
+            Outcome::TooLarge(BackupError::NoRoom.to_string())
         }
         Err(error) if error.is_refusal() => match error.code() {
             ErrorCode::TooLarge => Outcome::TooLarge(error.to_string()),
@@ -62,31 +68,28 @@ pub fn check_backup_main(schema: &'static Schema) -> ExitCode {
 
 /// `limit` is the most that `file` may unpack to.
 pub(crate) async fn in_sandbox(sandboxes: &Sandboxes, file: File, limit: u64) -> Result<()> {
-    let check = async |sandbox: Sandbox| Ok(timeout(PATIENCE, run(&sandbox.guest, file, limit)).await);
+    let check = async |sandbox: Sandbox| Ok(timeout(TIMEOUT, run(&sandbox.guest, file, limit)).await);
     let outcome = sandboxes.with_scratch(Packages::None, check).await?;
-    let refuse = |code, message: String| Err(Error::new(code, shorten(&message, 1_000)));
-    match outcome.map_err(|_| damaged("checking it took more than half an hour"))?? {
-        Outcome::Restored => Ok(()),
-        Outcome::Unfit(message) => refuse(ErrorCode::BadRequest, message),
-        Outcome::TooLarge(message) => refuse(ErrorCode::TooLarge, message),
-        Outcome::Damaged(cause) => Err(damaged(&shorten(&cause, 1_000))),
-    }
+    let too_slow = |_| BackupError::DamagedApp { fault: "checking it took more than half an hour".into() };
+    let error = match outcome.map_err(too_slow)?? {
+        Outcome::Restored => return Ok(()),
+        Outcome::Unfit(message) => BackupError::CheckRefused { message: shorten(&message, 1_000) },
+        Outcome::TooLarge(message) => BackupError::CheckFoundTooLarge { message: shorten(&message, 1_000) },
+        Outcome::Damaged(cause) => BackupError::DamagedApp { fault: shorten(&cause, 1_000) },
+    };
+    Err(error.into())
 }
 
-async fn run(guest: &Guest, file: File, limit: u64) -> Result<Outcome> {
+async fn run(guest: &Guest, mut file: File, limit: u64) -> Result<Outcome> {
+    file.rewind().map_err(Error::io("the upload"))?;
     let command = Command::new([BINARY, "check-backup", &limit.to_string()]).cwd(HOME);
-    let Process { mut stdin, stdout, handle } = guest.spawn(command).await?;
-    let (mut file, mut printed) = (tokio::fs::File::from_std(file), Vec::new());
-    let exchanged = async {
-        file.rewind().await?;
-        tokio::io::copy(&mut file, &mut stdin).await?;
-        stdin.shutdown().await?;
-        stdout.take(MAX_OUTCOME_BYTES).read_to_end(&mut printed).await
-    };
-    let exchanged = exchanged.await;
-    drop(stdin);
+    let process = guest.spawn(command).await?;
+    let (outcome, handle) = process.exchange_json(tokio::fs::File::from_std(file), MAX_OUTCOME_BYTES).await;
     match handle.wait().await? {
-        0 => exchanged.and_then(|_| Ok(serde_json::from_slice(&printed)?)).map_err(Error::files),
-        code => Err(damaged(&format!("its check ended with code {code}: {}", handle.stderr_tail().trim()))),
+        0 => outcome.map_err(Error::files),
+        code => {
+            let fault = format!("its check ended with code {code}: {}", handle.stderr_tail().trim());
+            Err(BackupError::DamagedApp { fault }.into())
+        }
     }
 }

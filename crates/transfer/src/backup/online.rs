@@ -11,28 +11,18 @@ use takeback_proto::{ErrorCode, EventKind, Topic, UserId, limits::MAX_APP_BACKUP
 use takeback_sandbox::blocking;
 use takeback_workspace::LoadResult;
 
-use super::app::{Export, ExportSecrets, import_upload};
-use crate::backup::{archive, check};
-
-/// Refreshes the working snapshot. A turn did that as it began, and its own work is no version yet.
-async fn save_for_backup(app: &Arc<App>) -> Result<()> {
-    let save = |writer: &mut Writer| {
-        writer.save_working_snapshot()?;
-        let name = writer.app.record().name.clone();
-        writer.data_gap().map_or(Ok(()), |gap| Err(Error::new(ErrorCode::TooLarge, format!("{name}: {gap}"))))
-    };
-    match app.unless_in_a_turn(save).await {
-        Err(error) if error.code() == ErrorCode::NotFound => Ok(()),
-        saved => saved,
-    }
-}
+use super::{
+    app::{Export, ExportSecrets, import_upload},
+    archive, check,
+};
+use crate::error::{BackupError, Direction};
 
 pub async fn export_app(engine: &Arc<Engine>, app: &Arc<App>, secrets: ExportSecrets) -> Result<Export> {
     save_for_backup(app).await?;
-    if let Some(live) = engine.published_copy_of(&app.id).await? {
-        save_for_backup(&live).await?;
+    if let Some(published) = engine.published_copy_of(&app.id).await? {
+        save_for_backup(&published).await?;
     }
-    check_databases_load(engine, app, "Nothing was exported").await?;
+    check_databases_load(engine, app, Direction::Export).await?;
     let app = app.clone();
     blocking(move || Export::new(&app.engine.data_dir, &app.engine.seal, &app.id, secrets)).await
 }
@@ -46,7 +36,7 @@ pub async fn import_app(
     let (mut file, limit) = (importer.data_dir.spool()?, MAX_APP_BACKUP_BYTES.min(reservation.disk_left));
     let (mut file, copy) = blocking(move || {
         if archive::copy(&mut upload.take(limit + 1), &mut file, "the upload".as_ref())? > limit {
-            return Err(archive::too_large(limit));
+            return Err(BackupError::TooLarge { limit }.into());
         }
         file.try_clone().map(|copy| (file, copy)).map_err(Error::io("the upload"))
     })
@@ -55,6 +45,7 @@ pub async fn import_app(
     let import = async move {
         check::in_sandbox(&importer.sandboxes, copy, limit).await?;
         blocking(move || {
+            // The whole reservation moves in here, so that it is held until the app is in the record.
             let reservation = reservation;
             file.rewind().map_err(Error::io("the upload"))?;
             import_upload(
@@ -70,7 +61,7 @@ pub async fn import_app(
     };
     let app = engine.app(&tokio::spawn(import).await??).await?;
     engine.changes.announce(Topic::Apps);
-    check_databases_load(engine, &app, "The app was added with its code and history").await?;
+    check_databases_load(engine, &app, Direction::Import).await?;
     Ok(app)
 }
 
@@ -83,18 +74,30 @@ pub async fn save_all_for_backup(engine: &Arc<Engine>) -> Result<()> {
     outcome
 }
 
-/// Fails with `data_not_restored` if the app's database, or its published side's, would not come back from a
-/// backup. `outcome` begins the message.
-pub(crate) async fn check_databases_load(engine: &Arc<Engine>, app: &Arc<App>, outcome: &str) -> Result<()> {
-    let sides =
+/// Refreshes the working snapshot, unless a turn is running. The turn did so when it began, and its own work is not
+/// a version yet.
+async fn save_for_backup(app: &Arc<App>) -> Result<()> {
+    let save = |writer: &mut Writer| {
+        writer.save_working_snapshot()?;
+        let app_name = writer.app.record().name.clone();
+        writer.data_gap().map_or(Ok(()), |gap| Err(BackupError::DataNotSaved { app_name, gap }.into()))
+    };
+    match app.unless_in_a_turn(save).await {
+        Err(error) if error.code() == ErrorCode::NotFound => Ok(()),
+        saved => saved,
+    }
+}
+
+/// Fails if the app's database, or its published copy's, would not come back from a backup.
+async fn check_databases_load(engine: &Arc<Engine>, app: &Arc<App>, direction: Direction) -> Result<()> {
+    let databases =
         [(Some(app.clone()), "database"), (engine.published_copy_of(&app.id).await?, "published database")];
-    for (side, name) in sides {
-        let Some(side) = side else { continue };
-        match blocking(move || side.try_working_database()).await {
+    for (holder, name) in databases {
+        let Some(holder) = holder else { continue };
+        match blocking(move || holder.try_working_database()).await {
             Ok(LoadResult::Loads { .. }) => {}
             Ok(LoadResult::Fails { cause }) => {
-                let message = format!("{outcome}: the snapshot of its {name} does not load. {cause}");
-                return Err(Error::new(ErrorCode::DataNotRestored, message));
+                return Err(BackupError::DatabaseDoesNotLoad { direction, database: name, cause }.into());
             }
             // A server whose sandboxes don't start must still let its apps out.
             Err(error) => {

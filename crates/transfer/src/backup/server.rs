@@ -7,18 +7,15 @@ use std::{
 };
 
 use takeback_error::{Error, Result};
-use takeback_proto::{AppId, ErrorCode, UserId, model::Secret};
+use takeback_proto::{AppId, UserId, model::Secret};
 use takeback_record::{DataDir, Schema, Seal, Stamp};
 
 use super::{
-    app::{Export, ExportSecrets},
-    archive::{Holds, Unpacked},
+    app::{self, Export, ExportSecrets},
+    archive::{self, BackupKind, Unpacked},
     staging::StagingDir,
 };
-use crate::{
-    backup::{app, archive},
-    fsck::objects::FsckReport,
-};
+use crate::{error::BackupError, fsck::objects::FsckReport};
 
 /// What came out of a backup.
 pub enum Restored {
@@ -29,15 +26,15 @@ pub enum Restored {
 /// Writes every app and setting to `out`. Damage that is already there is named, and does not stop it.
 pub fn back_up_server(data_dir: &Path, schema: &'static Schema, out: impl Write) -> Result<FsckReport> {
     let dir = DataDir::inspect(data_dir, schema)?;
-    let (stage, report) = StagingDir::until_whole(&dir, |stage| {
-        // Before the objects, which are on disk before any row names them.
-        dir.copy_record(&stage.dir)?;
-        for app in stage.dir.inspect_record(|tables| tables.app_ids())? {
-            stage.link_app(&dir, &app)?;
+    let (staging, report) = StagingDir::until_whole(&dir, |staging| {
+        // The record is copied first. An object is on disk before any row names it, so none can be missed.
+        dir.copy_record(&staging.dir)?;
+        for app in staging.dir.inspect_record(|tables| tables.app_ids())? {
+            staging.link_app(&dir, &app)?;
         }
-        stage.link_keys(&dir)
+        staging.link_keys(&dir)
     })?;
-    archive::pack(&stage.dir, Holds::Server, out).map(|()| report)
+    archive::pack(&staging.dir, BackupKind::Server, out).map(|()| report)
 }
 
 pub fn back_up_app(
@@ -58,21 +55,21 @@ pub fn restore_backup(
     key: Option<&Secret>,
     file: impl Read,
 ) -> Result<Restored> {
-    archive::open(file, schema, |holds, entries| match holds {
-        Holds::Server => {
+    archive::open(file, schema, |kind, entries| match kind {
+        BackupKind::Server => {
             let dir = DataDir::claim(data_dir, schema)?;
             refuse_if_used(&dir)?;
             let unpacked = entries.unpack(&dir, u64::MAX)?;
             move_in(&unpacked, &dir).map(|()| Restored::Server(unpacked.report))
         }
-        Holds::App => {
+        BackupKind::App => {
             let dir = match DataDir::inspect(data_dir, schema) {
                 Ok(dir) if dir.record_version()? == schema.version() => dir,
-                // An older store is about to be migrated, which must not happen under a running server.
+                // An older record is about to be migrated, which must not happen under a running server.
                 _ => DataDir::claim(data_dir, schema)?,
             };
-            let (store, seal) = (dir.open_record()?, Seal::load(&dir, key)?);
-            app::import(entries.unpack(&dir, u64::MAX)?, &dir, &store, &seal, &UserId::owner())
+            let (record, seal) = (dir.open_record()?, Seal::load(&dir, key)?);
+            app::import(entries.unpack(&dir, u64::MAX)?, &dir, &record, &seal, &UserId::owner())
                 .map(Restored::App)
         }
     })
@@ -81,19 +78,14 @@ pub fn restore_backup(
 fn refuse_if_used(dir: &DataDir) -> Result<()> {
     let apps = dir.open_record()?.read(|tables| tables.app_ids())?.len();
     if apps > 0 {
-        let message = format!(
-            "The data folder {} already holds {apps} app(s), and a restore would replace them. Name an empty \
-             folder with --data-dir.",
-            dir.root().display()
-        );
-        return Err(Error::new(ErrorCode::Conflict, message));
+        return Err(BackupError::FolderInUse { folder: dir.root().into(), apps }.into());
     }
     Ok(())
 }
 
-/// The database goes last, so a restore that is cut short leaves a folder with no apps, to be tried again.
+/// The record goes last, so a restore that is cut short leaves a folder with no apps, to be tried again.
 fn move_in(unpacked: &Unpacked, to: &DataDir) -> Result<()> {
-    let from = &unpacked.stage.dir;
+    let from = &unpacked.staging.dir;
     let rename = || {
         let journals = ["db-wal", "db-shm"].map(|extension| to.record_file().with_extension(extension));
         for stale in journals.iter().chain(&to.key_files()).chain([&Stamp::beside(&to.record_file()).0]) {

@@ -1,4 +1,6 @@
-//! A data folder in the making, inside the real one, so that files reach it by links and leave it by renames.
+//! A temporary data folder in which a backup is put together or unpacked.
+//!
+//! It lies inside the real one, so that files reach it by hard links and leave it by renames.
 
 use std::{
     fs, io,
@@ -15,11 +17,11 @@ use tempfile::TempDir;
 use crate::fsck::objects::{FsckReport, fsck};
 
 const ATTEMPTS: usize = 4;
-/// One that is older was left by a process that was killed.
-const LONGEST_USE: Duration = Duration::from_secs(24 * 3_600);
+/// An older staging folder was left by a process that was killed.
+const MAX_AGE: Duration = Duration::from_secs(24 * 3_600);
 
 /// Dropping it removes it.
-pub struct StagingDir {
+pub(crate) struct StagingDir {
     pub dir: DataDir,
     _folder: TempDir,
 }
@@ -30,7 +32,7 @@ impl StagingDir {
         fs::create_dir_all(&all).map_err(Error::io(&all))?;
         for old in fs::read_dir(&all).map_err(Error::io(&all))?.flatten() {
             let age = old.metadata().and_then(|old| old.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > LONGEST_USE) {
+            if age.is_some_and(|age| age > MAX_AGE) {
                 fs::remove_dir_all(old.path()).ok();
             }
         }
@@ -38,16 +40,16 @@ impl StagingDir {
         Ok(Self { dir: DataDir::claim(folder.path(), inside.schema())?, _folder: folder })
     }
 
-    /// A server may drop an object just after its row was copied. So a stage with faults is made again, until
-    /// they are the same twice, and therefore the data folder's own.
+    /// Fills and checks a new staging folder. A running server may drop an object just after its row was copied, so
+    /// one with faults is made again. The same number of faults twice means that they are the data folder's own.
     pub fn until_whole(inside: &DataDir, fill: impl Fn(&Self) -> Result<()>) -> Result<(Self, FsckReport)> {
         let mut earlier = None;
         for attempt in 1.. {
-            let stage = Self::new(inside)?;
-            fill(&stage)?;
-            let report = stage.check()?;
+            let staging = Self::new(inside)?;
+            fill(&staging)?;
+            let report = staging.check()?;
             if report.faults.is_empty() || earlier == Some(report.faults.len()) || attempt == ATTEMPTS {
-                return Ok((stage, report));
+                return Ok((staging, report));
             }
             earlier = Some(report.faults.len());
         }
@@ -57,7 +59,7 @@ impl StagingDir {
     pub fn check(&self) -> Result<FsckReport> {
         for app in fs::read_dir(self.dir.apps()).map_err(Error::io(self.dir.apps()))?.flatten() {
             let app = AppDir(app.path());
-            // This adds what is derived, and the folders of one that has no pack. If it fails, the check says so.
+            // A backup holds only packs, so this adds the rest of each repository. If it fails, `fsck` says so.
             Repository::create(&app.history(), Holds::Versions).ok();
             Repository::create(&app.private(), Holds::Snapshots).ok();
         }
@@ -95,7 +97,7 @@ fn link(file: &Path, place: &Path) -> io::Result<()> {
 }
 
 /// The files below `folder` that belong in a backup, relative to it.
-pub fn kept_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn kept_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let (mut files, mut unread) = (Vec::new(), vec![PathBuf::new()]);
     while let Some(inner) = unread.pop() {
         let entries = match fs::read_dir(folder.join(&inner)) {
@@ -115,8 +117,9 @@ pub fn kept_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Of a repository, only the packs. The rest is derived, and its config and hooks could make git run anything.
-pub fn is_kept(in_app: &Path) -> bool {
+/// Whether a file in an app's folder belongs in a backup. Of a repository, only the packs do: the rest is derived,
+/// and its config and hooks could make git run anything.
+pub(crate) fn is_kept(in_app: &Path) -> bool {
     let names: Vec<_> = in_app.iter().map(|name| name.to_string_lossy()).collect();
     match &names[..] {
         [top, rest @ ..] if top.ends_with(".git") => matches!(rest, [objects, folder, pack]

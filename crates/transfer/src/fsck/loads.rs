@@ -12,13 +12,14 @@ use takeback_workspace::{LoadResult, SandboxStore, try_loads};
 
 use super::objects::{FsckReport, apps_and_bin};
 
+/// Which database snapshots to try.
 #[derive(Clone, PartialEq)]
 pub enum Loads {
     /// Every snapshot of every app.
     All,
     /// The database that each app has now.
     Current,
-    /// The same for one app and its published side.
+    /// The same for one app and its published copy.
     CurrentOf(AppId),
 }
 
@@ -45,12 +46,12 @@ pub fn check_loads<E: From<Error>>(
                 Err(error) => Ok(LoadResult::Fails { cause: error.to_string() }),
             };
             // A server may have replaced a pack meanwhile, or dropped an earlier working snapshot.
-            let trial = match attempt()? {
+            let result = match attempt()? {
                 LoadResult::Fails { .. } if !list()?.contains(&candidate) => continue,
                 LoadResult::Fails { .. } => attempt()?,
                 loads => loads,
             };
-            match trial {
+            match result {
                 LoadResult::Loads { warnings } => {
                     report
                         .notes

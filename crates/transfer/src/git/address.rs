@@ -2,21 +2,24 @@
 
 use percent_encoding::percent_decode_str;
 use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, model::Secret, text::shorten};
+use takeback_proto::{model::Secret, text::shorten};
 use url::Url;
+
+use crate::error::GitError;
 
 const MAX_URL_BYTES: usize = 2_000;
 /// A user name this long, with no password, is a token. GitHub takes one there.
-const TOKEN_LIKE: usize = 32;
+const MIN_TOKEN_BYTES: usize = 32;
 /// Answers git from the environment, so that the token is on no command line and in no file.
-const HELPER: &str = r#"!f() { printf 'username=%s\npassword=%s\n' "$REMOTE_USER" "$REMOTE_TOKEN"; }; f"#;
+const CREDENTIAL_HELPER: &str =
+    r#"!f() { printf 'username=%s\npassword=%s\n' "$REMOTE_USER" "$REMOTE_TOKEN"; }; f"#;
 
 #[derive(Clone)]
 pub struct Address {
-    /// It may name a user, and never holds a token.
-    pub url: Url,
-    pub token: Option<Secret>,
-    pub branch: Option<String>,
+    /// The URL may name a user, and never holds a token.
+    pub(crate) url: Url,
+    pub(crate) token: Option<Secret>,
+    pub(crate) branch: Option<String>,
 }
 
 impl Address {
@@ -32,13 +35,11 @@ impl Address {
             None => text.strip_prefix("git+").unwrap_or(text).into(),
         };
         let is_usable = |url: &Url| matches!(url.scheme(), "https" | "http") && text.len() <= MAX_URL_BYTES;
-        let mut url = Url::parse(&text).ok().filter(is_usable).ok_or_else(|| {
-            refuse("That is not a repository's web address. Use one like https://github.com/owner/name.git.")
-        })?;
+        let mut url = Url::parse(&text).ok().filter(is_usable).ok_or(GitError::BadAddress)?;
 
         let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let mut token = url.password().map(decode);
-        if token.is_none() && url.username().len() >= TOKEN_LIKE {
+        if token.is_none() && url.username().len() >= MIN_TOKEN_BYTES {
             token = Some(decode(url.username()));
             url.set_username("").ok();
         }
@@ -66,8 +67,8 @@ impl Address {
         percent_decode_str(last.unwrap_or_default()).decode_utf8_lossy().into_owned()
     }
 
-    /// What git needs to reach it. The token goes to this host alone, wherever a redirect leads.
-    pub fn variables(&self) -> Vec<(String, String)> {
+    /// The variables that git needs to reach it. The token goes to this host alone, wherever a redirect leads.
+    pub(crate) fn variables(&self) -> Vec<(String, String)> {
         let mut variables =
             vec![("GIT_TERMINAL_PROMPT", "0"), ("GIT_ALLOW_PROTOCOL", "http:https"), ("LC_ALL", "C")];
         let key = format!("credential.{}.helper", self.url.origin().ascii_serialization());
@@ -76,7 +77,7 @@ impl Address {
             variables.extend([
                 ("GIT_CONFIG_COUNT", "1"),
                 ("GIT_CONFIG_KEY_0", &key),
-                ("GIT_CONFIG_VALUE_0", HELPER),
+                ("GIT_CONFIG_VALUE_0", CREDENTIAL_HELPER),
             ]);
             variables.push(("REMOTE_USER", if user.is_empty() { "x-access-token" } else { &user }));
             variables.push(("REMOTE_TOKEN", token.reveal()));
@@ -84,51 +85,40 @@ impl Address {
         variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
     }
 
-    /// Puts what git said in the maker's terms.
-    pub fn explain(&self, said: &str) -> Error {
-        let host = self.url.host_str().unwrap_or_default();
-        let said = self.token.as_ref().map_or(said.into(), |token| said.replace(token.reveal(), "…"));
+    /// Turns git's output into an error for the maker, without the token.
+    pub(crate) fn explain(&self, output: &str) -> Error {
+        let (url, host) = (self.url.to_string(), self.url.host_str().unwrap_or_default().to_owned());
+        let output = self.token.as_ref().map_or(output.into(), |token| output.replace(token.reveal(), "…"));
         let wants_token = ["Authentication failed", "could not read Username", "could not read Password"];
-        refuse(match self.token {
-            _ if said.contains("fatal: repository") && said.contains("not found") => {
-                format!("The repository {} was not found. Check the address.", self.url)
+        let error = match self.token {
+            _ if output.contains("fatal: repository") && output.contains("not found") => {
+                GitError::RepositoryNotFound { url }
             }
-            _ if !wants_token.iter().any(|sign| said.contains(sign)) => {
-                let lines = said.lines().filter(|line| !line.starts_with("hint:"));
-                format!(
-                    "Git could not use {}: {}",
-                    self.url,
-                    shorten(lines.collect::<Vec<_>>().join(" ").trim(), 600)
-                )
+            _ if !wants_token.iter().any(|sign| output.contains(sign)) => {
+                let lines: Vec<_> = output.lines().filter(|line| !line.starts_with("hint:")).collect();
+                GitError::Failed { url, cause: shorten(lines.join(" ").trim(), 600) }
             }
-            Some(_) => {
-                format!("{host} turned down the token. Check that it is current and covers this repository.")
-            }
-            None => format!("{host} asks for a sign-in. Check the address, and give an access token for it."),
-        })
+            Some(_) => GitError::TokenRefused { host },
+            None => GitError::TokenNeeded { host },
+        };
+        error.into()
     }
 }
 
-/// A blank token is none.
-pub fn check_token(token: &str) -> Result<Option<Secret>> {
+/// `None` for a blank token.
+pub(crate) fn check_token(token: &str) -> Result<Option<Secret>> {
     let token = token.trim();
     if token.len() > MAX_URL_BYTES || token.contains(char::is_control) {
-        return Err(refuse(
-            "That is not an access token: it is too long, or has a line break. Copy it again.",
-        ));
+        return Err(GitError::BadToken.into());
     }
     Ok((!token.is_empty()).then(|| Secret::new(token)))
 }
 
-pub fn check_branch(name: &str) -> Result<String> {
+pub(crate) fn check_branch(name: &str) -> Result<String> {
     match takeback_history::is_branch_name(name) {
         true => Ok(name.into()),
-        false => Err(refuse(format!("Git does not allow {name:.100} as the name of a branch."))),
+        false => Err(GitError::BadBranch { name: name.into() }.into()),
     }
-}
-
-fn refuse(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::BadRequest, message)
 }
 
 #[cfg(test)]

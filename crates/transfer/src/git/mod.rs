@@ -1,4 +1,4 @@
-//! An app's code on its way out: to git clients, to a remote, and as a zip.
+//! An app as a git repository: serving clones, receiving pushes, and pushing to a remote.
 
 pub(crate) mod address;
 pub(crate) mod push;

@@ -7,7 +7,7 @@ use std::{env, net::Ipv4Addr, process::Stdio, sync::Arc, time::Duration};
 use takeback_app::{App, LedgerPosition, LedgerRows, no_such_version};
 use takeback_error::{Error, Result};
 use takeback_history::Transit;
-use takeback_proto::{ErrorCode, Sha, api::EffectKind};
+use takeback_proto::{Sha, api::EffectKind};
 use takeback_record::Survives;
 use takeback_sandbox::{blocking, gateway_refusal};
 use tokio::{
@@ -17,10 +17,11 @@ use tokio::{
 };
 
 use super::{address::Address, tables::RemoteRecord, transit::open_transit};
+use crate::error::GitError;
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Gives the branch's tip afterwards.
+/// Returns the branch's tip afterwards.
 pub(crate) async fn push_version(
     app: &Arc<App>,
     version: Sha,
@@ -29,33 +30,33 @@ pub(crate) async fn push_version(
 ) -> Result<Sha> {
     let transit = Arc::new(open_transit(app).await?);
     let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::io("a port for git"))?;
-    let link = Link { app, transit: &transit, proxy, address };
-    let (url, branch) = (link.address.url.as_str(), format!("refs/heads/{}", remote.branch));
+    let remote_git = RemoteGit { app, transit: &transit, proxy, address };
+    let (url, branch) = (remote_git.address.url.as_str(), format!("refs/heads/{}", remote.branch));
 
-    let listed = link.git(&["ls-remote", "--", url, &branch]).await?;
+    let listed = remote_git.git(&["ls-remote", "--", url, &branch]).await?;
     let line = listed.lines().filter_map(|line| line.split_once('\t')).find(|(_, name)| *name == branch);
     let tip = line.and_then(|(sha, _)| sha.parse::<Sha>().ok());
     if tip.is_some_and(|tip| !app.history.objects().contains(tip)) {
         let depth = if remote.squash { "--depth=1" } else { "--quiet" };
-        link.git(&["fetch", "--no-tags", "--no-auto-gc", depth, "--", url, &branch]).await?;
+        remote_git.git(&["fetch", "--no-tags", "--no-auto-gc", depth, "--", url, &branch]).await?;
     }
 
     let (its_app, its_transit, its_remote) = (app.clone(), transit.clone(), remote.clone());
     let commit = blocking(move || commit_for(&its_app, &its_transit, &its_remote, version, tip)).await?;
     if Some(commit) != tip {
-        link.git(&["push", "--quiet", "--", url, &format!("{commit}:{branch}")]).await?;
+        remote_git.git(&["push", "--quiet", "--", url, &format!("{commit}:{branch}")]).await?;
         let (app, when) = (app.clone(), LedgerPosition { head: version, turn: None });
-        let enter = move || {
+        let record_effect = move || {
             app.transact(Survives::Crash, |_, tables| {
                 tables.add_effects(&app.id, &when, EffectKind::Pushed, 1)
             })
         };
-        blocking(enter).await?;
+        blocking(record_effect).await?;
     }
     Ok(commit)
 }
 
-/// A commit with the version's files that the remote's `tip` leads to.
+/// Finds or makes a commit that has the version's files and descends from the remote's `tip`.
 fn commit_for(
     app: &App,
     transit: &Transit,
@@ -71,22 +72,17 @@ fn commit_for(
     };
     let (their_tree, is_behind) = (transit.resolve(&format!("{tip}^{{tree}}"))?, transit.leads_to(tip, sha)?);
     if !(is_behind || remote.pushed == Some(tip) || has_version_with(app, their_tree)) {
-        let message = format!(
-            "The remote's {} has changes that this app lacks, so nothing was pushed. Choose another branch, \
-             or pull them into a clone of the app and push that to the app.",
-            remote.branch
-        );
-        return Err(Error::new(ErrorCode::Conflict, message));
+        return Err(GitError::RemoteHasDiverged { branch: remote.branch.clone() }.into());
     }
-    let has_it = !remote.squash && transit.leads_to(sha, tip)?;
+    let remote_has_version = !remote.squash && transit.leads_to(sha, tip)?;
     Ok(match remote.squash {
         false if is_behind => sha,
-        _ if their_tree == tree && (has_it || remote.squash) => tip,
+        _ if their_tree == tree && (remote_has_version || remote.squash) => tip,
         true => transit.commit(tree, &[tip], &squashed)?,
-        false if has_it => {
+        false if remote_has_version => {
             transit.commit(tree, &[tip], &format!("Restore version {number}\n\n{}", version.message))?
         }
-        // As a second parent, the versions keep their names, and a clone of either can pull from the other.
+        // As a second parent, the versions keep their ids, and a clone of either can pull from the other.
         false => transit.commit(tree, &[tip, sha], &version.message)?,
     })
 }
@@ -96,18 +92,18 @@ fn has_version_with(app: &App, tree: Sha) -> bool {
     versions.into_iter().any(|sha| app.history.tree_of(sha).is_ok_and(|held| held == tree))
 }
 
-/// The way to one remote.
-struct Link<'a> {
+/// Runs git against one remote, through a local port that leads to the gateway.
+struct RemoteGit<'a> {
     app: &'a App,
     transit: &'a Transit,
     proxy: TcpListener,
     address: Address,
 }
 
-impl Link<'_> {
+impl RemoteGit<'_> {
     async fn git(&self, args: &[&str]) -> Result<String> {
         tokio::select! {
-            printed = timeout(PATIENCE, self.run(args)) => printed.unwrap_or_else(|_| Err(self.address.explain("it took too long."))),
+            printed = timeout(TIMEOUT, self.run(args)) => printed.unwrap_or_else(|_| Err(self.address.explain("it took too long."))),
             error = self.relay() => Err(Error::io("a port for git")(error)),
         }
     }
@@ -133,7 +129,7 @@ impl Link<'_> {
         let refusal =
             async { gateway_refusal(TcpStream::connect(proxy).await.ok()?, &self.address.url).await };
         Err(match refusal.await {
-            Some(reason) => Error::new(ErrorCode::BadRequest, reason),
+            Some(reason) => GitError::RefusedByGateway { reason }.into(),
             None => self.address.explain(&String::from_utf8_lossy(&output.stderr)),
         })
     }

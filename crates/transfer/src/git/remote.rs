@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use takeback_app::App;
-use takeback_error::{Error, Result};
+use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, EventKind, Sha, Topic,
+    EventKind, Sha, Topic,
     api::{NewRemote, Push, Remote},
 };
 use takeback_record::{Survives, now};
@@ -16,12 +16,23 @@ use super::{
     push::push_version,
     tables::{RemoteRecord, RemoteRows},
 };
+use crate::error::GitError;
 
 const TOKEN_LABEL: &str = "remote token";
 
 /// Held for a push to the app's remote.
 #[derive(Default)]
 struct Pushing(tokio::sync::Mutex<()>);
+
+/// What setting a remote does to its stored token.
+enum TokenChange {
+    /// The old token stays, if the host is the same.
+    Keep,
+    Remove,
+    Set {
+        sealed: String,
+    },
+}
 
 pub async fn describe_remote(app: &Arc<App>) -> Result<Option<Remote>> {
     let describe = |RemoteRecord { url, branch, sealed, each_turn, squash, last_push, .. }| Remote {
@@ -39,9 +50,12 @@ pub async fn set_remote(app: &Arc<App>, new: NewRemote) -> Result<()> {
     let Address { url, token, branch } = Address::parse(&new.url)?;
     let named = new.branch.as_deref().map(str::trim).filter(|name| !name.is_empty());
     let branch = check_branch(named.or(branch.as_deref()).unwrap_or("main"))?;
-    let typed = new.token.as_ref().map(|token| check_token(token.reveal())).transpose()?;
-    let token = typed.or(token.map(Some));
-    let sealed = token.map(|token| token.map(|token| app.engine.seal.encrypt(TOKEN_LABEL, &token)));
+    let set = |token| TokenChange::Set { sealed: app.engine.seal.encrypt(TOKEN_LABEL, &token) };
+    // A token that is given by itself overrides one in the URL.
+    let token = match &new.token {
+        Some(given) => check_token(given.reveal())?.map_or(TokenChange::Remove, set),
+        None => token.map_or(TokenChange::Keep, set),
+    };
     change_remote(app, move |old| {
         let same_host =
             old.filter(|old| Address::parse(&old.url).is_ok_and(|old| old.url.origin() == url.origin()));
@@ -49,7 +63,11 @@ pub async fn set_remote(app: &Arc<App>, new: NewRemote) -> Result<()> {
         Some(RemoteRecord {
             url: url.into(),
             branch,
-            sealed: sealed.unwrap_or(same_host.and_then(|old| old.sealed)),
+            sealed: match token {
+                TokenChange::Keep => same_host.and_then(|old| old.sealed),
+                TokenChange::Remove => None,
+                TokenChange::Set { sealed } => Some(sealed),
+            },
             each_turn: new.each_turn,
             squash: new.squash,
             pushed: same.as_ref().and_then(|old| old.pushed),
@@ -67,19 +85,18 @@ pub async fn remove_remote(app: &Arc<App>) -> Result<()> {
 pub async fn push_to_remote(app: &Arc<App>) -> Result<Push> {
     let app = app.clone();
     tokio::spawn(async move {
-        let _alone = app.state::<Pushing>().0.lock().await;
-        let none = || Error::new(ErrorCode::NotFound, "This app has no remote to push to. Set one first.");
-        let remote = app.read(|tables, app| tables.remote(app)).await?.ok_or_else(none)?;
+        let _pushing = app.state::<Pushing>().0.lock().await;
+        let remote = app.read(|tables, app| tables.remote(app)).await?.ok_or(GitError::NoRemote)?;
         push_and_record(&app, remote).await
     })
     .await?
 }
 
-/// Head has moved. Moves that come during a push are caught up with in one more.
+/// Call this when head has moved. If it moves again during the push, one more push follows.
 pub(crate) fn push_if_due(app: &Arc<App>) {
     let app = app.clone();
     tokio::spawn(async move {
-        let _alone = app.state::<Pushing>().0.lock().await;
+        let _pushing = app.state::<Pushing>().0.lock().await;
         let remote = app.read(|tables, app| tables.remote(app)).await.ok()?.filter(|it| it.each_turn)?;
         let (head, last) = (app.record().position.head, remote.last_push.clone());
         if last.as_ref().is_some_and(|last| last.version == head) {

@@ -11,7 +11,7 @@ use tokio_util::io::ReaderStream;
 
 use super::transit::open_transit;
 
-/// What `git upload-pack` answers to one request, or with none, how it greets a client.
+/// The answer of `git upload-pack` to one request. With no request, it lists the refs.
 pub async fn upload_pack(
     app: &Arc<App>,
     is_version_2: bool,
@@ -30,6 +30,7 @@ pub async fn upload_pack(
     let mut git = git.map_err(Error::io("git"))?;
     let (mut stdin, stdout) = git.stdin.take().zip(git.stdout.take()).expect("they are piped");
     tokio::spawn(async move { stdin.write_all(&request.unwrap_or_default()).await });
+    // The stream keeps git and its repository alive.
     let held = (git, transit);
     Ok(ReaderStream::with_capacity(stdout, 64 << 10).inspect(move |_| _ = &held))
 }

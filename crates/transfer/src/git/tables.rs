@@ -7,7 +7,7 @@ use takeback_record::{Columns, Json, Tables, Text};
 
 /// One row of `remotes`, which the schema explains.
 #[derive(Clone)]
-pub struct RemoteRecord {
+pub(crate) struct RemoteRecord {
     pub url: String,
     pub branch: String,
     pub sealed: Option<String>,
@@ -18,7 +18,7 @@ pub struct RemoteRecord {
 }
 
 #[ext(RemoteRows)]
-pub impl Tables<'_> {
+pub(crate) impl Tables<'_> {
     fn remote(self, app: &AppId) -> Result<Option<RemoteRecord>> {
         self.one("SELECT * FROM remotes WHERE app = ?", [Text(app)], |row| {
             Ok(RemoteRecord {

@@ -7,7 +7,7 @@ use takeback_error::Result;
 use takeback_history::Transit;
 use takeback_sandbox::blocking;
 
-/// It has head as `main`, and each other line's last version as `versions/NUMBER`.
+/// The repository has head as `main`, and each other leaf of the history as `versions/NUMBER`.
 pub(crate) async fn open_transit(app: &Arc<App>) -> Result<Transit> {
     let app = app.clone();
     blocking(move || {

@@ -1,4 +1,4 @@
-//! Making an imported project fit to run here, before its first start.
+//! Changing an imported project so that it can run here, before its first start.
 
 use takeback_app::Draft;
 use takeback_error::Result;
@@ -9,17 +9,22 @@ use takeback_proto::{
 };
 use takeback_sandbox::{Layout, Recipe, SourceTree};
 
-use super::{account::Account, imported::Imported, mends::Mend, usage::Usage};
-use crate::import::{mends, placeholders};
+use super::{
+    imported::Imported,
+    mends::{self, Mend},
+    placeholders,
+    summary::Summary,
+    usage::Usage,
+};
 
-pub struct Adapted {
+pub(crate) struct Adapted {
     pub has_database: bool,
-    /// For the chat.
-    pub account: String,
+    /// The import's message in the chat.
+    pub summary: String,
 }
 
 /// Adds a version for each mend, and placeholders to the `.env` files.
-pub fn adapt(imported: &mut Imported, history: &Repository, private: &Repository) -> Result<Adapted> {
+pub(crate) fn adapt(imported: &mut Imported, history: &Repository, private: &Repository) -> Result<Adapted> {
     let mut files = SourceTree::at(history, imported.head())?;
     let mut env = Snapshot::load(private.objects(), imported.env)?;
     let read = |sha| Ok(String::from_utf8_lossy(&private.objects().read_blob(sha)?).into_owned());
@@ -55,9 +60,9 @@ pub fn adapt(imported: &mut Imported, history: &Repository, private: &Repository
 
     let (recipe, has_database) = (Recipe::of(&files, &RunChoices::default()), usage.needs_postgres(&files));
     let notices = std::mem::take(&mut imported.notices);
-    let account =
-        Account { files: &files, recipe: &recipe, usage: &usage, has_database, mended, notices }.text();
-    Ok(Adapted { has_database, account })
+    let summary =
+        Summary { files: &files, recipe: &recipe, usage: &usage, has_database, mended, notices }.text();
+    Ok(Adapted { has_database, summary })
 }
 
 fn commit(history: &Repository, parent: Sha, mend: &Mend) -> Result<Version> {

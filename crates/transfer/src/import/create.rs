@@ -12,11 +12,12 @@ use takeback_record::{Survives, now};
 use takeback_sandbox::{Packages, Sandbox, blocking};
 use takeback_workspace::{SandboxStore, without_boms};
 
-use super::imported::{Imported, tidy_name};
-use crate::{
-    git::address::Address,
-    import::{adapt, git, zip},
+use super::{
+    adapt, git,
+    imported::{Imported, tidy_name},
+    zip,
 };
+use crate::git::address::Address;
 
 pub async fn import_zip(
     engine: &Arc<Engine>,
@@ -33,13 +34,13 @@ pub async fn import_zip(
             let name = name.unwrap_or_else(|| tidy_name(project.folder_name()));
             blocking(move || {
                 create_imported(&engine, reservation, name, agent, |history, private| {
-                    project.store(history, private)
+                    project.write_to(history, private)
                 })
             })
             .await
         };
-        let id = engine.sandboxes.with_scratch(Packages::None, unpack).await;
-        let app = engine.app(&id?).await?;
+        let id = engine.sandboxes.with_scratch(Packages::None, unpack).await?;
+        let app = engine.app(&id).await?;
         engine.wake_new(&app).await;
         Ok(app)
     };
@@ -56,23 +57,25 @@ pub async fn import_repository(
     let (tip, pack) = git::download(&engine, &address).await?;
     blocking(move || {
         let cloned = git::Cloned::unpack(&engine, tip, pack)?;
-        create_imported(&engine, reservation, name, agent, |history, private| cloned.store(history, private))
+        create_imported(&engine, reservation, name, agent, |history, private| {
+            cloned.write_to(history, private)
+        })
     })
     .await
 }
 
-/// No app is left behind if `store` fails.
+/// No app is left behind if `write` fails.
 fn create_imported(
     engine: &Engine,
     reservation: Reservation,
     name: String,
     agent: String,
-    store: impl FnOnce(&Repository, &Repository) -> Result<Imported>,
+    write: impl FnOnce(&Repository, &Repository) -> Result<Imported>,
 ) -> Result<AppId> {
     create_with(engine, |id, history, private| {
-        let mut imported = store(history, private)?;
+        let mut imported = write(history, private)?;
         imported.env = without_boms(private.objects(), imported.env, &mut imported.notices)?;
-        let adapt::Adapted { has_database, account } = adapt::adapt(&mut imported, history, private)?;
+        let adapt::Adapted { has_database, summary } = adapt::adapt(&mut imported, history, private)?;
         let mut record = new_record(id, name, agent, imported.head());
         let Imported { line, env, extras, .. } = imported;
         (record.data.stored[SandboxStore::Env], record.extras, record.data.has_database) =
@@ -81,7 +84,7 @@ fn create_imported(
             add_app(tables, &record, OperationKind::Create, &line)?;
             tables.set_maker(&record.id, &reservation.maker)?;
             tables.inherit_data(&record.id, &line, record.data.stored)?;
-            tables.add_event(&record.id, now(), EventKind::Notice { message: account })
+            tables.add_event(&record.id, now(), EventKind::Notice { message: summary })
         })
     })
 }

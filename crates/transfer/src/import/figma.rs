@@ -15,7 +15,7 @@ const VERSIONED: &str = r"((?:@[\w.-]+/)?[\w.-]+)@(\d+\.\d+\.\d+[\w.-]*)";
 type Dependencies = IndexMap<String, String>;
 
 /// Drops the version from each name, in package.json and in the imports.
-pub fn package_names(files: &SourceTree, layout: &Layout, _: &Usage) -> BTreeMap<String, String> {
+pub(crate) fn package_names(files: &SourceTree, layout: &Layout, _: &Usage) -> BTreeMap<String, String> {
     let (path, config) = (layout.in_app("package.json"), vite_config(files, layout));
     let text = files.text(&path).unwrap_or_default();
     let Ok(mut package) = serde_json::from_str::<IndexMap<String, Box<RawValue>>>(&text) else {
@@ -82,7 +82,7 @@ fn with_plain_names(listed: &Dependencies) -> Dependencies {
 }
 
 /// Makes each `figma:asset/` import that Vite's config does not resolve a relative one.
-pub fn asset_imports(files: &SourceTree, layout: &Layout, _: &Usage) -> BTreeMap<String, String> {
+pub(crate) fn asset_imports(files: &SourceTree, layout: &Layout, _: &Usage) -> BTreeMap<String, String> {
     let (import, config) = (regex(r#"figma:asset/([\w.-]+)"#), vite_config(files, layout));
     let has_plugin = config.contains("figma:asset") && config.contains("resolveId");
     let mend = |(path, text): (&str, String)| {
@@ -106,7 +106,7 @@ fn vite_config(files: &SourceTree, layout: &Layout) -> String {
 
 fn relative(folder: &str, target: &str) -> String {
     let (from, to): (Vec<_>, Vec<_>) = (folder.split_terminator('/').collect(), target.split('/').collect());
-    let engine = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-    let up = if engine == from.len() { "./".into() } else { "../".repeat(from.len() - engine) };
-    up + &to[engine..].join("/")
+    let common = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let up = if common == from.len() { "./".into() } else { "../".repeat(from.len() - common) };
+    up + &to[common..].join("/")
 }

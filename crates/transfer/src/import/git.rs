@@ -1,13 +1,11 @@
-//! Importing a repository. It is cloned in a throwaway sandbox, and the pack that comes out is untrusted.
+//! Importing a repository. It is cloned in a scratch sandbox, and the pack that comes out is untrusted.
 
 use std::{fs::File, io::Seek, time::Duration};
 
 use takeback_app::{Draft, Engine, as_versions};
 use takeback_error::{Error, Result};
 use takeback_history::{Change, Entry, ExcludedEntry, Incoming, Repository, Snapshot, Transit, TreeFilter};
-use takeback_proto::{
-    ErrorCode, RelPath, Sha, api::Version, guest::layout::GATEWAY_PORT, limits::MAX_TRANSFER_BYTES,
-};
+use takeback_proto::{RelPath, Sha, api::Version, guest::layout::GATEWAY_PORT, limits::MAX_TRANSFER_BYTES};
 use takeback_sandbox::{Command, Guest, Packages, Process, Sandbox, gateway_refusal};
 use takeback_unzip::BYTE_ORDER_MARK;
 use tokio::{
@@ -16,16 +14,19 @@ use tokio::{
 };
 
 use super::imported::{Imported, name_first_few};
-use crate::git::address::Address;
+use crate::{
+    error::{GitError, ImportError},
+    git::address::Address,
+};
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Gives the tip, and a pack of its history.
-pub async fn download(engine: &Engine, address: &Address) -> Result<(Sha, File)> {
+/// Returns the tip, and a pack of its history.
+pub(crate) async fn download(engine: &Engine, address: &Address) -> Result<(Sha, File)> {
     let pack = engine.data_dir.spool()?;
     let too_slow = |_| Err(address.explain("it took more than ten minutes."));
     let clone = async |sandbox: Sandbox| {
-        timeout(PATIENCE, clone(&sandbox.guest, address, pack)).await.unwrap_or_else(too_slow)
+        timeout(TIMEOUT, clone(&sandbox.guest, address, pack)).await.unwrap_or_else(too_slow)
     };
     engine.sandboxes.with_scratch(Packages::None, clone).await
 }
@@ -44,19 +45,16 @@ async fn clone(guest: &Guest, address: &Address, pack: File) -> Result<(Sha, Fil
     pack.flush().await.map_err(Error::files)?;
 
     let exit_code = if size < MAX_TRANSFER_BYTES { Some(handle.wait().await?) } else { None };
-    let said = handle.stderr_tail();
-    if exit_code.is_none() || ["signal 25", "File too large"].iter().any(|sign| said.contains(sign)) {
-        let message = format!(
-            "The repository's history is larger than {} MiB. Import a zip of its files instead.",
-            MAX_TRANSFER_BYTES >> 20
-        );
-        return Err(Error::new(ErrorCode::TooLarge, message));
+    let stderr = handle.stderr_tail();
+    if exit_code.is_none() || ["signal 25", "File too large"].iter().any(|sign| stderr.contains(sign)) {
+        return Err(ImportError::HistoryTooLarge.into());
     }
     if exit_code != Some(0) {
         let refusal = gateway_refusal(guest.connect_port(GATEWAY_PORT).await?, &address.url).await;
-        return Err(
-            refusal.map_or_else(|| address.explain(&said), |why| Error::new(ErrorCode::BadRequest, why))
-        );
+        return Err(match refusal {
+            Some(reason) => GitError::RefusedByGateway { reason }.into(),
+            None => address.explain(&stderr),
+        });
     }
     let tip = tip
         .trim()
@@ -67,44 +65,44 @@ async fn clone(guest: &Guest, address: &Address, pack: File) -> Result<(Sha, Fil
     Ok((tip, pack))
 }
 
-pub struct Cloned {
+pub(crate) struct Cloned {
     transit: Transit,
     line: Vec<Incoming>,
-    /// Of the last commit, or if it has none, of the latest that did.
-    unfit: Vec<ExcludedEntry>,
+    /// The forbidden files of the latest commit that had any.
+    excluded: Vec<ExcludedEntry>,
     private: Snapshot,
 }
 
 impl Cloned {
-    /// Commits keep their names up to the first that holds what no version may. From there on they are
-    /// made again without it.
+    /// Commits keep their ids up to the first that holds a forbidden file. From there on they are rewritten without
+    /// such files.
     pub fn unpack(engine: &Engine, tip: Sha, pack: File) -> Result<Self> {
         let transit = Transit::new(&engine.data_dir.transit(), None)?;
         transit.take_pack(pack)?;
         let mut line = transit.first_parents(tip)?;
         let objects = transit.repository().objects();
-        let (mut screen, mut pack) = (TreeFilter::new(objects), objects.writer());
-        let (mut parent, mut unfit, mut private) = (None, Vec::new(), Snapshot::default());
+        let (mut tree_filter, mut pack) = (TreeFilter::new(objects), objects.writer());
+        let (mut parent, mut excluded, mut private) = (None, Vec::new(), Snapshot::default());
         for commit in &mut line {
-            let (tree, found) = screen.clean(commit.tree, &mut pack)?;
+            let (tree, found) = tree_filter.clean(commit.tree, &mut pack)?;
             private.paths = found
                 .iter()
                 .filter(|it| it.private.is_some())
                 .map(|it| (it.path.clone(), it.private))
                 .collect();
             if !found.is_empty() {
-                unfit = found;
+                excluded = found;
             }
-            if !unfit.is_empty() {
+            if !excluded.is_empty() {
                 (commit.sha, commit.tree) = (transit.rewrite(commit.sha, tree, parent, &mut pack)?, tree);
             }
             parent = Some(commit.sha);
         }
         pack.finish()?;
-        Ok(Self { transit, line, unfit, private })
+        Ok(Self { transit, line, excluded, private })
     }
 
-    pub fn store(self, history: &Repository, private: &Repository) -> Result<Imported> {
+    pub fn write_to(self, history: &Repository, private: &Repository) -> Result<Imported> {
         let last = self.line.last().expect("the tip is on its line");
         self.transit.adopt(None, last.sha, history.objects())?;
         self.transit.repository().objects().copy_objects(self.private.blobs(), private.objects())?;
@@ -114,12 +112,14 @@ impl Cloned {
 
         let mut imported = Imported { line: as_versions(None, &self.line), env, ..Imported::default() };
         let number = imported.line.len();
-        imported.line.extend(without_the_mark(history, last)?.map(|version| Version { number, ..version }));
-        if !self.unfit.is_empty() {
+        imported
+            .line
+            .extend(without_byte_order_mark(history, last)?.map(|version| Version { number, ..version }));
+        if !self.excluded.is_empty() {
             let kept = if env.is_some() { " The .env files are in the app, and in no version." } else { "" };
             imported.notices.push(format!(
                 "Left out of the imported history: {}. Commits have new ids from the first that held any.{kept}",
-                name_first_few(&self.unfit)
+                name_first_few(&self.excluded)
             ));
         }
         Ok(imported)
@@ -127,7 +127,7 @@ impl Cloned {
 }
 
 /// One more version, if package.json begins with a byte order mark.
-fn without_the_mark(history: &Repository, last: &Incoming) -> Result<Option<Version>> {
+fn without_byte_order_mark(history: &Repository, last: &Incoming) -> Result<Option<Version>> {
     let path = RelPath::new("package.json").expect("it is a path");
     let files = history.trees().top_level(last.tree)?;
     let Some(&old) = files.get(path.as_bytes()).filter(|entry| entry.is_file()) else { return Ok(None) };

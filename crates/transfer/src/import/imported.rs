@@ -27,7 +27,7 @@ pub fn tidy_name(name: &str) -> String {
 }
 
 /// The first few, for a sentence.
-pub fn name_first_few(items: &[impl Display]) -> String {
+pub(crate) fn name_first_few(items: &[impl Display]) -> String {
     const NAMED: usize = 5;
     let mut named: Vec<_> = items.iter().take(NAMED).map(ToString::to_string).collect();
     named.extend((items.len() > NAMED).then(|| "and more".into()));

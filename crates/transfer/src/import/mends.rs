@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use takeback_sandbox::{Layout, SourceTree, split};
 
-use super::usage::{Usage, regex};
-use crate::import::{figma, placeholders, replit};
+use super::{
+    figma, placeholders, replit,
+    usage::{Usage, regex},
+};
 
-pub struct Mend {
-    /// The version's message, as an order.
+pub(crate) struct Mend {
+    /// The version's message, in the imperative.
     pub message: &'static str,
     /// The new text of each file that changes.
     pub files: BTreeMap<String, String>,
@@ -26,8 +28,8 @@ const MENDS: [(&str, Finder); 7] = [
     ("Let the server start before its keys are set", placeholders::for_server),
 ];
 
-/// In order. `files` is left as it is after the last.
-pub fn mend(files: &mut SourceTree, layout: &Layout, usage: &Usage) -> Vec<Mend> {
+/// Applies the mends to `files` in order, and returns those that changed anything.
+pub(crate) fn mend(files: &mut SourceTree, layout: &Layout, usage: &Usage) -> Vec<Mend> {
     let mut mends = Vec::new();
     for (message, find) in MENDS {
         let mut changed = find(files, layout, usage);

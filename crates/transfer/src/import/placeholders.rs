@@ -1,3 +1,5 @@
+//! Placeholders for the keys that an imported app lacks.
+//!
 //! Many apps throw an error as they load if a key is not set. With a placeholder, only what uses the key fails.
 
 use std::collections::BTreeMap;
@@ -7,12 +9,12 @@ use takeback_sandbox::{Layout, SourceTree, join, split};
 use super::usage::{Usage, is_public, regex};
 
 /// What Google AI Studio's own exports have in place of a key.
-pub const KEY: &str = "PLACEHOLDER_API_KEY";
+pub(crate) const KEY: &str = "PLACEHOLDER_API_KEY";
 /// No name under `.invalid` ever resolves.
 const HOST: &str = "not-set.invalid";
 
 /// Lines for the app's `.env` file, for the keys that the page needs in order to load.
-pub fn for_page(files: &SourceTree, layout: &Layout, usage: &Usage) -> Option<String> {
+pub(crate) fn for_page(files: &SourceTree, layout: &Layout, usage: &Usage) -> Option<String> {
     let is_needed =
         |name: &&str| is_public(name) && (name.contains("SUPABASE") || name.ends_with("FIREBASE_API_KEY"));
     let mut names: Vec<_> = usage.unset.iter().map(String::as_str).filter(is_needed).collect();
@@ -26,13 +28,13 @@ pub fn for_page(files: &SourceTree, layout: &Layout, usage: &Usage) -> Option<St
 }
 
 /// As in Google AI Studio's exports, whose Vite config writes it into the page as `process.env.API_KEY`.
-pub fn gemini_key_is_in_page(files: &SourceTree, layout: &Layout) -> bool {
+pub(crate) fn gemini_key_is_in_page(files: &SourceTree, layout: &Layout) -> bool {
     let config = files.script_named(&layout.in_app("vite.config")).and_then(|path| files.text(&path));
     config.is_some_and(|config| config.contains("env.GEMINI_API_KEY"))
 }
 
 /// A module that the server loads first. It is code, because a published server gets no `.env` file.
-pub fn for_server(files: &SourceTree, layout: &Layout, usage: &Usage) -> BTreeMap<String, String> {
+pub(crate) fn for_server(files: &SourceTree, layout: &Layout, usage: &Usage) -> BTreeMap<String, String> {
     let folder = layout.server.as_ref().unwrap_or(&layout.app);
     let package = files.package(folder);
     let words = package.dev_script().into_iter().flat_map(|(_, script)| script.split_whitespace());

@@ -10,7 +10,7 @@ use super::usage::{Usage, regex};
 const API_PORT: u16 = 8080;
 
 /// In Replit's workspaces, each server throws an error without `PORT`, and the router sends `/api` to the back end.
-pub fn workspace_settings(files: &SourceTree, layout: &Layout, _: &Usage) -> BTreeMap<String, String> {
+pub(crate) fn workspace_settings(files: &SourceTree, layout: &Layout, _: &Usage) -> BTreeMap<String, String> {
     let read = |path: String| Some((path.clone(), files.text(&path)?));
     let config = files.script_named(&layout.in_app("vite.config")).and_then(read);
     let Some((path, config)) = config.filter(|_| layout.is_workspace && layout.app.starts_with("artifacts/"))
@@ -36,7 +36,7 @@ pub fn workspace_settings(files: &SourceTree, layout: &Layout, _: &Usage) -> BTr
 }
 
 /// Replit's sign-in asks replit.com for its settings as the server starts, and ends the server if that fails.
-pub fn sign_in(files: &SourceTree, _: &Layout, usage: &Usage) -> BTreeMap<String, String> {
+pub(crate) fn sign_in(files: &SourceTree, _: &Layout, usage: &Usage) -> BTreeMap<String, String> {
     const GUARD: &str = r#"  // Replit's sign-in works only on Replit. Anywhere else, everybody is signed out.
   if (!process.env.REPL_ID) {
     app.get(["/api/login", "/api/callback", "/api/logout"], (_req, res) => {

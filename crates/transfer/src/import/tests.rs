@@ -1,20 +1,21 @@
+//! Mending small projects in the shapes that other builders export.
+
 use takeback_proto::api::RunChoices;
 use takeback_sandbox::{Layout, Recipe, SourceTree};
 
-use super::{account::Account, usage::Usage};
-use crate::import::{mends, placeholders};
+use super::{mends, placeholders, summary::Summary, usage::Usage};
 
-/// The files after their mends, and the account.
+/// The files after their mends, and the summary.
 fn import<'f>(files: &[(&str, &str)], env: &str) -> (SourceTree<'f>, String) {
     let mut files = SourceTree::of(files);
     let (layout, usage) = (Layout::of(&files), Usage::of(&files, &[env.into()]));
     let mended = mends::mend(&mut files, &layout, &usage).iter().map(|mend| mend.message).collect();
     assert!(mends::mend(&mut files, &layout, &usage).is_empty(), "a mended project needs no more");
     let (recipe, has_database) = (Recipe::of(&files, &RunChoices::default()), usage.needs_postgres(&files));
-    let account =
-        Account { files: &files, recipe: &recipe, usage: &usage, has_database, mended, notices: vec![] }
+    let summary =
+        Summary { files: &files, recipe: &recipe, usage: &usage, has_database, mended, notices: vec![] }
             .text();
-    (files, account)
+    (files, summary)
 }
 
 #[track_caller]
@@ -46,7 +47,7 @@ fn a_server_from_replit_starts_without_replit() {
     let sign_in = "if (!process.env.REPLIT_DOMAINS) {\n  throw new Error('no');\n}\nconst issuer = 'https://replit.com/oidc';
 export async function setupAuth(app: Express) {\n  use({ secret: process.env.SESSION_SECRET! });\n  const config = await getOidcConfig();\n}";
     let lockfile = "{ \"version\": \"1.0.0\",\n \"resolved\": \"http://cache.replit.local/npm/a.tgz\",\n \"integrity\": \"x\" }";
-    let (files, account) = import(
+    let (files, summary) = import(
         &[
             (
                 "package.json",
@@ -73,20 +74,20 @@ export async function setupAuth(app: Express) {\n  use({ secret: process.env.SES
         &["REPLIT_DOMAINS ??=", "SESSION_SECRET ??= `not-set-${crypto"],
     );
     assert_says(
-        &account,
+        &summary,
         &["Express, from Replit", "empty database", "Another way to sign in", "not set: SESSION_SECRET."],
     );
-    assert!(!account.contains("OpenAI"), "it is listed, but nothing imports it");
+    assert!(!summary.contains("OpenAI"), "it is listed, but nothing imports it");
 }
 
 #[test]
-fn the_account_names_what_the_page_needs() {
+fn the_summary_names_what_the_page_needs() {
     let html = r#"<script src="https://styles.test/x.js"></script><a href="https://link.test">a</a>
         <script type="importmap">{ "imports": { "react": "https://modules.test/react" } }</script><body></body>"#;
     let code = "import '@google/genai'; import '@supabase/supabase-js'; fetch('http://localhost:3001/a'); process.env.API_KEY;
         import.meta.env.VITE_SUPABASE_URL; import.meta.env.VITE_SET; import.meta.env.DEV;
         // import.meta.env.VITE_IN_A_COMMENT";
-    let (files, account) = import(
+    let (files, summary) = import(
         &[
             ("package.json", r#"{ "scripts": { "dev": "vite" } }"#),
             ("vite.config.ts", "JSON.stringify(env.GEMINI_API_KEY)"),
@@ -105,7 +106,7 @@ fn the_account_names_what_the_page_needs() {
         "localhost:3001",
         "Python",
     ];
-    assert_says(&account, &needs);
+    assert_says(&summary, &needs);
     let lines = placeholders::for_page(&files, &Layout::default(), &Usage::of(&files, &[])).unwrap();
     assert_says(
         &lines,

@@ -27,7 +27,7 @@ const PROVIDED: &str = "BASE_PATH BASE_URL CI DATA_DIR DEBUG DEV DISABLE_HMR HOM
     GITHUB_* NETLIFY* NEXT_RUNTIME REPL_* TAKEBACK_* VERCEL*";
 
 #[derive(Default)]
-pub struct Usage {
+pub(crate) struct Usage {
     /// Each imported name, such as `drizzle-orm/neon-http`.
     pub imports: BTreeSet<String>,
     /// The variables that are read with no default, and that no `.env` file sets.
@@ -131,7 +131,7 @@ impl Usage {
 }
 
 /// Whether a bundler writes the variable into the page.
-pub fn is_public(name: &str) -> bool {
+pub(crate) fn is_public(name: &str) -> bool {
     ["VITE_", "NEXT_PUBLIC_", "PUBLIC_", "REACT_APP_"].iter().any(|start| name.starts_with(start))
 }
 
@@ -142,7 +142,7 @@ fn is_provided(name: &str) -> bool {
 }
 
 /// The path and text of each file of the app's own code.
-pub fn source_files<'f>(files: &'f SourceTree) -> impl Iterator<Item = (&'f str, String)> {
+pub(crate) fn source_files<'f>(files: &'f SourceTree) -> impl Iterator<Item = (&'f str, String)> {
     let is_source = |path: &&str| {
         let (folder, name) = split(path);
         name.rsplit('.').next().is_some_and(|ending| SOURCE_ENDINGS.contains(&ending))
@@ -158,6 +158,6 @@ pub fn source_files<'f>(files: &'f SourceTree) -> impl Iterator<Item = (&'f str,
     )
 }
 
-pub fn regex(pattern: &str) -> Regex {
+pub(crate) fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }

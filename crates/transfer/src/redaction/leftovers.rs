@@ -1,4 +1,4 @@
-//! Where a text still is after `rewrite.rs` has taken it out of one app.
+//! Redacting a text with `rewrite.rs`, and then telling the maker where it still is.
 
 use std::sync::Arc;
 
@@ -20,17 +20,17 @@ use super::{
 };
 use crate::git::tables::RemoteRows;
 
-/// Redacts the text in this app, and searches its published side and its forks for it.
+/// Redacts the text in this app, and searches its published copy and its forks for it.
 pub async fn redact(
     engine: &Arc<Engine>,
     app: &Arc<App>,
     text: &Secret,
-    kept: Option<KeepText>,
+    keep: Option<KeepText>,
 ) -> Result<Redacted> {
     let text = text.reveal().trim().to_owned();
-    let mut redacted = redact_app(app, text.clone(), kept).await?;
-    let eraser = Arc::new(Redactor::new(&spellings(&text)));
-    if let Err(error) = add_leftovers(engine, app, &eraser, &mut redacted).await {
+    let mut redacted = redact_app(app, text.clone(), keep).await?;
+    let redactor = Arc::new(Redactor::new(&spellings(&text)));
+    if let Err(error) = add_leftovers(engine, app, &redactor, &mut redacted).await {
         tracing::warn!("the copies of {} were not searched for a redacted text: {error}", app.id);
         redacted
             .remains
@@ -54,11 +54,11 @@ pub async fn redact(
 async fn add_leftovers(
     engine: &Arc<Engine>,
     app: &Arc<App>,
-    eraser: &Arc<Redactor>,
+    redactor: &Arc<Redactor>,
     redacted: &mut Redacted,
 ) -> Result<()> {
-    if let Some(live) = engine.published_copy_of(&app.id).await?
-        && holds_text(&live, eraser).await?
+    if let Some(published) = engine.published_copy_of(&app.id).await?
+        && holds_text(&published, redactor).await?
     {
         redacted.remains.push(
             "It is still in the published server's code, data or snapshots, which redaction does not change."
@@ -85,9 +85,9 @@ async fn add_leftovers(
             Err(error) if error.code() == ErrorCode::NotFound => unsearched += 1,
             relative => {
                 let relative = relative?;
-                let its_live_side = engine.published_copy_of(&id).await?;
-                for side in [relative.clone()].into_iter().chain(its_live_side) {
-                    if holds_text(&side, eraser).await? {
+                let its_published_copy = engine.published_copy_of(&id).await?;
+                for candidate in [relative.clone()].into_iter().chain(its_published_copy) {
+                    if holds_text(&candidate, redactor).await? {
                         let name = relative.record().name.clone();
                         redacted.also_in.push(OtherApp { id: id.clone(), name });
                         break;
@@ -106,20 +106,21 @@ async fn add_leftovers(
 }
 
 /// Whether the text is in any version, snapshot or row. It wakes nothing.
-async fn holds_text(app: &Arc<App>, eraser: &Arc<Redactor>) -> Result<bool> {
-    // A sleeping app has saved its work, and a turn has as it began.
+async fn holds_text(app: &Arc<App>, redactor: &Arc<Redactor>) -> Result<bool> {
+    // A sleeping app has saved its work already, and a running turn saved it when it began.
     app.unless_in_a_turn(|writer| if writer.is_running() { writer.save_working_snapshot() } else { Ok(()) })
         .await?;
-    let (app, eraser) = (app.clone(), eraser.clone());
+    let (app, redactor) = (app.clone(), redactor.clone());
     blocking(move || {
         let (in_rows, snapshots) = app.engine.record.read(|tables| {
             Ok((
-                tables.mentions(app.engine.data_dir.schema(), &app.id, &eraser)?,
+                tables.mentions(app.engine.data_dir.schema(), &app.id, &redactor)?,
                 tables.referenced_snapshots(&app.id)?,
             ))
         })?;
         let versions: Vec<_> = app.timeline().versions().map(|it| (it.sha, it.parent)).collect();
-        let (mut search, mut found) = (Search::new(&eraser, &app.history, app.snapshots.objects()), in_rows);
+        let (mut search, mut found) =
+            (Search::new(&redactor, &app.history, app.snapshots.objects()), in_rows);
         for (version, parent) in versions {
             found = found || search.finds_in_version(version, parent)?;
         }

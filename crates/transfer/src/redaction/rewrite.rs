@@ -1,6 +1,6 @@
-//! Taking a text out of an app for good. It is the one thing that rewrites history.
+//! Rewriting an app's history, snapshots and rows without a text. Nothing else rewrites history.
 //!
-//! Clean copies of all that holds the text are written beside the old ones. One transaction then turns to
+//! Clean copies of all that holds the text are written beside the old ones. One transaction then switches to
 //! the copies and gives up the sandbox. The purge that follows only drops what nothing names any more, so
 //! it needs no knowledge of the text, and the next start can finish it.
 
@@ -10,35 +10,31 @@ use takeback_app::{App, AppRecord, BinRows, DeviceRows, Engine, Holders, Snapsho
 use takeback_error::{Error, Result};
 use takeback_history::{Position, Redactor, Rewrite};
 use takeback_proto::{AppId, ErrorCode, EventKind, Topic, api::Redacted, limits::MAX_SECRET_BYTES};
-use takeback_publish::{SiteRows, erase_in_releases, hold_publishing, purge_releases};
+use takeback_publish::{erase_in_releases, hold_publishing, purge_releases};
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::{blocking, wait};
 use takeback_workbench::end_version_runs;
 use takeback_workspace::{MIN_DISTINCTIVE_BYTES, SandboxStore, Stores, spellings};
 
 use super::tables::RedactionRows;
+use crate::error::RedactionError;
 
 /// Stores the redacted text somewhere safe, in the transaction that takes it out of everything else.
 pub type KeepText = Box<dyn Fn(&Transaction) -> Result<()> + Send>;
 
-pub(crate) async fn redact_app(app: &Arc<App>, text: String, kept: Option<KeepText>) -> Result<Redacted> {
+pub(crate) async fn redact_app(app: &Arc<App>, text: String, keep: Option<KeepText>) -> Result<Redacted> {
     if !(MIN_DISTINCTIVE_BYTES..=MAX_SECRET_BYTES).contains(&text.len()) {
-        let most = MAX_SECRET_BYTES >> 10;
-        return Err(refuse(format!(
-            "The text to redact must be from {MIN_DISTINCTIVE_BYTES} characters to {most} KiB long."
-        )));
+        return Err(RedactionError::BadLength.into());
     }
     if app.engine.sandboxes.template.holds(&text) {
-        return Err(refuse(
-            "That text is in the code that every app starts from, so it is no secret.".into(),
-        ));
+        return Err(RedactionError::InTemplate.into());
     }
     if app.is_published_copy() {
-        return Err(refuse("The live side of a published app cannot be redacted.".into()));
+        return Err(RedactionError::PublishedCopy.into());
     }
     let work = move |writer: &mut Writer| {
         save_all_and_stop(writer)?;
-        let redacted = rewrite_all(writer, &Redactor::new(&spellings(&text)), kept)?;
+        let redacted = rewrite_all(writer, &Redactor::new(&spellings(&text)), keep)?;
         let also_in =
             writer.app.engine.record.read(|tables| tables.apps_prompted_with(&writer.app.id, &text))?;
         Ok(Redacted { also_in, ..redacted })
@@ -58,18 +54,16 @@ fn save_all_and_stop(writer: &mut Writer) -> Result<()> {
     }
     writer.save_working_snapshot_frozen()?;
     if let Some(gap) = writer.save_before_discarding()?.describe() {
-        let message =
-            format!("Nothing was redacted, because that rebuilds the app from what is saved. {gap}");
-        return Err(Error::new(ErrorCode::TooLarge, message));
+        return Err(RedactionError::DataNotSaved { gap }.into());
     }
     writer.stop_now()
 }
 
-fn rewrite_all(writer: &mut Writer, eraser: &Redactor, kept: Option<KeepText>) -> Result<Redacted> {
+fn rewrite_all(writer: &mut Writer, redactor: &Redactor, keep: Option<KeepText>) -> Result<Redacted> {
     let app = writer.app;
-    let (releases, no_device_saves) = (erase_in_releases(app, eraser)?, app.devices());
-    let Holders { to_reset, mut remains } = no_device_saves.holders_of(eraser)?;
-    let mut rewrite = Rewrite::new(eraser, &app.history, app.snapshots.objects());
+    let (releases, no_device_saves) = (erase_in_releases(app, redactor)?, app.devices());
+    let Holders { to_reset, mut remains } = no_device_saves.holders_of(redactor)?;
+    let mut rewrite = Rewrite::new(redactor, &app.history, app.snapshots.objects());
     rewrite.versions(&app.timeline())?;
     let versions: Vec<_> = rewrite.renamed.keys().copied().filter(|&sha| app.version(sha).is_ok()).collect();
 
@@ -88,22 +82,22 @@ fn rewrite_all(writer: &mut Writer, eraser: &Redactor, kept: Option<KeepText>) -
         remains.push("It is still in the app's database at Neon. Remove it there, and redact again.".into());
     }
     let mut found = !rewrite.renamed.is_empty() || !forgotten.is_empty() || !releases.is_empty();
-    let store = |record: &mut AppRecord, tables: Tables| {
-        kept.iter().try_for_each(|keep| keep(&Transaction::new(app, tables)))?;
-        releases.iter().try_for_each(|(number, files)| tables.set_release_files(&app.id, *number, files))?;
+    let save = |record: &mut AppRecord, tables: Tables| {
+        keep.iter().try_for_each(|keep| keep(&Transaction::new(app, tables)))?;
+        releases.save(tables, &app.id)?;
         forgotten.iter().try_for_each(|&memory| tables.drop_memory(&app.id, memory))?;
         tables.drop_thumbnails(&app.id, versions.iter().copied().filter(|_| rewrite.touched_files))?;
         to_reset.iter().try_for_each(|device| tables.put_device(&app.id, device, None))?;
-        found |= tables.erase(app.engine.data_dir.schema(), &app.id, eraser)?
-            | erase_record(record, eraser, &rewrite);
+        found |= tables.erase(app.engine.data_dir.schema(), &app.id, redactor)?
+            | erase_record(record, redactor, &rewrite);
         tables.rename_objects(&app.id, &rewrite.renamed)?;
         tables.set_purge_due(&app.id, true)?;
         app.log(tables, EventKind::Redacted)
     };
-    app.transact_rewriting_history(store)?;
+    app.transact_rewriting_history(save)?;
     drop(no_device_saves);
     app.browsers.notify_pages();
-    if kept.is_some() {
+    if keep.is_some() {
         app.reload_environment()?;
         app.announce(Topic::App);
     }
@@ -114,6 +108,7 @@ fn rewrite_all(writer: &mut Writer, eraser: &Redactor, kept: Option<KeepText>) -
     Ok(Redacted { head, found, versions: versions.len(), also_in: Vec::new(), remains })
 }
 
+/// Drops every object and file that nothing names any more.
 fn purge(writer: &mut Writer) -> Result<()> {
     let app = writer.app;
     app.history.rebuild_refs(&app.timeline())?;
@@ -128,13 +123,13 @@ fn purge(writer: &mut Writer) -> Result<()> {
 }
 
 /// Returns whether the text was in the app's name.
-fn erase_record(record: &mut AppRecord, eraser: &Redactor, rewrite: &Rewrite) -> bool {
+fn erase_record(record: &mut AppRecord, redactor: &Redactor, rewrite: &Rewrite) -> bool {
     let rename = |sha| rewrite.new_name(sha);
     record.position = Position { head: rename(record.position.head), tip: rename(record.position.tip) };
     (record.unsaved, record.extras) = (record.unsaved.map(rename), record.extras.map(rename));
     record.data.stored = Stores::from_fn(|store| record.data.stored[store].map(rename));
     (record.sandbox, record.intent) = (None, None);
-    eraser.words(&record.name).map(|name| record.name = name).is_some()
+    redactor.words(&record.name).map(|name| record.name = name).is_some()
 }
 
 fn end_purge(engine: &Engine, app: &AppId) -> Result<()> {
@@ -142,7 +137,7 @@ fn end_purge(engine: &Engine, app: &AppId) -> Result<()> {
     engine.record.write(Survives::PowerCut, |tables| tables.set_purge_due(app, false))
 }
 
-/// For the redactions that the last server left unfinished. Their sandboxes go as orphans.
+/// Finishes the redactions that the last server left unfinished. Their old sandboxes are removed as orphans.
 pub(crate) async fn finish_purges(engine: &Arc<Engine>) -> Result<()> {
     for id in engine.read(|tables| tables.purges()).await? {
         let engine = engine.clone();
@@ -152,7 +147,7 @@ pub(crate) async fn finish_purges(engine: &Arc<Engine>) -> Result<()> {
                 app.lock().await.run(purge).await?;
             }
             Err(error) if error.code() == ErrorCode::NotFound => {
-                // One in the bin is purged when it comes out.
+                // An app in the bin is purged when it comes out.
                 blocking(move || match engine.record.read(|tables| tables.binned_app(&id))? {
                     Some(_) => Ok(()),
                     None => end_purge(&engine, &id),
@@ -163,8 +158,4 @@ pub(crate) async fn finish_purges(engine: &Arc<Engine>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn refuse(message: String) -> Error {
-    Error::new(ErrorCode::BadRequest, message)
 }

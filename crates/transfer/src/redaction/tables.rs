@@ -1,4 +1,4 @@
-//! Taking a text out of an app's rows, and then out of the database's file.
+//! The SQL that takes a text out of an app's rows.
 
 use std::collections::HashMap;
 
@@ -12,20 +12,20 @@ use takeback_record::{Columns, Edit, Schema, Tables, Text};
 use takeback_workspace::{each_text, is_structure};
 
 #[ext(RedactionRows)]
-pub impl Tables<'_> {
-    /// Returns whether it was anywhere.
-    fn erase(self, schema: &Schema, app: &AppId, eraser: &Redactor) -> Result<bool> {
+pub(crate) impl Tables<'_> {
+    /// Returns whether the text was anywhere.
+    fn erase(self, schema: &Schema, app: &AppId, redactor: &Redactor) -> Result<bool> {
         let in_json = |json: &str| {
             let old: Value = serde_json::from_str(json).ok()?;
             let mut new = old.clone();
             each_text(&mut new, is_structure, &|text| {
-                eraser.words(text).into_iter().for_each(|left| *text = left)
+                redactor.words(text).into_iter().for_each(|left| *text = left)
             });
             (new != old).then(|| new.to_string())
         };
-        let mut found = self.erase_in_streamed_words(app, eraser)?;
-        self.drop_originals_holding(app, eraser)?;
-        let in_text = |text: &str| eraser.words(text);
+        let mut found = self.erase_in_streamed_words(app, redactor)?;
+        self.drop_originals_holding(app, redactor)?;
+        let in_text = |text: &str| redactor.words(text);
         for table in schema.tables() {
             for (columns, change) in [(table.text, &in_text), (table.json, &in_json)] as [(_, Edit); 2] {
                 for column in columns {
@@ -34,13 +34,13 @@ pub impl Tables<'_> {
             }
         }
         // An address is made from the app's name, and can have no brackets.
-        found |=
-            self.edit_column(app, "sites", "name", &|name| eraser.words(name).map(|_| format!("app-{app}")))?;
-        Ok(found | self.edit_column(app, "working_copies", "image", &|image| eraser.data(image))?)
+        found |= self
+            .edit_column(app, "sites", "name", &|name| redactor.words(name).map(|_| format!("app-{app}")))?;
+        Ok(found | self.edit_column(app, "working_copies", "image", &|image| redactor.data(image))?)
     }
 
-    /// In every text column of every table that has an `app`, so that none can be forgotten. A remote
-    /// still has the old commits, so what is known of it stays.
+    /// Replaces object ids in every text column of every table that has an `app`, so that none can be forgotten.
+    /// `remotes` is left alone, because a remote still has the old commits.
     fn rename_objects(self, app: &AppId, renamed: &HashMap<Sha, Sha>) -> Result<()> {
         let rename = |text: &str| {
             let mut shas =
@@ -86,7 +86,7 @@ pub impl Tables<'_> {
         self.run(sql, [Text(app)])
     }
 
-    /// Among those that have the same maker as `app`.
+    /// The apps with the same maker as `app` that have the text in a prompt.
     fn apps_prompted_with(self, app: &AppId, text: &str) -> Result<Vec<OtherApp>> {
         let sql =
             "SELECT id, name FROM members JOIN apps ON id = members.app WHERE user = ? AND access = 'own'
@@ -107,15 +107,15 @@ pub impl Tables<'_> {
     }
 
     /// Whether the whole text is in any of the columns that [`erase`](Self::erase) edits.
-    fn mentions(self, schema: &Schema, app: &AppId, eraser: &Redactor) -> Result<bool> {
+    fn mentions(self, schema: &Schema, app: &AppId, redactor: &Redactor) -> Result<bool> {
         let declared =
             schema.tables().iter().flat_map(|table| [(table.name, table.text), (table.name, table.json)]);
         for (table, columns) in declared.chain([("working_copies", &["image"][..])]) {
             for column in columns {
                 let sql =
                     format!(r#"SELECT "{column}" FROM {table} WHERE app = ? AND "{column}" IS NOT NULL"#);
-                let holds =
-                    self.all(&sql, [Text(app)], |row| Ok(eraser.data(row.get_ref(0)?.as_str()?).is_some()))?;
+                let holds = self
+                    .all(&sql, [Text(app)], |row| Ok(redactor.data(row.get_ref(0)?.as_str()?).is_some()))?;
                 if holds.contains(&true) {
                     return Ok(true);
                 }
@@ -138,24 +138,24 @@ pub impl Tables<'_> {
     }
 
     /// A PDF or a workbook cannot be edited, so only its redacted text is kept.
-    fn drop_originals_holding(self, app: &AppId, eraser: &Redactor) -> Result<()> {
+    fn drop_originals_holding(self, app: &AppId, redactor: &Redactor) -> Result<()> {
         let sql = "SELECT number, text FROM attached_files WHERE app = ? AND text IS NOT NULL";
         let holders = self.all(sql, [Text(app)], |row| {
-            eraser.words(row.get_ref("text")?.as_str()?).map(|_| row.get::<_, i64>("number")).transpose()
+            redactor.words(row.get_ref("text")?.as_str()?).map(|_| row.get::<_, i64>("number")).transpose()
         })?;
         let sql = "UPDATE attached_files SET content = NULL WHERE number = ?";
         holders.into_iter().flatten().try_for_each(|number| self.run(sql, [number]))
     }
 
     /// An answer is stored as it came, so the text may lie across several events.
-    fn erase_in_streamed_words(self, app: &AppId, eraser: &Redactor) -> Result<bool> {
+    fn erase_in_streamed_words(self, app: &AppId, redactor: &Redactor) -> Result<bool> {
         let sql = "SELECT id, turn || (body ->> 'type') AS stream, body ->> 'text' AS text FROM events
                    WHERE app = ? AND body ->> 'type' IN ('text', 'thought') ORDER BY stream, id";
         let parts: Vec<(i64, String, String)> =
             self.all(sql, [Text(app)], |row| Ok((row.get("id")?, row.get("stream")?, row.get("text")?)))?;
         let mut found = false;
         for stream in parts.chunk_by(|a, b| a.1 == b.1) {
-            let left = eraser.words_in_parts(&stream.iter().map(|part| &*part.2).collect::<Vec<_>>());
+            let left = redactor.words_in_parts(&stream.iter().map(|part| &*part.2).collect::<Vec<_>>());
             for ((id, ..), left) in stream.iter().zip(left).filter(|(_, left)| left.is_some()) {
                 let sql = "UPDATE events SET body = json_set(body, '$.text', ?) WHERE app = ? AND id = ?";
                 self.run(sql, (left, Text(app), id))?;

@@ -4,11 +4,11 @@ use takeback_sandbox::{Recipe, SourceTree, program, split};
 
 use super::{
     imported::name_first_few,
+    placeholders,
     usage::{Usage, is_public},
 };
-use crate::import::placeholders;
 
-/// Each with a text that its exports have in package.json or README.md, or with a file of theirs.
+/// Each builder's name, a text that its exports have in package.json or README.md, and a file that they have.
 const BUILDERS: [(&str, &str, &str); 7] = [
     ("Bolt", "", ".bolt/config.json"),
     ("Lovable", "lovable", ".lovable/project.json"),
@@ -19,7 +19,7 @@ const BUILDERS: [(&str, &str, &str); 7] = [
     ("v0", "v0-project", ""),
 ];
 
-/// The first that a package lists names it.
+/// A package is described by the first of these that it depends on.
 const FRAMEWORKS: [(&str, &str); 14] = [
     ("next", "Next.js"),
     ("@tanstack/react-start", "TanStack Start"),
@@ -38,7 +38,7 @@ const FRAMEWORKS: [(&str, &str); 14] = [
 ];
 
 const GEMINI: &[&str] = &["@google/genai", "@google/generative-ai", "@ai-sdk/google"];
-/// Each with the packages through which an app uses it.
+/// Each outside service, with the packages through which an app uses it.
 const SERVICES: [(&str, &[&str]); 16] = [
     ("Supabase", &["@supabase", "@jsr/supabase__supabase-js"]),
     ("Firebase", &["firebase", "firebase-admin"]),
@@ -67,7 +67,7 @@ const OTHER_LANGUAGES: [(&str, &str); 6] = [
     ("Gemfile", "Ruby"),
 ];
 
-pub struct Account<'a> {
+pub(crate) struct Summary<'a> {
     pub files: &'a SourceTree<'a>,
     pub recipe: &'a Recipe,
     pub usage: &'a Usage,
@@ -78,7 +78,7 @@ pub struct Account<'a> {
     pub notices: Vec<String>,
 }
 
-impl Account<'_> {
+impl Summary<'_> {
     pub fn text(&self) -> String {
         let section = |heading: &str, lines: Vec<String>| {
             let items: String = lines.iter().map(|line| format!("\n• {line}")).collect();

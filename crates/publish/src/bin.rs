@@ -1,0 +1,34 @@
+//! What deleting an app does to its site, and the list of deleted apps, which says which of them were published.
+
+use std::sync::Arc;
+
+use takeback_app::{App, AppRecord, BinRows, Engine, Listener};
+use takeback_error::Result;
+use takeback_proto::{AppId, UserId, api::BinnedApp};
+use takeback_record::Tables;
+
+use crate::{site::Sites, tables::SiteRows};
+
+pub async fn binned_apps(engine: &Arc<Engine>, maker: UserId) -> Result<Vec<BinnedApp>> {
+    let list = move |tables: Tables| {
+        let describe = |(app, deleted_at): (AppRecord, _)| {
+            let was_published = tables.releases(&app.id)?.iter().any(|it| it.release.live_at.is_some());
+            Ok(BinnedApp { id: app.id, name: app.name, deleted_at, was_published })
+        };
+        tables.binned_apps(Some(&maker))?.into_iter().map(describe).collect()
+    };
+    engine.read(list).await
+}
+
+/// Takes an app's site offline when the app is deleted.
+pub struct SiteListener;
+
+impl Listener for SiteListener {
+    fn binning(&self, tables: Tables, app: &AppId) -> Result<()> {
+        tables.take_offline(app)
+    }
+
+    fn deleted(&self, app: &App) {
+        app.engine.state::<Sites>().forget(&app.id);
+    }
+}
