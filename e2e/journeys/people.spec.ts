@@ -129,7 +129,7 @@ test("the owner sets a quota, stops a sandbox, and shuts a user out @slow", asyn
   await builder.button("Revoke").click();
   await page.getByRole("dialog", { name: "Revoke" }).getByRole("button", { name: "Revoke" }).click();
   await expect(page.getByRole("list", { name: "Tokens" })).toBeHidden();
-  await other.button("Make a token").click();
+
   await expect(other.page.getByRole("alert")).toContainText("You have been signed out");
 
   await builder.button("Make a token").click();

@@ -4,10 +4,7 @@ import "./styles.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
-import { keepTabsInStep } from "./api/otherTabs";
 import { Root } from "./shell/Root";
-
-keepTabsInStep();
 
 const container = document.getElementById("root");
 if (!container) throw new Error("index.html has no #root");

@@ -15,16 +15,16 @@ export const spendingQuery = routeQuery("/api/v1/usage");
 export const appsQuery = queryOptions({
   ...routeQuery("/api/v1/apps"),
   select: ({ apps }) => apps,
-  refetchInterval: 5_000,
 });
 export const binQuery = queryOptions({
   ...routeQuery("/api/v1/bin"),
   select: ({ apps }) => apps,
-  refetchInterval: 5_000,
 });
 
 export const appQuery = (id: string) => routeQuery("/api/v1/apps/{id}", { path: { id } });
 export const appUsageQuery = (id: string) => routeQuery("/api/v1/apps/{id}/usage", { path: { id } });
+
+/** Polled while the log is on screen: it is read from the sandbox, so the server does not know when it grows. */
 export const logsQuery = (id: string) =>
   queryOptions({ ...routeQuery("/api/v1/apps/{id}/logs", { path: { id } }), refetchInterval: 2_000 });
 
@@ -32,7 +32,7 @@ export const queueQuery = (id: string) =>
   queryOptions({ ...routeQuery("/api/v1/apps/{id}/queue", { path: { id } }), select: ({ turns }) => turns });
 
 export const browserQuery = (id: string) =>
-  queryOptions({ ...routeQuery("/api/v1/apps/{id}/browser", { path: { id } }), gcTime: 0, refetchInterval: 1_000 });
+  queryOptions({ ...routeQuery("/api/v1/apps/{id}/browser", { path: { id } }), gcTime: 0 });
 
 export const diffQuery = (id: string, from: string, to: string) =>
   queryOptions({

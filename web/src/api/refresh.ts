@@ -1,9 +1,12 @@
 import type { Query } from "@tanstack/react-query";
+import { coalesce } from "../lib/coalesce";
 import { queryClient } from "./queryClient";
 import type { Route } from "./routeQuery";
+import type { AppEvent, Change } from "./types";
 
 const RECORD = "/api/v1/apps/{id}";
 const TIMELINE = "/api/v1/apps/{id}/timeline";
+const MEMBERS = "/api/v1/apps/{id}/members";
 const QUEUE = "/api/v1/apps/{id}/queue";
 const SNAPSHOTS = "/api/v1/apps/{id}/data/snapshots";
 const LISTS = ["/api/v1/apps", "/api/v1/bin"] as const;
@@ -16,27 +19,28 @@ const FILES = [
 ] as const;
 const DATABASE = ["/api/v1/apps/{id}/database", "/api/v1/apps/{id}/database/query"] as const;
 
-/** For each thing that can happen, the routes whose replies it makes stale. */
+/** For each topic of a change, and each stored event that matters here, the routes whose replies it makes stale. */
 const staleRoutes = {
   // Topics of one app.
   app: [RECORD, ...LISTS],
   queue: [QUEUE],
   versions: ["/api/v1/apps/{id}/timeline/cards", "/api/v1/apps/{id}/timeline/search"],
   // A viewer and an editor get different preview addresses in the app's record.
-  members: ["/api/v1/apps/{id}/members", "/api/v1/apps/{id}/shares", RECORD, ...LISTS],
+  members: [MEMBERS, "/api/v1/apps/{id}/shares", RECORD, ...LISTS],
   site: ["/api/v1/apps/{id}/site", "/api/v1/apps/{id}/domains"],
   remote: ["/api/v1/apps/{id}/remote"],
   runs: ["/api/v1/apps/{id}/runs/{run}"],
   browser_storage: ["/api/v1/apps/{id}/data/devices", "/api/v1/apps/{id}/data/devices/{device}"],
   snapshots: [SNAPSHOTS],
   files: FILES,
-  logs: ["/api/v1/apps/{id}/logs"],
+
   browser: ["/api/v1/apps/{id}/browser"],
   // A service's queries name it in their `meta`, so that a new service needs no line here.
   service: [],
 
   // Topics of the whole server.
-  apps: LISTS,
+  // The open app may be the one that was deleted, restored or shared.
+  apps: [...LISTS, RECORD, TIMELINE, MEMBERS],
   status: ["/api/v1/status", "/api/v1/agents", "/api/v1/usage"],
   users: [
     "/api/v1/me",
@@ -52,9 +56,9 @@ const staleRoutes = {
   turn: [RECORD, TIMELINE, QUEUE, SNAPSHOTS, "/api/v1/apps/{id}/usage"],
   operation: [RECORD, TIMELINE, SNAPSHOTS, "/api/v1/apps/{id}/site"],
   moved: [SNAPSHOTS, ...DATABASE],
-} satisfies Record<string, readonly Route[]>;
+} satisfies Record<Change["topic"], readonly Route[]> & Partial<Record<AppEvent["type"], readonly Route[]>>;
 
-export type Cause = keyof typeof staleRoutes;
+type Cause = keyof typeof staleRoutes;
 
 const appOf = ({ queryKey: [, params] }: Query) => params?.path?.id;
 
@@ -76,9 +80,55 @@ export const refreshApp = (appId: string) => refreshRoutes([RECORD, TIMELINE, QU
 export const refreshDatabase = (appId: string) => refreshRoutes(DATABASE, appId);
 
 export function refreshService(service: string, appId: string): Promise<void> {
-  return queryClient.invalidateQueries({
-    predicate: (query) => query.meta?.service === service && appOf(query) === appId,
-  });
+  return queryClient.invalidateQueries({ predicate: (query) => isOfService(query, service, appId) });
+}
+
+function isOfService(query: Query, service?: string | null, appId?: string | null): boolean {
+  return Boolean(service) && query.meta?.service === service && appOf(query) === appId;
+}
+
+/** Reads again what these changes, and these events of the app `appId`, make stale. */
+export function refreshAfter(changes: Change[], events: AppEvent[], appId?: string) {
+  const routesOfEvents = events.flatMap(({ type }): readonly Route[] =>
+    type in staleRoutes ? staleRoutes[type as Cause] : [],
+  );
+  refreshInBackground(
+    (query) =>
+      reads(query, routesOfEvents, appId) ||
+      changes.some(
+        ({ topic, app, service }) => reads(query, staleRoutes[topic], app) || isOfService(query, service, app),
+      ),
+  );
+}
+
+/** Changes are not stored, so any that came while no stream was open are lost. This reads all that they could affect. */
+export function refreshMissed() {
+  const routes = Object.values(staleRoutes).flat();
+  refreshInBackground(
+    (query) => (reads(query, routes) && !reads(query, [...FILES, ...DATABASE])) || Boolean(query.meta?.service),
+  );
+}
+
+/** A stream that fails doesn't say why. A request does: the server is down, the app is gone, or the sign-in has ended. */
+export function diagnoseLostStream() {
+  refreshInBackground((query) => reads(query, ["/api/v1/me", RECORD]));
+}
+
+const refreshers = new WeakMap<Query, () => Promise<void>>();
+
+/** Lets a read that is under way finish, and then reads once more. So a flood of changes can't starve a query. */
+function refreshInBackground(isStale: (query: Query) => boolean) {
+  for (const query of queryClient.getQueryCache().findAll({ predicate: isStale })) {
+    const predicate = (other: Query) => other === query;
+    const refresher =
+      refreshers.get(query) ??
+      coalesce(async () => {
+        await queryClient.refetchQueries({ predicate, fetchStatus: "fetching" }, { cancelRefetch: false });
+        await queryClient.invalidateQueries({ predicate });
+      });
+    refreshers.set(query, refresher);
+    void refresher();
+  }
 }
 
 /** After a redaction, anything that was read of the app may hold the text, or name versions that are gone. */

@@ -11,6 +11,7 @@ export type AppEvent = Schemas["Event"];
 export type AttachedFile = Schemas["AttachedFile"];
 export type BinnedApp = Schemas["BinnedApp"];
 export type Budget = Schemas["Budget"];
+export type Change = Schemas["Change"];
 export type ChatPage = Schemas["ChatPage"];
 export type Check = Schemas["Check"];
 export type CreatedInvite = Schemas["CreatedInvite"];

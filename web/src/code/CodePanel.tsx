@@ -22,8 +22,6 @@ import { uploadOf, useUpload } from "./useUpload";
 
 const TerminalPanel = lazy(() => import("./TerminalPanel"));
 
-const POLL_IN_TURN_MS = 2_000;
-
 /** The tree beside the editor, or one at a time where there is no room for both. The terminal is below them. */
 export default function CodePanel() {
   const { app, timeline } = useWorkspace();
@@ -136,15 +134,13 @@ export default function CodePanel() {
   );
 }
 
-/** Reads the files again after each version or move, and all through a turn, which keeps the app awake anyway. */
+/** Reads the files again after each new version or move. During a turn, the `files` topic does that. */
 function useFollowApp() {
-  const { id, head, updated_at, running_turn } = useWorkspace().app;
-  const state = `${head} ${updated_at} ${running_turn}`;
+  const { id, head, updated_at } = useWorkspace().app;
+  const state = `${head} ${updated_at}`;
   const seen = useRef(state);
   useEffect(() => {
     if (seen.current !== state) void refresh("files", id);
     seen.current = state;
-    const timer = running_turn ? setInterval(() => refresh("files", id), POLL_IN_TURN_MS) : undefined;
-    return () => clearInterval(timer);
-  }, [id, state, running_turn]);
+  }, [id, state]);
 }

@@ -1,9 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { UserPlus } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { api, call } from "../api/client";
 import { MAX_NAME_CHARS } from "../api/limits";
-import { refresh } from "../api/refresh";
 import { routeQuery } from "../api/routeQuery";
 import type { CreatedInvite } from "../api/types";
 import { day } from "../lib/format";
@@ -20,14 +19,9 @@ export function Invites() {
   const open = useQuery({
     ...routeQuery("/api/v1/invites"),
     select: ({ invites }) => invites,
-    refetchInterval: 5_000,
   });
   const revoke = (invite: string) =>
     call(api.DELETE("/api/v1/invites/{invite}", { params: { path: { invite } } })).finally(open.refetch);
-
-  const openCount = open.data?.length ?? 0;
-  // One that has gone from the list may have become a user.
-  useEffect(() => () => void (openCount > 0 && refresh("users")), [openCount]);
 
   async function invite() {
     setMade(await call(api.POST("/api/v1/invites", { body: { note } })));

@@ -19,6 +19,7 @@ export function SignInGate({ children }: { children: ReactNode }) {
   const token = useStore(linkToken);
   const isFirstVisit = useStore(lastUser) === "";
   const isDown = useStore(connection) === "down";
+  // Polled only while the server is down, when there is no stream that could say that it is back.
   const { data: me, error, refetch } = useQuery({ ...meQuery, refetchInterval: isDown && 1_000 });
   const methods = useQuery({ ...signInMethodsQuery, enabled: me === null });
   // Another tab has signed in or out.

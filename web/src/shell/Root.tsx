@@ -1,9 +1,8 @@
-import { useQuery } from "@tanstack/react-query";
 import { lazy, use, useEffect } from "react";
 import { ErrorBoundary } from "react-error-boundary";
-import { Route, Switch } from "wouter";
+import { Route, Switch, useRoute } from "wouter";
 import { connection } from "../api/client";
-import { statusQuery } from "../api/queries";
+import { followChanges } from "../api/streams";
 import { Home } from "../home/Home";
 import { useStore } from "../lib/store";
 import { ModelDialog } from "../model/ModelDialog";
@@ -31,12 +30,10 @@ export function Root() {
 
 function Pages() {
   const server = useStore(connection);
-  // This poll is also how the page learns that the server has gone, that it is back, and that a sign-in has ended.
-  useQuery({
-    ...statusQuery,
-    enabled: use(MeContext) !== null,
-    refetchInterval: ({ state }) => (server === "down" || state.data?.template.status === "preparing" ? 1_000 : 10_000),
-  });
+  const isSignedIn = use(MeContext) !== null;
+  // An app's page has a stream of its own, which carries the changes too.
+  const [isAppPage] = useRoute("/apps/:id");
+  useEffect(() => (isSignedIn && !isAppPage ? followChanges() : undefined), [isSignedIn, isAppPage]);
 
   useEffect(() => {
     if (server !== "down") return;

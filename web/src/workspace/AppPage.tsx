@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 import { hasCode } from "../api/client";
 import { appQuery, outlineQuery } from "../api/queries";
-import type { Member } from "../api/types";
+import { followChanges } from "../api/streams";
 import { buildTimeline } from "../history/timeline";
 import { useMe } from "../people/me";
 import { membersQuery } from "../people/queries";
@@ -13,9 +13,11 @@ import { WorkspaceContext } from "./context";
 import { Workspace } from "./Workspace";
 
 export function AppPage({ id }: { id: string }) {
-  const { data: app, error: appError } = useQuery(appQuery(id));
-  const { data: outline, error: historyError } = useQuery(outlineQuery(id));
-  const { access, error: accessError } = useAccess(id);
+  const { data: app, error: appError, errorUpdateCount: appErrors } = useQuery(appQuery(id));
+  const { data: outline, error: historyError, errorUpdateCount: historyErrors } = useQuery(outlineQuery(id));
+  const { data: members, error: accessError, errorUpdateCount: accessErrors } = useQuery(membersQuery(id));
+  const me = useMe();
+  const access = members?.find((member) => member.id === me.id)?.access;
   const timeline = useMemo(() => outline && buildTimeline(outline), [outline]);
   const workspace = useMemo(() => app && timeline && access && { app, timeline, access }, [app, timeline, access]);
 
@@ -33,7 +35,13 @@ export function AppPage({ id }: { id: string }) {
   useEffect(() => dismissActionToasts, [app?.head, app?.running_turn]);
 
   const error = appError ?? historyError ?? accessError;
-  if (hasCode(appError, "not_found") || hasCode(accessError, "not_found")) {
+  const isGone = hasCode(appError, "not_found") || hasCode(accessError, "not_found");
+
+  // An app that can't be shown has no stream of its own. The server's stream then tells if it is restored or shared.
+  const hasFailed = isGone || (!workspace && appErrors + historyErrors + accessErrors > 0);
+  useEffect(() => (hasFailed ? followChanges() : undefined), [hasFailed]);
+
+  if (isGone) {
     return access && access !== "own" ? (
       <ErrorPage
         title="This app is no longer shared with you"
@@ -56,16 +64,4 @@ export function AppPage({ id }: { id: string }) {
   if (error && !hasCode(error, "unreachable", "unauthorized"))
     return <ErrorPage title="This app can't be opened" message={error.message} />;
   return <Loading className="m-auto">Opening the app…</Loading>;
-}
-
-/** No event tells of a change to it, so it is polled for all but the maker. */
-function useAccess(id: string) {
-  const me = useMe();
-  const accessIn = (members?: Member[]) => members?.find((member) => member.id === me.id)?.access;
-  const { data, error } = useQuery({
-    ...membersQuery(id),
-    refetchInterval: ({ state }) =>
-      accessIn(state.data?.members) !== "own" && !hasCode(state.error, "not_found") && 5_000,
-  });
-  return { access: accessIn(data), error };
 }

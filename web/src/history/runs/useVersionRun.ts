@@ -3,9 +3,8 @@ import { useEffect, useState } from "react";
 import { api, call, forApp, hasCode } from "../../api/client";
 import type { VersionRun } from "../../api/types";
 
-const WHILE_STARTING_MS = 250;
-/** Asking is also what keeps a run alive, and a hidden tab does not ask. */
-const WHILE_RUNNING_MS = 3_000;
+/** The server stops a version's preview that nobody asks about. So this poll keeps it running while the tab is visible. */
+const KEEP_ALIVE_MS = 3_000;
 
 /** Runs a version for as long as the component is mounted and its tab is open. */
 export function useVersionRun(id: string, sha: string): { run?: VersionRun; ended: boolean; error?: Error } {
@@ -35,11 +34,7 @@ export function useVersionRun(id: string, sha: string): { run?: VersionRun; ende
   const { data, error } = useQuery({
     queryKey: ["/api/v1/apps/{id}/runs/{run}", { path: { id, run } }],
     queryFn: run ? () => call(api.GET("/api/v1/apps/{id}/runs/{run}", { params: { path: { id, run } } })) : skipToken,
-    refetchInterval({ state }) {
-      if (hasCode(state.error, "not_found")) return false;
-      const status = state.data?.preview.status;
-      return status === "ready" || status === "failed" ? WHILE_RUNNING_MS : WHILE_STARTING_MS;
-    },
+    refetchInterval: ({ state }) => !hasCode(state.error, "not_found") && KEEP_ALIVE_MS,
     gcTime: 0,
   });
   return { run: data ?? started.run, ended: hasCode(error, "not_found"), error: started.error };

@@ -1,7 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Globe } from "lucide-react";
 import { useState } from "react";
-import { api, call } from "../../api/client";
 import { routeQuery } from "../../api/routeQuery";
 import type { components } from "../../api/schema.gen";
 import { RowsTable } from "../../data/RowsTable";
@@ -29,8 +28,6 @@ export function BrowserPanel() {
   const { data: devices, error } = useQuery({
     ...routeQuery("/api/v1/apps/{id}/data/devices", { path: { id } }),
     select: ({ devices }) => devices,
-    // Saving makes no event, and reading wakes nothing.
-    refetchInterval: 2_000,
   });
   if (!devices) return <Pending error={error} />;
 
@@ -84,10 +81,8 @@ export function BrowserPanel() {
 function Stored({ device }: { device: Device }) {
   const { id } = useWorkspace().app;
   const { data, error } = useQuery({
-    queryKey: ["/api/v1/apps/{id}/data/devices/{device}", { path: { id, device: device.id } }, device],
-    queryFn: () =>
-      call(api.GET("/api/v1/apps/{id}/data/devices/{device}", { params: { path: { id, device: device.id } } })),
-    placeholderData: (previous) => previous,
+    ...routeQuery("/api/v1/apps/{id}/data/devices/{device}", { path: { id, device: device.id } }),
+
     gcTime: 0,
   });
   if (!data) return <Pending error={error} />;
