@@ -1596,6 +1596,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow hints that something should be read again. They are not stored, so read everything again after a reconnect */
+        get: operations["changes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/imports/zip": {
         parameters: {
             query?: never;
@@ -2104,12 +2121,12 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /**
-         * @description What a user may do with an app. Each allows all that the one before it does.
+         * @description What a user may do with an app. Each level includes the ones before it.
          * @enum {string}
          */
         Access: "view" | "edit" | "own";
         Account: components["schemas"]["User"] & {
-            /** @description If not, `quota` is that of the user's role. */
+            /** @description Whether `quota` was set for this user. If false, it is the default for the user's role. */
             has_own_quota: boolean;
             quota: components["schemas"]["Quota"];
             used: components["schemas"]["QuotaUse"];
@@ -2119,9 +2136,9 @@ export interface components {
             users: components["schemas"]["Account"][];
         };
         Activate: {
-            /** @description As for publishing. */
+            /** @description As in `Publish`. */
             copy_data?: boolean | null;
-            /** @description As for publishing. */
+            /** @description As in `Publish`. */
             copy_secrets?: boolean | null;
             data?: components["schemas"]["DataChoice"] | null;
             /** @description A new address, which takes effect together with the release. */
@@ -2133,19 +2150,19 @@ export interface components {
         };
         AgentInfo: {
             label: string;
-            /** @description What `agent` is set to, to choose it. */
+            /** @description The value that selects this agent in an `agent` field. */
             name: string;
-            /** @description The npm package that is installed when it is first used, with its version. */
+            /** @description The npm package and version that are installed when the agent is first used. */
             package?: string | null;
             /** @description The providers whose models it can use. */
             providers: components["schemas"]["Provider"][];
-            /** @description Why it cannot use the model that is set up now, and what to do about it. */
+            /** @description Why the agent cannot use the configured model, and how to fix that. Null if it can. */
             unusable?: string | null;
         };
         Agents: {
-            /** @description The built-in one comes first. */
+            /** @description The built-in agent comes first. */
             agents: components["schemas"]["AgentInfo"][];
-            /** @description The name of the one that a new app gets, unless it names another. */
+            /** @description The name of the agent that a new app gets by default. */
             default: string;
         };
         /** @description A failure, with a message that names its cause and the next step. */
@@ -2156,14 +2173,14 @@ export interface components {
             message: string;
         };
         App: {
-            /** @description The name of the agent that takes its turns. */
+            /** @description The name of the agent that runs the app's turns. */
             agent: string;
             created_at: string;
             head: components["schemas"]["Sha"];
             id: components["schemas"]["AppId"];
             name: string;
             preview: components["schemas"]["PreviewStatus"];
-            /** @description Whoever knows this address can use the app. A viewer gets one of their own, which only reads. */
+            /** @description Anyone with this URL can use the app. A viewer gets a separate, read-only URL. */
             preview_url: string;
             running_turn?: components["schemas"]["TurnId"] | null;
             state: components["schemas"]["AppState"];
@@ -2174,7 +2191,7 @@ export interface components {
         /** @enum {string} */
         AppState: "running" | "paused" | "stopped";
         AppUpdate: {
-            /** @description Takes the turns that are sent from now on. */
+            /** @description The agent for turns that are sent from now on. */
             agent?: string | null;
             name?: string | null;
         };
@@ -2182,7 +2199,7 @@ export interface components {
             /** @description Most recently changed first. */
             apps: components["schemas"]["ListedApp"][];
         };
-        /** @description A file for the agent to read. It is in no version, so it is never built, pushed or published. */
+        /** @description A file for the agent to read. It is not part of any version, so it is never built, pushed or published. */
         AttachedFile: {
             /** Format: int64 */
             bytes: number;
@@ -2203,7 +2220,7 @@ export interface components {
         Audience: {
             /** @description Newest first. */
             contacts: components["schemas"]["Contact"][];
-            /** @description Why the list's copy at Resend is behind, if it is. */
+            /** @description Why the copy of the contact list at Resend is out of date, if it is. */
             mirror_error?: string | null;
             /** @description Whether the app has a contact list and may send mail. */
             provisioned: boolean;
@@ -2216,7 +2233,7 @@ export interface components {
             deleted_at: string;
             id: components["schemas"]["AppId"];
             name: string;
-            /** @description It has had a site, which stays offline after a restore until a release is made live. */
+            /** @description The app had a site. After a restore, the site stays offline until a release is made live. */
             was_published: boolean;
         };
         BrowserStatus: {
@@ -2227,10 +2244,10 @@ export interface components {
         BrowserStorage: {
             /** @description Such as "2 keys, 14 rows". */
             summary: string;
-            /** @description The first 200. */
+            /** @description The first 200 tables. */
             tables: components["schemas"]["StoredTable"][];
         };
-        /** @description What the owner allows. Null is no limit. Costs are in US dollars, and a day is a day in UTC. */
+        /** @description The owner's limits on model use. Null means no limit. Costs are in US dollars, and days are UTC days. */
         Budget: {
             /** Format: double */
             day_cost?: number | null;
@@ -2251,22 +2268,28 @@ export interface components {
          * @enum {string}
          */
         BudgetLimit: "turn_steps" | "turn_cost" | "turn_tokens" | "day_cost" | "day_tokens";
+        Change: {
+            app?: components["schemas"]["AppId"] | null;
+            /** @description With the topic `service`: its name, such as `email`. */
+            service?: string | null;
+            topic: components["schemas"]["Topic"];
+        };
         ChangedFile: {
             path: string;
             status: components["schemas"]["FileStatus"];
         };
         ChangedFiles: {
             count: number;
-            /** @description The first few, by path. */
+            /** @description The first few changed files, sorted by path. */
             first: components["schemas"]["ChangedFile"][];
         };
-        /** @description The events of some turns in a row, and what the maker was told between them. */
+        /** @description One page of the chat: the events of consecutive turns, and the notices between them. */
         ChatPage: {
             /** @description Oldest first. */
             events: components["schemas"]["Event"][];
             /**
              * Format: int64
-             * @description The app's newest event when the page was read. After the first page, follow `/events` from it.
+             * @description The id of the app's newest event when the page was read. Follow `/events` from the first page's value.
              */
             last_event: number;
             /**
@@ -2276,9 +2299,9 @@ export interface components {
             next?: number | null;
         };
         Check: {
-            /** @description What it found, or why it was skipped, for the maker. Empty for a pass. */
+            /** @description What the check found, or why it was skipped, for the maker. Empty for a pass. */
             detail: string;
-            /** @description The first few, new ones first. */
+            /** @description The first few findings, new ones first. */
             findings?: components["schemas"]["CheckFinding"][];
             /** @description `types`, `build`, `render` or `imports`. */
             name: string;
@@ -2288,7 +2311,7 @@ export interface components {
             file?: string | null;
             /** Format: int32 */
             line?: number | null;
-            /** @description The app did not have it before the turn. */
+            /** @description The problem was not there before the turn. */
             new: boolean;
             /** @description One plain sentence. */
             summary: string;
@@ -2296,7 +2319,7 @@ export interface components {
         /** @enum {string} */
         CheckStatus: "pass" | "warn" | "fail" | "skipped";
         Column: {
-            /** @description Some row has a value in it. */
+            /** @description At least one row has a value in this column. */
             filled: boolean;
             name: string;
             type: string;
@@ -2307,28 +2330,28 @@ export interface components {
             name?: string | null;
             subscribed: boolean;
         };
-        /** @description What is left out stays as it is. A new contact is subscribed. */
+        /** @description Omitted fields keep their values. A new contact is subscribed by default. */
         ContactChange: {
             email: string;
             name?: string | null;
             subscribed?: boolean | null;
         };
         CreatedInvite: components["schemas"]["Invite"] & {
-            /** @description It is shown only now, and works once. */
+            /** @description The invitation's link. It works once, and cannot be read again later. */
             link: string;
         };
         CreatedToken: {
             id: components["schemas"]["TokenId"];
-            /** @description Signs a browser in with it. */
+            /** @description A link that signs a browser in with the token. */
             link: string;
-            /** @description It is shown only now. */
+            /** @description The token itself. It cannot be read again later. */
             token: string;
         };
         CreatedUser: {
             id: components["schemas"]["UserId"];
-            /** @description Signs a browser in with that token. */
+            /** @description A link that signs a browser in with the token. */
             link: string;
-            /** @description It is shown only now. */
+            /** @description The token itself. It cannot be read again later. */
             token: string;
         };
         /**
@@ -2340,33 +2363,33 @@ export interface components {
             keep: boolean;
             restore: boolean;
         };
-        /** @description What became of one store. One that is empty before and after is not mentioned. */
+        /** @description What a move did with one data store. A store that is empty before and after gets no outcome. */
         DataOutcome: {
             /**
              * Format: int64
-             * @description Restoring this snapshot makes the other choice. Null if there is nothing else to choose.
+             * @description The id of the snapshot to restore in order to reverse this outcome. Null if there is no alternative.
              */
             other?: number | null;
-            /** @description The same for the snapshot `other`. */
+            /** @description Like `warning`, but about the data in the snapshot `other`. */
             other_warning?: string | null;
-            /** @description Why, as a sentence for the maker. */
+            /** @description Why the store was restored or kept, as a sentence for the maker. */
             reason: string;
             restored: boolean;
             store: components["schemas"]["DataStore"];
             /** @description Why the version's code may fail on the data that it now has, as a sentence for the maker. */
             warning?: string | null;
         };
-        /** @description What a version saw in one store at one time. */
+        /** @description The content of one data store at one time, and the version that was head then. */
         DataSnapshot: {
             at: string;
             /** @description The turn that made the version changed the store. */
             by_turn: boolean;
-            /** @description Whose browser storage it is. Empty for the other stores. */
+            /** @description The id of the device, for browser storage. Empty for the other data stores. */
             device: string;
             /** Format: int64 */
             id: number;
             reason?: components["schemas"]["SnapshotReason"] | null;
-            /** @description The SQL that was about to run, if that is the reason. */
+            /** @description The SQL that was about to run, if `reason` is `before_sql`. */
             sql?: string | null;
             store: components["schemas"]["DataStore"];
             /** @description Such as "2 tables, 14 rows". */
@@ -2383,12 +2406,12 @@ export interface components {
             snapshots: components["schemas"]["DataSnapshot"][];
         };
         /**
-         * @description Somewhere that an app keeps what is not source.
+         * @description A place where an app keeps data, as opposed to source code.
          * @enum {string}
          */
         DataStore: "env" | "database" | "files" | "browser";
         Database: {
-            /** @description It lives with a hosting service, and not in the sandbox. */
+            /** @description The database runs at a hosting service, not in the sandbox. */
             hosted: boolean;
             tables: components["schemas"]["Table"][];
         };
@@ -2400,7 +2423,7 @@ export interface components {
         };
         /** @description A browser in which the app has stored something. */
         Device: {
-            /** @description It gets other data when it next opens the preview. */
+            /** @description The device's storage will be replaced by a snapshot when it next opens the preview. */
             awaits_restore: boolean;
             changed_at: string;
             /** @description `agent` for the sandbox's own browser. */
@@ -2411,24 +2434,24 @@ export interface components {
             problem?: string | null;
         };
         Devices: {
-            /** @description The one whose data changed last comes first. */
+            /** @description The device whose data changed last comes first. */
             devices: components["schemas"]["Device"][];
         };
         Diff: {
             files: components["schemas"]["FileDiff"][];
         };
-        /** @description Of the file system that holds the data folder. */
+        /** @description The size and free space of the file system that holds the data folder. */
         DiskSpace: {
             /** Format: int64 */
             free_bytes: number;
             /** Format: int64 */
             total_bytes: number;
         };
-        /** @description The host names on which a published app answers, beside its address. */
+        /** @description The custom domains of a published app, which work as well as its default address. */
         Domains: {
             domains: string[];
         };
-        /** @description Things of one kind that happened in the world, and that no move takes back. */
+        /** @description Side effects of one kind, such as sent emails, that no undo can take back. */
         Effect: {
             /** Format: int64 */
             count: number;
@@ -2577,7 +2600,7 @@ export interface components {
             new_mode?: string | null;
             /** @description Git modes: 100644, 100755, 120000 for a link, 40000 for an empty folder. */
             old_mode?: string | null;
-            /** @description Where a renamed file was. */
+            /** @description The former path of a renamed file. */
             old_path?: string | null;
             /** @description Unified hunks. Null for a binary file, and past the size limits. */
             patch?: string | null;
@@ -2587,13 +2610,13 @@ export interface components {
         /** @enum {string} */
         FileStatus: "added" | "modified" | "deleted" | "renamed";
         Folder: {
-            /** @description In the order of their names' bytes. `node_modules` and `.git` are left out. */
+            /** @description Sorted by name, bytewise. `node_modules` and `.git` are left out. */
             entries: components["schemas"]["FolderEntry"][];
             /** @description The folder holds more than is listed. */
             truncated: boolean;
         };
         FolderEntry: components["schemas"]["EntryKind"] & {
-            /** @description From the app's root, for people. A byte that is not UTF-8 shows as a replacement character. */
+            /** @description The path from the app's root, for display. A byte that is not UTF-8 shows as a replacement character. */
             path: string;
             /** @description The exact path, percent-encoded, as it follows `/files/` or `/folders/`. */
             url_path: string;
@@ -2607,10 +2630,10 @@ export interface components {
             numbers: number[];
         };
         History: {
-            /** @description Where head is on the stack. */
+            /** @description The index of head in `stack`. */
             active_index: number;
             next?: components["schemas"]["Sha"] | null;
-            /** @description The line that undo and redo walk, oldest first. */
+            /** @description The line of versions that undo and redo walk, oldest first. */
             stack: components["schemas"]["Sha"][];
             /** @description The newest versions, on the stack or off it, oldest first. */
             versions: components["schemas"]["Version"][];
@@ -2631,7 +2654,7 @@ export interface components {
             name: string;
         };
         Invites: {
-            /** @description Those that can still be used, newest first. */
+            /** @description The invitations that can still be used, newest first. */
             invites: components["schemas"]["Invite"][];
         };
         Ledger: {
@@ -2641,16 +2664,16 @@ export interface components {
         LedgerEntry: {
             effect: components["schemas"]["Effect"];
             turn_id?: components["schemas"]["TurnId"] | null;
-            /** @description The version of the turn, or head at the time if there is no such version. */
+            /** @description The version that the turn made. If it made none, or no turn was running, the version that was head. */
             version: components["schemas"]["Sha"];
         };
-        /** @description A file that stays in the sandbox but is in no version. */
+        /** @description A file that stays in the sandbox but could not be included in the version. */
         LeftOut: {
             path: string;
             reason: string;
         };
         ListedApp: components["schemas"]["App"] & {
-            /** @description The caller's. */
+            /** @description What the caller may do with the app. */
             access: components["schemas"]["Access"];
             /** @description The label of the user whose app it is. */
             maker: string;
@@ -2659,7 +2682,7 @@ export interface components {
             app: components["schemas"]["AppId"];
             /**
              * Format: int64
-             * @description Null while it is in use.
+             * @description Seconds since the sandbox was last used. Null while it is in use.
              */
             idle_s?: number | null;
             in_turn: boolean;
@@ -2682,9 +2705,9 @@ export interface components {
         };
         Mail: {
             at: string;
-            /** @description How many copies the carrier took. */
+            /** @description How many recipients' copies the carrier accepted. */
             delivered: number;
-            /** @description What the carrier said of the copies that it did not take. */
+            /** @description The carrier's error message for the copies that it rejected. */
             error?: string | null;
             /** Format: int64 */
             id: number;
@@ -2698,8 +2721,8 @@ export interface components {
             text?: string | null;
         };
         /**
-         * @description How the mail of every app leaves this server. A reply never holds the password or the key. A request that
-         *     leaves it out keeps the stored one, if the rest names the same account.
+         * @description The service that delivers every app's email. Responses never include the password or API key. A request
+         *     that omits it keeps the stored one, if the other fields still name the same account.
          */
         MailCarrier: {
             /** @enum {string} */
@@ -2733,11 +2756,11 @@ export interface components {
             local: components["schemas"]["LocalServer"][];
             providers: components["schemas"]["ProviderInfo"][];
         };
-        /** @description The model in use, without its key. */
+        /** @description The configured model, without its API key. */
         ModelInfo: {
             base_url?: string | null;
             effort?: components["schemas"]["Effort"] | null;
-            /** @description Set by a flag, a variable or the config file, which wins again at the next start. */
+            /** @description The model was set by a flag, a variable or the config file, which applies again at the next start. */
             from_config: boolean;
             has_key: boolean;
             /** @description The names of the extra headers. Their values stay on the server. */
@@ -2746,11 +2769,11 @@ export interface components {
             max_output?: number | null;
             name: string;
             provider: components["schemas"]["Provider"];
-            /** @description What the test found that does not stop a turn. Only `PUT /model` fills it. */
+            /** @description Problems that the model's test found, which do not prevent turns. Only `PUT /model` fills this in. */
             warnings: string[];
             /**
              * Format: int64
-             * @description As the owner set it, like the next three.
+             * @description The context window. This and the next three fields are null unless the owner set them.
              */
             window?: number | null;
             workspace?: string | null;
@@ -2759,7 +2782,7 @@ export interface components {
             api_key?: components["schemas"]["Secret"] | null;
             base_url?: string | null;
             effort?: components["schemas"]["Effort"] | null;
-            /** @description Sent with every request. An empty value keeps the one that is saved under that name. */
+            /** @description Extra HTTP headers for every request. An empty value keeps the value that is saved under that name. */
             headers?: {
                 [key: string]: components["schemas"]["Secret"];
             };
@@ -2773,11 +2796,11 @@ export interface components {
             provider: components["schemas"]["Provider"];
             /**
              * Format: int64
-             * @description The tokens that a request and its answer may hold together. By default, what the server or the
-             *     catalogue says.
+             * @description The context window: the tokens that a request and its answer may hold together. By default, what the
+             *     model's server or the catalogue says.
              */
             window?: number | null;
-            /** @description For an Anthropic key that is not tied to one workspace. */
+            /** @description The workspace id, for an Anthropic key that is not tied to one workspace. */
             workspace?: string | null;
         };
         MoveOptions: {
@@ -2787,7 +2810,7 @@ export interface components {
         MoveReport: {
             data: components["schemas"]["DataOutcome"][];
             effects: components["schemas"]["Effect"][];
-            /** @description Head before and after. */
+            /** @description Head before the operation. `to` is head after it. */
             from: components["schemas"]["Sha"];
             kind: components["schemas"]["OperationKind"];
             saved?: components["schemas"]["Sha"] | null;
@@ -2800,7 +2823,10 @@ export interface components {
         };
         Moved: {
             data: components["schemas"]["DataOutcome"][];
-            /** @description What the versions that it passed did in the world. None of that was undone or done again. */
+            /**
+             * @description The side effects, such as sent emails, of the versions that the move crossed. The move neither undid
+             *     nor repeated them.
+             */
             effects: components["schemas"]["Effect"][];
             head: components["schemas"]["Sha"];
             left_out: components["schemas"]["LeftOut"][];
@@ -2808,7 +2834,7 @@ export interface components {
         };
         NeonAccount: {
             api_key: components["schemas"]["Secret"];
-            /** @description Its id. Needed only if the key belongs to several. */
+            /** @description The id of the Neon organization. Needed only if the key belongs to several. */
             organization?: string | null;
         };
         NeonInfo: {
@@ -2822,13 +2848,16 @@ export interface components {
             /** @description A repository to start from, with its history. `#name` at its end picks a branch. */
             git_url?: string | null;
             images?: components["schemas"]["Image"][];
-            /** @description Taken from the prompt when left out. */
+            /** @description By default, the name is taken from the prompt. */
             name?: string | null;
-            /** @description A prompt to name the app for, without starting a turn. For a first prompt that has attachments. */
+            /**
+             * @description Names the app after this prompt without starting a turn. Use it when the first prompt has attachments,
+             *     which need an app to be uploaded to.
+             */
             name_from?: string | null;
             /** @description Starts the first turn. */
             prompt?: string | null;
-            /** @description Plays the first step of the recorded tour, which needs no model. Not with `prompt`. */
+            /** @description Plays the first step of the recorded tour, which needs no model. It cannot be combined with `prompt`. */
             tour?: boolean;
         };
         NewDatabase: {
@@ -2840,7 +2869,7 @@ export interface components {
             name: string;
         };
         NewInvite: {
-            /** @description Whom it is for. Only the owner sees this. */
+            /** @description A note on who the invitation is for. Only the owner sees it. */
             note?: string | null;
         };
         NewRemote: {
@@ -2848,7 +2877,7 @@ export interface components {
             branch?: string | null;
             /** @description Push whenever head moves: after a turn, an edit or an undo. */
             each_turn?: boolean;
-            /** @description One commit for each push, with no prompts in it. */
+            /** @description Push a single commit each time, without the prompts in its message. */
             squash?: boolean;
             token?: components["schemas"]["Secret"] | null;
             url: string;
@@ -2860,11 +2889,11 @@ export interface components {
             name?: string | null;
         };
         NewToken: {
-            /** @description What it is for. */
+            /** @description A note on what the token is for. */
             name?: string | null;
         };
         NewTurn: {
-            /** @description For this turn only. The app's agent by default. */
+            /** @description The agent for this turn only. The app's agent by default. */
             agent?: string | null;
             /** @description The ids of files from `POST /attachments`, for the agent to read. */
             attachments?: components["schemas"]["AttachmentId"][];
@@ -2910,7 +2939,7 @@ export interface components {
             mails: components["schemas"]["Mail"][];
             /**
              * Format: int64
-             * @description Pass this as `before` for the page of older ones.
+             * @description Pass this as `before` for the page of older emails.
              */
             next?: number | null;
         };
@@ -2920,7 +2949,7 @@ export interface components {
             from: number;
             /** @description The number of head. */
             head: number;
-            /** @description The number of each one's parent. */
+            /** @description For each version in `shas`, the number of its parent. */
             parents: (number | null)[];
             shas: components["schemas"]["Sha"][];
             /** @description The stack is the line from the first version to the one with this number. */
@@ -2929,14 +2958,14 @@ export interface components {
         Overview: {
             /**
              * Format: int64
-             * @description Without those in the bin.
+             * @description The number of apps, not counting those in the bin.
              */
             apps: number;
             /** @description The last 30 days in UTC, oldest first. Today is last. */
             days: components["schemas"]["DaySpend"][];
             disk: components["schemas"]["DiskSpace"];
             pool: components["schemas"]["PoolStatus"];
-            /** @description Those that are running or paused, busiest first. */
+            /** @description The running and paused sandboxes, busiest first. */
             sandboxes: components["schemas"]["LiveSandbox"][];
             /** Format: int64 */
             users: number;
@@ -2976,7 +3005,7 @@ export interface components {
             status: components["schemas"]["Progress"];
             text: string;
         };
-        /** @description Who may come in, and what each gets. */
+        /** @description Whether anonymous users are allowed, and each role's default quota. */
         Policy: {
             guest_quota: components["schemas"]["Quota"];
             /** @description Whether anybody who reaches the server may build, with no sign-up. */
@@ -2987,7 +3016,7 @@ export interface components {
             ready: number;
             size: number;
         };
-        /** @description What a request to the preview would meet now. */
+        /** @description Whether the preview can answer a request now. */
         PreviewStatus: {
             /** @enum {string} */
             status: "asleep";
@@ -3012,7 +3041,7 @@ export interface components {
         Provider: "anthropic" | "openai" | "gemini" | "openrouter" | "ollama" | "azure" | "bedrock" | "vertex";
         ProviderInfo: {
             default_model: string;
-            /** @description The page where a key is made. Null if it needs none. */
+            /** @description The provider's page for creating an API key. Null if it needs no key. */
             key_url?: string | null;
             label: string;
             provider: components["schemas"]["Provider"];
@@ -3028,7 +3057,7 @@ export interface components {
         /** @enum {string} */
         PublishStage: "installing" | "building" | "trying" | "starting";
         Published: {
-            /** @description Sentences for the maker, on anything that the switch put aside. */
+            /** @description Sentences for the maker about any data that was put aside when the release went live. */
             notes: string[];
             /** Format: int32 */
             release: number;
@@ -3045,7 +3074,7 @@ export interface components {
             /** @description The turns that are `queued` or `held`, in the order that they were sent. */
             turns: components["schemas"]["Turn"][];
         };
-        /** @description What one user's apps may take. Null is no limit. */
+        /** @description The limits on one user's apps. Null means no limit. */
         Quota: {
             /**
              * Format: int64
@@ -3066,7 +3095,8 @@ export interface components {
             disk_bytes?: number | null;
             /**
              * Format: int64
-             * @description Running or paused at once. To make room, the longest idle is stopped.
+             * @description How many sandboxes may be running or paused at once. At the limit, the one that has been idle longest
+             *     is stopped.
              */
             sandboxes?: number | null;
         };
@@ -3079,13 +3109,19 @@ export interface components {
             sandboxes: number;
             today: components["schemas"]["Usage"];
         };
-        /** @description Where the server is found. Another device can open a preview only if both flags are set. */
+        /**
+         * @description How the server can be reached. Another device can open a preview only if both `has_domain` and
+         *     `on_network` are true.
+         */
         Reach: {
-            /** @description The one origin whose page a preview talks to. */
+            /** @description The origin of Takeback's own page. Previews exchange messages only with this origin. */
             builder_url: string;
-            /** @description Its addresses mean the same on other devices: it has `--lan`, `--domain` or `--public-url`. */
+            /**
+             * @description The server's URLs also work on other devices: it was started with `--lan`, `--domain` or
+             *     `--public-url`.
+             */
             has_domain: boolean;
-            /** @description It listens on more than loopback, or is behind a proxy. */
+            /** @description The server listens on more than loopback, or is behind a proxy. */
             on_network: boolean;
         };
         Redacted: {
@@ -3095,15 +3131,15 @@ export interface components {
             found: boolean;
             /** @description Head, whose sha may have changed. */
             head: components["schemas"]["Sha"];
-            /** @description Sentences on the other places where the text is, or may be: a browser, the published server, a git remote. */
+            /** @description Sentences about where the text may still be: a browser, the published copy, a git remote. */
             remains: string[];
             /** @description How many versions have a new sha: those that held the text, and all after them. */
             versions: number;
         };
         Redaction: {
-            /** @description Keeps it, encrypted, as the secret of this name. */
+            /** @description Keeps the text, encrypted, as a secret with this name. */
             keep_as?: string | null;
-            /** @description What is to go. */
+            /** @description The text to remove from the app's history. */
             text: components["schemas"]["Secret"];
         };
         /** @description One build of one version. */
@@ -3121,7 +3157,7 @@ export interface components {
             number: number;
             sha: components["schemas"]["Sha"];
         };
-        /** @description A repository elsewhere that the app is pushed to. */
+        /** @description A git remote that the app is pushed to. */
         Remote: {
             branch: string;
             each_turn: boolean;
@@ -3146,7 +3182,7 @@ export interface components {
         };
         RestoreData: {
             head?: components["schemas"]["Sha"] | null;
-            /** @description At most one for each store. */
+            /** @description Snapshot ids, at most one for each data store. */
             snapshots: number[];
         };
         RestoredData: {
@@ -3154,19 +3190,22 @@ export interface components {
         };
         /** @enum {string} */
         Role: "guest" | "member" | "owner";
-        /** @description Of the last statement that gave rows. */
+        /** @description The result of the last SQL statement that returned rows. */
         Rows: {
             /**
              * Format: int64
-             * @description How many rows the last statement gave or changed.
+             * @description How many rows the last statement returned or changed.
              */
             affected: number;
             columns: string[];
-            /** @description Why there is no such snapshot, although the SQL may have written. */
+            /** @description Why `snapshot` is null although the SQL may have written. */
             no_snapshot?: string | null;
-            /** @description The SQL began a transaction and did not commit it, so what it did in there was discarded. */
+            /** @description The SQL began a transaction and did not commit it, so that transaction was rolled back. */
             rolled_back: boolean;
-            /** @description Booleans, and the numbers and JSON that JavaScript reads exactly, come as such. The rest is PostgreSQL's text. */
+            /**
+             * @description Booleans are sent as JSON values, as are numbers and JSON that JavaScript can read exactly. Every
+             *     other value is PostgreSQL's text form.
+             */
             rows: unknown[][];
             /**
              * Format: int64
@@ -3181,16 +3220,16 @@ export interface components {
             /** @description There were more rows than are sent. */
             truncated: boolean;
         };
-        /** @description A version that runs beside its app, in a throwaway sandbox, on a copy of its own data. */
+        /** @description The preview of a version: it runs beside its app, in a scratch sandbox, on a copy of that version's data. */
         Run: {
             id: components["schemas"]["RunId"];
-            /** @description Never `asleep`: a run that is not used ends. */
+            /** @description Never `asleep`, because an idle preview of a version is removed. */
             preview: components["schemas"]["PreviewStatus"];
-            /** @description Whoever knows this address can use the run. It holds a request until the run has started. */
+            /** @description Anyone with this URL can use the preview. A request waits until the version has started. */
             preview_url: string;
             sha: components["schemas"]["Sha"];
         };
-        /** @description What the maker has chosen. Null leaves it to detection. */
+        /** @description The maker's settings for running the app. A null field is detected from the app's files. */
         RunChoices: {
             /** @description A line of bash that serves the app on `$PORT`. */
             dev_command?: string | null;
@@ -3199,7 +3238,7 @@ export interface components {
         RunId: string;
         RunSettings: components["schemas"]["RunChoices"] & {
             detected_dev_command: string;
-            /** @description From head's files. */
+            /** @description Detected from head's files. */
             detected_package_manager: components["schemas"]["PackageManager"];
         };
         Runs: {
@@ -3233,16 +3272,16 @@ export interface components {
             /** @description The search stopped early, and there may be more. */
             truncated: boolean;
         };
-        /** @description A key or token. It does not print. */
+        /** @description An API key or a token. Logs never show its value. */
         Secret: string;
-        /** @description A secret, without its value. No route gives that back. */
+        /** @description A secret, without its value. No route ever returns the value. */
         SecretInfo: {
             name: string;
             updated_at: string;
-            /** @description Whether the value is taken out of files, logs and the chat. A short or ordinary word is not. */
+            /** @description Whether the value is scrubbed from files, logs and the chat. A short value or an ordinary word is not. */
             watched: boolean;
         };
-        /** @description The agent asks for a secret. Setting the secret answers it. */
+        /** @description The agent's request for a secret. Setting the secret answers it. */
         SecretRequest: {
             name: string;
             /** @description What it is for, in the agent's words. */
@@ -3255,7 +3294,7 @@ export interface components {
             value: components["schemas"]["Secret"];
         };
         Secrets: {
-            /** @description In the order of their names. */
+            /** @description Sorted by name. */
             secrets: components["schemas"]["SecretInfo"][];
         };
         /** @description The name of a git object, as 40 hex digits. */
@@ -3265,25 +3304,25 @@ export interface components {
             created_at: string;
             key: string;
             made_by?: components["schemas"]["UserId"] | null;
-            /** @description That user's label. Null once their account is gone. */
+            /** @description The label of the `made_by` user. Null once their account is deleted. */
             made_by_label?: string | null;
-            /** @description Who it was given to, or empty. */
+            /** @description A note on who the link is for. May be empty. */
             name: string;
-            /** @description Whoever knows it can use the app and read its source, until the link is revoked. */
+            /** @description Anyone with this URL can use the app and read its source, until the link is revoked. */
             url: string;
         };
         ShareLinks: {
             links: components["schemas"]["ShareLink"][];
         };
-        /** @description What the sign-in page offers, beside a token. */
+        /** @description The ways to sign in, other than with a token. */
         SignInWays: {
-            /** @description Why this browser's sign-in at the provider has just failed, as a clause. */
+            /** @description Why this browser's last OIDC sign-in failed, as a clause to show within a sentence. */
             failure?: string | null;
             guests: boolean;
             /** @description The name of the OIDC provider, if there is one. */
             oidc?: string | null;
         };
-        /** @description An app as other people meet it. */
+        /** @description An app's published site and its releases. */
         Site: {
             has_password: boolean;
             /** @description Whether a release of head would run a server of its own. */
@@ -3294,14 +3333,14 @@ export interface components {
              */
             live?: number | null;
             live_side?: components["schemas"]["AppId"] | null;
-            /** @description The first label of its host name. Until the app has one, a free one that suits it. */
+            /** @description The first label of the site's host name. Before the first publish, a suggestion that is not taken. */
             name: string;
             /** @description Newest first. */
             releases: components["schemas"]["Release"][];
             stage?: components["schemas"]["PublishStage"] | null;
             url: string;
         };
-        /** @description What is left out stays as it is. */
+        /** @description Omitted fields keep their values. */
         SiteUpdate: {
             name?: string | null;
             password?: components["schemas"]["Secret"] | null;
@@ -3318,7 +3357,7 @@ export interface components {
             security: components["schemas"]["SmtpSecurity"];
             username?: string | null;
         };
-        /** @description A look into a snapshot. Files and keys are listed as a table too. */
+        /** @description A preview of a snapshot's content. Files and keys are shown as tables too. */
         SnapshotContents: {
             tables: components["schemas"]["SnapshotTable"][];
         };
@@ -3330,7 +3369,7 @@ export interface components {
         SnapshotTable: {
             columns: string[];
             name: string;
-            /** @description The first 50, as text. Long values are cut short. */
+            /** @description The first 50 rows, as text. Long values are truncated. */
             rows: (string | null)[][];
             /**
              * Format: int64
@@ -3342,7 +3381,7 @@ export interface components {
             budget: components["schemas"]["Budget"];
             /** @description The limits that a flag, a variable or the config file sets. `PUT /budget` does not change them. */
             fixed: components["schemas"]["BudgetLimit"][];
-            /** @description Of the caller's apps, deleted ones too. For the owner, of everybody's. */
+            /** @description Today's usage by the caller's apps, including deleted ones. The owner gets everybody's. */
             today: components["schemas"]["Usage"];
         };
         Sql: {
@@ -3351,7 +3390,8 @@ export interface components {
             writes?: components["schemas"]["SqlWrites"] | null;
         };
         /**
-         * @description When SQL may change data. If it would and may not, it fails with `conflict`, and changes nothing.
+         * @description Whether SQL may change data. SQL that tries to without being allowed fails with `conflict` and changes
+         *     nothing.
          * @enum {string}
          */
         SqlWrites: "never" | "with_snapshot" | "always";
@@ -3383,15 +3423,18 @@ export interface components {
         StepKind: "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
         /** @enum {string} */
         StorageArea: "local" | "session" | "indexed_db";
-        /** @description A key, a list inside one, or an object store. */
+        /**
+         * @description One part of a browser's storage, shown as a table: a key, an array inside a key's value, or an IndexedDB
+         *     object store.
+         */
         StoredTable: {
             area: components["schemas"]["StorageArea"];
-            /** @description The first 30. */
+            /** @description The first 30 columns. */
             columns: string[];
             /** Format: int64 */
             count: number;
             name: string;
-            /** @description The first 100, with long values shortened. */
+            /** @description The first 100 rows, with long values shortened. */
             rows: unknown[][];
         };
         Table: {
@@ -3414,7 +3457,10 @@ export interface components {
             /** @enum {string} */
             status: "failed";
         };
-        /** @description The one text message from a terminal's WebSocket, and its last. Output comes in binary messages. */
+        /**
+         * @description The only text message that a terminal's WebSocket sends, just before it closes. Output comes in binary
+         *     messages.
+         */
         TerminalEnd: {
             /** Format: int32 */
             code: number;
@@ -3448,7 +3494,7 @@ export interface components {
             id: components["schemas"]["TokenId"];
             kind: components["schemas"]["TokenKind"];
             name: string;
-            /** @description To the hour. */
+            /** @description When the token was last used, accurate to an hour. */
             used_at?: string | null;
         };
         TokenId: string;
@@ -3462,15 +3508,17 @@ export interface components {
             /** @description Newest first. */
             tokens: components["schemas"]["Token"][];
         };
+        /** @enum {string} */
+        Topic: "app" | "queue" | "versions" | "members" | "site" | "remote" | "runs" | "browser_storage" | "snapshots" | "files" | "browser" | "service" | "apps" | "status" | "users";
         TourProgress: {
             /** @description The prompt that `POST /tour` plays next. Null at the end, or once the app has left the recording. */
             next_prompt?: string | null;
-            /** @description Recorded turns on the way to head. */
+            /** @description How many of the tour's turns have been played up to head. */
             played: number;
             total: number;
         };
         Turn: {
-            /** @description The name of the agent that takes it. */
+            /** @description The name of the agent that runs the turn. */
             agent: string;
             /** @description The files that came with the prompt. */
             attachments?: components["schemas"]["AttachedFile"][];
@@ -3492,7 +3540,7 @@ export interface components {
             recording: boolean;
             /**
              * Format: int32
-             * @description How often findings went back to the agent.
+             * @description How many times the checks' findings were sent back to the agent to fix.
              */
             repairs: number;
             sha?: components["schemas"]["Sha"] | null;
@@ -3514,7 +3562,7 @@ export interface components {
             /** @description Oldest first. */
             turns: components["schemas"]["Turn"][];
         };
-        /** @description What was asked of models, as the gateway counted it. */
+        /** @description Model requests, tokens and cost, as the gateway counted them. */
         Usage: {
             /**
              * Format: int64
@@ -3528,12 +3576,12 @@ export interface components {
             cost?: number | null;
             /**
              * Format: int64
-             * @description All that the model read, from the provider's cache too.
+             * @description All input tokens, including cached ones.
              */
             input_tokens: number;
             /**
              * Format: int64
-             * @description Reasoning included.
+             * @description All output tokens, including reasoning.
              */
             output_tokens: number;
             /** Format: int64 */
@@ -3541,9 +3589,9 @@ export interface components {
         };
         User: {
             created_at: string;
-            /** @description Such a user cannot sign in. Their apps are kept, and stay published. */
+            /** @description A disabled user cannot sign in. Their apps are kept, and stay published. */
             disabled: boolean;
-            /** @description As the OIDC provider last gave it. */
+            /** @description The address that the OIDC provider last reported. */
             email?: string | null;
             id: components["schemas"]["UserId"];
             /** @description The name, followed by a tag such as `#k3x9a` if another user has the same one. */
@@ -3569,7 +3617,7 @@ export interface components {
             sha: components["schemas"]["Sha"];
             turn_id?: components["schemas"]["TurnId"] | null;
         };
-        /** @description What a version is recognised by. */
+        /** @description A version, with the details that the history panel shows. */
         VersionCard: components["schemas"]["Version"] & {
             changes?: components["schemas"]["ChangedFiles"] | null;
             has_thumbnail: boolean;
@@ -4740,6 +4788,8 @@ export interface operations {
                 after?: number;
                 /** @description With `true` and no event to resume from, only what happens from now on. */
                 from_now?: boolean;
+                /** @description Also send the hints of `GET /changes`, as events named `change`. */
+                changes?: boolean;
             };
             header?: never;
             path: {
@@ -7492,6 +7542,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Spending"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    changes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Change"];
                 };
             };
             /** @description An error, with its cause and the next step */
