@@ -35,7 +35,7 @@ pub const PATH: &str = "/__takeback/storage";
 #[derive(Serialize)]
 #[serde(tag = "next", rename_all = "snake_case")]
 enum NextStep {
-    VersionRun { restores: u64 },
+    Run { restores: u64 },
     CatchUp,
     Seed { image: String },
     LeaveAlone,
@@ -60,7 +60,7 @@ impl Storage {
             let secret = known.unwrap_or_else(cookies::new_secret);
             let cookies = cookies::set_secret(&secret, &host).map(|cookie| (SET_COOKIE, cookie));
             let next = match app.admit_page(browser(secret)).await? {
-                Some(restores) => NextStep::VersionRun { restores },
+                Some(restores) => NextStep::Run { restores },
                 None => NextStep::CatchUp,
             };
             return Ok((AppendHeaders(cookies), Json(next)).into_response());
