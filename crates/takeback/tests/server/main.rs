@@ -23,6 +23,7 @@ mod server_side;
 mod services;
 mod settings;
 mod story;
+mod structure;
 mod timeline;
 mod turns;
 mod upgrade;
