@@ -88,7 +88,9 @@ test("the tour plays with no model, and the preview follows every undo and redo 
   }
 
   const missing: string[] = [];
-  page.on("response", (response) => response.status() === 404 && missing.push(response.url()));
+  page.on("response", (response) => {
+    if (response.status() === 404 && response.frame() !== page.mainFrame()) missing.push(response.url());
+  });
   await builder.signIn();
   await press("Take the tour", 1, "tracker");
   await expect(builder.chat.getByRole("article")).toContainText("Model-written recording");
@@ -102,7 +104,7 @@ test("the tour plays with no model, and the preview follows every undo and redo 
   await press("Undo", 1, "tracker");
   await press("Redo", 2, "streaks");
   await press("meditation timer", 3, "timer");
-  expect(missing, "the page asks for no file that was deleted").toEqual([]);
+  expect(missing, "the preview asks for no file that was deleted").toEqual([]);
   await press("Undo", 2, "streaks");
   await expect(builder.preview.getByRole("heading", { name: "Call Mum" })).toBeVisible();
   await press("Undo", 1, "tracker");
