@@ -11,7 +11,7 @@ use url::{Host, Url};
 use crate::{
     data_dir::DataDir,
     failure::{Failure, Outcome},
-    running::{LOCAL_DOMAIN, RunningServer},
+    running::RunningServer,
 };
 
 pub struct Connection {
@@ -46,7 +46,7 @@ impl Connection {
             .redirect(redirect::Policy::none())
             .connect_timeout(Duration::from_secs(10))
             // Browsers know this name, and some systems' resolvers don't.
-            .resolve(LOCAL_DOMAIN, SocketAddr::from(([127, 0, 0, 1], 0)));
+            .resolve(takeback_proto::LOCAL_DOMAIN, SocketAddr::from(([127, 0, 0, 1], 0)));
         if origin.scheme() == "http" {
             // A proxy would see the token.
             http = http.no_proxy().tls_certs_only([]);

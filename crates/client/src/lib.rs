@@ -21,7 +21,7 @@ pub use self::{
     connection::Connection,
     data_dir::{DataDir, xdg},
     failure::Failure,
-    running::{LOCAL_DOMAIN, RunningServer},
+    running::RunningServer,
 };
 use self::{args::WithCommon, failure::Outcome, output::Output};
 

@@ -10,8 +10,6 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-/// The server's default domain. Browsers resolve it, and every name below it, to their own machine.
-pub const LOCAL_DOMAIN: &str = "takeback.localhost";
 const FILE_NAME: &str = "server.json";
 
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,9 @@
 //! Switches that tests use on a debug build. A release build ignores them.
 
-use std::{env, fs, io, process, sync::Mutex};
+use std::{
+    env, fs, io, process,
+    sync::{Mutex, OnceLock},
+};
 
 /// Names a file that says `crash N` or `full N`. The [`step`] after the next `N` then crashes the process or
 /// meets a full disk, and the file becomes `fired STEP`.
@@ -9,9 +12,16 @@ pub const SWITCH_VARIABLE: &str = "TAKEBACK_FAULT_SWITCH";
 /// Holds a shell script that sandboxes run in place of Vite, which takes most of a short test's time.
 pub const DEV_SERVER_VARIABLE: &str = "TAKEBACK_TEST_DEV_SERVER";
 
-/// The script that a test has set in [`DEV_SERVER_VARIABLE`].
+/// The same, for an engine inside a test's own process.
+pub static DEV_SERVER: OnceLock<String> = OnceLock::new();
+
+/// The script that a test has set in place of Vite.
 pub fn dev_server_script() -> Option<String> {
-    if cfg!(debug_assertions) { env::var(DEV_SERVER_VARIABLE).ok() } else { None }
+    if cfg!(debug_assertions) {
+        DEV_SERVER.get().cloned().or_else(|| env::var(DEV_SERVER_VARIABLE).ok())
+    } else {
+        None
+    }
 }
 
 /// Marks a step after which the process may die, or at which a write may fail.

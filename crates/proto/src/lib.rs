@@ -31,3 +31,6 @@ pub use id::{
 };
 pub use key_filter::KeyFilter;
 pub use path::{BadPath, RelPath};
+
+/// The server's default domain. Browsers resolve it, and every name below it, to their own machine.
+pub const LOCAL_DOMAIN: &str = "takeback.localhost";

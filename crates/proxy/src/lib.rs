@@ -1,5 +1,7 @@
-//! Serves apps to browsers: each preview from its dev server, and each published app from its release.
+//! Takes every request, and serves apps to browsers: each preview from its dev server, and each published app from
+//! its release. The rest goes to the builder's router.
 
+mod listener;
 mod notice;
 mod preview;
 mod published;
@@ -7,6 +9,9 @@ mod tunnel;
 mod upstream;
 
 pub use self::{
+    listener::{
+        Destination, Dispatcher, Hosts, Ingress, LanPorts, RequestCounters, domain, own_address, serve,
+    },
     preview::{Previews, Scripts},
-    published::serve as serve_published,
+    published::is_custom_domain,
 };

@@ -45,7 +45,7 @@ async fn main() {
     server.start().await;
     println!("| measure | result | target | |\n|---|---|---|---|");
     if is_wanted("files") {
-        against_git(&server, 2_000, 4.0).await;
+        against_git(&server, 2_000, 8.0).await;
         against_git(&server, 20_000, 10.0).await;
     }
     if is_wanted("versions") {

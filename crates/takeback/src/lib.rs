@@ -2,10 +2,10 @@
 
 mod api;
 mod app_name;
+mod builder;
 pub mod cli;
 pub mod features;
 mod hosting;
-mod listener;
 mod new_app;
 mod own_app;
 mod server;

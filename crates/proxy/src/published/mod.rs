@@ -32,6 +32,11 @@ pub async fn serve(engine: &Arc<Engine>, name: &str, mut request: Request) -> Re
     response
 }
 
+/// Whether a published app has this name as a domain of its own.
+pub async fn is_custom_domain(engine: &Arc<Engine>, name: &str) -> bool {
+    name.contains('.') && matches!(publish::site_named(engine, name).await, Ok(Some(_)))
+}
+
 async fn answer(engine: &Arc<Engine>, name: &str, request: Request) -> Result<Response, Page> {
     let site = publish::site_named(engine, name).await.map_err(Page::down)?.ok_or(Page::Offline)?;
     let Some(password) = &site.password else { return content(engine, &site, request).await };

@@ -74,6 +74,9 @@ pub struct SandboxOptions {
     /// The storage class for their volumes [default: the cluster's]
     #[arg(long, env = "TAKEBACK_STORAGE_CLASS", value_name = "NAME")]
     storage_class: Option<String>,
+    /// The `takeback` command that local sandboxes run, if this program is another.
+    #[arg(skip)]
+    pub binary: Option<PathBuf>,
 }
 
 impl SandboxOptions {
@@ -149,7 +152,9 @@ mod local {
         Ok(LocalConfig {
             sandboxes_dir,
             cache_dir: cache.path()?,
-            binary: std::env::current_exe().context("finding this program's own file")?,
+            binary: (options.binary.clone())
+                .map_or_else(std::env::current_exe, Ok)
+                .context("finding this program's own file")?,
             limits: options.limits(),
             overlay: options.overlay,
         })

@@ -7,6 +7,7 @@ mod doctor;
 mod loads;
 mod model_options;
 mod options;
+mod parts;
 mod serve;
 mod setup;
 mod team_options;
@@ -24,6 +25,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use takeback_client::DataDir;
 use tracing_subscriber::EnvFilter;
 
+pub use self::parts::Parts;
 use self::{
     backend::SandboxOptions,
     options::{Egress, ServeOptions},

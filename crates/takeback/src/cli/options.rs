@@ -6,9 +6,10 @@ use std::{
 };
 
 use clap::{ArgAction, Args, builder::BoolishValueParser};
-use takeback_client::{DataDir, LOCAL_DOMAIN};
+use takeback_client::DataDir;
 use takeback_gateway::{EgressMode, HostPattern};
-use takeback_proto::model::Secret;
+use takeback_proto::{LOCAL_DOMAIN, model::Secret};
+use takeback_proxy::domain;
 use url::Url;
 
 use super::{
@@ -18,7 +19,6 @@ use super::{
     turn_options::TurnOptions,
     values::CacheDir,
 };
-use crate::server::domain;
 
 #[derive(Args)]
 pub struct ServeOptions {

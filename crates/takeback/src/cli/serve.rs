@@ -5,12 +5,12 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sd_notify::NotifyState;
 use takeback_accounts::Credential;
 use takeback_api::{Guard, Sessions};
-use takeback_app::{Config, Engine, Tour};
+use takeback_app::Engine;
 use takeback_client::RunningServer;
-use takeback_gateway::tour;
 use takeback_proto::random_name;
+use takeback_proxy::{Hosts, Ingress, LanPorts, own_address};
 use takeback_record::DataDir;
-use takeback_turn::{Agents, TurnRunner};
+use takeback_turn::Agents;
 use tokio::{
     net::TcpListener,
     signal::unix::{Signal, SignalKind, signal},
@@ -20,16 +20,12 @@ use tokio::{
 
 use super::{
     options::ServeOptions,
+    parts::Parts,
     setup,
     team_options::{LogFormat, OperatingOptions},
     values::non_empty,
 };
-use crate::{
-    features::{SCHEMA, features},
-    listener,
-    own_app::SandboxRouter,
-    server::{Hosts, Ingress, LanPorts, Server, own_address},
-};
+use crate::{builder, features::SCHEMA, server::Server};
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     allow_many_connections();
@@ -42,7 +38,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     }
     let listener = TcpListener::bind(listen).await.map_err(|error| cannot_listen(listen, &error))?;
     let (listen, (opened, lan_ports)) = (listener.local_addr()?, mpsc::unbounded_channel());
-    let ingress = match (options.public_url, options.lan) {
+    let ingress = match (options.public_url.clone(), options.lan) {
         (Some(_), true) => bail!("--lan and --public-url are two ways in. Choose one."),
         (Some(origin), false) => Ingress::Proxy(origin),
         (None, true) => Ingress::Lan(
@@ -51,43 +47,10 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         ),
         (None, false) => Ingress::Direct,
     };
-    let hosts = Hosts::new(listen, options.domain, options.allow_host, ingress);
-    let gateway = setup::gateway(options.egress, options.model.catalog()?)?;
+    let hosts = Hosts::new(listen, options.domain.clone(), options.allow_host.clone(), ingress);
+    let Parts { engine, gateway, turns, services } =
+        Parts::open(&options, configured_model, agents, data_dir, &hosts).await?;
     let oidc = options.oidc.provider(&hosts, gateway.clone())?;
-    let sandbox_router = SandboxRouter::default();
-    let sandboxes = setup::sandboxes(
-        data_dir.sandboxes(),
-        &options.cache,
-        &options.sandbox,
-        gateway.clone(),
-        sandbox_router.clone(),
-    )
-    .await?;
-    let (preview_hosts, site_hosts) = (hosts.clone(), hosts.clone());
-    let config = Config {
-        pause_after: options.pause_after,
-        stop_after: options.stop_after,
-        pool_size: options.pool_size,
-        pool_max_age: options.pool_max_age,
-        data_limit: options.sandbox.data_limit,
-        published_snapshot_every: options.live_snapshot_every,
-
-        secret_key: options.secret_key.given(),
-        secret_timeout: options.turns.secret_timeout,
-        neon: Some(setup::neon(options.neon, gateway.clone())),
-        tour: Tour { name: tour::name().into(), prompts: tour::prompts() },
-        proxy: setup::proxy(gateway.clone()),
-        preview_url: Box::new(move |key| preview_hosts.preview_url(key)),
-        site_url: Box::new(move |name| site_hosts.site_url(name)),
-    };
-    let engine = Engine::open(config, data_dir, sandboxes, features())?;
-    let turns = TurnRunner::new(
-        engine.clone(),
-        options.turns.config(configured_model, setup::profiler(gateway.clone()), agents),
-    )?;
-    let services =
-        takeback_services::Context { server: engine.clone().into(), dialer: setup::dialer(gateway.clone()) };
-    sandbox_router.connect(engine.clone(), services.clone());
     let token = non_empty(options.token);
     let is_token_given = token.is_some();
     let token = match token {
@@ -132,7 +95,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     };
     // Requests are answered while the turns finish, so that their makers can watch them, or press Stop.
     tokio::select! {
-        () = listener::serve(Arc::new(server), listener, lan_ports) => {}
+        () = takeback_proxy::serve(builder::dispatcher(Arc::new(server)), listener, lan_ports) => {}
         () = drain_when_asked(&engine, &mut stops, shutdown_grace) => {}
     }
     drop(announced);

@@ -35,16 +35,12 @@ use crate::{
 #[exclude = "dist/*"]
 struct TemplateFiles;
 
-pub fn gateway(options: Egress, catalog: Catalog) -> Result<Arc<Gateway>> {
+pub fn gateway(options: &Egress, catalog: Catalog) -> Result<Arc<Gateway>> {
     let config = EgressConfig {
         mode: options.egress,
-        allow: options.egress_allow,
+        allow: options.egress_allow.clone(),
         registry: npm_registry(),
-        upstream_proxy: options
-            .upstream_proxy
-            .filter(|url| !url.is_empty())
-            .map(|url| url.parse())
-            .transpose()?,
+        upstream_proxy: non_empty(options.upstream_proxy.clone()).map(|url| url.parse()).transpose()?,
     };
     Ok(Arc::new(Gateway::new(config)?.with_catalog(catalog)))
 }
@@ -72,11 +68,11 @@ pub fn dialer(gateway: Arc<Gateway>) -> Dialer {
     })
 }
 
-pub fn neon(options: NeonOptions, gateway: Arc<Gateway>) -> NeonConfig {
-    let organization = non_empty(options.neon_organization);
-    let account =
-        non_empty(options.neon_api_key).map(|key| NeonAccount { api_key: Secret::new(key), organization });
-    NeonConfig { hosting: Arc::new(NeonHosting::new(gateway, options.neon_api_url)), account }
+pub fn neon(options: &NeonOptions, gateway: Arc<Gateway>) -> NeonConfig {
+    let organization = non_empty(options.neon_organization.clone());
+    let account = non_empty(options.neon_api_key.clone())
+        .map(|key| NeonAccount { api_key: Secret::new(key), organization });
+    NeonConfig { hosting: Arc::new(NeonHosting::new(gateway, options.neon_api_url.clone())), account }
 }
 
 pub async fn sandboxes(
@@ -118,7 +114,7 @@ pub async fn prepare(cache: CacheDir, options: SandboxOptions, egress: Egress) -
         scratch.path().join("sandboxes"),
         &cache,
         &options,
-        gateway(egress, Catalog::default())?,
+        gateway(&egress, Catalog::default())?,
         SandboxRouter::default(),
     )
     .await?;

@@ -6,12 +6,13 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgAction, Args, builder::BoolishValueParser};
 use openidconnect::IssuerUrl;
 use takeback_gateway::Gateway;
+use takeback_proxy::Hosts;
 use url::Url;
 
 use super::values::non_empty;
 use crate::{
     api::OIDC_CALLBACK,
-    server::{Admitted, Hosts, Oidc},
+    server::{Admitted, Oidc},
 };
 
 #[derive(Args)]

@@ -28,6 +28,7 @@ use takeback_api::ClientAddress;
 use takeback_app::Engine;
 use takeback_error::Result;
 use takeback_proto::api::{AppState, Overview};
+use takeback_proxy::RequestCounters;
 use takeback_turn::TurnRunner;
 
 pub const METRICS_CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -38,8 +39,7 @@ pub struct Metrics {
     registry: Registry,
     requests: Family<Labels<3>, Counter>,
     seconds: Family<Labels<2>, Histogram, fn() -> Histogram>,
-    pub preview_requests: Counter,
-    pub published_requests: Counter,
+    pub app_requests: RequestCounters,
 }
 
 impl Default for Metrics {
@@ -49,17 +49,16 @@ impl Default for Metrics {
             requests: Family::default(),
             // From a millisecond to four minutes: a read to a turn that is waited for.
             seconds: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 4.0, 10))),
-            preview_requests: Counter::default(),
-            published_requests: Counter::default(),
+            app_requests: RequestCounters::default(),
         };
         let registry = &mut metrics.registry;
         registry.register("http_requests", "Requests to the builder", metrics.requests.clone());
         registry.register("http_request_seconds", "Until the reply's head", metrics.seconds.clone());
-        registry.register("preview_requests", "Requests to previews", metrics.preview_requests.clone());
+        registry.register("preview_requests", "Requests to previews", metrics.app_requests.preview.clone());
         registry.register(
             "published_requests",
             "Requests to published apps",
-            metrics.published_requests.clone(),
+            metrics.app_requests.published.clone(),
         );
         metrics
     }

@@ -1,7 +1,5 @@
 //! The state that all of the server's handlers share.
 
-mod hosts;
-mod lan;
 mod metrics;
 mod oidc;
 
@@ -12,13 +10,11 @@ use takeback_api::Guard;
 use takeback_app::Engine;
 use takeback_gateway::Gateway;
 use takeback_proto::api::Status;
-use takeback_publish as publish;
+use takeback_proxy::Hosts;
 use takeback_turn::TurnRunner;
 use url::Url;
 
 pub use self::{
-    hosts::{Destination, Hosts, Ingress, domain},
-    lan::{Admission, LanPort, LanPorts, own_address},
     metrics::{METRICS_CONTENT_TYPE, Metrics, observe},
     oidc::{Admitted, Oidc},
 };
@@ -38,13 +34,6 @@ pub struct Server {
     pub metrics_token: Option<Credential>,
     /// Where to look for model servers on this machine.
     pub local_models: Vec<Url>,
-}
-
-impl Server {
-    /// Whether a published app has this name as a domain of its own.
-    pub async fn is_custom_domain(&self, name: &str) -> bool {
-        name.contains('.') && matches!(publish::site_named(&self.engine, name).await, Ok(Some(_)))
-    }
 }
 
 impl Server {

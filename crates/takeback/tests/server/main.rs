@@ -1,4 +1,4 @@
-//! The real binary over HTTP, with real sandboxes, Vite and git, and a scripted model.
+//! The real binary over HTTP, with real sandboxes, Vite and git, and a scripted model. `engine` has no HTTP.
 
 mod agents;
 mod attachments;
@@ -7,6 +7,7 @@ mod code;
 mod conformance;
 mod crashes;
 mod data;
+mod engine;
 mod exact;
 mod exchange;
 mod inspector;

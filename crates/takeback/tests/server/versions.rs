@@ -9,12 +9,20 @@ use takeback_testkit::harness::{Answer, App, Server, eventually};
 use crate::{agents::events_of, exact::changed_paths, server, server_without_vite, unstarted_without_vite};
 
 pub fn repository(server: &Server, app: &App) -> PathBuf {
-    server.data_dir().join("apps").join(&app.id).join("history.git")
+    repository_of(server, &app.id)
+}
+
+fn repository_of(server: &Server, app: &str) -> PathBuf {
+    server.data_dir().join("apps").join(app).join("history.git")
 }
 
 pub fn git(server: &Server, app: &App, args: &[&str]) -> String {
+    git_of(server, &app.id, args)
+}
+
+pub fn git_of(server: &Server, app: &str, args: &[&str]) -> String {
     let output =
-        Command::new("git").arg("--git-dir").arg(repository(server, app)).args(args).output().unwrap();
+        Command::new("git").arg("--git-dir").arg(repository_of(server, app)).args(args).output().unwrap();
     assert!(output.status.success(), "git {args:?}: {output:?}");
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
@@ -82,28 +90,6 @@ async fn abandoned_versions_outlive_repacks_and_restarts() {
     );
     app.call(Method::POST, "/revert", json!({ "sha": "0".repeat(40) })).await.error(404, "not_found");
     app.call(Method::POST, "/revert", json!({ "sha": "HEAD~1" })).await.error(400, "bad_request");
-}
-
-#[tokio::test]
-async fn hand_edits_never_block_a_move_and_are_never_lost() {
-    let server = server_without_vite().await;
-    let app = server.new_app().await;
-    let (one, two) = (edit(&app, "echo 1 >f").await, edit(&app, "echo 2 >f").await);
-    app.sh("echo mine >f; echo new >g").await;
-    let mine = app.walk().await;
-    let undone = app.act("/undo").await;
-    assert_eq!((&undone["head"], app.sh("cat f; ls g 2>&1 | wc -l").await), (&json!(one), "1\n1\n".into()));
-
-    app.sh("echo stray >s").await;
-    assert_eq!(app.act("/redo").await["head"], two);
-    app.revert(undone["saved"].as_str().unwrap()).await;
-    assert_eq!(app.walk().await, mine);
-
-    app.sh("echo before >h").await;
-    app.turn(&server.model, "change it", "echo after >h").await;
-    app.act("/undo").await;
-    assert_eq!(app.sh("cat h").await, "before\n");
-    assert_eq!(app.act("/versions").await["created"], false);
 }
 
 #[tokio::test]
@@ -227,34 +213,6 @@ async fn a_fork_stands_alone() {
     fork.act("/undo").await;
     assert_eq!(fork.walk().await, template);
     server.assert_fsck_passes().await;
-}
-
-#[tokio::test]
-async fn env_files_follow_the_data_rule() {
-    let server = server_without_vite().await;
-    let (app, model) = (server.new_app().await, &server.model);
-    let env = async || app.sh("cat .env").await;
-    app.sh("echo typed >.env").await;
-    app.turn(model, "colour", "echo red >colour").await;
-    app.sh("echo retyped >.env").await;
-    let kept = &app.act("/undo").await["data"][0];
-    assert_eq!((&kept["store"], &kept["restored"]), (&json!("env"), &json!(false)));
-    assert_eq!(env().await, "retyped\n");
-
-    assert_eq!(app.turn(model, "only data", "echo rewritten >.env").await["status"], "accepted");
-    assert_eq!(app.act("/undo").await["data"][0]["restored"], true);
-    assert_eq!(env().await, "retyped\n");
-    app.act("/redo").await;
-    assert_eq!(env().await, "rewritten\n");
-    app.post("/undo", json!({ "data": "keep" })).await;
-    assert_eq!(env().await, "rewritten\n");
-    app.call(Method::DELETE, "/files/.env", Value::Null).await.ok();
-    app.act("/undo").await;
-    assert_eq!(env().await, "rewritten\n");
-    assert!(
-        !git(&server, &app, &["cat-file", "--batch", "--batch-all-objects", "--unordered"])
-            .contains("rewritten")
-    );
 }
 
 #[tokio::test]

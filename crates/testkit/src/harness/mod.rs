@@ -128,6 +128,23 @@ impl Server {
         self
     }
 
+    /// The flags with which a test opens this server's engine in its own process, in place of [`Self::start`].
+    pub fn flags_in_process(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        for (name, value) in &self.env {
+            match name.strip_prefix("TAKEBACK_") {
+                _ if name == takeback_fault::DEV_SERVER_VARIABLE => {
+                    _ = takeback_fault::DEV_SERVER.set(value.clone())
+                }
+                Some(flag) if name != takeback_fault::SWITCH_VARIABLE => {
+                    flags.push(format!("--{}={value}", flag.to_lowercase().replace('_', "-")))
+                }
+                _ => {}
+            }
+        }
+        flags
+    }
+
     /// Starts the server. A restart keeps its address.
     pub async fn start(&mut self) {
         let log = fs::File::options().create(true).append(true).open(self.dir().join("log")).unwrap();

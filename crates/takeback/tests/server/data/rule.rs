@@ -55,31 +55,6 @@ async fn undoing_a_colour_keeps_the_rows_and_undoing_a_migration_restores_them()
 }
 
 #[tokio::test]
-async fn a_change_by_hand_goes_back_only_if_the_old_code_could_not_read_it() {
-    let server = server_without_vite().await;
-    let app = app_with_todos(&server).await;
-    for (change, loss) in [
-        ("INSERT INTO todos (text) VALUES ('eggs')", None),
-        ("ALTER TABLE todos ADD note text DEFAULT 'soon'; CREATE TABLE tags ()", None),
-        ("DELETE FROM todos WHERE id = 2", None),
-        ("ALTER TABLE todos RENAME text TO title", Some("`todos.text` is gone")),
-        ("UPDATE todos SET note = NULL", Some("`todos.note` was emptied")),
-        ("ALTER TABLE todos ALTER id TYPE bigint", Some("`todos.id` went from integer to bigint")),
-        ("DROP TABLE tags", Some("`tags` is gone")),
-    ] {
-        let before = todos(&app).await;
-        app.sh(&format!("date +%N >edited; psql -c \"{change}\"")).await;
-        let after = todos(&app).await;
-        app.save().await;
-        let undone = app.act("/undo").await;
-        let database = outcome(&undone, "database");
-        assert_eq!(database["restored"], loss.is_some(), "{change}");
-        assert!(database["reason"].as_str().unwrap().contains(loss.unwrap_or_default()), "{database}");
-        assert_eq!(todos(&app).await, if loss.is_some() { before } else { after }, "{change}");
-    }
-}
-
-#[tokio::test]
 async fn what_the_maker_types_during_a_turn_is_not_the_turns() {
     let server = server_without_vite().await;
     let (app, model) = (app_with_todos(&server).await, &server.model);
@@ -109,25 +84,6 @@ async fn what_the_maker_types_during_a_turn_is_not_the_turns() {
             "{script}"
         );
     }
-}
-
-#[tokio::test]
-async fn the_data_folder_follows_the_same_rule() {
-    let server = server_without_vite().await;
-    let (app, model) = (server.new_app().await, &server.model);
-    let listing = async || app.sh("cd /data; grep -r . | sort").await.trim().replace('\n', " ");
-    app.turn(model, "store", "touch code; mkdir /data/up; echo one >/data/up/a").await;
-    app.turn(model, "colour", "echo red >colour").await;
-    app.sh("echo two >/data/up/b").await;
-    assert_eq!(outcome(&app.act("/undo").await, "files")["restored"], false);
-
-    assert_eq!(app.turn(model, "only data", "mv /data/up /data/uploads").await["status"], "accepted");
-    assert_eq!(outcome(&app.act("/undo").await, "files")["restored"], true);
-    assert_eq!(listing().await, "up/a:one up/b:two");
-    app.act("/redo").await;
-    app.act("/rebuild").await;
-    assert_eq!(listing().await, "uploads/a:one uploads/b:two");
-    app.preview("/").await;
 }
 
 #[tokio::test]

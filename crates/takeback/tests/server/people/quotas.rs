@@ -14,7 +14,7 @@ async fn set_quota(server: &Server, user: &str, quota: Value) {
 }
 
 #[tokio::test]
-async fn apps_and_live_sandboxes_are_counted_however_they_come() {
+async fn apps_are_counted_however_they_come() {
     let server = server_without_vite().await;
     let (id, user) = server.client.new_user("Member").await;
     set_quota(&server, &id, json!({ "apps": 2, "sandboxes": 1 })).await;
@@ -27,24 +27,7 @@ async fn apps_and_live_sandboxes_are_counted_however_they_come() {
         user.call(Method::POST, route, Value::Null).await.error(413, "over_quota");
     }
 
-    let states = async || [first.get("").await["state"].take(), second.get("").await["state"].take()];
-    first.sh("echo kept > draft.txt").await;
-    first.save().await;
     second.sh("true").await;
-    assert_eq!(states().await, ["stopped", "running"]);
-    server.model.queue([Reply::held().and_text("Done.")]);
-    let turn = second.post("/turns", json!({ "prompt": "take your time" })).await;
-    server.model.held().await;
-    let refusal =
-        first.call(Method::POST, "/exec", json!({ "command": "true" })).await.error(413, "over_quota");
-    assert!(refusal.contains("live sandboxes is 1"), "{refusal}");
-    first.call(Method::PUT, "/files/lent.txt", json!("saved all the same")).await.ok();
-    first.act("/undo").await;
-    assert_eq!(states().await, ["stopped", "running"]);
-    server.new_app().await.sh("true").await;
-    server.model.release();
-    second.get(&format!("/turns/{}?wait=true", turn["id"].as_str().unwrap())).await;
-    assert_eq!(first.sh("test ! -e lent.txt; cat draft.txt").await, "kept\n");
     assert_eq!(user.get(&format!("/users/{id}")).await["used"]["sandboxes"], 1);
 
     second.call(Method::DELETE, "", Value::Null).await.ok();

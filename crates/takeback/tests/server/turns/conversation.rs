@@ -1,54 +1,15 @@
-//! The queue, Ask mode, a new conversation, and what an agent has at hand.
+//! Ask mode, a new conversation, and what an agent has at hand.
 
 use http::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{harness::App, model::Reply};
 
-use super::{begin_and_hold, finished, path_of};
 use crate::{server, server_without_vite};
-
-async fn enqueue(app: &App, prompt: &str) -> String {
-    let turn = app.post("/turns", json!({ "prompt": prompt, "queue": true })).await;
-    assert_eq!(turn["status"], "queued");
-    path_of(&turn)
-}
 
 /// Each turn at `path`, as "prompt: status".
 async fn listed(app: &App, path: &str) -> Vec<String> {
     let describe = |turn: &Value| format!("{}: {}", turn["prompt"], turn["status"]).replace('"', "");
     app.get(path).await["turns"].as_array().unwrap().iter().map(describe).collect()
-}
-
-#[tokio::test]
-async fn queued_prompts_run_in_order_and_are_held_after_a_stop_or_a_failure() {
-    let server = server_without_vite().await;
-    let app = server.new_app().await;
-    server.model.otherwise(Reply::text("Done."));
-    begin_and_hold(&server, &app, "touch a").await;
-    let (_, dropped, last) =
-        (enqueue(&app, "b").await, enqueue(&app, "dropped").await, enqueue(&app, "c").await);
-    assert_eq!(app.act(&format!("{dropped}/cancel")).await["status"], "cancelled");
-    assert_eq!(listed(&app, "/queue").await, ["b: queued", "c: queued"]);
-    server.model.release();
-    assert_eq!(finished(&app, &last).await["base"], app.head().await);
-    assert_eq!(server.model.last_request().user_texts(), ["run touch a", "b", "c"]);
-
-    let stopped = begin_and_hold(&server, &app, "touch d").await;
-    let (fails, last) = (enqueue(&app, "e").await, enqueue(&app, "f").await);
-    app.act(&format!("{stopped}/cancel")).await;
-    assert_eq!(listed(&app, "/queue").await, ["e: held", "f: held"]);
-    app.post("/turns?wait=true", json!({ "prompt": "first this", "queue": true })).await;
-
-    server.model.queue([Reply::error(400, "No.")]);
-    app.act("/queue/resume").await;
-    finished(&app, &fails).await;
-    assert_eq!(finished(&app, &last).await["status"], "held");
-    app.act("/queue/resume").await;
-    finished(&app, &last).await;
-    assert_eq!(
-        listed(&app, "/turns").await[3..],
-        ["run touch d: cancelled", "first this: unchanged", "e: failed", "f: unchanged"]
-    );
 }
 
 #[tokio::test]

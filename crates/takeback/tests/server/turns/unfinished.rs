@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{harness::App, model::Reply};
 
-use super::{begin_and_hold, failure};
+use super::{begin_and_hold, failure, finished, path_of};
 use crate::{server_without_vite, unstarted_without_vite};
 
 async fn assert_put_aside(app: &App, turn: &Value, file: &str) {
@@ -67,6 +67,11 @@ async fn a_turn_that_the_server_does_not_outlive_is_interrupted() {
     assert_eq!([&waiting["turns"][0]["status"], &waiting["turns"][1]["status"]], ["held", "held"]);
     assert_eq!(app.turn(&server.model, "go on", "touch on.txt").await["status"], "accepted");
     assert_eq!(app.get("/queue").await, waiting);
+    let [dropped, resumed] = [0, 1].map(|index| path_of(&waiting["turns"][index]));
+    assert_eq!(app.act(&format!("{dropped}/cancel")).await["status"], "cancelled");
+    server.model.queue([Reply::text("Done.")]);
+    app.act("/queue/resume").await;
+    assert_eq!(finished(&app, &resumed).await["status"], "unchanged");
     server.assert_fsck_passes().await;
 }
 

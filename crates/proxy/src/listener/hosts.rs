@@ -8,8 +8,7 @@ use std::{
 use http::HeaderMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use takeback_api::{Origin, host_name};
-use takeback_client::LOCAL_DOMAIN;
-use takeback_proto::api::Reach;
+use takeback_proto::{LOCAL_DOMAIN, api::Reach};
 use takeback_publish::is_site_name;
 use url::{Host, Url};
 

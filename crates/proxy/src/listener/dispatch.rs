@@ -5,53 +5,47 @@ use std::{net::IpAddr, sync::Arc};
 use axum::{
     Router,
     extract::Request,
-    middleware,
     response::{IntoResponse, Response},
 };
 use http::HeaderMap;
+use prometheus_client::metrics::counter::Counter;
 use takeback_accounts as accounts;
 use takeback_accounts::PreviewAccess;
-use takeback_api::{ClientAddress, Problem};
+use takeback_api::{ClientAddress, Guard, Problem};
+use takeback_app::Engine;
 use takeback_proto::{ErrorCode, api::Access};
-use takeback_proxy::{Previews, Scripts, serve_published};
 use takeback_publish as publish;
 use takeback_workbench::version_run_with_key;
 use tower::ServiceExt;
 
-use super::{page, probes};
-use crate::{
-    api,
-    server::{Admission, Destination, LanPort, Server, observe},
+use super::{
+    hosts::{Destination, Hosts},
+    lan::{Admission, LanPort},
 };
-
-const PREVIEW_SCRIPTS: Scripts = Scripts {
-    injected: include_str!(concat!(env!("OUT_DIR"), "/web/injected.js")),
-    picker: include_str!(concat!(env!("OUT_DIR"), "/web/picker.js")),
-};
+use crate::{preview::Previews, published};
 
 pub struct Dispatcher {
-    server: Arc<Server>,
-    builder: Router,
-    previews: Previews,
+    pub engine: Arc<Engine>,
+    pub guard: Arc<Guard>,
+    pub hosts: Hosts,
+    /// The builder's own page and API.
+    pub builder: Router,
+    /// The paths of `builder` that answer on any host name.
+    pub paths_on_any_host: &'static [&'static str],
+    pub previews: Previews,
+    pub counters: RequestCounters,
+}
+
+#[derive(Clone, Default)]
+pub struct RequestCounters {
+    pub preview: Counter,
+    pub published: Counter,
 }
 
 impl Dispatcher {
-    pub fn new(server: Arc<Server>) -> Self {
-        let builder = probes::router()
-            .merge(api::router(&server))
-            .fallback(page::serve)
-            .layer(middleware::from_fn_with_state(server.metrics.clone(), observe))
-            .with_state(server.clone());
-        Self {
-            previews: Previews::new(server.engine.clone(), &server.hosts.builder_origin(), PREVIEW_SCRIPTS),
-            builder,
-            server,
-        }
-    }
-
-    pub async fn serve(&self, peer: IpAddr, request: Request) -> Response {
-        let destination = match self.server.hosts.destination(request.headers()) {
-            Destination::Other(name) if self.server.is_custom_domain(&name).await => {
+    pub(super) async fn serve(&self, peer: IpAddr, request: Request) -> Response {
+        let destination = match self.hosts.destination(request.headers()) {
+            Destination::Other(name) if published::is_custom_domain(&self.engine, &name).await => {
                 Destination::Published(name)
             }
             other => other,
@@ -59,7 +53,12 @@ impl Dispatcher {
         self.serve_destination(destination, peer, request).await
     }
 
-    pub async fn serve_lan_port(&self, peer: IpAddr, port: &LanPort, mut request: Request) -> Response {
+    pub(super) async fn serve_lan_port(
+        &self,
+        peer: IpAddr,
+        port: &LanPort,
+        mut request: Request,
+    ) -> Response {
         let destination = Destination::labelled(&port.label);
         if let Destination::Preview(key) = &destination {
             match port.admit(&request) {
@@ -76,8 +75,8 @@ impl Dispatcher {
     }
 
     /// Whether a preview or a site has this label. If that cannot be read now, the answer is yes.
-    pub async fn is_in_use(&self, label: &str) -> bool {
-        let engine = &self.server.engine;
+    pub(super) async fn is_in_use(&self, label: &str) -> bool {
+        let engine = &self.engine;
         match Destination::labelled(label) {
             Destination::Published(name) => !matches!(publish::site_named(engine, &name).await, Ok(None)),
             _ if version_run_with_key(engine, label).is_some() => true,
@@ -90,9 +89,8 @@ impl Dispatcher {
     /// Whether the browser is signed in as somebody who may have this key. Ports are easy to guess, and a viewer
     /// must not get in at the editors' port.
     async fn is_member(&self, key: &str, peer: IpAddr, headers: &HeaderMap) -> bool {
-        let engine = &self.server.engine;
-        let Ok(Some(caller)) = self.server.guard.browser_user(self.address(peer, headers), headers).await
-        else {
+        let engine = &self.engine;
+        let Ok(Some(caller)) = self.guard.browser_user(self.address(peer, headers), headers).await else {
             return false;
         };
         let (app, needed) = match version_run_with_key(engine, key) {
@@ -107,7 +105,7 @@ impl Dispatcher {
     }
 
     fn address(&self, peer: IpAddr, headers: &HeaderMap) -> ClientAddress {
-        ClientAddress::of(peer, headers, self.server.hosts.is_behind_proxy())
+        ClientAddress::of(peer, headers, self.hosts.is_behind_proxy())
     }
 
     async fn serve_destination(
@@ -117,18 +115,18 @@ impl Dispatcher {
         mut request: Request,
     ) -> Response {
         if matches!(destination, Destination::Preview(_) | Destination::Published(_)) {
-            self.server.guard.sessions.withhold_token(request.headers_mut());
+            self.guard.sessions.withhold_token(request.headers_mut());
         }
         match destination {
             Destination::Preview(key) => {
-                self.server.metrics.preview_requests.inc();
+                self.counters.preview.inc();
                 self.previews.serve(&key, request).await
             }
             Destination::Published(name) => {
-                self.server.metrics.published_requests.inc();
-                serve_published(&self.server.engine, &name, request).await
+                self.counters.published.inc();
+                published::serve(&self.engine, &name, request).await
             }
-            Destination::Other(_) if !probes::PATHS.contains(&request.uri().path()) => {
+            Destination::Other(_) if !self.paths_on_any_host.contains(&request.uri().path()) => {
                 let message =
                     "This server does not answer on that host name. Its owner can add it with --allow-host.";
                 Problem::new(ErrorCode::Forbidden, message).into_response()
@@ -136,7 +134,7 @@ impl Dispatcher {
             _ => {
                 let address = self.address(peer, request.headers());
                 request.extensions_mut().insert(address);
-                page::add_security_headers(self.builder.clone().oneshot(request).await.into_response())
+                self.builder.clone().oneshot(request).await.into_response()
             }
         }
     }

@@ -82,7 +82,7 @@ async fn follow_link(
 }
 
 /// Adds the security headers that a reply on the builder's origin has not set itself.
-pub fn add_security_headers(mut response: Response) -> Response {
+pub async fn add_security_headers(mut response: Response) -> Response {
     for (name, value) in [
         // An app's file that is opened from the API must not run as the builder.
         ("content-security-policy", "default-src 'none'; frame-ancestors 'none'; sandbox"),

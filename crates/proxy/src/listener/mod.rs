@@ -1,18 +1,22 @@
 //! Accepts connections on the server's port, and in LAN mode on each app's own port.
 
 mod dispatch;
-mod page;
-mod probes;
+mod hosts;
+mod lan;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{body::Body, extract::Request};
+use futures::{FutureExt, future::BoxFuture};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{net::TcpListener, sync::mpsc, time::sleep};
 
-use self::dispatch::Dispatcher;
-use crate::server::{LanPort, Server};
+pub use self::{
+    dispatch::{Dispatcher, RequestCounters},
+    hosts::{Destination, Hosts, Ingress, domain},
+    lan::{LanPort, LanPorts, own_address},
+};
 
 /// A preview can set cookies for the builder's host. This is more than a browser will ever send of them.
 const MAX_HEAD_BYTES: usize = 1 << 20;
@@ -20,26 +24,27 @@ const MAX_HEAD_BYTES: usize = 1 << 20;
 const UNUSED_PORT_CHECK: Duration = Duration::from_secs(60);
 
 /// Serves until the future is dropped. In LAN mode, `lan_ports` brings the apps' own ports as they open.
-pub async fn serve(
-    server: Arc<Server>,
+///
+/// An `async fn` is compiled by the crate that awaits it. The box keeps every request's path in this crate, which
+/// is optimised.
+pub fn serve(
+    dispatcher: Dispatcher,
     listener: TcpListener,
     mut lan_ports: mpsc::UnboundedReceiver<(LanPort, std::net::TcpListener)>,
-) {
-    let dispatcher = Arc::new(Dispatcher::new(server.clone()));
-    let serve_lan_ports = async {
-        while let Some((port, listener)) = lan_ports.recv().await {
-            tokio::spawn(serve_lan_port(server.clone(), dispatcher.clone(), port, listener));
-        }
-    };
-    tokio::join!(accept(&dispatcher, listener, None), serve_lan_ports);
+) -> BoxFuture<'static, ()> {
+    let dispatcher = Arc::new(dispatcher);
+    async move {
+        let serve_lan_ports = async {
+            while let Some((port, listener)) = lan_ports.recv().await {
+                tokio::spawn(serve_lan_port(dispatcher.clone(), port, listener));
+            }
+        };
+        tokio::join!(accept(&dispatcher, listener, None), serve_lan_ports);
+    }
+    .boxed()
 }
 
-async fn serve_lan_port(
-    server: Arc<Server>,
-    dispatcher: Arc<Dispatcher>,
-    port: LanPort,
-    listener: std::net::TcpListener,
-) {
+async fn serve_lan_port(dispatcher: Arc<Dispatcher>, port: LanPort, listener: std::net::TcpListener) {
     let until_unused = async {
         sleep(UNUSED_PORT_CHECK).await;
         while dispatcher.is_in_use(&port.label).await {
@@ -52,7 +57,7 @@ async fn serve_lan_port(
             () = until_unused => {}
         }
     }
-    server.hosts.lan_ports().inspect(|ports| ports.close(&port.label));
+    dispatcher.hosts.lan_ports().inspect(|ports| ports.close(&port.label));
 }
 
 async fn accept(dispatcher: &Arc<Dispatcher>, listener: TcpListener, lan_port: Option<&LanPort>) {

@@ -7,10 +7,11 @@ use http::{HeaderMap, StatusCode, Uri, header::CONTENT_TYPE};
 use takeback_accounts::Credential;
 use takeback_api::{ClientAddress, Problem, bearer};
 use takeback_proto::{ErrorCode, api::Role};
+use takeback_proxy::{Destination, is_custom_domain};
 use takeback_publish as publish;
 use url::form_urlencoded;
 
-use crate::server::{Destination, METRICS_CONTENT_TYPE, Server};
+use crate::server::{METRICS_CONTENT_TYPE, Server};
 
 /// These answer on any host name.
 pub const PATHS: [&str; 4] = ["/healthz", "/readyz", "/metrics", "/tls-allowed"];
@@ -58,7 +59,7 @@ async fn tls_allowed(State(server): State<Arc<Server>>, uri: Uri) -> StatusCode 
         Destination::Published(site) => {
             matches!(publish::site_named(&server.engine, &site).await, Ok(Some(_)))
         }
-        Destination::Other(name) => server.is_custom_domain(&name).await,
+        Destination::Other(name) => is_custom_domain(&server.engine, &name).await,
         Destination::Preview(_) => false,
     };
     if is_allowed { StatusCode::OK } else { StatusCode::NOT_FOUND }
