@@ -130,6 +130,37 @@ const missedChanges = {
   },
 };
 
+// Vite reads its config before it watches it, and ignores a change that comes while it restarts. So after each start
+// this looks for a config file that has changed since that start began.
+let startedAt = Date.now();
+
+const missedConfig = {
+  name: "takeback:missed-config",
+  configureServer(server) {
+    const { config, httpServer, restart, watcher } = server;
+    let restarting;
+    server.restart = (...options) => {
+      if (!restarting) startedAt = Date.now();
+      restarting ??= restart(...options).finally(() => {
+        restarting = undefined;
+      });
+      return restarting;
+    };
+
+    function tellIfMissed() {
+      const changedAt = (file) => fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs;
+      const isNew = (file) => changedAt(file) > startedAt && changedAt(file) < Date.now();
+      const missed = config.configFileDependencies.find(isNew);
+      if (missed) watcher.emit("change", missed);
+    }
+    const lookAgain = () => setTimeout(tellIfMissed, LOOK_AGAIN_AFTER_MS);
+    httpServer.once("listening", () => {
+      lookAgain();
+      watcher.once("ready", lookAgain);
+    });
+  },
+};
+
 // With no package.json, the files are a site as they stand. Vite would refuse their import maps and loose HTML.
 const isPlain = () => !fs.existsSync("package.json");
 const PLAIN_TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/javascript" };
@@ -161,7 +192,7 @@ const plainSite = {
 try {
   const server = await vite.createServer({
     ...(isPlain() && { appType: "mpa", optimizeDeps: { noDiscovery: true } }),
-    plugins: [serverSide, deletedFiles, missedChanges, plainSite],
+    plugins: [serverSide, deletedFiles, missedChanges, missedConfig, plainSite],
     server: { host: "127.0.0.1", port, strictPort: true },
   });
   await server.listen();

@@ -88,3 +88,20 @@ console.log(served);
 END"#;
     assert_eq!(app.sh(script).await.trim(), "10");
 }
+
+#[tokio::test]
+async fn a_config_that_changes_while_vite_starts_comes_into_force() {
+    let server = server().await;
+    let app = server.new_app().await;
+    let replaces_itself =
+        r#"import fs from "node:fs"; fs.copyFileSync("next.txt", "vite.config.ts"); export default {};"#;
+    app.sh(&format!(
+        "{ECHOING_CONFIG}\nmv vite.config.ts next.txt; echo '{replaces_itself}' >vite.config.ts"
+    ))
+    .await;
+    let echo = async || {
+        let request = app.client.anonymous(Method::POST, "/echo").header("host", &app.preview_host);
+        request.body("hello").send().await.ok()?.text().await.ok().filter(|echoed| echoed == "hello")
+    };
+    eventually("the last config is in force", echo).await;
+}
