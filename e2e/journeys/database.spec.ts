@@ -20,7 +20,7 @@ insert into todos (text) select '<b>Todo</b> ' || n from generate_series(1, 60) 
 create table "it's ""odd\\" (at point);
 `;
 
-test("a database is added, browsed, queried and restored", async ({ builder, model, page, server }) => {
+test("a database is added, browsed, queried and restored @slow", async ({ builder, model, page, server }) => {
   const app = await server.newApp();
   await builder.open(app);
   const open = (name: string) => page.getByRole("tab", { name, exact: true }).click();

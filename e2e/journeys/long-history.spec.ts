@@ -3,7 +3,7 @@ import { expect, test } from "../support/test";
 
 const VERSIONS = process.env.TAKEBACK_TEST_FULL ? 10_000 : 120;
 
-test("a long history and a long chat are read only as far as they are looked at", async ({
+test("a long history and a long chat are read only as far as they are looked at @slow", async ({
   builder,
   model,
   page,

@@ -97,6 +97,7 @@ fn edited(backup: &[u8], sql: &str) -> Vec<u8> {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_running_server_comes_back_whole_on_another() {
     let first = server_without_vite().await;
     let (app, busy) = (app_with_history(&first).await, first.new_app().await);

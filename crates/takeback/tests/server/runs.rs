@@ -52,6 +52,7 @@ async fn until_disks(server: &Server, count: usize) {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_version_runs_on_a_copy_of_its_own_data_even_during_a_turn() {
     let server = server().await;
     let app = server.new_app().await;

@@ -216,6 +216,7 @@ async fn a_fork_stands_alone() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn packages_follow_the_lockfile_with_no_network() {
     let mut server = server().await;
     let app = server.new_app().await;

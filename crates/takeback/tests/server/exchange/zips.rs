@@ -45,6 +45,7 @@ pub async fn import(server: &Server, zip: Vec<u8>) -> Answer {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_zip_as_people_make_it_comes_in_and_goes_out() {
     let server = server_without_vite().await;
     let zip = zip_of_text(&[

@@ -100,6 +100,7 @@ async fn each_fault_is_found_at_its_line() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn sound_apps_raise_no_alarm_and_are_left_as_they_were() {
     let (_server, app) = inspected_app().await;
     let before = app.walk().await;

@@ -34,6 +34,7 @@ async fn notices(app: &App) -> String {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_frozen_database_is_noticed_and_neither_stop_nor_rebuild_loses_a_row() {
     let server = server_without_vite().await;
     let app = server.new_app().await;

@@ -53,6 +53,7 @@ async fn published_copy(server: &Server, app: &App) -> App {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn live_data_is_its_own_and_outlasts_sleep_and_a_power_cut() {
     let mut server = unstarted_without_vite().await;
     server.start().await;

@@ -5,6 +5,7 @@ use super::neon_mock::{KEY, NeonMock, PASSWORD};
 use crate::unstarted_without_vite;
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
     let (neon, mut server) = tokio::join!(NeonMock::start(), unstarted_without_vite());
     server.set("TAKEBACK_NEON_API_URL", &neon.url).set("SSL_CERT_FILE", neon.roots().display()).start().await;

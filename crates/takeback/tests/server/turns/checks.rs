@@ -170,6 +170,7 @@ async fn the_tour_passes_every_check_with_no_model() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn the_tour_plays_with_no_model() {
     let mut server = unstarted_without_vite().await;
     server.without_model().start().await;
