@@ -41,10 +41,9 @@ async function bareRender() {
 }
 
 async function checks() {
-  const { thumbnail, types, build, render, imports } = await (
-    await fetch(`${inspector}/check`, { method: "POST" })
-  ).json();
-  for (const outcome of [types, build, render, imports]) assert.deepEqual(outcome, { outcome: "ran", findings: [] });
+  const { thumbnail, checks } = await (await fetch(`${inspector}/check`, { method: "POST" })).json();
+  assert.equal(Object.keys(checks).length, 4);
+  for (const outcome of Object.values(checks)) assert.deepEqual(outcome, { outcome: "ran", findings: [] });
   assert(thumbnail);
 }
 
