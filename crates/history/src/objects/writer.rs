@@ -3,13 +3,12 @@
 use std::{
     collections::BTreeMap,
     io::{self, BufWriter, Read, Seek, SeekFrom, Write},
-    mem,
     path::Path,
 };
 
-use flate2::{Compression, write::ZlibEncoder};
 use gix_object::Kind;
 use gix_pack::data::{self, entry::Header};
+use gix_zlib::{Compression, stream::deflate};
 use takeback_proto::Sha;
 use tempfile::NamedTempFile;
 
@@ -30,13 +29,11 @@ pub struct PackWriter<'o> {
     /// The pack's temporary file, created when the first new object is written.
     file: Option<BufWriter<NamedTempFile>>,
     len: u64,
-    /// Kept for the next object of the same level, since making one costs more than compressing a small file.
-    encoder: Option<(Compression, ZlibEncoder<Vec<u8>>)>,
 }
 
 impl<'o> PackWriter<'o> {
     pub(super) fn new(objects: &'o Objects) -> Self {
-        Self { objects, written: BTreeMap::new(), file: None, len: PACK_HEADER_LEN, encoder: None }
+        Self { objects, written: BTreeMap::new(), file: None, len: PACK_HEADER_LEN }
     }
 
     pub fn contains(&self, sha: Sha) -> bool {
@@ -97,26 +94,19 @@ impl<'o> PackWriter<'o> {
     ) -> Result<(T, Location, u64)> {
         let (dir, offset) = (&self.objects.pack_dir, self.len);
         let (header, level) = match kind {
-            Kind::Blob => (Header::Blob, Compression::fast()),
+            Kind::Blob => (Header::Blob, Compression::BEST_SPEED),
             // A tree is mostly hashes, which do not compress. Compaction turns trees into deltas later.
-            Kind::Tree => (Header::Tree, Compression::none()),
-            Kind::Commit => (Header::Commit, Compression::fast()),
-            Kind::Tag => (Header::Tag, Compression::fast()),
-        };
-        let mut encoder = match self.encoder.take() {
-            Some((of_level, encoder)) if of_level == level => encoder,
-            _ => ZlibEncoder::new(Vec::new(), level),
+            Kind::Tree => (Header::Tree, Compression::NONE),
+            Kind::Commit => (Header::Commit, Compression::BEST_SPEED),
+            Kind::Tag => (Header::Tag, Compression::BEST_SPEED),
         };
         let mut entry = Crc32Writer { out: self.file()?, crc32: crc32fast::Hasher::new(), len: 0 };
         header.write_to(size, &mut entry).doing("writing a pack in", dir)?;
-        let value = produce(&mut |bytes| {
-            let compressed = encoder.write_all(bytes).map(|()| mem::take(encoder.get_mut()));
-            compressed.and_then(|bytes| entry.write_all(&bytes)).doing("writing a pack in", dir)
-        })?;
-        encoder.reset(Vec::new()).and_then(|rest| entry.write_all(&rest)).doing("writing a pack in", dir)?;
-        let (location, len) = (Location { offset, crc32: entry.crc32.finalize() }, entry.len);
-        self.encoder = Some((level, encoder));
-        Ok((value, location, len))
+        let mut deflate = deflate::Write::new(&mut entry, level);
+        let value = produce(&mut |bytes| deflate.write_all(bytes).doing("writing a pack in", dir))?;
+        deflate.flush().doing("writing a pack in", dir)?;
+        drop(deflate);
+        Ok((value, Location { offset, crc32: entry.crc32.finalize() }, entry.len))
     }
 
     fn file(&mut self) -> Result<&mut BufWriter<NamedTempFile>> {
@@ -213,7 +203,8 @@ impl<W: Write> Write for Crc32Writer<W> {
         Ok(bytes.len())
     }
 
+    /// Does nothing: the compressor flushes after each entry, which should not cost a system call.
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        Ok(())
     }
 }

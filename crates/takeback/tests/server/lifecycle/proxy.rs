@@ -1,6 +1,6 @@
 use reqwest::Method;
 use takeback_testkit::{
-    harness::{TOKEN, eventually},
+    harness::{App, TOKEN, eventually},
     model::Reply,
 };
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -19,18 +19,20 @@ export default { plugins: [{ name: "echo", configureServer({ middlewares, httpSe
 } }] };
 END"#;
 
+/// `None` unless the dev server sends the body back.
+async fn echo(app: &App, body: &str) -> Option<String> {
+    let request = app.client.anonymous(Method::POST, "/echo").header("host", &app.preview_host);
+    request.body(body.to_owned()).send().await.ok()?.text().await.ok().filter(|echoed| echoed == body)
+}
+
 #[tokio::test]
 async fn the_preview_follows_its_config_and_carries_bodies_streams_and_sockets() {
     let server = server().await;
     let app = server.new_app().await;
     app.preview("/").await;
     app.sh(ECHOING_CONFIG).await;
-    let echo = async |body: &str| {
-        let request = app.client.anonymous(Method::POST, "/echo").header("host", &app.preview_host);
-        request.body(body.to_owned()).send().await.ok()?.text().await.ok().filter(|echoed| echoed == body)
-    };
-    eventually("the new config is in force", async || echo("hello").await).await;
-    assert!(echo(&"large".repeat(1 << 20)).await.is_some());
+    eventually("the new config is in force", async || echo(&app, "hello").await).await;
+    assert!(echo(&app, &"large".repeat(1 << 20)).await.is_some());
     for (token, seen) in [(TOKEN, ""), ("the-apps-own", "Bearer the-apps-own")] {
         let answer = app.preview_request("/who").bearer_auth(token).send().await.unwrap();
         assert_eq!(answer.text().await.unwrap(), seen);
@@ -99,9 +101,5 @@ async fn a_config_that_changes_while_vite_starts_comes_into_force() {
         "{ECHOING_CONFIG}\nmv vite.config.ts next.txt; echo '{replaces_itself}' >vite.config.ts"
     ))
     .await;
-    let echo = async || {
-        let request = app.client.anonymous(Method::POST, "/echo").header("host", &app.preview_host);
-        request.body("hello").send().await.ok()?.text().await.ok().filter(|echoed| echoed == "hello")
-    };
-    eventually("the last config is in force", echo).await;
+    eventually("the last config is in force", async || echo(&app, "hello").await).await;
 }
