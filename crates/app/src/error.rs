@@ -46,6 +46,8 @@ pub enum AppError {
 
     #[error("This app has no snapshot {0}.")]
     NoSuchSnapshot(u64),
+    #[error("No rows were left behind as {0}.")]
+    NothingLeftBehind(Sha),
     #[error("Name at least one snapshot.")]
     NoSnapshotNamed,
     #[error("Name at most one snapshot of each store.")]
@@ -84,7 +86,7 @@ impl Failure for AppError {
         use AppError::*;
         match self {
             NoSuchApp | NotInBin | NoSuchTurn | NoSuchVersion(_) => ErrorCode::NotFound,
-            NoSuchSnapshot(_) | NoSuchDevice | NoDatabase => ErrorCode::NotFound,
+            NoSuchSnapshot(_) | NothingLeftBehind(_) | NoSuchDevice | NoDatabase => ErrorCode::NotFound,
             EmptyName | EmptyPrompt | NoSuchTool { .. } | ScaffoldFailed { .. } => ErrorCode::BadRequest,
             CannotTakeBack | NoSnapshotNamed | StoreNamedTwice | DeviceNamedTwice => ErrorCode::BadRequest,
             NeonUnavailable | NeonKeyFixed | NeonKeyInvalid | NeonKeyMissing => ErrorCode::BadRequest,

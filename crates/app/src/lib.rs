@@ -55,6 +55,7 @@ pub use self::{
         apps::{AppRecord, AppRows, PREVIEW_KEY_CHARS, app_from_row, new_preview_key},
         bin::BinRows,
         data::{DataSnapshot, SnapshotRows},
+        data_changes::DataChangeRows,
         devices::DeviceRows,
         ledger::{LedgerPosition, LedgerRows},
         makers::{MakerRows, ORIGINAL_APP},

@@ -103,14 +103,16 @@ pub struct MoveArgs {
     #[command(flatten)]
     pub(crate) which: WhichApp,
     /// What becomes of the app's data
-    #[arg(long, default_value = "auto")]
+    #[arg(long, default_value = "merge")]
     pub(crate) data: Data,
 }
 
 #[derive(Clone, Copy, ValueEnum, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Data {
-    /// Restore it if a turn on the way changed it, or if that version could not read it
+    /// Take back what the turns on the way did to it, and keep what people did
+    Merge,
+    /// Restore it whole if a turn on the way changed it, or if that version could not read it
     Auto,
     /// Leave it as it is now
     Keep,

@@ -73,7 +73,11 @@ async fn send_move(server: &Connection, out: &Output, app: &App, route: &str, bo
             DataStore::Files => "The files in /data",
             DataStore::Browser => "Browser storage",
         };
-        let fate = if data.restored { "restored" } else { "kept" };
+        let fate = match (data.merged, data.restored) {
+            (true, _) => "merged",
+            (false, true) => "restored",
+            (false, false) => "kept",
+        };
         out.line(PLAIN, &format!("{store}: {fate}. {}", data.reason))?;
         if let Some(warning) = &data.warning {
             out.line(BOLD, warning)?;

@@ -31,10 +31,18 @@ pub struct Chunked {
 impl Chunked {
     /// Writes the new chunks of `content`. Nothing refers to them until [`store`](Self::store) is called.
     pub fn write(content: impl Read, pack: &mut PackWriter) -> Result<Self> {
+        Self::of_chunks(&Self::write_chunks(content, pack)?, pack)
+    }
+
+    pub fn write_chunks(content: impl Read, pack: &mut PackWriter) -> Result<Vec<Sha>> {
         let (min, average, max) = CHUNK_BYTES;
-        let chunks = StreamCDC::new(content, min, average, max)
+        StreamCDC::new(content, min, average, max)
             .map(|chunk| pack.write_blob(&chunk.map_err(|error| Error::Disk(error.into()))?.data))
-            .collect::<Result<Vec<_>>>()?;
+            .collect()
+    }
+
+    /// The stream that these blobs make up, wherever they were cut.
+    pub fn of_chunks(chunks: &[Sha], pack: &mut PackWriter) -> Result<Self> {
         let pages = chunks
             .split_inclusive(|chunk| chunk.0[0].is_multiple_of(AVERAGE_CHUNKS_PER_PAGE))
             .map(|page| pack.write_blob(&page.iter().flat_map(|chunk| chunk.0).collect::<Vec<_>>()));

@@ -82,6 +82,10 @@ pub const MAX_WRONG_PASSWORDS: usize = 10;
 /// What is kept of each output stream of a command.
 pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
 pub const MAX_EXEC_SECONDS: u64 = 3_600;
+/// Rows that one merge carries over: those that were added, changed or deleted since the turn.
+pub const MAX_MERGED_ROWS: usize = 500_000;
+/// The text of those rows.
+pub const MAX_MERGED_BYTES: usize = 256 * MIB;
 /// Rows in the reply to one query.
 pub const MAX_QUERY_ROWS: usize = 10_000;
 /// What a backup of one app may hold, if it comes over HTTP.

@@ -10,7 +10,7 @@ use takeback_error::{Error, Result};
 use takeback_history::{Change, Entry, EntryKind, PackWriter, Repository, Trees};
 use takeback_proto::{
     AppId, RelPath, Sha,
-    api::{DataChoice, Moved, OperationKind, PreviewStatus, PublishStage, Version},
+    api::{DataChoice, DataStore, Moved, OperationKind, PreviewStatus, PublishStage, Version},
 };
 use takeback_record::CopyFor;
 use takeback_sandbox::blocking;
@@ -23,7 +23,7 @@ use crate::{
     rollback::{reverse_unfinished_switch, roll_back, settled_head},
     tables::{ReleaseRecord, SiteRows, published_copy_in_use},
     traffic::Traffic,
-    trial::judge::{Clearance, Trial},
+    trial::judge::{Clearance, LiveData, Trial},
 };
 
 /// The published copy's version that holds a release.
@@ -62,6 +62,12 @@ pub(crate) async fn switch_server<T, MakeLive: Future<Output = Result<T>>>(
     reverse_unfinished_switch(&published).await?;
     let gap = prepare_copy(&published, app).await?;
     let target = target_for(&published, app, record, choice).await?;
+    let merged = match target {
+        ReleaseVersion::Known(sha) if choice == DataChoice::Merge => {
+            published.change(move |writer| writer.data_after_merge(sha)).await?
+        }
+        _ => None,
+    };
     let trial = Trial {
         app: app.clone(),
         published: published.clone(),
@@ -72,30 +78,48 @@ pub(crate) async fn switch_server<T, MakeLive: Future<Output = Result<T>>>(
         },
         earlier_versions: versions_that_held(app, record).await?,
         choice,
+        merged,
         gap,
     };
-    let Clearance { restore, mut notes } = trial.run().await?;
+    let Clearance { data, mut notes } = trial.run().await?;
 
     set_stage(app, Some(PublishStage::Starting)).await;
     let _switching = published.state::<Traffic>().switching.lock().await;
     let _held_back = published.state::<Traffic>().gate.shut().await;
     let switch = async {
-        if go_to(&published, target).await?.saved.is_some() {
+        let earlier_head = published.record().position.head;
+        let moved = go_to(&published, target, &data).await?;
+        for outcome in
+            moved.data.iter().filter(|outcome| outcome.merged && outcome.store == DataStore::Database)
+        {
+            let hint = if outcome.left_behind.is_empty() {
+                ""
+            } else {
+                " They are in the Data tab, under Snapshots."
+            };
+            notes.push(format!("The live data was merged. {}{hint}", outcome.reason));
+        }
+        if moved.saved.is_some() {
             notes.push(
                 "The server had changed files that were part of its release, and they were replaced. What \
                  must last belongs in the database or in /data."
                     .into(),
             );
         }
-        if let Some(data) = restore {
+        if let LiveData::Restore(data) = data {
             let wanted = [SandboxStore::Database, SandboxStore::Files].map(|store| (store, data[store]));
             published.change(move |writer| writer.make_move(Route::RestoreData(wanted.into()))).await?;
             let note =
                 "The live data was restored. What it replaced is among the live snapshots, in the Data tab.";
             notes.insert(0, note.into());
         }
+        let before_start = published.record().data.stored;
         published.restart_dev_server();
         let head = until_serving(&published, number).await?;
+        // Visitors are held back, so what the start did to the data was the release's migrations.
+        if matches!(data, LiveData::Keep) && published.version(head)?.parent == Some(earlier_head) {
+            published.change(move |writer| writer.attribute_data_to_head(before_start)).await?;
+        }
         let made_live = make_live(Some(head)).await?;
         *settled_head(&published).lock() = head;
         Ok(made_live)
@@ -147,10 +171,11 @@ async fn target_for(
     .await
 }
 
-/// Moves the code, and keeps the data.
-async fn go_to(published: &Arc<App>, target: ReleaseVersion) -> Result<Moved> {
+/// Moves the code. The data is kept, unless it is merged.
+async fn go_to(published: &Arc<App>, target: ReleaseVersion, data: &LiveData) -> Result<Moved> {
+    let choice = if matches!(data, LiveData::Merge) { DataChoice::Merge } else { DataChoice::Keep };
     let made = match target {
-        ReleaseVersion::Known(sha) => return published.move_to(Move::Revert(sha), DataChoice::Keep).await,
+        ReleaseVersion::Known(sha) => return published.move_to(Move::Revert(sha), choice).await,
         ReleaseVersion::New(version) => *version,
     };
     let target = Target {

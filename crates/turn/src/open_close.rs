@@ -16,12 +16,11 @@ pub(crate) fn open_turn(writer: &mut Writer, mut record: TurnRecord) -> Result<S
     drop(writer.app.generated.begin_edit());
     // The timer that refreshes the working snapshot does not do so while a turn runs.
     writer.save_working_snapshot()?;
-    let sandbox = writer.wake()?.sandbox.clone();
+    writer.watch_authors()?;
     writer.app.transact(Survives::PowerCut, |app, tables| {
         app.open_turn = Some(record.turn.id.clone());
         tables.put_turn(&app.id, &record)
     })?;
-    writer.app.watch_authors(sandbox);
     Ok(record.turn.base)
 }
 
@@ -57,7 +56,8 @@ pub(crate) fn conclude(writer: &mut Writer, mut record: TurnRecord) -> Result<()
 /// Saves the turn's work off the stack, and returns the app to head.
 fn abandon(writer: &mut Writer, mut record: TurnRecord) -> Result<()> {
     if writer.app.record().open_turn.is_some() && writer.is_running() {
-        match writer.make_move(Route::AbandonTurn(Box::new(record.clone()))) {
+        let moved = writer.make_move(Route::AbandonTurn(Box::new(record.clone())));
+        match moved.map(|moved| writer.app.report_abandon(&moved)) {
             Err(error) if writer.app.record().open_turn.is_some() => {
                 tracing::warn!("a turn of {} will be put aside at its next start: {error}", writer.app.id);
                 // An agent's own error seldom says that the disk is full.

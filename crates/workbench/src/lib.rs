@@ -8,6 +8,7 @@ mod error;
 mod exec;
 mod files;
 mod history;
+mod left_behind;
 mod run_settings;
 mod snapshots;
 mod terminal;
@@ -25,8 +26,9 @@ pub use self::{
         read::{file_tag, list_folder, read_file, search_files},
     },
     history::{diff, operations, outline, search_versions, version_cards},
+    left_behind::{left_behind_contents, left_behind_file, list_left_behind},
     run_settings::{run_settings, set_run_choices},
-    snapshots::{list_snapshots, snapshot_contents, snapshot_file},
+    snapshots::{SnapshotFile, list_snapshots, snapshot_contents, snapshot_file},
     terminal::{Terminal, open_terminal},
     version_runs::{
         registry::{

@@ -13,8 +13,9 @@ use takeback_proto::{
     Sha,
     api::{self, DataSnapshots, DataStore, SnapshotContents, SnapshotTable},
 };
+use takeback_rows::{SAMPLE_ROWS, sample_dump};
 use takeback_sandbox::blocking;
-use takeback_workspace::{Contents, SAMPLE_ROWS, sample_dump};
+use takeback_workspace::Contents;
 
 use crate::zip::write_zip;
 

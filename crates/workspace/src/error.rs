@@ -39,15 +39,14 @@ pub(crate) enum DatabaseError {
     Unreachable(takeback_sandbox::Error),
     TimedOut { after: Duration },
     BadTransactionList,
+    BadRefusalList,
     CannotSync { stderr: String },
     DumpTimedOut { after: Duration },
     DumpFailed { cause: String },
     LoadTimedOut { after: Duration },
     DumpEndsInStatement,
-    DumpEndsInTable,
     UnknownDumpPart,
     StatementNotUtf8,
-    StatementTooLong { max_bytes: usize },
     TooManyDefinitions { max_bytes: usize },
     RequiredStatementRefused { refusal: String },
 }
@@ -66,6 +65,7 @@ impl DatabaseError {
                 format!("PostgreSQL did not answer within {} seconds.", after.as_secs())
             }
             Self::BadTransactionList => "PostgreSQL's list of transactions makes no sense.".into(),
+            Self::BadRefusalList => "PostgreSQL's list of refused rows makes no sense.".into(),
             Self::CannotSync { stderr } => format!("PostgreSQL cannot be set to sync: {stderr}"),
             Self::DumpTimedOut { after } => {
                 format!("pg_dump did not finish within {} minutes.", after.as_secs() / 60)
@@ -75,12 +75,8 @@ impl DatabaseError {
                 format!("The load did not finish within {} minutes.", after.as_secs() / 60)
             }
             Self::DumpEndsInStatement => "The dump breaks off in the middle of a statement.".into(),
-            Self::DumpEndsInTable => "The dump breaks off in the middle of a table.".into(),
             Self::UnknownDumpPart => "The dump has a part that this Takeback doesn't know.".into(),
             Self::StatementNotUtf8 => "The dump has a statement that is not UTF-8.".into(),
-            Self::StatementTooLong { max_bytes } => {
-                format!("A statement is longer than {} MiB.", max_bytes >> 20)
-            }
             Self::TooManyDefinitions { max_bytes } => {
                 format!("The dump has more than {} MiB of definitions.", max_bytes >> 20)
             }

@@ -4,15 +4,15 @@ use std::fmt::Debug;
 
 use takeback_history::Objects;
 use takeback_proto::{Sha, api::DataStore};
+use takeback_rows::{
+    sample_dump,
+    script::{Item, Script},
+};
 
 use crate::{
     browser_storage::{image::Image, listing, outline},
     data::shape::Contents,
-    database::{
-        sample::sample_dump,
-        script::{Item, Script},
-        statements,
-    },
+    database::statements,
 };
 
 /// Does all that the server does with two snapshots that a browser sends one after the other.

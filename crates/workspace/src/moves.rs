@@ -16,6 +16,7 @@ use takeback_sandbox::files::Staged;
 
 use crate::{
     data::{
+        merge::Merged,
         plan::{DataPlan, DataStep, Ruling},
         restore::DataMove,
         stores::PerStore,
@@ -47,6 +48,7 @@ pub struct StagedMove<'w> {
     /// The changes to the files, for the owner to record. `None` if no file changes.
     pub steps: Option<Arc<[Change]>>,
     pub data_step: DataStep,
+    pub merged: PerStore<Option<Merged>>,
     /// The version that holds what was unsaved.
     pub saved: Option<Version>,
     /// Unsaved files that no version can hold.
@@ -95,6 +97,7 @@ impl Workspace {
         Ok(StagedMove {
             steps,
             data_step,
+            merged: std::mem::take(&mut data.merged),
             saved,
             left_out,
             newly_left_out,

@@ -69,6 +69,11 @@ impl Role {
         self == Self::Published
     }
 
+    /// Whether moves are frequent enough to keep copies of the database ready for them.
+    pub fn parks_copies(self) -> bool {
+        self == Self::Preview
+    }
+
     /// Whether the app's server is its dev server. Otherwise it is a release, which was built beforehand.
     pub fn runs_dev_server(self) -> bool {
         self == Self::Preview

@@ -9,6 +9,7 @@ const TIMELINE = "/api/v1/apps/{id}/timeline";
 const MEMBERS = "/api/v1/apps/{id}/members";
 const QUEUE = "/api/v1/apps/{id}/queue";
 const SNAPSHOTS = "/api/v1/apps/{id}/data/snapshots";
+const LEFT_BEHIND = "/api/v1/apps/{id}/data/left-behind";
 const LISTS = ["/api/v1/apps", "/api/v1/bin"] as const;
 
 /** Reading one of these wakes the app. So they are read again only after something that woke it anyway. */
@@ -31,7 +32,7 @@ const staleRoutes = {
   remote: ["/api/v1/apps/{id}/remote"],
   runs: ["/api/v1/apps/{id}/runs/{run}"],
   browser_storage: ["/api/v1/apps/{id}/data/devices", "/api/v1/apps/{id}/data/devices/{device}"],
-  snapshots: [SNAPSHOTS],
+  snapshots: [SNAPSHOTS, LEFT_BEHIND],
   files: FILES,
 
   browser: ["/api/v1/apps/{id}/browser"],
@@ -55,7 +56,7 @@ const staleRoutes = {
   // An app's stored events.
   turn: [RECORD, TIMELINE, QUEUE, SNAPSHOTS, "/api/v1/apps/{id}/usage"],
   operation: [RECORD, TIMELINE, SNAPSHOTS, "/api/v1/apps/{id}/site"],
-  moved: [SNAPSHOTS, ...DATABASE],
+  moved: [SNAPSHOTS, LEFT_BEHIND, ...DATABASE],
 } satisfies Record<Change["topic"], readonly Route[]> & Partial<Record<AppEvent["type"], readonly Route[]>>;
 
 type Cause = keyof typeof staleRoutes;

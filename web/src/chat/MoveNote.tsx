@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { History, TriangleAlert } from "lucide-react";
 import { use, useEffect, useEffectEvent, useState } from "react";
 import type { MoveReport } from "../api/types";
+import { LeftBehindButton } from "../data/LeftBehind";
 import { type DataLine, describeData, describeRestore } from "../data/outcome";
 import { requestRestore } from "../data/restore";
 import { useIsMoving, useMove } from "../history/useMove";
@@ -33,7 +34,8 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
   const moving = useIsMoving();
   const showPanel = use(ShowPanelContext);
   const { kind, from, to, saved, effects } = report;
-  const canAct = useCanEdit() && app.head === to && !app.running_turn;
+  const canEdit = useCanEdit();
+  const canAct = canEdit && app.head === to && !app.running_turn;
   const data = kind === "restore_data" ? describeRestore(report.data) : describeData(report.data);
   const title = kind === "restore_data" ? data?.title : describeMove(report, timeline);
   const goBack = () => move({ kind: "revert", sha: from });
@@ -42,6 +44,7 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
   const details = [
     ...(saved ? [SET_ASIDE_NOTE] : []),
     ...(restored ? [`${data.title}.`] : []),
+    ...(data?.leftBehind ? data.reasons : []),
     ...(data?.warnings ?? []),
     ...effects.map(({ summary }) => `${summary}.`),
   ];
@@ -53,7 +56,7 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
       Boolean(timeline.find(to)) &&
       (isJump(report) || details.length > 0),
     {
-      tone: data?.warnings.length ? "warn" : "info",
+      tone: data?.warnings.length || data?.leftBehind ? "warn" : "info",
       title: title ?? "",
       details: details,
       action: isJump(report)
@@ -80,6 +83,7 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
         {effects.map(({ kind, summary }) => (
           <p key={kind}>{summary}.</p>
         ))}
+        {canEdit && data?.leftBehind && <LeftBehindButton rows={data.leftBehind} label="See the rows left behind" />}
         {canAct && (
           <fieldset disabled={moving} className="flex min-w-0 flex-wrap gap-1.5 py-0.5 empty:hidden">
             {isLastMove && isJump(report) && (
@@ -92,7 +96,7 @@ export function MoveNote({ report, isNew, isLastMove, isLastOfAll }: Props) {
                 Bring them back
               </Button>
             )}
-            {isLastOfAll && data?.other && <OtherData head={to} {...data.other} />}
+            {isLastOfAll && data?.other && kind !== "take_back" && <OtherData head={to} {...data.other} />}
           </fieldset>
         )}
       </div>

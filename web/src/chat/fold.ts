@@ -121,7 +121,7 @@ export function foldEvents(chat: Chat, events: AppEvent[]): Chat {
 function isTransientMove(item?: ChatItem): boolean {
   if (item?.type !== "move") return false;
   const { kind, saved, data } = item.report;
-  return (kind === "undo" || kind === "redo") && !saved && !data.some(({ restored }) => restored);
+  return (kind === "undo" || kind === "redo") && !saved && !data.some(({ restored, merged }) => restored || merged);
 }
 
 function withText(blocks: Block[], key: number, type: "text" | "thought", text: string): Block[] {

@@ -19,6 +19,7 @@ export function describeMove({ kind, from, to, taken_back }: MoveReport, timelin
     return version ? `version ${version.number}` : "another version";
   };
   if (taken_back) return `Took back ${name(taken_back)}`;
+  if (kind === "abandon") return "Put the turn aside";
   if (kind === "undo") return `Went back to ${name(to)}`;
   return kind === "redo" ? `Went forward to ${name(to)}` : `Went from ${name(from)} to ${name(to)}`;
 }

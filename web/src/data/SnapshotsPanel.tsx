@@ -6,6 +6,7 @@ import { ErrorCallout } from "../ui/Callout";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
+import { LeftBehindList } from "./LeftBehind";
 import { type DataSnapshot, snapshotsQuery } from "./queries";
 import { restoreSnapshots } from "./restore";
 import { SnapshotDialog } from "./SnapshotDialog";
@@ -39,6 +40,7 @@ export function SnapshotsPanel() {
   }
   return (
     <div className="space-y-3">
+      <LeftBehindList />
       <p className="text-muted">
         Newest first. Restoring one leaves the code as it is, and first saves the data that it replaces.
       </p>

@@ -32,3 +32,13 @@ test("a warning goes with the choice that it is about", () => {
   ]);
   expect(line).toMatchObject({ warnings: ["A field is missing."], other: { warnings: ["A column is gone."] } });
 });
+
+test("a merge says what was kept and left behind, and offers the data as it was", () => {
+  const database = { ...outcome("database", true, 8), merged: true, reason: "2 rows were kept.", left_behind_id: "ab" };
+  expect(describeData([outcome("env", false, null), database, outcome("browser", true, 9)])).toMatchObject({
+    title: "Brought the database and the browser's saved data along",
+    reasons: ["2 rows were kept."],
+    leftBehind: "ab",
+    other: { label: "Use the data as it was then", snapshots: [8] },
+  });
+});

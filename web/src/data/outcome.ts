@@ -14,6 +14,8 @@ export interface DataLine {
   reasons: string[];
   /** Why the code may fail on the data that it now has. */
   warnings: string[];
+  /** The id of the rows that a merge left behind. */
+  leftBehind?: string;
   /** The opposite choice (keep for restore, restore for keep), if it would make a difference. */
   other?: { label: string; snapshots: number[]; warnings: string[] };
 }
@@ -33,6 +35,7 @@ function otherChoice(label: string, outcomes: Outcome[]): DataLine["other"] {
 export function describeData(outcomes: Outcome[]): DataLine | undefined {
   if (outcomes.length === 0) return undefined;
   const warnings = distinct(outcomes.map(({ warning }) => warning));
+  if (outcomes.some(({ merged }) => merged)) return { ...describeMerge(outcomes), warnings };
   const restored = outcomes.filter((outcome) => outcome.restored);
   const kept = outcomes.filter((outcome) => !outcome.restored && outcome.other != null);
   const [decided, label] =
@@ -46,6 +49,17 @@ export function describeData(outcomes: Outcome[]): DataLine | undefined {
     reasons: distinct(decided.map(({ reason }) => reason)),
     warnings,
     other: otherChoice(label, decided),
+  };
+}
+
+function describeMerge(outcomes: Outcome[]): Omit<DataLine, "warnings"> {
+  const merged = outcomes.filter(({ merged }) => merged);
+  const followed = outcomes.filter(({ merged, restored }) => merged || restored);
+  return {
+    title: `Brought ${listStores(followed)} along`,
+    reasons: distinct(merged.map(({ reason }) => reason)),
+    leftBehind: merged.find(({ left_behind_id }) => left_behind_id)?.left_behind_id ?? undefined,
+    other: otherChoice("Use the data as it was then", merged),
   };
 }
 

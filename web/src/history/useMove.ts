@@ -11,9 +11,10 @@ export type Move = ({ kind: "undo" | "redo" } | { kind: "revert" | "take-back"; 
 const SLOW_MS = 200;
 
 function request(id: string, move: Move): Promise<Moved> {
+  const data = move.data ?? "merge";
   return "sha" in move
-    ? call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { sha: move.sha, data: move.data } }))
-    : call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { data: move.data } }));
+    ? call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { sha: move.sha, data } }))
+    : call(api.POST(`/api/v1/apps/{id}/${move.kind}`, { ...forApp(id), body: { data } }));
 }
 
 function explain(error: Error) {

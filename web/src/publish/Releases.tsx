@@ -54,7 +54,7 @@ function Row({ release, site, busy, actions }: Props & { release: Release }) {
           aria-label={`Make live: release ${number}`}
           disabled={busy}
           busy={isChosen}
-          {...activateReleaseProps(number)}
+          {...activateReleaseProps(number, "merge")}
         >
           Make live
         </Button>

@@ -24,6 +24,7 @@ use crate::{
     tables::{
         apps::AppRecord,
         data::SnapshotRows,
+        data_changes::{DataChangeRows, VersionChange},
         makers::MakerRows,
         reports::ReportRows,
         turns::{TurnRecord, TurnRows},
@@ -84,6 +85,10 @@ impl App {
         let (mut turns, mut data) = engine
             .record
             .read(|tables| Ok((tables.turns(&self.id, None, u32::MAX)?, tables.data_snapshots(&self.id)?)))?;
+        let mut changes = engine.record.read(|tables| tables.data_changes(&self.id))?;
+        changes.retain(|row| on_line.contains(&row.version));
+        // The fork's data is that of its head, which has all of them.
+        changes.iter_mut().for_each(|row| (row.is_applied, row.left_at) = (true, None));
         data.retain(|seen| on_line.contains(&seen.version));
         turns.retain(|record| anchor(&record.turn).is_some_and(|anchor| on_line.contains(&anchor)));
         // The work of a turn that was put aside is not on the line, and stays behind.
@@ -99,6 +104,7 @@ impl App {
             .iter()
             .filter_map(|seen| seen.snapshot)
             .chain(memories)
+            .chain(changes.iter().flat_map(VersionChange::snapshots))
             .chain(devices.iter().filter_map(|device| device.snapshot))
             .chain(record.data.stored.snapshots());
         self.snapshots.objects().copy_objects(self.snapshot_objects(to_copy)?, snapshots.objects())?;
@@ -113,6 +119,7 @@ impl App {
             tables.copy_app_rows(engine.data_dir.schema(), &[CopyFor::Fork], &self.id, &record.id)?;
             line.iter().try_for_each(|version| tables.copy_report(&self.id, version.sha, &record.id))?;
             data.iter().try_for_each(|seen| tables.add_data_snapshot(&record.id, seen))?;
+            changes.iter().try_for_each(|row| tables.put_data_change(&record.id, row))?;
             devices.iter().try_for_each(|device| device.add_to(tables, &record.id))?;
             turns.iter().try_for_each(|turn| self.copy_turn(tables, turn, &record.id))?;
             events.into_iter().try_for_each(|mut event| {

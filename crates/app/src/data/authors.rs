@@ -1,50 +1,103 @@
-//! Who changed a store while a turn ran: the turn, or the maker typing into the preview.
+//! Who changed a data store while a turn ran: the turn, or people who used the app.
 //!
-//! The maker's writes come through the server. So the stores are looked at as each such request begins and
-//! ends, and what changes in between requests is the turn's.
+//! A database in the sandbox says so in its log. For `/data` and a hosted database it goes by time. The maker's writes
+//! come through the server, so the stores are looked at as each such request begins and ends, and what changes in
+//! between requests is the turn's.
 
 use std::sync::Arc;
 
-use takeback_sandbox::wait;
-use takeback_workspace::{AppSandbox, PerStore, SandboxStore};
+use takeback_error::Result;
+use takeback_proto::Sha;
+use takeback_sandbox::{blocking, wait};
+use takeback_workspace::{
+    AppSandbox, DataChange, Observed, PerStore, SandboxStore, Stores, Workspace, capture_live_database,
+};
 
-use super::marks::{Authors, Marks};
-use crate::app::App;
+use super::marks::{Author, Authors};
+use crate::{app::App, writer::Writer};
+
+/// What a turn did to each data store.
+pub(crate) type TurnChanges = PerStore<Option<DataChange>>;
 
 /// While this is held, what happens to the data is the maker's doing.
 pub struct MakerAtWork(Option<Arc<App>>);
+
+impl Writer<'_> {
+    /// Call it with a fresh working snapshot, just before a turn is recorded as open.
+    pub fn watch_authors(&mut self) -> Result<()> {
+        let (app, workspace) = (self.app, self.wake()?);
+        let has_files = app.record().data.stored[SandboxStore::Files].is_some();
+        let mut authors = wait(Authors::new(workspace.sandbox.clone(), has_files));
+        if !workspace.begin_turn()? {
+            wait(authors.watch_database(false));
+        }
+        *app.authors.blocking_lock() = Some(authors);
+        Ok(())
+    }
+}
 
 impl App {
     /// Hold the result during each request of the maker's that may write. Outside a turn it does nothing.
     pub async fn maker_at_work(self: &Arc<Self>) -> MakerAtWork {
         let mut authors = self.authors.lock().await;
         let Some(authors) = authors.as_mut() else { return MakerAtWork(None) };
-        authors.note_turns_changes().await;
-        (authors.requests, authors.maker_has_written) = (authors.requests + 1, true);
+        if authors.requests == 0 {
+            authors.look(Author::Turn).await;
+            if let Some(database) = &mut authors.database
+                && let Some(snapshot) = self.capture_for_authors(&authors.sandbox).await
+            {
+                database.observed.around_requests.push((snapshot, snapshot));
+            }
+        }
+        authors.requests += 1;
         MakerAtWork(Some(self.clone()))
     }
 
-    pub fn watch_authors(&self, sandbox: Arc<AppSandbox>) {
-        let has_files = self.record().data.stored[SandboxStore::Files].is_some();
-        let marks = wait(Marks::of(&sandbox, has_files));
-        let by_turn = PerStore::only(SandboxStore::Env, true);
-        *self.authors.blocking_lock() =
-            Some(Authors { sandbox, marks, requests: 0, maker_has_written: false, by_turn });
-    }
-
     pub async fn forget_authors(&self) {
-        self.authors.lock().await.take();
+        let authors = self.authors.lock().await.take();
+        if let Some(authors) = authors {
+            authors.sandbox.database.end_turn().await;
+        }
     }
 
-    /// The stores in which a change since the turn opened is the turn's. In doubt, all of them.
-    pub(crate) fn stores_changed_by_turn(&self) -> PerStore<bool> {
-        match self.authors.blocking_lock().as_mut().filter(|authors| authors.maker_has_written) {
-            Some(authors) => {
-                wait(authors.note_turns_changes());
-                authors.by_turn
-            }
-            None => PerStore::from_fn(|_| true),
+    /// Call it after the database was swapped during a turn, which ends that turn's log.
+    pub(crate) fn watch_swapped_database(&self) {
+        if let Some(authors) = self.authors.blocking_lock().as_mut() {
+            wait(authors.watch_database(true));
         }
+    }
+
+    /// Captures the database, so call it before a freeze.
+    pub(crate) fn turns_database_change(&self, workspace: &mut Workspace) -> Result<Option<DataChange>> {
+        let mut observed = Observed { changed_in_between: true, around_requests: Vec::new() };
+        if let Some(authors) = self.authors.blocking_lock().as_mut() {
+            wait(authors.look_at_database(if authors.requests == 0 { Author::Turn } else { Author::Maker }));
+            observed = authors.database.as_ref().map_or(observed, |database| database.observed.clone());
+        }
+        workspace.turns_database_change(&observed)
+    }
+
+    /// `found` is what the stores hold now. In doubt, a change is the turn's.
+    pub(crate) fn turn_changes(&self, of_database: Option<DataChange>, found: Stores) -> Result<TurnChanges> {
+        let (known, objects) = (self.record().data.stored, self.snapshots.objects());
+        let makers_files = self.authors.blocking_lock().as_ref().map(|authors| authors.makers_files.clone());
+        PerStore::try_from_fn(|store| match store {
+            SandboxStore::Database => Ok(of_database.clone()),
+            SandboxStore::Env => {
+                DataChange::of_files(objects, (known[store], found[store]), &Default::default())
+            }
+            SandboxStore::Files => DataChange::of_files(
+                objects,
+                (known[store], found[store]),
+                &makers_files.clone().unwrap_or_default(),
+            ),
+        })
+    }
+
+    /// `None` if there is no database, or it can have no snapshot.
+    async fn capture_for_authors(self: &Arc<Self>, sandbox: &Arc<AppSandbox>) -> Option<Option<Sha>> {
+        let (app, sandbox) = self.record().data.has_database.then(|| (self.clone(), sandbox.clone()))?;
+        blocking(move || capture_live_database(app.as_ref(), &sandbox)).await.ok()
     }
 }
 
@@ -69,6 +122,12 @@ async fn end_request(app: Arc<App>) {
     // The turn that the request began in may have ended, and another begun.
     if let Some(authors) = app.authors.lock().await.as_mut().filter(|authors| authors.requests > 0) {
         authors.requests -= 1;
-        authors.marks = Marks::of(&authors.sandbox, true).await;
+        authors.look(Author::Maker).await;
+        if let Some(database) = &mut authors.database
+            && let Some((_, after)) = database.observed.around_requests.last_mut()
+            && let Some(snapshot) = app.capture_for_authors(&authors.sandbox).await
+        {
+            *after = snapshot;
+        }
     }
 }

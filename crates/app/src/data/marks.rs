@@ -1,62 +1,83 @@
-//! Finding out, while a turn runs, which data stores it has changed.
+//! Watching the data stores around the maker's requests, to tell the maker's changes from the open turn's.
 
 use std::{
-    hash::{DefaultHasher, Hash, Hasher},
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
     time::Duration,
 };
 
-use takeback_proto::guest::layout::DATA;
+use takeback_proto::{RelPath, guest::layout::DATA};
 use takeback_sandbox::Command;
-use takeback_workspace::{AppSandbox, Mark, PerStore, SandboxStore};
+use takeback_workspace::{AppSandbox, Mark, Observed};
 
 const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Who has changed the data stores in the open turn.
 pub(crate) struct Authors {
-    pub(crate) sandbox: Arc<AppSandbox>,
-    /// The stores when the turn opened, or when the maker's last request ended.
-    pub(crate) marks: Marks,
+    pub sandbox: Arc<AppSandbox>,
     /// How many of the maker's requests are under way.
-    pub(crate) requests: usize,
-    pub(crate) maker_has_written: bool,
-    pub(crate) by_turn: PerStore<bool>,
+    pub requests: usize,
+    /// The files of `/data` when they were last looked at.
+    files: Listing,
+    /// Those that the maker was the last to write.
+    pub makers_files: BTreeSet<RelPath>,
+    /// `None` while the database's own log says who wrote.
+    pub database: Option<WatchedDatabase>,
 }
 
-/// A value for each data store that changes whenever the store does. It is `None` if the store did not answer.
-pub(crate) struct Marks {
-    database: Option<Mark>,
-    files: Option<u64>,
+pub(crate) struct WatchedDatabase {
+    /// `None` if it did not answer.
+    pub mark: Option<Mark>,
+    pub observed: Observed,
+}
+
+/// A text for each file that changes whenever the file does. `None` if the sandbox did not answer.
+type Listing = Option<BTreeMap<String, String>>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Author {
+    Turn,
+    Maker,
 }
 
 impl Authors {
-    pub(crate) async fn note_turns_changes(&mut self) {
-        if self.requests == 0 {
-            let now = Marks::of(&self.sandbox, true).await;
-            self.by_turn[SandboxStore::Database] |= now.database != self.marks.database;
-            self.by_turn[SandboxStore::Files] |= now.files != self.marks.files;
+    pub async fn new(sandbox: Arc<AppSandbox>, may_have_files: bool) -> Self {
+        let files = if may_have_files { list_files(&sandbox).await } else { Some(BTreeMap::new()) };
+        Self { sandbox, requests: 0, files, makers_files: BTreeSet::new(), database: None }
+    }
+
+    /// For a database with no log. `has_changed` says whether the turn has changed it so far.
+    pub async fn watch_database(&mut self, has_changed: bool) {
+        let observed = Observed { changed_in_between: has_changed, around_requests: Vec::new() };
+        self.database = Some(WatchedDatabase { mark: self.sandbox.database.mark().await, observed });
+    }
+
+    /// Puts down to `author` whatever has changed since the last look.
+    pub async fn look(&mut self, author: Author) {
+        let before = std::mem::replace(&mut self.files, list_files(&self.sandbox).await);
+        if let Some((before, now)) = before.as_ref().zip(self.files.as_ref()) {
+            let changed = before.keys().chain(now.keys()).filter(|&path| before.get(path) != now.get(path));
+            for path in changed.filter_map(|path| RelPath::new(path.clone()).ok()) {
+                match author {
+                    Author::Maker => self.makers_files.insert(path),
+                    Author::Turn => self.makers_files.remove(&path),
+                };
+            }
+        }
+        self.look_at_database(author).await;
+    }
+
+    pub async fn look_at_database(&mut self, author: Author) {
+        if let Some(WatchedDatabase { mark, observed }) = &mut self.database {
+            let before = std::mem::replace(mark, self.sandbox.database.mark().await);
+            observed.changed_in_between |= author == Author::Turn && before != *mark;
         }
     }
 }
 
-impl Marks {
-    pub(crate) async fn of(sandbox: &AppSandbox, may_have_files: bool) -> Self {
-        let list_files = async {
-            let find =
-                Command::new(["find", DATA, "-mindepth", "1", "!", "-type", "d", "-printf", "%p %s %C@\n"]);
-            match may_have_files {
-                true => {
-                    sandbox.guest.exec(find, LISTING_TIMEOUT, 16 << 20).await.ok().map(|output| output.stdout)
-                }
-                false => Some(String::new()),
-            }
-        };
-        let (database, listing) = tokio::join!(sandbox.database.mark(), list_files);
-        let digest = |listing: String| {
-            let mut hasher = DefaultHasher::new();
-            listing.hash(&mut hasher);
-            hasher.finish()
-        };
-        Self { database, files: listing.map(digest) }
-    }
+async fn list_files(sandbox: &AppSandbox) -> Listing {
+    let find = Command::new(["find", DATA, "-mindepth", "1", "!", "-type", "d", "-printf", "%s %C@\t%P\\0"]);
+    let listing = sandbox.guest.exec(find, LISTING_TIMEOUT, 16 << 20).await.ok()?.stdout;
+    let files = listing.split('\0').filter_map(|file| file.split_once('\t'));
+    Some(files.map(|(stamp, path)| (path.into(), stamp.into())).collect())
 }

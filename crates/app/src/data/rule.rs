@@ -3,11 +3,11 @@
 use takeback_error::Result;
 use takeback_proto::{
     Sha,
-    api::{DataChoice, DataOutcome, DataStore},
+    api::{DataChoice, DataOutcome, DataStore, OperationKind},
 };
-use takeback_record::Tables;
-use takeback_workspace::{DataStep, PerStore, Ruling, SandboxStore, Stores, misfit_warning};
+use takeback_workspace::{DataStep, Merged, PerStore, Ruling, SandboxStore, Stores, misfit_warning};
 
+use super::merge_report::with_merge;
 use crate::{app::App, tables::data::SnapshotRows};
 
 /// One store in a move from one version to another.
@@ -26,7 +26,11 @@ impl StoreMove<'_> {
         Ok(match self.choice {
             DataChoice::Keep => Some(Ruling::keep("It was left alone.")),
             DataChoice::Restore => Some(Ruling::restore("You chose to restore it.")),
-            DataChoice::Auto if self.from == self.to => Some(Ruling::keep("The code is the same.")),
+            DataChoice::Auto | DataChoice::Merge if self.from == self.to => {
+                Some(Ruling::keep("The code is the same."))
+            }
+            // If a turn did change it, the merge takes the place of this ruling.
+            DataChoice::Merge => Some(Ruling::keep("No turn had changed it.")),
             DataChoice::Auto => {
                 self.crosses_a_change(app)?.then(|| Ruling::restore("A turn had changed it."))
             }
@@ -46,32 +50,51 @@ impl StoreMove<'_> {
     }
 }
 
-impl App {
-    /// What a move did to each store that holds anything. `from` and `to` are head before and after it.
-    pub(crate) fn data_outcomes(
-        &self,
-        step: &DataStep,
-        targets: Stores,
-        rulings: &PerStore<Option<Ruling>>,
-        from: Sha,
-        to: Sha,
-    ) -> Result<Vec<DataOutcome>> {
-        let mut outcomes = Vec::new();
-        for store in SandboxStore::ALL {
-            let (found, target) = (step.found[store], targets[store]);
-            let Some(ruling) = rulings[store].clone().filter(|_| found.or(target).is_some()) else {
-                continue;
+/// What a move did with the data stores in the sandbox.
+pub(crate) struct DataMoved<'m> {
+    pub kind: OperationKind,
+    /// Head before and after the move.
+    pub from: Sha,
+    pub to: Sha,
+    pub step: DataStep,
+    pub targets: Stores,
+    pub rulings: &'m PerStore<Option<Ruling>>,
+    pub merged: &'m PerStore<Option<Merged>>,
+}
+
+impl DataMoved<'_> {
+    /// One for each store that holds anything.
+    pub fn outcomes(&self, app: &App) -> Result<Vec<DataOutcome>> {
+        SandboxStore::ALL.into_iter().filter_map(|store| self.outcome(app, store).transpose()).collect()
+    }
+
+    fn outcome(&self, app: &App, store: SandboxStore) -> Result<Option<DataOutcome>> {
+        let (found, left, target) = (self.step.found[store], self.step.left[store], self.targets[store]);
+        let Some(ruling) = self.rulings[store].clone().filter(|_| found.or(left).or(target).is_some()) else {
+            return Ok(None);
+        };
+        let id_of = |version, snapshot| {
+            app.engine.record.read(|tables| tables.id_of_snapshot(&app.id, store.into(), version, snapshot))
+        };
+        if let Some(merged) = &self.merged[store] {
+            // A version that is new has seen no data, so the only other choice is the data from before the move.
+            let other = match self.kind {
+                OperationKind::TakeBack => id_of(self.from, found)?.filter(|_| left != found),
+                _ => id_of(self.to, target)?.filter(|_| left != target),
             };
-            let restored = step.left[store] != found;
-            let (version, snapshot) = if restored { (from, found) } else { (to, target) };
-            let find = |tables: Tables| tables.id_of_snapshot(&self.id, store.into(), version, snapshot);
-            let other = if found == target { None } else { self.engine.record.read(find)? };
-            // Only a move to another version has a target that the code is known to have read.
-            let misfit = (from != to)
-                .then(|| misfit_warning(self.snapshots.objects(), store.into(), target, found))
-                .flatten();
-            outcomes.push(DataOutcome::new(store.into(), restored, ruling.reason, other).warning_of(misfit));
+            let outcome = DataOutcome::new(store.into(), left != found, ruling.reason, other);
+            return Ok(Some(with_merge(outcome, merged, self.kind)));
         }
-        Ok(outcomes)
+        let other = match left != found {
+            _ if found == target => None,
+            true => id_of(self.from, found)?,
+            false => id_of(self.to, target)?,
+        };
+        // Only a move to another version has a target that the code is known to have read.
+        let misfit = (self.from != self.to)
+            .then(|| misfit_warning(app.snapshots.objects(), store.into(), target, found));
+        Ok(Some(
+            DataOutcome::new(store.into(), left != found, ruling.reason, other).warning_of(misfit.flatten()),
+        ))
     }
 }

@@ -8,7 +8,7 @@ use takeback_proto::{
     api::{DataOutcome, SnapshotReason},
 };
 use takeback_record::{Survives, now};
-use takeback_workspace::{PerStore, SandboxStore, Stores, data_loss, misfit_warning};
+use takeback_workspace::{PerStore, SandboxStore, Stores, data_loss, is_readable, misfit_warning};
 
 use crate::{
     app::App,
@@ -78,7 +78,7 @@ impl App {
         PerStore::try_from_fn(|store| {
             let mut readable = seen[store];
             for later in [known[store], found[store]] {
-                if data_loss(self.snapshots.objects(), store.into(), readable, later)?.is_none() {
+                if is_readable(self.snapshots.objects(), store.into(), readable, later)? {
                     readable = later;
                 }
             }

@@ -174,6 +174,9 @@ impl Writer<'_> {
 
     pub(crate) fn stop(&mut self, is_due: impl Fn(&Life) -> bool) -> Result<()> {
         if self.workspace.is_some() {
+            if is_due(&self.app.life.borrow()) {
+                self.drop_parked_copies();
+            }
             // A sandbox that cannot be paused can still be stopped.
             let paused = self.pause(&is_due).inspect_err(|error| {
                 tracing::warn!("{} is stopped without a fresh working snapshot: {error}", self.app.id);
@@ -187,6 +190,15 @@ impl Writer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// PostgreSQL has to run for this, so a paused app is woken. Copies that stay are dropped at the next start.
+    fn drop_parked_copies(&mut self) {
+        if self.workspace.as_ref().is_some_and(|workspace| workspace.sandbox.database.has_parked_copies())
+            && let Err(error) = self.wake().and_then(|it| wait(it.sandbox.database.drop_parked_copies()))
+        {
+            tracing::warn!("{} stops with parked copies of its database: {error}", self.app.id);
+        }
     }
 
     /// Ends the sandbox's processes without saving anything. Its disk stays.

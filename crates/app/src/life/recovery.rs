@@ -41,8 +41,9 @@ impl Writer<'_> {
             }
             match make_move(app, &mut workspace, Route::AbandonTurn(Box::new(turn))) {
                 Err(error) if error.code() == ErrorCode::TooLarge => leave_turn_in_place(app, &error)?,
-                moved => drop(moved?),
+                moved => app.report_abandon(&moved?),
             }
+            wait(workspace.sandbox.database.end_turn());
         }
         Ok(workspace)
     }

@@ -57,13 +57,13 @@ impl Writer<'_> {
     fn collect_garbage(&mut self) -> Result<()> {
         let (app, Some(workspace)) = (self.app, self.workspace.as_mut()) else { return Ok(()) };
         let objects = app.snapshots.objects();
-        // The SQL box takes dumps without the writer's lock, and the cluster remembers its last one.
+        // The SQL box takes dumps without the writer's lock, and the cluster builds on its last ones.
         if objects.size_on_disk() > workspace.private_size * 2 + WORTH_COLLECTING
-            && let Some((_no_new_dump, last_dump)) = workspace.sandbox.database.hold_last_snapshot()
+            && let Some((_no_new_dump, in_use)) = workspace.sandbox.database.hold_snapshots()
         {
             let _no_device_saves = app.devices();
             let referenced = app.engine.record.read(|tables| tables.referenced_snapshots(&app.id))?;
-            objects.keep_only(app.snapshot_objects(referenced.into_iter().chain(last_dump))?)?;
+            objects.keep_only(app.snapshot_objects(referenced.into_iter().chain(in_use))?)?;
             workspace.private_size = objects.size_on_disk();
         }
         Ok(())

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use takeback_error::Result;
 use takeback_proto::{
-    TurnId,
+    AppId, TurnId,
     tools::{ToolCall, ToolSpec},
 };
-use takeback_record::SchemaPart;
+use takeback_record::{SchemaPart, Tables};
 
 use super::environment::{Stored, Variable};
 use crate::app::App;
@@ -26,6 +27,12 @@ pub trait Service: Sync {
     /// [`AppHandle::reload_environment`].
     fn environment(&self, _stored: &Stored) -> Result<Vec<Variable>> {
         Ok(Vec::new())
+    }
+
+    /// Called in the transaction that puts the database back whole to how it was at some time. Rows made from now on
+    /// can get the ids of rows made since then.
+    fn database_restored(&self, _tables: Tables, _app: &AppId, _as_of: Timestamp) -> Result<()> {
+        Ok(())
     }
 
     /// The tools that it offers every agent.

@@ -13,6 +13,8 @@ use takeback_proto::{
 use takeback_record::{Columns, Millis, Tables, Text, now};
 use takeback_workspace::{SandboxStore, Stores};
 
+use super::data_changes::DataChangeRows;
+
 /// What a version saw in one store at one time.
 #[derive(Clone, Debug)]
 pub struct DataSnapshot {
@@ -200,7 +202,22 @@ pub impl Tables<'_> {
                        UNION SELECT extras FROM apps WHERE id = ?1
                        UNION SELECT value FROM apps, json_each(data, '$.stored') WHERE apps.id = ?1
                    ) WHERE snapshot IS NOT NULL";
-        self.all(sql, [Text(app)], |row| row.text("snapshot"))
+        let mut snapshots = self.all(sql, [Text(app)], |row| row.text("snapshot"))?;
+        snapshots.extend(self.snapshots_for_merges(app)?);
+        snapshots.sort_unstable();
+        snapshots.dedup();
+        Ok(snapshots)
+    }
+
+    /// When the store was first seen to hold this snapshot.
+    fn first_seen_at(
+        self,
+        app: &AppId,
+        store: DataStore,
+        snapshot: Option<Sha>,
+    ) -> Result<Option<Timestamp>> {
+        let sql = "SELECT at FROM data_snapshots WHERE app = ? AND store = ? AND snapshot = ? ORDER BY id";
+        self.one(sql, (Text(app), Text(store), Text(snapshot)), |row| row.time("at"))
     }
 }
 

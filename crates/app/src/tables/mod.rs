@@ -3,6 +3,7 @@
 pub(crate) mod apps;
 pub(crate) mod bin;
 pub(crate) mod data;
+pub(crate) mod data_changes;
 pub(crate) mod devices;
 pub(crate) mod ledger;
 pub(crate) mod makers;

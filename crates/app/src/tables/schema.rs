@@ -6,7 +6,10 @@ use takeback_record::{CopyFor, Migration, SchemaPart, TableSpec};
 const FOR_BACKUP: &[CopyFor] = &[CopyFor::Backup];
 
 pub const APP_SCHEMA: SchemaPart = SchemaPart {
-    migrations: &[Migration { number: 5, sql: include_str!("5_snapshot_reasons.sql") }],
+    migrations: &[
+        Migration { number: 5, sql: include_str!("5_snapshot_reasons.sql") },
+        Migration { number: 6, sql: include_str!("6_data_changes.sql") },
+    ],
     tables: &[
         TableSpec { text: &["message", "name"], ..TableSpec::new("versions", FOR_BACKUP) },
         TableSpec {
@@ -15,6 +18,8 @@ pub const APP_SCHEMA: SchemaPart = SchemaPart {
         },
         TableSpec::new("operations", FOR_BACKUP),
         TableSpec { text: &["before_sql"], ..TableSpec::new("data_snapshots", FOR_BACKUP) },
+        TableSpec { json: &["renames"], ..TableSpec::new("data_changes", FOR_BACKUP) },
+        TableSpec { json: &["counts"], ..TableSpec::new("left_behind", FOR_BACKUP) },
         TableSpec {
             text: &["prompt", "answer"],
             json: &["checks", "error", "attachments"],

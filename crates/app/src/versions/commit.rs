@@ -11,15 +11,21 @@ use takeback_proto::{
 };
 use takeback_record::{Survives, Tables, now};
 use takeback_sandbox::{may_request_node, wait};
-use takeback_workspace::{Captured, DataStep, PerStore, SandboxStore, Stores, data_loss};
+use takeback_workspace::{
+    Captured, DataChange, DataStep, Merged, PerStore,
+    SandboxStore::{self, Database, Env},
+    Stores, Workspace,
+};
 
 use super::draft::{BY_HAND, Draft};
 use crate::{
     app::App,
+    data::merge_report::table_counts,
     input,
     tables::{
         apps::AppRecord,
         data::{DataSnapshot, SnapshotRows},
+        data_changes::{DataChangeRows, VersionChange},
         turns::{TurnRecord, TurnRows},
         versions::VersionRows,
     },
@@ -27,7 +33,7 @@ use crate::{
 };
 
 /// One step of history, whose objects are already durable.
-pub(crate) struct HistoryStep {
+pub(crate) struct HistoryStep<'s> {
     pub kind: OperationKind,
     pub position: Position,
     /// A new version at the end of the stack.
@@ -35,6 +41,9 @@ pub(crate) struct HistoryStep {
     /// A new version off the stack, which holds the unsaved changes that the step replaces.
     pub put_aside: Option<Version>,
     pub data: DataStep,
+    /// What versions did to the data, where that is new or has been crossed.
+    pub changes: Vec<VersionChange>,
+    pub merged: &'s PerStore<Option<Merged>>,
     /// The changes to the sandbox's files that are still to be made. Recovery replays them after a crash.
     pub intent: Option<Arc<[Change]>>,
     pub packages_stale: bool,
@@ -57,18 +66,15 @@ impl Writer<'_> {
         let had_unsaved = app.record().unsaved.is_some();
         let workspace = self.wake()?;
         let is_turn = draft.kind == VersionKind::Turn;
-        let mut owned = match is_turn {
-            true => app.stores_changed_by_turn(),
-            false => PerStore::only(SandboxStore::Env, draft.owns_data),
-        };
+        let of_database = if is_turn { app.turns_database_change(workspace)? } else { None };
         let Captured { unsaved, mut pack, data: found } = workspace.capture(app.as_ref(), overflow)?;
 
         let (old, known) = (app.record().position, app.record().data.stored);
-        // A migration that ran during one of the maker's requests is still the turn's.
-        for store in SandboxStore::ALL.into_iter().filter(|_| is_turn) {
-            owned[store] = owned[store]
-                || data_loss(app.snapshots.objects(), store.into(), known[store], found[store])?.is_some();
+        let mut changes = if is_turn { app.turn_changes(of_database, found)? } else { PerStore::default() };
+        if !is_turn && draft.owns_data && found[Env] != known[Env] {
+            changes[Env] = Some(DataChange::between(known[Env], found[Env]));
         }
+        let owned = PerStore::from_fn(|store| changes[store].is_some());
         let mut tree = workspace.tree.head_tree();
         let mut made = None;
         if !unsaved.changes.is_empty() || found.differs(&known, owned) {
@@ -77,12 +83,20 @@ impl Writer<'_> {
             pack.finish()?;
         }
         let sha = made.as_ref().map(|version| version.sha);
+        if !is_turn && sha.is_some() {
+            changes[Database] = app.migration_by_hand(workspace, found);
+        }
+        let changes = SandboxStore::ALL
+            .into_iter()
+            .filter_map(|store| Some(VersionChange::applied(sha?, store, changes[store].take()?)));
         app.commit_step(HistoryStep {
             kind: if is_turn { OperationKind::Turn } else { OperationKind::Save },
             position: sha.map_or(old, Position::at),
             made,
             put_aside: None,
             data: DataStep { found, left: found, owned },
+            changes: changes.collect(),
+            merged: &PerStore::default(),
             intent: None,
             packages_stale: false,
             turn: end_turn(sha),
@@ -156,6 +170,7 @@ impl App {
             for seen in &data_seen {
                 tables.add_data_snapshot(&self.id, seen)?;
             }
+            self.record_merges(tables, &step, at)?;
             if let Some(turn) = &step.turn {
                 tables.put_turn(&self.id, turn)?;
                 self.log(tables, EventKind::Turn { turn: turn.turn.clone() })?;
@@ -180,7 +195,7 @@ impl App {
             (record.position, record.intent) = (step.position, step.intent.clone());
             let (data, DataStep { found, left, .. }) = (&mut record.data, step.data);
             data.stored = left;
-            data.database_is_behind |= found[SandboxStore::Database] != left[SandboxStore::Database];
+            data.database_is_behind |= found[Database] != left[Database];
             data.files_are_behind |= found[SandboxStore::Files] != left[SandboxStore::Files];
             record.packages_stale |= step.packages_stale;
             Ok(())
@@ -205,11 +220,41 @@ impl App {
         Ok(())
     }
 
+    /// A change by hand that head's code could not read was made for the code that is being saved.
+    fn migration_by_hand(&self, workspace: &mut Workspace, found: Stores) -> Option<DataChange> {
+        let before = self.latest_readable(found).map(|readable| readable[Database]);
+        let change = before.and_then(|before| workspace.database_change(before, found[Database], true));
+        change
+            .inspect_err(|error| tracing::warn!("a migration of {} can't be merged: {error}", self.id))
+            .ok()?
+    }
+
+    fn record_merges(&self, tables: Tables, step: &HistoryStep, at: Timestamp) -> Result<()> {
+        step.changes.iter().try_for_each(|row| tables.put_data_change(&self.id, row))?;
+        let (found, left) = (step.data.found[Database], step.data.left[Database]);
+        match &step.merged[Database] {
+            Some(Merged { left_behind_rows: Some(rows), left_behind, .. }) => {
+                tables.add_left_behind(&self.id, *rows, &table_counts(left_behind), at)
+            }
+            None if found != left => {
+                let as_of = tables.first_seen_at(&self.id, Database.into(), left)?.unwrap_or_default();
+                self.engine
+                    .services
+                    .iter()
+                    .try_for_each(|service| service.database_restored(tables, &self.id, as_of))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The rows that say what each version in the step last saw in each data store.
     fn data_seen(&self, step: &HistoryStep, at: Timestamp) -> Result<Vec<DataSnapshot>> {
         let (head, known) = (self.record().position.head, self.record().data.stored);
         let DataStep { found, left, owned } = step.data;
-        let mut of_head = Stores::from_fn(|store| if owned[store] { known[store] } else { found[store] });
+        // The turn's code may have had the app's server wipe rows, so its base keeps the data from before all of it.
+        let is_turn = step.kind == OperationKind::Turn && step.made.is_some();
+        let mut of_head =
+            Stores::from_fn(|store| if owned[store] || is_turn { known[store] } else { found[store] });
         if step.kind == OperationKind::Save && step.made.is_some() {
             of_head = self.latest_readable(of_head)?;
         }
@@ -217,7 +262,7 @@ impl App {
         for store in SandboxStore::ALL {
             let by_turn = owned[store] && found[store] != known[store];
             let reason = match step.kind {
-                OperationKind::Turn if by_turn => SnapshotReason::BeforeTurn,
+                OperationKind::Turn if is_turn => SnapshotReason::BeforeTurn,
                 OperationKind::Turn => SnapshotReason::AfterTurn,
                 OperationKind::Abandon if owned[store] => SnapshotReason::BeforeTurn,
                 OperationKind::Abandon | OperationKind::Recover => SnapshotReason::Routine,

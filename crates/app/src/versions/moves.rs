@@ -12,6 +12,7 @@ use takeback_proto::{
     api::{DataChoice, DataOutcome, Effect, MoveReport, Moved, OperationKind, Version, VersionKind},
     text::shorten,
 };
+use takeback_workspace::{PerStore, SandboxStore};
 
 use super::{
     draft::Draft,
@@ -86,6 +87,22 @@ impl App {
         });
     }
 
+    /// Putting a turn aside is reported only if it left rows of people's behind.
+    pub fn report_abandon(&self, Moved { head, data, .. }: &Moved) {
+        if data.iter().any(|outcome| !outcome.left_behind.is_empty()) {
+            let (kind, from, to, data) = (OperationKind::Abandon, *head, *head, data.clone());
+            self.report_move(MoveReport {
+                kind,
+                from,
+                to,
+                taken_back: None,
+                saved: None,
+                data,
+                effects: Vec::new(),
+            });
+        }
+    }
+
     /// Sums the ledger's effects of the versions between head and `target`.
     fn effects_across(&self, to: Move, target: Sha) -> Result<Vec<Effect>> {
         let entries = self.engine.record.read(|tables| tables.ledger(&self.id))?;
@@ -112,15 +129,19 @@ impl Writer<'_> {
                 (OperationKind::Revert, self.app.timeline().revert(sha).ok_or_else(|| no_such_version(sha))?)
             }
             Move::TakeBack(sha) => {
-                let made = self.commit_without(sha)?;
-                return Ok(Target::new_version(OperationKind::TakeBack, made));
+                let made = self.commit_without(sha, data)?;
+                return Ok(Target {
+                    data,
+                    taken_back: Some(sha),
+                    ..Target::new_version(OperationKind::TakeBack, made)
+                });
             }
         };
-        Ok(Target { kind, position, made: None, data, unsaved_message: PUT_ASIDE })
+        Ok(Target { kind, position, made: None, data, taken_back: None, unsaved_message: PUT_ASIDE })
     }
 
     /// Writes a child of head that lacks the changes of the version `sha`.
-    fn commit_without(&mut self, sha: Sha) -> Result<Version> {
+    fn commit_without(&mut self, sha: Sha, data: DataChoice) -> Result<Version> {
         let (history, timeline) = (&self.app.history, self.app.timeline());
         let version = timeline.get(sha).ok_or_else(|| no_such_version(sha))?;
         let Some(parent) = version.parent.filter(|_| timeline.depth_on_the_way(sha).is_some()) else {
@@ -133,7 +154,10 @@ impl Writer<'_> {
         let (mut pack, now) = (history.objects().writer(), history.tree_of(head)?);
         let changes =
             take_back(history.trees(), history.tree_of(parent)?, history.tree_of(sha)?, now, &mut pack)?;
-        if changes.is_empty() {
+        let in_data = PerStore::try_from_fn(|store| self.app.crossing_to_take_back(store, sha))?;
+        let changes_data =
+            data != DataChoice::Keep && SandboxStore::ALL.iter().any(|&store| in_data[store].is_some());
+        if changes.is_empty() && !changes_data {
             return Err(AppError::NothingToTakeBack.into());
         }
         let tree = history.trees().edit(now, &changes, &mut pack)?;

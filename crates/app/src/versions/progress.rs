@@ -8,11 +8,7 @@ use takeback_proto::Sha;
 use takeback_sandbox::Closed;
 use takeback_workspace::{DataPlan, DataStep, PerStore, SandboxStore, Stores, Workspace, changes_packages};
 
-use crate::{
-    app::App,
-    tables::data::{SnapshotRows, TurnChange},
-    writer::Writer,
-};
+use crate::{app::App, writer::Writer};
 
 /// What a turn has done so far.
 #[derive(PartialEq, Eq)]
@@ -31,14 +27,6 @@ impl TurnProgress {
     pub fn touches(&self, file: &str) -> bool {
         self.files.iter().any(|change| change.path.as_bytes() == file.as_bytes())
     }
-}
-
-/// What has come back of a turn that was put aside.
-#[derive(Default)]
-pub struct Resumed {
-    pub files: Vec<String>,
-    /// Stores that the turn had changed, and that stay as they are because they have been written to since.
-    pub kept: Vec<SandboxStore>,
 }
 
 impl Writer<'_> {
@@ -74,7 +62,8 @@ impl Writer<'_> {
     }
 
     /// Lays the work that was put aside as `version` over the open turn, which must not have changed anything.
-    pub fn resume(&mut self, base: Sha, version: Sha) -> Result<Resumed> {
+    /// Returns the files that this changes.
+    pub fn resume(&mut self, base: Sha, version: Sha) -> Result<Vec<String>> {
         let (app, workspace) = (self.app, self.open_workspace()?);
         let (head, opened_with) = (app.record().position.head, app.record().data.stored);
         let [from, to, now] = [base, version, head].map(|sha| app.history.tree_of(sha));
@@ -84,28 +73,22 @@ impl Writer<'_> {
         pack.finish()?;
         let files = steps.iter().map(|step| step.path.to_string()).collect();
 
-        let (mut wanted, mut kept) = (opened_with, Vec::new());
-        for store in SandboxStore::ALL {
-            match app
-                .engine
-                .record
-                .read(|tables| tables.change_by_turn(&app.id, store.into(), base, version))?
-            {
-                Some(TurnChange { before, after }) if before == opened_with[store] => wanted[store] = after,
-                Some(TurnChange { after, .. }) if after != opened_with[store] => kept.push(store),
-                _ => {}
-            }
+        let put_aside = app.version(version)?;
+        let change = |store| app.change_of(store, &put_aside, false).map(|it| it.filter(|it| !it.is_applied));
+        let mut merges = PerStore::try_from_fn(|store| {
+            change(store).map(|it| Vec::from_iter(it.map(|it| it.crossing())))
+        })?;
+        // The `.env` files are swapped with the code.
+        let env = PerStore::only(SandboxStore::Env, std::mem::take(&mut merges[SandboxStore::Env]));
+        let env = [opened_with, workspace.try_merges(&env)?].map(|data| data[SandboxStore::Env]);
+        let [now, wanted] = env.map(|snapshot| Snapshot::load(app.snapshots.objects(), snapshot));
+        steps.extend(now?.changes_to(&wanted?));
+        if SandboxStore::ALL.into_iter().any(|store| !merges[store].is_empty()) {
+            swap_data(app, workspace, DataPlan { merges, ..DataPlan::restoring(&[]) })?;
         }
-        if (wanted[SandboxStore::Database], wanted[SandboxStore::Files])
-            != (opened_with[SandboxStore::Database], opened_with[SandboxStore::Files])
-        {
-            rewind_data(app, workspace, wanted)?;
-        }
-        let env = |snapshot| Snapshot::load(app.snapshots.objects(), snapshot);
-        steps.extend(env(opened_with[SandboxStore::Env])?.changes_to(&env(wanted[SandboxStore::Env])?));
         let _frozen = workspace.freeze()?;
         swap_in(app, workspace, &steps)?;
-        Ok(Resumed { files, kept })
+        Ok(files)
     }
 
     pub(crate) fn open_workspace(&mut self) -> Result<&mut Workspace> {
@@ -122,13 +105,13 @@ fn swap_in(app: &Arc<App>, workspace: &Workspace, steps: &[Change]) -> Result<()
 }
 
 fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<TurnProgress> {
-    let (known, changed_by_turn) = (app.record().data.stored, app.stores_changed_by_turn());
-    workspace.capture_database()?;
+    let (known, of_database) = (app.record().data.stored, app.turns_database_change(workspace)?);
     let _frozen = workspace.freeze()?;
     // The checks must see the files as they will be saved.
     workspace.remove_secrets()?;
     let found = workspace.capture_data()?;
-    let data = Stores::from_fn(|store| if changed_by_turn[store] { found[store] } else { known[store] });
+    let changes = app.turn_changes(of_database, found)?;
+    let data = Stores::from_fn(|store| if changes[store].is_some() { found[store] } else { known[store] });
     Ok(TurnProgress { files: changed_files(app, workspace, pack)?, data: (data != known).then_some(data) })
 }
 
@@ -141,11 +124,25 @@ fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) ->
 
 /// Returns the database and `/data` to what they were earlier in the open turn, and puts aside what they hold.
 fn rewind_data(app: &App, workspace: &mut Workspace, earlier: Stores) -> Result<()> {
-    let changed_by_turn = app.stores_changed_by_turn();
-    let stores =
-        [SandboxStore::Database, SandboxStore::Files].into_iter().filter(|&store| changed_by_turn[store]);
-    let plan = DataPlan::restoring(&stores.map(|store| (store, earlier[store])).collect::<Vec<_>>());
+    let changes = app.turn_changes(app.turns_database_change(workspace)?, workspace.capture_data()?)?;
+    let known = app.record().data.stored;
+    let has_changed = |&store: &SandboxStore| changes[store].is_some() || earlier[store] != known[store];
+    let stores = [SandboxStore::Database, SandboxStore::Files].into_iter().filter(has_changed);
+    swap_data(
+        app,
+        workspace,
+        DataPlan::restoring(&stores.map(|store| (store, earlier[store])).collect::<Vec<_>>()),
+    )
+}
+
+fn swap_data(app: &App, workspace: &mut Workspace, plan: DataPlan) -> Result<()> {
+    let mut replaced = PerStore::default();
     workspace.swap_data(plan, |DataStep { found, left, .. }| {
-        app.put_data_aside(found, PerStore::from_fn(|store| found[store] != left[store]))
-    })
+        replaced = PerStore::from_fn(|store| found[store] != left[store]);
+        app.put_data_aside(found, replaced)
+    })?;
+    if replaced[SandboxStore::Database] {
+        app.watch_swapped_database();
+    }
+    Ok(())
 }

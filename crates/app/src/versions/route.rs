@@ -13,12 +13,15 @@ use takeback_proto::{
 };
 use takeback_record::Survives;
 use takeback_sandbox::files::Staged;
-use takeback_workspace::{
-    CodeMove, DataPlan, FinishedMove, IgnoreRules, PerStore, SandboxStore, Workspace, changes_packages,
-};
+use takeback_workspace::{CodeMove, FinishedMove, IgnoreRules, SandboxStore, Workspace, changes_packages};
 
 use super::{commit::HistoryStep, draft::Draft};
-use crate::{app::App, data::rule::StoreMove, tables::turns::TurnRecord, writer::Writer};
+use crate::{
+    app::App,
+    data::{route::DataRoute, rule::DataMoved},
+    tables::turns::TurnRecord,
+    writer::Writer,
+};
 
 pub(crate) const PUT_ASIDE: &str = "Unsaved changes, put aside";
 
@@ -40,6 +43,8 @@ pub struct Target {
     /// The target's version, if it joins the history only with this move.
     pub made: Option<Version>,
     pub data: DataChoice,
+    /// The one version whose changes the target lacks, if the move takes that back.
+    pub taken_back: Option<Sha>,
     /// The message of the version that keeps unsaved changes, if there are any.
     pub unsaved_message: &'static str,
 }
@@ -52,7 +57,17 @@ impl Target {
             position: Position::at(made.sha),
             made: Some(made),
             data: DataChoice::Keep,
+            taken_back: None,
             unsaved_message: PUT_ASIDE,
+        }
+    }
+
+    /// A browser's storage has no rows to merge, so it is restored whole or kept.
+    fn choice_for_browsers(&self) -> DataChoice {
+        match self.data {
+            _ if self.taken_back.is_some() => DataChoice::Keep,
+            DataChoice::Merge => DataChoice::Auto,
+            choice => choice,
         }
     }
 }
@@ -77,24 +92,13 @@ impl Route {
         }
     }
 
-    fn data_plan(&self, app: &App) -> Result<DataPlan> {
-        let (from, working) = (app.record().position.head, app.record().data.stored);
-        Ok(match self {
-            Self::To(target) => {
-                let (to, choice) = (target.position.head, target.data);
-                let rule = |store: SandboxStore| {
-                    StoreMove { store: store.into(), device: "", from, to, choice }.ruling_by_history(app)
-                };
-                DataPlan {
-                    targets: app.last_seen(to)?,
-                    rulings: PerStore::try_from_fn(rule)?,
-                    discards: false,
-                }
-            }
-            Self::AbandonTurn(_) => DataPlan::discarding(app.stores_changed_by_turn(), working),
-            Self::Recover => DataPlan::discarding(PerStore::only(SandboxStore::Env, true), working),
-            Self::RestoreData(snapshots) => DataPlan::restoring(snapshots),
-        })
+    fn data_route(&self, app: &App, workspace: &mut Workspace) -> Result<DataRoute> {
+        match self {
+            Self::To(target) => DataRoute::to(app, target.position.head, target.data, target.taken_back),
+            Self::AbandonTurn(_) => DataRoute::abandoning_turn(app, workspace),
+            Self::Recover => Ok(DataRoute::recovering(app)),
+            Self::RestoreData(snapshots) => Ok(DataRoute::restoring(snapshots)),
+        }
     }
 }
 
@@ -108,7 +112,8 @@ impl Writer<'_> {
 
 pub(crate) fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route) -> Result<Moved> {
     let old = app.record().position;
-    let ((kind, position), plan) = (route.destination(old), route.data_plan(app)?);
+    let ((kind, position), DataRoute { plan, changes }) =
+        (route.destination(old), route.data_route(app, workspace)?);
     let (target_tree, targets) = (app.history.tree_of(position.head)?, plan.targets);
     let code = route.unsaved_draft().map(|(draft, ignore_rules)| CodeMove {
         target_tree,
@@ -120,9 +125,14 @@ pub(crate) fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route)
 
     let (saved, data_step) = (staged.saved.as_ref().map(|version| version.sha), staged.data_step);
     let packages_stale = moves_code && staged.steps.as_deref().is_some_and(changes_packages);
+    let merged = std::mem::take(&mut staged.merged);
+    let changes = changes.after_move(app, &data_step, targets, &merged, saved)?;
     let (made, turn, browsers) = match route {
         // The devices are locked first, so that no page learns of the move before it can learn of the maker's choice.
-        Route::To(target) => (target.made, None, Some((app.devices(), target.data))),
+        Route::To(target) => {
+            let choice = target.choice_for_browsers();
+            (target.made, None, Some((app.devices(), choice)))
+        }
         Route::AbandonTurn(mut record) => {
             record.turn.sha = saved;
             (None, Some(*record), None)
@@ -135,6 +145,8 @@ pub(crate) fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route)
         made,
         put_aside: staged.saved.take(),
         data: data_step,
+        changes,
+        merged: &merged,
         intent: staged.steps.take(),
         packages_stale,
         turn,
@@ -148,7 +160,16 @@ pub(crate) fn make_move(app: &Arc<App>, workspace: &mut Workspace, route: Route)
     } else if moves_code {
         app.retry_failed_dev_server();
     }
-    let in_sandbox = app.data_outcomes(&data_step, targets, &rulings, old.head, position.head)?;
+    let in_sandbox = DataMoved {
+        kind,
+        from: old.head,
+        to: position.head,
+        step: data_step,
+        targets,
+        rulings: &rulings,
+        merged: &merged,
+    }
+    .outcomes(app)?;
     Ok(Moved {
         head: position.head,
         saved,

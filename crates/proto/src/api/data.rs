@@ -21,12 +21,14 @@ pub enum DataStore {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DataChoice {
-    /// Restore a data store if a turn between the two versions changed it, or if the target version's code
+    /// Restore a data store whole if a turn between the two versions changed it, or if the target version's code
     /// could not read its current content.
     #[default]
     Auto,
     Keep,
     Restore,
+    /// Take back or bring in what the turns between the two versions did to the data, and keep what people did.
+    Merge,
 }
 
 /// What a move did with one data store. A store that is empty before and after gets no outcome.
@@ -36,7 +38,8 @@ pub struct DataOutcome {
     pub restored: bool,
     /// Why the store was restored or kept, as a sentence for the maker.
     pub reason: String,
-    /// The id of the snapshot to restore in order to reverse this outcome. Null if there is no alternative.
+    /// The id of the snapshot to restore in order to reverse this outcome. After a merge, it is the data as the
+    /// version last saw it. Null if there is no alternative.
     pub other: Option<u64>,
     /// Why the version's code may fail on the data that it now has, as a sentence for the maker.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -44,11 +47,55 @@ pub struct DataOutcome {
     /// Like `warning`, but about the data in the snapshot `other`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub other_warning: Option<String>,
+    /// The store was merged, and not restored whole.
+    #[serde(default)]
+    pub merged: bool,
+    /// The rows that people had added, changed or deleted, and that came along.
+    #[serde(default)]
+    pub kept: Vec<TableCount>,
+    /// Those that could not come along.
+    #[serde(default)]
+    pub left_behind: Vec<TableCount>,
+    /// Where to see and download them: `/data/left-behind/{id}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_behind_id: Option<Sha>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct TableCount {
+    pub table: String,
+    pub rows: u64,
+}
+
+/// The rows that one merge could not carry over.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LeftBehind {
+    pub id: Sha,
+    pub tables: Vec<TableCount>,
+    #[schema(value_type = String)]
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LeftBehindList {
+    /// Newest first.
+    pub left_behind: Vec<LeftBehind>,
 }
 
 impl DataOutcome {
     pub fn new(store: DataStore, restored: bool, reason: String, other: Option<u64>) -> Self {
-        Self { store, restored, reason, other, warning: None, other_warning: None }
+        Self {
+            store,
+            restored,
+            reason,
+            other,
+            warning: None,
+            other_warning: None,
+            merged: false,
+            kept: Vec::new(),
+            left_behind: Vec::new(),
+            left_behind_id: None,
+        }
     }
 
     /// Adds a warning about the data from before the move. If the store was restored, that data is now

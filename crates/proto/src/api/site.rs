@@ -76,7 +76,8 @@ pub struct Publish {
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Activate {
-    /// With `auto`, the default, live data is kept, and a release that fails on a copy of it is refused.
+    /// With `auto`, the default, live data is kept, and a release that fails on a copy of it is refused. `merge`
+    /// first tries an earlier release on the data with the later releases' migrations taken back.
     pub data: Option<DataChoice>,
     /// A new address, which takes effect together with the release.
     pub name: Option<String>,

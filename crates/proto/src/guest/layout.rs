@@ -24,6 +24,9 @@ pub const BASES: &str = "/opt/takeback/bases";
 /// The name of an environment variable in every process: the bytes of memory that the whole sandbox may use.
 pub const MEMORY_LIMIT: &str = "SANDBOX_MEMORY_BYTES";
 
+/// The name of an environment variable that the agent and all its commands have.
+pub const IN_TURN: &str = "TAKEBACK_IN_TURN";
+
 /// The guest relays this loopback port to the gateway: an HTTP proxy, and the model under [`MODEL_PATH`].
 pub const GATEWAY_PORT: u16 = 3128;
 pub const MODEL_PATH: &str = "/model";

@@ -25,10 +25,18 @@ use crate::{
 /// How the switch may go ahead.
 #[derive(Default)]
 pub(crate) struct Clearance {
-    /// The data that is to replace the live data, if the maker chose to restore.
-    pub restore: Option<Stores>,
+    pub data: LiveData,
     /// Notes for the maker.
     pub notes: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) enum LiveData {
+    #[default]
+    Keep,
+    Merge,
+    /// With the data that is to replace it.
+    Restore(Stores),
 }
 
 /// What restoring earlier data would do for a release that fails on the live data.
@@ -48,6 +56,8 @@ pub(crate) struct Trial {
     /// The published copy's versions that have held this release, or another build of the same code.
     pub earlier_versions: Vec<Sha>,
     pub choice: DataChoice,
+    /// What a merge would make of the live data, if the maker chose one and it has anything to take back.
+    pub merged: Option<Stores>,
     /// Why the latest snapshot lacks some of the live data, if it does.
     pub gap: Option<String>,
 }
@@ -81,25 +91,36 @@ impl Trial {
             return Err(PublishError::did_not_start(number, log).into());
         }
         let needs = Needs::of(rehearsal.start_on(Stores::default()).await?, &source, &preview.shape, visited);
+        if let Some(merged) = self.merged {
+            let on_merged = rehearsal.start_on(merged).await?;
+            if needs.unmet_by(&on_merged).is_empty() {
+                return Ok(Clearance {
+                    data: LiveData::Merge,
+                    notes: on_merged.caveat().into_iter().collect(),
+                });
+            }
+        }
         for path in self.failing_already(needs.unexplained_failures(&on_copy), now).await? {
             on_copy.answers.insert(path, Answer::Unknown);
         }
         let problems = needs.unmet_by(&on_copy);
-        let as_it_is = Clearance { restore: None, notes: on_copy.caveat().into_iter().collect() };
+        let as_it_is = Clearance { data: LiveData::Keep, notes: on_copy.caveat().into_iter().collect() };
         match self.choice {
-            DataChoice::Auto | DataChoice::Keep if problems.is_empty() => return Ok(as_it_is),
+            DataChoice::Auto | DataChoice::Keep | DataChoice::Merge if problems.is_empty() => {
+                return Ok(as_it_is);
+            }
             DataChoice::Keep => {
                 let note = format!(
                     "You kept the data, so parts of the site may fail.\n{}",
                     list_problems(&problems)
                 );
-                return Ok(Clearance { restore: None, notes: vec![note] });
+                return Ok(Clearance { data: LiveData::Keep, notes: vec![note] });
             }
             // A restore would discard data whose only other copy does not load.
             _ if matches!(on_copy.start, Start::NoCopy(_)) => {
                 return Err(self.question(&on_copy, &problems, Restoring::DoesNotHelp));
             }
-            DataChoice::Auto | DataChoice::Restore => {}
+            DataChoice::Auto | DataChoice::Restore | DataChoice::Merge => {}
         }
 
         let (trial, needs) = (self.clone(), Arc::new(needs));
@@ -115,9 +136,10 @@ impl Trial {
         let on_earlier = rehearsal.start_on(earlier).await?;
         let problems_then = needs.unmet_by(&on_earlier);
         match (self.choice, problems_then.is_empty()) {
-            (DataChoice::Restore, true) => {
-                Ok(Clearance { restore: Some(earlier), notes: on_earlier.caveat().into_iter().collect() })
-            }
+            (DataChoice::Restore, true) => Ok(Clearance {
+                data: LiveData::Restore(earlier),
+                notes: on_earlier.caveat().into_iter().collect(),
+            }),
             (DataChoice::Restore, false) => {
                 Err(self.question(&on_copy, &problems_then, Restoring::WasChosenAndFails))
             }

@@ -11,7 +11,8 @@ use takeback_proto::{
     limits::{MAX_OUTPUT_BYTES, MAX_QUERY_ROWS},
     text::shorten,
 };
-use takeback_workspace::{Item, Script, postgres, query_texts, with_timeout};
+use takeback_rows::script::{Item, Script};
+use takeback_workspace::{postgres, query_texts, with_timeout};
 use tokio_postgres::{Client, SimpleQueryMessage, error::SqlState, types::Type};
 
 use super::{error::SqlError, values};

@@ -2,17 +2,18 @@
 
 use async_trait::async_trait;
 use axum::Router;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use takeback_api::Routes;
 use takeback_app::{AppHandle, Service, Stored, Variable};
 use takeback_error::Result;
 use takeback_proto::{
-    TurnId,
+    AppId, TurnId,
     guest::layout::{GATEWAY_PORT, MAIL_PATH, OWN_APP_PATH},
     tools::{ToolCall, ToolSpec},
 };
-use takeback_record::SchemaPart;
+use takeback_record::{SchemaPart, Tables};
 
 use super::{
     app_routes::app_routes,
@@ -47,6 +48,11 @@ impl Service for EmailService {
         let url = format!("http://127.0.0.1:{GATEWAY_PORT}{OWN_APP_PATH}{MAIL_PATH}");
         let audience = stored.tables.audience(stored.app, stored.role)?;
         Ok(audience.map(|_| Variable::public("TAKEBACK_MAIL_URL", url)).into_iter().collect())
+    }
+
+    /// Apps make a mail's key from a row's id, so a new row's mail would pass for a repeat.
+    fn database_restored(&self, tables: Tables, app: &AppId, as_of: Timestamp) -> Result<()> {
+        tables.forget_mail_keys(app, as_of)
     }
 
     fn tools(&self) -> Vec<ToolSpec> {

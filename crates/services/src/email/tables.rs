@@ -108,6 +108,10 @@ pub impl Tables<'_> {
         self.run(sql, (Text(mail.status), mail.delivered as i64, &mail.error, mail.id as i64))
     }
 
+    fn forget_mail_keys(self, app: &AppId, since: Timestamp) -> Result<()> {
+        self.run("UPDATE mails SET key = NULL WHERE app = ? AND at >= ?", (Text(app), Millis(since)))
+    }
+
     /// An email that was held or that failed does not use up its key.
     fn mail_with_key(self, app: &AppId, key: &str) -> Result<Option<Mail>> {
         let sql = "SELECT * FROM mails WHERE app = ? AND key = ? AND status NOT IN ('held', 'failed')";

@@ -5,7 +5,7 @@ use std::{fs, io, path::PathBuf};
 use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{
-    harness::{App, Server, kill_at_random},
+    harness::{App, Server, kill_at_random, kill_during_merges},
     model::Reply,
 };
 
@@ -136,6 +136,12 @@ async fn half_a_swap_is_finished_and_not_taken_for_edits() {
 #[tokio::test]
 async fn random_kills_lose_nothing() {
     kill_at_random(&mut server_without_vite().await, if crate::is_full_run() { 60 } else { 8 }, 7).await;
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn random_kills_during_merges_lose_no_row() {
+    kill_during_merges(&mut server_without_vite().await, 15, 7).await;
 }
 
 #[tokio::test]

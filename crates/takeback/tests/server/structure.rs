@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["proto", "fault"],
     &["error", "guest", "agent", "unzip", "extract", "client", "testkit"],
     &["record", "history", "inspector", "gateway"],
-    &["sandbox"],
+    &["sandbox", "rows"],
     &["workspace", "containers"],
     &["app"],
     &["workbench"],

@@ -2,6 +2,7 @@
 
 mod app;
 mod client;
+mod data_kills;
 mod inspector;
 mod kills;
 
@@ -26,6 +27,7 @@ use tokio::{
 pub use self::{
     app::{App, Tree},
     client::{Answer, Client, Events},
+    data_kills::kill_during_merges,
     kills::{KillCounts, kill_at_random},
 };
 use crate::model::ScriptedModel;

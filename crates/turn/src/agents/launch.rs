@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use takeback_proto::{
-    guest::layout::{BINARY, GATEWAY_PORT, HOME, MODEL_PATH, NODE_LINKS},
+    guest::layout::{BINARY, GATEWAY_PORT, HOME, IN_TURN, MODEL_PATH, NODE_LINKS},
     model::{Dialect, ModelGrant, ModelProfile, ModelSource, Secret},
 };
 use takeback_sandbox::Command;
@@ -20,6 +20,7 @@ impl Agent {
     pub(crate) fn command(&self, grant: &ModelGrant, retry_for: Duration) -> Command {
         let placeholders = Placeholders::new(self, &grant.source, &grant.profile, &grant.token, retry_for);
         let command = Command::new(self.spec.command.iter().map(|word| placeholders.fill(word)));
+        let command = command.env(IN_TURN, "1");
         let env =
             self.spec.env.iter().filter_map(|(name, value)| Some((name, placeholders.render(value, "")?)));
         env.fold(command, |command, (name, value)| command.env(name, value))

@@ -6,7 +6,7 @@ use takeback_proto::Sha;
 
 use super::{
     gate::ShutGate,
-    plan::Ruling,
+    merge::{Crossing, Merged, merge_files},
     shape::Contents,
     stores::{AppData, SandboxStore},
 };
@@ -29,20 +29,41 @@ pub(crate) trait StoreDriver {
     /// Takes a snapshot. The caller finishes `pack`.
     fn capture(&mut self, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Option<Sha>>;
 
-    /// A move calls this in place of `capture` if the timing is [`Timing::OutsideFreeze`]. If `ruling` already says
-    /// to restore, the driver may stage `target` at the same time.
+    /// A move calls this in place of `capture` if the timing is [`Timing::OutsideFreeze`]. If it is known which
+    /// snapshot the move needs, the driver may stage that at the same time.
     fn capture_for_move(
         &mut self,
         workspace: &mut Workspace,
         pack: &mut PackWriter,
-        _target: Option<Sha>,
-        _ruling: Option<&Ruling>,
+        _to_stage: Option<Sha>,
     ) -> Result<Option<Sha>> {
         self.capture(workspace, pack)
     }
 
     /// Does the slow part of a restore, and all that is likely to fail, without replacing anything yet.
     fn stage(&mut self, workspace: &mut Workspace, restore: Restore) -> Result<()>;
+
+    /// Like `stage`, for the result of a merge. By default the store is a set of files.
+    fn stage_merge(
+        &mut self,
+        workspace: &mut Workspace,
+        restore: Restore,
+        crossings: &[Crossing],
+    ) -> Result<Merged> {
+        let merged = merge_files(workspace.owner.snapshots(), restore.found, crossings)?;
+        self.stage(workspace, Restore { target: merged.result, ..restore })?;
+        Ok(merged)
+    }
+
+    /// The snapshot that a merge would give, without staging it.
+    fn try_merge(
+        &self,
+        workspace: &Workspace,
+        found: Option<Sha>,
+        crossings: &[Crossing],
+    ) -> Result<Option<Sha>> {
+        Ok(merge_files(workspace.owner.snapshots(), found, crossings)?.result)
+    }
 
     /// Runs under the freeze, once the move is recorded.
     fn swap(&mut self, _owner: &dyn Owner) -> Result<()> {

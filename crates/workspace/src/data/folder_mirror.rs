@@ -15,7 +15,7 @@ use takeback_sandbox::{
     files::{Scan, Staged},
 };
 
-use super::stores::SandboxStore;
+use super::{merge::sqlite_family, stores::SandboxStore};
 use crate::{
     disk::{GuestDisk, stage_changes},
     owner::Owner,
@@ -81,16 +81,9 @@ impl FolderMirror {
         stage_changes(owner, &self.disk.0, &steps)
     }
 
-    /// The files that are left out, and the SQLite files that belong with them. Restoring only the log of a
-    /// SQLite database would corrupt it.
+    /// The files that are left out, and the SQLite files that belong with them.
     fn untouchable(&self) -> BTreeSet<RelPath> {
-        const LOGS: [&[u8]; 3] = [b"-wal", b"-shm", b"-journal"];
-        let family = |path: &RelPath| {
-            let path = path.as_bytes();
-            let database = LOGS.iter().find_map(|log| path.strip_suffix(*log)).unwrap_or(path);
-            LOGS.map(|log| [database, log].concat()).into_iter().chain([database.to_vec()])
-        };
-        self.left_out.iter().flat_map(family).filter_map(|path| RelPath::new(path).ok()).collect()
+        self.left_out.iter().flat_map(sqlite_family).collect()
     }
 
     /// The files to leave out so that the rest are within the limits, both for one file and for the whole folder.

@@ -2,7 +2,10 @@
 
 use takeback_proto::Sha;
 
-use super::stores::{PerStore, SandboxStore, Stores};
+use super::{
+    merge::Crossing,
+    stores::{PerStore, SandboxStore, Stores},
+};
 
 /// The decision to restore a data store or to keep it.
 #[derive(Clone, Debug)]
@@ -28,6 +31,8 @@ pub struct DataPlan {
     pub targets: Stores,
     /// With `None`, the shape of what the store holds now decides.
     pub rulings: PerStore<Option<Ruling>>,
+    /// A store that has crossings is merged across them, in place of its target and its ruling.
+    pub merges: PerStore<Vec<Crossing>>,
     /// Whether the replaced data belongs to the work that the move puts aside. Such a move continues even if a
     /// store cannot be restored.
     pub discards: bool,
@@ -41,14 +46,17 @@ impl DataPlan {
         for &(store, snapshot) in snapshots {
             (targets[store], rulings[store]) = (snapshot, Some(Ruling::restore("You chose to restore it.")));
         }
-        Self { targets, rulings, discards: false }
+        Self { targets, rulings, merges: PerStore::default(), discards: false }
     }
 
-    /// Returns these stores to the working snapshot, as well as any other that head could no longer read.
-    pub fn discarding(stores: PerStore<bool>, working_snapshot: Stores) -> Self {
-        let rulings =
-            PerStore::from_fn(|store| stores[store].then(|| Ruling::restore("The turn was put aside.")));
-        Self { targets: working_snapshot, rulings, discards: true }
+    /// For a move that puts work aside. A store that head could no longer read returns to the working snapshot.
+    pub fn discarding(working_snapshot: Stores) -> Self {
+        Self {
+            targets: working_snapshot,
+            rulings: PerStore::default(),
+            merges: PerStore::default(),
+            discards: true,
+        }
     }
 }
 

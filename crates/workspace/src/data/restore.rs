@@ -10,6 +10,7 @@ use super::{
     driver::{Restore, StoreDriver, Timing},
     drivers::{drivers, drivers_outside_freeze},
     gate::ShutGate,
+    merge::{Crossing, Merged, sole_arrival},
     plan::{DataPlan, DataStep, Ruling},
     rule::rule_by_shape,
     stores::{PerStore, SandboxStore, Stores},
@@ -28,6 +29,9 @@ pub(crate) struct DataMove {
     targets: Stores,
     /// A ruling that depends on the store's shape is `None` until the store has been captured.
     pub rulings: PerStore<Option<Ruling>>,
+    merges: PerStore<Vec<Crossing>>,
+    /// What each merge gave. Its result is the store's target from then on.
+    pub merged: PerStore<Option<Merged>>,
     discards: PerStore<bool>,
     /// The drivers of the stores that are being restored, in the order in which they were staged.
     staged: Vec<Box<dyn StoreDriver>>,
@@ -39,13 +43,15 @@ impl DataMove {
     /// Captures and stages the stores that need a running sandbox. Call it before the freeze.
     pub fn begin(
         workspace: &mut Workspace,
-        DataPlan { targets, rulings, discards }: DataPlan,
+        DataPlan { targets, rulings, merges, discards }: DataPlan,
     ) -> Result<Self> {
         let (owner, discards) = (workspace.owner.clone(), PerStore::from_fn(|_| discards));
         let mut this = Self {
             owner,
             targets,
             rulings,
+            merges,
+            merged: PerStore::default(),
             discards,
             staged: Vec::new(),
             code_steps: Vec::new(),
@@ -104,8 +110,9 @@ impl DataMove {
     ) -> Result<()> {
         let (owner, store) = (&*self.owner.clone(), driver.store());
         let mut pack = owner.snapshots().writer();
-        let taken =
-            driver.capture_for_move(workspace, &mut pack, self.targets[store], self.rulings[store].as_ref());
+        let is_restored = self.rulings[store].as_ref().is_some_and(|ruling| ruling.restores);
+        let to_stage = sole_arrival(&self.merges[store]).or(self.targets[store].filter(|_| is_restored));
+        let taken = driver.capture_for_move(workspace, &mut pack, to_stage);
         pack.finish()?;
         let found = workspace.data.remember_capture(owner, store, taken)?;
         self.rule_and_stage(driver, found, workspace)
@@ -123,20 +130,31 @@ impl DataMove {
         let Ruling { restores, reason } = self.rulings[store].insert(ruling);
         if *restores {
             let (target, code_steps, gate) = (self.targets[store], &mut self.code_steps, &mut self.gate);
-            driver.stage(workspace, Restore { found, target, reason, code_steps, gate })?;
+            let restore = Restore { found, target, reason, code_steps, gate };
+            if self.merges[store].is_empty() {
+                driver.stage(workspace, restore)?;
+            } else {
+                let merged = driver.stage_merge(workspace, restore, &self.merges[store])?;
+                self.targets[store] = self.merged[store].insert(merged).result;
+            }
             self.staged.push(driver);
         }
         Ok(())
     }
 
     fn rule(&mut self, store: SandboxStore, found: Option<Sha>, view: &DataView) -> Result<Ruling> {
-        let target = self.targets[store];
-        Ok(match (self.rulings[store].take(), view.capture_failure(store)) {
+        let (target, is_merged) = (self.targets[store], !self.merges[store].is_empty());
+        let ruling = if is_merged {
+            Some(Ruling::restore("A turn had changed it."))
+        } else {
+            self.rulings[store].take()
+        };
+        Ok(match (ruling, view.capture_failure(store)) {
             (Some(Ruling { restores: true, .. }), Some(reason)) => {
                 return Err(DataError::Unsaved { reason: reason.into() }.into());
             }
             (_, Some(reason)) => Ruling::keep(reason),
-            _ if found == target => Ruling::keep("It is as this version last saw it."),
+            _ if found == target && !is_merged => Ruling::keep("It is as this version last saw it."),
             (Some(ruling), None) => ruling,
             (None, None) => rule_by_shape(self.owner.snapshots(), store.into(), target, found)?,
         })
@@ -157,6 +175,16 @@ impl DataMove {
 }
 
 impl Workspace {
+    /// What these merges would make of the working snapshot. It changes nothing.
+    pub fn try_merges(&self, merges: &PerStore<Vec<Crossing>>) -> Result<Stores> {
+        let mut data = self.owner.data().stored;
+        for driver in drivers().into_iter().filter(|driver| !merges[driver.store()].is_empty()) {
+            let store = driver.store();
+            data[store] = driver.try_merge(self, data[store], &merges[store])?;
+        }
+        Ok(data)
+    }
+
     /// Starts the database, and gives the sandbox whatever it lacks of the working snapshot's data.
     pub fn catch_up(&mut self) -> Result<()> {
         // Even for an app with no database, so that the first one that it gets is durable.

@@ -21,13 +21,33 @@ pub fn rule_by_shape(
         return Ok(Ruling::keep(UNCHANGED));
     }
     let (seen, now) = (shape(objects, store, target)?, shape(objects, store, current)?);
-    Ok(match (seen.lost_in(&now), seen.added_in(&now)) {
+    Ok(match (what_breaks(store, &seen, &now), seen.added_in(&now)) {
         (Some(loss), _) => Ruling::restore(format!("This version might have failed on it: {loss}.")),
         (None, Some(new)) => {
             Ruling::keep(format!("{UNCHANGED} It has `{new}`, which this version has not seen."))
         }
         (None, None) => Ruling::keep(UNCHANGED),
     })
+}
+
+/// Whether code that read `seen` can still read `data`.
+pub fn is_readable(
+    objects: &Objects,
+    store: DataStore,
+    seen: Option<Sha>,
+    data: Option<Sha>,
+) -> Result<bool> {
+    let is_same = seen.is_none() || seen == data;
+    Ok(is_same || what_breaks(store, &shape(objects, store, seen)?, &shape(objects, store, data)?).is_none())
+}
+
+fn what_breaks(store: DataStore, seen: &Shape, now: &Shape) -> Option<String> {
+    match store {
+        // People empty tables and delete files in the ordinary use of an app.
+        DataStore::Database => seen.misfit_in(now),
+        DataStore::Files => None,
+        DataStore::Env | DataStore::Browser => seen.lost_in(now),
+    }
 }
 
 /// What `later` lacks that code may have relied on in `earlier`.

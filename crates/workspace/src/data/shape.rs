@@ -85,6 +85,11 @@ impl Shape {
         }
     }
 
+    /// `is_filled` gets the part's kind. `None` if there is no such part.
+    pub(crate) fn set_filled(&mut self, path: &str, is_filled: impl FnOnce(&str) -> bool) -> Option<()> {
+        self.0.get_mut(path).map(|part| part.filled = is_filled(&part.kind))
+    }
+
     pub(crate) fn is_filled(&self, path: &str) -> bool {
         self.0.get(path).is_some_and(|part| part.filled)
     }

@@ -6,6 +6,7 @@ use takeback_sandbox::Guest;
 
 use super::{
     folder_mirror::FolderMirror,
+    merge::DataChange,
     stores::{PerStore, SandboxStore},
 };
 use crate::{
@@ -17,6 +18,8 @@ pub struct DataView {
     pub(crate) folder: FolderMirror,
     /// For the stores that cannot be read under a freeze.
     pub(crate) last_capture: PerStore<LastCapture>,
+    /// What the open turn had done to the database, as of a snapshot.
+    pub(crate) turns_database_change: Option<(Option<Sha>, Option<DataChange>)>,
     /// Why each store's last capture failed, as a sentence for the maker.
     failures: PerStore<Option<String>>,
 }
@@ -35,6 +38,7 @@ impl DataView {
         Self {
             folder: FolderMirror::new(guest),
             last_capture: PerStore::default(),
+            turns_database_change: None,
             failures: PerStore::default(),
         }
     }

@@ -5,10 +5,11 @@ use takeback_proto::{
     api::{Column, Table},
     text::count,
 };
+use takeback_rows::{Dump, Identities, Relation, plain_name};
 use tokio_postgres::Client;
 
 use super::{
-    server::with_timeout,
+    server::{await_reply, with_timeout},
     sql::{ADOPT_SETTINGS, Cells},
 };
 use crate::{
@@ -30,6 +31,9 @@ const TABLES: &str = "
     ) AS columns
     WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname != 'information_schema'
     ORDER BY 1, 2";
+
+/// The app's list of applied migrations, which is not among the tables that the maker sees.
+const APPLIED_MIGRATIONS: &str = "migrations.applied";
 
 pub async fn tables(client: &Client) -> Result<Vec<Table>> {
     with_timeout(async {
@@ -61,9 +65,39 @@ pub(crate) fn contents(tables: &[Table]) -> Contents {
         }
         shape.add(table, "a table", *rows > 0);
     }
-    // The app's list of applied migrations is not among the tables that the maker sees.
-    let tables: Vec<_> =
-        tables.iter().filter(|it| (&*it.schema, &*it.name) != ("migrations", "applied")).collect();
-    let rows = tables.iter().fold(0u64, |sum, table| sum.saturating_add(table.rows));
-    Contents { summary: format!("{}, {}", count(tables.len() as u64, "table"), count(rows, "row")), shape }
+    let tables = tables.iter().filter(|it| format!("{}.{}", it.schema, it.name) != APPLIED_MIGRATIONS);
+    Contents { summary: summary(tables.map(|table| table.rows)), shape }
+}
+
+/// Updates the contents of a dump whose rows have changed, without asking the database. `None` if it has partitions,
+/// whose rows count for another table.
+pub(crate) fn recount(Contents { mut shape, .. }: Contents, dump: &Dump) -> Option<Contents> {
+    for table in dump.tables() {
+        let name = plain_name(&table.name);
+        shape.set_filled(&name, |_| table.rows() > 0)?;
+        for (position, column) in table.columns.iter().enumerate() {
+            let is_filled =
+                |kind: &str| table.is_filled(position, !["text", "character varying"].contains(&kind));
+            shape.set_filled(&format!("{name}.{}", plain_name(column)), is_filled)?;
+        }
+    }
+    let tables = dump.tables().filter(|table| table.name != APPLIED_MIGRATIONS);
+    Some(Contents { summary: summary(tables.map(|table| table.rows())), shape })
+}
+
+fn summary(rows_of_tables: impl Iterator<Item = u64>) -> String {
+    let (tables, rows) =
+        rows_of_tables.fold((0, 0u64), |(tables, sum), rows| (tables + 1, sum.saturating_add(rows)));
+    format!("{}, {}", count(tables, "table"), count(rows, "row"))
+}
+
+pub(crate) async fn identities(client: &Client) -> Result<Identities> {
+    let mut identities = Identities::default();
+    for row in await_reply(client.query_typed(include_str!("sql/identities.sql"), &[])).await? {
+        let (numbers, names): (Vec<i16>, Vec<String>) = (row.cell(3)?, row.cell(4)?);
+        let columns = numbers.into_iter().zip(names).collect();
+        identities.database = row.cell(0)?;
+        identities.relations.push(Relation { number: row.cell(1)?, name: row.cell(2)?, columns });
+    }
+    Ok(identities)
 }

@@ -1,18 +1,24 @@
 //! The host's long-lived connection to a sandbox's PostgreSQL: noticing changes, and swapping databases.
 
-use std::time::Duration;
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use takeback_error::Result;
-use takeback_proto::Sha;
+use takeback_history::Objects;
+use takeback_proto::{Sha, random_name};
+use takeback_rows::Dump;
 use takeback_sandbox::Guest;
-use tokio::time::sleep;
-use tokio_postgres::{Client, Statement};
+use tokio::{task::JoinHandle, time::sleep};
+use tokio_postgres::Client;
 
 use super::{
+    catalog,
+    known::KnownDumps,
     load::Loaded,
+    log::Log,
+    probe::{Probe, TRANSACTIONS, Visible},
     roles,
-    server::{self, await_reply, with_timeout},
-    sql::Cells,
+    server::{await_reply, with_timeout},
+    sql::{Cells, query_texts},
 };
 use crate::error::{DatabaseError, describe_refusal, postgres};
 
@@ -22,6 +28,16 @@ pub const LIVE: &str = "app";
 pub const STAGED: &str = "takeback_staged";
 /// The live database has this name while it is being replaced, so that the app cannot connect to it.
 pub const LEAVING: &str = "takeback_leaving";
+/// The empty database has this name while a parked copy is staged in its place.
+const SPARE: &str = "takeback_spare";
+const PARKED_PREFIX: &str = "takeback_parked_";
+
+/// Only a cluster in the sandbox has a log that we can read, and a disk to park copies on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Sandbox,
+    Hosted,
+}
 
 /// A position in the cluster's writes. Equal marks mean that nothing was written in between.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,14 +64,42 @@ impl Mark {
 
 pub struct Cluster {
     pub(crate) guest: Guest,
+    pub(crate) place: Place,
     admin: Client,
-    /// A connection to the live database, with the prepared query that reads a mark.
-    probe: Option<(Client, Statement)>,
+    /// The session in the live database.
+    probe: Option<Probe>,
     own_transactions: i64,
     pub(crate) stored: Option<KnownSnapshot>,
     /// The mark at which a dump last exceeded the limit. No dump is tried again until something changes.
     pub(crate) too_large_at: Option<Mark>,
+    /// The live database's log, while it can continue the last snapshot.
+    pub(crate) log: Option<Log>,
+    /// The transactions at the start of the open turn's log that were over before the turn.
+    pub(crate) before_turn: Option<Visible>,
+    pub(crate) known: KnownDumps,
+    /// The oldest first.
+    pub(crate) parked: VecDeque<Parked>,
     staged: StagedDatabase,
+}
+
+/// A database beside the live one that holds a snapshot, ready for a move.
+pub(crate) struct Parked {
+    pub name: String,
+    pub dump: Arc<Dump>,
+    /// Set while it is being filled.
+    pub loading: Option<JoinHandle<Result<Loaded>>>,
+}
+
+impl Parked {
+    pub fn new(dump: Arc<Dump>) -> Self {
+        Self { name: format!("{PARKED_PREFIX}{}", random_name(8)), dump, loading: None }
+    }
+}
+
+pub(crate) struct Staged {
+    pub snapshot: Option<Sha>,
+    pub loaded: Loaded,
+    pub log: Option<Log>,
 }
 
 /// The snapshot that the live database held at a mark.
@@ -71,7 +115,7 @@ enum StagedDatabase {
     Empty,
     /// It may be missing or partly filled, so it must be made again before the next swap.
     Dirty,
-    Loaded(Loaded),
+    Filled(Box<Staged>),
 }
 
 pub struct Promoted {
@@ -81,17 +125,20 @@ pub struct Promoted {
     pub warnings: Vec<String>,
 }
 
-const TRANSACTIONS: &str = "pg_catalog.pg_current_snapshot()::text";
-
 impl Cluster {
-    pub fn new(guest: &Guest, admin: Client) -> Self {
+    pub fn new(guest: &Guest, admin: Client, place: Place) -> Self {
         Self {
             guest: guest.clone(),
+            place,
             admin,
             probe: None,
             own_transactions: 0,
             stored: None,
             too_large_at: None,
+            log: None,
+            before_turn: None,
+            known: KnownDumps::default(),
+            parked: VecDeque::new(),
             staged: StagedDatabase::Dirty,
         }
     }
@@ -102,7 +149,7 @@ impl Cluster {
 
     /// Whether the live database is there. If a crash left it as [`LEAVING`], it is renamed back.
     pub async fn has_live(&mut self) -> Result<bool> {
-        if self.probe.as_ref().is_some_and(|(probe, _)| !probe.is_closed()) || self.has(LIVE).await? {
+        if self.probe.as_ref().is_some_and(|probe| !probe.client.is_closed()) || self.has(LIVE).await? {
             return Ok(true);
         }
         let is_fenced = self.has(LEAVING).await?;
@@ -112,22 +159,49 @@ impl Cluster {
         Ok(is_fenced)
     }
 
-    pub async fn mark(&mut self) -> Result<Mark> {
-        let (probe, query) = match self.probe.take().filter(|(probe, _)| !probe.is_closed()) {
+    pub(crate) async fn probe(&mut self) -> Result<&mut Probe> {
+        let probe = match self.probe.take().filter(|probe| !probe.client.is_closed()) {
             Some(probe) => probe,
-            None => {
-                let probe = server::connect(&self.guest, LIVE).await?;
-                let sql = format!(
-                    "SELECT {TRANSACTIONS}, (SELECT string_agg(pg_sequence_last_value(seqrelid)::text, ' ' ORDER BY seqrelid)
-                     FROM pg_catalog.pg_sequence JOIN pg_catalog.pg_class ON oid = seqrelid AND relpersistence != 't')"
-                );
-                let query = await_reply(probe.prepare(&sql)).await?;
-                (probe, query)
-            }
+            None => Probe::connect(&self.guest, LIVE).await?,
         };
-        let row = await_reply(probe.query_one(&query, &[])).await?;
-        self.probe = Some((probe, query));
-        Ok(Mark { transactions: self.read_transactions(row.cell(0)?)?, sequences: row.cell(1)? })
+        Ok(self.probe.insert(probe))
+    }
+
+    /// The next session takes up the database's settings as they are by then.
+    pub(crate) fn close_probe(&mut self) {
+        self.probe = None;
+    }
+
+    pub async fn mark(&mut self) -> Result<Mark> {
+        let (transactions, sequences) = self.probe().await?.position().await?;
+        Ok(Mark { transactions: self.read_transactions(&transactions)?, sequences })
+    }
+
+    /// A transaction can commit without waiting for its log to be written. After this, the log holds it.
+    pub(crate) async fn flush_log(&mut self) -> Result<()> {
+        self.run_own("SELECT pg_logical_emit_message(true, 'takeback', '')").await
+    }
+
+    /// The snapshot's rows, if they need not be read.
+    pub(crate) fn dump_at_hand(&self, snapshot: Option<Sha>) -> Option<Arc<Dump>> {
+        let of_log = self.log.iter().filter(|log| log.snapshot == snapshot).map(|log| &log.dump);
+        let parked = self.parked.iter().map(|parked| &parked.dump).filter(|dump| dump.snapshot == snapshot);
+        of_log.chain(parked).next().cloned().or_else(|| self.known.get(snapshot))
+    }
+
+    /// The snapshot's rows, which stay at hand for a while.
+    pub(crate) fn dump(&mut self, objects: &Objects, snapshot: Option<Sha>) -> Result<Arc<Dump>> {
+        let dump =
+            self.dump_at_hand(snapshot).map_or_else(|| Dump::read(objects, snapshot).map(Arc::new), Ok)?;
+        self.known.add(snapshot, dump.clone());
+        Ok(dump)
+    }
+
+    pub(crate) fn snapshots_in_use(&self) -> Vec<Sha> {
+        let stored = self.stored.iter().map(|known| known.snapshot);
+        let of_log = self.log.iter().flat_map(|log| [log.snapshot, log.dump.snapshot]);
+        let parked = self.parked.iter().map(|parked| parked.dump.snapshot);
+        stored.chain(of_log).chain(parked).flatten().chain(self.known.snapshots()).collect()
     }
 
     /// Whether no transaction but the host's has ended since the mark. It needs no live database.
@@ -142,10 +216,69 @@ impl Cluster {
         Ok(())
     }
 
-    /// Notes that the staged database was filled, which took at least one transaction.
-    pub fn note_staged(&mut self, loaded: Loaded) {
-        self.own_transactions += 1;
-        self.staged = StagedDatabase::Loaded(loaded);
+    /// Notes that the staged database was filled with `snapshot`. That took a transaction, unless it is empty.
+    pub(crate) fn note_staged(&mut self, snapshot: Option<Sha>, loaded: Loaded) {
+        self.own_transactions += i64::from(snapshot.is_some());
+        self.staged = StagedDatabase::Filled(Box::new(Staged { snapshot, loaded, log: None }));
+    }
+
+    pub(crate) fn staged(&mut self) -> Option<&mut Staged> {
+        if let StagedDatabase::Filled(staged) = &mut self.staged { Some(staged) } else { None }
+    }
+
+    /// Hands over what is known of the staged database, for the caller to write to it. Unless that is given back with
+    /// [`return_staged`](Self::return_staged), the database is dropped.
+    pub(crate) fn borrow_staged(&mut self) -> Staged {
+        match std::mem::replace(&mut self.staged, StagedDatabase::Dirty) {
+            StagedDatabase::Filled(staged) => *staged,
+            StagedDatabase::Empty | StagedDatabase::Dirty => {
+                Staged { snapshot: None, loaded: Loaded::nothing(), log: None }
+            }
+        }
+    }
+
+    pub(crate) fn return_staged(&mut self, staged: Staged) {
+        self.staged = StagedDatabase::Filled(Box::new(staged));
+    }
+
+    /// Gives a parked copy the staged database's name. The caller says what it holds.
+    pub(crate) async fn stage_parked(&mut self, parked: &Parked) -> Result<()> {
+        self.discard(SPARE).await?;
+        match std::mem::replace(&mut self.staged, StagedDatabase::Dirty) {
+            StagedDatabase::Empty => self.rename(STAGED, SPARE).await?,
+            _ => self.discard(STAGED).await?,
+        }
+        self.rename(&parked.name, STAGED).await
+    }
+
+    /// Keeps the database that a swap has just replaced, which holds `dump`.
+    pub(crate) async fn park_leaving(&mut self, dump: Arc<Dump>) -> Result<()> {
+        let parked = Parked::new(dump);
+        // A slot that nobody reads would keep all of the cluster's log from then on.
+        let drop_slots = format!(
+            "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = '{LEAVING}'"
+        );
+        await_reply(self.admin.batch_execute(&drop_slots)).await?;
+        self.rename(LEAVING, &parked.name).await?;
+        self.parked.push_back(parked);
+        Ok(())
+    }
+
+    pub(crate) async fn create(&mut self, database: &str) -> Result<()> {
+        self.run_own(&format!("CREATE DATABASE {database} TEMPLATE template0")).await
+    }
+
+    /// Drops all but the newest `count` parked copies, and any that an earlier server left.
+    pub(crate) async fn keep_parked(&mut self, count: usize) -> Result<()> {
+        self.parked.drain(..self.parked.len().saturating_sub(count));
+        let list =
+            format!("SELECT datname::text FROM pg_database WHERE datname ~ '^{PARKED_PREFIX}[a-z0-9]+$'");
+        for name in query_texts(&self.admin, &list).await? {
+            if self.parked.iter().all(|parked| parked.name != name) {
+                self.discard(&name).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes the live database out of the app's reach.
@@ -161,11 +294,8 @@ impl Cluster {
         if self.has(LIVE).await? {
             self.fence().await?;
         }
-        let Loaded { roles, mut warnings } = match std::mem::replace(&mut self.staged, StagedDatabase::Dirty)
-        {
-            StagedDatabase::Loaded(loaded) => loaded,
-            StagedDatabase::Empty | StagedDatabase::Dirty => Loaded::nothing(),
-        };
+        let Staged { loaded: Loaded { roles, mut warnings }, log, .. } = self.borrow_staged();
+        (self.log, self.before_turn) = (log, None);
         let changes = match roles {
             Some(wanted) => roles::changes(&roles::facts(&self.admin).await?, &wanted),
             None => roles::Changes::default(),
@@ -184,6 +314,10 @@ impl Cluster {
     pub async fn note_promoted(&mut self, promoted: Transactions, snapshot: Option<Sha>) -> Result<()> {
         let mark = self.mark().await?;
         self.stored = (mark.transactions == promoted).then_some(KnownSnapshot { mark, snapshot });
+        if let Some(dump) = self.known.get(snapshot) {
+            let identities = catalog::identities(&self.probe().await?.client).await?;
+            self.known.note_identities(&dump, identities);
+        }
         Ok(())
     }
 
@@ -197,7 +331,10 @@ impl Cluster {
             self.staged = StagedDatabase::Dirty;
             self.discard(STAGED).await?;
             self.run_each(&roles::unstage(&self.admin).await?).await?;
-            self.run_own(&format!("CREATE DATABASE {STAGED} TEMPLATE template0")).await?;
+            match self.has(SPARE).await? {
+                true => self.rename(SPARE, STAGED).await?,
+                false => self.create(STAGED).await?,
+            }
             self.staged = StagedDatabase::Empty;
         }
         Ok(())

@@ -10,14 +10,14 @@ use takeback_proto::{
     Sha,
     guest::layout::{DATABASE_PORT, HOME, SHELL_VARIABLES},
 };
-use takeback_sandbox::{Command, Sandbox, wait};
+use takeback_sandbox::{Command, Guest, Sandbox, wait};
 use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
 use tokio_postgres::Client;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
-    cluster::{Cluster, LIVE, Mark},
-    neon_driver, server,
+    cluster::{Cluster, LIVE, Mark, Place},
+    neon_driver, server, turn_log,
 };
 
 /// A sandbox that holds an app, with the connection to its database.
@@ -55,11 +55,33 @@ impl Database {
         self.cluster.lock().await.as_mut()?.mark().await.ok()
     }
 
-    /// Returns a guard that prevents new dumps, and the last dump. `None` if a dump may be in progress.
-    pub fn hold_last_snapshot(&self) -> Option<(impl Sized + use<>, Option<Sha>)> {
+    /// Returns a guard that prevents new snapshots, and those that the cluster builds on. `None` if one may be in
+    /// progress.
+    pub fn hold_snapshots(&self) -> Option<(impl Sized + use<>, Vec<Sha>)> {
         let slot = self.cluster.clone().try_lock_owned().ok()?;
-        let snapshot = slot.as_ref().and_then(|cluster| cluster.stored.as_ref()?.snapshot);
-        Some((slot, snapshot))
+        let snapshots = slot.as_ref().map(Cluster::snapshots_in_use).unwrap_or_default();
+        Some((slot, snapshots))
+    }
+
+    /// Lets PostgreSQL forget the log of the turn that has ended.
+    pub async fn end_turn(&self) {
+        if let Some(cluster) = self.cluster.lock().await.as_mut()
+            && let Err(error) = turn_log::end(cluster).await
+        {
+            tracing::debug!("a turn's log stays until the next turn: {error}");
+        }
+    }
+
+    pub fn has_parked_copies(&self) -> bool {
+        self.cluster.blocking_lock().as_ref().is_some_and(|cluster| !cluster.parked.is_empty())
+    }
+
+    /// Frees the disk that they take. Moves are slower until there are new ones.
+    pub async fn drop_parked_copies(&self) -> Result<()> {
+        match self.cluster.lock().await.as_mut() {
+            Some(cluster) => cluster.keep_parked(0).await,
+            None => Ok(()),
+        }
     }
 
     /// Locks the cluster. If there is no open connection to it, `start` makes one.
@@ -71,15 +93,24 @@ impl Database {
         let mut slot = self.cluster.clone().blocking_lock_owned();
         if slot.as_ref().is_none_or(Cluster::is_closed) {
             neon_driver::install(&sandbox.guest)?;
-            *slot = Some(Cluster::new(&sandbox.guest, start()?));
-            let exports: String =
-                database_variables().iter().map(|(name, value)| format!("export {name}={value}\n")).collect();
-            let write =
-                Command::shell(format!("printf %s \"$EXPORTS\" >{SHELL_VARIABLES}")).env("EXPORTS", exports);
-            wait(sandbox.guest.exec(write.cwd(HOME), server::TIMEOUT, 0))?;
+            let admin = start()?;
+            let place = if self.relay.get().is_some() { Place::Hosted } else { Place::Sandbox };
+            *slot = Some(Cluster::new(&sandbox.guest, admin, place));
+            write_shell_variables(&sandbox.guest, place)?;
         }
         Ok(OwnedMutexGuard::map(slot, |slot| slot.as_mut().expect("it was just opened")))
     }
+}
+
+/// Gives the database's variables to every command from now on, also to those of an agent that already runs.
+pub(crate) fn write_shell_variables(guest: &Guest, place: Place) -> Result<()> {
+    let mut exports: String =
+        database_variables().iter().map(|(name, value)| format!("export {name}={value}\n")).collect();
+    if place == Place::Sandbox {
+        exports += &turn_log::script_that_marks_sessions();
+    }
+    let write = Command::shell(format!("printf %s \"$EXPORTS\" >{SHELL_VARIABLES}")).env("EXPORTS", exports);
+    Ok(wait(guest.exec(write.cwd(HOME), server::TIMEOUT, 0)).map(drop)?)
 }
 
 /// The environment variables with which programs in the sandbox find the database.

@@ -6,9 +6,9 @@ use takeback_sandbox::{Command, wait};
 use tokio_postgres::Client;
 
 use super::{
-    cluster::{Cluster, LEAVING, LIVE},
-    connection::{AppSandbox, LockedCluster},
-    dump,
+    cluster::{Cluster, LEAVING, LIVE, Place},
+    connection::{AppSandbox, LockedCluster, write_shell_variables},
+    dump::{self, DumpOptions},
     hosted::connect_hosted,
     server, snapshot,
 };
@@ -49,7 +49,7 @@ pub fn ready_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<LockedC
     Ok(cluster)
 }
 
-pub(crate) fn capture_live_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Option<Sha>> {
+pub fn capture_live_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Option<Sha>> {
     // A connection that has just been ended looks open until it is used, so the first failure is retried.
     let attempt = || snapshot::capture(owner, &mut *ready_database(owner, sandbox)?);
     let was_open = sandbox.database.cluster.blocking_lock().is_some();
@@ -86,11 +86,12 @@ pub fn move_to_host(
 ) -> Result<()> {
     let (mut cluster, guest) = (ready_database(owner, sandbox)?, &sandbox.guest);
     wait(cluster.fence())?;
-    let rows = dump::take(owner, guest, LEAVING)?;
+    let rows = dump::take(owner, guest, LEAVING, DumpOptions::default())?.dump.snapshot;
     wait(server::stop(guest))?;
-    *cluster = Cluster::new(guest, connect_hosted(sandbox, record_move(rows)?)?);
+    *cluster = Cluster::new(guest, connect_hosted(sandbox, record_move(rows)?)?, Place::Hosted);
+    write_shell_variables(guest, Place::Hosted)?;
     if wait(cluster.has_live())?
-        && let Some(found) = dump::take(owner, guest, LIVE)?
+        && let Some(found) = dump::take(owner, guest, LIVE, DumpOptions::default())?.dump.snapshot
     {
         keep_found(found)?;
     }

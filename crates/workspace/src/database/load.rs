@@ -11,15 +11,18 @@ use futures::SinkExt;
 use takeback_error::{Error, Result};
 use takeback_history::{Chunked, Objects};
 use takeback_proto::Sha;
+use takeback_rows::{
+    literal,
+    script::{DATABASE, HAS_STORED_VALUES, Item, MAX_STATEMENT_BYTES, ROLES, STORED_VALUES, Script},
+};
 use takeback_sandbox::{Guest, wait};
 use tokio::time::{Instant, timeout_at};
 use tokio_postgres::{Client, types::Type};
 
 use super::{
     roles,
-    script::{DATABASE, HAS_STORED_VALUES, Item, MAX_STATEMENT_BYTES, ROLES, STORED_VALUES, Script},
     server::{self, DUMP_TIMEOUT},
-    sql::{self, ADOPT_SETTINGS, Cells, fill_template, literal},
+    sql::{self, ADOPT_SETTINGS, Cells, fill_template},
     statements::{self, Kind},
 };
 use crate::error::{DatabaseError, describe_refusal, postgres};

@@ -6,11 +6,12 @@
 use std::collections::HashSet;
 
 use takeback_error::Result;
+use takeback_rows::literal;
 use tokio_postgres::Client;
 
 use super::{
     server::await_reply,
-    sql::{self, Cells, fill_template, literal},
+    sql::{self, Cells, fill_template},
 };
 
 /// The comment on a role that only the staged database needs. No dump lists such a role.

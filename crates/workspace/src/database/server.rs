@@ -23,7 +23,8 @@ pub(crate) const DUMP_TIMEOUT: Duration = Duration::from_secs(900);
 /// Overrides the settings of a database or role that would break our own sessions.
 pub(crate) const OWN_SETTINGS: &str = "-c lock_timeout=5s -c statement_timeout=0 -c idle_session_timeout=0 \
     -c idle_in_transaction_session_timeout=0 -c default_transaction_read_only=off -c role=none \
-    -c standard_conforming_strings=on -c quote_all_identifiers=off -c array_nulls=on";
+    -c standard_conforming_strings=on -c quote_all_identifiers=off -c array_nulls=on \
+    -c synchronous_commit=on";
 /// A connection is closed once it has received this much.
 const MAX_RECEIVED_BYTES: u64 = 256 << 20;
 

@@ -28,11 +28,6 @@ pub fn fill_template(template: &str, parts: &[(&str, &str)]) -> String {
     PLACEHOLDER.replace_all(template, part).into()
 }
 
-/// Quotes text as a string literal that means the same whatever `standard_conforming_strings` says.
-pub fn literal(text: &str) -> String {
-    format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
-}
-
 /// The first column of each row, which must be text.
 pub async fn query_texts(client: &Client, sql: &str) -> Result<Vec<String>> {
     with_timeout(async {

@@ -1,6 +1,8 @@
 //! Classifying the statements of a dump, by the way that `pg_dump` words them.
 
-use super::sql::{fill_template, literal};
+use takeback_rows::literal;
+
+use super::sql::fill_template;
 
 /// When a statement runs, if at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

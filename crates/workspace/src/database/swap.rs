@@ -8,20 +8,28 @@ use takeback_sandbox::wait;
 use tokio::runtime::Handle;
 
 use super::{
-    cluster::{Cluster, KnownSnapshot, LEAVING, STAGED},
+    cluster::{Cluster, KnownSnapshot, STAGED},
     connection::{AppSandbox, LockedCluster},
-    dump,
     live::open_database,
     load::load,
+    merge::merge,
+    parking::{self, MAX_PARKED},
     snapshot,
 };
-use crate::{data::stores::SandboxStore, owner::Owner};
+use crate::{
+    data::{
+        merge::{Crossing, Merged},
+        stores::SandboxStore,
+    },
+    owner::Owner,
+};
 
 /// If it is dropped before [`commit`](Self::commit), it leaves the live database as it was.
 pub struct Swap {
     /// `None` once [`finish`](Self::finish) has passed the lock on.
     cluster: Option<LockedCluster>,
-    target: Option<Sha>,
+    /// What the live database held when it was fenced, if that is known.
+    leaving: Option<Sha>,
     progress: Progress,
 }
 
@@ -40,24 +48,24 @@ enum Progress {
 
 impl Swap {
     /// Starts PostgreSQL if need be, and locks the cluster.
-    pub fn open(owner: &dyn Owner, sandbox: &AppSandbox, target: Option<Sha>) -> Result<Self> {
-        Ok(Self { cluster: Some(open_database(owner, sandbox)?), target, progress: Progress::Opened })
+    pub fn open(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<Self> {
+        Ok(Self { cluster: Some(open_database(owner, sandbox)?), leaving: None, progress: Progress::Opened })
     }
 
-    /// Saves the live database. If that takes a dump and `also_stage` is set, the target is staged meanwhile.
-    pub fn capture(&mut self, owner: &dyn Owner, also_stage: bool) -> Result<Option<Sha>> {
+    /// Saves the live database. If that takes a dump, `to_stage` is staged meanwhile.
+    pub fn capture(&mut self, owner: &dyn Owner, to_stage: Option<Sha>) -> Result<Option<Sha>> {
         let (cluster, data) = (self.cluster.as_deref_mut().expect("the swap is not finished"), owner.data());
         if data.database_is_behind || !wait(cluster.has_live())? {
             // What is there need not be saved. Nor is the working snapshot loaded first: it may fail where the
             // target would load.
-            cluster.stored = None;
+            (cluster.stored, cluster.log) = (None, None);
             return Ok(data.stored[SandboxStore::Database]);
         }
         let mark = wait(cluster.mark())?;
-        if let Some(known) = snapshot::known_at(owner, cluster, &mark) {
+        if let Some(known) = snapshot::without_dump(owner, cluster, &mark) {
             return known;
         }
-        let Some(target) = self.target.filter(|_| also_stage) else {
+        let Some(target) = to_stage.filter(|_| cluster.parked.is_empty()) else {
             return snapshot::take(owner, cluster, mark);
         };
         self.progress = Progress::Staging;
@@ -70,13 +78,12 @@ impl Swap {
             });
             (snapshot::take(owner, cluster, mark), staging.join().expect("loading a dump does not panic"))
         });
-        self.progress = Progress::StagedEarly(staged.map(|loaded| cluster.note_staged(loaded)));
+        self.progress = Progress::StagedEarly(staged.map(|loaded| cluster.note_staged(Some(target), loaded)));
         found
     }
 
-    pub fn stage(&mut self, owner: &dyn Owner) -> Result<()> {
+    pub fn stage(&mut self, owner: &dyn Owner, target: Option<Sha>) -> Result<()> {
         takeback_fault::step("database staged").map_err(Error::files)?;
-        let target = self.target;
         match mem::replace(&mut self.progress, Progress::Staging) {
             Progress::StagedEarly(result) => result,
             _ => snapshot::stage(owner, self.cluster(), target),
@@ -91,11 +98,19 @@ impl Swap {
         self.progress = Progress::Fenced;
         let cluster = self.cluster();
         wait(cluster.fence())?;
-        if wait(cluster.is_still_at(&mark))? {
-            Ok(snapshot)
-        } else {
-            dump::take(owner, &cluster.guest, LEAVING)
+        let is_unchanged = wait(cluster.is_still_at(&mark))?;
+        self.leaving = if is_unchanged { snapshot } else { snapshot::of_fenced(owner, cluster)? };
+        Ok(self.leaving)
+    }
+
+    /// Leaves the staged database with the result of merging `found` across each of `crossings`.
+    pub fn merge(&mut self, owner: &dyn Owner, found: Option<Sha>, crossings: &[Crossing]) -> Result<Merged> {
+        if !matches!(self.progress, Progress::Fenced) {
+            self.progress = Progress::Staging;
         }
+        let merged = merge(owner, self.cluster(), found, crossings)?;
+        takeback_fault::step("database merged").map_err(Error::files)?;
+        Ok(merged)
     }
 
     /// Call it once the move is recorded.
@@ -107,13 +122,20 @@ impl Swap {
     pub fn finish(mut self, owner: &dyn Owner) -> Result<()> {
         takeback_fault::step("database fenced").map_err(Error::files)?;
         let mut cluster = self.cluster.take().expect("the swap is not finished");
+        let to_park =
+            cluster.dump_at_hand(self.leaving).filter(|dump| parking::is_wanted(owner, &cluster, dump));
+        let target = cluster.staged().and_then(|staged| staged.snapshot);
         let promoted = snapshot::promote(owner, &mut cluster)?;
         owner.note_caught_up(SandboxStore::Database)?;
-        let target = self.target;
         // If this fails, the next capture takes a dump and the next swap cleans up.
-        tokio::spawn(
-            async move { cluster.note_promoted(promoted, target).await.and(cluster.tidy().await).ok() },
-        );
+        tokio::spawn(async move {
+            cluster.note_promoted(promoted, target).await?;
+            if let Some(dump) = to_park {
+                cluster.park_leaving(dump).await?;
+                cluster.keep_parked(MAX_PARKED).await?;
+            }
+            cluster.tidy().await
+        });
         Ok(())
     }
 

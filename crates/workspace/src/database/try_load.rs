@@ -6,7 +6,7 @@ use takeback_proto::Sha;
 use takeback_sandbox::{Sandboxes, wait};
 
 use super::{
-    cluster::{Cluster, STAGED},
+    cluster::{Cluster, Place, STAGED},
     load::load,
     server,
 };
@@ -30,7 +30,7 @@ pub fn try_loads<T>(
 ) -> Result<T> {
     let sandbox = wait(sandboxes.create_on(None))?;
     let done = wait(server::start(&sandbox.guest)).and_then(|admin| {
-        let mut cluster = Cluster::new(&sandbox.guest, admin);
+        let mut cluster = Cluster::new(&sandbox.guest, admin, Place::Sandbox);
         work(&mut |objects, snapshot| {
             wait(cluster.claim_staged())?;
             match load(objects, &sandbox.guest, STAGED, snapshot) {

@@ -2,7 +2,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{MIGRATE, app_with_todos, notice, outcome, todos};
-use crate::{is_full_run, server, unstarted_without_vite};
+use crate::{is_full_run, server, server_without_vite, unstarted_without_vite};
 
 /// Makes a database whose dump cannot load: a row names an index, and a load makes indexes after the rows.
 const UNLOADABLE: &str =
@@ -89,8 +89,19 @@ async fn data_past_the_limit_is_named_and_never_overwritten() {
 
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
-async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step() {
-    let mut server = server().await;
+async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step_of_a_restore() {
+    fail_at_each_step("auto", |_| 1).await;
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step_of_a_merge() {
+    fail_at_each_step("merge", |rows| rows).await;
+}
+
+/// `rows_after_undo` gets the number of rows before it.
+async fn fail_at_each_step(data: &str, rows_after_undo: fn(usize) -> usize) {
+    let (mut server, choice) = (server_without_vite().await, json!({ "data": data }));
     let app = app_with_todos(&server).await;
     app.sh("echo old >/data/file").await;
     let migrated =
@@ -105,7 +116,7 @@ async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step() {
             rows += 1;
             app.preview("/").await;
             server.arm_fault(fault, skip);
-            let answer = app.client.try_call(Method::POST, &app.path("/undo"), Value::Null).await;
+            let answer = app.client.try_call(Method::POST, &app.path("/undo"), choice.clone()).await;
             let step = server.take_fault();
             if fault == "crash" && step.is_some() {
                 server.kill().await;
@@ -117,12 +128,9 @@ async fn code_and_rows_agree_after_a_crash_or_a_full_disk_at_any_step() {
                 "{step:?}"
             );
             if has_moved {
-                assert_eq!(
-                    todos(&app).await + &app.sh("cat /data/file").await,
-                    "text id|text 1|milkold\n",
-                    "{step:?}"
-                );
-                app.act("/redo").await;
+                let found = app.sh("cat reads /data/file; psql -Atc 'SELECT count(text) FROM todos'").await;
+                assert_eq!(found, format!("text\nold\n{}\n", rows_after_undo(rows)), "{fault} at {step:?}");
+                app.post("/redo", choice.clone()).await;
             }
             let found = app.sh("cat reads /data/file; psql -Atc 'SELECT count(title) FROM todos'").await;
             assert_eq!(found, format!("title\nnew\n{rows}\n"), "{fault} at {step:?}");
@@ -143,8 +151,13 @@ async fn no_row_is_lost_to_a_writer_that_never_rests() {
     app.turn(&server.model, "rename", MIGRATE).await;
     app.sh("(while [ ! -e /tmp/stop ]; do psql -qAtc \"INSERT INTO todos (title) VALUES ('busy') RETURNING id\" >>/tmp/confirmed || true; done; touch /tmp/done) &>/dev/null &
             until [ -s /tmp/confirmed ]; do sleep 0.01; done").await;
-    for action in ["/undo", "/redo"].repeat(3) {
-        assert_eq!(outcome(&app.act(action).await, "database")["restored"], true);
+    for data in ["auto", "merge"].repeat(3) {
+        for action in ["/undo", "/redo"] {
+            assert_eq!(
+                outcome(&app.post(action, json!({ "data": data })).await, "database")["restored"],
+                true
+            );
+        }
     }
     let lost = "touch /tmp/stop; until [ -e /tmp/done ]; do sleep 0.01; done
                 comm -23 <(sort /tmp/confirmed) <(psql -Atc 'SELECT id FROM todos' | sort)";

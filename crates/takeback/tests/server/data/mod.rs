@@ -3,6 +3,7 @@
 mod env_files;
 mod failures;
 mod large_files;
+pub mod merge;
 mod rule;
 mod sql_box;
 mod survival;

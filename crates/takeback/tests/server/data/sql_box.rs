@@ -63,7 +63,8 @@ async fn sql_that_writes_can_be_put_back_and_every_report_is_true() {
     assert_eq!(snapshots(&app).await, listed);
     assert!(refusal("update todos set text = 'kept'; commit; select 1 / 0").await.contains("stays"));
 
-    // A snapshot taken during a turn holds the turn's writes, so stopping the turn must not restore it.
+    // A snapshot taken during a turn holds the turn's writes, so stopping the turn must not restore it. What the
+    // maker did stays.
     let insert = json!({ "command": "psql -c \"INSERT INTO todos VALUES (2, 'agent')\"" });
     server.model.queue([Reply::tool("shell", insert), Reply::held()]);
     let turn = app.post("/turns", json!({ "prompt": "add one" })).await;
@@ -72,7 +73,7 @@ async fn sql_that_writes_can_be_put_back_and_every_report_is_true() {
     app.act(&format!("/turns/{}/cancel", turn["id"].as_str().unwrap())).await;
     eventually("the turn has ended", async || app.get("").await["running_turn"].is_null().then_some(()))
         .await;
-    assert_eq!(todos(&app).await, "text id|text 1|kept");
+    assert_eq!(todos(&app).await, "text id|text");
     put_back(&slip).await;
     assert_eq!(todos(&app).await, "text id|text 1|kept 2|agent");
 }

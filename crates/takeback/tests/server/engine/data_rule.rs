@@ -22,7 +22,7 @@ fn a_change_by_hand_goes_back_only_if_the_old_code_could_not_read_it() {
             ("ALTER TABLE todos ADD note text DEFAULT 'soon'; CREATE TABLE tags ()", None),
             ("DELETE FROM todos WHERE id = 2", None),
             ("ALTER TABLE todos RENAME text TO title", Some("`todos.text` is gone")),
-            ("UPDATE todos SET note = NULL", Some("`todos.note` was emptied")),
+            ("UPDATE todos SET note = NULL", None),
             ("ALTER TABLE todos ALTER id TYPE bigint", Some("`todos.id` went from integer to bigint")),
             ("DROP TABLE tags", Some("`tags` is gone")),
         ] {

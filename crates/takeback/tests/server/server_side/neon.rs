@@ -1,5 +1,6 @@
 use http::Method;
 use serde_json::{Value, json};
+use takeback_testkit::model::Reply;
 
 use super::neon_mock::{KEY, NeonMock, PASSWORD};
 use crate::unstarted_without_vite;
@@ -80,4 +81,29 @@ async fn a_database_moves_to_neon_and_keeps_its_snapshots() {
         server.start().await;
         assert_eq!(app.sql("select title from todos order by id").await, titles, "{name}");
     }
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn a_merge_at_neon_gives_the_same_rows() {
+    let (neon, mut server) = tokio::join!(NeonMock::start(), unstarted_without_vite());
+    server.set("TAKEBACK_NEON_API_URL", &neon.url).set("SSL_CERT_FILE", neon.roots().display());
+    server.set("TAKEBACK_NEON_API_KEY", KEY).start().await;
+    neon.succeed_at_once();
+    let app = server.new_app().await;
+    app.post("/database", json!({ "provider": "neon" })).await;
+    crate::data::merge::rows::run_cases(&server, &app).await;
+
+    // With no log, the maker's writes during a turn are known by their requests.
+    app.sql("create table todos (id serial primary key, text text)").await;
+    let rename = "psql -c \"create role later; alter table todos rename text to title; insert into todos (title) values ('seed')\"";
+    server.model.queue([Reply::shell(rename), Reply::held().and_text("Done.")]);
+    let turn = app.post("/turns", json!({ "prompt": "rename" })).await;
+    server.model.held().await;
+    app.sql("insert into todos (title) values ('typed')").await;
+    server.model.release();
+    app.get(&format!("/turns/{}?wait=true", turn["id"].as_str().unwrap())).await;
+    app.post("/undo", json!({ "data": "merge" })).await;
+    app.act("/rebuild").await;
+    assert_eq!(neon.sql("select id, text, to_regrole('later') from todos"), "2|typed|");
 }

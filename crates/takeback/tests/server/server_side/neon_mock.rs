@@ -98,6 +98,11 @@ impl NeonMock {
         Self { url, state, _postgres: postgres, dir }
     }
 
+    /// Otherwise the project's first operation fails, to be tried again.
+    pub fn succeed_at_once(&self) {
+        self.state.lock().statuses = ["running", "finished"].into();
+    }
+
     /// A file of the machine's root certificates and the mock's own.
     pub fn roots(&self) -> PathBuf {
         let usual = std::env::var("SSL_CERT_FILE").unwrap_or("/etc/ssl/certs/ca-certificates.crt".into());

@@ -259,3 +259,21 @@ async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
     }
     assert_eq!(files_containing(&server, API_KEY), Vec::<String>::new());
 }
+
+#[tokio::test]
+async fn a_row_that_gets_an_undone_rows_id_gets_its_mail() {
+    let server = server_without_vite().await;
+    let app = server.new_app().await;
+    tokio::join!(app.act("/database"), app.act("/audience"));
+    app.sql("CREATE TABLE bookings (id serial PRIMARY KEY)").await;
+    let book = async || {
+        let mut letter = email_to(json!("ada@example.com"));
+        letter["key"] = json!(app.sql("INSERT INTO bookings DEFAULT VALUES RETURNING id").await.to_string());
+        ask(&app, "/send", letter).await.ok()["id"].take()
+    };
+    app.turn(&server.model, "migrate", "psql -c 'ALTER TABLE bookings ADD note text'").await;
+    let first = book().await;
+    app.act("/undo").await;
+    assert_ne!(book().await, first);
+    assert_eq!(app.sql("TABLE bookings").await, json!([[1]]));
+}

@@ -6,11 +6,12 @@
 use takeback_error::Result;
 use takeback_history::{Objects, PackWriter};
 use takeback_proto::Sha;
+use takeback_sandbox::wait;
 
 use crate::{
     data::{
         driver::{Restore, StoreDriver, Timing},
-        plan::Ruling,
+        merge::{Crossing, Merged, sole_arrival},
         shape::Contents,
         stores::{AppData, SandboxStore},
         view::LastCapture,
@@ -58,21 +59,47 @@ impl StoreDriver for DatabaseDriver {
         &mut self,
         workspace: &mut Workspace,
         _: &mut PackWriter,
-        target: Option<Sha>,
-        ruling: Option<&Ruling>,
+        to_stage: Option<Sha>,
     ) -> Result<Option<Sha>> {
         let owner = &*workspace.owner;
-        let swap = self.swap.insert(Swap::open(owner, &workspace.sandbox, target)?);
-        swap.capture(owner, ruling.is_some_and(|ruling| ruling.restores))
+        let swap = self.swap.insert(Swap::open(owner, &workspace.sandbox)?);
+        swap.capture(owner, to_stage)
     }
 
     fn stage(&mut self, workspace: &mut Workspace, mut restore: Restore) -> Result<()> {
         let (owner, swap) = (&*workspace.owner, self.open_swap());
-        swap.stage(owner)?;
+        swap.stage(owner, restore.target)?;
         restore.hold_preview(owner);
         // The app may have written more since the capture.
         workspace.data.last_capture[SandboxStore::Database] = LastCapture::Taken(swap.fence(owner)?);
         Ok(())
+    }
+
+    fn stage_merge(
+        &mut self,
+        workspace: &mut Workspace,
+        mut restore: Restore,
+        crossings: &[Crossing],
+    ) -> Result<Merged> {
+        let (owner, swap) = (&*workspace.owner, self.open_swap());
+        if let Some(arrival) = sole_arrival(crossings) {
+            swap.stage(owner, Some(arrival))?;
+        }
+        restore.hold_preview(owner);
+        let found = swap.fence(owner)?;
+        workspace.data.last_capture[SandboxStore::Database] = LastCapture::Taken(found);
+        swap.merge(owner, found, crossings)
+    }
+
+    fn try_merge(
+        &self,
+        workspace: &Workspace,
+        found: Option<Sha>,
+        crossings: &[Crossing],
+    ) -> Result<Option<Sha>> {
+        Ok(Swap::open(&*workspace.owner, &workspace.sandbox)?
+            .merge(&*workspace.owner, found, crossings)?
+            .result)
     }
 
     fn swap(&mut self, _: &dyn Owner) -> Result<()> {
@@ -93,7 +120,9 @@ impl StoreDriver for DatabaseDriver {
         let owner = &*workspace.owner;
         if owner.data().has_database {
             // An app whose database does not start still opens, since its code and history are of use.
-            let started = ready_database(owner, &workspace.sandbox).map(|_| None);
+            let started = ready_database(owner, &workspace.sandbox)
+                .and_then(|mut cluster| wait(cluster.keep_parked(0)))
+                .map(|()| None);
             workspace.data.or_last_snapshot(owner, SandboxStore::Database, started)?;
         }
         Ok(())

@@ -4,7 +4,7 @@
 use bstr::ByteSlice;
 use takeback_error::Result;
 
-use crate::error::DatabaseError;
+use crate::error::RowsError;
 
 pub const MAX_STATEMENT_BYTES: usize = 256 << 20;
 /// Begins a comment that tells the loader what follows. The four constants below are the directives.
@@ -51,11 +51,18 @@ pub struct Script<I> {
     place: Place,
     /// `standard_conforming_strings` is off.
     backslashes_escape: bool,
+    /// All that was read since [`take_text`](Self::take_text) was last called, except rows. `None` before that.
+    text: Option<Vec<u8>>,
 }
 
 impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
     pub fn new(chunks: I) -> Self {
-        Self { chunks, buffer: Vec::new(), used: 0, place: Place::Sql, backslashes_escape: false }
+        Self { chunks, buffer: Vec::new(), used: 0, place: Place::Sql, backslashes_escape: false, text: None }
+    }
+
+    /// The exact bytes that were read since the last call, with comments but without rows.
+    pub(crate) fn take_text(&mut self) -> Vec<u8> {
+        self.text.replace(Vec::new()).unwrap_or_default()
     }
 
     /// Passes over comments, psql's own commands, and any rows that were not read.
@@ -76,7 +83,7 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
             if skipped == 0 {
                 return self.statement().map(Some);
             }
-            self.used += skipped;
+            self.skip(skipped);
         }
         Ok(None)
     }
@@ -84,17 +91,19 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
     /// The next piece of a `COPY`'s data. A long row comes in several.
     pub fn rows(&mut self) -> Result<Option<Vec<u8>>> {
         if self.place == Place::StartOfRow && self.has(0, END_OF_ROWS)? {
-            self.used += END_OF_ROWS.len();
+            self.skip(END_OF_ROWS.len());
             self.place = Place::Sql;
         }
         if self.place == Place::Sql {
             return Ok(None);
         }
-        self.byte(0)?.ok_or(DatabaseError::DumpEndsInTable)?;
+        self.byte(0)?.ok_or(RowsError::DumpEndsInTable)?;
         let unread = &self.buffer[self.used..];
         let last_newline = unread.find(b"\n\\.\n").or_else(|| unread.rfind_byte(b'\n'));
         self.place = if last_newline.is_some() { Place::StartOfRow } else { Place::InsideRow };
-        Ok(Some(self.take(last_newline.map_or(unread.len(), |at| at + 1))))
+        let rows = unread[..last_newline.map_or(unread.len(), |at| at + 1)].to_vec();
+        self.used += rows.len();
+        Ok(Some(rows))
     }
 
     fn statement(&mut self) -> Result<Item> {
@@ -139,7 +148,7 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
         }
         if sql.starts_with(b"COPY ") && sql.ends_with(b" FROM stdin;") {
             let rest_of_line = self.after(0, b"\n")?;
-            self.used += rest_of_line;
+            self.skip(rest_of_line);
             self.place = Place::StartOfRow;
             return Ok(Item::Copy(sql));
         }
@@ -225,7 +234,7 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
     fn byte(&mut self, at: usize) -> Result<Option<u8>> {
         while self.used + at >= self.buffer.len() {
             if at > MAX_STATEMENT_BYTES {
-                return Err(DatabaseError::StatementTooLong { max_bytes: MAX_STATEMENT_BYTES }.into());
+                return Err(RowsError::TooLong { max_bytes: MAX_STATEMENT_BYTES }.into());
             }
             let Some(chunk) = self.chunks.next() else { return Ok(None) };
             self.buffer.drain(..std::mem::take(&mut self.used));
@@ -240,8 +249,15 @@ impl<I: Iterator<Item = Result<Vec<u8>>>> Script<I> {
 
     fn take(&mut self, length: usize) -> Vec<u8> {
         let taken = self.slice(0, length).to_vec();
-        self.used += length;
+        self.skip(length);
         taken
+    }
+
+    fn skip(&mut self, length: usize) {
+        if let Some(text) = &mut self.text {
+            text.extend(&self.buffer[self.used..self.used + length]);
+        }
+        self.used += length;
     }
 }
 
