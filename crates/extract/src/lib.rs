@@ -1,10 +1,12 @@
 //! `takeback extract NAME` runs in a scratch sandbox, so that the server never parses an attached file.
 //!
-//! It reads the file from standard input, and prints an [`Extracted`] as JSON.
+//! It reads the file from standard input, and prints an [`Extracted`] as JSON. [`table`] does the same for a file
+//! whose rows are imported into a table.
 
 mod office;
 mod pdf;
 mod plain;
+pub mod table;
 mod workbook;
 
 use std::{

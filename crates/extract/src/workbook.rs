@@ -57,7 +57,7 @@ fn as_csv(cells: &Range<Data>) -> String {
 }
 
 /// Formats a date, a time or a duration. Excel stores all three as a number of days.
-fn date_or_time(time: &ExcelDateTime) -> String {
+pub fn date_or_time(time: &ExcelDateTime) -> String {
     if time.is_duration() || time.as_f64() < 1.0 {
         let seconds = (time.as_f64().abs() * 86_400.0).round() as u64;
         let sign = if time.as_f64() < 0.0 { "-" } else { "" };

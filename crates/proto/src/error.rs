@@ -19,6 +19,8 @@ pub enum ErrorCode {
     DataNotRestored,
     /// The file is not as the request's `If-Match` or `If-None-Match` expects.
     FileChanged,
+    /// A table's row was changed or deleted after it was read.
+    RowChanged,
     /// The release may not be able to read the live data. Ask again with `data: keep` or `data: restore`.
     DataChoiceNeeded,
     /// The build failed, or the release's server did not start. Visitors keep what they had.
@@ -61,6 +63,7 @@ impl ErrorCode {
             | Self::NothingToRedo
             | Self::TurnUnderWay
             | Self::Conflict
+            | Self::RowChanged
             | Self::DataNotRestored
             | Self::DataChoiceNeeded
             | Self::NoModel => 409,

@@ -84,6 +84,12 @@ pub const MAX_OUTPUT_BYTES: usize = 16 * MIB;
 pub const MAX_EXEC_SECONDS: u64 = 3_600;
 /// Rows in the reply to one query.
 pub const MAX_QUERY_ROWS: usize = 10_000;
+/// Rows in one page of a table, and rows that are deleted at once.
+pub const MAX_PAGE_ROWS: usize = 200;
+/// A CSV or Excel file that a table is imported from or exported to, and the text in it.
+pub const MAX_TABLE_FILE_BYTES: usize = 25 * MIB;
+pub const MAX_TABLE_FILE_ROWS: usize = 100_000;
+pub const MAX_TABLE_FILE_CELLS: usize = 2_000_000;
 /// What a backup of one app may hold, if it comes over HTTP.
 pub const MAX_APP_BACKUP_BYTES: u64 = 16 << 30;
 

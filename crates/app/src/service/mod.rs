@@ -5,3 +5,4 @@ pub(crate) mod dispatch;
 pub(crate) mod environment;
 pub(crate) mod handle;
 pub(crate) mod scaffold;
+mod untrusted;

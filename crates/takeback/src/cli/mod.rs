@@ -86,6 +86,7 @@ pub fn main() -> ExitCode {
         Some("guest") => return takeback_guest::main(),
         Some("agent") => return takeback_agent::main(),
         Some("extract") => return takeback_extract::main(),
+        Some("extract-table") => return takeback_extract::table::main(),
         Some("check-backup") => return takeback_transfer::check_backup_main(&crate::features::SCHEMA),
         Some("unzip") => return takeback_unzip::main(),
         Some("inspector") => {
