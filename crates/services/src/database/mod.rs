@@ -1,4 +1,5 @@
-//! An app's own PostgreSQL with Drizzle, and the SQL box. The workspace takes its snapshots and restores them.
+//! An app's own PostgreSQL with Drizzle, the SQL box and the table editor. The workspace takes its snapshots and
+//! restores them.
 
 mod error;
 mod query;
@@ -6,6 +7,7 @@ mod routes;
 mod scaffold;
 mod service;
 mod sql_box;
+mod tables;
 mod values;
 
 pub use self::service::DatabaseService;

@@ -12,7 +12,7 @@ use takeback_proto::{
 };
 use takeback_workspace::database_variables;
 
-use super::{routes::api_routes, scaffold::DATABASE_FILES};
+use super::{routes::api_routes, scaffold::DATABASE_FILES, tables::table_routes};
 use crate::{
     server::scaffold::SERVER_INSTRUCTIONS,
     web::{Context, WebService},
@@ -52,6 +52,6 @@ impl Service for DatabaseService {
 
 impl WebService for DatabaseService {
     fn routes(&self) -> Routes<Context> {
-        api_routes()
+        api_routes().merge(table_routes())
     }
 }

@@ -6,6 +6,7 @@ mod large_files;
 mod rule;
 mod sql_box;
 mod survival;
+mod tables;
 mod whole;
 
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! Publishing: releases, how they are served, and the published copy of an app with a server.
 
-mod live;
+pub mod live;
 mod projects;
 mod reach;
 mod site;

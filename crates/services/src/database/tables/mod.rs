@@ -1,0 +1,21 @@
+//! The table editor: reading and changing rows, and importing and exporting them as CSV and Excel files.
+
+mod catalog;
+mod csv_export;
+mod edit;
+mod error;
+mod excel_export;
+mod export;
+mod import;
+mod input;
+mod open_table;
+mod read;
+mod refusal;
+mod routes;
+mod sequences;
+mod spelling;
+mod sql;
+mod types;
+mod upload;
+
+pub use self::routes::table_routes;
