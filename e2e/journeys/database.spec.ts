@@ -56,7 +56,7 @@ test("a database is added, browsed, queried and restored @slow", async ({ builde
   await expect(page.getByText("51 to 60 of 60 rows")).toBeVisible();
   await expectAccessible(page);
   await builder.button("Open row 60").click();
-  await expect(page.getByRole("dialog")).toContainText("<b>Todo</b> 60");
+  await expect(page.getByRole("dialog").getByRole("textbox", { name: "text" })).toHaveValue("<b>Todo</b> 60");
   await page.keyboard.press("Escape");
 
   await runSql("select nothing from todos");

@@ -6,7 +6,8 @@ const REPEATABLE = /\/(undo|redo|runs)$/;
  * These routes create something, so a retry after a lost reply must reuse its key or it would create a second one. On
  * other routes a later try, such as a second Publish, should act on the app as it is by then.
  */
-const CREATING = /\/(apps|turns|fork|attachments|query|shares|invites|tokens|imports\/zip|v1\/restore)$/;
+const CREATING =
+  /\/(apps|turns|fork|attachments|query|rows|rows\/import|shares|invites|tokens|imports\/zip|v1\/restore)$/;
 
 /** The idempotency key of the request that is in flight, by path. */
 const inFlight = new Map<string, string>();

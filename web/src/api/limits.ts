@@ -10,4 +10,5 @@ export const MAX_ATTACHMENT_BYTES = 25 * 2 ** 20;
 export const MAX_FILE_BYTES = 100 * 2 ** 20;
 export const MAX_EDITED_BYTES = 2 * 2 ** 20;
 export const MAX_FOLDER_ENTRIES = 2_000;
+export const MAX_TABLE_FILE_BYTES = 25 * 2 ** 20;
 export const MAX_PASTE_BYTES = 2 ** 20;

@@ -17,7 +17,7 @@ const FILES = [
   "/api/v1/apps/{id}/folders/{path}",
   "/api/v1/apps/{id}/search",
 ] as const;
-const DATABASE = ["/api/v1/apps/{id}/database", "/api/v1/apps/{id}/database/query"] as const;
+const DATABASE = ["/api/v1/apps/{id}/database", "/api/v1/apps/{id}/database/rows"] as const;
 
 /** For each topic of a change, and each stored event that matters here, the routes whose replies it makes stale. */
 const staleRoutes = {

@@ -1,6 +1,7 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, call } from "../api/client";
+import { api } from "../api/client";
+import { saveFile } from "../api/saveFile";
 import type { App } from "../api/types";
 import { count } from "../lib/format";
 import { siteQuery } from "../publish/site";
@@ -64,17 +65,8 @@ export default function ExportDialog({ app, onClose }: { app: App; onClose(): vo
   );
 }
 
-/** Downloads with `fetch`, and not through a link, so that an error can be shown in the dialog. */
-async function download(id: string, secrets: boolean) {
-  const request = api.GET("/api/v1/apps/{id}/backup", {
-    params: { path: { id }, query: { secrets } },
-    parseAs: "blob",
-  });
-  const file = await call(request);
-  const header = (await request).response.headers.get("content-disposition") ?? "";
-  // The header's last name is the exact one: `filename="…"`, or `filename*=UTF-8''…` after it.
-  const name = decodeURIComponent(/([^"']+)"?$/.exec(header)?.[1] ?? "");
-  const href = URL.createObjectURL(file);
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
+function download(id: string, secrets: boolean) {
+  return saveFile(
+    api.GET("/api/v1/apps/{id}/backup", { params: { path: { id }, query: { secrets } }, parseAs: "blob" }),
+  );
 }

@@ -1,20 +1,20 @@
 import { useMutation } from "@tanstack/react-query";
-import { Play, Undo2 } from "lucide-react";
+import { Play } from "lucide-react";
 import { useState } from "react";
 import { hasCode } from "../../api/client";
 import { refresh } from "../../api/refresh";
 import { RowsTable } from "../../data/RowsTable";
-import { restoreSnapshots } from "../../data/restore";
 import { createStore, useStore } from "../../lib/store";
 import { Button } from "../../ui/Button";
 import { Callout, ErrorCallout } from "../../ui/Callout";
 import { ConfirmDialog } from "../../ui/ConfirmDialog";
 import { useWorkspace } from "../../workspace/context";
 import { NeedsDatabase } from "./NeedsDatabase";
+import { PutBack } from "./PutBack";
 import type { Database } from "./queries";
 import { runSql } from "./queries";
 import { describeResult } from "./result";
-import { tableName } from "./sql";
+import { tableName } from "./tableName";
 
 /** The typed SQL of each app. It is kept here so that it survives a visit to another section. */
 const drafts = createStore<Record<string, string>>({});
@@ -93,41 +93,9 @@ function SqlBox({ database }: { database: Database }) {
           {run.data && describeResult(run.data)}
         </p>
         {run.data?.snapshot != null && (
-          <PutBack key={run.data.snapshot} snapshot={run.data.snapshot} onDone={run.reset} />
+          <PutBack key={run.data.snapshot} snapshot={run.data.snapshot} change="this SQL" onDone={run.reset} />
         )}
       </div>
     </div>
-  );
-}
-
-function PutBack({ snapshot, onDone }: { snapshot: number; onDone(): void }) {
-  const { app } = useWorkspace();
-  // SQL that ran during a turn belongs to the version that the turn ends at.
-  const [head, setHead] = useState<string>();
-  if (head === undefined && !app.running_turn) setHead(app.head);
-  const restore = useMutation({
-    scope: { id: app.id },
-    mutationFn: () => restoreSnapshots(app.id, [snapshot]),
-    onSuccess: onDone,
-  });
-  // After a move, the code may not fit this snapshot. The maker can still choose it under Snapshots.
-  if (head && app.head !== head) return <p className="text-xs text-muted">The data from before is under Snapshots.</p>;
-  return (
-    <>
-      <Button
-        small
-        icon={Undo2}
-        busy={restore.isPending}
-        disabled={Boolean(app.running_turn)}
-        onClick={() => restore.mutate()}
-      >
-        Put it back
-      </Button>
-      <p className="text-xs text-muted">
-        {app.running_turn
-          ? "You can put it back once the agent has finished."
-          : "That returns the whole database to just before this SQL."}
-      </p>
-    </>
   );
 }

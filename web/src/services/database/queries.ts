@@ -26,6 +26,6 @@ export const databaseQuery = (id: string) =>
 
 export const neonQuery = routeQuery("/api/v1/neon");
 
-export function runSql(id: string, sql: string, writes: Schemas["SqlWrites"] = "never"): Promise<Rows> {
+export function runSql(id: string, sql: string, writes: Schemas["SqlWrites"]): Promise<Rows> {
   return call(api.POST("/api/v1/apps/{id}/database/query", { ...forApp(id), body: { sql, writes } }));
 }
