@@ -51,8 +51,8 @@ test("a table's rows are added, edited, imported, filtered, exported and deleted
   await dialog.getByLabel("Test").selectOption("is more than");
   await field("Value").fill("2");
   await press("Apply");
-  await builder.button("code text").click();
-  await builder.button("code text").click();
+  await builder.button("Sort by column 2").click();
+  await builder.button("Sort by column 2").click();
   await expect(rows).toHaveText([/=1\+1/, /008/]);
   const download = page.waitForEvent("download");
   await builder.choose("Export", "CSV");
@@ -62,7 +62,8 @@ test("a table's rows are added, edited, imported, filtered, exported and deleted
 
   await page.getByLabel("Select all rows on this page").check();
   await expectAccessible(page);
-  await builder.button("Delete 2 rows").click();
+  await builder.button("Delete").click();
+  await expect(dialog).toContainText("Delete 2 rows?");
   await press("Delete");
   await expect(page.getByText("No row passes the filters")).toBeVisible();
   await builder.button("Put it back").click();

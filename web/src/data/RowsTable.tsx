@@ -63,7 +63,7 @@ export function RowsTable({ label, rows: { columns, rows }, types, offset = 0, c
               <span className="sr-only">Row</span>
             </th>
             {keyed.map(({ name, index, key }) => (
-              <Heading key={key} name={name} type={types?.[index]} controls={controls} />
+              <Heading key={key} name={name} index={index} type={types?.[index]} controls={controls} />
             ))}
           </tr>
         </thead>
@@ -128,31 +128,34 @@ export function RowsTable({ label, rows: { columns, rows }, types, offset = 0, c
   );
 }
 
-function Heading({ name, type, controls }: { name: string; type?: string; controls?: Controls }) {
-  const words = (
-    <>
-      {name} <span className="text-xs font-normal text-muted">{type}</span>
-    </>
-  );
-  if (!controls) return <th className="px-3 py-2 font-semibold">{words}</th>;
-  const sort = controls.sort?.column === name ? controls.sort : undefined;
+interface HeadingProps {
+  name: string;
+  index: number;
+  type?: string;
+  controls?: Controls;
+}
+
+function Heading({ name, index, type, controls }: HeadingProps) {
+  const sort = controls?.sort?.column === name ? controls.sort : undefined;
   const Arrow = sort?.descending ? ArrowDown : ArrowUp;
   return (
-    <th aria-sort={sort && (sort.descending ? "descending" : "ascending")}>
-      <button
-        type="button"
-        title="Sort by this column"
-        onClick={() => controls.onSort(name)}
-        className="group flex w-full items-baseline gap-1 px-3 py-2 font-semibold -outline-offset-2"
-      >
-        {words}
-        <Arrow
-          className={clsx(
-            "size-3.5 self-center",
-            sort ? "text-accent" : "text-muted opacity-0 group-hover:opacity-100",
-          )}
-        />
-      </button>
+    <th aria-sort={sort && (sort.descending ? "descending" : "ascending")} className="relative px-3 py-2 font-semibold">
+      {name} <span className="text-xs font-normal text-muted">{type}</span>
+      {/* The button covers the heading. It can't contain it, since no button's name may hold the maker's words. */}
+      {controls && (
+        <>
+          <button
+            type="button"
+            aria-label={`Sort by column ${index + 1}`}
+            title="Sort by this column"
+            onClick={() => controls.onSort(name)}
+            className="peer absolute inset-0 -outline-offset-2"
+          />
+          <Arrow
+            className={clsx("ml-1 inline size-3.5", sort ? "text-accent" : "invisible text-muted peer-hover:visible")}
+          />
+        </>
+      )}
     </th>
   );
 }

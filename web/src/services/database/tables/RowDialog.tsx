@@ -29,17 +29,21 @@ function initial({ has_default, is_nullable, kind }: Column) {
 
 /** The form that adds a row or edits one. */
 export function RowDialog({ table, columns, row: opened, focus, onDelete, onWritten, onClose }: Props) {
+  const [row, setRow] = useState(opened);
   const [typed, setTyped] = useState(new Map<string, string | null | undefined>());
   const [isStale, setStale] = useState(false);
   const reload = useMutation({
-    mutationFn: (row: Row) => readRow(table, row.id),
+    async mutationFn({ id }: Row) {
+      const current = await readRow(table, id);
+      if (current.values.length === columns.length) return current;
+      throw new Error("The table's columns have changed. Close this, and open the row again.");
+    },
     onSuccess: (current) => {
       setRow(current);
       setStale(false);
     },
     meta: { quiet: true },
   });
-  const [row, setRow] = useState(opened);
 
   const fields = columns.map((column, index) => {
     const stored = row ? row.values[index] : initial(column);
@@ -71,16 +75,19 @@ export function RowDialog({ table, columns, row: opened, focus, onDelete, onWrit
           )
         }
       >
-        {fields.map(({ column, value }, index) => (
-          <ValueField
-            key={column.name}
-            column={column}
-            value={value}
-            isNew={!row}
-            autoFocus={index === focused}
-            onValue={(value) => setTyped(new Map(typed).set(column.name, value))}
-          />
-        ))}
+        {/* Only the fields scroll, so that an error and the buttons stay in sight. */}
+        <div className="-mx-5 max-h-[calc(100dvh-22rem)] min-h-24 space-y-3 overflow-y-auto border-y px-5 py-3">
+          {fields.map(({ column, value }, index) => (
+            <ValueField
+              key={column.name}
+              column={column}
+              value={value}
+              isNew={!row}
+              autoFocus={index === focused}
+              onValue={(value) => setTyped(new Map(typed).set(column.name, value))}
+            />
+          ))}
+        </div>
         {row && isStale && !reload.error && (
           <Button icon={RotateCw} busy={reload.isPending} onClick={() => reload.mutate(row)}>
             Load the row as it is now

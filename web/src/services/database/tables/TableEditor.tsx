@@ -3,7 +3,6 @@ import { ListFilter, Plus, Trash2, Upload } from "lucide-react";
 import { use, useState } from "react";
 import { queryClient } from "../../../api/queryClient";
 import { RowsTable, type Sort } from "../../../data/RowsTable";
-import { count } from "../../../lib/format";
 import { Button } from "../../../ui/Button";
 import { ErrorCallout } from "../../../ui/Callout";
 import { Loading } from "../../../ui/Spinner";
@@ -103,7 +102,7 @@ export function TableEditor({ table }: { table: AppTable }) {
             icon={Trash2}
             onClick={() => setDialog({ kind: "delete", rows: selected.map(({ id }) => id) })}
           >
-            Delete {count(selected.length, "row")}
+            Delete
           </Button>
         ) : (
           <Button small look="primary" icon={Plus} onClick={() => setDialog({ kind: "row", columns })}>

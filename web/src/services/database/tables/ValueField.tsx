@@ -1,6 +1,5 @@
 import clsx from "clsx";
-import { useId } from "react";
-import { submitOnEnter } from "../../../ui/submitOnEnter";
+import { type KeyboardEvent, useId, useState } from "react";
 import type { Column } from "./requests";
 
 /** Text, NULL, or `undefined` for the column's default. */
@@ -21,10 +20,24 @@ const EXAMPLES: Partial<Record<Column["kind"], string>> = {
   time: "18:30",
 };
 
+function caretToEnd(area: HTMLTextAreaElement | null) {
+  area?.setSelectionRange(area.value.length, area.value.length);
+}
+
+/** Enter presses the form's button, and so does nothing while that is disabled. Shift+Enter starts a new line. */
+function pressOnEnter(event: KeyboardEvent<HTMLTextAreaElement>) {
+  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.form?.querySelector<HTMLElement>("[type=submit]")?.click();
+}
+
 /** One column's value in the form for a row. */
 export function ValueField({ column, value, isNew, autoFocus, onValue }: Props) {
   const id = useId();
   const { name, type, kind, is_key, is_nullable, is_read_only } = column;
+  // What comes back when Null or Default is unticked.
+  const [lastText, setLastText] = useState("");
+  if (typeof value === "string" && value !== lastText) setLastText(value);
   const mayDefault = isNew && column.has_default;
   const choices = kind === "boolean" ? ["true", "false"] : column.choices;
   const absent = value === null ? "null" : is_read_only ? "automatic" : mayDefault ? "default" : "";
@@ -52,11 +65,11 @@ export function ValueField({ column, value, isNew, autoFocus, onValue }: Props) 
             label="Default"
             of={name}
             isOn={value === undefined}
-            onChange={(on) => onValue(on ? undefined : "")}
+            onChange={(on) => onValue(on ? undefined : lastText)}
           />
         )}
         {is_nullable && !is_read_only && (
-          <Toggle label="Null" of={name} isOn={value === null} onChange={(on) => onValue(on ? null : "")} />
+          <Toggle label="Null" of={name} isOn={value === null} onChange={(on) => onValue(on ? null : lastText)} />
         )}
       </div>
       {choices.length > 0 && !is_read_only ? (
@@ -75,9 +88,9 @@ export function ValueField({ column, value, isNew, autoFocus, onValue }: Props) 
           placeholder={value === "" ? "" : absent}
           autoCapitalize="off"
           spellCheck={false}
-          className="field block field-sizing-content h-auto max-h-48 min-h-10 py-2 placeholder:italic read-only:bg-well read-only:text-muted"
-          onKeyDown={submitOnEnter}
-          onFocus={({ target }) => target.setSelectionRange(target.value.length, target.value.length)}
+          className="field block field-sizing-content h-auto max-h-48 min-h-10 resize-none py-2 placeholder:italic read-only:bg-well read-only:text-muted"
+          onKeyDown={pressOnEnter}
+          ref={caretToEnd}
           {...control}
         />
       )}
