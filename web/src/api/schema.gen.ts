@@ -402,6 +402,93 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/database/row": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read one row, with its values whole */
+        get: operations["read_row"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change a row's values, unless the row has changed since it was read. A snapshot comes first */
+        patch: operations["edit_row"];
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/database/rows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a page of a table's rows, filtered and sorted */
+        get: operations["list_rows"];
+        put?: never;
+        /** Add a row to a table. A snapshot comes first */
+        post: operations["add_row"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/database/rows/delete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Delete rows, unless any of them has changed since it was read. A snapshot comes first */
+        post: operations["delete_rows"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/database/rows/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a table's rows, filtered and sorted, as a CSV or Excel file */
+        get: operations["export_rows"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/database/rows/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import all the rows of a CSV or Excel file into a table, or none of them. A snapshot comes first */
+        post: operations["import_rows"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/diff": {
         parameters: {
             query?: never;
@@ -2324,6 +2411,8 @@ export interface components {
             name: string;
             type: string;
         };
+        /** @enum {string} */
+        ColumnKind: "text" | "integer" | "decimal" | "float" | "boolean" | "date" | "timestamp" | "time" | "other";
         Contact: {
             created_at: string;
             email: string;
@@ -2488,7 +2577,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "over_quota" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "shutting_down" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "row_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "over_quota" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "shutting_down" | "damaged" | "disk_full" | "internal";
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -2609,6 +2698,11 @@ export interface components {
         };
         /** @enum {string} */
         FileStatus: "added" | "modified" | "deleted" | "renamed";
+        /**
+         * @description `contains` ignores case. `is_not` also passes NULL.
+         * @enum {string}
+         */
+        FilterTest: "contains" | "is" | "is_not" | "less_than" | "at_most" | "greater_than" | "at_least" | "is_null" | "is_not_null";
         Folder: {
             /** @description Sorted by name, bytewise. `node_modules` and `.git` are left out. */
             entries: components["schemas"]["FolderEntry"][];
@@ -2881,6 +2975,12 @@ export interface components {
             squash?: boolean;
             token?: components["schemas"]["Secret"] | null;
             url: string;
+        };
+        NewRow: {
+            /** @description Text or null, by column. A column that is left out gets its default. */
+            values: {
+                [key: string]: string | null;
+            };
         };
         NewRun: {
             sha: components["schemas"]["Sha"];
@@ -3190,6 +3290,29 @@ export interface components {
         };
         /** @enum {string} */
         Role: "guest" | "member" | "owner";
+        RowEdit: {
+            row: components["schemas"]["RowId"];
+            /** @description Text or null, for each column that is to change. */
+            values: {
+                [key: string]: string | null;
+            };
+        };
+        RowFilter: {
+            column: string;
+            test: components["schemas"]["FilterTest"];
+            /** @description `is_null` and `is_not_null` need none. */
+            value?: string;
+        };
+        /** @description Names a row as it was when it was read. */
+        RowId: {
+            /** @description The values of its primary key. In a table with no such key, it is the row's place on the disk. */
+            key: string[];
+            /** @description A hash of its values. A write fails with `row_changed` if the row has other values by now. */
+            version: string;
+        };
+        RowIds: {
+            rows: components["schemas"]["RowId"][];
+        };
         /** @description The result of the last SQL statement that returned rows. */
         Rows: {
             /**
@@ -3219,6 +3342,23 @@ export interface components {
             statements: number;
             /** @description There were more rows than are sent. */
             truncated: boolean;
+        };
+        RowsWritten: {
+            /** Format: int64 */
+            added: number;
+            /** Format: int64 */
+            deleted: number;
+            /** @description Why `snapshot` is null. */
+            no_snapshot?: string | null;
+            /** @description What the maker should know about how a file was read, as sentences. */
+            notes: string[];
+            /**
+             * Format: int64
+             * @description Restoring this snapshot puts the database back as it was before.
+             */
+            snapshot?: number | null;
+            /** Format: int64 */
+            updated: number;
         };
         /** @description The preview of a version: it runs beside its app, in a scratch sandbox, on a copy of that version's data. */
         Run: {
@@ -3443,6 +3583,45 @@ export interface components {
             /** Format: int64 */
             rows: number;
             schema: string;
+        };
+        TableColumn: {
+            /** @description The labels of an enum. */
+            choices: string[];
+            /** @description A new row gets a value here if it is given none. */
+            has_default: boolean;
+            /** @description It is part of the primary key. */
+            is_key: boolean;
+            is_nullable: boolean;
+            /** @description It is generated from other columns, or is an identity that only PostgreSQL may set. */
+            is_read_only: boolean;
+            kind: components["schemas"]["ColumnKind"];
+            name: string;
+            /** @description As in SQL, such as `numeric(10,2)`. */
+            type: string;
+        };
+        TablePage: {
+            /** @description The tables in which deleting one of these rows also deletes the rows that refer to it. */
+            cascades_to: string[];
+            columns: components["schemas"]["TableColumn"][];
+            filters: components["schemas"]["RowFilter"][];
+            /**
+             * Format: int64
+             * @description How many rows come before these.
+             */
+            offset: number;
+            rows: components["schemas"]["TableRow"][];
+            /**
+             * Format: int64
+             * @description How many rows pass the filters.
+             */
+            total: number;
+        };
+        TableRow: {
+            id: components["schemas"]["RowId"];
+            /** @description Some values are cut short. `GET /database/row` has them whole. */
+            is_cut: boolean;
+            /** @description PostgreSQL's text for each column's value. */
+            values: (string | null)[];
         };
         /** @description The first start installs the template's packages. Apps made meanwhile wait for it. */
         TemplateStatus: {
@@ -4603,6 +4782,302 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Rows"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_row: {
+        parameters: {
+            query: {
+                /** @description `public` by default. */
+                schema?: string;
+                table: string;
+                /** @description The row's `key`, as JSON. */
+                key: string;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableRow"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    edit_row: {
+        parameters: {
+            query: {
+                /** @description `public` by default. */
+                schema?: string;
+                table: string;
+                /** @description Write even if no snapshot can be taken. Otherwise that fails with `conflict`. */
+                without_snapshot?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RowEdit"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RowsWritten"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_rows: {
+        parameters: {
+            query: {
+                /** @description `public` by default. */
+                schema?: string;
+                table: string;
+                /** @description The column to sort by. The default is the primary key. */
+                sort?: string;
+                descending?: boolean;
+                /** @description A JSON list of filters, like a page's `filters`. A row must pass all of them. */
+                filters?: string;
+                /** @description How many rows to skip. Past the end, it gives the last page. */
+                offset?: number;
+                /** @description 50 by default. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TablePage"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    add_row: {
+        parameters: {
+            query: {
+                /** @description `public` by default. */
+                schema?: string;
+                table: string;
+                /** @description Write even if no snapshot can be taken. Otherwise that fails with `conflict`. */
+                without_snapshot?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRow"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RowsWritten"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    delete_rows: {
+        parameters: {
+            query: {
+                /** @description `public` by default. */
+                schema?: string;
+                table: string;
+                /** @description Write even if no snapshot can be taken. Otherwise that fails with `conflict`. */
+                without_snapshot?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RowIds"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RowsWritten"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    export_rows: {
+        parameters: {
+            query: {
+                /** @description `public` by default. */
+                schema?: string;
+                table: string;
+                /** @description The column to sort by. The default is the primary key. */
+                sort?: string;
+                descending?: boolean;
+                /** @description A JSON list of filters, like a page's `filters`. A row must pass all of them. */
+                filters?: string;
+                format: "csv" | "xlsx";
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    import_rows: {
+        parameters: {
+            query: {
+                /** @description `public` by default. */
+                schema?: string;
+                table: string;
+                /** @description Update each row whose primary key the table already has. Otherwise such a row is an error. */
+                update?: boolean;
+                /** @description Leave out the file's columns that the table lacks. Otherwise such a column is an error. */
+                skip_unknown?: boolean;
+                /** @description The sheet of a workbook. By default it is the one that names the most columns. */
+                sheet?: string;
+                /** @description How to read 01/02/2024, if the file's other dates do not show it. */
+                dates?: "day_first" | "month_first";
+                /** @description How to read 1,234 and 1.234, if the file's other numbers do not show it. */
+                decimal?: "point" | "comma";
+                /** @description Write even if no snapshot can be taken. Otherwise that fails with `conflict`. */
+                without_snapshot?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": unknown;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RowsWritten"];
                 };
             };
             /** @description An error, with its cause and the next step */
