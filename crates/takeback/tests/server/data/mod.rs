@@ -7,6 +7,7 @@ pub mod merge;
 mod rule;
 mod sql_box;
 mod survival;
+mod tables;
 mod whole;
 
 use serde_json::Value;
