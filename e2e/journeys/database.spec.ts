@@ -69,11 +69,13 @@ test("a database is added, browsed, queried and restored @slow", async ({ builde
   await expect(page.getByText("58 rows changed")).toBeVisible();
 
   await builder.button("Undo").click();
-  await expect(page.getByText("Restored the database too")).toBeVisible();
-  await builder.button("Keep the data I had instead").click();
-  await builder.expectInChat("Replaced the database with a snapshot");
+  await builder.expectInChat("58 rows of todos have no place in this version; Redo brings them back.");
+  await builder.button("See the rows left behind").click();
+  await expect(page.getByRole("dialog")).toContainText("This version has no such table.");
+  await expectAccessible(page);
+  await page.keyboard.press("Escape");
   await open("Tables");
-  await expect(page.getByRole("radio", { name: "todos 2" })).toBeVisible();
+  await expect(page.getByText("The database has no tables yet")).toBeVisible();
   await builder.button("Redo").click();
   await expectTodos(2);
 

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use crate::{
     changes::{Names, TableChanges},
     dump::{Dump, Table},
+    edit::Edit,
     renames::Renames,
-    text::{Row, plain_name},
+    text::{Row, encode, plain_name},
 };
 
 /// The tables in which migration tools list what they have applied. They always follow the target.
@@ -50,6 +51,29 @@ impl Target<'_> {
             }
         }
         depths
+    }
+
+    /// Those of the numbered edits whose rows refer to each other in a circle, or hang from one.
+    pub fn circles<'e>(&self, mut edits: Vec<(usize, &'e Edit<'e>)>) -> Vec<(usize, &'e Edit<'e>)> {
+        let values = |edit: &Edit, table: &str, columns: &[String]| {
+            let values = columns.iter().map(|column| edit.value(edit.table.position(column)?));
+            values.collect::<Option<Vec<_>>>().filter(|_| edit.table.name == table).map(encode)
+        };
+        loop {
+            let parents = |it: &Reference| -> HashSet<_> {
+                edits.iter().filter_map(|(_, edit)| values(edit, &it.parent, &it.parent_columns)).collect()
+            };
+            let (parents, count): (Vec<_>, _) = (self.references.iter().map(parents).collect(), edits.len());
+            edits.retain(|(_, edit)| {
+                let mut references = self.references.iter().zip(&parents);
+                references.any(|(it, parents)| {
+                    values(edit, &it.table, &it.columns).is_some_and(|key| parents.contains(&key))
+                })
+            });
+            if edits.len() == count {
+                return edits;
+            }
+        }
     }
 }
 

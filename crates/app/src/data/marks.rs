@@ -19,7 +19,7 @@ pub(crate) struct Authors {
     pub requests: usize,
     /// The files of `/data` when they were last looked at.
     files: Listing,
-    /// Those that the maker was the last to write.
+    /// Those that the maker has written. They stay the maker's unless the turn deletes them.
     pub makers_files: BTreeSet<RelPath>,
     /// `None` while the database's own log says who wrote.
     pub database: Option<WatchedDatabase>,
@@ -57,11 +57,12 @@ impl Authors {
         let before = std::mem::replace(&mut self.files, list_files(&self.sandbox).await);
         if let Some((before, now)) = before.as_ref().zip(self.files.as_ref()) {
             let changed = before.keys().chain(now.keys()).filter(|&path| before.get(path) != now.get(path));
-            for path in changed.filter_map(|path| RelPath::new(path.clone()).ok()) {
-                match author {
-                    Author::Maker => self.makers_files.insert(path),
-                    Author::Turn => self.makers_files.remove(&path),
-                };
+            for (name, path) in changed.filter_map(|name| Some((name, RelPath::new(name.clone()).ok()?))) {
+                if author == Author::Maker {
+                    self.makers_files.insert(path);
+                } else if !now.contains_key(name) {
+                    self.makers_files.remove(&path);
+                }
             }
         }
         self.look_at_database(author).await;

@@ -1,9 +1,9 @@
 //! Writing rows to a database that is not live yet, without firing the app's triggers.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
 
 use takeback_error::Result;
-use takeback_rows::{Edit, EditKind, literal, statements};
+use takeback_rows::{Edit, EditKind, Target, literal, statements};
 use tokio_postgres::Client;
 
 use super::{
@@ -41,15 +41,15 @@ impl Refusal<'_> {
     }
 }
 
-/// Makes every edit that the database's constraints allow, and returns the others. `depths` order the tables so that
-/// parents come before their children.
+/// Makes every edit that the database's constraints allow, and returns the others.
 pub(crate) async fn apply_checked<'e>(
     client: &Client,
     edits: Vec<Numbered<'e>>,
-    depths: &HashMap<&str, usize>,
+    target: &Target<'_>,
 ) -> Result<Vec<Refusal<'e>>> {
     let (mut deletes, mut writes): (Vec<_>, Vec<_>) =
         edits.into_iter().partition(|(_, edit)| edit.kind() == EditKind::Delete);
+    let depths = target.depths();
     let depth = |edit: &Edit| depths.get(&*edit.table.name).copied();
     writes.sort_by_key(|(_, edit)| (depth(edit), &edit.table.name, edit.kind()));
     deletes.sort_by_key(|(_, edit)| (Reverse(depth(edit)), &edit.table.name));
@@ -60,7 +60,7 @@ pub(crate) async fn apply_checked<'e>(
             refused.extend(until_stuck(client, deletes).await?);
             refused = until_stuck(client, refused.into_iter().map(|it| it.edit).collect()).await?;
         }
-        try_as_circle(client, refused).await
+        try_as_circle(client, refused, target).await
     })
     .await
 }
@@ -115,16 +115,20 @@ async fn try_batch<'e>(client: &Client, batch: &[Numbered<'e>]) -> Result<Vec<Re
 }
 
 /// New rows that refer to each other pass their foreign keys only in one statement.
-async fn try_as_circle<'e>(client: &Client, mut refused: Vec<Refusal<'e>>) -> Result<Vec<Refusal<'e>>> {
+async fn try_as_circle<'e>(
+    client: &Client,
+    mut refused: Vec<Refusal<'e>>,
+    target: &Target<'_>,
+) -> Result<Vec<Refusal<'e>>> {
     let lacks_parent =
-        |it: &Refusal| it.code == FOREIGN_KEY_VIOLATION && it.edit.1.kind() != EditKind::Delete;
-    let edits: Vec<_> = refused.iter().filter(|it| lacks_parent(it)).map(|it| it.edit.1).collect();
-    if (2..=BATCH).contains(&edits.len()) {
-        let parts =
-            statements(&edits).into_iter().enumerate().map(|(at, sql)| format!("part{at} AS ({sql})"));
-        if is_accepted(client, &format!("WITH {} SELECT", parts.collect::<Vec<_>>().join(", "))).await? {
-            refused.retain(|it| !lacks_parent(it));
-        }
+        |it: &&Refusal| it.code == FOREIGN_KEY_VIOLATION && it.edit.1.kind() != EditKind::Delete;
+    let circle = target.circles(refused.iter().filter(lacks_parent).map(|it| it.edit).take(BATCH).collect());
+    let edits: Vec<_> = circle.iter().map(|&(_, edit)| edit).collect();
+    let parts = statements(&edits).into_iter().enumerate().map(|(at, sql)| format!("part{at} AS ({sql})"));
+    if !circle.is_empty()
+        && is_accepted(client, &format!("WITH {} SELECT", parts.collect::<Vec<_>>().join(", "))).await?
+    {
+        refused.retain(|it| circle.iter().all(|(number, _)| *number != it.edit.0));
     }
     Ok(refused)
 }

@@ -166,7 +166,7 @@ impl Merger<'_> {
         let (numbered, references) = wait(keys(&probe.client))?;
         let target = Target { dump: &onto, numbered, references, types: types_in(owner, &onto)? };
         let mut plan = Plan::new(objects, &source, &target, carry.winner)?;
-        let refused = wait(apply_checked(&probe.client, plan.edits().collect(), &target.depths()))?;
+        let refused = wait(apply_checked(&probe.client, plan.edits().collect(), &target))?;
         for (number, why) in refused.iter().map(|it| (it.edit.0, it.why())).collect::<Vec<_>>() {
             plan.leave_behind(number, why);
         }

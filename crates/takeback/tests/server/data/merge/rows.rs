@@ -191,6 +191,7 @@ async fn what_was_left_behind_can_be_seen_and_joins_what_was_entered_meanwhile()
     .await;
     assert_eq!(found, "3|row|1|soon 103|new|| 102 1|good");
 
+    sql(&app, "DELETE FROM t").await;
     let as_it_was = merge(&app, "/undo").await["other"].take();
     assert_contains(&app.get(&format!("/data/snapshots/{as_it_was}")).await.to_string(), "\"total\":102");
     assert_eq!(left_behind(&merge(&fork, "/undo").await), "t:100");
