@@ -9,6 +9,7 @@ mod error;
 mod explain;
 mod git;
 mod ignore;
+mod large_file;
 mod merge;
 mod objects;
 mod patch;

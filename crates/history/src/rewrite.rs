@@ -15,6 +15,7 @@ use crate::{
     commit::RawCommit,
     error::Result,
     git,
+    large_file::write_file,
     redactor::masker,
 };
 
@@ -35,13 +36,14 @@ pub struct Rewrite<'a> {
     /// Whether the text was in any file or data, and not only in messages.
     pub touched_files: bool,
     blobs: HashMap<Sha, Sha>,
+    chunked_files: HashMap<Entry, Entry>,
     has_fragment: HashMap<Sha, bool>,
 }
 
 impl<'a> Rewrite<'a> {
     pub fn new(redactor: &'a Redactor, history: &'a Repository, private: &'a Objects) -> Self {
-        let (renamed, blobs, has_fragment) = Default::default();
-        Self { redactor, history, private, renamed, touched_files: false, blobs, has_fragment }
+        let (renamed, blobs, chunked_files, has_fragment) = Default::default();
+        Self { redactor, history, private, renamed, touched_files: false, blobs, chunked_files, has_fragment }
     }
 
     /// Rewrites every commit. The cost of each follows its diff, and each distinct file is read once.
@@ -101,11 +103,12 @@ impl<'a> Rewrite<'a> {
 
     /// Whether any part of the text is in this set of files.
     pub fn finds_fragment_in(&mut self, snapshot: Sha) -> Result<bool> {
-        for blob in Snapshot::load(self.private, Some(snapshot))?.blobs() {
-            if !self.has_fragment.contains_key(&blob) {
-                self.has_fragment.insert(blob, self.redactor.finds_fragment(&self.private.read_blob(blob)?));
+        for file in Snapshot::load(self.private, Some(snapshot))?.files() {
+            if !self.has_fragment.contains_key(&file.sha) {
+                self.has_fragment
+                    .insert(file.sha, self.redactor.finds_fragment(&self.private.read_entry(file)?));
             }
-            if self.has_fragment[&blob] {
+            if self.has_fragment[&file.sha] {
                 return Ok(true);
             }
         }
@@ -147,6 +150,9 @@ impl<'a> Rewrite<'a> {
     ) -> Result<(RelPath, Option<Entry>)> {
         let clean = self.redactor.file(path.as_bytes()).and_then(|clean| RelPath::new(clean).ok());
         let path = clean.unwrap_or_else(|| path.clone());
+        if let Some(entry) = entry.filter(|entry| entry.is_chunked()) {
+            return Ok((path, Some(self.chunked_file(entry, pack)?)));
+        }
         let Some(Entry { kind, sha }) = entry.filter(|entry| !entry.is_folder()) else {
             return Ok((path, entry));
         };
@@ -157,6 +163,20 @@ impl<'a> Rewrite<'a> {
             self.blobs.insert(sha, redacted.map_or(Ok(sha), |content| pack.write_blob(&content))?);
         }
         Ok((path, Some(Entry { kind, sha: self.blobs[&sha] })))
+    }
+
+    /// The file is read whole, since the text may lie across two chunks.
+    fn chunked_file(&mut self, old: Entry, pack: &mut PackWriter) -> Result<Entry> {
+        if !self.chunked_files.contains_key(&old) {
+            let new = match self.redactor.file(&self.private.read_entry(old)?) {
+                Some(content) => {
+                    write_file(pack, old.is_executable(), content.len() as u64, &mut &content[..])?
+                }
+                None => old,
+            };
+            self.chunked_files.insert(old, new);
+        }
+        Ok(self.chunked_files[&old])
     }
 
     /// Rewrites a chunked stream. Its format is unknown here, so the text is masked in place.

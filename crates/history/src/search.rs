@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use takeback_proto::Sha;
 
 use crate::{
-    Chunked, Objects, Redactor, Repository, Snapshot, Trees,
+    Chunked, Entry, Objects, Redactor, Repository, Snapshot, Trees,
     chunked::{self, reader},
     error::Result,
 };
@@ -28,7 +28,7 @@ impl<'a> Search<'a> {
         let before = parent.map_or(Ok(Trees::EMPTY), |parent| self.history.tree_of(parent))?;
         let changes = self.history.trees().diff(before, self.history.tree_of(version)?)?;
         let entries = changes.into_iter().filter_map(|change| change.new).filter(|entry| !entry.is_folder());
-        self.finds_in_blobs(entries.map(|entry| entry.sha))
+        self.finds_in_files(entries)
     }
 
     /// Whether the text is in a snapshot, either a set of files or a chunked stream.
@@ -37,13 +37,13 @@ impl<'a> Search<'a> {
             let stream = Chunked::load(self.private, snapshot)?;
             return Ok(!self.redactor.spans(reader(stream.read(self.private)?))?.is_empty());
         }
-        self.finds_in_blobs(Snapshot::load(self.private, Some(snapshot))?.blobs())
+        self.finds_in_files(Snapshot::load(self.private, Some(snapshot))?.files())
     }
 
-    fn finds_in_blobs(&mut self, blobs: impl IntoIterator<Item = Sha>) -> Result<bool> {
-        for blob in blobs.into_iter().filter(|&blob| self.read.insert(blob)) {
-            let objects = if self.private.contains(blob) { self.private } else { self.history.objects() };
-            if !self.redactor.spans(objects.open_blob(blob)?.content)?.is_empty() {
+    fn finds_in_files(&mut self, files: impl Iterator<Item = Entry>) -> Result<bool> {
+        for file in files.filter(|file| self.read.insert(file.sha)) {
+            let objects = if self.private.contains(file.sha) { self.private } else { self.history.objects() };
+            if !self.redactor.spans(objects.open_entry(file)?.content)?.is_empty() {
                 return Ok(true);
             }
         }

@@ -16,7 +16,16 @@ const FORMAT: u8 = 1;
 pub fn blobs_of(objects: &Objects, sha: Sha) -> Result<Vec<Sha>> {
     match objects.read_blob(sha)?.first() {
         Some(&chunked::FORMAT) => Chunked::load(objects, sha)?.blobs(objects),
-        _ => Ok(Snapshot::load(objects, Some(sha))?.blobs().collect()),
+        _ => {
+            let mut blobs = Vec::new();
+            for entry in Snapshot::load(objects, Some(sha))?.files() {
+                blobs.push(entry.sha);
+                if entry.is_chunked() {
+                    blobs.extend(Chunked::load(objects, entry.sha)?.blobs(objects)?);
+                }
+            }
+            Ok(blobs)
+        }
     }
 }
 
@@ -52,8 +61,9 @@ impl Snapshot {
         Self { paths: changes.iter().map(|change| (change.path.clone(), change.new)).collect() }
     }
 
-    pub fn blobs(&self) -> impl Iterator<Item = Sha> {
-        self.paths.values().flatten().filter(|entry| !entry.is_folder()).map(|entry| entry.sha)
+    /// The entries that have content: files and links.
+    pub fn files(&self) -> impl Iterator<Item = Entry> {
+        self.paths.values().flatten().copied().filter(|entry| !entry.is_folder())
     }
 
     /// The changes that turn this set of files into `target`.

@@ -20,6 +20,10 @@ pub enum EntryKind {
     Link,
     /// Stored as an empty tree, which git allows and skips on checkout.
     EmptyFolder,
+    /// A large file of a snapshot, and never of a version. [`Objects::open_entry`] reads it.
+    Chunked {
+        executable: bool,
+    },
 }
 
 /// What a version holds at one path.
@@ -44,15 +48,28 @@ impl Entry {
     }
 
     pub fn is_file(self) -> bool {
-        matches!(self.kind, EntryKind::File | EntryKind::Executable)
+        matches!(self.kind, EntryKind::File | EntryKind::Executable | EntryKind::Chunked { .. })
+    }
+
+    pub fn is_executable(self) -> bool {
+        matches!(self.kind, EntryKind::Executable | EntryKind::Chunked { executable: true })
+    }
+
+    pub(crate) fn is_chunked(self) -> bool {
+        matches!(self.kind, EntryKind::Chunked { .. })
     }
 }
 
 impl EntryKind {
+    /// The kind of a file that is stored as one blob.
+    pub(crate) fn whole(executable: bool) -> Self {
+        if executable { Self::Executable } else { Self::File }
+    }
+
     pub(crate) fn to_git(self) -> tree::EntryKind {
         match self {
-            Self::File => tree::EntryKind::Blob,
-            Self::Executable => tree::EntryKind::BlobExecutable,
+            Self::File | Self::Chunked { executable: false } => tree::EntryKind::Blob,
+            Self::Executable | Self::Chunked { executable: true } => tree::EntryKind::BlobExecutable,
             Self::Link => tree::EntryKind::Link,
             Self::EmptyFolder => tree::EntryKind::Tree,
         }

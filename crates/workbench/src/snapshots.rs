@@ -59,10 +59,10 @@ pub async fn snapshot_contents(app: &Arc<App>, id: u64) -> Result<SnapshotConten
             DataStore::Database => sample_dump(chunks(objects, snapshot)?)?,
             DataStore::Files => {
                 let files = Snapshot::load(objects, row.snapshot)?.paths;
-                let sized =
-                    files.iter().filter_map(|(path, entry)| Some((path, (*entry)?))).map(|(path, entry)| {
-                        Ok([path.to_string(), objects.open_blob(entry.sha)?.size.to_string()])
-                    });
+                let sized = files
+                    .iter()
+                    .filter_map(|(path, entry)| Some((path, (*entry)?)))
+                    .map(|(path, entry)| Ok([path.to_string(), objects.open_entry(entry)?.size.to_string()]));
                 vec![table("files", ["path", "bytes"], files.len(), sized)?]
             }
             DataStore::Env | DataStore::Browser => {

@@ -40,13 +40,13 @@ fn add(
     if entry.is_folder() {
         return Ok(zip.add_directory(path.to_string(), options)?);
     }
-    let mut content = objects.open_blob(entry.sha).map_err(io::Error::other)?.content;
+    let mut content = objects.open_entry(entry).map_err(io::Error::other)?.content;
     if entry.kind == EntryKind::Link {
         let mut target = Vec::new();
         content.read_to_end(&mut target)?;
         return Ok(zip.add_symlink(path, String::from_utf8_lossy(&target), options)?);
     }
-    let mode = if entry.kind == EntryKind::Executable { 0o755 } else { 0o644 };
+    let mode = if entry.is_executable() { 0o755 } else { 0o644 };
     zip.start_file(path, options.unix_permissions(mode))?;
     io::copy(&mut content, zip).map(drop)
 }

@@ -46,9 +46,9 @@ pub fn stage_changes(owner: &dyn Owner, files: &Files, steps: &[Change]) -> Resu
             Some(Entry { kind: EntryKind::Link, sha }) => {
                 stage.add(&put(Content::Link { target: object_store_with(owner, *sha).read_blob(*sha)? }))
             }
-            Some(Entry { kind, sha }) => {
-                let mut blob = object_store_with(owner, *sha).open_blob(*sha)?;
-                let content = Content::File { executable: *kind == EntryKind::Executable, size: blob.size };
+            Some(entry) => {
+                let mut blob = object_store_with(owner, entry.sha).open_entry(*entry)?;
+                let content = Content::File { executable: entry.is_executable(), size: blob.size };
                 stage.add(&put(content)).and_then(|()| io::copy(&mut blob.content, &mut stage).map(drop))
             }
         };

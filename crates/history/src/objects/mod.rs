@@ -66,7 +66,7 @@ impl Objects {
         self.read(sha, Kind::Blob)
     }
 
-    pub fn open_blob(&self, sha: Sha) -> Result<Blob> {
+    pub fn open_blob(&self, sha: Sha) -> Result<Blob<'static>> {
         let (bundle, index) = self.find(sha)?;
         let entry = bundle.pack.entry(bundle.index.pack_offset_at_index(index));
         let entry = entry.map_err(|error| Error::corrupt(sha, error))?;
@@ -153,9 +153,9 @@ impl Objects {
 }
 
 /// A file's content, decompressed as it is read.
-pub struct Blob {
+pub struct Blob<'o> {
     pub size: u64,
-    pub content: Box<dyn Read + Send>,
+    pub content: Box<dyn Read + Send + 'o>,
 }
 
 struct Inflating {

@@ -36,6 +36,10 @@ impl<'o> PackWriter<'o> {
         Self { objects, written: BTreeMap::new(), file: None, len: PACK_HEADER_LEN }
     }
 
+    pub(crate) fn objects(&self) -> &'o Objects {
+        self.objects
+    }
+
     pub fn contains(&self, sha: Sha) -> bool {
         self.written.contains_key(&sha) || self.objects.contains(sha)
     }

@@ -3,6 +3,7 @@
 //! The guest's scans report which paths may have changed, and only those are read again. Scans are untrusted:
 //! a path counts only if all its ancestors are folders, and every hash is computed here.
 
+mod large;
 mod names;
 mod plan;
 mod unsaved;
@@ -45,6 +46,8 @@ struct DiskEntry {
     node: Node,
     /// The hash of the content, if it has been read since the last scan that reported this path.
     content: Option<Sha>,
+    /// The same for a large file that [`WorkTree::all_files_chunked`] has read.
+    large: Option<Entry>,
 }
 
 pub struct WorkTree {
@@ -127,7 +130,9 @@ impl WorkTree {
             }
             let node = node.map(|node| if path.parts().any(is_opaque) { Node::Opaque } else { node });
             let was_added_or_removed = match node {
-                Some(node) => self.disk.insert(path.clone(), DiskEntry { node, content: None }).is_none(),
+                Some(node) => {
+                    self.disk.insert(path.clone(), DiskEntry { node, content: None, large: None }).is_none()
+                }
                 None => self.disk.remove(&path).is_some(),
             };
             if let Some(folder) = path.parent().filter(|_| was_added_or_removed) {
@@ -174,16 +179,6 @@ impl WorkTree {
     /// Stores every file, including ignored and private ones.
     pub fn all_files(&mut self, disk: &mut dyn Disk, pack: &mut PackWriter) -> Result<Snapshot> {
         self.capture(self.disk.keys().cloned().collect(), disk, pack)
-    }
-
-    /// Like [`all_files`](Self::all_files), without the paths in `left_out`.
-    pub fn all_files_except(
-        &mut self,
-        left_out: &BTreeSet<RelPath>,
-        disk: &mut dyn Disk,
-        pack: &mut PackWriter,
-    ) -> Result<Snapshot> {
-        self.capture(self.disk.keys().filter(|path| !left_out.contains(*path)).cloned().collect(), disk, pack)
     }
 
     fn capture(

@@ -105,7 +105,8 @@ impl Cloned {
     pub fn write_to(self, history: &Repository, private: &Repository) -> Result<Imported> {
         let last = self.line.last().expect("the tip is on its line");
         self.transit.adopt(None, last.sha, history.objects())?;
-        self.transit.repository().objects().copy_objects(self.private.blobs(), private.objects())?;
+        let blobs = self.private.files().map(|entry| entry.sha);
+        self.transit.repository().objects().copy_objects(blobs, private.objects())?;
         let mut pack = private.objects().writer();
         let env = self.private.store(&mut pack)?;
         pack.finish()?;

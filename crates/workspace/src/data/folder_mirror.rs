@@ -64,10 +64,10 @@ impl FolderMirror {
         }
         self.left_out = left_out;
         let untouchable = self.untouchable();
-        let mut files = self.tree.all_files_except(&untouchable, &mut self.disk, pack)?;
+        let stored = owner.data().stored[SandboxStore::Files];
+        let mut files = self.tree.all_files_chunked(&untouchable, stored, &mut self.disk, pack)?;
         if !untouchable.is_empty() {
             // A file that has grown too large keeps its last saved content, or it would look deleted.
-            let stored = owner.data().stored[SandboxStore::Files];
             let last = Snapshot::load(owner.snapshots(), stored)?.paths;
             files.paths.extend(last.into_iter().filter(|(path, _)| untouchable.contains(path)));
         }
