@@ -1,13 +1,16 @@
 //! A server may ignore `$PORT`, as with `listen(5000)`. This finds the port that it chose, and forwards the
 //! expected port there.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::future::pending;
-use std::net::Ipv4Addr;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
+use takeback_proto::scratch::{BROWSER_PROFILE, TURN_VARIABLE};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
@@ -101,12 +104,45 @@ async fn probe(port: u16) -> Option<Answer> {
 
 /// Retries the connection, because a server that restarts when its files change is briefly down.
 async fn forward_connection(mut client: TcpStream, port: u16) {
+    let turns_port = client.peer_addr().ok().map(|peer| peer.port()).filter(|&port| is_held_by_turn(port));
     for _ in 0..100 {
-        if let Ok(mut server) = relay::connect(port).await {
+        let connected = match turns_port {
+            Some(from) => connect_from(from, port).await,
+            None => relay::connect(port).await,
+        };
+        if let Ok(mut server) = connected {
             let _ = (client.set_nodelay(true), server.set_nodelay(true));
             let _ = copy_bidirectional(&mut client, &mut server).await;
             return;
         }
         sleep(POLL_INTERVAL).await;
+    }
+}
+
+/// Whether the agent, one of its commands or its browser has a socket on this port.
+fn is_held_by_turn(port: u16) -> bool {
+    let (processes, variable) = (procfs::processes(), format!("{}={}", TURN_VARIABLE.0, TURN_VARIABLE.1));
+    let of_agent = processes.iter().filter(|process| process.started_with(&variable));
+    let mut pids: HashSet<_> = of_agent.map(|process| process.pid).collect();
+    if pids.is_empty() {
+        return false;
+    }
+    let profile = format!("--user-data-dir={BROWSER_PROFILE}");
+    pids.extend(processes.iter().filter(|process| process.has_argument(&profile)).map(|process| process.pid));
+    procfs::local_ports(&pids).contains(&port)
+}
+
+/// Connects with the caller's own port number, on another loopback address. By that number the dev server tells
+/// that the request is a turn's, and passes it to the scratch copy.
+async fn connect_from(from: u16, port: u16) -> io::Result<TcpStream> {
+    let connect = async |socket: io::Result<TcpSocket>, source: IpAddr, target: IpAddr| {
+        let socket = socket?;
+        socket.set_reuseaddr(true)?;
+        socket.bind((source, from).into())?;
+        socket.connect((target, port).into()).await
+    };
+    match connect(TcpSocket::new_v4(), Ipv4Addr::new(127, 0, 0, 2).into(), Ipv4Addr::LOCALHOST.into()).await {
+        Err(_) => connect(TcpSocket::new_v6(), Ipv6Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()).await,
+        connected => connected,
     }
 }

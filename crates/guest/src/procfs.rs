@@ -87,6 +87,12 @@ impl Process {
         environment.split(|&byte| byte == 0).any(|entry| entry == variable.as_bytes())
     }
 
+    /// Chromium rewrites its arguments as one line, so spaces separate them too.
+    pub fn has_argument(&self, argument: &str) -> bool {
+        let line = fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
+        line.split(|byte| matches!(byte, 0 | b' ')).any(|word| word == argument.as_bytes())
+    }
+
     /// Resident memory that no file backs.
     pub fn private_bytes(&self) -> u64 {
         let statm = fs::read_to_string(format!("/proc/{}/statm", self.pid)).unwrap_or_default();

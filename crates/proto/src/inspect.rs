@@ -38,10 +38,6 @@ pub const SCREEN_CONTENT_TYPE: &str = "multipart/x-mixed-replace; boundary=frame
 /// MCP over HTTP, without sessions: the browser's tools, and tools that read the history in `/app/.git`.
 pub const MCP_PATH: &str = "/mcp";
 
-/// Added to the user agent of a check's page. The dev server keeps requests that have it away from the app's
-/// real data.
-pub const CHECK_MARK: &str = "TakebackCheck";
-
 /// Why a render is skipped if nothing answers on the dev server's port.
 pub const NO_DEV_SERVER: &str = "The app's dev server is not running.";
 

@@ -14,6 +14,7 @@ mod key_filter;
 pub mod limits;
 pub mod model;
 mod path;
+pub mod scratch;
 pub mod search;
 pub mod text;
 pub mod tools;

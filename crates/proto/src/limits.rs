@@ -87,9 +87,6 @@ pub const MAX_QUERY_ROWS: usize = 10_000;
 /// What a backup of one app may hold, if it comes over HTTP.
 pub const MAX_APP_BACKUP_BYTES: u64 = 16 << 30;
 
-/// The checks get a copy of a database up to this size, and read-only connections to a larger one.
-pub const MAX_CHECKED_DATABASE_BYTES: usize = 50 * MIB;
-
 /// Share links of one app.
 pub const MAX_SHARE_LINKS: usize = 100;
 pub const MAX_DOMAINS: usize = 10;

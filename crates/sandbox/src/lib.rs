@@ -27,8 +27,8 @@ pub use self::{
     node::may_request_node,
     pool::Pool,
     project::{
-        dev_server::{DEV_SERVER, STAND_IN_PORT, is_dev_server_ready},
-        node_script::{node_file, node_script},
+        dev_server::{DEV_SERVER, is_dev_server_ready},
+        node_script::{node_file, node_script, with_preload},
         packages::InstallFailure,
     },
     recipe::{

@@ -8,7 +8,7 @@ use std::{
 use axum::{
     Extension, Json, Router,
     response::{IntoResponse, Response},
-    routing::get,
+    routing::{get, post},
 };
 use futures::future::BoxFuture;
 use http::{Request, header::ORIGIN};
@@ -17,7 +17,7 @@ use hyper::body::Incoming;
 use takeback_api::{Body, Problem};
 use takeback_app::{App, AppHandle, Engine};
 use takeback_gateway::{Reply, SandboxApp};
-use takeback_proto::{ErrorCode, guest::layout::OWN_APP_PATH, tools};
+use takeback_proto::{ErrorCode, guest::layout::OWN_APP_PATH, scratch, tools};
 use takeback_sandbox::Tenant;
 use takeback_services::Context;
 use tower::ServiceExt;
@@ -29,8 +29,9 @@ pub struct SandboxRouter(Arc<OnceLock<(Arc<Engine>, Router)>>);
 impl SandboxRouter {
     pub fn connect(&self, engine: Arc<Engine>, context: Context) {
         let tools = Router::new().route(tools::PATH, get(list_tools).post(call_tool));
+        let own = tools.route(scratch::PATH, post(scratch_destination));
         let routes =
-            takeback_services::ALL.iter().map(|service| service.sandbox_routes()).fold(tools, Router::merge);
+            takeback_services::ALL.iter().map(|service| service.sandbox_routes()).fold(own, Router::merge);
         let unknown = async || Problem::new(ErrorCode::NotFound, "Takeback has no such route for apps.");
         self.0.get_or_init(|| {
             (engine, Router::new().nest(OWN_APP_PATH, routes).fallback(unknown).with_state(context))
@@ -86,6 +87,10 @@ async fn call_tool(
     Body(call): Body<tools::ToolCall>,
 ) -> Result<String, Problem> {
     Ok(app.call_tool(call).await?)
+}
+
+async fn scratch_destination(Extension(app): Extension<Arc<App>>) -> Json<scratch::Destination> {
+    Json(takeback_turn::scratch_destination(&app).await)
 }
 
 #[cfg(test)]

@@ -65,6 +65,7 @@ impl Connection {
         let phase = Arc::new(Mutex::new(Phase::Loading));
         let (updates, on_permission) = (setup.updates.clone(), setup.on_permission.clone());
         let (shared_phase, marks) = (phase.clone(), setup.agent.spec.failure_marks.clone());
+        let commands = setup.commands.clone();
         let (connected, agent) = watch::channel(None);
         let client = Client
             .v1()
@@ -77,6 +78,9 @@ impl Connection {
                         *shared_phase.lock() = Phase::Failed;
                     }
                     if let Some(update) = translate(notification.update) {
+                        if let Update::Step(step) = &update {
+                            commands.note(step);
+                        }
                         updates.send(update).await.ok();
                     }
                     Ok(())

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use takeback_app::{App, Engine, PromptImage};
 use takeback_error::{Error, Result};
-use takeback_proto::ApiError;
+use takeback_proto::{ApiError, scratch::TURN_VARIABLE};
 use takeback_sandbox::{Guest, Process, ProcessHandle, Sandbox};
 use tokio::time::timeout;
 
@@ -106,7 +106,10 @@ impl Conversation {
         if agent.configure(&self.guest, grant, retry_for).await? == Continuity::NewModel {
             recollection.session = None;
         }
-        self.guest.spawn(agent.command(grant, retry_for)).await.map_err(|error| match error {
+        // These mark the turn's own requests and transactions.
+        let command = agent.command(grant, retry_for).env(TURN_VARIABLE.0, TURN_VARIABLE.1);
+        let command = command.env("PGOPTIONS", "-c synchronous_commit=remote_apply");
+        self.guest.spawn(command).await.map_err(|error| match error {
             takeback_sandbox::Error::Refused(cause) => {
                 AgentError::NotStarted { agent: agent.label().into(), cause: cause.to_string() }.into()
             }

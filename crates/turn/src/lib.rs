@@ -22,6 +22,7 @@ mod request;
 mod resume;
 mod run;
 mod runner;
+mod scratch;
 mod secret_filter;
 mod setup;
 mod slot;
@@ -42,6 +43,7 @@ pub use self::{
     queue::list_queue,
     request::Request,
     runner::TurnRunner,
+    scratch::scratch_destination,
     tables::schema::TURN_SCHEMA,
     turns::{
         app_usage, finished_turn, latest_thumbnail, list_turns, new_conversation, prompt_image, thumbnail,

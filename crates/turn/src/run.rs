@@ -26,6 +26,7 @@ use crate::{
     recorder,
     request::Request,
     runner::TurnRunner,
+    scratch::Scratch,
     setup::Setup,
     slot::Slot,
     work::{Ending, Work},
@@ -128,10 +129,13 @@ async fn run_agent(
     let token = Secret::new(random_name(32));
     let grant = ModelGrant { token, source: request.model.clone(), profile, meter: meter.clone() };
     let (updates, received) = mpsc::channel(256);
+    let recollection = recollection?;
+    let scratch = Scratch::begin(app, &sandbox.guest);
     let setup = Setup {
         agent: agent.clone(),
         grant: grant.clone(),
-        recollection: recollection?,
+        recollection,
+        commands: scratch.commands.clone(),
         mcp_servers: inspector.iter().map(|()| ("takeback".into(), inspect::mcp_url())).collect(),
         read_only: request.mode == TurnMode::Ask,
         on_permission: questions.clone().handler(runner.config.ask_permission, &updates),
@@ -141,7 +145,8 @@ async fn run_agent(
     let (id, heard) = (record.turn.id.clone(), Notify::new());
     let talk = async {
         let mut conversation = Conversation::new(app, &sandbox, setup);
-        let work = Work { slot, lock, sandbox: &sandbox, meter: &meter, updates, heard: &heard };
+        let work =
+            Work { slot, lock, sandbox: &sandbox, scratch: &scratch, meter: &meter, updates, heard: &heard };
         sandbox.grant.send_replace(Some(grant));
         let ending = stop.run_until_cancelled(work.run(&mut conversation, request, record)).await;
         sandbox.grant.send_replace(None);
@@ -150,6 +155,7 @@ async fn run_agent(
     let ((ending, session), answer) = tokio::join!(talk, recorder::record(app, &id, received, &heard, stop));
     (record.answer, record.turn.usage) = (answer, meter.total().await);
     browser_storage::take_from_agent(app, &sandbox.guest).await;
+    scratch.end(app).await;
 
     if let Some(session) = session.filter(|_| !matches!(ending, Ok(Ending::Rejected(_)))) {
         let memory = lock.run(move |writer| memory::capture(writer.app, &sandbox, &agent, session)).await;

@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 use takeback_proto::{PermissionOption, model::ModelGrant};
 use tokio::sync::mpsc;
 
-use crate::{agents::catalog::Agent, memory::Recollection, updates::Update};
+use crate::{agents::catalog::Agent, memory::Recollection, scratch::Commands, updates::Update};
 
 pub(crate) struct Setup {
     pub agent: Arc<Agent>,
@@ -21,6 +21,8 @@ pub(crate) struct Setup {
     pub retry_for: Duration,
     /// Closed by the time that the conversation has ended.
     pub updates: mpsc::Sender<Update>,
+    /// Hears of each step as it is reported.
+    pub commands: Arc<Commands>,
     pub on_permission: OnPermission,
 }
 

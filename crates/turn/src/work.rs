@@ -30,6 +30,7 @@ use crate::{
     meter::TurnMeter,
     request::Request,
     resume,
+    scratch::Scratch,
     slot::Slot,
     updates::{StepUpdate, Update},
 };
@@ -48,6 +49,7 @@ pub struct Work<'a> {
     pub slot: &'a Slot,
     pub lock: &'a WriteLock,
     pub sandbox: &'a Sandbox,
+    pub scratch: &'a Scratch,
     pub meter: &'a TurnMeter,
     pub updates: mpsc::Sender<Update>,
     /// Notified whenever the agent reports anything.
@@ -169,7 +171,8 @@ impl Work<'_> {
             return Ok(Faults::new());
         }
         let (mut faults, data) =
-            drift::after(app, &self.sandbox.guest, Code::BeforeTurn, self.faults_of_code(base)).await?;
+            drift::after(app, &self.sandbox.guest, self.scratch, Code::BeforeTurn, self.faults_of_code(base))
+                .await?;
         drift::note(&mut faults, data);
         Ok(faults)
     }
@@ -213,7 +216,8 @@ impl Work<'_> {
         let report = if are_on {
             self.tell(event(None)).await;
             let (mut report, data) =
-                drift::after(&self.slot.app, &self.sandbox.guest, Code::OfTurn, self.inspect()).await?;
+                drift::after(&self.slot.app, &self.sandbox.guest, self.scratch, Code::OfTurn, self.inspect())
+                    .await?;
             report.checks.extend(data.map(|outcome| (CheckKind::Data, outcome)));
             report
         } else {

@@ -47,5 +47,6 @@ pub fn base() -> Vec<(OsString, OsString)> {
         .filter(|(name, _)| private.iter().all(|private| name != private))
         .chain(shared.map(|(name, value)| (name.into(), value.into())))
         .chain(std::env::var_os(watchdog::MEMORY_BYTES).map(|bytes| (layout::MEMORY_LIMIT.into(), bytes)))
+        .chain(std::env::var_os(watchdog::DISK_BYTES).map(|bytes| (layout::DISK_LIMIT.into(), bytes)))
         .collect()
 }

@@ -8,6 +8,7 @@ use std::{env, fs, io};
 
 use takeback_proto::guest::layout::{GATEWAY_PORT, HOME};
 use takeback_proto::inspect;
+use takeback_proto::scratch::BROWSER_PROFILE;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
@@ -94,7 +95,7 @@ impl Process for Browser {
 
 impl Browser {
     async fn launch(program: &Path, more_flags: &[&str]) -> Result<Self> {
-        let profile = Path::new(HOME).join(".browser");
+        let profile = Path::new(BROWSER_PROFILE);
         // A Chromium that was killed leaves its lock behind, with a pid that may be in use again.
         fs::remove_file(profile.join("SingletonLock")).ok();
         let (to_browser, its_input) = pipe::pipe()?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
-use takeback_proto::inspect::CHECK_MARK;
+use takeback_proto::scratch::USER_AGENT_MARK;
 
 use super::cdp::Session;
 use super::cdp::commands::{
@@ -77,15 +77,13 @@ impl Browser {
         Page::attach(target, closer, viewport).await
     }
 
-    /// A page with empty storage that is discarded with it. Its requests to the app's server go to a scratch
-    /// copy.
+    /// A page with empty storage that is discarded with it.
     pub async fn scratch_page(&self, viewport: Viewport) -> Result<Page> {
         let context = self.create(CreateBrowserContext {}).await?.browser_context_id;
         let closer = Closer { browser: self.session.clone(), closes: Resource::Context(context.clone()) };
         let create = CreateTarget { url: BLANK.into(), browser_context_id: Some(context) };
         let target = self.create(create).await?.target_id;
-        let page = Page::attach(target, closer, viewport).await?;
-        page.mark_as_check().await.map(|()| page)
+        Page::attach(target, closer, viewport).await
     }
 
     async fn create<C: Command>(&self, command: C) -> Result<C::Response> {
@@ -129,14 +127,15 @@ impl Page {
             }
         });
         page.resize(viewport).await?;
+        page.mark_requests().await?;
         Ok(page)
     }
 
-    /// Marks the page's requests as a check's. It uses the user agent, because a custom header would need
-    /// CORS permission from other sites, and workers would not send it.
-    async fn mark_as_check(&self) -> Result<()> {
+    /// Has the dev server pass the page's requests to the scratch copy. The mark is in the user agent, because a
+    /// custom header would need CORS permission from other sites, and workers would not send it.
+    async fn mark_requests(&self) -> Result<()> {
         let usual = self.session.browser().call(GetVersion {}).await?.user_agent;
-        self.session.call(SetUserAgent { user_agent: format!("{usual} {CHECK_MARK}") }).await.map(drop)
+        self.session.call(SetUserAgent { user_agent: format!("{usual} {USER_AGENT_MARK}") }).await.map(drop)
     }
 
     pub fn is_open(&self) -> bool {

@@ -23,6 +23,8 @@ pub const BASES: &str = "/opt/takeback/bases";
 
 /// The name of an environment variable in every process: the bytes of memory that the whole sandbox may use.
 pub const MEMORY_LIMIT: &str = "SANDBOX_MEMORY_BYTES";
+/// The same for the bytes of its disk.
+pub const DISK_LIMIT: &str = "SANDBOX_DISK_BYTES";
 
 /// The guest relays this loopback port to the gateway: an HTTP proxy, and the model under [`MODEL_PATH`].
 pub const GATEWAY_PORT: u16 = 3128;

@@ -113,6 +113,10 @@ impl ProcessHandle {
         let _ = self.status.clone().wait_for(|_| false).await;
     }
 
+    pub fn has_exited(&self) -> bool {
+        self.status.borrow().exit_code.is_some()
+    }
+
     pub fn stderr_tail(&self) -> String {
         self.status.borrow().stderr.clone()
     }

@@ -1,14 +1,13 @@
 // Vite with the app's own config, and with the routes of server/api.ts under /api whenever that file is there.
 // So the routes need no restart when they come or go, and nothing in vite.config.ts.
 import fs from "node:fs";
-import http from "node:http";
 import module from "node:module";
 import path from "node:path";
 
 module.enableCompileCache?.();
 const vite = await import("vite");
 
-const { port, standInPort, checkMark } = JSON.parse(process.argv[2]);
+const { port } = JSON.parse(process.argv[2]);
 const ROUTES = path.resolve("server/api.ts");
 
 function isServerCode(file) {
@@ -32,15 +31,6 @@ async function serveRoute(runner, request, response) {
   }
 }
 
-// What a check asks for must never reach the app's real data.
-function passToStandIn(request, response) {
-  const { method, url, headers } = request;
-  const passed = http.request({ host: "127.0.0.1", port: standInPort, method, path: url, headers }, (reply) => {
-    reply.on("error", () => response.destroy()).pipe(response.writeHead(reply.statusCode, reply.headers));
-  });
-  request.pipe(passed.on("error", () => answer(response, 503, "No check is under way.")));
-}
-
 function asksForServerCode(url) {
   try {
     const asked = decodeURIComponent(url.split(/[?#]/)[0]);
@@ -59,7 +49,6 @@ const serverSide = {
     server.middlewares.use((request, response, next) => {
       if (asksForServerCode(request.url)) return answer(response, 403, "Server code is not sent to the browser.");
       if (!/^\/api([/?]|$)/.test(request.url) || !fs.existsSync(ROUTES)) return next();
-      if (request.headers["user-agent"]?.includes(checkMark)) return passToStandIn(request, response);
       // It loads again whatever has changed since the last request.
       runner ??= vite.createServerModuleRunner(server.environments.ssr, { hmr: false });
       return serveRoute(runner, request, response);

@@ -4,19 +4,20 @@ use std::time::Duration;
 
 use serde_json::json;
 use takeback_error::Result;
-use takeback_proto::{guest::layout::DEV_PORT, inspect};
+use takeback_proto::{
+    guest::layout::{DEV_PORT, GATEWAY_PORT, OWN_APP_PATH},
+    scratch,
+};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     time::{sleep, timeout},
 };
 
-use super::node_script::node_file;
+use super::node_script::{node_file, with_preload};
 use crate::{Command, Guest, Service, ServiceState, recipe::Recipe, sandbox::Sandbox};
 
 pub const DEV_SERVER: &str = "dev";
 
-/// Where the dev server sends the requests of the checks' pages.
-pub const STAND_IN_PORT: u16 = 3130;
 /// Next.js compiles its first page when that is asked for.
 const FIRST_PAGE_WITHIN: Duration = Duration::from_secs(120);
 /// Covers a few redirects, and errors that pass once the dev server has bundled its packages.
@@ -27,6 +28,7 @@ impl Sandbox {
     pub async fn start_dev_server(&self, recipe: &Recipe, env: Vec<(String, String)>) -> Result<()> {
         let vite = || vite_command().cwd(recipe.layout.app_dir());
         let command = Command { env, ..recipe.own_dev_server().unwrap_or_else(vite) };
+        let command = diverting(command, recipe.own_dev_server().is_none());
         let may_use_another_port = !recipe.names_the_port();
         let service = Service { name: DEV_SERVER.into(), command, port: DEV_PORT, may_use_another_port };
         Ok(self.guest.start_service(service).await?)
@@ -98,13 +100,27 @@ pub fn is_dev_server_ready(guest: &Guest) -> bool {
     *guest.watch_service(DEV_SERVER).borrow() == ServiceState::Ready
 }
 
+/// Has the dev server pass a turn's own requests to the scratch copy: all of them, or only those for the routes
+/// in `server/api.ts`.
+fn diverting(command: Command, only_routes: bool) -> Command {
+    let settings = json!({
+        "url": format!("http://127.0.0.1:{GATEWAY_PORT}{OWN_APP_PATH}{}", scratch::PATH),
+        "onlyRoutes": only_routes,
+        "previewPort": DEV_PORT,
+        "portOffset": scratch::PORT_OFFSET,
+        "userAgentMark": scratch::USER_AGENT_MARK,
+        "variable": format!("{}={}", scratch::TURN_VARIABLE.0, scratch::TURN_VARIABLE.1),
+        "browserProfile": scratch::BROWSER_PROFILE,
+    });
+    with_preload(command.env("TAKEBACK_DIVERT", settings.to_string()), "divert", include_str!("divert.cjs"))
+}
+
 /// Starts Vite directly. Going through npm would cost a second Node process and a tenth of a second.
 fn vite_command() -> Command {
     if let Some(script) = takeback_fault::dev_server_script() {
         return Command::shell(script);
     }
-    let settings =
-        json!({ "port": DEV_PORT, "standInPort": STAND_IN_PORT, "checkMark": inspect::CHECK_MARK });
+    let settings = json!({ "port": DEV_PORT });
     let mut command = node_file("dev-server", include_str!("dev_server.js"), &settings);
     // The script ignores this argument. People and agents look for it in a list of processes.
     command.argv.push("node_modules/.bin/vite".into());

@@ -17,3 +17,9 @@ pub fn node_file(name: &str, script: &str, settings: &Value) -> Command {
         exec node "$file" "${@:2}""#;
     Command::new(["bash", "-c", launch, name, script.trim_end(), &settings.to_string()])
 }
+
+/// Has each Node that `command` starts load a CommonJS script first.
+pub fn with_preload(command: Command, name: &str, script: &str) -> Command {
+    let launch = ["bash", "-c", include_str!("preload.sh"), name, script.trim_end()];
+    Command { argv: launch.map(String::from).into_iter().chain(command.argv).collect(), ..command }
+}

@@ -19,7 +19,7 @@ use crate::web::Context;
 type CallingApp = Extension<AppHandle>;
 
 /// Room for a letter of the largest size, even if every character of it is escaped.
-const MAX_BODY_BYTES: usize = 2 << 20;
+pub const MAX_BODY_BYTES: usize = 2 << 20;
 
 pub fn app_routes() -> Router<Context> {
     Router::new()

@@ -11,6 +11,7 @@ mod mirror;
 mod resend;
 mod routes;
 mod scaffold;
+mod scratch;
 mod send;
 mod service;
 mod smtp;

@@ -19,34 +19,47 @@ use super::{
     mirror::pull_unsubscribes,
     tables::MailRows,
     transaction::change_audience,
-    types::{Letter, Mail, MailBody, MailCarrier, MailStatus, Outbox},
+    types::{Contact, Letter, Mail, MailBody, MailCarrier, MailStatus, Outbox},
 };
 
 pub async fn send_mail(app: &AppHandle, courier: Courier, letter: Letter) -> Result<Mail> {
+    send_letter(app, courier, check_single(letter)?, app.origin().await?).await
+}
+
+/// Sends the letter to every subscribed contact.
+pub async fn send_to_contacts(app: &AppHandle, courier: Courier, letter: Letter) -> Result<Mail> {
+    let (letter, origin) = (check_broadcast(letter)?, app.origin().await?);
+    if let MailCarrier::Resend(settings) = carrier_of(app).await? {
+        pull_unsubscribes(app, &courier.resend(&settings)).await?;
+    }
+    let contacts = app.read(|tables, app| tables.contacts(app)).await?;
+    send_letter(app, courier, to_subscribers(letter, contacts)?, origin).await
+}
+
+/// Checks a letter that names its recipients.
+pub fn check_single(letter: Letter) -> Result<Letter> {
     if letter.to.is_empty() {
         return Err(EmailError::NoRecipient.into());
     }
     if letter.to.len() > MAX_RECIPIENTS {
         return Err(EmailError::TooManyRecipients.into());
     }
-    send_letter(app, courier, check::letter(letter)?, app.origin().await?).await
+    check::letter(letter)
 }
 
-/// Sends the letter to every subscribed contact.
-pub async fn send_to_contacts(app: &AppHandle, courier: Courier, letter: Letter) -> Result<Mail> {
+pub fn check_broadcast(letter: Letter) -> Result<Letter> {
     if !letter.to.is_empty() {
         return Err(EmailError::BroadcastHasRecipients.into());
     }
-    let (letter, origin) = (check::letter(letter)?, app.origin().await?);
-    if let MailCarrier::Resend(settings) = carrier_of(app).await? {
-        pull_unsubscribes(app, &courier.resend(&settings)).await?;
-    }
-    let contacts = app.read(|tables, app| tables.contacts(app)).await?.into_iter();
-    let to: Vec<_> = contacts.filter(|it| it.subscribed).map(|it| it.email).collect();
+    check::letter(letter)
+}
+
+pub fn to_subscribers(letter: Letter, contacts: Vec<Contact>) -> Result<Letter> {
+    let to: Vec<_> = contacts.into_iter().filter(|it| it.subscribed).map(|it| it.email).collect();
     if to.is_empty() {
         return Err(EmailError::NoSubscribers.into());
     }
-    send_letter(app, courier, Letter { to, ..letter }, origin).await
+    Ok(Letter { to, ..letter })
 }
 
 pub async fn list_outbox(app: &AppHandle, before: Option<u64>, limit: Option<usize>) -> Result<Outbox> {

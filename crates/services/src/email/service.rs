@@ -10,6 +10,7 @@ use takeback_error::Result;
 use takeback_proto::{
     TurnId,
     guest::layout::{GATEWAY_PORT, MAIL_PATH, OWN_APP_PATH},
+    scratch,
     tools::{ToolCall, ToolSpec},
 };
 use takeback_record::SchemaPart;
@@ -18,6 +19,7 @@ use super::{
     app_routes::app_routes,
     routes::api_routes,
     scaffold::EMAIL_FILES,
+    scratch::scratch_routes,
     tables::{EMAIL_SCHEMA, MailRows},
     transaction::open_audience,
 };
@@ -68,6 +70,7 @@ impl WebService for EmailService {
     }
 
     fn sandbox_routes(&self) -> Router<Context> {
-        Router::new().nest(MAIL_PATH, app_routes())
+        let for_copies = format!("{}/{{copy}}{MAIL_PATH}", scratch::PATH);
+        Router::new().nest(MAIL_PATH, app_routes()).nest(&for_copies, scratch_routes())
     }
 }

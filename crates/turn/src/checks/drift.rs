@@ -7,8 +7,11 @@ use takeback_error::Result;
 use takeback_proto::inspect::{CheckKind, Outcome};
 use takeback_sandbox::Guest;
 
-use super::{browser_storage::Code, stand_in::with_stand_in};
-use crate::checks::{browser_storage, verdict};
+use super::browser_storage::Code;
+use crate::{
+    checks::{browser_storage, verdict},
+    scratch::Scratch,
+};
 
 /// `None` if the app has stored nothing.
 pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Result<Option<Outcome>> {
@@ -17,16 +20,18 @@ pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Result<Option<O
     Ok(sources.into_iter().flatten().reduce(merge))
 }
 
-/// Runs the `other` checks and then this one. The pages of both talk to a scratch copy of the app's server.
+/// Runs the `other` checks and then this one. The pages of both use a fresh scratch copy.
 pub async fn after<T>(
     app: &Arc<App>,
     guest: &Guest,
+    scratch: &Scratch,
     code: Code,
     other: impl Future<Output = Result<T>>,
 ) -> Result<(T, Option<Outcome>)> {
     let _checking = app.begin_checks();
-    let both = async { Ok((other.await?, check(app, guest, code).await?)) };
-    let ((checked, stored), server_side) = with_stand_in(app, guest, both).await?;
+    let both = async { Result::<_>::Ok((other.await?, check(app, guest, code).await?)) };
+    let (both, server_side) = scratch.check(app, both).await;
+    let (checked, stored) = both?;
     Ok((checked, server_side.into_iter().chain(stored).reduce(merge)))
 }
 

@@ -3,5 +3,4 @@
 pub(crate) mod browser_storage;
 pub(crate) mod drift;
 pub(crate) mod imported;
-pub(crate) mod stand_in;
 pub(crate) mod verdict;

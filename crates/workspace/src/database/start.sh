@@ -19,5 +19,5 @@ rm -f $cluster/postmaster.pid /tmp/.s.PGSQL.*
 
 # An ANALYZE passes for a write, so the few rows that a maker types must not set one off.
 exec postgres -D $cluster -c listen_addresses=127.0.0.1 -c unix_socket_directories=/tmp \
-  -c fsync=$sync -c full_page_writes=$sync -c wal_level=minimal -c max_wal_senders=0 -c min_wal_size=8MB \
+  -c fsync=$sync -c full_page_writes=$sync -c wal_level=logical -c max_wal_senders=0 -c min_wal_size=8MB \
   -c max_wal_size=256MB -c shared_buffers=64MB -c jit=off -c autovacuum_analyze_threshold=5000 -c log_checkpoints=off

@@ -68,6 +68,8 @@ fn create_vite(template: &str) -> String {
     format!("npx --yes create-vite@9 project --template {template} --no-interactive")
 }
 
+const CREATE_NEXT: &str = "npx --yes create-next-app@16 project --yes --empty --ts --app --no-eslint --no-tailwind \
+                           --use-npm --skip-install --disable-git";
 const REACT_PAGE: &str = "export default function Page() { CODE return <h1>Marmalade</h1>; }";
 
 #[tokio::test]
@@ -97,9 +99,7 @@ async fn svelte() {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn next() {
-    let script = "npx --yes create-next-app@16 project --yes --empty --ts --app --no-eslint --no-tailwind --use-npm \
-                  --skip-install --disable-git";
-    takes_turns(script, "app/page.tsx", "/", REACT_PAGE, "accepted pass skipped pass skipped").await;
+    takes_turns(CREATE_NEXT, "app/page.tsx", "/", REACT_PAGE, "accepted pass skipped pass skipped").await;
 }
 
 #[tokio::test]
@@ -122,4 +122,25 @@ async fn each_package_manager_installs_from_its_lockfile() {
         assert_eq!(app.preview("/").await, "1m");
         assert_eq!(app.post("/versions", json!({})).await["created"], false, "{manager} changed a file");
     }
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn next_is_tried_on_a_copy_of_its_data() {
+    let route = r#"import fs from "node:fs";
+        const file = `${process.env.DATA_DIR}/marks`;
+        export function POST() {
+          fs.appendFileSync(file, "x");
+          return new Response(`marks: ${fs.readFileSync(file)}.`);
+        }"#;
+    let script = format!("{CREATE_NEXT}; mkdir project/app/mark; echo '{route}' >project/app/mark/route.ts");
+    let (server, app) = imported(&script, "off").await;
+    let mark = "curl -s -X POST localhost:5173/mark";
+    assert_contains(&app.preview("/").await, "<html");
+    assert_eq!(app.sh(mark).await, "marks: x.");
+
+    app.turn(&server.model, "Try it", &format!("{mark}; {mark}")).await;
+    assert_contains(server.model.last_request().tool_results()[0], "marks: xx.marks: xxx.");
+    assert_eq!(app.sh(mark).await, "marks: xx.");
+    assert_eq!(app.post("/versions", json!({})).await["created"], false);
 }

@@ -2,6 +2,7 @@
 
 mod neon;
 mod neon_mock;
+mod scratch;
 
 use http::Method;
 use serde_json::{Value, json};

@@ -1,15 +1,19 @@
-// The app's server side while it is checked: its routes, on a copy of its database.
-// It says when it listens. At a line on stdin it says what it has found, and ends.
-import { once } from "node:events";
+// The routes of server/api.ts, on the scratch copy. A line on stdin begins the `data` check, and a second asks
+// for its report.
+import { execFile } from "node:child_process";
 import http from "node:http";
-import { format, stripVTControlCharacters } from "node:util";
+import path from "node:path";
+import readline from "node:readline";
+import { format, promisify, stripVTControlCharacters } from "node:util";
 
-const { port, scratchPort, mark, maxCopiedBytes } = JSON.parse(process.argv[2]);
+const { port, mark, real, replay } = JSON.parse(process.argv[2]);
 const ROUTES = "server/api.ts";
 const MAX_FINDINGS = 50;
 
-const real = process.env.DATABASE_URL;
-const say = (message) => new Promise((done) => process.stdout.write(`\n${mark}${JSON.stringify(message)}\n`, done));
+const run = promisify(execFile);
+// Nothing reads stdout before the report, so the app's own output must not fill it.
+const print = process.stdout.write.bind(process.stdout);
+process.stdout.write = process.stderr.write.bind(process.stderr);
 const found = new Map();
 const note = (finding) => found.size < MAX_FINDINGS && !found.has(finding.key) && found.set(finding.key, finding);
 
@@ -32,50 +36,55 @@ async function connected(connectionString, work) {
   return work(client).finally(() => client.end());
 }
 
-/** Points the app at a copy of its database. One that is too large to copy can be read, but not written. */
-async function isolate() {
-  try {
-    const { rows } = await connected(real, (client) => client.query("select pg_database_size(current_database())"));
-    if (Number(rows[0].pg_database_size) > maxCopiedBytes) throw new Error("too large");
-    const { copy } = await scratch;
-    await copyDatabase(real, copy);
-    const { port, pathname } = new URL(copy);
-    Object.assign(process.env, { DATABASE_URL: copy, PGPORT: port, PGDATABASE: pathname.slice(1) });
-  } catch {
-    process.env.PGOPTIONS = "-c default_transaction_read_only=on";
-  }
-}
-
-async function moduleRunner({ createRunnableDevEnvironment, resolveConfig }) {
+async function moduleRunner() {
+  const { createRunnableDevEnvironment, resolveConfig } = await import("vite");
   const config = await resolveConfig({ logLevel: "silent" }, "serve");
   const environment = createRunnableDevEnvironment("ssr", config, { runnerOptions: { hmr: false }, hot: false });
   await environment.init();
-  return environment.runner;
+  return environment;
+}
+
+/** The code as it was at one moment. */
+function startLoading() {
+  const code = { since: Date.now(), environment: moduleRunner(), hasFailed: false };
+  // `load` reports the error.
+  code.environment.catch(() => {});
+  return code;
+}
+
+let code = startLoading();
+
+/** Starts over if a loaded file has changed. Unlike a watcher, this cannot lag behind the agent's last write. */
+async function followEdits() {
+  const seen = code;
+  const { config, moduleGraph } = await seen.environment.catch(() => ({}));
+  const files = [...(moduleGraph?.fileToModulesMap.keys() ?? []), ...(config?.configFileDependencies ?? [])];
+  const isNew = (file) => !(fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs < seen.since);
+  const isOutdated =
+    seen.hasFailed || files.filter((file) => path.isAbsolute(file) && !file.includes("\0")).some(isNew);
+  if (isOutdated && code === seen) code = startLoading();
 }
 
 async function load(file) {
+  const from = code;
   try {
-    return await (await runner).import(`/${file}`);
+    return await (await from.environment).runner.import(`/${file}`);
   } catch (error) {
+    from.hasFailed = true;
     const summary = `A mistake in ${file}, or in what it imports, stops the app's server.`;
     note({ key: `${file} load`, summary, file, detail: describe(format(error)) });
+    console.error(error);
   }
 }
 
-/** In place of Takeback's mail routes: there are no contacts, and nothing goes out. */
-function serveMail(request, response) {
-  const receipt = { status: "kept", to: [], delivered: 0, error: null };
-  response.end(JSON.stringify(request.method === "GET" ? [] : receipt));
-}
-
 async function serve(request, response) {
-  if (request.url.startsWith("/mail/")) return serveMail(request, response);
-  const api = (await routes)?.default;
-  if (!api?.fetch) return response.writeHead(500).end();
+  await followEdits();
+  const api = (await load(ROUTES))?.default;
+  if (!api?.fetch) return response.writeHead(500).end(`The server's code did not load.\n${logged}`);
   const { getRequestListener } = await import("@hono/node-server");
   const answer = async (...asked) => {
     const reply = await api.fetch(...asked);
-    if (reply.status === 500 && !logged.includes("in a read-only transaction")) {
+    if (reply.status === 500) {
       const route = `${request.method} ${request.url.split("?")[0]}`;
       const summary = `The app's server fails as the page opens, at ${route}.`;
       note({ key: route, summary, file: ROUTES, detail: logged || "It answered with status 500." });
@@ -110,8 +119,9 @@ async function drift() {
 
 // A change that was made with psql fits the database, but is not in the code, so a clone would lack it.
 async function replayDrift(tables) {
-  const { replay: empty } = await scratch;
-  const migrated = run("node", ["src/db/migrate.js"], { env: { ...process.env, DATABASE_URL: empty, PGOPTIONS: "" } });
+  const empty = replay.url;
+  await run(replay.start[0], replay.start.slice(1));
+  const migrated = run("node", ["src/db/migrate.js"], { env: { ...process.env, DATABASE_URL: empty } });
   const faults = await migrated.then(
     async () => (await connected(empty, (client) => tableDrift(client, tables))).map(({ summary }) => summary),
     (error) => [error.stderr],
@@ -123,23 +133,17 @@ async function replayDrift(tables) {
   return [{ key: "replay", summary, file: SCHEMA, detail }];
 }
 
-const server = http.createServer(serve).listen(port, "127.0.0.1");
-await once(server, "listening");
-process.env.TAKEBACK_MAIL_URL &&= `http://127.0.0.1:${port}/mail`;
-const asked = once(process.stdin, "data");
-const scratch = real && startScratch(scratchPort);
-// None of the app's code runs while it could still write to the real database.
-const runner = Promise.all([real && isolate(), import("vite")]).then(([, vite]) => moduleRunner(vite));
-const routes = fs.existsSync(ROUTES) && load(ROUTES);
+http.createServer(serve).listen(port, "127.0.0.1");
+const lines = readline.createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+
+await lines.next();
+const loaded = fs.existsSync(ROUTES) && load(ROUTES);
 const compared = drift().then(
   (findings) => ({ outcome: "ran", findings }),
   (error) => ({ outcome: "skipped", reason: `The database could not be compared with the app: ${error.message}` }),
 );
-await say("listening");
 
-await asked;
-const [outcome] = await Promise.all([compared, routes]);
+await lines.next();
+const [outcome] = await Promise.all([compared, loaded]);
 outcome.findings &&= [...outcome.findings.slice(0, MAX_FINDINGS), ...found.values()];
-if (real) await scratch.then(removeScratch).catch(() => {});
-await say(outcome);
-process.exit();
+print(`\n${mark}${JSON.stringify(outcome)}\n`);

@@ -1,4 +1,4 @@
-// Compares the Drizzle schema and the migrations with a database. It runs as one module with stand_in.js.
+// Compares the Drizzle schema and the migrations with a database. It runs as one module with routes.js.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 

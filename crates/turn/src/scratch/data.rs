@@ -1,0 +1,75 @@
+//! The copies of the database and of `/data`, and whether the turn has changed the originals since.
+
+use std::{
+    collections::HashMap,
+    io,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use takeback_proto::guest::layout::DATA;
+use takeback_sandbox::{Command, Guest, Process, ProcessHandle};
+use tokio::{io::AsyncReadExt, time::timeout};
+
+use super::{
+    commands::Commands,
+    script::{TIMEOUT, failure, run, script},
+};
+
+pub(super) const DATABASE_COPY_PORT: u16 = 3131;
+
+/// It has a cluster of its own. In the app's, each of its transactions would pass for a write to the real data.
+pub(super) struct DatabaseCopy {
+    pub process: ProcessHandle,
+    is_hosted: bool,
+}
+
+impl DatabaseCopy {
+    pub async fn make(guest: &Guest, is_hosted: bool) -> io::Result<Self> {
+        let command = database_script(include_str!("copy_database.sh"), is_hosted);
+        let Process { mut stdout, handle, .. } = guest.spawn(command).await.map_err(io::Error::other)?;
+        if timeout(TIMEOUT, stdout.read_u8()).await?.is_err() {
+            handle.wait().await.map_err(io::Error::other)?;
+            return Err(failure(&handle.stderr_tail()));
+        }
+        Ok(Self { process: handle, is_hosted })
+    }
+
+    /// `command_ran` says whether one of the agent's commands has finished since the last call.
+    pub async fn is_outdated(&self, guest: &Guest, command_ran: bool) -> bool {
+        let command = database_script(include_str!("database_changed.sh"), self.is_hosted);
+        // While the real database does not answer, no better copy can be had.
+        let printed = run(guest, command.env("COMMAND_RAN", command_ran.to_string())).await;
+        self.process.has_exited() || printed.is_ok_and(|printed| !printed.is_empty())
+    }
+}
+
+fn database_script(text: &str, is_hosted: bool) -> Command {
+    script(text).env("PORT", DATABASE_COPY_PORT.to_string()).env("HOSTED", is_hosted.to_string())
+}
+
+pub(super) struct FolderCopy {
+    made_at: SystemTime,
+}
+
+impl FolderCopy {
+    pub async fn make(guest: &Guest) -> io::Result<Self> {
+        let made_at = SystemTime::now();
+        run(guest, script(include_str!("copy_folder.sh"))).await.map(|_| Self { made_at })
+    }
+
+    /// Whether an entry at the top of `/data` was last changed while a finished command ran. What a timer or the
+    /// maker keeps writing to has been changed since.
+    pub async fn is_outdated(&self, guest: &Guest, commands: &Commands) -> bool {
+        let since = self.made_at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
+        let find = script(&format!(r"find {DATA} -newerct @{since} -printf '%C@ %P\0' || true"));
+        let listing = run(guest, find).await.unwrap_or_default();
+        let mut last_changes = HashMap::new();
+        for (seconds, path) in listing.split('\0').filter_map(|line| line.split_once(' ')) {
+            let time = seconds.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            let last = last_changes.entry(path.split('/').next()).or_insert(time);
+            *last = time.max(*last);
+        }
+        let mut times = last_changes.into_values().filter_map(|time| UNIX_EPOCH.checked_add(time?));
+        times.any(|time| commands.ran_at(time))
+    }
+}
