@@ -141,7 +141,7 @@ impl Scratch {
 
     async fn begin_data_check(&self, app: &Arc<App>, parts: &mut Parts) -> io::Result<()> {
         let refreshed = self.refresh(app, parts, true).await;
-        parts.failure = refreshed.as_ref().err().map(ToString::to_string);
+        parts.failure = refreshed.as_ref().err().map(|error| app.scrubber().all(error.to_string()));
         refreshed?;
         parts.routes.as_mut().expect("they were asked for").begin_check().await
     }

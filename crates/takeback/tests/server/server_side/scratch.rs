@@ -209,6 +209,31 @@ async fn an_apps_own_dev_command_is_run_again_for_the_browser_the_commands_and_t
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn a_server_with_vite_as_its_middleware_shows_its_page_from_the_copy() {
+    let server = server().await;
+    let app = server.new_app().await;
+    let script = r#"import fs from "node:fs";
+        import http from "node:http";
+        import { createServer } from "vite";
+        const server = http.createServer();
+        const vite = await createServer({ server: { middlewareMode: true, hmr: { server } } });
+        const note = (response) => fs.appendFile(`${process.env.DATA_DIR}/notes`, "x", () => response.end("noted"));
+        server.on("request", (it, response) => (it.method === "POST" ? note(response) : vite.middlewares(it, response)));
+        vite.ws.on("where", (_, client) => client.send("here", process.env.DATA_DIR === "/data" ? "live" : "a copy"));
+        server.listen(process.env.PORT, "0.0.0.0");"#;
+    let page = r#"const said = await (await fetch("/note", { method: "POST" })).text();
+        import.meta.hot.send("where", {});
+        const where = await new Promise((resolve) => import.meta.hot.on("here", resolve));
+        export default () => <h1>{`${said} in ${where}`}</h1>;"#;
+    app.write_files(&[("serve.mjs", script), ("src/App.tsx", page)]).await;
+    app.call(Method::PUT, "/run-settings", json!({ "dev_command": "node serve.mjs" })).await.ok();
+    app.preview("/").await;
+    assert_steps(&server, &app, vec![(browser("navigate", json!({})), "noted in a copy")]).await;
+    assert_eq!(app.sh("ls /data").await, "");
+}
+
+#[tokio::test]
 async fn without_a_copy_the_agent_can_only_read_and_the_maker_is_told() {
     let server = server().await;
     let command = "[[ $PWD == /app ]] || { echo Wrong folder.; exit 1; }; node serve.mjs";
