@@ -1,5 +1,7 @@
 //! Moves and snapshots of a database, beside `pg_dump` and `psql` on the same rows in the same sandbox. Parts: `moves`,
-//! `snapshots`, `published`.
+//! `snapshots`, `published`, `scratch`, `file`.
+
+mod scratch_copy;
 
 use std::{
     fs,
@@ -38,6 +40,7 @@ async fn main() {
         }
         large.act("/stop").await;
     }
+    scratch_copy::measure(&server).await;
     if is_wanted("published") {
         published(&server).await;
     }

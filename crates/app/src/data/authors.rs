@@ -101,15 +101,6 @@ impl App {
     }
 }
 
-impl MakerAtWork {
-    /// Like dropping it, but whatever happens after this returns is sure to be the turn's.
-    pub async fn end(mut self) {
-        if let Some(app) = self.0.take() {
-            end_request(app).await;
-        }
-    }
-}
-
 impl Drop for MakerAtWork {
     fn drop(&mut self) {
         if let Some(app) = self.0.take() {

@@ -7,10 +7,7 @@
 use std::collections::HashSet;
 
 use takeback_error::Result;
-use takeback_proto::{
-    Sha,
-    guest::layout::{HOME, IN_TURN},
-};
+use takeback_proto::{Sha, guest::layout::HOME, scratch::TURN_VARIABLE};
 use takeback_rows::Event;
 use takeback_sandbox::Command;
 
@@ -32,8 +29,9 @@ const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
 /// Lines for the file that every bash reads first. Some drivers take their options only from the address.
 pub(crate) fn script_that_marks_sessions() -> String {
+    let in_turn = TURN_VARIABLE.0;
     format!(
-        "if [[ ${{{IN_TURN}-}} ]]; then
+        "if [[ ${{{in_turn}-}} ]]; then
            export PGOPTIONS=${{PGOPTIONS-'-c synchronous_commit=remote_apply'}}
            DATABASE_URL+='?options=-c%20synchronous_commit%3Dremote_apply'
          fi\n"
