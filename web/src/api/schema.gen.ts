@@ -299,6 +299,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/data/left-behind": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the sets of rows that merges could not carry over */
+        get: operations["left_behind"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/data/left-behind/{rows}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Look at rows that a merge left behind, each with the reason */
+        get: operations["left_behind_contents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/data/left-behind/{rows}/download": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download rows that a merge left behind, as JSON */
+        get: operations["download_left_behind"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/data/restore": {
         parameters: {
             query?: never;
@@ -2447,16 +2498,24 @@ export interface components {
          * @description What a move does with the data.
          * @enum {string}
          */
-        DataChoice: "auto" | "keep" | "restore";
+        DataChoice: "auto" | "keep" | "restore" | "merge";
         DataChoices: {
             keep: boolean;
             restore: boolean;
         };
         /** @description What a move did with one data store. A store that is empty before and after gets no outcome. */
         DataOutcome: {
+            /** @description The rows that people had added, changed or deleted, and that came along. */
+            kept?: components["schemas"]["TableCount"][];
+            /** @description Those that could not come along. */
+            left_behind?: components["schemas"]["TableCount"][];
+            left_behind_id?: components["schemas"]["Sha"] | null;
+            /** @description The store was merged, and not restored whole. */
+            merged?: boolean;
             /**
              * Format: int64
-             * @description The id of the snapshot to restore in order to reverse this outcome. Null if there is no alternative.
+             * @description The id of the snapshot to restore in order to reverse this outcome. After a merge, it is the data as the
+             *     version last saw it. Null if there is no alternative.
              */
             other?: number | null;
             /** @description Like `warning`, but about the data in the snapshot `other`. */
@@ -2760,6 +2819,16 @@ export interface components {
             turn_id?: components["schemas"]["TurnId"] | null;
             /** @description The version that the turn made. If it made none, or no turn was running, the version that was head. */
             version: components["schemas"]["Sha"];
+        };
+        /** @description The rows that one merge could not carry over. */
+        LeftBehind: {
+            at: string;
+            id: components["schemas"]["Sha"];
+            tables: components["schemas"]["TableCount"][];
+        };
+        LeftBehindList: {
+            /** @description Newest first. */
+            left_behind: components["schemas"]["LeftBehind"][];
         };
         /** @description A file that stays in the sandbox but could not be included in the version. */
         LeftOut: {
@@ -3598,6 +3667,11 @@ export interface components {
             name: string;
             /** @description As in SQL, such as `numeric(10,2)`. */
             type: string;
+        };
+        TableCount: {
+            /** Format: int64 */
+            rows: number;
+            table: string;
         };
         TablePage: {
             /** @description The tables in which deleting one of these rows also deletes the rows that refer to it. */
@@ -4547,6 +4621,101 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["BrowserStorage"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    left_behind: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeftBehindList"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    left_behind_contents: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                rows: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SnapshotContents"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    download_left_behind: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                rows: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
                 };
             };
             /** @description An error, with its cause and the next step */
