@@ -75,7 +75,7 @@ pub(crate) async fn put_back(
         ErrorCode::Conflict => TurnError::ContinueConflicts.into(),
         _ => error,
     })?;
-    let Some(files) = resumed else {
+    let Some(resumed) = resumed else {
         return Ok(
             "<note>You were cut short on this request before you had changed anything. Carry on.</note>"
                 .into(),
@@ -83,11 +83,23 @@ pub(crate) async fn put_back(
     };
     app.until_packages_installed().await;
 
-    let step = StepUpdate::new(random_name(16), "Put back the work so far", Progress::Done, files.join("\n"));
-    updates.send(Update::Step(step)).await.ok();
-    Ok(format!(
+    let show = async |title: &str, output| {
+        updates
+            .send(Update::Step(StepUpdate::new(random_name(16), title, Progress::Done, output)))
+            .await
+            .ok();
+    };
+    show("Put back the work so far", resumed.files.join("\n")).await;
+    let mut note = format!(
         "<note>You were cut short on this request. Your work on it so far is back in the app, so carry on from \
-         there and do not start again. The files that you had changed: {:?}.</note>",
-        shorten(&files.join(", "), 2_000)
-    ))
+         there and do not start again. The files that you had changed: {:?}.",
+        shorten(&resumed.files.join(", "), 2_000)
+    );
+    for store in resumed.kept.iter().map(|store| store.name()) {
+        show(&format!("Left {store} alone, to keep what was entered since"), String::new()).await;
+        note += &format!(
+            " What you did to {store} is not back, since people have changed it since. Do that again."
+        );
+    }
+    Ok(note + "</note>")
 }

@@ -4,10 +4,10 @@
 //! come through the server, so the stores are looked at as each such request begins and ends, and what changes in
 //! between requests is the turn's.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use takeback_error::Result;
-use takeback_proto::Sha;
+use takeback_proto::{RelPath, Sha};
 use takeback_sandbox::{blocking, wait};
 use takeback_workspace::{
     AppSandbox, DataChange, Observed, PerStore, SandboxStore, Stores, Workspace, capture_live_database,
@@ -18,6 +18,27 @@ use crate::{app::App, writer::Writer};
 
 /// What a turn did to each data store.
 pub(crate) type TurnChanges = PerStore<Option<DataChange>>;
+
+/// Who has changed what in the open turn. In doubt, a change is the turn's.
+pub(crate) struct Attribution {
+    of_database: Option<DataChange>,
+    makers_files: BTreeSet<RelPath>,
+}
+
+impl Attribution {
+    /// `found` is what the stores hold now.
+    pub fn turn_changes(&self, app: &App, found: Stores) -> Result<TurnChanges> {
+        let (known, objects) = (app.record().data.stored, app.snapshots.objects());
+        let of_files =
+            |store, makers_files| DataChange::of_files(objects, (known[store], found[store]), makers_files);
+        let none = BTreeSet::new();
+        PerStore::try_from_fn(|store| match store {
+            SandboxStore::Database => Ok(self.of_database.clone()),
+            SandboxStore::Env => of_files(store, &none),
+            SandboxStore::Files => of_files(store, &self.makers_files),
+        })
+    }
+}
 
 /// While this is held, what happens to the data is the maker's doing.
 pub struct MakerAtWork(Option<Arc<App>>);
@@ -67,31 +88,19 @@ impl App {
         }
     }
 
-    /// Captures the database, so call it before a freeze.
-    pub(crate) fn turns_database_change(&self, workspace: &mut Workspace) -> Result<Option<DataChange>> {
+    /// Call it before a freeze: it captures the database, and waits for any request that is looking at the stores.
+    pub(crate) fn attribute(&self, workspace: &mut Workspace) -> Result<Attribution> {
         let mut observed = Observed { changed_in_between: true, around_requests: Vec::new() };
+        let mut makers_files = BTreeSet::new();
         if let Some(authors) = self.authors.blocking_lock().as_mut() {
-            wait(authors.look_at_database(if authors.requests == 0 { Author::Turn } else { Author::Maker }));
-            observed = authors.database.as_ref().map_or(observed, |database| database.observed.clone());
-        }
-        workspace.turns_database_change(&observed)
-    }
-
-    /// `found` is what the stores hold now. In doubt, a change is the turn's.
-    pub(crate) fn turn_changes(&self, of_database: Option<DataChange>, found: Stores) -> Result<TurnChanges> {
-        let (known, objects) = (self.record().data.stored, self.snapshots.objects());
-        let makers_files = self.authors.blocking_lock().as_ref().map(|authors| authors.makers_files.clone());
-        PerStore::try_from_fn(|store| match store {
-            SandboxStore::Database => Ok(of_database.clone()),
-            SandboxStore::Env => {
-                DataChange::of_files(objects, (known[store], found[store]), &Default::default())
+            match authors.requests {
+                0 => wait(authors.look_at_database(Author::Turn)),
+                _ => wait(authors.look(Author::Maker)),
             }
-            SandboxStore::Files => DataChange::of_files(
-                objects,
-                (known[store], found[store]),
-                &makers_files.clone().unwrap_or_default(),
-            ),
-        })
+            observed = authors.database.as_ref().map_or(observed, |database| database.observed.clone());
+            makers_files.clone_from(&authors.makers_files);
+        }
+        Ok(Attribution { of_database: workspace.turns_database_change(&observed)?, makers_files })
     }
 
     /// `None` if there is no database, or it can have no snapshot.

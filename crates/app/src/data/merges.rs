@@ -127,7 +127,8 @@ impl Writer<'_> {
         let merges =
             PerStore::try_from_fn(|store| ChangesOnTheWay::to(app, store, to).map(|it| it.crossings()))?;
         let has_merge = SandboxStore::ALL.into_iter().any(|store| !merges[store].is_empty());
-        has_merge.then(|| self.wake()?.try_merges(&merges)).transpose()
+        let merged = has_merge.then(|| self.wake()?.try_merges(&merges)).transpose()?;
+        Ok(merged.map(|merged| Stores::from_fn(|store| merged[store].result)))
     }
 
     /// Records all that has happened to the database and `/data` since `before` as head's own change, such as a

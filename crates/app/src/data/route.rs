@@ -54,9 +54,9 @@ impl DataRoute {
     }
 
     pub fn abandoning_turn(app: &App, workspace: &mut Workspace) -> Result<Self> {
-        let of_database = app.turns_database_change(workspace)?;
+        let attribution = app.attribute(workspace)?;
         workspace.scan()?;
-        let changes = app.turn_changes(of_database, workspace.capture_data()?)?;
+        let changes = attribution.turn_changes(app, workspace.capture_data()?)?;
         let merges = PerStore::from_fn(|store| changes[store].iter().map(DataChange::undone).collect());
         let plan = DataPlan { merges, ..DataPlan::discarding(app.record().data.stored) };
         Ok(Self { plan, changes: ChangesInMove::PutAside(changes.into()) })

@@ -66,11 +66,11 @@ impl Writer<'_> {
         let had_unsaved = app.record().unsaved.is_some();
         let workspace = self.wake()?;
         let is_turn = draft.kind == VersionKind::Turn;
-        let of_database = if is_turn { app.turns_database_change(workspace)? } else { None };
+        let attribution = is_turn.then(|| app.attribute(workspace)).transpose()?;
         let Captured { unsaved, mut pack, data: found } = workspace.capture(app.as_ref(), overflow)?;
 
         let (old, known) = (app.record().position, app.record().data.stored);
-        let mut changes = if is_turn { app.turn_changes(of_database, found)? } else { PerStore::default() };
+        let mut changes = attribution.map(|it| it.turn_changes(app, found)).transpose()?.unwrap_or_default();
         if !is_turn && draft.owns_data && found[Env] != known[Env] {
             changes[Env] = Some(DataChange::between(known[Env], found[Env]));
         }

@@ -29,6 +29,13 @@ impl TurnProgress {
     }
 }
 
+/// What has come back of a turn that was put aside.
+pub struct Resumed {
+    pub files: Vec<String>,
+    /// Stores that the turn had changed, and that stay as they are because a merge would leave people's rows behind.
+    pub kept: Vec<SandboxStore>,
+}
+
 impl Writer<'_> {
     /// Hashes the changed files, but does not store their contents.
     pub fn turn_progress(&mut self) -> Result<TurnProgress> {
@@ -62,8 +69,7 @@ impl Writer<'_> {
     }
 
     /// Lays the work that was put aside as `version` over the open turn, which must not have changed anything.
-    /// Returns the files that this changes.
-    pub fn resume(&mut self, base: Sha, version: Sha) -> Result<Vec<String>> {
+    pub fn resume(&mut self, base: Sha, version: Sha) -> Result<Resumed> {
         let (app, workspace) = (self.app, self.open_workspace()?);
         let (head, opened_with) = (app.record().position.head, app.record().data.stored);
         let [from, to, now] = [base, version, head].map(|sha| app.history.tree_of(sha));
@@ -78,17 +84,19 @@ impl Writer<'_> {
         let mut merges = PerStore::try_from_fn(|store| {
             change(store).map(|it| Vec::from_iter(it.map(|it| it.crossing())))
         })?;
+        let tried = workspace.try_merges(&merges)?;
+        let kept: Vec<_> =
+            SandboxStore::ALL.into_iter().filter(|&it| !tried[it].left_behind.is_empty()).collect();
         // The `.env` files are swapped with the code.
-        let env = PerStore::only(SandboxStore::Env, std::mem::take(&mut merges[SandboxStore::Env]));
-        let env = [opened_with, workspace.try_merges(&env)?].map(|data| data[SandboxStore::Env]);
-        let [now, wanted] = env.map(|snapshot| Snapshot::load(app.snapshots.objects(), snapshot));
-        steps.extend(now?.changes_to(&wanted?));
+        kept.iter().chain([&SandboxStore::Env]).for_each(|&store| merges[store].clear());
+        let env = |snapshot| Snapshot::load(app.snapshots.objects(), snapshot);
+        steps.extend(env(opened_with[SandboxStore::Env])?.changes_to(&env(tried[SandboxStore::Env].result)?));
         if SandboxStore::ALL.into_iter().any(|store| !merges[store].is_empty()) {
             swap_data(app, workspace, DataPlan { merges, ..DataPlan::restoring(&[]) })?;
         }
         let _frozen = workspace.freeze()?;
         swap_in(app, workspace, &steps)?;
-        Ok(files)
+        Ok(Resumed { files, kept })
     }
 
     pub(crate) fn open_workspace(&mut self) -> Result<&mut Workspace> {
@@ -105,12 +113,12 @@ fn swap_in(app: &Arc<App>, workspace: &Workspace, steps: &[Change]) -> Result<()
 }
 
 fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<TurnProgress> {
-    let (known, of_database) = (app.record().data.stored, app.turns_database_change(workspace)?);
+    let (known, attribution) = (app.record().data.stored, app.attribute(workspace)?);
     let _frozen = workspace.freeze()?;
     // The checks must see the files as they will be saved.
     workspace.remove_secrets()?;
     let found = workspace.capture_data()?;
-    let changes = app.turn_changes(of_database, found)?;
+    let changes = attribution.turn_changes(app, found)?;
     let data = Stores::from_fn(|store| if changes[store].is_some() { found[store] } else { known[store] });
     Ok(TurnProgress { files: changed_files(app, workspace, pack)?, data: (data != known).then_some(data) })
 }
@@ -124,7 +132,7 @@ fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) ->
 
 /// Returns the database and `/data` to what they were earlier in the open turn, and puts aside what they hold.
 fn rewind_data(app: &App, workspace: &mut Workspace, earlier: Stores) -> Result<()> {
-    let changes = app.turn_changes(app.turns_database_change(workspace)?, workspace.capture_data()?)?;
+    let changes = app.attribute(workspace)?.turn_changes(app, workspace.capture_data()?)?;
     let known = app.record().data.stored;
     let has_changed = |&store: &SandboxStore| changes[store].is_some() || earlier[store] != known[store];
     let stores = [SandboxStore::Database, SandboxStore::Files].into_iter().filter(has_changed);

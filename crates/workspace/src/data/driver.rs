@@ -55,14 +55,9 @@ pub(crate) trait StoreDriver {
         Ok(merged)
     }
 
-    /// The snapshot that a merge would give, without staging it.
-    fn try_merge(
-        &self,
-        workspace: &Workspace,
-        found: Option<Sha>,
-        crossings: &[Crossing],
-    ) -> Result<Option<Sha>> {
-        Ok(merge_files(workspace.owner.snapshots(), found, crossings)?.result)
+    /// What a merge would give. It stages nothing.
+    fn try_merge(&self, workspace: &Workspace, found: Option<Sha>, crossings: &[Crossing]) -> Result<Merged> {
+        merge_files(workspace.owner.snapshots(), found, crossings)
     }
 
     /// Runs under the freeze, once the move is recorded.

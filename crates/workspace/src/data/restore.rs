@@ -176,13 +176,14 @@ impl DataMove {
 
 impl Workspace {
     /// What these merges would make of the working snapshot. It changes nothing.
-    pub fn try_merges(&self, merges: &PerStore<Vec<Crossing>>) -> Result<Stores> {
-        let mut data = self.owner.data().stored;
+    pub fn try_merges(&self, merges: &PerStore<Vec<Crossing>>) -> Result<PerStore<Merged>> {
+        let stored = self.owner.data().stored;
+        let mut merged = PerStore::from_fn(|store| Merged::unchanged(stored[store]));
         for driver in drivers().into_iter().filter(|driver| !merges[driver.store()].is_empty()) {
             let store = driver.store();
-            data[store] = driver.try_merge(self, data[store], &merges[store])?;
+            merged[store] = driver.try_merge(self, stored[store], &merges[store])?;
         }
-        Ok(data)
+        Ok(merged)
     }
 
     /// Starts the database, and gives the sandbox whatever it lacks of the working snapshot's data.

@@ -91,15 +91,8 @@ impl StoreDriver for DatabaseDriver {
         swap.merge(owner, found, crossings)
     }
 
-    fn try_merge(
-        &self,
-        workspace: &Workspace,
-        found: Option<Sha>,
-        crossings: &[Crossing],
-    ) -> Result<Option<Sha>> {
-        Ok(Swap::open(&*workspace.owner, &workspace.sandbox)?
-            .merge(&*workspace.owner, found, crossings)?
-            .result)
+    fn try_merge(&self, workspace: &Workspace, found: Option<Sha>, crossings: &[Crossing]) -> Result<Merged> {
+        Swap::open(&*workspace.owner, &workspace.sandbox)?.merge(&*workspace.owner, found, crossings)
     }
 
     fn swap(&mut self, _: &dyn Owner) -> Result<()> {

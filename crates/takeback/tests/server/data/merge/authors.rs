@@ -88,3 +88,23 @@ async fn what_people_write_during_a_migration_outlasts_its_undo_and_its_stop() {
     assert_eq!(sql(&app, "SELECT item FROM orders ORDER BY id").await, "A b wiped c typed later last");
     assert_eq!(sql(&app, "SELECT count(*) FROM pg_replication_slots WHERE slot_name ~ 'turn'").await, "0");
 }
+
+#[tokio::test]
+async fn a_turns_deletion_is_its_own_beside_a_transaction_that_began_before_it() {
+    let server = server_without_vite().await;
+    let app = server.new_app().await;
+    app.post("/database", json!({ "scaffold": true })).await;
+    super::migrate(&server, &app, SHOP).await;
+    app.sh(r#"mkfifo /tmp/go
+        (echo "BEGIN; INSERT INTO orders (item) VALUES ('slow');"; cat /tmp/go) | psql >/tmp/said 2>&1 &
+        until grep -qs INSERT /tmp/said; do sleep 0.02; done"#)
+        .await;
+    // The template's own way to migrate, which goes through Node's driver.
+    let delete = "mkdir -p src/db/migrations; echo 'DELETE FROM orders' >src/db/migrations/1.sql; node src/db/migrate.js";
+    let turn = begin_turn(&server, &app, delete, "true").await;
+    app.sh("echo 'COMMIT;' >/tmp/go; until grep -q COMMIT /tmp/said; do sleep 0.02; done").await;
+    finish_turn(&server, &app, &turn).await;
+    assert_eq!(sql(&app, ORDERS).await, "3|slow|");
+    merge(&app, "/undo").await;
+    assert_eq!(sql(&app, ORDERS).await, "1|a|1 2|b|2 3|slow|");
+}
