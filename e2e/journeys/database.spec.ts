@@ -68,8 +68,9 @@ test("a database is added, browsed, queried and restored @slow", async ({ builde
   await runSql("delete from todos where id > 2");
   await expect(page.getByText("58 rows changed")).toBeVisible();
 
+  await server.api("POST", `/apps/${app.id}/exec`, { command: 'psql -c "update todos set done = true"' });
   await builder.button("Undo").click();
-  await builder.expectInChat("58 rows of todos have no place in this version; Redo brings them back.");
+  await builder.expectInChat("2 rows of todos have no place in this version; Redo brings them back.");
   await builder.button("See the rows left behind").click();
   await expect(page.getByRole("dialog")).toContainText("This version has no such table.");
   await expectAccessible(page);

@@ -128,7 +128,7 @@ impl<'a> Plan<'a> {
             merged.tables().try_for_each(|table| self.notice_cascades(objects, table))?;
         }
         let (mut outcome, mut left) = (Outcome::default(), BTreeMap::<_, Vec<_>>::new());
-        for row in self.rows.iter().filter(|row| row.old.is_some() || row.new.is_some()) {
+        for row in self.rows.iter().filter(|row| !row.is_moot()) {
             let last = *row.changes.last().expect("a row is planned for a change");
             let Fate::LeftBehind(why) = &row.fate else {
                 *outcome.kept.entry(plain_name(&self.changes.0[last.0].table)).or_default() += 1;
@@ -284,6 +284,12 @@ fn key_of(table: &Table, cells: &Cells) -> Vec<u8> {
 }
 
 impl<'a> PlannedRow<'a> {
+    /// Whether it was deleted and the target never had it: it was new, or the target lacks its table.
+    fn is_moot(&self) -> bool {
+        self.new.is_none()
+            && (self.old.is_none() || matches!(&self.fate, Fate::LeftBehind(why) if why == NO_TABLE))
+    }
+
     fn add(&mut self, change: (usize, usize), old: Option<Cells>, new: Option<Cells>) {
         self.changes.push(change);
         let Some(new) = new else {

@@ -24,9 +24,8 @@ pub(crate) fn with_merge(outcome: DataOutcome, merged: &Merged, kind: OperationK
         _ => "going back",
     };
     let mut sentences = Vec::new();
-    if let Some((rows, is_one)) = describe_rows(&merged.kept) {
-        sentences
-            .push(format!("{rows} entered or changed since {} kept.", if is_one { "was" } else { "were" }));
+    if let Some((rows, _)) = describe_rows(&merged.kept) {
+        sentences.push(format!("What people did since to {rows} was kept."));
     }
     if let Some((rows, is_one)) = describe_rows(&merged.left_behind) {
         let (have, them) = if is_one { ("has", "it") } else { ("have", "them") };

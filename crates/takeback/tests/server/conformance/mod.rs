@@ -53,6 +53,7 @@ suite! {
         isolation::an_app_has_nothing_of_the_server_and_runs_away_alone,
     }
     slow: {
+        work::a_merge_keeps_what_people_wrote_during_a_turn,
         work::every_kind_of_change_is_taken_back,
         work::an_installed_agent_s_turn_is_checked_and_undone_with_its_data,
     }

@@ -55,6 +55,24 @@ pub async fn an_installed_agent_s_turn_is_checked_and_undone_with_its_data(platf
     assert_eq!(app.sh("cat many/1").await, "1\nlocked\n");
 }
 
+pub async fn a_merge_keeps_what_people_wrote_during_a_turn(platform: Platform) {
+    let server = platform.server().await;
+    let app = server.new_app().await;
+    app.act("/database").await;
+    app.sql("create table notes (id serial primary key, text text)").await;
+    let migrate =
+        "psql -c \"alter table notes rename text to title; insert into notes (title) values ('seed')\"";
+    server.model.queue([Reply::shell(migrate), Reply::held().and_text("Done.")]);
+    let turn = app.post("/turns", json!({ "prompt": "rename" })).await;
+    server.model.held().await;
+    // Only the database's log can tell that this is not the turn's.
+    app.sh("psql -c \"insert into notes (title) values ('typed')\"").await;
+    server.model.release();
+    app.get(&format!("/turns/{}?wait=true", turn["id"].as_str().unwrap())).await;
+    app.post("/undo", json!({ "data": "merge" })).await;
+    assert_eq!(app.sql("select id, text from notes").await, json!([[2, "typed"]]));
+}
+
 pub async fn every_write_survives_sleep_and_there_is_one_dev_server(platform: Platform) {
     let server = platform.server().await;
     let app = server.new_app().await;

@@ -64,10 +64,7 @@ async fn a_release_that_would_fail_on_the_live_data_is_asked_about_by_every_rout
     // With a merge, what visitors have added goes back to the earlier release with the rest, and forward again.
     visitor.text("/api/add").await;
     let merged = app.post("/releases/2/activate", json!({ "data": "merge" })).await;
-    assert!(
-        merged["notes"][0].as_str().unwrap().contains("1 row of `notes` entered or changed since was kept"),
-        "{merged}"
-    );
+    assert!(merged["notes"][0].as_str().unwrap().contains("since to 1 row of `notes` was kept"), "{merged}");
     assert_eq!(visitor.text("/api/notes").await, r#"[{"text":null},{"text":null}]"#);
     app.post("/releases/3/activate", json!({ "data": "merge" })).await;
     assert_eq!(visitor.text("/api/notes").await, r#"[{"title":null},{"title":null}]"#);

@@ -53,7 +53,7 @@ const CASES: &[Case] = &[
     Case { left_behind: "t:1", ..case("required", "ALTER TABLE t DROP a", "INSERT INTO t (n) VALUES (3)", "1|x|1 2|y|2") },
     Case {
         left_behind: "reviews:2",
-        ..case("new_table", "CREATE TABLE reviews (id serial PRIMARY KEY)", "INSERT INTO reviews VALUES (DEFAULT), (DEFAULT)", "1|x|1 2|y|2")
+        ..case("new_table", "CREATE TABLE reviews (id serial PRIMARY KEY); INSERT INTO reviews VALUES (DEFAULT)", "DELETE FROM reviews; INSERT INTO reviews VALUES (DEFAULT), (DEFAULT)", "1|x|1 2|y|2")
     },
     Case {
         tables: PARENTS,
@@ -161,7 +161,7 @@ async fn what_was_left_behind_can_be_seen_and_joins_what_was_entered_meanwhile()
     sql(&app, "INSERT INTO t (a, due) SELECT 'row', 'soon' FROM generate_series(1, 100); INSERT INTO reviews (text) VALUES ('good')").await;
 
     let undone = merge(&app, "/undo").await;
-    let reason = "100 rows of `t` entered or changed since were kept. 1 row of `reviews` has no place in this version; \
+    let reason = "What people did since to 100 rows of `t` was kept. 1 row of `reviews` has no place in this version; \
                   Redo brings it back. What was entered in `t.due` has no place here; Redo brings it back.";
     assert_eq!(
         (&undone["reason"], &undone["left_behind"]),
