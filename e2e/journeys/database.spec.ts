@@ -27,8 +27,9 @@ test("a database is added, browsed, queried and restored @slow", async ({ builde
   const rows = page.getByRole("region", { name: "Rows of todos" }).getByRole("row");
   async function runSql(sql: string) {
     await open("SQL");
-    await page.getByRole("textbox", { name: "SQL" }).fill(sql);
-    await page.keyboard.press("Control+Enter");
+    const box = page.getByRole("textbox", { name: "SQL" });
+    await box.fill(sql);
+    await box.press("Control+Enter");
   }
   async function expectTodos(count: number) {
     await open("Preview");

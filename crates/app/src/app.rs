@@ -15,11 +15,11 @@ use takeback_history::{Holds, Repository, Timeline};
 use takeback_proto::{AppId, ChangeHint, Sha, Topic, api};
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::blocking;
-use takeback_workspace::{DataGate, GeneratedFiles, Owner, Workspace};
+use takeback_workspace::{Authors, DataGate, GeneratedFiles, Owner, Workspace};
 use tokio::sync::watch;
 
 use crate::{
-    data::{browser::signals::Browsers, marks::Authors},
+    data::browser::signals::Browsers,
     engine::{Engine, Permit},
     error::no_such_app,
     life::{pace, state::Life},
@@ -71,7 +71,7 @@ pub struct App {
     pub(crate) pace: Mutex<Option<pace::Pace>>,
     pub data_gate: DataGate,
     pub browsers: Browsers,
-    pub(crate) authors: tokio::sync::Mutex<Option<Authors>>,
+    pub authors: Arc<Authors>,
     states: States,
 }
 

@@ -6,7 +6,9 @@ use takeback_error::Result;
 use takeback_history::{Objects, Repository};
 use takeback_proto::EventKind;
 use takeback_record::Survives;
-use takeback_workspace::{AppData, DataGate, GeneratedFiles, Owner, Relay, Role, SandboxStore, Scrubber};
+use takeback_workspace::{
+    AppData, Authors, DataGate, GeneratedFiles, Owner, Relay, Role, SandboxStore, Scrubber,
+};
 
 use crate::app::App;
 
@@ -46,6 +48,10 @@ impl Owner for App {
 
     fn data_gate(&self) -> &DataGate {
         &self.data_gate
+    }
+
+    fn authors(&self) -> &Arc<Authors> {
+        &self.authors
     }
 
     fn note_caught_up(&self, store: SandboxStore) -> Result<()> {

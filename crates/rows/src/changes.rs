@@ -1,10 +1,10 @@
 //! A list of changed rows, and how it is stored and shown.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use takeback_error::Result;
-use takeback_history::{self as history, Chunked, Objects, PackWriter};
+use takeback_history::{self as history, Chunked, Objects};
 use takeback_proto::{Sha, api::SnapshotTable};
 
 use crate::text::{Row, plain_name};
@@ -30,7 +30,7 @@ pub enum Names {
 }
 
 /// An insert has no `old`, and a delete no `new`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RowChange {
     pub old: Option<Row>,
     pub new: Option<Row>,
@@ -51,12 +51,29 @@ impl Changes {
     }
 
     /// An empty list is not stored and has no sha.
-    pub fn store(&self, pack: &mut PackWriter) -> Result<Option<Sha>> {
+    pub fn store(&self, objects: &Objects) -> Result<Option<Sha>> {
         if self.is_empty() {
             return Ok(None);
         }
         let json = serde_json::to_vec(self).expect("changes are plain data");
-        Ok(Some(Chunked::write(&json[..], pack)?.store(pack)?))
+        let mut pack = objects.writer();
+        let sha = Chunked::write(&json[..], &mut pack)?.store(&mut pack)?;
+        pack.finish()?;
+        Ok(Some(sha))
+    }
+
+    /// Takes out each of `others` once.
+    pub fn remove(&mut self, others: &Self) {
+        let mut counts = HashMap::<_, usize>::new();
+        for TableChanges { table, rows, .. } in &others.0 {
+            rows.iter().for_each(|row| *counts.entry((table.clone(), row.clone())).or_default() += 1);
+        }
+        for TableChanges { table, rows, .. } in &mut self.0 {
+            rows.retain(|row| {
+                let left = counts.get_mut(&(table.clone(), row.clone())).filter(|left| **left > 0);
+                left.map(|left| *left -= 1).is_none()
+            });
+        }
     }
 
     pub fn load(objects: &Objects, sha: Option<Sha>) -> Result<Self> {

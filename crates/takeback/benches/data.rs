@@ -5,15 +5,13 @@ mod scratch_copy;
 
 use std::{
     fs,
-    path::Path,
-    process::Command,
     time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
 use takeback_testkit::{
     harness::{App, Server},
-    measure::{Samples, is_wanted, report},
+    measure::{Samples, bytes_in, create_rows, is_wanted, report},
 };
 
 /// Prints the microseconds of a dump to a file, and of a restore into a database that is ready and empty.
@@ -44,14 +42,6 @@ async fn main() {
     if is_wanted("published") {
         published(&server).await;
     }
-}
-
-fn create_rows(rows: u64) -> String {
-    format!(
-        "CREATE TABLE todos (id serial PRIMARY KEY, text text NOT NULL, done bool, created timestamptz);
-         INSERT INTO todos (text, done, created) SELECT 'Buy ' || md5(n::text), n % 3 = 0,
-             '2026-01-01'::timestamptz + n * interval '7 seconds' FROM generate_series(1, {rows}) n"
-    )
 }
 
 async fn app_with_rows(server: &Server, rows: u64) -> App {
@@ -232,9 +222,4 @@ async fn settle(app: &App) {
 /// Lets what the last step left running finish, so that it is not charged to the next.
 async fn rest(milliseconds: u64) {
     tokio::time::sleep(Duration::from_millis(milliseconds)).await;
-}
-
-fn bytes_in(folder: &Path) -> u64 {
-    let output = Command::new("du").arg("-sb").arg(folder).output().unwrap();
-    String::from_utf8(output.stdout).unwrap().split('\t').next().unwrap().parse().unwrap()
 }

@@ -21,7 +21,9 @@ async fn main() {
         let next = KILLS_PER_APP.min(kills - done);
         cut_short += kill_during_merges(&mut started().await, next as usize, seed.wrapping_add(done)).await;
         done += next;
-        println!("{done} kills, of which {cut_short} cut a move short: nothing lost, and code and data agreed");
+        println!(
+            "{done} kills, of which {cut_short} cut a move short: nothing lost, and code and data agreed"
+        );
     }
 }
 

@@ -39,3 +39,17 @@ pub fn is_wanted(part: &str) -> bool {
     let names: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     names.is_empty() || names.iter().any(|name| name == part)
 }
+
+pub fn bytes_in(folder: &std::path::Path) -> u64 {
+    let du = std::process::Command::new("du").arg("-sb").arg(folder).output().unwrap();
+    String::from_utf8(du.stdout).unwrap().split('\t').next().unwrap().parse().unwrap()
+}
+
+/// The SQL for the table that the data's benchmarks use.
+pub fn create_rows(rows: u64) -> String {
+    format!(
+        "CREATE TABLE todos (id serial PRIMARY KEY, text text NOT NULL, done bool, created timestamptz);
+         INSERT INTO todos (text, done, created) SELECT 'Buy ' || md5(n::text), n % 3 = 0,
+             '2026-01-01'::timestamptz + n * interval '7 seconds' FROM generate_series(1, {rows}) n"
+    )
+}

@@ -65,7 +65,7 @@ impl Connection {
         let phase = Arc::new(Mutex::new(Phase::Loading));
         let (updates, on_permission) = (setup.updates.clone(), setup.on_permission.clone());
         let (shared_phase, marks) = (phase.clone(), setup.agent.spec.failure_marks.clone());
-        let commands = setup.commands.clone();
+        let authors = setup.authors.clone();
         let (connected, agent) = watch::channel(None);
         let client = Client
             .v1()
@@ -79,7 +79,7 @@ impl Connection {
                     }
                     if let Some(update) = translate(notification.update) {
                         if let Update::Step(step) = &update {
-                            commands.note(step);
+                            step.note_time(&authors.commands);
                         }
                         updates.send(update).await.ok();
                     }

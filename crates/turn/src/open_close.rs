@@ -16,7 +16,7 @@ pub(crate) fn open_turn(writer: &mut Writer, mut record: TurnRecord) -> Result<S
     drop(writer.app.generated.begin_edit());
     // The timer that refreshes the working snapshot does not do so while a turn runs.
     writer.save_working_snapshot()?;
-    writer.watch_authors()?;
+    writer.wake()?.watch_authors()?;
     writer.app.transact(Survives::PowerCut, |app, tables| {
         app.open_turn = Some(record.turn.id.clone());
         tables.put_turn(&app.id, &record)

@@ -130,12 +130,15 @@ async fn run_agent(
     let grant = ModelGrant { token, source: request.model.clone(), profile, meter: meter.clone() };
     let (updates, received) = mpsc::channel(256);
     let recollection = recollection?;
+    if !agent.spec.reports_steps {
+        app.authors.commands.begin("the whole turn");
+    }
     let scratch = Scratch::begin(app, &sandbox.guest);
     let setup = Setup {
         agent: agent.clone(),
         grant: grant.clone(),
         recollection,
-        commands: scratch.commands.clone(),
+        authors: app.authors.clone(),
         mcp_servers: inspector.iter().map(|()| ("takeback".into(), inspect::mcp_url())).collect(),
         read_only: request.mode == TurnMode::Ask,
         on_permission: questions.clone().handler(runner.config.ask_permission, &updates),

@@ -4,9 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use futures::future::BoxFuture;
 use takeback_proto::{PermissionOption, model::ModelGrant};
+use takeback_workspace::Authors;
 use tokio::sync::mpsc;
 
-use crate::{agents::catalog::Agent, memory::Recollection, scratch::Commands, updates::Update};
+use crate::{agents::catalog::Agent, memory::Recollection, updates::Update};
 
 pub(crate) struct Setup {
     pub agent: Arc<Agent>,
@@ -22,7 +23,7 @@ pub(crate) struct Setup {
     /// Closed by the time that the conversation has ended.
     pub updates: mpsc::Sender<Update>,
     /// Hears of each step as it is reported.
-    pub commands: Arc<Commands>,
+    pub authors: Arc<Authors>,
     pub on_permission: OnPermission,
 }
 

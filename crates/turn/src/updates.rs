@@ -1,6 +1,7 @@
 //! What an agent reports as it works.
 
 use takeback_proto::{EventKind, Permission, PlanEntry, Progress, StepEdit, StepKind};
+use takeback_workspace::Commands;
 
 pub(crate) enum Update {
     Text(String),
@@ -27,6 +28,16 @@ pub(crate) struct StepContent {
 }
 
 impl StepUpdate {
+    /// Notes when a step that may write begins and ends.
+    pub fn note_time(&self, commands: &Commands) {
+        if matches!(self.kind, Some(StepKind::Execute | StepKind::Edit | StepKind::Delete | StepKind::Move)) {
+            commands.begin(&self.id);
+        }
+        if matches!(self.status, Some(Progress::Done | Progress::Failed)) {
+            commands.end(&self.id);
+        }
+    }
+
     /// A step that the server takes, shown among the agent's.
     pub fn new(id: String, title: &str, status: Progress, output: String) -> Self {
         Self {

@@ -22,7 +22,10 @@ mod workspace;
 pub use self::{
     browser_storage::image::Image,
     data::{
+        attribution::{Attribution, TurnChanges},
+        authors::{AtWork, Author, Authors},
         byte_order_marks::without_boms,
+        commands::Commands,
         gate::DataGate,
         merge::{Crossed, Crossing, DataChange, Merged, Side},
         plan::{DataPlan, DataStep, Ruling},
@@ -39,7 +42,6 @@ pub use self::{
         server::with_timeout,
         sql::query_texts,
         try_load::{LoadResult, try_loads},
-        turn_change::Observed,
     },
     disk::{GuestDisk, changes_packages, stage_changes},
     error::{no_snapshot, postgres},

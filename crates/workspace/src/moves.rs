@@ -127,13 +127,13 @@ impl Workspace {
         &mut self,
         data: DataPlan,
         before_swap: impl FnOnce(DataStep) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<PerStore<Option<Merged>>> {
         let mut data = DataMove::begin(self, data)?;
         let frozen = self.freeze()?;
         before_swap(data.stage_rest(self)?.0)?;
         data.swap()?;
         drop(frozen);
-        data.finish(self)
+        data.finish(self).map(|()| data.merged)
     }
 }
 

@@ -9,6 +9,7 @@ use takeback_sandbox::wire::Stream;
 
 use crate::{
     data::{
+        authors::Authors,
         gate::DataGate,
         stores::{AppData, SandboxStore},
     },
@@ -40,6 +41,8 @@ pub trait Owner: Send + Sync {
     fn generated_files(&self) -> &GeneratedFiles;
 
     fn data_gate(&self) -> &DataGate;
+
+    fn authors(&self) -> &Arc<Authors>;
 
     /// Records that the sandbox now holds the working snapshot of this store.
     fn note_caught_up(&self, store: SandboxStore) -> Result<()>;

@@ -11,13 +11,12 @@ use takeback_proto::{
 use takeback_record::{Survives, now};
 use takeback_sandbox::{blocking, wait};
 use takeback_workspace::{
-    LIVE, Mark, SandboxStore,
+    AtWork, LIVE, Mark, SandboxStore,
     database::{catalog, server, snapshot},
     no_snapshot, ready_database,
 };
 use tokio_postgres::Client;
 
-use super::authors::MakerAtWork;
 use crate::{
     app::App,
     error::AppError,
@@ -90,7 +89,7 @@ impl OpenDatabase {
     }
 
     /// While the result is held, writes count as the maker's and not as the running turn's.
-    pub async fn maker_at_work(&self) -> MakerAtWork {
+    pub async fn maker_at_work(&self) -> AtWork {
         self.app.maker_at_work().await
     }
 

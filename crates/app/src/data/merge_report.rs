@@ -53,7 +53,7 @@ pub(crate) fn with_merge(outcome: DataOutcome, merged: &Merged, kind: OperationK
 }
 
 /// Such as "14 rows of `bookings`", and whether that is a single row.
-fn describe_rows(rows: &BTreeMap<String, u64>) -> Option<(String, bool)> {
+pub(crate) fn describe_rows(rows: &BTreeMap<String, u64>) -> Option<(String, bool)> {
     let total = rows.values().sum();
     let text = match rows.len() {
         0 => return None,

@@ -1,11 +1,10 @@
-//! An app's data: its snapshots, its database, and who changed what.
+//! An app's data: its snapshots, its database, and how they follow a move.
 
-pub(crate) mod authors;
+mod authors;
 pub(crate) mod browser;
 pub(crate) mod database;
 pub(crate) mod hosting;
 pub(crate) mod losses;
-pub(crate) mod marks;
 pub(crate) mod merge_report;
 pub(crate) mod merges;
 pub(crate) mod neon;

@@ -5,10 +5,10 @@ use std::mem::take;
 use takeback_error::Result;
 use takeback_proto::{Sha, api::DataChoice};
 use takeback_workspace::{
-    DataChange, DataPlan, DataStep, Merged, PerStore, Ruling, SandboxStore, Stores, Workspace,
+    DataChange, DataPlan, DataStep, Merged, PerStore, Ruling, SandboxStore, Stores, TurnChanges, Workspace,
 };
 
-use super::{authors::TurnChanges, merges::ChangesOnTheWay, rule::StoreMove};
+use super::{merges::ChangesOnTheWay, rule::StoreMove};
 use crate::{app::App, tables::data_changes::VersionChange};
 
 pub(crate) struct DataRoute {
@@ -54,7 +54,7 @@ impl DataRoute {
     }
 
     pub fn abandoning_turn(app: &App, workspace: &mut Workspace) -> Result<Self> {
-        let attribution = app.attribute(workspace)?;
+        let attribution = workspace.attribute()?;
         workspace.scan()?;
         let changes = attribution.turn_changes(app, workspace.capture_data()?)?;
         let merges = PerStore::from_fn(|store| changes[store].iter().map(DataChange::undone).collect());

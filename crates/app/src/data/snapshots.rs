@@ -5,7 +5,7 @@ use std::sync::Arc;
 use takeback_error::Result;
 use takeback_proto::{
     Sha, Topic,
-    api::{DataOutcome, SnapshotReason},
+    api::{DataOutcome, OperationKind, SnapshotReason},
 };
 use takeback_record::{Survives, now};
 use takeback_workspace::{PerStore, SandboxStore, Stores, data_loss, is_readable, misfit_warning};
@@ -46,7 +46,7 @@ impl App {
             let in_sandbox =
                 if wanted.is_empty() { Vec::new() } else { restore_with_warnings(writer, &wanted)? };
             let outcomes = [in_sandbox, writer.app.devices().restore(&in_browsers)?].concat();
-            writer.app.report_restore(outcomes.clone());
+            writer.app.report_data_move(OperationKind::RestoreData, outcomes.clone());
             Ok(outcomes)
         })
         .await

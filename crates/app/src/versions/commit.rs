@@ -66,11 +66,12 @@ impl Writer<'_> {
         let had_unsaved = app.record().unsaved.is_some();
         let workspace = self.wake()?;
         let is_turn = draft.kind == VersionKind::Turn;
-        let attribution = is_turn.then(|| app.attribute(workspace)).transpose()?;
+        let attribution = is_turn.then(|| workspace.attribute()).transpose()?;
         let Captured { unsaved, mut pack, data: found } = workspace.capture(app.as_ref(), overflow)?;
 
         let (old, known) = (app.record().position, app.record().data.stored);
-        let mut changes = attribution.map(|it| it.turn_changes(app, found)).transpose()?.unwrap_or_default();
+        let mut changes =
+            attribution.map(|it| it.turn_changes(app.as_ref(), found)).transpose()?.unwrap_or_default();
         if !is_turn && draft.owns_data && found[Env] != known[Env] {
             changes[Env] = Some(DataChange::between(known[Env], found[Env]));
         }

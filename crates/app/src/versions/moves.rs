@@ -74,32 +74,17 @@ impl App {
         Ok(())
     }
 
-    pub(crate) fn report_restore(&self, data: Vec<DataOutcome>) {
+    /// Reports a move that left head where it was.
+    pub(crate) fn report_data_move(&self, kind: OperationKind, data: Vec<DataOutcome>) {
         let head = self.record().position.head;
-        self.report_move(MoveReport {
-            kind: OperationKind::RestoreData,
-            from: head,
-            to: head,
-            taken_back: None,
-            saved: None,
-            data,
-            effects: Vec::new(),
-        });
+        let (taken_back, saved, effects) = (None, None, Vec::new());
+        self.report_move(MoveReport { kind, from: head, to: head, taken_back, saved, data, effects });
     }
 
     /// Putting a turn aside is reported only if it left rows of people's behind.
-    pub fn report_abandon(&self, Moved { head, data, .. }: &Moved) {
+    pub fn report_abandon(&self, Moved { data, .. }: &Moved) {
         if data.iter().any(|outcome| !outcome.left_behind.is_empty()) {
-            let (kind, from, to, data) = (OperationKind::Abandon, *head, *head, data.clone());
-            self.report_move(MoveReport {
-                kind,
-                from,
-                to,
-                taken_back: None,
-                saved: None,
-                data,
-                effects: Vec::new(),
-            });
+            self.report_data_move(OperationKind::Abandon, data.clone());
         }
     }
 
@@ -154,11 +139,11 @@ impl Writer<'_> {
         let (mut pack, now) = (history.objects().writer(), history.tree_of(head)?);
         let changes =
             take_back(history.trees(), history.tree_of(parent)?, history.tree_of(sha)?, now, &mut pack)?;
-        let in_data = PerStore::try_from_fn(|store| self.app.crossing_to_take_back(store, sha))?;
-        let changes_data =
-            data != DataChoice::Keep && SandboxStore::ALL.iter().any(|&store| in_data[store].is_some());
-        if changes.is_empty() && !changes_data {
-            return Err(AppError::NothingToTakeBack.into());
+        if changes.is_empty() {
+            let in_data = PerStore::try_from_fn(|store| self.app.crossing_to_take_back(store, sha))?;
+            if data == DataChoice::Keep || SandboxStore::ALL.iter().all(|&store| in_data[store].is_none()) {
+                return Err(AppError::NothingToTakeBack.into());
+            }
         }
         let tree = history.trees().edit(now, &changes, &mut pack)?;
         let made = Draft::new(VersionKind::TakeBack, message).commit(tree, Some(head), &mut pack)?;

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use takeback_error::{Error, Result};
 use takeback_history::{Change, PackWriter, Snapshot, take_back};
-use takeback_proto::Sha;
+use takeback_proto::{EventKind, Sha};
 use takeback_sandbox::Closed;
-use takeback_workspace::{DataPlan, DataStep, PerStore, SandboxStore, Stores, Workspace, changes_packages};
+use takeback_workspace::{
+    Crossing, DataChange, DataPlan, DataStep, PerStore, SandboxStore, Stores, Workspace, changes_packages,
+};
 
-use crate::{app::App, writer::Writer};
+use crate::{app::App, data::merge_report::describe_rows, writer::Writer};
 
 /// What a turn has done so far.
 #[derive(PartialEq, Eq)]
@@ -17,6 +19,7 @@ pub struct TurnProgress {
     files: Vec<Change>,
     /// The data stores' snapshots, if the turn has changed any store.
     data: Option<Stores>,
+    of_database: Option<DataChange>,
 }
 
 impl TurnProgress {
@@ -54,8 +57,7 @@ impl Writer<'_> {
     /// Takes back what the turn has done since `checkpoint`.
     pub fn rewind(&mut self, checkpoint: &TurnProgress) -> Result<()> {
         let (app, workspace) = (self.app, self.open_workspace()?);
-        let opened_with = app.record().data.stored;
-        rewind_data(app, workspace, checkpoint.data.unwrap_or(opened_with))?;
+        rewind_data(app, workspace, checkpoint)?;
 
         let _frozen = workspace.freeze()?;
         let now = changed_files(app, workspace, &mut app.snapshots.objects().writer())?;
@@ -91,9 +93,7 @@ impl Writer<'_> {
         kept.iter().chain([&SandboxStore::Env]).for_each(|&store| merges[store].clear());
         let env = |snapshot| Snapshot::load(app.snapshots.objects(), snapshot);
         steps.extend(env(opened_with[SandboxStore::Env])?.changes_to(&env(tried[SandboxStore::Env].result)?));
-        if SandboxStore::ALL.into_iter().any(|store| !merges[store].is_empty()) {
-            swap_data(app, workspace, DataPlan { merges, ..DataPlan::restoring(&[]) })?;
-        }
+        merge_in(app, workspace, merges, None)?;
         let _frozen = workspace.freeze()?;
         swap_in(app, workspace, &steps)?;
         Ok(Resumed { files, kept })
@@ -113,14 +113,15 @@ fn swap_in(app: &Arc<App>, workspace: &Workspace, steps: &[Change]) -> Result<()
 }
 
 fn progress(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<TurnProgress> {
-    let (known, attribution) = (app.record().data.stored, app.attribute(workspace)?);
+    let (known, attribution) = (app.record().data.stored, workspace.attribute()?);
     let _frozen = workspace.freeze()?;
     // The checks must see the files as they will be saved.
     workspace.remove_secrets()?;
     let found = workspace.capture_data()?;
     let changes = attribution.turn_changes(app, found)?;
     let data = Stores::from_fn(|store| if changes[store].is_some() { found[store] } else { known[store] });
-    Ok(TurnProgress { files: changed_files(app, workspace, pack)?, data: (data != known).then_some(data) })
+    let (files, of_database) = (changed_files(app, workspace, pack)?, attribution.of_database);
+    Ok(TurnProgress { files, data: (data != known).then_some(data), of_database })
 }
 
 fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) -> Result<Vec<Change>> {
@@ -130,27 +131,49 @@ fn changed_files(app: &App, workspace: &mut Workspace, pack: &mut PackWriter) ->
     Ok(changes)
 }
 
-/// Returns the database and `/data` to what they were earlier in the open turn, and puts aside what they hold.
-fn rewind_data(app: &App, workspace: &mut Workspace, earlier: Stores) -> Result<()> {
-    let changes = app.attribute(workspace)?.turn_changes(app, workspace.capture_data()?)?;
-    let known = app.record().data.stored;
-    let has_changed = |&store: &SandboxStore| changes[store].is_some() || earlier[store] != known[store];
-    let stores = [SandboxStore::Database, SandboxStore::Files].into_iter().filter(has_changed);
-    swap_data(
-        app,
-        workspace,
-        DataPlan::restoring(&stores.map(|store| (store, earlier[store])).collect::<Vec<_>>()),
-    )
+/// Takes back what the turn has done to the database and `/data` since `checkpoint`, and keeps what people did.
+fn rewind_data(app: &App, workspace: &mut Workspace, checkpoint: &TurnProgress) -> Result<()> {
+    use SandboxStore::{Database, Files};
+    let (attribution, found) = (workspace.attribute()?, workspace.capture_data()?);
+    let files_then = checkpoint.data.unwrap_or(app.record().data.stored)[Files];
+    let mut merges = PerStore::<Vec<_>>::default();
+    merges[Files].extend(attribution.of_files(app, files_then, found[Files])?.map(|change| change.undone()));
+    merges[Database].extend(match (&checkpoint.of_database, &attribution.of_database) {
+        (then, now) if then == now => None,
+        (Some(then), Some(now)) => Some(now.since(app.snapshots.objects(), then)?.undone()),
+        (Some(then), None) => Some(then.redone()),
+        (None, now) => now.as_ref().map(DataChange::undone),
+    });
+    merge_in(app, workspace, merges, attribution.of_database.and_then(|change| change.after.pending))
 }
 
-fn swap_data(app: &App, workspace: &mut Workspace, plan: DataPlan) -> Result<()> {
-    let mut replaced = PerStore::default();
-    workspace.swap_data(plan, |DataStep { found, left, .. }| {
-        replaced = PerStore::from_fn(|store| found[store] != left[store]);
-        app.put_data_aside(found, replaced)
-    })?;
-    if replaced[SandboxStore::Database] {
-        app.watch_swapped_database();
+/// Merges as part of the open turn. `by_people` is what people have done to the database in this turn so far.
+fn merge_in(
+    app: &App,
+    workspace: &mut Workspace,
+    merges: PerStore<Vec<Crossing>>,
+    by_people: Option<Sha>,
+) -> Result<()> {
+    const STEP: &str = "merging data";
+    if SandboxStore::ALL.into_iter().all(|store| merges[store].is_empty()) {
+        return Ok(());
+    }
+    app.authors.commands.begin(STEP);
+    let merged = workspace.swap_data(
+        DataPlan { merges, ..DataPlan::restoring(&[]) },
+        |DataStep { found, left, .. }| {
+            app.put_data_aside(found, PerStore::from_fn(|store| found[store] != left[store]))
+        },
+    );
+    app.authors.commands.end(STEP);
+    if let Some(merged) = &merged?[SandboxStore::Database] {
+        workspace.watch_swapped_database(merged.result, by_people);
+        if let Some((rows, _)) = describe_rows(&merged.left_behind) {
+            let message = format!(
+                "What was entered meanwhile in {rows} had no place. It is kept in a snapshot, under Data."
+            );
+            app.tell(EventKind::Notice { message });
+        }
     }
     Ok(())
 }

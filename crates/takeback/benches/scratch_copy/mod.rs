@@ -1,14 +1,12 @@
 //! A scratch copy of a large database, and a small edit of a large file in `/data`.
 
-use std::process::Command;
-
 use takeback_proto::{
     guest::layout::{GATEWAY_PORT, OWN_APP_PATH},
     scratch,
 };
 use takeback_testkit::{
-    harness::{App, Server},
-    measure::{Samples, is_wanted, report},
+    harness::Server,
+    measure::{Samples, create_rows, is_wanted, report},
 };
 
 const ROUNDS: usize = 5;
@@ -27,12 +25,7 @@ pub async fn measure(server: &Server) {
 async fn scratch_copy(server: &Server) {
     let app = server.new_app().await;
     app.post("/database", serde_json::json!({ "scaffold": true })).await;
-    app.sql(
-        "CREATE TABLE todos (id serial PRIMARY KEY, text text NOT NULL, done bool, created timestamptz);
-         INSERT INTO todos (text, done, created) SELECT 'Buy ' || md5(n::text), n % 3 = 0,
-             '2026-01-01'::timestamptz + n * interval '7 seconds' FROM generate_series(1, 1000000) n",
-    )
-    .await;
+    app.sql(&create_rows(1_000_000)).await;
     app.preview("/").await;
     let ask = format!(
         "curl -sf -X POST localhost:{GATEWAY_PORT}{OWN_APP_PATH}{} | grep -q '\"copy\"'",
@@ -70,20 +63,14 @@ async fn edited_file(server: &Server) {
     let (mut edits, mut others, mut most) = (Samples::default(), Samples::default(), 0);
     for round in 1..=ROUNDS {
         others.time(app.turn(&server.model, "note", &format!("echo {round} >/data/note"))).await;
-        let before = stored_bytes(server, &app);
+        let before = server.stored_bytes(&app);
         let edit = format!("printf x | dd of=/data/video bs=1 seek={} conv=notrunc", round * 15_000_000);
         edits.time(app.turn(&server.model, "edit", &edit)).await;
-        most = most.max(stored_bytes(server, &app).saturating_sub(before));
+        most = most.max(server.stored_bytes(&app).saturating_sub(before));
     }
     let (edit, other) = (edits.median(), others.median());
     let result =
         format!("{} kB; the turn takes {edit:.0} ms, and {other:.0} ms with a small file", most / 1_000);
     report("one byte changed in a 95 MB file in /data", &result, "1 MB", most < 1_000_000);
     app.act("/stop").await;
-}
-
-fn stored_bytes(server: &Server, app: &App) -> u64 {
-    let du =
-        Command::new("du").arg("-sb").arg(server.data_dir().join("apps").join(&app.id)).output().unwrap();
-    String::from_utf8(du.stdout).unwrap().split('\t').next().unwrap().parse().unwrap()
 }

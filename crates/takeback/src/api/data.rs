@@ -68,7 +68,7 @@ async fn download_left_behind(ThisApp(app): ThisApp, path: Path) -> Result<impl 
 fn attachment(download: SnapshotFile) -> impl IntoResponse {
     let headers = [
         (CONTENT_TYPE, download.content_type.into()),
-        (CONTENT_DISPOSITION, format!("attachment; filename=\"{}\"", download.name)),
+        (CONTENT_DISPOSITION, takeback_api::attachment(&download.name)),
     ];
     let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(download.file), 256 << 10);
     (headers, axum::body::Body::from_stream(chunks))

@@ -219,6 +219,11 @@ impl Server {
         self.dir().join("data")
     }
 
+    /// The size of the app's object stores.
+    pub fn stored_bytes(&self, app: &App) -> u64 {
+        crate::measure::bytes_in(&self.data_dir().join("apps").join(&app.id))
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.dir().join("log")).unwrap_or_default()
     }

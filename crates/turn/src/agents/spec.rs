@@ -34,6 +34,8 @@ pub(crate) struct Spec {
     pub can_change_model: bool,
     /// Whether the agent tells the maker when it waits for its model. Most retry in silence.
     pub shows_retries: bool,
+    /// Whether it reports each command and edit as a tool call. If not, all that changes in `/data` is its doing.
+    pub reports_steps: bool,
 }
 
 impl Spec {

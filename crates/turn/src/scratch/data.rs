@@ -8,14 +8,14 @@ use std::{
 
 use takeback_proto::guest::layout::DATA;
 use takeback_sandbox::{Command, Guest, Process, ProcessHandle};
+use takeback_workspace::Commands;
 use tokio::{io::AsyncReadExt, time::timeout};
 
-use super::{
-    commands::Commands,
-    script::{TIMEOUT, failure, run, script},
-};
+use super::script::{TIMEOUT, failure, run, script};
 
 pub(super) const DATABASE_COPY_PORT: u16 = 3131;
+/// A step may have begun this long before the server hears of it.
+const REPORT_DELAY: Duration = Duration::from_millis(100);
 
 /// It has a cluster of its own. In the app's, each of its transactions would pass for a write to the real data.
 pub(super) struct DatabaseCopy {
@@ -70,6 +70,8 @@ impl FolderCopy {
             *last = time.max(*last);
         }
         let mut times = last_changes.into_values().filter_map(|time| UNIX_EPOCH.checked_add(time?));
-        times.any(|time| commands.ran_at(time))
+        let finished = commands.finished();
+        times
+            .any(|time| finished.iter().any(|ran| (*ran.start() - REPORT_DELAY..=*ran.end()).contains(&time)))
     }
 }

@@ -3,7 +3,6 @@
 //! The dev server passes it the requests of the agent's browser, its commands and the checks. `session.rs` decides
 //! when each part is made, and made again.
 
-mod commands;
 mod data;
 mod dev_server;
 mod environment;
@@ -11,5 +10,5 @@ mod routes;
 mod script;
 mod session;
 
+pub(crate) use self::session::Scratch;
 pub use self::session::scratch_destination;
-pub(crate) use self::{commands::Commands, session::Scratch};

@@ -11,7 +11,6 @@ use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    commands::Commands,
     data::{DatabaseCopy, FolderCopy},
     dev_server,
     environment::names_a_service,
@@ -29,7 +28,6 @@ struct Current(parking_lot::Mutex<Option<Arc<Scratch>>>);
 
 /// Nothing is copied until the first request or check needs it.
 pub(crate) struct Scratch {
-    pub commands: Arc<Commands>,
     guest: Guest,
     recipe: OnceCell<Recipe>,
     parts: Mutex<Parts>,
@@ -90,7 +88,6 @@ async fn keeps_data(app: &App, guest: &Guest, recipe: &Recipe) -> bool {
 impl Scratch {
     pub fn begin(app: &App, guest: &Guest) -> Arc<Self> {
         let scratch = Arc::new(Self {
-            commands: Arc::default(),
             guest: guest.clone(),
             recipe: OnceCell::new(),
             parts: Mutex::default(),
@@ -151,7 +148,7 @@ impl Scratch {
         if parts.id.is_none() && !keeps_data(app, &self.guest, recipe).await {
             return Destination::App;
         }
-        if parts.failure.is_none() || parts.commands_seen != self.commands.finished() {
+        if parts.failure.is_none() || parts.commands_seen != app.authors.commands.finished().len() {
             let served = self.serve(app, &mut parts, recipe).await;
             parts.failure = served.err().map(|error| app.scrubber().all(error.to_string()));
         }
@@ -171,7 +168,7 @@ impl Scratch {
             None => parts.routes.as_ref().map(|routes| &routes.process),
         };
         if let Some(server) = server.filter(|server| server.has_exited()) {
-            if parts.commands_seen == self.commands.finished() {
+            if parts.commands_seen == app.authors.commands.finished().len() {
                 return Err(io::Error::other(format!(
                     "Its server ended: {}",
                     failure(&server.stderr_tail())
@@ -191,7 +188,7 @@ impl Scratch {
     /// Makes each copy that is missing or outdated, and gives the id. Servers that used an old one are stopped.
     async fn refresh(&self, app: &Arc<App>, parts: &mut Parts, wants_routes: bool) -> io::Result<String> {
         let (guest, id) = (&self.guest, parts.id.get_or_insert_with(|| random_name(16)).clone());
-        let finished = self.commands.finished();
+        let finished = app.authors.commands.finished().len();
         let command_ran = std::mem::replace(&mut parts.commands_seen, finished) != finished;
         if !parts.is_for_checks {
             if let Some(database) = &parts.database
@@ -201,7 +198,7 @@ impl Scratch {
                 parts.database = None;
             }
             if let Some(folder) = parts.folder.as_ref().filter(|_| command_ran)
-                && folder.is_outdated(guest, &self.commands).await
+                && folder.is_outdated(guest, &app.authors.commands).await
             {
                 parts.folder = None;
             }

@@ -72,10 +72,19 @@ impl DataChange {
         by_people: &Changes,
         renames: Renames,
     ) -> Result<Self> {
-        let mut pack = objects.writer();
-        let pending = by_people.store(&mut pack)?;
-        pack.finish()?;
-        Ok(Self { before: Side::at(before), after: Side { snapshot: after, pending }, renames })
+        Ok(Self {
+            before: Side::at(before),
+            after: Side { snapshot: after, pending: by_people.store(objects)? },
+            renames,
+        })
+    }
+
+    /// The part of this change to the database that came after `earlier`, which is its first part.
+    pub fn since(&self, objects: &Objects, earlier: &Self) -> Result<Self> {
+        let mut by_people = Changes::load(objects, self.after.pending)?;
+        by_people.remove(&Changes::load(objects, earlier.after.pending)?);
+        let renames = earlier.renames.reversed().then(self.renames.clone());
+        Self::storing(objects, (earlier.after.snapshot, self.after.snapshot), &by_people, renames)
     }
 
     /// What a turn did to a set of files, of which people wrote `peoples_paths` meanwhile. `None` if it did nothing.

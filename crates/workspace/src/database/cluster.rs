@@ -1,26 +1,26 @@
 //! The host's long-lived connection to a sandbox's PostgreSQL: noticing changes, and swapping databases.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc};
 
 use takeback_error::Result;
 use takeback_history::Objects;
 use takeback_proto::{Sha, random_name};
 use takeback_rows::Dump;
 use takeback_sandbox::Guest;
-use tokio::{task::JoinHandle, time::sleep};
+use tokio::task::JoinHandle;
 use tokio_postgres::Client;
 
 use super::{
+    admin::{Admin, Transactions},
     catalog,
     known::KnownDumps,
     load::Loaded,
     log::Log,
-    probe::{Probe, TRANSACTIONS, Visible},
+    probe::{Probe, Visible},
     roles,
-    server::{await_reply, with_timeout},
-    sql::{Cells, query_texts},
+    server::await_reply,
+    sql::query_texts,
 };
-use crate::error::{DatabaseError, describe_refusal, postgres};
 
 /// The database that the app uses.
 pub const LIVE: &str = "app";
@@ -47,14 +47,6 @@ pub struct Mark {
     sequences: Option<String>,
 }
 
-/// PostgreSQL numbers each transaction that writes, in any database of the cluster.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Transactions {
-    /// How many have been numbered, not counting the host's own.
-    numbered: i64,
-    unfinished: String,
-}
-
 impl Mark {
     /// Whether a sequence has advanced since `earlier`, and nothing else was written.
     pub fn has_only_sequences_ahead_of(&self, earlier: &Self) -> bool {
@@ -65,10 +57,9 @@ impl Mark {
 pub struct Cluster {
     pub(crate) guest: Guest,
     pub(crate) place: Place,
-    admin: Client,
+    admin: Admin,
     /// The session in the live database.
     probe: Option<Probe>,
-    own_transactions: i64,
     pub(crate) stored: Option<KnownSnapshot>,
     /// The mark at which a dump last exceeded the limit. No dump is tried again until something changes.
     pub(crate) too_large_at: Option<Mark>,
@@ -130,9 +121,8 @@ impl Cluster {
         Self {
             guest: guest.clone(),
             place,
-            admin,
+            admin: Admin { client: admin, own_transactions: 0 },
             probe: None,
-            own_transactions: 0,
             stored: None,
             too_large_at: None,
             log: None,
@@ -144,17 +134,17 @@ impl Cluster {
     }
 
     pub fn is_closed(&self) -> bool {
-        self.admin.is_closed()
+        self.admin.client.is_closed()
     }
 
     /// Whether the live database is there. If a crash left it as [`LEAVING`], it is renamed back.
     pub async fn has_live(&mut self) -> Result<bool> {
-        if self.probe.as_ref().is_some_and(|probe| !probe.client.is_closed()) || self.has(LIVE).await? {
+        if self.probe.as_ref().is_some_and(|probe| !probe.client.is_closed()) || self.admin.has(LIVE).await? {
             return Ok(true);
         }
-        let is_fenced = self.has(LEAVING).await?;
+        let is_fenced = self.admin.has(LEAVING).await?;
         if is_fenced {
-            self.rename(LEAVING, LIVE).await?;
+            self.admin.rename(LEAVING, LIVE).await?;
         }
         Ok(is_fenced)
     }
@@ -174,12 +164,12 @@ impl Cluster {
 
     pub async fn mark(&mut self) -> Result<Mark> {
         let (transactions, sequences) = self.probe().await?.position().await?;
-        Ok(Mark { transactions: self.read_transactions(&transactions)?, sequences })
+        Ok(Mark { transactions: self.admin.read_transactions(&transactions)?, sequences })
     }
 
     /// A transaction can commit without waiting for its log to be written. After this, the log holds it.
     pub(crate) async fn flush_log(&mut self) -> Result<()> {
-        self.run_own("SELECT pg_logical_emit_message(true, 'takeback', '')").await
+        self.admin.run_own("SELECT pg_logical_emit_message(true, 'takeback', '')").await
     }
 
     /// The snapshot's rows, if they need not be read.
@@ -206,7 +196,7 @@ impl Cluster {
 
     /// Whether no transaction but the host's has ended since the mark. It needs no live database.
     pub async fn is_still_at(&self, mark: &Mark) -> Result<bool> {
-        Ok(self.transactions().await? == mark.transactions)
+        Ok(self.admin.transactions().await? == mark.transactions)
     }
 
     /// Makes sure that the staged database is empty, for the caller to fill.
@@ -218,7 +208,7 @@ impl Cluster {
 
     /// Notes that the staged database was filled with `snapshot`. That took a transaction, unless it is empty.
     pub(crate) fn note_staged(&mut self, snapshot: Option<Sha>, loaded: Loaded) {
-        self.own_transactions += i64::from(snapshot.is_some());
+        self.admin.own_transactions += i64::from(snapshot.is_some());
         self.staged = StagedDatabase::Filled(Box::new(Staged { snapshot, loaded, log: None }));
     }
 
@@ -243,12 +233,12 @@ impl Cluster {
 
     /// Gives a parked copy the staged database's name. The caller says what it holds.
     pub(crate) async fn stage_parked(&mut self, parked: &Parked) -> Result<()> {
-        self.discard(SPARE).await?;
+        self.admin.discard(SPARE).await?;
         match std::mem::replace(&mut self.staged, StagedDatabase::Dirty) {
-            StagedDatabase::Empty => self.rename(STAGED, SPARE).await?,
-            _ => self.discard(STAGED).await?,
+            StagedDatabase::Empty => self.admin.rename(STAGED, SPARE).await?,
+            _ => self.admin.discard(STAGED).await?,
         }
-        self.rename(&parked.name, STAGED).await
+        self.admin.rename(&parked.name, STAGED).await
     }
 
     /// Keeps the database that a swap has just replaced, which holds `dump`.
@@ -258,14 +248,14 @@ impl Cluster {
         let drop_slots = format!(
             "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = '{LEAVING}'"
         );
-        await_reply(self.admin.batch_execute(&drop_slots)).await?;
-        self.rename(LEAVING, &parked.name).await?;
+        await_reply(self.admin.client.batch_execute(&drop_slots)).await?;
+        self.admin.rename(LEAVING, &parked.name).await?;
         self.parked.push_back(parked);
         Ok(())
     }
 
     pub(crate) async fn create(&mut self, database: &str) -> Result<()> {
-        self.run_own(&format!("CREATE DATABASE {database} TEMPLATE template0")).await
+        self.admin.run_own(&format!("CREATE DATABASE {database} TEMPLATE template0")).await
     }
 
     /// Drops all but the newest `count` parked copies, and any that an earlier server left.
@@ -273,9 +263,9 @@ impl Cluster {
         self.parked.drain(..self.parked.len().saturating_sub(count));
         let list =
             format!("SELECT datname::text FROM pg_database WHERE datname ~ '^{PARKED_PREFIX}[a-z0-9]+$'");
-        for name in query_texts(&self.admin, &list).await? {
+        for name in query_texts(&self.admin.client, &list).await? {
             if self.parked.iter().all(|parked| parked.name != name) {
-                self.discard(&name).await?;
+                self.admin.discard(&name).await?;
             }
         }
         Ok(())
@@ -284,28 +274,28 @@ impl Cluster {
     /// Takes the live database out of the app's reach.
     pub async fn fence(&mut self) -> Result<()> {
         self.probe = None;
-        self.discard(LEAVING).await?;
-        self.rename(LIVE, LEAVING).await
+        self.admin.discard(LEAVING).await?;
+        self.admin.rename(LIVE, LEAVING).await
     }
 
     /// Makes the staged database the live one, and the cluster's roles those of its snapshot.
     pub async fn promote(&mut self) -> Result<Promoted> {
         self.stored = None;
-        if self.has(LIVE).await? {
+        if self.admin.has(LIVE).await? {
             self.fence().await?;
         }
         let Staged { loaded: Loaded { roles, mut warnings }, log, .. } = self.borrow_staged();
         (self.log, self.before_turn) = (log, None);
         let changes = match roles {
-            Some(wanted) => roles::changes(&roles::facts(&self.admin).await?, &wanted),
+            Some(wanted) => roles::changes(&roles::facts(&self.admin.client).await?, &wanted),
             None => roles::Changes::default(),
         };
-        warnings.extend(self.run_each(&changes.alterations).await?);
-        let transactions = self.transactions().await?;
-        self.rename(STAGED, LIVE).await?;
+        warnings.extend(self.admin.run_each(&changes.alterations).await?);
+        let transactions = self.admin.transactions().await?;
+        self.admin.rename(STAGED, LIVE).await?;
         if !changes.drops.is_empty() {
-            self.discard(LEAVING).await?;
-            warnings.extend(self.run_each(&changes.drops).await?);
+            self.admin.discard(LEAVING).await?;
+            warnings.extend(self.admin.run_each(&changes.drops).await?);
         }
         Ok(Promoted { transactions, warnings })
     }
@@ -325,97 +315,18 @@ impl Cluster {
     /// that.
     pub async fn tidy(&mut self) -> Result<()> {
         if !matches!(self.staged, StagedDatabase::Empty) {
-            if self.has(LIVE).await? {
-                self.discard(LEAVING).await?;
+            if self.admin.has(LIVE).await? {
+                self.admin.discard(LEAVING).await?;
             }
             self.staged = StagedDatabase::Dirty;
-            self.discard(STAGED).await?;
-            self.run_each(&roles::unstage(&self.admin).await?).await?;
-            match self.has(SPARE).await? {
-                true => self.rename(SPARE, STAGED).await?,
+            self.admin.discard(STAGED).await?;
+            self.admin.run_each(&roles::unstage(&self.admin.client).await?).await?;
+            match self.admin.has(SPARE).await? {
+                true => self.admin.rename(SPARE, STAGED).await?,
                 false => self.create(STAGED).await?,
             }
             self.staged = StagedDatabase::Empty;
         }
         Ok(())
-    }
-
-    async fn discard(&mut self, database: &str) -> Result<()> {
-        if self.has(database).await? {
-            self.disconnect(database).await?;
-            self.run_own(&format!("DROP DATABASE {database} (FORCE)")).await?;
-        }
-        Ok(())
-    }
-
-    async fn rename(&mut self, from: &str, to: &str) -> Result<()> {
-        let mut attempts = 3;
-        loop {
-            self.disconnect(from).await?;
-            attempts -= 1;
-            match self.run_own(&format!("ALTER DATABASE {from} RENAME TO {to}")).await {
-                // A client was quick to connect again.
-                Err(_) if attempts > 0 => {}
-                renamed => return renamed,
-            }
-        }
-    }
-
-    /// Ends the database's sessions, except a hosting service's own. PostgreSQL would wait for them to end too,
-    /// but it checks only ten times a second.
-    async fn disconnect(&self, database: &str) -> Result<()> {
-        let sql = format!(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity \
-                 WHERE datname = '{database}' AND pg_has_role(usesysid, 'member')"
-        );
-        with_timeout(async {
-            while !self.admin.query_typed(&sql, &[]).await.map_err(postgres)?.is_empty() {
-                sleep(Duration::from_millis(1)).await;
-            }
-            Ok(())
-        })
-        .await
-    }
-
-    async fn has(&self, database: &str) -> Result<bool> {
-        let sql = format!("SELECT FROM pg_database WHERE datname = '{database}'");
-        with_timeout(async { Ok(!self.admin.query_typed(&sql, &[]).await.map_err(postgres)?.is_empty()) })
-            .await
-    }
-
-    async fn run_own(&mut self, sql: &str) -> Result<()> {
-        await_reply(self.admin.batch_execute(sql)).await?;
-        self.own_transactions += 1;
-        Ok(())
-    }
-
-    /// Continues past any statement that PostgreSQL refuses, and returns a sentence for each of those.
-    async fn run_each(&mut self, statements: &[String]) -> Result<Vec<String>> {
-        let mut refused = Vec::new();
-        for sql in statements {
-            // A statement that changes nothing would take no number, and the count would be off.
-            match self.run_own(&format!("SELECT pg_current_xact_id(); {sql}")).await {
-                Err(error) if !self.is_closed() => refused.push(describe_refusal(sql, &error)),
-                done => done?,
-            }
-        }
-        Ok(refused)
-    }
-
-    async fn transactions(&self) -> Result<Transactions> {
-        let sql = format!("SELECT {TRANSACTIONS}");
-        let row = await_reply(self.admin.query_typed_one(&sql, &[])).await?;
-        self.read_transactions(row.cell(0)?)
-    }
-
-    /// Parses `oldest unfinished:next number:all unfinished`.
-    fn read_transactions(&self, text: &str) -> Result<Transactions> {
-        let mut fields = text.split(':').skip(1);
-        let next = fields.next().and_then(|next| next.parse::<i64>().ok());
-        let next = next.ok_or(DatabaseError::BadTransactionList)?;
-        Ok(Transactions {
-            numbered: next.saturating_sub(self.own_transactions),
-            unfinished: fields.collect(),
-        })
     }
 }

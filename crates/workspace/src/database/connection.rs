@@ -9,6 +9,7 @@ use takeback_error::Result;
 use takeback_proto::{
     Sha,
     guest::layout::{DATABASE_PORT, HOME, SHELL_VARIABLES},
+    scratch::TURN_VARIABLE,
 };
 use takeback_sandbox::{Command, Guest, Sandbox, wait};
 use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard};
@@ -19,6 +20,9 @@ use super::{
     cluster::{Cluster, LIVE, Mark, Place},
     neon_driver, server, turn_log,
 };
+
+/// The turn's commands reach a hosted database through a port of their own, which tells their writes from people's.
+pub(super) const TURNS_HOSTED_PORT: u16 = 3132;
 
 /// A sandbox that holds an app, with the connection to its database.
 pub struct AppSandbox {
@@ -106,19 +110,25 @@ impl Database {
 pub(crate) fn write_shell_variables(guest: &Guest, place: Place) -> Result<()> {
     let mut exports: String =
         database_variables().iter().map(|(name, value)| format!("export {name}={value}\n")).collect();
-    if place == Place::Sandbox {
-        exports += &turn_log::script_that_marks_sessions();
-    }
+    let marks_sessions = match place {
+        Place::Sandbox => turn_log::MARK_SESSIONS.into(),
+        Place::Hosted => format!("export PGPORT={TURNS_HOSTED_PORT} DATABASE_URL={}", url(TURNS_HOSTED_PORT)),
+    };
+    exports += &format!("if [[ ${{{}-}} ]]; then\n{marks_sessions}\nfi\n", TURN_VARIABLE.0);
     let write = Command::shell(format!("printf %s \"$EXPORTS\" >{SHELL_VARIABLES}")).env("EXPORTS", exports);
     Ok(wait(guest.exec(write.cwd(HOME), server::TIMEOUT, 0)).map(drop)?)
 }
 
 /// The environment variables with which programs in the sandbox find the database.
 pub fn database_variables() -> Vec<(String, String)> {
-    let url = format!("postgres://{}@127.0.0.1:{DATABASE_PORT}/{LIVE}", server::USER);
+    let url = url(DATABASE_PORT);
     [("DATABASE_URL", url.as_str()), ("PGHOST", "127.0.0.1"), ("PGUSER", server::USER), ("PGDATABASE", LIVE)]
         .map(|(name, value)| (name.into(), value.into()))
         .into_iter()
         .chain([neon_driver::variable()])
         .collect()
+}
+
+fn url(port: u16) -> String {
+    format!("postgres://{}@127.0.0.1:{port}/{LIVE}", server::USER)
 }

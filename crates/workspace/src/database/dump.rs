@@ -178,7 +178,7 @@ async fn frame(client: &Client, moment: &str, other_roles: Option<&[String]>) ->
     Ok(Frame { header: header.join("\n") + "\n", has_content, stored_values })
 }
 
-pub(crate) fn with_own_settings(command: Command, database: &str) -> Command {
+fn with_own_settings(command: Command, database: &str) -> Command {
     // The app can write to the file that shells start with, and to the home folder's settings.
     let command = command.cwd(HOME).env("BASH_ENV", "").env("PGHOST", "127.0.0.1");
     command.env("PGOPTIONS", OWN_SETTINGS).env("PGUSER", USER).env("PGDATABASE", database.to_owned())

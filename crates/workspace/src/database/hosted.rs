@@ -1,7 +1,8 @@
 //! A database at a hosting service. The sandbox's port 5432 leads there, so other code treats it as a local one.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
+use futures::{FutureExt, future::join_all};
 use takeback_error::Result;
 use takeback_proto::guest::layout::{DATABASE_PORT, HOME};
 use takeback_sandbox::{Command, Guest, wait};
@@ -11,10 +12,14 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     cluster::{LEAVING, LIVE, STAGED},
-    connection::AppSandbox,
+    connection::{AppSandbox, TURNS_HOSTED_PORT},
     server,
 };
-use crate::{error::DatabaseError, owner::Relay};
+use crate::{
+    data::authors::{Author, Authors},
+    error::DatabaseError,
+    owner::Relay,
+};
 
 /// What a project's role and database must be called.
 pub const HOSTED_NAME: &str = LIVE;
@@ -22,7 +27,7 @@ pub const HOSTED_NAME: &str = LIVE;
 /// The names that a project's databases can have. After a crash in mid-swap, the first is missing.
 pub const HOSTED_DATABASES: [&str; 3] = [LIVE, LEAVING, STAGED];
 
-/// The limit for one sandbox. Further connections wait.
+/// The limit for one port. Further connections wait.
 const MAX_CONNECTIONS: usize = 64;
 
 pub async fn pg_dump_major(guest: &Guest) -> Result<u32> {
@@ -33,23 +38,37 @@ pub async fn pg_dump_major(guest: &Guest) -> Result<u32> {
 }
 
 /// Starts the relay unless it runs, and connects to the database that is always there.
-pub(crate) fn connect_hosted(sandbox: &AppSandbox, relay: Relay) -> Result<Client> {
+pub(crate) fn connect_hosted(sandbox: &AppSandbox, relay: Relay, authors: &Arc<Authors>) -> Result<Client> {
     if sandbox.database.relay.get().is_none() {
-        wait(sandbox.guest.listen(DATABASE_PORT))?;
-        sandbox.database.relay.get_or_init(|| {
-            AbortOnDropHandle::new(tokio::spawn(accept_clients(sandbox.guest.clone(), relay)))
-        });
+        let ports = [(DATABASE_PORT, relay.clone()), (TURNS_HOSTED_PORT, as_turn(relay, authors.clone()))];
+        ports.iter().try_for_each(|(port, _)| wait(sandbox.guest.listen(*port)))?;
+        let accepting = ports.map(|(port, relay)| accept_clients(sandbox.guest.clone(), port, relay));
+        sandbox
+            .database
+            .relay
+            .get_or_init(|| AbortOnDropHandle::new(tokio::spawn(join_all(accepting).map(drop))));
     }
     wait(server::connect(&sandbox.guest, "postgres"))
 }
 
-async fn accept_clients(guest: Guest, relay: Relay) {
+/// What changes while such a connection is open is the turn's doing.
+fn as_turn(relay: Relay, authors: Arc<Authors>) -> Relay {
+    Arc::new(move |client| {
+        let (relay, authors) = (relay.clone(), authors.clone());
+        Box::pin(async move {
+            let _at_work = authors.at_work(Author::Turn).await;
+            relay(client).await
+        })
+    })
+}
+
+async fn accept_clients(guest: Guest, port: u16, relay: Relay) {
     let mut connections = JoinSet::new();
     while !guest.is_closed() {
         if connections.len() == MAX_CONNECTIONS {
             connections.join_next().await;
         }
-        let Ok(client) = guest.accept(DATABASE_PORT).await else {
+        let Ok(client) = guest.accept(port).await else {
             // The sandbox is out of descriptors for now.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;

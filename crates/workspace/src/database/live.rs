@@ -25,7 +25,7 @@ fn start_local(sandbox: &AppSandbox) -> impl FnOnce() -> Result<Client> {
 /// Starts the app's PostgreSQL. A preview's cluster that is damaged is put aside for a new one.
 pub fn open_database(owner: &dyn Owner, sandbox: &AppSandbox) -> Result<LockedCluster> {
     if let Some(relay) = owner.hosted_database()? {
-        return sandbox.database.lock(sandbox, || connect_hosted(sandbox, relay));
+        return sandbox.database.lock(sandbox, || connect_hosted(sandbox, relay, owner.authors()));
     }
     sandbox.database.lock(sandbox, start_local(sandbox)).or_else(|error| {
         if owner.role().has_durable_data() || !server::is_damaged(&sandbox.guest) {
@@ -88,7 +88,8 @@ pub fn move_to_host(
     wait(cluster.fence())?;
     let rows = dump::take(owner, guest, LEAVING, DumpOptions::default())?.dump.snapshot;
     wait(server::stop(guest))?;
-    *cluster = Cluster::new(guest, connect_hosted(sandbox, record_move(rows)?)?, Place::Hosted);
+    *cluster =
+        Cluster::new(guest, connect_hosted(sandbox, record_move(rows)?, owner.authors())?, Place::Hosted);
     write_shell_variables(guest, Place::Hosted)?;
     if wait(cluster.has_live())?
         && let Some(found) = dump::take(owner, guest, LIVE, DumpOptions::default())?.dump.snapshot

@@ -54,7 +54,7 @@ pub(crate) fn merge(
     for table in left_behind.left_behind() {
         *merged.left_behind.entry(table.name).or_default() += table.total;
     }
-    merged.left_behind_rows = store(owner, &left_behind)?;
+    merged.left_behind_rows = left_behind.store(owner.snapshots())?;
     Ok(merged)
 }
 
@@ -104,10 +104,10 @@ impl Merger<'_> {
         let (renames, winner) = (&crossing.renames, Winner::Source);
         let carry = Carry { changes: &changes, base: &base, changed: &present, renames, onto, winner };
         let (result, outcome) = self.carry(carry, &mut waiting)?;
-        let from = Side { snapshot: now, pending: store(self.owner, &outcome.left_behind)? };
+        let from = Side { snapshot: now, pending: outcome.left_behind.store(objects)? };
         self.merged.kept = outcome.kept.clone();
         self.note(result, outcome);
-        let to = Side { snapshot: result, pending: store(self.owner, &waiting)? };
+        let to = Side { snapshot: result, pending: waiting.store(objects)? };
         Ok(Crossed { from, to, renames: renames.clone() })
     }
 
@@ -192,13 +192,6 @@ impl Merger<'_> {
         self.cluster.return_staged(Staged { snapshot, loaded, log });
         Ok((snapshot, dump))
     }
-}
-
-fn store(owner: &dyn Owner, changes: &Changes) -> Result<Option<Sha>> {
-    let mut pack = owner.snapshots().writer();
-    let sha = changes.store(&mut pack)?;
-    pack.finish()?;
-    Ok(sha)
 }
 
 fn types_in(owner: &dyn Owner, dump: &Dump) -> Result<HashMap<String, String>> {

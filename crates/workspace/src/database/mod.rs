@@ -1,5 +1,6 @@
 //! An app's own PostgreSQL, which runs in its sandbox unless it is hosted elsewhere.
 
+mod admin;
 mod apply;
 pub mod catalog;
 pub(crate) mod cluster;

@@ -7,7 +7,8 @@ use takeback_proto::{Sha, text::shorten};
 use takeback_sandbox::wait;
 
 use super::{
-    cluster::{Cluster, KnownSnapshot, LEAVING, LIVE, Mark, Place, Promoted, STAGED, Transactions},
+    admin::Transactions,
+    cluster::{Cluster, KnownSnapshot, LEAVING, LIVE, Mark, Place, Promoted, STAGED},
     dump::{self, DumpOptions},
     load::{Loaded, load},
     log::{self, Log},

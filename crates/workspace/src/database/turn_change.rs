@@ -18,19 +18,12 @@ use super::{
     turn_log::{self, TurnLog},
 };
 use crate::{
-    data::{merge::DataChange, rule::is_readable, stores::SandboxStore, view::LastCapture},
+    data::{
+        authors::Observed, merge::DataChange, rule::is_readable, stores::SandboxStore, view::LastCapture,
+    },
     error::cannot_be_saved,
     workspace::Workspace,
 };
-
-/// What was seen of the database around the maker's requests. It stands in where the database has no log.
-#[derive(Clone)]
-pub struct Observed {
-    /// Whether it changed while none of them was under way.
-    pub changed_in_between: bool,
-    /// Its snapshots before and after each run of them.
-    pub around_requests: Vec<(Option<Sha>, Option<Sha>)>,
-}
 
 /// Who did what between two snapshots.
 struct Split {
@@ -41,7 +34,7 @@ struct Split {
 impl Workspace {
     /// Call it when a turn opens, with a fresh working snapshot. Returns whether the database's log will say whose
     /// each write was. It also begins to prepare the turn's undo.
-    pub fn begin_turn(&mut self) -> Result<bool> {
+    pub(crate) fn begin_turn_log(&mut self) -> Result<bool> {
         self.data.turns_database_change = None;
         let (owner, data) = (self.owner.clone(), self.owner.data());
         if !data.has_database || self.data.why_database_is_unsaved().is_some() {
@@ -60,7 +53,7 @@ impl Workspace {
     }
 
     /// Captures the database. `None` if the open turn has not changed it.
-    pub fn turns_database_change(&mut self, observed: &Observed) -> Result<Option<DataChange>> {
+    pub(crate) fn turns_database_change(&mut self, observed: &Observed) -> Result<Option<DataChange>> {
         self.capture_database()?;
         let (owner, before) = (self.owner.clone(), self.owner.data().stored[SandboxStore::Database]);
         let after = match self.data.last_capture[SandboxStore::Database] {
@@ -74,8 +67,9 @@ impl Workspace {
         let log = wait(TurnLog::open(&mut cluster, before))?;
         // Whoever dropped or retyped a column during the turn, it was for the turn's code.
         let breaks_old_code = !is_readable(objects, DataStore::Database, before, after)?;
-        let has_written =
-            log.as_ref().map_or(observed.changed_in_between, |log| !log.transactions.is_empty());
+        let has_written = log
+            .as_ref()
+            .map_or(observed.has_other_changes(before, after), |log| !log.transactions.is_empty());
         let mut change = None;
         if has_written || breaks_old_code {
             let (old, new) = (cluster.dump(objects, before)?, cluster.dump(objects, after)?);
@@ -86,7 +80,7 @@ impl Workspace {
                 .or_else(|it| if cannot_be_saved(&it) { Ok(None) } else { Err(it) })?
             {
                 Some(Some(split)) => split,
-                _ => split_by_time(objects, &mut cluster, observed, (&old, &new))?,
+                _ => split_by_time(objects, &mut cluster, observed, (&old, &new), after)?,
             };
             if split.by_turn || old.definitions != new.definitions {
                 change = Some(DataChange::storing(objects, (before, after), &split.by_people, renames)?);
@@ -158,10 +152,13 @@ fn split_by_time(
     cluster: &mut Cluster,
     observed: &Observed,
     (old, new): (&Dump, &Dump),
+    now: Option<Sha>,
 ) -> Result<Split> {
-    let (mut split, mut last) =
-        (Split { by_turn: false, by_people: Changes::default() }, Arc::new(old.clone()));
-    for &(before, after) in &observed.around_requests {
+    let (mut split, mut last) = (
+        Split { by_turn: false, by_people: Changes::load(objects, observed.earlier)? },
+        Arc::new(old.clone()),
+    );
+    for (before, after) in observed.spans_until(now) {
         let (before, after) = (cluster.dump(objects, before)?, cluster.dump(objects, after)?);
         if before.definitions == after.definitions {
             let names = if before.definitions == old.definitions { Names::OfTarget } else { Names::OfSource };

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use takeback_error::Result;
-use takeback_proto::{Sha, guest::layout::HOME, scratch::TURN_VARIABLE};
+use takeback_proto::{Sha, guest::layout::HOME};
 use takeback_rows::Event;
 use takeback_sandbox::Command;
 
@@ -27,16 +27,9 @@ pg_waldump --path ~/.takeback/postgres/pg_wal --rmgr Transaction --start "$1" --
   sed -nE '/desc: COMMIT .*apply_feedback/ { s/.*tx: *([0-9]+),.*; rels: .*/\1!/p; s/.*tx: *([0-9]+),.*/\1/p }'"#;
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
-/// Lines for the file that every bash reads first. Some drivers take their options only from the address.
-pub(crate) fn script_that_marks_sessions() -> String {
-    let in_turn = TURN_VARIABLE.0;
-    format!(
-        "if [[ ${{{in_turn}-}} ]]; then
-           export PGOPTIONS=${{PGOPTIONS-'-c synchronous_commit=remote_apply'}}
-           DATABASE_URL+='?options=-c%20synchronous_commit%3Dremote_apply'
-         fi\n"
-    )
-}
+/// What the turn's shells run first. Some drivers take their options only from the address.
+pub(crate) const MARK_SESSIONS: &str = "export PGOPTIONS=${PGOPTIONS-'-c synchronous_commit=remote_apply'}
+DATABASE_URL+='?options=-c%20synchronous_commit%3Dremote_apply'";
 
 pub(crate) struct TurnLog {
     slot: String,

@@ -2,6 +2,8 @@
 //!
 //! Values go in as quoted literals. PostgreSQL then reads each as its column's type, whatever that is.
 
+pub use takeback_rows::literal;
+
 use super::{
     catalog::Table,
     error::TableError,
@@ -13,11 +15,6 @@ const PLACE: [&str; 2] = ["tableoid", "ctid"];
 
 pub fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-/// It means the same whatever `standard_conforming_strings` says.
-pub fn literal(text: &str) -> String {
-    format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
 }
 
 pub fn column(name: &str) -> String {

@@ -1,14 +1,17 @@
 use std::{
+    fs,
     io::{Cursor, Read},
-    process::Command,
 };
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use takeback_testkit::harness::{App, Server};
+use takeback_testkit::harness::App;
 
 use super::{notice, outcome};
-use crate::server_without_vite;
+use crate::{
+    backup::{import, succeeded},
+    server_without_vite,
+};
 
 #[tokio::test]
 async fn a_file_that_is_too_large_is_the_only_one_left_out() {
@@ -41,13 +44,6 @@ async fn a_file_that_is_too_large_is_the_only_one_left_out() {
     assert_eq!(std::io::read_to_string(zip.unwrap().by_name("small").unwrap()).unwrap(), "one\n");
 }
 
-/// The bytes of an app's object stores.
-fn stored_bytes(server: &Server, app: &App) -> u64 {
-    let du =
-        Command::new("du").arg("-sb").arg(server.data_dir().join("apps").join(&app.id)).output().unwrap();
-    String::from_utf8(du.stdout).unwrap().split('\t').next().unwrap().parse().unwrap()
-}
-
 #[tokio::test]
 async fn an_edit_of_a_large_file_stores_little_and_every_reader_gets_the_whole_file() {
     const SECRET: &str = "sk-dummy-in-a-large-file";
@@ -56,10 +52,10 @@ async fn an_edit_of_a_large_file_stores_little_and_every_reader_gets_the_whole_f
     app.sh(&format!("cd /data; head -c 6M /dev/urandom >video; echo {SECRET} >>video; chmod +x video")).await;
     app.save().await;
     let state = async |app: &App| app.sh("cd /data; stat -c '%a %s' video; md5sum video").await;
-    let (first, whole) = (state(&app).await, stored_bytes(&server, &app));
+    let (first, whole) = (state(&app).await, server.stored_bytes(&app));
 
     app.turn(&server.model, "edit", "printf edit | dd of=/data/video bs=1 seek=3000000 conv=notrunc").await;
-    let (second, added) = (state(&app).await, stored_bytes(&server, &app) - whole);
+    let (second, added) = (state(&app).await, server.stored_bytes(&app) - whole);
     assert!(first != second && added < 200_000, "{added} bytes were added");
     app.act("/undo").await;
     assert_eq!(state(&app).await, first);
@@ -68,6 +64,13 @@ async fn an_edit_of_a_large_file_stores_little_and_every_reader_gets_the_whole_f
     assert_eq!(state(&app).await, second);
     let fork = server.app(&app.act("/fork").await);
     assert_eq!(state(&fork).await, second);
+    succeeded(server.run(&["backup", "--app", &app.id, "app.takeback"]).await);
+    let restored =
+        server.app(&import(&server, fs::read(server.dir().join("app.takeback")).unwrap()).await.ok());
+    assert_eq!(state(&restored).await, second);
+    restored.act("/undo").await;
+    assert_eq!(state(&restored).await, first);
+    restored.call(Method::DELETE, "?for_good=true", Value::Null).await.ok();
 
     let id = app.get("/data/snapshots").await["snapshots"][0]["id"].take();
     let size = (6 << 20) + SECRET.len() + 1;

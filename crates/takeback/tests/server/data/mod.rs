@@ -33,7 +33,7 @@ async fn todos(app: &App) -> String {
         .replace('\n', " ")
 }
 
-fn outcome<'a>(moved: &'a Value, store: &str) -> &'a Value {
+pub fn outcome<'a>(moved: &'a Value, store: &str) -> &'a Value {
     let outcomes = moved["data"].as_array().unwrap();
     outcomes
         .iter()

@@ -94,16 +94,28 @@ async fn a_merge_at_neon_gives_the_same_rows() {
     app.post("/database", json!({ "provider": "neon" })).await;
     crate::data::merge::rows::run_cases(&server, &app).await;
 
-    // With no log, the maker's writes during a turn are known by their requests.
+    // With no log, the turn's writes are known by the connections of its commands.
     app.sql("create table todos (id serial primary key, text text)").await;
     let rename = "psql -c \"create role later; alter table todos rename text to title; insert into todos (title) values ('seed')\"";
     server.model.queue([Reply::shell(rename), Reply::held().and_text("Done.")]);
     let turn = app.post("/turns", json!({ "prompt": "rename" })).await;
     server.model.held().await;
     app.sql("insert into todos (title) values ('typed')").await;
+    app.sh("sleep 1; psql -c \"insert into todos (title) values ('timer')\"").await;
     server.model.release();
     app.get(&format!("/turns/{}?wait=true", turn["id"].as_str().unwrap())).await;
     app.post("/undo", json!({ "data": "merge" })).await;
     app.act("/rebuild").await;
-    assert_eq!(neon.sql("select id, text, to_regrole('later') from todos"), "2|typed|");
+    assert_eq!(neon.sql("select id, text, to_regrole('later') from todos order by id"), "2|typed|\n3|timer|");
+
+    // A turn that only reads takes no rows with it, even with `auto`.
+    server.model.queue([Reply::shell("psql -c 'table todos' >colour"), Reply::held().and_text("Done.")]);
+    let turn = app.post("/turns", json!({ "prompt": "colour" })).await;
+    server.model.held().await;
+    app.sh("sleep 1; psql -c \"insert into todos (text) values ('timer')\"").await;
+    server.model.release();
+    app.get(&format!("/turns/{}?wait=true", turn["id"].as_str().unwrap())).await;
+    app.sql("insert into todos (text) values ('later')").await;
+    app.act("/undo").await;
+    assert_eq!(neon.sql("select count(*) from todos"), "4");
 }

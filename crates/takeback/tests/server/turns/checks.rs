@@ -200,15 +200,36 @@ async fn play_the_tour(server: &Server, each_turn_ends: &str) {
 async fn a_repair_that_breaks_a_working_turn_is_taken_back() {
     let server = checking_server().await;
     let app = server.new_app().await;
-    let stray = format!("{}echo 'export {{}};' >src/stray.ts", root("return <h1>Habits</h1>;"));
-    let half_a_repair = format!("{}rm src/stray.ts index.html; echo >extra", root("return <h1"));
+    app.act("/database").await;
+    app.sql("create table habits (id serial primary key, name text)").await;
+    let add = |name| format!("insert into habits (name) values ('{name}')");
+    let stray = format!(
+        "{}echo 'export {{}};' >src/stray.ts; psql -c \"{}\"",
+        root("return <h1>Habits</h1>;"),
+        add("seed")
+    );
+    let half_a_repair = format!(
+        "{}rm src/stray.ts index.html; echo >extra; touch /data/junk; psql -c \"{}\"",
+        root("return <h1"),
+        add("junk")
+    );
     server.model.queue([
         Reply::shell(&stray),
-        Reply::text("Done."),
-        Reply::shell(&half_a_repair),
+        Reply::held().and_text("Done."),
+        Reply::held().and_tool("shell", json!({ "command": half_a_repair })),
         Reply::error(400, "no"),
     ]);
-    assert_ended(&app.prompt("a habit tracker").await, "accepted pass pass pass warn", 1);
+    let turn = path_of(&app.post("/turns", json!({ "prompt": "a habit tracker" })).await);
+    for typed in ["before the repair", "during it"] {
+        server.model.held().await;
+        app.sql(&add(typed)).await;
+        server.model.release();
+    }
+    assert_ended(&finished(&app, &turn).await, "accepted pass pass pass warn", 1);
     assert_eq!(crate::exact::changed_paths(&app).await, ["src/App.tsx", "src/stray.ts"]);
-    assert!(app.sh("cat src/App.tsx").await.contains("Habits"));
+    assert!(app.sh("test ! -e /data/junk; cat src/App.tsx").await.contains("Habits"));
+    let habits = async || app.sql("select string_agg(name, ', ' order by id) from habits").await[0][0].take();
+    assert_eq!(habits().await, "seed, before the repair, during it");
+    app.post("/undo", json!({ "data": "merge" })).await;
+    assert_eq!(habits().await, "before the repair, during it");
 }

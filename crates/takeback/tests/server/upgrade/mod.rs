@@ -77,6 +77,13 @@ async fn assert_still_works(server: &Server, app: &App) {
     }
     app.sh("test -e one -a ! -e two -a ! -e three").await;
     assert_eq!(app.sql("SELECT text FROM notes").await, json!([["first note"]]));
+    // That release recorded no renames, so a row can't follow the column to its new name. It waits.
+    app.sql("INSERT INTO notes (text) VALUES ('second note')").await;
+    let redone = app.post("/redo", json!({ "data": "merge" })).await;
+    assert_eq!(crate::data::outcome(&redone, "database")["left_behind"][0]["rows"], 1, "{redone}");
+    assert_eq!(app.sql("SELECT title FROM notes").await, json!([["first note"]]));
+    app.post("/undo", json!({ "data": "merge" })).await;
+    assert_eq!(app.sql("SELECT text FROM notes").await, json!([["first note"], ["second note"]]));
     server.assert_fsck_passes().await;
 }
 

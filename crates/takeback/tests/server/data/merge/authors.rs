@@ -1,7 +1,10 @@
 //! A write is the turn's by where it came from, not by when.
 
 use serde_json::{Value, json};
-use takeback_testkit::model::Reply;
+use takeback_testkit::{
+    harness::{App, Server},
+    model::Reply,
+};
 
 use super::{app_with, begin_turn, finish_turn, left_behind, merge, outcome, psql, sql};
 use crate::server_without_vite;
@@ -107,4 +110,36 @@ async fn a_turns_deletion_is_its_own_beside_a_transaction_that_began_before_it()
     assert_eq!(sql(&app, ORDERS).await, "3|slow|");
     merge(&app, "/undo").await;
     assert_eq!(sql(&app, ORDERS).await, "1|a|1 2|b|2 3|slow|");
+}
+
+#[tokio::test]
+async fn a_file_that_a_timer_writes_is_not_the_turns() {
+    let server = server_without_vite().await;
+    let app = server.new_app().await;
+    app.sh("mkdir /data/old; touch /data/old/photo").await;
+    let files = async || app.sh("cd /data; find . -type f | sort | xargs").await;
+
+    let turn = begin_and_idle(&server, &app, "echo red >colour").await;
+    app.sh("date >/data/beat").await;
+    finish_turn(&server, &app, &turn).await;
+    app.sh("touch /data/upload").await;
+    app.act("/undo").await;
+    assert_eq!(files().await, "./beat ./old/photo ./upload\n");
+
+    // The photo keeps its old time as its folder moves.
+    let turn = begin_and_idle(&server, &app, "mv /data/old /data/new; touch /data/seed").await;
+    app.sh("touch /data/tick").await;
+    finish_turn(&server, &app, &turn).await;
+    app.post("/undo", json!({ "data": "merge" })).await;
+    assert_eq!(files().await, "./beat ./old/photo ./tick ./upload\n");
+}
+
+/// Begins a turn that runs `script` and then waits to end. It returns a while after the script has ended.
+async fn begin_and_idle(server: &Server, app: &App, script: &str) -> String {
+    server.model.queue([Reply::shell(script), Reply::held().and_text("Done.")]);
+    let turn = app.post("/turns", json!({ "prompt": "go" })).await;
+    server.model.held().await;
+    // A file's time is known only to within a round trip to the sandbox.
+    app.sh("sleep 1").await;
+    format!("/turns/{}", turn["id"].as_str().unwrap())
 }
