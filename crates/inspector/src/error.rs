@@ -25,6 +25,9 @@ pub enum Error {
     TimedOut(u64),
     #[error("It needs more memory than the app's {0} MB allow. The server's --memory-limit sets that.")]
     OutOfMemory(u64),
+    /// An element can't be used. `why` ends a sentence about it.
+    #[error("Ref {node} {why}. Read the page to see it as it is now.")]
+    Element { node: u64, why: String },
     /// What was asked for can't be done, and this says why.
     #[error("{0}")]
     Unable(String),

@@ -11,12 +11,14 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
-use takeback_proto::inspect::{self, Capture, DriftReport, DriftRequest, Project, Report, Status};
+use takeback_proto::inspect::{
+    self, Capture, DriftReport, DriftRequest, Project, Replay, ReplayRequest, Report, Status,
+};
 
-use crate::browser::{Tab, screen};
+use crate::browser::{Browser, Tab, screen};
 use crate::checks::Checks;
 use crate::on_demand::OnDemand;
-use crate::{mcp, project};
+use crate::{journeys, mcp, project};
 
 const FRAME_HEAD: &[u8] = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n";
 
@@ -27,7 +29,10 @@ pub fn router() -> Router {
         .route(inspect::CHECK_PATH, post(check))
         .route(inspect::DRIFT_PATH, post(drift))
         .route(inspect::WARM_PATH, post(warm))
-        .with_state(Arc::new(Checks::new(browser)))
+        .with_state(Arc::new(Checks::new(browser.clone())))
+        .route(inspect::JOURNEYS_PATH, get(async || Json(journeys::files::list())))
+        .route(inspect::REPLAY_PATH, post(replay))
+        .with_state(browser)
         .route(inspect::STATUS_PATH, get(status))
         .route(inspect::STORAGE_PATH, post(capture_storage).put(set_storage))
         .route(inspect::SCREEN_PATH, get(watch))
@@ -53,6 +58,13 @@ async fn check(State(checks): State<Arc<Checks>>, project: Option<Json<Project>>
 
 async fn drift(State(checks): State<Arc<Checks>>, Json(request): Json<DriftRequest>) -> Json<DriftReport> {
     Json(checks.drift(&request).await)
+}
+
+async fn replay(
+    State(browser): State<Arc<OnDemand<Browser>>>,
+    Json(request): Json<ReplayRequest>,
+) -> Json<Replay> {
+    Json(journeys::replay(&browser, &request).await)
 }
 
 async fn set_storage(State(tab): State<Arc<Tab>>, image: String) -> StatusCode {

@@ -1,6 +1,6 @@
 //! The browser, the checks and the MCP tools inside a sandbox. docs/design/checks.md describes how they behave.
 //!
-//! `http` serves the routes in [`takeback_proto::inspect`]. The `checks` and the agent's tools in `mcp` share
+//! `http` serves the routes in [`takeback_proto::inspect`]. The `checks`, the `journeys` and the agent's tools in `mcp` share
 //! one `browser`. The browser and the builder start `on_demand` and stop when idle. The sandbox may be frozen
 //! at any moment, so every wait uses `clock`.
 
@@ -9,6 +9,7 @@ mod checks;
 mod clock;
 mod error;
 mod http;
+mod journeys;
 mod mcp;
 mod on_demand;
 mod project;

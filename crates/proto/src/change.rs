@@ -28,7 +28,7 @@ pub enum Topic {
     Members,
     Site,
     Remote,
-    /// The versions that run beside the app.
+    /// The versions that run beside the app, for the maker or for a bisect.
     Runs,
     BrowserStorage,
     Snapshots,

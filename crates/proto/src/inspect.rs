@@ -4,12 +4,13 @@
 //! starts the browser and the builder only when they are needed. Like all that comes from a sandbox, its
 //! answers are untrusted: read at most [`MAX_REPORT_BYTES`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Sha,
+    api::{JourneyStep, StepFailure},
     guest::{Command, Service, layout},
     limits::MAX_BROWSER_STORAGE_BYTES,
 };
@@ -23,6 +24,10 @@ pub const PORT: u16 = 3129;
 pub const CHECK_PATH: &str = "/check";
 /// `POST` a [`DriftRequest`]: opens the app on a copy of that storage, and answers with a [`DriftReport`].
 pub const DRIFT_PATH: &str = "/drift";
+/// `GET`: answers with a list of the app's [`SavedJourney`](crate::api::SavedJourney)s.
+pub const JOURNEYS_PATH: &str = "/journeys";
+/// `POST` a [`ReplayRequest`]: answers with a [`Replay`], within [`REPLAY_SECONDS`].
+pub const REPLAY_PATH: &str = "/replay";
 /// The app's storage in the agent's browser. `PUT` a [`Capture::Image`]'s JSON to replace the storage before
 /// the browser is next used. `POST` answers with a [`Capture`], or with null if the browser has not been used
 /// since the last capture.
@@ -42,6 +47,7 @@ pub const MCP_PATH: &str = "/mcp";
 pub const NO_DEV_SERVER: &str = "The app's dev server is not running.";
 
 pub const CHECK_SECONDS: u64 = 150;
+pub const REPLAY_SECONDS: u64 = 120;
 pub const MAX_REPORT_BYTES: usize = 4 << 20;
 /// The size of the largest allowed browser storage, as a JSON string with every character escaped.
 pub const MAX_CAPTURE_BYTES: usize = 2 * MAX_BROWSER_STORAGE_BYTES + 1024;
@@ -78,7 +84,7 @@ pub struct Project {
     pub is_plain: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
     pub checks: BTreeMap<CheckKind, Outcome>,
     /// The rendered page as a small WebP, in base64. None if it was skipped or has findings.
@@ -86,6 +92,9 @@ pub struct Report {
     /// The front page loaded and showed something, even if it threw an error.
     #[serde(default)]
     pub page_shows: bool,
+    /// The files of the journeys that passed. The server adds them.
+    #[serde(skip)]
+    pub passed_journeys: BTreeSet<String>,
 }
 
 /// The checks, in the order in which they are shown. To add one, add a variant and put its outcome in the [`Report`].
@@ -102,6 +111,8 @@ pub enum CheckKind {
     Imports,
     /// Whether the code can read the app's stored data. The server adds this check, and only if there is data.
     Data,
+    /// The app's journeys, each on a fresh scratch copy. The server adds this check, and only if there are any.
+    Journeys,
 }
 
 impl CheckKind {
@@ -116,6 +127,7 @@ impl CheckKind {
             Self::Render => "render",
             Self::Imports => "imports",
             Self::Data => "data",
+            Self::Journeys => "journeys",
         }
     }
 
@@ -165,6 +177,21 @@ pub struct DriftReport {
     pub outcome: Outcome,
     /// The turn's code looks for keys or fields that the base's did not, or migrates the data.
     pub reads_differently: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ReplayRequest {
+    pub steps: Vec<JourneyStep>,
+    pub wants_picture: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Replay {
+    /// The picture is of the page at the end, as a JPEG in base64.
+    Ran { failure: Option<StepFailure>, picture: Option<String> },
+    /// As in [`Outcome::Skipped`].
+    Skipped { reason: String },
 }
 
 /// A browser's storage for one origin.

@@ -13,6 +13,12 @@ pub const MAX_CARDS: usize = 100;
 pub const MAX_CHAT_TURNS: u32 = 100;
 /// Previews of versions that one maker runs at one time.
 pub const MAX_RUNS: usize = 4;
+/// Journeys of one app that are listed and replayed.
+pub const MAX_JOURNEYS: usize = 50;
+pub const MAX_JOURNEY_STEPS: usize = 100;
+pub const MAX_JOURNEY_BYTES: usize = 64 << 10;
+/// Versions that one bisect runs.
+pub const MAX_BISECT_RUNS: usize = 40;
 /// Queued prompts of one app.
 pub const MAX_QUEUED: usize = 20;
 pub const MAX_IMAGES: usize = 8;

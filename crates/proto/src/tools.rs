@@ -34,36 +34,44 @@ impl ToolSpec {
     /// One tool for each variant of an enum that is tagged with `tool`. A variant's doc comment is its description,
     /// and `#[schemars(extend("readOnly" = true))]` marks one that only reads.
     pub fn list<T: JsonSchema>() -> Vec<Self> {
-        let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
+        let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+        let schema = settings.into_generator().into_root_schema_for::<T>().to_value();
         schema["oneOf"].as_array().into_iter().flatten().map(Self::of_variant).collect()
     }
 
-    /// Keeps the schema plain enough for every provider.
     fn of_variant(variant: &Value) -> Self {
         let string = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let fields =
-            variant["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "tool");
-        let properties = fields.map(|(name, field)| {
-            // An optional field's type is a list that ends in null.
-            let mut plain = json!({ "type": field["type"].get(0).unwrap_or(&field["type"]) });
-            if let Some(description) = field.get("description") {
-                plain["description"] = description.clone();
-            }
-            (name.clone(), plain)
-        });
-        let required = variant["required"].as_array().into_iter().flatten().filter(|name| *name != "tool");
         Self {
             name: string(&variant["properties"]["tool"]["const"]),
             title: string(&variant["title"]),
             description: string(&variant["description"]),
-            input: Map::from_iter([
-                ("type".into(), "object".into()),
-                ("properties".into(), properties.collect()),
-                ("required".into(), required.cloned().collect()),
-            ]),
+            input: plain_object(variant),
             only_reads: variant["readOnly"] == true,
         }
     }
+}
+
+/// Keeps an object's schema plain enough for every provider, and leaves out the tag.
+fn plain_object(schema: &Value) -> Map<String, Value> {
+    let fields = schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "tool");
+    let properties = fields.map(|(name, field)| {
+        // An optional field's type is a list that ends in null.
+        let mut plain = json!({ "type": field["type"].get(0).unwrap_or(&field["type"]) });
+        if let Some(description) = field.get("description") {
+            plain["description"] = description.clone();
+        }
+        if let Some(items) = field.get("items") {
+            plain["items"] =
+                if items["type"] == "object" { plain_object(items).into() } else { items.clone() };
+        }
+        (name.clone(), plain)
+    });
+    let required = schema["required"].as_array().into_iter().flatten().filter(|name| *name != "tool");
+    Map::from_iter([
+        ("type".into(), "object".into()),
+        ("properties".into(), properties.collect()),
+        ("required".into(), required.cloned().collect()),
+    ])
 }
 
 impl ToolCall {

@@ -79,14 +79,14 @@ impl OwnAppRoutes {
 }
 
 async fn list_tools(Extension(app): Extension<Arc<App>>) -> Json<Vec<tools::ToolSpec>> {
-    Json(app.engine.tools())
+    Json(takeback_turn::tools(&app))
 }
 
 async fn call_tool(
     Extension(app): Extension<Arc<App>>,
     Body(call): Body<tools::ToolCall>,
 ) -> Result<String, Problem> {
-    Ok(app.call_tool(call).await?)
+    Ok(takeback_turn::call_tool(&app, call).await?)
 }
 
 async fn scratch_destination(Extension(app): Extension<Arc<App>>) -> Json<scratch::Destination> {

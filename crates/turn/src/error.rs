@@ -38,8 +38,10 @@ pub(crate) enum TurnError {
     NotWaitingForPermission,
     #[error("That is not one of the options. Choose among {options:?}.")]
     UnknownPermissionOption { options: Vec<String> },
-    #[error("The agent's browser is not open. It opens in a turn.")]
-    BrowserClosed,
+    #[error("{0}")]
+    QueryFailed(String),
+    #[error("`steps` is not a list of steps: {0}.")]
+    InvalidSteps(serde_json::Error),
     #[error("No check has taken a picture of that version.")]
     NoThumbnailOfVersion,
     #[error("No check has taken a picture of this app.")]
@@ -55,13 +57,14 @@ impl Failure for TurnError {
             | Self::LimitNotPositive
             | Self::NoTourStep
             | Self::CannotContinue
+            | Self::QueryFailed(_)
+            | Self::InvalidSteps(_)
             | Self::UnknownPermissionOption { .. } => ErrorCode::BadRequest,
             Self::QueueFull => ErrorCode::TooLarge,
             Self::ContinueConflicts => ErrorCode::Conflict,
-            Self::NotWaitingForPermission
-            | Self::BrowserClosed
-            | Self::NoThumbnailOfVersion
-            | Self::NoThumbnailOfApp => ErrorCode::NotFound,
+            Self::NotWaitingForPermission | Self::NoThumbnailOfVersion | Self::NoThumbnailOfApp => {
+                ErrorCode::NotFound
+            }
         }
     }
 }

@@ -10,7 +10,6 @@ mod config;
 mod conversation;
 mod error;
 mod git_copy;
-mod inspector;
 mod memory;
 mod meter;
 mod open_close;
@@ -27,6 +26,7 @@ mod secret_filter;
 mod setup;
 mod slot;
 mod tables;
+mod tools;
 mod turns;
 mod updates;
 mod work;
@@ -38,13 +38,13 @@ pub use self::{
         remove_attached_file,
     },
     config::{Profiler, TurnConfig},
-    inspector::{browser_screen, browser_status},
     permissions::answer_permission,
     queue::list_queue,
     request::Request,
     runner::TurnRunner,
     scratch::scratch_destination,
     tables::schema::TURN_SCHEMA,
+    tools::{call_tool, tools},
     turns::{
         app_usage, finished_turn, latest_thumbnail, list_turns, new_conversation, prompt_image, thumbnail,
     },

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use takeback_app::{App, HeldSlot, TurnRecord, WriteLock};
+use takeback_checks::inspector;
 use takeback_error::Result;
 use takeback_proto::{
     EventKind, Topic,
@@ -20,7 +21,7 @@ use crate::{
     attachments::folder::provide_attachments,
     checks::browser_storage,
     conversation::Conversation,
-    git_copy, inspector, memory,
+    git_copy, memory,
     meter::TurnMeter,
     open_close::{conclude, open_turn, store_turn},
     recorder,

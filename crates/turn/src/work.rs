@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use takeback_app::{App, Faults, PromptImage, ReportRows, SnapshotRows, TurnProgress, TurnRecord, WriteLock};
+use takeback_checks::inspector::{self, project_to_check};
 use takeback_error::Result;
 use takeback_proto::{
     ApiError, EventKind, Progress as StepStatus, Sha, Topic,
@@ -21,12 +22,11 @@ use tokio::{
 use crate::{
     checks::{
         browser_storage::Code,
-        drift, imported,
+        drift, imported, journeys,
         verdict::{self, Verdict},
     },
     conversation::Conversation,
     error::AgentError,
-    inspector::{self, project_to_check},
     meter::TurnMeter,
     request::Request,
     resume,
@@ -112,13 +112,17 @@ impl Work<'_> {
                 let Some((checkpoint, checks, report)) = last_working else {
                     return Ok(Ending::Rejected(repair_error));
                 };
-                self.lock.run(move |writer| writer.rewind(&checkpoint)).await?;
+                changes =
+                    self.lock.run(move |writer| writer.rewind(&checkpoint).map(|()| checkpoint)).await?;
                 (record.turn.checks, record.report) = (checks, report);
                 let message =
                     "The repair broke the app, so the turn is kept as it was before the repair.".into();
                 self.tell(EventKind::Notice { message }).await;
             }
             break;
+        }
+        if let Some(message) = journeys::notice_of_edits(&self.slot.app, &changes).await? {
+            self.tell(EventKind::Notice { message }).await;
         }
         if let Some(ApiError { message, .. }) = repair_error {
             self.tell(EventKind::Notice { message: format!("The repair did not finish. {message}") }).await;
@@ -170,14 +174,19 @@ impl Work<'_> {
         if !self.slot.runner.config.checks {
             return Ok(Faults::new());
         }
-        let (mut faults, data) =
-            drift::after(app, &self.sandbox.guest, self.scratch, Code::BeforeTurn, self.faults_of_code(base))
-                .await?;
+        let (guest, known) = (&self.sandbox.guest, self.known_faults(base).await?);
+        let unless_known = async { if known.is_some() { Ok(None) } else { self.inspect().await.map(Some) } };
+        let (report, data) = drift::after(app, guest, self.scratch, Code::BeforeTurn, unless_known).await?;
+        let mut faults = known.unwrap_or_default();
+        if let Some(mut report) = report {
+            journeys::check(app, guest, self.scratch, &mut report).await;
+            faults = self.store_report(base, &report).await?;
+        }
         drift::note(&mut faults, data);
         Ok(faults)
     }
 
-    async fn faults_of_code(&self, base: Sha) -> Result<Faults> {
+    async fn known_faults(&self, base: Sha) -> Result<Option<Faults>> {
         let app = &self.slot.app;
         let known = match app.version(base)?.kind {
             // Data can break an app without making a version, so a report is only good for code alone.
@@ -185,11 +194,14 @@ impl Work<'_> {
             VersionKind::Template => Some(verdict::no_faults()),
             _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
         };
-        if let Some(faults) = known {
+        if known.is_some() {
             inspector::warm(&self.sandbox.guest, &project_to_check(app).await).await;
-            return Ok(faults);
         }
-        let report = verdict::to_keep(&self.inspect().await?);
+        Ok(known)
+    }
+
+    async fn store_report(&self, base: Sha, report: &Report) -> Result<Faults> {
+        let report = verdict::to_keep(report);
         // The maker, or an agent that needs no model, may have changed files during the check.
         let is_of_base = self.changes().await?.is_empty();
         let Some(report) = report.filter(|_| is_of_base) else { return Ok(Faults::new()) };
@@ -219,6 +231,7 @@ impl Work<'_> {
                 drift::after(&self.slot.app, &self.sandbox.guest, self.scratch, Code::OfTurn, self.inspect())
                     .await?;
             report.checks.extend(data.map(|outcome| (CheckKind::Data, outcome)));
+            journeys::check(&self.slot.app, &self.sandbox.guest, self.scratch, &mut report).await;
             report
         } else {
             verdict::all_skipped("Checks are turned off on this server.")

@@ -35,6 +35,7 @@ pub use self::{
             end_version_runs, find_version_run, start_version_run, version_run_with_key, version_runs,
         },
         run::VersionRun,
+        sandbox::VersionSandbox,
     },
     zip::write_zip,
 };

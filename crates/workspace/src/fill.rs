@@ -33,6 +33,12 @@ pub fn files_of(
     Ok(files)
 }
 
+pub fn template_files(owner: &dyn Owner, template: &Template) -> Result<BTreeMap<RelPath, Entry>> {
+    // The pack is dropped unfinished: only the hashes of the template's files are needed.
+    let changes = template.store(&mut owner.history().objects().writer())?;
+    Ok(changes.into_iter().filter_map(|change| Some((change.path, change.new?))).collect())
+}
+
 /// Turns the template's files into `files`. Returns whether they need other packages than the template's.
 pub fn replace_template(
     owner: &dyn Owner,
@@ -40,17 +46,27 @@ pub fn replace_template(
     disk: &Files,
     files: BTreeMap<RelPath, Entry>,
 ) -> Result<bool> {
-    // The pack is dropped unfinished: only the hashes of the template's files are needed.
-    let template = template.store(&mut owner.history().objects().writer())?;
-    let paths = files.into_iter().map(|(path, entry)| (path, Some(entry))).collect();
-    let steps = Snapshot::of_changes(&template).changes_to(&Snapshot { paths });
+    replace_files(owner, disk, template_files(owner, template)?, files)
+}
+
+/// Returns whether the new files need other packages than the old.
+pub fn replace_files(
+    owner: &dyn Owner,
+    disk: &Files,
+    old: BTreeMap<RelPath, Entry>,
+    new: BTreeMap<RelPath, Entry>,
+) -> Result<bool> {
+    let [old, new] = [old, new].map(|files| Snapshot {
+        paths: files.into_iter().map(|(path, entry)| (path, Some(entry))).collect(),
+    });
+    let steps = old.changes_to(&new);
     if !steps.is_empty() {
         stage_changes(owner, disk, &steps)?.swap().map_err(Error::files)?;
     }
     Ok(changes_packages(&steps))
 }
 
-/// Puts these snapshots into a new scratch sandbox.
+/// Puts these snapshots into a scratch sandbox that has no files of theirs yet.
 pub fn fill_data(owner: &dyn Owner, sandbox: &AppSandbox, stores: &Stores) -> Result<()> {
     drivers().iter().try_for_each(|driver| driver.fill(owner, sandbox, stores[driver.store()]))
 }

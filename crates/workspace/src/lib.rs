@@ -45,7 +45,7 @@ pub use self::{
     },
     disk::{GuestDisk, changes_packages, stage_changes},
     error::{no_snapshot, postgres},
-    fill::{files_of, fill_data, replace_template},
+    fill::{files_of, fill_data, replace_files, replace_template, template_files},
     fuzzing::{compare_browser_snapshots, describe_snapshot, read_dump},
     generated::{Editing, GeneratedFiles},
     moves::{CodeMove, FinishedMove, IgnoreRules},

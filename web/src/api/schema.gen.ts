@@ -214,6 +214,25 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/bisect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the app's latest bisect. A restart of the server forgets it */
+        get: operations["get_bisect"];
+        put?: never;
+        /** Find the version at which steps or a journey stopped passing. Each version runs in a throwaway sandbox, on its own data */
+        post: operations["start_bisect"];
+        /** Cancel the app's bisect */
+        delete: operations["cancel_bisect"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/browser": {
         parameters: {
             query?: never;
@@ -725,6 +744,40 @@ export interface paths {
         };
         /** Read the stack and the tree of versions */
         get: operations["history"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/journeys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List head's journeys, with how each went in the latest versions */
+        get: operations["list_journeys"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/journeys/playwright": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download head's journeys as Playwright tests, in a zip to unpack into a clone */
+        get: operations["export_journeys"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2374,6 +2427,22 @@ export interface components {
             /** @description The app had a site. After a restore, the site stays offline until a release is made live. */
             was_published: boolean;
         };
+        Bisect: {
+            broken_by?: components["schemas"]["Sha"] | null;
+            /** @description What came of it, for the maker. Empty while it runs. */
+            message: string;
+            /** @description In the order in which they were made. The first is of head. */
+            runs: components["schemas"]["BisectRun"][];
+            status: components["schemas"]["BisectStatus"];
+        };
+        BisectRun: {
+            failure?: components["schemas"]["StepFailure"] | null;
+            /** @description The page at the end, as a JPEG in base64. Only `broken_by` and its parent keep theirs. */
+            picture?: string | null;
+            sha: components["schemas"]["Sha"];
+        };
+        /** @enum {string} */
+        BisectStatus: "running" | "done" | "failed";
         BrowserStatus: {
             /** @description Whether the agent has a page open. Never while the app sleeps. */
             open: boolean;
@@ -2441,7 +2510,7 @@ export interface components {
             detail: string;
             /** @description The first few findings, new ones first. */
             findings?: components["schemas"]["CheckFinding"][];
-            /** @description `types`, `build`, `render` or `imports`. */
+            /** @description `types`, `build`, `render`, `imports`, `data` or `journeys`. The last two are there only if the app has any. */
             name: string;
             status: components["schemas"]["CheckStatus"];
         };
@@ -2810,6 +2879,40 @@ export interface components {
             /** @description The invitations that can still be used, newest first. */
             invites: components["schemas"]["Invite"][];
         };
+        JourneyMark: {
+            passed: boolean;
+            sha: components["schemas"]["Sha"];
+        };
+        /** @description One action or one expectation. Controls and fields go by their accessible names. */
+        JourneyStep: {
+            /** @description Go on as `visitor`, or as the ROLE that journeys/as-ROLE.json signs in */
+            as?: string | null;
+            /** @description A list. `with` is the option */
+            choose?: string | null;
+            /** @description A field. `with` is its text */
+            fill?: string | null;
+            /** @description Text in the same row or card, where several controls have one name */
+            in?: string | null;
+            /** @description A key, such as Enter */
+            key?: string | null;
+            /** @description Nothing has thrown or answered 5xx since the page loaded */
+            no_errors?: boolean | null;
+            /** @description Text that must not show */
+            not_see?: string | null;
+            /** @description A path to load, such as /classes */
+            open?: string | null;
+            /** @description A button, link, checkbox or tab */
+            press?: string | null;
+            reload?: boolean | null;
+            /** @description Text that must show */
+            see?: string | null;
+            /** @description A control that asks for a file. `with` is the file's path in the app */
+            upload?: string | null;
+            with?: string | null;
+        };
+        Journeys: {
+            journeys: components["schemas"]["ListedJourney"][];
+        };
         Ledger: {
             /** @description Oldest first. */
             entries: components["schemas"]["LedgerEntry"][];
@@ -2840,6 +2943,10 @@ export interface components {
             access: components["schemas"]["Access"];
             /** @description The label of the user whose app it is. */
             maker: string;
+        };
+        ListedJourney: components["schemas"]["SavedJourney"] & {
+            /** @description How it went in the latest versions on the way to head, oldest first. A version that did not replay it has no mark. */
+            marks: components["schemas"]["JourneyMark"][];
         };
         LiveSandbox: {
             app: components["schemas"]["AppId"];
@@ -3022,6 +3129,12 @@ export interface components {
             prompt?: string | null;
             /** @description Plays the first step of the recorded tour, which needs no model. It cannot be combined with `prompt`. */
             tour?: boolean;
+        };
+        /** @description Give one of the two. */
+        NewBisect: {
+            /** @description The file name of one of head's journeys. */
+            journey?: string | null;
+            steps?: components["schemas"]["JourneyStep"][] | null;
         };
         NewDatabase: {
             provider?: components["schemas"]["DatabaseProvider"] | null;
@@ -3456,6 +3569,15 @@ export interface components {
         };
         /** @enum {string} */
         SandboxPurpose: "preview" | "published" | "run";
+        /** @description A journey's file, as it was read. */
+        SavedJourney: {
+            /** @description Such as `journeys/book.json`. */
+            file: string;
+            name: string;
+            /** @description Why the file is no journey. It then has no steps. */
+            problem?: string | null;
+            steps: components["schemas"]["JourneyStep"][];
+        };
         SavedVersion: {
             created: boolean;
             left_out: components["schemas"]["LeftOut"][];
@@ -3627,6 +3749,14 @@ export interface components {
             new: string;
             old?: string | null;
             path: string;
+        };
+        StepFailure: {
+            /** @description The page's errors and outline, and the end of the server's log, for the agent. */
+            detail: string;
+            /** @description Counted from 1. It is 0 if the app did not start. */
+            step: number;
+            /** @description The step and what went wrong, for the maker. */
+            summary: string;
         };
         /** @enum {string} */
         StepKind: "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "other";
@@ -4461,6 +4591,116 @@ export interface operations {
                 };
                 content: {
                     "application/gzip": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    get_bisect: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bisect"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    start_bisect: {
+        parameters: {
+            query?: {
+                /** @description Reply once it has finished. It goes on if the connection closes. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBisect"];
+            };
+        };
+        responses: {
+            /** @description It has finished */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bisect"];
+                };
+            };
+            /** @description It has begun */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bisect"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    cancel_bisect: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bisect"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -5846,6 +6086,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["History"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_journeys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Journeys"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    export_journeys: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": unknown;
                 };
             };
             /** @description An error, with its cause and the next step */

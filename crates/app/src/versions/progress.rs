@@ -27,6 +27,10 @@ impl TurnProgress {
         self.files.is_empty() && self.data.is_none()
     }
 
+    pub fn files(&self) -> &[Change] {
+        &self.files
+    }
+
     pub fn touches(&self, file: &str) -> bool {
         self.files.iter().any(|change| change.path.as_bytes() == file.as_bytes())
     }

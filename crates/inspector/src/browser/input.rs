@@ -1,12 +1,15 @@
 //! Clicking and typing, with the events that a person's mouse and keyboard cause.
 
+use std::path::Path;
+
 use serde::de::DeserializeOwned;
 
 use super::cdp::commands::{
     CallArgument, CallFunctionOn, DispatchKeyEvent, DispatchMouseEvent, InsertText, KeyEventType,
-    MouseButton, MouseEventType, ResolveNode,
+    MouseButton, MouseEventType, ResolveNode, SetFileInputFiles,
 };
 use super::page::{Page, returned};
+use super::quiet::Patience;
 use crate::error::{Error, Result};
 
 /// Each key's name and its legacy key code, which Chromium's built-in key handling needs.
@@ -50,6 +53,17 @@ impl Page {
         Ok(())
     }
 
+    /// Answers the file chooser that `ask` makes the page open.
+    pub async fn upload(&self, file: &Path, ask: impl Future<Output = Result<()>>) -> Result<()> {
+        self.log().file_input = None;
+        ask.await?;
+        let mut waiting = self.waiting(Patience::ALL);
+        while self.log().file_input.is_none() && waiting.may_change().await? {}
+        let input = self.log().file_input.take().ok_or(Error::unable("It does not ask for a file."))?;
+        let files = vec![file.to_string_lossy().into()];
+        self.session.call(SetFileInputFiles { files, backend_node_id: input }).await.map(drop)
+    }
+
     pub async fn press(&self, keys: &str) -> Result<()> {
         let down = key_down(keys).ok_or_else(|| {
             let names = KEYS.map(|(name, _)| name).join(", ");
@@ -64,8 +78,7 @@ impl Page {
 
     /// Calls a script that takes the node and `text`, and answers with `{Ok}` or `{Err}`.
     async fn on_node<T: DeserializeOwned>(&self, node: u64, script: &str, text: &str) -> Result<T> {
-        let unable =
-            |why: &str| Error::unable(format!("Ref {node} {why}. Read the page to see it as it is now."));
+        let unable = |why: &str| Error::Element { node, why: why.into() };
         let object = match self.session.call(ResolveNode { backend_node_id: node }).await {
             Err(Error::Refused(_)) => None,
             resolved => resolved?.object.object_id,

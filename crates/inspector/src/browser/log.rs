@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use regex::Regex;
 use serde_json::Value;
@@ -15,6 +16,9 @@ const MAX_ENTRIES: usize = 200;
 const MAX_TEXT: usize = 1_000;
 const MAX_SITES: usize = 10;
 const MAX_FRAMES: usize = 30;
+/// How long to wait for the app's server, which may hold a request open on purpose.
+const OWN_DATA_TIMEOUT: Duration = Duration::from_secs(10);
+const OTHER_DATA_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Log {
@@ -28,6 +32,8 @@ pub struct Log {
     pub unreachable: BTreeSet<String>,
     /// URLs that we are about to fetch through the page, which should not be logged as its own requests.
     pub own_requests: Vec<String>,
+    /// The input whose file chooser was opened last.
+    pub file_input: Option<u64>,
     /// The requests under way, by id.
     loading: HashMap<String, Request>,
 }
@@ -37,8 +43,8 @@ struct Request {
     document: String,
     /// The request is for the app's document, or for one of its own scripts.
     is_code: bool,
-    /// The response has begun. Its end is no guide, because a stream never ends.
-    is_answered: bool,
+    /// How much longer it is waited for. The wait ends as the response begins, because a stream never ends.
+    patience: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +66,8 @@ pub enum Kind {
         url: String,
         status: Option<u16>,
     },
+    /// The app's server answered another request with 5xx.
+    FailedRoute,
     Error,
     Warning,
     Info,
@@ -79,10 +87,10 @@ impl Log {
         self.loading.values().any(|request| request.is_code)
     }
 
-    /// Whether the page is waiting for one of the app's server routes.
-    pub fn is_loading_data(&self) -> bool {
-        let routes = app_url() + "api/";
-        self.loading.values().any(|request| !request.is_answered && request.url.starts_with(&routes))
+    /// Whether the page is waiting for data. Each request that it waits for uses up `time` of its limit.
+    pub fn waits_for_data(&mut self, time: Duration) -> bool {
+        let unanswered = self.loading.values_mut().filter(|request| !request.patience.is_zero());
+        unanswered.map(|request| request.patience = request.patience.saturating_sub(time)).count() > 0
     }
 
     pub fn record(&mut self, event: Event, main_frame: &str) {
@@ -103,15 +111,17 @@ impl Log {
                     // A worker's script has no loader. It is skipped, because only the worker is told when it has loaded.
                     let is_code =
                         (is_document || r#type == Some(ResourceType::Script)) && url.starts_with(&app_url());
-                    self.loading.insert(
-                        request_id,
-                        Request { url, document: loader_id, is_code, is_answered: false },
-                    );
+                    let patience = match r#type == Some(ResourceType::Fetch) {
+                        true if url.starts_with(&app_url()) => OWN_DATA_TIMEOUT,
+                        true => OTHER_DATA_TIMEOUT,
+                        false => Duration::ZERO,
+                    };
+                    self.loading.insert(request_id, Request { url, document: loader_id, is_code, patience });
                 }
             }
             Event::ResponseReceived { request_id, response } => {
                 if let Some(request) = self.loading.get_mut(&request_id) {
-                    request.is_answered = true;
+                    request.patience = Duration::ZERO;
                 }
                 if let status @ 400.. = response.status {
                     self.fail(&request_id, Some(status), &format!("status {status}"));
@@ -132,6 +142,7 @@ impl Log {
                 self.loading.retain(|_, request| request.document == self.document);
             }
             Event::NavigatedWithinDocument { frame_id, url } if frame_id == main_frame => self.url = url,
+            Event::FileChooserOpened { backend_node_id } => self.file_input = backend_node_id,
             Event::DialogOpening { message } => {
                 self.push(Kind::Warning, &format!("Accepted a dialog: {message}"), Vec::new());
             }
@@ -150,11 +161,12 @@ impl Log {
             self.unreachable.extend(url.split('/').nth(2).map(|site| clip(site, 100)));
         }
         if !url.ends_with("/favicon.ico") {
-            self.push(
-                if is_code { Kind::FailedModule { url, status } } else { Kind::Error },
-                &text,
-                Vec::new(),
-            );
+            let kind = match status {
+                _ if is_code => Kind::FailedModule { url, status },
+                Some(500..) if url.starts_with(&app_url()) => Kind::FailedRoute,
+                _ => Kind::Error,
+            };
+            self.push(kind, &text, Vec::new());
         }
     }
 

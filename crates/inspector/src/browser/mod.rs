@@ -1,11 +1,14 @@
 //! Headless Chromium, driven over its DevTools protocol.
 
 mod cdp;
+mod console;
+mod find;
 mod input;
 mod launch;
 mod log;
 mod outline;
 mod page;
+mod quiet;
 pub mod screen;
 mod settle;
 mod sources;
@@ -15,10 +18,13 @@ mod tab;
 use takeback_proto::guest::layout::DEV_PORT;
 
 pub use self::cdp::commands::ImageFormat;
+pub use self::find::{Found, Roles};
 pub use self::launch::Browser;
 pub use self::log::{Entry, Kind};
 pub use self::page::{Page, Viewport};
+pub use self::quiet::Patience;
 pub use self::sources::{LocatedEntry, Sources, ViteError};
+pub use self::storage::{Identity, People};
 pub use self::tab::Tab;
 
 /// The app's address in the sandbox, ending in a slash.

@@ -9,9 +9,9 @@ use takeback_proto::scratch::USER_AGENT_MARK;
 
 use super::cdp::Session;
 use super::cdp::commands::{
-    CloseTarget, Command, CreateBrowserContext, CreateTarget, DisposeBrowserContext, EnableInspector,
-    EnableNetwork, EnablePage, EnableRuntime, Evaluate, FulfillRequest, GetVersion, HandleDialog, Header,
-    Navigate, SetDeviceMetrics, SetFocusEmulation, SetUserAgent,
+    AddScriptToNewDocuments, CloseTarget, Command, CreateBrowserContext, CreateTarget, DisposeBrowserContext,
+    EnableInspector, EnableNetwork, EnablePage, EnableRuntime, Evaluate, FulfillRequest, GetVersion,
+    HandleDialog, Header, InterceptFileChooser, Navigate, SetDeviceMetrics, SetFocusEmulation, SetUserAgent,
 };
 use super::cdp::events::Event;
 use super::cdp::types::ScriptResult;
@@ -108,6 +108,8 @@ impl Page {
         session.send(EnableRuntime {});
         session.send(EnableNetwork {});
         session.send(SetFocusEmulation { enabled: true });
+        session.send(InterceptFileChooser { enabled: true });
+        session.send(AddScriptToNewDocuments { source: include_str!("scripts/activity.js").into() });
         let log = page.log.clone();
         tokio::spawn(async move {
             while let Some(event) = events.recv().await {

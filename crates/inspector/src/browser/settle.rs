@@ -11,10 +11,12 @@ use super::{Page, ViteError};
 use crate::clock;
 use crate::error::{Error, Result};
 
+const OPEN_ATTEMPTS: u32 = 60;
+const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(200);
 const MAX_SCREENSHOT_TRIES: usize = 3;
 /// How long a page that has all its code may stay blank.
 const BLANK_TIMEOUT: Duration = Duration::from_secs(5);
-/// How long to wait for the app's server routes. A route may hold a request open on purpose.
+/// A page that polls its server always has a request under way.
 const DATA_TIMEOUT: Duration = Duration::from_secs(10);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(45);
 
@@ -26,6 +28,22 @@ pub struct PageState {
 }
 
 impl Page {
+    /// Loads a page and its data. The dev server may be starting: the app is new, or its packages have just changed.
+    pub async fn open(&self, url: &str) -> Result<()> {
+        // Going to where the page is already would load nothing, if the address has a fragment.
+        if url.contains('#') {
+            self.navigate("about:blank").await?;
+        }
+        for _ in 0..OPEN_ATTEMPTS {
+            match self.navigate(url).await {
+                Err(Error::NoDevServer) => clock::sleep(BETWEEN_ATTEMPTS).await,
+                Err(error) => return Err(error),
+                Ok(()) => return self.settle().await.map(drop),
+            }
+        }
+        Err(Error::NoDevServer)
+    }
+
     /// Waits until the page's code and data have loaded, and it shows something, has failed, or has stayed
     /// blank for too long.
     pub async fn settle(&self) -> Result<PageState> {
@@ -35,7 +53,7 @@ impl Page {
                 let state = self.state().await?;
                 if !state.parsed || self.log().is_loading_code() {
                     blank_for = Duration::ZERO;
-                } else if self.log().is_loading_data() && waited_for_data < DATA_TIMEOUT {
+                } else if waited_for_data < DATA_TIMEOUT && self.log().waits_for_data(POLL) {
                     (blank_for, waited_for_data) = (Duration::ZERO, waited_for_data + POLL);
                 } else if state.visible || self.is_broken(&state) || blank_for >= BLANK_TIMEOUT {
                     return Ok(state);

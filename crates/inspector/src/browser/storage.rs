@@ -1,11 +1,14 @@
 //! Reading and replacing the app's storage, with the code that previews use for it.
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use takeback_proto::inspect::Capture;
 
-use super::cdp::commands::{AddScriptToNewDocuments, DisableFetch, EnableFetch, RequestPattern};
+use super::cdp::commands::{
+    AddScriptToNewDocuments, ClearCookies, DisableFetch, EnableFetch, GetCookies, RequestPattern, SetCookies,
+};
 use super::page::POLL;
 use super::{Page, app_url};
 use crate::clock;
@@ -14,7 +17,44 @@ use crate::error::{Error, Result};
 /// `web/src/injected/inspector`, which the binary embeds. It defines `takeback`.
 pub static SCRIPT: OnceLock<&str> = OnceLock::new();
 
+/// All that a browser holds of whoever uses the app in it.
+pub struct Identity {
+    cookies: Vec<Value>,
+    storage: String,
+}
+
+/// Who is using a page, and what the browser held for each of those who used it before.
+#[derive(Default)]
+pub struct People {
+    /// `None` is the visitor.
+    pub current: Option<String>,
+    pub others: HashMap<String, Identity>,
+}
+
+impl Identity {
+    pub fn nobody() -> Self {
+        Self { cookies: Vec::new(), storage: r#"{"local":{},"session":{},"databases":[]}"#.into() }
+    }
+}
+
 impl Page {
+    pub async fn identity(&self) -> Result<Identity> {
+        let cookies = self.session.call(GetCookies {}).await?.cookies;
+        match self.capture_storage().await? {
+            Capture::Image(storage) => Ok(Identity { cookies, storage }),
+            Capture::Problem(why) => {
+                Err(Error::unable(format!("The browser's storage can't be put aside: {why}")))
+            }
+        }
+    }
+
+    /// Afterwards the page is blank, at the app's origin.
+    pub async fn set_identity(&self, Identity { cookies, storage }: &Identity) -> Result<()> {
+        self.restore_storage(storage).await?;
+        self.session.call(ClearCookies {}).await?;
+        self.session.call(SetCookies { cookies: cookies.clone() }).await.map(drop)
+    }
+
     /// Replaces the app's storage. Afterwards the page is blank, at the app's origin.
     pub async fn restore_storage(&self, image: &str) -> Result<()> {
         self.enter_origin().await?;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use takeback_proto::inspect::Capture;
-use tokio::sync::{Mutex, MutexGuard, watch};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
 
-use super::{Browser, Page, Viewport, app_url};
+use super::{Browser, Page, People, Viewport, app_url};
 use crate::error::Result;
 use crate::on_demand::{Lease, OnDemand};
 
@@ -22,6 +22,7 @@ struct Profile {
     pending_storage: Option<String>,
     /// Whether the page has been used since its storage was last captured.
     was_used: bool,
+    people: People,
 }
 
 /// Exclusive use of the agent's page.
@@ -30,7 +31,7 @@ pub struct Visit<'a> {
     /// The page was opened just now, and is blank.
     pub is_new: bool,
     _browser: Lease<Browser>,
-    _profile: MutexGuard<'a, Profile>,
+    pub people: MappedMutexGuard<'a, People>,
 }
 
 impl Tab {
@@ -57,14 +58,19 @@ impl Tab {
         if is_new {
             self.page.send_replace(Some(page.clone()));
         }
-        Ok(Visit { page, is_new, _browser: browser, _profile: profile })
+        Ok(Visit {
+            page,
+            is_new,
+            _browser: browser,
+            people: MutexGuard::map(profile, |profile| &mut profile.people),
+        })
     }
 
     /// Replaces the app's storage. It takes effect at the next visit, so a turn that needs no browser starts
     /// none.
     pub async fn set_storage(&self, image: String) {
         let mut profile = self.profile.lock().await;
-        profile.pending_storage = Some(image);
+        (profile.pending_storage, profile.people) = (Some(image), People::default());
         self.close();
     }
 

@@ -70,7 +70,7 @@ impl Checks {
             (CheckKind::Render, render),
             (CheckKind::Imports, imports),
         ];
-        Report { checks: checks.into(), thumbnail, page_shows }
+        Report { checks: checks.into(), thumbnail, page_shows, ..Report::default() }
     }
 
     pub async fn drift(&self, request: &DriftRequest) -> DriftReport {

@@ -12,7 +12,9 @@ use url::Url;
 
 use super::findings::{Findings, Problem, place};
 use super::pages::other_pages;
-use crate::browser::{Browser, Entry, ImageFormat, Kind, LocatedEntry, Page, Sources, Viewport, app_url};
+use crate::browser::{
+    Browser, Entry, ImageFormat, Kind, LocatedEntry, Page, Patience, Sources, Viewport, app_url,
+};
 use crate::error::{Error, Result};
 use crate::on_demand::{Lease, OnDemand};
 use crate::text::first_line;
@@ -162,13 +164,14 @@ async fn load(page: &Page, path: &str) -> Result<(Rendered, Staleness)> {
         state = page.settle().await?;
     }
     if state.visible && state.overlay.is_none() {
-        thumbnail = tokio::join!(page.screenshot(ImageFormat::Webp), clock::sleep(GRACE))
-            .0
-            .map(Some)
-            .or_else(|error| match error {
-                Error::Unable(_) => Ok(None),
-                error => Err(error),
-            })?;
+        let picture = async {
+            page.until_quiet(Patience::REACTION).await?;
+            page.screenshot(ImageFormat::Webp).await
+        };
+        thumbnail = tokio::join!(picture, clock::sleep(GRACE)).0.map(Some).or_else(|error| match error {
+            Error::Unable(_) => Ok(None),
+            error => Err(error),
+        })?;
         state = page.settle().await?;
     }
     let mut errors: Vec<_> = page.log().entries.iter().filter(|it| it.breaks_the_page()).cloned().collect();

@@ -2,6 +2,7 @@
 
 mod browse;
 mod engine;
+mod steps;
 mod tools;
 mod versions;
 
@@ -17,11 +18,12 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use self::tools::Call;
-use crate::browser::Tab;
+use crate::browser::{Entry, Kind, Page, Tab};
 use crate::error::Result;
 
 /// The most characters in one answer.
 const MAX_OUTPUT: usize = 20_000;
+const MAX_NEW_ERRORS: usize = 5;
 
 pub struct Server {
     tab: Arc<Tab>,
@@ -63,6 +65,14 @@ impl ServerHandler for Server {
         let failure = |error: crate::error::Error| CallToolResult::error(vec![text(&error.to_string())]);
         Ok(outcome.map_or_else(failure, CallToolResult::success).into())
     }
+}
+
+/// The errors and warnings that the agent has not yet been told of.
+async fn new_in_console(page: &Page) -> Option<String> {
+    let entries = page
+        .report_console(|entry: &Entry| !entry.is_reported && entry.kind != Kind::Info, MAX_NEW_ERRORS)
+        .await;
+    (!entries.is_empty()).then(|| format!("New in the console:\n{entries}"))
 }
 
 fn text(text: &str) -> ContentBlock {

@@ -3,6 +3,7 @@
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use takeback_proto::api::JourneyStep;
 use takeback_proto::tools::{ToolCall, ToolSpec};
 
 use crate::error::{Error, Result};
@@ -21,6 +22,13 @@ pub enum BrowserCall {
     Navigate {
         /// A path in the app, such as /settings, or a full http(s) URL. Default: /
         url: Option<String>,
+    },
+    /// Use the app by its labels, many steps in one call, and get what changed. Each step has one action.
+    #[schemars(title = "Try the app")]
+    RunSteps {
+        steps: Vec<JourneyStep>,
+        /// If all pass, keep them as a journey of this name, such as "Book a class".
+        save_as: Option<String>,
     },
     /// Get the page's outline: its text and controls, each with a [ref] for click and type.
     #[schemars(title = "Read the page")]
@@ -77,6 +85,17 @@ pub enum VersionsCall {
     /// Read a file as it was in a version.
     #[schemars(title = "Read an old file")]
     ReadOldFile { version: String, path: String, from_line: Option<usize> },
+}
+
+impl BrowserCall {
+    pub fn opens_a_page(&self) -> bool {
+        match self {
+            Self::RunSteps { steps, .. } => {
+                steps.first().is_some_and(|step| step.open.is_some() || step.role.is_some())
+            }
+            call => matches!(call, Self::Navigate { .. }),
+        }
+    }
 }
 
 impl Call {

@@ -9,7 +9,7 @@ mod effect;
 mod exchange;
 mod files;
 mod history;
-
+mod journey;
 mod overview;
 mod people;
 mod run;
@@ -30,7 +30,7 @@ pub use effect::*;
 pub use exchange::*;
 pub use files::*;
 pub use history::*;
-
+pub use journey::*;
 pub use overview::*;
 pub use people::*;
 pub use run::*;

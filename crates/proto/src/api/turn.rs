@@ -73,7 +73,7 @@ pub enum TurnMode {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Check {
-    /// `types`, `build`, `render` or `imports`.
+    /// `types`, `build`, `render`, `imports`, `data` or `journeys`. The last two are there only if the app has any.
     pub name: String,
     pub status: CheckStatus,
     /// What the check found, or why it was skipped, for the maker. Empty for a pass.

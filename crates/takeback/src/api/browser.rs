@@ -6,6 +6,7 @@ use http::{
     header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS},
 };
 use takeback_api::{Allow, AppPath, Path, Problem, ThisApp, routes};
+use takeback_checks::inspector;
 use takeback_proto::{api::BrowserStatus, inspect::SCREEN_CONTENT_TYPE};
 use takeback_turn as turn;
 
@@ -26,13 +27,13 @@ pub fn routes() -> Routes {
 /// Whether the agent has a page open in its browser, without waking the app
 #[utoipa::path(get, path = "/apps/{id}/browser", tag = "sandbox", params(AppPath), responses((status = OK, body = BrowserStatus)))]
 async fn browser(ThisApp(app): ThisApp) -> Json<BrowserStatus> {
-    Json(turn::browser_status(&app).await)
+    Json(inspector::browser_status(&app).await)
 }
 
 /// Watch the agent's page as JPEG frames, for an `img` element, without waking the app
 #[utoipa::path(get, path = "/apps/{id}/browser/screen", tag = "sandbox", params(AppPath), responses((status = OK, content_type = "multipart/x-mixed-replace")))]
 async fn screen(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
-    let frames = Body::from_stream(turn::browser_screen(&app).await?);
+    let frames = Body::from_stream(inspector::browser_screen(&app).await?);
     Ok((NO_EXECUTION, [(CONTENT_TYPE, SCREEN_CONTENT_TYPE), (CACHE_CONTROL, "no-store")], frames))
 }
 

@@ -17,6 +17,7 @@ mod files;
 mod folders;
 mod git;
 mod history;
+mod journeys;
 mod ledger;
 mod members;
 mod overview;
@@ -73,6 +74,7 @@ fn routes() -> Routes {
         publishing::routes(),
         timeline::routes(),
         runs::routes(),
+        journeys::routes(),
         backup::routes(),
         addresses::routes(),
         sandbox::routes(),

@@ -12,6 +12,7 @@ mod exact;
 mod exchange;
 mod inspector;
 mod installed;
+mod journeys;
 mod lifecycle;
 mod memory;
 mod operating;

@@ -17,6 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["workspace", "containers"],
     &["app"],
     &["workbench"],
+    &["checks"],
     &["turn", "accounts", "publish"],
     &["transfer", "api"],
     &["services", "proxy"],

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use reqwest::Method;
 use serde_json::json;
 
-use super::{STATIC_SERVER, Server, eventually};
+use super::Server;
 
 /// The rows make the database large enough to be parked.
 const CREATE: &str =
@@ -22,9 +22,10 @@ const READ: &str =
 pub async fn kill_during_merges(server: &mut Server, kills: usize, seed: u64) -> usize {
     let app = server.new_app().await;
     // Nothing here looks at the page, and Vite's start would be most of the work after each kill.
-    app.sh(&format!("cat >serve.cjs <<'END'\n{STATIC_SERVER}END")).await;
-    app.call(Method::PUT, "/run-settings", json!({ "dev_command": "node serve.cjs $PORT" })).await.ok();
-    eventually("it serves", async || (app.get("").await["preview"]["status"] == "ready").then_some(())).await;
+    app.call(Method::PUT, "/run-settings", json!({ "dev_command": "touch /tmp/started; sleep infinity" }))
+        .await
+        .ok();
+    app.sh("until [ -e /tmp/started ]; do sleep 0.1; done").await;
     app.act("/database").await;
     app.sh("mkdir /data/rows").await;
     app.turn(&server.model, "create", CREATE).await;

@@ -36,7 +36,6 @@ pub const TOKEN: &str = "owner-token";
 pub const MODEL_KEY: &str = "dummy-model-key";
 /// How long a test waits for something that should happen before it fails.
 pub const PATIENCE: Duration = Duration::from_secs(120);
-const STATIC_SERVER: &str = include_str!("static_server.cjs");
 
 /// The variables that the server inherits, which its sandboxes need. No model provider's variable is among them.
 const INHERITED: [&str; 7] = [
@@ -126,7 +125,7 @@ impl Server {
         };
         CACHE_IS_READY.get_or_init(prepare).await;
 
-        let script = format!("exec node - {DEV_PORT} <<'END'\n{STATIC_SERVER}END");
+        let script = format!("exec node - {DEV_PORT} <<'END'\n{}END", include_str!("static_server.cjs"));
         self.set(takeback_fault::DEV_SERVER_VARIABLE, script);
         self
     }

@@ -4,11 +4,10 @@
 use std::{sync::Arc, time::Duration};
 
 use takeback_app::App;
+use takeback_checks::inspector;
 use takeback_error::{Error, Result};
 use takeback_proto::inspect::{DriftReport, DriftRequest, Outcome};
 use takeback_sandbox::Guest;
-
-use crate::inspector;
 
 /// This is short, because Stop waits for the capture and the agent's page may have hung.
 const CAPTURE_TIMEOUT: Duration = Duration::from_secs(5);

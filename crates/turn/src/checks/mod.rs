@@ -3,4 +3,5 @@
 pub(crate) mod browser_storage;
 pub(crate) mod drift;
 pub(crate) mod imported;
+pub(crate) mod journeys;
 pub(crate) mod verdict;

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use takeback_app::{Faults, VersionReport};
+use takeback_checks::PASSED_JOURNEYS;
 use takeback_proto::{
     api::{Check, CheckFinding, CheckStatus},
     inspect::{CheckKind, Finding, Outcome, Report},
@@ -90,7 +91,8 @@ pub fn judge(
     let repair = (!worse.is_empty()).then(|| {
         format!(
             "This message is from Takeback's checks, not from the maker. Your changes brought the problems below. \
-             Fix their causes, keep what the maker asked for, and change nothing else.\n\
+             Fix their causes, keep what the maker asked for, and change nothing else. Edit a journey only if the \
+             maker asked for what it now trips over.\n\
              <findings>\n{worse}</findings>"
         )
     });
@@ -108,6 +110,10 @@ pub fn to_keep(report: &Report) -> Option<VersionReport> {
     };
     let mut faults: Faults = report.checks.iter().filter_map(keys).collect();
     faults.extend(report.page_shows.then(|| (PAGE_SHOWS.into(), Default::default())));
+    faults.extend(
+        (!report.passed_journeys.is_empty())
+            .then(|| (PASSED_JOURNEYS.into(), report.passed_journeys.clone())),
+    );
     let thumbnail = (report.thumbnail.as_ref())
         .and_then(|base64| BASE64_STANDARD.decode(base64).ok())
         .filter(|webp| webp.len() <= MAX_THUMBNAIL_BYTES)
@@ -130,7 +136,7 @@ fn without_colour_profile(webp: &[u8]) -> Option<Vec<u8>> {
 
 pub fn all_skipped(reason: &str) -> Report {
     let checks = CheckKind::OF_CODE.map(|kind| (kind, Outcome::Skipped { reason: reason.into() }));
-    Report { checks: checks.into(), thumbnail: None, page_shows: false }
+    Report { checks: checks.into(), ..Report::default() }
 }
 
 /// The faults of a version that passes every check.
@@ -174,6 +180,7 @@ mod tests {
             checks: CheckKind::OF_CODE.into_iter().zip(outcomes).collect(),
             thumbnail: Some(BASE64_STANDARD.encode("<html>")),
             page_shows: checks[2].split_whitespace().all(|file| file.starts_with("minor")),
+            ..Report::default()
         }
     }
 

@@ -14,6 +14,7 @@ use tokio::{io::AsyncReadExt, time::timeout};
 use super::script::{TIMEOUT, failure, run, script};
 
 pub(super) const DATABASE_COPY_PORT: u16 = 3131;
+const MAX_ANSWER_BYTES: usize = 16_000;
 /// A step may have begun this long before the server hears of it.
 const REPORT_DELAY: Duration = Duration::from_millis(100);
 
@@ -32,6 +33,14 @@ impl DatabaseCopy {
             return Err(failure(&handle.stderr_tail()));
         }
         Ok(Self { process: handle, is_hosted })
+    }
+
+    pub async fn query(guest: &Guest, sql: &str) -> Result<String, String> {
+        let psql = r#"PGOPTIONS='-c statement_timeout=30s' exec psql -X -p "$PORT" -c "$SQL""#;
+        let command = database_script(psql, false).env("SQL", sql);
+        let output =
+            guest.exec(command, TIMEOUT, MAX_ANSWER_BYTES).await.map_err(|error| error.to_string())?;
+        if output.exit_code == 0 { Ok(output.stdout) } else { Err(output.stderr) }
     }
 
     /// `command_ran` says whether one of the agent's commands has finished since the last call.

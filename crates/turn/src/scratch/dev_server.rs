@@ -19,6 +19,10 @@ pub(super) async fn uses_data_folder(guest: &Guest) -> bool {
     run(guest, script(search)).await.is_ok()
 }
 
+pub(super) async fn log(guest: &Guest) -> String {
+    run(guest, script(r#"tail -c 8000 "$SCRATCH/project.log""#)).await.unwrap_or_default()
+}
+
 /// `running` is the server that was started before, if it may be kept. The code that it sees is brought up to date.
 pub(super) async fn refresh(
     guest: &Guest,

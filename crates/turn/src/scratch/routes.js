@@ -21,6 +21,7 @@ const note = (finding) => found.size < MAX_FINDINGS && !found.has(finding.key) &
 let logged = "";
 console.error = (...words) => {
   logged = describe(format(...words));
+  process.stderr.write(`${logged}\n`);
 };
 for (const event of ["unhandledRejection", "uncaughtException"]) process.on(event, (error) => console.error(error));
 

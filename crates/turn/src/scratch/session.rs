@@ -56,8 +56,7 @@ struct Parts {
 
 /// Where the dev server should send a request from the turn. The copy is up to date when this returns.
 pub async fn scratch_destination(app: &Arc<App>) -> Destination {
-    let current = app.state::<Current>().0.lock().clone();
-    let Some(scratch) = current else {
+    let Some(scratch) = Scratch::of(app) else {
         let Some(guest) = app.guest_if_running() else { return Destination::Nowhere };
         let recipe = recipe_of(app).await;
         return if keeps_data(app, &guest, &recipe).await { Destination::Nowhere } else { Destination::App };
@@ -98,6 +97,11 @@ impl Scratch {
         scratch
     }
 
+    /// That of the running turn.
+    pub fn of(app: &App) -> Option<Arc<Self>> {
+        app.state::<Current>().0.lock().clone()
+    }
+
     pub async fn end(&self, app: &App) {
         app.state::<Current>().0.lock().take();
         self.ended.cancel();
@@ -134,6 +138,38 @@ impl Scratch {
             reason: format!("The app's server side could not be checked. {error}"),
         };
         (checked, outcome.map(|outcome| app.scrubber().all(outcome.unwrap_or_else(skipped))))
+    }
+
+    /// Runs `work` on a fresh copy, which nobody uses afterwards. The error says why there is no copy.
+    pub async fn on_fresh_copy<T>(&self, app: &Arc<App>, work: impl Future<Output = T>) -> Result<T, String> {
+        let mut parts = self.parts.lock().await;
+        self.discard(&mut parts).await;
+        parts.is_for_checks = true;
+        drop(parts);
+        let done = match self.destination(app).await {
+            Destination::OnlyReads { why } => Err(why),
+            _ => Ok(work.await),
+        };
+        self.discard(&mut *self.parts.lock().await).await;
+        done
+    }
+
+    /// The end of what the copy's server has printed.
+    pub async fn server_log(&self) -> String {
+        let parts = self.parts.lock().await;
+        match (&parts.dev_server, &parts.routes) {
+            (Some(_), _) => dev_server::log(&self.guest).await,
+            (None, routes) => routes.as_ref().map(|routes| routes.process.stderr_tail()).unwrap_or_default(),
+        }
+    }
+
+    /// What `psql` prints for this SQL in the copy of the database.
+    pub async fn query(&self, app: &Arc<App>, sql: &str) -> Result<String, String> {
+        if !app.record().data.has_database {
+            return Err("The app has no database.".into());
+        }
+        self.refresh(app, &mut *self.parts.lock().await, false).await.map_err(|error| error.to_string())?;
+        DatabaseCopy::query(&self.guest, sql).await
     }
 
     async fn begin_data_check(&self, app: &Arc<App>, parts: &mut Parts) -> io::Result<()> {

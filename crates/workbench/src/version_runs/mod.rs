@@ -6,4 +6,5 @@
 
 pub(crate) mod registry;
 pub(crate) mod run;
+pub(crate) mod sandbox;
 mod serve;

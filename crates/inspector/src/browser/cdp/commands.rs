@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
 use super::types::{
-    AccessibilityTree, AttachedSession, BrowserVersion, CreatedContext, CreatedTarget, Navigation,
+    AccessibilityTree, AttachedSession, BrowserVersion, Cookies, CreatedContext, CreatedTarget, Navigation,
     ResolvedNode, Screenshot, ScriptResult,
 };
 
@@ -34,6 +35,7 @@ commands! {
     "Browser.getVersion" => GetVersion {} -> BrowserVersion;
 
     "DOM.resolveNode" => ResolveNode { backend_node_id: u64 } -> ResolvedNode;
+    "DOM.setFileInputFiles" => SetFileInputFiles { files: Vec<String>, backend_node_id: u64 } -> IgnoredAny;
 
     "Emulation.setDeviceMetricsOverride" => SetDeviceMetrics {
         width: u32,
@@ -71,7 +73,11 @@ commands! {
     "Input.insertText" => InsertText { text: String } -> IgnoredAny;
 
     "Inspector.enable" => EnableInspector {} -> IgnoredAny;
+
+    "Network.clearBrowserCookies" => ClearCookies {} -> IgnoredAny;
     "Network.enable" => EnableNetwork {} -> IgnoredAny;
+    "Network.getAllCookies" => GetCookies {} -> Cookies;
+    "Network.setCookies" => SetCookies { cookies: Vec<Value> } -> IgnoredAny;
 
     "Page.addScriptToEvaluateOnNewDocument" => AddScriptToNewDocuments { source: String } -> IgnoredAny;
     "Page.captureScreenshot" => CaptureScreenshot { format: ImageFormat, quality: u8 } -> Screenshot;
@@ -79,6 +85,7 @@ commands! {
     "Page.handleJavaScriptDialog" => HandleDialog { accept: bool } -> IgnoredAny;
     "Page.navigate" => Navigate { url: String } -> Navigation;
     "Page.screencastFrameAck" => AckScreencastFrame { session_id: i64 } -> IgnoredAny;
+    "Page.setInterceptFileChooserDialog" => InterceptFileChooser { enabled: bool } -> IgnoredAny;
     "Page.startScreencast" => StartScreencast { format: ImageFormat, quality: u8 } -> IgnoredAny;
 
     "Runtime.callFunctionOn" => CallFunctionOn {

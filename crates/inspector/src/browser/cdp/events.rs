@@ -27,6 +27,8 @@ pub enum Event {
     },
     #[serde(rename = "Network.responseReceived")]
     ResponseReceived { request_id: String, response: Response },
+    #[serde(rename = "Page.fileChooserOpened")]
+    FileChooserOpened { backend_node_id: Option<u64> },
     #[serde(rename = "Page.frameNavigated")]
     FrameNavigated { frame: Frame },
     #[serde(rename = "Page.javascriptDialogOpening")]
@@ -65,6 +67,8 @@ pub struct Response {
 pub enum ResourceType {
     Document,
     Script,
+    #[serde(alias = "XHR")]
+    Fetch,
     #[serde(other)]
     Other,
 }

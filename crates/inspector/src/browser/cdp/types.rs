@@ -34,6 +34,11 @@ pub struct Navigation {
 }
 
 #[derive(Deserialize)]
+pub struct Cookies {
+    pub cookies: Vec<Value>,
+}
+
+#[derive(Deserialize)]
 pub struct Screenshot {
     /// The image in base64.
     pub data: String,

@@ -10,15 +10,17 @@ use crate::server_without_vite;
 /// The routes other than GET that a viewer may call.
 const VIEWER_WRITES: [&str; 1] = ["POST /apps/{id}/wake"];
 /// An app's routes that a viewer may not read, because they can show secrets.
-const PRIVATE_READS: [&str; 16] = [
+const PRIVATE_READS: [&str; 18] = [
     "attachments",
     "audience",
     "backup",
+    "bisect",
     "data",
     "database",
     "domains",
     "files",
     "folders",
+    "journeys",
     "logs",
     "outbox",
     "remote",

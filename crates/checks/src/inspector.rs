@@ -14,11 +14,15 @@ use hyper_util::rt::TokioIo;
 use serde::de::DeserializeOwned;
 use takeback_app::App;
 use takeback_error::Result;
-use takeback_proto::{api::BrowserStatus, inspect, text::shorten};
+use takeback_proto::{
+    api::{BrowserStatus, SavedJourney},
+    inspect,
+    text::shorten,
+};
 use takeback_sandbox::{Guest, ServiceState};
 use tokio::time::timeout;
 
-use crate::error::TurnError;
+use crate::error::ChecksError;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(inspect::CHECK_SECONDS).saturating_add(TIMEOUT);
@@ -32,7 +36,7 @@ pub async fn browser_status(app: &App) -> BrowserStatus {
 }
 
 /// Where the checks find the app. Like the dev server, they use head's layout.
-pub(crate) async fn project_to_check(app: &Arc<App>) -> inspect::Project {
+pub async fn project_to_check(app: &Arc<App>) -> inspect::Project {
     let head = app.record().position.head;
     let layout = app.recipe(head).await.layout;
     inspect::Project { folder: layout.app, server: layout.server, is_plain: layout.is_plain }
@@ -40,14 +44,14 @@ pub(crate) async fn project_to_check(app: &Arc<App>) -> inspect::Project {
 
 /// The agent's page, as [`inspect::SCREEN_CONTENT_TYPE`]. Watching does not keep the app awake.
 pub async fn browser_screen(app: &App) -> Result<impl Stream<Item = io::Result<Bytes>> + use<>> {
-    let guest = app.guest_if_running().ok_or(TurnError::BrowserClosed)?;
+    let guest = app.guest_if_running().ok_or(ChecksError::BrowserClosed)?;
     let frames = timeout(TIMEOUT, send(&guest, Method::GET, inspect::SCREEN_PATH)).await;
-    let frames = frames.ok().and_then(Result::ok).ok_or(TurnError::BrowserClosed)?;
+    let frames = frames.ok().and_then(Result::ok).ok_or(ChecksError::BrowserClosed)?;
     Ok(frames.into_data_stream().map_err(io::Error::other))
 }
 
 /// Starts the inspector, unless it is running. Without it a turn goes on, with no browser and no checks.
-pub(crate) async fn start(guest: &Guest) -> io::Result<()> {
+pub async fn start(guest: &Guest) -> io::Result<()> {
     let service = inspect::service();
     let mut state = guest.watch_service(&service.name);
     if matches!(*state.borrow(), ServiceState::Stopped | ServiceState::Failed { .. }) {
@@ -62,12 +66,12 @@ pub(crate) async fn start(guest: &Guest) -> io::Result<()> {
 }
 
 /// Readies the browser and the builder. If that fails, the check is only slower.
-pub(crate) async fn warm(guest: &Guest, project: &inspect::Project) {
+pub async fn warm(guest: &Guest, project: &inspect::Project) {
     let Ok(project) = serde_json::to_string(project) else { return };
     timeout(TIMEOUT, send_with(guest, Method::POST, inspect::WARM_PATH, project)).await.ok();
 }
 
-pub(crate) async fn check(guest: &Guest, project: &inspect::Project) -> io::Result<inspect::Report> {
+pub async fn check(guest: &Guest, project: &inspect::Project) -> io::Result<inspect::Report> {
     start(guest).await?;
     let sent = send_with(guest, Method::POST, inspect::CHECK_PATH, serde_json::to_string(project)?);
     let report: inspect::Report = read(sent, CHECK_TIMEOUT).await?;
@@ -75,23 +79,33 @@ pub(crate) async fn check(guest: &Guest, project: &inspect::Project) -> io::Resu
     is_complete.then_some(report).ok_or_else(|| io::Error::other("it did not report each check"))
 }
 
-pub(crate) async fn drift(
-    guest: &Guest,
-    request: &inspect::DriftRequest,
-) -> io::Result<inspect::DriftReport> {
+pub async fn drift(guest: &Guest, request: &inspect::DriftRequest) -> io::Result<inspect::DriftReport> {
     start(guest).await?;
     read(send_with(guest, Method::POST, inspect::DRIFT_PATH, serde_json::to_string(request)?), CHECK_TIMEOUT)
         .await
 }
 
-pub(crate) async fn set_storage(guest: &Guest, image: String) -> io::Result<()> {
+pub async fn journeys(guest: &Guest) -> io::Result<Vec<SavedJourney>> {
+    read(send(guest, Method::GET, inspect::JOURNEYS_PATH), TIMEOUT).await
+}
+
+pub async fn replay(guest: &Guest, request: &inspect::ReplayRequest) -> inspect::Replay {
+    let replayed = async {
+        start(guest).await?;
+        let sent = send_with(guest, Method::POST, inspect::REPLAY_PATH, serde_json::to_string(request)?);
+        read(sent, Duration::from_secs(inspect::REPLAY_SECONDS) + TIMEOUT).await
+    };
+    let skipped = |error| inspect::Replay::Skipped {
+        reason: format!("The sandbox's inspector gave no report: {error}."),
+    };
+    replayed.await.unwrap_or_else(skipped)
+}
+
+pub async fn set_storage(guest: &Guest, image: String) -> io::Result<()> {
     timeout(TIMEOUT, send_with(guest, Method::PUT, inspect::STORAGE_PATH, image)).await?.map(drop)
 }
 
-pub(crate) async fn capture_storage(
-    guest: &Guest,
-    time_limit: Duration,
-) -> io::Result<Option<inspect::Capture>> {
+pub async fn capture_storage(guest: &Guest, time_limit: Duration) -> io::Result<Option<inspect::Capture>> {
     read_up_to(inspect::MAX_CAPTURE_BYTES, send(guest, Method::POST, inspect::STORAGE_PATH), time_limit).await
 }
 

@@ -1,0 +1,89 @@
+use serde_json::{Value, json};
+use takeback_testkit::model::Reply;
+
+use super::{BREAK_BOOKING, book_yoga, studio};
+use crate::{assert_contains, unstarted};
+
+fn tool(name: &str, arguments: Value) -> Reply {
+    Reply::tool(&format!("mcp__takeback__{name}"), arguments)
+}
+
+fn journeys_check(turn: &Value) -> &Value {
+    let mut checks = turn["checks"].as_array().unwrap().iter();
+    checks.find(|check| check["name"] == "journeys").unwrap_or_else(|| panic!("{turn:#}"))
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repair() {
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_CHECKS", "on").start().await;
+    let (app, model) = (studio(&server).await, &server.model);
+    let other_controls = json!([
+        { "open": "/" }, { "choose": "Level", "with": "Hard" }, { "see": "Level is Hard" },
+        { "upload": "Photo", "with": "index.html" }, { "see": "Got index.html" },
+    ]);
+    model.queue([
+        tool("navigate", json!({})),
+        tool("run_steps", json!({ "steps": book_yoga(), "save_as": "Book a class" })),
+        tool("run_steps", json!({ "steps": other_controls, "save_as": "Set a level" })),
+        tool("run_steps", json!({ "steps": [{ "open": "/" }, { "press": "Book", "in": "Yoga" }, { "see": "x" }], "save_as": "Twice" })),
+        tool("query_test_database", json!({ "sql": "select booked_by from classes where title = 'Yoga'" })),
+        Reply::text("Done."),
+    ]);
+    let first = app.prompt("try it").await;
+    let request = model.last_request();
+    let [opened, booked, changed, failed, queried] = request.tool_results()[..] else {
+        panic!("{}", request.text())
+    };
+    assert_contains(opened, "\"Yoga\"");
+    assert_contains(booked, "saved as journeys/book-a-class.json");
+    assert!(changed.contains("+ \"Got index.html\"") && !changed.contains("Judo"), "{changed}");
+    assert_contains(failed, "Step 2, press “Book” beside “Yoga”: It is disabled.");
+    assert_contains(queried, "Ada");
+    // Two journeys join as Ada, which only works if each has the same data to begin with.
+    assert_eq!(
+        (&journeys_check(&first)["status"], &first["repairs"]),
+        (&json!("pass"), &json!(0)),
+        "{first:#}"
+    );
+    assert_eq!(app.sql("select count(*) from members").await, json!([[0]]));
+
+    model.queue([
+        Reply::shell(&format!("{BREAK_BOOKING}; rm journeys/set-a-level.json; echo '{{' >journeys/bad.json")),
+        Reply::text("Done."),
+        tool("run_steps", json!({ "steps": [{ "open": "/" }, { "press": "Book" }, { "no_errors": true }] })),
+        tool("read_server_log", json!({})),
+        Reply::text("I can't mend it."),
+    ]);
+    let second = app.prompt("tidy up").await;
+    let request = model.last_request();
+    let findings = *request.user_texts().last().unwrap();
+    assert_contains(findings, "journeys/bad.json is not a journey");
+    assert_contains(findings, "“Book a class” does not work. Step 3, see “Yoga is booked by Ada”");
+    assert_contains(findings, "bookd_by");
+    let [.., failed, log] = request.tool_results()[..] else { panic!("{}", request.text()) };
+    assert_contains(failed, "/api/book/Judo did not load: status 500");
+    assert_contains(log, "server/api.ts:22");
+    assert_eq!((&second["status"], &journeys_check(&second)["status"]), (&json!("accepted"), &json!("warn")));
+    assert_contains(&app.get("/chat").await.to_string(), "this turn removed “Set a level”");
+
+    let listed = app.get("/journeys").await["journeys"].take();
+    assert_eq!(listed[2]["name"], "Book a class");
+    let marks = json!([{ "sha": first["sha"], "passed": true }, { "sha": second["sha"], "passed": false }]);
+    assert_eq!(listed[2]["marks"], marks);
+
+    // A journey that was broken before is not the next turn's to repair.
+    model.queue([
+        tool("find_breaking_version", json!({ "journey": "book-a-class.json" })),
+        Reply::shell("rm journeys/bad.json"),
+        Reply::text("Done."),
+    ]);
+    let third = app.prompt("when did it break?").await;
+    assert_eq!(
+        (&third["repairs"], &journeys_check(&third)["findings"][0]["new"]),
+        (&json!(0), &json!(false))
+    );
+    let found = format!("from {} to {}", first["sha"].as_str().unwrap(), second["sha"].as_str().unwrap());
+    assert_contains(&model.last_request().tool_results().concat(), &found);
+}

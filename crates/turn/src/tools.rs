@@ -1,0 +1,93 @@
+//! The agent's tools that the server carries out and that belong to no service. The doc comments are what the model reads.
+
+use std::{fmt::Write, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use takeback_app::{App, AppError};
+use takeback_checks::{finished_bisect, start_bisect};
+use takeback_error::Result;
+use takeback_proto::{
+    api::{JourneyStep, NewBisect},
+    text::shorten,
+    tools::{ToolCall, ToolSpec},
+};
+
+use crate::{error::TurnError, scratch::Scratch};
+
+const LOG_BYTES: usize = 6_000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "tool", rename_all = "snake_case")]
+enum Call {
+    /// Get the end of the log of the app's server, with the stack traces of routes that failed.
+    #[schemars(title = "Read the server's log", extend("readOnly" = true))]
+    ReadServerLog {},
+    /// Run SQL in the copy of the database that your browser and your requests use.
+    #[schemars(title = "Look at the test data", extend("readOnly" = true))]
+    QueryTestDatabase { sql: String },
+    /// Find the version that broke something, by playing a journey or steps on earlier versions.
+    #[schemars(title = "Find when it broke", extend("readOnly" = true))]
+    FindBreakingVersion {
+        /// A file name in journeys/.
+        journey: Option<String>,
+        /// A JSON list, as for run_steps.
+        steps: Option<String>,
+    },
+}
+
+/// Those of the app's services too.
+pub fn tools(app: &App) -> Vec<ToolSpec> {
+    ToolSpec::list::<Call>().into_iter().chain(app.engine.tools()).collect()
+}
+
+/// Gives the text for the model.
+pub async fn call_tool(app: &Arc<App>, call: ToolCall) -> Result<String> {
+    if ToolSpec::list::<Call>().iter().all(|tool| tool.name != call.tool) {
+        return app.call_tool(call).await;
+    }
+    let scratch = Scratch::of(app).ok_or(AppError::ToolOutsideTurn)?;
+    let text = match call.parse()? {
+        Call::ReadServerLog {} => {
+            let logs = [
+                ("The dev server", app.dev_log().await?),
+                ("The server that your tests use", scratch.server_log().await),
+            ];
+            let logs = logs
+                .into_iter()
+                .map(|(name, log)| (name, app.scrubber().all(log)))
+                .filter(|(_, log)| !log.trim().is_empty());
+            let end = |log: &str| {
+                log[log.ceil_char_boundary(log.len().saturating_sub(LOG_BYTES))..].trim().to_owned()
+            };
+            logs.map(|(name, log)| format!("{name}:\n{}\n", end(&log)))
+                .reduce(|all, log| all + &log)
+                .unwrap_or("The log is empty.".into())
+        }
+        Call::QueryTestDatabase { sql } => {
+            scratch.query(app, &sql).await.map_err(|why| TurnError::QueryFailed(app.scrubber().all(why)))?
+        }
+        Call::FindBreakingVersion { journey, steps } => {
+            let steps = steps.map(|json| serde_json::from_str::<Vec<JourneyStep>>(&json)).transpose();
+            find_breaking_version(app, NewBisect { journey, steps: steps.map_err(TurnError::InvalidSteps)? })
+                .await?
+        }
+    };
+    Ok(app.scrubber().all(text))
+}
+
+async fn find_breaking_version(app: &Arc<App>, new: NewBisect) -> Result<String> {
+    start_bisect(app, new).await?;
+    let bisect = finished_bisect(app).await?;
+    let mut text = format!("{} Your changes in this turn were not tried.", bisect.message);
+    if let Some(version) = bisect.broken_by.map(|sha| app.version(sha)).transpose()? {
+        let (from, message) = (version.parent.unwrap_or(version.sha), shorten(&version.message, 300));
+        write!(text, "\nIt was made for {message:?}. Call diff_versions from {from} to {}.", version.sha)
+            .ok();
+    }
+    let run = bisect.runs.iter().find(|run| Some(run.sha) == bisect.broken_by).or(bisect.runs.first());
+    if let Some(failure) = run.and_then(|run| run.failure.as_ref()) {
+        write!(text, "\n{}\n{}", failure.summary, failure.detail).ok();
+    }
+    Ok(text)
+}
