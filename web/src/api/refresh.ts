@@ -10,6 +10,7 @@ const MEMBERS = "/api/v1/apps/{id}/members";
 const QUEUE = "/api/v1/apps/{id}/queue";
 const SNAPSHOTS = "/api/v1/apps/{id}/data/snapshots";
 const LEFT_BEHIND = "/api/v1/apps/{id}/data/left-behind";
+const JOURNEYS = "/api/v1/apps/{id}/journeys";
 const LISTS = ["/api/v1/apps", "/api/v1/bin"] as const;
 
 /** Reading one of these wakes the app. So they are read again only after something that woke it anyway. */
@@ -25,12 +26,12 @@ const staleRoutes = {
   // Topics of one app.
   app: [RECORD, ...LISTS],
   queue: [QUEUE],
-  versions: ["/api/v1/apps/{id}/timeline/cards", "/api/v1/apps/{id}/timeline/search"],
+  versions: ["/api/v1/apps/{id}/timeline/cards", "/api/v1/apps/{id}/timeline/search", JOURNEYS],
   // A viewer and an editor get different preview addresses in the app's record.
   members: [MEMBERS, "/api/v1/apps/{id}/shares", RECORD, ...LISTS],
   site: ["/api/v1/apps/{id}/site", "/api/v1/apps/{id}/domains"],
   remote: ["/api/v1/apps/{id}/remote"],
-  runs: ["/api/v1/apps/{id}/runs/{run}"],
+  runs: ["/api/v1/apps/{id}/runs/{run}", "/api/v1/apps/{id}/bisect"],
   browser_storage: ["/api/v1/apps/{id}/data/devices", "/api/v1/apps/{id}/data/devices/{device}"],
   snapshots: [SNAPSHOTS, LEFT_BEHIND],
   files: FILES,
@@ -55,7 +56,7 @@ const staleRoutes = {
 
   // An app's stored events.
   turn: [RECORD, TIMELINE, QUEUE, SNAPSHOTS, "/api/v1/apps/{id}/usage"],
-  operation: [RECORD, TIMELINE, SNAPSHOTS, "/api/v1/apps/{id}/site"],
+  operation: [RECORD, TIMELINE, SNAPSHOTS, JOURNEYS, "/api/v1/apps/{id}/site"],
   moved: [SNAPSHOTS, LEFT_BEHIND, ...DATABASE],
 } satisfies Record<Change["topic"], readonly Route[]> & Partial<Record<AppEvent["type"], readonly Route[]>>;
 

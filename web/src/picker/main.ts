@@ -4,6 +4,8 @@ import { describe, draw, elementAt, elementBeside } from "./elements";
 import type { PickerMessage } from "./messages";
 import { Outline } from "./outline";
 
+export { setRecording } from "./recorder";
+
 type Post = (message: PickerMessage) => void;
 
 /** Preventing the default of these would stop a finger from scrolling. */

@@ -1,5 +1,7 @@
+import type { JourneyStep } from "../api/types";
+
 export interface PickerCommand {
-  type: "takeback:picking";
+  type: "takeback:picking" | "takeback:recording";
   on: boolean;
 }
 
@@ -9,7 +11,8 @@ export type PickerMessage =
   | { type: "takeback:picked"; element: Picked }
   /** Follows each pick, since drawing takes a while. Null if the element could not be drawn. */
   | { type: "takeback:picture"; picture: Blob | null }
-  | { type: "takeback:pick-cancelled" };
+  | { type: "takeback:pick-cancelled" }
+  | { type: "takeback:step"; step: JourneyStep };
 
 export interface Picked {
   tag: string;
@@ -32,6 +35,8 @@ export interface Place {
   isCurrent: boolean;
 }
 
+/** A recording has this in place of any password. */
+export const EXAMPLE_PASSWORD = "Example-password-1";
 export const MAX_TEXTS = 8;
 export const MAX_PLACES = 4;
 export const MAX_TEXT_CHARS = 10_000;

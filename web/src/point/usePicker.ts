@@ -1,7 +1,7 @@
-import { useCallback, useEffect, useState } from "react";
+import { useState } from "react";
 import { MAX_IMAGE_BYTES } from "../api/limits";
-import type { Picked, PickerCommand } from "../picker/messages";
-import { type PreviewFrame, usePreviewMessages } from "../preview/messages";
+import type { Picked } from "../picker/messages";
+import { type PreviewFrame, usePreviewMessages, usePreviewMode } from "../preview/messages";
 import { readPicked } from "./read";
 
 export interface Pick {
@@ -18,26 +18,14 @@ export function usePicker(frame: PreviewFrame, onCancel: () => void) {
   const [ready, setReady] = useState(false);
   const [pick, setPick] = useState<Pick | null>(null);
 
-  const { iframe, origin } = frame;
-  const setPicking = useCallback(
-    (on: boolean) => {
-      const message: PickerCommand = { type: "takeback:picking", on };
-      iframe.current?.contentWindow?.postMessage(message, origin);
-    },
-    [iframe, origin],
-  );
-  useEffect(() => {
-    setPicking(true);
-    return () => setPicking(false);
-  }, [setPicking]);
-
+  const turnOn = usePreviewMode(frame, "takeback:picking");
   usePreviewMessages(frame, ({ type, element, picture }) => {
     // A page that has loaded afresh knows nothing of the picker.
-    if (type === "takeback:address" && !pick) setPicking(true);
+    if (type === "takeback:address" && !pick) turnOn();
     if (type === "takeback:pick-cancelled") onCancel();
     if (type === "takeback:picker-ready") {
       setReady(true);
-      iframe.current?.focus();
+      frame.iframe.current?.focus();
     }
     const picked = type === "takeback:picked" && readPicked(element);
     if (picked) setPick({ id: nextId++, element: picked });

@@ -3,6 +3,7 @@ import { CircleAlert, Wrench, X } from "lucide-react";
 import { api, call, forApp } from "../api/client";
 import { startTurnWithModel } from "../chat/turns";
 import { useIsMoving } from "../history/useMove";
+import { BisectButton } from "../journeys/BisectButton";
 import { Button, IconButton } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { Output } from "../ui/Output";
@@ -28,7 +29,7 @@ export function FixButton({ fault }: { fault: Fault }) {
 }
 
 /** Offers to send an error that the maker hit to the agent. Nothing is sent without that click. */
-export function FixOffer({ frame }: { frame: PreviewFrame }) {
+export function FixOffer({ frame, address }: { frame: PreviewFrame; address: string }) {
   const { app } = useWorkspace();
   // Code that is half written is expected to fail.
   const isChanging = useIsMoving() || Boolean(app.running_turn);
@@ -60,6 +61,8 @@ export function FixOffer({ frame }: { frame: PreviewFrame }) {
       >
         <Output tail={isServers} text={fault.trace || fault.message} className="mt-2 max-h-48" />
       </Disclosure>
+      {/* Only an error that needs no click can be played again without a recording. */}
+      {reported.actions === 0 && <BisectButton small request={{ steps: [{ open: address }, { no_errors: true }] }} />}
     </div>
   );
 }

@@ -1,5 +1,7 @@
 import { ExternalLink, MousePointerClick, QrCode, RotateCw } from "lucide-react";
 import { lazy, useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
+import { recordingIn } from "../journeys/recording";
+import { useStore } from "../lib/store";
 import { IconButton } from "../ui/Button";
 import { LazyOverlay } from "../ui/Lazy";
 import { useCanEdit, useWorkspace } from "../workspace/context";
@@ -17,10 +19,11 @@ import { useWake } from "./sandbox";
 import { Viewport, type Width, WidthMenu } from "./Viewport";
 
 const PointAndChange = lazy(() => import("../point/PointAndChange"));
+const Recorder = lazy(() => import("../journeys/Recorder"));
 const PhoneDialog = lazy(() => import("./PhoneDialog"));
 
 export function PreviewPanel() {
-  const { preview, preview_url, running_turn } = useWorkspace().app;
+  const { id, preview, preview_url, running_turn } = useWorkspace().app;
   const canEdit = useCanEdit();
   const [width, setWidth] = useState<Width>(null);
   const [tool, setTool] = useState<"picker" | "phone" | null>(null);
@@ -44,6 +47,11 @@ export function PreviewPanel() {
     setAddress(next);
     dispatch("reload");
   }
+
+  // A journey begins with a load, so its recording does too.
+  const isRecording = useStore(recordingIn) === id;
+  const reload = useEffectEvent(() => go(address));
+  useEffect(() => void (isRecording && reload()), [isRecording]);
 
   const wake = useWake();
   // A tap or a key inside the iframe shows out here only as the window losing focus to it.
@@ -72,7 +80,7 @@ export function PreviewPanel() {
             aria-label="Pick an element"
             title="Pick an element, to retype its text or ask for a change"
             aria-pressed={tool === "picker"}
-            disabled={covered}
+            disabled={covered || isRecording}
             onClick={() => setTool(tool === "picker" ? null : "picker")}
             className="ml-1 flex h-8 items-center gap-1.5 rounded-lg px-2.5 text-xs font-medium transition enabled:hover:bg-well disabled:opacity-45 aria-pressed:bg-accent! aria-pressed:text-on-accent"
           >
@@ -105,6 +113,9 @@ export function PreviewPanel() {
           overlay={
             <LazyOverlay>
               {tool === "picker" && !covered && <PointAndChange frame={link} onDone={endPicking} />}
+              {isRecording && (
+                <Recorder key={frame.generation} frame={link} address={opened} onDone={() => recordingIn.set(null)} />
+              )}
             </LazyOverlay>
           }
         >
@@ -124,7 +135,9 @@ export function PreviewPanel() {
           covered && <LoadingCover />
         )}
         {running_turn && <AgentBrowser />}
-        {canEdit && preview.status !== "failed" && <FixOffer key={`faults of ${frame.generation}`} frame={link} />}
+        {canEdit && preview.status !== "failed" && (
+          <FixOffer key={`faults of ${frame.generation}`} frame={link} address={address} />
+        )}
       </div>
       <Logs frame={link}>
         <StatusLine />

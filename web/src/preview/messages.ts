@@ -1,4 +1,5 @@
-import { type RefObject, useEffect, useEffectEvent } from "react";
+import { type RefObject, useCallback, useEffect, useEffectEvent } from "react";
+import type { PickerCommand } from "../picker/messages";
 
 /** The preview's iframe, and the origin of the app in it. */
 export interface PreviewFrame {
@@ -18,4 +19,17 @@ export function usePreviewMessages(
     addEventListener("message", listener);
     return () => removeEventListener("message", listener);
   }, []);
+}
+
+/** Keeps picking or recording on while the caller is mounted. Returns what turns it on again, after a load. */
+export function usePreviewMode({ iframe, origin }: PreviewFrame, type: PickerCommand["type"]) {
+  const set = useCallback(
+    (on: boolean) => iframe.current?.contentWindow?.postMessage({ type, on } satisfies PickerCommand, origin),
+    [iframe, origin, type],
+  );
+  useEffect(() => {
+    set(true);
+    return () => set(false);
+  }, [set]);
+  return () => set(true);
 }

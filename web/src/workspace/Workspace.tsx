@@ -98,14 +98,14 @@ function Pane({ name, shown, className, children }: PaneProps) {
 function StageSwitch({ tabs }: { tabs: readonly StageTab[] }) {
   return (
     <Tabs.List aria-label="Panels" className="flex rounded-xl bg-well p-0.5">
-      {tabs.map(({ name, icon: Icon }) => (
+      {tabs.map(({ name, label = name, icon: Icon }) => (
         <Tabs.Trigger
           key={name}
           value={name}
-          className="flex h-8 items-center gap-1.5 rounded-[0.625rem] px-3 font-medium text-muted transition hover:text-ink aria-selected:bg-card aria-selected:text-ink aria-selected:shadow-card"
+          className="flex h-8 items-center gap-1.5 rounded-[0.625rem] px-3 font-medium whitespace-nowrap text-muted transition hover:text-ink aria-selected:bg-card aria-selected:text-ink aria-selected:shadow-card"
         >
           <Icon className="max-xl:hidden" />
-          {name}
+          {label}
         </Tabs.Trigger>
       ))}
     </Tabs.List>
@@ -113,18 +113,22 @@ function StageSwitch({ tabs }: { tabs: readonly StageTab[] }) {
 }
 
 function BottomBar({ tabs }: { tabs: readonly StageTab[] }) {
-  const all = [{ name: "Chat", icon: MessageSquare }, ...tabs, { name: "History", icon: History }];
+  const all: Omit<StageTab, "Panel">[] = [
+    { name: "Chat", icon: MessageSquare },
+    ...tabs,
+    { name: "History", icon: History },
+  ];
   return (
     <nav className="border-t bg-card">
       <Tabs.List aria-label="Panels" className="flex">
-        {all.map(({ name, icon: Icon }) => (
+        {all.map(({ name, label = name, icon: Icon }) => (
           <Tabs.Trigger
             key={name}
             value={name}
-            className="flex h-13 flex-1 flex-col items-center justify-center text-xs font-medium text-muted -outline-offset-2 aria-selected:text-accent"
+            className="flex h-13 flex-1 flex-col items-center justify-center text-xs font-medium whitespace-nowrap text-muted -outline-offset-2 aria-selected:text-accent"
           >
             <Icon className="size-5" />
-            {name}
+            {label}
           </Tabs.Trigger>
         ))}
       </Tabs.List>

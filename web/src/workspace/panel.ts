@@ -1,6 +1,6 @@
 import { createContext } from "react";
 
-export type PanelName = "Chat" | "Preview" | "Code" | "Data" | "History";
+export type PanelName = "Chat" | "Preview" | "Code" | "Data" | "Journeys" | "History";
 
 /** Brings a panel to the front. */
 export const ShowPanelContext = createContext<(name: PanelName) => void>(() => {});
