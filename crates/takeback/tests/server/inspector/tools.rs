@@ -113,15 +113,16 @@ async fn an_agent_uses_the_app_while_the_maker_watches() {
 async fn an_agent_reads_the_history() {
     let (_server, app) = inspected_app().await;
     let tools = app.mcp("tools/list", json!({})).await;
-    for name in ["navigate", "read_old_file", "request_secret"] {
-        assert!(tools["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == name), "{name}");
+    let input_of = |name: &str| {
+        &tools["tools"].as_array().unwrap().iter().find(|tool| tool["name"] == name).expect(name)["inputSchema"]
+    };
+    for name in ["navigate", "read_old_file", "read_server_log", "request_secret"] {
+        assert_eq!(input_of(name)["type"], "object");
     }
+    assert_eq!(input_of("run_steps")["properties"]["steps"]["items"]["properties"]["in"]["type"], "string");
     let schema =
         json!({ "type": "object", "properties": { "key": { "type": "string" } }, "required": ["key"] });
-    assert_eq!(
-        (&tools["tools"][4]["name"], &tools["tools"][4]["inputSchema"]),
-        (&json!("press_key"), &schema)
-    );
+    assert_eq!(input_of("press_key"), &schema);
 
     app.sh("rm -rf .git").await;
     assert_contains(&call(&app, "list_versions", json!({})).await, "failed: /app/.git is missing");
