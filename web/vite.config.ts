@@ -11,12 +11,15 @@ const injectedScripts: Plugin = {
     const scripts = [
       ["injected.js", "src/injected/main.ts", "iife"],
       ["inspector.js", "src/injected/inspector/main.ts", "iife"],
+      ["explorer.js", "src/injected/explorer/main.ts", "iife"],
       ["picker.js", "src/picker/main.ts", "es"],
     ] as const;
     for (const [file, entry, format] of scripts) {
       const lib = { entry, name: "takeback", fileName: () => file, formats: [format] };
       await build({ configFile: false, build: { outDir: dir, emptyOutDir: false, copyPublicDir: false, lib } });
     }
+    // As it is published, with its licence.
+    await this.fs.copyFile("node_modules/axe-core/axe.min.js", `${dir}/axe.js`);
   },
 };
 

@@ -41,6 +41,7 @@ impl HoldsLogs for Check {
     fn remove_logs(&mut self) {
         self.detail.clear();
         self.findings.clear();
+        self.note = None;
     }
 }
 

@@ -11,11 +11,11 @@ use http::{
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::{body::Incoming, client::conn::http1};
 use hyper_util::rt::TokioIo;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use takeback_app::App;
 use takeback_error::Result;
 use takeback_proto::{
-    api::{BrowserStatus, SavedJourney},
+    api::{BrowserStatus, Review, SavedJourney},
     inspect,
     text::shorten,
 };
@@ -90,15 +90,30 @@ pub async fn journeys(guest: &Guest) -> io::Result<Vec<SavedJourney>> {
 }
 
 pub async fn replay(guest: &Guest, request: &inspect::ReplayRequest) -> inspect::Replay {
-    let replayed = async {
+    let replayed = use_app(guest, inspect::REPLAY_PATH, request).await;
+    replayed.unwrap_or_else(|reason| inspect::Replay::Skipped { reason })
+}
+
+/// The error says why the app could not be explored.
+pub async fn explore(guest: &Guest, request: &inspect::ExploreRequest) -> Result<inspect::Explored, String> {
+    use_app(guest, inspect::EXPLORE_PATH, request).await?
+}
+
+pub(crate) async fn review(guest: &Guest, routes: &[inspect::Route]) -> Result<Review, String> {
+    use_app(guest, inspect::REVIEW_PATH, &routes).await?
+}
+
+async fn use_app<T: DeserializeOwned>(
+    guest: &Guest,
+    path: &str,
+    request: &impl Serialize,
+) -> Result<T, String> {
+    let answer = async {
         start(guest).await?;
-        let sent = send_with(guest, Method::POST, inspect::REPLAY_PATH, serde_json::to_string(request)?);
+        let sent = send_with(guest, Method::POST, path, serde_json::to_string(request)?);
         read(sent, Duration::from_secs(inspect::REPLAY_SECONDS) + TIMEOUT).await
     };
-    let skipped = |error| inspect::Replay::Skipped {
-        reason: format!("The sandbox's inspector gave no report: {error}."),
-    };
-    replayed.await.unwrap_or_else(skipped)
+    answer.await.map_err(|error| format!("The sandbox's inspector gave no report: {error}."))
 }
 
 pub async fn set_storage(guest: &Guest, image: String) -> io::Result<()> {

@@ -10,14 +10,14 @@ use takeback_proto::{
     api::{JourneyMark, Journeys, ListedJourney, SavedJourney, StepFailure},
     inspect::CheckKind,
     limits::{MAX_JOURNEY_BYTES, MAX_JOURNEYS},
-    text::shorten,
+    text::{shorten, tail},
 };
 use takeback_sandbox::blocking;
 
 /// A key in a version's faults that is not a check. It lists the files of the journeys that passed.
 pub const PASSED_JOURNEYS: &str = "journeys that passed";
 const MARKED_VERSIONS: usize = 20;
-const LOG_BYTES: usize = 700;
+const LOG_BYTES: usize = 1_200;
 
 pub async fn list_journeys(app: &Arc<App>) -> Result<Journeys> {
     let app = app.clone();
@@ -46,8 +46,8 @@ pub async fn list_journeys(app: &Arc<App>) -> Result<Journeys> {
 
 /// From the first version on.
 pub(crate) fn line_to_head(app: &App) -> Vec<Sha> {
-    let timeline = app.timeline();
-    timeline.stack().take(timeline.active_index() + 1).map(|version| version.sha).collect()
+    let head = app.record().position.head;
+    app.timeline().line_to(head).into_iter().map(|version| version.sha).collect()
 }
 
 pub(crate) fn journeys_at(app: &App, version: Sha) -> Result<Vec<SavedJourney>> {
@@ -82,10 +82,7 @@ pub fn with_server_log(
     let log = log.lines().filter(is_telling).collect::<Vec<_>>().join("\n");
     let mut detail = shorten(&scrubber.all(detail), 1_250);
     if !log.trim().is_empty() {
-        detail += &format!(
-            "\nThe server's log ends:\n{}",
-            &log[log.ceil_char_boundary(log.len().saturating_sub(LOG_BYTES))..]
-        );
+        detail += &format!("\nThe server's log ends:\n{}", tail(&log, LOG_BYTES));
     }
     StepFailure { step, summary: shorten(&scrubber.all(summary), 300), detail }
 }

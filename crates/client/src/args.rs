@@ -1,5 +1,7 @@
 //! The commands' arguments. Their doc comments are the text of `--help`.
 
+use std::path::PathBuf;
+
 use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
 
@@ -29,6 +31,8 @@ pub enum Command {
     Fork(WithCommon<Fork>),
     /// Open an app in the browser
     Open(WithCommon<Open>),
+    /// Build each prompt of a file, have the model try its test cases, and report how that went
+    Eval(WithCommon<Eval>),
 }
 
 /// A command's own arguments, and those that all of them take.
@@ -161,4 +165,19 @@ pub struct Open {
     /// Only print a link that also signs a browser in; it holds the token
     #[arg(long, conflicts_with = "preview")]
     pub(crate) sign_in: bool,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// JSON lines, each with an `instruction` and `ui_instruct: [{task, expected_result}]`
+    pub(crate) prompts: PathBuf,
+    /// The folder for the report and its pictures
+    #[arg(long, default_value = "eval-report", value_name = "FOLDER")]
+    pub(crate) out: PathBuf,
+    /// Take only the first prompts
+    #[arg(long, value_name = "COUNT")]
+    pub(crate) limit: Option<usize>,
+    /// Keep the apps, which otherwise go to the bin
+    #[arg(long)]
+    pub(crate) keep: bool,
 }

@@ -94,6 +94,10 @@ impl Connection {
         self.read(self.send(self.request(Method::POST, path).json(&body)).await?).await
     }
 
+    pub async fn delete(&self, path: &str) -> Outcome {
+        self.send(self.request(Method::DELETE, path)).await.map(drop)
+    }
+
     /// Sends a `GET` whose reply is read as a stream.
     pub async fn open(&self, path: &str) -> Outcome<Response> {
         self.send(self.request(Method::GET, path)).await

@@ -4,6 +4,7 @@ mod apps;
 mod args;
 mod connection;
 mod data_dir;
+mod eval;
 mod failure;
 mod follow;
 mod history;
@@ -12,7 +13,7 @@ mod output;
 mod running;
 mod turn;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::Args;
 
@@ -26,7 +27,8 @@ pub use self::{
 use self::{args::WithCommon, failure::Outcome, output::Output};
 
 impl Command {
-    pub async fn run(self) -> ExitCode {
+    /// `config` is the file that `--config` names.
+    pub async fn run(self, config: Option<PathBuf>) -> ExitCode {
         match self {
             Self::New(with) => with.run(turn::new).await,
             Self::Prompt(with) => with.run(turn::prompt).await,
@@ -38,6 +40,11 @@ impl Command {
             Self::Diff(with) => with.run(history::diff).await,
             Self::Fork(with) => with.run(apps::fork).await,
             Self::Open(with) => with.run(apps::open).await,
+            Self::Eval(with) => {
+                let out = Output::new(with.json);
+                let outcome = eval::run(with.server.as_deref(), &with.data_dir, config, &out, with.own).await;
+                outcome.map_or_else(|failure| failure.report(&out), |()| ExitCode::SUCCESS)
+            }
         }
     }
 }

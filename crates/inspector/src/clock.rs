@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use tokio::sync::watch;
+
 const STEP: Duration = Duration::from_millis(250);
 
 pub async fn sleep(mut left: Duration) {
@@ -21,6 +23,26 @@ pub async fn timeout<T>(limit: Duration, work: impl Future<Output = T>) -> Optio
         biased;
         value = work => Some(value),
         () = sleep(limit) => None,
+    }
+}
+
+/// Counts the time since it was started.
+pub struct Stopwatch(watch::Receiver<Duration>);
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        let (sender, elapsed) = watch::channel(Duration::ZERO);
+        tokio::spawn(async move {
+            while !sender.is_closed() {
+                tokio::time::sleep(STEP).await;
+                sender.send_modify(|elapsed| *elapsed += STEP);
+            }
+        });
+        Self(elapsed)
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        *self.0.borrow()
     }
 }
 

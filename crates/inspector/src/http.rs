@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, Request, State};
@@ -11,14 +12,17 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
+use takeback_proto::api::Review;
 use takeback_proto::inspect::{
-    self, Capture, DriftReport, DriftRequest, Project, Replay, ReplayRequest, Report, Status,
+    self, Capture, DriftReport, DriftRequest, ExploreRequest, Explored, Project, REPLAY_SECONDS, Replay,
+    ReplayRequest, Report, Route, Status,
 };
 
 use crate::browser::{Browser, Tab, screen};
 use crate::checks::Checks;
+use crate::error::{Error, Result};
 use crate::on_demand::OnDemand;
-use crate::{journeys, mcp, project};
+use crate::{clock, explore, journeys, mcp, project, replay, review};
 
 const FRAME_HEAD: &[u8] = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n";
 
@@ -32,6 +36,8 @@ pub fn router() -> Router {
         .with_state(Arc::new(Checks::new(browser.clone())))
         .route(inspect::JOURNEYS_PATH, get(async || Json(journeys::files::list())))
         .route(inspect::REPLAY_PATH, post(replay))
+        .route(inspect::EXPLORE_PATH, post(explore))
+        .route(inspect::REVIEW_PATH, post(review))
         .with_state(browser)
         .route(inspect::STATUS_PATH, get(status))
         .route(inspect::STORAGE_PATH, post(capture_storage).put(set_storage))
@@ -64,7 +70,27 @@ async fn replay(
     State(browser): State<Arc<OnDemand<Browser>>>,
     Json(request): Json<ReplayRequest>,
 ) -> Json<Replay> {
-    Json(journeys::replay(&browser, &request).await)
+    let played = in_time(async { replay::run(&*browser.get().await?, &request).await }).await;
+    Json(played.unwrap_or_else(|reason| Replay::Skipped { reason }))
+}
+
+async fn explore(
+    State(browser): State<Arc<OnDemand<Browser>>>,
+    Json(request): Json<ExploreRequest>,
+) -> Json<Result<Explored, String>> {
+    Json(in_time(async { explore::run(&*browser.get().await?, request).await }).await)
+}
+
+async fn review(
+    State(browser): State<Arc<OnDemand<Browser>>>,
+    Json(routes): Json<Vec<Route>>,
+) -> Json<Result<Review, String>> {
+    Json(in_time(async { review::run(&*browser.get().await?, routes).await }).await)
+}
+
+async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T, String> {
+    let done = clock::timeout(Duration::from_secs(REPLAY_SECONDS), work).await;
+    done.unwrap_or(Err(Error::TimedOut(REPLAY_SECONDS))).map_err(|error| error.to_string())
 }
 
 async fn set_storage(State(tab): State<Arc<Tab>>, image: String) -> StatusCode {

@@ -4,13 +4,16 @@
 //! starts the browser and the builder only when they are needed. Like all that comes from a sandbox, its
 //! answers are untrusted: read at most [`MAX_REPORT_BYTES`].
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Sha,
-    api::{JourneyStep, StepFailure},
+    api::{Evidence, JourneyStep, StepFailure},
     guest::{Command, Service, layout},
     limits::MAX_BROWSER_STORAGE_BYTES,
 };
@@ -28,6 +31,11 @@ pub const DRIFT_PATH: &str = "/drift";
 pub const JOURNEYS_PATH: &str = "/journeys";
 /// `POST` a [`ReplayRequest`]: answers with a [`Replay`], within [`REPLAY_SECONDS`].
 pub const REPLAY_PATH: &str = "/replay";
+/// `POST` an [`ExploreRequest`]: answers with an [`Explored`] or with why not, within [`REPLAY_SECONDS`].
+pub const EXPLORE_PATH: &str = "/explore";
+/// `POST` a list of the server's [`Route`]s: answers with a [`Review`](crate::api::Review) or with why not, within
+/// [`REPLAY_SECONDS`]. It changes the app's data, so it is only for a scratch sandbox.
+pub const REVIEW_PATH: &str = "/review";
 /// The app's storage in the agent's browser. `PUT` a [`Capture::Image`]'s JSON to replace the storage before
 /// the browser is next used. `POST` answers with a [`Capture`], or with null if the browser has not been used
 /// since the last capture.
@@ -95,6 +103,18 @@ pub struct Report {
     /// The files of the journeys that passed. The server adds them.
     #[serde(skip)]
     pub passed_journeys: BTreeSet<String>,
+    /// What a check that ran has tried, and what it did not reach. The server adds them.
+    #[serde(skip)]
+    pub notes: BTreeMap<CheckKind, String>,
+}
+
+impl Report {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.checks.values().flat_map(|outcome| match outcome {
+            Outcome::Ran { findings } => &findings[..],
+            Outcome::Skipped { .. } => &[],
+        })
+    }
 }
 
 /// The checks, in the order in which they are shown. To add one, add a variant and put its outcome in the [`Report`].
@@ -111,6 +131,8 @@ pub enum CheckKind {
     Imports,
     /// Whether the code can read the app's stored data. The server adds this check, and only if there is data.
     Data,
+    /// Pressing the app's controls and sending its forms, in each role. The server adds this check.
+    Explore,
     /// The app's journeys, each on a fresh scratch copy. The server adds this check, and only if there are any.
     Journeys,
 }
@@ -127,6 +149,7 @@ impl CheckKind {
             Self::Render => "render",
             Self::Imports => "imports",
             Self::Data => "data",
+            Self::Explore => "explore",
             Self::Journeys => "journeys",
         }
     }
@@ -146,7 +169,7 @@ pub enum Outcome {
     Skipped { reason: String },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     /// Identifies the problem across reports, even if its line number changes. Keys are unique within a
     /// check, so a second identical problem in the same file gets a different key. The problems that a turn
@@ -160,6 +183,9 @@ pub struct Finding {
     pub line: Option<u32>,
     /// What the tool said, for the agent. At most 2,000 characters.
     pub detail: String,
+    /// How to see a fault that shows only in use. The server adds it.
+    #[serde(skip)]
+    pub evidence: Option<Evidence>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -182,16 +208,55 @@ pub struct DriftReport {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ReplayRequest {
     pub steps: Vec<JourneyStep>,
+    /// The key of a finding of `explore`. If the last step brings that about, one more step counts as failed.
+    pub symptom: Option<String>,
     pub wants_picture: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
 pub enum Replay {
-    /// The picture is of the page at the end, as a JPEG in base64.
+    /// The picture is of the page at the end, as a WebP in base64.
     Ran { failure: Option<StepFailure>, picture: Option<String> },
     /// As in [`Outcome::Skipped`].
     Skipped { reason: String },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ExploreRequest {
+    pub role: String,
+    /// No control is tried after this.
+    pub time: Duration,
+    /// The files that the turn has changed. Controls that they name are tried first.
+    pub touched: Vec<String>,
+    /// That of the role before. What it holds is not audited again.
+    pub audited: BTreeSet<u32>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Explored {
+    pub suspects: Vec<Suspect>,
+    pub pages: BTreeSet<String>,
+    pub controls_tried: usize,
+    /// The names of the controls for which there was no time.
+    pub not_reached: Vec<String>,
+    /// A hash for each kind of element on each page.
+    pub audited: BTreeSet<u32>,
+}
+
+/// A finding that has been seen once, and counts only if it can be seen again.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Suspect {
+    pub finding: Finding,
+    /// The steps that may bring it about on a fresh copy, the shortest first.
+    pub ways: Vec<Vec<JourneyStep>>,
+}
+
+/// One of the routes of an app's server, such as `GET /api/notes/:id`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Route {
+    pub method: String,
+    pub path: String,
 }
 
 /// A browser's storage for one origin.

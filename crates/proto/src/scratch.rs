@@ -10,6 +10,8 @@ pub const PATH: &str = "/scratch";
 
 /// Added to the user agent of the agent's page and of the checks' pages.
 pub const USER_AGENT_MARK: &str = "TakebackCheck";
+/// Added to that where no model and no person chose what to press. The app's server may then write to no other site.
+pub const EXPLORER_MARK: &str = "TakebackExplorer";
 /// The name and value of a variable in the agent's environment, which its commands inherit.
 pub const TURN_VARIABLE: (&str, &str) = ("TAKEBACK_TURN", "1");
 /// The profile of the sandbox's Chromium, which each of its processes names in its command line.

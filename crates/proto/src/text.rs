@@ -12,3 +12,8 @@ pub fn shorten(text: &str, max: usize) -> String {
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// The last `bytes` of a log, or a little less.
+pub fn tail(log: &str, bytes: usize) -> &str {
+    &log[log.ceil_char_boundary(log.len().saturating_sub(bytes))..]
+}

@@ -28,7 +28,7 @@ pub use self::{
     pool::Pool,
     project::{
         dev_server::{DEV_SERVER, is_dev_server_ready},
-        node_script::{node_file, node_script, with_preload},
+        node_script::{node_file, node_script, with_server_preload},
         packages::InstallFailure,
     },
     recipe::{

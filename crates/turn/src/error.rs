@@ -46,6 +46,8 @@ pub(crate) enum TurnError {
     NoThumbnailOfVersion,
     #[error("No check has taken a picture of this app.")]
     NoThumbnailOfApp,
+    #[error("The app has no such picture.")]
+    NoPicture,
 }
 
 impl Failure for TurnError {
@@ -62,9 +64,10 @@ impl Failure for TurnError {
             | Self::UnknownPermissionOption { .. } => ErrorCode::BadRequest,
             Self::QueueFull => ErrorCode::TooLarge,
             Self::ContinueConflicts => ErrorCode::Conflict,
-            Self::NotWaitingForPermission | Self::NoThumbnailOfVersion | Self::NoThumbnailOfApp => {
-                ErrorCode::NotFound
-            }
+            Self::NotWaitingForPermission
+            | Self::NoThumbnailOfVersion
+            | Self::NoThumbnailOfApp
+            | Self::NoPicture => ErrorCode::NotFound,
         }
     }
 }

@@ -46,6 +46,7 @@ pub use self::{
     tables::schema::TURN_SCHEMA,
     tools::{call_tool, tools},
     turns::{
-        app_usage, finished_turn, latest_thumbnail, list_turns, new_conversation, prompt_image, thumbnail,
+        app_usage, finished_turn, latest_thumbnail, list_turns, new_conversation, picture, prompt_image,
+        thumbnail,
     },
 };

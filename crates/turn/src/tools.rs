@@ -1,21 +1,24 @@
 //! The agent's tools that the server carries out and that belong to no service. The doc comments are what the model reads.
 
-use std::{fmt::Write, sync::Arc};
+use std::{fmt::Write, sync::Arc, time::Duration};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use takeback_app::{App, AppError};
-use takeback_checks::{finished_bisect, start_bisect};
+use takeback_checks::{cancel_bisect, finished_bisect, start_bisect};
 use takeback_error::Result;
 use takeback_proto::{
-    api::{JourneyStep, NewBisect},
-    text::shorten,
+    api::{Bisect, JourneyStep, NewBisect},
+    text::{shorten, tail},
     tools::{ToolCall, ToolSpec},
 };
+use tokio::time::timeout;
 
 use crate::{error::TurnError, scratch::Scratch};
 
 const LOG_BYTES: usize = 6_000;
+/// Less than the built-in agent waits for a tool.
+const BISECT_TIMEOUT: Duration = Duration::from_secs(170);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(tag = "tool", rename_all = "snake_case")]
@@ -57,10 +60,7 @@ pub async fn call_tool(app: &Arc<App>, call: ToolCall) -> Result<String> {
                 .into_iter()
                 .map(|(name, log)| (name, app.scrubber().all(log)))
                 .filter(|(_, log)| !log.trim().is_empty());
-            let end = |log: &str| {
-                log[log.ceil_char_boundary(log.len().saturating_sub(LOG_BYTES))..].trim().to_owned()
-            };
-            logs.map(|(name, log)| format!("{name}:\n{}\n", end(&log)))
+            logs.map(|(name, log)| format!("{name}:\n{}\n", tail(&log, LOG_BYTES).trim()))
                 .reduce(|all, log| all + &log)
                 .unwrap_or("The log is empty.".into())
         }
@@ -69,8 +69,11 @@ pub async fn call_tool(app: &Arc<App>, call: ToolCall) -> Result<String> {
         }
         Call::FindBreakingVersion { journey, steps } => {
             let steps = steps.map(|json| serde_json::from_str::<Vec<JourneyStep>>(&json)).transpose();
-            find_breaking_version(app, NewBisect { journey, steps: steps.map_err(TurnError::InvalidSteps)? })
-                .await?
+            find_breaking_version(
+                app,
+                NewBisect { journey, symptom: None, steps: steps.map_err(TurnError::InvalidSteps)? },
+            )
+            .await?
         }
     };
     Ok(app.scrubber().all(text))
@@ -78,7 +81,10 @@ pub async fn call_tool(app: &Arc<App>, call: ToolCall) -> Result<String> {
 
 async fn find_breaking_version(app: &Arc<App>, new: NewBisect) -> Result<String> {
     start_bisect(app, new).await?;
-    let bisect = finished_bisect(app).await?;
+    let bisect = match timeout(BISECT_TIMEOUT, finished_bisect(app)).await {
+        Ok(finished) => finished?,
+        Err(_) => Bisect { message: "The search took too long.".into(), ..cancel_bisect(app).await? },
+    };
     let mut text = format!("{} Your changes in this turn were not tried.", bisect.message);
     if let Some(version) = bisect.broken_by.map(|sha| app.version(sha)).transpose()? {
         let (from, message) = (version.parent.unwrap_or(version.sha), shorten(&version.message, 300));

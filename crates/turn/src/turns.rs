@@ -124,6 +124,12 @@ pub async fn thumbnail(app: &Arc<App>, sha: Sha) -> Result<Vec<u8>> {
     Ok(webp.ok_or(TurnError::NoThumbnailOfVersion)?)
 }
 
+/// A WebP that goes with a finding.
+pub async fn picture(app: &Arc<App>, id: String) -> Result<Vec<u8>> {
+    let digest = hex::decode(id).map_err(|_| TurnError::NoPicture)?;
+    Ok(app.read(move |tables, app| tables.picture(app, &digest)).await?.ok_or(TurnError::NoPicture)?)
+}
+
 /// The picture of head or, since edits by hand get none, of the nearest version before it.
 pub async fn latest_thumbnail(app: &Arc<App>) -> Result<Vec<u8>> {
     const LOOKS_BACK: usize = 100;

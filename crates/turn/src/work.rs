@@ -2,13 +2,15 @@
 
 use std::convert::Infallible;
 
-use takeback_app::{App, Faults, PromptImage, ReportRows, SnapshotRows, TurnProgress, TurnRecord, WriteLock};
+use takeback_app::{
+    App, Faults, PromptImage, ReportRows, SnapshotRows, TurnProgress, TurnRecord, VersionReport, WriteLock,
+};
 use takeback_checks::inspector::{self, project_to_check};
 use takeback_error::Result;
 use takeback_proto::{
     ApiError, EventKind, Progress as StepStatus, Sha, Topic,
-    api::{PreviewStatus, TurnMode, VersionKind},
-    inspect::{CheckKind, Finding, NO_DEV_SERVER, Outcome, Report},
+    api::{TurnMode, VersionKind},
+    inspect::{CheckKind, Report},
     model::ModelSource,
     random_name,
 };
@@ -22,7 +24,8 @@ use tokio::{
 use crate::{
     checks::{
         browser_storage::Code,
-        drift, imported, journeys,
+        imported, journeys, mend,
+        round::{Round, require_open},
         verdict::{self, Verdict},
     },
     conversation::Conversation,
@@ -36,6 +39,8 @@ use crate::{
 };
 
 const MAX_REPAIRS: u32 = 2;
+/// How many of the changed files tell `explore` where to begin.
+const MAX_TOUCHED: usize = 200;
 
 pub enum Ending {
     Done,
@@ -84,7 +89,7 @@ impl Work<'_> {
         // The last state that built and rendered, with its checks.
         let (mut repair_error, mut last_working) = (None, None);
         while !changes.is_empty() {
-            let Verdict { rejects, repair, .. } = self.judge(&before, &changes, record).await?;
+            let Verdict { rejects, repair, .. } = self.judge(&before, &mut changes, record).await?;
             // The tour's recording cannot repair anything.
             let may_repair =
                 matches!(request.model, ModelSource::Live(_)) && record.turn.repairs < MAX_REPAIRS;
@@ -174,34 +179,37 @@ impl Work<'_> {
         if !self.slot.runner.config.checks {
             return Ok(Faults::new());
         }
-        let (guest, known) = (&self.sandbox.guest, self.known_faults(base).await?);
-        let unless_known = async { if known.is_some() { Ok(None) } else { self.inspect().await.map(Some) } };
-        let (report, data) = drift::after(app, guest, self.scratch, Code::BeforeTurn, unless_known).await?;
-        let mut faults = known.unwrap_or_default();
-        if let Some(mut report) = report {
-            journeys::check(app, guest, self.scratch, &mut report).await;
-            faults = self.store_report(base, &report).await?;
-        }
-        drift::note(&mut faults, data);
-        Ok(faults)
-    }
-
-    async fn known_faults(&self, base: Sha) -> Result<Option<Faults>> {
-        let app = &self.slot.app;
-        let known = match app.version(base)?.kind {
-            // Data can break an app without making a version, so a report is only good for code alone.
-            _ if app.read(move |tables, app| tables.has_seen_data(app, base)).await? => None,
+        let stored = match app.version(base)?.kind {
             VersionKind::Template => Some(verdict::no_faults()),
             _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
         };
-        if known.is_some() {
-            inspector::warm(&self.sandbox.guest, &project_to_check(app).await).await;
-        }
-        Ok(known)
+        // Exploring takes too long to repeat for data alone.
+        let explored = stored.as_ref().and_then(|faults| faults.get(CheckKind::Explore.name()).cloned());
+        // Data can break an app without making a version, so a report is only good for code alone.
+        let has_seen_data = app.read(move |tables, app| tables.has_seen_data(app, base)).await?;
+        let round = self.round(Code::BeforeTurn);
+        let (mut faults, data) = match stored.filter(|_| explored.is_some() && !has_seen_data) {
+            Some(faults) => {
+                inspector::warm(&self.sandbox.guest, &project_to_check(app).await).await;
+                (faults, round.of_data().await?)
+            }
+            None => {
+                let mut report = round.of_code_and_data().await?;
+                round.in_use(&mut report, explored.is_none().then(Vec::new), &Faults::new()).await;
+                let data = report.checks.remove(&CheckKind::Data);
+                let mut kept = verdict::to_keep(&report);
+                if let Some((kept, keys)) = kept.as_mut().zip(explored) {
+                    kept.faults.insert(CheckKind::Explore.name().into(), keys);
+                }
+                (self.store_report(base, kept).await?, data)
+            }
+        };
+        round.end().await;
+        verdict::note_data(&mut faults, data);
+        Ok(faults)
     }
 
-    async fn store_report(&self, base: Sha, report: &Report) -> Result<Faults> {
-        let report = verdict::to_keep(report);
+    async fn store_report(&self, base: Sha, report: Option<VersionReport>) -> Result<Faults> {
         // The maker, or an agent that needs no model, may have changed files during the check.
         let is_of_base = self.changes().await?.is_empty();
         let Some(report) = report.filter(|_| is_of_base) else { return Ok(Faults::new()) };
@@ -218,26 +226,21 @@ impl Work<'_> {
     async fn judge(
         &self,
         before: &Faults,
-        changes: &TurnProgress,
+        changes: &mut TurnProgress,
         record: &mut TurnRecord,
     ) -> Result<Verdict> {
         let (turn_id, round) = (record.turn.id.clone(), record.turn.repairs);
         let event = |checks| EventKind::Checks { turn_id: turn_id.clone(), round, checks };
-        let touched = |file: &str| changes.touches(file);
         let are_on = self.slot.runner.config.checks;
         let report = if are_on {
             self.tell(event(None)).await;
-            let (mut report, data) =
-                drift::after(&self.slot.app, &self.sandbox.guest, self.scratch, Code::OfTurn, self.inspect())
-                    .await?;
-            report.checks.extend(data.map(|outcome| (CheckKind::Data, outcome)));
-            journeys::check(&self.slot.app, &self.sandbox.guest, self.scratch, &mut report).await;
-            report
+            self.check(before, changes).await?
         } else {
             verdict::all_skipped("Checks are turned off on this server.")
         };
         let imported = imported::files(&self.slot.app, &report).await?;
-        let verdict = verdict::judge(before, &report, touched, |file| imported.contains(file));
+        let verdict =
+            verdict::judge(before, &report, |file| changes.touches(file), |file| imported.contains(file));
         if are_on {
             self.tell(event(Some(verdict.checks.clone()))).await;
         }
@@ -245,57 +248,33 @@ impl Work<'_> {
         Ok(verdict)
     }
 
-    async fn inspect(&self) -> Result<Report> {
-        let _checking = self.slot.app.begin_checks();
-        self.slot.app.follow_node_request(self.sandbox).await;
-        self.slot.app.dev_server_settled().await;
-        let project = project_to_check(&self.slot.app).await;
-        let mut report = inspector::check(&self.sandbox.guest, &project).await;
-        // Vite closes its port to restart itself, and may never open it again. A fresh start either works or fails.
-        if report.as_ref().is_ok_and(|report| why_render_was_skipped(report) == Some(NO_DEV_SERVER)) {
-            self.slot.app.restart_dev_server();
-            if self.slot.app.dev_server_settled().await == PreviewStatus::Ready {
-                report = inspector::check(&self.sandbox.guest, &project).await;
-            }
+    /// What can be mended with no model is mended first, and becomes part of the `changes`.
+    async fn check(&self, before: &Faults, changes: &mut TurnProgress) -> Result<Report> {
+        let round = self.round(Code::OfTurn);
+        let mut report = round.of_code_and_data().await?;
+        let mended =
+            mend::imports(&self.slot.app, &self.sandbox.guest, &report, |file| changes.touches(file)).await;
+        if let Some(message) = mended {
+            self.tell(EventKind::Notice { message }).await;
+            (*changes, report) = (self.changes().await?, round.of_code_and_data().await?);
         }
-        self.require_sandbox().await?;
-        let mut report = report.unwrap_or_else(|error| {
-            verdict::all_skipped(&format!("The sandbox's inspector gave no report: {error}."))
-        });
-        // The inspector only skips the render if the dev server is down. A dev server that fails to start is
-        // a finding.
-        if why_render_was_skipped(&report).is_some()
-            && let PreviewStatus::Failed { message, log } = self.slot.app.dev_server_settled().await
-        {
-            let end_of_log = &log[log.ceil_char_boundary(log.len().saturating_sub(1_500))..];
-            let (key, summary) = ("dev server".into(), "The app's server does not start.".into());
-            let finding =
-                Finding { key, summary, file: None, line: None, detail: format!("{message}\n{end_of_log}") };
-            report.checks.insert(CheckKind::Render, Outcome::Ran { findings: vec![finding] });
-        }
-        Ok(self.slot.app.scrubber().all(report))
+        let touched =
+            changes.files().iter().map(|change| change.path.to_string()).take(MAX_TOUCHED).collect();
+        round.in_use(&mut report, Some(touched), before).await;
+        round.end().await;
+        Ok(report)
+    }
+
+    fn round(&self, code: Code) -> Round<'_> {
+        Round { app: &self.slot.app, sandbox: self.sandbox, scratch: self.scratch, code }
     }
 
     async fn changes(&self) -> Result<TurnProgress> {
-        self.require_sandbox().await?;
+        require_open(self.sandbox).await?;
         self.lock.run(|writer| writer.turn_progress()).await
-    }
-
-    async fn require_sandbox(&self) -> Result<()> {
-        match self.sandbox.guest.is_closed() {
-            true => Err(takeback_sandbox::Error::Closed(self.sandbox.guest.closed().await).into()),
-            false => Ok(()),
-        }
     }
 
     async fn tell(&self, event: EventKind) {
         self.updates.send(Update::Engine(Box::new(event))).await.ok();
-    }
-}
-
-fn why_render_was_skipped(report: &Report) -> Option<&str> {
-    match report.checks.get(&CheckKind::Render)? {
-        Outcome::Skipped { reason } => Some(reason),
-        Outcome::Ran { .. } => None,
     }
 }

@@ -940,6 +940,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/pictures/{picture}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the picture that a finding's evidence names */
+        get: operations["picture"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/publish": {
         parameters: {
             query?: never;
@@ -1140,6 +1157,23 @@ export interface paths {
         put?: never;
         /** Move to any version */
         post: operations["revert"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Look for personal data, writes and keys that a version leaves open. It runs in a throwaway sandbox, on a copy of its data */
+        post: operations["review"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2437,7 +2471,7 @@ export interface components {
         };
         BisectRun: {
             failure?: components["schemas"]["StepFailure"] | null;
-            /** @description The page at the end, as a JPEG in base64. Only `broken_by` and its parent keep theirs. */
+            /** @description The page at the end, as a WebP in base64. Only `broken_by` and its parent keep theirs. */
             picture?: string | null;
             sha: components["schemas"]["Sha"];
         };
@@ -2510,11 +2544,17 @@ export interface components {
             detail: string;
             /** @description The first few findings, new ones first. */
             findings?: components["schemas"]["CheckFinding"][];
-            /** @description `types`, `build`, `render`, `imports`, `data` or `journeys`. The last two are there only if the app has any. */
+            /**
+             * @description `types`, `build`, `render`, `imports`, `data`, `explore` or `journeys`. `data` and `journeys` are there only if
+             *     the app has any.
+             */
             name: string;
+            /** @description What the check has tried, and what it did not reach. */
+            note?: string | null;
             status: components["schemas"]["CheckStatus"];
         };
         CheckFinding: {
+            evidence?: components["schemas"]["Evidence"] | null;
             file?: string | null;
             /** Format: int32 */
             line?: number | null;
@@ -2790,6 +2830,16 @@ export interface components {
             message: string;
             /** @enum {string} */
             type: "notice";
+        };
+        /** @description How to see a fault that shows only in use. */
+        Evidence: {
+            /** @description The page after the steps, for `GET /pictures/{picture}`. */
+            picture?: string | null;
+            steps: components["schemas"]["JourneyStep"][];
+            /** @description Names the fault for `POST /bisect`, if no step fails by it. */
+            symptom?: string | null;
+            /** @description The page's errors and the server's stack trace. */
+            trace: string;
         };
         Exec: {
             command: string;
@@ -3130,11 +3180,13 @@ export interface components {
             /** @description Plays the first step of the recorded tour, which needs no model. It cannot be combined with `prompt`. */
             tour?: boolean;
         };
-        /** @description Give one of the two. */
+        /** @description Give either `steps` or `journey`. */
         NewBisect: {
             /** @description The file name of one of head's journeys. */
             journey?: string | null;
             steps?: components["schemas"]["JourneyStep"][] | null;
+            /** @description With `steps`: the `symptom` of a finding's evidence. A version fails if the steps bring that about. */
+            symptom?: string | null;
         };
         NewDatabase: {
             provider?: components["schemas"]["DatabaseProvider"] | null;
@@ -3157,6 +3209,9 @@ export interface components {
             squash?: boolean;
             token?: components["schemas"]["Secret"] | null;
             url: string;
+        };
+        NewReview: {
+            sha?: components["schemas"]["Sha"] | null;
         };
         NewRow: {
             /** @description Text or null, by column. A column that is left out gets its default. */
@@ -3470,6 +3525,17 @@ export interface components {
         RestoredData: {
             data: components["schemas"]["DataOutcome"][];
         };
+        Review: {
+            /** @description The most severe first. */
+            findings: components["schemas"]["ReviewFinding"][];
+            /** @description What could not be tried, as sentences. */
+            gaps: string[];
+        };
+        ReviewFinding: {
+            /** @description A sentence for the maker, which names the route or the file. */
+            message: string;
+            severity: components["schemas"]["Severity"];
+        };
         /** @enum {string} */
         Role: "guest" | "member" | "owner";
         RowEdit: {
@@ -3628,6 +3694,8 @@ export interface components {
             /** @description Sorted by name. */
             secrets: components["schemas"]["SecretInfo"][];
         };
+        /** @enum {string} */
+        Severity: "high" | "medium" | "low";
         /** @description The name of a git object, as 40 hex digits. */
         Sha: string;
         /** @description Another address of an app's preview. */
@@ -6487,6 +6555,38 @@ export interface operations {
             };
         };
     };
+    picture: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                picture: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/webp": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     publish: {
         parameters: {
             query?: never;
@@ -6937,6 +7037,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Moved"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    review: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewReview"] | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Review"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -7782,7 +7917,7 @@ export interface operations {
     play_tour: {
         parameters: {
             query?: {
-                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                /** @description Reply once it has finished. It goes on if the connection closes. */
                 wait?: boolean;
             };
             header?: never;
@@ -7861,7 +7996,7 @@ export interface operations {
     start_turn: {
         parameters: {
             query?: {
-                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                /** @description Reply once it has finished. It goes on if the connection closes. */
                 wait?: boolean;
             };
             header?: never;
@@ -7909,7 +8044,7 @@ export interface operations {
     get_turn: {
         parameters: {
             query?: {
-                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                /** @description Reply once it has finished. It goes on if the connection closes. */
                 wait?: boolean;
             };
             header?: never;
@@ -7976,7 +8111,7 @@ export interface operations {
     continue_turn: {
         parameters: {
             query?: {
-                /** @description Reply once the turn has finished. The turn goes on if the connection closes. */
+                /** @description Reply once it has finished. It goes on if the connection closes. */
                 wait?: boolean;
             };
             header?: never;

@@ -1,9 +1,13 @@
 import clsx from "clsx";
 import { CircleCheck, CircleDashed, CircleX, type LucideIcon, TriangleAlert } from "lucide-react";
+import { lazy } from "react";
 import type { Check } from "../api/types";
 import { Disclosure } from "../ui/Disclosure";
+import { Lazy } from "../ui/Lazy";
 import { Message } from "../ui/Message";
 import { checkLabel, summarizeChecks } from "./checkSummary";
+
+const FindingEvidence = lazy(() => import("./FindingEvidence"));
 
 export const checkLooks: Record<Check["status"], { Icon: LucideIcon; colour: string; word: string }> = {
   pass: { Icon: CircleCheck, colour: "text-accent", word: "Passed" },
@@ -44,7 +48,7 @@ export function Checks({ checks }: { checks: Check[] }) {
   );
 }
 
-function CheckRow({ check: { name, status, detail, findings = [] } }: { check: Check }) {
+function CheckRow({ check: { name, status, detail, findings = [], note } }: { check: Check }) {
   const { colour, word } = checkLooks[status];
   return (
     <li className="space-y-1 wrap-anywhere">
@@ -59,12 +63,20 @@ function CheckRow({ check: { name, status, detail, findings = [] } }: { check: C
       )}
       {findings.map((finding, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: two findings can read the same, and they never reorder
-        <p key={index} className="border-l-2 pl-2 text-muted">
+        <div key={index} className="border-l-2 pl-2 text-muted">
           <Message text={finding.summary} />
           {!finding.new && " It was there before this change."}
           {finding.file && <code className="block">{[finding.file, finding.line].filter(Boolean).join(":")}</code>}
-        </p>
+          {finding.evidence && (
+            <Disclosure className="py-1 font-medium text-ink" summary="Show me">
+              <Lazy>
+                <FindingEvidence summary={finding.summary} evidence={finding.evidence} />
+              </Lazy>
+            </Disclosure>
+          )}
+        </div>
       ))}
+      {note && <p className="text-muted">{note}</p>}
     </li>
   );
 }

@@ -8,16 +8,19 @@ import {
   FileText,
   Globe,
   type LucideIcon,
+  MousePointerClick,
   Pencil,
   Search,
   SquareTerminal,
   Trash2,
   Wrench,
 } from "lucide-react";
+import type { ReactNode } from "react";
 import type { PlanEntry, Progress, Step, StepEdit, Turn } from "../api/types";
 import { Disclosure } from "../ui/Disclosure";
 import { Output } from "../ui/Output";
 import { Spinner } from "../ui/Spinner";
+import { type Activity, groupSteps, type StepGroup } from "./stepGroups";
 
 const stepIcons: Record<Step["kind"], LucideIcon> = {
   read: FileText,
@@ -31,34 +34,83 @@ const stepIcons: Record<Step["kind"], LucideIcon> = {
   other: Wrench,
 };
 
-/** A list of tool calls. One that was still running when its turn ended shows as stopped, not as running or failed. */
+const activityIcons: Record<Activity, LucideIcon> = {
+  look: Search,
+  change: Pencil,
+  run: SquareTerminal,
+  try: MousePointerClick,
+  other: Wrench,
+};
+
+/** The agent's tool calls, with a line for each stretch of work. */
 export function Steps({ steps, turnStatus }: { steps: Step[]; turnStatus: Turn["status"] }) {
   return (
     <ul className="divide-y overflow-hidden rounded-xl border bg-card text-xs">
-      {steps.map((step) => (
-        <li key={step.id}>
-          <StepRow step={step} turnStatus={turnStatus} />
+      {groupSteps(steps).map((group) => (
+        <li key={group.steps[0]?.id}>
+          <Group group={group} turnStatus={turnStatus} />
         </li>
       ))}
     </ul>
   );
 }
 
-function StepRow({ step, turnStatus }: { step: Step; turnStatus: Turn["status"] }) {
-  const { kind, title, status, cut_short, output, edits } = step;
-  const running = turnStatus === "running";
-  const Icon = stepIcons[kind];
-  const unfinished = status === "pending" || status === "running";
+/** Its line shows the latest step, and how that ended. A failure that the agent went on from is one click deeper. */
+function Group({ group: { activity, title, steps }, turnStatus }: { group: StepGroup; turnStatus: Turn["status"] }) {
+  const last = steps.at(-1);
+  if (!last) return null;
+  const Icon = activity === "other" ? stepIcons[last.kind] : activityIcons[activity];
   const summary = (
+    <StepSummary step={last} turnStatus={turnStatus} Icon={Icon}>
+      {title}
+      {title !== last.title && <span className="block truncate text-muted">{last.title}</span>}
+    </StepSummary>
+  );
+  if (steps.length === 1) return <StepRow step={last} summary={summary} />;
+  return (
+    <Disclosure className="px-3 py-2 hover:bg-well/60" summary={summary}>
+      <ul className="divide-y border-t pl-4">
+        {steps.map((step) => (
+          <li key={step.id}>
+            <StepRow
+              step={step}
+              summary={
+                <StepSummary step={step} turnStatus={turnStatus} Icon={stepIcons[step.kind]}>
+                  {step.title}
+                </StepSummary>
+              }
+            />
+          </li>
+        ))}
+      </ul>
+    </Disclosure>
+  );
+}
+
+interface SummaryProps {
+  step: Step;
+  turnStatus: Turn["status"];
+  Icon: LucideIcon;
+  children: ReactNode;
+}
+
+/** A step that was still running when its turn ended shows as stopped, not as running or failed. */
+function StepSummary({ step: { status, cut_short }, turnStatus, Icon, children }: SummaryProps) {
+  const running = turnStatus === "running";
+  const unfinished = status === "pending" || status === "running";
+  return (
     <>
       {unfinished && running ? <Spinner className="size-3.5 text-accent" /> : <Icon className="size-3.5 text-muted" />}
-      <span className="line-clamp-2 min-w-0 flex-1 wrap-anywhere">{title}</span>
+      <span className="line-clamp-2 min-w-0 flex-1 wrap-anywhere">{children}</span>
       {status === "failed" && !cut_short && <span className="text-danger">Failed</span>}
       {(cut_short || (unfinished && !running)) && (
         <span className="text-muted">{turnStatus === "cancelled" ? "Stopped" : "Not finished"}</span>
       )}
     </>
   );
+}
+
+function StepRow({ step: { output, edits }, summary }: { step: Step; summary: ReactNode }) {
   if (!output && edits.length === 0) return <div className="flex items-center gap-2 px-3 py-2">{summary}</div>;
   return (
     <Disclosure className="px-3 py-2 hover:bg-well/60" summary={summary}>

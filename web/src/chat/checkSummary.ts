@@ -6,6 +6,7 @@ const labels: Record<string, string> = {
   render: "The app opens in a browser",
   imports: "Every new file is in use",
   data: "The app can read its saved data",
+  explore: "Its pages and controls work",
   journeys: "Its journeys still work",
 };
 

@@ -1,10 +1,10 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Eraser, FileDiff, Wrench } from "lucide-react";
+import { Eraser, FileDiff } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { api, call, forApp } from "../api/client";
 import { routeQuery } from "../api/routeQuery";
 import type { Bisect, NewBisect } from "../api/types";
-import { startTurnWithModel } from "../chat/turns";
+import { FixButton } from "../chat/FixButton";
 import { DiffDialog } from "../diff/DiffDialog";
 import { cardQuery } from "../history/cards";
 import { versionTitle } from "../history/timeline";
@@ -48,7 +48,7 @@ export default function BisectDialog({ request, onClose }: Props) {
             <p>{data.message}</p>
             {atHead && <p>{atHead.summary}</p>}
           </Callout>
-          {atHead && <FixButton prompt={fixPrompt(request, data)} onDone={onClose} />}
+          {atHead && <FixButton prompt={fixPrompt(request, data)} onSent={onClose} />}
         </>
       )}
     </Dialog>
@@ -71,8 +71,8 @@ function Culprit({ bisect, number, request, onClose }: Props & { bisect: Bisect;
     <>
       <p className="font-medium wrap-anywhere">{versionTitle(card)}</p>
       <div className="grid gap-3 sm:grid-cols-2">
-        <Picture jpeg={before?.picture} caption="Before, it worked." />
-        <Picture jpeg={after?.picture} caption={after?.failure?.summary ?? ""} />
+        <Picture webp={before?.picture} caption="Before, it worked." />
+        <Picture webp={after?.picture} caption={after?.failure?.summary ?? ""} />
       </div>
       {takeBack.error && (
         <Callout tone="warn" role="alert">
@@ -91,7 +91,7 @@ function Culprit({ bisect, number, request, onClose }: Props & { bisect: Bisect;
         >
           Take back only this version
         </Button>
-        <FixButton prompt={fixPrompt(request, bisect, card)} onDone={onClose} />
+        <FixButton prompt={fixPrompt(request, bisect, card)} onSent={onClose} />
       </div>
       {showsDiff && (
         <DiffDialog
@@ -107,38 +107,22 @@ function Culprit({ bisect, number, request, onClose }: Props & { bisect: Bisect;
 }
 
 /** It is drawn on a canvas, since the content security policy allows no `data:` address. */
-function Picture({ jpeg, caption }: { jpeg?: string | null; caption: string }) {
+function Picture({ webp, caption }: { webp?: string | null; caption: string }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useEffect(() => {
-    if (!jpeg) return;
-    void createImageBitmap(new Blob([Uint8Array.from(atob(jpeg), (byte) => byte.charCodeAt(0))])).then((picture) => {
+    if (!webp) return;
+    void createImageBitmap(new Blob([Uint8Array.from(atob(webp), (byte) => byte.charCodeAt(0))])).then((picture) => {
       if (canvas.current) Object.assign(canvas.current, { width: picture.width, height: picture.height });
       canvas.current?.getContext("2d")?.drawImage(picture, 0, 0);
       picture.close();
     });
-  }, [jpeg]);
+  }, [webp]);
   return (
     <figure className="space-y-1.5">
-      {jpeg && (
+      {webp && (
         <canvas ref={canvas} role="img" aria-label="The page after the steps" className="w-full rounded-lg border" />
       )}
       <figcaption className="text-muted wrap-anywhere">{caption}</figcaption>
     </figure>
-  );
-}
-
-function FixButton({ prompt, onDone }: { prompt: string; onDone(): void }) {
-  const { app } = useWorkspace();
-  const fix = useMutation({ mutationFn: () => startTurnWithModel(app.id, { prompt }), onSuccess: onDone });
-  return (
-    <Button
-      look="primary"
-      icon={Wrench}
-      busy={fix.isPending}
-      disabled={Boolean(app.running_turn)}
-      onClick={() => fix.mutate()}
-    >
-      Have the agent fix it
-    </Button>
   );
 }

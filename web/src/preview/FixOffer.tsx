@@ -1,32 +1,16 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { CircleAlert, Wrench, X } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import { CircleAlert, X } from "lucide-react";
 import { api, call, forApp } from "../api/client";
-import { startTurnWithModel } from "../chat/turns";
+import { FixButton } from "../chat/FixButton";
 import { useIsMoving } from "../history/useMove";
 import { BisectButton } from "../journeys/BisectButton";
-import { Button, IconButton } from "../ui/Button";
+import { IconButton } from "../ui/Button";
 import { Disclosure } from "../ui/Disclosure";
 import { Output } from "../ui/Output";
 import { useWorkspace } from "../workspace/context";
-import { type Fault, fixPrompt, traceFromLog } from "./fault";
+import { fixPrompt, traceFromLog } from "./fault";
 import type { PreviewFrame } from "./messages";
 import { useFault } from "./useFault";
-
-export function FixButton({ fault }: { fault: Fault }) {
-  const { app } = useWorkspace();
-  const fix = useMutation({ mutationFn: () => startTurnWithModel(app.id, { prompt: fixPrompt(fault) }) });
-  return (
-    <Button
-      look="primary"
-      icon={Wrench}
-      busy={fix.isPending}
-      disabled={Boolean(app.running_turn)}
-      onClick={() => fix.mutate()}
-    >
-      Fix this
-    </Button>
-  );
-}
 
 /** Offers to send an error that the maker hit to the agent. Nothing is sent without that click. */
 export function FixOffer({ frame, address }: { frame: PreviewFrame; address: string }) {
@@ -52,7 +36,7 @@ export function FixOffer({ frame, address }: { frame: PreviewFrame; address: str
       <div className="flex items-center gap-2">
         <CircleAlert className="text-danger" />
         <p className="flex-1 font-medium">The app hit an error</p>
-        <FixButton fault={fault} />
+        <FixButton label="Fix this" prompt={fixPrompt(fault)} />
         <IconButton icon={X} label="Ignore this error" onClick={dismiss} />
       </div>
       <Disclosure

@@ -1,5 +1,6 @@
 import { CircleAlert, Moon, RotateCw } from "lucide-react";
 import type { PreviewStatus } from "../api/types";
+import { FixButton } from "../chat/FixButton";
 import { useIsMoveSlow } from "../history/useMove";
 import { MAX_TRACE_CHARS } from "../injected/messages";
 import { plainText } from "../lib/terminal";
@@ -11,7 +12,7 @@ import { Output } from "../ui/Output";
 import { Loading } from "../ui/Spinner";
 import { useCanEdit, useWorkspace } from "../workspace/context";
 import { Cover } from "./Cover";
-import { FixButton } from "./FixOffer";
+import { fixPrompt } from "./fault";
 import { useSandboxAction, useWake } from "./sandbox";
 
 const waits: Partial<Record<PreviewStatus["status"], string>> = {
@@ -86,7 +87,7 @@ export function FailedCover({ message, log }: { message: string; log: string }) 
       </p>
       {canEdit && (
         <div className="flex gap-2">
-          <FixButton fault={{ message, trace: plainText(log).slice(-MAX_TRACE_CHARS) }} />
+          <FixButton label="Fix this" prompt={fixPrompt({ message, trace: plainText(log).slice(-MAX_TRACE_CHARS) })} />
           <Button icon={RotateCw} busy={sandbox.isPending} onClick={() => sandbox.mutate("restart")}>
             Restart
           </Button>

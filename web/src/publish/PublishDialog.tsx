@@ -13,6 +13,7 @@ import { Domains } from "./Domains";
 import { PublishForm } from "./PublishForm";
 import { PublishResult } from "./PublishResult";
 import { Releases } from "./Releases";
+import { ReviewBeforePublishing } from "./ReviewBeforePublishing";
 import { type Site, siteQuery, useSiteActions } from "./site";
 
 const stages = {
@@ -40,6 +41,7 @@ export default function PublishDialog({ onClose }: { onClose(): void }) {
       ) : site ? (
         <>
           {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => actions.run({ kind: "unpublish" })} />}
+          <ReviewBeforePublishing onFixing={onClose} />
           <PublishForm site={site} busy={busy} actions={actions} />
           {site.stage ? <Loading>{stages[site.stage]}</Loading> : <PublishResult site={site} actions={actions} />}
           <Releases site={site} busy={busy} actions={actions} />

@@ -20,12 +20,21 @@ pub struct VersionReport {
 #[ext(ReportRows)]
 pub impl Tables<'_> {
     fn put_report(self, app: &AppId, version: Sha, report: &VersionReport) -> Result<()> {
-        let digest = report.thumbnail.as_ref().map(|webp| Sha256::digest(webp)[..16].to_vec());
-        if let Some(webp) = &report.thumbnail {
-            self.run("INSERT OR IGNORE INTO thumbnails VALUES (?, ?, ?)", (Text(app), &digest, webp))?;
-        }
+        let digest = report.thumbnail.as_ref().map(|webp| self.put_picture(app, webp)).transpose()?;
         let sql = "INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)";
         self.run(sql, (Text(app), Text(version), Json(&report.faults), digest))
+    }
+
+    /// Stores a thumbnail, or the picture of a finding, and gives its digest.
+    fn put_picture(self, app: &AppId, webp: &[u8]) -> Result<Vec<u8>> {
+        let digest = Sha256::digest(webp)[..16].to_vec();
+        self.run("INSERT OR IGNORE INTO thumbnails VALUES (?, ?, ?)", (Text(app), &digest, webp))?;
+        Ok(digest)
+    }
+
+    fn picture(self, app: &AppId, digest: &[u8]) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT webp FROM thumbnails WHERE app = ? AND digest = ?";
+        self.one(sql, (Text(app), digest), |row| row.get(0))
     }
 
     fn faults_of(self, app: &AppId, version: Sha) -> Result<Option<Faults>> {

@@ -38,6 +38,7 @@ struct Job {
     /// The versions from the first to head.
     line: Vec<Sha>,
     steps: Vec<JourneyStep>,
+    symptom: Option<String>,
     earliest: usize,
     /// Head's `journeys` folder. Every version gets it, for the roles and the files that the steps name.
     journeys: Snapshot,
@@ -83,10 +84,10 @@ fn latest(app: &App) -> Result<Arc<Job>> {
 impl Job {
     fn plan(app: &App, new: NewBisect) -> Result<Self> {
         let line = line_to_head(app);
-        let head = line[line.len() - 1];
+        let (head, symptom) = (line[line.len() - 1], new.symptom.clone());
         let (steps, marked) = match new {
-            NewBisect { steps: Some(steps), journey: None } => (steps, None),
-            NewBisect { steps: None, journey: Some(name) } => {
+            NewBisect { steps: Some(steps), journey: None, .. } => (steps, None),
+            NewBisect { steps: None, journey: Some(name), symptom: None } => {
                 let file = SavedJourney::file_for(&name);
                 let journey = journeys_at(app, head)?.into_iter().find(|journey| journey.file == file);
                 match journey.ok_or_else(|| ChecksError::NoSuchJourney(shorten(&file, 200)))? {
@@ -99,7 +100,9 @@ impl Job {
             _ => return Err(ChecksError::StepsOrJourney.into()),
         };
         let actions = actions(&steps).map_err(ChecksError::InvalidSteps)?;
+        // A control may have been at fault since it came, so the version before it must be tried too.
         let earliest = marked.map_or_else(|| first_with_labels(app, &line, &actions), Ok)?;
+        let earliest = earliest.saturating_sub(usize::from(symptom.is_some()));
         let files = app.history.trees().list(app.history.tree_of(head)?)?.into_iter();
         let of_journeys = files.filter(|(path, _)| {
             path.parent().is_some() && path.parts().next() == Some(JOURNEYS_FOLDER.as_bytes())
@@ -116,6 +119,7 @@ impl Job {
             cancelled: app.engine.shutting_down.child_token(),
             line,
             steps,
+            symptom,
             earliest,
         })
     }
@@ -183,7 +187,8 @@ impl Job {
         sha: Sha,
     ) -> Result<Option<usize>> {
         let guest = sandbox.guest();
-        let request = ReplayRequest { steps: self.steps.clone(), wants_picture: true };
+        let request =
+            ReplayRequest { steps: self.steps.clone(), symptom: self.symptom.clone(), wants_picture: true };
         let (started, _) = tokio::join!(sandbox.start(sha, &self.journeys, |_| {}), inspector::start(&guest));
         let (failure, picture) = match started? {
             Ok(()) => match inspector::replay(&guest, &request).await {
@@ -196,8 +201,16 @@ impl Job {
                 (Some(StepFailure { step: 0, summary: "The app does not start.".into(), detail }), None)
             }
         };
-        let log = guest.service_log(DEV_SERVER).await?;
-        let failure = failure.map(|failure| with_server_log(app, failure, &log));
+        let failure = match failure {
+            // The finding did not come about, since the version lacks what leads to it.
+            Some(StepFailure { step, .. })
+                if self.symptom.is_some() && (1..=self.steps.len()).contains(&step) =>
+            {
+                None
+            }
+            Some(failure) => Some(with_server_log(app, failure, &guest.service_log(DEV_SERVER).await?)),
+            None => None,
+        };
         let step = failure.as_ref().map(|failure| failure.step);
         self.update(app, |bisect| bisect.runs.push(BisectRun { sha, failure, picture }));
         Ok(step)

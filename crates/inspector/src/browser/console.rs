@@ -18,7 +18,10 @@ impl Page {
             let LocatedEntry { message, trace, .. } = sources.locate(entry).await;
             let line = match entry.kind {
                 Kind::Uncaught => format!("uncaught: {message}{trace}"),
-                Kind::FailedModule { .. } | Kind::FailedRoute | Kind::Error => {
+                Kind::FailedModule { .. }
+                | Kind::FailedRoute { .. }
+                | Kind::MissingRoute { .. }
+                | Kind::Error => {
                     format!("error: {message}{trace}")
                 }
                 Kind::Warning => format!("warning: {message}{trace}"),

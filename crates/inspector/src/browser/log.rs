@@ -8,13 +8,15 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::app_url;
-use super::cdp::events::{ConsoleMethod, Event, ResourceType};
+use super::calls::{self, Call};
+use super::cdp::events::{ConsoleMethod, Event, ResourceType, Response};
 use super::cdp::types::{CallFrame, ExceptionDetails, RemoteObject, StackTrace};
 use crate::text::clip;
 
 const MAX_ENTRIES: usize = 200;
 const MAX_TEXT: usize = 1_000;
 const MAX_SITES: usize = 10;
+const MAX_CALLS: usize = 1_000;
 const MAX_FRAMES: usize = 30;
 /// How long to wait for the app's server, which may hold a request open on purpose.
 const OWN_DATA_TIMEOUT: Duration = Duration::from_secs(10);
@@ -34,6 +36,10 @@ pub struct Log {
     pub own_requests: Vec<String>,
     /// The input whose file chooser was opened last.
     pub file_input: Option<u64>,
+    /// The requests for data that the app's server has answered, in all documents so far.
+    pub calls: Vec<Call>,
+    /// How many requests have failed for want of another site, here or on the app's server.
+    pub outside_failures: usize,
     /// The requests under way, by id.
     loading: HashMap<String, Request>,
 }
@@ -45,6 +51,7 @@ struct Request {
     is_code: bool,
     /// How much longer it is waited for. The wait ends as the response begins, because a stream never ends.
     patience: Duration,
+    call: Option<Call>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,7 +74,13 @@ pub enum Kind {
         status: Option<u16>,
     },
     /// The app's server answered another request with 5xx.
-    FailedRoute,
+    FailedRoute {
+        route: String,
+    },
+    /// The page asked its server for data at an address that no route serves.
+    MissingRoute {
+        route: String,
+    },
     Error,
     Warning,
     Info,
@@ -97,7 +110,7 @@ impl Log {
         match event {
             // This comes before the response, so a document that fails is the first entry of the new log.
             Event::RequestWillBeSent { request_id, loader_id, request, r#type, frame_id } => {
-                let url = request.url;
+                let url = request.url.clone();
                 let is_document =
                     r#type == Some(ResourceType::Document) && frame_id.as_deref() == Some(main_frame);
                 if is_document {
@@ -116,21 +129,19 @@ impl Log {
                         true => OTHER_DATA_TIMEOUT,
                         false => Duration::ZERO,
                     };
-                    self.loading.insert(request_id, Request { url, document: loader_id, is_code, patience });
+                    let path = url.strip_prefix(&app_url()).filter(|_| r#type == Some(ResourceType::Fetch));
+                    let call = path.map(|path| Call::of(request, &format!("/{path}")));
+                    self.loading
+                        .insert(request_id, Request { url, document: loader_id, is_code, patience, call });
                 }
             }
-            Event::ResponseReceived { request_id, response } => {
-                if let Some(request) = self.loading.get_mut(&request_id) {
-                    request.patience = Duration::ZERO;
-                }
-                if let status @ 400.. = response.status {
-                    self.fail(&request_id, Some(status), &format!("status {status}"));
-                }
-            }
+            Event::ResponseReceived { request_id, response } => self.record_response(&request_id, &response),
             Event::LoadingFailed { request_id, canceled: Some(true), .. } => {
                 drop(self.loading.remove(&request_id))
             }
-            Event::LoadingFailed { request_id, error_text, .. } => self.fail(&request_id, None, &error_text),
+            Event::LoadingFailed { request_id, error_text, .. } => {
+                self.fail(&request_id, None, &error_text, None)
+            }
             Event::LoadingFinished { request_id } => {
                 self.scripts
                     .extend(self.loading.remove(&request_id).filter(|it| it.is_code).map(|it| it.url));
@@ -154,18 +165,34 @@ impl Log {
         }
     }
 
-    fn fail(&mut self, id: &str, status: Option<u16>, why: &str) {
+    fn record_response(&mut self, id: &str, response: &Response) {
+        let Some(request) = self.loading.get_mut(id) else { return };
+        request.patience = Duration::ZERO;
+        self.outside_failures += usize::from(calls::was_held(response));
+        let (status, call) = (response.status, request.call.take());
+        let kind = call.as_ref().and_then(|call| match status {
+            500.. => Some(Kind::FailedRoute { route: call.route(response) }),
+            _ => call.found_no_route(response).then(|| Kind::MissingRoute { route: call.route(response) }),
+        });
+        self.calls.extend(call.filter(|_| self.calls.len() < MAX_CALLS).map(|call| Call { status, ..call }));
+        match status {
+            400.. => self.fail(id, Some(status), &format!("status {status}"), kind),
+            _ if kind.is_some() => self.fail(id, Some(status), "the answer is the app's page", kind),
+            _ => {}
+        }
+    }
+
+    fn fail(&mut self, id: &str, status: Option<u16>, why: &str, of_route: Option<Kind>) {
         let Some(Request { url, is_code, .. }) = self.loading.remove(id) else { return };
         let text = format!("{} did not load: {why}", clip(&url, 200));
+        self.outside_failures +=
+            usize::from(!url.starts_with(&app_url()) && status.is_none_or(|it| it != 404));
         if !url.starts_with(&app_url()) && self.unreachable.len() < MAX_SITES {
             self.unreachable.extend(url.split('/').nth(2).map(|site| clip(site, 100)));
         }
         if !url.ends_with("/favicon.ico") {
-            let kind = match status {
-                _ if is_code => Kind::FailedModule { url, status },
-                Some(500..) if url.starts_with(&app_url()) => Kind::FailedRoute,
-                _ => Kind::Error,
-            };
+            let kind =
+                if is_code { Kind::FailedModule { url, status } } else { of_route.unwrap_or(Kind::Error) };
             self.push(kind, &text, Vec::new());
         }
     }
@@ -227,6 +254,16 @@ impl Entry {
             Regex::new("(?i)failed to fetch|network ?error|network.request.failed|is offline").unwrap()
         });
         WORDS.is_match(&self.text)
+    }
+
+    /// React logs what an error boundary has caught, and throws nothing.
+    pub fn is_crash(&self) -> bool {
+        self.breaks_the_page()
+            || (self.kind == Kind::Error && self.text.contains("The above error occurred in"))
+    }
+
+    pub fn is_of_route(&self) -> bool {
+        matches!(self.kind, Kind::FailedRoute { .. } | Kind::MissingRoute { .. })
     }
 
     pub fn breaks_the_page(&self) -> bool {

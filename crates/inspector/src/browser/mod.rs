@@ -1,5 +1,6 @@
 //! Headless Chromium, driven over its DevTools protocol.
 
+mod calls;
 mod cdp;
 mod console;
 mod find;
@@ -12,11 +13,12 @@ mod quiet;
 pub mod screen;
 mod settle;
 mod sources;
-pub mod storage;
+mod storage;
 mod tab;
 
 use takeback_proto::guest::layout::DEV_PORT;
 
+pub use self::calls::Call;
 pub use self::cdp::commands::ImageFormat;
 pub use self::find::{Found, Roles};
 pub use self::launch::Browser;

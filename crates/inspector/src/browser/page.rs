@@ -66,6 +66,8 @@ impl Drop for Closer {
 
 impl Viewport {
     pub const DESKTOP: Self = Self { width: 1280, height: 800, scale: 1.0 };
+    /// Gives a picture of 768 by 480 pixels.
+    pub const FOR_EVIDENCE: Self = Self { scale: 0.6, ..Self::DESKTOP };
 }
 
 impl Browser {
@@ -129,15 +131,20 @@ impl Page {
             }
         });
         page.resize(viewport).await?;
-        page.mark_requests().await?;
+        page.mark_requests(USER_AGENT_MARK).await?;
         Ok(page)
     }
 
     /// Has the dev server pass the page's requests to the scratch copy. The mark is in the user agent, because a
     /// custom header would need CORS permission from other sites, and workers would not send it.
-    async fn mark_requests(&self) -> Result<()> {
+    pub async fn mark_requests(&self, mark: &str) -> Result<()> {
         let usual = self.session.browser().call(GetVersion {}).await?.user_agent;
-        self.session.call(SetUserAgent { user_agent: format!("{usual} {USER_AGENT_MARK}") }).await.map(drop)
+        self.session.call(SetUserAgent { user_agent: format!("{usual} {mark}") }).await.map(drop)
+    }
+
+    /// Has each later document run a script before its own.
+    pub async fn add_script(&self, source: String) -> Result<()> {
+        self.session.call(AddScriptToNewDocuments { source }).await.map(drop)
     }
 
     pub fn is_open(&self) -> bool {

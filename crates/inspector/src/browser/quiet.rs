@@ -10,6 +10,7 @@ use crate::clock;
 use crate::error::{Error, Result};
 
 /// What counts as having nothing more to come.
+#[derive(Clone, Copy)]
 pub struct Patience {
     /// How long the page must not change.
     pub still_for: Duration,
@@ -26,6 +27,9 @@ impl Patience {
         timers_within: Duration::from_millis(350),
         at_most: Duration::from_millis(500),
     };
+    /// What a page gets before something on it is called wrong.
+    pub const LINGERING: Self =
+        Self { still_for: Duration::from_millis(200), at_most: Duration::from_secs(1), ..Self::REACTION };
     /// What a page gets before something is called missing.
     pub const ALL: Self = Self {
         still_for: Duration::from_millis(400),
@@ -69,7 +73,7 @@ impl Page {
 impl Waiting<'_> {
     /// Waits for a moment, unless there is no point in waiting any longer.
     pub async fn may_change(&mut self) -> Result<bool> {
-        let activity = match self.page.evaluate::<Activity>("takebackActivity()").await {
+        let activity = match self.page.evaluate::<Activity>("takebackActivity.now()").await {
             // The page is between two documents.
             Err(Error::Refused(_)) => None,
             activity => Some(activity?),

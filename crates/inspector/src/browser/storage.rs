@@ -1,21 +1,16 @@
 //! Reading and replacing the app's storage, with the code that previews use for it.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 use takeback_proto::inspect::Capture;
 
-use super::cdp::commands::{
-    AddScriptToNewDocuments, ClearCookies, DisableFetch, EnableFetch, GetCookies, RequestPattern, SetCookies,
-};
+use super::cdp::commands::{ClearCookies, DisableFetch, EnableFetch, GetCookies, RequestPattern, SetCookies};
 use super::page::POLL;
 use super::{Page, app_url};
 use crate::clock;
 use crate::error::{Error, Result};
-
-/// `web/src/injected/inspector`, which the binary embeds. It defines `takeback`.
-pub static SCRIPT: OnceLock<&str> = OnceLock::new();
+use crate::scripts::scripts;
 
 /// All that a browser holds of whoever uses the app in it.
 pub struct Identity {
@@ -29,6 +24,19 @@ pub struct People {
     /// `None` is the visitor.
     pub current: Option<String>,
     pub others: HashMap<String, Identity>,
+    has_own_context: bool,
+}
+
+impl People {
+    /// Those of a page that began with empty storage.
+    pub fn of_scratch_page() -> Self {
+        Self { has_own_context: true, ..Self::default() }
+    }
+
+    /// Whether the browser surely holds nothing of anybody's, so that there is nothing to put aside.
+    pub fn is_untouched(&self, page: &Page) -> bool {
+        self.has_own_context && self.others.is_empty() && !page.url().starts_with("http")
+    }
 }
 
 impl Identity {
@@ -46,6 +54,14 @@ impl Page {
                 Err(Error::unable(format!("The browser's storage can't be put aside: {why}")))
             }
         }
+    }
+
+    /// The `Cookie` header that the app gets.
+    pub async fn cookie_header(&self) -> Result<String> {
+        let cookies = self.session.call(GetCookies {}).await?.cookies;
+        let pair =
+            |cookie: &Value| Some(format!("{}={}", cookie["name"].as_str()?, cookie["value"].as_str()?));
+        Ok(cookies.iter().filter_map(pair).collect::<Vec<_>>().join("; "))
     }
 
     /// Afterwards the page is blank, at the app's origin.
@@ -70,8 +86,7 @@ impl Page {
 
     /// Makes every later document record how the app reads its storage.
     pub async fn watch_storage(&self) -> Result<()> {
-        let source = with_script("window === top && takeback.watch()");
-        self.session.call(AddScriptToNewDocuments { source }).await.map(drop)
+        self.add_script(with_script("window === top && takeback.watch()")).await
     }
 
     /// Opens an empty document at the app's origin, so that none of the app's code runs. The request is
@@ -93,5 +108,5 @@ impl Page {
 }
 
 fn with_script(expression: &str) -> String {
-    format!("(() => {{ {}\nreturn {expression}; }})()", SCRIPT.get().unwrap_or(&""))
+    format!("(() => {{ {}\nreturn {expression}; }})()", scripts().storage)
 }

@@ -52,6 +52,7 @@ impl Findings {
                     detail.trim(),
                     if self.list.len() < MAX_DETAILED { MAX_DETAIL } else { SHORT_DETAIL },
                 ),
+                evidence: None,
             });
         }
     }

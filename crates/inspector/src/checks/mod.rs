@@ -2,7 +2,7 @@
 
 mod build;
 mod drift;
-mod findings;
+pub mod findings;
 mod memory;
 mod pages;
 mod render;

@@ -15,6 +15,11 @@ pub fn list() -> Vec<SavedJourney> {
     names().into_iter().take(MAX_JOURNEYS).filter_map(|file| read(file).ok()).collect()
 }
 
+/// Those that a journey signs in as.
+pub fn roles() -> Vec<String> {
+    list().iter().filter_map(|journey| journey.role().map(Into::into)).collect()
+}
+
 pub fn read(file: String) -> io::Result<SavedJourney> {
     let mut content = Vec::new();
     File::open(Path::new(APP).join(&file))?.take(MAX_JOURNEY_BYTES as u64 + 1).read_to_end(&mut content)?;

@@ -2,7 +2,5 @@
 
 pub mod files;
 mod play;
-mod replay;
 
-pub use self::play::play;
-pub use self::replay::replay;
+pub use self::play::{play, play_at_once};

@@ -6,20 +6,38 @@ use takeback_proto::api::{Action, Control, SavedJourney, StepFailure, VISITOR, a
 use takeback_proto::guest::layout::APP;
 
 use super::files;
-use crate::browser::{Entry, Found, Identity, Kind, Page, Patience, People, Roles, app_url};
+use crate::browser::{Entry, Found, Identity, Page, Patience, People, Roles, app_url};
 use crate::error::{Error, Result};
 use crate::text::{clip, first_line};
 
 /// Stops at the first step that fails. An error says nothing about the app, as when the browser has closed.
 pub async fn play(page: &Page, people: &mut People, steps: &[Action<'_>]) -> Result<Option<StepFailure>> {
+    play_with(Patience::ALL, page, people, steps).await
+}
+
+/// For steps whose controls have just been seen, and so are not waited for.
+pub async fn play_at_once(
+    page: &Page,
+    people: &mut People,
+    steps: &[Action<'_>],
+) -> Result<Option<StepFailure>> {
+    play_with(Patience::REACTION, page, people, steps).await
+}
+
+async fn play_with(
+    patience: Patience,
+    page: &Page,
+    people: &mut People,
+    steps: &[Action<'_>],
+) -> Result<Option<StepFailure>> {
     for (number, &step) in (1..).zip(steps) {
         let done = async {
             if !page.url().starts_with("http") && !matches!(step, Action::Open(_) | Action::As(_)) {
-                act(page, Action::Open("/")).await?;
+                act(page, Action::Open("/"), None, patience).await?;
             }
             match step {
                 Action::As(role) => change_role(page, people, role).await,
-                step => act(page, step).await,
+                step => act(page, step, steps.get(number), patience).await,
             }
         };
         match done.await {
@@ -34,21 +52,34 @@ pub async fn play(page: &Page, people: &mut People, steps: &[Action<'_>]) -> Res
     Ok(None)
 }
 
-async fn act(page: &Page, step: Action<'_>) -> Result<()> {
+async fn act(page: &Page, step: Action<'_>, next: Option<&Action<'_>>, patience: Patience) -> Result<()> {
+    let press = |roles, control| with_control(page, roles, control, patience, |found| page.click(found.node));
     match step {
         Action::Open(path) => page.open(&format!("{}{}", app_url(), &path[1..])).await?,
         Action::Reload => page.open(&page.url()).await?,
-        Action::Press(control) => press(page, Roles::PRESSED, control).await?,
+        Action::Press(control) => press(Roles::PRESSED, control).await?,
         Action::Fill(control, text) => {
-            with_control(page, Roles::FILLED, control, |found| page.fill(found.node, text)).await?
+            with_control(page, Roles::FILLED, control, patience, |found| page.fill(found.node, text)).await?;
+            if matches!(next, Some(Action::Fill(..))) {
+                return Ok(());
+            }
         }
-        Action::Choose(control, option) => choose(page, control, option).await?,
+        Action::Choose(list, option) => {
+            let open = |Found { node, is_select }| async move {
+                if is_select { page.fill(node, option).await } else { page.click(node).await }
+                    .map(|()| is_select)
+            };
+            if !with_control(page, Roles::LISTS, list, patience, open).await? {
+                page.until_quiet(Patience::REACTION).await?;
+                press(Roles::OPTIONS, Control { name: option, within: None }).await?;
+            }
+        }
         Action::Upload(control, file) => {
             let path = Path::new(APP).join(file);
             if !path.is_file() {
                 return Err(Error::unable("The app has no such file."));
             }
-            page.upload(&path, press(page, Roles::PRESSED, control)).await?
+            page.upload(&path, press(Roles::PRESSED, control)).await?
         }
         Action::Key(key) => page.press(key).await?,
         Action::See(text) => return expect_text(page, text, true).await,
@@ -59,29 +90,15 @@ async fn act(page: &Page, step: Action<'_>) -> Result<()> {
     page.until_quiet(Patience::REACTION).await
 }
 
-async fn press(page: &Page, roles: Roles, control: Control<'_>) -> Result<()> {
-    with_control(page, roles, control, |found| page.click(found.node)).await
-}
-
-async fn choose(page: &Page, list: Control<'_>, option: &str) -> Result<()> {
-    let open = |Found { node, is_select }| async move {
-        if is_select { page.fill(node, option).await } else { page.click(node).await }.map(|()| is_select)
-    };
-    if !with_control(page, Roles::LISTS, list, open).await? {
-        page.until_quiet(Patience::REACTION).await?;
-        press(page, Roles::OPTIONS, Control { name: option, within: None }).await?;
-    }
-    Ok(())
-}
-
 /// Tries until the control is there and can be used.
 async fn with_control<T, F: Future<Output = Result<T>>>(
     page: &Page,
     roles: Roles,
     control: Control<'_>,
+    patience: Patience,
     work: impl Fn(Found) -> F,
 ) -> Result<T> {
-    eventually(page, || async {
+    eventually(page, patience, || async {
         match page.find(roles, control).await? {
             Some(found) => work(found).await,
             None => Err(Error::unable(format!("The page has no {control}."))),
@@ -92,14 +109,14 @@ async fn with_control<T, F: Future<Output = Result<T>>>(
 
 async fn expect_text(page: &Page, text: &str, is_wanted: bool) -> Result<()> {
     let why = if is_wanted { "The page does not show that." } else { "The page shows that." };
-    eventually(page, || async {
+    eventually(page, Patience::ALL, || async {
         (page.shows_text(text).await? == is_wanted).then_some(()).ok_or(Error::unable(why))
     })
     .await
 }
 
 async fn expect_no_errors(page: &Page) -> Result<()> {
-    let is_fault = |entry: &&Entry| entry.breaks_the_page() || entry.kind == Kind::FailedRoute;
+    let is_fault = |entry: &&Entry| entry.is_crash() || entry.is_of_route();
     let mut waiting = page.waiting(Patience::ALL);
     loop {
         if let Some(entry) = page.log().entries.iter().find(is_fault) {
@@ -112,8 +129,12 @@ async fn expect_no_errors(page: &Page) -> Result<()> {
 }
 
 /// Gives up once the page has nothing more to come, so that a failure rarely waits for long.
-async fn eventually<T, F: Future<Output = Result<T>>>(page: &Page, attempt: impl Fn() -> F) -> Result<T> {
-    let mut waiting = page.waiting(Patience::ALL);
+async fn eventually<T, F: Future<Output = Result<T>>>(
+    page: &Page,
+    patience: Patience,
+    attempt: impl Fn() -> F,
+) -> Result<T> {
+    let mut waiting = page.waiting(patience);
     loop {
         let why = match attempt().await {
             Err(Error::Element { why, .. }) => format!("It {why}."),
@@ -128,10 +149,13 @@ async fn eventually<T, F: Future<Output = Result<T>>>(page: &Page, attempt: impl
 
 /// A role signs in only the first time, since its journey may well sign up.
 async fn change_role(page: &Page, people: &mut People, role: &str) -> Result<()> {
-    let leaving = people.current.take().unwrap_or_else(|| VISITOR.into());
-    people.others.insert(leaving, page.identity().await?);
-    let known = people.others.remove(role);
-    page.set_identity(known.as_ref().unwrap_or(&Identity::nobody())).await?;
+    let mut known = None;
+    if !people.is_untouched(page) {
+        let leaving = people.current.take().unwrap_or_else(|| VISITOR.into());
+        people.others.insert(leaving, page.identity().await?);
+        known = people.others.remove(role);
+        page.set_identity(known.as_ref().unwrap_or(&Identity::nobody())).await?;
+    }
     if known.is_none() && role != VISITOR {
         let file = SavedJourney::file_of_role(role);
         let failure = |why: String| Error::unable(format!("{file} does not sign in. {why}"));
@@ -139,13 +163,14 @@ async fn change_role(page: &Page, people: &mut People, role: &str) -> Result<()>
             files::read(file.clone()).map_err(|_| failure("The app has no such file.".into()))?;
         let steps = problem.map_or_else(|| actions(&steps), Err).map_err(failure)?;
         let opening = (!matches!(steps[0], Action::Open(_))).then_some(Action::Open("/"));
-        for step in opening.into_iter().chain(steps) {
-            act(page, step).await.map_err(|error| match error {
+        let steps: Vec<_> = opening.into_iter().chain(steps).collect();
+        for (next, &step) in (1..).zip(&steps) {
+            act(page, step, steps.get(next), Patience::ALL).await.map_err(|error| match error {
                 Error::Unable(why) => failure(format!("It can't {step}. {why}")),
                 error => error,
             })?;
         }
     }
     people.current = Some(role.into());
-    act(page, Action::Open("/")).await
+    act(page, Action::Open("/"), None, Patience::ALL).await
 }

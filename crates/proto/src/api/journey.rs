@@ -26,7 +26,7 @@ pub struct Journey {
 }
 
 /// One action or one expectation. Controls and fields go by their accessible names.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JourneyStep {
     /// A path to load, such as /classes
@@ -91,6 +91,14 @@ pub struct Control<'s> {
 }
 
 impl JourneyStep {
+    pub fn open(path: &str) -> Self {
+        Self { open: Some(path.into()), ..Self::default() }
+    }
+
+    pub fn in_role(role: &str) -> Self {
+        Self { role: Some(role.into()), ..Self::default() }
+    }
+
     /// The error ends a sentence that begins with the step's number.
     fn action(&self) -> Result<Action<'_>, &'static str> {
         let with = self.with.as_deref().ok_or("needs `with`");
@@ -194,6 +202,12 @@ impl SavedJourney {
         Self::file_for(&format!("as-{role}"))
     }
 
+    /// The role that this journey signs in as, if it is such a journey.
+    pub fn role(&self) -> Option<&str> {
+        let role = self.file.strip_prefix(JOURNEYS_FOLDER)?.strip_prefix("/as-")?.strip_suffix(".json")?;
+        (self.problem.is_none() && role != VISITOR).then_some(role)
+    }
+
     /// `content` may be cut one byte past the limit.
     pub fn parse(file: String, content: &[u8]) -> Self {
         let parsed = match content.len() {
@@ -229,12 +243,14 @@ pub struct JourneyMark {
     pub passed: bool,
 }
 
-/// Give one of the two.
+/// Give either `steps` or `journey`.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct NewBisect {
     pub steps: Option<Vec<JourneyStep>>,
     /// The file name of one of head's journeys.
     pub journey: Option<String>,
+    /// With `steps`: the `symptom` of a finding's evidence. A version fails if the steps bring that about.
+    pub symptom: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -262,7 +278,7 @@ pub struct BisectRun {
     pub sha: Sha,
     /// Null if the steps passed.
     pub failure: Option<StepFailure>,
-    /// The page at the end, as a JPEG in base64. Only `broken_by` and its parent keep theirs.
+    /// The page at the end, as a WebP in base64. Only `broken_by` and its parent keep theirs.
     pub picture: Option<String>,
 }
 

@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{AttachedFile, Usage};
+use super::{AttachedFile, JourneyStep, Usage};
 use crate::{ApiError, AttachmentId, Sha, TurnId};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -73,7 +73,8 @@ pub enum TurnMode {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Check {
-    /// `types`, `build`, `render`, `imports`, `data` or `journeys`. The last two are there only if the app has any.
+    /// `types`, `build`, `render`, `imports`, `data`, `explore` or `journeys`. `data` and `journeys` are there only if
+    /// the app has any.
     pub name: String,
     pub status: CheckStatus,
     /// What the check found, or why it was skipped, for the maker. Empty for a pass.
@@ -81,6 +82,9 @@ pub struct Check {
     /// The first few findings, new ones first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<CheckFinding>,
+    /// What the check has tried, and what it did not reach.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -91,6 +95,20 @@ pub struct CheckFinding {
     pub line: Option<u32>,
     /// The problem was not there before the turn.
     pub new: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+}
+
+/// How to see a fault that shows only in use.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Evidence {
+    pub steps: Vec<JourneyStep>,
+    /// Names the fault for `POST /bisect`, if no step fails by it.
+    pub symptom: Option<String>,
+    /// The page's errors and the server's stack trace.
+    pub trace: String,
+    /// The page after the steps, for `GET /pictures/{picture}`.
+    pub picture: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

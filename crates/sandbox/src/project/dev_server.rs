@@ -13,7 +13,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::node_script::{node_file, with_preload};
+use super::node_script::{node_file, with_server_preload};
 use crate::{Command, Guest, Service, ServiceState, recipe::Recipe, sandbox::Sandbox};
 
 pub const DEV_SERVER: &str = "dev";
@@ -112,7 +112,11 @@ fn diverting(command: Command, only_routes: bool) -> Command {
         "variable": format!("{}={}", scratch::TURN_VARIABLE.0, scratch::TURN_VARIABLE.1),
         "browserProfile": scratch::BROWSER_PROFILE,
     });
-    with_preload(command.env("TAKEBACK_DIVERT", settings.to_string()), "divert", include_str!("divert.cjs"))
+    with_server_preload(
+        command.env("TAKEBACK_DIVERT", settings.to_string()),
+        "divert",
+        include_str!("divert.cjs"),
+    )
 }
 
 /// Starts Vite directly. Going through npm would cost a second Node process and a tenth of a second.

@@ -1,6 +1,7 @@
 //! Commands that run one of our own scripts on the app's packages.
 
 use serde_json::Value;
+use takeback_proto::scratch::EXPLORER_MARK;
 
 use crate::Command;
 
@@ -18,8 +19,10 @@ pub fn node_file(name: &str, script: &str, settings: &Value) -> Command {
     Command::new(["bash", "-c", launch, name, script.trim_end(), &settings.to_string()])
 }
 
-/// Has each Node that `command` starts load a CommonJS script first.
-pub fn with_preload(command: Command, name: &str, script: &str) -> Command {
+/// Has each Node that an app's server starts load a CommonJS script first, and then `hold_writes.cjs`.
+pub fn with_server_preload(command: Command, name: &str, script: &str) -> Command {
+    let script =
+        format!("{script}\nconst EXPLORER_MARK = {EXPLORER_MARK:?};\n{}", include_str!("hold_writes.cjs"));
     let launch = ["bash", "-c", include_str!("preload.sh"), name, script.trim_end()];
     Command { argv: launch.map(String::from).into_iter().chain(command.argv).collect(), ..command }
 }

@@ -21,6 +21,7 @@ pub fn routes() -> Routes {
         screen => Allow::VIEWERS,
         thumbnail => Allow::VIEWERS,
         app_thumbnail => Allow::VIEWERS,
+        picture => Allow::EDITORS,
     ]
 }
 
@@ -51,4 +52,14 @@ async fn thumbnail(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoRespons
 #[utoipa::path(get, path = "/apps/{id}/thumbnail", tag = "apps", params(AppPath), responses((status = OK, content_type = "image/jpeg")))]
 async fn app_thumbnail(ThisApp(app): ThisApp) -> Result<impl IntoResponse, Problem> {
     Ok((NO_EXECUTION, [(CONTENT_TYPE, "image/jpeg")], turn::latest_thumbnail(&app).await?))
+}
+
+/// Read the picture that a finding's evidence names
+#[utoipa::path(
+    get, path = "/apps/{id}/pictures/{picture}", tag = "turns",
+    params(AppPath, ("picture" = String, Path)), responses((status = OK, content_type = "image/webp"))
+)]
+async fn picture(ThisApp(app): ThisApp, path: Path) -> Result<impl IntoResponse, Problem> {
+    let webp = turn::picture(&app, path.get("picture")?).await?;
+    Ok((NO_EXECUTION, [(CONTENT_TYPE, "image/webp"), (CACHE_CONTROL, "private, max-age=86400")], webp))
 }

@@ -11,13 +11,13 @@ mod backup;
 mod bin;
 mod browser;
 mod changes;
+mod checks;
 mod data;
 mod exchange;
 mod files;
 mod folders;
 mod git;
 mod history;
-mod journeys;
 mod ledger;
 mod members;
 mod overview;
@@ -74,7 +74,7 @@ fn routes() -> Routes {
         publishing::routes(),
         timeline::routes(),
         runs::routes(),
-        journeys::routes(),
+        checks::routes(),
         backup::routes(),
         addresses::routes(),
         sandbox::routes(),

@@ -42,10 +42,10 @@ pub fn routes() -> Routes {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Wait {
-    /// Reply once the turn has finished. The turn goes on if the connection closes.
+pub(super) struct Wait {
+    /// Reply once it has finished. It goes on if the connection closes.
     #[serde(default)]
-    wait: bool,
+    pub wait: bool,
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -90,7 +90,11 @@ pub fn main() -> ExitCode {
         Some("check-backup") => return takeback_transfer::check_backup_main(&crate::features::SCHEMA),
         Some("unzip") => return takeback_unzip::main(),
         Some("inspector") => {
-            return takeback_inspector::main(include_str!(concat!(env!("OUT_DIR"), "/web/inspector.js")));
+            return takeback_inspector::main(takeback_inspector::Scripts {
+                storage: include_str!(concat!(env!("OUT_DIR"), "/web/inspector.js")),
+                explorer: include_str!(concat!(env!("OUT_DIR"), "/web/explorer.js")),
+                axe: include_str!(concat!(env!("OUT_DIR"), "/web/axe.js")),
+            });
         }
         _ => {}
     }
@@ -112,9 +116,10 @@ fn run() -> Result<ExitCode> {
         Command::Serve(options) => in_runtime(serve::serve(*options, agents)),
         Command::Doctor { data, cache, sandbox } => doctor::doctor(&data, &cache, &sandbox),
         Command::Prepare { cache, sandbox, egress } => in_runtime(setup::prepare(cache, sandbox, egress)),
-        Command::Client(command) => {
-            Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command.run()))
-        }
+        Command::Client(command) => Ok(tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(command.run(cli.config))),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "takeback", &mut script);

@@ -9,7 +9,7 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use crate::{server, server_without_vite, unstarted_without_vite};
+use crate::{server_without_vite, shared_server, shared_server_without_vite, unstarted_without_vite};
 
 /// A name, what is there before the turn, and what the turn does.
 const CASES: &[(&str, &str, &str)] = &[
@@ -144,7 +144,7 @@ async fn writes_through_a_mapping_are_seen() {
 
 #[tokio::test]
 async fn a_flood_of_events_loses_no_change() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     app.sh(MANY_FILES).await;
     app.save().await;
@@ -194,7 +194,7 @@ async fn what_is_in_no_version_is_left_alone() {
 
 #[tokio::test]
 async fn what_is_in_the_way_is_saved_or_set_aside() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     app.sh("echo old | tee config.json >tool; mkdir out; echo old >out/f").await;
     let (first, tree) = (app.save().await, app.walk().await);
@@ -233,7 +233,7 @@ async fn ignored_files_outlive_the_sandbox_but_not_the_turn_that_hid_them() {
 
 #[tokio::test]
 async fn permissions_hide_nothing() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let before = app.walk().await;
     app.sh("mkdir shut; echo a >shut/f; chmod 000 shut/f shut; echo b >src/new; chmod 555 src").await;
@@ -273,7 +273,7 @@ async fn a_file_past_the_limit_is_named_and_never_deleted() {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn too_many_files_are_refused_and_do_not_block_undo() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     app.sh("echo a >a").await;
     app.save().await;

@@ -10,6 +10,7 @@ mod data;
 mod engine;
 mod exact;
 mod exchange;
+mod explore;
 mod inspector;
 mod installed;
 mod journeys;
@@ -31,7 +32,7 @@ mod turns;
 mod upgrade;
 mod versions;
 
-use takeback_testkit::harness::Server;
+use takeback_testkit::harness::{DevServer, Server, SharedServer};
 
 async fn unstarted() -> Server {
     Server::new(env!("CARGO_BIN_EXE_takeback")).await
@@ -52,6 +53,15 @@ async fn server_without_vite() -> Server {
     let mut server = unstarted_without_vite().await;
     server.start().await;
     server
+}
+
+/// The quickest choice, for a test that needs nothing of the server but new apps and its model.
+async fn shared_server() -> SharedServer {
+    SharedServer::borrow(env!("CARGO_BIN_EXE_takeback"), DevServer::Vite).await
+}
+
+async fn shared_server_without_vite() -> SharedServer {
+    SharedServer::borrow(env!("CARGO_BIN_EXE_takeback"), DevServer::Static).await
 }
 
 /// `./check --full` asks for longer runs of some tests. A test that only it runs is marked `#[ignore]`.

@@ -11,7 +11,7 @@ use takeback_testkit::{
     model::{Reply, Request},
 };
 
-use crate::server_without_vite;
+use crate::{server_without_vite, shared_server_without_vite};
 
 /// The letters of the wishes that are anywhere in the request, in the order of the alphabet.
 pub fn wishes(request: &Request) -> String {
@@ -52,7 +52,7 @@ async fn start_long_command(server: &Server, app: &App, prompt: &str) -> String 
 
 #[tokio::test]
 async fn memory_follows_every_move() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let template = app.head().await;
     let a = build(&server, &app, 'a').await;
@@ -146,7 +146,7 @@ async fn the_built_in_agent_keeps_its_memory_across_providers() {
 
 #[tokio::test]
 async fn a_stale_write_is_refused_and_a_summary_can_be_rewound() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let write = |content: &str| Reply::tool("write_file", json!({ "path": "notes.txt", "content": content }));
     server.model.queue([write("first"), Reply::text("Done.")]);

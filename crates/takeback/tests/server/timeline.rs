@@ -4,11 +4,11 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::harness::eventually;
 
-use crate::{server, server_without_vite};
+use crate::{shared_server, shared_server_without_vite};
 
 #[tokio::test]
 async fn history_and_chat_are_read_in_pieces() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let long_prompt = format!("Café menu. {} With a zebra.", "More. ".repeat(100));
     let first = app.turn(&server.model, &long_prompt, "mv AGENTS.md NOTES.md; rm .npmrc; echo 1 > a").await;
@@ -70,7 +70,7 @@ async fn history_and_chat_are_read_in_pieces() {
 
 #[tokio::test]
 async fn the_preview_follows_moves_however_quickly_they_come() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     for word in ["earlier", "later"] {
         app.sh(&format!("echo 'export default \"{word}\"' > src/word.js")).await;

@@ -5,6 +5,7 @@ mod client;
 mod data_kills;
 mod inspector;
 mod kills;
+mod shared;
 
 use std::{
     env, fs,
@@ -29,6 +30,7 @@ pub use self::{
     client::{Answer, Client, Events},
     data_kills::kill_during_merges,
     kills::{KillCounts, kill_at_random},
+    shared::{DevServer, SharedServer},
 };
 use crate::model::ScriptedModel;
 

@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use takeback_app::{App, Faults};
+use takeback_app::App;
 use takeback_error::Result;
-use takeback_proto::inspect::{CheckKind, Outcome};
+use takeback_proto::inspect::Outcome;
 use takeback_sandbox::Guest;
 
 use super::browser_storage::Code;
-use crate::{
-    checks::{browser_storage, verdict},
-    scratch::Scratch,
-};
+use crate::{checks::browser_storage, scratch::Scratch};
 
 /// `None` if the app has stored nothing.
 pub async fn check(app: &Arc<App>, guest: &Guest, code: Code) -> Result<Option<Outcome>> {
@@ -33,17 +30,6 @@ pub async fn after<T>(
     let (both, server_side) = scratch.check(app, both).await;
     let (checked, stored) = both?;
     Ok((checked, server_side.into_iter().chain(stored).reduce(merge)))
-}
-
-/// Replaces the data check's entry in a version's faults. Data changes without a new version, so the stored
-/// entry may be outdated.
-pub fn note(faults: &mut Faults, outcome: Option<Outcome>) {
-    match outcome {
-        Some(Outcome::Ran { findings }) => {
-            faults.insert(CheckKind::Data.name().into(), findings.iter().map(verdict::key).collect())
-        }
-        _ => faults.remove(CheckKind::Data.name()),
-    };
 }
 
 /// Combines two data stores' outcomes. A skipped one hides no finding in the other, and never counts as a

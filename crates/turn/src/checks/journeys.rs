@@ -3,89 +3,83 @@
 use std::{sync::Arc, time::Duration};
 
 use takeback_app::{App, TurnProgress};
-use takeback_checks::{inspector, read_journey, with_server_log};
+use takeback_checks::read_journey;
 use takeback_error::Result;
 use takeback_proto::{
-    api::{SavedJourney, StepFailure},
-    inspect::{CheckKind, Finding, Outcome, Replay, ReplayRequest, Report},
+    api::SavedJourney,
+    inspect::{CheckKind, Finding, Outcome, Report},
     limits::MAX_JOURNEYS,
     text::count,
 };
-use takeback_sandbox::{Guest, blocking};
+use takeback_sandbox::blocking;
 use tokio::time::Instant;
 
-use crate::scratch::Scratch;
+use super::in_use::Trial;
 
 /// No journey begins after this.
 const TIME_BUDGET: Duration = Duration::from_secs(180);
 
 /// Adds the check to the report, if the app has journeys.
-pub async fn check(app: &Arc<App>, guest: &Guest, scratch: &Scratch, report: &mut Report) {
-    let journeys = match inspector::journeys(guest).await {
-        Ok(journeys) if !journeys.is_empty() => journeys,
-        // If the inspector does not answer, the other checks have said so.
-        _ => return,
-    };
-    let (_checking, deadline) = (app.begin_checks(), Instant::now() + TIME_BUDGET);
+pub(super) async fn check(trial: Trial<'_>, journeys: Vec<SavedJourney>, report: &mut Report) {
+    if journeys.is_empty() {
+        return;
+    }
+    let deadline = Instant::now() + TIME_BUDGET;
     let (mut findings, mut skipped) = (Vec::new(), Vec::new());
     for journey in journeys.into_iter().take(MAX_JOURNEYS) {
-        let failure = match &journey.problem {
-            Some(problem) => {
-                Ok(Some((format!("{} is not a journey. {problem}", journey.file), String::new())))
-            }
+        let fault = match &journey.problem {
+            Some(problem) => Ok(Some(Finding {
+                summary: format!("{} is not a journey. {problem}", journey.file),
+                ..Finding::default()
+            })),
             None if !report.page_shows => Err("The app does not open.".into()),
             None if Instant::now() > deadline => {
                 Err(format!("The others took {} seconds.", TIME_BUDGET.as_secs()))
             }
-            None => confirmed_failure(app, guest, scratch, &journey).await.map(|failure| {
-                failure.map(|failure| {
-                    (format!("“{}” does not work. {}", journey.name, failure.summary), failure.detail)
-                })
-            }),
+            None => confirmed_fault(trial, &journey).await,
         };
-        match failure {
+        match fault {
             Ok(None) => _ = report.passed_journeys.insert(journey.file),
-            Ok(Some((summary, detail))) => findings.push(Finding {
-                key: journey.file.clone(),
-                summary,
-                file: Some(journey.file),
-                line: None,
-                detail,
-            }),
+            Ok(Some(fault)) => {
+                let summary = trial.app.scrubber().all(fault.summary);
+                findings.push(Finding {
+                    key: journey.file.clone(),
+                    summary,
+                    file: Some(journey.file),
+                    ..fault
+                })
+            }
             Err(why) => skipped.push(why),
         }
     }
-    let outcome = match skipped.first().filter(|_| findings.is_empty()) {
-        Some(why) => Outcome::Skipped {
-            reason: format!("{} could not be tried. {why}", count(skipped.len() as u64, "journey")),
-        },
-        None => Outcome::Ran { findings },
+    let gap = skipped
+        .first()
+        .map(|why| format!("{} could not be tried. {why}", count(skipped.len() as u64, "journey")));
+    let outcome = match gap {
+        Some(reason) if findings.is_empty() => Outcome::Skipped { reason },
+        gap => {
+            report.notes.extend(gap.map(|gap| (CheckKind::Journeys, gap)));
+            Outcome::Ran { findings }
+        }
     };
-    report.checks.insert(CheckKind::Journeys, app.scrubber().all(outcome));
+    report.checks.insert(CheckKind::Journeys, outcome);
 }
 
 /// A false alarm costs a round of repair, so a failure counts only if it happens twice. The error says why the
 /// journey could not be tried.
-async fn confirmed_failure(
-    app: &Arc<App>,
-    guest: &Guest,
-    scratch: &Scratch,
-    journey: &SavedJourney,
-) -> Result<Option<StepFailure>, String> {
-    let request = ReplayRequest { steps: journey.steps.clone(), wants_picture: false };
-    let replay = || async {
-        match inspector::replay(guest, &request).await {
-            Replay::Ran { failure: None, .. } => Ok(None),
-            Replay::Ran { failure: Some(failure), .. } => {
-                Ok(Some(with_server_log(app, failure, &scratch.server_log().await)))
-            }
-            Replay::Skipped { reason } => Err(reason),
-        }
-    };
-    match scratch.on_fresh_copy(app, replay()).await?? {
-        Some(_) => scratch.on_fresh_copy(app, replay()).await?,
-        None => Ok(None),
+async fn confirmed_fault(trial: Trial<'_>, journey: &SavedJourney) -> Result<Option<Finding>, String> {
+    if trial.replay(&journey.steps, None, false).await?.is_none() {
+        return Ok(None);
     }
+    let Some(failed) = trial.replay(&journey.steps, None, true).await? else { return Ok(None) };
+    let summary = format!("“{}” does not work. {}", journey.name, failed.failure.summary);
+    let evidence = trial.evidence(failed).await;
+    Ok(Some(Finding {
+        summary,
+        detail: evidence.trace.clone(),
+        evidence: Some(evidence),
+        ..Finding::default()
+    }))
 }
 
 /// A sentence for the maker if the turn has changed or removed journeys, which could hide that it broke something.

@@ -15,7 +15,7 @@ use takeback_proto::{
 /// threw an error.
 const PAGE_SHOWS: &str = "page shows";
 /// How many of each check's findings the maker sees.
-const MAX_SHOWN: usize = 5;
+pub const MAX_SHOWN: usize = 5;
 /// How many are sent to the agent for a repair.
 const MAX_SENT: usize = 20;
 /// How many are stored with a version.
@@ -52,7 +52,8 @@ pub fn judge(
     let (mut checks, mut worse) = (Vec::new(), String::new());
     for (&kind, outcome) in &report.checks {
         let name = kind.name();
-        let check = |status, detail, findings| Check { name: name.into(), status, detail, findings };
+        let note = report.notes.get(&kind).map(|note| shorten(note, 1_000));
+        let check = |status, detail, findings| Check { name: name.into(), status, detail, findings, note };
         let findings = match outcome {
             Outcome::Ran { findings } => findings,
             Outcome::Skipped { reason } => {
@@ -75,6 +76,7 @@ pub fn judge(
                 file: finding.file.as_deref().map(|file| shorten(file, 300)),
                 line: finding.line,
                 new: is_new(finding),
+                evidence: finding.evidence.clone(),
             })
             .collect();
         let status = match shown.is_empty() {
@@ -141,7 +143,19 @@ pub fn all_skipped(reason: &str) -> Report {
 
 /// The faults of a version that passes every check.
 pub fn no_faults() -> Faults {
-    CheckKind::OF_CODE.into_iter().map(|kind| (kind.name().to_owned(), Default::default())).collect()
+    let checks = CheckKind::OF_CODE.into_iter().chain([CheckKind::Explore]);
+    checks.map(|kind| (kind.name().to_owned(), Default::default())).collect()
+}
+
+/// Replaces the data check's entry in a version's faults. Data changes without a new version, so the stored
+/// entry may be outdated.
+pub fn note_data(faults: &mut Faults, outcome: Option<Outcome>) {
+    match outcome {
+        Some(Outcome::Ran { findings }) => {
+            faults.insert(CheckKind::Data.name().into(), findings.iter().map(key).collect())
+        }
+        _ => faults.remove(CheckKind::Data.name()),
+    };
 }
 
 pub fn key(finding: &Finding) -> String {
@@ -155,7 +169,7 @@ fn describe(text: &mut String, check: &str, finding: &Finding) {
         (None, _) => String::new(),
     };
     let Finding { summary, detail, .. } = finding;
-    writeln!(text, "[{check}]{place}: {summary:.300}\n{detail:.2000}\n").expect("a string takes any text");
+    writeln!(text, "[{check}]{place}: {summary:.300}\n{detail:.3000}\n").expect("a string takes any text");
 }
 
 #[cfg(test)]
@@ -170,7 +184,7 @@ mod tests {
             summary: format!("{file} is wrong."),
             file: Some(file.into()),
             line: Some(3),
-            detail: String::new(),
+            ..Finding::default()
         };
         let outcomes = checks.map(|files| match files {
             "?" => Outcome::Skipped { reason: "It could not run.".into() },

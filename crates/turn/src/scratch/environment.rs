@@ -4,7 +4,7 @@ use takeback_proto::{
     guest::layout::{DATABASE_PORT, GATEWAY_PORT, OWN_APP_PATH},
     scratch::{PATH, PORT_OFFSET, TURN_VARIABLE},
 };
-use takeback_sandbox::{Command, with_preload};
+use takeback_sandbox::{Command, with_server_preload};
 
 use super::{data::DATABASE_COPY_PORT, script::FOLDER};
 
@@ -35,5 +35,5 @@ pub(super) fn on_copy(mut command: Command, variables: &Variables, copy: &str) -
         .env("TAKEBACK_PORT_OFFSET", PORT_OFFSET.to_string())
         // What it asks of the dev server, as a front end does of its back end, comes back to the copy.
         .env(TURN_VARIABLE.0, TURN_VARIABLE.1);
-    with_preload(command, "scratch-server", include_str!("relocate.cjs"))
+    with_server_preload(command, "scratch-server", include_str!("relocate.cjs"))
 }

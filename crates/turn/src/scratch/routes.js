@@ -1,5 +1,5 @@
-// The routes of server/api.ts, on the scratch copy. A line on stdin begins the `data` check, and a second asks
-// for its report.
+// The routes of server/api.ts, on the scratch copy. Lines on stdin begin the `data` check, ask for its report, and
+// have the app's code forget its state.
 import { execFile } from "node:child_process";
 import http from "node:http";
 import path from "node:path";
@@ -55,6 +55,28 @@ function startLoading() {
 
 let code = startLoading();
 
+// The timers that the app's code has set, as opposed to those of the packages, which outlive it.
+const timers = new Set();
+for (const name of ["setTimeout", "setInterval"]) {
+  globalThis[name] = new Proxy(globalThis[name], {
+    apply(set, self, given) {
+      const timer = set.apply(self, given);
+      if (!/node_modules|node:/.test(new Error().stack.split("\n")[2])) timers.add(timer);
+      return timer;
+    },
+  });
+}
+
+let hasForgotten = false;
+
+async function forget() {
+  for (const timer of timers) clearTimeout(timer);
+  timers.clear();
+  (await code.environment.catch(() => undefined))?.runner.clearCache();
+  hasForgotten = true;
+  return null;
+}
+
 /** Starts over if a loaded file has changed. Unlike a watcher, this cannot lag behind the agent's last write. */
 async function followEdits() {
   const seen = code;
@@ -79,11 +101,18 @@ async function load(file) {
 }
 
 async function serve(request, response) {
+  // The old code's connections have complained by now, which is of no interest to whoever reads the log.
+  if (hasForgotten) process.stderr.write(mark);
+  hasForgotten = false;
   await followEdits();
   const api = (await load(ROUTES))?.default;
   if (!api?.fetch) return response.writeHead(500).end(`The server's code did not load.\n${logged}`);
+  // The checks tell a route that does not exist from a row that does not. Middleware takes two arguments.
+  const matched = api.router?.match(request.method, request.url.split("?")[0])[0].map(([[, route]]) => route);
+  const route = matched?.find(({ method, handler }) => method !== "ALL" || handler.length < 2);
+  if (matched) response.setHeader("takeback-route", route?.path.replace(/[^ -~]/g, "?") ?? "");
   const { getRequestListener } = await import("@hono/node-server");
-  const answer = async (...asked) => {
+  const respond = async (...asked) => {
     const reply = await api.fetch(...asked);
     if (reply.status === 500) {
       const route = `${request.method} ${request.url.split("?")[0]}`;
@@ -92,7 +121,7 @@ async function serve(request, response) {
     }
     return reply;
   };
-  await getRequestListener(answer, { overrideGlobalObjects: false })(request, response);
+  await getRequestListener(respond, { overrideGlobalObjects: false })(request, response);
 }
 
 async function drift() {
@@ -135,16 +164,24 @@ async function replayDrift(tables) {
 }
 
 http.createServer(serve).listen(port, "127.0.0.1");
-const lines = readline.createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+const answer = (value) => print(`\n${mark}${JSON.stringify(value)}\n`);
 
-await lines.next();
-const loaded = fs.existsSync(ROUTES) && load(ROUTES);
-const compared = drift().then(
-  (findings) => ({ outcome: "ran", findings }),
-  (error) => ({ outcome: "skipped", reason: `The database could not be compared with the app: ${error.message}` }),
-);
+function beginCheck() {
+  const loaded = fs.existsSync(ROUTES) && load(ROUTES);
+  const compared = drift().then(
+    (findings) => ({ outcome: "ran", findings }),
+    (error) => ({ outcome: "skipped", reason: `The database could not be compared with the app: ${error.message}` }),
+  );
+  return Promise.all([compared, loaded]);
+}
 
-await lines.next();
-const [outcome] = await Promise.all([compared, loaded]);
-outcome.findings &&= [...outcome.findings.slice(0, MAX_FINDINGS), ...found.values()];
-print(`\n${mark}${JSON.stringify(outcome)}\n`);
+let checking;
+for await (const line of readline.createInterface({ input: process.stdin })) {
+  if (line === "check") checking = beginCheck();
+  if (line === "forget") answer(await forget());
+  if (line === "report") {
+    const [outcome] = await checking;
+    outcome.findings &&= [...outcome.findings.slice(0, MAX_FINDINGS), ...found.values()];
+    answer(outcome);
+  }
+}

@@ -4,6 +4,7 @@
 
 use std::{io, time::Duration};
 
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use takeback_proto::inspect::{MAX_REPORT_BYTES, Outcome};
 use takeback_sandbox::{Command, Guest, Process, ProcessHandle, ProcessStdin, ProcessStdout, node_file};
@@ -64,7 +65,22 @@ impl Routes {
 
     /// How the schema differs from the database, and which routes have failed.
     pub async fn finish_check(&mut self) -> io::Result<Outcome> {
-        self.stdin.write_all(b"report\n").await?;
+        self.ask(b"report\n").await
+    }
+
+    /// Drops the state and the timers of the app's code, which the next request loads again.
+    pub async fn forget(&mut self) -> io::Result<()> {
+        self.ask(b"forget\n").await
+    }
+
+    /// What the app's code has printed since it was last loaded.
+    pub fn log(&self) -> String {
+        let log = self.process.stderr_tail();
+        log.rsplit(REPORT_PREFIX).next().unwrap_or_default().into()
+    }
+
+    async fn ask<T: DeserializeOwned>(&mut self, line: &[u8]) -> io::Result<T> {
+        self.stdin.write_all(line).await?;
         self.stdin.flush().await?;
         let mut lines = BufReader::new((&mut self.stdout).take(MAX_REPORT_BYTES as u64)).split(b'\n');
         let read = async {

@@ -108,7 +108,7 @@ impl Scratch {
         self.discard(&mut *self.parts.lock().await).await;
     }
 
-    /// Runs `checks` on a fresh copy, which nobody uses afterwards. If the app has the template's server side, it
+    /// Runs `checks` on a fresh copy, which is the checks' until [`Self::end_checks`]. If the app has the template's server side, it
     /// also gives how the schema differs from the database, and which routes failed for the checks' pages.
     pub async fn check<T>(&self, app: &Arc<App>, checks: impl Future<Output = T>) -> (T, Option<Outcome>) {
         let mut parts = self.parts.lock().await;
@@ -133,25 +133,40 @@ impl Scratch {
             (Some(Err(error)), _) => Some(Err(error)),
             (None, _) => None,
         };
-        self.discard(&mut parts).await;
         let skipped = |error| Outcome::Skipped {
             reason: format!("The app's server side could not be checked. {error}"),
         };
         (checked, outcome.map(|outcome| app.scrubber().all(outcome.unwrap_or_else(skipped))))
     }
 
-    /// Runs `work` on a fresh copy, which nobody uses afterwards. The error says why there is no copy.
-    pub async fn on_fresh_copy<T>(&self, app: &Arc<App>, work: impl Future<Output = T>) -> Result<T, String> {
+    /// Takes back what the checks have done to their copy. The error says why there is no copy.
+    pub async fn start_over(&self, app: &Arc<App>) -> Result<(), String> {
         let mut parts = self.parts.lock().await;
+        // Starting the template's routes takes most of a second, and having them forget takes none.
+        let can_keep_routes = self.recipe(app).await.own_dev_server().is_none() && parts.failure.is_none();
+        if let Some(routes) = parts.routes.as_mut().filter(|_| can_keep_routes)
+            && routes.forget().await.is_ok()
+        {
+            if let Some(database) = parts.database.take() {
+                database.process.kill().await;
+            }
+            parts.folder = None;
+            return self
+                .copy_data(app, &mut parts)
+                .await
+                .map_err(|error| app.scrubber().all(error.to_string()));
+        }
         self.discard(&mut parts).await;
         parts.is_for_checks = true;
         drop(parts);
-        let done = match self.destination(app).await {
+        match self.destination(app).await {
             Destination::OnlyReads { why } => Err(why),
-            _ => Ok(work.await),
-        };
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn end_checks(&self) {
         self.discard(&mut *self.parts.lock().await).await;
-        done
     }
 
     /// The end of what the copy's server has printed.
@@ -159,7 +174,7 @@ impl Scratch {
         let parts = self.parts.lock().await;
         match (&parts.dev_server, &parts.routes) {
             (Some(_), _) => dev_server::log(&self.guest).await,
-            (None, routes) => routes.as_ref().map(|routes| routes.process.stderr_tail()).unwrap_or_default(),
+            (None, routes) => routes.as_ref().map(Routes::log).unwrap_or_default(),
         }
     }
 
@@ -239,10 +254,11 @@ impl Scratch {
                 parts.folder = None;
             }
         }
-        let (variables, is_hosted) = (app.environment(), app.record().is_hosted());
-        let needs_database = app.record().data.has_database && parts.database.is_none();
-        let needs_folder = parts.folder.is_none();
-        if needs_database || needs_folder || (variables != parts.variables && !parts.is_for_checks) {
+        let variables = app.environment();
+        if parts.lacks_database(app)
+            || parts.folder.is_none()
+            || (variables != parts.variables && !parts.is_for_checks)
+        {
             parts.stop_servers().await;
             parts.variables = variables;
         }
@@ -254,6 +270,13 @@ impl Scratch {
             parts.routes =
                 Some(Routes::start(guest, &recipe.layout.app_dir(), port, &parts.variables, &id).await?);
         }
+        self.copy_data(app, parts).await.map(|()| id)
+    }
+
+    /// Makes the copies that are missing.
+    async fn copy_data(&self, app: &App, parts: &mut Parts) -> io::Result<()> {
+        let (guest, needs_database, is_hosted) =
+            (&self.guest, parts.lacks_database(app), app.record().is_hosted());
         let Parts { database, folder, .. } = parts;
         let copy_database = async {
             if needs_database {
@@ -262,13 +285,13 @@ impl Scratch {
             io::Result::Ok(())
         };
         let copy_folder = async {
-            if needs_folder {
+            if folder.is_none() {
                 *folder = Some(FolderCopy::make(guest).await?);
             }
             io::Result::Ok(())
         };
         let (database, folder) = tokio::join!(copy_database, copy_folder);
-        database.and(folder).map(|()| id)
+        database.and(folder)
     }
 
     async fn discard(&self, parts: &mut Parts) {
@@ -289,6 +312,10 @@ impl Scratch {
 }
 
 impl Parts {
+    fn lacks_database(&self, app: &App) -> bool {
+        app.record().data.has_database && self.database.is_none()
+    }
+
     async fn stop_servers(&mut self) {
         for server in
             [self.routes.take().map(|routes| routes.process), self.dev_server.take()].into_iter().flatten()

@@ -4,34 +4,49 @@
   const everything = { subtree: true, childList: true, attributes: true, characterData: true };
   new MutationObserver(() => changes++).observe(document, everything);
 
-  // When each timer next fires.
-  const due = new Map();
+  const timers = new Map();
+  let holdsIntervals = false;
+  const { setTimeout: soon } = window;
   for (const [set, clear] of [
     ["setTimeout", "clearTimeout"],
     ["setInterval", "clearInterval"],
   ]) {
-    const [start, stop] = [window[set], window[clear]];
+    const [start, stop, repeats] = [window[set], window[clear], set === "setInterval"];
     window[set] = (callback, delay, ...given) => {
       if (typeof callback !== "function") return start(callback, delay, ...given);
-      const schedule = () => due.set(id, performance.now() + (Number(delay) || 0));
+      const schedule = () => timers.set(id, { due: performance.now() + (Number(delay) || 0), repeats, fire });
       const fire = () => {
-        if (set === "setInterval") schedule();
-        else due.delete(id);
+        if (repeats) schedule();
+        else window[clear](id);
         callback.apply(window, given);
       };
-      const id = start(fire, delay);
+      const id = start(() => (repeats && holdsIntervals ? schedule() : fire()), delay);
       schedule();
       return id;
     };
     window[clear] = (id) => {
-      due.delete(id);
+      timers.delete(id);
       stop(id);
     };
   }
 
-  const value = () => {
-    const next = [...due.values()].reduce((first, time) => Math.min(first, time), Number.POSITIVE_INFINITY);
-    return { changes, next_timer_ms: due.size > 0 ? Math.max(0, Math.round(next - performance.now())) : null };
+  const value = {
+    now() {
+      const running = [...timers.values()].filter(({ repeats }) => !(repeats && holdsIntervals));
+      const next = running.reduce((first, { due }) => Math.min(first, due), Number.POSITIVE_INFINITY);
+      return { changes, next_timer_ms: running.length > 0 ? Math.max(0, Math.round(next - performance.now())) : null };
+    },
+    /** While intervals are held, a clock on the page does not pass for its reaction to a press. */
+    holdIntervals(holds) {
+      holdsIntervals = holds;
+    },
+    /** Fires the timers that are due within this time, in their order, and says whether there were any. */
+    hurry(milliseconds, intervalsToo) {
+      const isWanted = ({ due, repeats }) => due < performance.now() + milliseconds && (intervalsToo || !repeats);
+      const wanted = [...timers].filter(([, timer]) => isWanted(timer)).sort(([, a], [, b]) => a.due - b.due);
+      for (const [id, { fire }] of wanted) soon(() => timers.has(id) && fire());
+      return wanted.length > 0;
+    },
   };
   Object.defineProperty(window, "takebackActivity", { value });
 })();

@@ -2,7 +2,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::harness::{Answer, App};
 
-use crate::server_without_vite;
+use crate::shared_server_without_vite;
 
 async fn send(app: &App, method: Method, path: &str, condition: (&str, &str), body: &str) -> Answer {
     let request = app.client.request(method, &app.path(path)).header(condition.0, condition.1);
@@ -20,7 +20,7 @@ fn column(list: &Value, field: &str) -> Vec<Value> {
 
 #[tokio::test]
 async fn a_write_goes_ahead_only_if_the_file_is_as_it_was_read() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let put = async |condition: (&str, &str), body: &str| {
         send(&app, Method::PUT, "/files/a", condition, body).await
@@ -56,7 +56,7 @@ async fn a_write_goes_ahead_only_if_the_file_is_as_it_was_read() {
 
 #[tokio::test]
 async fn folders_are_listed_searched_renamed_and_deleted_and_undo_is_exact() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     app.sh(r"mkdir -p lib/deep/empty dist; cd lib; ln -s /etc out; mkfifo ../pipe
         printf 'one\r\ntwo\r  a Needle here\n' >run; chmod +x run; printf 'caf\351 needle' >$'odd \xff%'

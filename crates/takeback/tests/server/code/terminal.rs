@@ -8,7 +8,7 @@ use tokio_tungstenite::{
     tungstenite::{Error, Message, client::IntoClientRequest},
 };
 
-use crate::{server_without_vite, unstarted_without_vite};
+use crate::{shared_server_without_vite, unstarted_without_vite};
 
 struct Terminal {
     socket: WebSocketStream<TcpStream>,
@@ -99,7 +99,7 @@ async fn until_true(app: &App, condition: &str) {
 
 #[tokio::test]
 async fn a_terminal_resizes_interrupts_holds_back_a_flood_and_hangs_up() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let mut terminal = Terminal::open(&app).await;
     terminal.run("echo $TERM $PWD $(stty size) é\r", "xterm-256color /app 30 100 é").await;
@@ -139,7 +139,7 @@ async fn a_terminal_resizes_interrupts_holds_back_a_flood_and_hangs_up() {
 
 #[tokio::test]
 async fn jobs_are_undisturbed_by_saves_and_moves() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     app.act("/database").await;
     let mut terminal = Terminal::open(&app).await;
@@ -169,7 +169,7 @@ async fn jobs_are_undisturbed_by_saves_and_moves() {
 
 #[tokio::test]
 async fn work_in_the_terminal_is_a_step_of_its_own() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let mut terminal = Terminal::open(&app).await;
     let after = async |step| {

@@ -2,7 +2,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{MIGRATE, app_with_todos, notice, outcome, todos};
-use crate::{is_full_run, server, server_without_vite, unstarted_without_vite};
+use crate::{is_full_run, server, server_without_vite, shared_server, unstarted_without_vite};
 
 /// Makes a database whose dump cannot load: a row names an index, and a load makes indexes after the rows.
 const UNLOADABLE: &str =
@@ -39,7 +39,7 @@ async fn a_snapshot_that_does_not_load_replaces_nothing_and_passes_for_no_backup
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn an_index_that_cannot_be_built_again_is_named_and_costs_no_row() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = app_with_todos(&server).await;
     app.sql(
         "CREATE FUNCTION key(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1'; CREATE INDEX keys ON todos (key(id));
@@ -146,7 +146,7 @@ async fn fail_at_each_step(data: &str, rows_after_undo: fn(usize) -> usize) {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn no_row_is_lost_to_a_writer_that_never_rests() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = app_with_todos(&server).await;
     app.turn(&server.model, "rename", MIGRATE).await;
     app.sh("(while [ ! -e /tmp/stop ]; do psql -qAtc \"INSERT INTO todos (title) VALUES ('busy') RETURNING id\" >>/tmp/confirmed || true; done; touch /tmp/done) &>/dev/null &

@@ -75,7 +75,7 @@ const REACT_PAGE: &str = "export default function Page() { CODE return <h1>Marma
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn react() {
-    let (script, expected) = (create_vite("react-ts"), "accepted pass pass pass pass");
+    let (script, expected) = (create_vite("react-ts"), "accepted pass pass pass pass pass");
     takes_turns(&script, "src/App.tsx", "/src/App.tsx", REACT_PAGE, expected).await;
 }
 
@@ -84,22 +84,29 @@ async fn react() {
 async fn vue() {
     let page = "<script setup lang='ts'>import Hello from './components/HelloWorld.vue'; CODE</script>
         <template><h1>Marmalade</h1><Hello /></template>";
-    takes_turns(&create_vite("vue-ts"), "src/App.vue", "/src/App.vue", page, "accepted pass pass pass pass")
-        .await;
+    takes_turns(
+        &create_vite("vue-ts"),
+        "src/App.vue",
+        "/src/App.vue",
+        page,
+        "accepted pass pass pass pass pass",
+    )
+    .await;
 }
 
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn svelte() {
     let page = "<script lang='ts'>import Counter from './lib/Counter.svelte'; CODE</script><h1>Marmalade</h1><Counter />";
-    let (script, expected) = (create_vite("svelte-ts"), "accepted pass pass pass pass");
+    let (script, expected) = (create_vite("svelte-ts"), "accepted pass pass pass pass pass");
     takes_turns(&script, "src/App.svelte", "/src/App.svelte", page, expected).await;
 }
 
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn next() {
-    takes_turns(CREATE_NEXT, "app/page.tsx", "/", REACT_PAGE, "accepted pass skipped pass skipped").await;
+    takes_turns(CREATE_NEXT, "app/page.tsx", "/", REACT_PAGE, "accepted pass skipped pass skipped pass")
+        .await;
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use super::{
     notice, stack,
     zips::{import, zip_of},
 };
-use crate::{assert_contains, server};
+use crate::{assert_contains, server, shared_server};
 
 async fn imported(server: &Server, files: &[(&str, &str)]) -> App {
     server.app(&import(server, zip_of(files.iter().map(|(name, text)| (*name, text.as_bytes())))).await.ok())
@@ -93,7 +93,7 @@ async fn a_failed_install_is_named_first() {
 
 #[tokio::test]
 async fn vite_runs_plugins_with_workers_under_a_base() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     app.sh(r#"echo 'import { parentPort } from "node:worker_threads"; parentPort.postMessage("From a worker");' >worker.mjs
         cat >vite.config.ts <<'END'

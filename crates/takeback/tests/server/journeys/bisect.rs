@@ -2,12 +2,12 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{BREAK_BOOKING, book_yoga, studio};
-use crate::{assert_contains, server, server_without_vite};
+use crate::{assert_contains, shared_server, shared_server_without_vite};
 
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn each_version_runs_on_its_own_data_and_the_one_that_broke_it_is_found() {
-    let server = server().await;
+    let server = shared_server().await;
     let (app, model) = (studio(&server).await, &server.model);
     app.save().await;
     let mut versions = Vec::new();
@@ -53,7 +53,7 @@ async fn each_version_runs_on_its_own_data_and_the_one_that_broke_it_is_found() 
 
 #[tokio::test]
 async fn a_bisect_can_be_cancelled_and_a_bad_one_is_refused() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let start = async |body| app.call(Method::POST, "/bisect", body).await;
     app.call(Method::GET, "/bisect", Value::Null).await.error(404, "not_found");

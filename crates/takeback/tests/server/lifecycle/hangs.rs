@@ -10,7 +10,7 @@ use takeback_testkit::{
 };
 
 use super::{disks, until_state};
-use crate::{server_without_vite, unstarted};
+use crate::{shared_server_without_vite, unstarted};
 
 const STOP_POSTGRES: &str =
     "kill -STOP $(head -n 1 ~/.takeback/postgres/postmaster.pid); pkill -STOP -x postgres";
@@ -36,7 +36,7 @@ async fn notices(app: &App) -> String {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn a_frozen_database_is_noticed_and_neither_stop_nor_rebuild_loses_a_row() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     app.act("/database").await;
     app.preview("/").await;

@@ -3,7 +3,7 @@
 use serde_json::json;
 use takeback_testkit::harness::App;
 
-use crate::server;
+use crate::{server, shared_server};
 
 /// The major versions of the Node that commands get, and of the one that the dev server runs on.
 async fn majors(app: &App) -> String {
@@ -30,7 +30,7 @@ async fn an_app_runs_on_the_default_node_even_if_its_sandbox_is_older_than_that(
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn the_node_that_an_app_asks_for_follows_its_versions() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     // It uses V8's own interface, so it loads only in the major version that compiled it.
     let addon = [

@@ -5,7 +5,7 @@ use takeback_testkit::{
 };
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::{server, server_without_vite};
+use crate::{shared_server, shared_server_without_vite};
 
 pub const ECHOING_CONFIG: &str = r#"cat > vite.config.ts <<'END'
 export default { plugins: [{ name: "echo", configureServer({ middlewares, httpServer }) {
@@ -27,7 +27,7 @@ async fn echo(app: &App, body: &str) -> Option<String> {
 
 #[tokio::test]
 async fn the_preview_follows_its_config_and_carries_bodies_streams_and_sockets() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     app.preview("/").await;
     app.sh(ECHOING_CONFIG).await;
@@ -57,7 +57,7 @@ async fn the_preview_follows_its_config_and_carries_bodies_streams_and_sockets()
 
 #[tokio::test]
 async fn an_event_client_that_does_not_read_holds_nobody_up_and_misses_nothing() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let mut stalled: Vec<_> = futures::future::join_all((0..20).map(|_| app.events(0))).await;
     server.model.queue([Reply::text("word ".repeat(20_000))]);
@@ -69,7 +69,7 @@ async fn an_event_client_that_does_not_read_holds_nobody_up_and_misses_nothing()
 /// Vite's watcher alone would drop most of these changes.
 #[tokio::test]
 async fn vite_serves_each_change_that_follows_right_after_another() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     app.preview("/").await;
     let script = r#"node --input-type=module <<'END'
@@ -93,7 +93,7 @@ END"#;
 
 #[tokio::test]
 async fn a_config_that_changes_while_vite_starts_comes_into_force() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     let replaces_itself =
         r#"import fs from "node:fs"; fs.copyFileSync("next.txt", "vite.config.ts"); export default {};"#;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use takeback_testkit::harness::{App, Server};
 
 use super::{Visitor, header};
-use crate::{server, server_without_vite};
+use crate::{shared_server, shared_server_without_vite};
 
 const AS_PAGE: [(&str, &str); 1] = [("accept", "text/html")];
 
@@ -31,7 +31,7 @@ async fn open(visitor: &Visitor, path: &str) -> (u16, String) {
 
 #[tokio::test]
 async fn plain_pages_are_published_without_stray_files() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let files = [
         ("index.html", "<!doctype html><a href=menu.html>Menu</a><script src=site.js></script>"),
         ("menu.html", "<!doctype html><a href='files/wine%20list.pdf'>Soup</a>"),
@@ -64,7 +64,7 @@ async fn plain_pages_are_published_without_stray_files() {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn a_base_and_a_404_page_are_honoured() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     app.sh(r#"mkdir public; echo '<h1>Lost?</h1>' >public/404.html
         sed -i 's|  plugins:|  base: "/shop/", build: { outDir: "site" },\n&|' vite.config.ts"#)
@@ -95,7 +95,7 @@ async fn a_base_and_a_404_page_are_honoured() {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn a_page_in_a_subfolder_is_published_with_its_back_end_if_that_starts() {
-    let server = server().await;
+    let server = shared_server().await;
     let page = r#"{ "scripts": { "dev": "vite", "build": "mkdir dist && cp index.html dist" } }"#;
     let package = r#"{ "scripts": { "start": "node main.js" }, "dependencies": { "express": "5.1.0" } }"#;
     let back_end =
@@ -122,7 +122,7 @@ async fn a_page_in_a_subfolder_is_published_with_its_back_end_if_that_starts() {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn a_worker_that_was_built_for_another_host_runs_here() {
-    let server = server().await;
+    let server = shared_server().await;
     let worker = r#"import { env } from "cloudflare:workers";
         import word from "traced";
         const script = "/shop/assets/main-12345678.js";
@@ -147,7 +147,7 @@ async fn a_worker_that_was_built_for_another_host_runs_here() {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn svelte_kit_renders_on_the_server_whatever_its_adapter() {
-    let server = server().await;
+    let server = shared_server().await;
     let package = json!({
         "type": "module",
         "scripts": { "dev": "vite dev", "build": "vite build" },

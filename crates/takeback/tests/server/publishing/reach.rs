@@ -12,7 +12,7 @@ use takeback_testkit::harness::eventually;
 use tokio::process::Command;
 
 use super::{Visitor, header};
-use crate::{server, server_without_vite, unstarted};
+use crate::{server, shared_server_without_vite, unstarted};
 
 #[tokio::test]
 async fn share_links_and_domains_come_and_go_one_by_one() {
@@ -67,7 +67,7 @@ async fn share_links_and_domains_come_and_go_one_by_one() {
 
 #[tokio::test]
 async fn only_the_maker_is_shown_why_a_preview_is_down() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let visitor = Visitor::of(&app, &app.act("/shares").await);
     app.call(Method::PUT, "/run-settings", json!({ "dev_command": "echo private-detail; exit 1" }))

@@ -11,7 +11,7 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use crate::{server, unstarted};
+use crate::{shared_server, unstarted};
 
 /// A list whose page adds a row each time it opens, as a counter of visits would.
 const TODOS: &str = r#"
@@ -158,7 +158,7 @@ async fn a_migration_is_checked_undone_and_redone_and_the_checks_write_nothing()
 
 #[tokio::test]
 async fn the_files_replace_nothing_and_need_nothing_of_the_vite_config() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     app.sh("echo 'export default {};' > vite.config.ts; npm pkg set scripts.dev='vite --open'").await;
 

@@ -10,7 +10,7 @@ use takeback_testkit::{
 };
 
 use super::neon_mock::{KEY, NeonMock};
-use crate::{assert_contains, server, unstarted};
+use crate::{assert_contains, server, shared_server, unstarted};
 
 /// Routes with a database, files, mail and a count in memory.
 const ROUTES: &str = r#"cat > server/api.ts <<'END'
@@ -211,7 +211,7 @@ async fn an_apps_own_dev_command_is_run_again_for_the_browser_the_commands_and_t
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn a_server_with_vite_as_its_middleware_shows_its_page_from_the_copy() {
-    let server = server().await;
+    let server = shared_server().await;
     let app = server.new_app().await;
     let script = r#"import fs from "node:fs";
         import http from "node:http";
@@ -235,7 +235,7 @@ async fn a_server_with_vite_as_its_middleware_shows_its_page_from_the_copy() {
 
 #[tokio::test]
 async fn without_a_copy_the_agent_can_only_read_and_the_maker_is_told() {
-    let server = server().await;
+    let server = shared_server().await;
     let command = "[[ $PWD == /app ]] || { echo Wrong folder.; exit 1; }; node serve.mjs";
     let app = app_with_own_server(&server, command).await;
     let status = "curl -s -o /dev/null -w '%{http_code}' -X POST localhost:5173/join/bo";

@@ -11,7 +11,7 @@ use super::{
     carriers::{API_KEY, Fault, PASSWORD, Resend, SENDING_KEY, Smtp},
     files_containing, last_result, set_secret, tool,
 };
-use crate::{server_without_vite, unstarted};
+use crate::{server_without_vite, shared_server_without_vite, unstarted};
 
 /// A command that calls the app's mail, as its server would.
 fn curl(path: &str, body: &Value) -> String {
@@ -41,7 +41,7 @@ fn effects(moved: &Value) -> Vec<&str> {
 
 #[tokio::test]
 async fn mail_lands_in_the_outbox_and_bad_mail_nowhere() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let to_ada = || email_to(json!("Ada <ADA@example.com>"));
     assert!(ask(&app, "/send", to_ada()).await.error(404, "not_found").contains("provision_audience"));
@@ -262,7 +262,7 @@ async fn resend_gets_each_email_once_and_a_segment_of_the_contacts() {
 
 #[tokio::test]
 async fn a_row_that_gets_an_undone_rows_id_gets_its_mail() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     tokio::join!(app.act("/database"), app.act("/audience"));
     app.sql("CREATE TABLE bookings (id serial PRIMARY KEY)").await;

@@ -6,7 +6,7 @@ use takeback_testkit::{
 };
 
 use super::{KEY, files_containing};
-use crate::{is_full_run, memory::ask, server, server_without_vite};
+use crate::{is_full_run, memory::ask, server, server_without_vite, shared_server_without_vite};
 
 /// Enough of the key to be found where it was cut short.
 const PIECE: &str = "dummy-7Hq2Lm";
@@ -39,7 +39,7 @@ async fn chat(app: &App) -> String {
 
 #[tokio::test]
 async fn a_fork_that_has_the_text_only_in_its_data_is_named() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     let [holder, _clean] = [server.app(&app.act("/fork").await), server.app(&app.act("/fork").await)];
     for app in [&app, &holder] {

@@ -21,7 +21,7 @@ fn root(body: &str) -> String {
     format!("cat > src/App.tsx <<'END'\nexport default function App() {{\n  {body}\n}}\nEND\n")
 }
 
-/// The turn's status, then that of types, build, render and imports.
+/// The turn's status, then that of types, build, render, imports and explore.
 #[track_caller]
 fn assert_ended(turn: &Value, expected: &str, repairs: u32) {
     let all = [turn].into_iter().chain(turn["checks"].as_array().unwrap());
@@ -54,7 +54,7 @@ async fn findings_go_back_to_the_agent_and_only_new_ones_count() {
         Reply::shell(&root("return <h1>Habits</h1>;")),
     ]);
     let repaired = app.prompt("a habit tracker").await;
-    assert_ended(&repaired, "accepted pass pass pass pass", 1);
+    assert_ended(&repaired, "accepted pass pass pass pass pass", 1);
     let findings = last_prompt(&server);
     assert!(findings.contains("src/App.tsx:2") && findings.contains("no habits yet"), "{findings}");
     let events = app.events(0).await.until(|event| event["turn"]["status"] == "accepted").await;
@@ -74,14 +74,14 @@ async fn findings_go_back_to_the_agent_and_only_new_ones_count() {
 
     let stray = "echo 'export const count: number = \"one\";' > src/Stats.tsx";
     let warned = app.turn(&server.model, "add a page", stray).await;
-    assert_ended(&warned, "accepted warn pass pass warn", 1);
+    assert_ended(&warned, "accepted warn pass pass warn pass", 1);
     let findings = last_prompt(&server);
     assert!(
         findings.contains("[types] src/Stats.tsx:1") && findings.contains("[imports] src/Stats.tsx"),
         "{findings}"
     );
     let later = app.turn(&server.model, "rename it", &root("return <h1>Streaks</h1>;")).await;
-    assert_ended(&later, "accepted warn pass pass warn", 0);
+    assert_ended(&later, "accepted warn pass pass warn pass", 0);
     assert_eq!(later["checks"][3]["findings"][0]["new"], false);
 
     let picture = thumbnail(&app, &repaired["sha"]).await.unwrap();
@@ -98,7 +98,7 @@ async fn findings_go_back_to_the_agent_and_only_new_ones_count() {
         Reply::text("Done."),
         Reply::error(400, "No."),
     ]);
-    assert_ended(&app.prompt("one more").await, "accepted warn pass pass warn", 1);
+    assert_ended(&app.prompt("one more").await, "accepted warn pass pass warn pass", 1);
 }
 
 #[tokio::test]
@@ -118,7 +118,7 @@ async fn a_turn_that_breaks_a_working_app_is_put_aside() {
         server.model.queue([Reply::shell(&root(attempt)), Reply::text("That should do it.")]);
     }
     let broken = app.prompt("add a chart").await;
-    assert_ended(&broken, "rejected warn fail fail skipped", 2);
+    assert_ended(&broken, "rejected warn fail fail skipped skipped", 2);
     assert_eq!((app.head().await, app.walk().await), (by_hand.clone(), working));
     assert!(thumbnail(&app, &json!(by_hand)).await.is_some(), "the base was checked before the turn");
     assert_eq!(app.get("/history").await["stack"][2], ahead);
@@ -130,12 +130,16 @@ async fn a_turn_that_breaks_a_working_app_is_put_aside() {
     app.revert(broken["sha"].as_str().unwrap()).await;
     assert_ended(
         &app.turn(&server.model, "a note", "touch a.txt").await,
-        "accepted warn warn warn skipped",
+        "accepted warn warn warn skipped skipped",
         0,
     );
     // Nor for what the maker broke by hand.
     app.sh(&root("return null;")).await;
-    assert_ended(&app.turn(&server.model, "a note", "touch b.txt").await, "accepted pass pass warn pass", 0);
+    assert_ended(
+        &app.turn(&server.model, "a note", "touch b.txt").await,
+        "accepted pass pass warn pass skipped",
+        0,
+    );
 }
 
 #[tokio::test]
@@ -166,7 +170,7 @@ async fn deleting_everything_is_rejected_and_stop_works_during_checks() {
 async fn the_tour_passes_every_check_with_no_model() {
     let mut server = unstarted().await;
     server.without_model().set("TAKEBACK_CHECKS", "on").start().await;
-    play_the_tour(&server, "accepted pass pass pass pass").await;
+    play_the_tour(&server, "accepted pass pass pass pass pass").await;
 }
 
 #[tokio::test]
@@ -225,7 +229,7 @@ async fn a_repair_that_breaks_a_working_turn_is_taken_back() {
         app.sql(&add(typed)).await;
         server.model.release();
     }
-    assert_ended(&finished(&app, &turn).await, "accepted pass pass pass warn", 1);
+    assert_ended(&finished(&app, &turn).await, "accepted pass pass pass warn pass", 1);
     assert_eq!(crate::exact::changed_paths(&app).await, ["src/App.tsx", "src/stray.ts"]);
     assert!(app.sh("test ! -e /data/junk; cat src/App.tsx").await.contains("Habits"));
     let habits = async || app.sql("select string_agg(name, ', ' order by id) from habits").await[0][0].take();

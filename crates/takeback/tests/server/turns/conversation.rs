@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{harness::App, model::Reply};
 
-use crate::{server, server_without_vite};
+use crate::{server, server_without_vite, shared_server_without_vite};
 
 /// Each turn at `path`, as "prompt: status".
 async fn listed(app: &App, path: &str) -> Vec<String> {
@@ -14,7 +14,7 @@ async fn listed(app: &App, path: &str) -> Vec<String> {
 
 #[tokio::test]
 async fn asking_changes_nothing_and_a_new_conversation_forgets() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     server.model.otherwise(Reply::text("Done."));
     app.turn(&server.model, "about walruses", "echo A=1 > .env; touch built.txt").await;

@@ -9,7 +9,7 @@ use takeback_testkit::{
 };
 
 use super::finished;
-use crate::server_without_vite;
+use crate::{server_without_vite, shared_server_without_vite};
 
 async fn post(client: &Client, path: &str, key: &str, body: &Value) -> Answer {
     let request = client.request(Method::POST, path).header("Idempotency-Key", key).json(body);
@@ -55,7 +55,7 @@ async fn a_request_that_is_sent_twice_under_one_key_acts_once() {
 
 #[tokio::test]
 async fn a_turn_can_begin_while_the_database_is_being_made() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = server.new_app().await;
     server.model.otherwise(Reply::text("Done."));
     let turn = async {

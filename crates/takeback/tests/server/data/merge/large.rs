@@ -1,7 +1,7 @@
 //! The quick ways, which only a larger database takes, give what the slow ones do.
 
 use super::{app_with, everything, merge, migrate, sql};
-use crate::server_without_vite;
+use crate::{server_without_vite, shared_server_without_vite};
 
 const PARKED: &str = "SELECT count(*) FROM pg_database WHERE datname ~ 'parked'";
 const DATABASE: &str = "SELECT oid FROM pg_database WHERE datname = 'app'";
@@ -47,7 +47,7 @@ async fn a_move_swaps_in_a_parked_copy_and_the_copies_go_when_the_app_stops() {
 
 #[tokio::test]
 async fn a_snapshot_from_the_log_holds_what_a_dump_would() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let tables = r#"ALTER DATABASE app SET timezone = 'Asia/Tokyo'; CREATE TYPE mood AS ENUM ('ok');
         CREATE TABLE "odd ""name" (long text, "a b" int, k text, yes bool, at timestamptz, span interval, f float8, raw bytea,
             doc jsonb, list text[], bits bit(2), mood mood, it regtype, PRIMARY KEY (k, "a b"));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{app_with, left_behind, merge, migrate, outcome, psql, sql};
-use crate::{assert_contains, server_without_vite};
+use crate::{assert_contains, server_without_vite, shared_server_without_vite};
 
 const NOTES: &str =
     "CREATE TABLE notes (id serial PRIMARY KEY, a text); INSERT INTO notes (a) VALUES ('first')";
@@ -52,7 +52,7 @@ async fn a_long_move_composes_and_follows_moves_that_kept_or_restored() {
 
 #[tokio::test]
 async fn taking_back_a_turn_undoes_its_damage_under_later_turns() {
-    let server = server_without_vite().await;
+    let server = shared_server_without_vite().await;
     let app = app_with(&server, NOTES).await;
     app.sh("echo good >.env; cd /data; echo old | tee gone both db db-wal").await;
     let damage =

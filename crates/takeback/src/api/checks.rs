@@ -3,12 +3,11 @@ use http::{
     StatusCode,
     header::{CONTENT_DISPOSITION, CONTENT_TYPE},
 };
-use serde::Deserialize;
 use takeback_api::{Allow, AppPath, Body, Problem, Query, Reply, ThisApp, attachment, routes};
 use takeback_checks as checks;
-use takeback_proto::api::{Bisect, Journeys, NewBisect};
-use utoipa::IntoParams;
+use takeback_proto::api::{Bisect, Journeys, NewBisect, NewReview, Review};
 
+use super::turns::Wait;
 use crate::server::Routes;
 
 pub fn routes() -> Routes {
@@ -18,15 +17,8 @@ pub fn routes() -> Routes {
         start_bisect => Allow::EDITORS,
         get_bisect => Allow::EDITORS,
         cancel_bisect => Allow::EDITORS,
+        review => Allow::EDITORS,
     ]
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct Wait {
-    /// Reply once it has finished. It goes on if the connection closes.
-    #[serde(default)]
-    wait: bool,
 }
 
 /// List head's journeys, with how each went in the latest versions
@@ -70,4 +62,10 @@ async fn get_bisect(ThisApp(app): ThisApp) -> Reply<Bisect> {
 #[utoipa::path(delete, path = "/apps/{id}/bisect", tag = "history", params(AppPath), responses((status = OK, body = Bisect)))]
 async fn cancel_bisect(ThisApp(app): ThisApp) -> Reply<Bisect> {
     Ok(Json(checks::cancel_bisect(&app).await?))
+}
+
+/// Look for personal data, writes and keys that a version leaves open. It runs in a throwaway sandbox, on a copy of its data
+#[utoipa::path(post, path = "/apps/{id}/review", tag = "publishing", params(AppPath), request_body = Option<NewReview>, responses((status = OK, body = Review)))]
+async fn review(ThisApp(app): ThisApp, Body(new): Body<NewReview>) -> Reply<Review> {
+    Ok(Json(checks::review(&app, new.sha).await?))
 }
