@@ -23,10 +23,10 @@ pub(crate) enum ChecksError {
     NoBisect,
     #[error("The steps could not be tried. {0}")]
     CannotReplay(String),
-    #[error("That version can't be reviewed, because it does not start. {0}")]
+    #[error("That version can't be tried, because it does not start. {0}")]
     DoesNotStart(String),
-    #[error("The review was cancelled.")]
-    ReviewCancelled,
+    #[error("The server is shutting down.")]
+    ServerStopped,
 }
 
 impl Failure for ChecksError {
@@ -35,7 +35,8 @@ impl Failure for ChecksError {
         match self {
             BrowserClosed | NoSuchJourney(_) | NoJourneys | NoBisect => ErrorCode::NotFound,
             StepsOrJourney | InvalidSteps(_) | InvalidJourney { .. } => ErrorCode::BadRequest,
-            BisectUnderWay | CannotReplay(_) | DoesNotStart(_) | ReviewCancelled => ErrorCode::Conflict,
+            BisectUnderWay | CannotReplay(_) | DoesNotStart(_) => ErrorCode::Conflict,
+            ServerStopped => ErrorCode::ShuttingDown,
         }
     }
 }

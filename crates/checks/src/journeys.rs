@@ -7,12 +7,14 @@ use takeback_error::{Error, Result};
 use takeback_history::Entry;
 use takeback_proto::{
     Sha,
-    api::{JourneyMark, Journeys, ListedJourney, SavedJourney, StepFailure},
-    inspect::CheckKind,
+    api::{JourneyMark, JourneyStep, Journeys, ListedJourney, SavedJourney, StepFailure},
+    inspect::{CheckKind, Replay, ReplayRequest},
     limits::{MAX_JOURNEY_BYTES, MAX_JOURNEYS},
     text::{shorten, tail},
 };
 use takeback_sandbox::blocking;
+
+use crate::{in_version::in_version, inspector};
 
 /// A key in a version's faults that is not a check. It lists the files of the journeys that passed.
 pub const PASSED_JOURNEYS: &str = "journeys that passed";
@@ -42,6 +44,13 @@ pub async fn list_journeys(app: &Arc<App>) -> Result<Journeys> {
         })
     })
     .await
+}
+
+/// Plays steps on a version, with its own data. It is false too if they could not be tried.
+pub async fn fails_in_version(app: &Arc<App>, sha: Sha, steps: Vec<JourneyStep>) -> bool {
+    let request = ReplayRequest { steps, symptom: None, wants_picture: false };
+    let replayed = in_version(app, sha, |guest| async move { Ok(inspector::replay(&guest, &request).await) }).await;
+    matches!(replayed, Ok(Replay::Ran { failure: Some(_), .. }))
 }
 
 /// From the first version on.

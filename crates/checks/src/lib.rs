@@ -6,6 +6,7 @@
 
 mod bisect;
 mod error;
+mod in_version;
 pub mod inspector;
 mod journeys;
 mod playwright;
@@ -13,7 +14,7 @@ mod review;
 
 pub use self::{
     bisect::job::{cancel_bisect, finished_bisect, latest_bisect, start_bisect},
-    journeys::{PASSED_JOURNEYS, list_journeys, read_journey, with_server_log},
+    journeys::{PASSED_JOURNEYS, fails_in_version, list_journeys, read_journey, with_server_log},
     playwright::playwright_zip,
     review::review,
 };

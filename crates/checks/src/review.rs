@@ -6,7 +6,6 @@ use serde::Deserialize;
 use serde_json::json;
 use takeback_app::App;
 use takeback_error::Result;
-use takeback_history::Snapshot;
 use takeback_proto::{
     Sha,
     api::{Review, ReviewFinding, Severity},
@@ -14,11 +13,9 @@ use takeback_proto::{
     text::shorten,
 };
 use takeback_sandbox::{Guest, node_file};
-use takeback_workbench::VersionSandbox;
 use tokio::sync::Mutex;
-use tokio_util::sync::CancellationToken;
 
-use crate::{error::ChecksError, inspector};
+use crate::{in_version::in_version, inspector};
 
 const SCAN_TIMEOUT: Duration = Duration::from_secs(120);
 /// The prefix of the scan's answer. The app's code may print to stdout too.
@@ -41,26 +38,11 @@ struct Scan {
 pub async fn review(app: &Arc<App>, sha: Option<Sha>) -> Result<Review> {
     app.engine.refuse_if_draining()?;
     let sha = app.version(sha.unwrap_or(app.record().position.head))?.sha;
-    let (its_app, cancelled) = (app.clone(), app.engine.shutting_down.child_token());
-    let _cancels = cancelled.clone().drop_guard();
-    app.engine.tasks.spawn(in_sandbox(its_app, sha, cancelled)).await?
+    let (_alone, its_app) = (app.state::<UnderWay>().0.lock().await, app.clone());
+    in_version(app, sha, move |guest| async move { run(&its_app, guest, sha).await }).await
 }
 
-async fn in_sandbox(app: Arc<App>, sha: Sha, cancelled: CancellationToken) -> Result<Review> {
-    let _alone = app.state::<UnderWay>().0.lock().await;
-    if cancelled.is_cancelled() {
-        return Err(ChecksError::ReviewCancelled.into());
-    }
-    let mut sandbox = VersionSandbox::claim(&app).await?;
-    let review = cancelled.run_until_cancelled(run(&app, &mut sandbox, sha)).await;
-    sandbox.destroy().await;
-    review.ok_or(ChecksError::ReviewCancelled)?
-}
-
-async fn run(app: &Arc<App>, sandbox: &mut VersionSandbox, sha: Sha) -> Result<Review> {
-    let started = sandbox.start(sha, &Snapshot::default(), drop).await?;
-    started.map_err(|why| ChecksError::DoesNotStart(shorten(&app.scrubber().all(why), 500)))?;
-    let guest = sandbox.guest();
+async fn run(app: &Arc<App>, guest: Guest, sha: Sha) -> Result<Review> {
     let Scan { routes, keys, gaps } = scan(app, &guest, sha).await?;
     let mut review = Review::default();
     if !routes.is_empty() {

@@ -74,7 +74,7 @@ impl Work<'_> {
             return self.prompt(agent, &request.prompt, &request.images).await.map(|()| Ending::Done);
         }
         let before = self.faults_before(record.turn.base);
-        let before = match &request.continues {
+        let mut before = match &request.continues {
             None => tokio::try_join!(before, self.prompt(agent, &request.prompt, &request.images))?.0,
             // This turn is judged on the earlier work too, so check the base before that work is restored.
             Some(earlier) => {
@@ -89,7 +89,7 @@ impl Work<'_> {
         // The last state that built and rendered, with its checks.
         let (mut repair_error, mut last_working) = (None, None);
         while !changes.is_empty() {
-            let Verdict { rejects, repair, .. } = self.judge(&before, &mut changes, record).await?;
+            let Verdict { rejects, repair, .. } = self.judge(&mut before, &mut changes, record).await?;
             // The tour's recording cannot repair anything.
             let may_repair =
                 matches!(request.model, ModelSource::Live(_)) && record.turn.repairs < MAX_REPAIRS;
@@ -183,24 +183,22 @@ impl Work<'_> {
             VersionKind::Template => Some(verdict::no_faults()),
             _ => app.read(move |tables, app| tables.faults_of(app, base)).await?,
         };
-        // Exploring takes too long to repeat for data alone.
-        let explored = stored.as_ref().and_then(|faults| faults.get(CheckKind::Explore.name()).cloned());
         // Data can break an app without making a version, so a report is only good for code alone.
         let has_seen_data = app.read(move |tables, app| tables.has_seen_data(app, base)).await?;
         let round = self.round(Code::BeforeTurn);
-        let (mut faults, data) = match stored.filter(|_| explored.is_some() && !has_seen_data) {
-            Some(faults) => {
+        let (mut faults, data) = match stored.filter(|faults| faults.contains_key(CheckKind::Explore.name())) {
+            Some(faults) if !has_seen_data => {
                 inspector::warm(&self.sandbox.guest, &project_to_check(app).await).await;
                 (faults, round.of_data().await?)
             }
-            None => {
+            stored => {
                 let mut report = round.of_code_and_data().await?;
-                round.in_use(&mut report, explored.is_none().then(Vec::new), &Faults::new()).await;
-                let data = report.checks.remove(&CheckKind::Data);
-                let mut kept = verdict::to_keep(&report);
-                if let Some((kept, keys)) = kept.as_mut().zip(explored) {
-                    kept.faults.insert(CheckKind::Explore.name().into(), keys);
+                // Using the app takes too long to repeat before each turn.
+                if stored.is_none() {
+                    round.in_use(&mut report, Vec::new(), &Faults::new()).await;
                 }
+                let data = report.checks.remove(&CheckKind::Data);
+                let kept = verdict::to_keep(&report).map(|kept| verdict::with_use_of(stored, kept));
                 (self.store_report(base, kept).await?, data)
             }
         };
@@ -225,7 +223,7 @@ impl Work<'_> {
 
     async fn judge(
         &self,
-        before: &Faults,
+        before: &mut Faults,
         changes: &mut TurnProgress,
         record: &mut TurnRecord,
     ) -> Result<Verdict> {
@@ -249,7 +247,7 @@ impl Work<'_> {
     }
 
     /// What can be mended with no model is mended first, and becomes part of the `changes`.
-    async fn check(&self, before: &Faults, changes: &mut TurnProgress) -> Result<Report> {
+    async fn check(&self, before: &mut Faults, changes: &mut TurnProgress) -> Result<Report> {
         let round = self.round(Code::OfTurn);
         let mut report = round.of_code_and_data().await?;
         let mended =
@@ -260,8 +258,9 @@ impl Work<'_> {
         }
         let touched =
             changes.files().iter().map(|change| change.path.to_string()).take(MAX_TOUCHED).collect();
-        round.in_use(&mut report, Some(touched), before).await;
+        round.in_use(&mut report, touched, before).await;
         round.end().await;
+        journeys::note_failures_of_base(&self.slot.app, &report, changes, before).await?;
         Ok(report)
     }
 

@@ -2,8 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use takeback_app::{App, TurnProgress};
-use takeback_checks::read_journey;
+use takeback_app::{App, Faults, SnapshotRows, TurnProgress};
+use takeback_checks::{PASSED_JOURNEYS, fails_in_version, read_journey};
 use takeback_error::Result;
 use takeback_proto::{
     api::SavedJourney,
@@ -80,6 +80,26 @@ async fn confirmed_fault(trial: Trial<'_>, journey: &SavedJourney) -> Result<Opt
         evidence: Some(evidence),
         ..Finding::default()
     }))
+}
+
+/// A journey that passed in head may fail there by now, as when somebody has booked the last seat. That is not the
+/// turn's doing, so such a journey joins the faults from `before` it.
+pub async fn note_failures_of_base(app: &Arc<App>, report: &Report, changes: &TurnProgress, before: &mut Faults) -> Result<()> {
+    let head = app.record().position.head;
+    let Some(Outcome::Ran { findings }) = report.checks.get(&CheckKind::Journeys) else { return Ok(()) };
+    if findings.is_empty() || !app.read(move |tables, app| tables.has_seen_data(app, head)).await? {
+        return Ok(());
+    }
+    for Finding { key, evidence, .. } in findings.iter().filter(|finding| !changes.touches(&finding.key)) {
+        // Each is looked into once in a turn, however many repairs follow.
+        let has_passed = before.get_mut(PASSED_JOURNEYS).is_some_and(|files| files.remove(key));
+        if let Some(evidence) = evidence.as_ref().filter(|_| has_passed)
+            && fails_in_version(app, head, evidence.steps.clone()).await
+        {
+            before.entry(CheckKind::Journeys.name().into()).or_default().insert(key.clone());
+        }
+    }
+    Ok(())
 }
 
 /// A sentence for the maker if the turn has changed or removed journeys, which could hide that it broke something.

@@ -36,8 +36,8 @@ impl Round<'_> {
         Ok(drift::after(self.app, &self.sandbox.guest, self.scratch, self.code, async { Ok(()) }).await?.1)
     }
 
-    /// Adds `journeys` and, unless `touched` is `None`, `explore`.
-    pub async fn in_use(&self, report: &mut Report, touched: Option<Vec<String>>, before: &Faults) {
+    /// Adds `explore`, which begins with the `touched` files, and `journeys`.
+    pub async fn in_use(&self, report: &mut Report, touched: Vec<String>, before: &Faults) {
         let (guest, _checking) = (&self.sandbox.guest, self.app.begin_checks());
         let trial = Trial {
             app: self.app,
@@ -47,9 +47,7 @@ impl Round<'_> {
         };
         // If the inspector does not answer, the other checks have said so.
         let saved = inspector::journeys(guest).await.unwrap_or_default();
-        if let Some(touched) = touched {
-            explore::check(trial, &saved, touched, before, report).await;
-        }
+        explore::check(trial, &saved, touched, before, report).await;
         journeys::check(trial, saved, report).await;
     }
 

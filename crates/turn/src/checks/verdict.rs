@@ -123,6 +123,13 @@ pub fn to_keep(report: &Report) -> Option<VersionReport> {
     (!faults.is_empty()).then_some(VersionReport { faults, thumbnail })
 }
 
+/// Adds what `explore` and `journeys` found in the same version before, if they have run on it.
+pub fn with_use_of(earlier: Option<Faults>, mut report: VersionReport) -> VersionReport {
+    let keys = [CheckKind::Explore.name(), CheckKind::Journeys.name(), PASSED_JOURNEYS];
+    report.faults.extend(earlier.into_iter().flatten().filter(|(key, _)| keys.contains(&key.as_str())));
+    report
+}
+
 /// A WebP file without the sRGB profile that Chromium adds, which is a third of a plain page's picture.
 fn without_colour_profile(webp: &[u8]) -> Option<Vec<u8>> {
     let mut chunks = webp.get(8..)?.strip_prefix(b"WEBP")?;

@@ -15,6 +15,19 @@ fn journeys_check(turn: &Value) -> &Value {
 
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
+async fn a_journey_that_people_have_spoilt_is_not_blamed_on_the_next_turn() {
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_CHECKS", "on").start().await;
+    let app = studio(&server).await;
+    app.write_files(&[("journeys/book.json", &json!({ "steps": book_yoga() }).to_string())]).await;
+    assert_eq!(journeys_check(&app.turn(&server.model, "a note", "touch one").await)["status"], "pass");
+    app.sql("update classes set booked_by = 'Bo'").await;
+    let turn = app.turn(&server.model, "a note", "touch two").await;
+    assert_eq!((&turn["repairs"], &journeys_check(&turn)["findings"][0]["new"]), (&json!(0), &json!(false)), "{turn:#}");
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repair() {
     let mut server = unstarted().await;
     server.set("TAKEBACK_CHECKS", "on").start().await;

@@ -1,0 +1,34 @@
+//! Doing something in a scratch sandbox that runs one version.
+
+use std::sync::Arc;
+
+use takeback_app::App;
+use takeback_error::Result;
+use takeback_history::Snapshot;
+use takeback_proto::{Sha, text::shorten};
+use takeback_sandbox::Guest;
+use takeback_workbench::VersionSandbox;
+
+use crate::error::ChecksError;
+
+/// Dropping the future stops the work, and the sandbox is still destroyed.
+pub(crate) async fn in_version<T: Send + 'static, Work: Future<Output = Result<T>> + Send>(
+    app: &Arc<App>,
+    sha: Sha,
+    work: impl FnOnce(Guest) -> Work + Send + 'static,
+) -> Result<T> {
+    let (its_app, cancelled) = (app.clone(), app.engine.shutting_down.child_token());
+    let _cancels = cancelled.clone().drop_guard();
+    let task = async move {
+        let mut sandbox = VersionSandbox::claim(&its_app).await?;
+        let run = async {
+            let started = sandbox.start(sha, &Snapshot::default(), drop).await?;
+            started.map_err(|why| ChecksError::DoesNotStart(shorten(&its_app.scrubber().all(why), 500)))?;
+            work(sandbox.guest()).await
+        };
+        let done = cancelled.run_until_cancelled(run).await;
+        sandbox.destroy().await;
+        done.ok_or(ChecksError::ServerStopped)?
+    };
+    app.engine.tasks.spawn(task).await?
+}
