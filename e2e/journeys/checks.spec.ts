@@ -1,4 +1,5 @@
 import { APP, appTitled, build, rewrite } from "../support/apps";
+import { expectAccessible } from "../support/axe";
 import { say, tool } from "../support/model";
 import { expect, test } from "../support/test";
 
@@ -50,4 +51,59 @@ test("the maker watches the agent's browser while it works @slow", async ({ buil
   await model.release();
   await builder.expectInChat("Nothing changed");
   await expect(screen).toBeHidden();
+});
+
+const DESK = `import { useState } from "react";
+
+export default function App() {
+  const [said, setSaid] = useState("");
+  const send = async () => setSaid((await fetch("/api/send", { method: "POST" })).ok ? "Sent" : "Not sent");
+  return (
+    <main className="space-y-3 p-8">
+      <h1 className="text-3xl font-bold">Help desk</h1>
+      <button type="button" className="rounded border p-2" onClick={send}>Send</button>
+      <p>{said}</p>
+    </main>
+  );
+}
+`;
+const deskRoutes = (answer: string) => `import { Hono } from "hono";
+
+const users = [{ email: "ada@a.org", password_hash: "f00d" }];
+export default new Hono().basePath("/api").get("/users", (c) => c.json(users)).post("/send", (c) => c.json(${answer}));
+`;
+
+test("a fault that shows in use is shown, traced and sent to the agent, and so is open data @slow", async ({
+  builder,
+  model,
+  page,
+  server,
+}) => {
+  await builder.open(await server.newApp({ [APP]: DESK, "server/api.ts": deskRoutes("{}") }));
+  await model.rules({ otherwise: say("I see no fault.") });
+  await model.queue(...rewrite("server/api.ts", deskRoutes("users[1]!.email")), say("Done."));
+  await builder.send("tidy up");
+  await builder.expectSaved(3);
+  await builder.expectInChat("Changing a file");
+  await builder.chat.getByText("The checks have a warning").click();
+  await builder.expectInChat("Tried 1 control on 1 page.");
+  await builder.chat.getByText("Show me").click();
+  const picture = builder.chat.getByRole("img", { name: "The page after these steps" });
+  await expect(picture).toHaveJSProperty("naturalWidth", 768);
+  await builder.chat.getByText("Trace").click();
+  await builder.expectInChat(/server\/api\.ts:4/);
+  await expectAccessible(page);
+  await builder.button("When did this break?").click();
+  const dialog = page.getByRole("dialog", { name: "It broke in version 3" });
+  await dialog.getByRole("button", { name: "Have the agent fix it" }).click();
+  await builder.expectInChat("Nothing changed");
+  expect((await model.requests()).at(-1)).toContain("stopped working in version 3");
+
+  await builder.button("Publish").click();
+  const review = page.getByRole("region", { name: "Review" });
+  await expect(review).toContainText("Serious: GET /api/users gives passwords or their hashes");
+  await expect(builder.button("Publish version 3")).toBeEnabled();
+  await expectAccessible(page);
+  await review.getByRole("button", { name: "Have the agent fix it" }).click();
+  await expect.poll(async () => (await model.requests()).at(-1)).toContain("GET /api/users");
 });

@@ -49,7 +49,8 @@ pub async fn list_journeys(app: &Arc<App>) -> Result<Journeys> {
 /// Plays steps on a version, with its own data. It is false too if they could not be tried.
 pub async fn fails_in_version(app: &Arc<App>, sha: Sha, steps: Vec<JourneyStep>) -> bool {
     let request = ReplayRequest { steps, symptom: None, wants_picture: false };
-    let replayed = in_version(app, sha, |guest| async move { Ok(inspector::replay(&guest, &request).await) }).await;
+    let replayed =
+        in_version(app, sha, |guest| async move { Ok(inspector::replay(&guest, &request).await) }).await;
     matches!(replayed, Ok(Replay::Ran { failure: Some(_), .. }))
 }
 

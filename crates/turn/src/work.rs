@@ -186,7 +186,8 @@ impl Work<'_> {
         // Data can break an app without making a version, so a report is only good for code alone.
         let has_seen_data = app.read(move |tables, app| tables.has_seen_data(app, base)).await?;
         let round = self.round(Code::BeforeTurn);
-        let (mut faults, data) = match stored.filter(|faults| faults.contains_key(CheckKind::Explore.name())) {
+        let (mut faults, data) = match stored.filter(|faults| faults.contains_key(CheckKind::Explore.name()))
+        {
             Some(faults) if !has_seen_data => {
                 inspector::warm(&self.sandbox.guest, &project_to_check(app).await).await;
                 (faults, round.of_data().await?)

@@ -21,6 +21,8 @@ const MAX_FRAMES: usize = 30;
 /// How long to wait for the app's server, which may hold a request open on purpose.
 const OWN_DATA_TIMEOUT: Duration = Duration::from_secs(10);
 const OTHER_DATA_TIMEOUT: Duration = Duration::from_secs(2);
+/// A response that has begun gets only a moment to end, because a stream never does.
+const BODY_TIMEOUT: Duration = Duration::from_millis(75);
 
 #[derive(Default)]
 pub struct Log {
@@ -49,7 +51,7 @@ struct Request {
     document: String,
     /// The request is for the app's document, or for one of its own scripts.
     is_code: bool,
-    /// How much longer it is waited for. The wait ends as the response begins, because a stream never ends.
+    /// How much longer it is waited for.
     patience: Duration,
     call: Option<Call>,
 }
@@ -167,7 +169,7 @@ impl Log {
 
     fn record_response(&mut self, id: &str, response: &Response) {
         let Some(request) = self.loading.get_mut(id) else { return };
-        request.patience = Duration::ZERO;
+        request.patience = request.patience.min(BODY_TIMEOUT);
         self.outside_failures += usize::from(calls::was_held(response));
         let (status, call) = (response.status, request.call.take());
         let kind = call.as_ref().and_then(|call| match status {

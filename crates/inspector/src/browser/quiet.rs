@@ -23,7 +23,7 @@ pub struct Patience {
 impl Patience {
     /// Enough for a page to render, fetch and render again, and for a debounced field.
     pub const REACTION: Self = Self {
-        still_for: Duration::from_millis(50),
+        still_for: Duration::from_millis(24),
         timers_within: Duration::from_millis(350),
         at_most: Duration::from_millis(500),
     };
@@ -73,6 +73,8 @@ impl Page {
 impl Waiting<'_> {
     /// Waits for a moment, unless there is no point in waiting any longer.
     pub async fn may_change(&mut self) -> Result<bool> {
+        // Most reactions are over within a few frames.
+        let pause = if self.in_all < 8 * POLL { POLL / 3 } else { POLL };
         let activity = match self.page.evaluate::<Activity>("takebackActivity.now()").await {
             // The page is between two documents.
             Err(Error::Refused(_)) => None,
@@ -80,22 +82,22 @@ impl Waiting<'_> {
         };
         let is_loading = {
             let mut log = self.page.log();
-            log.waits_for_data(POLL) || log.is_loading_code()
+            log.waits_for_data(pause) || log.is_loading_code()
         };
         let changes = activity.as_ref().map(|activity| activity.changes);
         let has_changed = std::mem::replace(&mut self.changes, changes) != changes;
         let next_timer = activity.and_then(|activity| activity.next_timer_ms).map(Duration::from_millis);
         let has_timer = next_timer.is_some_and(|time| time <= self.patience.timers_within);
-        self.still = if is_loading || has_changed || has_timer { Duration::ZERO } else { self.still + POLL };
-        self.without_requests += if is_loading { Duration::ZERO } else { POLL };
-        self.in_all += POLL;
+        self.still = if is_loading || has_changed || has_timer { Duration::ZERO } else { self.still + pause };
+        self.without_requests += if is_loading { Duration::ZERO } else { pause };
+        self.in_all += pause;
         if self.still >= self.patience.still_for
             || self.without_requests > self.patience.at_most
             || self.in_all > MAX_WAIT
         {
             return Ok(false);
         }
-        clock::sleep(POLL).await;
+        clock::sleep(pause).await;
         Ok(true)
     }
 }

@@ -70,6 +70,7 @@ impl<'p> Examiner<'p> {
             steps.split_inclusive(|step| step.fill.is_none() && step.choose.is_none()).peekable();
         let mut played = 0;
         while let Some(group) = groups.next() {
+            self.faulty_elements.clear();
             self.audited = (is_of_audit && groups.peek().is_none()).then(BTreeSet::new);
             let Examined { failure, findings, .. } = self.examine(group, true).await?;
             found.extend(findings.into_iter().filter(|finding| finding.key == key));
@@ -178,10 +179,10 @@ impl<'p> Examiner<'p> {
             self.ask::<Value>(&format!("{};0", scripts().axe)).await?;
         }
         let mut symptoms: Vec<Symptom> = self.ask("takebackExplorer.accessibilityFaults()").await?;
-        symptoms.retain(|symptom| self.faulty_elements.insert(symptom.element.clone().unwrap_or_default()));
         self.page.resize(PHONE).await?;
         symptoms.extend(self.ask::<Vec<_>>("takebackExplorer.sidewaysScrolling()").await?);
         self.page.resize(Viewport::FOR_EVIDENCE).await?;
+        symptoms.retain(|symptom| self.faulty_elements.insert(symptom.element.clone().unwrap_or_default()));
         Ok(symptoms)
     }
 

@@ -53,7 +53,7 @@ pub struct Symptom {
     key: String,
     summary: String,
     detail: String,
-    /// For an accessibility fault: the elements that have it.
+    /// For what an audit finds: the elements at fault.
     pub element: Option<String>,
 }
 

@@ -1,5 +1,6 @@
 //! Trying each control of an app once, with as few page loads as it takes.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use takeback_proto::api::{JourneyStep, VISITOR};
@@ -38,8 +39,19 @@ struct Target {
     parent: Option<usize>,
     /// The steps from loading `address` to seeing it.
     way: Steps,
+    /// The target that had last written something when it appeared, as "Add to cart" has before "Remove".
+    enabler: Option<usize>,
     is_touched: bool,
-    is_done: bool,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Untried,
+    /// With the number of uses until then.
+    Tried(usize),
+    /// A link whose page may show more by now.
+    ToRevisit,
 }
 
 pub struct Walk<'p> {
@@ -57,6 +69,8 @@ pub struct Walk<'p> {
     writes_before_load: usize,
     explored: Explored,
     uses: usize,
+    /// The target that has written last, and the number of that use.
+    last_write: Option<(usize, usize)>,
     has_frozen: bool,
 }
 
@@ -73,6 +87,7 @@ impl<'p> Walk<'p> {
             writes_before_load: 0,
             explored: Explored::default(),
             uses: 0,
+            last_write: None,
             has_frozen: false,
         }
     }
@@ -85,33 +100,64 @@ impl<'p> Walk<'p> {
             return Err(Error::Unable(failure.summary.clone()));
         }
         self.note_load("/", examined);
-        while let Some(next) =
-            self.next().filter(|_| stopwatch.elapsed() < self.plan.time && !self.has_frozen)
-        {
-            self.targets[next].is_done = true;
-            if self.reach(next).await? && self.use_control(next).await? {
+        let mut has_revisited = false;
+        while stopwatch.elapsed() < self.plan.time && !self.has_frozen {
+            let has_ordinary =
+                self.next().is_some_and(|next| self.targets[next].control.kind <= ControlKind::Link);
+            if !has_ordinary && !std::mem::replace(&mut has_revisited, true) {
+                self.revisit_after_writes();
+            }
+            let Some(next) = self.next() else { break };
+            let state = std::mem::replace(&mut self.targets[next].state, State::Tried(self.uses));
+            if self.reach(next).await? && self.use_control(next).await? && state == State::Untried {
                 self.explored.controls_tried += 1;
             }
         }
-        let left = self.targets.into_iter().filter(|target| !target.is_done);
+        let left = self.targets.into_iter().filter(|target| target.state == State::Untried);
         let not_reached = left.map(|target| target.control.name).collect();
         Ok(Explored { not_reached, audited: self.examiner.audited.unwrap_or_default(), ..self.explored })
     }
 
     /// What could spoil the rest comes last. Before that, what the turn touched comes first, then what is at hand.
     fn next(&self) -> Option<usize> {
-        (0..self.targets.len()).filter(|&at| !self.targets[at].is_done).min_by_key(|&at| {
-            let Target { control, is_touched, .. } = &self.targets[at];
-            (control.kind.max(ControlKind::Link), !is_touched, !self.shows(at), control.kind)
-        })
+        (0..self.targets.len()).filter(|&at| !matches!(self.targets[at].state, State::Tried(_))).min_by_key(
+            |&at| {
+                let Target { control, is_touched, .. } = &self.targets[at];
+                (control.kind.max(ControlKind::Link), !is_touched, !self.shows(at), control.kind)
+            },
+        )
     }
 
     fn shows(&self, target: usize) -> bool {
         self.examiner.view.controls.iter().any(|control| control.key == self.targets[target].control.key)
     }
 
-    /// Brings the target into view, by the controls that first led to it, and after a page load if need be.
+    /// A cart that was empty at the first look has its own controls once something has been added.
+    fn revisit_after_writes(&mut self) {
+        let Some((_, written)) = self.last_write else { return };
+        let mut pages = HashSet::new();
+        for Target { control, state, .. } in &mut self.targets {
+            let is_new_page = control.page.as_ref().is_some_and(|page| pages.insert(page.clone()));
+            if is_new_page && matches!(*state, State::Tried(uses) if uses < written) {
+                *state = State::ToRevisit;
+            }
+        }
+    }
+
+    /// Brings the target into view. If it has gone, what it needed is written again.
     async fn reach(&mut self, target: usize) -> Result<bool> {
+        if self.follow_parents(target).await? {
+            return Ok(true);
+        }
+        let is_harmless = |&enabler: &usize| self.targets[enabler].control.kind < ControlKind::Delete;
+        let Some(enabler) = self.targets[target].enabler.filter(is_harmless) else { return Ok(false) };
+        Ok(self.follow_parents(enabler).await?
+            && self.use_control(enabler).await?
+            && self.follow_parents(target).await?)
+    }
+
+    /// Uses the controls that first led to the target, after a page load if need be.
+    async fn follow_parents(&mut self, target: usize) -> Result<bool> {
         let line: Vec<_> = std::iter::successors(Some(target), |&at| self.targets[at].parent).collect();
         for loads_first in [false, true] {
             if loads_first && !self.has_frozen {
@@ -152,6 +198,7 @@ impl<'p> Walk<'p> {
         self.suspect(findings);
         if has_written {
             self.writes.extend_from_slice(&self.way);
+            self.last_write = Some((target, self.uses));
         }
         let has_moved = self.examiner.view.address != from;
         if has_moved {
@@ -191,7 +238,8 @@ impl<'p> Walk<'p> {
                     address: view.address.clone(),
                     way: self.way.clone(),
                     parent,
-                    is_done: false,
+                    enabler: self.last_write.map(|(target, _)| target),
+                    state: State::Untried,
                 });
             }
         }

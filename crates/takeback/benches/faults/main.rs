@@ -1,6 +1,7 @@
 //! The checks that use an app, on five apps: the faults that they find, their false alarms, and their time.
 //!
 //! Each case in `cases/` is one turn on the working app in `apps/`. The model makes its edits, and repairs nothing.
+//! `CASES="dialog|link"` runs only the cases with one of those words in their names.
 
 use std::{fs, path::Path};
 
@@ -40,12 +41,15 @@ async fn main() {
     let mut server = Server::new(env!("CARGO_BIN_EXE_takeback")).await;
     server.set("TAKEBACK_CHECKS", "on").start().await;
     server.model.otherwise(Reply::text("Done."));
+    let only = std::env::var("CASES").ok();
     let (mut found, mut alarms) = (Vec::new(), Vec::new());
     for name in APPS.into_iter().filter(|name| is_wanted(name)) {
         let app = working_app(&server, name).await;
         let Cases { fault, harmless } = toml::from_str(&read(&format!("cases/{name}.toml"))).unwrap();
         for (cases, results, kind) in [(fault, &mut found, "fault"), (harmless, &mut alarms, "harmless")] {
-            for case in cases {
+            for case in cases.into_iter().filter(|case| {
+                only.as_ref().is_none_or(|only| only.split('|').any(|it| case.name.contains(it)))
+            }) {
                 let findings = findings_after(&server, &app, name, &case).await;
                 println!("{name}, {kind}: {}\n    {findings:?}", case.name);
                 results.push(!findings.is_empty());

@@ -1,6 +1,6 @@
 //! The `journeys` check: each of the app's journeys is replayed on a fresh scratch copy.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use takeback_app::{App, Faults, SnapshotRows, TurnProgress};
 use takeback_checks::{PASSED_JOURNEYS, fails_in_version, read_journey};
@@ -20,14 +20,19 @@ use super::in_use::Trial;
 const TIME_BUDGET: Duration = Duration::from_secs(180);
 
 /// Adds the check to the report, if the app has journeys.
-pub(super) async fn check(trial: Trial<'_>, journeys: Vec<SavedJourney>, report: &mut Report) {
+pub(super) async fn check(trial: Trial<'_>, mut journeys: Vec<SavedJourney>, report: &mut Report) {
     if journeys.is_empty() {
         return;
     }
     let deadline = Instant::now() + TIME_BUDGET;
     let (mut findings, mut skipped) = (Vec::new(), Vec::new());
-    for journey in journeys.into_iter().take(MAX_JOURNEYS) {
+    // A role's journey has passed once another that begins in that role has.
+    let mut signed_in = HashSet::new();
+    journeys.truncate(MAX_JOURNEYS);
+    journeys.sort_by_key(|journey| journey.role().is_some());
+    for journey in journeys {
         let fault = match &journey.problem {
+            None if journey.role().is_some_and(|role| signed_in.contains(role)) => Ok(None),
             Some(problem) => Ok(Some(Finding {
                 summary: format!("{} is not a journey. {problem}", journey.file),
                 ..Finding::default()
@@ -39,7 +44,10 @@ pub(super) async fn check(trial: Trial<'_>, journeys: Vec<SavedJourney>, report:
             None => confirmed_fault(trial, &journey).await,
         };
         match fault {
-            Ok(None) => _ = report.passed_journeys.insert(journey.file),
+            Ok(None) => {
+                signed_in.extend(journey.steps.first().and_then(|step| step.role.clone()));
+                report.passed_journeys.insert(journey.file);
+            }
             Ok(Some(fault)) => {
                 let summary = trial.app.scrubber().all(fault.summary);
                 findings.push(Finding {
@@ -84,7 +92,12 @@ async fn confirmed_fault(trial: Trial<'_>, journey: &SavedJourney) -> Result<Opt
 
 /// A journey that passed in head may fail there by now, as when somebody has booked the last seat. That is not the
 /// turn's doing, so such a journey joins the faults from `before` it.
-pub async fn note_failures_of_base(app: &Arc<App>, report: &Report, changes: &TurnProgress, before: &mut Faults) -> Result<()> {
+pub async fn note_failures_of_base(
+    app: &Arc<App>,
+    report: &Report,
+    changes: &TurnProgress,
+    before: &mut Faults,
+) -> Result<()> {
     let head = app.record().position.head;
     let Some(Outcome::Ran { findings }) = report.checks.get(&CheckKind::Journeys) else { return Ok(()) };
     if findings.is_empty() || !app.read(move |tables, app| tables.has_seen_data(app, head)).await? {

@@ -110,7 +110,7 @@ async function serve(request, response) {
   // The checks tell a route that does not exist from a row that does not. Middleware takes two arguments.
   const matched = api.router?.match(request.method, request.url.split("?")[0])[0].map(([[, route]]) => route);
   const route = matched?.find(({ method, handler }) => method !== "ALL" || handler.length < 2);
-  if (matched) response.setHeader("takeback-route", route?.path.replace(/[^ -~]/g, "?") ?? "");
+  if (matched) response.setHeader("takeback-route", route?.path.replace(/\{.*?\}(?=\/|$)|[^ -~]/g, "") ?? "");
   const { getRequestListener } = await import("@hono/node-server");
   const respond = async (...asked) => {
     const reply = await api.fetch(...asked);

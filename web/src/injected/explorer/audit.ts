@@ -10,8 +10,7 @@ declare const axe: typeof Axe;
 const MIN_CONTRAST = 3;
 const MAX_SHOWN = 3;
 
-/** `element` tells one fault from another, even on two pages that share a header. */
-export async function accessibilityFaults(): Promise<(Symptom & { element: string })[]> {
+export async function accessibilityFaults(): Promise<Symptom[]> {
   for (const animation of document.getAnimations()) {
     if (Number.isFinite(animation.effect?.getComputedTiming().endTime)) animation.finish();
   }
@@ -55,5 +54,12 @@ export async function sidewaysScrolling(): Promise<Symptom[]> {
   const outermost = visible(document.body, "*").filter((it) => sticksOut(it) && !sticksOut(it.parentElement ?? it));
   const page = pageOf(location);
   const detail = `At ${innerWidth} px it is ${excess()} px too wide.\n${outermost.slice(0, MAX_SHOWN).map(openingTag).join("\n")}`;
-  return [{ key: `sideways: ${page}`, summary: `On a phone, ${page} scrolls sideways.`, detail }];
+  return [
+    {
+      key: `sideways: ${page}`,
+      summary: `On a phone, ${page} scrolls sideways.`,
+      detail,
+      element: outermost.map(openingTag).join(),
+    },
+  ];
 }

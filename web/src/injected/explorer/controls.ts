@@ -4,6 +4,7 @@ import type { JourneyStep } from "../../api/types";
 import { beside, nameOf, PRESSED, texts } from "../../picker/names";
 import { FIELDS, fieldBoxOf, formSentBy, stepsToFill, stepToChange } from "./forms";
 import { FRAME, isVisible, pageOf, tagPath, visible } from "./page";
+import { SEARCH } from "./values";
 
 /** The inspector tries them in this order. */
 type Kind = "button" | "field" | "close" | "link" | "delete" | "sign_in" | "sign_up" | "sign_out";
@@ -49,7 +50,10 @@ export function stepsFor(key: string, serial: number): JourneyStep[] {
   if (element.matches(FIELDS)) {
     const step = stepToChange(element, serial);
     const isOneLine = element.matches("input:not([type=range], [type=color])");
-    return step ? [step, ...(isOneLine ? [{ key: "Enter" }] : [])] : [];
+    if (!step) return [];
+    // A search is tried with nothing to find too.
+    const steps = step.with === SEARCH ? [{ ...step, with: "qzx" }, step] : [step];
+    return steps.flatMap((step) => (isOneLine ? [step, { key: "Enter" }] : [step]));
   }
   const box = labelOf(element).match(CLOSES) ? undefined : fieldBoxOf(element);
   return [...(box ? stepsToFill(box, serial) : []), { press: labelOf(element), in: beside(element, PRESSED) }];
@@ -86,7 +90,10 @@ function describe(element: HTMLElement, inRow: boolean): Control | undefined {
   // "Delete Yoga" and "Delete Judo" are one control, and so are "Cart (1)" and "Cart (2)".
   const words = inRow ? name.split(" ")[0] : name.length > 1 ? name.replace(/\d+/g, "") : name;
   const place = element.closest(FRAME) && !element.closest("main") ? "" : pageOf(location);
-  return { key: `${place} ${tagPath(element)} ${words}`, name, kind };
+  // Each step of a form in several steps has a "Next" of its own.
+  const form = !inRow && kind !== "field" && element.closest("form");
+  const fields = form ? visible(form, "input, select, textarea").slice(0, 1).map(nameOf) : [];
+  return { key: `${place} ${tagPath(element)} ${words} ${fields}`, name, kind };
 }
 
 function labelOf(element: Element): string {

@@ -5,6 +5,8 @@ export interface Symptom {
   key: string;
   summary: string;
   detail: string;
+  /** The elements at fault. Two pages that share a header have the same. */
+  element?: string;
 }
 
 /** What stays the same from page to page. */

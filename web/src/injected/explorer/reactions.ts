@@ -1,7 +1,7 @@
 // Telling whether a press did anything.
 
 import { nameOf, PRESSED } from "../../picker/names";
-import { FIELDS } from "./forms";
+import { FIELDS, formSentBy } from "./forms";
 import { heldCount } from "./outside";
 import { openingTag, pageOf, type Symptom, visible } from "./page";
 
@@ -110,6 +110,7 @@ function mustReact(control: Element): boolean {
   if (!control.matches("button, [role=button], [role=tab], [role=menuitem]")) return false;
   if (control.matches("[aria-pressed=true], [aria-selected=true], [aria-checked=true], [aria-current]")) return false;
   if (lacksHandler(control)) return true;
+  if (control.closest("dialog, [role=dialog]") && /^(cancel|close)\b/i.test(nameOf(control))) return true;
   const isAChoice =
     !control.matches("[aria-pressed], [aria-selected]") &&
     control.parentElement &&
@@ -141,9 +142,9 @@ function lacksHandler(control: Element): boolean {
     /^[^{]*\{\s*(\w+\.preventDefault\(\);?\s*)?(console\.\w+\(.*\);?\s*)?\}$|=>\s*(console\.\w+\(.*\)|void 0|undefined|null)$/;
   if (!propsOf(control)) return false;
   for (let element: Element | null = control; element; element = element.parentElement) {
-    const handlers = Object.entries(propsOf(element) ?? {}).filter(
-      ([name, value]) => /^(on(Click|Pointer|Mouse|Touch|Submit)|(form)?[aA]ction)/.test(name) && value,
-    );
+    const kinds =
+      element === formSentBy(control) ? /^(on(Click|Submit)|action)/ : /^(on(Click|Pointer|Mouse|Touch)|formAction)/;
+    const handlers = Object.entries(propsOf(element) ?? {}).filter(([name, value]) => kinds.test(name) && value);
     if (handlers.some(([, handler]) => !isEmpty.test(String(handler)))) return false;
   }
   return true;

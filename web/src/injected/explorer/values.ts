@@ -11,6 +11,8 @@ export interface Field {
   maxLength: number;
 }
 
+/** It finds most rows. */
+export const SEARCH = "a";
 const NUMERIC =
   /\b(numeric|decimal|amount|price|cost|qty|quantity|number|count|age|weight|height|total|minutes|hours|rate)\b/;
 
@@ -38,7 +40,7 @@ export function valueFor(field: Field, serial: number, now = new Date()): string
     [type === "email" || /e-?mail/.test(hints), `test${serial}@example.com`],
     [type === "url" || /\b(url|website|link)\b/.test(hints), `https://example.com/${serial}`],
     [type === "tel" || /phone|mobile/.test(hints), "2025550123"],
-    [type === "search" || /search|filter|find/.test(hints), "a"],
+    [type === "search" || /search|filter|find/.test(hints), SEARCH],
     [/card number|cc-number/.test(hints), "4242424242424242"],
     [/^\d[\d ,./:-]*$/.test(example), example],
     [/zip|post(al)?.?code/.test(hints), "12345"],

@@ -25,27 +25,30 @@ interface Arrival {
 
 const BROKEN_VALUE = /\b(NaN|undefined|Invalid Date)\b|NaN(?=[a-z]{1,3}\b)|\[object Object\]/;
 const NOT_FOUND = /\b404\b|not found|(does not|doesn.t) exist|no such page|(can|could)(not| not|n?.t) find/i;
-const MAX_NOTICE_CHARS = 200;
+const MAX_NOTICE_CHARS = 70;
 const MAX_ELEMENTS = 3_000;
 
 export async function look(arrival: Arrival | null): Promise<View> {
   const page = pageOf(location);
   const main = visible(document, "main")[0] ?? document.body;
+  // Within a <main>, a header is the page's own.
   const content = visible(main, "*").filter(
-    (element) => !main.contains(element.closest(FRAME)) || main !== document.body,
+    (element) => !element.closest(main === document.body ? FRAME : "nav, footer"),
   );
   const paths = (elements: Element[]) => [...new Set(elements.slice(0, MAX_ELEMENTS).map(tagPath))];
+  const kindOf = (element: Element) => hash(`${page} ${tagPath(element)} ${getComputedStyle(element).color}`);
   const headings = visible(main, "h1, h2").map(({ textContent }) => textContent.replace(/\d/g, ""));
   const shape = hash(`${paths(content).sort()} ${headings}`);
   const wrong =
     blank(page, content, main) ??
+    emptyTab(page) ??
     (arrival && arrival.from !== page ? deadLink(page, arrival, content, shape) : undefined);
   return {
     address: location.pathname + location.search + location.hash,
     page,
     controls: listControls(),
     symptoms: wrong ? [wrong] : await brokenValues(page),
-    parts: paths(visible(document.body, "*")).map((path) => hash(`${page} ${path}`)),
+    parts: [...new Set(visible(document.body, "*").slice(0, MAX_ELEMENTS).map(kindOf))],
     shape,
   };
 }
@@ -69,6 +72,17 @@ function blank(page: string, content: Element[], main: Element): Symptom | undef
   return { key: `blank: ${page}`, summary: `The page ${page} is blank.`, detail };
 }
 
+function emptyTab(page: string): Symptom | undefined {
+  const panels = visible(document, "[role=tabpanel]");
+  const name = visible(document, "[role=tab][aria-selected=true]")[0]?.textContent.trim();
+  if (!name || panels.length === 0 || panels.some((panel) => panel.childNodes.length > 0)) return;
+  return {
+    key: `blank: ${page} ${name}`,
+    summary: `The tab “${name}” of ${page} is blank.`,
+    detail: "Its panel is empty.",
+  };
+}
+
 /** A single-page app answers every address, with a notice or with its first page. */
 function deadLink(page: string, { pressed, home }: Arrival, content: Element[], shape: number): Symptom | undefined {
   const text = content.map(ownText).join(" ").replace(/\s+/g, " ").trim();
@@ -82,7 +96,8 @@ function deadLink(page: string, { pressed, home }: Arrival, content: Element[], 
         .join(" ");
   const words = pressed.toLowerCase().match(/\p{L}{3,}/gu) ?? [];
   const fitsHome = words.some((word) => `home start back all ${prose.toLowerCase()}`.includes(word.slice(0, 5)));
-  const isMissing = text.length < MAX_NOTICE_CHARS && NOT_FOUND.test(text);
+  const isNotice = (line: string) => line.length < MAX_NOTICE_CHARS && NOT_FOUND.test(line);
+  const isMissing = text.length < 4 * MAX_NOTICE_CHARS && content.map(ownText).some(isNotice);
   if (page === "/" || !(isMissing || (shape === home && !fitsHome && !asksToSignIn))) return;
   return {
     key: `dead link: ${page}`,

@@ -23,7 +23,11 @@ async fn a_journey_that_people_have_spoilt_is_not_blamed_on_the_next_turn() {
     assert_eq!(journeys_check(&app.turn(&server.model, "a note", "touch one").await)["status"], "pass");
     app.sql("update classes set booked_by = 'Bo'").await;
     let turn = app.turn(&server.model, "a note", "touch two").await;
-    assert_eq!((&turn["repairs"], &journeys_check(&turn)["findings"][0]["new"]), (&json!(0), &json!(false)), "{turn:#}");
+    assert_eq!(
+        (&turn["repairs"], &journeys_check(&turn)["findings"][0]["new"]),
+        (&json!(0), &json!(false)),
+        "{turn:#}"
+    );
 }
 
 #[tokio::test]
