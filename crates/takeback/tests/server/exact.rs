@@ -115,6 +115,7 @@ async fn every_kind_of_change_is_taken_back_in_a_tree_that_is_watched() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn writes_through_a_mapping_are_seen() {
     // Perl comes with git, and can make the system calls that the shell cannot.
     const MAP_AND_WRITE_ON_CUE: &str = r#"

@@ -146,6 +146,7 @@ async fn play(mut server: Server, seed: u64, setup: &str) {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn history_agrees_with_the_model_in_a_tree_that_is_walked() {
     play(server_without_vite().await, 1, "").await;
 }

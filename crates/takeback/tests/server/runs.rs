@@ -100,6 +100,7 @@ async fn a_version_runs_on_a_copy_of_its_own_data_even_during_a_turn() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn previews_of_versions_are_limited_and_leave_nothing_behind() {
     let mut server = server().await;
     let (app, other) = (server.new_app().await, server.new_app().await);

@@ -112,6 +112,7 @@ END"#)
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn an_export_with_a_database_comes_back_with_its_tables() {
     let server = server().await;
     let app = server.new_app().await;

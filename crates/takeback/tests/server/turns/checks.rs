@@ -201,6 +201,7 @@ async fn play_the_tour(server: &Server, each_turn_ends: &str) {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn a_repair_that_breaks_a_working_turn_is_taken_back() {
     let server = checking_server().await;
     let app = server.new_app().await;

@@ -44,6 +44,7 @@ async fn each_limit_ends_the_turn_and_the_days_spending_is_never_forgotten() {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn the_built_in_agent_has_no_step_limit_of_its_own() {
     let mut server = unstarted_without_vite().await;
     server.set("TAKEBACK_STEP_LIMIT", 110).start().await;

@@ -130,6 +130,7 @@ fn tokens_in(text: &str) -> HashSet<String> {
 }
 
 #[tokio::test]
+#[ignore = "slow: ./check --full"]
 async fn no_persons_row_is_ever_out_of_reach() {
     let server = server_without_vite().await;
     let (seeds, steps) = if is_full_run() { (1..=6, 40) } else { (1..=1, 16) };
