@@ -134,7 +134,6 @@ async fn half_a_swap_is_finished_and_not_taken_for_edits() {
 }
 
 #[tokio::test]
-#[ignore = "slow: ./check --full"]
 async fn random_kills_lose_nothing() {
     kill_at_random(&mut server_without_vite().await, if crate::is_full_run() { 60 } else { 8 }, 7).await;
 }

@@ -22,7 +22,7 @@ async fn imported(server: &Server, files: &[(&str, &str)]) -> App {
     server.app(&import(server, zip_of(files.iter().map(|(name, text)| (*name, text.as_bytes())))).await.ok())
 }
 
-/// The turn's status, then that of types, build, render, imports and explore.
+/// The turn's status, then that of types, build, render and imports.
 #[track_caller]
 fn assert_ended(turn: &Value, expected: &str) {
     let all = [turn].into_iter().chain(turn["checks"].as_array().unwrap().iter().take(4));
@@ -42,7 +42,7 @@ async fn each_page_of_a_plain_site_is_checked() {
     ];
     let app = imported(&server, &files).await;
     let turn = app.turn(&server.model, "Soup", "echo '<p>Soup' >>menu.html").await;
-    assert_ended(&turn, "accepted skipped skipped pass skipped pass");
+    assert_ended(&turn, "accepted skipped skipped pass skipped");
     let turn = app.turn(&server.model, "Prices", "echo 'prices.show();' >>site.js").await;
     assert_ended(&turn, "rejected skipped skipped fail skipped");
     assert_eq!(turn["checks"][2]["findings"][0]["file"], "site.js");
@@ -61,7 +61,7 @@ async fn a_check_that_runs_out_of_memory_is_skipped_and_the_app_lives() {
     );
     let turn =
         app.turn(&server.model, "A plugin", &format!("cat >vite.config.ts <<'END'\n{config}\nEND")).await;
-    assert_ended(&turn, "accepted pass skipped pass skipped pass");
+    assert_ended(&turn, "accepted pass skipped pass skipped");
     assert!(turn["checks"][1]["detail"].as_str().unwrap().contains("more memory"), "{turn:#}");
     assert_eq!(app.get("").await["preview"]["status"], "ready");
 }
@@ -87,12 +87,12 @@ async fn a_vite_5_app_in_a_subfolder_keeps_its_old_faults_and_gains_none() {
     let app = imported(&server, &files).await;
     let turn =
         app.turn(&server.model, "More", "echo 'document.body.append(\"!\");' >>frontend/src/main.ts").await;
-    assert_ended(&turn, "accepted warn pass warn pass pass");
+    assert_ended(&turn, "accepted warn pass warn pass");
     assert_eq!(turn["repairs"], 0);
 
     let turn =
         app.turn(&server.model, "Break it", "sed -i '1i JSON.parse(\"{\");' frontend/src/main.ts").await;
-    assert_ended(&turn, "rejected warn pass fail pass skipped");
+    assert_ended(&turn, "rejected warn pass fail pass");
     let finding = &turn["checks"][2]["findings"][0];
     assert!(finding["file"] == "frontend/src/main.ts" && finding["line"] == 1, "{turn:#}");
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use takeback_testkit::harness::{App, Server};
 
 use super::{app_with, everything, merge, migrate, outcome, sql};
-use crate::{is_full_run, server_without_vite};
+use crate::server_without_vite;
 
 /// A person's row has a token, such as `p17`, in its second column. Migrations may rename that but keep its values.
 const TABLES: &str = "CREATE TABLE t0 (id serial PRIMARY KEY, token text, c0 int);
@@ -133,14 +133,13 @@ fn tokens_in(text: &str) -> HashSet<String> {
 #[ignore = "slow: ./check --full"]
 async fn no_persons_row_is_ever_out_of_reach() {
     let server = server_without_vite().await;
-    let (seeds, steps) = if is_full_run() { (1..=6, 40) } else { (1..=1, 16) };
-    for seed in seeds {
+    for seed in 1..=6 {
         println!("seed {seed}");
         let app = app_with(&server, TABLES).await;
         let (versions, rng) = (vec![json!(app.head().await)], Rng::with_seed(seed));
         let mut run =
             Run { server: &server, app, rng, versions, tokens: BTreeSet::new(), names: 1, has_wiped: false };
-        for _ in 0..steps {
+        for _ in 0..40 {
             run.write().await;
             match run.rng.u8(..8) {
                 0..3 => run.turn(seed % 2 == 0).await,
