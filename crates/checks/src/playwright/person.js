@@ -134,6 +134,7 @@ class Person {
     this.role = role;
     if (role !== "visitor" && !signedIn.has(role)) {
       await signIn(this);
+      this.role = role;
       signedIn.set(role, await this.page.context().storageState());
     }
     await this.open("/");

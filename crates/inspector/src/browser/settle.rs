@@ -31,8 +31,11 @@ impl Page {
     /// Loads a page and its data. The dev server may be starting: the app is new, or its packages have just changed.
     pub async fn open(&self, url: &str) -> Result<()> {
         // Going to where the page is already would load nothing, if the address has a fragment.
-        if url.contains('#') {
+        if url.contains('#') && self.url().starts_with("http") {
+            let has_left = self.next_document();
             self.navigate("about:blank").await?;
+            // Until the old document has gone, the browser would only move within it.
+            clock::timeout(LOAD_TIMEOUT, has_left).await.ok_or(Error::Hung)?;
         }
         for _ in 0..OPEN_ATTEMPTS {
             match self.navigate(url).await {

@@ -10,7 +10,7 @@ use takeback_proto::scratch::{EXPLORER_MARK, USER_AGENT_MARK};
 
 use super::errors;
 use super::view::{Reaction, Symptom, View};
-use crate::browser::{Page, Patience, People, Viewport};
+use crate::browser::{Page, Patience, People, Viewport, app_url};
 use crate::error::{Error, Result};
 use crate::journeys::{play, play_at_once};
 use crate::scripts::scripts;
@@ -155,7 +155,7 @@ impl<'p> Examiner<'p> {
             findings.extend(symptoms.into_iter().map(Finding::from));
         }
         let log = page.log();
-        if reaction.was_held || log.outside_failures > outside_failures {
+        if !log.url.starts_with(&app_url()) || reaction.was_held || log.outside_failures > outside_failures {
             findings.clear();
         }
         let has_written = reaction.has_stored || log.calls[calls..].iter().any(|call| call.is_write());

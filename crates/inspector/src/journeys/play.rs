@@ -161,8 +161,11 @@ async fn change_role(page: &Page, people: &mut People, role: &str) -> Result<()>
         let failure = |why: String| Error::unable(format!("{file} does not sign in. {why}"));
         let SavedJourney { steps, problem, .. } =
             files::read(file.clone()).map_err(|_| failure("The app has no such file.".into()))?;
-        let steps = problem.map_or_else(|| actions(&steps), Err).map_err(failure)?;
-        let opening = (!matches!(steps[0], Action::Open(_))).then_some(Action::Open("/"));
+        let mut steps = problem.map_or_else(|| actions(&steps), Err).map_err(failure)?;
+        if matches!(steps[0], Action::As(VISITOR)) {
+            steps.remove(0);
+        }
+        let opening = (!matches!(steps.first(), Some(Action::Open(_)))).then_some(Action::Open("/"));
         let steps: Vec<_> = opening.into_iter().chain(steps).collect();
         for (next, &step) in (1..).zip(&steps) {
             act(page, step, steps.get(next), Patience::ALL).await.map_err(|error| match error {

@@ -29,7 +29,15 @@ pub async fn run(
     let failure = play(page, people, &actions).await?;
     let result = match (&failure, save_as) {
         (Some(failure), _) => failure.summary.clone(),
-        (None, Some(name)) => format!("All steps passed, and are saved as {}.", files::save(name, steps)?),
+        (None, Some(name)) => {
+            let file = files::save(name, steps)?;
+            // The browser is that role by now, and signing up a second time would fail.
+            if let Some(role) = files::read(file.clone())?.role() {
+                people.others.remove(role);
+                people.current = Some(role.into());
+            }
+            format!("All steps passed, and are saved as {file}.")
+        }
         (None, None) => "All steps passed.".into(),
     };
     let now = page.outline().await?;

@@ -24,7 +24,7 @@ async fn imported(script: &str, checks: &str) -> (Server, App) {
 }
 
 fn statuses(turn: &Value) -> String {
-    let checks = turn["checks"].as_array().unwrap().iter().take(4).map(|check| &check["status"]);
+    let checks = turn["checks"].as_array().unwrap().iter().map(|check| &check["status"]);
     [&turn["status"]]
         .into_iter()
         .chain(checks)

@@ -37,11 +37,15 @@ async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repai
     server.set("TAKEBACK_CHECKS", "on").start().await;
     let (app, model) = (studio(&server).await, &server.model);
     let other_controls = json!([
-        { "open": "/" }, { "choose": "Level", "with": "Hard" }, { "see": "Level is Hard" },
+        { "open": "/#/a" }, { "reload": true }, { "open": "/#/b" }, { "see": "at #/b" }, { "choose": "Level", "with": "Hard" }, { "see": "Level is Hard" },
         { "upload": "Photo", "with": "index.html" }, { "see": "Got index.html" },
     ]);
+    let join = json!([{ "as": "visitor" }, { "fill": "your name", "with": "Ada" }, { "press": "Join" }, { "see": "Hello Ada" }]);
+    app.sh("rm journeys/as-member.json").await;
     model.queue([
         tool("navigate", json!({})),
+        // Ada can join only once, so the next journey must not sign her up again.
+        tool("run_steps", json!({ "steps": join, "save_as": "As member" })),
         tool("run_steps", json!({ "steps": book_yoga(), "save_as": "Book a class" })),
         tool("run_steps", json!({ "steps": other_controls, "save_as": "Set a level" })),
         tool("run_steps", json!({ "steps": [{ "open": "/" }, { "press": "Book", "in": "Yoga" }, { "see": "x" }], "save_as": "Twice" })),
@@ -50,7 +54,7 @@ async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repai
     ]);
     let first = app.prompt("try it").await;
     let request = model.last_request();
-    let [opened, booked, changed, failed, queried] = request.tool_results()[..] else {
+    let [opened, _, booked, changed, failed, queried] = request.tool_results()[..] else {
         panic!("{}", request.text())
     };
     assert_contains(opened, "\"Yoga\"");

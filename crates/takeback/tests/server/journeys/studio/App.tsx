@@ -36,6 +36,7 @@ export default function App() {
         <input hidden type="file" onChange={({ target }) => setNote(`Got ${target.files?.[0]?.name}`)} />
       </label>
       <p>{note}</p>
+      <p>{`at ${location.hash}`}</p>
     </main>
   );
 }
