@@ -93,7 +93,7 @@ test("rows in IndexedDB are checked too @slow", async ({ context, model, server 
   await appApi.expectSaved("Call");
   const { status, checks } = await appApi.turn(notesApp("content"));
   expect(status).toBe("accepted");
-  expect(checks.at(-1)).toMatchObject({
+  expect(checks.find(({ name }) => name === "data")).toMatchObject({
     name: "data",
     status: "warn",
     detail: "1 saved note has `body`, but the app now reads `content`.",

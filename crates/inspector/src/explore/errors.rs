@@ -48,19 +48,15 @@ pub async fn take_new(page: &Page, occasion: &str) -> Vec<Finding> {
 }
 
 fn of_route(entry: &Entry, occasion: &str) -> Option<Finding> {
-    let (route, summary) = match &entry.kind {
+    let (key, summary) = match &entry.kind {
+        // The `data` check has the same key for a route that fails as the first page opens.
         Kind::FailedRoute { route } => {
-            (route, format!("{occasion} makes the app's server fail, at {route}."))
+            (route.clone(), format!("{occasion} makes the app's server fail, at {route}."))
         }
         Kind::MissingRoute { route } => {
-            (route, format!("{occasion} asks for {route}, which does not exist."))
+            (format!("missing: {route}"), format!("{occasion} asks for {route}, which does not exist."))
         }
         _ => return None,
     };
-    Some(Finding {
-        key: route.clone(),
-        summary,
-        detail: entry.text.replace(&app_url(), "/"),
-        ..Finding::default()
-    })
+    Some(Finding { key, summary, detail: entry.text.replace(&app_url(), "/"), ..Finding::default() })
 }
