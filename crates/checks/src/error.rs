@@ -25,6 +25,8 @@ pub(crate) enum ChecksError {
     CannotReplay(String),
     #[error("That version can't be tried, because it does not start. {0}")]
     DoesNotStart(String),
+    #[error("That version was deleted or redacted while it was being tried.")]
+    VersionGone,
     #[error("The server is shutting down.")]
     ServerStopped,
 }
@@ -35,7 +37,7 @@ impl Failure for ChecksError {
         match self {
             BrowserClosed | NoSuchJourney(_) | NoJourneys | NoBisect => ErrorCode::NotFound,
             StepsOrJourney | InvalidSteps(_) | InvalidJourney { .. } => ErrorCode::BadRequest,
-            BisectUnderWay | CannotReplay(_) | DoesNotStart(_) => ErrorCode::Conflict,
+            BisectUnderWay | CannotReplay(_) | DoesNotStart(_) | VersionGone => ErrorCode::Conflict,
             ServerStopped => ErrorCode::ShuttingDown,
         }
     }

@@ -8,6 +8,7 @@ use takeback_history::Snapshot;
 use takeback_proto::{Sha, text::shorten};
 use takeback_sandbox::Guest;
 use takeback_workbench::VersionSandbox;
+use tokio_util::sync::CancellationToken;
 
 use crate::error::ChecksError;
 
@@ -26,9 +27,28 @@ pub(crate) async fn in_version<T: Send + 'static, Work: Future<Output = Result<T
             started.map_err(|why| ChecksError::DoesNotStart(shorten(&its_app.scrubber().all(why), 500)))?;
             work(sandbox.guest()).await
         };
-        let done = cancelled.run_until_cancelled(run).await;
+        let done = unless_given_up(&its_app, sha, &cancelled, run).await;
         sandbox.destroy().await;
-        done.ok_or(ChecksError::ServerStopped)?
+        done.ok_or(if cancelled.is_cancelled() {
+            ChecksError::ServerStopped
+        } else {
+            ChecksError::VersionGone
+        })?
     };
     app.engine.tasks.spawn(task).await?
+}
+
+/// `None` if the work is cancelled, or if its version goes, as when the app is deleted or redacted.
+pub(crate) async fn unless_given_up<T>(
+    app: &App,
+    version: Sha,
+    cancelled: &CancellationToken,
+    work: impl Future<Output = T>,
+) -> Option<T> {
+    let mut transactions = app.watch_transactions();
+    tokio::select! {
+        done = work => Some(done),
+        () = cancelled.cancelled() => None,
+        _ = transactions.wait_for(|()| app.record().deleted || app.version(version).is_err()) => None,
+    }
 }

@@ -89,9 +89,9 @@ pub async fn journeys(guest: &Guest) -> io::Result<Vec<SavedJourney>> {
     read(send(guest, Method::GET, inspect::JOURNEYS_PATH), TIMEOUT).await
 }
 
-pub async fn replay(guest: &Guest, request: &inspect::ReplayRequest) -> inspect::Replay {
-    let replayed = use_app(guest, inspect::REPLAY_PATH, request).await;
-    replayed.unwrap_or_else(|reason| inspect::Replay::Skipped { reason })
+/// The error says why the steps could not be tried.
+pub async fn replay(guest: &Guest, request: &inspect::ReplayRequest) -> Result<inspect::Replay, String> {
+    use_app(guest, inspect::REPLAY_PATH, request).await?
 }
 
 /// The error says why the app could not be explored.

@@ -51,7 +51,7 @@ pub async fn fails_in_version(app: &Arc<App>, sha: Sha, steps: Vec<JourneyStep>)
     let request = ReplayRequest { steps, symptom: None, wants_picture: false };
     let replayed =
         in_version(app, sha, |guest| async move { Ok(inspector::replay(&guest, &request).await) }).await;
-    matches!(replayed, Ok(Replay::Ran { failure: Some(_), .. }))
+    matches!(replayed, Ok(Ok(Replay { failure: Some(_), .. })))
 }
 
 /// From the first version on.

@@ -69,9 +69,8 @@ async fn drift(State(checks): State<Arc<Checks>>, Json(request): Json<DriftReque
 async fn replay(
     State(browser): State<Arc<OnDemand<Browser>>>,
     Json(request): Json<ReplayRequest>,
-) -> Json<Replay> {
-    let played = in_time(async { replay::run(&*browser.get().await?, &request).await }).await;
-    Json(played.unwrap_or_else(|reason| Replay::Skipped { reason }))
+) -> Json<Result<Replay, String>> {
+    Json(in_time(async { replay::run(&*browser.get().await?, &request).await }).await)
 }
 
 async fn explore(

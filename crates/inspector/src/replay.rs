@@ -3,7 +3,7 @@
 use takeback_proto::api::{StepFailure, actions};
 use takeback_proto::inspect::{Replay, ReplayRequest};
 
-use crate::browser::{Browser, ImageFormat, Kind, Page, People, Viewport};
+use crate::browser::{Browser, ImageFormat, Kind, Page, Patience, People, Viewport};
 use crate::error::{Error, Result};
 use crate::explore::Examiner;
 use crate::journeys::play;
@@ -14,7 +14,7 @@ pub async fn run(browser: &Browser, request: &ReplayRequest) -> Result<Replay> {
     let steps = actions(&request.steps).map_err(Error::Unable)?;
     let mut failure = match &request.symptom {
         Some(key) => Examiner::new(&page).await?.reproduce(&request.steps, key).await?,
-        None => play(&page, &mut People::of_scratch_page(), &steps).await?,
+        None => play(&page, &mut People::of_scratch_page(), &steps, Patience::ALL).await?,
     };
     let responds = page.is_open() && page.responds().await;
     if let Some(StepFailure { detail, .. }) = failure.as_mut().filter(|it| responds && it.detail.is_empty()) {
@@ -24,7 +24,7 @@ pub async fn run(browser: &Browser, request: &ReplayRequest) -> Result<Replay> {
         true => page.screenshot(ImageFormat::Webp).await.ok(),
         false => None,
     };
-    Ok(Replay::Ran { failure, picture })
+    Ok(Replay { failure, picture })
 }
 
 async fn describe(page: &Page) -> String {

@@ -214,12 +214,10 @@ pub struct ReplayRequest {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "outcome", rename_all = "snake_case")]
-pub enum Replay {
-    /// The picture is of the page at the end, as a WebP in base64.
-    Ran { failure: Option<StepFailure>, picture: Option<String> },
-    /// As in [`Outcome::Skipped`].
-    Skipped { reason: String },
+pub struct Replay {
+    pub failure: Option<StepFailure>,
+    /// The page at the end, as a WebP in base64.
+    pub picture: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -17,6 +17,9 @@ pub const TURN_VARIABLE: (&str, &str) = ("TAKEBACK_TURN", "1");
 /// The profile of the sandbox's Chromium, which each of its processes names in its command line.
 pub const BROWSER_PROFILE: &str = "/home/app/.browser";
 
+/// A file that is touched whenever a copy of the database or of `/data` is made.
+pub const COPY_STAMP: &str = "/home/app/.cache/takeback-scratch/made";
+
 /// A scratch server listens this far above each port that it asks for, so 5173 becomes 12273.
 pub const PORT_OFFSET: u16 = 7100;
 

@@ -142,6 +142,10 @@ impl App {
                 tables.add_attachment(to, &record.turn.id, position, &image)?;
             }
         }
+        let findings = record.turn.checks.iter().flat_map(|check| &check.findings);
+        for digest in findings.filter_map(|it| it.evidence.as_ref()?.picture.as_ref()) {
+            tables.copy_picture(&self.id, digest, to)?;
+        }
         record.turn.attachments.iter().try_for_each(|file| tables.copy_attached_file(&self.id, &file.id, to))
     }
 }

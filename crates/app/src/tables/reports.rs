@@ -42,6 +42,13 @@ pub impl Tables<'_> {
         self.one(sql, (Text(app), Text(version)), |row| Ok(row.get::<_, Json<_>>(0)?.0))
     }
 
+    /// `digest` is in hexadecimal.
+    fn copy_picture(self, from: &AppId, digest: &str, to: &AppId) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO thumbnails
+                   SELECT ?, digest, webp FROM thumbnails WHERE app = ? AND digest = unhex(?)";
+        self.run(sql, (Text(to), Text(from), digest))
+    }
+
     fn has_thumbnail(self, app: &AppId, version: Sha) -> Result<bool> {
         let sql = "SELECT 1 FROM reports WHERE app = ? AND version = ? AND thumbnail IS NOT NULL";
         Ok(self.one(sql, (Text(app), Text(version)), |_| Ok(()))?.is_some())

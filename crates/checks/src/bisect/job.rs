@@ -27,6 +27,7 @@ use super::{
 };
 use crate::{
     error::ChecksError,
+    in_version::unless_given_up,
     inspector,
     journeys::{journeys_at, line_to_head, with_server_log},
 };
@@ -129,15 +130,10 @@ impl Job {
     }
 
     async fn run(self: Arc<Self>, app: Arc<App>) {
-        let (key, mut sandbox) = (app.record().preview_key.clone(), None);
+        let mut sandbox = None;
         let found = async {
             let sandbox = sandbox.insert(VersionSandbox::claim(&app).await?);
-            tokio::select! {
-                found = self.search(&app, sandbox) => found.map(Some),
-                () = self.cancelled.cancelled() => Ok(None),
-                // The app was deleted.
-                () = app.wait_while(|app| app.preview_key == key) => Ok(None),
-            }
+            unless_given_up(&app, self.head(), &self.cancelled, self.search(&app, sandbox)).await.transpose()
         };
         let (status, broken_by, message) = match found.await {
             Ok(Some((broken_by, message))) => (BisectStatus::Done, broken_by, message),
@@ -192,10 +188,8 @@ impl Job {
         let (started, _) = tokio::join!(sandbox.start(sha, &self.journeys, |_| {}), inspector::start(&guest));
         let (failure, picture) = match started? {
             Ok(()) => match inspector::replay(&guest, &request).await {
-                Replay::Ran { failure, picture } => (failure, picture),
-                Replay::Skipped { reason } => {
-                    return Err(ChecksError::CannotReplay(shorten(&reason, 300)).into());
-                }
+                Ok(Replay { failure, picture }) => (failure, picture),
+                Err(why) => return Err(ChecksError::CannotReplay(shorten(&why, 300)).into()),
             },
             Err(detail) => {
                 (Some(StepFailure { step: 0, summary: "The app does not start.".into(), detail }), None)

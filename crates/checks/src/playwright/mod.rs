@@ -48,7 +48,7 @@ fn spec(journeys: &[SavedJourney]) -> Result<String> {
         let body = |indent: &str| {
             steps.iter().map(|&step| format!("{indent}await person.{};\n", call(step))).collect::<String>()
         };
-        match file.strip_prefix("journeys/as-").and_then(|role| role.strip_suffix(".json")) {
+        match SavedJourney::role_of_file(file) {
             Some(role) => {
                 roles += &format!("  {}: async (person) => {{\n{}  }},\n", json!(role), body("    "))
             }

@@ -51,6 +51,8 @@ struct Request {
     document: String,
     /// The request is for the app's document, or for one of its own scripts.
     is_code: bool,
+    /// The request is for data or a script, without which code may fail. No code waits for a picture or a font.
+    is_needed: bool,
     /// How much longer it is waited for.
     patience: Duration,
     call: Option<Call>,
@@ -133,8 +135,9 @@ impl Log {
                     };
                     let path = url.strip_prefix(&app_url()).filter(|_| r#type == Some(ResourceType::Fetch));
                     let call = path.map(|path| Call::of(request, &format!("/{path}")));
-                    self.loading
-                        .insert(request_id, Request { url, document: loader_id, is_code, patience, call });
+                    let is_needed = matches!(r#type, Some(ResourceType::Fetch | ResourceType::Script));
+                    let request = Request { url, document: loader_id, is_code, is_needed, patience, call };
+                    self.loading.insert(request_id, request);
                 }
             }
             Event::ResponseReceived { request_id, response } => self.record_response(&request_id, &response),
@@ -185,10 +188,10 @@ impl Log {
     }
 
     fn fail(&mut self, id: &str, status: Option<u16>, why: &str, of_route: Option<Kind>) {
-        let Some(Request { url, is_code, .. }) = self.loading.remove(id) else { return };
+        let Some(Request { url, is_code, is_needed, .. }) = self.loading.remove(id) else { return };
         let text = format!("{} did not load: {why}", clip(&url, 200));
         self.outside_failures +=
-            usize::from(!url.starts_with(&app_url()) && status.is_none_or(|it| it != 404));
+            usize::from(is_needed && !url.starts_with(&app_url()) && status.is_none_or(|it| it != 404));
         if !url.starts_with(&app_url()) && self.unreachable.len() < MAX_SITES {
             self.unreachable.extend(url.split('/').nth(2).map(|site| clip(site, 100)));
         }

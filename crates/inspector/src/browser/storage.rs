@@ -1,9 +1,11 @@
 //! Reading and replacing the app's storage, with the code that previews use for it.
 
 use std::collections::HashMap;
+use std::time::SystemTime;
 
 use serde_json::{Value, json};
 use takeback_proto::inspect::Capture;
+use takeback_proto::scratch::COPY_STAMP;
 
 use super::cdp::commands::{ClearCookies, DisableFetch, EnableFetch, GetCookies, RequestPattern, SetCookies};
 use super::page::POLL;
@@ -24,6 +26,7 @@ pub struct People {
     /// `None` is the visitor.
     pub current: Option<String>,
     pub others: HashMap<String, Identity>,
+    signed_in_at: HashMap<String, SystemTime>,
     has_own_context: bool,
 }
 
@@ -31,6 +34,19 @@ impl People {
     /// Those of a page that began with empty storage.
     pub fn of_scratch_page() -> Self {
         Self { has_own_context: true, ..Self::default() }
+    }
+
+    /// The browser holds this role's sign-in from now on.
+    pub fn note_sign_in(&mut self, role: &str) {
+        self.others.remove(role);
+        self.signed_in_at.insert(role.into(), SystemTime::now());
+        self.current = Some(role.into());
+    }
+
+    /// Whether the copy of the data that had the role's account and session has been replaced, as after a migration.
+    pub fn has_lost_sign_in(&self, role: &str) -> bool {
+        let copied_at = std::fs::metadata(COPY_STAMP).and_then(|stamp| stamp.modified());
+        self.signed_in_at.get(role).is_some_and(|&signed_in| copied_at.is_ok_and(|copied| copied > signed_in))
     }
 
     /// Whether the browser surely holds nothing of anybody's, so that there is nothing to put aside.

@@ -12,7 +12,7 @@ use super::errors;
 use super::view::{Reaction, Symptom, View};
 use crate::browser::{Page, Patience, People, Viewport, app_url};
 use crate::error::{Error, Result};
-use crate::journeys::{play, play_at_once};
+use crate::journeys::play;
 use crate::scripts::scripts;
 
 const PHONE: Viewport = Viewport { width: 390, height: 844, ..Viewport::FOR_EVIDENCE };
@@ -113,10 +113,8 @@ impl<'p> Examiner<'p> {
         let pressed = steps.last().and_then(|step| step.press.as_deref());
         self.ask::<Value>(&format!("takebackActivity.holdIntervals({})", !waits || pressed.is_some()))
             .await?;
-        let failure = match waits {
-            true => play(page, &mut self.people, &actions).await?,
-            false => play_at_once(page, &mut self.people, &actions).await?,
-        };
+        let patience = if waits { Patience::ALL } else { Patience::REACTION };
+        let failure = play(page, &mut self.people, &actions, patience).await?;
         if failure.is_some() && !(page.is_open() && page.responds().await) {
             return Err(Error::Hung);
         }

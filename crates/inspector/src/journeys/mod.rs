@@ -3,4 +3,4 @@
 pub mod files;
 mod play;
 
-pub use self::play::{play, play_at_once};
+pub use self::play::play;

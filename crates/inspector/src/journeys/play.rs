@@ -10,25 +10,13 @@ use crate::browser::{Entry, Found, Identity, Page, Patience, People, Roles, app_
 use crate::error::{Error, Result};
 use crate::text::{clip, first_line};
 
-/// Stops at the first step that fails. An error says nothing about the app, as when the browser has closed.
-pub async fn play(page: &Page, people: &mut People, steps: &[Action<'_>]) -> Result<Option<StepFailure>> {
-    play_with(Patience::ALL, page, people, steps).await
-}
-
-/// For steps whose controls have just been seen, and so are not waited for.
-pub async fn play_at_once(
+/// Stops at the first step that fails. `patience` is how long a control that is not there yet is waited for. An error
+/// says nothing about the app, as when the browser has closed.
+pub async fn play(
     page: &Page,
     people: &mut People,
     steps: &[Action<'_>],
-) -> Result<Option<StepFailure>> {
-    play_with(Patience::REACTION, page, people, steps).await
-}
-
-async fn play_with(
     patience: Patience,
-    page: &Page,
-    people: &mut People,
-    steps: &[Action<'_>],
 ) -> Result<Option<StepFailure>> {
     for (number, &step) in (1..).zip(steps) {
         let done = async {
@@ -156,24 +144,37 @@ async fn change_role(page: &Page, people: &mut People, role: &str) -> Result<()>
         known = people.others.remove(role);
         page.set_identity(known.as_ref().unwrap_or(&Identity::nobody())).await?;
     }
-    if known.is_none() && role != VISITOR {
-        let file = SavedJourney::file_of_role(role);
-        let failure = |why: String| Error::unable(format!("{file} does not sign in. {why}"));
-        let SavedJourney { steps, problem, .. } =
-            files::read(file.clone()).map_err(|_| failure("The app has no such file.".into()))?;
-        let mut steps = problem.map_or_else(|| actions(&steps), Err).map_err(failure)?;
-        if matches!(steps[0], Action::As(VISITOR)) {
-            steps.remove(0);
+    let open_home = || act(page, Action::Open("/"), None, Patience::ALL);
+    if known.is_some() || role == VISITOR {
+        // The page's first request brings the copy of the data up to date.
+        open_home().await?;
+        if !people.has_lost_sign_in(role) {
+            people.current = Some(role.into());
+            return Ok(());
         }
-        let opening = (!matches!(steps.first(), Some(Action::Open(_)))).then_some(Action::Open("/"));
-        let steps: Vec<_> = opening.into_iter().chain(steps).collect();
-        for (next, &step) in (1..).zip(&steps) {
-            act(page, step, steps.get(next), Patience::ALL).await.map_err(|error| match error {
-                Error::Unable(why) => failure(format!("It can't {step}. {why}")),
-                error => error,
-            })?;
-        }
+        page.set_identity(&Identity::nobody()).await?;
     }
-    people.current = Some(role.into());
-    act(page, Action::Open("/"), None, Patience::ALL).await
+    sign_in(page, role).await?;
+    people.note_sign_in(role);
+    open_home().await
+}
+
+async fn sign_in(page: &Page, role: &str) -> Result<()> {
+    let file = SavedJourney::file_of_role(role);
+    let failure = |why: String| Error::unable(format!("{file} does not sign in. {why}"));
+    let SavedJourney { steps, problem, .. } =
+        files::read(file.clone()).map_err(|_| failure("The app has no such file.".into()))?;
+    let mut steps = problem.map_or_else(|| actions(&steps), Err).map_err(failure)?;
+    if matches!(steps[0], Action::As(VISITOR)) {
+        steps.remove(0);
+    }
+    let opening = (!matches!(steps.first(), Some(Action::Open(_)))).then_some(Action::Open("/"));
+    let steps: Vec<_> = opening.into_iter().chain(steps).collect();
+    for (next, &step) in (1..).zip(&steps) {
+        act(page, step, steps.get(next), Patience::ALL).await.map_err(|error| match error {
+            Error::Unable(why) => failure(format!("It can't {step}. {why}")),
+            error => error,
+        })?;
+    }
+    Ok(())
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use rmcp::model::ContentBlock;
-use takeback_proto::api::{Action, JourneyStep, actions};
+use takeback_proto::api::{Action, JourneyStep, SavedJourney, actions};
 
 use super::{excerpt, new_in_console, text};
-use crate::browser::{Page, People};
+use crate::browser::{Page, Patience, People};
 use crate::error::{Error, Result};
 use crate::journeys::{files, play};
 
@@ -26,15 +26,14 @@ pub async fn run(
         ));
     }
     let before = page.outline().await?;
-    let failure = play(page, people, &actions).await?;
+    let failure = play(page, people, &actions, Patience::ALL).await?;
     let result = match (&failure, save_as) {
         (Some(failure), _) => failure.summary.clone(),
         (None, Some(name)) => {
             let file = files::save(name, steps)?;
             // The browser is that role by now, and signing up a second time would fail.
-            if let Some(role) = files::read(file.clone())?.role() {
-                people.others.remove(role);
-                people.current = Some(role.into());
+            if let Some(role) = SavedJourney::role_of_file(&file) {
+                people.note_sign_in(role);
             }
             format!("All steps passed, and are saved as {file}.")
         }

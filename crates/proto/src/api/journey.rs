@@ -204,8 +204,12 @@ impl SavedJourney {
 
     /// The role that this journey signs in as, if it is such a journey.
     pub fn role(&self) -> Option<&str> {
-        let role = self.file.strip_prefix(JOURNEYS_FOLDER)?.strip_prefix("/as-")?.strip_suffix(".json")?;
-        (self.problem.is_none() && role != VISITOR).then_some(role)
+        Self::role_of_file(&self.file).filter(|_| self.problem.is_none())
+    }
+
+    pub fn role_of_file(file: &str) -> Option<&str> {
+        let role = file.strip_prefix(JOURNEYS_FOLDER)?.strip_prefix("/as-")?.strip_suffix(".json")?;
+        (role != VISITOR).then_some(role)
     }
 
     /// `content` may be cut one byte past the limit.

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use process::{Command, Exec, JobId, Output, ProcessEvent, Runaway, Service, ServiceState};
 
 /// Both ends must agree on this. Raise it when any message changes, including the inspector's.
-pub const PROTOCOL: u32 = 6;
+pub const PROTOCOL: u32 = 7;
 
 pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 

@@ -32,6 +32,7 @@ mod turns;
 mod upgrade;
 mod versions;
 
+use serde_json::Value;
 use takeback_testkit::harness::{DevServer, Server, SharedServer};
 
 async fn unstarted() -> Server {
@@ -41,6 +42,12 @@ async fn unstarted() -> Server {
 async fn server() -> Server {
     let mut server = unstarted().await;
     server.start().await;
+    server
+}
+
+async fn checking_server() -> Server {
+    let mut server = unstarted().await;
+    server.set("TAKEBACK_CHECKS", "on").start().await;
     server
 }
 
@@ -72,4 +79,11 @@ fn is_full_run() -> bool {
 #[track_caller]
 fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+/// One of a turn's checks.
+#[track_caller]
+fn check_of<'t>(turn: &'t Value, name: &str) -> &'t Value {
+    let mut checks = turn["checks"].as_array().unwrap().iter();
+    checks.find(|check| check["name"] == name).unwrap_or_else(|| panic!("{turn:#}"))
 }

@@ -42,14 +42,11 @@ impl Trial<'_> {
         let (steps, symptom) = (steps.to_vec(), symptom.map(Into::into));
         let request = ReplayRequest { steps, symptom, wants_picture: wants_picture && self.is_shown };
         self.scratch.start_over(self.app).await?;
-        match inspector::replay(self.guest, &request).await {
-            Replay::Ran { failure: None, .. } => Ok(None),
-            Replay::Ran { failure: Some(failure), picture } => {
-                let failure = with_server_log(self.app, failure, &self.scratch.server_log().await);
-                Ok(Some(Failed { failure, request, picture }))
-            }
-            Replay::Skipped { reason } => Err(self.app.scrubber().all(reason)),
-        }
+        let replayed = inspector::replay(self.guest, &request).await;
+        let Replay { failure, picture } = replayed.map_err(|why| self.app.scrubber().all(why))?;
+        let Some(failure) = failure else { return Ok(None) };
+        let failure = with_server_log(self.app, failure, &self.scratch.server_log().await);
+        Ok(Some(Failed { failure, request, picture }))
     }
 
     pub async fn evidence(self, Failed { failure, request, picture }: Failed) -> Evidence {

@@ -42,6 +42,7 @@ copy_dump() {
 
 rm -rf "$copy"
 mkdir -p "$SCRATCH"
+touch "$COPY_STAMP"
 # The files `schema` and `position` tell database_changed.sh what the copy was made from.
 schema_digest >"$SCRATCH/schema"
 if [[ $HOSTED == true ]]; then

@@ -2,7 +2,7 @@
 
 use std::{io, time::Duration};
 
-use takeback_proto::{guest::layout::HOME, text::shorten};
+use takeback_proto::{guest::layout::HOME, scratch::COPY_STAMP, text::shorten};
 use takeback_sandbox::{Command, Guest};
 
 /// Holds all of the copy.
@@ -13,7 +13,7 @@ pub(super) const TIMEOUT: Duration = Duration::from_secs(900);
 /// A script that can use the functions in `common.sh`.
 pub(super) fn script(text: &str) -> Command {
     let command = Command::shell([include_str!("common.sh"), text].concat());
-    command.cwd(HOME).env("BASH_ENV", "").env("SCRATCH", FOLDER)
+    command.cwd(HOME).env("BASH_ENV", "").env("SCRATCH", FOLDER).env("COPY_STAMP", COPY_STAMP)
 }
 
 /// What the command printed. If it fails, the error is the end of its stderr.

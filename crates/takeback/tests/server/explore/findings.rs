@@ -5,10 +5,10 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use super::{check, checking_server};
-use crate::assert_contains;
+use crate::{assert_contains, check_of, checking_server};
 
-/// It has what might pass for faults: a 404 for a row, "NaN" in its words, and a write to another site.
+/// It has what might pass for faults: a 404 for a row, "NaN" in its words, a picture that does not load, and
+/// writes to another site from its server and its page.
 async fn shop(server: &Server) -> App {
     let app = server.new_app().await;
     app.write_files(&[
@@ -21,7 +21,7 @@ async fn shop(server: &Server) -> App {
 }
 
 fn summaries(turn: &Value) -> Vec<&str> {
-    let findings = check(turn, "explore")["findings"].as_array().into_iter().flatten();
+    let findings = check_of(turn, "explore")["findings"].as_array().into_iter().flatten();
     let mut summaries: Vec<_> = findings.map(|finding| finding["summary"].as_str().unwrap()).collect();
     summaries.sort();
     summaries
@@ -39,15 +39,16 @@ async fn a_form_behind_a_press_that_fails_goes_back_with_its_steps_picture_and_s
         summaries(&broken),
         ["Pressing “Order” on /cart makes the app's server fail, at POST /api/orders."]
     );
-    assert_eq!(check(&broken, "explore")["note"], "Tried 7 controls on 3 pages.");
+    assert_eq!(check_of(&broken, "explore")["note"], "Tried 8 controls on 3 pages.");
     let request = server.model.last_request();
     assert_contains(request.user_texts().last().unwrap(), "server/api.ts:6");
 
-    let evidence = &check(&broken, "explore")["findings"][0]["evidence"];
+    let evidence = &check_of(&broken, "explore")["findings"][0]["evidence"];
     let steps = evidence["steps"].as_array().unwrap();
     assert_eq!(steps[..2], [json!({ "open": "/cart" }), json!({ "press": "Check out" })]);
     assert_eq!((&steps[2]["fill"], &steps[3..]), (&json!("Email"), &[json!({ "press": "Order" })][..]));
-    let path = app.path(&format!("/pictures/{}", evidence["picture"].as_str().unwrap()));
+    let fork = server.app(&app.post("/fork", json!({})).await);
+    let path = fork.path(&format!("/pictures/{}", evidence["picture"].as_str().unwrap()));
     let picture = app.client.request(Method::GET, &path).send().await.unwrap().bytes().await.unwrap();
     assert!(picture.starts_with(b"RIFF"));
 }
@@ -76,7 +77,7 @@ async fn each_kind_of_fault_is_found_once_blamed_on_its_turn_and_traced_back() {
 
     let later = app.turn(&server.model, "a note", "touch notes.txt").await;
     assert_eq!((&later["repairs"], summaries(&later)), (&json!(0), expected.into()));
-    let findings = check(&later, "explore")["findings"].as_array().unwrap();
+    let findings = check_of(&later, "explore")["findings"].as_array().unwrap();
     let evidence = &findings.iter().find(|finding| finding["summary"] == expected[0]).unwrap()["evidence"];
     let body = json!({ "steps": evidence["steps"], "symptom": evidence["symptom"] });
     assert_eq!(app.post("/bisect?wait=true", body).await["broken_by"], first["sha"]);

@@ -1,8 +1,7 @@
 use serde_json::json;
 use takeback_testkit::model::Reply;
 
-use super::{check, checking_server};
-use crate::assert_contains;
+use crate::{assert_contains, check_of, checking_server};
 
 fn page(imports: &str, body: &str) -> String {
     format!("cat >src/App.tsx <<'END'\n{imports}\nexport default () => {body};\nEND")
@@ -18,7 +17,7 @@ async fn a_missing_package_and_a_wrong_icon_need_no_model_where_the_fix_is_certa
     let body = "<h1 className={clsx('a')}><Sun /><IconCalendar /><Trash9 />Hi</h1>";
     let mended = app.turn(&server.model, "a page", &page(imports, body)).await;
     assert_eq!((&mended["status"], &mended["repairs"]), (&json!("accepted"), &json!(0)), "{mended:#}");
-    assert_eq!(check(&mended, "types")["status"], "pass");
+    assert_eq!(check_of(&mended, "types")["status"], "pass");
     assert_contains(&app.sh("cat src/App.tsx").await, "{ Sun, Calendar as IconCalendar, Trash as Trash9 }");
     assert_contains(&app.get("/chat").await.to_string(), "installed the package clsx");
     assert_contains(

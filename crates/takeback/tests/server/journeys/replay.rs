@@ -2,29 +2,23 @@ use serde_json::{Value, json};
 use takeback_testkit::model::Reply;
 
 use super::{BREAK_BOOKING, book_yoga, studio};
-use crate::{assert_contains, unstarted};
+use crate::{assert_contains, check_of, checking_server, shared_server};
 
 fn tool(name: &str, arguments: Value) -> Reply {
     Reply::tool(&format!("mcp__takeback__{name}"), arguments)
 }
 
-fn journeys_check(turn: &Value) -> &Value {
-    let mut checks = turn["checks"].as_array().unwrap().iter();
-    checks.find(|check| check["name"] == "journeys").unwrap_or_else(|| panic!("{turn:#}"))
-}
-
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn a_journey_that_people_have_spoilt_is_not_blamed_on_the_next_turn() {
-    let mut server = unstarted().await;
-    server.set("TAKEBACK_CHECKS", "on").start().await;
+    let server = checking_server().await;
     let app = studio(&server).await;
     app.write_files(&[("journeys/book.json", &json!({ "steps": book_yoga() }).to_string())]).await;
-    assert_eq!(journeys_check(&app.turn(&server.model, "a note", "touch one").await)["status"], "pass");
+    assert_eq!(check_of(&app.turn(&server.model, "a note", "touch one").await, "journeys")["status"], "pass");
     app.sql("update classes set booked_by = 'Bo'").await;
     let turn = app.turn(&server.model, "a note", "touch two").await;
     assert_eq!(
-        (&turn["repairs"], &journeys_check(&turn)["findings"][0]["new"]),
+        (&turn["repairs"], &check_of(&turn, "journeys")["findings"][0]["new"]),
         (&json!(0), &json!(false)),
         "{turn:#}"
     );
@@ -33,8 +27,7 @@ async fn a_journey_that_people_have_spoilt_is_not_blamed_on_the_next_turn() {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repair() {
-    let mut server = unstarted().await;
-    server.set("TAKEBACK_CHECKS", "on").start().await;
+    let server = checking_server().await;
     let (app, model) = (studio(&server).await, &server.model);
     let other_controls = json!([
         { "open": "/#/a" }, { "reload": true }, { "open": "/#/b" }, { "see": "at #/b" }, { "choose": "Level", "with": "Hard" }, { "see": "Level is Hard" },
@@ -64,7 +57,7 @@ async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repai
     assert_contains(queried, "Ada");
     // Two journeys join as Ada, which only works if each has the same data to begin with.
     assert_eq!(
-        (&journeys_check(&first)["status"], &first["repairs"]),
+        (&check_of(&first, "journeys")["status"], &first["repairs"]),
         (&json!("pass"), &json!(0)),
         "{first:#}"
     );
@@ -86,7 +79,10 @@ async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repai
     let [.., failed, log] = request.tool_results()[..] else { panic!("{}", request.text()) };
     assert_contains(failed, "/api/book/Judo did not load: status 500");
     assert_contains(log, "server/api.ts:22");
-    assert_eq!((&second["status"], &journeys_check(&second)["status"]), (&json!("accepted"), &json!("warn")));
+    assert_eq!(
+        (&second["status"], &check_of(&second, "journeys")["status"]),
+        (&json!("accepted"), &json!("warn"))
+    );
     assert_contains(&app.get("/chat").await.to_string(), "this turn removed “Set a level”");
 
     let listed = app.get("/journeys").await["journeys"].take();
@@ -102,9 +98,25 @@ async fn the_agent_saves_journeys_and_a_turn_that_breaks_one_goes_back_for_repai
     ]);
     let third = app.prompt("when did it break?").await;
     assert_eq!(
-        (&third["repairs"], &journeys_check(&third)["findings"][0]["new"]),
+        (&third["repairs"], &check_of(&third, "journeys")["findings"][0]["new"]),
         (&json!(0), &json!(false))
     );
     let found = format!("from {} to {}", first["sha"].as_str().unwrap(), second["sha"].as_str().unwrap());
     assert_contains(&model.last_request().tool_results().concat(), &found);
+}
+
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn a_role_signs_in_again_once_the_agents_copy_of_the_data_is_replaced() {
+    let server = shared_server().await;
+    let app = studio(&server).await;
+    let greet = || tool("run_steps", json!({ "steps": [{ "as": "member" }, { "see": "Hello Ada" }] }));
+    server.model.queue([
+        greet(),
+        Reply::shell("psql -c 'create table rooms (name text)'"),
+        greet(),
+        Reply::text("Done."),
+    ]);
+    app.prompt("add rooms").await;
+    assert_contains(server.model.last_request().tool_results()[2], "All steps passed.");
 }

@@ -8,13 +8,7 @@ use takeback_testkit::{
 };
 
 use super::{finished, path_of};
-use crate::{unstarted, unstarted_without_vite};
-
-async fn checking_server() -> Server {
-    let mut server = unstarted().await;
-    server.set("TAKEBACK_CHECKS", "on").start().await;
-    server
-}
+use crate::{checking_server, unstarted, unstarted_without_vite};
 
 /// A script that makes `body` the second line of the root component.
 fn root(body: &str) -> String {

@@ -11,6 +11,7 @@ function Cart() {
     <>
       <h1>Cart</h1>
       <p>Total: {total}</p>
+      <img alt="" src="http://127.0.0.1:1/cart.png" />
       <button type="button" onClick={() => setIsOpen(true)}>
         Check out
       </button>
@@ -29,6 +30,12 @@ function Help() {
   const [answer, setAnswer] = useState("");
   const look = async () => setAnswer((await fetch("/api/orders/7")).ok ? "Found" : "No such order");
   const tell = async () => setAnswer((await post("/api/tell")).ok ? "Told" : "Not told");
+  // Were it not held back, the browser would load this address, and the page would throw.
+  const rate = () =>
+    fetch(`//localhost:${location.port}`, { method: "POST", mode: "no-cors" }).then(
+      () => setTimeout(() => JSON.parse("sent")),
+      () => setAnswer("Not rated"),
+    );
   return (
     <>
       <h1>Help</h1>
@@ -46,6 +53,11 @@ function Help() {
       <p>
         <button type="button" onClick={() => navigator.clipboard.writeText("shop")}>
           Copy
+        </button>
+      </p>
+      <p>
+        <button type="button" onClick={rate}>
+          Rate us
         </button>
       </p>
       <p>{answer}</p>
