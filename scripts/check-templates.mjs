@@ -1,6 +1,6 @@
 // Plays the tour's tool calls on a copy of the template. The template and the app after each step
 // must lint, type-check and leave no file unimported, and no call may leave an import dangling.
-// Then it adds the files for server routes and for a database, which must lint, type-check, build and serve.
+// Then it adds the files of each service, which must lint, type-check, build and serve.
 // Usage: node scripts/check-templates.mjs (after `npm ci` in web/, whose Biome it uses)
 import assert from "node:assert/strict";
 import { execSync, spawn } from "node:child_process";
@@ -61,7 +61,7 @@ function verify() {
     .readdirSync(path.join(app, "src"), { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => path.relative(app, path.join(entry.parentPath, entry.name)))
-    .filter((file) => !reachable.has(file));
+    .filter((file) => !reachable.has(file) && !file.startsWith("src/kit/"));
   if (unimported.length > 0) throw new Error(`Nothing imports ${unimported.join(", ")}`);
   shell("biome check --error-on-warnings --vcs-enabled=false src");
   shell("npm run --silent typecheck");
@@ -71,22 +71,29 @@ function verify() {
 function addScaffold(name) {
   const manifest = JSON.parse(read("package.json"));
   fs.cpSync(path.join(repo, "templates", name), app, { recursive: true });
-  Object.assign(manifest.scripts, JSON.parse(read("package.json")).scripts);
+  const { scripts, dependencies } = JSON.parse(read("package.json"));
+  Object.assign(manifest.scripts, scripts);
+  Object.assign(manifest.dependencies, dependencies);
   write("package.json", JSON.stringify(manifest));
 }
 
 /** As a clone runs in production. */
-async function verifyServer() {
+async function verifyServer(statusOfNoRoute) {
   shell("biome check --error-on-warnings --vcs-enabled=false src server");
-  shell("npm run --silent typecheck");
+  // The app itself checks only as much of the kit as it uses.
+  write("tsconfig.all.json", JSON.stringify({ extends: "./tsconfig.json", exclude: [] }));
+  shell("npm run --silent typecheck -- --project tsconfig.all.json");
   shell("npm run --silent build -- --logLevel warn");
-  const server = spawn("node", ["dist/server/main.js"], { cwd: app, env: { ...process.env, PORT: "0" } });
+  const server = spawn("node", ["dist/server/main.js"], {
+    cwd: app,
+    env: { ...process.env, PORT: "0", APP_URL: "http://localhost" },
+  });
   try {
     server.stderr.pipe(process.stderr);
     const [said] = await Promise.race([once(server.stdout, "data"), once(server, "exit")]);
     const get = (route) => fetch(new URL(route, /http\S+/.exec(said)[0]));
     assert.deepEqual(await (await get("/api/health")).json(), { ok: true });
-    assert.equal((await get("/api/none")).status, 404);
+    assert.equal((await get("/api/none")).status, statusOfNoRoute);
     assert.match(await (await get("/any/page")).text(), /<div id="root">/);
   } finally {
     server.kill();
@@ -107,11 +114,15 @@ try {
     }
     verify();
   }
-  for (const scaffold of ["server", "database", "mail"]) {
-    console.log(`Scaffold: ${scaffold}`);
+  console.log("Server");
+  addScaffold("server");
+  await verifyServer(404);
+  console.log("Every service");
+  for (const scaffold of ["database", "mail", "access", "accounts", "files", "schedules", "ai", "realtime"]) {
     addScaffold(scaffold);
-    await verifyServer();
   }
+  shell("npm install --prefer-offline --no-audit --no-fund");
+  await verifyServer(401);
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true });
 }

@@ -87,3 +87,16 @@ test("an error in the preview goes to the agent in one click, with its trace @sl
     await expect(offer.getByText("Flood")).toHaveText(/^Flood 0 x{192}$/);
   });
 });
+
+test("an error that the preview meets as it opens is traced to its version @slow", async ({
+  builder,
+  page,
+  server,
+}) => {
+  const app = await server.newApp({ [APP]: appTitled("Sound") });
+  await server.writeFile(app, APP, `JSON.parse("Boom");\n${appTitled("Sound")}`);
+  await server.writeFile(app, "notes.txt", "Later.");
+  await builder.open(app);
+  await page.getByRole("alert").getByRole("button", { name: "When did this break?" }).click();
+  await expect(page.getByRole("dialog", { name: "It broke in version 2" })).toContainText("Boom");
+});

@@ -90,7 +90,7 @@ test("a published server's data is shown apart from the preview's @slow", async 
   const open = (name: string) => page.getByRole("tab", { name, exact: true }).click();
 
   await builder.button("Publish").click();
-  await page.getByLabel("A copy of the preview's data").check();
+  await expect(page.getByLabel("A copy of the preview's data")).toBeChecked();
   await builder.button("Publish version").click();
   await expect(builder.button("Take offline")).toBeEnabled({ timeout: 120_000 });
   await page.keyboard.press("Escape");

@@ -5,6 +5,7 @@
 //! transcript, so there is no other state to lose.
 
 mod acp;
+pub mod chat;
 mod config;
 mod content;
 mod context;

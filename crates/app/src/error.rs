@@ -32,6 +32,12 @@ pub enum AppError {
     ToolInAskMode,
     #[error("The server's files could not be added. {}", shorten(stderr.trim(), 1_000))]
     ScaffoldFailed { stderr: String },
+    #[error("There is no service {:?}. There are {}.", shorten(name, 100), names.join(", "))]
+    NoSuchService { name: String, names: Vec<&'static str> },
+    #[error("This service works only with routes in server/api.ts, and this app starts a server of its own.")]
+    ServiceNeedsTemplateServer,
+    #[error("The service's files were added, but its tables could not be made. {}", shorten(stderr.trim(), 1_000))]
+    ServiceTablesFailed { stderr: String },
 
     #[error("This app has no version {0}. Its history lists them all.")]
     NoSuchVersion(Sha),
@@ -85,13 +91,15 @@ impl Failure for AppError {
     fn code(&self) -> ErrorCode {
         use AppError::*;
         match self {
-            NoSuchApp | NotInBin | NoSuchTurn | NoSuchVersion(_) => ErrorCode::NotFound,
+            NoSuchApp | NotInBin | NoSuchTurn | NoSuchVersion(_) | NoSuchService { .. } => {
+                ErrorCode::NotFound
+            }
             NoSuchSnapshot(_) | NothingLeftBehind(_) | NoSuchDevice | NoDatabase => ErrorCode::NotFound,
             EmptyName | EmptyPrompt | NoSuchTool { .. } | ScaffoldFailed { .. } => ErrorCode::BadRequest,
             CannotTakeBack | NoSnapshotNamed | StoreNamedTwice | DeviceNamedTwice => ErrorCode::BadRequest,
             NeonUnavailable | NeonKeyFixed | NeonKeyInvalid | NeonKeyMissing => ErrorCode::BadRequest,
             ToolOutsideTurn | ToolInAskMode | NeonForAnonymousUser => ErrorCode::Forbidden,
-            HeadMoved | RebuildWouldLose { .. } => ErrorCode::Conflict,
+            HeadMoved | ServiceNeedsTemplateServer | RebuildWouldLose { .. } => ErrorCode::Conflict,
             NothingToUndo | NothingToTakeBack => ErrorCode::NothingToUndo,
             NothingToRedo => ErrorCode::NothingToRedo,
             HeadMissing => ErrorCode::Damaged,
@@ -99,7 +107,7 @@ impl Failure for AppError {
             TurnUnderWay => ErrorCode::TurnUnderWay,
             ShuttingDown => ErrorCode::ShuttingDown,
             DeviceUnsaved { .. } => ErrorCode::DataNotRestored,
-            DatabaseUnsaved { .. } => ErrorCode::DatabaseFailed,
+            DatabaseUnsaved { .. } | ServiceTablesFailed { .. } => ErrorCode::DatabaseFailed,
             MoveToNeonFailed(cause) => cause.code,
         }
     }

@@ -46,12 +46,12 @@ pub use self::{
     error::{AppError, no_such_app, no_such_version, turn_under_way},
     life::state::Awake,
     service::{
-        definition::{AppHandle, Service},
+        definition::{AppHandle, Offer, Scaffold, Service},
         environment::{Stored, Variable},
         handle::{Origin, ServerHandle, Transaction},
-        scaffold::Scaffold,
     },
     tables::{
+        added_services::AddedServiceRows,
         apps::{AppRecord, AppRows, PREVIEW_KEY_CHARS, app_from_row, new_preview_key},
         bin::BinRows,
         data::{DataSnapshot, SnapshotRows},

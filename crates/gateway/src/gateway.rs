@@ -6,11 +6,12 @@ use http::{Method, Request, StatusCode, Uri};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
+use takeback_agent::chat::{ChatAnswer, ChatRequest};
 use takeback_proto::{
     ApiError,
     api::LocalServer,
     guest::layout::{GATEWAY_PORT, OWN_APP_PATH},
-    model::{ModelGrant, ModelProfile, ModelSettings},
+    model::{Meter, ModelGrant, ModelProfile, ModelSettings},
 };
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -101,6 +102,20 @@ impl Gateway {
     pub async fn test_model(&self, settings: &ModelSettings) -> Result<Vec<String>, ApiError> {
         let serve = |stream, grant| self.serve(stream, grant, None);
         model::probe(&self.clients, &self.catalog, settings, serve).await
+    }
+
+    /// Answers an app's own request. `on_text` gets the answer piece by piece.
+    pub async fn chat(
+        &self,
+        settings: &ModelSettings,
+        request: ChatRequest,
+        meter: Arc<dyn Meter>,
+        on_text: impl FnMut(String) + Send,
+    ) -> Result<ChatAnswer, ApiError> {
+        let (endpoint, profile) = (model::Endpoint::new(settings)?, self.profile(settings).await?);
+        let serve = |stream, grant| self.serve(stream, grant, None);
+        model::with_own_client(&endpoint, profile, meter, serve, |config| request.answer(config, on_text))
+            .await
     }
 
     /// Finds the model's limits. Fails if its window is too small for any turn.

@@ -103,6 +103,16 @@ pub const MAX_TABLE_FILE_CELLS: usize = 2_000_000;
 /// What a backup of one app may hold, if it comes over HTTP.
 pub const MAX_APP_BACKUP_BYTES: u64 = 16 << 30;
 
+/// One request of an app's own to the model, with its images.
+pub const MAX_AI_REQUEST_BYTES: usize = 20 * MIB;
+pub const MAX_AI_REQUESTS_AT_ONCE: usize = 8;
+/// Schedules of one app.
+pub const MAX_SCHEDULES: usize = 20;
+/// How long a schedule's route may take.
+pub const MAX_SCHEDULE_SECONDS: u64 = 300;
+/// The runs that are kept of one schedule.
+pub const MAX_SCHEDULE_RUNS: usize = 2_000;
+
 /// Share links of one app.
 pub const MAX_SHARE_LINKS: usize = 100;
 pub const MAX_DOMAINS: usize = 10;

@@ -14,6 +14,8 @@ pub const USER_AGENT_MARK: &str = "TakebackCheck";
 pub const EXPLORER_MARK: &str = "TakebackExplorer";
 /// The name and value of a variable in the agent's environment, which its commands inherit.
 pub const TURN_VARIABLE: (&str, &str) = ("TAKEBACK_TURN", "1");
+/// The name and value of a variable that tells an app's server that its data is a throwaway copy.
+pub const SCRATCH_VARIABLE: (&str, &str) = ("TAKEBACK_SCRATCH", "1");
 /// The profile of the sandbox's Chromium, which each of its processes names in its command line.
 pub const BROWSER_PROFILE: &str = "/home/app/.browser";
 

@@ -39,6 +39,11 @@ impl ToolSpec {
         schema["oneOf"].as_array().into_iter().flatten().map(Self::of_variant).collect()
     }
 
+    pub fn without_arguments(name: &str, title: &str, description: &str) -> Self {
+        let (name, title, description) = (name.into(), title.into(), description.into());
+        Self { name, title, description, input: plain_object(&Value::Null), only_reads: false }
+    }
+
     fn of_variant(variant: &Value) -> Self {
         let string = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         Self {

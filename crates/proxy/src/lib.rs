@@ -3,6 +3,7 @@
 
 mod listener;
 mod notice;
+mod own_call;
 mod preview;
 mod published;
 mod tunnel;
@@ -12,6 +13,7 @@ pub use self::{
     listener::{
         Destination, Dispatcher, Hosts, Ingress, LanPorts, RequestCounters, domain, own_address, serve,
     },
+    own_call::call_app,
     preview::{Previews, Scripts},
     published::is_custom_domain,
 };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::{body::Body, extract::Request, response::Response};
 use http::{
-    HeaderMap, HeaderValue, StatusCode,
+    HeaderMap, HeaderName, HeaderValue, StatusCode,
     header::{CONNECTION, HOST, TE, TRAILER, TRANSFER_ENCODING, UPGRADE},
 };
 use hyper::client::conn::http1;
@@ -15,6 +15,7 @@ use takeback_sandbox::{Guest, wire::Stream};
 use crate::notice::Notice;
 
 const CONNECT_ATTEMPTS: u32 = 40;
+const ORIGIN_HEADER: HeaderName = HeaderName::from_static("takeback-origin");
 
 /// `None` if the guest no longer reports the server as ready, so that the caller must wait for it again.
 pub async fn connect(guest: &Guest) -> Result<Option<Stream>, Notice> {
@@ -34,6 +35,13 @@ pub async fn connect(guest: &Guest) -> Result<Option<Stream>, Notice> {
             return Err(Notice::not_running(error.to_string(), String::new()));
         }
     }
+}
+
+/// Tells the app its address, for links in its mail. `url` is ours, whereas `Host` is the sender's to choose.
+pub fn name_origin(headers: &mut HeaderMap, url: &str) {
+    let origin = url.match_indices('/').nth(2).map_or(url, |(path, _)| &url[..path]);
+    headers.remove(ORIGIN_HEADER);
+    headers.extend(origin.try_into().map(|origin| (ORIGIN_HEADER, origin)));
 }
 
 pub async fn send(port: Stream, mut request: Request) -> Result<Response, Notice> {

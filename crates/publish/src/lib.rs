@@ -40,7 +40,7 @@ pub use self::{
     redaction::{ErasedReleases, erase_in_releases, purge_releases},
     releases::{activate, describe_site, publish, unpublish},
     settings::update_site,
-    site::{Asset, Content, Site, site_named},
+    site::{Asset, Content, Site, site_named, site_served_by},
     tables::PUBLISH_SCHEMA,
     visit::{Visit, begin_visit},
 };

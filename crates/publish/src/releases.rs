@@ -30,6 +30,8 @@ pub async fn publish(engine: &Arc<Engine>, app: Arc<App>, request: Publish) -> R
     run_exclusively(app, async move {
         let settings = Settings::check(&its_app, request.settings).await?;
         let seed = check_seed(&its_app, request.copy_data, request.copy_secrets).await?;
+        let checked = its_app.clone();
+        blocking(move || checked.check_release(sha)).await?;
         let built = build_release(&its_app, sha).await?;
         go_live_as_built(&engine, &its_app, built, settings, seed, request.data.unwrap_or_default()).await
     })
@@ -165,7 +167,11 @@ async fn point_site_at(
     runs_as: Option<Sha>,
     settings: Settings,
 ) -> Result<String> {
+    let its_app = app.clone();
     change_site(app, settings, move |tables, site| {
+        if runs_as.is_some() {
+            its_app.tell_services_of_release(tables, release.sha)?;
+        }
         if release.live_at.is_none() {
             let when = LedgerPosition { head: release.sha, turn: None };
             tables.add_effects(&site.app, &when, EffectKind::Published, 1)?;

@@ -14,7 +14,7 @@ use std::{
 
 use bytes::Bytes;
 use parking_lot::{Mutex, RwLock};
-use takeback_app::{AppRows, Engine};
+use takeback_app::{App, AppRows, Engine, PublishedCopyRows};
 use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_record::Tables;
@@ -27,7 +27,7 @@ use crate::{
     files::{Encoding, ReleaseFolder},
     manifest::{BuiltFile, FileRole},
     password::{Guesses, Password},
-    tables::{SiteRows, published_copy_in_use},
+    tables::{SiteRecord, SiteRows, published_copy_in_use},
 };
 
 /// A page that was opened this many releases ago still finds its scripts.
@@ -91,6 +91,16 @@ pub async fn site_named(engine: &Arc<Engine>, name: &str) -> Result<Option<Arc<S
         Ok(site)
     })
     .await
+}
+
+/// The site whose server this published copy is, with its name. `None` unless that is online, and has a server.
+pub async fn site_served_by(copy: &Arc<App>) -> Result<Option<(String, Arc<Site>)>> {
+    let record = copy.read(|tables, copy| match tables.published_copy(copy)? {
+        Some((original, _)) => tables.site(&original),
+        None => Ok(None),
+    });
+    let Some(SiteRecord { name, .. }) = record.await? else { return Ok(None) };
+    Ok(site_named(&copy.engine, &name).await?.filter(|site| site.has_server).map(|site| (name, site)))
 }
 
 impl Sites {

@@ -133,14 +133,15 @@ pub(crate) async fn switch_server<T, MakeLive: Future<Output = Result<T>>>(
     }
 }
 
-/// Gives the published copy a database if the app has gained one, and snapshots its data, while visitors are still
-/// served. Returns what the snapshot lacks.
+/// Gives the published copy the database and the variables that the app has gained, and snapshots its data, while
+/// visitors are still served. Returns what the snapshot lacks.
 async fn prepare_copy(published: &Arc<App>, app: &Arc<App>) -> Result<Option<String>> {
     if app.record().data.has_database && !published.record().data.has_database {
         published.provision_database().await?;
     }
     published
         .change(move |writer| {
+            writer.app.load_environment()?;
             writer.wake()?;
             writer.keep_data_snapshots()?;
             if let Some(gap) = writer.wake()?.data.why_database_is_unsaved() {

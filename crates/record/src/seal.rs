@@ -7,12 +7,18 @@ use std::{
     path::Path,
 };
 
-use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
-use base64::{Engine as _, prelude::BASE64_STANDARD};
+use aws_lc_rs::{
+    aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey},
+    hmac,
+};
+use base64::{
+    Engine as _,
+    prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD},
+};
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 use takeback_error::{Error, Result};
-use takeback_proto::{model::Secret, random_name};
+use takeback_proto::{AppId, model::Secret, random_name};
 
 use crate::{
     data_dir::DataDir,
@@ -22,7 +28,10 @@ use crate::{
 const MIN_KEY_CHARS: usize = 32;
 const PROOF: &str = "proof";
 
-pub struct Seal(RandomizedNonceKey);
+pub struct Seal {
+    cipher: RandomizedNonceKey,
+    deriver: hmac::Key,
+}
 
 impl Seal {
     /// Uses the `given` key, or else the one in the data folder, which is made at the first start.
@@ -53,14 +62,23 @@ impl Seal {
         if key.len() < MIN_KEY_CHARS {
             return Err(Refusal::KeyTooShort { min_chars: MIN_KEY_CHARS }.into());
         }
-        Ok(Self(RandomizedNonceKey::new(&AES_256_GCM, &Sha256::digest(key)).expect("a digest fits the key")))
+        Ok(Self {
+            cipher: RandomizedNonceKey::new(&AES_256_GCM, &Sha256::digest(key))
+                .expect("a digest fits the key"),
+            deriver: hmac::Key::new(hmac::HMAC_SHA256, &Sha256::digest(format!("derive {key}"))),
+        })
+    }
+
+    /// A key of one app's that need not be stored. It says nothing of any other.
+    pub fn key_of(&self, app: &AppId, name: &str) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(&self.deriver, format!("{app} {name}").as_bytes()))
     }
 
     /// The result decrypts only with the same `label`, so one stored value cannot be passed off as another.
     pub fn encrypt(&self, label: &str, value: &impl Serialize) -> String {
         let mut bytes = serde_json::to_vec(value).expect("credentials are plain data");
         let nonce =
-            self.0.seal_in_place_append_tag(Aad::from(label), &mut bytes).expect("it is small enough");
+            self.cipher.seal_in_place_append_tag(Aad::from(label), &mut bytes).expect("it is small enough");
         BASE64_STANDARD.encode([&nonce.as_ref()[..], &bytes].concat())
     }
 
@@ -69,7 +87,7 @@ impl Seal {
         let mut bytes = BASE64_STANDARD.decode(sealed).ok()?;
         let (nonce, rest) = bytes.split_at_mut_checked(NONCE_LEN)?;
         let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
-        serde_json::from_slice(self.0.open_in_place(nonce, Aad::from(label), rest).ok()?).ok()
+        serde_json::from_slice(self.cipher.open_in_place(nonce, Aad::from(label), rest).ok()?).ok()
     }
 }
 

@@ -3,17 +3,33 @@
 //! A service sees an app only through an [`AppHandle`](takeback_app::AppHandle), and uses another service
 //! only for its scaffold.
 
+mod accounts;
+mod ai;
+mod catalog;
 mod database;
 mod email;
+mod files;
+mod realtime;
+mod schedules;
 mod secrets;
 mod server;
 mod web;
 
 pub use self::{
+    catalog::catalog_routes,
     secrets::NewSecret,
-    web::{Context, Dialer, WebService},
+    web::{AppCaller, Context, Dialer, ModelCall, WebService},
 };
 
-/// Every service, in the order in which agents are shown their tools.
-pub static ALL: &[&dyn WebService] =
-    &[&secrets::SecretsService, &server::ServerService, &database::DatabaseService, &email::EmailService];
+/// Every service, after those that it needs. Agents are shown their tools in this order.
+pub static ALL: &[&dyn WebService] = &[
+    &secrets::SecretsService,
+    &server::ServerService,
+    &database::DatabaseService,
+    &email::EmailService,
+    &accounts::AccountsService,
+    &files::FilesService,
+    &schedules::SchedulesService,
+    &ai::AiService,
+    &realtime::RealtimeService,
+];

@@ -2,12 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::{Router, extract::FromRequestParts};
+use axum::{
+    Router,
+    extract::{FromRequestParts, Request},
+    response::Response,
+};
 use futures::future::BoxFuture;
 use http::request::Parts;
+use takeback_agent::chat::{ChatAnswer, ChatRequest};
 use takeback_api::{Problem, Routes, ThisApp};
 use takeback_app::{AppHandle, ServerHandle, Service};
 use takeback_error::Result;
+use takeback_proto::{AppId, model::Meter};
+use tokio::sync::mpsc::UnboundedSender;
 use url::Url;
 
 pub trait WebService: Service {
@@ -20,6 +27,11 @@ pub trait WebService: Service {
     fn sandbox_routes(&self) -> Router<Context> {
         Router::new()
     }
+
+    /// Work that goes on for as long as the server runs.
+    fn background_work(&self, _context: Context) -> Option<BoxFuture<'static, ()>> {
+        None
+    }
 }
 
 /// The state of every service's handlers.
@@ -27,7 +39,22 @@ pub trait WebService: Service {
 pub struct Context {
     pub server: ServerHandle,
     pub dialer: Dialer,
+    pub call_app: AppCaller,
+    /// Asks the owner's model, unless the server's budget or the quota of the app's maker is used up.
+    pub ask_model: Arc<dyn Fn(ModelCall) -> BoxFuture<'static, Result<ChatAnswer>> + Send + Sync>,
 }
+
+pub struct ModelCall {
+    pub app: AppId,
+    pub request: ChatRequest,
+    pub meter: Arc<dyn Meter>,
+    /// Gets the answer piece by piece.
+    pub text: UnboundedSender<String>,
+}
+
+/// Sends a request to an app's own server, and wakes it for that. `None` if it is a published copy that is offline.
+pub type AppCaller =
+    Arc<dyn Fn(AppId, Request) -> BoxFuture<'static, Result<Option<Response>>> + Send + Sync>;
 
 /// Returns the HTTP client to use for a URL, which knows the server's proxy and certificates.
 pub type Dialer = Arc<dyn Fn(Url) -> BoxFuture<'static, reqwest::Result<reqwest::Client>> + Send + Sync>;

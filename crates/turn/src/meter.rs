@@ -5,16 +5,16 @@ use std::{fmt, sync::Arc, time::Duration};
 use takeback_app::{App, MakerRows, SpendingRows};
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ApiError, EventKind, TurnId, UserId,
+    ApiError, AppId, EventKind, TurnId, UserId,
     api::{Budget, Quota, Usage},
-    model::{Meter, Pending},
+    model::{Meter, ModelSettings, Pending},
 };
 use takeback_record::{Survives, Tables, today};
 use tokio::{sync::watch, time::timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    error::{BudgetError, Limit},
+    error::{BudgetError, Limit, TurnError},
     runner::TurnRunner,
 };
 
@@ -137,6 +137,15 @@ impl Meter for TurnMeter {
 impl fmt::Debug for TurnMeter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the meter of turn {}", self.turn)
+    }
+}
+
+impl TurnRunner {
+    /// The model for an app's own code, unless the server's budget or its maker's quota is used up.
+    pub async fn model_for_app(self: &Arc<Self>, app: AppId) -> Result<ModelSettings> {
+        let (runner, model) = (self.clone(), self.model().ok_or(TurnError::NoModel)?);
+        let day = self.engine.read(move |tables| Day::read(&runner, tables, &tables.maker_of(&app)?)).await?;
+        Ok(day.check().map(|()| model)?)
     }
 }
 

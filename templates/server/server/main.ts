@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { serve } from "@hono/node-server";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
-import api from "./api";
+import api, { upgrade } from "./with-services";
 
 const root = fileURLToPath(new URL("../client", import.meta.url));
 
@@ -12,6 +12,7 @@ app.all("/api/*", (c) => api.fetch(c.req.raw, c.env));
 app.use(serveStatic({ root }));
 app.get("*", serveStatic({ root, path: "index.html" }));
 
-serve({ fetch: app.fetch, port: Number(process.env.PORT ?? 3000) }, ({ port }) => {
+const server = serve({ fetch: app.fetch, port: Number(process.env.PORT ?? 3000) }, ({ port }) => {
   console.log(`Listening on http://localhost:${port}`);
 });
+if (upgrade) server.on("upgrade", upgrade);

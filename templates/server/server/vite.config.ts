@@ -7,12 +7,14 @@ const server: Plugin = {
   name: "server",
   enforce: "pre",
   configureServer(vite) {
-    const routes = getRequestListener(async (request, env) => {
-      const { default: api } = await vite.ssrLoadModule("/server/api.ts");
-      return api.fetch(request, env);
-    });
-    vite.middlewares.use((request, response, next) => {
-      return /^\/api([/?]|$)/.test(request.url ?? "") ? routes(request, response) : next();
+    const load = () => vite.ssrLoadModule("/server/with-services.ts");
+    const isForRoutes = ({ url = "" }) => /^\/api([/?]|$)/.test(url);
+    const routes = getRequestListener(async (request, env) => (await load()).default.fetch(request, env));
+    vite.middlewares.use((request, response, next) => (isForRoutes(request) ? routes(request, response) : next()));
+    vite.httpServer?.on("upgrade", async (request, socket, head) => {
+      if (!isForRoutes(request)) return;
+      const { upgrade } = await load().catch(() => ({ upgrade: undefined }));
+      return upgrade ? upgrade(request, socket, head) : socket.destroy();
     });
   },
   load(id) {

@@ -11,6 +11,7 @@ const QUEUE = "/api/v1/apps/{id}/queue";
 const SNAPSHOTS = "/api/v1/apps/{id}/data/snapshots";
 const LEFT_BEHIND = "/api/v1/apps/{id}/data/left-behind";
 const JOURNEYS = "/api/v1/apps/{id}/journeys";
+const SERVICES = "/api/v1/apps/{id}/services";
 const LISTS = ["/api/v1/apps", "/api/v1/bin"] as const;
 
 /** Reading one of these wakes the app. So they are read again only after something that woke it anyway. */
@@ -56,7 +57,7 @@ const staleRoutes = {
 
   // An app's stored events.
   turn: [RECORD, TIMELINE, QUEUE, SNAPSHOTS, "/api/v1/apps/{id}/usage"],
-  operation: [RECORD, TIMELINE, SNAPSHOTS, JOURNEYS, "/api/v1/apps/{id}/site"],
+  operation: [RECORD, TIMELINE, SNAPSHOTS, JOURNEYS, SERVICES, "/api/v1/apps/{id}/site"],
   moved: [SNAPSHOTS, LEFT_BEHIND, ...DATABASE],
 } satisfies Record<Change["topic"], readonly Route[]> & Partial<Record<AppEvent["type"], readonly Route[]>>;
 

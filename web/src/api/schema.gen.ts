@@ -75,6 +75,74 @@ export interface paths {
         patch: operations["update_app"];
         trace?: never;
     };
+    "/api/v1/apps/{id}/accounts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the people who have an account in the app */
+        get: operations["app_users"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/accounts/{account}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Give one of the app's users another role */
+        patch: operations["set_app_role"];
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/ai": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the app's limits on AI, and what its preview and its published app have used today */
+        get: operations["ai_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/ai/limits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set the app's limits on AI. Its maker's quota and the server's budget hold as well */
+        put: operations["set_ai_limits"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/attachments": {
         parameters: {
             query?: never;
@@ -1251,6 +1319,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's schedules and their latest runs */
+        get: operations["list_schedules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/schedules/{name}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a schedule now, on the app's real data, and wait for its answer */
+        post: operations["run_schedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/search": {
         parameters: {
             query?: never;
@@ -1320,6 +1422,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/services": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the services that an app can be given, and say which it has */
+        get: operations["list_services"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/services/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add a service and those that it needs, as one version. Twice is harmless */
+        post: operations["add_service"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/shares": {
         parameters: {
             query?: never;
@@ -1350,6 +1486,23 @@ export interface paths {
         post?: never;
         /** End a share link, and the sockets that are open through it */
         delete: operations["revoke_share_link"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/sign-in-tickets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get a path that signs a browser in to the app as its admin or, in the preview, as any of its users */
+        post: operations["sign_in_ticket"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1661,6 +1814,41 @@ export interface paths {
         /** Take the published app offline. Its address, releases and data are kept */
         post: operations["unpublish"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/uploads": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the files that people have uploaded to the app */
+        get: operations["list_uploads"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/uploads/{upload}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download an upload as it was sent */
+        get: operations["download_upload"];
+        put?: never;
+        post?: never;
+        /** Delete an upload. Rows that name it stay as they are */
+        delete: operations["delete_upload"];
         options?: never;
         head?: never;
         patch?: never;
@@ -2390,6 +2578,26 @@ export interface components {
             /** @description The name of the agent that a new app gets by default. */
             default: string;
         };
+        /** @description The budget is in tokens, since not every model has a known price. */
+        AiLimits: {
+            /**
+             * Format: int32
+             * @description For the preview and the published app together.
+             */
+            day_tokens: number;
+            /**
+             * Format: int32
+             * @description In a day, for each `user` that requests name.
+             */
+            visitor_requests: number;
+        };
+        AiUsage: {
+            limits: components["schemas"]["AiLimits"];
+            /** Format: int64 */
+            requests_today: number;
+            /** Format: int64 */
+            tokens_today: number;
+        };
         /** @description A failure, with a message that names its cause and the next step. */
         ApiError: {
             choices?: components["schemas"]["DataChoices"] | null;
@@ -2419,6 +2627,32 @@ export interface components {
             /** @description The agent for turns that are sent from now on. */
             agent?: string | null;
             name?: string | null;
+        };
+        AppUpload: {
+            created_at: string;
+            id: string;
+            is_public: boolean;
+            media_type: string;
+            name: string;
+            /** Format: int64 */
+            size: number;
+        };
+        AppUser: {
+            created_at: string;
+            email: string;
+            email_verified: boolean;
+            id: string;
+            name: string;
+            role: string;
+        };
+        AppUsers: {
+            /**
+             * Format: int64
+             * @description How many match.
+             */
+            total: number;
+            /** @description The newest 200 that match. */
+            users: components["schemas"]["AppUser"][];
         };
         Apps: {
             /** @description Most recently changed first. */
@@ -2998,6 +3232,21 @@ export interface components {
             /** @description How it went in the latest versions on the way to head, oldest first. A version that did not replay it has no mark. */
             marks: components["schemas"]["JourneyMark"][];
         };
+        ListedSchedule: components["schemas"]["Schedule"] & {
+            /** @description Its cron, in words. */
+            description: string;
+            /** @description A preview runs nothing by itself, so there this is only when it would be. */
+            next_at: string | null;
+        };
+        ListedService: {
+            /** @description Whether the current version has it. */
+            added: boolean;
+            /** @description One sentence for the maker. */
+            description: string;
+            name: string;
+            /** @description The services that are added with it. */
+            needs: string[];
+        };
         LiveSandbox: {
             app: components["schemas"]["AppId"];
             /**
@@ -3179,6 +3428,9 @@ export interface components {
             prompt?: string | null;
             /** @description Plays the first step of the recorded tour, which needs no model. It cannot be combined with `prompt`. */
             tour?: boolean;
+        };
+        NewAppRole: {
+            role: string;
         };
         /** @description Give either `steps` or `journey`. */
         NewBisect: {
@@ -3650,6 +3902,41 @@ export interface components {
             /** @description Head: the new version, or the old one if nothing had changed. */
             sha: components["schemas"]["Sha"];
         };
+        /** @description One entry of `schedules.json`. */
+        Schedule: {
+            cron: string;
+            name: string;
+            path: string;
+            time_zone: string;
+        };
+        ScheduleRun: {
+            /** @description The route's status and the start of its answer, or why there was none. */
+            answer: string;
+            /** Format: int32 */
+            attempts: number;
+            /** @description Null for "Run now". */
+            due_at: string | null;
+            /** Format: int64 */
+            id: number;
+            /**
+             * Format: int32
+             * @description How many earlier times went by while it could not run. This run stands for them too.
+             */
+            missed: number;
+            name: string;
+            retry_at: string | null;
+            started_at: string;
+            status: components["schemas"]["ScheduleRunStatus"];
+        };
+        /** @enum {string} */
+        ScheduleRunStatus: "running" | "done" | "failed" | "unconfirmed";
+        Schedules: {
+            /** @description Why `schedules.json` can't be used. */
+            problem?: string | null;
+            /** @description The newest 100. */
+            runs: components["schemas"]["ScheduleRun"][];
+            schedules: components["schemas"]["ListedSchedule"][];
+        };
         /** @description The first match in one line, or in a file's path. */
         SearchMatch: {
             after: string;
@@ -3694,6 +3981,9 @@ export interface components {
             /** @description Sorted by name. */
             secrets: components["schemas"]["SecretInfo"][];
         };
+        ServiceList: {
+            services: components["schemas"]["ListedService"][];
+        };
         /** @enum {string} */
         Severity: "high" | "medium" | "low";
         /** @description The name of a git object, as 40 hex digits. */
@@ -3712,6 +4002,10 @@ export interface components {
         };
         ShareLinks: {
             links: components["schemas"]["ShareLink"][];
+        };
+        SignInTicket: {
+            /** @description Open this at the app's address. It works once, within a minute. */
+            path: string;
         };
         /** @description The ways to sign in, other than with a token. */
         SignInWays: {
@@ -4013,6 +4307,13 @@ export interface components {
             /** @description Oldest first. */
             turns: components["schemas"]["Turn"][];
         };
+        Uploads: {
+            total: number;
+            /** Format: int64 */
+            total_bytes: number;
+            /** @description Newest first, 50 at a time. */
+            uploads: components["schemas"]["AppUpload"][];
+        };
         /** @description Model requests, tokens and cost, as the gateway counted them. */
         Usage: {
             /**
@@ -4083,6 +4384,18 @@ export interface components {
             bookmarked?: boolean | null;
             /** @description An empty name removes it. */
             name?: string | null;
+        };
+        /** @description Whom a browser is signed in as. */
+        ViewAs: {
+            /** @enum {string} */
+            as: "admin";
+        } | {
+            /** @enum {string} */
+            as: "visitor";
+        } | {
+            /** @enum {string} */
+            as: "user";
+            id: string;
         };
     };
     responses: never;
@@ -4300,6 +4613,142 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["App"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    app_users: {
+        parameters: {
+            query?: {
+                /** @description A part of a name or of an email address. */
+                search?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppUsers"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_app_role: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAppRole"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppUsers"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    ai_usage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AiUsage"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    set_ai_limits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AiLimits"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AiUsage"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -7310,6 +7759,69 @@ export interface operations {
             };
         };
     };
+    list_schedules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedules"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    run_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleRun"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     search_files: {
         parameters: {
             query: {
@@ -7478,6 +7990,69 @@ export interface operations {
             };
         };
     };
+    list_services: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServiceList"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    add_service: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServiceList"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     share_links: {
         parameters: {
             query?: never;
@@ -7563,6 +8138,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ShareLinks"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    sign_in_ticket: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ViewAs"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInTicket"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -8276,6 +8886,104 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Site"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_uploads: {
+        parameters: {
+            query?: {
+                /** @description How many of the newest to skip. */
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Uploads"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    download_upload: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                upload: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    delete_upload: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                upload: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Uploads"];
                 };
             };
             /** @description An error, with its cause and the next step */

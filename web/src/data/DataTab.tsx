@@ -1,21 +1,23 @@
 import { Tabs } from "radix-ui";
 import { setUrlParameters, useUrlParameter } from "../lib/urlParameters";
 import { DataSourceSwitch } from "../publish/DataSourceSwitch";
+import type { DataSection } from "../services/service";
+import { useServices } from "../services/useServices";
 import { useWorkspace } from "../workspace/context";
-import { sections as allSections } from "./sections";
+import { sectionsWith } from "./sections";
 
 export default function DataTab() {
   return (
     <DataSourceSwitch>
-      <Sections />
+      <Sections all={sectionsWith(useServices())} />
     </DataSourceSwitch>
   );
 }
 
 /** What the app has stored, one section at a time. Only the section in view is mounted. */
-function Sections() {
+function Sections({ all }: { all: DataSection[] }) {
   const side = useWorkspace().isPublishedCopy ? "published" : "preview";
-  const sections = allSections.filter(({ only = side }) => only === side);
+  const sections = all.filter(({ only = side }) => only === side);
   const asked = useUrlParameter("section");
   const shown = sections.find(({ name }) => name.toLowerCase() === asked) ?? sections[0];
   return (
@@ -24,7 +26,10 @@ function Sections() {
       onValueChange={(name) => setUrlParameters({ section: name.toLowerCase() }, { replace: true })}
       className="flex min-h-0 min-w-0 flex-1 flex-col bg-card"
     >
-      <Tabs.List aria-label="Kinds of data" className="flex shrink-0 gap-1 overflow-x-auto border-b px-2 py-1.5">
+      <Tabs.List
+        aria-label="Kinds of data"
+        className="flex shrink-0 gap-1 overflow-x-auto border-b px-2 py-1.5 lg:flex-wrap"
+      >
         {sections.map(({ name, Icon }) => (
           <Tabs.Trigger
             key={name}

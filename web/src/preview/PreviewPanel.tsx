@@ -2,6 +2,7 @@ import { ExternalLink, MousePointerClick, QrCode, RotateCw } from "lucide-react"
 import { lazy, useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
 import { recordingIn } from "../journeys/recording";
 import { useStore } from "../lib/store";
+import { useServices } from "../services/useServices";
 import { IconButton } from "../ui/Button";
 import { LazyOverlay } from "../ui/Lazy";
 import { useCanEdit, useWorkspace } from "../workspace/context";
@@ -25,6 +26,7 @@ const PhoneDialog = lazy(() => import("./PhoneDialog"));
 export function PreviewPanel() {
   const { id, preview, preview_url, running_turn } = useWorkspace().app;
   const canEdit = useCanEdit();
+  const services = useServices();
   const [width, setWidth] = useState<Width>(null);
   const [tool, setTool] = useState<"picker" | "phone" | null>(null);
   const [frame, dispatch] = useReducer(nextFrame, { generation: 0, holds: "nothing", server: preview.status });
@@ -73,6 +75,9 @@ export function PreviewPanel() {
       <div className="flex h-11 shrink-0 items-center gap-0.5 border-b px-1.5">
         <IconButton icon={RotateCw} label="Reload the app" onClick={() => go(address)} />
         <PathBar address={address} onGo={go} />
+        {services.map(
+          ({ onceAdded, PreviewControl }) => PreviewControl && <PreviewControl key={onceAdded} onGo={go} />,
+        )}
         {canEdit && (
           <button
             ref={pickButton}

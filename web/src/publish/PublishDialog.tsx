@@ -3,6 +3,7 @@ import { Check, Copy, Lock } from "lucide-react";
 import { useState } from "react";
 import { useMe } from "../people/me";
 import { SignInFirst } from "../people/SignInFirst";
+import { useServices } from "../services/useServices";
 import { ReachNote } from "../sharing/ReachNote";
 import { Button, IconButton } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";
@@ -59,6 +60,7 @@ export default function PublishDialog({ onClose }: { onClose(): void }) {
 
 function LiveAddress({ site, busy, onUnpublish }: { site: Site; busy: boolean; onUnpublish(): void }) {
   const [copied, setCopied] = useState<string>();
+  const services = useServices();
   const copy = () => navigator.clipboard.writeText(site.url).then(() => setCopied(site.url));
   return (
     <section aria-label="Live app" className="space-y-1 rounded-xl bg-accent-soft py-2 pr-2 pl-3">
@@ -80,6 +82,11 @@ function LiveAddress({ site, busy, onUnpublish }: { site: Site; busy: boolean; o
           <IconButton icon={copied === site.url ? Check : Copy} label="Copy the address" onClick={copy} />
         )}
       </div>
+      {services.map(
+        ({ onceAdded, SiteControl }) =>
+          SiteControl &&
+          site.live_side && <SiteControl key={onceAdded} publishedCopy={site.live_side} url={site.url} />,
+      )}
     </section>
   );
 }

@@ -30,7 +30,7 @@ function unsavedIn({ action, error, isPending }: SiteActions): Draft {
 export function PublishForm({ site, busy, actions }: { site: Site; busy: boolean; actions: SiteActions }) {
   const { app, timeline } = useWorkspace();
   const [draft, setDraft] = useState(() => unsavedIn(actions));
-  const [seed, setSeed] = useState({ copy_data: false, copy_secrets: true });
+  const [seed, setSeed] = useState({ copy_data: true, copy_secrets: true });
   const { name = site.name, locked = site.has_password, password = "" } = draft;
   const edit = (change: Draft) => setDraft({ ...draft, ...change });
 
@@ -94,6 +94,11 @@ export function PublishForm({ site, busy, actions }: { site: Site; busy: boolean
             checked={seed.copy_data}
             onChange={(copy_data) => setSeed({ ...seed, copy_data })}
           />
+          <p className="text-xs text-muted">
+            {seed.copy_data
+              ? "All that you set up comes along, and so do any accounts and entries that you made to try it."
+              : "It starts with none of the entries, accounts, uploads and contacts that the preview has."}
+          </p>
           <Checkbox
             label="A copy of the preview's secrets"
             checked={seed.copy_secrets}

@@ -6,7 +6,13 @@ import type { ComponentType } from "react";
  * `list.ts`. Give its queries `meta: { service: NAME }`, and they are read again whenever the service changes.
  */
 export interface Service {
+  /** The service's name in the API, if none of this shows until the app has it. */
+  onceAdded?: string;
   dataSections: DataSection[];
+  /** A control in the bar above the preview. `onGo` loads a path there. */
+  PreviewControl?: ComponentType<{ onGo(path: string): void }>;
+  /** A control below the address of a published app that has a server. */
+  SiteControl?: ComponentType<{ publishedCopy: string; url: string }>;
   settingsSections?: SettingsSection[];
 }
 

@@ -1,24 +1,37 @@
-//! Asking every service for its variables and tools, and calling a tool.
+//! Asking every service for its variables and tools, calling a tool, and telling of a release.
 
 use std::sync::{Arc, atomic::Ordering};
 
 use takeback_error::Result;
 use takeback_proto::{
+    Sha,
     api::TurnMode,
     tools::{ToolCall, ToolSpec},
 };
+use takeback_record::Tables;
+use takeback_sandbox::SourceTree;
 use takeback_workspace::{Owner, Scrubber};
 
 use super::{
-    definition::{AppHandle, Service},
+    definition::{AppHandle, Offer, Service},
     environment::{Environment, Stored},
 };
-use crate::{app::App, engine::Engine, error::AppError};
+use crate::{app::App, engine::Engine, error::AppError, tables::published_copies::PublishedCopyRows};
 
 impl Engine {
     pub fn tools(&self) -> Vec<ToolSpec> {
-        self.services.iter().flat_map(|service| service.tools()).collect()
+        self.services.iter().flat_map(|&service| tools_of(service)).collect()
     }
+
+    pub(crate) fn offers(&self) -> impl Iterator<Item = (&'static dyn Service, &'static Offer)> {
+        self.services.iter().filter_map(|&service| Some((service, service.offer()?)))
+    }
+}
+
+fn tools_of(service: &dyn Service) -> Vec<ToolSpec> {
+    let adding =
+        service.offer().map(|it| ToolSpec::without_arguments(it.tool, it.title, it.tool_description));
+    adding.into_iter().chain(service.tools()).collect()
 }
 
 impl App {
@@ -37,23 +50,41 @@ impl App {
         self.load_environment().map(|()| self.restart_dev_server())
     }
 
-    pub(crate) fn load_environment(&self) -> Result<()> {
+    /// A server that is running keeps those that it has.
+    pub fn load_environment(&self) -> Result<()> {
         // No transaction may come in between, or an older environment could replace a newer one.
         let _in_order = self.transaction_lock.lock();
-        let (engine, has_database) = (&self.engine, self.record().data.has_database);
-        let variables = engine.record.read(|tables| {
-            let stored =
-                Stored { app: &self.id, tables, seal: &engine.seal, role: self.role(), has_database };
-            engine.services.iter().map(|service| service.environment(&stored)).collect::<Result<Vec<_>>>()
+        let variables = self.with_stored(|stored| {
+            self.engine.services.iter().map(|service| service.environment(stored)).collect::<Result<Vec<_>>>()
         })?;
         *self.environment.write() = Environment::new(variables.into_iter().flatten().collect());
         Ok(())
     }
 
+    pub(crate) fn with_stored<T>(&self, read: impl FnOnce(&Stored) -> Result<T>) -> Result<T> {
+        let (engine, has_database) = (&self.engine, self.record().data.has_database);
+        engine.record.read(|tables| {
+            read(&Stored { app: &self.id, tables, seal: &engine.seal, role: self.role(), has_database })
+        })
+    }
+
+    /// Refuses a version that a service could not work with once it is published.
+    pub fn check_release(&self, version: Sha) -> Result<()> {
+        let files = SourceTree::at(&self.history, version)?;
+        self.engine.services.iter().try_for_each(|service| service.check_release(&files))
+    }
+
+    /// Call this in the transaction that has the app's published copy serve this version.
+    pub fn tell_services_of_release(&self, tables: Tables, version: Sha) -> Result<()> {
+        let Some(copy) = tables.published_copy_of(&self.id)? else { return Ok(()) };
+        let files = SourceTree::at(&self.history, version)?;
+        self.engine.services.iter().try_for_each(|service| service.went_live(tables, &copy.id, &files))
+    }
+
     /// Runs a service's tool for the running turn, and gives the text for the model.
     pub async fn call_tool(self: &Arc<Self>, call: ToolCall) -> Result<String> {
         let offers_it = |&service: &&'static dyn Service| {
-            Some((service, service.tools().into_iter().find(|tool| tool.name == call.tool)?))
+            Some((service, tools_of(service).into_iter().find(|tool| tool.name == call.tool)?))
         };
         let unknown = || AppError::NoSuchTool { name: call.tool.to_string() };
         let (service, tool) = self.engine.services.iter().find_map(offers_it).ok_or_else(unknown)?;
@@ -63,7 +94,13 @@ impl App {
         }
         let app = AppHandle::from(self.clone());
         // The tool gets a task of its own, so that an agent that hangs up leaves nothing half done.
-        tokio::spawn(async move { service.call_tool(&app, turn, call).await }).await?
+        let run = async move {
+            match service.offer().filter(|offer| offer.tool == call.tool) {
+                Some(offer) => app.add_service_in_turn(offer.name).await,
+                None => service.call_tool(&app, turn, call).await,
+            }
+        };
+        tokio::spawn(run).await?
     }
 
     /// For as long as the result is held, the app's calls come from the checks, and have no effect in the world.

@@ -15,6 +15,13 @@ pub struct Stored<'a> {
     pub has_database: bool,
 }
 
+impl Stored<'_> {
+    /// A secret variable whose value is the app's alone, and is the same each time.
+    pub fn key(&self, name: &str) -> Variable {
+        Variable { name: name.into(), value: self.seal.key_of(self.app, name), is_secret: true }
+    }
+}
+
 /// An environment variable of an app's server and commands.
 pub struct Variable {
     pub name: String,

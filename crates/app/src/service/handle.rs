@@ -14,7 +14,12 @@ use takeback_workspace::{Owner, Role, Scrubber};
 use tokio::time::timeout;
 
 use super::definition::AppHandle;
-use crate::{app::App, data::database::OpenDatabase, engine::Engine, tables::ledger::LedgerPosition};
+use crate::{
+    app::App,
+    data::database::OpenDatabase,
+    engine::Engine,
+    tables::{ledger::LedgerPosition, published_copies::PublishedCopyRows},
+};
 
 /// Where a call to a service comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +36,19 @@ pub struct Transaction<'a> {
     app: &'a App,
 }
 
-/// The server-wide settings of services.
+/// The server's settings and record, for what concerns more than one app.
 #[derive(Clone)]
 pub struct ServerHandle(Arc<Engine>);
 
 impl AppHandle {
     pub fn id(&self) -> &AppId {
         &self.0.id
+    }
+
+    /// The app's own id or, for a published copy, that of the app that it was published from.
+    pub async fn original(&self) -> Result<AppId> {
+        self.read(|tables, app| Ok(tables.published_copy(app)?.map_or(app.clone(), |(original, _)| original)))
+            .await
     }
 
     pub fn role(&self) -> Role {
@@ -174,6 +185,40 @@ impl From<Arc<Engine>> for ServerHandle {
 impl ServerHandle {
     pub fn seal(&self) -> &Seal {
         &self.0.seal
+    }
+
+    /// The value of the app's [`Stored::key`](super::environment::Stored::key) of this name.
+    pub fn key_of(&self, app: &AppId, name: &str) -> String {
+        self.0.seal.key_of(app, name)
+    }
+
+    pub async fn app(&self, id: &AppId) -> Result<AppHandle> {
+        self.0.app(id).await.map(AppHandle)
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(Tables) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.0.read(read).await
+    }
+
+    /// Runs one durable transaction, which may span apps. It leaves no event, and tells no page.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        write: impl FnOnce(Tables) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.0.clone();
+        blocking(move || engine.record.write(Survives::PowerCut, write)).await
+    }
+
+    /// Tells open pages to read the named service of this app again.
+    pub fn announce(&self, service: &'static str, app: &AppId) {
+        self.0.changes.send(ChangeHint {
+            topic: Topic::Service,
+            app: Some(app.clone()),
+            service: Some(service),
+        });
     }
 
     /// A setting that is encrypted in the record.

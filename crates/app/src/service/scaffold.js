@@ -1,10 +1,12 @@
 // Adds files, scripts and packages to the app in the current folder, and replaces nothing that someone wrote.
-// Its argument is JSON: the template's package.json, and for each part its files and the packages that they need.
+// Its argument is JSON: the template's package.json, for each part its files and the packages that they need, and the
+// digests of outdated files.
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 
-const { template, parts } = JSON.parse(process.argv[1]);
+const { template, parts, outdated } = JSON.parse(process.argv[1]);
 const done = { added: [], kept: [] };
 
 function refuse(why) {
@@ -29,14 +31,28 @@ function requireOwnFolder() {
   if (other) refuse(`src/db/ is for the database, but holds src/db/${other}. Have that moved first.`);
 }
 
+function isOutdated(file) {
+  const text = fs.lstatSync(file, { throwIfNoEntry: false })?.isFile() ? fs.readFileSync(file, "utf8") : "";
+  return outdated.includes(createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex"));
+}
+
+// Otherwise the published app would run with none of the services' guards.
+function requireServicesServed() {
+  const file = "server/main.ts";
+  if (!fs.existsSync(file) || isOutdated(file) || fs.readFileSync(file, "utf8").includes("./with-services")) return;
+  refuse(`${file} was changed by hand. Have it import its routes from "./with-services" in place of "./api" first.`);
+}
+
 function addFile(file, text) {
+  if (done.added.includes(file) || done.kept.includes(file)) return;
+  if (isOutdated(file)) fs.rmSync(file);
   if (fs.lstatSync(file, { throwIfNoEntry: false })) return done.kept.push(file);
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, text, { flag: "wx" });
   done.added.push(file);
 }
 
-function addScripts(scripts) {
+function addScripts(scripts = {}) {
   const { text, json } = readManifest();
   const isFree = ([name]) => [undefined, template.scripts[name]].includes(json.scripts?.[name]);
   const free = Object.entries(scripts).filter(isFree);
@@ -46,15 +62,16 @@ function addScripts(scripts) {
   fs.writeFileSync("package.json", text.includes("\r\n") ? written.replaceAll("\n", "\r\n") : written);
 }
 
-// The template has them all, so this needs the network only if they were removed.
-function addPackages(names) {
+// The template has most of them, so in an app that was made from it this rarely needs the network.
+function addPackages(names, dependencies) {
   const { json } = readManifest();
-  const missing = names.filter((name) => !json.dependencies?.[name] && !json.devDependencies?.[name]);
-  for (const [list, flag] of [
-    ["dependencies", "--save-prod"],
-    ["devDependencies", "--save-dev"],
+  const isMissing = (name) => !json.dependencies?.[name] && !json.devDependencies?.[name];
+  const missing = [...new Set([...names, ...Object.keys(dependencies)])].filter(isMissing);
+  for (const [versions, flag] of [
+    [{ ...template.dependencies, ...dependencies }, "--save-prod"],
+    [template.devDependencies, "--save-dev"],
   ]) {
-    const wanted = missing.filter((name) => template[list][name]).map((name) => `${name}@${template[list][name]}`);
+    const wanted = missing.filter((name) => versions[name]).map((name) => `${name}@${versions[name]}`);
     if (wanted.length > 0) execFileSync("npm", ["install", "--prefer-offline", flag, ...wanted], { stdio: "pipe" });
   }
 }
@@ -62,8 +79,14 @@ function addPackages(names) {
 try {
   const hasDatabase = parts.some(({ files }) => "src/db/migrate.js" in files);
   if (hasDatabase) requireOwnFolder();
-  addPackages(parts.flatMap(({ packages }) => packages));
-  for (const [file, text] of parts.flatMap(({ files }) => Object.entries(files))) {
+  const files = parts.flatMap(({ files }) => Object.entries(files));
+  if (files.some(([file]) => file.startsWith("server/services/"))) requireServicesServed();
+  const dependencies = parts.map(({ files }) => JSON.parse(files["package.json"] ?? "{}").dependencies);
+  addPackages(
+    parts.flatMap(({ packages }) => packages),
+    Object.assign({}, ...dependencies),
+  );
+  for (const [file, text] of files) {
     if (file === "package.json") addScripts(JSON.parse(text).scripts);
     else addFile(file, text);
   }

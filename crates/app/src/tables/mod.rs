@@ -1,5 +1,6 @@
 //! The SQL for an app's own tables.
 
+pub(crate) mod added_services;
 pub(crate) mod apps;
 pub(crate) mod bin;
 pub(crate) mod data;

@@ -9,6 +9,7 @@ pub const APP_SCHEMA: SchemaPart = SchemaPart {
     migrations: &[
         Migration { number: 5, sql: include_str!("5_snapshot_reasons.sql") },
         Migration { number: 6, sql: include_str!("6_data_changes.sql") },
+        Migration { number: 7, sql: include_str!("7_added_services.sql") },
     ],
     tables: &[
         TableSpec { text: &["message", "name"], ..TableSpec::new("versions", FOR_BACKUP) },
@@ -33,6 +34,7 @@ pub const APP_SCHEMA: SchemaPart = SchemaPart {
         TableSpec::new("devices", FOR_BACKUP),
         TableSpec { large: &["image"], ..TableSpec::new("working_copies", FOR_BACKUP) },
         TableSpec::new("rereading_turns", &[CopyFor::Fork, CopyFor::Backup]),
+        TableSpec::new("added_services", &[CopyFor::Fork, CopyFor::Backup]),
         TableSpec::new("effects", FOR_BACKUP),
         TableSpec::new("bin", &[]),
         TableSpec::new("live_sides", &[]),

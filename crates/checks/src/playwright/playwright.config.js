@@ -9,10 +9,12 @@ import { defineConfig } from "@playwright/test";
 
 const { BASE_URL, CHROMIUM } = process.env;
 const baseURL = BASE_URL ?? "http://localhost:5173";
+// The second lets journeys use test accounts, in an app that has them.
+const env = { PORT: "5173", TAKEBACK_SCRATCH: "1" };
 
 export default defineConfig({
   testDir: "e2e",
   workers: 1,
   use: { baseURL, viewport: { width: 1280, height: 800 }, launchOptions: { executablePath: CHROMIUM } },
-  webServer: BASE_URL ? undefined : { command: "npm run dev", url: baseURL, env: { PORT: "5173" } },
+  webServer: BASE_URL ? undefined : { command: "npm run dev", url: baseURL, env },
 });

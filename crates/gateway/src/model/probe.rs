@@ -2,9 +2,8 @@
 //!
 //! The built-in agent's own client asks, through the gateway, so a setting that passes here works in a turn.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use futures::{StreamExt, stream::FuturesUnordered};
 use takeback_agent::{
     ModelConfig,
     probe::{Failure, Findings, Parameter, Probe},
@@ -12,24 +11,18 @@ use takeback_agent::{
 use takeback_proto::{
     ApiError, ErrorCode,
     api::Usage,
-    guest::layout::MODEL_PATH,
-    model::{Meter, ModelGrant, ModelSettings, ModelSource, Pending, Secret},
-    random_name,
+    model::{Meter, ModelGrant, ModelSettings, Pending},
 };
-use tokio::{
-    net::{TcpListener, TcpStream},
-    sync::watch,
-};
+use tokio::{net::TcpStream, sync::watch};
 
 use super::{
     catalog::Catalog,
     clients::Clients,
     endpoint::Endpoint,
+    own_client::with_own_client,
     profile::{profile, too_small},
 };
 
-/// A local server may first have to load the model.
-const TIMEOUT: Duration = Duration::from_secs(180);
 /// More than the 8,192 tokens with which local servers often load a model, and less than the smallest window.
 const PADDING: u64 = 9_000;
 const NO_IMAGES: &str =
@@ -46,43 +39,15 @@ pub async fn probe<F: Future<Output = ()>>(
 ) -> Result<Vec<String>, ApiError> {
     let endpoint = Endpoint::new(settings)?;
     let (first_profile, is_window_known) = profile(clients, catalog, &endpoint).await?;
-    let no_port = |error| ApiError::new(ErrorCode::Internal, format!("The test could not start: {error}."));
-    let listener = TcpListener::bind("127.0.0.1:0").await.map_err(no_port)?;
-    let config = ModelConfig {
-        dialect: endpoint.settings.dialect(),
-        name: endpoint.settings.name.clone(),
-        base_url: format!("http://{}{MODEL_PATH}", listener.local_addr().map_err(no_port)?),
-        token: Secret::new(random_name(32)),
-        profile: first_profile,
-        retry_for: Duration::ZERO,
-    };
-    let grant = watch::Sender::new(Some(ModelGrant {
-        token: config.token.clone(),
-        source: ModelSource::Live(endpoint.settings.clone()),
-        profile: config.profile.clone(),
-        meter: Arc::new(Unmetered),
-    }));
-    let gateway = async {
-        let mut connections = FuturesUnordered::new();
-        loop {
-            tokio::select! {
-                accepted = listener.accept() => connections.extend(accepted.map(|(stream, _)| serve(stream, grant.subscribe()))),
-                Some(()) = connections.next() => {}
-            }
-        }
-    };
-
     let full_probe =
-        Probe { with_image: config.profile.takes_images, padding: if is_window_known { 0 } else { PADDING } };
-    let (passed, findings) = tokio::select! {
-        outcome = largest_passing_probe(full_probe, &config) => outcome.map_err(|failure| failure.explain(&config.name))?,
-        _ = tokio::time::timeout(TIMEOUT, gateway) => {
-            let message = format!("{} did not answer in three minutes. Try again, or a smaller model.", endpoint.label());
-            return Err(ApiError::new(ErrorCode::ModelUnavailable, message));
-        }
+        Probe { with_image: first_profile.takes_images, padding: if is_window_known { 0 } else { PADDING } };
+    let ask = |config: ModelConfig| async move {
+        largest_passing_probe(full_probe, &config).await.map_err(|failure| failure.explain(&config.name))
     };
+    let (passed, findings) =
+        with_own_client(&endpoint, first_profile.clone(), Arc::new(Unmetered), serve, ask).await?;
     // A server that loads a model for its first request can name the window only now.
-    let latest = if is_window_known { config.profile } else { profile(clients, catalog, &endpoint).await?.0 };
+    let latest = if is_window_known { first_profile } else { profile(clients, catalog, &endpoint).await?.0 };
     if passed.padding < full_probe.padding {
         return Err(too_small(
             &format!("is under {PADDING} tokens"),

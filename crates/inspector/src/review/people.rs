@@ -33,6 +33,8 @@ pub struct Person {
     http: Client,
     cookies: String,
     authorization: Option<String>,
+    /// Their email address, if the app has Better Auth and they are signed in to it.
+    account: Option<String>,
     pub calls: Vec<Call>,
 }
 
@@ -93,23 +95,28 @@ impl Person {
         let authorization = headers.find(|(name, _)| name.eq_ignore_ascii_case("authorization"));
         let http = Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
         let http = http.user_agent(EXPLORER_MARK).timeout(ANSWER_TIMEOUT).build();
-        Ok(Self {
+        let person = Self {
+            account: None,
             http: http.map_err(|error| Error::unable(error.to_string()))?,
             cookies: page.cookie_header().await?,
             authorization: authorization.map(|(_, value)| value.clone()),
             calls,
-        })
+        };
+        let session = person.call("GET", "/api/auth/get-session", None).await;
+        let account = session.and_then(|Answer(session)| session["user"]["email"].as_str().map(Into::into));
+        Ok(Self { account, ..person })
     }
 
     pub fn is_signed_in(&self) -> bool {
         let has_written = self.calls.iter().any(|call| call.is_write() && (200..400).contains(&call.status));
-        has_written && (!self.cookies.is_empty() || self.authorization.is_some())
+        self.account.is_some() || has_written && (!self.cookies.is_empty() || self.authorization.is_some())
     }
 
     /// Whether a text, such as an email address or a token, is this person's own.
     pub fn owns(&self, text: &str) -> bool {
         let typed = self.calls.iter().filter_map(|call| call.body.as_deref());
         self.cookies.contains(text)
+            || self.account.as_deref() == Some(text)
             || self.authorization.as_ref().is_some_and(|header| header.contains(text))
             || typed.flat_map(emails_in).any(|email| email.eq_ignore_ascii_case(text))
     }

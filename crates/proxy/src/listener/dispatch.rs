@@ -22,7 +22,7 @@ use super::{
     hosts::{Destination, Hosts},
     lan::{Admission, LanPort},
 };
-use crate::{preview::Previews, published};
+use crate::{preview::Previews, published, upstream};
 
 pub struct Dispatcher {
     pub engine: Arc<Engine>,
@@ -43,13 +43,16 @@ pub struct RequestCounters {
 }
 
 impl Dispatcher {
-    pub(super) async fn serve(&self, peer: IpAddr, request: Request) -> Response {
+    pub(super) async fn serve(&self, peer: IpAddr, mut request: Request) -> Response {
         let destination = match self.hosts.destination(request.headers()) {
             Destination::Other(name) if published::is_custom_domain(&self.engine, &name).await => {
                 Destination::Published(name)
             }
             other => other,
         };
+        if let Destination::Preview(label) | Destination::Published(label) = &destination {
+            upstream::name_origin(request.headers_mut(), &self.hosts.named_origin(label));
+        }
         self.serve_destination(destination, peer, request).await
     }
 
@@ -69,6 +72,7 @@ impl Dispatcher {
             }
         }
         port.filter_cookies(request.headers_mut());
+        upstream::name_origin(request.headers_mut(), &self.hosts.lan_origin(port.number));
         let mut response = self.serve_destination(destination, peer, request).await;
         port.prefix_cookies(response.headers_mut());
         response
@@ -116,6 +120,11 @@ impl Dispatcher {
     ) -> Response {
         if matches!(destination, Destination::Preview(_) | Destination::Published(_)) {
             self.guard.sessions.withhold_token(request.headers_mut());
+            // For the app's limits on each visitor.
+            let ClientAddress(address) = self.address(peer, request.headers());
+            request
+                .headers_mut()
+                .insert("x-real-ip", address.to_string().try_into().expect("it is an address"));
         }
         match destination {
             Destination::Preview(key) => {

@@ -167,11 +167,24 @@ impl Hosts {
     }
 
     fn lan_url(&self, label: &str) -> Option<String> {
-        Some(format!("http://{}:{}/", self.builder_name(), self.lan_ports()?.port_of(label)?))
+        Some(self.lan_origin(self.lan_ports()?.port_of(label)?) + "/")
+    }
+
+    pub(super) fn lan_origin(&self, port: u16) -> String {
+        format!("http://{}:{port}", self.builder_name())
     }
 
     fn named_url(&self, label: &str) -> String {
-        self.origin(&format!("{label}.{}", self.domain)) + "/"
+        self.named_origin(label) + "/"
+    }
+
+    /// `label` is a preview's key, a site's name, or a site's own domain, which alone has a dot.
+    pub(super) fn named_origin(&self, label: &str) -> String {
+        if label.contains('.') {
+            self.origin(label)
+        } else {
+            self.origin(&format!("{label}.{}", self.domain))
+        }
     }
 
     /// The origin of a host name, as a browser writes it.

@@ -65,7 +65,11 @@ async fn content(engine: &Arc<Engine>, site: &Arc<Site>, request: Request) -> Re
 }
 
 /// Visitors are never shown why a server is down: its log is for the maker.
-async fn forward(engine: &Arc<Engine>, site: Arc<Site>, mut request: Request) -> Result<Response, Page> {
+pub(crate) async fn forward(
+    engine: &Arc<Engine>,
+    site: Arc<Site>,
+    mut request: Request,
+) -> Result<Response, Page> {
     let browser = hyper::upgrade::on(&mut request);
     let (visit, port) = loop {
         let visit = publish::begin_visit(engine, &site).await.map_err(Page::down)?;

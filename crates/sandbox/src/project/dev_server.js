@@ -9,6 +9,9 @@ const vite = await import("vite");
 
 const { port } = JSON.parse(process.argv[2]);
 const ROUTES = path.resolve("server/api.ts");
+const WITH_SERVICES = path.resolve("server/with-services.ts");
+
+const isForRoutes = ({ url }) => /^\/api([/?]|$)/.test(url) && fs.existsSync(ROUTES);
 
 function isServerCode(file) {
   const isIn = (folder, sign) => file.startsWith(path.resolve(folder) + path.sep) && fs.existsSync(sign);
@@ -20,10 +23,10 @@ function answer(response, status, text) {
   response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(text);
 }
 
-async function serveRoute(runner, request, response) {
+async function serveRoute(load, request, response) {
   try {
     const { getRequestListener } = await import("@hono/node-server");
-    const { default: api } = await runner.import(ROUTES);
+    const { default: api } = await load();
     await getRequestListener(api.fetch.bind(api), { overrideGlobalObjects: false })(request, response);
   } catch (error) {
     console.error(error);
@@ -46,12 +49,20 @@ const serverSide = {
   enforce: "pre",
   configureServer(server) {
     let runner;
+    // It loads again whatever has changed since the last request.
+    const load = () => {
+      runner ??= vite.createServerModuleRunner(server.environments.ssr, { hmr: false });
+      return runner.import(fs.existsSync(WITH_SERVICES) ? WITH_SERVICES : ROUTES);
+    };
     server.middlewares.use((request, response, next) => {
       if (asksForServerCode(request.url)) return answer(response, 403, "Server code is not sent to the browser.");
-      if (!/^\/api([/?]|$)/.test(request.url) || !fs.existsSync(ROUTES)) return next();
-      // It loads again whatever has changed since the last request.
-      runner ??= vite.createServerModuleRunner(server.environments.ssr, { hmr: false });
-      return serveRoute(runner, request, response);
+      return isForRoutes(request) ? serveRoute(load, request, response) : next();
+    });
+    server.httpServer.on("upgrade", async (request, socket, head) => {
+      if (!isForRoutes(request) || !fs.existsSync(WITH_SERVICES)) return;
+      socket.on("error", () => {});
+      const { upgrade } = await load().catch(() => ({}));
+      upgrade?.(request, socket, head);
     });
   },
   load(id, options) {

@@ -10,9 +10,10 @@ manager=$1 mark=node_modules/.installed-by
 if [[ $manager == npm ]]; then
   # The template's tarballs join the app's own, so that nothing installed before needs the network.
   if [[ -d $2 && ! -e ~/.npm/seeded ]]; then
-    # npm moves each package that it drops, which on an overlay is a copy. A project from elsewhere drops them all.
-    vite=$(node -p 'require("./node_modules/.package-lock.json").packages["node_modules/vite"].integrity' 2>/dev/null) || true
-    grep -qsF -e "$vite" package-lock.json || rm -rf node_modules
+    # npm moves each package that it drops, which on an overlay is a copy. So a project that drops many starts afresh.
+    node -e 'const lock = fs.readFileSync("package-lock.json", "utf8");
+      const dropped = Object.values(require("./node_modules/.package-lock.json").packages).filter((it) => !lock.includes(it.integrity));
+      process.exit(dropped.length > 20 ? 1 : 0)' 2>/dev/null || rm -rf node_modules
     mkdir -p ~/.npm
     cp -rn --no-preserve=mode "$2"/. ~/.npm || true
     touch ~/.npm/seeded

@@ -9,6 +9,6 @@ pub const DATABASE_FILES: &[Scaffold] = &[
     SERVER_FILES,
     Scaffold {
         packages: &["drizzle-orm", "pg", "@types/pg"],
-        files: template_files!("database": "package.json", "src/db/index.ts", "src/db/migrate.js", "src/db/schema.ts"),
+        files: template_files!("database": "package.json", "src/db/generate.js", "src/db/index.ts", "src/db/migrate.js", "src/db/schema.ts"),
     },
 ];

@@ -17,9 +17,7 @@ use super::{
     carrier::{choose_carrier, describe_carrier},
     courier::Courier,
     mirror::mirror_now,
-    scaffold::EMAIL_FILES,
     send::{list_outbox, read_mail},
-    transaction::open_audience,
     types::{Audience, ContactChange, MailBody, MailCarrier, Outbox, SmtpSettings},
 };
 use crate::web::{Context, ServiceApp};
@@ -81,8 +79,7 @@ async fn audience(ServiceApp(app): ServiceApp) -> Reply<Audience> {
 /// Give the app a contact list and a way to send mail. Twice is harmless
 #[utoipa::path(post, path = "/apps/{id}/audience", tag = "email", params(AppPath), responses((status = OK, body = Audience)))]
 async fn provision_audience(app: ServiceApp) -> Reply<Audience> {
-    app.0.add_files(EMAIL_FILES, "Set up email").await?;
-    open_audience(&app.0).await?;
+    app.0.add_service("email").await?;
     audience(app).await
 }
 

@@ -2,7 +2,7 @@
 
 use takeback_app::Scaffold;
 
-use crate::{server::scaffold::SERVER_FILES, web::template_files};
+use crate::web::template_files;
 
-pub const EMAIL_FILES: &[Scaffold] =
-    &[SERVER_FILES, Scaffold { packages: &[], files: template_files!("mail": "server/mail.ts") }];
+pub const EMAIL_FILES: Scaffold =
+    Scaffold { packages: &[], files: template_files!("mail": "server/mail.ts") };

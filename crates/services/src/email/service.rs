@@ -3,16 +3,13 @@
 use async_trait::async_trait;
 use axum::Router;
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use takeback_api::Routes;
-use takeback_app::{AppHandle, Service, Stored, Variable};
+use takeback_app::{AppHandle, Offer, Service, Stored, Variable};
 use takeback_error::Result;
 use takeback_proto::{
-    AppId, TurnId,
+    AppId,
     guest::layout::{GATEWAY_PORT, MAIL_PATH, OWN_APP_PATH},
     scratch,
-    tools::{ToolCall, ToolSpec},
 };
 use takeback_record::{SchemaPart, Tables};
 
@@ -24,24 +21,34 @@ use super::{
     tables::{EMAIL_SCHEMA, MailRows},
     transaction::open_audience,
 };
-use crate::{
-    server::scaffold::SERVER_INSTRUCTIONS,
-    web::{Context, WebService},
-};
+use crate::web::{Context, WebService};
 
 pub struct EmailService;
 
-/// The model reads these doc comments.
-#[derive(Deserialize, JsonSchema)]
-#[serde(tag = "tool", rename_all = "snake_case")]
-enum Tool {
-    /// Give the app a contact list and a way to send email from its server, and get the instructions. Call it before you write anything that sends mail or collects addresses. Twice is harmless.
-    #[schemars(title = "Set up email")]
-    ProvisionAudience {},
-}
-
 #[async_trait]
 impl Service for EmailService {
+    fn offer(&self) -> Option<&'static Offer> {
+        Some(&Offer {
+            name: "email",
+            title: "Set up email",
+            description: "The app writes to people, and keeps a list of contacts.",
+            tool: "provision_audience",
+            tool_description: "Give the app a contact list and a way to send email from its server, and get the instructions. Call it before you write anything that sends mail or collects addresses. Twice is harmless.",
+            needs: &["server"],
+            files: &[EMAIL_FILES],
+            sign: "server/mail.ts",
+            recipe: include_str!("instructions.md"),
+        })
+    }
+
+    async fn set_up(&self, app: &AppHandle) -> Result<()> {
+        open_audience(app).await
+    }
+
+    fn is_set_up(&self, stored: &Stored) -> Result<bool> {
+        Ok(stored.tables.audience(stored.app, stored.role)?.is_some())
+    }
+
     fn schema(&self) -> SchemaPart {
         EMAIL_SCHEMA
     }
@@ -55,18 +62,6 @@ impl Service for EmailService {
     /// Apps make a mail's key from a row's id, so a new row's mail would pass for a repeat.
     fn database_restored(&self, tables: Tables, app: &AppId, as_of: Timestamp) -> Result<()> {
         tables.forget_mail_keys(app, as_of)
-    }
-
-    fn tools(&self) -> Vec<ToolSpec> {
-        ToolSpec::list::<Tool>()
-    }
-
-    async fn call_tool(&self, app: &AppHandle, _: TurnId, call: ToolCall) -> Result<String> {
-        let Tool::ProvisionAudience {} = call.parse()?;
-        let added = app.add_files_in_turn(EMAIL_FILES).await?;
-        open_audience(app).await?;
-        app.until_server_settles().await;
-        Ok(format!("{added}{SERVER_INSTRUCTIONS}\n{}", include_str!("instructions.md")))
     }
 }
 

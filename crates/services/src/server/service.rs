@@ -1,38 +1,30 @@
 //! What the server service declares.
 
-use async_trait::async_trait;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use takeback_app::{AppHandle, Service};
+use takeback_app::{Offer, Service, Stored};
 use takeback_error::Result;
-use takeback_proto::{
-    TurnId,
-    tools::{ToolCall, ToolSpec},
-};
 
-use super::scaffold::{SERVER_FILES, SERVER_INSTRUCTIONS};
+use super::scaffold::SERVER_FILES;
 use crate::web::WebService;
 
 pub struct ServerService;
 
-/// The model reads these doc comments.
-#[derive(Deserialize, JsonSchema)]
-#[serde(tag = "tool", rename_all = "snake_case")]
-enum Tool {
-    /// Give the app server routes under /api, for secrets, mail and calls to other services. Calling it again is harmless.
-    #[schemars(title = "Add a server")]
-    ProvisionServer {},
-}
-
-#[async_trait]
 impl Service for ServerService {
-    fn tools(&self) -> Vec<ToolSpec> {
-        ToolSpec::list::<Tool>()
+    fn offer(&self) -> Option<&'static Offer> {
+        Some(&Offer {
+            name: "server",
+            title: "Add a server",
+            description: "Code that runs where visitors can't see it, for secrets and for calls to other sites.",
+            tool: "provision_server",
+            tool_description: "Give the app server routes under /api, for secrets, mail and calls to other services. Calling it again is harmless.",
+            needs: &[],
+            files: &[SERVER_FILES],
+            sign: "server/api.ts",
+            recipe: include_str!("instructions.md"),
+        })
     }
 
-    async fn call_tool(&self, app: &AppHandle, _: TurnId, call: ToolCall) -> Result<String> {
-        let Tool::ProvisionServer {} = call.parse()?;
-        Ok(app.add_files_in_turn(&[SERVER_FILES]).await? + SERVER_INSTRUCTIONS)
+    fn is_set_up(&self, _: &Stored) -> Result<bool> {
+        Ok(true)
     }
 }
 

@@ -98,7 +98,7 @@ fn service_routes() -> takeback_api::Routes<takeback_services::Context> {
     takeback_services::ALL
         .iter()
         .map(|service| service.routes())
-        .fold(Default::default(), takeback_api::Routes::merge)
+        .fold(takeback_services::catalog_routes(), takeback_api::Routes::merge)
 }
 
 pub fn router(server: &Arc<Server>) -> Router<Arc<Server>> {

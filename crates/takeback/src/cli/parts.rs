@@ -9,6 +9,7 @@ use takeback_gateway::{Gateway, tour};
 use takeback_proto::model::ModelSettings;
 use takeback_proxy::{Hosts, Ingress};
 use takeback_record::DataDir;
+use takeback_services::{Context, ModelCall};
 use takeback_turn::{Agents, TurnRunner};
 
 use super::{options::ServeOptions, setup};
@@ -21,7 +22,7 @@ pub struct Parts {
     pub engine: Arc<Engine>,
     pub gateway: Arc<Gateway>,
     pub turns: Arc<TurnRunner>,
-    pub services: takeback_services::Context,
+    pub services: Context,
 }
 
 impl Parts {
@@ -60,12 +61,27 @@ impl Parts {
         let engine = Engine::open(engine_config(options, &gateway, hosts), data_dir, sandboxes, features())?;
         let turn_config = options.turns.config(model, setup::profiler(gateway.clone()), agents);
         let turns = TurnRunner::new(engine.clone(), turn_config)?;
-        let services = takeback_services::Context {
-            server: engine.clone().into(),
-            dialer: setup::dialer(gateway.clone()),
-        };
+        let services = services_context(&engine, &gateway, &turns);
         sandbox_router.connect(engine.clone(), services.clone());
         Ok(Self { engine, gateway, turns, services })
+    }
+}
+
+fn services_context(engine: &Arc<Engine>, gateway: &Arc<Gateway>, turns: &Arc<TurnRunner>) -> Context {
+    let (its_engine, model_parts) = (engine.clone(), (gateway.clone(), turns.clone()));
+    Context {
+        server: engine.clone().into(),
+        dialer: setup::dialer(gateway.clone()),
+        call_app: Arc::new(move |app, request| {
+            Box::pin(takeback_proxy::call_app(its_engine.clone(), app, request))
+        }),
+        ask_model: Arc::new(move |ModelCall { app, request, meter, text }| {
+            let (gateway, turns) = model_parts.clone();
+            Box::pin(async move {
+                let model = turns.model_for_app(app).await?;
+                Ok(gateway.chat(&model, request, meter, move |piece| drop(text.send(piece))).await?)
+            })
+        }),
     }
 }
 

@@ -79,6 +79,10 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     };
     let background = engine.clone();
     tokio::spawn(async move { background.run().await });
+    for work in takeback_services::ALL.iter().filter_map(|service| service.background_work(services.clone()))
+    {
+        tokio::spawn(engine.draining.clone().run_until_cancelled_owned(work));
+    }
     sd_notify::notify(&[NotifyState::Ready]).ok();
 
     let server = Server {

@@ -2,7 +2,7 @@
 
 use takeback_proto::{
     guest::layout::{DATABASE_PORT, GATEWAY_PORT, OWN_APP_PATH},
-    scratch::{PATH, PORT_OFFSET, TURN_VARIABLE},
+    scratch::{PATH, PORT_OFFSET, SCRATCH_VARIABLE, TURN_VARIABLE},
 };
 use takeback_sandbox::{Command, with_server_preload};
 
@@ -33,6 +33,7 @@ pub(super) fn on_copy(mut command: Command, variables: &Variables, copy: &str) -
         .env("PGPORT", DATABASE_COPY_PORT.to_string())
         .env("DATA_DIR", format!("{FOLDER}/data"))
         .env("TAKEBACK_PORT_OFFSET", PORT_OFFSET.to_string())
+        .env(SCRATCH_VARIABLE.0, SCRATCH_VARIABLE.1)
         // What it asks of the dev server, as a front end does of its back end, comes back to the copy.
         .env(TURN_VARIABLE.0, TURN_VARIABLE.1);
     with_server_preload(command, "scratch-server", include_str!("relocate.cjs"))

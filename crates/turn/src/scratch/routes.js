@@ -8,6 +8,7 @@ import { format, promisify, stripVTControlCharacters } from "node:util";
 
 const { port, mark, real, replay } = JSON.parse(process.argv[2]);
 const ROUTES = "server/api.ts";
+const WITH_SERVICES = "server/with-services.ts";
 const MAX_FINDINGS = 50;
 
 const run = promisify(execFile);
@@ -82,16 +83,18 @@ async function followEdits() {
   const seen = code;
   const { config, moduleGraph } = await seen.environment.catch(() => ({}));
   const files = [...(moduleGraph?.fileToModulesMap.keys() ?? []), ...(config?.configFileDependencies ?? [])];
+  // A service that has been added is in no loaded file.
+  if (fs.existsSync("server/services")) files.push(path.resolve("server/services"));
   const isNew = (file) => !(fs.statSync(file, { throwIfNoEntry: false })?.ctimeMs < seen.since);
   const isOutdated =
     seen.hasFailed || files.filter((file) => path.isAbsolute(file) && !file.includes("\0")).some(isNew);
   if (isOutdated && code === seen) code = startLoading();
 }
 
-async function load(file) {
+async function load(file, entry = file) {
   const from = code;
   try {
-    return await (await from.environment).runner.import(`/${file}`);
+    return await (await from.environment).runner.import(`/${entry}`);
   } catch (error) {
     from.hasFailed = true;
     const summary = `A mistake in ${file}, or in what it imports, stops the app's server.`;
@@ -100,12 +103,14 @@ async function load(file) {
   }
 }
 
+const loadRoutes = () => load(ROUTES, fs.existsSync(WITH_SERVICES) ? WITH_SERVICES : ROUTES);
+
 async function serve(request, response) {
   // The old code's connections have complained by now, which is of no interest to whoever reads the log.
   if (hasForgotten) process.stderr.write(mark);
   hasForgotten = false;
   await followEdits();
-  const api = (await load(ROUTES))?.default;
+  const api = (await loadRoutes())?.default;
   if (!api?.fetch) return response.writeHead(500).end(`The server's code did not load.\n${logged}`);
   // The checks tell a route that does not exist from a row that does not. Middleware takes two arguments.
   const matched = api.router?.match(request.method, request.url.split("?")[0])[0].map(([[, route]]) => route);
@@ -163,11 +168,18 @@ async function replayDrift(tables) {
   return [{ key: "replay", summary, file: SCHEMA, detail }];
 }
 
-http.createServer(serve).listen(port, "127.0.0.1");
+async function serveSocket(request, socket, head) {
+  socket.on("error", () => {});
+  await followEdits();
+  const upgrade = (await loadRoutes())?.upgrade;
+  return upgrade ? upgrade(request, socket, head) : socket.destroy();
+}
+
+http.createServer(serve).on("upgrade", serveSocket).listen(port, "127.0.0.1");
 const answer = (value) => print(`\n${mark}${JSON.stringify(value)}\n`);
 
 function beginCheck() {
-  const loaded = fs.existsSync(ROUTES) && load(ROUTES);
+  const loaded = fs.existsSync(ROUTES) && loadRoutes();
   const compared = drift().then(
     (findings) => ({ outcome: "ran", findings }),
     (error) => ({ outcome: "skipped", reason: `The database could not be compared with the app: ${error.message}` }),

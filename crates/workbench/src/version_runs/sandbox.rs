@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use takeback_app::{App, Permit, SandboxFor};
 use takeback_error::Result;
 use takeback_history::{Entry, Snapshot};
+use takeback_proto::scratch::SCRATCH_VARIABLE;
 use takeback_proto::{RelPath, Sha, api::PreviewStatus, guest::files::Root};
 use takeback_sandbox::{Command, DEV_SERVER, Guest, Recipe, ServiceState, blocking};
 use takeback_workspace::{AppSandbox, SandboxStore, files_of, fill_data, replace_files, template_files};
@@ -71,7 +72,9 @@ impl VersionSandbox {
         if installed.is_err() {
             return Ok(installed);
         }
-        self.sandbox.start_dev_server(&recipe, self.app.environment()).await?;
+        let mut variables = self.app.environment();
+        variables.push((SCRATCH_VARIABLE.0.into(), SCRATCH_VARIABLE.1.into()));
+        self.sandbox.start_dev_server(&recipe, variables).await?;
         Ok(match self.dev_server_settled().await {
             ServiceState::Failed { message, .. } => Err(message),
             _ => Ok(()),

@@ -1,3 +1,3 @@
-// The tables as the code sees them, written with drizzle-orm/pg-core and exported from here.
-// Each change here needs a new file in migrations/ that makes the same change to the database.
+// The tables, written with drizzle-orm/pg-core and exported from here.
+// After a change, `npm run db:generate` writes its migration, and `npm run db:migrate` applies it.
 export {};

@@ -19,8 +19,10 @@ function isServerCode(file) {
   return isIn("server", "server/api.ts") || isIn("src/db", "src/db/migrate.js");
 }
 
-// shadcn/ui copies its whole kit into an app, which is expected to use only some of it.
-const isKit = (file) => file.includes("/components/ui/") && fs.existsSync("components.json");
+// The template has a kit of components, as shadcn/ui has. An app is expected to use only some of it.
+const isKit = (file) =>
+  (file.includes("/src/kit/") && fs.existsSync("src/kit/kit.css")) ||
+  (file.includes("/components/ui/") && fs.existsSync("components.json"));
 
 // Packages import nothing of the app's, and those of a lint config are far larger than the app.
 function isPackage(specifier) {

@@ -10,7 +10,9 @@ use crate::server_without_vite;
 /// The routes other than GET that a viewer may call.
 const VIEWER_WRITES: [&str; 1] = ["POST /apps/{id}/wake"];
 /// An app's routes that a viewer may not read, because they can show secrets.
-const PRIVATE_READS: [&str; 19] = [
+const PRIVATE_READS: [&str; 23] = [
+    "accounts",
+    "ai",
     "attachments",
     "audience",
     "backup",
@@ -26,10 +28,12 @@ const PRIVATE_READS: [&str; 19] = [
     "pictures",
     "remote",
     "run",
+    "schedules",
     "search",
     "secrets",
     "shares",
     "terminal",
+    "uploads",
 ];
 const MAKER_ONLY_ROUTES: [&str; 9] = [
     "DELETE /apps/{id}",

@@ -20,21 +20,21 @@ pub struct Visitor {
 
 impl Visitor {
     /// `reply` is anything with the site's `url`.
-    fn of(app: &App, reply: &Value) -> Self {
+    pub fn of(app: &App, reply: &Value) -> Self {
         let host = reply["url"].as_str().unwrap().split('/').nth(2).unwrap().into();
         Self { client: app.client.clone(), host }
     }
 
-    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.client.anonymous(method, path).header("host", &self.host)
     }
 
-    async fn get(&self, path: &str, headers: &[(&str, &str)]) -> Response {
+    pub async fn get(&self, path: &str, headers: &[(&str, &str)]) -> Response {
         let add = |request: RequestBuilder, &(name, value): &(&str, &str)| request.header(name, value);
         headers.iter().fold(self.request(Method::GET, path), add).send().await.unwrap()
     }
 
-    async fn status(&self, path: &str) -> u16 {
+    pub async fn status(&self, path: &str) -> u16 {
         self.get(path, &[]).await.status().as_u16()
     }
 
@@ -66,6 +66,6 @@ impl Visitor {
     }
 }
 
-fn header<'a>(response: &'a Response, name: &str) -> &'a str {
+pub fn header<'a>(response: &'a Response, name: &str) -> &'a str {
     response.headers().get(name).map_or("", |value| value.to_str().unwrap())
 }

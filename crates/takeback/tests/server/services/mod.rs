@@ -1,9 +1,15 @@
-//! The services that an app uses, secrets and email, and redaction.
+//! The services that an app uses, and redaction.
 
+mod accounts;
+mod ai;
 mod carriers;
+mod generate;
 mod mail;
+mod person;
 mod redaction;
+mod schedules;
 mod secrets;
+mod uploads;
 
 use std::process::Command;
 

@@ -1,0 +1,124 @@
+//! Giving an app a service, with those that it needs.
+
+use std::time::Duration;
+
+use takeback_error::Result;
+use takeback_history::Overflow;
+use takeback_record::Survives;
+use takeback_sandbox::{Command, SourceTree, blocking, wait};
+
+use super::{
+    definition::{AppHandle, Offer, Scaffold, Service},
+    scaffold::write,
+};
+use crate::{
+    error::AppError,
+    tables::added_services::AddedServiceRows,
+    versions::draft::{BY_HAND, Draft},
+    writer::Writer,
+};
+
+const MIGRATION_TIMEOUT: Duration = Duration::from_secs(180);
+
+/// A service, after those that it needs.
+struct Plan(Vec<(&'static dyn Service, &'static Offer)>);
+
+impl Plan {
+    fn scaffolds(&self) -> Vec<Scaffold> {
+        self.0.iter().flat_map(|(_, offer)| offer.files).copied().collect()
+    }
+
+    fn has_file(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        self.scaffolds().iter().flat_map(|scaffold| scaffold.files).any(|(path, _)| is_it(path))
+    }
+}
+
+impl AppHandle {
+    /// Each service that can be added, and whether head has it. It does not wake the app.
+    pub async fn offers(&self) -> Result<Vec<(&'static Offer, bool)>> {
+        let app = self.0.clone();
+        blocking(move || {
+            let head = app.record().position.head;
+            let files = SourceTree::at(&app.history, head)?;
+            app.with_stored(|stored| {
+                let is_added = |service: &dyn Service, offer: &Offer| -> Result<bool> {
+                    Ok(files.has(offer.sign) && service.is_set_up(stored)?)
+                };
+                app.engine.offers().map(|(service, offer)| Ok((offer, is_added(service, offer)?))).collect()
+            })
+        })
+        .await
+    }
+
+    /// For the maker's button: the files become one version, which can be undone, and the tables are made.
+    pub async fn add_service(&self, name: &str) -> Result<()> {
+        let (app, plan) = (self.clone(), self.plan(name).await?);
+        let add = move |writer: &mut Writer| {
+            writer.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?;
+            wait(write(&plan.scaffolds(), &writer.wake()?.sandbox.guest))?;
+            let made_ready = wait(async {
+                app.set_up(&plan).await?;
+                if plan.has_file(|path| path.ends_with(".sql")) { app.migrate().await } else { Ok(()) }
+            });
+            let (_, offer) = plan.0[plan.0.len() - 1];
+            writer.save(Draft::edit(offer.title), Overflow::LeaveOut, |_| None).and(made_ready)
+        };
+        self.0.change(add).await?;
+        self.until_server_settles().await;
+        Ok(())
+    }
+
+    /// For the agent's tool: the files become part of the running turn. Gives what the agent is told.
+    pub(crate) async fn add_service_in_turn(&self, name: &str) -> Result<String> {
+        let plan = self.plan(name).await?;
+        let written = write(&plan.scaffolds(), self.0.wake().await?.guest()).await?;
+        self.set_up(&plan).await?;
+        // The agent's next step may be to call a route.
+        self.until_server_settles().await;
+        Ok(written.describe() + &plan.0.iter().map(|(_, offer)| offer.recipe).collect::<String>())
+    }
+
+    async fn plan(&self, name: &str) -> Result<Plan> {
+        let engine = &self.0.engine;
+        let names = || engine.offers().map(|(_, offer)| offer.name).collect();
+        let wanted = engine.offers().find(|(_, offer)| offer.name == name);
+        let wanted = wanted.ok_or_else(|| AppError::NoSuchService { name: name.into(), names: names() })?;
+        let needed = engine.offers().filter(|(_, offer)| wanted.1.needs.contains(&offer.name));
+        let (plan, head) = (Plan(needed.chain([wanted]).collect()), self.0.record().position.head);
+        if plan.has_file(|path| path.starts_with("server/services/"))
+            && self.0.recipe(head).await.own_dev_server().is_some()
+        {
+            return Err(AppError::ServiceNeedsTemplateServer.into());
+        }
+        Ok(plan)
+    }
+
+    async fn set_up(&self, plan: &Plan) -> Result<()> {
+        for (service, _) in &plan.0 {
+            service.set_up(self).await?;
+        }
+        let (app, names) = (self.0.clone(), Vec::from_iter(plan.0.iter().map(|(_, offer)| offer.name)));
+        blocking(move || {
+            let record = &app.engine.record;
+            record.write(Survives::PowerCut, |tables| {
+                names.iter().try_for_each(|it| tables.add_service(&app.id, it))
+            })?;
+            let variables = app.environment();
+            app.load_environment()?;
+            if app.environment() != variables {
+                app.restart_dev_server();
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn migrate(&self) -> Result<()> {
+        let command = Command { env: self.0.environment(), ..Command::new(["node", "src/db/migrate.js"]) };
+        let output = self.0.wake().await?.guest().exec(command, MIGRATION_TIMEOUT, 2_000).await?;
+        match output.exit_code {
+            0 => Ok(()),
+            _ => Err(AppError::ServiceTablesFailed { stderr: self.scrubber().all(output.stderr) }.into()),
+        }
+    }
+}
