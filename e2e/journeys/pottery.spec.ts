@@ -118,7 +118,7 @@ test("a booking site has accounts, photos, live lists and reminders, in the prev
   const ada = page.getByRole("list", { name: "Users" }).getByRole("listitem").filter({ hasText: "Ada" });
   await ada.getByRole("button", { name: "Change the role" }).click();
   await page.getByLabel("Role", { exact: true }).fill("teacher");
-  await builder.button("Save").click();
+  await press(page, "Save");
   await expect(ada).toContainText("teacher");
   await expectAccessible(page);
   await section("Schedules");
@@ -138,7 +138,7 @@ test("a booking site has accounts, photos, live lists and reminders, in the prev
   await builder.button("Add ai").click();
   await section("AI");
   await page.getByLabel("Tokens a day").fill("1000");
-  await builder.button("Save").click();
+  await press(page, "Save");
   await expect(page.getByRole("region", { name: "Today" })).toContainText("0 of 1,000");
   await expectAccessible(page);
 });
