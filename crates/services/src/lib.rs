@@ -9,6 +9,7 @@ mod catalog;
 mod database;
 mod email;
 mod files;
+mod payments;
 mod realtime;
 mod schedules;
 mod secrets;
@@ -32,4 +33,5 @@ pub static ALL: &[&dyn WebService] = &[
     &schedules::SchedulesService,
     &ai::AiService,
     &realtime::RealtimeService,
+    &payments::PaymentsService,
 ];

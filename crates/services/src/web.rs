@@ -70,6 +70,11 @@ impl<S: Sync> FromRequestParts<S> for ServiceApp {
     }
 }
 
+/// Whether the text is only letters, digits, - and _, and so can stand in a path as it is.
+pub(crate) fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}
+
 /// The files of a [`Scaffold`](takeback_app::Scaffold), from a folder of `templates/`.
 macro_rules! template_files {
     ($folder:literal: $($path:literal),+) => {

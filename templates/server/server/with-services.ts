@@ -3,11 +3,13 @@
 // drop a service's guard.
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import api from "./api";
 
 interface Service {
   default: Hono;
+  /** It sees the other services' requests too. */
+  watch?: MiddlewareHandler;
   acceptSockets?(app: Hono): (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
 }
 
@@ -15,6 +17,7 @@ interface Service {
 const services = Object.values(import.meta.glob<Service>("./services/*/routes.ts", { eager: true }));
 
 const app = new Hono();
+for (const { watch } of services) if (watch) app.use(watch);
 for (const service of services) app.route("/", service.default);
 if (services.length > 0) app.route("/", api);
 

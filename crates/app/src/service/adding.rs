@@ -75,7 +75,11 @@ impl AppHandle {
         self.set_up(&plan).await?;
         // The agent's next step may be to call a route.
         self.until_server_settles().await;
-        Ok(written.describe() + &plan.0.iter().map(|(_, offer)| offer.recipe).collect::<String>())
+        // The agent was told of a needed service when that was added.
+        let is_news = |offer: &&Offer| offer.name == name || written.has_added(offer.sign);
+        let offers = plan.0.iter().map(|&(_, offer)| offer);
+        let recipes: String = offers.filter(is_news).map(|offer| offer.recipe).collect();
+        Ok(written.describe() + &recipes)
     }
 
     async fn plan(&self, name: &str) -> Result<Plan> {

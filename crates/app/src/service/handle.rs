@@ -92,11 +92,7 @@ impl AppHandle {
         blocking(move || {
             app.transact(Survives::PowerCut, |_, tables| {
                 let value = write(&Transaction::new(&app, tables))?;
-                app.pending_hints.lock().push(ChangeHint {
-                    topic: Topic::Service,
-                    app: Some(app.id.clone()),
-                    service: Some(service),
-                });
+                app.pending_hints.lock().push(change_of(service, &app.id));
                 app.log(tables, EventKind::Changed).map(|()| value)
             })
         })
@@ -112,6 +108,10 @@ impl AppHandle {
     /// Waits until the app's server is up, or has failed.
     pub async fn until_server_settles(&self) {
         self.0.dev_server_settled().await;
+    }
+
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.0.environment().iter().any(|(it, _)| it == name)
     }
 
     pub fn scrubber(&self) -> Arc<Scrubber> {
@@ -182,6 +182,13 @@ impl From<Arc<Engine>> for ServerHandle {
     }
 }
 
+/// For a service that is part of a feature with its own use of the engine, such as publishing.
+impl From<ServerHandle> for Arc<Engine> {
+    fn from(server: ServerHandle) -> Self {
+        server.0
+    }
+}
+
 impl ServerHandle {
     pub fn seal(&self) -> &Seal {
         &self.0.seal
@@ -214,11 +221,7 @@ impl ServerHandle {
 
     /// Tells open pages to read the named service of this app again.
     pub fn announce(&self, service: &'static str, app: &AppId) {
-        self.0.changes.send(ChangeHint {
-            topic: Topic::Service,
-            app: Some(app.clone()),
-            service: Some(service),
-        });
+        self.0.changes.send(change_of(service, app));
     }
 
     /// A setting that is encrypted in the record.
@@ -246,4 +249,8 @@ impl ServerHandle {
     pub async fn set_neon(&self, account: NeonAccount) -> Result<NeonInfo> {
         self.0.set_neon(account).await
     }
+}
+
+fn change_of(service: &'static str, app: &AppId) -> ChangeHint {
+    ChangeHint { topic: Topic::Service, app: Some(app.clone()), service: Some(service) }
 }

@@ -33,6 +33,10 @@ pub(super) struct Written {
 }
 
 impl Written {
+    pub fn has_added(&self, path: &str) -> bool {
+        self.added.iter().any(|added| added == path)
+    }
+
     /// The lines that tell the agent of the files.
     pub fn describe(self) -> String {
         let lists = [("Added", self.added), ("Already there, and left as they are", self.kept)].into_iter();

@@ -172,6 +172,7 @@ async fn sign_in(page: &Page, role: &str) -> Result<()> {
     let steps: Vec<_> = opening.into_iter().chain(steps).collect();
     for (next, &step) in (1..).zip(&steps) {
         act(page, step, steps.get(next), Patience::ALL).await.map_err(|error| match error {
+            Error::Unable(why) if matches!(step, Action::NoErrors) => failure(why),
             Error::Unable(why) => failure(format!("It can't {step}. {why}")),
             error => error,
         })?;

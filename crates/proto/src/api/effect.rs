@@ -21,6 +21,9 @@ pub enum EffectKind {
     Published,
     /// A push to a git remote.
     Pushed,
+    /// Real money, through Stripe.
+    Charged,
+    Refunded,
 }
 
 impl Effect {
@@ -37,6 +40,10 @@ impl Effect {
             EffectKind::Pushed => {
                 ("push went to the remote and stays there", "pushes went to the remote and stay there")
             }
+            EffectKind::Charged => {
+                ("payment was taken and stays taken", "payments were taken and stay taken")
+            }
+            EffectKind::Refunded => ("refund was given and stays given", "refunds were given and stay given"),
         };
         Self { kind, count, summary: format!("{count} {}", if count == 1 { one } else { many }) }
     }

@@ -13,6 +13,7 @@ use tokio_postgres::{Row, error::SqlState, types::ToSql};
 use utoipa::ToSchema;
 
 use super::error::AccountsError;
+use crate::web::is_word;
 
 /// The id of the maker's account. Better Auth draws every other id at random, so no stranger can have this one.
 const MAKER: &str = "maker";
@@ -71,8 +72,7 @@ pub async fn list_users(app: &AppHandle, search: &str) -> Result<AppUsers> {
 
 pub async fn set_role(app: &AppHandle, id: &str, role: &str) -> Result<()> {
     let role = role.trim().to_ascii_lowercase();
-    let is_word = role.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    if !is_word || !(1..=MAX_NAME_CHARS).contains(&role.len()) {
+    if !is_word(&role) || role.len() > MAX_NAME_CHARS {
         return Err(AccountsError::InvalidRole.into());
     }
     if id == MAKER && role != "admin" {

@@ -13,6 +13,7 @@ use super::{
     error::{Problem, ScheduleError},
     types::Schedule,
 };
+use crate::web::is_word;
 
 pub const FILE: &str = "schedules.json";
 
@@ -64,9 +65,6 @@ fn check(schedule @ Schedule { name, path, .. }: &Schedule, now: Timestamp) -> R
         return Err(Problem::Name);
     }
     // The app's guard takes the path for a route's pattern, so it may hold nothing that has a meaning there.
-    let is_word = |part: &str| {
-        !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-    };
     if !path.strip_prefix("/api/").is_some_and(|rest| rest.split('/').all(is_word)) {
         return Err(Problem::Path);
     }

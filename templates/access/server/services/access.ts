@@ -36,7 +36,7 @@ export function onlyFor(role: string): MiddlewareHandler {
 }
 
 /** Takeback alone keeps visitors from setting the headers that it sets. */
-const isInTakeback = Boolean(process.env.TAKEBACK_AUTH_SECRET ?? process.env.TAKEBACK_SCHEDULE_KEY);
+const isInTakeback = ["AUTH_SECRET", "SCHEDULE_KEY", "PAYMENTS_KEY"].some((name) => process.env[`TAKEBACK_${name}`]);
 
 /** The app runs on a throwaway copy of its data, for a check or for the agent. */
 export const isScratch = Boolean(process.env.TAKEBACK_SCRATCH);
@@ -55,9 +55,11 @@ export function isFromAnotherSite(c: Context): boolean {
   return !URL.canParse(origin) || new URL(origin).host !== (c.req.header("x-forwarded-host") ?? c.req.header("host"));
 }
 
-/** Whether the request bears the key that only the app's schedules have. */
-export function isFromSchedule(c: Context): boolean {
-  const key = process.env.TAKEBACK_SCHEDULE_KEY ?? process.env.SCHEDULE_KEY;
+export function bearsKey(c: Context, key?: string): boolean {
   const digest = (text = "") => createHash("sha256").update(text).digest();
   return Boolean(key) && timingSafeEqual(digest(c.req.header("authorization")), digest(`Bearer ${key}`));
 }
+
+/** Whether the request bears the key that only the app's schedules have. */
+export const isFromSchedule = (c: Context) =>
+  bearsKey(c, process.env.TAKEBACK_SCHEDULE_KEY ?? process.env.SCHEDULE_KEY);

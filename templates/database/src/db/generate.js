@@ -25,8 +25,11 @@ function refuseRename(old, fresh) {
 await client.connect().catch((error) => fail(`The database at DATABASE_URL did not answer: ${error.message}`));
 const files = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith(".sql")) : [];
 const applied = await select("select name from migrations.applied").catch(() => []);
-const waiting = files.find((file) => !applied.some(({ name }) => name === file));
-if (waiting) fail(`${waiting} has not been applied. Run \`npm run db:migrate\` first.`);
+const waiting = files.filter((file) => !applied.some(({ name }) => name === file));
+// A service's own tables come in a file numbered 0000, which nobody has to look over first.
+const unseen = waiting.find((file) => !file.startsWith("0000_"));
+if (unseen) fail(`${unseen} has not been applied. Run \`npm run db:migrate\` first.`);
+if (waiting.length > 0) await import("./migrate.js");
 
 const tables = await select(`
   select nspname || '.' || relname as key,

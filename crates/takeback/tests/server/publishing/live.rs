@@ -47,7 +47,7 @@ pub async fn published_app(server: &Server) -> (App, App, Visitor) {
     (app, live, visitor)
 }
 
-async fn published_copy(server: &Server, app: &App) -> App {
+pub async fn published_copy(server: &Server, app: &App) -> App {
     let id = app.get("/site").await["live_side"].take();
     server.app(&server.client.get(&format!("/apps/{}", id.as_str().unwrap())).await)
 }

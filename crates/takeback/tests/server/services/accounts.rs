@@ -128,7 +128,7 @@ async fn the_agent_builds_on_services_and_the_checks_use_test_accounts() {
         .queue(["accounts", "files", "realtime"].map(|it| tool(&format!("provision_{it}"), json!({}))));
     server.model.queue([
         write("src/db/schema.ts", include_str!("pottery/schema.ts")),
-        Reply::shell("npm run db:migrate && npm run db:generate && npm run db:migrate"),
+        Reply::shell("npm run db:generate && npm run db:migrate"),
         write("server/api.ts", include_str!("pottery/api.ts")),
         write("src/App.tsx", include_str!("pottery/App.tsx")),
         tool("run_steps", json!({ "steps": add_class, "save_as": "Book" })),

@@ -3,12 +3,15 @@
 mod accounts;
 mod ai;
 mod carriers;
+mod everywhere;
 mod generate;
 mod mail;
+mod payments;
 mod person;
 mod redaction;
 mod schedules;
 mod secrets;
+mod stripe;
 mod uploads;
 
 use std::process::Command;

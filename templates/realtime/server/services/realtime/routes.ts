@@ -1,6 +1,6 @@
 // WebSockets for any route, and one that tells open pages when something has changed.
 import { createAdaptorServer, upgradeWebSocket } from "@hono/node-server";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import type { WSContext } from "hono/ws";
 import { WebSocketServer } from "ws";
 import { open } from "../access";
@@ -25,12 +25,12 @@ export function announceChange() {
   }, BATCH_MS);
 }
 
-const routes = new Hono().basePath("/api");
-
-routes.use(async (c, next) => {
+export const watch: MiddlewareHandler = async (c, next) => {
   await next();
   if (!["GET", "HEAD", "OPTIONS"].includes(c.req.method) && c.res.status < 400) announceChange();
-});
+};
+
+const routes = new Hono().basePath("/api");
 
 routes.get(
   "/changes",
