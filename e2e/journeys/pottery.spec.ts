@@ -63,10 +63,9 @@ test("a booking site has accounts, photos, live lists and reminders, in the prev
   await expect(preview.getByRole("button", { name: "Book" })).toBeDisabled();
 
   await builder.button("Publish").click();
-  const [review, afterInstall] = [page.getByRole("region", { name: "Review" }), { timeout: 240_000 }];
-  await expect(review).toBeVisible();
-  await expect(review).not.toContainText("Looking for", afterInstall);
-  await expect(review).toHaveText("The review found no open data or keys.");
+  const afterInstall = { timeout: 240_000 };
+  await expect(page.getByText("The review found no open data or keys.")).toBeVisible(afterInstall);
+  await expect(page.getByRole("region", { name: "Review" })).toBeHidden();
   await page.getByRole("button", { name: /^Publish version/ }).click();
   await expect(builder.button("Open as admin")).toBeVisible(afterInstall);
   const [admin] = await Promise.all([page.context().waitForEvent("page"), builder.button("Open as admin").click()]);

@@ -50,7 +50,7 @@ test("the preview has a path, widths and logs @slow", async ({ builder, page, se
   expect(builder.previewLoads).toBe(loads);
 
   await builder.button("Open on your phone").click();
-  await expect(page.getByRole("dialog")).toContainText(/works only on the machine.*--lan/s);
+  await expect(page.getByRole("dialog")).toContainText(/works only on the machine.*Let other devices in/s);
   await expect(page.getByRole("img", { name: "QR code" })).toBeHidden();
 });
 

@@ -1,3 +1,4 @@
+import type { Route } from "@playwright/test";
 import { APP, appTitled } from "../support/apps";
 import { expectAccessible } from "../support/axe";
 import { expect, test } from "../support/test";
@@ -124,4 +125,82 @@ export default new Hono().get("/api/prices", async (c) => c.json((await db.$clie
   await builder.button("go live anyway").click();
   await expect(page.getByRole("link", { name: "with-prices." })).toBeVisible({ timeout: 120_000 });
   await expect(page.getByText("parts of the site may fail")).toBeVisible();
+});
+
+test("the review's result leaves the Publish button where it is @slow", async ({ builder, page, server }) => {
+  await builder.open(await server.newApp());
+  // The result has to come at a known moment, and be long, so this one answer is made up.
+  const findings = [1, 2, 3, 4, 5, 6].map((n) => ({ severity: "high", message: `GET /api/${n} is open to anyone.` }));
+  for (const viewport of [
+    { width: 1440, height: 900 },
+    { width: 390, height: 600 },
+  ]) {
+    await page.setViewportSize(viewport);
+    await page.reload();
+    const asked = new Promise<Route>((resolve) => page.route("**/review", resolve, { times: 1 }));
+    await builder.button("Publish").click();
+    await expect(page.getByText("Looking for data")).toBeVisible();
+    await page.getByRole("dialog").evaluate((dialog) => Promise.all(dialog.getAnimations().map((it) => it.finished)));
+    const before = await builder.button("Publish version").boundingBox();
+    await (await asked).fulfill({ json: { findings, gaps: [] } });
+    await expect(page.getByText("The review found 6 problems")).toBeVisible();
+    expect(await builder.button("Publish version").boundingBox()).toEqual(before);
+  }
+});
+
+test("tables are copied to the published app later, and put back @slow", async ({ builder, page, server }) => {
+  test.slow();
+  const app = await server.newApp();
+  await server.api("POST", `/apps/${app.id}/database`, { scaffold: true });
+  const sql = (id: string, sql: string) => server.api<{ rows: unknown }>("POST", `/apps/${id}/database/query`, { sql });
+  await sql(
+    app.id,
+    `create table classes (id serial primary key, name text); insert into classes (name) values ('Wheel');
+     create table prices (id serial primary key, class int references classes)`,
+  );
+  await builder.open(app);
+
+  await builder.button("Publish").click();
+  await page.getByText("What each table starts with").click();
+  const tables = page.getByRole("list", { name: "Tables" }).getByRole("listitem");
+  await expect(tables).toHaveText(["classes: 1 row", "prices: empty"]);
+  await page.getByLabel("A copy of the preview's data").uncheck();
+  await expect(tables).toHaveText(["classes: empty", "prices: empty"]);
+  await page.getByLabel("A copy of the preview's data").check();
+  await expectAccessible(page);
+  await builder.button("Publish version").click();
+  await expect(builder.button("Take offline")).toBeEnabled({ timeout: 120_000 });
+
+  const { live_side: live } = await server.api<{ live_side: string }>("GET", `/apps/${app.id}/site`);
+  const names = async () => (await sql(live, "select name from classes order by id")).rows;
+  await sql(live, "insert into classes (name) values ('From a visitor')");
+  await sql(
+    app.id,
+    "insert into classes (name) values ('Glaze'), ('Raku'); insert into prices (class) values (2); create table tips ()",
+  );
+  await builder.button("Copy tables").click();
+  const dialog = page.getByRole("dialog", { name: "Copy tables" });
+  await expect(dialog.getByText("The published app has no table “tips”.")).toBeVisible();
+  await dialog.getByLabel("classes").check();
+  await dialog.getByLabel("prices").check();
+  await expect(dialog.getByText("“From a visitor” in the published app, “Glaze” in the preview")).toBeVisible();
+  await expect(dialog.getByText("may end up with the wrong one")).toBeVisible();
+  await expect(builder.button("Add 2 rows")).toHaveText("Add 2 rows");
+  await expectAccessible(page);
+
+  const replace = dialog.getByLabel("Replace 1 row");
+  await replace.check();
+  await sql(live, "update classes set name = 'Changed since' where id = 2");
+  await builder.button("Add 2 rows, replace 1").click();
+  await expect(dialog.getByRole("alert")).toContainText("Nothing was copied");
+  await expect(dialog.getByText("“Changed since”")).toBeVisible();
+  await expect(replace).not.toBeChecked();
+  await replace.check();
+  await builder.button("Add 2 rows, replace 1").click();
+  await expect(dialog.getByText("2 rows added, 1 row updated.")).toBeVisible();
+  expect(await names()).toEqual([["Wheel"], ["Glaze"], ["Raku"]]);
+
+  await builder.button("Put it back").click();
+  await expect(dialog).toBeHidden();
+  expect(await names()).toEqual([["Wheel"], ["Changed since"]]);
 });

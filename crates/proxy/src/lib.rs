@@ -11,7 +11,8 @@ mod upstream;
 
 pub use self::{
     listener::{
-        Destination, Dispatcher, Hosts, Ingress, LanPorts, RequestCounters, domain, own_address, serve,
+        Arrival, Destination, Dispatcher, Hosts, Ingress, LanPorts, Probe, RequestCounters, domain,
+        own_address, serve,
     },
     own_call::call_app,
     preview::{Previews, Scripts},

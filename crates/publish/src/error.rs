@@ -21,8 +21,8 @@ pub(crate) enum PublishError {
     #[error("This app has no release {number}.")]
     NoSuchRelease { number: u32 },
     #[error(
-        "The published app already has its own data and secrets, and a publish never overwrites them. Leave out \
-         copy_data and copy_secrets."
+        "The published app already has its own data and secrets, and a publish never overwrites them. Publish \
+         again without copying them."
     )]
     AlreadySeeded,
     #[error("The server stopped, so nothing was published.")]
@@ -31,8 +31,8 @@ pub(crate) enum PublishError {
     AppDeleted,
 
     #[error(
-        "Nothing was published, because this version's {package_json} has no \"build\" script, or cannot be read. \
-         Ask the agent to add one that writes the site to dist/."
+        "Nothing was published, because this version does not say how to build it. Ask the agent to add a \
+         \"build\" script to {package_json}."
     )]
     NoBuildScript { package_json: String },
     #[error("{failure}")]
@@ -41,7 +41,9 @@ pub(crate) enum PublishError {
     BuildFailed { output: String },
     #[error("The build took more than {} minutes, so nothing was published.\n{output}", MAX_BUILD_SECONDS / 60)]
     BuildTimedOut { output: String },
-    #[error("Nothing was published, because the build's report can't be read: {0}.")]
+    #[error(
+        "Nothing was published, because the build ended in a way that Takeback can't read. Try again.\n{0}"
+    )]
     BadBuildReport(serde_json::Error),
     #[error("Nothing was published, because the build has more than {MAX_RELEASE_FILES} files.")]
     TooManyFiles,
@@ -51,7 +53,7 @@ pub(crate) enum PublishError {
     BuildTooLarge,
     #[error(
         "Nothing was published, because {path} holds the value of one of the app's secrets, and every visitor \
-         could read it. Use the secret in a server route only."
+         could read it. Ask the agent to use the secret only on the server."
     )]
     SecretInPage { path: RelPath },
     #[error("{problem}")]
@@ -59,7 +61,7 @@ pub(crate) enum PublishError {
     #[error("{path:.200} of release {number} is missing, or not as it was built")]
     DamagedFile { number: u32, path: String },
 
-    #[error("Nothing was published, because migrations need a snapshot. {gap}")]
+    #[error("Nothing was published, because no snapshot of the live data could be taken first. {gap}")]
     NoSnapshot { gap: String },
     #[error("Nothing was published. {failure}")]
     InstallForTrial { failure: String },
@@ -129,10 +131,7 @@ impl Failure for PublishError {
 }
 
 fn did_not_start(number: u32) -> String {
-    format!(
-        "Release {number} did not go live, because its migrations failed or its server did not come to listen \
-         on PORT."
-    )
+    format!("Release {number} did not go live, because it could not update its database or start its server.")
 }
 
 fn with_log(reason: &str, outcome: &Outcome, log: &str) -> String {
@@ -223,9 +222,11 @@ pub(crate) enum SiteError {
     NameTaken { name: String },
     #[error("{domain} belongs to another app, perhaps one in the bin. Remove it there first.")]
     DomainTaken { domain: String },
-    #[error("An app can have {MAX_DOMAINS} domains.")]
+    #[error("An app can have {MAX_DOMAINS} domains. Remove one first.")]
     TooManyDomains,
-    #[error("A password can be at most {MAX_PASSWORD_BYTES} bytes.")]
+    #[error(
+        "That password is too long. It can have {MAX_PASSWORD_BYTES} plain letters, or fewer with accents."
+    )]
     PasswordTooLong,
     #[error("The password is only spaces.")]
     BlankPassword,

@@ -5,7 +5,7 @@
 
 use std::{fs::File, sync::Arc};
 
-use takeback_app::{App, Draft, Engine, Move, Route, Target};
+use takeback_app::{App, AppHandle, Draft, Engine, Move, Route, Target};
 use takeback_error::{Error, Result};
 use takeback_history::{Change, Entry, EntryKind, PackWriter, Repository, Trees};
 use takeback_proto::{
@@ -14,7 +14,7 @@ use takeback_proto::{
 };
 use takeback_record::CopyFor;
 use takeback_sandbox::blocking;
-use takeback_workspace::{SandboxStore, Stores};
+use takeback_workspace::{SandboxStore, Stores, database::sign_ins::end_sign_ins};
 
 use crate::{
     error::{Outcome, PublishError},
@@ -48,7 +48,15 @@ pub(crate) async fn switch_server<T, MakeLive: Future<Output = Result<T>>>(
         set_stage(app, Some(PublishStage::Starting)).await;
         engine.delete_published_copy(&app.id).await?;
         let published = engine.app(&create_copy_for(app, record, seed).await?).await?;
-        return match async { make_live(Some(until_serving(&published, number).await?)).await }.await {
+        let start = async {
+            let head = until_serving(&published, number).await?;
+            if seed.data && published.record().data.has_database {
+                let database = AppHandle::from(published.clone()).open_database().await?;
+                end_sign_ins(&database.connect("").await?).await?;
+            }
+            make_live(Some(head)).await
+        };
+        return match start.await {
             Ok(made_live) => Ok((made_live, Vec::new())),
             Err(error) => {
                 engine.delete_published_copy(&app.id).await?;
@@ -101,8 +109,8 @@ pub(crate) async fn switch_server<T, MakeLive: Future<Output = Result<T>>>(
         }
         if moved.saved.is_some() {
             notes.push(
-                "The server had changed files that were part of its release, and they were replaced. What \
-                 must last belongs in the database or in /data."
+                "The published app had changed some of its own files, and they were replaced. If it saves \
+                 things there, ask the agent to keep them in the database or in `/data`."
                     .into(),
             );
         }

@@ -8,4 +8,5 @@ pub mod features;
 mod hosting;
 mod new_app;
 mod own_app;
+mod reach;
 mod server;

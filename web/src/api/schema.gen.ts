@@ -523,6 +523,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/database/copy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count the rows of each of the preview's tables that the published app lacks, or has with other values */
+        get: operations["compare_tables"];
+        put?: never;
+        /** Copy tables' rows from the preview to the published app, all of them or none. A snapshot of that app comes first */
+        post: operations["copy_tables"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/database/query": {
         parameters: {
             query?: never;
@@ -1002,6 +1020,40 @@ export interface paths {
         put?: never;
         /** Freeze the app's processes until it is next needed */
         post: operations["pause"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/payments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the app's payments, and say who takes them */
+        get: operations["list_payments"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/payments/{payment}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Refund a payment, cancel its subscription, or check it with Stripe */
+        post: operations["act_on_payment"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1524,6 +1576,57 @@ export interface paths {
         head?: never;
         /** Change the published app's address or password */
         patch: operations["update_site"];
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/site/errors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the published app's errors in groups, and say whether its server is down */
+        get: operations["site_errors"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/site/errors/{error}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Dismiss a group of errors until one of them happens again. Twice is harmless */
+        delete: operations["dismiss_site_error"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/site/visits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count the published app's page views and visitors */
+        get: operations["site_visits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/apps/{id}/source.zip": {
@@ -2252,6 +2355,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/reach/setup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say how the server was told to let visitors in */
+        get: operations["reach_setup"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/reach/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test whether an address, and a random name below it, lead to this very server */
+        post: operations["test_reach"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/restore": {
         parameters: {
             query?: never;
@@ -2931,6 +3068,17 @@ export interface components {
         Diff: {
             files: components["schemas"]["FileDiff"][];
         };
+        DifferentRow: {
+            /** @description Such as `id 3`. */
+            key: string;
+            values: components["schemas"]["DifferentValue"][];
+        };
+        /** @description Long values are cut short. */
+        DifferentValue: {
+            column: string;
+            preview?: string | null;
+            published?: string | null;
+        };
         /** @description The size and free space of the file system that holds the data folder. */
         DiskSpace: {
             /** Format: int64 */
@@ -2951,7 +3099,7 @@ export interface components {
             summary: string;
         };
         /** @enum {string} */
-        EffectKind: "email_sent" | "email_kept" | "published" | "pushed";
+        EffectKind: "email_sent" | "email_kept" | "published" | "pushed" | "charged" | "refunded";
         /**
          * @description How hard a model thinks before it answers.
          * @enum {string}
@@ -2980,6 +3128,27 @@ export interface components {
          * @enum {string}
          */
         ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "row_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "over_quota" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "shutting_down" | "damaged" | "disk_full" | "internal";
+        /** @description Errors of one kind whose messages differ only in numbers and ids. Its text is untrusted. */
+        ErrorGroup: components["schemas"]["ErrorOccurrence"] & {
+            /** Format: int32 */
+            count: number;
+            first_at: string;
+            /** Format: int64 */
+            id: number;
+            /** @description Whether it has happened in the live release in the last 24 hours. */
+            is_current: boolean;
+            last_at: string;
+        };
+        ErrorOccurrence: {
+            kind: components["schemas"]["SiteErrorKind"];
+            message: string;
+            /** @description The path that was asked for, or that the browser was showing. */
+            path?: string | null;
+            /** Format: int32 */
+            release: number;
+            /** @description Empty if there was none. */
+            stack: string;
+        };
         /** @description One entry of an app's event log. Ids count up from 1 with no gaps. */
         Event: components["schemas"]["EventKind"] & {
             at: string;
@@ -3561,6 +3730,41 @@ export interface components {
         };
         /** @enum {string} */
         PackageManager: "npm" | "pnpm" | "yarn" | "bun";
+        Payment: {
+            /** @description Such as "€15.00". */
+            amount: string;
+            created_at: string;
+            description: string;
+            email?: string | null;
+            id: string;
+            mode: components["schemas"]["PaymentMode"];
+            refunded?: string | null;
+            /** @description Set if it began a subscription that is still being renewed. */
+            renews_at?: string | null;
+            status: components["schemas"]["PaymentStatus"];
+        };
+        PaymentAction: {
+            /** @enum {string} */
+            action: "refund";
+        } | {
+            /** @enum {string} */
+            action: "cancel";
+        } | {
+            /** @enum {string} */
+            action: "check";
+        };
+        /** @enum {string} */
+        PaymentMode: "pretend" | "test" | "live";
+        /** @enum {string} */
+        PaymentStatus: "open" | "pending" | "paid" | "refunded";
+        Payments: {
+            has_webhook_secret: boolean;
+            mode?: components["schemas"]["PaymentMode"] | null;
+            /** @description The newest 200, without checkouts that were abandoned. */
+            payments: components["schemas"]["Payment"][];
+            /** @description Where Stripe should send its events. */
+            webhook_url: string;
+        };
         People: {
             people: components["schemas"]["User"][];
         };
@@ -3713,6 +3917,38 @@ export interface components {
             /** @description The server listens on more than loopback, or is behind a proxy. */
             on_network: boolean;
         };
+        /** @enum {string} */
+        ReachOutcome: "passed" | "warning" | "failed";
+        ReachReport: {
+            /** @description A step is left out if it does not apply, or needs one that failed. */
+            steps: components["schemas"]["ReachStep"][];
+        };
+        ReachSetup: {
+            /** @description The IP address that the server listens on. `0.0.0.0` is all of them. */
+            listen_address: string;
+            /** Format: int32 */
+            port: number;
+            /** @description The builder's origin. */
+            url: string;
+            way: components["schemas"]["ReachWay"];
+        };
+        ReachStep: {
+            /** @description Null if the step passed, as is `cure`. */
+            cause?: string | null;
+            cure?: string | null;
+            outcome: components["schemas"]["ReachOutcome"];
+            /** @description What should be so, as a sentence. */
+            title: string;
+        };
+        ReachTest: {
+            /** @description The builder's origin, such as `https://apps.example.org`. By default, the one that it has now. */
+            url?: string | null;
+        };
+        /**
+         * @description Which of `--lan`, `--domain` and `--public-url` the server was started with.
+         * @enum {string}
+         */
+        ReachWay: "none" | "lan" | "domain" | "proxy";
         Redacted: {
             /** @description The maker's other apps that were prompted with the text, and forks that hold it. Each needs a redaction of its own. */
             also_in: components["schemas"]["OtherApp"][];
@@ -3730,6 +3966,10 @@ export interface components {
             keep_as?: string | null;
             /** @description The text to remove from the app's history. */
             text: components["schemas"]["Secret"];
+        };
+        ReferredTable: {
+            name: string;
+            schema: string;
         };
         /** @description One build of one version. */
         Release: {
@@ -4033,10 +4273,31 @@ export interface components {
             stage?: components["schemas"]["PublishStage"] | null;
             url: string;
         };
+        /** @enum {string} */
+        SiteErrorKind: "response" | "crash" | "down" | "browser";
+        SiteErrors: {
+            /** @description The one that happened last comes first. */
+            errors: components["schemas"]["ErrorGroup"][];
+            /** @description Whether the live release's server has failed to start, or has stopped responding. */
+            is_down: boolean;
+            /**
+             * Format: int32
+             * @description The number of the release that visitors get.
+             */
+            live?: number | null;
+        };
         /** @description Omitted fields keep their values. */
         SiteUpdate: {
             name?: string | null;
             password?: components["schemas"]["Secret"] | null;
+        };
+        SiteVisits: {
+            /** @description Every day that was asked for, in UTC, ending with today. */
+            days: components["schemas"]["VisitsOfDay"][];
+            /** @description The 20 paths with the most views in those days. */
+            pages: components["schemas"]["ViewCount"][];
+            /** @description The 20 other hosts whose links led to the most views. */
+            referrers: components["schemas"]["ViewCount"][];
         };
         /** @enum {string} */
         SmtpSecurity: "tls" | "starttls" | "none";
@@ -4160,6 +4421,40 @@ export interface components {
             /** @description As in SQL, such as `numeric(10,2)`. */
             type: string;
         };
+        /**
+         * @description How a table of the preview differs from the published app's. Rows are matched by their primary key, or by all of
+         *     their values if the table has none.
+         */
+        TableComparison: {
+            /**
+             * Format: int64
+             * @description How many rows both have, with different values.
+             */
+            different: number;
+            /** @description The first few of those. */
+            examples: components["schemas"]["DifferentRow"][];
+            /** @description Send this as `replace` to have those rows replaced. Null if there are none. */
+            fingerprint?: string | null;
+            /**
+             * Format: int64
+             * @description How many rows only the preview has.
+             */
+            missing: number;
+            name: string;
+            /** @description Why the table can't be copied. The counts are then zero. */
+            problem?: string | null;
+            /** @description The tables that its foreign keys lead to. */
+            refers_to: components["schemas"]["ReferredTable"][];
+            schema: string;
+        };
+        TableComparisons: {
+            /** @description The preview's tables, without those that hold sign-ins or list the applied migrations. */
+            tables: components["schemas"]["TableComparison"][];
+        };
+        TableCopy: {
+            /** @description In any order. */
+            tables: components["schemas"]["TableToCopy"][];
+        };
         TableCount: {
             /** Format: int64 */
             rows: number;
@@ -4188,6 +4483,16 @@ export interface components {
             is_cut: boolean;
             /** @description PostgreSQL's text for each column's value. */
             values: (string | null)[];
+        };
+        TableToCopy: {
+            name: string;
+            /**
+             * @description The comparison's `fingerprint`. With it, the rows that differ get the preview's values, or the copy fails with
+             *     `row_changed` if they are no longer as compared. Without it, they stay as they are.
+             */
+            replace?: string | null;
+            /** @description `public` by default. */
+            schema?: string | null;
         };
         /** @description The first start installs the template's packages. Apps made meanwhile wait for it. */
         TemplateStatus: {
@@ -4396,6 +4701,21 @@ export interface components {
             /** @enum {string} */
             as: "user";
             id: string;
+        };
+        ViewCount: {
+            name: string;
+            /** Format: int32 */
+            views: number;
+        };
+        VisitsOfDay: {
+            day: string;
+            /** Format: int32 */
+            views: number;
+            /**
+             * Format: int32
+             * @description Somebody who comes on two days is counted on both.
+             */
+            visitors: number;
         };
     };
     responses: never;
@@ -5673,6 +5993,75 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Database"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    compare_tables: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableComparisons"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    copy_tables: {
+        parameters: {
+            query?: {
+                /** @description Write even if no snapshot can be taken. Otherwise that fails with `conflict`. */
+                without_snapshot?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TableCopy"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RowsWritten"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -7004,6 +7393,73 @@ export interface operations {
             };
         };
     };
+    list_payments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Payments"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    act_on_payment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                payment: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PaymentAction"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Payments"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     picture: {
         parameters: {
             query?: never;
@@ -8239,6 +8695,103 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Site"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    site_errors: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SiteErrors"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    dismiss_site_error: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+                error: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SiteErrors"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    site_visits: {
+        parameters: {
+            query?: {
+                /** @description How many days, ending with today. The default is 30, and 90 are kept. */
+                days?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SiteVisits"];
                 };
             };
             /** @description An error, with its cause and the next step */
@@ -9898,6 +10451,66 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Reach"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    reach_setup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReachSetup"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    test_reach: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReachTest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReachReport"];
                 };
             };
             /** @description An error, with its cause and the next step */

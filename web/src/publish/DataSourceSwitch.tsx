@@ -1,17 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import clsx from "clsx";
 import { Globe } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
-import { appQuery, outlineQuery } from "../api/queries";
-import { buildTimeline } from "../history/timeline";
-import { ErrorCallout } from "../ui/Callout";
-import { Loading } from "../ui/Spinner";
-import { useWorkspace, WorkspaceContext } from "../workspace/context";
+import { type ReactNode, useState } from "react";
+import { useWorkspace } from "../workspace/context";
+import { AsPublishedCopy } from "./AsPublishedCopy";
+import { CopyTablesButton } from "./copy/CopyTablesButton";
 import { siteQuery } from "./site";
 
 /** Lets the maker switch its children between the preview's data and the published copy's, if there is one. */
 export function DataSourceSwitch({ children }: { children: ReactNode }) {
-  const publishedCopy = useQuery(siteQuery(useWorkspace().app.id)).data?.live_side;
+  const { app } = useWorkspace();
+  const publishedCopy = useQuery(siteQuery(app.id)).data?.live_side;
   const [isPublishedCopy, setIsPublishedCopy] = useState(false);
   const choice = (label: string, live: boolean) => (
     <button
@@ -36,30 +35,17 @@ export function DataSourceSwitch({ children }: { children: ReactNode }) {
             {choice("Preview data", false)}
             {choice("Live data", true)}
           </div>
-          {isPublishedCopy && (
+          {isPublishedCopy ? (
             <p role="status" className="flex items-center gap-1.5 px-1">
               <Globe className="text-warn" />
               This is the published app. Changes reach its visitors at once.
             </p>
+          ) : (
+            <CopyTablesButton publishedCopy={publishedCopy} />
           )}
         </div>
       )}
       {publishedCopy && isPublishedCopy ? <AsPublishedCopy id={publishedCopy}>{children}</AsPublishedCopy> : children}
     </>
-  );
-}
-
-/** The published copy answers the same routes as any app, so the same panels work for it. */
-function AsPublishedCopy({ id, children }: { id: string; children: ReactNode }) {
-  const { access } = useWorkspace();
-  const { data: app, error } = useQuery(appQuery(id));
-  const { data: outline } = useQuery(outlineQuery(id));
-  const workspace = useMemo(
-    () => app && outline && { app, timeline: buildTimeline(outline), access, isPublishedCopy: true },
-    [app, outline, access],
-  );
-  if (workspace) return <WorkspaceContext value={workspace}>{children}</WorkspaceContext>;
-  return (
-    <div className="p-4">{error ? <ErrorCallout>{error.message}</ErrorCallout> : <Loading>Loading…</Loading>}</div>
   );
 }

@@ -1,7 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, call, forApp } from "../api/client";
+import { reachQuery } from "../api/queries";
 import { routeQuery } from "../api/routeQuery";
+import { isReachableByOthers } from "../sharing/ReachNote";
 import { Button } from "../ui/Button";
 import { ErrorCallout } from "../ui/Callout";
 import { Field } from "../ui/Field";
@@ -31,7 +33,7 @@ export function Domains({ appId }: { appId: string }) {
       <Form action="Add" look="outline" layout="row" onSubmit={add}>
         <Field label="Your own domain" placeholder="shop.example.org" required value={name} onValue={setName} />
       </Form>
-      <p className="text-xs text-muted">It works once its DNS record points at this server.</p>
+      <DomainHint />
       <ErrorCallout>{(remove.error ?? list.error)?.message}</ErrorCallout>
       <ul className="space-y-1 empty:hidden">
         {list.data?.domains.map((domain) => (
@@ -44,5 +46,20 @@ export function Domains({ appId }: { appId: string }) {
         ))}
       </ul>
     </section>
+  );
+}
+
+function DomainHint() {
+  const { data: reach } = useQuery(reachQuery);
+  if (!reach) return null;
+  const server = new URL(reach.builder_url).hostname;
+  // In LAN mode the server has only an IP address, which a CNAME record can't hold.
+  const hasName = isReachableByOthers(reach) && /\.[a-z][^.]*$/.test(server);
+  return (
+    <p className="text-xs text-muted wrap-anywhere">
+      {hasName
+        ? `Then, where you bought the domain, add a CNAME record that points it at ${server}.`
+        : "It can work only once this server has a domain of its own, which is up to the server's owner."}
+    </p>
   );
 }

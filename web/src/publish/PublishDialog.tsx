@@ -6,55 +6,79 @@ import { SignInFirst } from "../people/SignInFirst";
 import { useServices } from "../services/useServices";
 import { ReachNote } from "../sharing/ReachNote";
 import { Button, IconButton } from "../ui/Button";
-import { ErrorCallout } from "../ui/Callout";
 import { Dialog } from "../ui/Dialog";
+import { Pending } from "../ui/Pending";
 import { Loading } from "../ui/Spinner";
 import { useWorkspace } from "../workspace/context";
+import { CopyTablesButton } from "./copy/CopyTablesButton";
 import { Domains } from "./Domains";
 import { PublishForm } from "./PublishForm";
 import { PublishResult } from "./PublishResult";
 import { Releases } from "./Releases";
-import { ReviewBeforePublishing } from "./ReviewBeforePublishing";
+import { ReviewFindings, ReviewStatus } from "./ReviewBeforePublishing";
+import { useReview } from "./review";
 import { type Site, siteQuery, useSiteActions } from "./site";
 
 const stages = {
-  installing: "Preparing a clean sandbox…",
+  installing: "Getting ready…",
   building: "Building the app…",
   trying: "Trying it on a copy of the live data…",
-  starting: "Updating its database and starting its server…",
+  starting: "Starting it for visitors…",
 } satisfies Record<NonNullable<Site["stage"]>, string>;
 
 export default function PublishDialog({ onClose }: { onClose(): void }) {
-  const { app, access } = useWorkspace();
-  const { id } = app;
   const isAnonymous = useMe().role === "guest";
-  const { data: site, error } = useQuery(siteQuery(id));
-  const actions = useSiteActions(id);
-  const busy = actions.isPending || Boolean(site?.stage);
+  const { data: site, error } = useQuery(siteQuery(useWorkspace().app.id));
   return (
     <Dialog
       title="Publish"
       description="Visitors get the version that you publish. Your later changes don't reach them until you publish again."
+      pinned
       onClose={onClose}
     >
       {isAnonymous ? (
         <SignInFirst to="publish this app" />
       ) : site ? (
-        <>
-          {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => actions.run({ kind: "unpublish" })} />}
-          <ReviewBeforePublishing onFixing={onClose} />
-          <PublishForm site={site} busy={busy} actions={actions} />
-          {site.stage ? <Loading>{stages[site.stage]}</Loading> : <PublishResult site={site} actions={actions} />}
-          <Releases site={site} busy={busy} actions={actions} />
-          {site.live && <ReachNote />}
-          {site.live && access === "own" && <Domains appId={id} />}
-        </>
-      ) : error ? (
-        <ErrorCallout>{error.message}</ErrorCallout>
+        <SitePanel site={site} onClose={onClose} />
       ) : (
-        <Loading>Loading…</Loading>
+        <Pending error={error} />
       )}
     </Dialog>
+  );
+}
+
+/** Whatever arrives by itself goes below the form, so that the Publish button does not move under a finger. */
+function SitePanel({ site, onClose }: { site: Site; onClose(): void }) {
+  const { app, access } = useWorkspace();
+  const actions = useSiteActions(app.id);
+  const review = useReview();
+  const busy = actions.isPending || Boolean(site.stage);
+  return (
+    <>
+      {site.live && <LiveAddress site={site} busy={busy} onUnpublish={() => actions.run({ kind: "unpublish" })} />}
+      <PublishForm site={site} busy={busy} actions={actions}>
+        <ReviewStatus review={review} />
+      </PublishForm>
+      {site.stage ? (
+        <Loading>{stages[site.stage]}</Loading>
+      ) : (
+        <PublishResult site={site} actions={actions} onFixing={onClose} />
+      )}
+      <ReviewFindings review={review} onFixing={onClose} />
+      <ReachNote />
+      <Releases site={site} busy={busy} actions={actions} />
+      {site.live_side && (
+        <section aria-label="Data" className="space-y-1.5">
+          <h3 className="font-medium">Data</h3>
+          <p className="text-xs text-muted">
+            Publishing again leaves the published app's data as it is. Prices or settings that you changed in the
+            preview get there only if you copy them.
+          </p>
+          <CopyTablesButton publishedCopy={site.live_side} disabled={busy} />
+        </section>
+      )}
+      {site.live && access === "own" && <Domains appId={app.id} />}
+    </>
   );
 }
 

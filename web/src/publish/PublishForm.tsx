@@ -1,9 +1,10 @@
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Button } from "../ui/Button";
 import { Checkbox } from "../ui/Checkbox";
 import { DialogActions } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { useWorkspace } from "../workspace/context";
+import { type Seed, StartingData } from "./StartingData";
 import type { DataChoice, Site, SiteAction, SiteActions } from "./site";
 
 /** What the maker has changed and not yet saved. */
@@ -27,10 +28,18 @@ function unsavedIn({ action, error, isPending }: SiteActions): Draft {
   return { name: name ?? undefined, locked: password !== "", password: password ?? undefined };
 }
 
-export function PublishForm({ site, busy, actions }: { site: Site; busy: boolean; actions: SiteActions }) {
+interface Props {
+  site: Site;
+  busy: boolean;
+  actions: SiteActions;
+  /** Shown just above the buttons. */
+  children: ReactNode;
+}
+
+export function PublishForm({ site, busy, actions, children }: Props) {
   const { app, timeline } = useWorkspace();
   const [draft, setDraft] = useState(() => unsavedIn(actions));
-  const [seed, setSeed] = useState({ copy_data: true, copy_secrets: true });
+  const [seed, setSeed] = useState<Seed>({ copy_data: true, copy_secrets: true });
   const { name = site.name, locked = site.has_password, password = "" } = draft;
   const edit = (change: Draft) => setDraft({ ...draft, ...change });
 
@@ -86,26 +95,8 @@ export function PublishForm({ site, busy, actions }: { site: Site; busy: boolean
           hint={site.has_password && "Leave it empty to keep the one that is set."}
         />
       )}
-      {isFirstServer && (
-        <fieldset className="space-y-2 rounded-xl bg-well p-3 *:first:float-left *:not-first:clear-left">
-          <legend className="text-muted">The published app has data and secrets of its own. Start it with:</legend>
-          <Checkbox
-            label="A copy of the preview's data"
-            checked={seed.copy_data}
-            onChange={(copy_data) => setSeed({ ...seed, copy_data })}
-          />
-          <p className="text-xs text-muted">
-            {seed.copy_data
-              ? "All that you set up comes along, and so do any accounts and entries that you made to try it."
-              : "It starts with none of the entries, accounts, uploads and contacts that the preview has."}
-          </p>
-          <Checkbox
-            label="A copy of the preview's secrets"
-            checked={seed.copy_secrets}
-            onChange={(copy_secrets) => setSeed({ ...seed, copy_secrets })}
-          />
-        </fieldset>
-      )}
+      {isFirstServer && <StartingData seed={seed} onChange={setSeed} />}
+      {children}
       <DialogActions>
         {site.live && isEdited && (
           <Button

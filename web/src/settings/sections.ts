@@ -1,4 +1,4 @@
-import { Bot, CircleUser, Cpu, Server, Users, Wallet } from "lucide-react";
+import { Bot, CircleUser, Cpu, Globe, Server, Users, Wallet } from "lucide-react";
 import { services } from "../services/list";
 import type { SettingsSection } from "../services/service";
 import { AccountSection } from "./AccountSection";
@@ -6,6 +6,7 @@ import { AgentsSection } from "./AgentsSection";
 import { BudgetSection } from "./BudgetSection";
 import { ModelSection } from "./ModelSection";
 import { PeopleSection } from "./PeopleSection";
+import { ReachSection } from "./reach/ReachSection";
 import { ServerSection } from "./ServerSection";
 
 /** The whole settings page is loaded on demand, so a section needs no lazy import of its own. */
@@ -38,6 +39,13 @@ export const sections: SettingsSection[] = [
     icon: Users,
     summary: "Who builds on this server. Each person's apps are private until they share them.",
     Body: PeopleSection,
+  },
+  {
+    slug: "reach",
+    title: "Reach",
+    icon: Globe,
+    summary: "Who can open published apps and shared previews, and how to let more people in.",
+    Body: ReachSection,
   },
   {
     slug: "server",

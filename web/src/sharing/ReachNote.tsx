@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
+import { Link } from "wouter";
 import { reachQuery } from "../api/queries";
 import type { Reach } from "../api/types";
+import { useIsOwner } from "../people/me";
 import { Callout } from "../ui/Callout";
-import { Output } from "../ui/Output";
 
 export function isReachableByOthers(reach: Reach): boolean {
   return reach.has_domain && reach.on_network;
@@ -21,11 +22,13 @@ export function ReachNote() {
 }
 
 export function NetworkAccessHelp() {
+  if (!useIsOwner()) return <p>Ask this server's owner to let other devices in.</p>;
   return (
-    <>
-      <p>For phones and others on the same network, start it like this:</p>
-      <Output text="./run --lan" />
-      <p>For the whole internet it needs a domain, and a proxy or a tunnel. docs/operate/reach.md has the steps.</p>
-    </>
+    <p>
+      <Link href="/settings/reach" className="font-medium underline">
+        Let other devices in
+      </Link>
+      , from your network or from the whole internet.
+    </p>
   );
 }

@@ -18,8 +18,8 @@ export function Copyable({ text, what }: { text: string; what: string }) {
 
   const isCopied = copied === text;
   return (
-    <div className="flex items-center gap-2 rounded-lg bg-well py-1.5 pr-1.5 pl-3">
-      <code ref={code} className="min-w-0 flex-1 text-xs break-all">
+    <div className="flex items-start gap-2 rounded-lg bg-well py-1.5 pr-1.5 pl-3">
+      <code ref={code} className="min-w-0 flex-1 self-center text-xs break-all whitespace-pre-wrap">
         {text}
       </code>
       <IconButton icon={isCopied ? Check : Copy} label={isCopied ? "Copied" : `Copy the ${what}`} onClick={copy} />

@@ -10,17 +10,24 @@ interface Props {
   wide?: boolean;
   /** Fills the screen. Its children share the height, and do their own scrolling. */
   full?: boolean;
+  /** Keeps its top edge in place, so that content that arrives late moves nothing above it. */
+  pinned?: boolean;
   onClose(): void;
   children: ReactNode;
 }
 
 /** A modal dialog, open for as long as it is rendered. */
-export function Dialog({ title, description, wide, full, onClose, children }: Props) {
+export function Dialog({ title, description, wide, full, pinned, onClose, children }: Props) {
   const [opener] = useState(findOpener);
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
-        <div className="fixed inset-0 z-30 flex items-center justify-center bg-scrim p-3 max-lg:bottom-(--toasts-height,0px)">
+        <div
+          className={clsx(
+            "fixed inset-0 z-30 flex justify-center bg-scrim p-3 max-lg:bottom-(--toasts-height,0px)",
+            pinned ? "items-start sm:pt-[6dvh]" : "items-center",
+          )}
+        >
           <Radix.Content
             onCloseAutoFocus={() => opener?.focus()}
             className={clsx(
@@ -33,7 +40,10 @@ export function Dialog({ title, description, wide, full, onClose, children }: Pr
               <Radix.Description className="line-clamp-4 text-muted">{description}</Radix.Description>
             </div>
             <div
-              className={full ? "flex min-h-0 flex-1 flex-col gap-2.5 p-3 pt-0" : "space-y-4 overflow-y-auto p-5 pt-1"}
+              className={clsx(
+                full ? "flex min-h-0 flex-1 flex-col gap-2.5 p-3 pt-0" : "space-y-4 overflow-y-auto p-5 pt-1",
+                pinned && "[scrollbar-gutter:stable]",
+              )}
             >
               {children}
             </div>

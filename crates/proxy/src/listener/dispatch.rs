@@ -7,7 +7,7 @@ use axum::{
     extract::Request,
     response::{IntoResponse, Response},
 };
-use http::HeaderMap;
+use http::{HeaderMap, StatusCode};
 use prometheus_client::metrics::counter::Counter;
 use takeback_accounts as accounts;
 use takeback_accounts::PreviewAccess;
@@ -21,6 +21,7 @@ use tower::ServiceExt;
 use super::{
     hosts::{Destination, Hosts},
     lan::{Admission, LanPort},
+    probe,
 };
 use crate::{preview::Previews, published, upstream};
 
@@ -44,6 +45,9 @@ pub struct RequestCounters {
 
 impl Dispatcher {
     pub(super) async fn serve(&self, peer: IpAddr, mut request: Request) -> Response {
+        if probe::receive(&self.engine, &request) {
+            return StatusCode::NO_CONTENT.into_response();
+        }
         let destination = match self.hosts.destination(request.headers()) {
             Destination::Other(name) if published::is_custom_domain(&self.engine, &name).await => {
                 Destination::Published(name)

@@ -75,6 +75,10 @@ impl Hosts {
         }
     }
 
+    pub fn listen_address(&self) -> IpAddr {
+        self.listen.ip()
+    }
+
     pub fn port(&self) -> u16 {
         self.listen.port()
     }

@@ -3,6 +3,7 @@
 mod dispatch;
 mod hosts;
 mod lan;
+mod probe;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
@@ -16,6 +17,7 @@ pub use self::{
     dispatch::{Dispatcher, RequestCounters},
     hosts::{Destination, Hosts, Ingress, domain},
     lan::{LanPort, LanPorts, own_address},
+    probe::{Arrival, Probe},
 };
 
 /// A preview can set cookies for the builder's host. This is more than a browser will ever send of them.

@@ -91,10 +91,13 @@ impl Needs {
     /// as far as a trial can tell.
     pub fn unmet_by(&self, seen: &Observation) -> Vec<String> {
         let mut problems = match &seen.start {
-            Start::Failed(_) => return vec!["Its migrations fail, or its server does not start.".into()],
+            Start::Failed(_) => {
+                return vec!["It can't update the database, or its server does not start.".into()];
+            }
             Start::NoCopy(why) => {
                 let fails_anyway = matches!(self.start_with_no_data, Start::Failed(_));
-                let warning = "With no data at all, its migrations fail or its server does not start.";
+                let warning =
+                    "With no data at all, it can't set up its database, or its server does not start.";
                 return [why.clone()].into_iter().chain(fails_anyway.then(|| warning.into())).collect();
             }
             Start::NeedsNetwork if self.start_with_no_data == Start::Serving => {

@@ -6,7 +6,11 @@ use takeback_app::{AppHandle, Offer, Service, Stored, Variable};
 use takeback_error::Result;
 use takeback_workspace::database_variables;
 
-use super::{routes::api_routes, scaffold::DATABASE_FILES, tables::table_routes};
+use super::{
+    routes::api_routes,
+    scaffold::DATABASE_FILES,
+    tables::{copy_routes, table_routes},
+};
 use crate::web::{Context, WebService};
 
 pub struct DatabaseService;
@@ -43,6 +47,6 @@ impl Service for DatabaseService {
 
 impl WebService for DatabaseService {
     fn routes(&self) -> Routes<Context> {
-        api_routes().merge(table_routes())
+        api_routes().merge(table_routes()).merge(copy_routes())
     }
 }

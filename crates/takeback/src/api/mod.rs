@@ -18,10 +18,12 @@ mod files;
 mod folders;
 mod git;
 mod history;
+mod insights;
 mod ledger;
 mod members;
 mod overview;
 mod publishing;
+mod reach;
 mod redaction;
 mod runs;
 mod sandbox;
@@ -72,11 +74,13 @@ fn routes() -> Routes {
         exchange::routes(),
         data::routes(),
         publishing::routes(),
+        insights::routes(),
         timeline::routes(),
         runs::routes(),
         checks::routes(),
         backup::routes(),
         addresses::routes(),
+        reach::routes(),
         sandbox::routes(),
         storage::routes(),
         files::routes(),

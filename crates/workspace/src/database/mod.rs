@@ -18,6 +18,7 @@ mod probe;
 mod roles;
 pub mod scratch;
 pub mod server;
+pub mod sign_ins;
 pub mod snapshot;
 pub(crate) mod sql;
 pub(crate) mod statements;

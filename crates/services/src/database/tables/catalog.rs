@@ -13,6 +13,7 @@ use super::{
 
 #[derive(Clone, Deserialize)]
 pub struct Table {
+    pub schema: String,
     pub name: String,
     /// With its schema, and quoted.
     pub sql_name: String,
@@ -23,8 +24,7 @@ pub struct Table {
     pub key: Vec<String>,
     pub sequences: Vec<Sequence>,
     pub constraints: Vec<Constraint>,
-    /// The foreign keys that lead to this same table and can't be deferred.
-    pub self_references: Vec<String>,
+    pub references: Vec<Reference>,
     pub cascades_to: Vec<String>,
 }
 
@@ -41,6 +41,21 @@ pub struct Sequence {
 pub struct Constraint {
     pub name: String,
     pub columns: Vec<String>,
+}
+
+/// A foreign key, and the table that it leads to.
+#[derive(Clone, Deserialize)]
+pub struct Reference {
+    pub name: String,
+    pub schema: String,
+    pub table: String,
+    pub is_deferrable: bool,
+}
+
+impl Reference {
+    pub fn leads_to(&self, table: &Table) -> bool {
+        self.schema == table.schema && self.table == table.name
+    }
 }
 
 impl Table {

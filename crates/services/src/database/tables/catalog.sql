@@ -1,5 +1,6 @@
 -- Describes the table $2 of the schema $1, as the JSON of `catalog::Table`.
 SELECT json_build_object(
+    'schema', nspname,
     'name', relname,
     'sql_name', format('%I.%I', nspname, relname),
     'columns', ARRAY(
@@ -49,9 +50,10 @@ SELECT json_build_object(
             SELECT i.relname, indkey::int2[] FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid
             WHERE indrelid = c.oid AND indisunique
         ) AS named (name, numbers)),
-    'self_references', ARRAY(
-        SELECT conname FROM pg_constraint
-        WHERE conrelid = c.oid AND confrelid = c.oid AND NOT condeferrable AND conparentid = 0),
+    'references', ARRAY(
+        SELECT json_build_object('name', conname, 'schema', n.nspname, 'table', r.relname, 'is_deferrable', condeferrable)
+        FROM pg_constraint JOIN pg_class AS r ON r.oid = confrelid JOIN pg_namespace AS n ON n.oid = r.relnamespace
+        WHERE conrelid = c.oid AND conparentid = 0 ORDER BY conname),
     'cascades_to', ARRAY(
         SELECT DISTINCT conrelid::regclass::text FROM pg_constraint
         WHERE confrelid = c.oid AND confdeltype = 'c' AND conparentid = 0 ORDER BY 1)

@@ -58,7 +58,7 @@ pub async fn delete(open: &OpenTable, rows: &[RowId], safety: Safety) -> Result<
     // One statement, so that rows which refer to each other can go together.
     let statement = format!("DELETE FROM {} AS t WHERE {}", open.table.sql_name, conditions.join(" OR "));
     let work = async {
-        let deleted = open.client.execute_typed(&statement, &[]).await.map_err(refused)?;
+        let deleted = open.client().execute_typed(&statement, &[]).await.map_err(refused)?;
         if deleted != wanted {
             return Err(TableError::RowsChanged(wanted.abs_diff(deleted)).into());
         }

@@ -33,8 +33,8 @@ pub async fn import(open: &OpenTable, upload: Upload, update: bool, safety: Safe
             if update { update_existing(open, &input).await? } else { input.rows.iter().collect() };
         let added = open.write_each(&input, &new_rows, |row| Ok(input.insert(table, row))).await?;
 
-        if let Err(error) = open.client.batch_execute("SET CONSTRAINTS ALL IMMEDIATE").await {
-            return Err(explain(&open.client, table, &input, None, error).await);
+        if let Err(error) = open.client().batch_execute("SET CONSTRAINTS ALL IMMEDIATE").await {
+            return Err(explain(open.client(), table, &input, None, error).await);
         }
         set_self_references(open, "NOT DEFERRABLE").await?;
         let updated = (input.rows.len() - new_rows.len()) as u64;
@@ -58,9 +58,11 @@ async fn update_existing<'a>(open: &OpenTable, input: &'a Input) -> Result<Vec<&
 }
 
 async fn set_self_references(open: &OpenTable, mode: &str) -> Result<()> {
-    for name in &open.table.self_references {
-        let (table, name) = (&open.table.sql_name, sql::identifier(name));
-        open.execute(&format!("ALTER TABLE {table} ALTER CONSTRAINT {name} {mode}")).await?;
+    for key in &open.table.references {
+        if key.leads_to(&open.table) && !key.is_deferrable {
+            let (table, name) = (&open.table.sql_name, sql::identifier(&key.name));
+            open.execute(&format!("ALTER TABLE {table} ALTER CONSTRAINT {name} {mode}")).await?;
+        }
     }
     Ok(())
 }

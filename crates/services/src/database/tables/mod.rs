@@ -1,6 +1,8 @@
-//! The table editor: reading and changing rows, and importing and exporting them as CSV and Excel files.
+//! The table editor: reading and changing rows, importing and exporting them as CSV and Excel files, and copying them
+//! to the published app.
 
 mod catalog;
+mod copy;
 mod csv_export;
 mod edit;
 mod error;
@@ -18,4 +20,4 @@ mod sql;
 mod types;
 mod upload;
 
-pub use self::routes::table_routes;
+pub use self::{copy::copy_routes, routes::table_routes};

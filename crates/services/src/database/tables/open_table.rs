@@ -1,11 +1,12 @@
-//! A connection to one table, and the snapshot and the transaction around each write to it.
+//! A connection to a database and to its tables, and the snapshot and the transaction around each write.
 
-use std::pin::pin;
+use std::{pin::pin, sync::Arc};
 
 use futures::TryStreamExt;
 use takeback_app::{AppHandle, OpenDatabase};
 use takeback_error::Result;
-use takeback_workspace::with_timeout;
+use takeback_proto::limits::{MAX_TABLE_FILE_BYTES, MAX_TABLE_FILE_CELLS, MAX_TABLE_FILE_ROWS};
+use takeback_workspace::{postgres, with_timeout};
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use super::{
@@ -23,18 +24,31 @@ const TEXT_FORMS: &str = "-c DateStyle=ISO,MDY -c IntervalStyle=postgres -c extr
 /// How many rows' statements are sent at once.
 const BATCH_ROWS: usize = 500;
 
+/// Its clones share one session, and so one transaction.
+#[derive(Clone)]
+pub struct Connection {
+    pub database: Arc<OpenDatabase>,
+    pub client: Arc<Client>,
+}
+
 pub struct OpenTable {
-    database: OpenDatabase,
-    pub client: Client,
+    connection: Connection,
     pub table: Table,
 }
 
-impl OpenTable {
-    pub async fn open(app: &AppHandle, name: &TableName) -> Result<Self> {
+/// A row's values as text, with `None` for NULL.
+pub type TextRow = Vec<Option<String>>;
+
+impl Connection {
+    pub async fn open(app: &AppHandle) -> Result<Self> {
         let database = app.open_database().await?;
         let client = database.connect(&format!("{SETTINGS} {TEXT_FORMS}")).await?;
-        let table = with_timeout(Table::find(&client, name)).await?;
-        Ok(Self { database, client, table })
+        Ok(Self { database: Arc::new(database), client: Arc::new(client) })
+    }
+
+    pub async fn table(&self, name: &TableName) -> Result<OpenTable> {
+        let table = with_timeout(Table::find(&self.client, name)).await?;
+        Ok(OpenTable { connection: self.clone(), table })
     }
 
     pub async fn execute(&self, sql: &str) -> Result<()> {
@@ -48,7 +62,7 @@ impl OpenTable {
         safety: Safety,
         work: impl Future<Output = Result<RowsWritten>>,
     ) -> Result<RowsWritten> {
-        let comment = format!("-- {action} {}", self.table.name);
+        let comment = format!("-- {action}");
         let (snapshot, no_snapshot) = match self.database.snapshot_before(&comment).await? {
             Ok(before) => (Some(before.snapshot_id), None),
             Err(why) if safety.without_snapshot == Some(true) => (None, Some(why)),
@@ -76,6 +90,53 @@ impl OpenTable {
             }
         }
     }
+}
+
+impl OpenTable {
+    pub async fn open(app: &AppHandle, name: &TableName) -> Result<Self> {
+        Connection::open(app).await?.table(name).await
+    }
+
+    pub fn client(&self) -> &Client {
+        &self.connection.client
+    }
+
+    pub async fn execute(&self, sql: &str) -> Result<()> {
+        self.connection.execute(sql).await
+    }
+
+    /// Like [`Connection::write`]. The table's name completes `action`.
+    pub async fn write(
+        &self,
+        action: &str,
+        safety: Safety,
+        work: impl Future<Output = Result<RowsWritten>>,
+    ) -> Result<RowsWritten> {
+        self.connection.write(&format!("{action} {}", self.table.name), safety, work).await
+    }
+
+    /// How many of this table's rows one file may hold.
+    pub fn max_rows(&self) -> usize {
+        MAX_TABLE_FILE_ROWS.min(MAX_TABLE_FILE_CELLS / self.table.columns.len().max(1))
+    }
+
+    /// Returns the query's rows, or `None` if they are more than one file may hold.
+    pub async fn read_texts(&self, query: &str) -> Result<Option<Vec<TextRow>>> {
+        let mut messages = pin!(self.client().simple_query_raw(query).await.map_err(refused)?);
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        while let Some(message) = messages.try_next().await.map_err(refused)? {
+            let SimpleQueryMessage::Row(row) = message else { continue };
+            let cells =
+                (0..row.len()).map(|index| Ok(row.try_get(index).map_err(postgres)?.map(String::from)));
+            let cells = cells.collect::<Result<TextRow>>()?;
+            bytes += cells.iter().flatten().map(String::len).sum::<usize>();
+            if bytes > MAX_TABLE_FILE_BYTES || rows.len() == self.max_rows() {
+                return Ok(None);
+            }
+            rows.push(cells);
+        }
+        Ok(Some(rows))
+    }
 
     /// Runs one statement for each row, so that a failure shows its row. Returns how many rows each one affected.
     pub async fn write_each(
@@ -89,7 +150,7 @@ impl OpenTable {
             let statements = batch.iter().map(|row| statement(row)).collect::<Result<Vec<_>, _>>()?;
             if let Err(error) = self.run_counting(&statements, &mut affected).await {
                 let row = rows.get(affected.len()).copied();
-                return Err(explain(&self.client, &self.table, input, row, error).await);
+                return Err(explain(self.client(), &self.table, input, row, error).await);
             }
         }
         Ok(affected)
@@ -101,7 +162,7 @@ impl OpenTable {
         statements: &[String],
         affected: &mut Vec<u64>,
     ) -> Result<(), tokio_postgres::Error> {
-        let mut messages = pin!(self.client.simple_query_raw(&statements.join(";\n")).await?);
+        let mut messages = pin!(self.client().simple_query_raw(&statements.join(";\n")).await?);
         while let Some(message) = messages.try_next().await? {
             if let SimpleQueryMessage::CommandComplete(rows) = message {
                 affected.push(rows);

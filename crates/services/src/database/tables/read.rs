@@ -53,7 +53,7 @@ pub async fn select(open: &OpenTable, selection: &Selection) -> Result<Selected>
 
     open.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
     let counted =
-        open.client.query_typed_one(&format!("SELECT count(*) {source}"), &[]).await.map_err(refused)?;
+        open.client().query_typed_one(&format!("SELECT count(*) {source}"), &[]).await.map_err(refused)?;
     let total = counted.try_get::<_, i64>(0).map_err(postgres)?.unsigned_abs();
     Ok(Selected { filters, source, order: format!("ORDER BY {}", terms.join(", ")), total })
 }
@@ -87,7 +87,7 @@ async fn read_rows(open: &OpenTable, source: &str, max_chars: Option<usize>) -> 
     let values = open.table.columns.iter().map(value).collect::<Vec<_>>().join(", ");
     let (key, version) = (sql::key(&open.table).join("::text, "), sql::version(&open.table));
     let query = format!("SELECT ARRAY[{key}::text], {version}, ARRAY[{values}]::text[] {source}");
-    let rows = open.client.query_typed(&query, &[]).await.map_err(refused)?;
+    let rows = open.client().query_typed(&query, &[]).await.map_err(refused)?;
     rows.iter().map(|row| table_row(row, max_chars).map_err(postgres)).collect()
 }
 
@@ -130,6 +130,6 @@ async fn condition(open: &OpenTable, RowFilter { column, test, value }: &RowFilt
 async fn comparable(open: &OpenTable, column: &TableColumn) -> String {
     let value = sql::column(&column.name);
     let trial = format!("SELECT FROM {} AS t ORDER BY {value} LIMIT 0", open.table.sql_name);
-    let has_order = column.kind != ColumnKind::Other || open.client.batch_execute(&trial).await.is_ok();
+    let has_order = column.kind != ColumnKind::Other || open.client().batch_execute(&trial).await.is_ok();
     if has_order { value } else { sql::as_text(column) }
 }

@@ -14,7 +14,7 @@ pub async fn move_past(open: &OpenTable, input: &Input) -> Result<()> {
         open.execute(&format!("ALTER SEQUENCE {sql_name} INCREMENT BY {increment}")).await?;
         let ahead = if *increment > 0 { "<" } else { ">" };
         let query = format!("SELECT last_value {ahead} {restart} FROM {sql_name}");
-        let is_behind = open.client.query_typed_one(&query, &[]).await.map_err(refused)?;
+        let is_behind = open.client().query_typed_one(&query, &[]).await.map_err(refused)?;
         if is_behind.try_get(0).map_err(postgres)? {
             open.execute(&format!("ALTER SEQUENCE {sql_name} RESTART WITH {restart}")).await?;
         }

@@ -1,8 +1,11 @@
 //! Publishing: releases, how they are served, and the published copy of an app with a server.
 
+mod copying;
+mod insights;
 pub mod live;
 mod projects;
 mod reach;
+mod reach_test;
 mod site;
 mod switch;
 
