@@ -11,6 +11,7 @@ mod domains;
 mod error;
 mod files;
 mod gate;
+mod insights;
 mod manifest;
 mod name;
 mod output;
@@ -34,6 +35,10 @@ pub use self::{
     bin::{SiteListener, binned_apps},
     domains::{add_domain, list_domains, remove_domain},
     files::{check_releases, zip_release},
+    insights::{
+        INSIGHTS_SCHEMA, PageView, PublishedErrorsService, SiteErrors, SiteVisits, count_page_view,
+        dismiss_site_error, report_browser_error, site_errors, site_visits, start_saving_insights,
+    },
     name::is_site_name,
     password::Password,
     progress::hold_publishing,

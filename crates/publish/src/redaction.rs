@@ -10,6 +10,7 @@ use takeback_record::Tables;
 
 use crate::{
     files::{Encoding, manifest_of, release_folder},
+    insights::flush,
     manifest::{BuiltFile, Manifest},
     site::Sites,
     tables::SiteRows,
@@ -31,6 +32,8 @@ impl ErasedReleases {
 
 /// Writes a clean copy of each built file that holds the text.
 pub fn erase_in_releases(app: &App, redactor: &Redactor) -> Result<ErasedReleases> {
+    // Visits and errors that are still in memory must be in the record before that is edited.
+    flush(&app.engine);
     let (folder, mut changed) = (release_folder(app), Vec::new());
     for (number, mut files) in all_manifests(app)? {
         let (incoming, mut has_changed) = (release_folder(app).receive()?, false);

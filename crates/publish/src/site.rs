@@ -54,7 +54,9 @@ pub struct Site {
     /// The path of the page that answers for a router in the browser.
     pub fallback: Option<String>,
     pub(crate) published_copy: Option<AppId>,
-    app: AppId,
+    pub(crate) app: AppId,
+    /// The number of the live release.
+    pub(crate) release: u32,
     assets: HashMap<String, Asset>,
     guesses: Mutex<Guesses>,
     replaced: CancellationToken,
@@ -143,6 +145,7 @@ impl Site {
             has_server,
             published_copy: published_copy_in_use(tables, &record.app)?,
             app: record.app,
+            release: live,
             assets,
             guesses: Mutex::default(),
             replaced: CancellationToken::new(),

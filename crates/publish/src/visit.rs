@@ -10,6 +10,7 @@ use takeback_sandbox::Guest;
 use crate::{
     error::SiteError,
     gate::GateEntry,
+    insights::{Failure, ServerWatch, report_server_down},
     rollback::{is_settled, reverse_unfinished_switch},
     site::Site,
     traffic::Traffic,
@@ -22,12 +23,18 @@ const MAX_PATH_BYTES: usize = 200;
 pub struct Visit {
     pub app: Arc<App>,
     awake: Awake,
+    release: u32,
     _entry: GateEntry,
 }
 
 impl Visit {
     pub fn guest(&self) -> &Guest {
         self.awake.guest()
+    }
+
+    /// Call this for an answer with a status of 500 or more, and with `None` if the connection broke.
+    pub fn note_failure(&self, path: &str, status: Option<u16>) {
+        self.app.state::<ServerWatch>().report(Failure { path: path.into(), status, release: self.release });
     }
 
     /// Call this for a GET with no credentials that succeeded, so that a trial can repeat it.
@@ -52,9 +59,17 @@ pub async fn begin_visit(engine: &Arc<Engine>, site: &Site) -> Result<Visit> {
             continue;
         }
         match app.preview().await? {
-            Ok(awake) => return Ok(Visit { app: app.clone(), awake, _entry: entry }),
+            Ok(awake) => {
+                app.state::<ServerWatch>().start(&app, awake.guest(), site);
+                return Ok(Visit { app: app.clone(), awake, release: site.release, _entry: entry });
+            }
             Err(PreviewStatus::Failed { .. }) if traffic.may_retry() => app.retry_failed_dev_server(),
-            Err(_) => return Err(SiteError::ServerDown.into()),
+            Err(status) => {
+                if let PreviewStatus::Failed { message, log } = status {
+                    report_server_down(engine, site, &message, &log);
+                }
+                return Err(SiteError::ServerDown.into());
+            }
         }
     }
 }

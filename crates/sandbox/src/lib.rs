@@ -27,7 +27,7 @@ pub use self::{
     node::may_request_node,
     pool::Pool,
     project::{
-        dev_server::{DEV_SERVER, is_dev_server_ready},
+        dev_server::{DEV_SERVER, EXIT_NOTICE, is_dev_server_ready},
         node_script::{node_file, node_script, with_server_preload},
         packages::InstallFailure,
     },

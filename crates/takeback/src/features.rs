@@ -4,19 +4,23 @@ use std::sync::LazyLock;
 
 use takeback_accounts::{ACCOUNTS_SCHEMA, AccountQuotas};
 use takeback_app::{APP_SCHEMA, Features, Service};
-use takeback_publish::{PUBLISH_SCHEMA, SiteListener};
+use takeback_publish::{INSIGHTS_SCHEMA, PUBLISH_SCHEMA, PublishedErrorsService, SiteListener};
 use takeback_record::Schema;
 use takeback_transfer::{TRANSFER_SCHEMA, TransferListener};
 use takeback_turn::TURN_SCHEMA;
 
 pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-    let parts = [APP_SCHEMA, TURN_SCHEMA, ACCOUNTS_SCHEMA, PUBLISH_SCHEMA, TRANSFER_SCHEMA];
+    let parts = [APP_SCHEMA, TURN_SCHEMA, ACCOUNTS_SCHEMA, PUBLISH_SCHEMA, INSIGHTS_SCHEMA, TRANSFER_SCHEMA];
     Schema::new(parts.into_iter().chain(takeback_services::ALL.iter().map(|service| service.schema())))
 });
 
 pub fn features() -> Features {
     Features {
-        services: takeback_services::ALL.iter().map(|&service| service as &dyn Service).collect(),
+        services: takeback_services::ALL
+            .iter()
+            .map(|&service| service as &dyn Service)
+            .chain([&PublishedErrorsService as _])
+            .collect(),
         listeners: vec![&SiteListener, &TransferListener],
         quotas: &AccountQuotas,
     }

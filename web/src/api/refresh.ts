@@ -30,7 +30,7 @@ const staleRoutes = {
   versions: ["/api/v1/apps/{id}/timeline/cards", "/api/v1/apps/{id}/timeline/search", JOURNEYS],
   // A viewer and an editor get different preview addresses in the app's record.
   members: [MEMBERS, "/api/v1/apps/{id}/shares", RECORD, ...LISTS],
-  site: ["/api/v1/apps/{id}/site", "/api/v1/apps/{id}/domains"],
+  site: ["/api/v1/apps/{id}/site", "/api/v1/apps/{id}/domains", "/api/v1/apps/{id}/site/errors"],
   remote: ["/api/v1/apps/{id}/remote"],
   runs: ["/api/v1/apps/{id}/runs/{run}", "/api/v1/apps/{id}/bisect"],
   browser_storage: ["/api/v1/apps/{id}/data/devices", "/api/v1/apps/{id}/data/devices/{device}"],

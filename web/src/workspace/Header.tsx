@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { AppMenu } from "../apps/AppMenu";
 import { UndoRedo } from "../history/UndoRedo";
+import { InsightsButton, InsightsMenuItem } from "../insights/launchers";
 import { useMe } from "../people/me";
 import { NewAddressDialog } from "../preview/NewAddressDialog";
 import { useRebuild } from "../preview/rebuild";
@@ -39,6 +40,7 @@ export function Header({ children }: { children: ReactNode }) {
             <Badge>Model-written recording</Badge>
           </span>
         )}
+        {canEdit && <InsightsButton />}
       </div>
       <div className="flex items-center justify-between gap-2">
         {children}
@@ -60,6 +62,7 @@ export function Header({ children }: { children: ReactNode }) {
         )}
         <ThemeMenu className="max-sm:hidden" />
         <AppMenu app={app} access={access}>
+          {canEdit && <InsightsMenuItem />}
           {code.items}
           {canEdit && <SandboxItems sandbox={sandbox} rebuild={rebuild} onNewAddress={() => setAskingAddress(true)} />}
           <MenuSeparator />

@@ -3,6 +3,7 @@ import { History, MessageSquare } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { lazy, type ReactNode, useState } from "react";
 import { ChatPanel } from "../chat/ChatPanel";
+import { SiteHealth } from "../insights/SiteHealth";
 import { watchMedia } from "../lib/media";
 import { useStore } from "../lib/store";
 import { setUrlParameters, useUrlParameter } from "../lib/urlParameters";
@@ -30,7 +31,8 @@ function show(name: string) {
  */
 export function Workspace() {
   const wide = useStore(wideScreen);
-  const tabs = useCanEdit() ? stageTabs : stageTabs.slice(0, 1);
+  const canEdit = useCanEdit();
+  const tabs = canEdit ? stageTabs : stageTabs.slice(0, 1);
   const asked = useUrlParameter("tab");
   // The one panel that a narrow screen shows.
   const front = [...tabs.map(({ name }) => name), "History"].find((name) => name.toLowerCase() === asked) ?? "Chat";
@@ -41,6 +43,7 @@ export function Workspace() {
     <ShowPanelContext value={show}>
       <Tabs.Root value={selected} onValueChange={show} className="flex min-h-0 flex-1 flex-col">
         <Header>{wide && <StageSwitch tabs={tabs} />}</Header>
+        {canEdit && <SiteHealth />}
         <main className="workspace-columns grid min-h-0 flex-1 grid-rows-1 max-lg:grid-cols-1">
           <Pane name="Chat" shown={wide || front === "Chat"}>
             <ChatPanel />

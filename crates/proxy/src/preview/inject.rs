@@ -8,7 +8,7 @@ use axum::{
 use futures::{StreamExt, stream};
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 use http::{
-    HeaderValue, Method, StatusCode,
+    HeaderMap, HeaderValue, Method, StatusCode,
     header::{
         ACCEPT_ENCODING, ACCEPT_RANGES, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG,
         IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RANGE, UPGRADE_INSECURE_REQUESTS,
@@ -53,12 +53,7 @@ impl Injector {
 
     /// Whether the browser will show the answer as a page. If so, the answer is asked for whole and uncompressed.
     pub fn prepare(request: &mut Request) -> bool {
-        let is_navigation = match request.headers().get("sec-fetch-dest") {
-            Some(to) => to == "iframe" || to == "document",
-            // Browsers send that header only to localhost and over HTTPS. They send this one only with navigations.
-            None => request.headers().contains_key(UPGRADE_INSECURE_REQUESTS),
-        };
-        let is_shown = is_navigation && request.method() != Method::HEAD;
+        let is_shown = is_navigation(request.headers()) && request.method() != Method::HEAD;
         if is_shown {
             let headers = request.headers_mut();
             headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
@@ -69,34 +64,47 @@ impl Injector {
         is_shown
     }
 
-    /// Adds the script to a response that [`is_plain_html`]. Only the opening of the page is held back, and the rest streams.
-    pub fn inject(&self, mut response: Response) -> Response {
-        for name in [CONTENT_LENGTH, ETAG, LAST_MODIFIED, ACCEPT_RANGES] {
-            response.headers_mut().remove(name);
-        }
-        let tag = self.tag.clone();
-        response.map(|body| {
-            let spliced = async move {
-                let (mut rest, mut opening) = (body.into_data_stream().fuse(), Vec::new());
-                let mut failure = None;
-                while opening.len() < MAX_OPENING_BYTES {
-                    match rest.next().await {
-                        Some(Ok(chunk)) => opening.extend_from_slice(&chunk),
-                        end => {
-                            failure = end;
-                            break;
-                        }
-                    }
-                    if let Some(at) = start_of_head(&opening) {
-                        opening.splice(at..at, tag);
+    /// Adds the script to a response that [`is_plain_html`].
+    pub fn inject(&self, response: Response) -> Response {
+        insert_in_head(self.tag.clone(), response)
+    }
+}
+
+/// Whether a browser is asking for something to show in a tab or a frame.
+pub fn is_navigation(headers: &HeaderMap) -> bool {
+    match headers.get("sec-fetch-dest") {
+        Some(to) => to == "iframe" || to == "document",
+        // Browsers send that header only to localhost and over HTTPS. They send this one only with navigations.
+        None => headers.contains_key(UPGRADE_INSECURE_REQUESTS),
+    }
+}
+
+/// Only the opening of the page is held back, and the rest streams.
+pub fn insert_in_head(tag: Bytes, mut response: Response) -> Response {
+    for name in [CONTENT_LENGTH, ETAG, LAST_MODIFIED, ACCEPT_RANGES] {
+        response.headers_mut().remove(name);
+    }
+    response.map(|body| {
+        let spliced = async move {
+            let (mut rest, mut opening) = (body.into_data_stream().fuse(), Vec::new());
+            let mut failure = None;
+            while opening.len() < MAX_OPENING_BYTES {
+                match rest.next().await {
+                    Some(Ok(chunk)) => opening.extend_from_slice(&chunk),
+                    end => {
+                        failure = end;
                         break;
                     }
                 }
-                stream::iter([Ok(opening.into())].into_iter().chain(failure)).chain(rest)
-            };
-            Body::from_stream(stream::once(spliced).flatten())
-        })
-    }
+                if let Some(at) = start_of_head(&opening) {
+                    opening.splice(at..at, tag);
+                    break;
+                }
+            }
+            stream::iter([Ok(opening.into())].into_iter().chain(failure)).chain(rest)
+        };
+        Body::from_stream(stream::once(spliced).flatten())
+    })
 }
 
 pub fn is_plain_html(response: &Response) -> bool {

@@ -1,7 +1,7 @@
 //! The preview proxy: every path and WebSocket of an app's host name goes to its dev server.
 
 mod hot_reload;
-mod inject;
+pub(crate) mod inject;
 mod storage;
 mod version_run;
 

@@ -174,7 +174,7 @@ async fn read(content: &Content, range: Range<u64>) -> io::Result<Body> {
     Ok(Body::from_stream(ReaderStream::with_capacity(file.take(range.end - range.start), READ_BYTES)))
 }
 
-fn takes_gzip(accepted: &str) -> bool {
+pub fn takes_gzip(accepted: &str) -> bool {
     accepted.split(',').any(|coding| {
         let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
         let is_refused = weight.trim().strip_prefix("q=").is_some_and(|weight| weight.parse() == Ok(0.0));

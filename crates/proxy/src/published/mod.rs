@@ -3,6 +3,9 @@
 mod files;
 mod page;
 mod password;
+mod reporter_tag;
+mod reports;
+mod visitor;
 
 use std::sync::Arc;
 
@@ -16,7 +19,7 @@ use takeback_app::Engine;
 use takeback_publish as publish;
 use takeback_publish::Site;
 
-use self::page::Page;
+use self::{page::Page, reporter_tag::ReporterTag, reports::REPORTER_PATH, visitor::PageRequest};
 use crate::{
     preview::withhold_cookies,
     tunnel::{Flow, tunnel},
@@ -39,14 +42,30 @@ pub async fn is_custom_domain(engine: &Arc<Engine>, name: &str) -> bool {
 
 async fn answer(engine: &Arc<Engine>, name: &str, request: Request) -> Result<Response, Page> {
     let site = publish::site_named(engine, name).await.map_err(Page::down)?.ok_or(Page::Offline)?;
-    let Some(password) = &site.password else { return content(engine, &site, request).await };
+    let Some(password) = &site.password else { return counted(engine, &site, request).await };
     if password::is_attempt(&request) {
         return password::sign_in(&site, request).await;
     }
     password::check(password, &request)?;
-    let mut response = content(engine, &site, request).await?;
+    let mut response = counted(engine, &site, request).await?;
     keep_private(response.headers_mut());
     Ok(response)
+}
+
+/// Answers a visitor who may see the site, and counts the answer if it is a page.
+async fn counted(engine: &Arc<Engine>, site: &Arc<Site>, mut request: Request) -> Result<Response, Page> {
+    if request.uri().path() == REPORTER_PATH {
+        return Ok(Box::pin(reports::answer(engine, site, request)).await);
+    }
+    let (page, tag) = (PageRequest::of(&request), ReporterTag::prepare(&mut request));
+    let response = content(engine, site, request).await?;
+    if let Some(page) = page {
+        page.count(engine, site, &response);
+    }
+    Ok(match tag {
+        Some(tag) => tag.add_to(response),
+        None => response,
+    })
 }
 
 async fn content(engine: &Arc<Engine>, site: &Arc<Site>, request: Request) -> Result<Response, Page> {
@@ -80,7 +99,14 @@ pub(crate) async fn forward(
     let is_anonymous = [AUTHORIZATION, COOKIE].iter().all(|name| !request.headers().contains_key(name));
     let repeatable =
         request.uri().path_and_query().filter(|_| is_anonymous && request.method() == Method::GET).cloned();
-    let mut response = upstream::send(port, request).await.map_err(|_| Page::Down)?;
+    let uri = request.uri().clone();
+    let Ok(mut response) = upstream::send(port, request).await else {
+        visit.note_failure(uri.path(), None);
+        return Err(Page::Down);
+    };
+    if response.status().is_server_error() {
+        visit.note_failure(uri.path(), Some(response.status().as_u16()));
+    }
     if let Some(path) = repeatable.filter(|_| response.status().is_success()) {
         visit.note_working_path(path.as_str());
     }

@@ -133,13 +133,16 @@ fn vite_command() -> Command {
 
 /// The build writes `start.sh`, unless `npm start` is enough.
 const START_PUBLISHED: &str =
-    "if [[ -f .release/start.sh ]]; then exec bash .release/start.sh; fi; exec npm start --silent";
+    "if [[ -f .release/start.sh ]]; then bash .release/start.sh; else npm start --silent; fi";
+/// A published server's log gets this and the exit code each time that the server ends by itself.
+pub const EXIT_NOTICE: &str = "The server exited with code ";
 
 impl Sandbox {
     /// Starts a published server under the dev server's name and port, so that it is supervised and logged in
     /// the same way. npm runs the `prestart` script first, which holds the migrations.
     pub async fn start_published_server(&self, env: Vec<(String, String)>) -> Result<()> {
-        let command = Command { env, ..Command::shell(START_PUBLISHED) };
+        let script = format!(r#"{START_PUBLISHED}; code=$?; echo "{EXIT_NOTICE}$code" >&2; exit $code"#);
+        let command = Command { env, ..Command::shell(script) };
         let command = command.env("NODE_ENV", "production").env("PORT", DEV_PORT.to_string());
         Ok(self
             .guest

@@ -83,6 +83,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     {
         tokio::spawn(engine.draining.clone().run_until_cancelled_owned(work));
     }
+    takeback_publish::start_saving_insights(&engine);
     sd_notify::notify(&[NotifyState::Ready]).ok();
 
     let server = Server {

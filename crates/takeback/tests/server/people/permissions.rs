@@ -10,7 +10,7 @@ use crate::server_without_vite;
 /// The routes other than GET that a viewer may call.
 const VIEWER_WRITES: [&str; 1] = ["POST /apps/{id}/wake"];
 /// An app's routes that a viewer may not read, because they can show secrets.
-const PRIVATE_READS: [&str; 23] = [
+const PRIVATE_READS: [&str; 26] = [
     "accounts",
     "ai",
     "attachments",
@@ -25,6 +25,7 @@ const PRIVATE_READS: [&str; 23] = [
     "journeys",
     "logs",
     "outbox",
+    "payments",
     "pictures",
     "remote",
     "run",
@@ -32,6 +33,8 @@ const PRIVATE_READS: [&str; 23] = [
     "search",
     "secrets",
     "shares",
+    "site/errors",
+    "site/visits",
     "terminal",
     "uploads",
 ];
