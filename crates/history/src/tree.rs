@@ -106,6 +106,20 @@ impl<'o> Trees<'o> {
         Ok(parse(tree, &self.read(tree)?)?.into_iter().filter_map(named).collect())
     }
 
+    /// Whether the tree has a file at this path. It reads only the folders on the way.
+    pub fn has_file(self, mut tree: Sha, path: &str) -> Result<bool> {
+        let mut names = path.split('/').peekable();
+        while let Some(name) = names.next() {
+            let bytes = self.read(tree)?;
+            match parse(tree, &bytes)?.into_iter().find(|entry| entry.filename == name) {
+                Some(entry) if names.peek().is_none() => return Ok(entry.mode.is_blob()),
+                Some(entry) if entry.mode.is_tree() => tree = sha(entry.oid),
+                _ => break,
+            }
+        }
+        Ok(false)
+    }
+
     /// The changes that turn `old` into `new`, in path order.
     pub fn diff(self, old: Sha, new: Sha) -> Result<Vec<Change>> {
         let mut changes = BTreeMap::new();

@@ -3,20 +3,14 @@
 use std::time::Duration;
 
 use takeback_error::Result;
-use takeback_history::Overflow;
 use takeback_record::Survives;
-use takeback_sandbox::{Command, SourceTree, blocking, wait};
+use takeback_sandbox::{Command, blocking};
 
 use super::{
     definition::{AppHandle, Offer, Scaffold, Service},
     scaffold::write,
 };
-use crate::{
-    error::AppError,
-    tables::added_services::AddedServiceRows,
-    versions::draft::{BY_HAND, Draft},
-    writer::Writer,
-};
+use crate::{error::AppError, tables::added_services::AddedServiceRows};
 
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(180);
 
@@ -38,11 +32,10 @@ impl AppHandle {
     pub async fn offers(&self) -> Result<Vec<(&'static Offer, bool)>> {
         let app = self.0.clone();
         blocking(move || {
-            let head = app.record().position.head;
-            let files = SourceTree::at(&app.history, head)?;
+            let head = app.history.tree_of(app.record().position.head)?;
             app.with_stored(|stored| {
                 let is_added = |service: &dyn Service, offer: &Offer| -> Result<bool> {
-                    Ok(files.has(offer.sign) && service.is_set_up(stored)?)
+                    Ok(app.history.trees().has_file(head, offer.sign)? && service.is_set_up(stored)?)
                 };
                 app.engine.offers().map(|(service, offer)| Ok((offer, is_added(service, offer)?))).collect()
             })
@@ -53,17 +46,12 @@ impl AppHandle {
     /// For the maker's button: the files become one version, which can be undone, and the tables are made.
     pub async fn add_service(&self, name: &str) -> Result<()> {
         let (app, plan) = (self.clone(), self.plan(name).await?);
-        let add = move |writer: &mut Writer| {
-            writer.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?;
-            wait(write(&plan.scaffolds(), &writer.wake()?.sandbox.guest))?;
-            let made_ready = wait(async {
-                app.set_up(&plan).await?;
-                if plan.has_file(|path| path.ends_with(".sql")) { app.migrate().await } else { Ok(()) }
-            });
-            let (_, offer) = plan.0[plan.0.len() - 1];
-            writer.save(Draft::edit(offer.title), Overflow::LeaveOut, |_| None).and(made_ready)
+        let ((_, offer), scaffolds) = (plan.0[plan.0.len() - 1], plan.scaffolds());
+        let make_ready = async move {
+            app.set_up(&plan).await?;
+            if plan.has_file(|path| path.ends_with(".sql")) { app.migrate().await } else { Ok(()) }
         };
-        self.0.change(add).await?;
+        self.add_files_then(scaffolds, offer.title, make_ready).await?;
         self.until_server_settles().await;
         Ok(())
     }

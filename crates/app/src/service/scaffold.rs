@@ -49,10 +49,21 @@ impl Written {
 impl AppHandle {
     /// The files become a version, which can be undone.
     pub async fn add_files(&self, scaffolds: &'static [Scaffold], message: &'static str) -> Result<()> {
+        self.add_files_then(scaffolds.into(), message, async { Ok(()) }).await
+    }
+
+    /// `finish` runs before the version is saved, which happens even if it fails.
+    pub(super) async fn add_files_then(
+        &self,
+        scaffolds: Vec<Scaffold>,
+        message: &'static str,
+        finish: impl Future<Output = Result<()>> + Send + 'static,
+    ) -> Result<()> {
         let add = move |writer: &mut Writer| {
             writer.save(Draft::edit(BY_HAND), Overflow::LeaveOut, |_| None)?;
-            wait(write(scaffolds, &writer.wake()?.sandbox.guest))?;
-            writer.save(Draft::edit(message), Overflow::LeaveOut, |_| None).map(drop)
+            wait(write(&scaffolds, &writer.wake()?.sandbox.guest))?;
+            let finished = wait(finish);
+            writer.save(Draft::edit(message), Overflow::LeaveOut, |_| None).and(finished)
         };
         self.0.change(add).await
     }

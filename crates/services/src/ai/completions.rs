@@ -32,11 +32,11 @@ pub const SERVICE: &str = "ai";
 pub const MODEL: &str = "default";
 
 /// A request's cost is known only at its end, so this bounds how far the budget can be passed.
-struct Places(Arc<Semaphore>);
+struct Places(Semaphore);
 
 impl Default for Places {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(MAX_AI_REQUESTS_AT_ONCE)))
+        Self(Semaphore::new(MAX_AI_REQUESTS_AT_ONCE))
     }
 }
 
@@ -111,24 +111,23 @@ async fn ask(
     request: ChatRequest,
     text: mpsc::UnboundedSender<String>,
 ) -> Result<(ChatAnswer, Usage)> {
-    let _place = app.state::<Places>().0.clone().acquire_owned().await;
-    let app = app.original().await?;
+    let _place = app.state::<Places>().0.acquire().await;
+    let original = app.original().await?;
     // `user` may be an IP address, which must not be stored.
-    let visitor =
-        request.user.as_ref().map(|user| server.key_of(&app, &format!("visitor {} {user}", today())));
-    let payer = (app.clone(), visitor.unwrap_or_default());
-    let (its_app, visitor) = payer.clone();
-    let admit = server.write(move |tables| match tables.has_service(&its_app, SERVICE)? {
-        true => tables.admit_ai_request(&its_app, &visitor),
+    let hash = |user| server.key_of(&original, &format!("visitor {} {user}", today()));
+    let visitor = request.user.as_ref().map(hash).unwrap_or_default();
+    let (app, asker) = (original.clone(), visitor.clone());
+    let admit = server.write(move |tables| match tables.has_service(&app, SERVICE)? {
+        true => tables.admit_ai_request(&app, &asker),
         false => Err(AiError::NotAdded.into()),
     });
     admit.await?;
 
     let tally = Arc::new(Tally::default());
-    let answer = ask_model(ModelCall { app: app.clone(), request, meter: tally.clone(), text }).await;
-    let used = *tally.0.lock();
-    server.write(move |tables| tables.add_ai_spending(&payer.0, &payer.1, &used)).await?;
-    server.announce(SERVICE, &app);
+    let answer = ask_model(ModelCall { app: original.clone(), request, meter: tally.clone(), text }).await;
+    let (app, used) = (original.clone(), *tally.0.lock());
+    server.write(move |tables| tables.add_ai_spending(&app, &visitor, &used)).await?;
+    server.announce(SERVICE, &original);
     Ok((answer?, used))
 }
 

@@ -51,7 +51,7 @@ async fn run_schedule(
         let claim = context.server.write(move |tables| tables.claim(&id, &schedule, None, 0, now())).await?;
         runner::run(&context, claim.expect("only a due time can have run before")).await
     });
-    Ok(Json(run.await.map_err(Error::from)??))
+    Ok(Json(run.await.map_err(Error::from)??.ok_or_else(|| Error::from(ScheduleError::Offline))?))
 }
 
 /// A published copy's are those of its release, and a preview's those of the file as it is now.

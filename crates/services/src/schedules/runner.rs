@@ -15,7 +15,6 @@ use tokio::{
 };
 
 use super::{
-    error::ScheduleError,
     tables::{Claim, ScheduleRows},
     types::{RunStatus, ScheduleRun},
 };
@@ -40,13 +39,7 @@ pub async fn keep_time(context: Context) {
             let (context, places) = (context.clone(), places.clone());
             tokio::spawn(async move {
                 let _place = places.acquire().await;
-                let has_no_site =
-                    |error: &Error| matches!(error.downcast_ref(), Some(ScheduleError::Offline));
-                if let Err(error) = run(&context, claim).await
-                    && !has_no_site(&error)
-                {
-                    log::<()>(Err(error));
-                }
+                log(run(&context, claim).await);
             });
         }
         sleep(Duration::from_millis(60_000 - now().as_millisecond().rem_euclid(60_000).unsigned_abs())).await;
@@ -61,7 +54,7 @@ async fn claim_due(context: &Context) -> Result<Vec<Claim>> {
 }
 
 /// Calls the app, and stores how that went. A site that is offline has no run.
-pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<ScheduleRun> {
+pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<Option<ScheduleRun>> {
     let server = &context.server;
     server.announce(SERVICE, &app);
     let request = Request::post(path)
@@ -93,7 +86,7 @@ pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<S
         Ok(_) => {
             server.write(move |tables| tables.forget_run(run.id)).await?;
             server.announce(SERVICE, &app);
-            return Err(ScheduleError::Offline.into());
+            return Ok(None);
         }
         Err(_) => {
             (RunStatus::Unconfirmed, false, format!("No answer came in {MAX_SCHEDULE_SECONDS} seconds."))
@@ -103,7 +96,7 @@ pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<S
     let ended = ScheduleRun { status, answer, retry_at: wait.map(|&wait| now() + wait), ..run };
     let ended = server.write(move |tables| tables.end_run(&ended).map(|()| ended)).await;
     server.announce(SERVICE, &app);
-    ended
+    ended.map(Some)
 }
 
 fn log<T>(outcome: Result<T>) -> Option<T> {

@@ -60,6 +60,6 @@ export function bearsKey(c: Context, key?: string): boolean {
   return Boolean(key) && timingSafeEqual(digest(c.req.header("authorization")), digest(`Bearer ${key}`));
 }
 
-/** Whether the request bears the key that only the app's schedules have. */
+/** Whether the request bears the key that only the app's schedules have. On a throwaway copy, `test` will do. */
 export const isFromSchedule = (c: Context) =>
-  bearsKey(c, process.env.TAKEBACK_SCHEDULE_KEY ?? process.env.SCHEDULE_KEY);
+  bearsKey(c, process.env.TAKEBACK_SCHEDULE_KEY ?? process.env.SCHEDULE_KEY) || (isScratch && bearsKey(c, "test"));

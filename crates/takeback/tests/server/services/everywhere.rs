@@ -28,7 +28,6 @@ async fn every_service_works_in_a_fork_after_a_backup_and_in_a_clone() {
     let (stripe_url, model_url) = (format!("http://{}", stripe.address), server.model.url().to_owned());
     let hosts = [&stripe_url, &resend_url, &model_url].map(|url| url.trim_start_matches("http://"));
     server.set("TAKEBACK_EGRESS_ALLOW", hosts.join(",")).start().await;
-    server.model.queue([(); 5].map(|()| Reply::text("Stoneware")));
     let app = server.new_app().await;
     for name in ["accounts", "files", "schedules", "ai", "realtime", "payments"] {
         app.act(&format!("/services/{name}")).await;
@@ -44,6 +43,10 @@ async fn every_service_works_in_a_fork_after_a_backup_and_in_a_clone() {
     for name in ["GITHUB_CLIENT_ID", "GITHUB_CLIENT_SECRET"] {
         set_secret(&app, name, "dummy").await.ok();
     }
+    let tick = "curl -s -X POST localhost:5173/api/tick -H 'Authorization: Bearer test' >answer";
+    app.turn(&server.model, "try the schedule", tick).await;
+    assert_eq!(app.sh("cat answer").await, "ticked");
+    server.model.queue([(); 5].map(|()| Reply::text("Stoneware")));
     use_in_preview(&app, "ada").await;
 
     let fork = server.app(&app.act("/fork").await);

@@ -196,7 +196,8 @@ impl Account {
         let [currency, amount, name, every] =
             ["[currency]", "[unit_amount]", "[product_data][name]", "[recurring][interval]"]
                 .map(|it| format!("{PRICE}{it}"));
-        let own = ["mode", "success_url", "cancel_url?", "client_reference_id?", "customer_email?"];
+        let own =
+            ["mode", "success_url", "cancel_url?", "client_reference_id?", "customer_email?", "expires_at?"];
         expect(
             form,
             &[&own[..], &["line_items[0][quantity]", &currency, &amount, &name, &format!("{every}?")]]
@@ -208,6 +209,11 @@ impl Account {
         }
         if form["mode"] != if form.contains_key(&every) { "subscription" } else { "payment" } {
             return refuse("The mode does not fit the price.");
+        }
+        let lifetime =
+            form.get("expires_at").map(|at| at.parse::<i64>().unwrap() - Timestamp::now().as_second());
+        if lifetime.is_some_and(|seconds| !(1_800..=86_400).contains(&seconds)) {
+            return refuse("A session must expire 30 minutes to 24 hours after it is made.");
         }
         url::Url::parse(&form["success_url"]).or_else(|_| refuse("Not a valid URL"))?;
         let session = json!({

@@ -9,6 +9,9 @@ import { markUnpaid } from "./changes";
 import { mayPretend, mode, withStripe } from "./stripe";
 import { isAtStripe, syncPayment } from "./sync";
 
+/** Stripe's shortest is 30 minutes, by its own clock. An app holds a seat only this long for a payer. */
+const VALID_SECONDS = 32 * 60;
+
 const order = z.object({
   /** What is paid for, such as a booking's id or, for a subscription, the user's. */
   reference: z.union([z.string().min(1).max(200), z.int().transform(String)]),
@@ -50,6 +53,7 @@ export async function beginCheckout(c: Context, product: string, given: Order): 
             line_items: [{ quantity: 1, price_data: price }],
             client_reference_id: id,
             customer_email: email,
+            expires_at: Math.floor(Date.now() / 1000) + VALID_SECONDS,
             success_url: back,
             cancel_url: back,
           }),

@@ -35,19 +35,25 @@ export function sell(product: string, handlers: Handlers = {}) {
     return (await read()).find(({ payment_subscriptions: it }) => !(it.isCancelled && isDue(it)));
   }
 
+  /** Ends an open checkout, so that it can't be paid any more. It refuses while money is on its way. */
+  async function close(reference: Reference) {
+    const having = (status: Payment["status"], where = counts) =>
+      db
+        .select()
+        .from(payments)
+        .where(and(where(reference), eq(payments.status, status)));
+    for (const payment of await having("open", isFor)) await closeCheckout(payment);
+    for (const payment of await having("pending")) await syncPayment(payment);
+    if ((await having("pending")).length > 0) refuse(409, "A payment for this is on its way.");
+  }
+
   return {
     paymentFor,
+    close,
 
     /** Gives the address to send the payer to. It refuses what has been paid for already. */
     async checkout(c: Context, order: Order): Promise<string> {
-      const having = (status: Payment["status"], where = counts) =>
-        db
-          .select()
-          .from(payments)
-          .where(and(where(order.reference), eq(payments.status, status)));
-      for (const payment of await having("open", isFor)) await closeCheckout(payment);
-      for (const payment of await having("pending")) await syncPayment(payment);
-      if ((await having("pending")).length > 0) refuse(409, "A payment for this is on its way.");
+      await close(order.reference);
       if (await (order.every ? running : paymentFor)(order.reference)) refuse(409, "This has been paid for already.");
       return beginCheckout(c, product, order);
     },

@@ -45,5 +45,6 @@ assert.equal(await call(JSON.parse(await call("/api/upload", form)).url), name);
 assert.equal(await call("/api/ask", {}), "Stoneware");
 const key = process.env.TAKEBACK_SCHEDULE_KEY ?? process.env.SCHEDULE_KEY;
 assert.equal(await call("/api/tick", {}, { authorization: `Bearer ${key}` }), "ticked");
+await assert.rejects(call("/api/tick", {}, { authorization: "Bearer test" }), /Only a schedule/);
 console.log(checkout);
 process.exit();
