@@ -118,7 +118,17 @@ try {
   addScaffold("server");
   await verifyServer(404);
   console.log("Every service");
-  for (const scaffold of ["database", "mail", "access", "accounts", "files", "schedules", "ai", "realtime", "payments"]) {
+  for (const scaffold of [
+    "database",
+    "mail",
+    "access",
+    "accounts",
+    "files",
+    "schedules",
+    "ai",
+    "realtime",
+    "payments",
+  ]) {
     addScaffold(scaffold);
   }
   shell("npm install --prefer-offline --no-audit --no-fund");
