@@ -125,6 +125,9 @@ test("a booking site has accounts, photos, live lists and reminders, in the prev
   await expect(page.getByRole("region", { name: "Runs" })).toContainText("200 Reminded 1");
   expect(await latestLink(server, live, "See you tomorrow")).toBe(new URL(admin.url()).origin);
   await expectAccessible(page);
+  await section("Connections");
+  await expect(page.getByRole("region", { name: "Live updates" })).toContainText("2 pages connected");
+  await expectAccessible(page);
   await section("Uploads");
   await expect(page.getByRole("list", { name: "Uploads" }).locator("img")).toHaveJSProperty("naturalWidth", 1440);
   await expectAccessible(page);

@@ -5,6 +5,7 @@
 
 mod accounts;
 mod ai;
+mod ask_app;
 mod catalog;
 mod database;
 mod email;

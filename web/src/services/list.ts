@@ -6,6 +6,7 @@ import { database } from "./database/index";
 import { email } from "./email/index";
 import { files } from "./files/index";
 import { payments } from "./payments/index";
+import { realtime } from "./realtime/index";
 import { schedules } from "./schedules/index";
 import { secrets } from "./secrets/index";
 import type { Service } from "./service";
@@ -18,6 +19,7 @@ export const services: Service[] = [
   schedules,
   ai,
   payments,
+  realtime,
   browserStorage,
   secrets,
   email,

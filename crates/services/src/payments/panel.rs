@@ -1,34 +1,20 @@
 //! The routes of the Payments panel. Each asks the app's own server, which has the rows and runs the app's handlers.
 
-use std::time::Duration;
-
-use axum::{
-    Json,
-    body::{Body as Bytes, to_bytes},
-    extract::State,
-};
-use http::{Method, Request, StatusCode, header::AUTHORIZATION};
+use axum::{Json, extract::State};
+use http::Method;
 use jiff::Timestamp;
-use serde::{
-    Deserialize, Serialize,
-    de::{DeserializeOwned, IgnoredAny},
-};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 use takeback_api::{Allow, AppPath, Body, Path, Reply, Routes, routes};
-use takeback_app::AppHandle;
 use takeback_error::Result;
-use takeback_proto::text::shorten;
-use tokio::time::timeout;
 use utoipa::ToSchema;
 
-use super::error::PaymentsError;
-use crate::web::{Context, ServiceApp, is_word};
+use super::{error::PaymentsError, ledger::SERVICE};
+use crate::{
+    ask_app::PanelRoutes,
+    web::{Context, ServiceApp, is_word},
+};
 
-/// The variable with the key by which the app knows the panel's requests.
-pub const KEY: &str = "TAKEBACK_PAYMENTS_KEY";
-
-const MAX_ANSWER_BYTES: usize = 1 << 20;
-/// Long enough to wake the app, and for its retries at Stripe.
-const TIMEOUT: Duration = Duration::from_secs(120);
+pub const PANEL: PanelRoutes = PanelRoutes { service: SERVICE, key: "TAKEBACK_PAYMENTS_KEY" };
 
 #[derive(Serialize, Deserialize, ToSchema)]
 struct Payments {
@@ -97,7 +83,7 @@ pub fn api_routes() -> Routes<Context> {
 /// List the app's payments, and say who takes them
 #[utoipa::path(get, path = "/apps/{id}/payments", tag = "services", params(AppPath), responses((status = OK, body = Payments)))]
 async fn list_payments(ServiceApp(app): ServiceApp, context: State<Context>) -> Reply<Payments> {
-    Ok(Json(ask(&context, &app, Method::GET, "").await?))
+    Ok(Json(PANEL.ask(&context, &app, Method::GET, "").await?))
 }
 
 /// Refund a payment, cancel its subscription, or check it with Stripe
@@ -108,8 +94,8 @@ async fn act_on_payment(
     path: Path,
     Body(action): Body<PaymentAction>,
 ) -> Reply<Payments> {
-    let _: IgnoredAny =
-        ask(&context, &app.0, Method::POST, &path_of(&path.get::<String>("payment")?, action)?).await?;
+    let path = path_of(&path.get::<String>("payment")?, action)?;
+    PANEL.ask::<IgnoredAny>(&context, &app.0, Method::POST, &path).await?;
     list_payments(app, context).await
 }
 
@@ -122,41 +108,4 @@ fn path_of(payment: &str, action: PaymentAction) -> Result<String> {
         PaymentAction::Cancel => format!("/{payment}/cancel"),
         PaymentAction::Check => format!("/{payment}/check"),
     })
-}
-
-async fn ask<T: DeserializeOwned>(
-    context: &Context,
-    app: &AppHandle,
-    method: Method,
-    path: &str,
-) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Refusal {
-        error: String,
-    }
-
-    if !app.has_variable(KEY) {
-        return Err(PaymentsError::NotAdded.into());
-    }
-    let request = Request::builder()
-        .method(method)
-        .uri(format!("/api/payments/panel{path}"))
-        .header(AUTHORIZATION, format!("Bearer {}", context.server.key_of(app.id(), KEY)))
-        .body(Bytes::empty())
-        .expect("the path was checked");
-    let call = async {
-        let response = (context.call_app)(app.id().clone(), request).await?.ok_or(PaymentsError::Offline)?;
-        let status = response.status();
-        let body = to_bytes(response.into_body(), MAX_ANSWER_BYTES).await.unwrap_or_default();
-        let failure = match serde_json::from_slice(&body) {
-            Ok(answer) if status.is_success() => return Ok(answer),
-            _ => serde_json::from_slice(&body)
-                .map_or(PaymentsError::BadAnswer(status.as_u16()), |Refusal { error }| {
-                    PaymentsError::Refused(shorten(&app.scrubber().all(error), 500))
-                }),
-        };
-        Err(failure.into())
-    };
-    let late = || Err(PaymentsError::BadAnswer(StatusCode::GATEWAY_TIMEOUT.as_u16()).into());
-    timeout(TIMEOUT, call).await.unwrap_or_else(|_| late())
 }

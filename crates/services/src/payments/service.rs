@@ -9,7 +9,7 @@ use takeback_record::SchemaPart;
 
 use super::{
     ledger::{PAYMENTS_SCHEMA, SERVICE, enter},
-    panel::{KEY, api_routes},
+    panel::{PANEL, api_routes},
 };
 use crate::{
     server::scaffold::ACCESS_FILES,
@@ -49,7 +49,7 @@ impl Service for PaymentsService {
 
     fn environment(&self, stored: &Stored) -> Result<Vec<Variable>> {
         let url = format!("http://127.0.0.1:{GATEWAY_PORT}{OWN_APP_PATH}/{SERVICE}");
-        let variables = [Variable::public("TAKEBACK_PAYMENTS_URL", url), stored.key(KEY)];
+        let variables = [Variable::public("TAKEBACK_PAYMENTS_URL", url), stored.key(PANEL.key)];
         Ok(if self.is_set_up(stored)? { variables.into() } else { Vec::new() })
     }
 }

@@ -1,10 +1,15 @@
-//! WebSockets in an app's routes, and lists that stay live. All of it runs in the app.
+//! WebSockets in an app's routes, and lists that stay live. All but the panel runs in the app.
 
-use takeback_app::{Offer, Scaffold, Service};
+mod panel;
 
+use takeback_api::Routes;
+use takeback_app::{Offer, Scaffold, Service, Stored, Variable};
+use takeback_error::Result;
+
+use self::panel::{PANEL, api_routes};
 use crate::{
     server::scaffold::{ACCESS_FILES, KIT_FILES},
-    web::{WebService, template_files},
+    web::{Context, WebService, template_files},
 };
 
 const REALTIME_FILES: Scaffold = Scaffold {
@@ -17,7 +22,7 @@ pub struct RealtimeService;
 impl Service for RealtimeService {
     fn offer(&self) -> Option<&'static Offer> {
         Some(&Offer {
-            name: "realtime",
+            name: PANEL.service,
             title: "Add live updates",
             description: "Everyone who has the app open sees changes as they happen.",
             tool: "provision_realtime",
@@ -28,6 +33,14 @@ impl Service for RealtimeService {
             recipe: include_str!("instructions.md"),
         })
     }
+
+    fn environment(&self, stored: &Stored) -> Result<Vec<Variable>> {
+        Ok(Vec::from_iter(self.is_set_up(stored)?.then(|| stored.key(PANEL.key))))
+    }
 }
 
-impl WebService for RealtimeService {}
+impl WebService for RealtimeService {
+    fn routes(&self) -> Routes<Context> {
+        api_routes()
+    }
+}

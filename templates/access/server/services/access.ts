@@ -55,9 +55,14 @@ export function isFromAnotherSite(c: Context): boolean {
   return !URL.canParse(origin) || new URL(origin).host !== (c.req.header("x-forwarded-host") ?? c.req.header("host"));
 }
 
-export function bearsKey(c: Context, key?: string): boolean {
+function bearsKey(c: Context, key?: string): boolean {
   const digest = (text = "") => createHash("sha256").update(text).digest();
   return Boolean(key) && timingSafeEqual(digest(c.req.header("authorization")), digest(`Bearer ${key}`));
+}
+
+/** Guards a route that only Takeback's own panels call. A clone has no such variable, and so refuses everybody. */
+export function onlyWithKey(variable: string): MiddlewareHandler {
+  return (c, next) => (bearsKey(c, process.env[variable]) ? next() : refuse(403, "Only Takeback may call this."));
 }
 
 /** Whether the request bears the key that only the app's schedules have. On a throwaway copy, `test` will do. */

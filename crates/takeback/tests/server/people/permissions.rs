@@ -10,7 +10,7 @@ use crate::server_without_vite;
 /// The routes other than GET that a viewer may call.
 const VIEWER_WRITES: [&str; 1] = ["POST /apps/{id}/wake"];
 /// An app's routes that a viewer may not read, because they can show secrets.
-const PRIVATE_READS: [&str; 26] = [
+const PRIVATE_READS: [&str; 27] = [
     "accounts",
     "ai",
     "attachments",
@@ -27,6 +27,7 @@ const PRIVATE_READS: [&str; 26] = [
     "outbox",
     "payments",
     "pictures",
+    "realtime",
     "remote",
     "run",
     "schedules",

@@ -1,10 +1,10 @@
-// What Takeback's Payments panel calls. Only Takeback has the key, and a clone has none.
+// What Takeback's Payments panel calls.
 import { desc, eq, ne } from "drizzle-orm";
 import { Hono } from "hono";
 import { db } from "../../../src/db";
 import { type Payment, payments, subscriptions } from "../../../src/db/payments";
 import { formatMoney } from "../../../src/kit/money";
-import { bearsKey, open, originOf, refuse } from "../access";
+import { onlyWithKey, open, originOf, refuse } from "../access";
 import { cancelSubscription, refund } from "./refunds";
 import { mode } from "./stripe";
 import { syncPayment } from "./sync";
@@ -19,9 +19,7 @@ const actions: Record<string, (payment: Payment) => Promise<void>> = {
 
 export const panel = new Hono();
 
-panel.use(open, (c, next) =>
-  bearsKey(c, process.env.TAKEBACK_PAYMENTS_KEY) ? next() : refuse(403, "Only Takeback may call this."),
-);
+panel.use(open, onlyWithKey("TAKEBACK_PAYMENTS_KEY"));
 
 panel.get("/", async (c) => {
   const rows = await db

@@ -3,7 +3,7 @@ import { createAdaptorServer, upgradeWebSocket } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
 import type { WSContext } from "hono/ws";
 import { WebSocketServer } from "ws";
-import { open } from "../access";
+import { onlyWithKey, open } from "../access";
 
 const MAX_MESSAGE_BYTES = 1 << 20;
 /** Changes that come closer together than this are announced as one. */
@@ -11,6 +11,7 @@ const BATCH_MS = 50;
 
 const pages = new Set<WSContext>();
 let isAnnouncing = false;
+let changedAt: Date | undefined;
 
 /**
  * Has every `useLive` read its route again. The message holds no data, so each person still sees only what that route
@@ -21,6 +22,7 @@ export function announceChange() {
   isAnnouncing = true;
   setTimeout(() => {
     isAnnouncing = false;
+    changedAt = new Date();
     for (const page of pages) page.send("changed");
   }, BATCH_MS);
 }
@@ -36,6 +38,10 @@ routes.get(
   "/changes",
   open,
   upgradeWebSocket(() => ({ onOpen: (_, page) => pages.add(page), onClose: (_, page) => pages.delete(page) })),
+);
+
+routes.get("/realtime/panel", open, onlyWithKey("TAKEBACK_REALTIME_KEY"), (c) =>
+  c.json({ pages: pages.size, changed_at: changedAt }),
 );
 
 export default routes;
