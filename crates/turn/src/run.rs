@@ -35,7 +35,7 @@ use crate::{
 
 pub(crate) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
     let (runner, app) = (slot.runner.clone(), slot.app.clone());
-    let _in_use = app.mark_in_use();
+    let in_use = app.mark_in_use();
     let mut lock = None;
     // Waking may have to wait for the template's packages, and Stop must not.
     let ending = match slot.held.stop.run_until_cancelled(app.wake()).await {
@@ -73,6 +73,8 @@ pub(crate) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
         app.store_end_later(end, &error);
     }
     let status = app.find_turn(id).await.map(|turn| count_and_log_end(&runner, &app, &turn));
+    // Whoever hears that the turn is over may need this sandbox's place in the maker's quota at once.
+    drop(in_use);
     runner
         .advance_queue(&app, slot, matches!(status, Ok(TurnStatus::Accepted | TurnStatus::Unchanged)))
         .await;

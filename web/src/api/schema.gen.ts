@@ -1128,6 +1128,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apps/{id}/realtime": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say how many pages are connected for live updates, and when they last heard of a change */
+        get: operations["live_updates"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/apps/{id}/rebuild": {
         parameters: {
             query?: never;
@@ -3429,6 +3446,15 @@ export interface components {
             name: string;
             purpose: components["schemas"]["SandboxPurpose"];
             state: components["schemas"]["AppState"];
+        };
+        LiveUpdates: {
+            /** @description Null if nothing has changed since the app's server started. */
+            changed_at?: string | null;
+            /**
+             * Format: int32
+             * @description How many open pages have a live list.
+             */
+            pages: number;
         };
         LocalServer: {
             base_url: string;
@@ -7576,6 +7602,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Queue"];
+                };
+            };
+            /** @description An error, with its cause and the next step */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    live_updates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The app's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LiveUpdates"];
                 };
             };
             /** @description An error, with its cause and the next step */

@@ -43,6 +43,7 @@ async fn every_service_works_in_a_fork_after_a_backup_and_in_a_clone() {
     for name in ["GITHUB_CLIENT_ID", "GITHUB_CLIENT_SECRET"] {
         set_secret(&app, name, "dummy").await.ok();
     }
+    app.preview("/").await;
     let tick = "curl -s -X POST localhost:5173/api/tick -H 'Authorization: Bearer test' >answer";
     app.turn(&server.model, "try the schedule", tick).await;
     assert_eq!(app.sh("cat answer").await, "ticked");
