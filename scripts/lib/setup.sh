@@ -6,6 +6,7 @@ source "$root/scripts/lib/system.sh"
 source "$root/scripts/lib/rust.sh"
 source "$root/scripts/lib/node.sh"
 source "$root/scripts/lib/chromium.sh"
+source "$root/scripts/lib/seaweedfs.sh"
 
 installer_pid=
 
@@ -19,6 +20,8 @@ set_up() {
   mapfile -t other_packages < <(missing_runtime_packages)
   if [[ $purpose == check ]]; then
     have shellcheck || other_packages+=(shellcheck)
+    # The fault tests make networks with it.
+    [[ -z ${TAKEBACK_TEST_FULL:-} ]] || PATH=$PATH:/usr/sbin have ip || other_packages+=(iproute2)
   fi
   find_chromium || apt_chromium_is_a_snap || other_packages+=(chromium fonts-liberation fonts-noto-color-emoji)
   local packages=("${build_packages[@]}" "${other_packages[@]}")

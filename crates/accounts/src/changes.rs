@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use takeback_app::Engine;
+use takeback_cluster::{Message, tell_peers};
 use takeback_error::Result;
 use takeback_proto::Topic;
 use takeback_record::{Survives, Tables};
-use takeback_sandbox::blocking;
+use takeback_sandbox::{blocking, wait};
 use tokio::sync::watch;
 
 #[derive(Default)]
@@ -26,8 +28,26 @@ pub async fn change_access<T: Send + 'static>(
     blocking(move || {
         let value = engine.record.write(Survives::PowerCut, change)?;
         engine.state::<AccessChanges>().0.send_replace(());
+        wait(tell_peers(&engine, &AccessChanged));
         engine.changes.announce(Topic::Users);
         Ok(value)
     })
     .await
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AccessChanged;
+
+impl Message for AccessChanged {
+    const NAME: &str = "access-changed";
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<()> {
+        Self::catch_up(engine).await
+    }
+
+    async fn catch_up(engine: &Arc<Engine>) -> Result<()> {
+        engine.state::<AccessChanges>().0.send_replace(());
+        Ok(())
+    }
 }

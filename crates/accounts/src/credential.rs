@@ -1,10 +1,11 @@
 //! The digests that stand for tokens, cookies and invitations.
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// The digest of a secret that somebody has shown. The kind of secret is hashed in, so a cookie can never be used
 /// as a token.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Credential(pub(crate) [u8; 32]);
 
 impl Credential {

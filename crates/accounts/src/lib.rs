@@ -5,6 +5,7 @@
 mod admission;
 mod changes;
 mod credential;
+mod deleting;
 mod error;
 mod live_sandboxes;
 mod members;
@@ -16,11 +17,17 @@ mod tables;
 mod tokens;
 mod users;
 
+use takeback_cluster::Handler;
+
 pub use self::{
     admission::AccountQuotas,
     changes::watch_access,
     credential::{Credential, cookie_for},
-    members::{access_to, app_with_preview_key, list_apps, list_members, set_member, viewers_preview_url},
+    deleting::empty_bin,
+    members::{
+        access_to, app_with_preview_key, id_with_preview_key, list_apps, list_members, set_member,
+        viewers_preview_url,
+    },
     overview::{server_overview, stop_sandboxes_of},
     quota::{check_disk_quota, get_account, get_policy, list_accounts, set_policy, set_quota},
     sharing::{add_share_link, list_share_links, preview_key_revoked, revoke_share_link, rotate_preview},
@@ -34,3 +41,13 @@ pub use self::{
         get_user, list_people, remove_user, update_user,
     },
 };
+
+pub const MESSAGES: &[Handler] = &[
+    Handler::of::<admission::CountPendingApps>(),
+    Handler::of::<changes::AccessChanged>(),
+    Handler::of::<deleting::Delete>(),
+    Handler::of::<live_sandboxes::ListLive>(),
+    Handler::of::<live_sandboxes::StopIfIdle>(),
+    Handler::of::<members::DescribeLoaded>(),
+    Handler::of::<overview::ListSandboxes>(),
+];

@@ -11,7 +11,9 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use takeback_app::{App, Engine, MakerRows, Permit, SandboxFor};
+use takeback_cluster::{Message, ask_holder, gather};
 use takeback_error::Result;
 use takeback_proto::AppId;
 
@@ -21,7 +23,7 @@ use crate::{error::QuotaError, policy::quota_of};
 const UPKEEP_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct LiveSandboxes {
+struct LiveSandboxes {
     admitted: Mutex<Vec<Admitted>>,
     next_number: AtomicU64,
 }
@@ -45,29 +47,48 @@ impl Drop for Slot {
     }
 }
 
+/// A sandbox that counts against a quota.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Live {
+    app: AppId,
+    /// Set if it is idle, and stopping its app would free its slot.
+    idle_for: Option<Duration>,
+}
+
 impl LiveSandboxes {
-    pub fn count(&self, apps: &HashSet<AppId>) -> u64 {
-        self.admitted.lock().iter().filter(|it| apps.contains(&it.app_id)).count() as u64
+    fn of(&self, apps: &HashSet<AppId>) -> Vec<Live> {
+        let all = self.admitted.lock();
+        let theirs = all.iter().filter(|it| apps.contains(&it.app_id));
+        let theirs: Vec<_> = theirs.map(|it| (it.app_id.clone(), it.stoppable.clone())).collect();
+        // Dropping the last reference to an app gives its slot back, which takes the lock.
+        drop(all);
+        let idle_for = |app: Option<Weak<App>>| app?.upgrade()?.idle_for(Instant::now());
+        theirs.into_iter().map(|(app, stoppable)| Live { app, idle_for: idle_for(stoppable) }).collect()
     }
 
-    /// `apps` are the maker's. The error holds those of them that could be stopped to free a slot.
+    /// `apps` are the maker's. It counts only this server's sandboxes.
     fn try_admit(
         &self,
         app: &Arc<App>,
         purpose: SandboxFor,
         apps: &HashSet<AppId>,
         limit: u64,
-    ) -> Result<Slot, Vec<Arc<App>>> {
+    ) -> Option<Slot> {
         let mut all = self.admitted.lock();
-        let theirs = || all.iter().filter(|it| apps.contains(&it.app_id));
-        if theirs().count() as u64 >= limit {
-            return Err(theirs().filter_map(|it| it.stoppable.as_ref()?.upgrade()).collect());
+        if all.iter().filter(|it| apps.contains(&it.app_id)).count() as u64 >= limit {
+            return None;
         }
         let number = self.next_number.fetch_add(1, Ordering::Relaxed);
         let stoppable = (purpose == SandboxFor::App).then(|| Arc::downgrade(app));
         all.push(Admitted { number, app_id: app.id.clone(), stoppable });
-        Ok(Slot { engine: app.engine.clone(), number })
+        Some(Slot { engine: app.engine.clone(), number })
     }
+}
+
+/// The live sandboxes of these apps, on all servers.
+pub(crate) async fn live_sandboxes_of(engine: &Engine, apps: &HashSet<AppId>) -> Vec<Live> {
+    let elsewhere = gather(engine, &ListLive(apps.clone())).await.into_iter().flatten();
+    elsewhere.chain(engine.state::<LiveSandboxes>().of(apps)).collect()
 }
 
 /// At the limit, the maker's longest idle sandboxes are stopped until there is room.
@@ -79,18 +100,45 @@ pub async fn admit_sandbox(app: &Arc<App>, purpose: SandboxFor) -> Result<Permit
             None => Ok((u64::MAX, HashSet::new())),
         }
     });
-    let ((limit, apps), mut asked) = (quota.await?, HashSet::new());
+    let (engine, (limit, apps), mut asked) = (&app.engine, quota.await?, HashSet::new());
     loop {
-        let stoppable = match app.engine.state::<LiveSandboxes>().try_admit(app, purpose, &apps, limit) {
-            Ok(slot) => return Ok(Box::new(slot)),
-            Err(stoppable) => stoppable.into_iter().filter(|app| !asked.contains(&app.id)),
-        };
-        let idle = stoppable.filter_map(|app| Some((app.idle_for(Instant::now())?, app)));
-        let Some((_, longest_idle)) = idle.max_by_key(|(idle, _)| *idle) else {
+        // The slot is taken before the others are asked, so that two servers cannot both miss the other's.
+        let slot = engine.state::<LiveSandboxes>().try_admit(app, purpose, &apps, limit);
+        let live = if apps.is_empty() { Vec::new() } else { live_sandboxes_of(engine, &apps).await };
+        if let Some(slot) = slot.filter(|_| live.len() as u64 <= limit) {
+            return Ok(Box::new(slot));
+        }
+        let idle = live.into_iter().filter(|it| it.idle_for.is_some() && !asked.contains(&it.app));
+        let Some(Live { app: longest_idle, .. }) = idle.max_by_key(|it| it.idle_for) else {
             return Err(QuotaError::TooManySandboxes { limit }.into());
         };
-        asked.insert(longest_idle.id.clone());
         // If it fails to stop, the next one is asked.
-        longest_idle.stop_if_idle(UPKEEP_TIMEOUT).await.ok();
+        ask_holder(engine, &longest_idle, StopIfIdle(longest_idle.clone())).await.ok();
+        asked.insert(longest_idle);
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ListLive(HashSet<AppId>);
+
+impl Message for ListLive {
+    const NAME: &str = "list-live";
+    type Reply = Vec<Live>;
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<Vec<Live>> {
+        Ok(engine.state::<LiveSandboxes>().of(&self.0))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StopIfIdle(AppId);
+
+impl Message for StopIfIdle {
+    const NAME: &str = "stop-if-idle";
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<()> {
+        let Some(app) = engine.loaded_app(&self.0) else { return Ok(()) };
+        app.stop_if_idle(UPKEEP_TIMEOUT).await
     }
 }

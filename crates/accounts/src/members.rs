@@ -1,12 +1,14 @@
 //! Who has access to each app. Only its maker does, until it is shared.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
+use serde::{Deserialize, Serialize};
 use takeback_app::{App, Engine, MakerRows, describe_stopped, no_such_app};
+use takeback_cluster::{Message, gather};
 use takeback_error::Result;
 use takeback_proto::{
     AppId, Topic, UserId,
-    api::{Access, ListedApp, Member, Role},
+    api::{self, Access, ListedApp, Member, Role},
 };
 use takeback_record::Tables;
 
@@ -55,11 +57,16 @@ pub async fn set_member(app: &Arc<App>, user: UserId, access: Option<Access>) ->
 /// The user's own apps, and those that are shared with them.
 pub async fn list_apps(engine: &Arc<Engine>, user: UserId) -> Result<Vec<ListedApp>> {
     let records = engine.read(move |tables| tables.apps_of(&user)).await?;
+    let describe = DescribeLoaded(records.iter().map(|it| it.record.id.clone()).collect());
+    let elsewhere = gather(engine, &describe).await.into_iter().flatten();
+    let mut elsewhere: HashMap<_, _> = elsewhere.map(|app| (app.id.clone(), app)).collect();
     let mut apps = Vec::with_capacity(records.len());
     for AccessibleApp { record, access, maker_label } in records {
         let needs_more = record.is_tour || engine.loaded_app(&record.id).is_some();
-        let app =
-            if needs_more { engine.app(&record.id).await.and_then(|app| app.describe()).ok() } else { None };
+        let app = match elsewhere.remove(&record.id) {
+            None if needs_more => engine.app(&record.id).await.and_then(|app| app.describe()).ok(),
+            described => described,
+        };
         let app = app.unwrap_or_else(|| describe_stopped(&engine.config, &record));
         apps.push(ListedApp { app, access, maker: maker_label });
     }
@@ -71,4 +78,23 @@ pub async fn app_with_preview_key(engine: &Arc<Engine>, key: &str) -> Result<(Ar
     let found = engine.read(move |tables| tables.app_with_preview_key(&key)).await?;
     let (id, access) = found.ok_or_else(no_such_app)?;
     Ok((engine.app(&id).await?, access))
+}
+
+/// `None` if it is no key of an app's own preview.
+pub async fn id_with_preview_key(engine: &Arc<Engine>, key: &str) -> Result<Option<AppId>> {
+    let key = key.to_owned();
+    engine.read(move |tables| Ok(tables.app_with_preview_key(&key)?.map(|(id, _)| id))).await
+}
+
+/// Only an app's holder knows what its sandbox is doing.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct DescribeLoaded(Vec<AppId>);
+
+impl Message for DescribeLoaded {
+    const NAME: &str = "describe-loaded";
+    type Reply = Vec<api::App>;
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<Self::Reply> {
+        self.0.iter().filter_map(|id| engine.loaded_app(id)).map(|app| app.describe()).collect()
+    }
 }

@@ -3,7 +3,9 @@
 use std::{sync::Arc, time::Instant};
 
 use jiff::ToSpan;
+use serde::{Deserialize, Serialize};
 use takeback_app::{Engine, SpendingRows};
+use takeback_cluster::{Message, gather};
 use takeback_error::{Error, Result};
 use takeback_proto::{
     AppId,
@@ -16,9 +18,12 @@ use crate::tables::{members::MemberRows, users::UserRows};
 
 const DAYS: i64 = 30;
 
-/// It starts no sandbox and walks no folder, so it is cheap to call often.
+/// It starts no sandbox and walks no folder, so it is cheap to call often. Of several servers, it has
+/// the sandboxes of all, and the pool and the disk of this one.
 pub async fn server_overview(engine: &Arc<Engine>) -> Result<Overview> {
     let (mut sandboxes, pool) = (live_sandboxes(engine), engine.pool.status());
+    sandboxes.extend(gather(engine, &ListSandboxes).await.into_iter().flatten());
+    sandboxes.sort_by_key(|sandbox| (!sandbox.in_turn, sandbox.idle_s));
     let root = engine.data_dir.root();
     let space = rustix::fs::statvfs(root).map_err(|error| Error::io(root)(error.into()))?;
     let disk = DiskSpace {
@@ -75,6 +80,17 @@ fn live_sandboxes(engine: &Engine) -> Vec<LiveSandbox> {
             },
         ));
     }
-    sandboxes.sort_by_key(|sandbox| (!sandbox.in_turn, sandbox.idle_s));
     sandboxes
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ListSandboxes;
+
+impl Message for ListSandboxes {
+    const NAME: &str = "list-sandboxes";
+    type Reply = Vec<LiveSandbox>;
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<Self::Reply> {
+        Ok(live_sandboxes(engine))
+    }
 }

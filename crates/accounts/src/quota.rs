@@ -13,11 +13,12 @@ use takeback_proto::{
 };
 use takeback_record::{Tables, today};
 use takeback_sandbox::blocking;
+use takeback_store::ObjectRows;
 
 use crate::{
     changes::change_access,
     error::QuotaError,
-    live_sandboxes::LiveSandboxes,
+    live_sandboxes::live_sandboxes_of,
     policy::{POLICY_SETTING, find_user, quota_of, stored_policy},
     tables::{members::MemberRows, users::UserRows},
     users::get_user,
@@ -76,21 +77,26 @@ async fn disk_used(engine: &Arc<Engine>, maker: UserId) -> Result<u64> {
     join_all(awake.map(async |(sandbox, app)| app.record_disk_use(&sandbox).await)).await;
     let engine = engine.clone();
     blocking(move || {
-        let folders: u64 = made.iter().map(|app| engine.data_dir.app(app).size()).sum();
+        let files = match engine.leases {
+            Some(_) => engine.record.read(|tables| tables.object_bytes(&made))?,
+            None => made.iter().map(|app| engine.data_dir.app(app).size()).sum(),
+        };
         let in_rows = |tables: Tables| {
             Ok(tables.large_bytes(engine.data_dir.schema(), &made)? + tables.sandbox_bytes(&made)?)
         };
-        Ok(folders + engine.record.read(in_rows)?)
+        Ok(files + engine.record.read(in_rows)?)
     })
     .await
 }
 
 async fn account_of(engine: &Arc<Engine>, user: User) -> Result<Account> {
-    let (reader, disk_bytes) = (engine.clone(), disk_used(engine, user.id.clone()).await?);
+    let (whose, disk_bytes) = (user.id.clone(), disk_used(engine, user.id.clone()).await?);
+    let sandboxes =
+        live_sandboxes_of(engine, &engine.read(move |tables| tables.made_by(&whose)).await?).await;
     let describe = move |tables: Tables| {
         let used = QuotaUse {
             apps: tables.count_apps(Some(&user.id))?,
-            sandboxes: reader.state::<LiveSandboxes>().count(&tables.made_by(&user.id)?),
+            sandboxes: sandboxes.len() as u64,
             disk_bytes,
             today: tables.spent_by_user_on(&user.id, today())?,
         };

@@ -69,7 +69,7 @@ pub async fn revoke_share_link(app: &Arc<App>, key: String) -> Result<()> {
 /// Waits until this key no longer opens the app's preview.
 pub async fn preview_key_revoked(app: &App, key: &str) {
     let (mut changes, mut access) = (app.watch_transactions(), watch_access(&app.engine));
-    while !app.record().deleted && (is_own_preview_key(app, key) || is_shared_as(app, key).await) {
+    while !app.is_gone() && (is_own_preview_key(app, key) || is_shared_as(app, key).await) {
         tokio::select! {
             _ = changes.changed() => {}
             _ = access.changed() => {}

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-use takeback_app::{Deletion, Engine, input};
+use takeback_app::{Engine, input};
 use takeback_error::Result;
 use takeback_proto::{
     UserId,
-    api::{Access, Role, TokenKind, User, UserUpdate},
+    api::{Role, TokenKind, User, UserUpdate},
     limits::MAX_NAME_CHARS,
     text::shorten,
 };
@@ -16,8 +16,8 @@ use takeback_record::{Tables, now};
 use crate::{
     changes::change_access,
     credential::Credential,
+    deleting::bin_apps_of,
     error::AccountError,
-    members::list_apps,
     policy::{find_user, stored_policy},
     tables::{tokens::TokenRows, users::UserRows},
     tokens::issue_token,
@@ -124,9 +124,7 @@ pub async fn remove_user(engine: &Arc<Engine>, id: UserId) -> Result<()> {
         return Err(AccountError::CannotRemoveOwner.into());
     }
     update_user(engine, id.clone(), UserUpdate { name: None, disabled: Some(true) }).await?;
-    for listed in list_apps(engine, id.clone()).await?.into_iter().filter(|app| app.access == Access::Own) {
-        engine.delete_app(engine.app(&listed.app.id).await?, Deletion::ToBin).await?;
-    }
+    bin_apps_of(engine, id.clone()).await?;
     change_access(engine, move |tables| tables.remove_user(&id, &UserId::owner())).await
 }
 

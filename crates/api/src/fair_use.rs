@@ -4,12 +4,13 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use moka::sync::Cache;
 use parking_lot::Mutex;
-use takeback_proto::{ErrorCode, UserId};
+use serde::{Deserialize, Serialize};
+use takeback_app::Engine;
+use takeback_cluster::Message;
+use takeback_proto::{ApiError, ErrorCode, UserId};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::problem::Problem;
-
-/// A transfer holds a thread, a process or a file for as long as its client likes.
+/// A transfer holds a thread, a process or a file for as long as its client likes. This is for each server.
 const TRANSFERS_AT_ONCE: usize = 4;
 /// A redaction rewrites the record, and everybody waits meanwhile.
 const MAX_REDACTIONS: usize = 5;
@@ -35,13 +36,25 @@ impl FairUse {
         permits.acquire_owned().await.expect("it is never closed")
     }
 
-    pub fn count_redaction(&self, user: &UserId) -> Result<(), Problem> {
+    fn count_redaction(&self, user: &UserId) -> Result<(), ApiError> {
         if (0..MAX_REDACTIONS).any(|slot| self.redactions.entry((user.clone(), slot)).or_default().is_fresh())
         {
             return Ok(());
         }
         let message = format!("You can redact {MAX_REDACTIONS} times in 10 minutes. Try again later.");
-        Err(Problem::new(ErrorCode::TooManyRequests, message))
+        Err(ApiError::new(ErrorCode::TooManyRequests, message))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CountRedaction(pub UserId);
+
+impl Message for CountRedaction {
+    const NAME: &str = "count-redaction";
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> takeback_error::Result<()> {
+        Ok(engine.state::<FairUse>().count_redaction(&self.0)?)
     }
 }
 

@@ -7,21 +7,19 @@ use takeback_accounts as accounts;
 use takeback_accounts::{Caller, Credential};
 use takeback_app::Engine;
 
-use crate::{
-    fair_use::FairUse, problem::Problem, request::ClientAddress, sessions::Sessions, throttle::Throttle,
-};
+use crate::{problem::Problem, request::ClientAddress, sessions::Sessions, throttle::Throttle};
 
 /// What every request is checked with. The server has one.
 pub struct Guard {
     pub(crate) engine: Arc<Engine>,
-    pub(crate) fair_use: FairUse,
+
     pub sessions: Sessions,
     pub throttle: Throttle,
 }
 
 impl Guard {
     pub fn new(engine: Arc<Engine>, sessions: Sessions) -> Self {
-        Self { engine, fair_use: FairUse::default(), sessions, throttle: Throttle::default() }
+        Self { throttle: Throttle(engine.clone()), engine, sessions }
     }
 
     /// `None` also if the cookies are two different users': a page has planted one, and there is no telling which.
@@ -32,10 +30,10 @@ impl Guard {
     ) -> Result<Option<Caller>, Problem> {
         let (mut found, mut refusal) = (Vec::new(), None);
         for &credential in credentials {
-            if let Err(too_many) = self.throttle.attempt(from, credential) {
+            if let Err(too_many) = self.throttle.attempt(from, credential).await {
                 refusal = Some(too_many);
             } else if let Some(caller) = self.holder_of(credential).await? {
-                self.throttle.record_success(from, credential);
+                self.throttle.record_success(from, credential).await;
                 found.push(caller);
             }
         }

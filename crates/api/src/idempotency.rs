@@ -16,7 +16,7 @@ use takeback_proto::ErrorCode;
 
 use crate::{pass::Pass, problem::Problem, request::declared_length};
 
-const HEADER: &str = "idempotency-key";
+pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
 const KEPT_FOR: Duration = Duration::from_secs(15 * 60);
 const MAX_KEPT_BYTES: u64 = 64 << 20;
 /// What an entry costs beside its body.
@@ -46,7 +46,7 @@ pub async fn act_once(
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    if request.method().is_safe() || !request.headers().contains_key(HEADER) {
+    if request.method().is_safe() || !request.headers().contains_key(IDEMPOTENCY_KEY) {
         return Ok(next.run(request).await);
     }
     let (fingerprint, request) = fingerprint(pass.caller.id.as_str(), request).await?;
@@ -73,7 +73,7 @@ async fn fingerprint(user: &str, request: Request) -> Result<(Fingerprint, Reque
     }
     let length = declared_length(&head.headers);
     let mut hash = Sha256::new();
-    hash.update(format!("{user} {:?} {} {} {length} ", head.headers[HEADER], head.method, head.uri));
+    hash.update(format!("{user} {:?} {} {} {length} ", head.headers[IDEMPOTENCY_KEY], head.method, head.uri));
     hash.update(&start[..start.len().min(COMPARED_BYTES)]);
     let body = Body::from_stream(stream::iter([Ok(start.into())]).chain(rest));
     Ok((hash.finalize().into(), Request::from_parts(head, body)))

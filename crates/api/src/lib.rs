@@ -19,6 +19,7 @@ mod sessions;
 mod throttle;
 mod viewers;
 
+use takeback_cluster::Handler;
 /// For [`routes!`].
 #[doc(hidden)]
 pub use utoipa_axum;
@@ -28,12 +29,16 @@ pub use self::{
     download::attachment,
     extract::{AppPath, Body, Path, Query, ThisApp, WITH_IMAGES},
     guard::Guard,
+    idempotency::IDEMPOTENCY_KEY,
     pass::{Pass, unguarded},
     problem::{Problem, Reply},
     request::{ClientAddress, bearer, declared_length, host_name, wants_page},
-    response::hold_until_sent,
+    response::{hold_until_sent, is_endless},
     routes::{PREFIX, Routes},
     sessions::{Origin, Sessions},
     throttle::Throttle,
     viewers::{event_without_logs, restrict_app},
 };
+
+pub const MESSAGES: &[Handler] =
+    &[Handler::of::<fair_use::CountRedaction>(), Handler::of::<throttle::SignIn>()];

@@ -10,28 +10,26 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::StreamExt;
-use http::{HeaderMap, header::CONTENT_TYPE};
+use http::HeaderMap;
 use takeback_accounts as accounts;
 use takeback_accounts::{Caller, Credential};
 use takeback_app::App;
+use takeback_cluster::ask_keeper;
 use takeback_proto::{
     AppId, ErrorCode,
     api::{self, Access, Role},
-    inspect::SCREEN_CONTENT_TYPE,
 };
 use tokio::sync::watch;
 
 use crate::{
     allow::Allow,
+    fair_use::{CountRedaction, FairUse},
     guard::Guard,
     problem::{Problem, Reply},
     request::ClientAddress,
-    response::hold_until_sent,
+    response::{hold_until_sent, is_endless},
     viewers::{HoldsLogs, restrict_app},
 };
-
-/// The content types of replies that never end by themselves.
-const ENDLESS: [&str; 2] = ["text/event-stream", SCREEN_CONTENT_TYPE];
 
 /// The proof that a request is allowed. It is a handler's only source for the caller and the app.
 #[derive(Clone)]
@@ -79,15 +77,15 @@ impl Pass {
     /// Runs the handler. An endless reply is ended once the caller loses access.
     pub async fn run(self, mut request: Request, next: Next) -> Response {
         let transfer = match self.allow.is_transfer && self.caller.role != Role::Owner {
-            true => Some(self.guard.fair_use.begin_transfer(&self.caller.id).await),
+            true => Some(self.guard.engine.state::<FairUse>().begin_transfer(&self.caller.id).await),
             false => None,
         };
         request.extensions_mut().insert(self.clone());
         let response = (Extension(self.caller.clone()), next.run(request).await).into_response();
-        let kind = response.headers().get(CONTENT_TYPE);
+
         if let Some(transfer) = transfer {
             hold_until_sent(response, transfer)
-        } else if kind.is_some_and(|kind| ENDLESS.iter().any(|endless| kind == endless)) {
+        } else if is_endless(&response) {
             response.map(|body| Body::from_stream(body.into_data_stream().take_until(self.revoked())))
         } else {
             response
@@ -95,11 +93,12 @@ impl Pass {
     }
 
     /// Refuses a user who has redacted too often lately.
-    pub fn count_redaction(&self) -> Result<(), Problem> {
+    pub async fn count_redaction(&self) -> Result<(), Problem> {
         if self.caller.role == Role::Owner {
             Ok(())
         } else {
-            self.guard.fair_use.count_redaction(&self.caller.id)
+            Ok(ask_keeper(&self.guard.engine, &self.caller.id, CountRedaction(self.caller.id.clone()))
+                .await?)
         }
     }
 

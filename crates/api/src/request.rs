@@ -7,9 +7,10 @@ use http::{
     header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, HOST},
     uri::Authority,
 };
+use serde::{Deserialize, Serialize};
 
 /// Where a request comes from. An IPv6 network counts as one, since its owner has every address in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ClientAddress(pub IpAddr);
 
 impl ClientAddress {

@@ -11,8 +11,11 @@ use std::{
 
 use moka::sync::Cache;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use takeback_accounts::Credential;
-use takeback_proto::ErrorCode;
+use takeback_app::Engine;
+use takeback_cluster::{Message, ask_keeper};
+use takeback_proto::{ApiError, ErrorCode};
 
 use crate::{problem::Problem, request::ClientAddress};
 
@@ -21,7 +24,54 @@ const MAX_WRONG: usize = 20;
 const MAX_ANONYMOUS_USERS: usize = 3;
 const REMEMBER_SUCCESS_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub struct Throttle {
+/// Of several servers, one keeps count for each address.
+pub struct Throttle(pub(crate) Arc<Engine>);
+
+impl Throttle {
+    /// Call this before checking a credential. A refusal does not reveal whether the credential is right.
+    pub async fn attempt(&self, from: ClientAddress, credential: Credential) -> Result<(), Problem> {
+        match self.0.state::<Counts>().has_succeeded(from, credential) {
+            true => Ok(()),
+            false => Ok(ask_keeper(&self.0, from, SignIn::Attempt(from, credential)).await?),
+        }
+    }
+
+    pub async fn record_success(&self, from: ClientAddress, credential: Credential) {
+        let counts = self.0.state::<Counts>();
+        if !counts.has_succeeded(from, credential) {
+            ask_keeper(&self.0, from, SignIn::Success(from, credential)).await.ok();
+            counts.record_success(from, credential);
+        }
+    }
+
+    pub async fn count_anonymous_user(&self, from: ClientAddress) -> Result<(), Problem> {
+        Ok(ask_keeper(&self.0, from, SignIn::AnonymousUser(from)).await?)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum SignIn {
+    Attempt(ClientAddress, Credential),
+    Success(ClientAddress, Credential),
+    AnonymousUser(ClientAddress),
+}
+
+impl Message for SignIn {
+    const NAME: &str = "sign-in";
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> takeback_error::Result<()> {
+        let counts = engine.state::<Counts>();
+        match self {
+            Self::Attempt(from, credential) => counts.attempt(from, credential)?,
+            Self::Success(from, credential) => counts.record_success(from, credential),
+            Self::AnonymousUser(from) => counts.count_anonymous_user(from)?,
+        }
+        Ok(())
+    }
+}
+
+struct Counts {
     windows: Cache<ClientAddress, Arc<Mutex<Window>>>,
     /// The credentials that each address has used successfully.
     succeeded: Cache<ClientAddress, Arc<Mutex<HashSet<Credential>>>>,
@@ -35,7 +85,7 @@ struct Window {
     anonymous_users: usize,
 }
 
-impl Default for Throttle {
+impl Default for Counts {
     fn default() -> Self {
         Self {
             windows: Cache::builder().time_to_live(WINDOW).build(),
@@ -44,10 +94,13 @@ impl Default for Throttle {
     }
 }
 
-impl Throttle {
-    /// Call this before checking a credential. A refusal does not reveal whether the credential is right.
-    pub fn attempt(&self, from: ClientAddress, credential: Credential) -> Result<(), Problem> {
-        if self.succeeded.get(&from).is_some_and(|known| known.lock().contains(&credential)) {
+impl Counts {
+    fn has_succeeded(&self, from: ClientAddress, credential: Credential) -> bool {
+        self.succeeded.get(&from).is_some_and(|known| known.lock().contains(&credential))
+    }
+
+    fn attempt(&self, from: ClientAddress, credential: Credential) -> Result<(), ApiError> {
+        if self.has_succeeded(from, credential) {
             return Ok(());
         }
         let window = self.window(from);
@@ -59,14 +112,14 @@ impl Throttle {
         Ok(())
     }
 
-    pub fn record_success(&self, from: ClientAddress, credential: Credential) {
+    fn record_success(&self, from: ClientAddress, credential: Credential) {
         self.succeeded.get_with(from, Arc::default).lock().insert(credential);
         if let Some(window) = self.windows.get(&from) {
             window.lock().wrong.remove(&credential);
         }
     }
 
-    pub fn count_anonymous_user(&self, from: ClientAddress) -> Result<(), Problem> {
+    fn count_anonymous_user(&self, from: ClientAddress) -> Result<(), ApiError> {
         let window = self.window(from);
         let mut window = window.lock();
         window.anonymous_users += 1;
@@ -80,10 +133,10 @@ impl Throttle {
 }
 
 impl Window {
-    fn too_many(&self, what: &str) -> Problem {
+    fn too_many(&self, what: &str) -> ApiError {
         let minutes = self.ends.saturating_duration_since(Instant::now()).as_secs().div_ceil(60).max(1);
         let message = format!("Too many {what} have come from your address. Try again in {minutes} min.");
-        Problem::new(ErrorCode::TooManyRequests, message)
+        ApiError::new(ErrorCode::TooManyRequests, message)
     }
 }
 
@@ -93,7 +146,7 @@ mod tests {
 
     #[test]
     fn guessing_shuts_out_new_credentials_from_one_address_for_a_while() {
-        let throttle = Throttle::default();
+        let throttle = Counts::default();
         let [here, there] = [1, 2].map(|last| ClientAddress([192, 0, 2, last].into()));
         let may_try = |from, token: &str| throttle.attempt(from, Credential::of_token(token)).is_ok();
         assert!(may_try(here, "right"));

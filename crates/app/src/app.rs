@@ -11,16 +11,17 @@ use std::{
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use takeback_error::Result;
-use takeback_history::{Holds, Repository, Timeline};
+use takeback_history::{Repository, Timeline};
 use takeback_proto::{AppId, ChangeHint, Sha, Topic, api};
 use takeback_record::{Survives, Tables};
 use takeback_sandbox::blocking;
+use takeback_store::{AppFiles, Lease};
 use takeback_workspace::{Authors, DataGate, GeneratedFiles, Owner, Workspace};
 use tokio::sync::watch;
 
 use crate::{
     data::browser::signals::Browsers,
-    engine::{Engine, Permit},
+    engine::{Engine, Permit, end_interrupted_work},
     error::no_such_app,
     life::{pace, state::Life},
     service::environment::Environment,
@@ -37,11 +38,13 @@ use crate::{
 pub struct App {
     pub id: AppId,
     pub engine: Arc<Engine>,
+    /// Each write of the app's rows goes through this. A published copy shares its original's.
+    pub lease: Lease,
     /// The object store of the app's versions.
     pub history: Repository,
     /// The object store of what is in no version: data, unsaved work and the agent's memory.
     pub snapshots: Repository,
-    /// `record` and `timeline` are copies of rows in SQLite, and change only after those have.
+    /// `record` and `timeline` are copies of stored rows, and change only after those have.
     record: RwLock<AppRecord>,
     timeline: RwLock<Timeline>,
     pub(crate) history_cache: Mutex<Option<HistoryCache>>,
@@ -83,6 +86,8 @@ pub struct PublishedCopy {
     pub settled: Mutex<Sha>,
     /// When its data was last added to the list of snapshots.
     pub(crate) data_kept_at: Mutex<Instant>,
+    /// The last try at copying its data to a shared store failed, so it must take no more.
+    pub is_cut_off: AtomicBool,
 }
 
 /// What the writer's lock guards.
@@ -96,19 +101,32 @@ pub(crate) struct WriterState {
 
 impl App {
     pub fn load(engine: Arc<Engine>, id: &AppId) -> Result<Self> {
+        let lease = engine.lease_of(id)?;
+        if engine.leases.is_some() {
+            lease
+                .write(Survives::Crash, |tables| end_interrupted_work(tables, &engine.services, Some(id)))?;
+        }
         let (record, timeline) = engine.record.read(|tables| {
             let record = tables.app(id)?.ok_or_else(no_such_app)?;
             tables.timeline(&record).map(|timeline| (record, timeline))
         })?;
         let dir = engine.data_dir.app(id);
         let published = engine.record.read(|tables| tables.published_copy(id))?.map(|(original, settled)| {
-            PublishedCopy { original, settled: Mutex::new(settled), data_kept_at: Mutex::new(Instant::now()) }
+            PublishedCopy {
+                original,
+                settled: Mutex::new(settled),
+                data_kept_at: Mutex::new(Instant::now()),
+                is_cut_off: AtomicBool::new(false),
+            }
         });
         let new_events = engine.event_signals.of(published.as_ref().map_or(id, |copy| &copy.original));
+        let [history, snapshots] =
+            AppFiles::new(lease.clone(), id.clone(), engine.data_dir.app(id)).open_repositories()?;
         let app = Self {
             id: id.clone(),
-            history: Repository::open(&dir.history(), Holds::Versions)?,
-            snapshots: Repository::open(&dir.private(), Holds::Snapshots)?,
+            lease,
+            history,
+            snapshots,
             published,
             pending_hints: Mutex::default(),
             environment: RwLock::default(),
@@ -141,6 +159,16 @@ impl App {
         &self.id
     }
 
+    /// The app's packs and releases.
+    pub fn stored_files(&self) -> AppFiles {
+        AppFiles::new(self.lease.clone(), self.id.clone(), self.engine.data_dir.app(&self.id))
+    }
+
+    /// Whether the app has been deleted, or is no longer this server's.
+    pub fn is_gone(&self) -> bool {
+        self.record().deleted || self.lease.has_ended()
+    }
+
     /// Runs `restore`, which takes the app out of the bin in the record, and updates the copy in memory.
     pub(crate) fn undelete(&self, restore: impl FnOnce() -> Result<()>) -> Result<()> {
         let _in_order = self.transaction_lock.lock();
@@ -164,11 +192,9 @@ impl App {
         self.states.get()
     }
 
-    /// Waits while `holds` is true of the app's record. It also returns when the app is deleted.
+    /// Waits while `holds` is true of the app's record. It also returns when the app is gone.
     pub async fn wait_while(&self, holds: impl Fn(&AppRecord) -> bool) {
-        drop(
-            self.new_events.subscribe().wait_for(|()| self.record().deleted || !holds(&self.record())).await,
-        );
+        drop(self.new_events.subscribe().wait_for(|()| self.is_gone() || !holds(&self.record())).await);
     }
 
     /// The receiver is signalled after each of the app's transactions.
@@ -223,7 +249,7 @@ impl App {
         }
         // A published copy's data is trusted after a power cut, so its record has to be as well.
         let survives = if self.role().has_durable_data() { Survives::PowerCut } else { survives };
-        let value = self.engine.record.write(survives, |tables| {
+        let value = self.lease.write(survives, |tables| {
             let value = change(&mut record, tables)?;
             if record != *self.record() {
                 tables.put_app(&record)?;

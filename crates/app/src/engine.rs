@@ -1,28 +1,36 @@
 //! What all apps share, and the two traits through which it calls the crates above.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, atomic::AtomicBool},
 };
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use takeback_error::Result;
-use takeback_proto::{AppId, UserId, api::Quota};
+use takeback_proto::{AppId, SandboxId, UserId, api::Quota};
 use takeback_record::{DataDir, Record, Seal, Survives, Tables, now};
 use takeback_sandbox::{Pool, Sandboxes, blocking};
+use takeback_store::{Lease, Leases};
 use tokio::sync::OnceCell;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    app::App, changes::Changes, config::Config, event_signals::EventSignals, service::definition::Service,
-    state::States, tables::turns::TurnRows,
+    app::App,
+    changes::Changes,
+    config::Config,
+    event_signals::EventSignals,
+    service::definition::Service,
+    state::States,
+    tables::{published_copies::PublishedCopyRows, turns::TurnRows},
 };
 
 pub struct Engine {
     pub config: Config,
     pub data_dir: DataDir,
     pub record: Record,
+    /// `None` unless the record is a shared store.
+    pub leases: Option<Arc<Leases>>,
     pub seal: Seal,
     pub sandboxes: Sandboxes,
     pub pool: Pool,
@@ -38,6 +46,8 @@ pub struct Engine {
     pub(crate) event_signals: EventSignals,
     pub(crate) has_started: AtomicBool,
     pub(crate) loaded: Mutex<HashMap<AppId, Arc<OnceCell<Arc<App>>>>>,
+    /// The sandboxes that this process has made and given to apps.
+    pub(crate) claimed_sandboxes: Mutex<HashSet<SandboxId>>,
     states: States,
 }
 
@@ -60,9 +70,13 @@ pub trait Listener: Sync {
     }
 
     /// The app has been put in the bin, or deleted for good.
-    fn deleted(&self, _app: &App) {}
+    async fn deleted(&self, _app: &Arc<App>) {}
 
-    /// Finishes what an earlier server left half done. It runs at the start, and when an app leaves the bin.
+    /// Files of the app have been deleted that must not survive anywhere. It may block.
+    fn erased(&self, _engine: &Arc<Engine>, _app: &AppId) {}
+
+    /// Finishes what an earlier server left half done. It runs at the start, when an app leaves the bin, and
+    /// when another server is lost.
     async fn recover(&self, _engine: &Arc<Engine>) -> Result<()> {
         Ok(())
     }
@@ -107,14 +121,24 @@ impl Engine {
     pub fn open(
         config: Config,
         data_dir: DataDir,
+        leases: Option<Arc<Leases>>,
         sandboxes: Sandboxes,
         features: Features,
     ) -> Result<Arc<Self>> {
         let record = data_dir.open_record()?;
-        record.write(Survives::Crash, |tables| tables.interrupt_running_turns(None, now()))?;
+        let seal = match &leases {
+            Some(leases) => leases.member.store.seal(config.secret_key.as_ref())?,
+            None => {
+                record.write(Survives::Crash, |tables| {
+                    end_interrupted_work(tables, &features.services, None)
+                })?;
+                Seal::load(&data_dir, config.secret_key.as_ref())?
+            }
+        };
         let shutting_down = CancellationToken::new();
         Ok(Arc::new(Self {
-            seal: Seal::load(&data_dir, config.secret_key.as_ref())?,
+            seal,
+            leases,
             pool: Pool::new(config.pool_size, config.pool_max_age),
             config,
             data_dir,
@@ -130,6 +154,7 @@ impl Engine {
             event_signals: EventSignals::default(),
             has_started: AtomicBool::new(false),
             loaded: Mutex::default(),
+            claimed_sandboxes: Mutex::default(),
             states: States::default(),
         }))
     }
@@ -148,10 +173,31 @@ impl Engine {
         blocking(move || engine.record.read(read)).await
     }
 
+    /// The right to write an app that may be new, or not in memory. Fails if another server holds it.
+    pub fn lease_of(&self, app: &AppId) -> Result<Lease> {
+        let Some(leases) = &self.leases else { return Ok(Lease::of_folder(self.record.clone())) };
+        leases.take(self.record.read(|tables| tables.original_of(app))?.as_ref().unwrap_or(app))
+    }
+
+    /// Tells the [`Listener`]s.
+    pub fn note_erased(self: &Arc<Self>, app: &AppId) {
+        self.listeners.iter().for_each(|listener| listener.erased(self, app));
+    }
+
     pub(crate) async fn recover_features(self: &Arc<Self>) -> Result<()> {
         for listener in &self.listeners {
             listener.recover(self).await?;
         }
         Ok(())
     }
+}
+
+/// Marks what a server was doing when it ended as cut short: in one app as it is taken over, or in all at the start.
+pub(crate) fn end_interrupted_work(
+    tables: Tables,
+    services: &[&dyn Service],
+    app: Option<&AppId>,
+) -> Result<()> {
+    tables.interrupt_running_turns(app, now())?;
+    services.iter().try_for_each(|service| service.end_interrupted_work(tables, app))
 }

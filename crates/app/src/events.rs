@@ -12,13 +12,13 @@ use crate::app::App;
 const EVENTS_PER_READ: u32 = 256;
 
 impl App {
-    /// Every event after `after`, in batches, then each new one; it ends when the app is deleted.
+    /// Every event after `after`, in batches, then each new one; it ends when the app is gone.
     /// Each follower reads the record at its own pace, so a slow one holds nobody up.
     pub fn follow_events(self: &Arc<Self>, after: u64) -> impl Stream<Item = Vec<StoredEvent>> + use<> {
         stream::unfold(
             (self.clone(), self.new_events.subscribe(), after),
             async |(app, mut signal, after)| {
-                while !app.record().deleted {
+                while !app.is_gone() {
                     signal.mark_unchanged();
                     let events = app
                         .read(move |tables, id| tables.events_after(id, after, EVENTS_PER_READ))

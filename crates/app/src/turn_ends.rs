@@ -43,9 +43,7 @@ impl App {
             loop {
                 let (its_app, end) = (app.clone(), record.clone());
                 match blocking(move || its_app.store_end(&end)).await {
-                    Err(error) if !matches!(error.downcast_ref(), Some(AppError::NoSuchApp)) => {
-                        sleep(RETRY_EVERY).await
-                    }
+                    Err(_) if !app.is_gone() => sleep(RETRY_EVERY).await,
                     _ => return,
                 }
             }

@@ -44,6 +44,7 @@ impl WriteLock {
             if lock.app.record().deleted {
                 return Err(no_such_app());
             }
+            lock.app.lease.check()?;
             let mut guard = lock.guard.lock();
             let WriterState { workspace, permit } = &mut **guard;
             let writer = &mut Writer { app: &lock.app, workspace, permit };
@@ -103,6 +104,20 @@ impl App {
             pace.note_change(Instant::now());
         }
         done
+    }
+
+    /// Ends the turn and the sandbox of an app whose lease has ended. The sandbox's disk stays.
+    pub(crate) async fn abandon(self: &Arc<Self>) {
+        self.new_events.send_replace(());
+        // This ends whatever the writer is waiting for.
+        self.life.borrow().sandbox().inspect(|sandbox| sandbox.guest.close());
+        let _no_new_turn = self.turn.stop_and_hold().await;
+        let (app, mut state) = (self.clone(), self.writer_lock.clone().lock_owned().await);
+        let stop = move || {
+            let WriterState { workspace, permit } = &mut *state;
+            Writer { app: &app, workspace, permit }.stop_without_saving();
+        };
+        tokio::task::spawn_blocking(stop).await.ok();
     }
 
     fn write_lock(self: &Arc<Self>, guard: OwnedMutexGuard<WriterState>) -> WriteLock {

@@ -49,6 +49,6 @@ pub(crate) async fn unless_given_up<T>(
     tokio::select! {
         done = work => Some(done),
         () = cancelled.cancelled() => None,
-        _ = transactions.wait_for(|()| app.record().deleted || app.version(version).is_err()) => None,
+        _ = transactions.wait_for(|()| app.is_gone() || app.version(version).is_err()) => None,
     }
 }

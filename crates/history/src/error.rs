@@ -21,7 +21,7 @@ pub enum Error {
     TooManyFiles { count: usize, folder: String },
     #[error("later versions changed the same parts of {} file(s)", .0.len())]
     Conflict(Vec<RelPath>),
-    /// Pushed or imported commits break a rule or a limit.
+    /// Pushed or imported commits break a rule or a limit, or the [`Blobs`](crate::Blobs) did not take a pack.
     #[error(transparent)]
     Refused(ApiError),
     /// Reading through the [`Disk`](crate::Disk) failed.

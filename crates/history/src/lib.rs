@@ -26,7 +26,7 @@ mod worktree;
 pub use chunked::Chunked;
 pub use error::{Error, Result};
 pub use merge::take_back;
-pub use objects::{Blob, Objects, PackWriter};
+pub use objects::{Blob, Blobs, Objects, PackWriter};
 pub use patch::{describe_changes, name_changes};
 pub use redactor::{Redactor, replace_in_file};
 pub use repository::{Holds, NewCommit, Repository, is_branch_name};

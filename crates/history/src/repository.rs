@@ -17,7 +17,7 @@ use crate::{
     Objects, PackWriter, Timeline, Trees,
     error::{Error, IoContext, Result},
     git,
-    objects::{oid, sha, sync_dir},
+    objects::{Blobs, oid, sha, sync_dir},
 };
 
 const MAIN: &str = "refs/heads/main";
@@ -79,15 +79,24 @@ pub struct NewCommit<'a> {
 impl Repository {
     /// Makes an empty repository, durably. The folder above `dir` must exist.
     pub fn create(dir: &Path, holds: Holds) -> Result<Self> {
+        Self::create_on(None, dir, holds)
+    }
+
+    /// As [`create`](Self::create), with its packs kept in `blobs` too. Packs that are in `dir` already stay.
+    pub fn create_on(blobs: Option<Box<dyn Blobs>>, dir: &Path, holds: Holds) -> Result<Self> {
         let packs = dir.join("objects/pack");
         fs::create_dir_all(&packs).doing("making", &packs)?;
         packs.ancestors().skip(1).take(3).try_for_each(sync_dir)?;
-        Self::open(dir, holds)
+        Self::open_on(blobs, dir, holds)
     }
 
     /// Opens a repository as its only writer. It rewrites the config and repairs what a crash left behind.
     pub fn open(dir: &Path, holds: Holds) -> Result<Self> {
-        let repository = Self::inspect(dir)?;
+        Self::open_on(None, dir, holds)
+    }
+
+    pub fn open_on(blobs: Option<Box<dyn Blobs>>, dir: &Path, holds: Holds) -> Result<Self> {
+        let repository = Self { dir: dir.to_owned(), objects: Objects::open(dir, blobs)? };
         let mut config = String::from("[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
         config += &Objects::git_config();
         if holds == Holds::Snapshots {
@@ -112,7 +121,7 @@ impl Repository {
 
     /// Opens a repository and changes nothing in it.
     pub fn inspect(dir: &Path) -> Result<Self> {
-        Ok(Self { dir: dir.to_owned(), objects: Objects::open(dir)? })
+        Ok(Self { dir: dir.to_owned(), objects: Objects::open(dir, None)? })
     }
 
     pub fn objects(&self) -> &Objects {

@@ -1,11 +1,13 @@
 //! Hints that tell an open page what to read again. Unlike events, they are never stored.
 
-use serde::Serialize;
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::AppId;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[schema(as = Change)]
 pub struct ChangeHint {
     pub topic: Topic,
@@ -14,10 +16,10 @@ pub struct ChangeHint {
     pub app: Option<AppId>,
     /// With the topic `service`: its name, such as `email`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub service: Option<&'static str>,
+    pub service: Option<Cow<'static, str>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     /// The app's name, state, head, running turn or addresses.

@@ -44,6 +44,10 @@ pub enum ErrorCode {
     DatabaseFailed,
     /// The server is stopping. It finishes the running turns and starts no new ones.
     ShuttingDown,
+    /// The shared store's database or bucket is not answering.
+    StoreUnavailable,
+    /// The app is passing from one server to another.
+    AppMoving,
     /// Stored history is missing or corrupt.
     Damaged,
     DiskFull,
@@ -73,7 +77,11 @@ impl ErrorCode {
             Self::TooManyRequests => 429,
             Self::Damaged | Self::Internal => 500,
             Self::ModelUnavailable | Self::AgentFailed | Self::MailFailed => 502,
-            Self::SandboxFailed | Self::DatabaseFailed | Self::ShuttingDown => 503,
+            Self::SandboxFailed
+            | Self::DatabaseFailed
+            | Self::ShuttingDown
+            | Self::StoreUnavailable
+            | Self::AppMoving => 503,
             Self::DiskFull => 507,
         }
     }

@@ -9,12 +9,16 @@ mod published;
 mod tunnel;
 mod upstream;
 
+use takeback_cluster::Handler;
+
 pub use self::{
     listener::{
-        Arrival, Destination, Dispatcher, Hosts, Ingress, LanPorts, Probe, RequestCounters, domain,
+        Arrival, Destination, Dispatcher, Hosts, Ingress, LanPorts, Probe, RequestCounters, Subjects, domain,
         own_address, serve,
     },
     own_call::call_app,
     preview::{Previews, Scripts},
     published::is_custom_domain,
 };
+
+pub const MESSAGES: &[Handler] = &[Handler::of::<listener::probe::ProbeArrived>()];

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use takeback_app::{App, AppRecord, BinRows, Engine, Listener};
 use takeback_error::Result;
 use takeback_proto::{AppId, UserId, api::BinnedApp};
 use takeback_record::Tables;
 
-use crate::{site::Sites, tables::SiteRows};
+use crate::{online::reload_site, tables::SiteRows};
 
 pub async fn binned_apps(engine: &Arc<Engine>, maker: UserId) -> Result<Vec<BinnedApp>> {
     let list = move |tables: Tables| {
@@ -23,12 +24,14 @@ pub async fn binned_apps(engine: &Arc<Engine>, maker: UserId) -> Result<Vec<Binn
 /// Takes an app's site offline when the app is deleted.
 pub struct SiteListener;
 
+#[async_trait]
 impl Listener for SiteListener {
     fn binning(&self, tables: Tables, app: &AppId) -> Result<()> {
         tables.take_offline(app)
     }
 
-    fn deleted(&self, app: &App) {
-        app.engine.state::<Sites>().forget(&app.id);
+    async fn deleted(&self, app: &Arc<App>) {
+        let app = app.clone();
+        tokio::task::spawn_blocking(move || reload_site(&app.engine, &app.id)).await.ok();
     }
 }

@@ -1,9 +1,10 @@
 //! The files of an app's releases. Each is named for its content, so releases share what they have in common.
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -14,6 +15,7 @@ use takeback_error::{Error, Result};
 use takeback_proto::{AppId, RelPath, Sha, limits::MAX_FILE_BYTES};
 use takeback_record::{DataDir, Tables};
 use takeback_sandbox::blocking;
+use takeback_store::AppFiles;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 use crate::{error::PublishError, manifest::Manifest, tables::SiteRows};
@@ -82,12 +84,16 @@ impl Incoming {
     }
 
     /// Moves the files into the release folder, durably.
-    pub fn keep(self) -> Result<()> {
+    pub fn keep(self, stored: &AppFiles) -> Result<()> {
+        let list = || {
+            let entries = fs::read_dir(&self.waiting.0)?;
+            entries.map(|entry| entry.map(|it| (it.path(), self.kept.0.join(it.file_name())))).collect()
+        };
+        let files: io::Result<Vec<_>> = list();
+        let files = files.map_err(Error::io(&self.waiting.0))?;
+        stored.upload(&files)?;
         let move_all = || {
-            for entry in fs::read_dir(&self.waiting.0)? {
-                let entry = entry?;
-                fs::rename(entry.path(), self.kept.0.join(entry.file_name()))?;
-            }
+            files.iter().try_for_each(|(from, to)| fs::rename(from, to))?;
             self.kept.0.ancestors().take(2).try_for_each(|folder| File::open(folder)?.sync_all())
         };
         move_all().map_err(Error::io(&self.kept.0))
@@ -155,7 +161,16 @@ pub(crate) fn release_folder(app: &App) -> ReleaseFolder {
     ReleaseFolder::of(app.engine.data_dir.app(&app.id).0)
 }
 
+/// On return, the files that it names are in the release folder.
 pub(crate) fn manifest_of(app: &App, number: u32) -> Result<Manifest> {
     let files = app.engine.record.read(|tables| tables.release_files(&app.id, number))?;
-    Ok(files.ok_or(PublishError::NoSuchRelease { number })?)
+    let files = files.ok_or(PublishError::NoSuchRelease { number })?;
+    let digests: HashSet<_> = files.values().map(|file| file.digest).collect();
+    app.stored_files().fetch(|path| digest_of(path).is_some_and(|digest| digests.contains(&digest)))?;
+    Ok(files)
+}
+
+/// `None` for what is no file of a release.
+pub(crate) fn digest_of(file: &Path) -> Option<Sha> {
+    file.file_stem()?.to_str()?.parse().ok()
 }

@@ -14,6 +14,7 @@ mod gate;
 mod insights;
 mod manifest;
 mod name;
+mod online;
 mod output;
 mod password;
 mod plan;
@@ -31,6 +32,8 @@ mod traffic;
 mod trial;
 mod visit;
 
+use takeback_cluster::Handler;
+
 pub use self::{
     bin::{SiteListener, binned_apps},
     domains::{add_domain, list_domains, remove_domain},
@@ -40,12 +43,21 @@ pub use self::{
         dismiss_site_error, report_browser_error, site_errors, site_visits, start_saving_insights,
     },
     name::is_site_name,
+    online::{sign_in, site_named, site_served_by},
     password::Password,
     progress::hold_publishing,
     redaction::{ErasedReleases, erase_in_releases, purge_releases},
     releases::{activate, describe_site, publish, unpublish},
     settings::update_site,
-    site::{Asset, Content, Site, site_named, site_served_by},
+    site::{Asset, Content, Site},
     tables::PUBLISH_SCHEMA,
     visit::{Visit, begin_visit},
 };
+
+pub const MESSAGES: &[Handler] = &[
+    Handler::of::<insights::BrowserError>(),
+    Handler::of::<insights::CountView>(),
+    Handler::of::<insights::Flush>(),
+    Handler::of::<online::Guess>(),
+    Handler::of::<online::SiteChanged>(),
+];

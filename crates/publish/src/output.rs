@@ -110,7 +110,7 @@ pub(crate) fn collect(
             BuiltFile { digest, size, gzip_size, executable: found[&from], url, is_immutable, role },
         );
     }
-    incoming.keep().map(|()| manifest)
+    incoming.keep(&app.stored_files()).map(|()| manifest)
 }
 
 fn is_hidden(path: &str) -> bool {

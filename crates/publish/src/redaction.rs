@@ -1,6 +1,6 @@
 //! The part of a redaction that concerns releases.
 
-use std::{collections::HashSet, fs};
+use std::{collections::HashSet, fs, path::Path};
 
 use takeback_app::App;
 use takeback_error::{Error, Result};
@@ -9,10 +9,10 @@ use takeback_proto::AppId;
 use takeback_record::Tables;
 
 use crate::{
-    files::{Encoding, manifest_of, release_folder},
-    insights::flush,
+    files::{Encoding, digest_of, manifest_of, release_folder},
+    insights::flush_everywhere,
     manifest::{BuiltFile, Manifest},
-    site::Sites,
+    online::reload_site,
     tables::SiteRows,
 };
 
@@ -33,7 +33,7 @@ impl ErasedReleases {
 /// Writes a clean copy of each built file that holds the text.
 pub fn erase_in_releases(app: &App, redactor: &Redactor) -> Result<ErasedReleases> {
     // Visits and errors that are still in memory must be in the record before that is edited.
-    flush(&app.engine);
+    flush_everywhere(&app.engine);
     let (folder, mut changed) = (release_folder(app), Vec::new());
     for (number, mut files) in all_manifests(app)? {
         let (incoming, mut has_changed) = (release_folder(app).receive()?, false);
@@ -50,7 +50,7 @@ pub fn erase_in_releases(app: &App, redactor: &Redactor) -> Result<ErasedRelease
             *file = BuiltFile { digest, gzip_size, size: clean.len() as u64, ..file.clone() };
             has_changed = true;
         }
-        incoming.keep()?;
+        incoming.keep(&app.stored_files())?;
         changed.extend(has_changed.then_some((number, files)));
     }
     Ok(ErasedReleases(changed))
@@ -58,15 +58,17 @@ pub fn erase_in_releases(app: &App, redactor: &Redactor) -> Result<ErasedRelease
 
 /// Reloads the site from its new manifest, and removes the files that no release has.
 pub fn purge_releases(app: &App) -> Result<()> {
-    app.engine.state::<Sites>().forget(&app.id);
+    reload_site(&app.engine, &app.id);
     let manifests = all_manifests(app)?;
-    let kept: HashSet<_> =
-        manifests.iter().flat_map(|(_, all)| all.values()).map(|it| it.digest.to_string()).collect();
+    let kept: HashSet<_> = manifests.iter().flat_map(|(_, all)| all.values()).map(|it| it.digest).collect();
     let folder = release_folder(app).0;
+    let is_unwanted =
+        |path: &Path| path.starts_with(&folder) && !digest_of(path).is_some_and(|it| kept.contains(&it));
+    app.stored_files().delete(is_unwanted)?;
     for path in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
         if path.is_dir() {
             fs::remove_dir_all(&path).map_err(Error::io(&path))?;
-        } else if !path.file_stem().and_then(|stem| stem.to_str()).is_some_and(|it| kept.contains(it)) {
+        } else if is_unwanted(&path) {
             fs::remove_file(&path).map_err(Error::io(&path))?;
         }
     }

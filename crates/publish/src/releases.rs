@@ -14,11 +14,11 @@ use takeback_sandbox::{Layout, SourceTree, blocking};
 use crate::{
     build::{Built, build_release, release_page_of},
     error::PublishError,
+    online::reload_site,
     plan::Server,
     progress::{Publisher, set_stage},
     project::Project,
     settings::{Settings, change_site, site_record},
-    site::Sites,
     switch::{Seed, switch_server},
     tables::{ReleaseRecord, SiteRows, find_release, published_copy_in_use},
 };
@@ -60,8 +60,8 @@ pub async fn activate(
 pub async fn unpublish(engine: &Arc<Engine>, app: &Arc<App>) -> Result<()> {
     let its_app = app.clone();
     blocking(move || {
-        its_app.engine.record.write(Survives::PowerCut, |tables| tables.take_offline(&its_app.id))?;
-        its_app.engine.state::<Sites>().forget(&its_app.id);
+        its_app.lease.write(Survives::PowerCut, |tables| tables.take_offline(&its_app.id))?;
+        reload_site(&its_app.engine, &its_app.id);
         its_app.announce(Topic::Site);
         Ok(())
     })

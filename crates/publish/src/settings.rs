@@ -11,8 +11,8 @@ use takeback_sandbox::blocking;
 use crate::{
     error::SiteError,
     name,
+    online::reload_site,
     password::Password,
-    site::Sites,
     tables::{SiteRecord, SiteRows},
 };
 
@@ -66,6 +66,7 @@ pub(crate) async fn change_site(
     let app = app.clone();
     blocking(move || {
         let name = app.transact(Survives::PowerCut, |_, tables| {
+            tables.lock("site names")?;
             let old = site_record(&app, tables)?;
             let password = match settings.password {
                 PasswordChange::Keep => old.password,
@@ -78,7 +79,7 @@ pub(crate) async fn change_site(
             tables.put_site(&site)?;
             app.log_change(tables, Topic::Site).map(|()| site.name)
         })?;
-        app.engine.state::<Sites>().forget(&app.id);
+        reload_site(&app.engine, &app.id);
         Ok(name)
     })
     .await

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     io,
     path::PathBuf,
     sync::{
@@ -13,8 +13,8 @@ use std::{
 };
 
 use bytes::Bytes;
-use parking_lot::{Mutex, RwLock};
-use takeback_app::{App, AppRows, Engine, PublishedCopyRows};
+use parking_lot::Mutex;
+use takeback_app::{AppRows, Engine};
 use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_record::Tables;
@@ -27,7 +27,7 @@ use crate::{
     files::{Encoding, ReleaseFolder},
     manifest::{BuiltFile, FileRole},
     password::{Guesses, Password},
-    tables::{SiteRecord, SiteRows, published_copy_in_use},
+    tables::{SiteRows, published_copy_in_use},
 };
 
 /// A page that was opened this many releases ago still finds its scripts.
@@ -36,14 +36,9 @@ const EARLIER_RELEASES: usize = 10;
 const MAX_CACHED_FILE_BYTES: u64 = 4 << 20;
 const MAX_CACHED_BYTES: u64 = 256 << 20;
 
-/// The sites that have had a visitor, by name.
+/// The bytes of files that all sites together hold in memory.
 #[derive(Default)]
-pub(crate) struct Sites {
-    online: RwLock<HashMap<String, Arc<Site>>>,
-    /// Held from reading the record until the site is in `online`, so that none is put there stale.
-    loading: Mutex<()>,
-    cached_bytes: Arc<AtomicU64>,
-}
+struct CachedBytes(Arc<AtomicU64>);
 
 pub struct Site {
     pub password: Option<Password>,
@@ -54,12 +49,13 @@ pub struct Site {
     /// The path of the page that answers for a router in the browser.
     pub fallback: Option<String>,
     pub(crate) published_copy: Option<AppId>,
-    pub(crate) app: AppId,
+    pub app: AppId,
+    pub(crate) name: String,
     /// The number of the live release.
     pub(crate) release: u32,
     assets: HashMap<String, Asset>,
     guesses: Mutex<Guesses>,
-    replaced: CancellationToken,
+    pub(crate) replaced: CancellationToken,
 }
 
 pub struct Asset {
@@ -76,46 +72,8 @@ pub struct Content {
     cached_bytes: Arc<AtomicU64>,
 }
 
-/// `None` unless a site of this name, or with this domain, is online.
-pub async fn site_named(engine: &Arc<Engine>, name: &str) -> Result<Option<Arc<Site>>> {
-    if let Some(site) = engine.state::<Sites>().online.read().get(name) {
-        return Ok(Some(site.clone()));
-    }
-    let (engine, name) = (engine.clone(), name.to_owned());
-    blocking(move || {
-        let sites = engine.state::<Sites>();
-        let _loading = sites.loading.lock();
-        if let Some(site) = sites.online.read().get(&name) {
-            return Ok(Some(site.clone()));
-        }
-        let site = engine.record.read(|tables| Site::load(&engine, tables, &name))?.map(Arc::new);
-        sites.online.write().extend(site.clone().map(|site| (name, site)));
-        Ok(site)
-    })
-    .await
-}
-
-/// The site whose server this published copy is, with its name. `None` unless that is online, and has a server.
-pub async fn site_served_by(copy: &Arc<App>) -> Result<Option<(String, Arc<Site>)>> {
-    let record = copy.read(|tables, copy| match tables.published_copy(copy)? {
-        Some((original, _)) => tables.site(&original),
-        None => Ok(None),
-    });
-    let Some(SiteRecord { name, .. }) = record.await? else { return Ok(None) };
-    Ok(site_named(&copy.engine, &name).await?.filter(|site| site.has_server).map(|site| (name, site)))
-}
-
-impl Sites {
-    /// Call this after each transaction that changes the app's site.
-    pub fn forget(&self, app: &AppId) {
-        let _loading = self.loading.lock();
-        let gone: Vec<_> = self.online.write().extract_if(|_, site| site.app == *app).collect();
-        gone.iter().for_each(|(_, site)| site.replaced.cancel());
-    }
-}
-
 impl Site {
-    fn load(engine: &Engine, tables: Tables, name: &str) -> Result<Option<Self>> {
+    pub(crate) fn load(engine: &Engine, tables: Tables, name: &str) -> Result<Option<Self>> {
         let Some(record) = tables.site_named(name)? else { return Ok(None) };
         let (Some(live), Some(_)) = (record.live, tables.app(&record.app)?) else { return Ok(None) };
         let mut releases: Vec<_> = tables.releases(&record.app)?.into_iter().map(|row| row.release).collect();
@@ -128,7 +86,7 @@ impl Site {
             for file in tables.release_files(&record.app, release.number)?.unwrap_or_default().into_values() {
                 if let Some(url) = file.url.clone().filter(|_| release.number == live || file.is_immutable) {
                     roles.extend(file.role.map(|role| (role, url.clone())));
-                    assets.entry(url).or_insert_with(|| Asset::new(&file, &folder, engine.state::<Sites>()));
+                    assets.entry(url).or_insert_with(|| Asset::new(&file, &folder, engine.state()));
                 }
             }
         }
@@ -145,6 +103,7 @@ impl Site {
             has_server,
             published_copy: published_copy_in_use(tables, &record.app)?,
             app: record.app,
+            name: record.name,
             release: live,
             assets,
             guesses: Mutex::default(),
@@ -157,8 +116,22 @@ impl Site {
         self.assets.get(path)
     }
 
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.assets.values().flat_map(|asset| asset.gzip.iter().chain([&asset.plain])).map(|it| &it.path)
+    }
+
+    /// Whether visitors would get the same from both.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let settings = |site: &Self| {
+            let password = site.password.as_ref().map(|password| password.ticket(""));
+            (site.app.clone(), site.release, site.published_copy.clone(), password)
+        };
+        settings(self) == settings(other)
+            && HashSet::<_>::from_iter(self.files()) == HashSet::from_iter(other.files())
+    }
+
     /// Checks a visitor's password, and returns the ticket for this host.
-    pub async fn sign_in(&self, guess: String, host: String) -> Result<String> {
+    pub(crate) async fn check_guess(&self, guess: String, host: String) -> Result<String> {
         let password = self.password.clone().ok_or(SiteError::NoPassword)?;
         if !self.guesses.lock().admit(Instant::now()) {
             return Err(SiteError::TooManyGuesses.into());
@@ -179,13 +152,13 @@ impl Site {
 }
 
 impl Asset {
-    fn new(file: &BuiltFile, folder: &ReleaseFolder, sites: &Sites) -> Self {
+    fn new(file: &BuiltFile, folder: &ReleaseFolder, cached_bytes: &CachedBytes) -> Self {
         let content = |size, encoding| Content {
             etag: format!("\"{}{}\"", file.digest, if encoding == Encoding::Gzip { "-gzip" } else { "" }),
             size,
             path: folder.path(file.digest, encoding),
             cached: OnceCell::new(),
-            cached_bytes: sites.cached_bytes.clone(),
+            cached_bytes: cached_bytes.0.clone(),
         };
         let gzip = file.gzip_size.map(|size| content(size, Encoding::Gzip));
         Self { is_immutable: file.is_immutable, plain: content(file.size, Encoding::Plain), gzip }

@@ -2,11 +2,12 @@
 
 use easy_ext::ext;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 use takeback_app::PublishedCopyRows;
 use takeback_error::Result;
 use takeback_proto::{AppId, Sha, api::Release};
-use takeback_record::{Columns, CopyFor, Json, Millis, SchemaPart, TableSpec, Tables, Text};
+use takeback_record::{
+    Columns, CopyFor, Json, Millis, Row, RowResult, SchemaPart, TableSpec, Tables, Text, params,
+};
 
 use crate::{error::PublishError, manifest::Manifest, password::Password};
 
@@ -43,7 +44,7 @@ pub(crate) impl Tables<'_> {
     }
 
     fn add_domain(self, app: &AppId, name: &str) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO domains VALUES (?, ?)", (name, Text(app)))
+        self.run("INSERT INTO domains VALUES (?, ?) ON CONFLICT DO NOTHING", (name, Text(app)))
     }
 
     fn remove_domain(self, app: &AppId, name: &str) -> Result<()> {
@@ -52,6 +53,15 @@ pub(crate) impl Tables<'_> {
 
     fn site(self, app: &AppId) -> Result<Option<SiteRecord>> {
         self.one("SELECT * FROM sites WHERE app = ?", [Text(app)], site)
+    }
+
+    /// The names and domains of the online sites whose releases went live last.
+    fn latest_site_names(self, sites: u32) -> Result<Vec<String>> {
+        let sql = "WITH latest AS (
+                       SELECT sites.app, name FROM sites JOIN releases ON releases.app = sites.app AND number = live
+                       ORDER BY live_at DESC LIMIT ?
+                   ) SELECT name FROM latest UNION ALL SELECT name FROM domains WHERE app IN (SELECT app FROM latest)";
+        self.all(sql, [sites], |row| row.get(0))
     }
 
     /// Finds a site by its name or by one of its domains. The two cannot clash, since only a domain has a dot.
@@ -120,7 +130,7 @@ pub(crate) impl Tables<'_> {
     }
 }
 
-fn site(row: &Row) -> rusqlite::Result<SiteRecord> {
+fn site(row: &Row) -> RowResult<SiteRecord> {
     Ok(SiteRecord {
         app: row.text("app")?,
         name: row.get("name")?,

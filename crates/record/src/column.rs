@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rusqlite::{
-    Row, ToSql,
+    ToSql,
     types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef},
 };
 use serde::{
@@ -10,6 +10,8 @@ use serde::{
     de::{DeserializeOwned, IntoDeserializer},
 };
 use serde_json::Value;
+
+use crate::row::Row;
 
 /// An id, a sha or an enum, as the string that it is in the API. `Text(None)` is null.
 pub struct Text<T>(pub T);

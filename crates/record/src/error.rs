@@ -2,8 +2,9 @@
 
 use std::{io, path::PathBuf};
 
-use takeback_error::{Error, Failure, refer_to_log};
+use takeback_error::{Error, Failure, logged, refer_to_log};
 use takeback_proto::{ApiError, ErrorCode};
+use tokio_postgres::error::{DbError, Severity, SqlState};
 
 /// SQLite failed, or the record cannot be migrated.
 #[derive(Debug, thiserror::Error)]
@@ -12,7 +13,7 @@ pub enum RecordError {
     Sqlite(#[from] rusqlite::Error),
     #[error("the database: {0}")]
     Migration(#[from] rusqlite_migration::Error),
-    #[error("This data folder was written by a newer Takeback. Upgrade Takeback.")]
+    #[error("This data folder or store was written by a newer Takeback. Upgrade Takeback.")]
     FromNewerRelease,
 }
 
@@ -41,6 +42,84 @@ impl Failure for RecordError {
     fn is_refusal(&self) -> bool {
         false
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PostgresError {
+    #[error("PostgreSQL is not available: {cause}")]
+    Unavailable { cause: String },
+    /// The connection failed during a commit, which may have been made.
+    #[error("PostgreSQL did not confirm a commit: {cause}")]
+    Unconfirmed { cause: String },
+    #[error("PostgreSQL: {}", with_causes(.0))]
+    Statement(tokio_postgres::Error),
+    #[error(
+        "The database's encoding is {encoding}. Make one with `createdb --encoding UTF8 --template template0`."
+    )]
+    NotUtf8 { encoding: String },
+}
+
+impl PostgresError {
+    pub(crate) fn timed_out() -> Self {
+        Self::Unavailable { cause: "it did not answer in time".into() }
+    }
+
+    pub(crate) fn cannot_connect(error: tokio_postgres::Error) -> Self {
+        Self::Unavailable { cause: with_causes(&error) }
+    }
+
+    pub fn sql_state(&self) -> Option<&str> {
+        if let Self::Statement(error) = self { error.code().map(SqlState::code) } else { None }
+    }
+}
+
+impl From<tokio_postgres::Error> for PostgresError {
+    fn from(error: tokio_postgres::Error) -> Self {
+        // After a failover, the same address may lead to a standby, which refuses writes.
+        let ends_session = |error: &DbError| {
+            error.parsed_severity() != Some(Severity::Error)
+                || *error.code() == SqlState::READ_ONLY_SQL_TRANSACTION
+        };
+        let is_io = std::error::Error::source(&error).is_some_and(|cause| cause.is::<io::Error>());
+        match error.is_closed() || is_io || error.as_db_error().is_some_and(ends_session) {
+            true => Self::cannot_connect(error),
+            false => Self::Statement(error),
+        }
+    }
+}
+
+impl Failure for PostgresError {
+    fn code(&self) -> ErrorCode {
+        match self {
+            Self::Unavailable { .. } | Self::Unconfirmed { .. } => ErrorCode::StoreUnavailable,
+            _ if self.sql_state() == Some(SqlState::DISK_FULL.code()) => ErrorCode::DiskFull,
+            _ => ErrorCode::Internal,
+        }
+    }
+
+    fn for_user(&self) -> ApiError {
+        let message = match self {
+            Self::Unavailable { .. } => {
+                "The server's database is not answering. Nothing was changed: try again."
+            }
+            Self::Unconfirmed { .. } => {
+                "The server's database stopped answering. The change was made whole or not at all: look before \
+                 you try again."
+            }
+            _ => return refer_to_log(self),
+        };
+        logged(self.code(), message, self)
+    }
+
+    fn is_refusal(&self) -> bool {
+        false
+    }
+}
+
+/// The client's own words are as short as "db error".
+pub(crate) fn with_causes(error: &tokio_postgres::Error) -> String {
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// The data folder cannot be used. The words tell the server's owner what to do, and users never see them.
@@ -83,7 +162,7 @@ pub(crate) enum DataDirError {
     )]
     RecordIsOlder { record: PathBuf, stamp: PathBuf },
     #[error(
-        "The secrets in the data folder were encrypted with another key. Set TAKEBACK_SECRET_KEY to it, or put it \
+        "The stored secrets were encrypted with another key. Set TAKEBACK_SECRET_KEY to it, or put it \
          back in {}. If it is lost, delete {}, start again, and enter each key and secret anew.",
         .key_file.display(), .proof_file.display()
     )]

@@ -1,159 +1,81 @@
-//! Opening the record, and its transactions.
+//! The record and its transactions, on either database.
 
-use std::{io, path::Path, time::Duration};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
-use takeback_error::{Error, Result};
-use tempfile::NamedTempFile;
+use takeback_error::Result;
 
 use crate::{
-    error::{RecordError, Refusal, sqlite},
-    schema::Schema,
-    stamp::Stamp,
-    tables::Tables,
+    postgres::{Access, Postgres},
+    sqlite::Sqlite,
+    tables::{Survives, Tables},
 };
 
-/// What a transaction must survive. Both kinds survive the death of the server, and are kept in order.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Survives {
-    PowerCut,
-    Crash,
-}
+/// Clones share their connections. Every method blocks.
+#[derive(Clone)]
+pub struct Record(Database);
 
-pub struct Record {
-    /// A connection of its own, so that reading never waits for a sync. It must be dropped before the writer:
-    /// only the last connection to close checkpoints the write-ahead log, and a read-only one cannot.
-    reader: Mutex<Connection>,
-    writer: Mutex<WriteConnection>,
-    stamp: Stamp,
-}
-
-struct WriteConnection {
-    connection: Connection,
-    /// What its `synchronous` setting now guarantees.
-    mode: Survives,
+#[derive(Clone)]
+enum Database {
+    Sqlite(Arc<Sqlite>),
+    Postgres(Arc<Postgres>),
 }
 
 impl Record {
-    pub(crate) fn open(path: &Path, schema: &Schema) -> Result<Self> {
-        let mut writer = connect(path, OpenFlags::default())?;
-        // This refuses a file from a newer release, before anything is written to it.
-        schema.version_of(&writer)?;
-        writer
-            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
-            .map_err(sqlite)?;
-        schema.migrate(&mut writer)?;
-        let reader = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        let stamp = Stamp::beside(path);
-        stamp.write(Tables(&reader).durable_transactions()?);
-        let writer = WriteConnection { connection: writer, mode: Survives::PowerCut };
-        Ok(Self { writer: Mutex::new(writer), reader: Mutex::new(reader), stamp })
-    }
-
-    /// Reads without migrating, so `read` may use only what every release's schema has. `None` if the record is
-    /// missing or blank.
-    pub(crate) fn peek<T>(
-        path: &Path,
-        schema: &Schema,
-        read: impl FnOnce(Tables) -> Result<T>,
-    ) -> Result<Option<T>> {
-        // SQLite deletes the log of an empty file, and the log may belong to the record that is missing.
-        if path.metadata().map_or(0, |file| file.len()) == 0 {
-            return Ok(None);
-        }
-        let mut connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        if schema.version_of(&connection)? == 0 {
-            return Ok(None);
-        }
-        read(Tables(&*connection.transaction().map_err(sqlite)?)).map(Some)
-    }
-
-    /// Reads one consistent state of a record that a server may be writing. An older release's record is left
-    /// as it is, and a migrated copy is read.
-    pub(crate) fn inspect<T>(
-        path: &Path,
-        schema: &Schema,
-        read: impl FnOnce(Tables) -> Result<T>,
-    ) -> Result<T> {
-        let mut connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        if schema.version_of(&connection)? == schema.version() {
-            return read(Tables(&*connection.transaction().map_err(sqlite)?));
-        }
-        let folder = path.parent().expect("a record is in a data folder");
-        let copy = NamedTempFile::new_in(folder).map_err(Error::io(folder))?;
-        Self::copy(path, schema, copy.path())?;
-        let mut connection = connect(copy.path(), OpenFlags::default())?;
-        schema.migrate(&mut connection)?;
-        read(Tables(&*connection.transaction().map_err(sqlite)?))
-    }
-
-    /// How many migrations the file has had.
-    pub(crate) fn version(path: &Path, schema: &Schema) -> Result<usize> {
-        Ok(schema.version_of(&connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?)?)
-    }
-
-    /// Whether a file from elsewhere is safe to migrate and read. It could have a trigger, a view with no end
-    /// in place of a table, or lack a constraint.
-    pub(crate) fn has_our_schema(path: &Path, schema: &Schema) -> Result<bool> {
-        // A read-only connection would leave the write-ahead log's files behind.
-        Ok(schema.matches(&connect(path, OpenFlags::default())?)?)
-    }
-
-    /// Writes one consistent state of a record that a server may be writing to the empty file `to`.
-    pub(crate) fn copy(path: &Path, schema: &Schema, to: &Path) -> Result<()> {
-        let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        schema.version_of(&connection)?;
-        connection
-            .execute("VACUUM INTO CAST(? AS TEXT)", [to.as_os_str().as_encoded_bytes()])
-            .map_err(sqlite)?;
-        Ok(())
-    }
-
-    /// Moves what is in the write-ahead log into the file, so that the file can be copied or replaced alone.
-    pub fn checkpoint(&self) -> Result<()> {
-        self.writer.lock().connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map_err(sqlite)
-    }
-
+    /// Reads one consistent state.
     pub fn read<T>(&self, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
-        read(Tables(&*self.reader.lock().transaction().map_err(sqlite)?))
-    }
-
-    pub fn write<T>(&self, survives: Survives, write: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
-        let WriteConnection { connection, mode } = &mut *self.writer.lock();
-        if *mode != survives {
-            let level = if survives == Survives::PowerCut { "FULL" } else { "NORMAL" };
-            connection.pragma_update(None, "synchronous", level).map_err(sqlite)?;
-            *mode = survives;
+        match &self.0 {
+            Database::Sqlite(sqlite) => sqlite.read(read),
+            Database::Postgres(postgres) => read(Tables::postgres(&postgres.begin(Access::Read)?)),
         }
-        let transaction =
-            connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(sqlite)?;
-        let (tables, changes) = (Tables(&transaction), transaction.total_changes());
-        let value = write(tables)?;
-        let is_durable = survives == Survives::PowerCut && transaction.total_changes() > changes;
-        let count = is_durable.then(|| tables.count_durable_transaction()).transpose()?;
-        takeback_fault::step("transaction written")
-            .map_err(|error: io::Error| Error::io("the database")(error))?;
-        transaction.commit().map_err(sqlite)?;
-        count.inspect(|&count| self.stamp.write(count));
-        Ok(value)
     }
 
-    /// Erases deleted text, which otherwise stays in free pages, in the gaps of used pages and in the write-ahead log.
+    /// These transactions run one after another, on all servers together.
+    pub fn write<T>(&self, survives: Survives, write: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
+        self.write_concurrently(survives, |tables| tables.lock("server").and_then(|()| write(tables)))
+    }
+
+    /// In PostgreSQL, this transaction runs beside others, so it must lock what it depends on.
+    pub fn write_concurrently<T>(
+        &self,
+        survives: Survives,
+        write: impl FnOnce(Tables) -> Result<T>,
+    ) -> Result<T> {
+        match &self.0 {
+            Database::Sqlite(sqlite) => sqlite.write(survives, write),
+            Database::Postgres(postgres) => {
+                let is_synced = survives == Survives::PowerCut;
+                let transaction = postgres.begin(Access::Write { is_synced })?;
+                let value = write(Tables::postgres(&transaction))?;
+                transaction.commit().map(|()| value)
+            }
+        }
+    }
+
+    /// Makes a SQLite file whole without its log, so that it can be copied or replaced alone.
+    pub fn checkpoint(&self) -> Result<()> {
+        match &self.0 {
+            Database::Sqlite(sqlite) => sqlite.checkpoint(),
+            Database::Postgres(_) => Ok(()),
+        }
+    }
+
+    /// Erases deleted text from a SQLite file. PostgreSQL's files, log and replicas are beyond a client's reach.
     pub fn wipe_free_space(&self) -> Result<()> {
-        let (writer, _no_reader) = (self.writer.lock(), self.reader.lock());
-        writer.connection.execute_batch("VACUUM").map_err(sqlite)?;
-        let was_blocked = writer
-            .connection
-            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", (), |row| row.get(0))
-            .map_err(sqlite)?;
-        if was_blocked { Err(Refusal::LogInUse.into()) } else { Ok(()) }
+        match &self.0 {
+            Database::Sqlite(sqlite) => sqlite.wipe_free_space(),
+            Database::Postgres(_) => Ok(()),
+        }
     }
 }
 
-fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, RecordError> {
-    let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    connection.busy_timeout(Duration::from_secs(10))?;
-    connection.set_prepared_statement_cache_capacity(64);
-    Ok(connection)
+impl From<Sqlite> for Record {
+    fn from(sqlite: Sqlite) -> Self {
+        Self(Database::Sqlite(Arc::new(sqlite)))
+    }
+}
+
+impl From<Postgres> for Record {
+    fn from(postgres: Postgres) -> Self {
+        Self(Database::Postgres(Arc::new(postgres)))
+    }
 }

@@ -1,11 +1,6 @@
 //! Encryption at rest, for every credential in the record.
 
-use std::{
-    fs::{self, File},
-    io::{self, Write},
-    os::unix::fs::OpenOptionsExt,
-    path::Path,
-};
+use std::path::PathBuf;
 
 use aws_lc_rs::{
     aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey},
@@ -20,13 +15,25 @@ use sha2::{Digest, Sha256};
 use takeback_error::{Error, Result};
 use takeback_proto::{AppId, model::Secret, random_name};
 
-use crate::{
-    data_dir::DataDir,
-    error::{DataDirError, Refusal},
-};
+use crate::error::{DataDirError, Refusal};
 
 const MIN_KEY_CHARS: usize = 32;
 const PROOF: &str = "proof";
+const KEY_FILE: &str = "secret.key";
+const PROOF_FILE: &str = "secret.proof";
+/// The key that encrypts credentials, and a test value that shows whether a key is the right one.
+pub const KEY_FILES: [&str; 2] = [KEY_FILE, PROOF_FILE];
+
+/// Where the [`KEY_FILES`] are kept.
+pub trait KeyFiles {
+    fn read(&self, name: &str) -> Result<Option<String>>;
+
+    /// Writes the file whole and durably, before anything depends on it.
+    fn write(&self, name: &str, line: &str) -> Result<()>;
+
+    /// Where the owner finds the file.
+    fn path(&self, name: &str) -> PathBuf;
+}
 
 pub struct Seal {
     cipher: RandomizedNonceKey,
@@ -34,26 +41,29 @@ pub struct Seal {
 }
 
 impl Seal {
-    /// Uses the `given` key, or else the one in the data folder, which is made at the first start.
-    /// A key other than the one that the folder was last used with is refused.
-    pub fn load(dir: &DataDir, given: Option<&Secret>) -> Result<Self> {
-        let [key_file, proof_file] = dir.key_files();
-        let proof = read(&proof_file)?;
+    /// Uses the `given` key, or else the one in `files`, which is made at the first start.
+    /// A key other than the one that was last used there is refused.
+    pub fn load(files: &impl KeyFiles, given: Option<&Secret>) -> Result<Self> {
+        let proof = files.read(PROOF_FILE)?;
         let wrong_key = || {
-            Error::from(DataDirError::WrongKey { key_file: key_file.clone(), proof_file: proof_file.clone() })
+            let [key_file, proof_file] = KEY_FILES.map(|name| files.path(name));
+            Error::from(DataDirError::WrongKey { key_file, proof_file })
         };
         let key = match given {
             Some(key) => key.reveal().to_owned(),
-            None => match read(&key_file)? {
+            None => match files.read(KEY_FILE)? {
                 Some(key) => key,
                 None if proof.is_some() => return Err(wrong_key()),
-                None => write(&key_file, random_name(52))?,
+                None => {
+                    let key = random_name(52);
+                    files.write(KEY_FILE, &key).map(|()| key)?
+                }
             },
         };
         let seal = Self::new(key.trim())?;
         match proof {
             Some(proof) => seal.decrypt::<()>(PROOF, proof.trim()).ok_or_else(wrong_key)?,
-            None => drop(write(&proof_file, seal.encrypt(PROOF, &()))?),
+            None => files.write(PROOF_FILE, &seal.encrypt(PROOF, &()))?,
         }
         Ok(seal)
     }
@@ -67,6 +77,11 @@ impl Seal {
                 .expect("a digest fits the key"),
             deriver: hmac::Key::new(hmac::HMAC_SHA256, &Sha256::digest(format!("derive {key}"))),
         })
+    }
+
+    /// A key that every server on one store works out alike, and by which they know each other.
+    pub fn key_of_servers(&self) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(&self.deriver, b"servers"))
     }
 
     /// A key of one app's that need not be stored. It says nothing of any other.
@@ -89,27 +104,6 @@ impl Seal {
         let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
         serde_json::from_slice(self.cipher.open_in_place(nonce, Aad::from(label), rest).ok()?).ok()
     }
-}
-
-fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).map_err(Error::io(path)),
-    }
-}
-
-/// Writes the file atomically and syncs it, before anything depends on it.
-fn write(path: &Path, line: String) -> Result<String> {
-    let draft = path.with_extension("draft");
-    let write = || {
-        let mut file = File::options().create(true).write(true).truncate(true).mode(0o600).open(&draft)?;
-        writeln!(file, "{line}")?;
-        file.sync_all()?;
-        fs::rename(&draft, path)?;
-        File::open(path.parent().expect("it is in the data folder"))?.sync_all()
-    };
-    write().map_err(Error::io(path))?;
-    Ok(line)
 }
 
 #[cfg(test)]

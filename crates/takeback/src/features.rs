@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use takeback_accounts::{ACCOUNTS_SCHEMA, AccountQuotas};
 use takeback_app::{APP_SCHEMA, Features, Service};
+use takeback_cluster::{ClusterListener, Handler};
 use takeback_publish::{INSIGHTS_SCHEMA, PUBLISH_SCHEMA, PublishedErrorsService, SiteListener};
 use takeback_record::Schema;
 use takeback_transfer::{TRANSFER_SCHEMA, TransferListener};
@@ -21,9 +22,23 @@ pub fn features() -> Features {
             .map(|&service| service as &dyn Service)
             .chain([&PublishedErrorsService as _])
             .collect(),
-        listeners: vec![&SiteListener, &TransferListener],
+        listeners: vec![&SiteListener, &TransferListener, &ClusterListener],
         quotas: &AccountQuotas,
     }
+}
+
+/// What the other servers may ask of this one.
+pub fn messages() -> Vec<Handler> {
+    [
+        takeback_accounts::MESSAGES,
+        takeback_api::MESSAGES,
+        takeback_proxy::MESSAGES,
+        takeback_publish::MESSAGES,
+        takeback_transfer::MESSAGES,
+        takeback_turn::MESSAGES,
+        takeback_workbench::MESSAGES,
+    ]
+    .concat()
 }
 
 #[cfg(test)]

@@ -11,12 +11,14 @@ mod listener;
 mod redaction;
 mod source_zip;
 
+use takeback_cluster::Handler;
+
 pub use self::{
     backup::{
         app::{Export, ExportSecrets},
         check::check_backup_main,
         online::{export_app, import_app, save_all_for_backup},
-        server::{Restored, back_up_app, back_up_server, restore_backup},
+        server::{Restored, back_up_app, back_up_server, restore_backup, restore_backup_to_store},
     },
     fsck::{
         loads::{Loads, check_loads},
@@ -36,3 +38,6 @@ pub use self::{
     redaction::{leftovers::redact, rewrite::KeepText},
     source_zip::{backup_file_name, source_zip},
 };
+
+pub const MESSAGES: &[Handler] =
+    &[Handler::of::<backup::online::SaveAll>(), Handler::of::<redaction::leftovers::SearchApp>()];

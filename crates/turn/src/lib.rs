@@ -31,6 +31,8 @@ mod turns;
 mod updates;
 mod work;
 
+use takeback_cluster::Handler;
+
 pub use self::{
     agents::catalog::{Agents, BadAgent},
     attachments::files::{
@@ -50,3 +52,5 @@ pub use self::{
         thumbnail,
     },
 };
+
+pub const MESSAGES: &[Handler] = &[Handler::of::<runner::ModelChosen>()];

@@ -59,7 +59,7 @@ impl TurnRunner {
     }
 
     pub async fn agents(self: &Arc<Self>) -> Result<api::Agents> {
-        let agents = self.config.agents.list(self.model.read().as_ref());
+        let agents = self.config.agents.list(self.model().as_ref());
         Ok(api::Agents { agents, default: self.default_agent().await? })
     }
 

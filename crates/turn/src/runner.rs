@@ -1,9 +1,17 @@
 //! The state that all turns share, and the model that they use.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use parking_lot::{Mutex, RwLock};
+use serde::{Deserialize, Serialize};
 use takeback_app::Engine;
+use takeback_cluster::{Message, tell_peers};
 use takeback_error::Result;
 use takeback_proto::{
     Topic,
@@ -11,7 +19,7 @@ use takeback_proto::{
     model::ModelSettings,
 };
 use takeback_record::Survives;
-use takeback_sandbox::blocking;
+use takeback_sandbox::{blocking, wait};
 
 use crate::config::TurnConfig;
 
@@ -21,14 +29,51 @@ const MODEL_SETTING: &str = "model";
 pub struct TurnRunner {
     pub(crate) engine: Arc<Engine>,
     pub(crate) config: TurnConfig,
-    pub(crate) model: RwLock<Option<ModelSettings>>,
+
     pub(crate) ended: Mutex<HashMap<TurnStatus, u64>>,
+}
+
+#[derive(Default)]
+struct ModelInUse {
+    settings: RwLock<Option<ModelSettings>>,
+    /// The flags' model beats the stored one, until the owner chooses again.
+    is_from_flags: AtomicBool,
+}
+
+/// The owner has chosen another model, or none.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ModelChosen;
+
+impl Message for ModelChosen {
+    const NAME: &str = "model-chosen";
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<()> {
+        let engine = engine.clone();
+        blocking(move || use_stored_model(&engine)).await
+    }
+
+    async fn catch_up(engine: &Arc<Engine>) -> Result<()> {
+        match engine.state::<ModelInUse>().is_from_flags.load(Ordering::Relaxed) {
+            true => Ok(()),
+            false => Self.handle(engine).await,
+        }
+    }
+}
+
+fn use_stored_model(engine: &Engine) -> Result<()> {
+    let (model, stored) = (engine.state::<ModelInUse>(), engine.sealed_setting(MODEL_SETTING)?);
+    *model.settings.write() = stored;
+    model.is_from_flags.store(false, Ordering::Relaxed);
+    Ok(())
 }
 
 impl TurnRunner {
     pub fn new(engine: Arc<Engine>, config: TurnConfig) -> Result<Arc<Self>> {
-        let model = RwLock::new(config.model.clone().or(engine.sealed_setting(MODEL_SETTING)?));
-        Ok(Arc::new(Self { engine, config, model, ended: Mutex::default() }))
+        let model = engine.state::<ModelInUse>();
+        *model.settings.write() = config.model.clone().or(engine.sealed_setting(MODEL_SETTING)?);
+        model.is_from_flags.store(config.model.is_some(), Ordering::Relaxed);
+        Ok(Arc::new(Self { engine, config, ended: Mutex::default() }))
     }
 
     /// How many turns have ended in each way since this server started.
@@ -43,7 +88,7 @@ impl TurnRunner {
 
     /// The configured model, with its API key.
     pub fn model(&self) -> Option<ModelSettings> {
-        self.model.read().clone()
+        self.engine.state::<ModelInUse>().settings.read().clone()
     }
 
     /// The configured model, as the API shows it.
@@ -55,8 +100,7 @@ impl TurnRunner {
         let runner = self.clone();
         blocking(move || {
             runner.engine.set_sealed_setting(MODEL_SETTING, &model)?;
-            *runner.model.write() = Some(model.clone());
-            runner.engine.changes.announce(Topic::Status);
+            runner.announce_model()?;
             Ok(runner.describe_model(model))
         })
         .await
@@ -66,11 +110,16 @@ impl TurnRunner {
         let runner = self.clone();
         blocking(move || {
             runner.engine.record.write(Survives::PowerCut, |tables| tables.forget_setting(MODEL_SETTING))?;
-            *runner.model.write() = None;
-            runner.engine.changes.announce(Topic::Status);
-            Ok(())
+            runner.announce_model()
         })
         .await
+    }
+
+    fn announce_model(&self) -> Result<()> {
+        use_stored_model(&self.engine)?;
+        wait(tell_peers(&self.engine, &ModelChosen));
+        self.engine.changes.announce(Topic::Status);
+        Ok(())
     }
 
     fn describe_model(&self, model: ModelSettings) -> ModelInfo {

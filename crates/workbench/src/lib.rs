@@ -15,6 +15,9 @@ mod terminal;
 mod version_runs;
 mod zip;
 
+use takeback_cluster::Handler;
+
+use self::version_runs::registry::{CountRuns, FindRun};
 pub use self::{
     chat::chat_page,
     exec::exec,
@@ -32,10 +35,13 @@ pub use self::{
     terminal::{Terminal, open_terminal},
     version_runs::{
         registry::{
-            end_version_runs, find_version_run, start_version_run, version_run_with_key, version_runs,
+            app_of_version_run, end_version_runs, find_version_run, start_version_run, version_run_with_key,
+            version_runs,
         },
         run::VersionRun,
         sandbox::VersionSandbox,
     },
     zip::write_zip,
 };
+
+pub const MESSAGES: &[Handler] = &[Handler::of::<CountRuns>(), Handler::of::<FindRun>()];

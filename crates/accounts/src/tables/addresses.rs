@@ -28,7 +28,8 @@ pub impl Tables<'_> {
                        UNION ALL SELECT app, 'link' FROM share_links WHERE key = ?1
                        UNION ALL SELECT app, 'viewer' FROM members JOIN users ON users.id = user
                                  WHERE view_key = ?1 AND NOT disabled
-                   ) JOIN apps ON id = app WHERE NOT deleted AND id NOT IN (SELECT app FROM live_sides)";
+                   ) AS keys JOIN apps ON id = keys.app
+                   WHERE NOT deleted AND NOT EXISTS (SELECT 1 FROM live_sides WHERE live_sides.app = id)";
         self.one(sql, [key], |row| Ok((row.text("id")?, row.text("access")?)))
     }
 

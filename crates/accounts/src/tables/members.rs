@@ -24,7 +24,7 @@ pub struct AccessibleApp {
 pub impl Tables<'_> {
     fn put_member(self, app: &AppId, user: &UserId, access: Access) -> Result<()> {
         let sql = "INSERT INTO members VALUES (?1, ?2, ?3, ?4)
-                   ON CONFLICT (app, user) DO UPDATE SET access = ?3, view_key = ?4 WHERE access != ?3";
+                   ON CONFLICT (app, user) DO UPDATE SET access = ?3, view_key = ?4 WHERE members.access != ?3";
         self.run(sql, (Text(app), Text(user), Text(access), (access == Access::View).then(new_preview_key)))
     }
 
@@ -85,7 +85,7 @@ pub impl Tables<'_> {
 
     /// How full these apps' sandboxes were when they were last measured.
     fn sandbox_bytes(self, apps: &HashSet<AppId>) -> Result<u64> {
-        let sql = "SELECT coalesce(sum(bytes), 0) FROM sandbox_sizes sizes
+        let sql = "SELECT CAST(coalesce(sum(bytes), 0) AS BIGINT) FROM sandbox_sizes sizes
                    JOIN apps ON id = app AND apps.sandbox = sizes.sandbox WHERE app IN (SELECT value FROM json_each(?))";
         self.count(sql, [Json(apps)])
     }

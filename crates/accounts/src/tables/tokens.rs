@@ -2,13 +2,12 @@
 
 use easy_ext::ext;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 use takeback_error::Result;
 use takeback_proto::{
     InviteId, TokenId, UserId,
     api::{Invite, Token},
 };
-use takeback_record::{Columns, Millis, Tables, Text};
+use takeback_record::{Columns, Millis, Row, RowResult, Tables, Text, params};
 
 use crate::credential::Credential;
 
@@ -84,7 +83,7 @@ pub impl Tables<'_> {
     }
 }
 
-fn token(row: &Row) -> rusqlite::Result<Token> {
+fn token(row: &Row) -> RowResult<Token> {
     Ok(Token {
         id: row.text("id")?,
         kind: row.text("kind")?,

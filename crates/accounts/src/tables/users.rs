@@ -1,18 +1,17 @@
 //! The SQL for users.
 
 use easy_ext::ext;
-use rusqlite::{Row, params};
 use takeback_error::Result;
 use takeback_proto::{
     UserId,
     api::{Quota, User},
 };
-use takeback_record::{Columns, Json, Millis, Tables, Text};
+use takeback_record::{Columns, Json, Millis, Row, RowResult, Tables, Text, params};
 
 /// The column `label` for a row of `users`: the name, with the start of the id if somebody else has that name.
-pub(crate) const LABEL: &str = "users.name || iif(
-    EXISTS (SELECT 1 FROM users other WHERE other.name = users.name COLLATE NOCASE AND other.id != users.id),
-    ' #' || substr(users.id, 1, 5), '') AS label";
+pub(crate) const LABEL: &str = "users.name || CASE WHEN
+    EXISTS (SELECT 1 FROM users other WHERE other.name = users.name COLLATE NOCASE AND other.id != users.id)
+    THEN ' #' || substr(users.id, 1, 5) ELSE '' END AS label";
 
 #[ext(UserRows)]
 pub impl Tables<'_> {
@@ -63,14 +62,16 @@ pub impl Tables<'_> {
 
     /// The user's own apps pass to `heir`.
     fn remove_user(self, id: &UserId, heir: &UserId) -> Result<()> {
-        let sql = "UPDATE OR REPLACE members SET user = ? WHERE user = ? AND access = 'own'";
+        let sql = "DELETE FROM members WHERE user = ? AND app IN (SELECT app FROM members WHERE user = ? AND access = 'own')";
+        self.run(sql, (Text(heir), Text(id)))?;
+        let sql = "UPDATE members SET user = ? WHERE user = ? AND access = 'own'";
         self.run(sql, (Text(heir), Text(id)))?;
         self.run("DELETE FROM members WHERE user = ?", [Text(id)])?;
         self.run("DELETE FROM users WHERE id = ?", [Text(id)])
     }
 }
 
-pub(crate) fn user(row: &Row) -> rusqlite::Result<User> {
+pub(crate) fn user(row: &Row) -> RowResult<User> {
     Ok(User {
         id: row.text("id")?,
         name: row.get("name")?,

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use takeback_error::Result;
-use takeback_history::{Holds, Position, Repository, Trees};
+use takeback_history::{Position, Repository, Trees};
 use takeback_proto::{
     AppId, Sha, Topic,
     api::{self, Operation, OperationKind, Version, VersionKind},
 };
 use takeback_record::{Survives, Tables, now};
+use takeback_store::{AppFiles, Lease};
 
 use crate::{
     app::App,
@@ -28,7 +29,7 @@ pub fn create_from_template(
     agent: String,
     is_tour: bool,
 ) -> Result<AppId> {
-    create_with(engine, |id, history, _| {
+    create_with(engine, None, |id, lease, history, _| {
         let mut pack = history.objects().writer();
         let tree =
             history.trees().edit(Trees::EMPTY, &engine.sandboxes.template.store(&mut pack)?, &mut pack)?;
@@ -36,7 +37,7 @@ pub fn create_from_template(
         let first = draft.commit(tree, None, &mut pack)?;
         pack.finish()?;
         let record = AppRecord { is_tour, ..new_record(id, name, agent, first.sha) };
-        engine.record.write(Survives::PowerCut, |tables| {
+        lease.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Create, &[first])?;
             tables.set_maker(&record.id, &reservation.maker)
         })
@@ -44,22 +45,18 @@ pub fn create_from_template(
 }
 
 /// Makes an app's folder and its two object stores, for versions and for snapshots, and passes them to `fill`.
-/// If that fails, they are removed again.
+/// If that fails, they are removed again. `lease` is given for a published copy, which has none of its own.
 pub fn create_with(
     engine: &Engine,
-    fill: impl FnOnce(AppId, &Repository, &Repository) -> Result<()>,
+    lease: Option<Lease>,
+    fill: impl FnOnce(AppId, &Lease, &Repository, &Repository) -> Result<()>,
 ) -> Result<AppId> {
     let id = AppId::random();
-    let dir = engine.data_dir.app(&id);
-    dir.create()?;
-    let filled = (|| {
-        fill(
-            id.clone(),
-            &Repository::create(&dir.history(), Holds::Versions)?,
-            &Repository::create(&dir.private(), Holds::Snapshots)?,
-        )
-    })();
-    filled.inspect_err(|_| drop(dir.remove()))?;
+    let lease = lease.map_or_else(|| engine.lease_of(&id), Ok)?;
+    let repositories =
+        AppFiles::new(lease.clone(), id.clone(), engine.data_dir.app(&id)).create_repositories();
+    let filled = repositories.and_then(|[history, snapshots]| fill(id.clone(), &lease, &history, &snapshots));
+    filled.inspect_err(|_| drop(engine.data_dir.app(&id).remove()))?;
     engine.changes.announce(Topic::Apps);
     Ok(id)
 }

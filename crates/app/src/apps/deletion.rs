@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use takeback_error::Result;
-use takeback_proto::{AppId, Topic, UserId, api::PreviewStatus};
+use takeback_proto::{AppId, Topic, api::PreviewStatus};
 use takeback_record::{Survives, now};
 use takeback_sandbox::{blocking, wait};
+use takeback_store::AppFiles;
 
 use crate::{
     app::App,
@@ -32,7 +33,9 @@ impl Engine {
         tokio::spawn(async move {
             // Nothing else changes before this, so a deletion that fails leaves the site as it was.
             app.delete(how).await?;
-            engine.listeners.iter().for_each(|listener| listener.deleted(&app));
+            for listener in &engine.listeners {
+                listener.deleted(&app).await;
+            }
             engine.changes.announce(Topic::Apps);
             if let Err(error) = engine.clean_up_after(&app, how).await {
                 tracing::warn!("{} is deleted, but some of what it used is not yet freed: {error}", app.id);
@@ -75,7 +78,7 @@ impl Engine {
         blocking(move || {
             let _reservation = reservation;
             let restore = || {
-                engine.record.write(Survives::PowerCut, |tables| {
+                engine.lease_of(&id)?.write(Survives::PowerCut, |tables| {
                     let mut record = tables.take_out_of_bin(&id)?.ok_or(AppError::NotInBin)?;
                     record.deleted = false;
                     tables.put_app(&record)
@@ -99,35 +102,27 @@ impl Engine {
         self.delete_published_copy(&id).await?;
         let engine = self.clone();
         blocking(move || {
-            let record = engine.record.write(Survives::PowerCut, |tables| tables.take_out_of_bin(&id))?;
+            let record =
+                engine.lease_of(&id)?.write(Survives::PowerCut, |tables| tables.take_out_of_bin(&id))?;
             engine.changes.announce(Topic::Apps);
             engine.finish_deleting(&record.ok_or(AppError::NotInBin)?)
         })
         .await
     }
 
-    pub async fn empty_bin(self: &Arc<Self>, maker: UserId) -> Result<()> {
-        for (app, _) in self.read(move |tables| tables.binned_apps(Some(&maker))).await? {
-            // Another request may have restored or deleted it meanwhile.
-            if let Err(error) = self.purge_app(app.id).await
-                && !matches!(error.downcast_ref(), Some(AppError::NotInBin | AppError::NoSuchApp))
-            {
-                return Err(error);
-            }
-        }
-        Ok(())
-    }
-
     /// Removes an app that is marked as deleted. Its row goes last, so that this can be repeated after a crash.
-    pub(crate) fn finish_deleting(&self, record: &AppRecord) -> Result<()> {
+    pub(crate) fn finish_deleting(self: &Arc<Self>, record: &AppRecord) -> Result<()> {
+        let lease = self.lease_of(&record.id)?;
         if let Some(copy) = self.record.read(|tables| tables.published_copy_of(&record.id))? {
             self.finish_deleting(&copy)?;
         }
         if let Some(id) = &record.sandbox {
             wait(self.sandboxes.destroy(id));
         }
-        self.data_dir.app(&record.id).remove()?;
-        self.record.write(Survives::Crash, |tables| tables.remove_app(&record.id))
+        AppFiles::new(lease.clone(), record.id.clone(), self.data_dir.app(&record.id)).delete_all()?;
+        lease.write(Survives::Crash, |tables| tables.remove_app(&record.id))?;
+        self.note_erased(&record.id);
+        Ok(())
     }
 
     /// Deletes the app's published copy for good, with all its data.

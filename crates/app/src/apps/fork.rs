@@ -14,6 +14,7 @@ use takeback_proto::{
 };
 use takeback_record::{CopyFor, Survives, Tables};
 use takeback_sandbox::blocking;
+use takeback_store::Lease;
 
 use super::create::{add_app, create_with, new_record};
 use crate::{
@@ -63,9 +64,16 @@ impl App {
         }
         let parent = self.clone();
         blocking(move || {
-            create_with(&parent.engine, |id, history, snapshots| {
+            create_with(&parent.engine, None, |id, lease, history, snapshots| {
                 let agent = parent.record().agent.clone();
-                parent.copy_into(&reservation, new_record(id, name, agent, sha), &line, history, snapshots)
+                parent.copy_into(
+                    &reservation,
+                    lease,
+                    new_record(id, name, agent, sha),
+                    &line,
+                    history,
+                    snapshots,
+                )
             })
         })
         .await
@@ -74,6 +82,7 @@ impl App {
     fn copy_into(
         &self,
         reservation: &Reservation,
+        lease: &Lease,
         mut record: AppRecord,
         line: &[Version],
         history: &Repository,
@@ -113,7 +122,7 @@ impl App {
         let by_id: HashMap<_, _> = turns.iter().map(|record| (&record.turn.id, &record.turn)).collect();
         let events =
             engine.record.read(|tables| tables.events_of_turns(&self.id, |turn| by_id.contains_key(turn)))?;
-        engine.record.write(Survives::PowerCut, |tables| {
+        lease.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Fork, line)?;
             tables.set_maker(&record.id, &reservation.maker)?;
             tables.copy_app_rows(engine.data_dir.schema(), &[CopyFor::Fork], &self.id, &record.id)?;

@@ -7,7 +7,7 @@ use std::{
 
 use futures::{StreamExt, future::join_all, stream};
 use takeback_error::Result;
-use takeback_proto::Topic;
+use takeback_proto::{ErrorCode, Topic};
 use takeback_sandbox::blocking;
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
@@ -15,6 +15,8 @@ use crate::{app::App, engine::Engine, error::AppError, tables::apps::AppRows};
 
 /// How often working snapshots are saved. A lost sandbox costs an idle app at most this much unsaved work.
 const SAVE_EVERY: Duration = Duration::from_secs(15);
+/// On a shared store, the last save must also have been uploaded within that time.
+const SHARED_SAVE_EVERY: Duration = Duration::from_secs(10);
 const UPKEEPS_AT_ONCE: usize = 4;
 /// Upkeep that takes longer goes on in the background, so that one hung sandbox does not hold up the others.
 const UPKEEP_TIMEOUT: Duration = Duration::from_secs(20);
@@ -72,10 +74,11 @@ impl Engine {
         let mut ticks = interval((shortest / 10).clamp(Duration::from_millis(50), Duration::from_secs(1)));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut last_saved = Instant::now();
+        let save_every = if self.leases.is_some() { SHARED_SAVE_EVERY } else { SAVE_EVERY };
         loop {
             ticks.tick().await;
             let now = Instant::now();
-            let save_work = now - last_saved >= SAVE_EVERY;
+            let save_work = now - last_saved >= save_every;
             last_saved = if save_work { now } else { last_saved };
             self.tick(now, save_work).await;
         }
@@ -94,8 +97,11 @@ impl Engine {
         }
     }
 
-    async fn finish_last_run(self: &Arc<Self>) -> Result<()> {
-        for record in self.read(|tables| tables.unfinished_apps()).await? {
+    /// Finishes what an earlier server left undone, or one that has been lost, in the apps that nobody holds.
+    pub async fn finish_last_run(self: &Arc<Self>) -> Result<()> {
+        let mut unfinished = self.read(|tables| tables.unfinished_apps()).await?;
+        unfinished.retain(|record| self.leases.is_none() || self.loaded_app(&record.id).is_none());
+        for record in unfinished {
             let engine = self.clone();
             tokio::spawn(async move {
                 let id = record.id.clone();
@@ -104,19 +110,23 @@ impl Engine {
                 } else {
                     async { engine.app(&id).await?.wake().await.map(drop) }.await
                 };
-                finished.inspect_err(|error| tracing::warn!("recovering {id}: {error}")).ok();
+                if let Some(error) = finished.err().filter(|error| error.code() != ErrorCode::AppMoving) {
+                    tracing::warn!("recovering {id}: {error}");
+                }
             });
         }
         self.destroy_orphans().await.and(self.recover_features().await)
     }
 
-    /// Destroys the last server's pool, and any other sandbox that it never gave to an app.
-    async fn destroy_orphans(self: &Arc<Self>) -> Result<()> {
+    /// Destroys the sandboxes that belong to no app: the last server's pool, and those of apps that have moved.
+    pub async fn destroy_orphans(self: &Arc<Self>) -> Result<()> {
         let sandboxes = &self.sandboxes;
-        let on_disk = sandboxes.backend.list().await?;
-        let in_use = self.read(|tables| tables.sandboxes_in_use()).await?;
-        for id in on_disk.iter().filter(|id| !in_use.contains(id) && !sandboxes.made_here(id)) {
+        let mut ids = sandboxes.backend.list().await?;
+        ids.retain(|id| !sandboxes.made_here(id) || self.claimed_sandboxes.lock().contains(id));
+        let (in_use, ids) = self.read(|tables| Ok((tables.sandboxes_in_use(&ids)?, ids))).await?;
+        for id in ids.iter().filter(|id| !in_use.contains(id)) {
             sandboxes.destroy(id).await;
+            self.claimed_sandboxes.lock().remove(id);
         }
         Ok(())
     }
@@ -127,6 +137,9 @@ impl Engine {
             return Err("shutting down".into());
         } else if !self.has_started.load(Ordering::Acquire) {
             return Err("clearing up and preparing the template".into());
+        } else if self.leases.is_some() {
+            // An outage of the store hits every server alike, and they still serve static sites.
+            return Ok(());
         }
         let answered = self.read(|tables| tables.durable_transactions()).await;
         answered.map(drop).map_err(|_| "the store does not answer".into())

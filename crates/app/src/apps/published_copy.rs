@@ -35,7 +35,7 @@ impl App {
         rows_for: &[CopyFor],
         commit: impl FnOnce(&Repository) -> Result<Version>,
     ) -> Result<AppId> {
-        create_with(&self.engine, |id, history, snapshots| {
+        create_with(&self.engine, Some(self.lease.clone()), |id, lease, history, snapshots| {
             let (first, original) = (commit(history)?, self.record().clone());
             let mut record = new_record(id, original.name, original.agent, first.sha);
             (record.data.stored, record.data.has_database) = (data, original.data.has_database);
@@ -43,7 +43,7 @@ impl App {
                 .objects()
                 .copy_objects(self.snapshot_objects(data.snapshots())?, snapshots.objects())?;
 
-            self.engine.record.write(Survives::PowerCut, |tables| {
+            lease.write(Survives::PowerCut, |tables| {
                 tables.app(&self.id)?.ok_or_else(no_such_app)?;
                 add_app(tables, &record, OperationKind::Create, std::slice::from_ref(&first))?;
                 tables.add_published_copy(&record.id, &self.id, first.sha)?;

@@ -6,6 +6,7 @@ use futures::future::join_all;
 use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_sandbox::blocking;
+use takeback_store::Lease;
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -18,6 +19,7 @@ impl Engine {
     pub async fn app(self: &Arc<Self>, id: &AppId) -> Result<Arc<App>> {
         let cell = self.loaded.lock().entry(id.clone()).or_default().clone();
         if let Some(app) = cell.get() {
+            app.lease.check()?;
             return if app.record().deleted { Err(no_such_app()) } else { Ok(app.clone()) };
         }
         let (engine, id) = (self.clone(), id.clone());
@@ -54,6 +56,18 @@ impl Engine {
     /// `None` unless the app is in memory, as it is while its sandbox runs.
     pub fn loaded_app(&self, id: &AppId) -> Option<Arc<App>> {
         self.loaded.lock().get(id)?.get().cloned()
+    }
+
+    /// An app and its published copy, as far as they are in memory.
+    pub fn apps_under(&self, lease: &Lease) -> Vec<Arc<App>> {
+        self.loaded_apps().into_iter().filter(|app| app.lease.is(lease)).collect()
+    }
+
+    /// Ends a lease and its apps' sandboxes, without saving. Whoever still holds those apps can change nothing.
+    pub async fn evict(&self, lease: &Lease) {
+        lease.end();
+        join_all(self.apps_under(lease).iter().map(App::abandon)).await;
+        self.loaded.lock().retain(|_, cell| !cell.get().is_some_and(|app| app.lease.is(lease)));
     }
 
     pub(crate) fn unload_unused(&self) {

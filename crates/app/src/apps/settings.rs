@@ -27,7 +27,11 @@ impl Engine {
         if let Some(value) = self.sealed_setting(name)? {
             return Ok(value);
         }
-        let value = init();
-        self.set_sealed_setting(name, &value).map(|()| value)
+        self.record.write(Survives::PowerCut, |tables| {
+            // Another server may have started at the same time.
+            let sealed: Option<String> = tables.setting(name)?;
+            let value = sealed.and_then(|sealed| self.seal.decrypt(name, &sealed)).unwrap_or_else(init);
+            tables.set_setting(name, &self.seal.encrypt(name, &value)).map(|()| value)
+        })
     }
 }

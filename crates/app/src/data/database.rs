@@ -96,10 +96,8 @@ impl OpenDatabase {
     /// Drops a snapshot that was taken before SQL that then wrote nothing.
     pub async fn drop_snapshot(&self, id: u64) -> Result<()> {
         let app = self.app.clone();
-        blocking(move || {
-            app.engine.record.write(Survives::Crash, |tables| tables.drop_data_snapshot(&app.id, id))
-        })
-        .await
+        blocking(move || app.lease.write(Survives::Crash, |tables| tables.drop_data_snapshot(&app.id, id)))
+            .await
     }
 
     /// Takes a snapshot and lists it before the SQL runs, so that a crash cannot lose it. The inner error says why
@@ -136,10 +134,8 @@ impl OpenDatabase {
                 ..DataSnapshot::new(head, DataStore::Database, snapshot, now())
                     .because(SnapshotReason::BeforeSql)
             };
-            let snapshot_id = app
-                .engine
-                .record
-                .write(Survives::PowerCut, |tables| tables.insert_data_snapshot(&app.id, &row))?;
+            let snapshot_id =
+                app.lease.write(Survives::PowerCut, |tables| tables.insert_data_snapshot(&app.id, &row))?;
             Ok(Ok(BeforeSql { snapshot_id, mark }))
         })
         .await

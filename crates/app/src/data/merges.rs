@@ -141,7 +141,7 @@ impl Writer<'_> {
         let of_database = self.wake()?.database_change(before[Database], after[Database], false)?;
         let of_files =
             (before[Files] != after[Files]).then(|| DataChange::between(before[Files], after[Files]));
-        app.engine.record.write(Survives::PowerCut, |tables| {
+        app.lease.write(Survives::PowerCut, |tables| {
             for (store, change) in [(Database, of_database), (Files, of_files)] {
                 if let Some(change) = change {
                     tables.put_data_change(&app.id, &VersionChange::applied(head, store, change))?;

@@ -170,5 +170,6 @@ fn fill_sandbox(app: &Arc<App>, sandbox: Sandbox) -> Result<Workspace> {
         record.data.files_are_behind = record.data.stored[SandboxStore::Files].is_some();
         Ok(())
     })?;
+    app.engine.claimed_sandboxes.lock().insert(workspace.sandbox.id.clone());
     Ok(workspace)
 }

@@ -80,9 +80,8 @@ impl App {
     pub async fn record_disk_use(self: &Arc<Self>, sandbox: &Sandbox) {
         let Ok(Ok(bytes)) = timeout(DISK_USE_TIMEOUT, sandbox.guest.disk_used()).await else { return };
         let (app, id) = (self.clone(), sandbox.id.clone());
-        let note = move || {
-            app.engine.record.write(Survives::Crash, |tables| tables.set_sandbox_size(&app.id, &id, bytes))
-        };
+        let note =
+            move || app.lease.write(Survives::Crash, |tables| tables.set_sandbox_size(&app.id, &id, bytes));
         blocking(note).await.ok();
     }
 }

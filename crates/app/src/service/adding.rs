@@ -91,8 +91,7 @@ impl AppHandle {
         }
         let (app, names) = (self.0.clone(), Vec::from_iter(plan.0.iter().map(|(_, offer)| offer.name)));
         blocking(move || {
-            let record = &app.engine.record;
-            record.write(Survives::PowerCut, |tables| {
+            app.lease.write(Survives::PowerCut, |tables| {
                 names.iter().try_for_each(|it| tables.add_service(&app.id, it))
             })?;
             let variables = app.environment();

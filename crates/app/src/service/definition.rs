@@ -77,6 +77,11 @@ pub trait Service: Sync {
         Ok(())
     }
 
+    /// Called when no server is working on the app or, with `None`, on any, though its rows may say that one is.
+    fn end_interrupted_work(&self, _tables: Tables, _app: Option<&AppId>) -> Result<()> {
+        Ok(())
+    }
+
     /// Refuses a version that can't be published, before it is built.
     fn check_release(&self, _files: &SourceTree) -> Result<()> {
         Ok(())

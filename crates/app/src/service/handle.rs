@@ -10,6 +10,7 @@ use takeback_proto::{
 };
 use takeback_record::{Seal, Survives, Tables};
 use takeback_sandbox::blocking;
+use takeback_store::{LeaseUse, Place, WhenFree};
 use takeback_workspace::{Owner, Role, Scrubber};
 use tokio::time::timeout;
 
@@ -18,6 +19,7 @@ use crate::{
     app::App,
     data::database::OpenDatabase,
     engine::Engine,
+    error::no_such_app,
     tables::{ledger::LedgerPosition, published_copies::PublishedCopyRows},
 };
 
@@ -97,6 +99,15 @@ impl AppHandle {
             })
         })
         .await
+    }
+
+    /// As [`write`](Self::write), but it leaves no event and tells no page.
+    pub async fn write_quietly<T: Send + 'static>(
+        &self,
+        write: impl FnOnce(Tables, &AppId) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let app = self.0.clone();
+        blocking(move || app.lease.write(Survives::PowerCut, |tables| write(tables, &app.id))).await
     }
 
     /// Asks the services for their variables again, and restarts the app's server with them.
@@ -203,6 +214,18 @@ impl ServerHandle {
         self.0.app(id).await.map(AppHandle)
     }
 
+    /// For work that every server looks for: `None` if the app falls to another. The app is not handed over while
+    /// the second value is held.
+    pub async fn app_if_here(&self, id: &AppId) -> Result<Option<(AppHandle, Option<LeaseUse>)>> {
+        let Some(leases) = self.0.leases.clone() else { return Ok(Some((self.app(id).await?, None))) };
+        let app = id.clone();
+        let original = self.read(move |tables| tables.original_of(&app)?.ok_or_else(no_such_app)).await?;
+        match blocking(move || leases.place(&original, WhenFree::BestServer)).await? {
+            Place::Here(lease) => Ok(Some((self.app(id).await?, Some(lease)))),
+            _ => Ok(None),
+        }
+    }
+
     pub async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(Tables) -> Result<T> + Send + 'static,
@@ -252,5 +275,5 @@ impl ServerHandle {
 }
 
 fn change_of(service: &'static str, app: &AppId) -> ChangeHint {
-    ChangeHint { topic: Topic::Service, app: Some(app.clone()), service: Some(service) }
+    ChangeHint { topic: Topic::Service, app: Some(app.clone()), service: Some(service.into()) }
 }

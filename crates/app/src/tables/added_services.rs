@@ -10,7 +10,7 @@ use super::makers::ORIGINAL_APP;
 #[ext(AddedServiceRows)]
 pub impl Tables<'_> {
     fn add_service(self, app: &AppId, name: &str) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO added_services VALUES (?, ?)", (Text(app), name))
+        self.run("INSERT INTO added_services VALUES (?, ?) ON CONFLICT DO NOTHING", (Text(app), name))
     }
 
     /// A published copy has those of its original.

@@ -4,11 +4,10 @@ use std::{collections::HashSet, sync::Arc};
 
 use easy_ext::ext;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 use takeback_error::Result;
 use takeback_history::{Change, Position};
 use takeback_proto::{AppId, SandboxId, Sha, TurnId, random_name};
-use takeback_record::{Columns, Json, Millis, Tables, Text};
+use takeback_record::{Columns, FromSqlError, Json, Millis, Row, RowResult, Tables, Text, params};
 use takeback_workspace::AppData;
 
 /// One row of `apps`.
@@ -101,16 +100,16 @@ pub impl Tables<'_> {
     fn unfinished_apps(self) -> Result<Vec<AppRecord>> {
         self.all(
             "SELECT * FROM apps WHERE (intent IS NOT NULL OR open_turn IS NOT NULL OR deleted)
-             AND id NOT IN (SELECT app FROM bin)",
+             AND NOT EXISTS (SELECT 1 FROM bin WHERE app = id)",
             (),
             app_from_row,
         )
     }
 
-    fn sandboxes_in_use(self) -> Result<HashSet<SandboxId>> {
-        let ids =
-            self.all("SELECT sandbox FROM apps WHERE sandbox IS NOT NULL", (), |row| row.text("sandbox"))?;
-        Ok(ids.into_iter().collect())
+    /// Those of the sandboxes that belong to an app.
+    fn sandboxes_in_use(self, among: &[SandboxId]) -> Result<HashSet<SandboxId>> {
+        let sql = "SELECT sandbox FROM apps WHERE sandbox IN (SELECT value FROM json_each(?))";
+        Ok(self.all(sql, [Json(among)], |row| row.text("sandbox"))?.into_iter().collect())
     }
 
     fn remove_app(self, id: &AppId) -> Result<()> {
@@ -118,7 +117,7 @@ pub impl Tables<'_> {
     }
 }
 
-pub fn app_from_row(row: &Row) -> rusqlite::Result<AppRecord> {
+pub fn app_from_row(row: &Row) -> RowResult<AppRecord> {
     let intent =
         row.get::<_, Option<Vec<u8>>>("intent")?.map(|steps| postcard::from_bytes(&steps)).transpose();
     Ok(AppRecord {
@@ -135,7 +134,7 @@ pub fn app_from_row(row: &Row) -> rusqlite::Result<AppRecord> {
         data: row.get::<_, Json<_>>("data")?.0,
         sandbox: row.maybe_text("sandbox")?,
         packages_stale: row.get("packages_stale")?,
-        intent: intent.map_err(rusqlite::types::FromSqlError::other)?,
+        intent: intent.map_err(FromSqlError::other)?,
         open_turn: row.maybe_text("open_turn")?,
         deleted: row.get("deleted")?,
         disk_suspect: row.get("disk_suspect")?,

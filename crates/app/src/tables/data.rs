@@ -4,14 +4,13 @@ use std::collections::HashSet;
 
 use easy_ext::ext;
 use jiff::Timestamp;
-use rusqlite::Row;
 use takeback_error::Result;
 use takeback_proto::{
     AppId, Sha,
     api::{DataStore, SnapshotReason, Version},
 };
-use takeback_record::{Columns, Millis, Tables, Text, now};
-use takeback_workspace::{SandboxStore, Stores};
+use takeback_record::{Columns, Json, Millis, Row, RowResult, Tables, Text, now};
+use takeback_workspace::{AppData, SandboxStore, Stores};
 
 use super::data_changes::DataChangeRows;
 
@@ -70,8 +69,8 @@ pub impl Tables<'_> {
 
     /// Gives the new row's id.
     fn insert_data_snapshot(self, app: &AppId, seen: &DataSnapshot) -> Result<u64> {
-        self.run(
-            "INSERT INTO data_snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        self.count("INSERT INTO data_snapshots (app, version, store, device, snapshot, by_turn, at, reason, before_sql)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             (
                 Text(app),
                 Text(seen.version),
@@ -83,8 +82,7 @@ pub impl Tables<'_> {
                 Text(seen.reason),
                 seen.before_sql.as_deref(),
             ),
-        )?;
-        Ok(self.last_insert_id())
+        )
     }
 
     /// For a snapshot before SQL that then wrote nothing.
@@ -107,7 +105,7 @@ pub impl Tables<'_> {
     fn last_seen(self, app: &AppId, version: Sha, store: DataStore, device: &str) -> Result<Option<Sha>> {
         let sql =
             "SELECT snapshot FROM data_snapshots WHERE app = ? AND version = ? AND store = ? AND device = ?
-                   AND before_sql IS NULL ORDER BY id DESC";
+                   AND before_sql IS NULL ORDER BY id DESC LIMIT 1";
         let key = (Text(app), Text(version), Text(store), device);
         Ok(self.one(sql, key, |row| row.maybe_text("snapshot"))?.flatten())
     }
@@ -123,7 +121,7 @@ pub impl Tables<'_> {
         let sql = "SELECT snapshot AS later, (
                        SELECT snapshot FROM data_snapshots
                        WHERE app = ?1 AND store = ?2 AND version = ?3 AND id < made.id AND before_sql IS NULL
-                       ORDER BY id DESC
+                       ORDER BY id DESC LIMIT 1
                    ) AS earlier
                    FROM data_snapshots AS made WHERE app = ?1 AND store = ?2 AND version = ?4 AND by_turn";
         let key = (Text(app), Text(store), Text(base), Text(version));
@@ -140,8 +138,8 @@ pub impl Tables<'_> {
         snapshot: Option<Sha>,
     ) -> Result<Option<u64>> {
         let sql =
-            "SELECT id FROM data_snapshots WHERE app = ? AND version = ? AND store = ? AND snapshot IS ?
-                   AND before_sql IS NULL ORDER BY id DESC";
+            "SELECT id FROM data_snapshots WHERE app = ? AND version = ? AND store = ? AND snapshot IS NOT DISTINCT FROM ?
+                   AND before_sql IS NULL ORDER BY id DESC LIMIT 1";
         self.one(sql, (Text(app), Text(version), Text(store), Text(snapshot)), |row| row.count("id"))
     }
 
@@ -200,9 +198,10 @@ pub impl Tables<'_> {
                        UNION SELECT memory FROM turns WHERE app = ?1
                        UNION SELECT unsaved FROM apps WHERE id = ?1
                        UNION SELECT extras FROM apps WHERE id = ?1
-                       UNION SELECT value FROM apps, json_each(data, '$.stored') WHERE apps.id = ?1
-                   ) WHERE snapshot IS NOT NULL";
+                       ) AS named WHERE snapshot IS NOT NULL";
         let mut snapshots = self.all(sql, [Text(app)], |row| row.text("snapshot"))?;
+        let data = self.one("SELECT data FROM apps WHERE id = ?", [Text(app)], |row| row.get(0))?;
+        snapshots.extend(data.into_iter().flat_map(|Json(data): Json<AppData>| data.stored.snapshots()));
         snapshots.extend(self.snapshots_for_merges(app)?);
         snapshots.sort_unstable();
         snapshots.dedup();
@@ -216,12 +215,13 @@ pub impl Tables<'_> {
         store: DataStore,
         snapshot: Option<Sha>,
     ) -> Result<Option<Timestamp>> {
-        let sql = "SELECT at FROM data_snapshots WHERE app = ? AND store = ? AND snapshot = ? ORDER BY id";
+        let sql =
+            "SELECT at FROM data_snapshots WHERE app = ? AND store = ? AND snapshot = ? ORDER BY id LIMIT 1";
         self.one(sql, (Text(app), Text(store), Text(snapshot)), |row| row.time("at"))
     }
 }
 
-fn snapshot(row: &Row) -> rusqlite::Result<DataSnapshot> {
+fn snapshot(row: &Row) -> RowResult<DataSnapshot> {
     Ok(DataSnapshot {
         version: row.text("version")?,
         store: row.text("store")?,

@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use easy_ext::ext;
 use jiff::Timestamp;
-use rusqlite::Row;
 use takeback_error::Result;
 use takeback_proto::{
     AppId, Sha,
     api::{LeftBehind, TableCount},
 };
-use takeback_record::{Columns, Json, Millis, Tables, Text};
+use takeback_record::{Columns, Json, Millis, Row, RowResult, Tables, Text};
 use takeback_workspace::{DataChange, SandboxStore, Side};
 
 #[derive(Clone, Debug)]
@@ -40,7 +39,9 @@ pub impl Tables<'_> {
     fn put_data_change(self, app: &AppId, row: &VersionChange) -> Result<()> {
         let DataChange { before, after, renames } = &row.change;
         self.run(
-            "INSERT OR REPLACE INTO data_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO data_changes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+                 ON CONFLICT (app, store, version) DO UPDATE SET is_applied = ?4, before = ?5, after = ?6, 
+                 before_pending = ?7, after_pending = ?8, left_at = ?9, renames = ?10",
             (
                 Text(app),
                 Text(row.version),
@@ -89,18 +90,15 @@ pub impl Tables<'_> {
         })
     }
 
-    /// The snapshots that these two tables refer to. `fsck` also reads a record from before they were added.
+    /// The snapshots that these two tables refer to.
     fn snapshots_for_merges(self, app: &AppId) -> Result<Vec<Sha>> {
-        if self.count("SELECT count(*) FROM sqlite_schema WHERE name = 'data_changes'", ())? == 0 {
-            return Ok(Vec::new());
-        }
         let left_behind = self.left_behind(app)?.into_iter().map(|rows| rows.id);
         Ok(self.data_changes(app)?.iter().flat_map(VersionChange::snapshots).chain(left_behind).collect())
     }
 }
 
-fn version_change(row: &Row) -> rusqlite::Result<VersionChange> {
-    let side = |snapshot, pending| -> rusqlite::Result<_> {
+fn version_change(row: &Row) -> RowResult<VersionChange> {
+    let side = |snapshot, pending| -> RowResult<_> {
         Ok(Side { snapshot: row.maybe_text(snapshot)?, pending: row.maybe_text(pending)? })
     };
     let (before, after) = (side("before", "before_pending")?, side("after", "after_pending")?);

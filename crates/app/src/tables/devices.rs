@@ -32,11 +32,12 @@ pub impl Tables<'_> {
     }
 
     fn put_device(self, app: &AppId, device: &Device, new_working_copy: Option<&str>) -> Result<()> {
-        let sql = "INSERT INTO devices VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET state = ?3";
+        let sql = "INSERT INTO devices VALUES (?1, ?2, ?3) ON CONFLICT (app, id) DO UPDATE SET state = ?3";
         self.run(sql, (Text(app), &device.id, Json(device)))?;
         match new_working_copy {
             Some(image) => self.run(
-                "INSERT OR REPLACE INTO working_copies VALUES (?, ?, ?)",
+                "INSERT INTO working_copies VALUES (?1, ?2, ?3)
+                 ON CONFLICT (app, device) DO UPDATE SET image = ?3",
                 (Text(app), &device.id, image),
             ),
             None if device.has_working_copy => Ok(()),
@@ -57,7 +58,7 @@ pub impl Tables<'_> {
 
     /// Notes a turn that changed how the app loads its browser storage.
     fn add_rereading_turn(self, app: &AppId, turn: &TurnId) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO rereading_turns VALUES (?, ?)", (Text(app), Text(turn)))
+        self.run("INSERT INTO rereading_turns VALUES (?, ?) ON CONFLICT DO NOTHING", (Text(app), Text(turn)))
     }
 
     fn rereading_turns(self, app: &AppId) -> Result<HashSet<TurnId>> {
@@ -78,7 +79,7 @@ pub impl Tables<'_> {
 
     fn browser_snapshot_of(self, app: &AppId, device: &str, version: Sha) -> Result<LastSeen> {
         let sql = "SELECT snapshot FROM data_snapshots
-                   WHERE app = ? AND version = ? AND store = 'browser' AND device = ? ORDER BY id DESC";
+                   WHERE app = ? AND version = ? AND store = 'browser' AND device = ? ORDER BY id DESC LIMIT 1";
         let held = self.one(sql, (Text(app), Text(version), device), |row| row.maybe_text("snapshot"))?;
         Ok(held.map_or(LastSeen::NeverRan, LastSeen::Held))
     }
@@ -94,7 +95,8 @@ pub impl Tables<'_> {
 
     fn id_of_browser_snapshot(self, app: &AppId, device: &str, snapshot: Option<Sha>) -> Result<Option<u64>> {
         let sql = "SELECT id FROM data_snapshots
-                   WHERE app = ? AND store = 'browser' AND device = ? AND snapshot IS ? ORDER BY id";
+                   WHERE app = ? AND store = 'browser' AND device = ? 
+                   AND snapshot IS NOT DISTINCT FROM ? ORDER BY id LIMIT 1";
         self.one(sql, (Text(app), device, Text(snapshot)), |row| row.count("id"))
     }
 }

@@ -19,8 +19,8 @@ pub struct LedgerPosition {
 pub impl Tables<'_> {
     /// An effect is entered before it is attempted. A negative count removes those that then did not happen.
     fn add_effects(self, app: &AppId, when: &LedgerPosition, kind: EffectKind, count: i64) -> Result<()> {
-        let sql = "INSERT INTO effects VALUES (NULL, ?1, ?2, ?3, ?4, ?5)
-                   ON CONFLICT (app, head, turn, kind) DO UPDATE SET count = count + ?5";
+        let sql = "INSERT INTO effects (app, head, turn, kind, count) VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (app, head, turn, kind) DO UPDATE SET count = effects.count + ?5";
         let turn = when.turn.as_ref().map_or("", TurnId::as_str);
         self.run(sql, (Text(app), Text(when.head), turn, Text(kind), count))
     }

@@ -30,7 +30,11 @@ pub impl Tables<'_> {
     fn set_sandbox_size(self, app: &AppId, sandbox: &SandboxId, bytes: u64) -> Result<()> {
         // The guest is not trusted, and a sum must not overflow.
         let bytes = bytes.min(1 << 44) as i64;
-        self.run("INSERT OR REPLACE INTO sandbox_sizes VALUES (?, ?, ?)", (Text(app), Text(sandbox), bytes))
+        self.run(
+            "INSERT INTO sandbox_sizes VALUES (?1, ?2, ?3)
+                 ON CONFLICT (app) DO UPDATE SET sandbox = ?2, bytes = ?3",
+            (Text(app), Text(sandbox), bytes),
+        )
     }
 
     fn set_maker(self, app: &AppId, maker: &UserId) -> Result<()> {

@@ -31,6 +31,13 @@ pub impl Tables<'_> {
         })
     }
 
+    /// The app that this one was published from, or else itself. `None` if it has no row.
+    fn original_of(self, app: &AppId) -> Result<Option<AppId>> {
+        let sql =
+            "SELECT coalesce(owner, id) AS original FROM apps LEFT JOIN live_sides ON app = id WHERE id = ?";
+        self.one(sql, [Text(app)], |row| row.text("original"))
+    }
+
     fn published_copies(self) -> Result<HashSet<AppId>> {
         Ok(self.all("SELECT app FROM live_sides", (), |row| row.text("app"))?.into_iter().collect())
     }

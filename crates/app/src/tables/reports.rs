@@ -21,14 +21,18 @@ pub struct VersionReport {
 pub impl Tables<'_> {
     fn put_report(self, app: &AppId, version: Sha, report: &VersionReport) -> Result<()> {
         let digest = report.thumbnail.as_ref().map(|webp| self.put_picture(app, webp)).transpose()?;
-        let sql = "INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)";
+        let sql = "INSERT INTO reports VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT (app, version) DO UPDATE SET faults = ?3, thumbnail = ?4";
         self.run(sql, (Text(app), Text(version), Json(&report.faults), digest))
     }
 
     /// Stores a thumbnail, or the picture of a finding, and gives its digest.
     fn put_picture(self, app: &AppId, webp: &[u8]) -> Result<Vec<u8>> {
         let digest = Sha256::digest(webp)[..16].to_vec();
-        self.run("INSERT OR IGNORE INTO thumbnails VALUES (?, ?, ?)", (Text(app), &digest, webp))?;
+        self.run(
+            "INSERT INTO thumbnails VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+            (Text(app), &digest, webp),
+        )?;
         Ok(digest)
     }
 
@@ -44,9 +48,9 @@ pub impl Tables<'_> {
 
     /// `digest` is in hexadecimal.
     fn copy_picture(self, from: &AppId, digest: &str, to: &AppId) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO thumbnails
-                   SELECT ?, digest, webp FROM thumbnails WHERE app = ? AND digest = unhex(?)";
-        self.run(sql, (Text(to), Text(from), digest))
+        let sql = "INSERT INTO thumbnails SELECT ?, digest, webp FROM thumbnails WHERE app = ? AND digest = ?
+                   ON CONFLICT DO NOTHING";
+        self.run(sql, (Text(to), Text(from), hex::decode(digest).ok()))
     }
 
     fn has_thumbnail(self, app: &AppId, version: Sha) -> Result<bool> {

@@ -19,6 +19,10 @@ pub impl Tables<'_> {
 
     fn put_run_choices(self, app: &AppId, choices: &RunChoices) -> Result<()> {
         let row = (Text(app), Text(choices.package_manager), &choices.dev_command);
-        self.run("INSERT OR REPLACE INTO run_choices VALUES (?, ?, ?)", row)
+        self.run(
+            "INSERT INTO run_choices VALUES (?1, ?2, ?3)
+                 ON CONFLICT (app) DO UPDATE SET package_manager = ?2, dev_command = ?3",
+            row,
+        )
     }
 }

@@ -2,10 +2,9 @@
 
 use easy_ext::ext;
 use jiff::civil::Date;
-use rusqlite::{Params, params};
 use takeback_error::Result;
 use takeback_proto::{AppId, TurnId, UserId, api::Usage};
-use takeback_record::{Columns, Json, Tables, Text};
+use takeback_record::{Columns, Json, Params, Tables, Text, params};
 
 use super::makers::MakerRows;
 
@@ -14,9 +13,10 @@ pub impl Tables<'_> {
     fn add_spending(self, app: &AppId, day: Date, used: &Usage) -> Result<()> {
         self.run(
             "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-             ON CONFLICT (day, user, app) DO UPDATE SET requests = requests + ?3, input_tokens = input_tokens + ?4,
-                cached_tokens = cached_tokens + ?5, output_tokens = output_tokens + ?6,
-                cost = coalesce(cost + ?7, cost, ?7)",
+             ON CONFLICT (day, user, app) DO UPDATE SET 
+             requests = spending.requests + ?3, input_tokens = spending.input_tokens + ?4,
+             cached_tokens = spending.cached_tokens + ?5, output_tokens = spending.output_tokens + ?6,
+             cost = coalesce(spending.cost + ?7, spending.cost, ?7)",
             params![
                 Text(day),
                 Text(app),

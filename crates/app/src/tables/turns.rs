@@ -4,13 +4,12 @@ use std::collections::HashMap;
 
 use easy_ext::ext;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 use takeback_error::{Error, Result};
 use takeback_proto::{
     AppId, AttachmentId, EventKind, Sha, TurnId,
     api::{Turn, TurnStatus},
 };
-use takeback_record::{Columns, Json, Millis, Tables, Text};
+use takeback_record::{Columns, Json, Millis, Row, RowResult, Tables, Text, params};
 
 use super::reports::{ReportRows, VersionReport};
 
@@ -70,8 +69,9 @@ pub impl Tables<'_> {
     /// The file keeps its id, so that its path in the sandbox is the one that the agent remembers.
     fn copy_attached_file(self, from: &AppId, id: &AttachmentId, to: &AppId) -> Result<()> {
         let sql =
-            "INSERT OR IGNORE INTO attached_files SELECT NULL, ?, id, name, is_image, warning, text, content
-                   FROM attached_files WHERE app = ? AND id = ?";
+            "INSERT INTO attached_files (app, id, name, is_image, warning, text, content)
+                   SELECT ?, id, name, is_image, warning, text, content FROM attached_files WHERE app = ? AND id = ?
+                   ON CONFLICT DO NOTHING";
         self.run(sql, (Text(to), Text(from), Text(id)))
     }
 
@@ -81,7 +81,9 @@ pub impl Tables<'_> {
             self.put_report(app, version, report)?;
         }
         self.run(
-            "INSERT INTO turns VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
+            "INSERT INTO turns (app, id, status, base, sha, recording, images, created_at, finished_at, agent, memory,
+                 session, checks, error, answer, mode, repairs, usage, forgotten, prompt, attachments)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,
                 ?17, ?18, ?19, ?20, ?21)
              ON CONFLICT (app, id) DO UPDATE SET status = ?3, base = ?4, sha = ?5, finished_at = ?9, memory = ?11,
                 session = ?12, checks = ?13, error = ?14, answer = ?15, repairs = ?17, usage = ?18",
@@ -125,8 +127,7 @@ pub impl Tables<'_> {
 
     /// The turn that began last.
     fn latest_turn(self, app: &AppId) -> Result<Option<TurnRecord>> {
-        let sql =
-            "SELECT * FROM turns WHERE app = ? AND status NOT IN ('queued', 'held') ORDER BY number DESC";
+        let sql = "SELECT * FROM turns WHERE app = ? AND status NOT IN ('queued', 'held') ORDER BY number DESC LIMIT 1";
         self.one(sql, [Text(app)], turn_from_row)
     }
 
@@ -155,7 +156,7 @@ pub impl Tables<'_> {
     /// The finished turns of the present conversation, oldest first.
     fn past_turns(self, app: &AppId) -> Result<Vec<PastTurn>> {
         let sql =
-            "SELECT id, iif(status = ?2, sha, base) AS anchor, status, agent, memory, session FROM turns
+            "SELECT id, CASE WHEN status = ?2 THEN sha ELSE base END AS anchor, status, agent, memory, session FROM turns
                    WHERE app = ?1 AND finished_at IS NOT NULL AND NOT forgotten ORDER BY number";
         self.all(sql, (Text(app), Text(TurnStatus::Accepted)), |row| {
             Ok(PastTurn {
@@ -169,7 +170,7 @@ pub impl Tables<'_> {
     }
 
     fn forget_turns(self, app: &AppId) -> Result<()> {
-        self.run("UPDATE turns SET forgotten = 1 WHERE app = ? AND finished_at IS NOT NULL", [Text(app)])
+        self.run("UPDATE turns SET forgotten = TRUE WHERE app = ? AND finished_at IS NOT NULL", [Text(app)])
     }
 
     fn recorded_turns(self, app: &AppId) -> Result<Vec<TurnId>> {
@@ -193,7 +194,7 @@ pub impl Tables<'_> {
     }
 }
 
-pub fn turn_from_row(row: &Row) -> rusqlite::Result<TurnRecord> {
+pub fn turn_from_row(row: &Row) -> RowResult<TurnRecord> {
     let turn = Turn {
         id: row.text("id")?,
         prompt: row.get("prompt")?,
@@ -216,7 +217,7 @@ pub fn turn_from_row(row: &Row) -> rusqlite::Result<TurnRecord> {
     Ok(TurnRecord { turn, memory: memory(row)?, answer: row.get("answer")?, report: None })
 }
 
-fn memory(row: &Row) -> rusqlite::Result<Option<Memory>> {
+fn memory(row: &Row) -> RowResult<Option<Memory>> {
     let memory = row.maybe_text("memory")?.zip(row.get("session")?);
     Ok(memory.map(|(snapshot, session)| Memory { snapshot, session }))
 }

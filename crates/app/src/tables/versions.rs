@@ -1,14 +1,13 @@
 //! An app's versions, and the log of its operations.
 
 use easy_ext::ext;
-use rusqlite::params;
 use takeback_error::Result;
 use takeback_history::Timeline;
 use takeback_proto::{
     AppId,
     api::{Operation, Version},
 };
-use takeback_record::{Columns, Millis, Tables, Text};
+use takeback_record::{Columns, Millis, Tables, Text, params};
 
 use super::apps::AppRecord;
 use crate::error::AppError;
@@ -35,7 +34,7 @@ pub impl Tables<'_> {
     }
 
     fn mark_on_stack(self, app: &AppId, version: &Version) -> Result<()> {
-        let sql = "UPDATE versions SET was_on_stack = 1 WHERE app = ? AND number = ? AND NOT was_on_stack";
+        let sql = "UPDATE versions SET was_on_stack = TRUE WHERE app = ? AND number = ? AND NOT was_on_stack";
         self.run(sql, (Text(app), version.number as i64))
     }
 

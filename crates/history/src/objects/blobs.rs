@@ -7,24 +7,24 @@ use std::{
     thread,
 };
 
+use takeback_proto::ApiError;
 use tempfile::NamedTempFile;
 
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 
 /// Git's own prefix for unfinished files in an object store.
 pub(super) const TEMP_PREFIX: &str = "tmp_";
 
-/// Stores the packs of one repository. "Blob" here means an immutable file, as in blob storage, not a git blob.
+/// Keeps a repository's packs away from this machine, whose copies are then only a cache. "Blob" here means an
+/// immutable file, as in blob storage, and not a git blob.
 ///
-/// Both git and our reader need a pack as local files. So a pack is identified by the path of its index in the
-/// repository's `objects/pack`, and it must be there once `put` or `list` has returned that path.
-pub(super) trait Blobs: Send + Sync {
-    /// Once this returns, the pack survives a power cut. If it is interrupted, the pack is whole or absent.
-    fn put(&self, pack: NewPack) -> Result<PathBuf>;
+/// A pack is known by its path in the repository's `objects/pack`. Its index is not kept, since opening the
+/// repository makes it again.
+pub trait Blobs: Send + Sync {
+    /// It is called before the pack can be read.
+    fn put(&self, pack: &Path, content: &File) -> Result<(), ApiError>;
 
-    fn list(&self) -> Result<Vec<PathBuf>>;
-
-    fn remove(&self, index: &Path) -> Result<()>;
+    fn remove(&self, pack: &Path) -> Result<(), ApiError>;
 }
 
 /// A finished pack and its index, as temporary files in the repository's `objects/pack`.
@@ -44,17 +44,24 @@ pub(super) enum Origin {
     Repack,
 }
 
-/// Keeps packs in the repository's own `objects/pack` folder.
-pub(super) struct PackFolder(pub PathBuf);
+/// A repository's `objects/pack`. A pack is identified by the path of its index.
+pub(super) struct PackFolder {
+    pub dir: PathBuf,
+    pub blobs: Option<Box<dyn Blobs>>,
+}
 
-impl Blobs for PackFolder {
-    fn put(&self, NewPack { checksum, data, index, origin }: NewPack) -> Result<PathBuf> {
+impl PackFolder {
+    /// Once this returns, the pack survives a power cut. If it is interrupted, the pack is whole or absent.
+    pub fn put(&self, NewPack { checksum, data, index, origin }: NewPack) -> Result<PathBuf> {
         // Repacking also runs in the background, where it must not set off a fault that a test meant for a request.
         let step = |name| match origin {
             Origin::Write => takeback_fault::step(name),
             Origin::Repack => Ok(()),
         };
-        let index_path = self.0.join(format!("pack-{checksum}.idx"));
+        let index_path = self.dir.join(format!("pack-{checksum}.idx"));
+        if let Some(blobs) = &self.blobs {
+            blobs.put(&index_path.with_extension("pack"), data.as_file()).map_err(Error::Refused)?;
+        }
         let install = || {
             step("pack written")?;
             sync_both(data.as_file(), index.as_file())?;
@@ -65,20 +72,23 @@ impl Blobs for PackFolder {
             index.persist(&index_path)?;
             step("index named")
         };
-        install().doing("writing a pack in", &self.0)?;
-        sync_dir(&self.0).map(|()| index_path)
+        install().doing("writing a pack in", &self.dir)?;
+        sync_dir(&self.dir).map(|()| index_path)
     }
 
-    fn list(&self) -> Result<Vec<PathBuf>> {
-        let files = fs::read_dir(&self.0).and_then(|files| files.map(|file| Ok(file?.path())).collect());
-        let mut files: Vec<_> = files.doing("listing", &self.0)?;
+    pub fn list(&self) -> Result<Vec<PathBuf>> {
+        let files = fs::read_dir(&self.dir).and_then(|files| files.map(|file| Ok(file?.path())).collect());
+        let mut files: Vec<_> = files.doing("listing", &self.dir)?;
         files.retain(|file| {
             file.extension().is_some_and(|extension| extension == "idx") && !is_temporary(file)
         });
         Ok(files)
     }
 
-    fn remove(&self, index: &Path) -> Result<()> {
+    pub fn remove(&self, index: &Path) -> Result<()> {
+        if let Some(blobs) = &self.blobs {
+            blobs.remove(&index.with_extension("pack")).map_err(Error::Refused)?;
+        }
         let files = [index.to_owned(), index.with_extension("pack")];
         files.iter().try_for_each(|file| fs::remove_file(file).doing("removing", file))
     }

@@ -95,10 +95,10 @@ impl Objects {
         let mut args: Vec<OsString> = options.iter().chain(selection).map(Into::into).collect();
         // Git names its files `PREFIX-CHECKSUM.pack` and `PREFIX-CHECKSUM.idx`, and prints each checksum.
         let prefix = format!("{TEMP_PREFIX}{}", random_name(12));
-        args.push(to.pack_dir.join(&prefix).into());
+        args.push(to.folder.dir.join(&prefix).into());
         let add = |checksum: &str| {
             let file =
-                |extension| open_temporary(&to.pack_dir.join(format!("{prefix}-{checksum}.{extension}")));
+                |extension| open_temporary(&to.folder.dir.join(format!("{prefix}-{checksum}.{extension}")));
             let (data, index) = (file("pack")?, file("idx")?);
             to.add_pack(NewPack { checksum: checksum.into(), data, index, origin: Origin::Repack })
         };
@@ -108,15 +108,15 @@ impl Objects {
     fn remove_replaced(&self, old: &[Arc<Bundle>], new: &[PathBuf]) -> Result<()> {
         // A pack is named after its content, so a new pack may be the same file as an old one.
         for bundle in old.iter().filter(|bundle| !new.iter().any(|index| index == bundle.index.path())) {
+            self.folder.remove(bundle.index.path())?;
             self.packs.write().retain(|open| !Arc::ptr_eq(open, bundle));
-            self.blobs.remove(bundle.index.path())?;
         }
         Ok(())
     }
 
     /// Removes what an interrupted write left behind. No write may be in progress.
     pub(crate) fn remove_temporary_files(&self) -> Result<()> {
-        for file in fs::read_dir(&self.pack_dir).doing("listing", &self.pack_dir)?.flatten() {
+        for file in fs::read_dir(&self.folder.dir).doing("listing", &self.folder.dir)?.flatten() {
             if is_temporary(&file.path()) {
                 fs::remove_file(file.path()).doing("removing", &file.path())?;
             }
@@ -136,7 +136,7 @@ impl Objects {
             git::run(&self.git_dir, &["prune-packed", "--quiet"], b"")?;
         }
         for pack in
-            entries(&self.pack_dir).filter(|file| name(file).ends_with(".pack") && !is_temporary(file))
+            entries(&self.folder.dir).filter(|file| name(file).ends_with(".pack") && !is_temporary(file))
         {
             if self.open_pack(&pack.with_extension("idx")).is_err() {
                 // Git will not write over a damaged index.

@@ -20,8 +20,8 @@ use gix_pack::{Bundle, data::decode::header::ResolvedBase};
 use parking_lot::{Mutex, RwLock};
 use takeback_proto::Sha;
 
-use self::blobs::{Blobs, PackFolder};
-pub use self::writer::PackWriter;
+use self::blobs::PackFolder;
+pub use self::{blobs::Blobs, writer::PackWriter};
 pub(crate) use self::{blobs::sync_dir, writer::hash_stream};
 use crate::error::{Error, IoContext, Result};
 
@@ -33,20 +33,17 @@ const MAX_ALLOCATION: usize = 512 << 20;
 
 pub struct Objects {
     git_dir: PathBuf,
-    pack_dir: PathBuf,
-    blobs: Box<dyn Blobs>,
+    folder: PackFolder,
     /// The open packs, newest last.
     packs: RwLock<Vec<Arc<Bundle>>>,
     compacting: Mutex<()>,
 }
 
 impl Objects {
-    pub(crate) fn open(git_dir: &Path) -> Result<Self> {
-        let pack_dir = git_dir.join("objects/pack");
+    pub(crate) fn open(git_dir: &Path, blobs: Option<Box<dyn Blobs>>) -> Result<Self> {
         let objects = Self {
             git_dir: git_dir.to_owned(),
-            blobs: Box::new(PackFolder(pack_dir.clone())),
-            pack_dir,
+            folder: PackFolder { dir: git_dir.join("objects/pack"), blobs },
             packs: RwLock::default(),
             compacting: Mutex::default(),
         };
@@ -125,7 +122,7 @@ impl Objects {
 
     /// Opens every stored pack that is not open yet.
     pub(crate) fn load_packs(&self) -> Result<()> {
-        for index in self.blobs.list()? {
+        for index in self.folder.list()? {
             // If one pack is unreadable, only the versions in it are lost, so the app still opens.
             if let Err(error) = self.open_pack(&index) {
                 tracing::warn!("{error}");
@@ -136,7 +133,7 @@ impl Objects {
 
     /// Makes a new pack durable, and only then readable. Returns the path of its index.
     fn add_pack(&self, pack: blobs::NewPack) -> Result<PathBuf> {
-        let index = self.blobs.put(pack)?;
+        let index = self.folder.put(pack)?;
         self.open_pack(&index).map(|()| index)
     }
 

@@ -58,7 +58,7 @@ impl<'o> PackWriter<'o> {
         let (sha, location, len) =
             self.append(Kind::Blob, size, |put| hash_stream(Kind::Blob, size, content, put))?;
         if Some(sha) == known || self.contains(sha) {
-            let (dir, start) = (&self.objects.pack_dir, self.len);
+            let (dir, start) = (&self.objects.folder.dir, self.len);
             self.file()?.seek(SeekFrom::Start(start)).doing("writing a pack in", dir)?;
         } else {
             self.written.insert(sha, location);
@@ -96,7 +96,7 @@ impl<'o> PackWriter<'o> {
         size: u64,
         produce: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<T>,
     ) -> Result<(T, Location, u64)> {
-        let (dir, offset) = (&self.objects.pack_dir, self.len);
+        let (dir, offset) = (&self.objects.folder.dir, self.len);
         let (header, level) = match kind {
             Kind::Blob => (Header::Blob, Compression::BEST_SPEED),
             // A tree is mostly hashes, which do not compress. Compaction turns trees into deltas later.
@@ -114,7 +114,7 @@ impl<'o> PackWriter<'o> {
     }
 
     fn file(&mut self) -> Result<&mut BufWriter<NamedTempFile>> {
-        let dir = &self.objects.pack_dir;
+        let dir = &self.objects.folder.dir;
         Ok(match &mut self.file {
             Some(file) => file,
             empty => {
@@ -129,7 +129,7 @@ impl<'o> PackWriter<'o> {
     /// Makes the objects durable, and only then readable.
     pub fn finish(mut self) -> Result<()> {
         let Some(file) = self.file.take().filter(|_| !self.written.is_empty()) else { return Ok(()) };
-        let dir = &self.objects.pack_dir;
+        let dir = &self.objects.folder.dir;
         let (data, checksum) = self.finish_file(file).doing("writing a pack in", dir)?;
         let mut index_bytes = index::encode(&self.written, checksum);
         index_bytes.extend(hash(&[&index_bytes])?.0);

@@ -7,12 +7,14 @@ use axum::{
     extract::Request,
     response::{IntoResponse, Response},
 };
-use http::{HeaderMap, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode, header::CONNECTION};
 use prometheus_client::metrics::counter::Counter;
 use takeback_accounts as accounts;
 use takeback_accounts::PreviewAccess;
-use takeback_api::{ClientAddress, Guard, Problem};
+use takeback_api::{ClientAddress, Guard, Problem, hold_until_sent, is_endless, wants_page};
 use takeback_app::Engine;
+use takeback_cluster::{Cluster, Routed};
+use takeback_error::Error;
 use takeback_proto::{ErrorCode, api::Access};
 use takeback_publish as publish;
 use takeback_workbench::version_run_with_key;
@@ -22,8 +24,14 @@ use super::{
     hosts::{Destination, Hosts},
     lan::{Admission, LanPort},
     probe,
+    subject::Subjects,
 };
-use crate::{preview::Previews, published, upstream};
+use crate::{
+    notice::Notice,
+    preview::Previews,
+    published::{self, Page},
+    upstream,
+};
 
 pub struct Dispatcher {
     pub engine: Arc<Engine>,
@@ -35,6 +43,8 @@ pub struct Dispatcher {
     pub paths_on_any_host: &'static [&'static str],
     pub previews: Previews,
     pub counters: RequestCounters,
+    /// `None` unless this is one of several servers.
+    pub cluster: Option<(Arc<Cluster>, Subjects)>,
 }
 
 #[derive(Clone, Default)]
@@ -44,16 +54,63 @@ pub struct RequestCounters {
 }
 
 impl Dispatcher {
-    pub(super) async fn serve(&self, peer: IpAddr, mut request: Request) -> Response {
-        if probe::receive(&self.engine, &request) {
+    pub(super) async fn serve(&self, peer: IpAddr, request: Request) -> Response {
+        let (head, body) = request.into_parts();
+        if probe::receive(&self.engine, head.uri.path(), &head.headers).await {
             return StatusCode::NO_CONTENT.into_response();
         }
-        let destination = match self.hosts.destination(request.headers()) {
+        let destination = match self.hosts.destination(&head.headers) {
             Destination::Other(name) if published::is_custom_domain(&self.engine, &name).await => {
                 Destination::Published(name)
             }
             other => other,
         };
+        let request = Request::from_parts(head, body);
+        match &self.cluster {
+            None => self.serve_here(destination, peer, request).await,
+            Some((cluster, subjects)) => {
+                let mut response =
+                    Box::pin(self.serve_anywhere(cluster, subjects, destination, peer, request)).await;
+                if self.engine.draining.is_cancelled() && response.status() != StatusCode::SWITCHING_PROTOCOLS
+                {
+                    // So that no client sends its next request just as this server exits.
+                    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+                }
+                response
+            }
+        }
+    }
+
+    async fn serve_anywhere(
+        &self,
+        cluster: &Arc<Cluster>,
+        subjects: &Subjects,
+        destination: Destination,
+        peer: IpAddr,
+        mut request: Request,
+    ) -> Response {
+        let trip = cluster.trip_of(request.headers_mut(), peer);
+        if Cluster::is_message(trip, &request) {
+            return cluster.answer_message(trip, request).await;
+        }
+        let (head, body) = request.into_parts();
+        let under_way = (!self.paths_on_any_host.contains(&head.uri.path())).then(|| cluster.count_request());
+        let is_page = wants_page(&head.headers);
+        let routed = match subjects.of(&self.engine, &destination, &head).await {
+            Ok(Some(subject)) => cluster.route(subject, trip, Request::from_parts(head, body)).await,
+            subject => subject.map(|_| Routed::Here(Request::from_parts(head, body), None)),
+        };
+        let (response, lease) = match routed {
+            Ok(Routed::Here(request, lease)) => {
+                (self.serve_here(destination, trip.client, request).await, lease)
+            }
+            Ok(Routed::Answered(response)) => (response, None),
+            Err(error) => (refusal(&destination, error, is_page), None),
+        };
+        if is_endless(&response) { response } else { hold_until_sent(response, (under_way, lease)) }
+    }
+
+    async fn serve_here(&self, destination: Destination, peer: IpAddr, mut request: Request) -> Response {
         if let Destination::Preview(label) | Destination::Published(label) = &destination {
             upstream::name_origin(request.headers_mut(), &self.hosts.named_origin(label));
         }
@@ -150,5 +207,13 @@ impl Dispatcher {
                 self.builder.clone().oneshot(request).await.into_response()
             }
         }
+    }
+}
+
+fn refusal(destination: &Destination, error: Error, as_page: bool) -> Response {
+    match destination {
+        Destination::Preview(_) => Notice::from(Problem::from(error)).render(as_page),
+        Destination::Published(_) => Page::down(error).render(as_page),
+        Destination::Builder | Destination::Other(_) => Problem::from(error).into_response(),
     }
 }

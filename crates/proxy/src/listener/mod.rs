@@ -3,7 +3,8 @@
 mod dispatch;
 mod hosts;
 mod lan;
-mod probe;
+pub(crate) mod probe;
+mod subject;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
@@ -18,6 +19,7 @@ pub use self::{
     hosts::{Destination, Hosts, Ingress, domain},
     lan::{LanPort, LanPorts, own_address},
     probe::{Arrival, Probe},
+    subject::Subjects,
 };
 
 /// A preview can set cookies for the builder's host. This is more than a browser will ever send of them.

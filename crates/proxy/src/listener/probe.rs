@@ -2,8 +2,11 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use axum::extract::Request;
-use http::header::UPGRADE;
+use serde::{Deserialize, Serialize};
+use takeback_cluster::{Message, gather};
+use takeback_error::Result;
+
+use http::{HeaderMap, header::UPGRADE};
 use parking_lot::Mutex;
 use takeback_api::host_name;
 use takeback_app::Engine;
@@ -22,7 +25,7 @@ pub struct Probe {
 }
 
 /// What a proxy in between has left of the request, and added to it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Arrival {
     pub host: Option<String>,
     pub is_marked_https: bool,
@@ -48,21 +51,41 @@ impl Drop for Probe {
     }
 }
 
-/// Notes the request's arrival, if it is a probe that is under way.
-pub(super) fn receive(engine: &Engine, request: &Request) -> bool {
-    let (path, headers) = (request.uri().path(), request.headers());
+/// Notes a request's arrival, if it is a probe that this server or another has under way.
+pub(super) async fn receive(engine: &Engine, path: &str, headers: &HeaderMap) -> bool {
     if !path.starts_with(PREFIX) {
         return false;
     }
-    let mut expected = engine.state::<Expected>().0.lock();
-    let Some(arrival) = expected.get_mut(path) else { return false };
-    *arrival = Some(Arrival {
+    let arrival = Arrival {
         host: host_name(headers),
         is_marked_https: headers
             .get("x-forwarded-proto")
             .is_some_and(|it| it.as_bytes().starts_with(b"https")),
         names_client: headers.contains_key("x-forwarded-for"),
         asks_for_upgrade: headers.contains_key(UPGRADE),
-    });
-    true
+    };
+    let arrived = ProbeArrived { path: path.into(), arrival };
+    arrived.note(engine) || Box::pin(gather(engine, &arrived)).await.contains(&true)
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ProbeArrived {
+    path: String,
+    arrival: Arrival,
+}
+
+impl ProbeArrived {
+    fn note(&self, engine: &Engine) -> bool {
+        let mut expected = engine.state::<Expected>().0.lock();
+        expected.get_mut(&self.path).map(|arrival| *arrival = Some(self.arrival.clone())).is_some()
+    }
+}
+
+impl Message for ProbeArrived {
+    const NAME: &str = "probe-arrived";
+    type Reply = bool;
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<bool> {
+        Ok(self.note(engine))
+    }
 }

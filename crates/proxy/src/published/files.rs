@@ -11,7 +11,7 @@ use axum::{
 };
 use headers::{ContentRange, ETag, HeaderMapExt, IfNoneMatch, IfRange};
 use http::{
-    HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
+    HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri,
     header::{
         ACCEPT_ENCODING, ACCEPT_RANGES, ALLOW, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE,
         IF_RANGE, LOCATION, RANGE, VARY, X_CONTENT_TYPE_OPTIONS,
@@ -33,34 +33,55 @@ const FILE_ENDINGS: &str = "avif css gif ico jpeg jpg js json jsx map mjs mp3 mp
 const IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?').add(b'#').add(b'\\');
 const READ_BYTES: usize = 128 << 10;
 
+/// What a request to a site means.
+enum Target {
+    File(String),
+    Redirect(String),
+    /// No file has the path, and there is no server to ask.
+    Unknown,
+    WrongMethod,
+    Server,
+}
+
+pub fn is_for_server(site: &Site, method: &Method, uri: &Uri) -> bool {
+    site.has_server && matches!(target(site, method, uri), Target::Server)
+}
+
 /// `None` if the request is for the app's server.
 pub async fn serve(site: &Site, request: &Parts) -> Result<Option<Response>, Page> {
-    let path = percent_decode_str(request.uri.path()).decode_utf8_lossy();
-    if !matches!(request.method, Method::GET | Method::HEAD) {
-        let refusal = (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET, HEAD")]);
-        return Ok((!site.has_server).then(|| refusal.into_response()));
+    Ok(Some(match target(site, &request.method, &request.uri) {
+        Target::File(path) => send_file(site, &path, request).await?,
+        Target::Redirect(path) => redirect(&path, request),
+        Target::Unknown => answer_unknown(site, request).await?.ok_or(Page::NotFound)?,
+        Target::WrongMethod => (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "GET, HEAD")]).into_response(),
+        Target::Server => return Ok(None),
+    }))
+}
+
+fn target(site: &Site, method: &Method, uri: &Uri) -> Target {
+    if !matches!(*method, Method::GET | Method::HEAD) {
+        return if site.has_server { Target::Server } else { Target::WrongMethod };
     }
+    let path = percent_decode_str(uri.path()).decode_utf8_lossy();
     let has = |path: &str| site.asset(path).is_some();
     let page = format!("{path}{}.html", if path.ends_with('/') { "index" } else { "" });
-    let response = if has(&path) {
-        send_file(site, &path, request).await?
+    if has(&path) {
+        Target::File(path.into())
     } else if has(&format!("{path}/index.html")) {
         // So that the relative links in a folder's page lead into the folder.
-        redirect(&format!("{}/", request.uri.path()), request)
+        Target::Redirect(format!("{}/", uri.path()))
     } else if has(&page) {
-        send_file(site, &page, request).await?
+        Target::File(page)
     } else if path.strip_suffix('/').is_some_and(|name| has(&format!("{name}.html"))) {
-        redirect(request.uri.path().trim_end_matches('/'), request)
+        Target::Redirect(uri.path().trim_end_matches('/').into())
     } else if site.has_server && (path != "/" || site.base == "/") {
-        return Ok(None);
+        Target::Server
     } else if !path.starts_with(&site.base) {
-        let rest =
-            if format!("{path}/") == site.base { "" } else { request.uri.path().trim_start_matches('/') };
-        redirect(&format!("{}{rest}", utf8_percent_encode(&site.base, IN_PATH)), request)
+        let rest = if format!("{path}/") == site.base { "" } else { uri.path().trim_start_matches('/') };
+        Target::Redirect(format!("{}{rest}", utf8_percent_encode(&site.base, IN_PATH)))
     } else {
-        return answer_unknown(site, request).await?.ok_or(Page::NotFound).map(Some);
-    };
-    Ok(Some(response))
+        Target::Unknown
+    }
 }
 
 /// Answers a path that neither a file nor the app's server has: with the page that routes in the browser, or with

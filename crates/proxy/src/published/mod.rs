@@ -12,14 +12,18 @@ use std::sync::Arc;
 use axum::{extract::Request, response::Response};
 use http::{
     HeaderMap, HeaderValue, Method, StatusCode,
-    header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, COOKIE},
+    header::{AUTHORIZATION, CACHE_CONTROL, COOKIE},
+    request::Parts,
 };
-use takeback_api::{hold_until_sent, wants_page};
+use takeback_api::{hold_until_sent, is_endless, wants_page};
 use takeback_app::Engine;
+use takeback_error::Result;
+use takeback_proto::AppId;
 use takeback_publish as publish;
 use takeback_publish::Site;
 
-use self::{page::Page, reporter_tag::ReporterTag, reports::REPORTER_PATH, visitor::PageRequest};
+pub use self::page::Page;
+use self::{reporter_tag::ReporterTag, reports::REPORTER_PATH, visitor::PageRequest};
 use crate::{
     preview::withhold_cookies,
     tunnel::{Flow, tunnel},
@@ -40,11 +44,20 @@ pub async fn is_custom_domain(engine: &Arc<Engine>, name: &str) -> bool {
     name.contains('.') && matches!(publish::site_named(engine, name).await, Ok(Some(_)))
 }
 
+/// The app whose server must answer the request. `None` if the site's files are enough.
+pub async fn app_to_ask(engine: &Arc<Engine>, name: &str, request: &Parts) -> Result<Option<AppId>> {
+    let is_ours = request.uri.path() == REPORTER_PATH;
+    let site = publish::site_named(engine, name).await?;
+    Ok(site
+        .filter(|site| !is_ours && files::is_for_server(site, &request.method, &request.uri))
+        .map(|it| it.app.clone()))
+}
+
 async fn answer(engine: &Arc<Engine>, name: &str, request: Request) -> Result<Response, Page> {
     let site = publish::site_named(engine, name).await.map_err(Page::down)?.ok_or(Page::Offline)?;
     let Some(password) = &site.password else { return counted(engine, &site, request).await };
     if password::is_attempt(&request) {
-        return password::sign_in(&site, request).await;
+        return password::sign_in(engine, &site, request).await;
     }
     password::check(password, &request)?;
     let mut response = counted(engine, &site, request).await?;
@@ -96,6 +109,9 @@ pub(crate) async fn forward(
             break (visit, port);
         }
     };
+    if !request.method().is_safe() && !visit.takes_changes() {
+        return Err(Page::ReadOnly);
+    }
     let is_anonymous = [AUTHORIZATION, COOKIE].iter().all(|name| !request.headers().contains_key(name));
     let repeatable =
         request.uri().path_and_query().filter(|_| is_anonymous && request.method() == Method::GET).cloned();
@@ -116,8 +132,7 @@ pub(crate) async fn forward(
         return Ok(response);
     }
     // A stream with no end neither keeps the server awake nor holds up a switch.
-    let media_type = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
-    let visit = (!media_type.is_some_and(|media| media.starts_with(b"text/event-stream"))).then_some(visit);
+    let visit = (!is_endless(&response)).then_some(visit);
     Ok(hold_until_sent(response, visit))
 }
 

@@ -17,6 +17,8 @@ pub enum Page {
     Offline,
     NotFound,
     Down,
+    /// What visitors write could not be kept safe just now.
+    ReadOnly,
     /// `next` is where the right password leads.
     Locked {
         next: String,
@@ -37,6 +39,11 @@ impl Page {
             }
             Self::NotFound => (StatusCode::NOT_FOUND, "Not found", "The app has no such file."),
             Self::Down => (StatusCode::BAD_GATEWAY, "The app is not running", "Try again in a moment."),
+            Self::ReadOnly => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "Nothing was changed",
+                "The app cannot store anything just now. Try again in a moment.",
+            ),
             Self::Locked { problem, .. } => (
                 problem.as_ref().map_or(StatusCode::UNAUTHORIZED, Problem::status),
                 "This app is private",

@@ -1,5 +1,8 @@
 //! The form in front of a site with a password, and the cookie that the right password sets.
 
+use std::sync::Arc;
+use takeback_app::Engine;
+
 use axum::{
     body::to_bytes,
     extract::Request,
@@ -34,14 +37,21 @@ pub fn check(password: &Password, request: &Request) -> Result<(), Page> {
     Err(Page::Locked { next: wanted.into(), problem: None })
 }
 
-pub async fn sign_in(site: &Site, request: Request) -> Result<Response, Page> {
+pub async fn sign_in(engine: &Arc<Engine>, site: &Site, request: Request) -> Result<Response, Page> {
     let (head, body) = request.into_parts();
     let form = to_bytes(body, MAX_FORM_BYTES).await.unwrap_or_default();
     let field = |name: &str| {
         form_urlencoded::parse(&form).find(|(key, _)| key == name).unwrap_or_default().1.into_owned()
     };
     let next = Some(field("next")).filter(|next| is_own_path(next)).unwrap_or("/".into());
-    let ticket = match site.sign_in(field("password"), host_name(&head.headers).unwrap_or_default()).await {
+    let ticket = match takeback_publish::sign_in(
+        engine,
+        site,
+        field("password"),
+        host_name(&head.headers).unwrap_or_default(),
+    )
+    .await
+    {
         Ok(ticket) => ticket,
         Err(error) => return Err(Page::Locked { next, problem: Some(Problem::from(error)) }),
     };

@@ -1,6 +1,6 @@
 //! Serving `reporter.js`, and taking what it sends. Anybody can send anything here.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::to_bytes,
@@ -37,7 +37,7 @@ enum Report {
     },
 }
 
-pub async fn answer(engine: &Engine, site: &Site, request: Request) -> Response {
+pub async fn answer(engine: &Arc<Engine>, site: &Site, request: Request) -> Response {
     if request.method() == Method::POST {
         return receive(engine, site, request).await.into_response();
     }
@@ -46,7 +46,7 @@ pub async fn answer(engine: &Engine, site: &Site, request: Request) -> Response 
     (headers, include_str!("reporter.js")).into_response()
 }
 
-async fn receive(engine: &Engine, site: &Site, request: Request) -> StatusCode {
+async fn receive(engine: &Arc<Engine>, site: &Site, request: Request) -> StatusCode {
     // Otherwise another site could have each of its visitors report here.
     if request.headers().get("sec-fetch-site").is_some_and(|from| from != "same-origin") {
         return StatusCode::FORBIDDEN;
@@ -60,7 +60,7 @@ async fn receive(engine: &Engine, site: &Site, request: Request) -> StatusCode {
     match serde_json::from_slice(&body) {
         Ok(Report::View { path }) => visitor.count_view(engine, site, &path, None),
         Ok(Report::Error { path, message, stack }) => {
-            if !report_browser_error(engine, site, visitor.address, &message, &stack, &path) {
+            if !report_browser_error(engine, site, visitor.address, message, stack, path).await {
                 return StatusCode::TOO_MANY_REQUESTS;
             }
         }

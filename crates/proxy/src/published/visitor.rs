@@ -1,6 +1,9 @@
 //! Deciding which requests are page views, and whose.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::{
+    net::{IpAddr, Ipv4Addr},
+    sync::Arc,
+};
 
 use axum::{extract::Request, response::Response};
 use http::{
@@ -36,7 +39,7 @@ impl Visitor {
         }
     }
 
-    pub fn count_view(&self, engine: &Engine, site: &Site, path: &str, referrer: Option<&str>) {
+    pub fn count_view(&self, engine: &Arc<Engine>, site: &Site, path: &str, referrer: Option<&str>) {
         let user_agent = self.user_agent.as_ref().map_or(&[][..], HeaderValue::as_bytes);
         count_page_view(engine, site, &PageView { path, referrer, address: self.address, user_agent });
     }
@@ -55,7 +58,7 @@ impl PageRequest {
         })
     }
 
-    pub fn count(&self, engine: &Engine, site: &Site, response: &Response) {
+    pub fn count(&self, engine: &Arc<Engine>, site: &Site, response: &Response) {
         let path = self.uri.path();
         let is_page = match response.status() {
             StatusCode::OK => {

@@ -3,12 +3,16 @@
 use std::{
     collections::HashMap,
     net::IpAddr,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use takeback_app::Engine;
+use takeback_cluster::{Message, ask_keeper};
+use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_record::now;
 
@@ -43,20 +47,41 @@ struct ReportWindow {
 }
 
 /// Returns false if the visitor, or all visitors together, have reported too much in this minute.
-pub fn report_browser_error(
-    engine: &Engine,
+pub async fn report_browser_error(
+    engine: &Arc<Engine>,
     site: &Site,
     visitor: IpAddr,
-    message: &str,
-    stack: &str,
-    path: &str,
+    message: String,
+    stack: String,
+    path: String,
 ) -> bool {
-    let log = engine.state::<ErrorLog>();
-    let is_admitted = log.admit_report(&site.app, visitor);
-    if is_admitted {
-        log.add(&site.app, Occurrence::new(SiteErrorKind::Browser, message, stack, Some(path), site.release));
+    let report = BrowserError { app: site.app.clone(), release: site.release, visitor, message, stack, path };
+    ask_keeper(engine, &site.app, report).await.unwrap_or(false)
+}
+
+/// One server takes all of a site's reports, so that the limits on them hold.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct BrowserError {
+    app: AppId,
+    release: u32,
+    visitor: IpAddr,
+    message: String,
+    stack: String,
+    path: String,
+}
+
+impl Message for BrowserError {
+    const NAME: &str = "browser-error";
+    type Reply = bool;
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<bool> {
+        let (log, Self { app, release, visitor, message, stack, path }) = (engine.state::<ErrorLog>(), self);
+        let is_admitted = log.admit_report(&app, visitor);
+        if is_admitted {
+            log.add(&app, Occurrence::new(SiteErrorKind::Browser, &message, &stack, Some(&path), release));
+        }
+        Ok(is_admitted)
     }
-    is_admitted
 }
 
 impl ErrorLog {

@@ -3,11 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use takeback_app::{AppRows, Engine, ServerHandle};
+use takeback_cluster::{Message, gather};
 use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_record::{Survives, Tables, now, today};
-use takeback_sandbox::blocking;
+use takeback_sandbox::{blocking, wait};
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::{error_log::ErrorLog, tables::InsightRows, visits::VisitCounter};
@@ -50,8 +52,27 @@ async fn keep_saving(engine: Arc<Engine>) {
     }
 }
 
+/// Blocks until all servers have written what they have gathered.
+pub(crate) fn flush_everywhere(engine: &Arc<Engine>) {
+    wait(gather(engine, &Flush));
+    flush(engine);
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Flush;
+
+impl Message for Flush {
+    const NAME: &str = "flush-insights";
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<()> {
+        let engine = engine.clone();
+        Ok(tokio::task::spawn_blocking(move || flush(&engine)).await?)
+    }
+}
+
 /// Blocks. What cannot be written is dropped, so that a full disk does not fill the memory too.
-pub(crate) fn flush(engine: &Arc<Engine>) {
+fn flush(engine: &Arc<Engine>) {
     let _flushing = engine.state::<Flushing>().0.lock();
     for (app, day, counts) in engine.state::<VisitCounter>().take(today()) {
         write(engine, &app, |tables| tables.add_visits(&app, day, counts));

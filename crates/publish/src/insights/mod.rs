@@ -15,6 +15,12 @@ mod tool;
 mod types;
 mod visits;
 
+pub(crate) use self::{
+    error_log::BrowserError,
+    flush::{Flush, flush_everywhere},
+    server_watch::{Failure, ServerWatch, report_server_down},
+    visits::CountView,
+};
 pub use self::{
     error_log::report_browser_error,
     flush::start_saving_insights,
@@ -23,8 +29,4 @@ pub use self::{
     tool::PublishedErrorsService,
     types::{SiteErrors, SiteVisits},
     visits::{PageView, count_page_view},
-};
-pub(crate) use self::{
-    flush::flush,
-    server_watch::{Failure, ServerWatch, report_server_down},
 };

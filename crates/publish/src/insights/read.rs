@@ -10,7 +10,7 @@ use takeback_record::{Survives, today};
 use takeback_sandbox::blocking;
 
 use super::{
-    flush::{announce_errors, flush},
+    flush::{announce_errors, flush_everywhere},
     tables::{DAYS_OF_VISITS, InsightRows},
     types::{SiteErrors, SiteVisits, ViewCount, VisitsOfDay},
     visits::ViewsByName,
@@ -22,7 +22,7 @@ const TOP_NAMES: usize = 20;
 /// The last `days` days, or as many as are kept.
 pub async fn site_visits(app: Arc<App>, days: u16) -> Result<SiteVisits> {
     blocking(move || {
-        flush(&app.engine);
+        flush_everywhere(&app.engine);
         let (today, mut by_day, mut pages, mut referrers) = (today(), Vec::new(), Vec::new(), Vec::new());
         for ago in (0..days.clamp(1, DAYS_OF_VISITS)).rev() {
             let day = today - i32::from(ago).days();
@@ -50,7 +50,7 @@ fn most_viewed(days: Vec<ViewsByName>) -> Vec<ViewCount> {
 
 pub async fn site_errors(engine: Arc<Engine>, app: AppId) -> Result<SiteErrors> {
     blocking(move || {
-        flush(&engine);
+        flush_everywhere(&engine);
         let (live, server, errors) = engine.record.read(|tables| {
             let live = tables.site(&app)?.and_then(|site| site.live);
             let server = match live {
@@ -73,8 +73,8 @@ pub async fn site_errors(engine: Arc<Engine>, app: AppId) -> Result<SiteErrors> 
 /// Forgets a group of errors. If one of them happens again, it begins a new group.
 pub async fn dismiss_site_error(app: Arc<App>, id: i64) -> Result<()> {
     blocking(move || {
-        flush(&app.engine);
-        app.engine.record.write(Survives::PowerCut, |tables| tables.remove_error_group(&app.id, id))?;
+        flush_everywhere(&app.engine);
+        app.lease.write(Survives::PowerCut, |tables| tables.remove_error_group(&app.id, id))?;
         announce_errors(&app.engine, &app.id);
         Ok(())
     })

@@ -16,10 +16,7 @@ use super::{
     output::{cause_of_exit, errors_in, unread},
     types::{Occurrence, SiteErrorKind},
 };
-use crate::{
-    site::{Site, site_served_by},
-    traffic::Traffic,
-};
+use crate::{online::site_served_by, site::Site, traffic::Traffic};
 
 /// Output may reach the log after the answer has left. This also makes one reading of the log serve many failures.
 const OUTPUT_DELAY: Duration = Duration::from_millis(250);

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use easy_ext::ext;
 use jiff::{SignedDuration, Timestamp, ToSpan, civil::Date, tz::TimeZone};
-use rusqlite::params;
 use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_record::{Columns, CopyFor, Json, Migration, Millis, SchemaPart, TableSpec, Tables, Text, now};
@@ -54,7 +53,8 @@ pub(super) impl Tables<'_> {
         let mut all = self.visits_on(app, day)?;
         all.merge(more);
         self.run(
-            "INSERT OR REPLACE INTO site_visits VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO site_visits VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                 ON CONFLICT (app, day) DO UPDATE SET views = ?3, visitors = ?4, pages = ?5, referrers = ?6",
             (Text(app), Text(day), all.views, all.visitors, Json(all.pages), Json(all.referrers)),
         )
     }
@@ -94,26 +94,25 @@ pub(super) impl Tables<'_> {
             .collect();
         for (key, UnsavedGroup { latest, count, first_at, last_at }) in unsaved {
             let known = known.get(&key);
-            self.run(
-                "INSERT OR REPLACE INTO site_errors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    known.map(|group| group.id.cast_signed()),
-                    Text(app),
-                    Text(latest.kind),
-                    latest.message,
-                    latest.stack,
-                    latest.path,
-                    latest.release,
-                    count.saturating_add(known.map_or(0, |group| group.count)),
-                    Millis(known.map_or(first_at, |group| group.first_at)),
-                    Millis(last_at),
-                ],
-            )?;
+            let count = count.saturating_add(known.map_or(0, |group| group.count));
+            let Occurrence { kind, message, stack, path, release } = latest;
+            match known {
+                Some(group) => self.run(
+                    "UPDATE site_errors SET message = ?, stack = ?, path = ?, release = ?, count = ?, last_at = ?
+                     WHERE id = ?",
+                    (message, stack, path, release, count, Millis(last_at), group.id.cast_signed()),
+                )?,
+                None => self.run(
+                    "INSERT INTO site_errors (app, kind, message, stack, path, release, count, first_at, last_at)
+                     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (Text(app), Text(kind), message, stack, path, release, count, Millis(first_at), Millis(last_at)),
+                )?,
+            }
         }
         let sql = "DELETE FROM site_errors WHERE id IN (SELECT id FROM (
                        SELECT id, row_number() OVER (PARTITION BY kind ORDER BY last_at DESC) AS place
                        FROM site_errors WHERE app = ?
-                   ) WHERE place > ?)";
+                   ) AS placed WHERE place > ?)";
         self.run(sql, (Text(app), MAX_GROUPS_OF_A_KIND))
     }
 

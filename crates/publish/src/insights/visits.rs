@@ -4,7 +4,7 @@ use std::{
     collections::{HashMap, HashSet},
     hash::{BuildHasher, RandomState},
     net::IpAddr,
-    sync::LazyLock,
+    sync::{Arc, LazyLock},
 };
 
 use indexmap::IndexMap;
@@ -13,6 +13,8 @@ use parking_lot::Mutex;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 use takeback_app::Engine;
+use takeback_cluster::{Message, ask_keeper};
+use takeback_error::Result;
 use takeback_proto::{AppId, text::shorten};
 use takeback_record::today;
 
@@ -61,22 +63,53 @@ pub(super) struct DayCounts {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct ViewsByName(#[serde(with = "indexmap::map::serde_seq")] pub IndexMap<String, u32>);
 
-pub fn count_page_view(engine: &Engine, site: &Site, view: &PageView) {
+pub fn count_page_view(engine: &Arc<Engine>, site: &Site, view: &PageView) {
     let Some(path) = clean_path(view.path).filter(|_| !ROBOT.is_match(view.user_agent)) else { return };
-    let key = (site.app.clone(), today());
-    let mut days = engine.state::<VisitCounter>().0.lock();
-    let SiteDay { key, visitors, unsaved } = days.entry(key).or_default();
-    let is_new =
-        visitors.len() < MAX_VISITORS && visitors.insert(key.hash_one((view.address, view.user_agent)));
-    unsaved.views += 1;
-    unsaved.visitors += u32::from(is_new);
-    unsaved.pages.add(path, 1);
-    if let Some(host) = view.referrer {
-        unsaved.referrers.add(shorten(host, MAX_HOST_CHARS), 1);
+    let view = CountView {
+        app: site.app.clone(),
+        path,
+        referrer: view.referrer.map(|host| shorten(host, MAX_HOST_CHARS)),
+        visitor: (view.address, view.user_agent.into()),
+    };
+    if engine.leases.is_none() {
+        return engine.state::<VisitCounter>().add(view);
+    }
+    let engine = engine.clone();
+    tokio::spawn(async move { ask_keeper(&engine, view.app.clone(), view).await });
+}
+
+/// One server counts all of a site's views, so that a visitor who meets several servers is still one.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CountView {
+    app: AppId,
+    path: String,
+    referrer: Option<String>,
+    visitor: (IpAddr, Vec<u8>),
+}
+
+impl Message for CountView {
+    const NAME: &str = "count-view";
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<()> {
+        engine.state::<VisitCounter>().add(self);
+        Ok(())
     }
 }
 
 impl VisitCounter {
+    fn add(&self, view: CountView) {
+        let mut days = self.0.lock();
+        let SiteDay { key, visitors, unsaved } = days.entry((view.app, today())).or_default();
+        let is_new = visitors.len() < MAX_VISITORS && visitors.insert(key.hash_one(view.visitor));
+        unsaved.views += 1;
+        unsaved.visitors += u32::from(is_new);
+        unsaved.pages.add(view.path, 1);
+        if let Some(host) = view.referrer {
+            unsaved.referrers.add(host, 1);
+        }
+    }
+
     /// Takes what has been counted since the last call, and forgets the visitors of the days before `today`.
     pub fn take(&self, today: Date) -> Vec<(AppId, Date, DayCounts)> {
         let mut days = self.0.lock();

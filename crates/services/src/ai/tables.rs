@@ -59,7 +59,11 @@ pub impl Tables<'_> {
 
     fn set_ai_limits(self, app: &AppId, limits: AiLimits) -> Result<()> {
         let values = (Text(app), limits.day_tokens, limits.visitor_requests);
-        self.run("INSERT OR REPLACE INTO ai_limits VALUES (?, ?, ?)", values)
+        self.run(
+            "INSERT INTO ai_limits VALUES (?1, ?2, ?3)
+                 ON CONFLICT (app) DO UPDATE SET day_tokens = ?2, visitor_requests = ?3",
+            values,
+        )
     }
 
     /// Counts a request before it is made, so that many at once can't pass a visitor's limit.
@@ -70,7 +74,7 @@ pub impl Tables<'_> {
         }
         self.run("DELETE FROM ai_usage WHERE app = ? AND day != ?", (Text(app), &day))?;
         let sql = "INSERT INTO ai_usage VALUES (?, ?, ?, 1, 0)
-                   ON CONFLICT DO UPDATE SET requests = requests + 1 RETURNING requests";
+                   ON CONFLICT (app, day, visitor) DO UPDATE SET requests = ai_usage.requests + 1 RETURNING requests";
         let requests = self.count(sql, (Text(app), &day, visitor))?;
         match visitor.is_empty() || requests <= limits.visitor_requests.into() {
             true => Ok(()),
@@ -80,8 +84,8 @@ pub impl Tables<'_> {
 
     /// It counts in the maker's quota and the server's budget too.
     fn add_ai_spending(self, app: &AppId, visitor: &str, used: &Usage) -> Result<()> {
-        let sql =
-            "INSERT INTO ai_usage VALUES (?1, ?2, ?3, 0, ?4) ON CONFLICT DO UPDATE SET tokens = tokens + ?4";
+        let sql = "INSERT INTO ai_usage VALUES (?1, ?2, ?3, 0, ?4) 
+                   ON CONFLICT (app, day, visitor) DO UPDATE SET tokens = ai_usage.tokens + ?4";
         self.run(sql, (Text(app), Text(today()), visitor, used.tokens().cast_signed()))?;
         self.add_spending(app, today(), used)
     }

@@ -2,11 +2,12 @@
 
 use easy_ext::ext;
 use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Row, params};
 use takeback_app::MakerRows;
 use takeback_error::Result;
 use takeback_proto::{AppId, UserId, limits::MAX_CONTACTS};
-use takeback_record::{Columns, CopyFor, Json, Migration, Millis, SchemaPart, TableSpec, Tables, Text};
+use takeback_record::{
+    Columns, CopyFor, Json, Migration, Millis, Row, RowResult, SchemaPart, TableSpec, Tables, Text, params,
+};
 use takeback_workspace::Role;
 
 use super::types::{Contact, ContactChange, Letter, Mail, MailBody, MailStatus};
@@ -54,7 +55,8 @@ pub impl Tables<'_> {
     }
 
     fn put_audience(self, app: &AppId, audience: &AudienceRecord) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO audiences VALUES (?, ?, ?)";
+        let sql = "INSERT INTO audiences VALUES (?1, ?2, ?3)
+                 ON CONFLICT (app) DO UPDATE SET segment = ?2, mirror_error = ?3";
         self.run(sql, (Text(app), &audience.segment, &audience.mirror_error))
     }
 
@@ -69,15 +71,16 @@ pub impl Tables<'_> {
     }
 
     fn put_contact(self, app: &AppId, change: &ContactChange, at: Timestamp) -> Result<Contact> {
-        let sql = "INSERT INTO contacts VALUES (?1, ?2, ?3, coalesce(?4, 1), ?5)
-                   ON CONFLICT DO UPDATE SET name = coalesce(?3, name), subscribed = coalesce(?4, subscribed)
+        let sql = "INSERT INTO contacts VALUES (?1, ?2, ?3, coalesce(?4, TRUE), ?5)
+                   ON CONFLICT (app, email)
+                   DO UPDATE SET name = coalesce(?3, contacts.name), subscribed = coalesce(?4, contacts.subscribed)
                    RETURNING *";
         let values = (Text(app), &change.email, &change.name, change.subscribed, Millis(at));
         Ok(self.all(sql, values, contact)?.remove(0))
     }
 
     fn unsubscribe(self, app: &AppId, email: &str) -> Result<()> {
-        self.run("UPDATE contacts SET subscribed = 0 WHERE app = ? AND email = ?", (Text(app), email))
+        self.run("UPDATE contacts SET subscribed = FALSE WHERE app = ? AND email = ?", (Text(app), email))
     }
 
     fn remove_contact(self, app: &AppId, email: &str) -> Result<()> {
@@ -86,7 +89,8 @@ pub impl Tables<'_> {
 
     fn add_mail(self, app: &AppId, letter: &Letter, status: MailStatus, at: Timestamp) -> Result<Mail> {
         let Letter { to, subject, text, html, reply_to, key } = letter;
-        let sql = "INSERT INTO mails VALUES (NULL, ?, ?, ?, 0, NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING *";
+        let sql = "INSERT INTO mails (app, at, status, delivered, key, copies, recipients, subject, reply_to, text, html)
+                   VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?) RETURNING *";
         let copies = to.len() as i64;
         let values = params![
             Text(app),
@@ -132,8 +136,9 @@ pub impl Tables<'_> {
     /// has its own limit, while all of another user's apps share one.
     fn mail_usage(self, app: &AppId, now: Timestamp) -> Result<u64> {
         let maker = self.maker_of(app)?;
+        self.lock(&format!("mail of {maker}"))?;
         let only_app = (maker == UserId::owner()).then_some(app);
-        let sql = "SELECT coalesce(sum(copies), 0) FROM mail_usage WHERE user = ? AND at > ? AND app = coalesce(?, app)";
+        let sql = "SELECT CAST(coalesce(sum(copies), 0) AS BIGINT) FROM mail_usage WHERE user = ? AND at > ? AND app = coalesce(?, app)";
         self.count(sql, (Text(maker), Millis(now - MAIL_WINDOW), Text(only_app)))
     }
 
@@ -152,7 +157,7 @@ pub impl Tables<'_> {
     }
 }
 
-fn contact(row: &Row) -> rusqlite::Result<Contact> {
+fn contact(row: &Row) -> RowResult<Contact> {
     Ok(Contact {
         email: row.get("email")?,
         name: row.get("name")?,
@@ -161,7 +166,7 @@ fn contact(row: &Row) -> rusqlite::Result<Contact> {
     })
 }
 
-fn mail(row: &Row) -> rusqlite::Result<Mail> {
+fn mail(row: &Row) -> RowResult<Mail> {
     Ok(Mail {
         id: row.count("id")?,
         to: row.get::<_, Json<_>>("recipients")?.0,

@@ -47,9 +47,8 @@ async fn run_schedule(
     let schedule = found.ok_or_else(|| Error::from(ScheduleError::NoSuchSchedule(name)))?.schedule;
     // In a task of its own, so that the run ends even if the client hangs up.
     let run = tokio::spawn(async move {
-        let id = app.id().clone();
-        let claim = context.server.write(move |tables| tables.claim(&id, &schedule, None, 0, now())).await?;
-        runner::run(&context, claim.expect("only a due time can have run before")).await
+        let claim = app.write_quietly(move |tables, id| tables.claim(id, &schedule, None, 0, now())).await?;
+        runner::run(&context, &app, claim.expect("only a due time can have run before")).await
     });
     Ok(Json(run.await.map_err(Error::from)??.ok_or_else(|| Error::from(ScheduleError::Offline))?))
 }

@@ -3,11 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::body::Body;
-use futures::StreamExt;
+use futures::{StreamExt, future::join_all};
 use http::{Request, StatusCode, header::AUTHORIZATION};
 use jiff::SignedDuration;
+use takeback_app::AppHandle;
 use takeback_error::{Error, Result};
-use takeback_proto::{ErrorCode, limits::MAX_SCHEDULE_SECONDS, text::shorten};
+use takeback_proto::{AppId, ErrorCode, limits::MAX_SCHEDULE_SECONDS, text::shorten};
 use takeback_record::now;
 use tokio::{
     sync::Semaphore,
@@ -25,36 +26,46 @@ pub const SERVICE: &str = "schedules";
 pub const KEY: &str = "TAKEBACK_SCHEDULE_KEY";
 
 /// Many apps are due at nine, and each run may start a sandbox.
-const RUNS_AT_ONCE: usize = 8;
+const APPS_AT_ONCE: usize = 8;
+/// A time that falls while its app is between two servers is late by this much.
+const LOOK_EVERY_MS: i64 = 15_000;
 const RETRY_AFTER: [SignedDuration; 2] = [SignedDuration::from_mins(1), SignedDuration::from_mins(10)];
 const ANSWER_BYTES: usize = 4_000;
 
-/// Looks for work as each minute begins, for as long as the server runs.
+/// Looks for work on the minute and a few times between, for as long as the server runs. Of several servers, the
+/// one that holds an app runs its schedules.
 pub async fn keep_time(context: Context) {
-    let places = Arc::new(Semaphore::new(RUNS_AT_ONCE));
-    let cut_short = "The server stopped before the app had answered.";
-    log(context.server.write(|tables| tables.end_interrupted_runs(cut_short)).await);
+    let places = Arc::new(Semaphore::new(APPS_AT_ONCE));
     loop {
-        for claim in log(claim_due(&context).await).unwrap_or_default() {
-            let (context, places) = (context.clone(), places.clone());
+        for app in
+            log(context.server.read(|tables| tables.apps_with_work_due(now())).await).unwrap_or_default()
+        {
+            let (context, place) = (context.clone(), places.clone().acquire_owned().await);
             tokio::spawn(async move {
-                let _place = places.acquire().await;
-                log(run(&context, claim).await);
+                let _place = place;
+                log(run_due(&context, &app).await);
             });
         }
-        sleep(Duration::from_millis(60_000 - now().as_millisecond().rem_euclid(60_000).unsigned_abs())).await;
+        let since_last = now().as_millisecond().rem_euclid(LOOK_EVERY_MS);
+        sleep(Duration::from_millis(LOOK_EVERY_MS.abs_diff(since_last))).await;
     }
 }
 
-async fn claim_due(context: &Context) -> Result<Vec<Claim>> {
-    match context.server.read(|tables| tables.has_work_due(now())).await? {
-        true => context.server.write(|tables| tables.claim_due(now())).await,
-        false => Ok(Vec::new()),
-    }
+async fn run_due(context: &Context, app: &AppId) -> Result<()> {
+    let Some((app, _stays_here)) = context.server.app_if_here(app).await? else { return Ok(()) };
+    let claims = app.write_quietly(|tables, app| tables.claim_due(app, now())).await?;
+    join_all(claims.into_iter().map(|claim| run(context, &app, claim)))
+        .await
+        .into_iter()
+        .try_for_each(|it| it.map(drop))
 }
 
 /// Calls the app, and stores how that went. A site that is offline has no run.
-pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<Option<ScheduleRun>> {
+pub async fn run(
+    context: &Context,
+    handle: &AppHandle,
+    Claim { app, path, run }: Claim,
+) -> Result<Option<ScheduleRun>> {
     let server = &context.server;
     server.announce(SERVICE, &app);
     let request = Request::post(path)
@@ -71,7 +82,7 @@ pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<O
         while let Some(Ok(chunk)) = chunks.next().await {
             start.extend(chunk.iter().take(ANSWER_BYTES - start.len()));
         }
-        let text = server.app(&app).await?.scrubber().all(String::from_utf8_lossy(&start).into_owned());
+        let text = handle.scrubber().all(String::from_utf8_lossy(&start).into_owned());
         Ok::<_, Error>(Some((status, shorten(text.trim(), 300))))
     };
     let (status, may_retry, answer) = match timeout(Duration::from_secs(MAX_SCHEDULE_SECONDS), call).await {
@@ -84,7 +95,7 @@ pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<O
             (RunStatus::Failed, true, error.for_user().message)
         }
         Ok(_) => {
-            server.write(move |tables| tables.forget_run(run.id)).await?;
+            handle.write_quietly(move |tables, _| tables.forget_run(run.id)).await?;
             server.announce(SERVICE, &app);
             return Ok(None);
         }
@@ -94,7 +105,7 @@ pub async fn run(context: &Context, Claim { app, path, run }: Claim) -> Result<O
     };
     let wait = RETRY_AFTER.get(run.attempts as usize - 1).filter(|_| may_retry && run.due_at.is_some());
     let ended = ScheduleRun { status, answer, retry_at: wait.map(|&wait| now() + wait), ..run };
-    let ended = server.write(move |tables| tables.end_run(&ended).map(|()| ended)).await;
+    let ended = handle.write_quietly(move |tables, _| tables.end_run(&ended).map(|()| ended)).await;
     server.announce(SERVICE, &app);
     ended.map(Some)
 }

@@ -66,6 +66,10 @@ impl Service for SchedulesService {
         Ok(Vec::from_iter(self.is_set_up(stored)?.then(|| stored.key(KEY))))
     }
 
+    fn end_interrupted_work(&self, tables: Tables, app: Option<&AppId>) -> Result<()> {
+        tables.end_interrupted_runs(app)
+    }
+
     fn check_release(&self, files: &SourceTree) -> Result<()> {
         schedules_in(files).map(drop)
     }

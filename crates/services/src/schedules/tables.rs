@@ -1,11 +1,12 @@
 //! The SQL for schedules and their runs. A run is stored before the app is called, so that no time runs twice.
 
 use easy_ext::ext;
-use jiff::Timestamp;
-use rusqlite::{Row, params};
+use jiff::{SignedDuration, Timestamp};
 use takeback_error::Result;
 use takeback_proto::{AppId, limits::MAX_SCHEDULE_RUNS};
-use takeback_record::{Columns, Migration, Millis, SchemaPart, TableSpec, Tables, Text};
+use takeback_record::{
+    Columns, Migration, Millis, Row, RowResult, SchemaPart, TableSpec, Tables, Text, params,
+};
 
 use super::{
     timetable::Timetable,
@@ -23,6 +24,9 @@ pub const SCHEDULES_SCHEMA: SchemaPart = SchemaPart {
 
 /// Missed times are counted up to this, so that a clock that jumps by years holds nothing up.
 const MAX_MISSED: usize = 10_000;
+/// A plan from further in the future than this means that the clock was set back, and not just that another
+/// server's is ahead.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(30);
 
 /// A schedule of a published copy.
 pub struct Planned {
@@ -61,19 +65,21 @@ pub impl Tables<'_> {
         self.run(sql, [Text(app)])
     }
 
-    /// Whether [`Self::claim_due`] may have anything to do. It spares an idle server a write each minute.
-    fn has_work_due(self, now: Timestamp) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM schedules WHERE due_at <= ?1 OR planned_at > ?1)
-                       OR EXISTS (SELECT 1 FROM schedule_runs WHERE retry_at <= ?1)";
-        Ok(self.count(sql, [Millis(now)])? > 0)
+    /// The apps in which [`Self::claim_due`] may have something to do.
+    fn apps_with_work_due(self, now: Timestamp) -> Result<Vec<AppId>> {
+        let sql = "SELECT app FROM schedules WHERE due_at <= ?1 OR planned_at > ?2
+                   UNION SELECT app FROM schedule_runs WHERE retry_at <= ?1";
+        self.all(sql, (Millis(now), Millis(now + CLOCK_SKEW)), |row| row.text("app"))
     }
 
     /// Begins a run for each schedule that is due, and each retry. A schedule that is running waits.
-    fn claim_due(self, now: Timestamp) -> Result<Vec<Claim>> {
-        let sql = "SELECT * FROM schedules s WHERE (due_at <= ?1 OR planned_at > ?1) AND NOT EXISTS
+    fn claim_due(self, app: &AppId, now: Timestamp) -> Result<Vec<Claim>> {
+        let sql = "SELECT * FROM schedules s WHERE app = ?1 AND (due_at <= ?2 OR planned_at > ?3) AND NOT EXISTS
                        (SELECT 1 FROM schedule_runs WHERE app = s.app AND name = s.name AND status = 'running')";
         let mut claims = Vec::new();
-        for Planned { app, schedule, due_at } in self.all(sql, [Millis(now)], planned)? {
+        for Planned { app, schedule, due_at } in
+            self.all(sql, (Text(app), Millis(now), Millis(now + CLOCK_SKEW)), planned)?
+        {
             let timetable = Timetable::of(&schedule).ok();
             let times = std::iter::successors(due_at, |&time| timetable.as_ref()?.next_after(time));
             let latest = times.take_while(|&time| time <= now).take(MAX_MISSED).zip(0..).last();
@@ -84,10 +90,10 @@ pub impl Tables<'_> {
             self.run(sql, (next_after(&schedule, now).map(Millis), Millis(now), Text(&app), &schedule.name))?;
         }
         let sql = "UPDATE schedule_runs SET status = 'running', attempts = attempts + 1, retry_at = NULL
-                   WHERE retry_at <= ? RETURNING *,
+                   WHERE app = ? AND retry_at <= ? RETURNING *,
                        (SELECT path FROM schedules WHERE app = schedule_runs.app AND name = schedule_runs.name) AS path";
         let retry = |row: &Row| Ok(Claim { app: row.text("app")?, path: row.get("path")?, run: run(row)? });
-        claims.extend(self.all(sql, [Millis(now)], retry)?);
+        claims.extend(self.all(sql, (Text(app), Millis(now)), retry)?);
         Ok(claims)
     }
 
@@ -100,7 +106,9 @@ pub impl Tables<'_> {
         missed: u32,
         now: Timestamp,
     ) -> Result<Option<Claim>> {
-        let sql = "INSERT OR IGNORE INTO schedule_runs VALUES (NULL, ?, ?, ?, ?, ?, 1, 'running', NULL, '') RETURNING *";
+        let sql =
+            "INSERT INTO schedule_runs (app, name, due_at, started_at, missed, attempts, status, answer)
+                   VALUES (?, ?, ?, ?, ?, 1, 'running', '') ON CONFLICT DO NOTHING RETURNING *";
         let run = self.all(sql, (Text(app), name, due_at.map(Millis), Millis(now), missed), run)?.pop();
         if run.is_some() && due_at.is_some() {
             // The new run does the work of one that waits to be tried again.
@@ -109,8 +117,8 @@ pub impl Tables<'_> {
                 (Text(app), name),
             )?;
         }
-        let sql = "DELETE FROM schedule_runs WHERE id IN
-                       (SELECT id FROM schedule_runs WHERE app = ? AND name = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";
+        let sql = "DELETE FROM schedule_runs WHERE app = ?1 AND name = ?2 AND id <=
+                   (SELECT id FROM schedule_runs WHERE app = ?1 AND name = ?2 ORDER BY id DESC LIMIT 1 OFFSET ?3)";
         self.run(sql, (Text(app), name, MAX_SCHEDULE_RUNS as i64))?;
         Ok(run.map(|run| Claim { app: app.clone(), path: path.clone(), run }))
     }
@@ -118,7 +126,7 @@ pub impl Tables<'_> {
     /// It is not tried again if a new release has dropped its schedule meanwhile.
     fn end_run(self, ScheduleRun { id, status, retry_at, answer, .. }: &ScheduleRun) -> Result<()> {
         let sql = "UPDATE schedule_runs SET status = ?, answer = ?,
-                       retry_at = (SELECT ? FROM schedules WHERE app = schedule_runs.app AND name = schedule_runs.name)
+                       retry_at = (SELECT CAST(? AS BIGINT) FROM schedules WHERE app = schedule_runs.app AND name = schedule_runs.name)
                    WHERE id = ?";
         self.run(sql, params![Text(status), answer, retry_at.map(Millis), id.cast_signed()])
     }
@@ -127,9 +135,13 @@ pub impl Tables<'_> {
         self.run("DELETE FROM schedule_runs WHERE id = ?", [id.cast_signed()])
     }
 
-    fn end_interrupted_runs(self, answer: &str) -> Result<()> {
-        let sql = "UPDATE schedule_runs SET status = ?, answer = ? WHERE status = 'running'";
-        self.run(sql, (Text(RunStatus::Unconfirmed), answer))
+    /// In one app, or in all.
+    fn end_interrupted_runs(self, app: Option<&AppId>) -> Result<()> {
+        let sql = "UPDATE schedule_runs SET status = ?, answer = ? WHERE status = 'running' AND app = coalesce(?, app)";
+        self.run(
+            sql,
+            (Text(RunStatus::Unconfirmed), "The server stopped before the app had answered.", Text(app)),
+        )
     }
 
     /// The newest 100.
@@ -142,7 +154,7 @@ fn next_after(schedule: &Schedule, time: Timestamp) -> Option<Timestamp> {
     Timetable::of(schedule).ok()?.next_after(time)
 }
 
-fn planned(row: &Row) -> rusqlite::Result<Planned> {
+fn planned(row: &Row) -> RowResult<Planned> {
     let schedule = Schedule {
         name: row.get("name")?,
         cron: row.get("cron")?,
@@ -152,7 +164,7 @@ fn planned(row: &Row) -> rusqlite::Result<Planned> {
     Ok(Planned { app: row.text("app")?, schedule, due_at: row.maybe_time("due_at")? })
 }
 
-fn run(row: &Row) -> rusqlite::Result<ScheduleRun> {
+fn run(row: &Row) -> RowResult<ScheduleRun> {
     Ok(ScheduleRun {
         id: row.count("id")?,
         name: row.get("name")?,

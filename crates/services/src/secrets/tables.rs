@@ -34,7 +34,11 @@ pub impl Tables<'_> {
     }
 
     fn put_secret(self, app: &AppId, name: &str, sealed: &str, at: Timestamp) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?, ?)", (Text(app), name, sealed, Millis(at)))
+        self.run(
+            "INSERT INTO secrets VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT (app, name) DO UPDATE SET sealed = ?3, updated_at = ?4",
+            (Text(app), name, sealed, Millis(at)),
+        )
     }
 
     fn remove_secret(self, app: &AppId, name: &str) -> Result<()> {

@@ -76,7 +76,7 @@ impl Browser {
             )
             .await?;
         }
-        server.guard.throttle.record_success(*from, Credential::both(token)[1]);
+        server.guard.throttle.record_success(*from, Credential::both(token)[1]).await;
         tracing::info!(user = %user.id, role = ?user.role, address = %from.0, "a browser signed in");
         Ok(server.guard.sessions.sign_in(token, headers))
     }
@@ -140,9 +140,9 @@ async fn with_token(
 #[utoipa::path(post, path = "/auth/invite", tag = "sign-in", security(()), request_body = InviteSignIn, responses((status = OK, body = User)))]
 async fn with_invite(browser: Browser, Body(new): Body<InviteSignIn>) -> Result<Response, Problem> {
     let (Browser { server, from, .. }, code) = (&browser, Credential::of_invite(&new.invite));
-    server.guard.throttle.attempt(*from, code)?;
+    server.guard.throttle.attempt(*from, code).await?;
     let joined = accounts::accept_invite(&server.engine, code, &new.name).await?;
-    server.guard.throttle.record_success(*from, code);
+    server.guard.throttle.record_success(*from, code).await;
     browser.reply_signed_in(joined).await
 }
 
@@ -153,7 +153,7 @@ async fn as_guest(browser: Browser) -> Result<Response, Problem> {
     if let Some(present) = server.guard.browser_user(*from, headers).await? {
         return Ok(Json(accounts::get_user(&server.engine, present.id).await?).into_response());
     }
-    server.guard.throttle.count_anonymous_user(*from)?;
+    server.guard.throttle.count_anonymous_user(*from).await?;
     browser.reply_signed_in(accounts::admit_anonymous_user(&server.engine).await?).await
 }
 

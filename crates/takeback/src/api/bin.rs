@@ -25,7 +25,7 @@ async fn list_bin(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Bin> {
 /// Delete every app in the bin for good
 #[utoipa::path(delete, path = "/bin", tag = "apps", responses((status = OK, body = Bin)))]
 async fn empty_bin(State(server): State<Arc<Server>>, pass: Pass) -> Reply<Bin> {
-    server.engine.empty_bin(pass.caller.id.clone()).await?;
+    takeback_accounts::empty_bin(&server.engine, pass.caller.id.clone()).await?;
     list_bin(State(server), pass).await
 }
 

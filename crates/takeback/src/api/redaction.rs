@@ -24,7 +24,7 @@ async fn redact(
     pass: Pass,
     Body(redaction): Body<Redaction>,
 ) -> Reply<Redacted> {
-    pass.count_redaction()?;
+    pass.count_redaction().await?;
     let keep = redaction.keep_as.map(|name| NewSecret::new(&name, &redaction.text)).transpose()?;
     let keep =
         keep.map(|secret| Box::new(move |transaction: &Transaction| secret.store(transaction)) as KeepText);

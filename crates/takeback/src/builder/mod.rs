@@ -6,7 +6,8 @@ mod probes;
 use std::sync::Arc;
 
 use axum::middleware;
-use takeback_proxy::{Dispatcher, Previews, Scripts};
+use takeback_cluster::Cluster;
+use takeback_proxy::{Dispatcher, Previews, Scripts, Subjects};
 
 use crate::{
     api,
@@ -32,6 +33,7 @@ pub fn dispatcher(server: Arc<Server>) -> Dispatcher {
         builder,
         paths_on_any_host: &probes::PATHS,
         previews: Previews::new(server.engine.clone(), &server.hosts.builder_origin(), PREVIEW_SCRIPTS),
+        cluster: Cluster::of(&server.engine).map(|cluster| (cluster.clone(), Subjects::default())),
         counters: server.metrics.app_requests.clone(),
     }
 }

@@ -36,9 +36,9 @@ async fn scrape(
     let message = "Send the owner's token, or that of --metrics-token, as `Authorization: Bearer TOKEN`.";
     let refusal = || Problem::new(ErrorCode::Unauthorized, message);
     let token = Credential::of_token(bearer(&headers).ok_or_else(refusal)?);
-    server.guard.throttle.attempt(from, token)?;
+    server.guard.throttle.attempt(from, token).await?;
     if server.metrics_token == Some(token) {
-        server.guard.throttle.record_success(from, token);
+        server.guard.throttle.record_success(from, token).await;
     } else {
         server
             .guard

@@ -12,10 +12,16 @@ use clap::Args;
 use serde_json::Value;
 use takeback_client::{Connection, DataDir, Failure, RunningServer};
 use takeback_proto::{AppId, model::Secret};
-use takeback_transfer::{FsckReport, Loads, Restored, back_up_app, back_up_server, restore_backup};
+use takeback_transfer::{
+    FsckReport, Loads, Restored, back_up_app, back_up_server, restore_backup, restore_backup_to_store,
+};
 use tempfile::NamedTempFile;
 
-use super::{loads::LoadOptions, options::SecretKey};
+use super::{
+    loads::LoadOptions,
+    options::SecretKey,
+    store::{StoreOptions, scratch_in},
+};
 use crate::features::SCHEMA;
 
 #[derive(Args)]
@@ -31,6 +37,8 @@ pub struct BackupOptions {
     file: PathBuf,
     #[command(flatten)]
     loads: LoadOptions,
+    #[command(flatten)]
+    store: StoreOptions,
 }
 
 #[derive(Args)]
@@ -43,14 +51,17 @@ pub struct RestoreOptions {
     file: PathBuf,
     #[command(flatten)]
     loads: LoadOptions,
+    #[command(flatten)]
+    store: StoreOptions,
 }
 
 pub fn backup(options: &BackupOptions) -> Result<ExitCode> {
-    let (dir, key) = (options.data.path()?, options.key.given());
     if let Err(error) = save_unsaved_work(&options.data) {
         eprintln!("The backup may lack what is in no version yet. {error:#}");
     }
-    let back_up = |out: &mut dyn Write| write_backup(&dir, key.as_ref(), options.app.as_ref(), out);
+    let (dir, key) =
+        (options.store.readable(options.data.path()?, options.app.as_ref())?, options.key.given());
+    let back_up = |out: &mut dyn Write| write_backup(&dir.path, key.as_ref(), options.app.as_ref(), out);
     let verdict = if options.file == Path::new("-") {
         if io::stdout().is_terminal() {
             bail!("A backup is no text. Name a file, or send the output to one.");
@@ -68,7 +79,7 @@ pub fn backup(options: &BackupOptions) -> Result<ExitCode> {
         verdict
     };
     let which = options.app.clone().map_or(Loads::Current, Loads::CurrentOf);
-    Ok(exit_code(report("Backed up", &verdict) & databases_load(&options.loads, &dir, &which)))
+    Ok(exit_code(report("Backed up", &verdict) & databases_load(&options.loads, &dir.path, &which)))
 }
 
 pub fn restore(options: &RestoreOptions) -> Result<ExitCode> {
@@ -78,16 +89,24 @@ pub fn restore(options: &RestoreOptions) -> Result<ExitCode> {
             File::open(&options.file).with_context(|| format!("opening {}", options.file.display()))?,
         ),
     };
-    let dir = options.data.path()?;
-    Ok(exit_code(match restore_backup(&dir, &SCHEMA, options.key.given().as_ref(), file)? {
-        Restored::Server(verdict) => {
-            report("Restored", &verdict) & databases_load(&options.loads, &dir, &Loads::Current)
+    let (root, key) = (options.data.path()?, options.key.given());
+    let restored = match options.store.connect("command")? {
+        Some(store) => {
+            restore_backup_to_store(&store, scratch_in(&root)?.path(), &SCHEMA, key.as_ref(), file)?
         }
+        None => restore_backup(&root, &SCHEMA, key.as_ref(), file)?,
+    };
+    let (is_whole, only) = match restored {
+        Restored::Server(verdict) => (report("Restored", &verdict), None),
         Restored::App(id) => {
             println!("{id}");
-            databases_load(&options.loads, &dir, &Loads::CurrentOf(id))
+            (true, Some(id))
         }
-    }))
+    };
+    let dir = options.store.readable(root, only.as_ref())?;
+    Ok(exit_code(
+        is_whole & databases_load(&options.loads, &dir.path, &only.map_or(Loads::Current, Loads::CurrentOf)),
+    ))
 }
 
 fn write_backup(

@@ -12,7 +12,7 @@ use takeback_client::DataDir;
 use takeback_sandbox::{Finding, Level};
 use takeback_transfer::Loads;
 
-use super::{backend::SandboxOptions, loads::LoadOptions, values::CacheDir};
+use super::{backend::SandboxOptions, loads::LoadOptions, store::StoreOptions, values::CacheDir};
 
 /// The first version of git that has `pack-objects --stdin-packs`.
 const OLDEST_GIT: (u32, u32) = (2, 32);
@@ -51,13 +51,15 @@ pub struct FsckOptions {
     load: bool,
     #[command(flatten)]
     loads: LoadOptions,
+    #[command(flatten)]
+    store: StoreOptions,
 }
 
 pub fn fsck(options: &FsckOptions) -> Result<ExitCode> {
-    let dir = options.data.path()?;
-    let mut verdict = takeback_transfer::fsck(&dir, &crate::features::SCHEMA)?;
+    let dir = options.store.readable(options.data.path()?, None)?;
+    let mut verdict = takeback_transfer::fsck(&dir.path, &crate::features::SCHEMA)?;
     if options.load {
-        options.loads.check(&dir, &Loads::All, &mut verdict)?;
+        options.loads.check(&dir.path, &Loads::All, &mut verdict)?;
     } else {
         eprintln!("To try whether the databases' snapshots load, add --load.");
     }

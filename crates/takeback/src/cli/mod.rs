@@ -10,6 +10,7 @@ mod options;
 mod parts;
 mod serve;
 mod setup;
+mod store;
 mod team_options;
 mod turn_options;
 mod values;
@@ -72,7 +73,11 @@ enum Command {
     Backup(backup::BackupOptions),
     /// Restore a server's backup into an empty data folder, or add the app in one app's backup to any
     Restore(backup::RestoreOptions),
-    /// Verify a data folder, even while it is being served
+    /// Copy a stopped server's data folder into an empty shared store
+    MoveIn(store::MoveOptions),
+    /// Copy a shared store, whose servers are stopped, into an empty data folder
+    MoveOut(store::MoveOptions),
+    /// Verify a data folder or a shared store, even while it is being served
     Fsck(doctor::FsckOptions),
     /// Print the OpenAPI description of the HTTP API
     Openapi,
@@ -128,6 +133,8 @@ fn run() -> Result<ExitCode> {
         }
         Command::Backup(options) => backup::backup(&options),
         Command::Restore(options) => backup::restore(&options),
+        Command::MoveIn(options) => store::move_in(&options),
+        Command::MoveOut(options) => store::move_out(&options),
         Command::Fsck(options) => doctor::fsck(&options),
         Command::Openapi => {
             println!("{}", crate::api::openapi().to_pretty_json()?);

@@ -15,6 +15,7 @@ use url::Url;
 use super::{
     backend::SandboxOptions,
     model_options::ModelOptions,
+    store::{StoreOptions, advertised_url},
     team_options::{OidcOptions, OperatingOptions},
     turn_options::TurnOptions,
     values::CacheDir,
@@ -77,6 +78,11 @@ pub struct ServeOptions {
     pub oidc: OidcOptions,
     #[command(flatten)]
     pub operating: OperatingOptions,
+    #[command(flatten)]
+    pub store: StoreOptions,
+    /// Where the other servers reach this one [default: its listening address]
+    #[arg(long, env = "TAKEBACK_ADVERTISE", value_name = "URL", value_parser = advertised_url, help_heading = "Several servers")]
+    pub advertise: Option<String>,
 }
 
 #[derive(Clone, Copy)]

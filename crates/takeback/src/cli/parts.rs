@@ -10,6 +10,7 @@ use takeback_proto::model::ModelSettings;
 use takeback_proxy::{Hosts, Ingress};
 use takeback_record::DataDir;
 use takeback_services::{Context, ModelCall};
+use takeback_store::Leases;
 use takeback_turn::{Agents, TurnRunner};
 
 use super::{options::ServeOptions, setup};
@@ -37,15 +38,21 @@ impl Parts {
         let hosts =
             Hosts::new(options.listen.address(false), options.domain.clone(), Vec::new(), Ingress::Direct);
         let data_dir = DataDir::claim(&options.data.path()?, &SCHEMA)?;
-        Self::open(&options, options.model.configured()?, Agents::new(toml::Table::new())?, data_dir, &hosts)
-            .await
+        Self::open(
+            &options,
+            options.model.configured()?,
+            Agents::new(toml::Table::new())?,
+            (data_dir, None),
+            &hosts,
+        )
+        .await
     }
 
     pub(super) async fn open(
         options: &ServeOptions,
         model: Option<ModelSettings>,
         agents: Agents,
-        data_dir: DataDir,
+        (data_dir, leases): (DataDir, Option<Arc<Leases>>),
         hosts: &Hosts,
     ) -> Result<Self> {
         let gateway = setup::gateway(&options.egress, options.model.catalog()?)?;
@@ -58,7 +65,8 @@ impl Parts {
             sandbox_router.clone(),
         )
         .await?;
-        let engine = Engine::open(engine_config(options, &gateway, hosts), data_dir, sandboxes, features())?;
+        let engine =
+            Engine::open(engine_config(options, &gateway, hosts), data_dir, leases, sandboxes, features())?;
         let turn_config = options.turns.config(model, setup::profiler(gateway.clone()), agents);
         let turns = TurnRunner::new(engine.clone(), turn_config)?;
         let services = services_context(&engine, &gateway, &turns);

@@ -1,15 +1,16 @@
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
+use futures::future::OptionFuture;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sd_notify::NotifyState;
 use takeback_accounts::Credential;
 use takeback_api::{Guard, Sessions};
 use takeback_app::Engine;
 use takeback_client::RunningServer;
+use takeback_cluster::Cluster;
 use takeback_proto::random_name;
 use takeback_proxy::{Hosts, Ingress, LanPorts, own_address};
-use takeback_record::DataDir;
 use takeback_turn::Agents;
 use tokio::{
     net::TcpListener,
@@ -17,6 +18,7 @@ use tokio::{
     sync::mpsc,
     time::timeout,
 };
+use tokio_util::sync::CancellationToken;
 
 use super::{
     options::ServeOptions,
@@ -25,18 +27,26 @@ use super::{
     team_options::{LogFormat, OperatingOptions},
     values::non_empty,
 };
-use crate::{builder, features::SCHEMA, server::Server};
+use crate::{builder, features::messages, server::Server};
 
 pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     allow_many_connections();
     let configured_model = options.model.configured()?;
 
-    let data_dir = DataDir::claim(&options.data.path()?, &SCHEMA)?;
+    if options.lan && options.store.is_named() {
+        bail!(
+            "--lan gives each app a port of one machine, so it does not go with --store. Use --domain or --public-url."
+        );
+    }
     let listen = options.listen.address(options.lan);
     if options.lan && listen.ip().is_loopback() {
         tracing::warn!("no other device can reach {listen}. For that, give --listen only a port");
     }
-    let listener = TcpListener::bind(listen).await.map_err(|error| cannot_listen(listen, &error))?;
+    let bound = TcpListener::bind(listen).await;
+    // A second start of the same server is told of the data folder, and not of the port.
+    let own = bound.as_ref().map_or(Ok(listen), TcpListener::local_addr)?;
+    let storage = options.store.claim(&options.data.path()?, own, options.advertise.clone())?;
+    let listener = bound.map_err(|error| cannot_listen(listen, &error))?;
     let (listen, (opened, lan_ports)) = (listener.local_addr()?, mpsc::unbounded_channel());
     let ingress = match (options.public_url.clone(), options.lan) {
         (Some(_), true) => bail!("--lan and --public-url are two ways in. Choose one."),
@@ -49,7 +59,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     };
     let hosts = Hosts::new(listen, options.domain.clone(), options.allow_host.clone(), ingress);
     let Parts { engine, gateway, turns, services } =
-        Parts::open(&options, configured_model, agents, data_dir, &hosts).await?;
+        Parts::open(&options, configured_model, agents, storage, &hosts).await?;
     let oidc = options.oidc.provider(&hosts, gateway.clone())?;
     let token = non_empty(options.token);
     let is_token_given = token.is_some();
@@ -77,6 +87,7 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
         LogFormat::Text => tokio::spawn(setup::show_progress(template)),
         LogFormat::Json => tokio::spawn(setup::log_progress(template)),
     };
+    let cluster = Cluster::join(&engine, messages());
     let background = engine.clone();
     tokio::spawn(async move { background.run().await });
     for work in takeback_services::ALL.iter().filter_map(|service| service.background_work(services.clone()))
@@ -86,9 +97,14 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     takeback_publish::start_saving_insights(&engine);
     sd_notify::notify(&[NotifyState::Ready]).ok();
 
+    let mut cookie_origin = hosts.cookie_origin();
+    if cluster.is_some() {
+        // Each server must know the others' cookies, whatever port it listens on.
+        cookie_origin.port = 0;
+    }
     let server = Server {
         engine: engine.clone(),
-        guard: Arc::new(Guard::new(engine.clone(), Sessions::new(&token, hosts.cookie_origin()))),
+        guard: Arc::new(Guard::new(engine.clone(), Sessions::new(&token, cookie_origin))),
         turns,
         services,
         metrics: Arc::default(),
@@ -106,10 +122,17 @@ pub async fn serve(options: ServeOptions, agents: Agents) -> Result<()> {
     drop(announced);
     tracing::info!("Saving and stopping. Ask again to stop at once; no version is lost either way.");
     tokio::select! {
-        () = engine.shut_down() => {}
+        () = shut_down(&engine, cluster.as_deref()) => {}
         () = stops.next() => {}
     }
     Ok(())
+}
+
+async fn shut_down(engine: &Arc<Engine>, cluster: Option<&Cluster>) {
+    let Some(cluster) = cluster else { return engine.shut_down().await };
+    cluster.finish_requests().await;
+    engine.shut_down().await;
+    cluster.leave().await;
 }
 
 /// Ctrl-C, or a service manager's signal.
@@ -129,18 +152,25 @@ impl StopSignals {
 async fn drain_when_asked(engine: &Arc<Engine>, stops: &mut StopSignals, grace: Duration) {
     stops.next().await;
     sd_notify::notify(&[NotifyState::Stopping]).ok();
-    let turns = engine.begin_draining();
-    if turns > 0 && !grace.is_zero() {
-        let most = humantime::format_duration(grace);
-        tracing::info!(
-            turns,
-            "Letting the running turns finish, for {most} at most. Ask again to put them aside."
-        );
-        tokio::select! {
-            _ = timeout(grace, engine.until_no_turn_runs()) => {}
-            () = stops.next() => {}
+    let (turns, too_late) = (engine.begin_draining(), CancellationToken::new());
+    let wait_for_turns = async {
+        if turns > 0 && !grace.is_zero() {
+            let most = humantime::format_duration(grace);
+            tracing::info!(
+                turns,
+                "Letting the running turns finish, for {most} at most. Ask again to put them aside."
+            );
+            tokio::select! {
+                _ = timeout(grace, engine.until_no_turn_runs()) => {}
+                () = stops.next() => {}
+            }
         }
-    }
+        too_late.cancel();
+    };
+    tokio::join!(
+        wait_for_turns,
+        OptionFuture::from(Cluster::of(engine).map(|cluster| cluster.drain(&too_late)))
+    );
 }
 
 fn cannot_listen(address: SocketAddr, error: &io::Error) -> anyhow::Error {

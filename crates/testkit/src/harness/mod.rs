@@ -2,10 +2,13 @@
 
 mod app;
 mod client;
+mod cluster;
 mod data_kills;
 mod inspector;
 mod kills;
+pub mod network;
 mod shared;
+mod shared_store;
 
 use std::{
     env, fs,
@@ -28,9 +31,11 @@ use tokio::{
 pub use self::{
     app::{App, Tree},
     client::{Answer, Client, Events},
+    cluster::{Cluster, LEASE_TIMEOUT},
     data_kills::kill_during_merges,
     kills::{KillCounts, kill_at_random},
     shared::{DevServer, SharedServer},
+    shared_store::{Relay, SharedStore},
 };
 use crate::model::ScriptedModel;
 
@@ -38,6 +43,9 @@ pub const TOKEN: &str = "owner-token";
 pub const MODEL_KEY: &str = "dummy-model-key";
 /// How long a test waits for something that should happen before it fails.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// With this variable set to 1, every server is on a [`SharedStore`] of its own.
+const ON_SHARED_STORE: &str = "TEST_ON_SHARED_STORE";
 
 /// The variables that the server inherits, which its sandboxes need. No model provider's variable is among them.
 const INHERITED: [&str; 7] = [
@@ -61,15 +69,26 @@ pub struct Server {
     // Before `dir`, so that it is dropped first.
     process: Option<Child>,
     dir: TempDir,
+    store: Option<SharedStore>,
 }
 
 impl Server {
     /// Makes a server without starting it. It has no pool, runs no checks, and uses the cache `target/test-cache`.
     pub async fn new(binary: impl AsRef<Path>) -> Self {
-        let binary = binary.as_ref().to_owned();
-        let target = binary.ancestors().nth(2).expect("the binary is in target/PROFILE");
-        fs::create_dir_all(target.join("tmp")).unwrap();
-        let (dir, model) = (TempDir::new_in(target.join("tmp")).unwrap(), ScriptedModel::start().await);
+        let mut server = Self::embedded(&binary).await;
+        if is_on_shared_store() {
+            server.on_store(&SharedStore::new(binary).await);
+        }
+        server
+    }
+
+    /// As [`Self::new`], but on SQLite and a folder even if the suite is run on a shared store.
+    pub async fn embedded(binary: impl AsRef<Path>) -> Self {
+        Self::with_model(binary.as_ref(), ScriptedModel::start().await)
+    }
+
+    fn with_model(binary: &Path, model: ScriptedModel) -> Self {
+        let (target, dir) = (target_of(binary), TempDir::new_in(scratch_folder(binary)).unwrap());
         let path = |path: PathBuf| path.display().to_string();
         let env = [
             // An address of its own, so that nothing takes its port between a stop and a start.
@@ -92,7 +111,29 @@ impl Server {
             (takeback_fault::SWITCH_VARIABLE, path(dir.path().join("fault"))),
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();
-        Self { model, client: Client::new(""), env, wrapper: Vec::new(), binary, process: None, dir }
+        let (client, binary) = (Client::new(""), binary.to_owned());
+        Self { model, client, env, wrapper: Vec::new(), binary, process: None, dir, store: None }
+    }
+
+    /// Has the server keep its record and objects in this store from its next start.
+    pub fn on_store(&mut self, store: &SharedStore) -> &mut Self {
+        for (name, value) in store.env() {
+            self.set(&name, value);
+        }
+        self.store = Some(store.clone());
+        self
+    }
+
+    /// The opposite of [`Self::on_store`].
+    pub fn off_store(&mut self) -> &mut Self {
+        for (name, _) in self.store.take().iter().flat_map(SharedStore::env) {
+            self.unset(&name);
+        }
+        self
+    }
+
+    pub fn store(&self) -> Option<&SharedStore> {
+        self.store.as_ref()
     }
 
     pub fn set(&mut self, name: &str, value: impl ToString) -> &mut Self {
@@ -133,6 +174,7 @@ impl Server {
     }
 
     /// The flags with which a test opens this server's engine in its own process, in place of [`Self::start`].
+    /// They leave out a shared store, because no flag carries its keys.
     pub fn flags_in_process(&self) -> Vec<String> {
         let mut flags = Vec::new();
         for (name, value) in &self.env {
@@ -140,6 +182,7 @@ impl Server {
                 _ if name == takeback_fault::DEV_SERVER_VARIABLE => {
                     _ = takeback_fault::DEV_SERVER.set(value.clone())
                 }
+                Some("STORE" | "OBJECTS" | "LEASE_TIMEOUT") => {}
                 Some(flag) if name != takeback_fault::SWITCH_VARIABLE => {
                     flags.push(format!("--{}={value}", flag.to_lowercase().replace('_', "-")))
                 }
@@ -175,7 +218,20 @@ impl Server {
     }
 
     pub fn ask_to_stop(&self) {
-        kill_process(Pid::from_raw(self.pid() as i32).unwrap(), Signal::TERM).unwrap();
+        self.signal(Signal::TERM);
+    }
+
+    /// Sends SIGSTOP. The server's sandboxes run on.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+    }
+
+    pub fn thaw(&self) {
+        self.signal(Signal::CONT);
+    }
+
+    fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_raw(self.pid() as i32).unwrap(), signal).unwrap();
     }
 
     pub async fn until_stopped(&mut self) {
@@ -186,6 +242,22 @@ impl Server {
     /// Sends SIGKILL. The server may have crashed already.
     pub async fn kill(&mut self) {
         self.process.take().unwrap().kill().await.unwrap();
+    }
+
+    /// Deletes the data folder of a server that is not running.
+    pub async fn lose_disk(&self) {
+        assert!(self.process.is_none(), "the server is running");
+        // A killed server's sandboxes may write for a moment longer.
+        eventually("the data folder is deleted", async || {
+            make_deletable(&self.data_dir());
+            fs::remove_dir_all(self.data_dir()).ok().or((!self.data_dir().exists()).then_some(()))
+        })
+        .await;
+    }
+
+    /// Where the server listens, which is also what it advertises.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.client.address)
     }
 
     pub fn pid(&self) -> u32 {
@@ -269,9 +341,28 @@ impl Drop for Server {
                 std::thread::sleep(Duration::from_millis(2));
             }
         }
-        // An overlay leaves a folder that not even its owner may enter.
-        std::process::Command::new("chmod").args(["-Rf", "u+rwX"]).arg(self.dir()).status().ok();
+        make_deletable(self.dir());
     }
+}
+
+/// An overlay leaves a folder that not even its owner may enter.
+fn make_deletable(folder: &Path) {
+    std::process::Command::new("chmod").args(["-Rf", "u+rwX"]).arg(folder).status().ok();
+}
+
+/// Whether [`Server::new`] puts every server on a shared store.
+pub fn is_on_shared_store() -> bool {
+    env::var(ON_SHARED_STORE).is_ok_and(|value| value == "1")
+}
+
+fn target_of(binary: &Path) -> &Path {
+    binary.ancestors().nth(2).expect("the binary is in target/PROFILE")
+}
+
+fn scratch_folder(binary: &Path) -> PathBuf {
+    let folder = target_of(binary).join("tmp");
+    fs::create_dir_all(&folder).unwrap();
+    folder
 }
 
 /// Polls `probe` until it returns something. `what` names the wait if it times out.

@@ -13,6 +13,7 @@ mod tests;
 mod wire;
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -97,23 +98,30 @@ impl Shared {
     }
 }
 
-/// The server. It stops listening when dropped.
+/// The server. Clones share its script, and it stops listening when the last one is dropped.
+#[derive(Clone)]
 pub struct ScriptedModel {
     url: String,
     shared: Arc<Shared>,
-    server: JoinHandle<()>,
+    _server: Arc<AbortOnDrop>,
 }
+
+struct AbortOnDrop(JoinHandle<()>);
 
 impl ScriptedModel {
     pub async fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port on loopback");
+        Self::start_on(Ipv4Addr::LOCALHOST.into()).await
+    }
+
+    pub async fn start_on(host: IpAddr) -> Self {
+        let listener = TcpListener::bind((host, 0)).await.expect("a free port");
         let url = format!("http://{}", listener.local_addr().expect("a bound address"));
         let shared = Arc::<Shared>::default();
         let routes = control::routes().fallback(server::answer).with_state(shared.clone());
         let routes = routes.layer(axum::extract::DefaultBodyLimit::disable());
         let listener = axum::serve::ListenerExt::tap_io(listener, |socket| _ = socket.set_nodelay(true));
         let server = tokio::spawn(async move { axum::serve(listener, routes).await.expect("serving") });
-        Self { url, shared, server }
+        Self { url, shared, _server: Arc::new(AbortOnDrop(server)) }
     }
 
     /// `http://127.0.0.1:PORT`. The providers' paths follow it, under any prefix.
@@ -196,8 +204,8 @@ impl ScriptedModel {
     }
 }
 
-impl Drop for ScriptedModel {
+impl Drop for AbortOnDrop {
     fn drop(&mut self) {
-        self.server.abort();
+        self.0.abort();
     }
 }

@@ -8,12 +8,14 @@ use std::{
     iter,
 };
 
+use serde_json::Value;
 use takeback_app::{
     AppRecord, AppRows, MakerRows, PublishedCopyRows, TurnRows, new_preview_key, no_such_app,
 };
 use takeback_error::{Error, Result};
 use takeback_proto::{AppId, Sha, UserId};
-use takeback_record::{CopyFor, DataDir, Record, Schema, Seal, Seals, Survives, Tables, Text, now};
+use takeback_record::{CopyFor, DataDir, Schema, Seal, Seals, Survives, Tables, now};
+use takeback_store::{AppFiles, Lease};
 
 use super::{
     archive::{self, BackupKind, Unpacked},
@@ -59,7 +61,7 @@ impl Export {
 pub(crate) fn import(
     unpacked: Unpacked,
     dir: &DataDir,
-    record: &Record,
+    lease_of: impl FnOnce(&AppId) -> Result<Lease>,
     seal: &Seal,
     maker: &UserId,
 ) -> Result<AppId> {
@@ -75,13 +77,15 @@ pub(crate) fn import(
             .try_into()
             .map_err(|_| BackupError::DamagedApp { fault: "it is not just one app.".into() })?;
         let apps = AppWithCopy::of(tables, row, |_| AppId::random())?;
+        let lease = lease_of(&apps.own.new_id)?;
         let move_in = || {
             for moving in apps.each() {
                 let place = dir.app(&moving.new_id).0;
                 fs::rename(from.app(&moving.record.id).0, &place).map_err(Error::io(&place))?;
+                AppFiles::new(lease.clone(), moving.new_id.clone(), dir.app(&moving.new_id)).upload_all()?;
             }
             File::open(dir.apps()).and_then(|folder| folder.sync_all()).map_err(Error::io(dir.apps()))?;
-            record.write(Survives::PowerCut, |to| {
+            lease.write(Survives::PowerCut, |to| {
                 apps.copy(tables, to, dir.schema(), Some(seals))?;
                 to.set_maker(&apps.own.new_id, maker)
             })
@@ -96,12 +100,12 @@ pub(crate) fn import_upload(
     file: impl Read,
     limit: u64,
     dir: &DataDir,
-    record: &Record,
+    lease_of: impl FnOnce(&AppId) -> Result<Lease>,
     seal: &Seal,
     maker: &UserId,
 ) -> Result<AppId> {
     archive::open(file, dir.schema(), |kind, entries| match kind {
-        BackupKind::App => import(entries.unpack(dir, limit)?, dir, record, seal, maker),
+        BackupKind::App => import(entries.unpack(dir, limit)?, dir, lease_of, seal, maker),
         BackupKind::Server => Err(BackupError::WholeServer.into()),
     })
 }
@@ -172,10 +176,16 @@ impl MovingApp {
             }
         }
         // Snapshots get new ids here, so the ids in the chat's move reports would name the wrong ones.
-        let sql = "UPDATE events SET body = json_set(body, '$.report.data', json((
-                       SELECT json_group_array(json_set(value, '$.other', NULL)) FROM json_each(body, '$.report.data'))))
-                   WHERE app = ? AND body ->> 'type' = 'moved'";
-        to.run(sql, [Text(id)])?;
+        to.edit_column(id, "events", "body", &without_snapshot_ids)?;
         to.interrupt_running_turns(Some(id), now())
     }
+}
+
+/// Takes a stored event, and changes it only if it reports a move.
+fn without_snapshot_ids(event: &str) -> Option<String> {
+    let mut event: Value = serde_json::from_str(event).ok()?;
+    for store in event.pointer_mut("/report/data")?.as_array_mut()? {
+        store.as_object_mut()?.insert("other".into(), Value::Null);
+    }
+    Some(event.to_string())
 }

@@ -19,6 +19,7 @@ use takeback_proto::{
 };
 use takeback_record::{DataDir, Schema, Seal};
 use takeback_sandbox::{Command, Guest, Packages, Sandbox, Sandboxes};
+use takeback_store::Lease;
 use tokio::time::timeout;
 
 use super::app::import_upload;
@@ -47,7 +48,14 @@ pub fn check_backup_main(schema: &'static Schema) -> ExitCode {
     let restore = || {
         let dir = DataDir::claim(Path::new("restored"), schema)?;
         let (record, seal) = (dir.open_record()?, Seal::load(&dir, None)?);
-        import_upload(io::stdin().lock(), limit, &dir, &record, &seal, &UserId::owner())
+        import_upload(
+            io::stdin().lock(),
+            limit,
+            &dir,
+            |_| Ok(Lease::of_folder(record)),
+            &seal,
+            &UserId::owner(),
+        )
     };
     let outcome = match restore() {
         Ok(_) => Outcome::Restored,

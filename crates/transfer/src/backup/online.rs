@@ -3,9 +3,12 @@
 use std::{
     io::{Read, Seek},
     sync::Arc,
+    time::Duration,
 };
 
+use serde::{Deserialize, Serialize};
 use takeback_app::{App, Engine, Writer};
+use takeback_cluster::{Message, ask_peers};
 use takeback_error::{Error, Result};
 use takeback_proto::{ErrorCode, EventKind, Topic, UserId, limits::MAX_APP_BACKUP_BYTES};
 use takeback_sandbox::blocking;
@@ -18,13 +21,17 @@ use super::{
 use crate::error::{BackupError, Direction};
 
 pub async fn export_app(engine: &Arc<Engine>, app: &Arc<App>, secrets: ExportSecrets) -> Result<Export> {
-    save_for_backup(app).await?;
-    if let Some(published) = engine.published_copy_of(&app.id).await? {
-        save_for_backup(&published).await?;
+    let apps: Vec<_> = [app.clone()].into_iter().chain(engine.published_copy_of(&app.id).await?).collect();
+    for app in &apps {
+        save_for_backup(app).await?;
     }
     check_databases_load(engine, app, Direction::Export).await?;
     let app = app.clone();
-    blocking(move || Export::new(&app.engine.data_dir, &app.engine.seal, &app.id, secrets)).await
+    blocking(move || {
+        apps.iter().try_for_each(|app| app.stored_files().fetch(|_| true))?;
+        Export::new(&app.engine.data_dir, &app.engine.seal, &app.id, secrets)
+    })
+    .await
 }
 
 pub async fn import_app(
@@ -52,7 +59,7 @@ pub async fn import_app(
                 file,
                 limit,
                 &importer.data_dir,
-                &importer.record,
+                |app| importer.lease_of(app),
                 &importer.seal,
                 &reservation.maker,
             )
@@ -67,11 +74,25 @@ pub async fn import_app(
 
 /// Brings every app's working snapshot up to date, so that a backup holds what is unsaved too.
 pub async fn save_all_for_backup(engine: &Arc<Engine>) -> Result<()> {
-    let mut outcome = Ok(());
-    for app in engine.loaded_apps() {
-        outcome = outcome.and(save_for_backup(&app).await);
+    let (here, elsewhere) = tokio::join!(SaveAll.handle(engine), ask_peers(engine, &SaveAll));
+    elsewhere.into_iter().fold(here, Result::and)
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SaveAll;
+
+impl Message for SaveAll {
+    const NAME: &str = "save-all";
+    const TIMEOUT: Duration = Duration::from_secs(10 * 60);
+    type Reply = ();
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<()> {
+        let mut outcome = Ok(());
+        for app in engine.loaded_apps() {
+            outcome = outcome.and(save_for_backup(&app).await);
+        }
+        outcome
     }
-    outcome
 }
 
 /// Refreshes the working snapshot, unless a turn is running. The turn did so when it began, and its own work is not

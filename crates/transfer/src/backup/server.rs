@@ -4,15 +4,17 @@ use std::{
     fs::{self, File},
     io::{Read, Write},
     path::Path,
+    sync::Arc,
 };
 
 use takeback_error::{Error, Result};
 use takeback_proto::{AppId, UserId, model::Secret};
 use takeback_record::{DataDir, Schema, Seal, Stamp};
+use takeback_store::{Lease, Leases, Member, SharedStore, move_folder_in};
 
 use super::{
     app::{self, Export, ExportSecrets},
-    archive::{self, BackupKind, Unpacked},
+    archive::{self, BackupKind, Entries, Unpacked},
     staging::StagingDir,
 };
 use crate::{error::BackupError, fsck::objects::FsckReport};
@@ -56,12 +58,7 @@ pub fn restore_backup(
     file: impl Read,
 ) -> Result<Restored> {
     archive::open(file, schema, |kind, entries| match kind {
-        BackupKind::Server => {
-            let dir = DataDir::claim(data_dir, schema)?;
-            refuse_if_used(&dir)?;
-            let unpacked = entries.unpack(&dir, u64::MAX)?;
-            move_in(&unpacked, &dir).map(|()| Restored::Server(unpacked.report))
-        }
+        BackupKind::Server => restore_server(&DataDir::claim(data_dir, schema)?, entries),
         BackupKind::App => {
             let dir = match DataDir::inspect(data_dir, schema) {
                 Ok(dir) if dir.record_version()? == schema.version() => dir,
@@ -69,10 +66,49 @@ pub fn restore_backup(
                 _ => DataDir::claim(data_dir, schema)?,
             };
             let (record, seal) = (dir.open_record()?, Seal::load(&dir, key)?);
-            app::import(entries.unpack(&dir, u64::MAX)?, &dir, &record, &seal, &UserId::owner())
-                .map(Restored::App)
+            app::import(
+                entries.unpack(&dir, u64::MAX)?,
+                &dir,
+                |_| Ok(Lease::of_folder(record)),
+                &seal,
+                &UserId::owner(),
+            )
+            .map(Restored::App)
         }
     })
+}
+
+/// As [`restore_backup`], for a shared store. The backup is unpacked in the empty folder `scratch`.
+pub fn restore_backup_to_store(
+    store: &Arc<SharedStore>,
+    scratch: &Path,
+    schema: &'static Schema,
+    key: Option<&Secret>,
+    file: impl Read,
+) -> Result<Restored> {
+    archive::open(file, schema, |kind, entries| match kind {
+        BackupKind::Server => {
+            let dir = DataDir::claim(scratch, schema)?;
+            let restored = restore_server(&dir, entries)?;
+            move_folder_in(&dir, store).map(|_| restored)
+        }
+        BackupKind::App => {
+            let (dir, seal) =
+                (DataDir::claim_as_cache(store.record.clone(), scratch, schema)?, store.seal(key)?);
+            let unpacked = entries.unpack(&dir, u64::MAX)?;
+            Member::while_joined(store, |member| {
+                let leases = Leases::new(member.clone());
+                app::import(unpacked, &dir, |app| leases.take(app), &seal, &UserId::owner())
+                    .map(Restored::App)
+            })
+        }
+    })
+}
+
+fn restore_server(dir: &DataDir, entries: Entries) -> Result<Restored> {
+    refuse_if_used(dir)?;
+    let unpacked = entries.unpack(dir, u64::MAX)?;
+    move_in(&unpacked, dir).map(|()| Restored::Server(unpacked.report))
 }
 
 fn refuse_if_used(dir: &DataDir) -> Result<()> {

@@ -36,7 +36,9 @@ pub(crate) impl Tables<'_> {
     fn put_remote(self, app: &AppId, remote: &RemoteRecord) -> Result<()> {
         let RemoteRecord { url, branch, sealed, each_turn, squash, pushed, last_push } = remote;
         self.run(
-            "INSERT OR REPLACE INTO remotes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO remotes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+                 ON CONFLICT (app) DO UPDATE SET url = ?2, branch = ?3, sealed = ?4, each_turn = ?5, 
+                 squash = ?6, pushed = ?7, last_push = ?8",
             (Text(app), url, branch, sealed, each_turn, squash, Text(pushed), Json(last_push)),
         )
     }

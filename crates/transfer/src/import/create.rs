@@ -72,7 +72,7 @@ fn create_imported(
     agent: String,
     write: impl FnOnce(&Repository, &Repository) -> Result<Imported>,
 ) -> Result<AppId> {
-    create_with(engine, |id, history, private| {
+    create_with(engine, None, |id, lease, history, private| {
         let mut imported = write(history, private)?;
         imported.env = without_boms(private.objects(), imported.env, &mut imported.notices)?;
         let adapt::Adapted { has_database, summary } = adapt::adapt(&mut imported, history, private)?;
@@ -80,7 +80,7 @@ fn create_imported(
         let Imported { line, env, extras, .. } = imported;
         (record.data.stored[SandboxStore::Env], record.extras, record.data.has_database) =
             (env, extras, has_database);
-        engine.record.write(Survives::PowerCut, |tables| {
+        lease.write(Survives::PowerCut, |tables| {
             add_app(tables, &record, OperationKind::Create, &line)?;
             tables.set_maker(&record.id, &reservation.maker)?;
             tables.inherit_data(&record.id, &line, record.data.stored)?;

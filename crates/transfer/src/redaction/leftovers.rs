@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use takeback_app::{App, Engine, MakerRows, SnapshotRows};
+use takeback_cluster::{Message, ask_holder};
 use takeback_error::Result;
 use takeback_history::{Redactor, Search};
 use takeback_proto::{
-    ErrorCode, EventKind,
+    AppId, ErrorCode, EventKind,
     api::{OtherApp, Redacted},
     model::Secret,
     text::count,
@@ -29,8 +31,7 @@ pub async fn redact(
 ) -> Result<Redacted> {
     let text = text.reveal().trim().to_owned();
     let mut redacted = redact_app(app, text.clone(), keep).await?;
-    let redactor = Arc::new(Redactor::new(&spellings(&text)));
-    if let Err(error) = add_leftovers(engine, app, &redactor, &mut redacted).await {
+    if let Err(error) = add_leftovers(engine, app, &text, &mut redacted).await {
         tracing::warn!("the copies of {} were not searched for a redacted text: {error}", app.id);
         redacted
             .remains
@@ -54,11 +55,11 @@ pub async fn redact(
 async fn add_leftovers(
     engine: &Arc<Engine>,
     app: &Arc<App>,
-    redactor: &Arc<Redactor>,
+    text: &str,
     redacted: &mut Redacted,
 ) -> Result<()> {
     if let Some(published) = engine.published_copy_of(&app.id).await?
-        && holds_text(&published, redactor).await?
+        && holds_text(&published, text).await?
     {
         redacted.remains.push(
             "It is still in the published server's code, data or snapshots, which redaction does not change."
@@ -81,19 +82,9 @@ async fn add_leftovers(
             unsearched += 1;
             continue;
         }
-        match engine.app(&id).await {
+        match ask_holder(engine, &id, SearchApp { app: id.clone(), text: text.into() }).await {
             Err(error) if error.code() == ErrorCode::NotFound => unsearched += 1,
-            relative => {
-                let relative = relative?;
-                let its_published_copy = engine.published_copy_of(&id).await?;
-                for candidate in [relative.clone()].into_iter().chain(its_published_copy) {
-                    if holds_text(&candidate, redactor).await? {
-                        let name = relative.record().name.clone();
-                        redacted.also_in.push(OtherApp { id: id.clone(), name });
-                        break;
-                    }
-                }
-            }
+            name => redacted.also_in.extend(name?.map(|name| OtherApp { id, name })),
         }
     }
     if redacted.found && unsearched > 0 {
@@ -105,12 +96,34 @@ async fn add_leftovers(
     Ok(())
 }
 
+/// The reply is the app's name, if it or its published copy holds the text.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SearchApp {
+    app: AppId,
+    text: String,
+}
+
+impl Message for SearchApp {
+    const NAME: &str = "search-app";
+    type Reply = Option<String>;
+
+    async fn handle(self, engine: &Arc<Engine>) -> Result<Self::Reply> {
+        let app = engine.app(&self.app).await?;
+        for candidate in [app.clone()].into_iter().chain(engine.published_copy_of(&self.app).await?) {
+            if holds_text(&candidate, &self.text).await? {
+                return Ok(Some(app.record().name.clone()));
+            }
+        }
+        Ok(None)
+    }
+}
+
 /// Whether the text is in any version, snapshot or row. It wakes nothing.
-async fn holds_text(app: &Arc<App>, redactor: &Arc<Redactor>) -> Result<bool> {
+async fn holds_text(app: &Arc<App>, text: &str) -> Result<bool> {
     // A sleeping app has saved its work already, and a running turn saved it when it began.
     app.unless_in_a_turn(|writer| if writer.is_running() { writer.save_working_snapshot() } else { Ok(()) })
         .await?;
-    let (app, redactor) = (app.clone(), redactor.clone());
+    let (app, redactor) = (app.clone(), Redactor::new(&spellings(text)));
     blocking(move || {
         let (in_rows, snapshots) = app.engine.record.read(|tables| {
             Ok((

@@ -90,7 +90,7 @@ fn rewrite_all(writer: &mut Writer, redactor: &Redactor, keep: Option<KeepText>)
         to_reset.iter().try_for_each(|device| tables.put_device(&app.id, device, None))?;
         found |= tables.erase(app.engine.data_dir.schema(), &app.id, redactor)?
             | erase_record(record, redactor, &rewrite);
-        tables.rename_objects(&app.id, &rewrite.renamed)?;
+        tables.rename_objects(app.engine.data_dir.schema(), &app.id, &rewrite.renamed)?;
         tables.set_purge_due(&app.id, true)?;
         app.log(tables, EventKind::Redacted)
     };
@@ -119,6 +119,7 @@ fn purge(writer: &mut Writer) -> Result<()> {
     let _no_device_saves = app.devices();
     let snapshots = app.engine.record.read(|tables| tables.referenced_snapshots(&app.id))?;
     app.snapshots.objects().keep_only(app.snapshot_objects(snapshots)?)?;
+    app.engine.note_erased(&app.id);
     end_purge(&app.engine, &app.id)
 }
 
@@ -134,7 +135,7 @@ fn erase_record(record: &mut AppRecord, redactor: &Redactor, rewrite: &Rewrite) 
 
 fn end_purge(engine: &Engine, app: &AppId) -> Result<()> {
     engine.record.wipe_free_space()?;
-    engine.record.write(Survives::PowerCut, |tables| tables.set_purge_due(app, false))
+    engine.lease_of(app)?.write(Survives::PowerCut, |tables| tables.set_purge_due(app, false))
 }
 
 /// Finishes the redactions that the last server left unfinished. Their old sandboxes are removed as orphans.
@@ -154,6 +155,8 @@ pub(crate) async fn finish_purges(engine: &Arc<Engine>) -> Result<()> {
                 })
                 .await?
             }
+            // Its holder finishes it.
+            Err(error) if error.code() == ErrorCode::AppMoving => {}
             Err(error) => return Err(error),
         }
     }

@@ -8,7 +8,7 @@ use takeback_app::MakerRows;
 use takeback_error::Result;
 use takeback_history::Redactor;
 use takeback_proto::{AppId, Sha, UserId, api::OtherApp};
-use takeback_record::{Columns, Edit, Schema, Tables, Text};
+use takeback_record::{Columns, Edit, Json, Schema, Tables, Text};
 use takeback_workspace::{each_text, is_structure};
 
 #[ext(RedactionRows)]
@@ -41,7 +41,7 @@ pub(crate) impl Tables<'_> {
 
     /// Replaces object ids in every text column of every table that has an `app`, so that none can be forgotten.
     /// `remotes` is left alone, because a remote still has the old commits.
-    fn rename_objects(self, app: &AppId, renamed: &HashMap<Sha, Sha>) -> Result<()> {
+    fn rename_objects(self, schema: &Schema, app: &AppId, renamed: &HashMap<Sha, Sha>) -> Result<()> {
         let rename = |text: &str| {
             let mut shas =
                 text.split(|letter: char| !letter.is_ascii_hexdigit()).filter(|word| word.len() == 40);
@@ -53,13 +53,10 @@ pub(crate) impl Tables<'_> {
             let first = shas.next()?;
             Some(shas.fold(replace(text.into(), first), replace)).filter(|new| new != text)
         };
-        let sql = "SELECT tables.name, columns.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
-                   WHERE tables.type = 'table' AND tables.name != 'remotes' AND columns.type = 'TEXT'
-                   AND EXISTS (SELECT 1 FROM pragma_table_info(tables.name) WHERE name = 'app')";
-        for (table, column) in
-            self.all(sql, (), |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?
-        {
-            self.edit_column(app, &table, &column, &rename)?;
+        for table in schema.tables().iter().filter(|table| table.name != "remotes") {
+            for column in self.columns(table.name)?.iter().filter(|column| column.is_text) {
+                self.edit_column(app, table.name, &column.name, &rename)?;
+            }
         }
         Ok(())
     }
@@ -90,7 +87,7 @@ pub(crate) impl Tables<'_> {
     fn apps_prompted_with(self, app: &AppId, text: &str) -> Result<Vec<OtherApp>> {
         let sql =
             "SELECT id, name FROM members JOIN apps ON id = members.app WHERE user = ? AND access = 'own'
-                   AND EXISTS (SELECT 1 FROM turns WHERE turns.app = apps.id AND instr(prompt, ?))";
+                   AND EXISTS (SELECT 1 FROM turns WHERE turns.app = apps.id AND replace(prompt, ?, '') != prompt)";
         self.all(sql, (Text(self.maker_of(app)?), text), |row| {
             Ok(OtherApp { id: row.text("id")?, name: row.get("name")? })
         })
@@ -130,7 +127,7 @@ pub(crate) impl Tables<'_> {
 
     fn set_purge_due(self, app: &AppId, is_due: bool) -> Result<()> {
         let sql = if is_due {
-            "INSERT OR IGNORE INTO purges VALUES (?)"
+            "INSERT INTO purges VALUES (?) ON CONFLICT DO NOTHING"
         } else {
             "DELETE FROM purges WHERE app = ?"
         };
@@ -149,16 +146,18 @@ pub(crate) impl Tables<'_> {
 
     /// An answer is stored as it came, so the text may lie across several events.
     fn erase_in_streamed_words(self, app: &AppId, redactor: &Redactor) -> Result<bool> {
-        let sql = "SELECT id, turn || (body ->> 'type') AS stream, body ->> 'text' AS text FROM events
+        let sql = "SELECT id, turn || (body ->> 'type') AS stream, body FROM events
                    WHERE app = ? AND body ->> 'type' IN ('text', 'thought') ORDER BY stream, id";
-        let parts: Vec<(i64, String, String)> =
-            self.all(sql, [Text(app)], |row| Ok((row.get("id")?, row.get("stream")?, row.get("text")?)))?;
+        let mut parts: Vec<(i64, String, Json<Value>)> =
+            self.all(sql, [Text(app)], |row| Ok((row.get("id")?, row.get("stream")?, row.get("body")?)))?;
         let mut found = false;
-        for stream in parts.chunk_by(|a, b| a.1 == b.1) {
-            let left = redactor.words_in_parts(&stream.iter().map(|part| &*part.2).collect::<Vec<_>>());
-            for ((id, ..), left) in stream.iter().zip(left).filter(|(_, left)| left.is_some()) {
-                let sql = "UPDATE events SET body = json_set(body, '$.text', ?) WHERE app = ? AND id = ?";
-                self.run(sql, (left, Text(app), id))?;
+        for stream in parts.chunk_by_mut(|a, b| a.1 == b.1) {
+            let texts: Vec<_> =
+                stream.iter().map(|(.., body)| body.0["text"].as_str().unwrap_or_default()).collect();
+            let left = redactor.words_in_parts(&texts);
+            for ((id, _, body), left) in stream.iter_mut().zip(left).filter(|(_, left)| left.is_some()) {
+                body.0["text"] = left.into();
+                self.run("UPDATE events SET body = ? WHERE app = ? AND id = ?", (&*body, Text(app), *id))?;
                 found = true;
             }
         }

@@ -55,8 +55,7 @@ impl Trial<'_> {
         let mut picture = None;
         if let Some(webp) = webp {
             let app = self.app.clone();
-            let store =
-                move || app.engine.record.write(Survives::Crash, |tables| tables.put_picture(&app.id, &webp));
+            let store = move || app.lease.write(Survives::Crash, |tables| tables.put_picture(&app.id, &webp));
             // The finding stands without it.
             picture = blocking(store).await.ok().map(hex::encode);
         }

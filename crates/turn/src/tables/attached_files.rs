@@ -1,13 +1,12 @@
 //! The SQL for attached files and their extracted text.
 
 use easy_ext::ext;
-use rusqlite::Row;
 use takeback_error::Result;
 use takeback_extract::Extracted;
 use takeback_proto::{AppId, AttachmentId, Sha, api::AttachedFile};
-use takeback_record::{Columns, Json, Tables, Text};
+use takeback_record::{Columns, Json, Row, RowResult, Tables, Text};
 
-/// SQLite answers this without reading the large columns.
+/// The database answers this without reading the large columns.
 const DESCRIBE: &str = "SELECT id, name, is_image, warning, length(content) AS bytes,
                         octet_length(text) AS text_bytes FROM attached_files";
 
@@ -28,8 +27,9 @@ pub(crate) impl Tables<'_> {
         is_image: bool,
         Extracted { text, warning }: &Extracted,
     ) -> Result<AttachmentId> {
-        let (id, sql) =
-            (AttachmentId::random(), "INSERT INTO attached_files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)");
+        let id = AttachmentId::random();
+        let sql = "INSERT INTO attached_files (app, id, name, is_image, warning, text, content)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)";
         self.run(sql, (Text(app), Text(&id), name, is_image, warning, text, content)).map(|()| id)
     }
 
@@ -44,8 +44,8 @@ pub(crate) impl Tables<'_> {
 
     /// The files with exactly these bytes.
     fn attached_files_holding(self, app: &AppId, content: &[u8]) -> Result<Vec<StoredFile>> {
-        let sql = format!("{DESCRIBE} WHERE app = ?1 AND length(content) = length(?2) AND content = ?2");
-        self.all(&sql, (Text(app), content), stored_file)
+        let sql = format!("{DESCRIBE} WHERE app = ? AND length(content) = ? AND content = ?");
+        self.all(&sql, (Text(app), content.len() as i64, content), stored_file)
     }
 
     fn attached_content(self, app: &AppId, id: &AttachmentId) -> Result<Option<Vec<u8>>> {
@@ -65,7 +65,7 @@ pub(crate) impl Tables<'_> {
     /// The files of each finished turn that had any, oldest first, with the version that the turn belongs to.
     /// A turn from before the present conversation belongs to none.
     fn files_of_turns(self, app: &AppId) -> Result<Vec<(Option<Sha>, Vec<AttachedFile>)>> {
-        let sql = "SELECT iif(forgotten, NULL, iif(status = 'accepted', sha, base)) AS anchor, attachments FROM turns
+        let sql = "SELECT CASE WHEN forgotten THEN NULL WHEN status = 'accepted' THEN sha ELSE base END AS anchor, attachments FROM turns
                    WHERE app = ? AND attachments != '[]' AND finished_at IS NOT NULL ORDER BY number";
         self.all(sql, [Text(app)], |row| {
             Ok((row.maybe_text("anchor")?, row.get::<_, Json<_>>("attachments")?.0))
@@ -73,7 +73,7 @@ pub(crate) impl Tables<'_> {
     }
 }
 
-fn stored_file(row: &Row) -> rusqlite::Result<StoredFile> {
+fn stored_file(row: &Row) -> RowResult<StoredFile> {
     let size = |column| row.get::<_, Option<i64>>(column).map(|size| size.map(i64::unsigned_abs));
     let (original_bytes, text_bytes) = (size("bytes")?, size("text_bytes")?);
     let file = AttachedFile {

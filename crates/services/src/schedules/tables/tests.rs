@@ -36,14 +36,13 @@ fn with_app(test: impl FnOnce(Tables, &AppId)) {
 
 /// Each run that begins, as its time, the times that it missed, and its attempt. All of them then succeed.
 fn tick(tables: Tables, time: &str) -> Vec<(Timestamp, u32, u32)> {
-    let has_work = tables.has_work_due(at(time)).unwrap();
-    let claims = tables.claim_due(at(time)).unwrap();
-    assert!(has_work || claims.is_empty());
+    let apps = tables.apps_with_work_due(at(time)).unwrap();
+    let claims = apps.iter().flat_map(|app| tables.claim_due(app, at(time)).unwrap());
     let succeed = |Claim { run, .. }| {
         tables.end_run(&ScheduleRun { status: RunStatus::Done, ..run.clone() }).unwrap();
         (run.due_at.unwrap(), run.missed, run.attempts)
     };
-    claims.into_iter().map(succeed).collect()
+    claims.map(succeed).collect()
 }
 
 #[test]
@@ -73,7 +72,7 @@ fn a_clock_that_is_set_back_repeats_no_time_and_stops_nothing() {
 fn a_failed_run_is_tried_again_unless_its_schedule_has_gone() {
     with_app(|tables, app| {
         let fail = |time, retry| {
-            let Claim { run, .. } = tables.claim_due(at(time)).unwrap().remove(0);
+            let Claim { run, .. } = tables.claim_due(app, at(time)).unwrap().remove(0);
             let failed = ScheduleRun { status: RunStatus::Failed, retry_at: Some(at(retry)), ..run };
             tables.end_run(&failed).unwrap();
         };
@@ -89,9 +88,9 @@ fn a_failed_run_is_tried_again_unless_its_schedule_has_gone() {
 #[test]
 fn a_run_holds_up_the_next_and_is_not_repeated_after_a_crash() {
     with_app(|tables, app| {
-        assert_eq!(tables.claim_due(at("09:00")).unwrap().len(), 1);
+        assert_eq!(tables.claim_due(app, at("09:00")).unwrap().len(), 1);
         assert_eq!(tick(tables, "10:00"), []);
-        tables.end_interrupted_runs("It was cut short.").unwrap();
+        tables.end_interrupted_runs(Some(app)).unwrap();
         assert_eq!(tick(tables, "10:01"), [(at("10:00"), 0, 1)]);
         assert_eq!(tables.schedule_runs(app).unwrap()[1].status, RunStatus::Unconfirmed);
     });

@@ -117,7 +117,7 @@ async fn idle_apps_sleep_by_the_clock_and_the_longest_idle_yield_memory_first() 
         preview_url: Box::new(str::to_owned),
     };
     let sandboxes = Sandboxes::new(backend.clone(), template(), Arc::new(|_, _, _| ()));
-    let engine = Engine::open(config, data, sandboxes, features()).unwrap();
+    let engine = Engine::open(config, data, None, sandboxes, features()).unwrap();
     let mut apps = Vec::new();
     for _ in 0..3 {
         let place = engine.quotas.reserve_new_app(&engine, UserId::owner()).await.unwrap();
