@@ -59,10 +59,11 @@ impl Cluster {
 
     /// Takes no more apps, and hands over those that it has, unless no server is left to take them.
     pub async fn drain(&self, too_late: &CancellationToken) {
-        if self.peers().iter().all(|peer| peer.is_draining) {
+        let (member, reader) = (self.member().clone(), self.member().clone());
+        if blocking(move || reader.read_peers()).await.unwrap_or_default().iter().all(|peer| peer.is_draining)
+        {
             return;
         }
-        let member = self.member().clone();
         if let Err(error) = blocking(move || member.begin_draining()).await {
             tracing::warn!("the other servers may not know that this one is stopping: {error}");
         }

@@ -17,12 +17,12 @@ use crate::{
     shared::SharedStore,
 };
 
-/// The store must have no apps and no servers. The folder keeps all that it has. Gives the number of apps.
-pub fn move_folder_in(dir: &DataDir, store: &Arc<SharedStore>) -> Result<usize> {
+/// The store must have no apps and no servers. The folder keeps all that it has.
+pub fn move_folder_in(dir: &DataDir, store: &Arc<SharedStore>) -> Result<()> {
     Member::while_joined(store, |member| upload_folder(dir, member))
 }
 
-fn upload_folder(dir: &DataDir, member: &Arc<Member>) -> Result<usize> {
+fn upload_folder(dir: &DataDir, member: &Arc<Member>) -> Result<()> {
     let (store, record) = (&member.store, dir.open_record()?);
     let is_vacant =
         |tables: Tables| refuse_apps(tables, "The store").and_then(|()| refuse_servers(tables, &member.id()));
@@ -46,24 +46,24 @@ fn upload_folder(dir: &DataDir, member: &Arc<Member>) -> Result<usize> {
         // The planner would otherwise take the tables for empty, until PostgreSQL next looks at them.
         to.run("ANALYZE", ())
     })?;
-    Ok(apps.len())
+    Ok(())
 }
 
 /// The folder must have no apps, and the store no servers. The store keeps all that it has.
-pub fn move_folder_out(store: &SharedStore, dir: &DataDir) -> Result<usize> {
+pub fn move_folder_out(store: &SharedStore, dir: &DataDir) -> Result<()> {
     store.record.read(|tables| refuse_servers(tables, ""))?;
     copy_into_folder(store, dir, |_| true)
 }
 
 /// Copies one consistent state of the record, beside running servers too, and the files of the apps that
-/// `is_wanted` picks. Gives the number of those.
+/// `is_wanted` picks.
 pub fn copy_into_folder(
     store: &SharedStore,
     dir: &DataDir,
     is_wanted: impl Fn(&AppId) -> bool,
-) -> Result<usize> {
+) -> Result<()> {
     let record = dir.open_record()?;
-    let copied = record.write(Survives::PowerCut, |to| {
+    record.write(Survives::PowerCut, |to| {
         refuse_apps(to, &format!("The data folder {}", dir.root().display()))?;
         let apps = store.record.read(|from| {
             to.replace_all_rows(from)?;
@@ -84,9 +84,9 @@ pub fn copy_into_folder(
         }
         rustix::fs::syncfs(fs::File::open(dir.root()).map_err(Error::io(dir.root()))?)
             .map_err(|error| Error::io(dir.root())(error.into()))?;
-        Ok(apps.len())
+        Ok(())
     })?;
-    record.checkpoint().map(|()| copied)
+    record.checkpoint()
 }
 
 /// A server may have merged packs since they were listed, and the new ones hold the same objects. A file that is

@@ -125,18 +125,18 @@ pub fn move_in(options: &MoveOptions) -> Result<ExitCode> {
         "{} has no record. Name a data folder with --data-dir.",
         root.display()
     );
-    let apps = move_folder_in(&DataDir::claim(&root, &SCHEMA)?, &options.store.required()?)?;
+    move_folder_in(&DataDir::claim(&root, &SCHEMA)?, &options.store.required()?)?;
     println!(
-        "Moved {apps} app(s) in. The data folder is unchanged. Start servers with the same --store and --objects."
+        "Everything was moved in. The data folder is unchanged. Start servers with the same --store and --objects."
     );
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn move_out(options: &MoveOptions) -> Result<ExitCode> {
     let (store, root) = (options.store.required()?, options.data.path()?);
-    let apps = move_folder_out(&store, &DataDir::claim(&root, &SCHEMA)?)?;
+    move_folder_out(&store, &DataDir::claim(&root, &SCHEMA)?)?;
     println!(
-        "Moved {apps} app(s) out. The store is unchanged. Start one server without --store and --objects."
+        "Everything was moved out. The store is unchanged. Start one server without --store and --objects."
     );
     Ok(ExitCode::SUCCESS)
 }

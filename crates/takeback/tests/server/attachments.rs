@@ -9,7 +9,7 @@ use takeback_testkit::{
 
 use crate::{
     backup::{export, import},
-    server, server_without_vite,
+    server, server_on_folder,
 };
 
 const MENU: &[u8] = include_bytes!("../../../extract/tests/files/menu.pdf");
@@ -90,7 +90,7 @@ async fn the_agent_reads_attachments_that_are_in_no_version() {
 
 #[tokio::test]
 async fn attachments_follow_the_conversation_and_count_as_the_makers_disk() {
-    let server = server_without_vite().await;
+    let server = server_on_folder().await;
     let (id, member) = server.client.new_user("Member").await;
     let app = member.new_app().await;
     let file = upload(&app, "staff.csv", b"ada,dummy-pin-83412\n").await.ok();

@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::json;
 use takeback_testkit::harness::{Answer, App, Server};
 
-use crate::{server, server_without_vite, unstarted_without_vite};
+use crate::{server, server_on_folder, server_without_vite, unstarted_without_vite};
 
 const SECRET: &str = "sk-dummy-4f9a1c7e55d2";
 
@@ -177,7 +177,7 @@ async fn one_app_moves_to_a_server_that_is_running() {
 
 #[tokio::test]
 async fn an_edited_backup_reaches_nothing_beyond_its_new_app() {
-    let server = server_without_vite().await;
+    let server = server_on_folder().await;
     let app = server.new_app().await;
     let backup = export(&app, "").await;
     let rows = rusqlite::Connection::open(server.data_dir().join("takeback.db")).unwrap();

@@ -10,7 +10,7 @@ use takeback_testkit::{
 };
 
 use crate::{
-    server_without_vite, unstarted_without_vite,
+    server_on_folder, server_without_vite, unstarted_without_vite,
     versions::{git, repository},
 };
 
@@ -186,7 +186,7 @@ async fn after_a_power_cut_the_disk_is_checked_and_refs_are_rebuilt() {
 #[tokio::test]
 async fn a_missing_or_corrupt_object_fails_the_move_before_any_file_changes() {
     for corrupt in [false, true] {
-        let mut server = server_without_vite().await;
+        let mut server = server_on_folder().await;
         let app = server.new_app().await;
         let packs = || {
             fs::read_dir(repository(&server, &app).join("objects/pack"))

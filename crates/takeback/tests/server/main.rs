@@ -3,6 +3,7 @@
 mod agents;
 mod attachments;
 mod backup;
+mod cluster;
 mod code;
 mod conformance;
 mod crashes;
@@ -58,6 +59,17 @@ async fn unstarted_without_vite() -> Server {
 /// The quicker choice for a test that runs no checks and does not look at the app's page.
 async fn server_without_vite() -> Server {
     let mut server = unstarted_without_vite().await;
+    server.start().await;
+    server
+}
+
+/// For a test that looks into SQLite or the data folder. It stays there when the suite runs on a shared store.
+async fn unstarted_on_folder() -> Server {
+    Server::embedded(env!("CARGO_BIN_EXE_takeback")).await.without_vite().await
+}
+
+async fn server_on_folder() -> Server {
+    let mut server = unstarted_on_folder().await;
     server.start().await;
     server
 }

@@ -9,7 +9,7 @@ use takeback_testkit::{
     model::Reply,
 };
 
-use crate::unstarted_without_vite;
+use crate::{unstarted_on_folder, unstarted_without_vite};
 
 async fn probe(server: &Server, path: &str, token: &str) -> Answer {
     let request = server.client.anonymous(Method::GET, path).header("host", "service.cluster.test");
@@ -74,7 +74,7 @@ async fn a_stopping_server_lets_its_turns_finish_and_begins_none() {
 
 #[tokio::test]
 async fn metrics_logs_and_the_overview_tell_what_has_happened_and_no_secret() {
-    let mut server = unstarted_without_vite().await;
+    let mut server = unstarted_on_folder().await;
     server
         .unset("TAKEBACK_TOKEN")
         .set("TAKEBACK_LOG_FORMAT", "json")

@@ -65,6 +65,12 @@ impl Client {
         App::new(self.clone(), &self.post("/apps", json!({})).await)
     }
 
+    /// The hints that an open page gets.
+    pub async fn changes(&self) -> Events {
+        let response = self.request(Method::GET, "/changes").send().await.unwrap();
+        Events { response: response.error_for_status().unwrap(), unread: Vec::new() }
+    }
+
     /// A request for any path, with no token.
     pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("http://{}{path}", self.address))
@@ -117,6 +123,12 @@ impl Events {
     pub async fn until_closed(mut self) {
         let read = async { while self.response.chunk().await.unwrap().is_some() {} };
         tokio::time::timeout(PATIENCE, read).await.expect("the stream is closed");
+    }
+
+    /// Discards events until the connection breaks, as a stream does whose server is gone.
+    pub async fn until_broken(mut self) {
+        let read = async { while self.response.chunk().await.is_ok_and(|chunk| chunk.is_some()) {} };
+        tokio::time::timeout(PATIENCE / 2, read).await.expect("the stream is broken off");
     }
 
     /// Reads events up to and including the first for which `is_last` is true.

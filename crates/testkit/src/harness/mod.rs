@@ -3,6 +3,7 @@
 mod app;
 mod client;
 mod cluster;
+mod cluster_faults;
 mod data_kills;
 mod inspector;
 mod kills;
@@ -32,6 +33,7 @@ pub use self::{
     app::{App, Tree},
     client::{Answer, Client, Events},
     cluster::{Cluster, LEASE_TIMEOUT},
+    cluster_faults::{FaultCounts, inject_faults},
     data_kills::kill_during_merges,
     kills::{KillCounts, kill_at_random},
     shared::{DevServer, SharedServer},
@@ -174,7 +176,6 @@ impl Server {
     }
 
     /// The flags with which a test opens this server's engine in its own process, in place of [`Self::start`].
-    /// They leave out a shared store, because no flag carries its keys.
     pub fn flags_in_process(&self) -> Vec<String> {
         let mut flags = Vec::new();
         for (name, value) in &self.env {
@@ -182,7 +183,7 @@ impl Server {
                 _ if name == takeback_fault::DEV_SERVER_VARIABLE => {
                     _ = takeback_fault::DEV_SERVER.set(value.clone())
                 }
-                Some("STORE" | "OBJECTS" | "LEASE_TIMEOUT") => {}
+
                 Some(flag) if name != takeback_fault::SWITCH_VARIABLE => {
                     flags.push(format!("--{}={value}", flag.to_lowercase().replace('_', "-")))
                 }
@@ -249,8 +250,9 @@ impl Server {
         assert!(self.process.is_none(), "the server is running");
         // A killed server's sandboxes may write for a moment longer.
         eventually("the data folder is deleted", async || {
-            make_deletable(&self.data_dir());
-            fs::remove_dir_all(self.data_dir()).ok().or((!self.data_dir().exists()).then_some(()))
+            let folder = self.dir().join("data");
+            make_deletable(&folder);
+            fs::remove_dir_all(&folder).ok().or((!folder.exists()).then_some(()))
         })
         .await;
     }
@@ -288,8 +290,9 @@ impl Server {
         self.dir.path()
     }
 
+    /// On a shared store, this is the cache inside the data folder.
     pub fn data_dir(&self) -> PathBuf {
-        self.dir().join("data")
+        self.dir().join(if self.store.is_some() { "data/shared" } else { "data" })
     }
 
     /// The size of the app's object stores.

@@ -90,7 +90,7 @@ pub fn restore_backup_to_store(
         BackupKind::Server => {
             let dir = DataDir::claim(scratch, schema)?;
             let restored = restore_server(&dir, entries)?;
-            move_folder_in(&dir, store).map(|_| restored)
+            move_folder_in(&dir, store).map(|()| restored)
         }
         BackupKind::App => {
             let (dir, seal) =

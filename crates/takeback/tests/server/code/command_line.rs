@@ -9,7 +9,7 @@ use takeback_testkit::{
 };
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
-use crate::{server_without_vite, unstarted_without_vite};
+use crate::{server_without_vite, unstarted_on_folder};
 
 /// Asserts the exit code, and gives stdout and stderr.
 async fn run(server: &Server, code: i32, args: &[&str]) -> (String, String) {
@@ -132,7 +132,7 @@ async fn a_turn_that_is_stopped_fails_or_outlives_its_server_says_so() {
 
 #[tokio::test]
 async fn a_token_goes_only_to_a_server_that_is_running_or_named() {
-    let mut server = unstarted_without_vite().await;
+    let mut server = unstarted_on_folder().await;
     assert_has(&run(&server, 3, &["ls"]).await.1, &["No server is running", "takeback serve"]);
     assert_has(&run(&server, 0, &["completions", "bash"]).await.0, &["revert", "--json"]);
     server.start().await;

@@ -3,4 +3,4 @@
 mod command_line;
 mod eval;
 mod files;
-mod terminal;
+pub mod terminal;

@@ -10,14 +10,14 @@ use tokio_tungstenite::{
 
 use crate::{shared_server_without_vite, unstarted_without_vite};
 
-struct Terminal {
+pub struct Terminal {
     socket: WebSocketStream<TcpStream>,
     /// The output since the last text that `until` found.
     screen: String,
 }
 
 impl Terminal {
-    async fn open(app: &App) -> Self {
+    pub async fn open(app: &App) -> Self {
         let mut terminal =
             Self::connect(app, &[("authorization", &format!("Bearer {TOKEN}"))]).await.unwrap();
         terminal.until("$ ").await;
@@ -48,7 +48,7 @@ impl Terminal {
     }
 
     /// Types `keys`, and returns the output up to and including `text`.
-    async fn run(&mut self, keys: &str, text: &str) -> String {
+    pub async fn run(&mut self, keys: &str, text: &str) -> String {
         self.press(keys).await;
         self.until(text).await
     }

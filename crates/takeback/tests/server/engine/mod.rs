@@ -33,7 +33,7 @@ struct Rig {
 fn with_engine(test: impl AsyncFnOnce(&Rig)) {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let outcome = runtime.block_on(async {
-        let setting = crate::unstarted_without_vite().await;
+        let setting = crate::unstarted_on_folder().await;
         let binary = env!("CARGO_BIN_EXE_takeback").into();
         let rig = Rig { parts: Parts::embedded(binary, &setting.flags_in_process()).await.unwrap(), setting };
         let engine = rig.parts.engine.clone();

@@ -15,7 +15,7 @@ use takeback_testkit::harness::{App, Server, TOKEN};
 use tokio::process::Command;
 
 /// A folder on the maker's own machine.
-struct Folder(PathBuf);
+pub struct Folder(PathBuf);
 
 impl Folder {
     fn new(server: &Server, name: &str) -> Self {
@@ -23,14 +23,14 @@ impl Folder {
         Self(server.dir().join(name))
     }
 
-    async fn clone_of(server: &Server, app: &App, name: &str) -> Self {
+    pub async fn clone_of(server: &Server, app: &App, name: &str) -> Self {
         let folder = Self::new(server, name);
         folder.sh(&format!("git clone -q {} .", git_url(app))).await;
         folder
     }
 
     /// Runs a script that must succeed, and gives what it printed. `commit MESSAGE` commits everything.
-    async fn sh(&self, script: &str) -> String {
+    pub async fn sh(&self, script: &str) -> String {
         let (succeeded, printed) = run(&self.0, script).await;
         assert!(succeeded, "{script}\n{printed}");
         printed

@@ -3,11 +3,11 @@
 use std::fs;
 
 use super::{disks, start_up::assert_refused};
-use crate::{backup::succeeded, server_without_vite};
+use crate::{backup::succeeded, server_on_folder};
 
 #[tokio::test]
 async fn a_missing_older_or_foreign_record_is_refused_and_nothing_is_deleted() {
-    let mut server = server_without_vite().await;
+    let mut server = server_on_folder().await;
     let (record, aside) = (server.data_dir().join("takeback.db"), server.dir().join("aside.db"));
     let snapshot = |name: &str| {
         let copy = aside.with_file_name(name);

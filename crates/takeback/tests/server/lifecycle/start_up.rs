@@ -4,7 +4,7 @@ use std::{fs, net::TcpListener};
 
 use takeback_testkit::harness::Server;
 
-use crate::{server, unstarted};
+use crate::unstarted;
 
 pub async fn assert_refused(server: &Server, args: &[&str], words: &[&str]) {
     let output = server.run(args).await;
@@ -15,7 +15,8 @@ pub async fn assert_refused(server: &Server, args: &[&str], words: &[&str]) {
 
 #[tokio::test]
 async fn a_bad_set_up_is_refused_with_its_fix() {
-    let mut server = server().await;
+    let mut server = unstarted().await;
+    server.off_store().start().await;
     assert_refused(&server, &["serve"], &["Another Takeback server", "--data-dir"]).await;
     assert!(server.run(&["doctor"]).await.status.success());
     server.stop().await;

@@ -7,7 +7,7 @@ use takeback_testkit::{
 };
 
 use super::each;
-use crate::{server_without_vite, unstarted_without_vite};
+use crate::{server_without_vite, unstarted_on_folder};
 
 async fn set_quota(server: &Server, user: &str, quota: Value) {
     server.client.call(Method::PUT, &format!("/users/{user}/quota"), quota).await.ok();
@@ -41,7 +41,7 @@ async fn apps_are_counted_however_they_come() {
 
 #[tokio::test]
 async fn a_full_quota_of_disk_or_spend_refuses_new_work_and_never_an_undo() {
-    let mut server = unstarted_without_vite().await;
+    let mut server = unstarted_on_folder().await;
     server.set("TAKEBACK_PRICE", "scripted=1000/1000").start().await;
     let (id, user) = server.client.new_user("Member").await;
     let (app, account) = (user.new_app().await, format!("/users/{id}"));

@@ -6,11 +6,11 @@ use takeback_testkit::{
 };
 
 use super::{Browser, allow_anonymous_users, each};
-use crate::{server_without_vite, unstarted_without_vite};
+use crate::{server_on_folder, server_without_vite, unstarted_without_vite};
 
 #[tokio::test]
 async fn an_invitation_works_once_and_no_token_is_stored() {
-    let mut server = server_without_vite().await;
+    let mut server = server_on_folder().await;
     let owner = server.client.clone();
     let invite = async || {
         let invite = owner.post("/invites", json!({ "note": "for a test" })).await;
@@ -148,7 +148,8 @@ async fn guessing_is_limited_for_each_address_on_every_way_in() {
 
     // A rate-limited address cannot have its cookie checked. It may be valid, so it is not replaced.
     let link = server.client.anonymous(Method::GET, &format!("/?token={}", member.token));
-    let cookie = format!("takeback-{}=unknown", server.client.address.rsplit(':').next().unwrap());
+    let port = if server.store().is_some() { "0" } else { server.client.address.rsplit(':').next().unwrap() };
+    let cookie = format!("takeback-{port}=unknown");
     let reply = link.header("x-forwarded-for", "192.0.2.1").header("cookie", cookie).send().await.unwrap();
     assert!(reply.status() == 429 && !reply.headers().contains_key("set-cookie"));
 }

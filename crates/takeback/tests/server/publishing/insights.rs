@@ -12,7 +12,7 @@ use super::{Visitor, header};
 use crate::{
     assert_contains,
     backup::{export, import},
-    server_without_vite,
+    server_on_folder, server_without_vite,
 };
 
 const REPORTER: &str = "/.takeback/reporter.js";
@@ -28,7 +28,8 @@ require("http").createServer((request, response) => {
   response.end("<head></head>Hello");
 }).listen(process.env.PORT);"#;
 
-async fn publish(server: &Server, files: &[(&str, &str)]) -> (App, Visitor) {
+/// Publishes an app that has only these files, which takes no build.
+pub async fn publish(server: &Server, files: &[(&str, &str)]) -> (App, Visitor) {
     let app = server.new_app().await;
     app.sh("find . -mindepth 1 -maxdepth 1 ! -name node_modules ! -name .git -exec rm -r {} +").await;
     app.write_files(files).await;
@@ -127,7 +128,7 @@ async fn pages_are_counted_and_browsers_errors_are_grouped_bounded_and_fenced() 
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn visits_and_errors_outlast_a_restart_and_follow_the_rules_of_an_apps_rows() {
-    let mut server = server_without_vite().await;
+    let mut server = server_on_folder().await;
     let (app, visitor) = publish(&server, &[("index.html", "<!doctype html>Home")]).await;
     open(&visitor, "/", &[]).await;
     report(&visitor, thrown("Before the restart")).await;

@@ -1,7 +1,7 @@
 //! Publishing: releases, how they are served, and the published copy of an app with a server.
 
 mod copying;
-mod insights;
+pub mod insights;
 pub mod live;
 mod projects;
 mod reach;
@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::Value;
-use takeback_testkit::harness::{App, Client};
+use takeback_testkit::harness::{App, Client, Server};
 
 /// Somebody who has only the published address.
 pub struct Visitor {
@@ -26,6 +26,11 @@ impl Visitor {
     pub fn of(app: &App, reply: &Value) -> Self {
         let host = reply["url"].as_str().unwrap().split('/').nth(2).unwrap().into();
         Self { client: app.client.clone(), host }
+    }
+
+    /// The same visitor, arriving at another server.
+    pub fn at(&self, server: &Server) -> Self {
+        Self { client: server.client.clone(), host: self.host.clone() }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -41,7 +46,7 @@ impl Visitor {
         self.get(path, &[]).await.status().as_u16()
     }
 
-    async fn text(&self, path: &str) -> String {
+    pub async fn text(&self, path: &str) -> String {
         let response = self.get(path, &[]).await;
         let (status, text) = (response.status(), response.text().await.unwrap());
         assert_eq!(status, 200, "{path}: {text}");
@@ -50,11 +55,22 @@ impl Visitor {
 
     /// Keeps asking for `path` while `work` goes on, and every request must succeed. Also gives their number.
     async fn keeps_asking<T>(&self, path: &str, work: impl Future<Output = T>) -> (T, u64) {
+        self.keeps_sending(Method::GET, path, work).await
+    }
+
+    pub async fn keeps_sending<T>(
+        &self,
+        method: Method,
+        path: &str,
+        work: impl Future<Output = T>,
+    ) -> (T, u64) {
         let is_done = AtomicBool::new(false);
         let ask = async {
             let mut count = 0;
             while !is_done.load(Ordering::Relaxed) {
-                self.text(path).await;
+                let response = self.request(method.clone(), path).send().await.unwrap();
+                let (status, text) = (response.status(), response.text().await.unwrap());
+                assert_eq!(status, 200, "{path}: {text}");
                 count += 1;
                 tokio::time::sleep(std::time::Duration::from_millis(20)).await;
             }

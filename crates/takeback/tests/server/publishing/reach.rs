@@ -85,7 +85,7 @@ async fn only_the_maker_is_shown_why_a_preview_is_down() {
 #[tokio::test]
 async fn on_a_lan_each_app_has_a_port_that_keeps_its_cookies_to_itself() {
     let mut server = unstarted().await;
-    server.set("TAKEBACK_LAN", "true").start().await;
+    server.off_store().set("TAKEBACK_LAN", "true").start().await;
     let (app, other) = (server.new_app().await, server.new_app().await);
     let echo = r#"export default { plugins: [{ name: "echo", configureServer: (vite) => void vite.middlewares.use("/echo",
         (request, response) => response.setHeader("set-cookie", "takeback-1=planted").end(`[${request.headers.cookie}]`)) }] }"#;

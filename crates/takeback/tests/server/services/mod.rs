@@ -9,7 +9,7 @@ mod mail;
 mod payments;
 mod person;
 mod redaction;
-mod schedules;
+pub mod schedules;
 mod secrets;
 mod stripe;
 mod uploads;
@@ -39,7 +39,7 @@ async fn set_secret(app: &App, name: &str, value: &str) -> Answer {
 }
 
 /// Each file of the data folder, and each repository in it, that holds `text`. The log counts too.
-fn files_containing(server: &Server, text: &str) -> Vec<String> {
+pub fn files_containing(server: &Server, text: &str) -> Vec<String> {
     let script = r#"grep -rlF -D skip -e "$1" data log
         for repository in $(find data -name '*.git' -type d -prune); do
           git --git-dir "$repository" cat-file --batch-all-objects --batch | grep -qaF -e "$1" && echo "$repository"

@@ -21,7 +21,7 @@ async fn write_schedule(app: &App, cron: &str) {
     app.save().await;
 }
 
-async fn ticking_app(server: &Server) -> App {
+pub async fn ticking_app(server: &Server) -> App {
     let app = server.new_app().await;
     app.act("/services/schedules").await;
     app.write_files(&[("server/api.ts", ROUTES)]).await;

@@ -8,7 +8,7 @@ use takeback_testkit::{
 };
 
 use super::{KEY, files_containing, last_result, set_secret, tool};
-use crate::{server, unstarted_without_vite};
+use crate::{server, unstarted_on_folder, unstarted_without_vite};
 
 #[tokio::test]
 async fn the_agent_asks_by_name_and_never_sees_the_value() {
@@ -96,7 +96,7 @@ async fn a_value_reaches_the_server_side_and_nothing_else() {
 
 #[tokio::test]
 async fn credentials_are_sealed_with_a_key_that_can_leave_the_folder() {
-    let mut server = unstarted_without_vite().await;
+    let mut server = unstarted_on_folder().await;
     server.without_model().start().await;
     server.model.queue([Reply::text("ok")]);
     let model = json!({ "provider": "openai", "name": "scripted", "base_url": server.model.url(), "api_key": MODEL_KEY });

@@ -17,7 +17,7 @@ use takeback_testkit::{
 };
 
 /// Starts a turn that runs `script` and then waits for the model. Gives the turn's path.
-async fn begin_and_hold(server: &Server, app: &App, script: &str) -> String {
+pub async fn begin_and_hold(server: &Server, app: &App, script: &str) -> String {
     server.model.queue([Reply::shell(script), Reply::held().and_text("Done.")]);
     let asked = server.model.requests().len();
     let turn = app.post("/turns", json!({ "prompt": format!("run {script}") })).await;

@@ -11,7 +11,7 @@ use takeback_testkit::harness::{App, Server};
 
 use crate::{
     backup::{import, succeeded},
-    unstarted, unstarted_without_vite,
+    unstarted, unstarted_on_folder,
 };
 
 fn fixture(name: &str) -> PathBuf {
@@ -89,7 +89,7 @@ async fn assert_still_works(server: &Server, app: &App) {
 
 #[tokio::test]
 async fn an_old_data_folder_opens_whole_and_its_app_goes_on() {
-    let mut server = unstarted_without_vite().await;
+    let mut server = unstarted_on_folder().await;
     let archive = GzDecoder::new(fs::File::open(fixture("data.tar.gz")).unwrap());
     tar::Archive::new(archive).unpack(server.data_dir()).unwrap();
 

@@ -43,7 +43,7 @@ const MAKE_PLAIN: &str = "rm -r src package.json package-lock.json tsconfig.json
 
 /// Each write has a number of its own, from which its file or secret is made.
 pub fn file_of(number: u64) -> String {
-    format!("files/{number}.txt")
+    format!("files/{number}.html")
 }
 
 pub fn content_of(number: u64) -> String {

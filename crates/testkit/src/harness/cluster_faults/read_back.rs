@@ -121,8 +121,8 @@ async fn check_versions(app: &App, versions: &HashMap<&str, u64>) -> Vec<String>
 
 /// Each file's content, by the number of its write.
 async fn files_on_disk(app: &App) -> BTreeMap<u64, String> {
-    let listing = app.sh("cd files; grep -H '' *.txt").await;
-    let files = listing.lines().map(|line| line.split_once(".txt:").unwrap());
+    let listing = app.sh("cd files; grep -H '' *.html").await;
+    let files = listing.lines().map(|line| line.split_once(".html:").unwrap());
     files.map(|(number, content)| (number.parse().unwrap(), content.to_owned())).collect()
 }
 

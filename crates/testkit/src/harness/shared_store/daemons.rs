@@ -93,7 +93,10 @@ impl Daemons {
     async fn set_up(&self, filer: SocketAddr) -> Option<()> {
         // The keys may not make a bucket, so that a server's wrong bucket name is an error, as it is on AWS.
         bucket::http_client().post(format!("http://{filer}/buckets/{BUCKET}/")).send().await.ok()?;
-        bucket::open(self.s3).put(&"ready".into(), "ready".into()).await.ok()?;
+        // SeaweedFS takes one object at once, and the next only when it has been up for 15 seconds.
+        for key in ["first", "second"] {
+            bucket::open(self.s3).put(&key.into(), "ready".into()).await.ok()?;
+        }
         let admin = try_connect(self.postgres, ADMIN, "postgres").await?;
         admin.batch_execute(&format!("CREATE USER {USER}")).await.ok()
     }
