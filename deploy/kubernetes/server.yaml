@@ -5,7 +5,7 @@ metadata:
   name: takeback
   namespace: takeback
 spec:
-  # A data folder has one server.
+  # A data folder has one server. ../kustomization.yaml runs three on a shared store.
   replicas: 1
   serviceName: takeback
   selector:

@@ -3,6 +3,8 @@
 
 # An address on the node's loopback, since a kubelet will not take 127.0.0.1.
 node_address=10.99.0.1
+# Where pods find the API server. With no kube-proxy, it is on the loopback too.
+services_address=10.98.0.1
 
 start_cluster() {
   local folder
@@ -20,6 +22,7 @@ start_cluster() {
 
   start_control_plane
   start_node
+  serve_pods
   kubectl apply --filename "${root:?}/deploy/kubernetes/sandboxes.yaml" --filename <(cluster_objects) >/dev/null
   write_kubeconfig server "$(kubectl create token takeback --namespace takeback --duration 24h)"
   await kubelet kubectl wait node/node --for condition=Ready --timeout 1s
@@ -34,7 +37,7 @@ make_credentials() {
   local token
   openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=authority -keyout "$run/ca.key" -out "$run/ca.crt" 2>/dev/null
   openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=api -CA "$run/ca.crt" -CAkey "$run/ca.key" \
-    -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1 \
+    -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1,IP:$services_address \
     -keyout "$run/api.key" -out "$run/api.crt" 2>/dev/null
   token=$(openssl rand -hex 16)
   echo "$token,admin,admin,system:masters" >"$run/tokens.csv"
@@ -67,7 +70,8 @@ start_control_plane() {
   daemon inner-relay on_node socat "UNIX-LISTEN:$run/api.sock,fork" "TCP:127.0.0.1:$port,nodelay"
   daemon outer-relay socat "TCP-LISTEN:$port,bind=127.0.0.1,fork,nodelay,backlog=128" "UNIX:$run/api.sock"
   await api kubectl get --raw /readyz
-  daemon controllers on_node kube-controller-manager "${admin[@]}" --pvclaimbinder-sync-period 1s
+  daemon controllers on_node kube-controller-manager "${admin[@]}" --pvclaimbinder-sync-period 1s \
+    --root-ca-file "$run/ca.crt"
   daemon scheduler on_node kube-scheduler "${admin[@]}"
 }
 
@@ -76,7 +80,8 @@ start_node() {
   mkdir -p "$run/cni" "$state"
   cat >"$run/cni/pods.conflist" <<JSON
 { "cniVersion": "0.4.0", "name": "pods",
-  "plugins": [{ "type": "ptp", "ipam": { "type": "host-local", "subnet": "10.97.0.0/24" } }] }
+  "plugins": [{ "type": "ptp",
+    "ipam": { "type": "host-local", "subnet": "10.97.0.0/24", "routes": [{ "dst": "$services_address/32" }] } }] }
 JSON
   cat >"$run/containerd.toml" <<TOML
 version = 2
@@ -111,6 +116,18 @@ YAML
     --root-dir "$state/kubelet" --hostname-override node --node-ip $node_address
 }
 
+# For servers that run in pods. Three more ports lead to sockets in $run/pods, where a test can listen.
+serve_pods() {
+  local number
+  install --directory --mode 777 "$run"/pods{,/disk-{0..2}}
+  on_node ip address add $services_address/32 dev lo
+  daemon pods-api on_node socat "TCP-LISTEN:443,bind=$services_address,fork,nodelay" "TCP:127.0.0.1:$port,nodelay"
+  for number in 9000 9001 9002; do
+    daemon "pods-$number" on_node socat "TCP-LISTEN:$number,bind=$services_address,fork,nodelay,backlog=128" \
+      "UNIX:$run/pods/$number.sock"
+  done
+}
+
 ctr() { on_node ctr --namespace k8s.io "$@"; }
 
 # containerd also names each image by its id, and keeps an old build for as long as that name is there.
@@ -139,6 +156,19 @@ spec:
   capacity: { storage: 20Gi }
   accessModes: [ReadWriteOnce]
   hostPath: { path: "$scratch/disks/$number", type: DirectoryOrCreate }
+YAML
+  done
+  for number in {0..2}; do
+    cat <<YAML
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: { name: server-$number }
+spec:
+  claimRef: { namespace: takeback, name: data-takeback-$number }
+  capacity: { storage: 50Gi }
+  accessModes: [ReadWriteOnce]
+  hostPath: { path: "$run/pods/disk-$number" }
 YAML
   done
 }

@@ -3144,7 +3144,7 @@ export interface components {
          * @description Why a request or a turn failed, for programs. The message beside it is for people.
          * @enum {string}
          */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "row_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "over_quota" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "shutting_down" | "damaged" | "disk_full" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "not_found" | "method_not_allowed" | "nothing_to_undo" | "nothing_to_redo" | "turn_under_way" | "conflict" | "data_not_restored" | "file_changed" | "row_changed" | "data_choice_needed" | "publish_failed" | "too_large" | "over_quota" | "too_many_requests" | "no_model" | "model_refused" | "model_unavailable" | "over_budget" | "agent_failed" | "mail_failed" | "sandbox_failed" | "database_failed" | "shutting_down" | "store_unavailable" | "app_moving" | "damaged" | "disk_full" | "internal";
         /** @description Errors of one kind whose messages differ only in numbers and ids. Its text is untrusted. */
         ErrorGroup: components["schemas"]["ErrorOccurrence"] & {
             /** Format: int32 */

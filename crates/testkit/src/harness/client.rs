@@ -39,7 +39,7 @@ impl Answer {
 }
 
 impl Client {
-    pub(super) fn new(address: &str) -> Self {
+    pub fn new(address: &str) -> Self {
         let http = reqwest::Client::builder()
             .no_proxy()
             .tls_certs_only([])

@@ -354,7 +354,7 @@ fn make_deletable(folder: &Path) {
 }
 
 /// Whether [`Server::new`] puts every server on a shared store.
-pub fn is_on_shared_store() -> bool {
+fn is_on_shared_store() -> bool {
     env::var(ON_SHARED_STORE).is_ok_and(|value| value == "1")
 }
 

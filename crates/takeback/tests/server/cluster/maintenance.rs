@@ -28,7 +28,7 @@ struct Sample {
 
 impl Sample {
     async fn make(server: &Server) -> Self {
-        let (_, visitor) = publish_counter(server).await;
+        let (_, visitor) = publish_counter(&server.client).await;
         visitor.text("/add").await;
         let app = server.client.new_user("Member").await.1.new_app().await;
         app.post("/database", json!({})).await;
@@ -49,7 +49,7 @@ impl Sample {
     async fn assert_whole_at(&mut self, server: &Server, visits: u32) {
         let app = self.app.through(&server.client.with_token(&self.app.client.token));
         assert_eq!(Self::look(&app).await, self.seen);
-        assert_eq!(self.visitor.at(server).text("/add").await, visits.to_string());
+        assert_eq!(self.visitor.at(&server.client).text("/add").await, visits.to_string());
         assert_eq!(app.turn(&server.model, "add more", "echo more >>one.txt").await["status"], "accepted");
         self.seen = Self::look(&app).await;
         server.assert_fsck_passes().await;
@@ -102,18 +102,18 @@ async fn a_store_is_backed_up_while_it_runs_and_restored_into_another() {
 async fn a_redacted_text_and_a_deleted_app_leave_the_bucket_and_every_disk() {
     const TEXT: &str = "sk-dummy-4Jd8Wq1Zr7Bn3Xc6";
     let mut cluster = cluster(2).await;
-    let (app, visitor) = publish_page(&cluster.servers[0], &format!("<p>{TEXT}</p>")).await;
+    let (app, visitor) = publish_page(&cluster.servers[0].client, &format!("<p>{TEXT}</p>")).await;
     // The app's first server keeps a copy of its history and its sandbox's disk.
     let first = cluster.until_held(&app).await;
     cluster.servers[first].stop().await;
     let app = cluster.through(1 - first, &app);
     app.sh("true").await;
     cluster.servers[first].start().await;
-    assert_contains(&visitor.at(&cluster.servers[first]).text("/").await, TEXT);
+    assert_contains(&visitor.at(&cluster.servers[first].client).text("/").await, TEXT);
 
     assert_eq!(app.post("/redact", json!({ "text": TEXT })).await["found"], true);
     for server in &cluster.servers {
-        assert!(!visitor.at(server).text("/").await.contains(TEXT));
+        assert!(!visitor.at(&server.client).text("/").await.contains(TEXT));
         assert_eq!(files_containing(server, TEXT), [""; 0]);
     }
     let mut fresh = unstarted_on_folder().await;

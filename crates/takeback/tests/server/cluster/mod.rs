@@ -7,7 +7,7 @@ mod record;
 mod takeover;
 mod together;
 
-use takeback_testkit::harness::{App, Cluster, Server};
+use takeback_testkit::harness::{App, Client, Cluster};
 
 use crate::publishing::{Visitor, insights::publish};
 
@@ -24,11 +24,11 @@ async fn cluster(servers: usize) -> Cluster {
     Cluster::started(BINARY, servers).await
 }
 
-async fn publish_page(server: &Server, text: &str) -> (App, Visitor) {
+async fn publish_page(server: &Client, text: &str) -> (App, Visitor) {
     publish(server, &[("index.html", text)]).await
 }
 
-async fn publish_counter(server: &Server) -> (App, Visitor) {
+pub async fn publish_counter(server: &Client) -> (App, Visitor) {
     let package = r#"{ "scripts": { "dev": "node main.js", "build": "true", "start": "node main.js" } }"#;
     publish(server, &[("package.json", package), ("main.js", COUNTER)]).await
 }

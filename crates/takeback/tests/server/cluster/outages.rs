@@ -23,8 +23,8 @@ async fn until_it_answers(app: &App) {
 
 async fn lasts_through(service: fn(&SharedStore) -> &Relay, fault: fn(&Relay)) {
     let cluster = behind_relays(2).await;
-    let (_, visitor) = publish_page(&cluster.servers[0], "a page").await;
-    let visitors = [0, 1].map(|index| visitor.at(&cluster.servers[index]));
+    let (_, visitor) = publish_page(&cluster.servers[0].client, "a page").await;
+    let visitors = [0, 1].map(|index| visitor.at(&cluster.servers[index].client));
     for visitor in &visitors {
         visitor.text("/").await;
     }
@@ -85,7 +85,7 @@ async fn an_s3_that_hangs_is_given_up_on() {
 #[tokio::test]
 async fn a_published_app_takes_no_more_changes_than_can_be_stored() {
     let cluster = behind_relays(1).await;
-    let (_, visitor) = publish_counter(&cluster.servers[0]).await;
+    let (_, visitor) = publish_counter(&cluster.servers[0].client).await;
     let (mut added, post) =
         (0, async || visitor.request(Method::POST, "/add").send().await.unwrap().status().as_u16());
     cluster.store.s3().go_down();

@@ -29,7 +29,7 @@ async fn a_server_keeps_nothing_that_matters() {
     let [old, new] = &mut cluster.servers[..] else { unreachable!() };
     old.start().await;
     let (_, user) = old.client.new_user("Member").await;
-    let (_, visitor) = publish_page(old, "a page").await;
+    let (_, visitor) = publish_page(&old.client, "a page").await;
     let app = user.new_app().await;
     app.post("/database", json!({})).await;
     app.sql("CREATE TABLE notes AS SELECT 'kept' AS text").await;
@@ -45,7 +45,7 @@ async fn a_server_keeps_nothing_that_matters() {
     old.lose_disk().await;
     new.start().await;
     let app = app.through(&new.client.with_token(&user.token));
-    assert_eq!(visitor.at(new).text("/").await, "a page\n");
+    assert_eq!(visitor.at(&new.client).text("/").await, "a page\n");
     assert_eq!((app.walk().await, app.get("/history").await), (after, history));
     assert_eq!(app.sh("cat /data/file; test $PAY_KEY = sk-dummy-for-takeover").await, "upload\n");
     assert_eq!(app.sql("SELECT * FROM notes").await, json!([["kept"]]));
@@ -118,10 +118,10 @@ async fn a_lease_that_was_taken_away_fences_its_holder_off_at_once() {
 #[tokio::test]
 async fn what_visitors_write_is_stored_unasked_and_outlives_their_server() {
     let mut cluster = cluster(2).await;
-    let (app, visitor) = publish_counter(&cluster.servers[0]).await;
+    let (app, visitor) = publish_counter(&cluster.servers[0].client).await;
     let holder = cluster.until_held(&app).await;
     let (visitor, live) =
-        (visitor.at(&cluster.servers[1 - holder]), published_copy(&cluster.servers[0], &app).await);
+        (visitor.at(&cluster.servers[1 - holder].client), published_copy(&cluster.servers[0], &app).await);
     assert_eq!(visitor.text("/").await, "0");
     live.client.post("/save-work", Value::Null).await;
     let before = stored_work(&cluster, &live).await;
@@ -136,7 +136,7 @@ async fn what_visitors_write_is_stored_unasked_and_outlives_their_server() {
 async fn upgrade_under_load(cluster: &mut Cluster, visitor: &Visitor, method: Method, path: &str) -> u64 {
     let (servers, mut requests) = (cluster.servers.len(), 0);
     for index in 0..servers {
-        let visitor = visitor.at(&cluster.servers[(index + 1) % servers]);
+        let visitor = visitor.at(&cluster.servers[(index + 1) % servers].client);
         let server = &mut cluster.servers[index];
         let replace = async {
             server.stop().await;
@@ -151,9 +151,9 @@ async fn upgrade_under_load(cluster: &mut Cluster, visitor: &Visitor, method: Me
 #[tokio::test]
 async fn a_rolling_upgrade_fails_no_request_and_loses_none() {
     let mut cluster = cluster(2).await;
-    let (_, visitor) = publish_counter(&cluster.servers[0]).await;
+    let (_, visitor) = publish_counter(&cluster.servers[0].client).await;
     let posts = upgrade_under_load(&mut cluster, &visitor, Method::POST, "/add").await;
-    assert_eq!(visitor.at(&cluster.servers[0]).text("/").await, posts.to_string());
+    assert_eq!(visitor.at(&cluster.servers[0].client).text("/").await, posts.to_string());
 }
 
 #[tokio::test]

@@ -142,8 +142,8 @@ async fn what_one_server_is_told_holds_at_the_others() {
 #[tokio::test]
 async fn every_server_serves_a_site_as_it_is_now() {
     let cluster = cluster(3).await;
-    let (app, visitor) = publish_page(&cluster.servers[0], "first").await;
-    let visitors: Vec<_> = cluster.servers.iter().map(|server| visitor.at(server)).collect();
+    let (app, visitor) = publish_page(&cluster.servers[0].client, "first").await;
+    let visitors: Vec<_> = cluster.servers.iter().map(|server| visitor.at(&server.client)).collect();
     let as_a_page = [("accept", "text/html"), ("user-agent", "Mozilla/5.0")];
     for visitor in &visitors {
         assert_contains(&visitor.get("/", &as_a_page).await.text().await.unwrap(), "first");

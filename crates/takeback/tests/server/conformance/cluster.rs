@@ -70,7 +70,11 @@ async fn no_sandbox_starts_in_a_namespace_that_is_not_shut_in() {
 #[test]
 #[ignore = "needs scripts/with-backends"]
 fn the_server_s_manifest_is_accepted_with_no_warning() {
-    let file = format!("{DEPLOY}/server.yaml");
-    let applied = kubectl(&["apply", "--dry-run=server", "--warnings-as-errors", "-f", &file]);
+    // Under another name, since a test of several servers applies a variant of it.
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let manifest = fs::read_to_string(format!("{DEPLOY}/server.yaml")).unwrap();
+    fs::write(&file, manifest.replace("\n  name: takeback\n", "\n  name: takeback-alone\n")).unwrap();
+    let applied =
+        kubectl(&["apply", "--dry-run=server", "--warnings-as-errors", "-f", file.path().to_str().unwrap()]);
     assert!(applied.contains("statefulset.apps/takeback"), "{applied}");
 }

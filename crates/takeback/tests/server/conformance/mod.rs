@@ -7,6 +7,7 @@ mod containers;
 mod images;
 mod isolation;
 mod platform;
+mod pods;
 mod recovery;
 mod work;
 

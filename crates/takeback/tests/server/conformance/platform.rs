@@ -110,10 +110,14 @@ fn of_server(server: &Server, all: Value) -> Vec<Value> {
 
 /// Runs kubectl as the cluster's administrator, in the sandboxes' namespace.
 pub fn kubectl(args: &[&str]) -> String {
+    output(kubectl_command().args(args))
+}
+
+pub fn kubectl_command() -> Command {
     let mut kubectl = Command::new("kubectl");
     kubectl.args(["--kubeconfig", &required_variable("TAKEBACK_TEST_ADMIN_KUBECONFIG")]);
     kubectl.args(["--cache-dir", &(required_variable("TAKEBACK_TEST_CACHE") + "/kubectl")]);
-    output(kubectl.args(args))
+    kubectl
 }
 
 pub fn objects(server: &Server, kind: &str) -> Vec<Value> {

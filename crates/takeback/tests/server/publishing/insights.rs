@@ -4,7 +4,7 @@ use flate2::read::GzDecoder;
 use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{
-    harness::{App, Server, eventually},
+    harness::{App, Client, eventually},
     model::Reply,
 };
 
@@ -29,7 +29,7 @@ require("http").createServer((request, response) => {
 }).listen(process.env.PORT);"#;
 
 /// Publishes an app that has only these files, which takes no build.
-pub async fn publish(server: &Server, files: &[(&str, &str)]) -> (App, Visitor) {
+pub async fn publish(server: &Client, files: &[(&str, &str)]) -> (App, Visitor) {
     let app = server.new_app().await;
     app.sh("find . -mindepth 1 -maxdepth 1 ! -name node_modules ! -name .git -exec rm -r {} +").await;
     app.write_files(files).await;
@@ -67,7 +67,7 @@ async fn pages_are_counted_and_browsers_errors_are_grouped_bounded_and_fenced() 
     let server = server_without_vite().await;
     let menu = format!("<!doctype html><head></head>{}", "Soup. ".repeat(500));
     let files = [("index.html", "<!doctype html>Home"), ("menu.html", &menu), ("site.css", "a {}")];
-    let (app, visitor) = publish(&server, &files).await;
+    let (app, visitor) = publish(&server.client, &files).await;
 
     let linked = [("referer", "https://www.news.example/story?reader=7"), ("accept-encoding", "gzip")];
     let page = open(&visitor, "/menu?table=4", &linked).await;
@@ -129,7 +129,7 @@ async fn pages_are_counted_and_browsers_errors_are_grouped_bounded_and_fenced() 
 #[ignore = "slow: ./check --full"]
 async fn visits_and_errors_outlast_a_restart_and_follow_the_rules_of_an_apps_rows() {
     let mut server = server_on_folder().await;
-    let (app, visitor) = publish(&server, &[("index.html", "<!doctype html>Home")]).await;
+    let (app, visitor) = publish(&server.client, &[("index.html", "<!doctype html>Home")]).await;
     open(&visitor, "/", &[]).await;
     report(&visitor, thrown("Before the restart")).await;
     server.stop().await;
@@ -180,7 +180,7 @@ async fn visits_and_errors_outlast_a_restart_and_follow_the_rules_of_an_apps_row
 async fn a_servers_failures_are_explained_from_its_output() {
     let server = server_without_vite().await;
     let package = r#"{ "scripts": { "dev": "node main.js", "build": "true", "start": "node main.js" } }"#;
-    let (app, visitor) = publish(&server, &[("package.json", package), ("main.js", SERVER)]).await;
+    let (app, visitor) = publish(&server.client, &[("package.json", package), ("main.js", SERVER)]).await;
     let live = app.get("/site").await["live_side"].take();
     let live = server.app(&server.client.get(&format!("/apps/{}", live.as_str().unwrap())).await);
     assert_contains(&open(&visitor, "/", &[]).await.text().await.unwrap(), REPORTER);

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::Value;
-use takeback_testkit::harness::{App, Client, Server};
+use takeback_testkit::harness::{App, Client};
 
 /// Somebody who has only the published address.
 pub struct Visitor {
@@ -29,8 +29,8 @@ impl Visitor {
     }
 
     /// The same visitor, arriving at another server.
-    pub fn at(&self, server: &Server) -> Self {
-        Self { client: server.client.clone(), host: self.host.clone() }
+    pub fn at(&self, server: &Client) -> Self {
+        Self { client: server.clone(), host: self.host.clone() }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {

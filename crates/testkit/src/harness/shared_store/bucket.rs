@@ -14,7 +14,7 @@ pub const REGION: &str = "us-east-1";
 pub const ACCESS_KEY: &str = "dummy-access-key";
 pub const SECRET_KEY: &str = "dummy-secret-key";
 
-/// Ignores the machine's proxy settings, and keeps no connection, which would belong to one test's runtime.
+/// Ignores the machine's proxy settings.
 #[derive(Debug)]
 struct Direct;
 
@@ -25,7 +25,7 @@ impl HttpConnector for Direct {
 }
 
 pub fn http_client() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
 
 pub fn open(address: SocketAddr) -> AmazonS3 {

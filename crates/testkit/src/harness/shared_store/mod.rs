@@ -52,14 +52,10 @@ impl SharedStore {
     /// A store that servers reach through relays, which [`Self::postgres`] and [`Self::s3`] control.
     /// The test's own calls, such as [`Self::sql`], do not pass through them.
     pub async fn behind_relays(binary: impl AsRef<Path>) -> Self {
-        Self::new(binary).await.with_new_relays().await
-    }
-
-    /// The same store behind relays of its own, with which a test can cut off one server of several.
-    pub async fn with_new_relays(&self) -> Self {
-        let daemons = self.database.daemons;
-        let relays = Relays { postgres: Relay::to(daemons.postgres).await, s3: Relay::to(daemons.s3).await };
-        Self { relays: Some(Arc::new(relays)), ..self.clone() }
+        let store = Self::new(binary).await;
+        let [postgres, s3] = store.addresses();
+        let relays = Relays { postgres: Relay::to(postgres).await, s3: Relay::to(s3).await };
+        Self { relays: Some(Arc::new(relays)), ..store }
     }
 
     pub fn postgres(&self) -> &Relay {
@@ -90,10 +86,19 @@ impl SharedStore {
         env.map(|(name, value)| (name.to_owned(), value)).into()
     }
 
+    /// Where PostgreSQL and S3 listen.
+    pub fn addresses(&self) -> [SocketAddr; 2] {
+        [self.database.daemons.postgres, self.database.daemons.s3]
+    }
+
+    pub async fn connect(&self) -> tokio_postgres::Client {
+        connect(self.database.daemons.postgres, USER, &self.database.name).await
+    }
+
     /// Runs statements as the servers' user, and gives their rows as text. NULL is an empty string.
     pub async fn sql(&self, sql: &str) -> Vec<Vec<String>> {
-        let client = connect(self.database.daemons.postgres, USER, &self.database.name).await;
-        let messages = client.simple_query(sql).await.unwrap_or_else(|error| panic!("{sql}\n{error:?}"));
+        let messages =
+            self.connect().await.simple_query(sql).await.unwrap_or_else(|error| panic!("{sql}\n{error:?}"));
         let rows = messages.iter().filter_map(|message| match message {
             SimpleQueryMessage::Row(row) => Some(row),
             _ => None,
@@ -105,10 +110,6 @@ impl SharedStore {
     /// The keys that the bucket has under the prefix, sorted, and without the prefix.
     pub async fn object_keys(&self) -> Vec<String> {
         bucket::keys_under(&self.bucket, &self.database.name).await
-    }
-
-    pub async fn read_object(&self, key: &str) -> Vec<u8> {
-        self.bucket.get(&self.path_of(key)).await.unwrap().bytes().await.unwrap().into()
     }
 
     pub async fn put_object(&self, key: &str, bytes: impl Into<Vec<u8>>) {
@@ -143,6 +144,7 @@ async fn connect(address: SocketAddr, user: &str, database: &str) -> tokio_postg
 
 async fn try_connect(address: SocketAddr, user: &str, database: &str) -> Option<tokio_postgres::Client> {
     let socket = TcpStream::connect(address).await.ok()?;
+    socket.set_nodelay(true).ok()?;
     let mut config = tokio_postgres::Config::new();
     config.user(user).dbname(database).application_name("test");
     let (client, connection) = config.connect_raw(socket, NoTls).await.ok()?;
