@@ -86,8 +86,6 @@ pub struct PublishedCopy {
     pub settled: Mutex<Sha>,
     /// When its data was last added to the list of snapshots.
     pub(crate) data_kept_at: Mutex<Instant>,
-    /// The last try at copying its data to a shared store failed, so it must take no more.
-    pub is_cut_off: AtomicBool,
 }
 
 /// What the writer's lock guards.
@@ -112,12 +110,7 @@ impl App {
         })?;
         let dir = engine.data_dir.app(id);
         let published = engine.record.read(|tables| tables.published_copy(id))?.map(|(original, settled)| {
-            PublishedCopy {
-                original,
-                settled: Mutex::new(settled),
-                data_kept_at: Mutex::new(Instant::now()),
-                is_cut_off: AtomicBool::new(false),
-            }
+            PublishedCopy { original, settled: Mutex::new(settled), data_kept_at: Mutex::new(Instant::now()) }
         });
         let new_events = engine.event_signals.of(published.as_ref().map_or(id, |copy| &copy.original));
         let [history, snapshots] =

@@ -11,7 +11,7 @@ use takeback_error::Result;
 use takeback_proto::{AppId, SandboxId, UserId, api::Quota};
 use takeback_record::{DataDir, Record, Seal, Survives, Tables, now};
 use takeback_sandbox::{Pool, Sandboxes, blocking};
-use takeback_store::{Lease, Leases};
+use takeback_store::{Lease, LeaseUse, Leases, Place, WhenFree};
 use tokio::sync::OnceCell;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -19,6 +19,7 @@ use crate::{
     app::App,
     changes::Changes,
     config::Config,
+    error::no_such_app,
     event_signals::EventSignals,
     service::definition::Service,
     state::States,
@@ -177,6 +178,18 @@ impl Engine {
     pub fn lease_of(&self, app: &AppId) -> Result<Lease> {
         let Some(leases) = &self.leases else { return Ok(Lease::of_folder(self.record.clone())) };
         leases.take(self.record.read(|tables| tables.original_of(app))?.as_ref().unwrap_or(app))
+    }
+
+    /// For work that every server looks for: `None` if the app falls to another, such as the one that has its disk.
+    /// It is not handed over while the result is held.
+    pub async fn claim(self: &Arc<Self>, app: &AppId) -> Result<Option<LeaseUse>> {
+        let Some(leases) = self.leases.clone() else { return Ok(Some(LeaseUse(self.lease_of(app)?))) };
+        let app = app.clone();
+        let original = self.read(move |tables| tables.original_of(&app)?.ok_or_else(no_such_app)).await?;
+        match blocking(move || leases.place(&original, WhenFree::BestServer)).await? {
+            Place::Here(lease) => Ok(Some(lease)),
+            _ => Ok(None),
+        }
     }
 
     /// Tells the [`Listener`]s.

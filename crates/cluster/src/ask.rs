@@ -19,7 +19,7 @@ use tokio::time::timeout;
 use crate::{
     cluster::Cluster,
     error::ClusterError,
-    forward::{Routed, Subject},
+    forward::Routed,
     message::{Message, decode, encode},
     trip::Trip,
 };
@@ -39,7 +39,7 @@ pub async fn gather<M: Message>(engine: &Engine, message: &M) -> Vec<M::Reply> {
 }
 
 /// Tells every other server of a change that is stored already. One that does not confirm it will
-/// [catch up](Message::catch_up) after its next heartbeat.
+/// [catch up](Message::catch_up) within two heartbeats.
 pub async fn tell_peers<M: Message>(engine: &Engine, message: &M) {
     let Some(cluster) = Cluster::of(engine) else { return };
     // A server that has only just joined may have read the old state too.
@@ -51,7 +51,7 @@ pub async fn tell_peers<M: Message>(engine: &Engine, message: &M) {
 /// Has the server that holds the app handle the message, which may be this one.
 pub async fn ask_holder<M: Message>(engine: &Arc<Engine>, app: &AppId, message: M) -> Result<M::Reply> {
     let Some(cluster) = Cluster::of(engine) else { return message.handle(engine).await };
-    match cluster.route(Subject::App(app.clone()), Trip::OWN, request_for(&message, Some(app))).await? {
+    match cluster.route_to_holder(app.clone(), Trip::OWN, request_for(&message, Some(app))).await? {
         Routed::Here(_, _lease) => message.handle(engine).await,
         Routed::Answered(response) => Ok(read_reply::<M>(response).await??),
     }
@@ -72,14 +72,14 @@ impl Cluster {
         trip.is_from_peer() && request.uri().path().starts_with(PATH)
     }
 
-    pub async fn answer_message(self: &Arc<Self>, trip: Trip, request: Request) -> Response {
+    pub async fn answer_message(&self, trip: Trip, request: Request) -> Response {
         let failed = |error| Response::new(encode(&Err::<(), _>(ApiError::from(error))).into());
         self.handle_message(trip, request).await.unwrap_or_else(failed)
     }
 
-    async fn handle_message(self: &Arc<Self>, trip: Trip, request: Request) -> Result<Response> {
+    async fn handle_message(&self, trip: Trip, request: Request) -> Result<Response> {
         let routed = match request.uri().query().and_then(|app| app.parse().ok()) {
-            Some(app) => self.route(Subject::App(app), trip, request).await?,
+            Some(app) => self.route_to_holder(app, trip, request).await?,
             None => Routed::Here(request, None),
         };
         let (request, lease) = match routed {
@@ -99,9 +99,7 @@ impl Cluster {
     pub(crate) async fn tell<M: Message>(&self, peers: Vec<Peer>, message: &M) {
         let tell = async |peer: Peer| {
             if self.ask(&peer, message).await.is_err() {
-                let member = self.member().clone();
-                // If the store is away too, every server catches up when it is back.
-                blocking(move || member.note_missed_message(&peer)).await.ok();
+                self.member().note_missed_message(Some(&peer));
             }
         };
         join_all(peers.into_iter().map(tell)).await;

@@ -21,8 +21,7 @@ const CACHED_APPS: u64 = 100_000;
 pub struct Cluster {
     pub(crate) engine: Arc<Engine>,
     pub(crate) leases: Arc<Leases>,
-    /// The servers know each other by it.
-    pub(crate) key: String,
+
     pub(crate) handlers: Vec<Handler>,
     pub(crate) connections: Connections,
     /// Where other servers' apps were a moment ago. A server that has lost one meanwhile passes the request on.
@@ -45,7 +44,7 @@ impl Cluster {
         let cluster = Self {
             engine: engine.clone(),
             leases,
-            key: engine.seal.key_of_servers(),
+
             handlers,
             connections: Connections::default(),
             holders,
@@ -57,7 +56,7 @@ impl Cluster {
 
     /// Call this first for each request. `sender` is the other end of its connection.
     pub fn trip_of(&self, headers: &mut HeaderMap, sender: IpAddr) -> Trip {
-        Trip::take(headers, &self.key, sender)
+        Trip::take(headers, || self.engine.seal.key_for_server(&self.member().id()), sender)
     }
 
     pub(crate) fn member(&self) -> &Arc<Member> {

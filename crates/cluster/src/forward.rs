@@ -2,7 +2,6 @@
 
 use std::{
     io,
-    sync::Arc,
     task::Poll,
     time::{Duration, Instant},
 };
@@ -31,16 +30,6 @@ use crate::{cluster::Cluster, error::ClusterError, trip::Trip};
 /// A request waits this long for an app that is between two servers.
 const PATIENCE: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
-const MAX_HOPS: u8 = 4;
-
-/// What a request is about, which decides where it is answered.
-pub enum Subject {
-    App(AppId),
-    /// It makes an app. Those with the same `Idempotency-Key` must meet on one server.
-    NewApp {
-        idempotency_key: Option<Vec<u8>>,
-    },
-}
 
 pub enum Routed {
     /// Hold the lease until the request has been answered.
@@ -49,32 +38,15 @@ pub enum Routed {
 }
 
 impl Cluster {
-    pub async fn route(self: &Arc<Self>, subject: Subject, trip: Trip, request: Request) -> Result<Routed> {
-        match subject {
-            Subject::App(app) => match self.original_of(app).await? {
-                Some(original) => self.route_to_holder(&original, trip, request).await,
-                None => Ok(Routed::Here(request, None)),
-            },
-            Subject::NewApp { .. } if trip.is_from_peer() && !self.member().is_draining() => {
-                Ok(Routed::Here(request, None))
-            }
-            Subject::NewApp { idempotency_key } => {
-                let leases = self.leases.clone();
-                let chosen = match idempotency_key {
-                    Some(key) => self.keeper_of(key),
-                    None => blocking(move || leases.least_busy_server()).await?,
-                };
-                match chosen.filter(|peer| !self.is_at(peer) && trip.hops < MAX_HOPS) {
-                    Some(peer) => self.forward(&peer, trip, request).await,
-                    None => Ok(Routed::Here(request, None)),
-                }
-            }
-        }
-    }
-
-    async fn route_to_holder(&self, app: &AppId, trip: Trip, mut request: Request) -> Result<Routed> {
+    pub(crate) async fn route_to_holder(
+        &self,
+        app: AppId,
+        trip: Trip,
+        mut request: Request,
+    ) -> Result<Routed> {
+        let Some(app) = &self.original_of(app).await? else { return Ok(Routed::Here(request, None)) };
         let began = Instant::now();
-        while began.elapsed() < PATIENCE && trip.hops <= MAX_HOPS {
+        while began.elapsed() < PATIENCE && !trip.is_too_long() {
             match self.place(app, trip).await? {
                 Place::Here(lease) => return Ok(Routed::Here(request, Some(lease))),
                 Place::There(peer) if !self.is_at(&peer) => match self.forward(&peer, trip, request).await? {
@@ -132,7 +104,7 @@ impl Cluster {
         if !headers.contains_key(UPGRADE) {
             headers.remove(CONNECTION);
         }
-        trip.extend(headers, &self.key);
+        trip.extend(headers, &self.engine.seal.key_for_server(&peer.id));
 
         let sent = tokio::select! {
             sent = connection.send(onward) => sent,

@@ -17,6 +17,8 @@ use crate::cluster::Cluster;
 
 /// How long the requests that are under way may take. New ones wait meanwhile, so it must be short.
 const REQUESTS_MAY_TAKE: Duration = Duration::from_secs(10);
+/// A request that was passed on may have to wait there until a new sandbox has installed its packages.
+const FORWARDED_MAY_TAKE: Duration = Duration::from_secs(120);
 const CHECK_LEASES_EVERY: Duration = Duration::from_millis(200);
 
 /// A server that is stopping waits until this is dropped.
@@ -60,7 +62,12 @@ impl Cluster {
 
     /// Call this once no more connections are accepted.
     pub async fn finish_requests(&self) {
-        drop(timeout(REQUESTS_MAY_TAKE, self.requests.subscribe().wait_for(|&requests| requests == 0)).await);
+        if self.member().is_draining() {
+            drop(
+                timeout(FORWARDED_MAY_TAKE, self.requests.subscribe().wait_for(|&requests| requests == 0))
+                    .await,
+            );
+        }
     }
 
     /// Another server may be running these apps by now, so their sandboxes must end.

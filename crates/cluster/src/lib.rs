@@ -14,14 +14,17 @@ mod hints;
 mod membership;
 mod message;
 mod published_data;
+mod route;
 mod trip;
 
 pub use self::{
     ask::{ask_holder, ask_keeper, ask_peers, gather, tell_peers},
     chores::ClusterListener,
     cluster::Cluster,
-    forward::{Routed, Subject},
+    forward::Routed,
     handover::UnderWay,
     message::{Handler, Message},
+    published_data::until_changes_are_safe,
+    route::Subject,
     trip::Trip,
 };

@@ -19,6 +19,7 @@ use crate::{
     hints::{Hints, relay_hints},
     message::{Handler, Message},
     published_data::keep_saving_published_data,
+    route::ChooseServer,
 };
 
 const CHORES_EVERY: Duration = Duration::from_secs(60 * 60);
@@ -40,7 +41,12 @@ impl Message for RosterChanged {
 impl Cluster {
     /// `None` unless the engine is on a shared store. The server must answer requests soon after.
     pub fn join(engine: &Arc<Engine>, mut handlers: Vec<Handler>) -> Option<Arc<Self>> {
-        handlers.extend([Handler::of::<Hints>(), Handler::of::<Erased>(), Handler::of::<RosterChanged>()]);
+        handlers.extend([
+            Handler::of::<ChooseServer>(),
+            Handler::of::<Hints>(),
+            Handler::of::<Erased>(),
+            Handler::of::<RosterChanged>(),
+        ]);
         let (cluster, (relay, hints)) = (Self::install(engine, handlers)?.clone(), mpsc::unbounded_channel());
         engine.changes.relay.set(relay).ok();
         tokio::spawn(relay_hints(cluster.clone(), hints));

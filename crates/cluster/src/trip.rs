@@ -7,13 +7,15 @@ use subtle::ConstantTimeEq;
 
 const HEADER: HeaderName = HeaderName::from_static("takeback-peer");
 
+const MAX_HOPS: u8 = 4;
+
 /// The way that a request has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trip {
     /// Who connected to the first server.
     pub client: IpAddr,
     /// How many servers have passed it on.
-    pub(crate) hops: u8,
+    hops: u8,
 }
 
 impl Trip {
@@ -21,12 +23,12 @@ impl Trip {
     pub(crate) const OWN: Self = Self { client: IpAddr::V4(Ipv4Addr::LOCALHOST), hops: 0 };
 
     /// Takes the header out, since no app may see the key. Without the right key, it is ignored.
-    pub(crate) fn take(headers: &mut HeaderMap, key: &str, sender: IpAddr) -> Self {
-        let mut read = || {
+    pub(crate) fn take(headers: &mut HeaderMap, key: impl FnOnce() -> String, sender: IpAddr) -> Self {
+        let read = || {
             let value = headers.remove(HEADER)?;
             let [given, client, hops] = Vec::from_iter(value.to_str().ok()?.split(' ')).try_into().ok()?;
             let trip = Self { client: client.parse().ok()?, hops: hops.parse().ok()? };
-            bool::from(given.as_bytes().ct_eq(key.as_bytes())).then_some(trip)
+            bool::from(given.as_bytes().ct_eq(key().as_bytes())).then_some(trip)
         };
         read().unwrap_or(Self { client: sender, hops: 0 })
     }
@@ -34,6 +36,10 @@ impl Trip {
     pub(crate) fn extend(self, headers: &mut HeaderMap, key: &str) {
         let value = format!("{key} {} {}", self.client, self.hops + 1);
         headers.insert(HEADER, value.try_into().expect("it is plain ASCII"));
+    }
+
+    pub(crate) fn is_too_long(self) -> bool {
+        self.hops > MAX_HOPS
     }
 
     pub(crate) fn is_from_peer(self) -> bool {
@@ -53,7 +59,7 @@ mod tests {
         {
             let mut headers = HeaderMap::new();
             Trip { client, hops: 0 }.extend(&mut headers, key);
-            assert_eq!(Trip::take(&mut headers, "right", sender), expected);
+            assert_eq!(Trip::take(&mut headers, || "right".into(), sender), expected);
             assert!(headers.is_empty());
         }
     }

@@ -25,6 +25,10 @@ pub(crate) enum PublishError {
          again without copying them."
     )]
     AlreadySeeded,
+    #[error(
+        "One of the other servers did not answer, and may still store the text. Nothing was changed: try again."
+    )]
+    ServerSilent,
     #[error("The server stopped, so nothing was published.")]
     ServerStopped,
     #[error("The app was deleted, so nothing was published.")]
@@ -105,6 +109,7 @@ impl Failure for PublishError {
         match self {
             Self::NoSuchRelease { .. } => ErrorCode::NotFound,
             Self::AlreadySeeded => ErrorCode::Conflict,
+            Self::ServerSilent => ErrorCode::AppMoving,
             Self::TooManyFiles | Self::FileTooLarge { .. } | Self::BuildTooLarge => ErrorCode::TooLarge,
             Self::DamagedFile { .. } => ErrorCode::Damaged,
             Self::DataChoiceNeeded { .. } => ErrorCode::DataChoiceNeeded,

@@ -28,8 +28,8 @@ const PRELOADED: u32 = 500;
 #[derive(Default)]
 struct Sites {
     online: RwLock<HashMap<String, Arc<Site>>>,
-    /// Held from reading the record until the site is in `online`, so that none is put there stale.
-    loading: Mutex<()>,
+    /// How many sites have changed. It is held while one goes in or out of `online`, so that none is put there stale.
+    changes: Mutex<u64>,
 }
 
 /// `None` unless a site of this name, or with this domain, is online.
@@ -64,7 +64,8 @@ pub(crate) fn reload_site(engine: &Arc<Engine>, app: &AppId) {
 
 fn forget(engine: &Arc<Engine>, app: &AppId) {
     let sites = engine.state::<Sites>();
-    let _loading = sites.loading.lock();
+    let mut changes = sites.changes.lock();
+    *changes += 1;
     sites.online.write().extract_if(|_, site| site.app == *app).for_each(|(_, site)| site.replaced.cancel());
     if engine.leases.is_some() {
         preload(engine.clone(), Some(app.clone()));
@@ -73,24 +74,22 @@ fn forget(engine: &Arc<Engine>, app: &AppId) {
 
 /// Reads the site from the record. The one in memory stays if it is the same, or if this fails.
 fn load(engine: &Engine, name: &str) -> Result<Option<Arc<Site>>> {
-    let (sites, mut fetched) = (engine.state::<Sites>(), None::<Site>);
+    let sites = engine.state::<Sites>();
+    let mut earlier = None::<Site>;
     loop {
-        let loading = sites.loading.lock();
+        let changes_before = *sites.changes.lock();
         let site = engine.record.read(|tables| Site::load(engine, tables, name))?;
-        let lacks_files = |site: &Site| {
-            !fetched.as_ref().is_some_and(|it| it.is_same_as(site)) && site.files().any(|it| !it.exists())
-        };
-        match (site, &engine.leases) {
-            (Some(site), Some(leases)) if lacks_files(&site) => {
-                // Other sites need not wait for the download.
-                drop(loading);
-                let (files, folder) =
-                    (HashSet::<_>::from_iter(site.files().cloned()), engine.data_dir.app(&site.app));
-                leases.member.store.fetch(&site.app, &folder.0, |file| files.contains(file))?;
-                fetched = Some(site);
-            }
-            (site, _) => return Ok(sites.replace(name, site)),
+        let is_fetched = |site: &&Site| earlier.as_ref().is_some_and(|it| it.is_same_as(site));
+        if let (Some(site), Some(leases)) = (site.as_ref().filter(|it| !is_fetched(it)), &engine.leases) {
+            let (files, folder) =
+                (HashSet::<_>::from_iter(site.files().cloned()), engine.data_dir.app(&site.app));
+            leases.member.store.fetch(&site.app, &folder.0, |file| files.contains(file))?;
         }
+        let changes = sites.changes.lock();
+        if *changes == changes_before {
+            return Ok(sites.replace(name, site));
+        }
+        earlier = site;
     }
 }
 
@@ -129,8 +128,8 @@ impl Message for SiteChanged {
     type Reply = ();
 
     async fn handle(self, engine: &Arc<Engine>) -> Result<()> {
-        let engine = engine.clone();
-        Ok(spawn_blocking(move || forget(&engine, &self.0)).await?)
+        forget(engine, &self.0);
+        Ok(())
     }
 
     async fn catch_up(engine: &Arc<Engine>) -> Result<()> {

@@ -9,6 +9,7 @@ use takeback_proto::AppId;
 use takeback_record::Tables;
 
 use crate::{
+    error::PublishError,
     files::{Encoding, digest_of, manifest_of, release_folder},
     insights::flush_everywhere,
     manifest::{BuiltFile, Manifest},
@@ -33,7 +34,9 @@ impl ErasedReleases {
 /// Writes a clean copy of each built file that holds the text.
 pub fn erase_in_releases(app: &App, redactor: &Redactor) -> Result<ErasedReleases> {
     // Visits and errors that are still in memory must be in the record before that is edited.
-    flush_everywhere(&app.engine);
+    if !flush_everywhere(&app.engine) {
+        return Err(PublishError::ServerSilent.into());
+    }
     let (folder, mut changed) = (release_folder(app), Vec::new());
     for (number, mut files) in all_manifests(app)? {
         let (incoming, mut has_changed) = (release_folder(app).receive()?, false);

@@ -1,6 +1,6 @@
 //! Visitors' requests to a published server.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::sync::Arc;
 
 use takeback_app::{App, Awake, Engine};
 use takeback_error::Result;
@@ -30,11 +30,6 @@ pub struct Visit {
 impl Visit {
     pub fn guest(&self) -> &Guest {
         self.awake.guest()
-    }
-
-    /// False while what the server writes cannot be copied to the shared store.
-    pub fn takes_changes(&self) -> bool {
-        !self.app.published.as_ref().is_some_and(|copy| copy.is_cut_off.load(Ordering::Relaxed))
     }
 
     /// Call this for an answer with a status of 500 or more, and with `None` if the connection broke.

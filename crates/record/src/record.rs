@@ -31,6 +31,10 @@ impl Record {
 
     /// These transactions run one after another, on all servers together.
     pub fn write<T>(&self, survives: Survives, write: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
+        let _in_line = match &self.0 {
+            Database::Sqlite(_) => None,
+            Database::Postgres(postgres) => Some(postgres.wait_in_line()?),
+        };
         self.write_concurrently(survives, |tables| tables.lock("server").and_then(|()| write(tables)))
     }
 

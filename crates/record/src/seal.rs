@@ -79,9 +79,9 @@ impl Seal {
         })
     }
 
-    /// A key that every server on one store works out alike, and by which they know each other.
-    pub fn key_of_servers(&self) -> String {
-        BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(&self.deriver, b"servers"))
+    /// What a server on the same store shows to the one with this id. It is worthless once that one has gone.
+    pub fn key_for_server(&self, id: &str) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(&self.deriver, format!("server:{id}").as_bytes()))
     }
 
     /// A key of one app's that need not be stored. It says nothing of any other.

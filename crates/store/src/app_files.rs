@@ -4,6 +4,7 @@
 //! has stopped naming it. With no shared store, the app's folder is the only copy, and nothing is done here.
 
 use std::{
+    collections::HashSet,
     fs::File,
     path::{Path, PathBuf},
 };
@@ -55,8 +56,8 @@ impl AppFiles {
     /// Takes each file's present path, and the one that it is about to get in the app's folder.
     pub fn upload(&self, files: &[(PathBuf, PathBuf)]) -> Result<()> {
         let Some(held) = &self.lease.held else { return Ok(()) };
-        let stored = held.member.store.record.read(|tables| tables.objects(&self.app))?;
-        let new = files.iter().filter(|(_, to)| stored.iter().all(|it| self.dir.join(&it.path) != *to));
+        let stored = self.stored_paths(held)?;
+        let new = files.iter().filter(|(_, to)| !stored.contains(to));
         let upload = async |(from, to): &(PathBuf, PathBuf)| {
             self.upload_one(held, &File::open(from).map_err(Error::io(from))?, to).await
         };
@@ -104,6 +105,15 @@ impl AppFiles {
         ])
     }
 
+    /// The files that are named, or that the next transaction names.
+    fn stored_paths(&self, held: &Held) -> Result<HashSet<PathBuf>> {
+        // An upload goes from unnamed to named, so they are read in that order.
+        let mut objects = held.unnamed.lock().clone();
+        objects.retain(|object| object.app == self.app);
+        objects.extend(held.member.store.record.read(|tables| tables.objects(&self.app))?);
+        Ok(objects.into_iter().map(|object| self.dir.join(object.path)).collect())
+    }
+
     async fn upload_one(&self, held: &Held, content: &File, to: &Path) -> Result<()> {
         let path = to.strip_prefix(&self.dir).expect("it is in the app's folder").to_string_lossy().into();
         let key = new_key(&self.app, held.epoch);
@@ -118,9 +128,10 @@ impl AppFiles {
 
 impl Blobs for AppFiles {
     fn put(&self, pack: &Path, content: &File) -> Result<(), ApiError> {
-        // A pack is named for its content, and whatever is in the cache has been uploaded.
-        let mut held = self.lease.held.iter().filter(|_| !pack.exists());
-        Ok(held.try_for_each(|held| block_on(self.upload_one(held, content, pack)))?)
+        let Some(held) = &self.lease.held else { return Ok(()) };
+        // A pack is named for its content, so the same one may be written twice.
+        let is_stored = pack.exists() && self.stored_paths(held)?.contains(pack);
+        if is_stored { Ok(()) } else { Ok(block_on(self.upload_one(held, content, pack))?) }
     }
 
     fn remove(&self, pack: &Path) -> Result<(), ApiError> {

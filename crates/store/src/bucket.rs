@@ -32,7 +32,7 @@ impl Bucket {
         let name = url.as_ref().and_then(Url::host_str).ok_or(StoreError::BadBucketAddress)?;
         let prefix = Key::from_url_path(url.as_ref().map_or("", Url::path));
         let prefix = prefix.map_err(|_| StoreError::BadBucketAddress)?.join(store_id);
-        // Somebody is waiting for nearly every request, so a bucket that hangs must fail it soon.
+        // Somebody is waiting for nearly every request, so a bucket that hangs fails it within seconds.
         let retry =
             RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(5), ..Default::default() };
         let s3 = AmazonS3Builder::from_env()

@@ -83,8 +83,11 @@ impl Lease {
         });
         match written.as_ref().map_err(|error| error.downcast_ref::<PostgresError>()) {
             Ok(_) => drop(held.unnamed.lock().drain(..named)),
-            // What is in memory may no longer be what is stored, so the app must be loaded again.
-            Err(Some(PostgresError::Unconfirmed { .. })) => self.end(),
+            // What is in memory may no longer be what is stored, here or at any other server.
+            Err(Some(PostgresError::Unconfirmed { .. })) => {
+                held.member.note_missed_message(None);
+                self.end();
+            }
             Err(Some(error)) if error.sql_state() == Some(LEASE_ENDED) => {
                 self.end();
                 return Err(StoreError::AppMoving.into());

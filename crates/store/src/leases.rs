@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use takeback_error::{Error, Result};
 use takeback_proto::AppId;
 use takeback_record::{AppDir, Survives, Tables, Text};
@@ -21,8 +21,8 @@ use crate::{
 pub struct Leases {
     pub member: Arc<Member>,
     held: Mutex<HashMap<AppId, Weak<Held>>>,
-    /// Held while a lease is taken, so that this server never has two for one app.
-    taking: Mutex<()>,
+    /// One of these, chosen by the app, is held while its lease is taken, so that this server never has two.
+    taking: [Mutex<()>; 32],
 }
 
 /// Where an app's requests go.
@@ -46,7 +46,7 @@ pub enum WhenFree {
 
 impl Leases {
     pub fn new(member: Arc<Member>) -> Arc<Self> {
-        Arc::new(Self { member, held: Mutex::default(), taking: Mutex::default() })
+        Arc::new(Self { member, held: Mutex::default(), taking: Default::default() })
     }
 
     /// Fails if another server holds the app.
@@ -54,7 +54,7 @@ impl Leases {
         if let Some(lease) = self.get(app) {
             return Ok(lease.check().map(|()| lease)?);
         }
-        let (_taking, member) = (self.taking.lock(), &self.member);
+        let (_taking, member) = (self.lock_taking(app), &self.member);
         if let Some(lease) = self.get(app) {
             return Ok(lease.check().map(|()| lease)?);
         }
@@ -131,7 +131,7 @@ impl Leases {
     /// Drops what this server has cached of an app and no longer needs: files that are gone from the store, and
     /// the whole history if the app has moved away. `original` is the app whose lease covers it.
     pub fn tidy_cache(&self, app: &AppId, original: &AppId, dir: &AppDir) -> Result<()> {
-        let (_taking, store) = (self.taking.lock(), &self.member.store);
+        let (_taking, store) = (self.lock_taking(original), &self.member.store);
         if self.get(original).is_some() {
             return Ok(());
         }
@@ -149,6 +149,10 @@ impl Leases {
             fs::remove_dir_all(repository).map_err(Error::io(repository))?;
         }
         store.prune(app, &dir.0)
+    }
+
+    fn lock_taking(&self, app: &AppId) -> MutexGuard<'_, ()> {
+        self.taking[app.as_str().bytes().map(usize::from).sum::<usize>() % self.taking.len()].lock()
     }
 
     fn get(&self, app: &AppId) -> Option<Lease> {

@@ -1,6 +1,7 @@
 //! A server's membership of a store: its heartbeat, and its view of the other servers.
 
 use std::{
+    collections::HashSet,
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, Ordering},
@@ -47,6 +48,7 @@ pub struct Member {
     is_present: Mutex<bool>,
     /// The epochs of the leases that the next heartbeat gives back.
     pub(crate) dropped_leases: Mutex<Vec<i64>>,
+    missed_by: Mutex<HashSet<Option<String>>>,
     roster: watch::Sender<Roster>,
 }
 
@@ -77,6 +79,7 @@ impl Member {
             is_draining: AtomicBool::new(false),
             is_present: Mutex::new(true),
             dropped_leases: Mutex::default(),
+            missed_by: Mutex::default(),
             roster: watch::Sender::default(),
         });
         member.beat()?;
@@ -102,10 +105,10 @@ impl Member {
         Ok(servers)
     }
 
-    /// Has the server read again all that it keeps in memory, after its next heartbeat.
-    pub fn note_missed_message(&self, peer: &Peer) -> Result<()> {
-        let sql = "INSERT INTO missed_messages SELECT id FROM servers WHERE id = ? ON CONFLICT DO NOTHING";
-        self.store.record.write_concurrently(Survives::Crash, |tables| tables.run(sql, [&peer.id]))
+    /// Has that server or, with `None`, every server read again all that it keeps in memory. The next heartbeat
+    /// that reaches the store notes it there.
+    pub fn note_missed_message(&self, server: Option<&Peer>) {
+        self.missed_by.lock().insert(server.map(|server| server.id.clone()));
     }
 
     pub fn is_draining(&self) -> bool {
@@ -141,6 +144,7 @@ impl Member {
             self.begin_term()?;
             has_gap = true;
         }
+        self.store_missed_messages();
         self.remove_dead_servers();
         self.roster.send_if_modified(|roster| {
             roster.gaps += u64::from(has_gap);
@@ -184,6 +188,19 @@ impl Member {
         })?;
         *self.term.write() = Arc::new(term);
         Ok(())
+    }
+
+    fn store_missed_messages(&self) {
+        let sql = "INSERT INTO missed_messages SELECT id FROM servers WHERE id = coalesce(?, id) ON CONFLICT DO NOTHING";
+        let missed_by = std::mem::take(&mut *self.missed_by.lock());
+        for server in missed_by {
+            let note = |tables: Tables| {
+                tables.run("SET LOCAL lock_timeout = 100", ()).and_then(|()| tables.run(sql, [&server]))
+            };
+            if self.store.heartbeats.write_concurrently(Survives::Crash, note).is_err() {
+                self.missed_by.lock().insert(server);
+            }
+        }
     }
 
     fn takes_no_apps(&self) -> bool {

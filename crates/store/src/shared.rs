@@ -88,7 +88,7 @@ impl SharedStore {
         block_on(missing.map(Ok).try_for_each_concurrent(TRANSFERS_AT_ONCE, download))
     }
 
-    /// Deletes the cached files that the record does not name. Whatever is in the cache counts as stored.
+    /// Deletes the cached files that the record does not name. No new version may build on their objects.
     pub(crate) fn prune(&self, app: &AppId, dir: &Path) -> Result<()> {
         let objects = self.record.read(|tables| tables.objects(app))?;
         let named: HashSet<_> = objects.iter().map(|object| dir.join(&object.path)).collect();

@@ -32,9 +32,12 @@ function checkSignIn(error: Error) {
     void queryClient.invalidateQueries({ queryKey: ["/api/v1/me"] }, { cancelRefetch: false });
 }
 
+/** These pass by themselves. */
+const PASSING = ["shutting_down", "app_moving", "store_unavailable"] as const;
+
 export function toastError(error: Error) {
   if (hasCode(error, "over_quota")) toast({ tone: "warn", title: "A quota is used up", details: [error.message] });
-  else toast({ tone: hasCode(error, "shutting_down") ? "warn" : "danger", title: error.message });
+  else toast({ tone: PASSING.some((code) => hasCode(error, code)) ? "warn" : "danger", title: error.message });
 }
 
 connection.subscribe(() => {

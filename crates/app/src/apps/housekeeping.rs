@@ -7,11 +7,16 @@ use std::{
 
 use futures::{StreamExt, future::join_all, stream};
 use takeback_error::Result;
-use takeback_proto::{ErrorCode, Topic};
+use takeback_proto::Topic;
 use takeback_sandbox::blocking;
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
-use crate::{app::App, engine::Engine, error::AppError, tables::apps::AppRows};
+use crate::{
+    app::App,
+    engine::Engine,
+    error::AppError,
+    tables::apps::{AppRecord, AppRows},
+};
 
 /// How often working snapshots are saved. A lost sandbox costs an idle app at most this much unsaved work.
 const SAVE_EVERY: Duration = Duration::from_secs(15);
@@ -102,20 +107,24 @@ impl Engine {
         let mut unfinished = self.read(|tables| tables.unfinished_apps()).await?;
         unfinished.retain(|record| self.leases.is_none() || self.loaded_app(&record.id).is_none());
         for record in unfinished {
-            let engine = self.clone();
+            let (engine, id) = (self.clone(), record.id.clone());
             tokio::spawn(async move {
-                let id = record.id.clone();
-                let finished = if record.deleted {
-                    blocking(move || engine.finish_deleting(&record)).await
-                } else {
-                    async { engine.app(&id).await?.wake().await.map(drop) }.await
-                };
-                if let Some(error) = finished.err().filter(|error| error.code() != ErrorCode::AppMoving) {
-                    tracing::warn!("recovering {id}: {error}");
-                }
+                engine
+                    .finish_app(record)
+                    .await
+                    .inspect_err(|error| tracing::warn!("recovering {id}: {error}"))
+                    .ok()
             });
         }
         self.destroy_orphans().await.and(self.recover_features().await)
+    }
+
+    async fn finish_app(self: Arc<Self>, record: AppRecord) -> Result<()> {
+        match self.claim(&record.id).await? {
+            None => Ok(()),
+            Some(_lease) if record.deleted => blocking(move || self.finish_deleting(&record)).await,
+            Some(_lease) => self.app(&record.id).await?.wake().await.map(drop),
+        }
     }
 
     /// Destroys the sandboxes that belong to no app: the last server's pool, and those of apps that have moved.

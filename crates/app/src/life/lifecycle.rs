@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    EventKind, Topic,
+    ErrorCode, EventKind, Topic,
     api::{PreviewStatus, RebuildLosses},
 };
 use takeback_sandbox::{Guest, wait};
@@ -158,9 +158,16 @@ impl Writer<'_> {
             let guest = &workspace.sandbox.guest;
             wait(guest.freeze()).inspect_err(|_| guest.close())?;
             wait(self.app.record_disk_use(&workspace.sandbox));
-            // The disk is kept, so failing to copy it is no reason to stay awake.
-            if let Err(error) = captured.and_then(|()| self.keep_data_snapshots()) {
-                tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id);
+            match captured.and_then(|()| self.keep_data_snapshots()) {
+                Ok(()) => {}
+                // The app's next holder would not have this disk, so it stays awake until it can be saved.
+                Err(error) if error.code() == ErrorCode::StoreUnavailable => {
+                    return self.wake().and(Err(error));
+                }
+                // The disk is kept, so failing to copy it is no reason to stay awake.
+                Err(error) => {
+                    tracing::warn!("the working snapshot of {} is not up to date: {error}", self.app.id)
+                }
             }
             self.app.announce(Topic::App);
             self.app.pack_for_sleep();
@@ -177,8 +184,12 @@ impl Writer<'_> {
             if is_due(&self.app.life.borrow()) {
                 self.drop_parked_copies();
             }
+            let paused = self.pause(&is_due);
+            if paused.as_ref().is_err_and(|error| error.code() == ErrorCode::StoreUnavailable) {
+                return paused;
+            }
             // A sandbox that cannot be paused can still be stopped.
-            let paused = self.pause(&is_due).inspect_err(|error| {
+            let paused = paused.inspect_err(|error| {
                 tracing::warn!("{} is stopped without a fresh working snapshot: {error}", self.app.id);
                 let message = "The app was stopped before its latest changes could be copied to a snapshot. They \
                                are copied when it next runs, unless its sandbox had to be ended in a way that damages its disk.";

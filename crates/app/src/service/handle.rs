@@ -10,7 +10,7 @@ use takeback_proto::{
 };
 use takeback_record::{Seal, Survives, Tables};
 use takeback_sandbox::blocking;
-use takeback_store::{LeaseUse, Place, WhenFree};
+use takeback_store::LeaseUse;
 use takeback_workspace::{Owner, Role, Scrubber};
 use tokio::time::timeout;
 
@@ -19,7 +19,6 @@ use crate::{
     app::App,
     data::database::OpenDatabase,
     engine::Engine,
-    error::no_such_app,
     tables::{ledger::LedgerPosition, published_copies::PublishedCopyRows},
 };
 
@@ -214,16 +213,9 @@ impl ServerHandle {
         self.0.app(id).await.map(AppHandle)
     }
 
-    /// For work that every server looks for: `None` if the app falls to another. The app is not handed over while
-    /// the second value is held.
-    pub async fn app_if_here(&self, id: &AppId) -> Result<Option<(AppHandle, Option<LeaseUse>)>> {
-        let Some(leases) = self.0.leases.clone() else { return Ok(Some((self.app(id).await?, None))) };
-        let app = id.clone();
-        let original = self.read(move |tables| tables.original_of(&app)?.ok_or_else(no_such_app)).await?;
-        match blocking(move || leases.place(&original, WhenFree::BestServer)).await? {
-            Place::Here(lease) => Ok(Some((self.app(id).await?, Some(lease)))),
-            _ => Ok(None),
-        }
+    /// See [`Engine::claim`].
+    pub async fn claim(&self, id: &AppId) -> Result<Option<LeaseUse>> {
+        self.0.claim(id).await
     }
 
     pub async fn read<T: Send + 'static>(
@@ -231,15 +223,6 @@ impl ServerHandle {
         read: impl FnOnce(Tables) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.0.read(read).await
-    }
-
-    /// Runs one durable transaction, which may span apps. It leaves no event, and tells no page.
-    pub async fn write<T: Send + 'static>(
-        &self,
-        write: impl FnOnce(Tables) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let engine = self.0.clone();
-        blocking(move || engine.record.write(Survives::PowerCut, write)).await
     }
 
     /// Tells open pages to read the named service of this app again.

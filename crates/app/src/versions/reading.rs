@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use takeback_error::Result;
 use takeback_proto::{
     Sha, Topic,
@@ -86,6 +87,11 @@ impl App {
         if !self.record().is_tour {
             return Ok(None);
         }
+        // Async code calls this, and must not wait for a database that may be far away each time.
+        let (known, head) = (self.state::<Mutex<Option<(Sha, TourProgress)>>>(), self.record().position.head);
+        if let Some((_, progress)) = known.lock().clone().filter(|(at, _)| *at == head) {
+            return Ok(Some(progress));
+        }
         let recorded = self.engine.record.read(|tables| tables.recorded_turns(&self.id))?;
         let (timeline, prompts) = (self.timeline(), &self.engine.config.tour.prompts);
         let made = || {
@@ -97,7 +103,9 @@ impl App {
         let played =
             made().filter(|version| version.turn_id.as_ref().is_some_and(|id| recorded.contains(id))).count();
         let next_prompt = prompts.get(played).filter(|_| made().count() == played).cloned();
-        Ok(Some(TourProgress { played, total: prompts.len(), next_prompt }))
+        let progress = TourProgress { played, total: prompts.len(), next_prompt };
+        *known.lock() = Some((timeline.position().head, progress.clone()));
+        Ok(Some(progress))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use http::{Method, request::Parts};
+use http::request::Parts;
 use moka::sync::Cache;
 use takeback_accounts as accounts;
 use takeback_api::{IDEMPOTENCY_KEY, PREFIX};
@@ -61,14 +61,13 @@ impl Subjects {
 fn of_api(request: &Parts) -> Option<Subject> {
     let path = request.uri.path();
     let names: Vec<_> = path.strip_prefix(PREFIX).unwrap_or(path).split('/').skip(1).collect();
+    let idempotency_key = request.headers.get(IDEMPOTENCY_KEY).map(|key| key.as_bytes().into());
     match names[..] {
         ["apps" | "bin" | "overview" | "git", id, ..] => {
             id.trim_end_matches(".git").parse().ok().map(Subject::App)
         }
-        ["apps" | "restore"] | ["imports", _] if request.method == Method::POST => {
-            let idempotency_key = request.headers.get(IDEMPOTENCY_KEY).map(|key| key.as_bytes().into());
-            Some(Subject::NewApp { idempotency_key })
-        }
-        _ => None,
+        _ if request.method.is_safe() => None,
+        ["apps" | "restore"] | ["imports", _] => Some(Subject::NewApp { idempotency_key }),
+        _ => idempotency_key.map(|idempotency_key| Subject::Other { idempotency_key }),
     }
 }

@@ -17,6 +17,7 @@ use http::{
 };
 use takeback_api::{hold_until_sent, is_endless, wants_page};
 use takeback_app::Engine;
+use takeback_cluster::until_changes_are_safe;
 use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_publish as publish;
@@ -105,13 +106,14 @@ pub(crate) async fn forward(
     let browser = hyper::upgrade::on(&mut request);
     let (visit, port) = loop {
         let visit = publish::begin_visit(engine, &site).await.map_err(Page::down)?;
+        if !request.method().is_safe() && !until_changes_are_safe(&visit.app).await {
+            return Err(Page::ReadOnly);
+        }
         if let Some(port) = upstream::connect(visit.guest()).await.map_err(|_| Page::Down)? {
             break (visit, port);
         }
     };
-    if !request.method().is_safe() && !visit.takes_changes() {
-        return Err(Page::ReadOnly);
-    }
+
     let is_anonymous = [AUTHORIZATION, COOKIE].iter().all(|name| !request.headers().contains_key(name));
     let repeatable =
         request.uri().path_and_query().filter(|_| is_anonymous && request.method() == Method::GET).cloned();

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use takeback_app::{AppRows, Engine, ServerHandle};
-use takeback_cluster::{Message, gather};
+use takeback_cluster::{Message, ask_peers};
 use takeback_error::Result;
 use takeback_proto::AppId;
 use takeback_record::{Survives, Tables, now, today};
@@ -52,10 +52,10 @@ async fn keep_saving(engine: Arc<Engine>) {
     }
 }
 
-/// Blocks until all servers have written what they have gathered.
-pub(crate) fn flush_everywhere(engine: &Arc<Engine>) {
-    wait(gather(engine, &Flush));
+/// Blocks until all servers have written what they have gathered. `false` if one did not answer.
+pub(crate) fn flush_everywhere(engine: &Arc<Engine>) -> bool {
     flush(engine);
+    wait(ask_peers(engine, &Flush)).iter().all(Result::is_ok)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,8 +89,12 @@ pub(super) fn announce_errors(engine: &Arc<Engine>, app: &AppId) {
 }
 
 fn write(engine: &Engine, app: &AppId, change: impl FnOnce(Tables) -> Result<()>) {
-    let unless_deleted = |tables: Tables| tables.app(app)?.map_or(Ok(()), |_| change(tables));
-    if let Err(error) = engine.record.write(Survives::Crash, unless_deleted) {
+    // This server may not hold the app, so it has no lease to keep other servers' flushes out.
+    let unless_deleted = |tables: Tables| {
+        tables.lock(&format!("insights of {app}"))?;
+        tables.app(app)?.map_or(Ok(()), |_| change(tables))
+    };
+    if let Err(error) = engine.record.write_concurrently(Survives::Crash, unless_deleted) {
         tracing::warn!("the latest visits or errors of {app} were not saved: {error}");
     }
 }

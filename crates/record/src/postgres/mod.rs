@@ -7,14 +7,15 @@ mod value;
 
 use std::{sync::Arc, time::Duration};
 
+use parking_lot::{Mutex, MutexGuard};
 use rustls_platform_verifier::BuilderVerifierExt;
 use takeback_error::{Error, Result};
 use tokio_postgres::{Config, config::SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_rustls::rustls::{ClientConfig, crypto::aws_lc_rs};
 
-use self::pool::Pool;
 pub(crate) use self::transaction::Transaction;
+use self::{pool::Pool, transaction::ANSWER_TIMEOUT};
 use crate::error::{PostgresError, RecordError, with_causes};
 
 /// A released migration never changes. The first has what SQLite's first eleven add up to, and each later one of
@@ -26,6 +27,7 @@ pub struct Postgres {
     readers: Arc<Pool>,
     writers: Arc<Pool>,
     idle_timeout: Duration,
+    line: Mutex<()>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +51,7 @@ impl Postgres {
             _ => None,
         };
         let pool = || Pool::new(config.clone(), tls.clone());
-        Ok(Self { readers: pool(), writers: pool(), idle_timeout })
+        Ok(Self { readers: pool(), writers: pool(), idle_timeout, line: Mutex::default() })
     }
 
     /// Makes the tables in an empty database, and brings an older release's up to date.
@@ -70,6 +72,11 @@ impl Postgres {
             transaction.send("INSERT INTO takeback_migrations VALUES (?)", &[&number])?;
         }
         transaction.commit()
+    }
+
+    /// For writes that all want one lock. If they waited for it in PostgreSQL, they would take every connection.
+    pub(crate) fn wait_in_line(&self) -> Result<MutexGuard<'_, ()>> {
+        Ok(self.line.try_lock_for(ANSWER_TIMEOUT).ok_or_else(PostgresError::timed_out)?)
     }
 
     pub(crate) fn begin(&self, access: Access) -> Result<Transaction> {

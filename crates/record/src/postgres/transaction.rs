@@ -32,7 +32,7 @@ use crate::{
 };
 
 /// How long PostgreSQL may take over any one answer.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_UNANSWERED: usize = 64;
 
 type Answer<T = ()> = Result<T, tokio_postgres::Error>;

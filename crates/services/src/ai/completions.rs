@@ -116,17 +116,17 @@ async fn ask(
     // `user` may be an IP address, which must not be stored.
     let hash = |user| server.key_of(&original, &format!("visitor {} {user}", today()));
     let visitor = request.user.as_ref().map(hash).unwrap_or_default();
-    let (app, asker) = (original.clone(), visitor.clone());
-    let admit = server.write(move |tables| match tables.has_service(&app, SERVICE)? {
-        true => tables.admit_ai_request(&app, &asker),
+    let (id, asker) = (original.clone(), visitor.clone());
+    let admit = app.write_quietly(move |tables, _| match tables.has_service(&id, SERVICE)? {
+        true => tables.admit_ai_request(&id, &asker),
         false => Err(AiError::NotAdded.into()),
     });
     admit.await?;
 
     let tally = Arc::new(Tally::default());
     let answer = ask_model(ModelCall { app: original.clone(), request, meter: tally.clone(), text }).await;
-    let (app, used) = (original.clone(), *tally.0.lock());
-    server.write(move |tables| tables.add_ai_spending(&app, &visitor, &used)).await?;
+    let (id, used) = (original.clone(), *tally.0.lock());
+    app.write_quietly(move |tables, _| tables.add_ai_spending(&id, &visitor, &used)).await?;
     server.announce(SERVICE, &original);
     Ok((answer?, used))
 }

@@ -52,7 +52,8 @@ pub async fn keep_time(context: Context) {
 }
 
 async fn run_due(context: &Context, app: &AppId) -> Result<()> {
-    let Some((app, _stays_here)) = context.server.app_if_here(app).await? else { return Ok(()) };
+    let Some(_stays_here) = context.server.claim(app).await? else { return Ok(()) };
+    let app = context.server.app(app).await?;
     let claims = app.write_quietly(|tables, app| tables.claim_due(app, now())).await?;
     join_all(claims.into_iter().map(|claim| run(context, &app, claim)))
         .await

@@ -137,9 +137,12 @@ pub impl Tables<'_> {
 
     /// In one app, or in all.
     fn end_interrupted_runs(self, app: Option<&AppId>) -> Result<()> {
-        let sql = "UPDATE schedule_runs SET status = ?, answer = ? WHERE status = 'running' AND app = coalesce(?, app)";
+        // `app = coalesce(?, app)` would read every app's runs each time that one is loaded.
+        let of_app = if app.is_some() { "app = ?" } else { "CAST(? AS TEXT) IS NULL" };
+        let sql =
+            format!("UPDATE schedule_runs SET status = ?, answer = ? WHERE status = 'running' AND {of_app}");
         self.run(
-            sql,
+            &sql,
             (Text(RunStatus::Unconfirmed), "The server stopped before the app had answered.", Text(app)),
         )
     }

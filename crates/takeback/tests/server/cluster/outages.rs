@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use takeback_testkit::harness::{App, Cluster, Relay, SharedStore, eventually};
 
 use super::{BINARY, publish_counter, publish_page};
-use crate::assert_contains;
+use crate::{assert_contains, turns::begin_and_hold};
 
 async fn behind_relays(servers: usize) -> Cluster {
     let store = SharedStore::behind_relays(BINARY).await;
@@ -80,6 +80,41 @@ async fn a_postgres_that_hangs_is_given_up_on() {
 #[ignore = "slow: ./check --full"]
 async fn an_s3_that_hangs_is_given_up_on() {
     lasts_through(SharedStore::s3, Relay::hang).await;
+}
+
+#[tokio::test]
+async fn an_app_does_not_fall_asleep_with_work_that_only_its_disk_has() {
+    let mut cluster = behind_relays(2).await;
+    let app = cluster.through_another(&cluster.servers[0].new_app().await).await;
+    cluster.store.s3().go_down();
+    app.sh("echo draft >unsaved.txt").await;
+    for path in ["/pause", "/stop"] {
+        app.call(Method::POST, path, Value::Null).await.error(503, "store_unavailable");
+        assert_eq!(app.get("").await["state"], "running");
+    }
+    cluster.store.s3().come_back();
+    let holder = cluster.until_held(&app).await;
+    cluster.servers[holder].stop().await;
+    assert_eq!(app.sh("cat unsaved.txt").await, "draft\n");
+}
+
+#[tokio::test]
+async fn after_a_long_outage_an_app_comes_back_on_the_disk_that_it_had() {
+    let cluster = behind_relays(3).await;
+    let app = cluster.servers[0].new_app().await;
+    let (holder, turn) =
+        (cluster.until_held(&app).await, begin_and_hold(&cluster.servers[0], &app, "touch half.txt").await);
+    let events = cluster.through(holder, &app).events(0).await;
+    cluster.store.postgres().go_down();
+    events.until_closed().await;
+    cluster.store.postgres().come_back();
+
+    let is_settled = "SELECT 1 FROM apps WHERE open_turn IS NULL";
+    eventually("the turn is settled", async || cluster.store.sql(is_settled).await.pop()).await;
+    assert_eq!(cluster.until_held(&app).await, holder);
+    until_it_answers(&app).await;
+    app.revert(app.get(&turn).await["sha"].as_str().unwrap()).await;
+    app.sh("test -e half.txt").await;
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use futures::future::join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{
-    harness::{Answer, Cluster, TOKEN, eventually},
+    harness::{Cluster, TOKEN, eventually},
     model::Reply,
 };
 
@@ -20,8 +20,13 @@ use crate::{
 async fn apps_spread_and_each_answers_through_every_server() {
     let cluster = cluster(3).await;
     let (mut apps, mut holders) = (Vec::new(), Vec::new());
-    for _ in 0..3 {
-        apps.push(cluster.servers[0].new_app().await);
+    for number in 0..3 {
+        // The page sends a key with each request.
+        let request =
+            cluster.servers[0].client.request(Method::POST, "/apps").header("idempotency-key", number);
+        apps.push(
+            cluster.servers[0].app(&request.json(&json!({})).send().await.unwrap().json().await.unwrap()),
+        );
         holders.push(cluster.until_held(apps.last().unwrap()).await);
     }
     holders.sort();
@@ -69,13 +74,7 @@ async fn quotas_and_sign_ins_are_counted_over_all_servers() {
 
     let create = async |index| at(index).call(Method::POST, "/apps", json!({})).await;
     let mut answers = Vec::from([create(0).await]);
-    // Different keys send these to different servers.
-    let create_with_key = async |index| {
-        let request =
-            at(index).request(Method::POST, "/apps").header("idempotency-key", index).json(&json!({}));
-        Answer::of(request.send().await.unwrap()).await.unwrap()
-    };
-    answers.extend(join_all((0..6).map(create_with_key)).await);
+    answers.extend(join_all((0..6).map(create)).await);
     answers.push(create(1).await);
     let made: Vec<_> = answers
         .iter()
@@ -126,12 +125,18 @@ async fn what_one_server_is_told_holds_at_the_others() {
     );
 
     let mut ids = Vec::new();
-    for client in [one, other, one] {
-        let request =
-            client.request(Method::POST, "/apps").header("idempotency-key", "once").json(&json!({}));
-        ids.push(request.send().await.unwrap().json::<Value>().await.unwrap()["id"].take());
+    for path in ["/users", "/apps"] {
+        ids.clear();
+        for client in [one, other, one] {
+            let request = client.request(Method::POST, path).header("idempotency-key", "once");
+            ids.push(
+                request.json(&json!({ "name": "Once" })).send().await.unwrap().json::<Value>().await.unwrap()
+                    ["id"]
+                    .take(),
+            );
+        }
+        assert!(ids[0].is_string() && ids.iter().all(|id| *id == ids[0]), "{ids:?}");
     }
-    assert!(ids[0].is_string() && ids.iter().all(|id| *id == ids[0]), "{ids:?}");
 
     // Without the servers' key, a message is a request like any other.
     let forged = one.anonymous(Method::POST, "/.takeback/messages/list-sandboxes").body("null");

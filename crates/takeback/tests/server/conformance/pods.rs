@@ -23,6 +23,13 @@ fn in_servers_namespace(args: &[&str]) -> String {
     kubectl(&[&["--namespace", "takeback"], args].concat())
 }
 
+/// Follows a server's log, which the test's output then has.
+fn show_log(pod: usize) -> Child {
+    let mut logs = Command::from(kubectl_command());
+    logs.args(["--namespace", "takeback", "logs", "--follow", "--prefix", &format!("takeback-{pod}")]);
+    logs.kill_on_drop(true).spawn().unwrap()
+}
+
 async fn until_ready() {
     let wait = ["--namespace", "takeback", "wait", "statefulset/takeback", "--timeout=5m"];
     let output = Command::from(kubectl_command())
@@ -99,6 +106,7 @@ async fn three_servers_in_pods_take_turns_and_are_replaced_under_load() {
     kubectl(&["apply", "--warnings-as-errors", "--filename", &manifests]);
     until_ready().await;
 
+    let mut logs: Vec<_> = (0..3).map(show_log).collect();
     let (client, _forward) = forward_port(0).await;
     let (_, visitor) = publish_counter(&client).await;
     let app = client.new_app().await;
@@ -109,6 +117,7 @@ async fn three_servers_in_pods_take_turns_and_are_replaced_under_load() {
     for pod in 0..3 {
         let (client, _forward) = forward_port((pod + 1) % 3).await;
         posts += visitor.at(&client).keeps_sending(Method::POST, "/add", replace(pod)).await.1;
+        logs.push(show_log(pod));
         assert_eq!(app.through(&client).preview("/note.txt").await, "hello\n");
     }
     let (client, _forward) = forward_port(0).await;
