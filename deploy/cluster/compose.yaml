@@ -9,9 +9,7 @@ x-s3-keys: &s3-keys
 
 x-server: &server
   image: takeback
-  build:
-    context: ../..
-    dockerfile: deploy/Containerfile
+  pull_policy: never
   # For the engine's socket. Whoever holds that is root on the engine's machine anyway.
   user: "0:0"
   init: true
@@ -26,11 +24,6 @@ x-server: &server
     TAKEBACK_LISTEN: 0.0.0.0:7777
     TAKEBACK_DATA_DIR: /var/lib/takeback
     TAKEBACK_CACHE_DIR: /var/cache/takeback
-  volumes:
-    # A volume with no name is this container's own.
-    - /var/lib/takeback
-    - cache:/var/cache/takeback
-    - ${CONTAINER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
   depends_on: [postgres, s3]
   # It exits if the store is not up yet.
   restart: unless-stopped
@@ -38,9 +31,21 @@ x-server: &server
   stop_grace_period: 3m
 
 services:
-  one: *server
-  two: *server
-  three: *server
+  one:
+    <<: *server
+    build:
+      context: ../..
+      dockerfile: deploy/Containerfile
+    volumes:
+      - one:/var/lib/takeback
+      - &cache cache:/var/cache/takeback
+      - &socket ${CONTAINER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+  two:
+    <<: *server
+    volumes: ["two:/var/lib/takeback", *cache, *socket]
+  three:
+    <<: *server
+    volumes: ["three:/var/lib/takeback", *cache, *socket]
 
   postgres:
     image: docker.io/library/postgres:17
@@ -68,6 +73,9 @@ services:
     restart: unless-stopped
 
 volumes:
+  one:
+  two:
+  three:
   cache:
   postgres:
   s3:
