@@ -1,7 +1,7 @@
 use std::io;
 
 use axum::{
-    Json,
+    Extension, Json,
     response::{IntoResponse, Response},
 };
 use http::StatusCode;
@@ -52,6 +52,7 @@ impl From<Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status(), Json(ErrorBody { error: self.0 })).into_response()
+        // The code goes along for the listener, which does not read bodies.
+        (self.status(), Extension(self.0.code), Json(ErrorBody { error: self.0 })).into_response()
     }
 }

@@ -1,7 +1,8 @@
 //! What can go wrong between servers, with the API code and the words for each failure.
 
-use takeback_error::Failure;
+use takeback_error::{Error, Failure};
 use takeback_proto::ErrorCode;
+use takeback_store::LeaseUse;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ClusterError {
@@ -28,4 +29,11 @@ impl Failure for ClusterError {
             _ => ErrorCode::AppMoving,
         }
     }
+}
+
+/// Losing a lease ends the app's sandbox and its work, which makes requests fail in ways that mislead. This is the
+/// error to give in place of one with `code`, if any.
+pub fn cause_of(code: ErrorCode, lease: &LeaseUse) -> Option<Error> {
+    let is_misleading = !matches!(code, ErrorCode::StoreUnavailable | ErrorCode::AppMoving);
+    (is_misleading && lease.0.has_ended()).then(|| ClusterError::HolderLost.into())
 }

@@ -21,6 +21,7 @@ pub use self::{
     ask::{ask_holder, ask_keeper, ask_peers, gather, tell_peers},
     chores::ClusterListener,
     cluster::Cluster,
+    error::cause_of,
     forward::Routed,
     handover::UnderWay,
     message::{Handler, Message},

@@ -13,7 +13,7 @@ use takeback_accounts as accounts;
 use takeback_accounts::PreviewAccess;
 use takeback_api::{ClientAddress, Guard, Problem, hold_until_sent, is_endless, wants_page};
 use takeback_app::Engine;
-use takeback_cluster::{Cluster, Routed};
+use takeback_cluster::{Cluster, Routed, cause_of};
 use takeback_error::Error;
 use takeback_proto::{ErrorCode, api::Access};
 use takeback_publish as publish;
@@ -102,7 +102,12 @@ impl Dispatcher {
         };
         let (response, lease) = match routed {
             Ok(Routed::Here(request, lease)) => {
-                (self.serve_here(destination, trip.client, request).await, lease)
+                let response = self.serve_here(destination, trip.client, request).await;
+                let truer = lease
+                    .as_ref()
+                    .zip(response.extensions().get())
+                    .and_then(|(it, &code)| cause_of(code, it));
+                (truer.map_or(response, |error| Problem::from(error).into_response()), lease)
             }
             Ok(Routed::Answered(response)) => (response, None),
             Err(error) => (refusal(&destination, error, is_page), None),

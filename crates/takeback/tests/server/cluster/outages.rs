@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use takeback_testkit::harness::{App, Cluster, Relay, SharedStore, eventually};
+use takeback_testkit::harness::{App, Cluster, LEASE_TIMEOUT, Relay, SharedStore, eventually};
 
 use super::{BINARY, publish_counter, publish_page};
 use crate::{assert_contains, turns::begin_and_hold};
@@ -104,9 +104,9 @@ async fn after_a_long_outage_an_app_comes_back_on_the_disk_that_it_had() {
     let app = cluster.servers[0].new_app().await;
     let (holder, turn) =
         (cluster.until_held(&app).await, begin_and_hold(&cluster.servers[0], &app, "touch half.txt").await);
-    let events = cluster.through(holder, &app).events(0).await;
+
     cluster.store.postgres().go_down();
-    events.until_closed().await;
+    tokio::time::sleep(LEASE_TIMEOUT * 3 / 2).await;
     cluster.store.postgres().come_back();
 
     let is_settled = "SELECT 1 FROM apps WHERE open_turn IS NULL";
