@@ -110,6 +110,11 @@ impl Lease {
         self.check().is_err()
     }
 
+    /// False once the app is being handed over, or is lost.
+    pub fn is_open(&self) -> bool {
+        !self.has_ended() && self.held.iter().all(|held| held.state.borrow().phase == Phase::Open)
+    }
+
     /// Whether the two are clones of one lease.
     pub fn is(&self, other: &Self) -> bool {
         self.held.as_ref().map(|held| held.epoch) == other.held.as_ref().map(|held| held.epoch)

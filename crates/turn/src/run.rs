@@ -50,7 +50,9 @@ pub(crate) async fn run(slot: Slot, mut record: TurnRecord, request: Request) {
             Ending::Done if request.mode == TurnMode::Ask => (TurnStatus::Unchanged, None),
             Ending::Done => (TurnStatus::Accepted, None),
             Ending::Rejected(setback) => (TurnStatus::Rejected, setback),
-            Ending::Stopped if app.engine.shutting_down.is_cancelled() => (TurnStatus::Interrupted, None),
+            Ending::Stopped if app.engine.shutting_down.is_cancelled() || !app.lease.is_open() => {
+                (TurnStatus::Interrupted, None)
+            }
             Ending::Stopped => (TurnStatus::Cancelled, None),
             Ending::Failed(error) => (TurnStatus::Failed, Some(app.scrubber().all(error))),
         };

@@ -337,6 +337,9 @@ impl Drop for Server {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("The server's log:\n{}", self.log());
+            if let Some(Ok(Some(status))) = self.process.as_mut().map(Child::try_wait) {
+                eprintln!("The server had ended by itself, with {status}");
+            }
         }
         if let Some(mut process) = self.process.take() {
             process.start_kill().ok();

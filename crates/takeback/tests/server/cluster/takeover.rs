@@ -186,3 +186,16 @@ async fn a_server_that_is_stopping_hands_idle_apps_over_and_finishes_its_turns()
     assert_eq!(busy.get(&turn).await["status"], "accepted");
     busy.sh("test -e finished.txt").await;
 }
+
+#[tokio::test]
+async fn a_turn_that_a_handover_cuts_short_is_interrupted_and_keeps_its_work() {
+    let mut cluster = cluster(2).await;
+    let app = cluster.servers[0].new_app().await;
+    let (holder, app) = (cluster.until_held(&app).await, cluster.through_another(&app).await);
+    let turn = begin_and_hold(&cluster.servers[holder], &app, "touch half.txt").await;
+    cluster.servers[holder].stop().await;
+    let turn = app.get(&turn).await;
+    assert_eq!(turn["status"], "interrupted");
+    app.revert(turn["sha"].as_str().unwrap()).await;
+    app.sh("test -e half.txt").await;
+}
