@@ -99,7 +99,7 @@ fn edited(backup: &[u8], sql: &str) -> Vec<u8> {
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
 async fn a_running_server_comes_back_whole_on_another() {
-    let first = server_without_vite().await;
+    let first = server_on_folder().await;
     let (app, busy) = (app_with_history(&first).await, first.new_app().await);
     let file = first.dir().join("all.takeback");
     let (name, bad) = (file.to_str().unwrap(), first.dir().join("bad"));

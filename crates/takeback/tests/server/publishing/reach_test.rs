@@ -166,7 +166,7 @@ async fn the_test_of_an_address_names_each_fault_of_a_proxy() {
 async fn another_takeback_at_the_address_does_not_pass_the_test() {
     let (mut server, mut other) = (local_server().await, local_server().await);
     other.start().await;
-    server.set("TAKEBACK_LAN", "true").start().await;
+    server.off_store().set("TAKEBACK_LAN", "true").start().await;
     assert_eq!(server.client.get("/reach/setup").await["way"], "lan");
     assert_eq!(test(&server, None).await.0, "fp", "it arrives, but the server listens only on loopback");
 
