@@ -40,7 +40,7 @@ pub impl Tables<'_> {
         let DataChange { before, after, renames } = &row.change;
         self.run(
             "INSERT INTO data_changes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-                 ON CONFLICT (app, store, version) DO UPDATE SET is_applied = ?4, before = ?5, after = ?6, 
+                 ON CONFLICT (app, store, version) DO UPDATE SET is_applied = ?4, before = ?5, after = ?6,
                  before_pending = ?7, after_pending = ?8, left_at = ?9, renames = ?10",
             (
                 Text(app),

@@ -95,7 +95,7 @@ pub impl Tables<'_> {
 
     fn id_of_browser_snapshot(self, app: &AppId, device: &str, snapshot: Option<Sha>) -> Result<Option<u64>> {
         let sql = "SELECT id FROM data_snapshots
-                   WHERE app = ? AND store = 'browser' AND device = ? 
+                   WHERE app = ? AND store = 'browser' AND device = ?
                    AND snapshot IS NOT DISTINCT FROM ? ORDER BY id LIMIT 1";
         self.one(sql, (Text(app), device, Text(snapshot)), |row| row.count("id"))
     }

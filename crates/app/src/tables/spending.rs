@@ -13,7 +13,7 @@ pub impl Tables<'_> {
     fn add_spending(self, app: &AppId, day: Date, used: &Usage) -> Result<()> {
         self.run(
             "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-             ON CONFLICT (day, user, app) DO UPDATE SET 
+             ON CONFLICT (day, user, app) DO UPDATE SET
              requests = spending.requests + ?3, input_tokens = spending.input_tokens + ?4,
              cached_tokens = spending.cached_tokens + ?5, output_tokens = spending.output_tokens + ?6,
              cost = coalesce(spending.cost + ?7, spending.cost, ?7)",

@@ -84,7 +84,7 @@ pub impl Tables<'_> {
 
     /// It counts in the maker's quota and the server's budget too.
     fn add_ai_spending(self, app: &AppId, visitor: &str, used: &Usage) -> Result<()> {
-        let sql = "INSERT INTO ai_usage VALUES (?1, ?2, ?3, 0, ?4) 
+        let sql = "INSERT INTO ai_usage VALUES (?1, ?2, ?3, 0, ?4)
                    ON CONFLICT (app, day, visitor) DO UPDATE SET tokens = ai_usage.tokens + ?4";
         self.run(sql, (Text(app), Text(today()), visitor, used.tokens().cast_signed()))?;
         self.add_spending(app, today(), used)

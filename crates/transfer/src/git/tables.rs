@@ -37,7 +37,7 @@ pub(crate) impl Tables<'_> {
         let RemoteRecord { url, branch, sealed, each_turn, squash, pushed, last_push } = remote;
         self.run(
             "INSERT INTO remotes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-                 ON CONFLICT (app) DO UPDATE SET url = ?2, branch = ?3, sealed = ?4, each_turn = ?5, 
+                 ON CONFLICT (app) DO UPDATE SET url = ?2, branch = ?3, sealed = ?4, each_turn = ?5,
                  squash = ?6, pushed = ?7, last_push = ?8",
             (Text(app), url, branch, sealed, each_turn, squash, Text(pushed), Json(last_push)),
         )
