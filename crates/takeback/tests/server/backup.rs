@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::json;
 use takeback_testkit::harness::{Answer, App, Server};
 
-use crate::{server, server_on_folder, server_without_vite, unstarted_without_vite};
+use crate::{server, server_on_folder, unstarted_without_vite};
 
 const SECRET: &str = "sk-dummy-4f9a1c7e55d2";
 
