@@ -220,7 +220,11 @@ async fn an_import_is_all_or_nothing_and_names_what_is_wrong() {
     ] {
         assert_contains(&orders.import("", file).await.error(400, "bad_request"), words);
     }
-    orders.import("", vec![b'x'; MAX_TABLE_FILE_BYTES + 1]).await.error(413, "too_large");
+    // It is refused by its length alone. A client that went on sending could fail before it read the answer.
+    let never_sent = reqwest::Body::wrap_stream(futures::stream::pending::<std::io::Result<Vec<u8>>>());
+    let upload = server.client.request(Method::POST, &app.path(&orders.path("rows/import")));
+    let upload = upload.header("content-length", MAX_TABLE_FILE_BYTES + 1).body(never_sent);
+    Answer::of(upload.send().await.unwrap()).await.unwrap().error(413, "too_large");
     assert_eq!((orders.values("").await, snapshots(&app).await), (json!([]), listed));
 
     // The first row takes the next id, and the second refers to the third.
