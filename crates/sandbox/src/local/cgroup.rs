@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use takeback_proto::guest::layout::watchdog;
 
@@ -14,6 +15,8 @@ const PREFIX: &str = "takeback-";
 /// In v2, a cgroup that enables controllers for its children may hold no process. So the server moves itself
 /// into this child.
 const SERVER_LEAF: &str = "takeback.server";
+/// A server in another pid namespace looks dead, and a cgroup that it has just made is still empty.
+const JOINED_WITHIN: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Controller {
@@ -111,7 +114,10 @@ impl Cgroups {
             let name = entry.file_name();
             let server = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.split_once('-'));
             let server = server.and_then(|(pid, _)| pid.parse::<u32>().ok());
-            if server.is_some_and(|pid| !Path::new(&format!("/proc/{pid}")).exists()) {
+            let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.elapsed().ok());
+            if age > Some(JOINED_WITHIN)
+                && server.is_some_and(|pid| !Path::new(&format!("/proc/{pid}")).exists())
+            {
                 let _ = fs::remove_dir(entry.path());
             }
         }
