@@ -3,6 +3,7 @@ import { APP, appTitled, build } from "../support/apps";
 import { expectAccessible } from "../support/axe";
 import { type Model, say, tool } from "../support/model";
 import { expect, test } from "../support/test";
+import { AppApi, addTodos, expectTodos, type Schemas, todoApp } from "../support/todos";
 
 const retitle = (title: string) => `sed -i 's/>Start</>${title}</' ${APP}`;
 
@@ -82,6 +83,51 @@ test("three attempts run side by side, one is stopped, and one is kept", async (
   await expect(builder.versions.filter({ hasText: `Attempt ${calm.number} of 3` })).toContainText("Set aside");
   await builder.button("Undo").click();
   await builder.expectApp("Start");
+});
+
+test("the kept attempt brings its browser storage, unless the app's own has changed too", async ({
+  builder,
+  model,
+  page,
+  server,
+}) => {
+  const app = await server.newApp({ [APP]: todoApp({ heading: "Start" }) });
+  const appApi = new AppApi(server, model, app);
+  await server.api("PUT", `/apps/${app.id}/secrets/WEATHER_KEY`, { value: "dummy-7Hq2Lm9Xv4" });
+  await builder.open(app);
+  await addTodos(builder.preview, "Milk");
+  await appApi.expectSaved("Milk");
+  async function enterInAttempt(todo: string, title: string) {
+    await builder.prompt.fill("Give it a look");
+    await builder.button("Try 3 ways").click();
+    await page.getByLabel("2 ways").check();
+    await page.getByLabel("Let them call other services").check();
+    const commands = [title, "Other"].map((it) => `sed -i -E 's/>(Start|Calm)</>${it}</' ${APP}`);
+    await runInAttempts(model, commands, () => builder.button("Start 2 attempts").click());
+    const chosen = await attemptTitled(page, title);
+    await expect(builder.button("End this one")).toHaveCount(0);
+    await addTodos(chosen.frame, todo);
+    const { previews } = await appApi.get<Schemas["AttemptPreviews"]>("attempts/previews");
+    const copies = previews.map(({ app: id }) => new AppApi(server, model, { ...app, id }));
+    await Promise.any(copies.map((copy) => copy.expectSaved(todo)));
+    return chosen;
+  }
+
+  await (await enterInAttempt("Eggs", "Calm")).button("Keep this one").click();
+  await expectTodos(builder.preview, "Calm", ["Milk", "Eggs"]);
+  expect((await model.requests()).join()).not.toContain("the web is out of reach");
+
+  const loud = await enterInAttempt("Jam", "Loud");
+  await page.getByRole("button", { name: "Close" }).click();
+  await addTodos(builder.preview, "Meanwhile");
+  await appApi.expectSaved("Meanwhile");
+  await builder.button("Show them").click();
+  const kept = page.waitForResponse("**/revert");
+  await loud.button("Keep this one").click();
+  await expectTodos(builder.preview, "Loud", ["Milk", "Eggs", "Meanwhile"]);
+  const { data }: Schemas["Moved"] = await (await kept).json();
+  await appApi.post("data/restore", { snapshots: [data.find(({ store }) => store === "browser")?.other] });
+  await expectTodos(builder.preview, "Loud", ["Milk", "Eggs", "Jam"]);
 });
 
 test.describe("on a server of its own", () => {

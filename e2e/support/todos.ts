@@ -4,7 +4,7 @@ import { APP, rewrite } from "./apps";
 import { type Model, say } from "./model";
 import type { App, Server } from "./server";
 
-type Schemas = components["schemas"];
+export type Schemas = components["schemas"];
 
 interface Todos {
   heading: string;

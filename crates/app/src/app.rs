@@ -30,6 +30,7 @@ use crate::{
         apps::{AppRecord, AppRows},
         attempt_apps::AttemptAppRows,
         published_copies::PublishedCopyRows,
+        turns::TurnRows,
         versions::VersionRows,
     },
     turn_slot::TurnSlot,
@@ -65,6 +66,8 @@ pub struct App {
     pub published: Option<PublishedCopy>,
     /// Set if this is the hidden app that runs an attempt of another's.
     pub attempt_of: Option<AppId>,
+    /// The maker lets that attempt reach the web with the app's secrets.
+    pub(crate) may_use_secrets: bool,
     /// What the services give the app's programs.
     pub(crate) environment: RwLock<Environment>,
     /// How many rounds of checks are under way.
@@ -115,7 +118,12 @@ impl App {
         let published = engine.record.read(|tables| tables.published_copy(id))?.map(|(original, settled)| {
             PublishedCopy { original, settled: Mutex::new(settled), data_kept_at: Mutex::new(Instant::now()) }
         });
-        let attempt_of = engine.record.read(|tables| tables.attempt_app(id))?.map(|row| row.original);
+        let (attempt_of, may_use_secrets) = engine.record.read(|tables| {
+            let Some(row) = tables.attempt_app(id)? else { return Ok((None, false)) };
+            let attempts =
+                tables.turn(&row.original, &row.turn)?.map(|it| it.turn.attempts).unwrap_or_default();
+            Ok((Some(row.original), attempts.get(row.index).is_some_and(|it| it.use_secrets)))
+        })?;
         let new_events = engine.event_signals.of(published.as_ref().map_or(id, |copy| &copy.original));
         let [history, snapshots] =
             AppFiles::new(lease.clone(), id.clone(), engine.data_dir.app(id)).open_repositories()?;
@@ -126,6 +134,7 @@ impl App {
             snapshots,
             published,
             attempt_of,
+            may_use_secrets,
             pending_hints: Mutex::default(),
             environment: RwLock::default(),
             checks_running: AtomicUsize::new(0),

@@ -114,10 +114,10 @@ fn past_turns(app: &App, line: &[Version]) -> Result<Vec<TurnRecord>> {
 }
 
 /// The turn that the attempt ran as. `None` if it has not begun.
-pub fn own_turn(copy: &App) -> Result<Option<TurnRecord>> {
-    let (latest, made_at) =
-        (copy.engine.record.read(|it| it.latest_turn(&copy.id))?, copy.record().created_at);
-    Ok(latest.filter(|latest| latest.turn.created_at >= made_at))
+pub async fn own_turn(copy: &Arc<App>) -> Result<Option<TurnRecord>> {
+    let latest = copy.read(|tables, copy| tables.latest_turn(copy)).await?;
+    // A copy also has the turns that led to its base.
+    Ok(latest.filter(|latest| latest.turn.created_at >= copy.record().created_at))
 }
 
 /// Whether the copy runs the attempt's code. Work that did not end well has been put aside there.

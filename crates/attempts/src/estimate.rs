@@ -17,6 +17,7 @@ pub async fn estimate(runner: &Arc<TurnRunner>, app: &Arc<App>, attempts: usize)
     check_attempt_count(attempts)?;
     let (Spending { today: by_all, budget, .. }, quotas) =
         (runner.spending(UserId::owner()).await?, app.engine.quotas);
+    let has_secrets = app.has_secrets().await?;
     app.read(move |tables, app| {
         let maker = tables.maker_of(app)?;
         let (quota, by_maker) = (quotas.quota_of(tables, &maker)?, tables.spent_by_user_on(&maker, today())?);
@@ -38,6 +39,7 @@ pub async fn estimate(runner: &Arc<TurnRunner>, app: &Arc<App>, attempts: usize)
             max_cost: costs.into_iter().flatten().reduce(f64::min),
             max_tokens: tokens.into_iter().flatten().min(),
             at_once: quota.sandboxes.map_or(attempts, |limit| limit.min(attempts as u64) as usize),
+            has_secrets,
         })
     })
     .await

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use takeback_app::{App, AttemptAppRows, Move, TurnRows, Writer};
+use takeback_app::{App, AttemptAppRows, Move, TurnRecord, Writer};
 use takeback_error::Result;
 use takeback_proto::{
     ErrorCode, Sha, TurnId,
@@ -14,7 +14,7 @@ use takeback_turn::finished_turn;
 
 use crate::{
     control::running_turn_with,
-    copies::Busy,
+    copies::{Busy, own_turn},
     settle::{DataOfAttempt, settle},
 };
 
@@ -61,18 +61,7 @@ pub async fn save_all(app: &Arc<App>) -> Result<()> {
 
 /// The maker may have used the attempt's preview since it was settled.
 async fn take_latest_data(app: &Arc<App>, attempt: TurnId, version: Sha) -> Result<()> {
-    let find = app.read(move |tables, app| {
-        for row in tables.undeleted_attempt_apps_of(app)? {
-            if let Some(own) = tables.turn(&row.record.id, &attempt)?.map(|record| record.turn) {
-                // A copy also has the rows of attempts that were kept before it was made.
-                let is_own = own.status == TurnStatus::Accepted && own.created_at >= row.record.created_at;
-                return Ok(is_own.then_some((row.record.id, own)));
-            }
-        }
-        Ok(None)
-    });
-    let Some((copy, own)): Option<(_, Turn)> = find.await? else { return Ok(()) };
-    let Ok(copy) = app.engine.app(&copy).await else { return Ok(()) };
+    let Some((copy, own)) = accepted_in_copy(app, &attempt).await? else { return Ok(()) };
     copy.unless_in_a_turn(|writer| writer.save_working_snapshot()).await.ok();
     app.change(move |writer: &mut Writer| {
         let (app, _copy_lock) = (writer.app, wait(copy.lock()));
@@ -81,7 +70,19 @@ async fn take_latest_data(app: &Arc<App>, attempt: TurnId, version: Sha) -> Resu
             return Ok(());
         }
         let data = DataOfAttempt::copy(app, &copy, &own, version)?;
-        app.transact(Survives::PowerCut, |_, tables| data.store(tables, app))
+        app.transact(Survives::PowerCut, |_, tables| data.store(tables, app))?;
+        app.devices().take_from_attempt(&copy.devices(), version)
     })
     .await
+}
+
+/// The copy that ran the attempt, with its turn. `None` if it is gone, or its work was put aside.
+async fn accepted_in_copy(app: &Arc<App>, attempt: &TurnId) -> Result<Option<(Arc<App>, Turn)>> {
+    for row in app.read(|tables, app| tables.undeleted_attempt_apps_of(app)).await? {
+        let Ok(copy) = app.engine.app(&row.record.id).await else { continue };
+        if let Some(TurnRecord { turn, .. }) = own_turn(&copy).await?.filter(|own| own.turn.id == *attempt) {
+            return Ok((turn.status == TurnStatus::Accepted).then_some((copy, turn)));
+        }
+    }
+    Ok(None)
 }

@@ -10,7 +10,6 @@ use takeback_proto::{
     api::{Attempt, Turn, TurnStatus},
 };
 use takeback_record::Survives;
-use takeback_sandbox::blocking;
 use takeback_turn::{AttemptsTurn, finished_turn, is_cut_short};
 use tokio_util::sync::CancellationToken;
 
@@ -52,8 +51,7 @@ async fn prepare(job: &AttemptsTurn) -> Result<Vec<AttemptApp>> {
         let Ok(copy) = app.engine.app(&row.record.id).await else { continue };
         let _busy = copy.state::<Busy>().0.lock().await;
         // Its turn may have ended well just as the server stopped. Then there is nothing in it to carry on with.
-        let own = copy.read(|tables, copy| tables.latest_turn(copy)).await?;
-        let is_done = own.is_some_and(|own| !is_cut_short(&own.turn));
+        let is_done = own_turn(&copy).await?.is_some_and(|own| !is_cut_short(&own.turn));
         let is_needed = Some(&row.turn) == job.continues() && turn.attempts[row.index].has_ended() == is_done;
         if is_needed { settle(app, &copy).await? } else { discard(app, &copy).await? }
     }
@@ -119,9 +117,9 @@ async fn work(
     row: &AttemptApp,
     stop: &CancellationToken,
 ) -> Result<Turn> {
-    let (app, attempt, its_copy) = (&job.app, &job.turn.attempts[row.index], copy.clone());
+    let (app, attempt) = (&job.app, &job.turn.attempts[row.index]);
     app.engine.refuse_if_draining()?;
-    let earlier = blocking(move || own_turn(&its_copy)).await?.map(|record| record.turn.id);
+    let earlier = own_turn(copy).await?.map(|record| record.turn.id);
     if earlier.is_none() {
         move_sequences_ahead(copy, row.index).await?;
     }

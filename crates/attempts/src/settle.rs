@@ -13,7 +13,6 @@ use takeback_proto::{
     text::shorten,
 };
 use takeback_record::{Survives, Tables, now};
-use takeback_sandbox::blocking;
 use takeback_workspace::{DataChange, SandboxStore, Stores};
 
 use crate::{copies::own_turn, progress::update_in};
@@ -28,8 +27,7 @@ pub async fn settle(app: &Arc<App>, copy: &Arc<App>) -> Result<()> {
         // After a crash, starting the sandbox puts the turn's work aside as a version.
         copy.lock().await.run(|writer| writer.wake().map(drop).and_then(|()| writer.stop_now())).await?;
     }
-    let its_copy = copy.clone();
-    let Some(mut own) = blocking(move || own_turn(&its_copy)).await? else {
+    let Some(mut own) = own_turn(copy).await? else {
         return app.engine.delete_attempt_app(&copy.id).await;
     };
     own.turn = copy.with_unstored_end(own.turn);
@@ -81,7 +79,7 @@ fn bring_in(writer: &mut Writer, copy: &App, row: AttemptApp, own: TurnRecord) -
     turn.sha = version.as_ref().map(|version| version.sha);
     let data = turn.sha.map(|sha| DataOfAttempt::copy(app, copy, &own.turn, sha)).transpose()?;
     let memory = own.memory.filter(|_| version.is_some());
-    copy_snapshots(app, copy, memory.iter().map(|memory| memory.snapshot))?;
+    app.copy_snapshots_from(copy, memory.iter().map(|memory| memory.snapshot))?;
 
     writer.add_versions(version.into_iter().collect(), false, |record, tables, _| {
         if let Some((own, sha)) = own.turn.sha.zip(turn.sha) {
@@ -140,15 +138,6 @@ fn commit(app: &App, copy: &App, sha: Sha, turn: &Turn) -> Result<Version> {
     Ok(version)
 }
 
-fn copy_snapshots(app: &App, copy: &App, snapshots: impl IntoIterator<Item = Sha>) -> Result<()> {
-    let (objects, mut missing) = (app.snapshots.objects(), copy.snapshot_objects(snapshots)?);
-    missing.retain(|&object| !objects.contains(object));
-    if !missing.is_empty() {
-        copy.snapshots.objects().copy_objects(missing, objects)?;
-    }
-    Ok(())
-}
-
 /// What an attempt's version holds in each data store, and how that differs from what it started with.
 pub struct DataOfAttempt {
     version: Sha,
@@ -175,8 +164,7 @@ impl DataOfAttempt {
                 |it| VersionChange { is_applied: false, ..VersionChange::applied(version, store, it) };
             changes.extend(change.map(not_applied));
         }
-        copy_snapshots(
-            app,
+        app.copy_snapshots_from(
             copy,
             stores.snapshots().chain(changes.iter().flat_map(VersionChange::snapshots)),
         )?;

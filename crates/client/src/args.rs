@@ -92,6 +92,9 @@ pub struct Prompt {
     /// Try it in 2 to 4 ways at once, and keep one afterwards with `revert`
     #[arg(long, value_name = "COUNT", conflicts_with = "ask")]
     pub(crate) attempts: Option<usize>,
+    /// Let the attempts reach the web, though the app has secrets
+    #[arg(long, requires = "attempts")]
+    pub(crate) use_secrets: bool,
     #[command(flatten)]
     pub(crate) turn: TurnFlags,
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use takeback_proto::{
     ErrorCode, EventKind, PermissionStatus, Progress, TurnId,
     api::{App, CheckStatus, Turn, TurnMode, TurnStatus, Turns},
-    limits::MAX_PROMPT_BYTES,
+    limits::{MAX_ATTEMPTS, MAX_PROMPT_BYTES},
 };
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -47,7 +47,9 @@ pub async fn prompt(server: &Connection, out: &Output, new: Prompt) -> Outcome {
     let (app, prompt) = (new.which.find(server).await?, read_prompt(new.prompt)?);
     let events = Events::open(server, &app.id, true).await?;
     let mode = if new.ask { TurnMode::Ask } else { TurnMode::Build };
-    let body = json!({ "prompt": prompt, "agent": new.turn.agent, "mode": mode, "attempts": new.attempts });
+    // The server names a count that it refuses.
+    let ways = vec![json!({ "use_secrets": new.use_secrets }); new.attempts.unwrap_or(0).min(MAX_ATTEMPTS)];
+    let body = json!({ "prompt": prompt, "agent": new.turn.agent, "mode": mode, "attempts": new.attempts, "ways": ways });
     let turn: Turn = server.post(&format!("/apps/{}/turns", app.id), body).await?;
     if new.turn.detach {
         out.json(&turn)?;

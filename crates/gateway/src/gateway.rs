@@ -143,7 +143,9 @@ impl Gateway {
         sandbox: &Sandbox,
         tunnel: &Mutex<Option<Tunnel>>,
     ) -> Reply {
-        let offline = sandbox.app.as_ref().and_then(|app| app.why_offline()).map(Refusal::forbidden);
+        let offline = (sandbox.app.as_ref().and_then(|app| app.offline()))
+            .filter(|offline| !(offline.may_install && self.egress.is_registry(request.uri())))
+            .map(|offline| Refusal::forbidden(offline.why));
         if request.method() == Method::CONNECT {
             match self.egress.tunnel(request, offline).await {
                 Ok(opened) => {

@@ -21,4 +21,4 @@ pub use mcp::{McpEndpoint, McpFailure, McpOutput, McpSession};
 pub use model::{Catalog, CustomPrice, ModelFlags, model_from_config, normalize_model, providers};
 pub use neon::{Neon, ProjectNames};
 pub use reply::Reply;
-pub use sandbox_app::SandboxApp;
+pub use sandbox_app::{Offline, SandboxApp};

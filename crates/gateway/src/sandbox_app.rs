@@ -12,8 +12,14 @@ pub trait SandboxApp: Send + Sync {
     /// Takes the app's secrets out of a JSON request to a model. `None` if it holds none.
     fn remove_secrets(&self, json: &[u8]) -> Option<Vec<u8>>;
 
-    /// Why the sandbox may not reach the web just now, if it may not.
-    fn why_offline(&self) -> Option<&'static str> {
+    /// Set while the sandbox may not reach the web, whatever the server's policy allows.
+    fn offline(&self) -> Option<Offline> {
         None
     }
+}
+
+pub struct Offline {
+    pub why: &'static str,
+    /// The npm registry stays open.
+    pub may_install: bool,
 }

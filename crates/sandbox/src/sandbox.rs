@@ -1,6 +1,9 @@
 //! One running sandbox.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicBool, Ordering::SeqCst},
+};
 
 use takeback_proto::{AppId, SandboxId, model::ModelGrant};
 use tokio::sync::watch;
@@ -34,16 +37,29 @@ impl Sandbox {
     }
 }
 
-/// The app that a sandbox belongs to. One from the pool learns it when it is claimed; a scratch sandbox never does.
+/// Who uses a sandbox, as far as the gateway must know.
 #[derive(Clone, Default)]
-pub struct Tenant(Arc<OnceLock<AppId>>);
+pub struct Tenant {
+    app: Arc<OnceLock<AppId>>,
+    is_offline: Arc<AtomicBool>,
+}
 
 impl Tenant {
     pub fn set(&self, app: &AppId) {
-        self.0.get_or_init(|| app.clone());
+        self.app.get_or_init(|| app.clone());
     }
 
+    /// A sandbox from the pool learns its app when it is claimed. A scratch sandbox never does.
     pub fn get(&self) -> Option<&AppId> {
-        self.0.get()
+        self.app.get()
+    }
+
+    /// For a scratch sandbox, which has no app to say this.
+    pub fn set_offline(&self, is_offline: bool) {
+        self.is_offline.store(is_offline, SeqCst);
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.is_offline.load(SeqCst)
     }
 }

@@ -18,7 +18,7 @@ use hyper::body::Incoming;
 use takeback_api::{Body, Problem};
 use takeback_app::{App, AppHandle, Engine};
 use takeback_connectors::{call_connector, connector_tools, is_connector_tool};
-use takeback_gateway::{Gateway, Reply, SandboxApp};
+use takeback_gateway::{Gateway, Offline, Reply, SandboxApp};
 use takeback_proto::{ErrorCode, guest::layout::OWN_APP_PATH, scratch, tools};
 use takeback_sandbox::Tenant;
 use takeback_services::Context;
@@ -58,9 +58,14 @@ impl SandboxApp for OwnAppRoutes {
         self.app()?.0.scrubber().json(json)
     }
 
-    fn why_offline(&self) -> Option<&'static str> {
+    fn offline(&self) -> Option<Offline> {
+        let app = self.app().map(|(app, _)| app);
+        if self.0.is_offline() || app.as_ref().is_some_and(|app| app.is_offline_attempt()) {
+            let why = "An attempt at an app with secrets cannot reach the web, so that it charges or writes to nobody.";
+            return Some(Offline { why, may_install: true });
+        }
         let why = "The app cannot reach the web while a plan is being made, so that planning changes nothing there.";
-        takeback_turn::is_planning(&self.app()?.0).then_some(why)
+        takeback_turn::is_planning(app.as_deref()?).then_some(Offline { why, may_install: false })
     }
 }
 

@@ -39,23 +39,29 @@ pub(crate) fn attempts_of(
         let name = input::name(&way.model.unwrap_or_default())?;
         let agent = runner.config.agents.get(way.agent.as_deref().unwrap_or(agent))?;
         agent.check_model(&renamed(model, name.as_deref()))?;
-        Ok(waiting(Way { agent: Some(agent.name.clone()), model: name, direction }))
+        Ok(waiting(Way {
+            agent: Some(agent.name.clone()),
+            model: name,
+            direction,
+            use_secrets: way.use_secrets,
+        }))
     };
     (0..attempts).map(attempt).collect()
 }
 
 /// An attempt that was cut short begins again, with a new id. Any other stays as it is.
 pub(crate) fn carried_on(attempt: &Attempt) -> Attempt {
-    let Attempt { agent, model, direction, base, status, .. } = attempt.clone();
+    let Attempt { agent, model, direction, use_secrets, base, status, .. } = attempt.clone();
     match status {
-        TurnStatus::Failed | TurnStatus::Cancelled | TurnStatus::Interrupted => {
-            Attempt { base, ..waiting(Way { agent: Some(agent), model, direction }) }
-        }
+        TurnStatus::Failed | TurnStatus::Cancelled | TurnStatus::Interrupted => Attempt {
+            base,
+            ..waiting(Way { agent: Some(agent), model, direction, use_secrets: Some(use_secrets) })
+        },
         _ => attempt.clone(),
     }
 }
 
-fn waiting(Way { agent, model, direction }: Way) -> Attempt {
+fn waiting(Way { agent, model, direction, use_secrets }: Way) -> Attempt {
     Attempt {
         id: TurnId::random(),
         status: TurnStatus::Queued,
@@ -64,6 +70,7 @@ fn waiting(Way { agent, model, direction }: Way) -> Attempt {
         agent: agent.unwrap_or_default(),
         model,
         direction,
+        use_secrets: use_secrets.unwrap_or_default(),
         checks: Vec::new(),
         repairs: 0,
         usage: Usage::default(),

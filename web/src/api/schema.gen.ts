@@ -3122,6 +3122,8 @@ export interface components {
             /** @description `queued` until it has a sandbox. `accepted` means that its version passed the checks, and not that it is head. */
             status: components["schemas"]["TurnStatus"];
             usage: components["schemas"]["Usage"];
+            /** @description As in its way. */
+            use_secrets?: boolean;
         };
         AttemptPreview: {
             /** @description The hidden app that it runs in. Every route that reads an app takes this id. */
@@ -3136,6 +3138,8 @@ export interface components {
             /** @description How many the maker's quota of sandboxes lets run at the same time. */
             at_once: number;
             each?: components["schemas"]["Usage"] | null;
+            /** @description The app has secrets, so an attempt reaches the web only if its way has `use_secrets`. */
+            has_secrets: boolean;
             /**
              * Format: double
              * @description The dollars at which all attempts are stopped: the turn's budget, or what is left of today's.
@@ -5267,6 +5271,8 @@ export interface components {
             direction?: string | null;
             /** @description Another model of the server's provider. Only the server's owner may name one. */
             model?: string | null;
+            /** @description Lets it reach the web though the app has secrets. Those for payments, messages and databases are still withheld. */
+            use_secrets?: boolean | null;
         };
     };
     responses: never;

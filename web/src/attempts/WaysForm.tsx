@@ -6,6 +6,7 @@ import { agentsQuery, statusQuery } from "../api/queries";
 import type { Way } from "../api/types";
 import { useIsOwner } from "../people/me";
 import { Button } from "../ui/Button";
+import { Checkbox } from "../ui/Checkbox";
 import { Disclosure } from "../ui/Disclosure";
 import { Field, SelectField, TextAreaField } from "../ui/Field";
 import { Form } from "../ui/Form";
@@ -43,6 +44,7 @@ export function WaysForm({ appId, prompt, initial = [], onPrompt, onSubmit, onCa
   // Those beyond `total` are remembered, in case the maker raises it again.
   const [typed, setTyped] = useState(initial);
   const [suggested, setSuggested] = useState(0);
+  const [useSecrets, setUseSecrets] = useState(false);
   const ways = Array.from({ length: total }, (_, index) => typed[index] ?? {});
   const change = (index: number, way: Way) =>
     setTyped(Object.assign([...typed], { [index]: { ...ways[index], ...way } }));
@@ -64,6 +66,7 @@ export function WaysForm({ appId, prompt, initial = [], onPrompt, onSubmit, onCa
     agent: agent || undefined,
     model: model?.trim() || undefined,
     direction: direction?.trim() || undefined,
+    use_secrets: useSecrets || undefined,
   });
 
   return (
@@ -118,6 +121,20 @@ export function WaysForm({ appId, prompt, initial = [], onPrompt, onSubmit, onCa
         ))}
       </div>
       <Builders ways={ways} onChange={change} />
+      {estimate.data?.has_secrets && (
+        <div>
+          <Checkbox
+            label="Let them call other services with this app's secrets"
+            checked={useSecrets}
+            onChange={setUseSecrets}
+          />
+          <p className="pl-6 text-xs text-muted">
+            {useSecrets
+              ? "Those calls are real. Keys that look like ones for payments, messages or databases are still withheld."
+              : "Otherwise their servers stay off the web, so that none charges or writes to anyone."}
+          </p>
+        </div>
+      )}
       <p role="status" className="flex gap-2.5 rounded-xl bg-well px-3 py-2.5">
         <Coins className="mt-0.75 text-accent" />
         <span>

@@ -82,4 +82,14 @@ impl App {
         }
         Ok(objects)
     }
+
+    /// Copies what this app lacks of another's snapshots.
+    pub fn copy_snapshots_from(&self, other: &App, snapshots: impl IntoIterator<Item = Sha>) -> Result<()> {
+        let (objects, mut missing) = (self.snapshots.objects(), other.snapshot_objects(snapshots)?);
+        missing.retain(|&object| !objects.contains(object));
+        if !missing.is_empty() {
+            other.snapshots.objects().copy_objects(missing, objects)?;
+        }
+        Ok(())
+    }
 }

@@ -8,7 +8,7 @@ use takeback_proto::{
     tools::{ToolCall, ToolSpec},
 };
 use takeback_record::Tables;
-use takeback_sandbox::SourceTree;
+use takeback_sandbox::{SourceTree, blocking};
 use takeback_workspace::{Owner, SandboxStore, Scrubber, env_variables};
 
 use super::{
@@ -45,6 +45,18 @@ impl App {
     /// The variables for code that an attempt wrote, and that the maker has not kept.
     pub fn environment_for_attempts(&self) -> Vec<(String, String)> {
         self.environment.read().for_attempts.clone()
+    }
+
+    /// Whether the maker has given it any, in a `.env` file or otherwise.
+    pub async fn has_secrets(self: &Arc<Self>) -> Result<bool> {
+        // The files may have changed since the app was loaded.
+        let app = self.clone();
+        blocking(move || app.load_environment().map(|()| app.environment.read().has_secrets)).await
+    }
+
+    /// Nobody can tell what a secret opens, so an attempt that has one stays off the web, unless the maker allows it.
+    pub fn is_offline_attempt(&self) -> bool {
+        self.attempt_of.is_some() && !self.may_use_secrets && self.environment.read().has_secrets
     }
 
     /// Takes the values of the app's secrets out of text.

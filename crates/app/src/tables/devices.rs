@@ -84,6 +84,12 @@ pub impl Tables<'_> {
         Ok(held.map_or(LastSeen::NeverRan, LastSeen::Held))
     }
 
+    fn first_browser_snapshot(self, app: &AppId, device: &str) -> Result<Option<Sha>> {
+        let sql = "SELECT snapshot FROM data_snapshots
+                   WHERE app = ? AND store = 'browser' AND device = ? ORDER BY id LIMIT 1";
+        Ok(self.one(sql, (Text(app), device), |row| row.maybe_text("snapshot"))?.flatten())
+    }
+
     /// What each version last saw on the device.
     fn browser_snapshots(self, app: &AppId, device: &str) -> Result<HashMap<Sha, Option<Sha>>> {
         let sql = "SELECT version, snapshot FROM data_snapshots

@@ -59,6 +59,10 @@ impl Egress {
         })
     }
 
+    pub fn is_registry(&self, uri: &Uri) -> bool {
+        target_of(uri, Some(80)).is_ok_and(|target| self.policy.is_registry(&target))
+    }
+
     /// `offline` refuses the tunnel, whatever its target.
     pub async fn tunnel(
         &self,

@@ -8,6 +8,7 @@ use crate::reply::Refusal;
 pub struct EgressPolicy {
     mode: EgressMode,
     allow: Vec<HostPattern>,
+    registry: Option<HostPattern>,
 }
 
 /// The addresses that a target may have.
@@ -20,16 +21,18 @@ pub enum AllowedAddresses {
 
 impl EgressPolicy {
     pub fn new(config: &EgressConfig) -> Result<Self, BadSetting> {
-        let mut allow = config.allow.clone();
-        if let Some(registry) = &config.registry {
-            allow.push(HostPattern::of_url(registry).ok_or(BadSetting::Registry)?);
-        }
-        Ok(Self { mode: config.mode, allow })
+        let registry =
+            config.registry.as_ref().map(|url| HostPattern::of_url(url).ok_or(BadSetting::Registry));
+        Ok(Self { mode: config.mode, allow: config.allow.clone(), registry: registry.transpose()? })
+    }
+
+    pub fn is_registry(&self, target: &Target) -> bool {
+        self.registry.as_ref().is_some_and(|registry| registry.matches(target))
     }
 
     /// Call this before resolving the name, since a DNS query can itself carry data out.
     pub fn check_name(&self, target: &Target) -> Result<AllowedAddresses, Refusal> {
-        let is_named = self.allow.iter().any(|pattern| pattern.matches(target));
+        let is_named = self.is_registry(target) || self.allow.iter().any(|pattern| pattern.matches(target));
         match self.mode {
             EgressMode::None => Err(Refusal::forbidden(format!(
                 "Takeback blocked {target}: apps on this server have no network (--egress none). \

@@ -19,6 +19,9 @@ pub struct Attempt {
     /// Null for the server's model.
     pub model: Option<String>,
     pub direction: Option<String>,
+    /// As in its way.
+    #[serde(default)]
+    pub use_secrets: bool,
     /// The latest round of checks.
     pub checks: Vec<Check>,
     pub repairs: u32,
@@ -57,6 +60,8 @@ pub struct Way {
     pub model: Option<String>,
     /// What this attempt alone is told, such as "Playful and colourful".
     pub direction: Option<String>,
+    /// Lets it reach the web though the app has secrets. Those for payments, messages and databases are still withheld.
+    pub use_secrets: Option<bool>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -96,4 +101,6 @@ pub struct AttemptsEstimate {
     pub max_tokens: Option<u64>,
     /// How many the maker's quota of sandboxes lets run at the same time.
     pub at_once: usize,
+    /// The app has secrets, so an attempt reaches the web only if its way has `use_secrets`.
+    pub has_secrets: bool,
 }

@@ -44,9 +44,7 @@ impl Service for SecretsService {
 
     fn environment(&self, stored: &Stored) -> Result<Vec<Variable>> {
         let secrets = values::decrypt_all(stored.tables, stored.app, stored.seal)?.into_iter();
-        Ok(secrets
-            .map(|(name, secret)| Variable { name, value: secret.value.reveal().into(), is_secret: true })
-            .collect())
+        Ok(secrets.map(|(name, secret)| Variable::secret(name, secret.value.reveal().into())).collect())
     }
 
     fn withholds_from_attempts(&self, secret: &Variable) -> bool {

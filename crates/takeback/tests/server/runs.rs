@@ -10,7 +10,7 @@ use takeback_testkit::{
 use crate::{lifecycle::disks, server};
 
 /// A dev server that runs the command in a request's `x-command`, which is the only way into a run.
-const SHELL: &str = r#"cat > vite.config.ts <<'END'
+pub const SHELL: &str = r#"cat > vite.config.ts <<'END'
 import { spawnSync } from "node:child_process";
 const shell = (request, response, next) => {
   if (!request.headers["x-command"]) return next();
@@ -34,11 +34,11 @@ fn everywhere(word: &str) -> String {
 }
 
 /// A handle whose `id` and `preview_host` are the run's.
-async fn start(server: &Server, app: &App, sha: &str) -> App {
+pub async fn start(server: &Server, app: &App, sha: &str) -> App {
     server.app(&app.post("/runs", json!({ "sha": sha })).await)
 }
 
-async fn inside(run: &App, command: &str) -> String {
+pub async fn inside(run: &App, command: &str) -> String {
     run.preview_request("/").header("x-command", command).send().await.unwrap().text().await.unwrap()
 }
 

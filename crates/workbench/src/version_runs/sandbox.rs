@@ -59,7 +59,7 @@ impl VersionSandbox {
         // Left running, a dev server might answer from its cache of what the sandbox held before.
         self.sandbox.guest.stop_service(DEV_SERVER).await?;
         self.refresh_heads_data(sha).await?;
-        let recipe = self.app.recipe(sha).await;
+        let (recipe, mut variables) = (self.app.recipe(sha).await, self.set_up_for(sha).await?);
         let mut installed = Ok(());
         let (files, has_its_packages) = self.fill(sha, overlay.clone(), &recipe).await?;
         if !has_its_packages {
@@ -72,7 +72,6 @@ impl VersionSandbox {
         if installed.is_err() {
             return Ok(installed);
         }
-        let mut variables = self.variables_for(sha).await?;
         variables.push((SCRATCH_VARIABLE.0.into(), SCRATCH_VARIABLE.1.into()));
         self.sandbox.start_dev_server(&recipe, variables).await?;
         Ok(match self.dev_server_settled().await {
@@ -81,13 +80,18 @@ impl VersionSandbox {
         })
     }
 
-    async fn variables_for(&self, sha: Sha) -> Result<Vec<(String, String)>> {
-        if self.app.unkept_attempt(sha).await?.is_none() {
-            return Ok(self.app.environment());
-        }
-        // The `.env` files may have changed since the app was loaded.
-        let app = self.app.clone();
-        blocking(move || app.load_environment().map(|()| app.environment_for_attempts())).await
+    /// An attempt that was not kept is held back as it was when it ran.
+    async fn set_up_for(&self, sha: Sha) -> Result<Vec<(String, String)>> {
+        let (app, tenant) = (&self.app, &self.sandbox.tenant);
+        let Some(id) = app.unkept_attempt(sha).await? else {
+            tenant.set_offline(false);
+            return Ok(app.environment());
+        };
+        let whole = app.find_turn(id.clone()).await?.attempt_of.unwrap_or_else(|| id.clone());
+        let may_use_secrets =
+            app.find_turn(whole).await?.attempts.iter().any(|it| it.id == id && it.use_secrets);
+        tenant.set_offline(app.has_secrets().await? && !may_use_secrets);
+        Ok(app.environment_for_attempts())
     }
 
     /// Waits until the dev server answers or has failed for good.

@@ -30,7 +30,17 @@ pub struct Device {
     /// The browser still has a text that was redacted, so what it sends is ignored until it has been restored.
     #[serde(default)]
     pub(crate) holds_redacted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) handover: Option<Handover>,
     pub(crate) changed_at: Timestamp,
+}
+
+/// An attempt that is about to be kept has other data for the device.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Handover {
+    pub version: Sha,
+    /// The device's data when the attempt began.
+    pub began_with: Option<Sha>,
 }
 
 /// The device has been open in a turn, and so has run code that has no version yet.
@@ -91,6 +101,7 @@ impl Device {
             restores: 0,
             problem: None,
             holds_redacted: false,
+            handover: None,
             changed_at: now(),
         }
     }

@@ -4,6 +4,7 @@
 //! knows which version its data was last used with, and the data rule takes it from there to head whenever
 //! it next asks. A move only tells the maker what that will mean, and notes a choice that they made.
 
+mod attempts;
 pub(crate) mod device;
 pub(crate) mod devices;
 pub(crate) mod moves;

@@ -27,8 +27,13 @@ impl Devices<'_> {
             let devices = self.all()?;
             let are_several = devices.iter().filter(|device| device.id != AGENT).count() > 1;
             for mut device in devices {
-                let chosen = self.choose(&mut device, head, choice)?;
-                if choice != DataChoice::Auto || chosen.data() != chosen.kept || device.pending.is_some() {
+                let mut chosen = self.choose(&mut device, head, choice)?;
+                let for_attempt = self.ruling_for_attempt(&mut device, head)?;
+                let is_decided = choice != DataChoice::Auto || for_attempt.is_some();
+                if let Some(ruling) = for_attempt.filter(|_| choice == DataChoice::Auto) {
+                    chosen.ruling = ruling;
+                }
+                if is_decided || chosen.data() != chosen.kept || device.pending.is_some() {
                     device.set_pending(head, chosen.data());
                     self.put(&device, Survives::PowerCut)?;
                 }
