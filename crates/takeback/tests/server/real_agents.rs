@@ -119,15 +119,9 @@ async fn each_plans_with_the_shared_tools_and_gets_the_notes() {
         app.call(Method::PUT, "/notes", json!({ "text": "Use teal." })).await.ok();
         let files = app.walk().await;
 
-        // Each agent has its own prefix for the tools of an MCP server. Codex has a namespace.
-        let prefix = request
-            .tools
-            .iter()
-            .find_map(|tool| tool.strip_suffix("read_old_file"))
-            .unwrap_or("mcp__takeback.");
         let shell = |command: &str| Reply::tool(case.shell.0, json!({ case.shell.1: command }));
         let plan_with = async |tool: &str, arguments: Value| {
-            let call = Reply::tool(&format!("{prefix}{tool}"), arguments);
+            let call = Reply::tool(&shared_tool(&request, tool), arguments);
             server.model.queue([shell("rm a.txt"), call, Reply::text("Done.")]);
             let turn = app.post("/turns?wait=true", json!({ "prompt": "plan it", "mode": "plan" })).await;
             let plan =
@@ -162,7 +156,7 @@ async fn each_plans_with_the_shared_tools_and_gets_the_notes() {
 
 #[tokio::test]
 #[ignore = "slow: ./check --full"]
-async fn each_is_offered_a_connectors_tools() {
+async fn each_calls_a_connectors_tool() {
     let tracker = Tracker::start(WITH_SESSIONS).await;
     for case in [CLAUDE, GEMINI, OPENCODE, CODEX] {
         let (mut server, app) = case.start().await;
@@ -171,21 +165,18 @@ async fn each_is_offered_a_connectors_tools() {
         tracker.add_to(&server).await;
         let app = app.through(&server.client);
         let request = case.build(&server, &app, 'a', "touch a.txt").await;
-        assert!(
-            request.body["tools"].to_string().contains("tracker__create_issue"),
-            "{}: {:?}",
-            case.agent,
-            request.tools
-        );
-        // Codex groups a server's tools in a namespace, which the scripted model cannot call.
-        let Some(tool) = request.tools.iter().find(|name| name.ends_with("tracker__create_issue")) else {
-            assert_eq!(case.agent, "codex");
-            continue;
-        };
-        server.model.queue([Reply::tool(tool, json!({ "title": "One" })), Reply::text("Done.")]);
+        assert!(request.body["tools"].to_string().contains("tracker__create_issue"), "{}", case.agent);
+        let call = Reply::tool(&shared_tool(&request, "tracker__create_issue"), json!({ "title": "One" }));
+        server.model.queue([call, Reply::text("Done.")]);
         app.prompt("file it").await;
         assert_eq!(app.get("/effects").await["entries"][0]["effect"]["count"], 1, "{}", case.agent);
     }
+}
+
+/// Each agent has its own prefix for the tools of an MCP server. Codex has a namespace.
+fn shared_tool(request: &Request, name: &str) -> String {
+    let prefix = request.tools.iter().find_map(|tool| tool.strip_suffix("read_old_file"));
+    format!("{}{name}", prefix.unwrap_or("mcp__takeback."))
 }
 
 async fn builds_and_forgets(case: &Case) {

@@ -2,10 +2,29 @@
 
 use http::Method;
 use serde_json::{Value, json};
-use takeback_testkit::harness::{App, Events};
+use takeback_testkit::{
+    harness::{App, Events, Server, eventually},
+    model::Reply,
+};
 
 use super::path_of;
 use crate::unstarted_without_vite;
+
+async fn unstarted_with_asker() -> Server {
+    let mut server = unstarted_without_vite().await;
+    let config = format!(
+        r#"[agents.asker]
+        command = ["node", "{{home}}/asker.mjs"]
+        dialects = ["chat_completions"]
+        state = ".asker"
+        files."asker.mjs" = '''{}'''"#,
+        include_str!("../fake_agent.mjs")
+    );
+    let path = server.dir().join("config.toml");
+    std::fs::write(&path, config).unwrap();
+    server.set("TAKEBACK_CONFIG", path.display());
+    server
+}
 
 /// Starts a turn. Gives its path, and its events after the request, which must have this status.
 async fn ask(app: &App, status: &str) -> (String, Events) {
@@ -30,18 +49,8 @@ async fn rest(mut events: Events) -> String {
 
 #[tokio::test]
 async fn a_request_is_allowed_at_once_or_waits_for_the_maker() {
-    let mut server = unstarted_without_vite().await;
-    let config = format!(
-        r#"[agents.asker]
-        command = ["node", "{{home}}/asker.mjs"]
-        dialects = ["chat_completions"]
-        state = ".asker"
-        files."asker.mjs" = '''{}'''"#,
-        include_str!("../fake_agent.mjs")
-    );
-    let path = server.dir().join("config.toml");
-    std::fs::write(&path, config).unwrap();
-    server.set("TAKEBACK_CONFIG", path.display()).start().await;
+    let mut server = unstarted_with_asker().await;
+    server.start().await;
     let app = server.new_app().await;
     assert_eq!(rest(ask(&app, "automatic").await.1).await, "yes unchanged");
 
@@ -63,4 +72,27 @@ async fn a_request_is_allowed_at_once_or_waits_for_the_maker() {
     server.stop().await;
     server.set("TAKEBACK_PERMISSION_TIMEOUT", "50ms").start().await;
     assert_eq!(rest(ask(&app, "waiting").await.1).await, "timed_out no unchanged");
+}
+
+#[tokio::test]
+async fn one_attempt_s_agent_waits_for_the_maker_while_another_agent_goes_on() {
+    let mut server = unstarted_with_asker().await;
+    server.set("TAKEBACK_PERMISSIONS", "ask").start().await;
+    let app = server.new_app().await;
+    server.model.queue([Reply::shell("touch built.txt"), Reply::text("Built.")]);
+    let turn =
+        path_of(&app.post("/turns", json!({ "prompt": "go", "ways": [{ "agent": "asker" }, {}] })).await);
+    let asking = eventually("one asks, and the other is done", async || {
+        let mut attempts = app.get(&turn).await["attempts"].take();
+        (attempts[0]["permission"].is_object() && attempts[1]["status"] == "accepted")
+            .then(|| attempts[0].take())
+    })
+    .await;
+    let request = format!("{}/permissions/{}", path_of(&asking), asking["permission"]["id"]);
+    app.post(&request, json!({ "option": "yes" })).await;
+
+    let attempts = app.get(&format!("{turn}?wait=true")).await["attempts"].take();
+    assert_eq!([&attempts[0]["agent"], &attempts[0]["status"]], ["asker", "unchanged"]);
+    assert!(attempts[0]["answer"].as_str().unwrap().starts_with("yes in"), "{attempts:#}");
+    assert_eq!([&attempts[1]["agent"], &attempts[1]["answer"]], ["takeback", "Built."]);
 }
