@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, pin::Pin, str::FromStr, sync::Arc};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
@@ -202,6 +203,32 @@ pub trait Meter: fmt::Debug + Send + Sync {
     fn note_outage(&self, is_down: bool);
     /// The gateway holds the model's answer back until this resolves.
     fn ready(&self) -> Pending<'_, ()>;
+}
+
+/// A meter that only counts, for requests that belong to no turn.
+#[derive(Debug, Default)]
+pub struct Tally(Mutex<Usage>);
+
+impl Tally {
+    pub fn used(&self) -> Usage {
+        *self.0.lock()
+    }
+}
+
+impl Meter for Tally {
+    fn admit(&self) -> Pending<'_, Result<(), ApiError>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn record(&self, used: Usage) {
+        *self.0.lock() += used;
+    }
+
+    fn note_outage(&self, _: bool) {}
+
+    fn ready(&self) -> Pending<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// The variables that point the built-in agent at the gateway.

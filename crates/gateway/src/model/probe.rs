@@ -10,8 +10,7 @@ use takeback_agent::{
 };
 use takeback_proto::{
     ApiError, ErrorCode,
-    api::Usage,
-    model::{Meter, ModelGrant, ModelSettings, Pending},
+    model::{ModelGrant, ModelSettings, Tally},
 };
 use tokio::{net::TcpStream, sync::watch};
 
@@ -45,7 +44,7 @@ pub async fn probe<F: Future<Output = ()>>(
         largest_passing_probe(full_probe, &config).await.map_err(|failure| failure.explain(&config.name))
     };
     let (passed, findings) =
-        with_own_client(&endpoint, first_profile.clone(), Arc::new(Unmetered), serve, ask).await?;
+        with_own_client(&endpoint, first_profile.clone(), Arc::new(Tally::default()), serve, ask).await?;
     // A server that loads a model for its first request can name the window only now.
     let latest = if is_window_known { first_profile } else { profile(clients, catalog, &endpoint).await?.0 };
     if passed.padding < full_probe.padding {
@@ -87,22 +86,4 @@ fn check_settings(settings: &ModelSettings, findings: &Findings) -> Result<(), A
         ));
     }
     Ok(())
-}
-
-/// The test belongs to no app, and so to no budget.
-#[derive(Debug)]
-struct Unmetered;
-
-impl Meter for Unmetered {
-    fn admit(&self) -> Pending<'_, Result<(), ApiError>> {
-        Box::pin(async { Ok(()) })
-    }
-
-    fn record(&self, _: Usage) {}
-
-    fn note_outage(&self, _: bool) {}
-
-    fn ready(&self) -> Pending<'_, ()> {
-        Box::pin(async {})
-    }
 }

@@ -8,17 +8,15 @@ use axum::{
     response::{IntoResponse, Response, Sse, sse::Event},
 };
 use futures::{StreamExt, stream};
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 use takeback_agent::chat::{ChatAnswer, ChatRequest};
 use takeback_api::{Body, Problem};
 use takeback_app::{AddedServiceRows, AppHandle};
 use takeback_error::{Error, Result};
 use takeback_proto::{
-    ApiError,
     api::Usage,
     limits::{MAX_AI_REQUEST_BYTES, MAX_AI_REQUESTS_AT_ONCE},
-    model::{Meter, Pending},
+    model::Tally,
     random_name,
 };
 use takeback_record::{now, today};
@@ -37,26 +35,6 @@ struct Places(Semaphore);
 impl Default for Places {
     fn default() -> Self {
         Self(Semaphore::new(MAX_AI_REQUESTS_AT_ONCE))
-    }
-}
-
-/// Adds up what the gateway counts. The limits were checked before.
-#[derive(Debug, Default)]
-struct Tally(Mutex<Usage>);
-
-impl Meter for Tally {
-    fn admit(&self) -> Pending<'_, Result<(), ApiError>> {
-        Box::pin(async { Ok(()) })
-    }
-
-    fn record(&self, used: Usage) {
-        *self.0.lock() += used;
-    }
-
-    fn note_outage(&self, _: bool) {}
-
-    fn ready(&self) -> Pending<'_, ()> {
-        Box::pin(async {})
     }
 }
 
@@ -125,7 +103,7 @@ async fn ask(
 
     let tally = Arc::new(Tally::default());
     let answer = ask_model(ModelCall { app: original.clone(), request, meter: tally.clone(), text }).await;
-    let (id, used) = (original.clone(), *tally.0.lock());
+    let (id, used) = (original.clone(), tally.used());
     app.write_quietly(move |tables, _| tables.add_ai_spending(&id, &visitor, &used)).await?;
     server.announce(SERVICE, &original);
     Ok((answer?, used))
