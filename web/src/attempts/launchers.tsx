@@ -54,7 +54,7 @@ export function RetryMenuItem({ turn }: { turn: string }) {
 export function TurnMenu({ turn }: { turn: Turn }) {
   if (!useCanEdit() || turn.mode !== "build" || turn.recording) return null;
   return (
-    <span className="-my-1.5 -mr-1.5 only:ml-auto">
+    <span className="-my-1.5 -mr-1.5">
       <Menu label="More for this turn">
         <RetryMenuItem turn={turn.id} />
       </Menu>

@@ -54,11 +54,13 @@ export function TurnOutcome({ turn, latest }: { turn: Turn; latest: boolean }) {
   return (
     <>
       {failure && <FailureCallout turn={turn} repeatable={latest && failure !== strayChanges[mode]} {...failure} />}
-      <div className="flex flex-wrap items-center gap-x-2 text-xs text-muted empty:hidden">
+      <div className="flex flex-wrap items-center gap-x-2 text-xs text-muted has-[>:only-child:empty]:hidden">
         {status === "accepted" && sha && <Saved turn={turn} sha={sha} />}
         {status === "unchanged" && mode === "build" && <span>Nothing changed, so there is no new version.</span>}
-        <TurnUsage usage={usage} />
-        <TurnMenu turn={turn} />
+        <div className="ml-auto flex items-center gap-x-2 empty:hidden">
+          <TurnUsage usage={usage} />
+          <TurnMenu turn={turn} />
+        </div>
       </div>
       {status === "accepted" && latest && <OpenPreview />}
     </>

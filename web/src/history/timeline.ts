@@ -86,5 +86,6 @@ export function isUndone(turn: Turn, timeline: Timeline): boolean {
 }
 
 export function versionTitle(version: Pick<Version, "name" | "message">): string {
-  return version.name || splitNotes(version.message).words;
+  // On one line, a heading would run into the text below it.
+  return version.name || splitNotes(version.message).words.replace(/\s*\n\n\s*/g, " · ");
 }
