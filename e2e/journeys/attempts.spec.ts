@@ -115,7 +115,7 @@ test("the kept attempt brings its browser storage, unless the app's own has chan
 
   await (await enterInAttempt("Eggs", "Calm")).button("Keep this one").click();
   await expectTodos(builder.preview, "Calm", ["Milk", "Eggs"]);
-  expect((await model.requests()).join()).not.toContain("the web is out of reach");
+  expect((await model.requests()).join()).not.toContain("The web is out of reach");
 
   const loud = await enterInAttempt("Jam", "Loud");
   await page.getByRole("button", { name: "Close" }).click();

@@ -27,8 +27,6 @@ use crate::{
 const USUAL_RETRIES: usize = 3;
 const DIFFERENTLY: &str =
     "This was tried before. Do it in a clearly different way from the most obvious one.";
-const OFFLINE: &str = "\n\nFor this turn only, the web is out of reach, apart from npm. Calls to other services fail now \
-    and will work afterwards, so do not remove them or work around them.";
 
 /// Runs all of a turn's attempts, and gives the turn as it ends.
 type RunAttempts = fn(AttemptsTurn) -> BoxFuture<'static, Turn>;
@@ -52,12 +50,11 @@ impl AttemptsTurn {
     pub async fn begin(&self, copy: &Arc<App>, attempt: &Attempt, continues: Option<TurnId>) -> Result<Turn> {
         let Request { prompt, images, files, model, .. } = &self.request;
         let plan = building::note(&self.app, attempt.id.clone()).await?.map(|note| format!("\n\n{note}"));
-        let offline = if copy.is_offline_attempt() { OFFLINE } else { "" };
         let direction = attempt.direction.as_ref().map(|it| format!("\n\nThe direction to take: {it}"));
         let image =
             |it: &PromptImage| PromptImage { media_type: it.media_type.clone(), content: it.content.clone() };
         let request = Request {
-            prompt: prompt.clone() + &plan.unwrap_or_default() + offline + &direction.unwrap_or_default(),
+            prompt: prompt.clone() + &plan.unwrap_or_default() + &direction.unwrap_or_default(),
             images: images.iter().map(image).collect(),
             files: files.clone(),
             model: renamed(model, attempt.model.as_deref()),
@@ -107,6 +104,19 @@ impl TurnRunner {
         }
         self.begin_turn(app, request).await
     }
+}
+
+/// Tells the agent where it is, if this app is an attempt's copy.
+pub(crate) fn note(app: &App) -> Option<String> {
+    let offline = " The web is out of reach, apart from npm. Calls to other services fail now and will work \
+                   afterwards, so do not remove them or work around them.";
+    app.attempt_of.as_ref().map(|_| {
+        format!(
+            "<note>For this request only: yours is one of several attempts, on a copy of the app and its data. If the \
+             maker keeps it, your changes to both become real.{}</note>",
+            if app.is_offline_attempt() { offline } else { "" }
+        )
+    })
 }
 
 pub(crate) async fn run(slot: Slot, record: TurnRecord, request: Request) {

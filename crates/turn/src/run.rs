@@ -145,7 +145,7 @@ async fn run_agent(
     let token = Secret::new(random_name(32));
     let grant = ModelGrant { token, source: request.model.clone(), profile, meter: meter.clone() };
     let (updates, received) = mpsc::channel(256);
-    let recollection = recollection?.with_note(match request.mode {
+    let recollection = recollection?.with_note(crate::attempts::note(app)).with_note(match request.mode {
         TurnMode::Plan => Some(planning::begin(app, record.turn.id.clone()).await?),
         TurnMode::Build => building::note(app, record.turn.id.clone()).await?,
         TurnMode::Ask => None,

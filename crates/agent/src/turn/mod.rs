@@ -187,7 +187,8 @@ fn shown(output: &str) -> String {
 }
 
 fn instructions(cwd: &Path) -> String {
-    let mut text = SYSTEM_PROMPT.replace("{app}", &cwd.to_string_lossy());
+    let today = jiff::Timestamp::now().strftime("%A %F").to_string();
+    let mut text = SYSTEM_PROMPT.replace("{today}", &today).replace("{app}", &cwd.to_string_lossy());
     if let Ok(guide) = crate::tools::read_regular(&cwd.join("AGENTS.md")) {
         let guide = String::from_utf8_lossy(&guide);
         text += &format!("\n<AGENTS.md>\n{}\n</AGENTS.md>\n", clip(guide.trim(), MAX_GUIDE_BYTES));

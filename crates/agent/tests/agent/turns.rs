@@ -34,6 +34,7 @@ fn a_turn_streams_text_and_runs_calls_in_order() {
         assert!(request.stream && request.path.starts_with('/'), "{}", request.path);
         assert_eq!(request.tools, ["read_file", "write_file", "edit_file", "list_files", "search", "shell"]);
         assert_has(&request.system(), "Prefer teal.");
+        assert!(!request.system().contains("{today}"));
         assert_eq!(request.user_texts(), ["A habit tracker"]);
         assert_has(request.tool_results()[2], "two");
     });

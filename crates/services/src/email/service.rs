@@ -33,7 +33,7 @@ impl Service for EmailService {
             title: "Set up email",
             description: "The app writes to people, and keeps a list of contacts.",
             tool: "provision_audience",
-            tool_description: "Give the app a contact list and a way to send email from its server, and get the instructions. Call it before you write anything that sends mail or collects addresses. Twice is harmless.",
+            tool_description: "Give the app a contact list and a way to send email from its server, and get the instructions. Call it before you write anything that sends mail or collects addresses, unless another tool has given you those instructions. Twice is harmless.",
             needs: &["server"],
             files: &[EMAIL_FILES],
             sign: "server/mail.ts",

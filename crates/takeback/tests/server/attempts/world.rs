@@ -90,7 +90,7 @@ async fn an_attempt_with_any_secret_stays_off_the_web_unless_the_maker_allows_it
     assert_eq!(offline.sh(&format!("{charge} --proxytunnel -w '%{{http_connect}}' || true")).await, "403");
     assert_eq!(offline.sh("npm view ms@2.1.3 version").await, "2.1.3\n");
     assert_eq!(online.sh(&charge).await, "charged");
-    let told = server.model.requests().into_iter().filter(|it| it.contains("the web is out of reach"));
+    let told = server.model.requests().into_iter().filter(|it| it.contains("The web is out of reach"));
     assert_eq!(told.map(|it| it.contains("touch one.txt")).collect::<Vec<_>>(), [true; 2]);
 
     app.revert(sha_of(&turn, 1)).await;
