@@ -173,6 +173,35 @@ async fn each_calls_a_connectors_tool() {
     }
 }
 
+#[tokio::test]
+#[ignore = "slow: ./check --full"]
+async fn each_makes_attempts_and_remembers_only_the_kept_one() {
+    for case in [GEMINI, CODEX, CLAUDE, OPENCODE] {
+        let (server, app) = case.start().await;
+        case.build(&server, &app, 'a', "touch a.txt").await;
+        let (tool, argument) = case.shell;
+        server.model.respond_with(move |request| {
+            let command = match wishes(request).as_str() {
+                _ if request.tools.is_empty() => return Some(Reply::text("A title")),
+                "ab" => "touch b.txt",
+                "ac" => "touch c.txt",
+                _ => return None,
+            };
+            let call = Reply::tool(tool, json!({ argument: command }));
+            Some(if request.contains(command) { Reply::text("Done.") } else { call })
+        });
+        let ways = json!([{ "direction": "wish-b" }, { "direction": "wish-c" }]);
+        let turn = app.post("/turns?wait=true", json!({ "prompt": "try it", "ways": ways })).await;
+        let kept = turn["attempts"][1]["sha"].as_str().unwrap_or_else(|| panic!("{turn:#}"));
+        app.revert(kept).await;
+
+        let request = case.build(&server, &app, 'd', "touch d.txt").await;
+        assert_eq!(wishes(&request), "acd", "{}", case.agent);
+        assert!(!request.contains("earlier_turns"), "{}'s session did not load", case.agent);
+        assert_eq!(app.sh("echo *.txt").await, "a.txt c.txt d.txt\n");
+    }
+}
+
 /// Each agent has its own prefix for the tools of an MCP server. Codex has a namespace.
 fn shared_tool(request: &Request, name: &str) -> String {
     let prefix = request.tools.iter().find_map(|tool| tool.strip_suffix("read_old_file"));

@@ -164,10 +164,7 @@ async fn the_run_of_an_attempt_that_was_not_kept_has_no_key_to_charge_with() {
     let turn = app.post("/turns?wait=true", json!({ "prompt": "try it", "attempts": 2 })).await;
     let sha = |index: usize| turn["attempts"][index]["sha"].as_str().unwrap();
     app.revert(sha(0)).await;
-    for (index, length) in [(0, "23\n"), (1, "0\n")] {
-        assert_eq!(
-            inside(&start(&server, &app, sha(index)).await, "echo ${#STRIPE_SECRET_KEY}").await,
-            length
-        );
+    for (index, value) in [(0, "dummy-stripe-7Hq2Lm9Xv4\n"), (1, "withheld-from-attempts\n")] {
+        assert_eq!(inside(&start(&server, &app, sha(index)).await, "echo $STRIPE_SECRET_KEY").await, value);
     }
 }

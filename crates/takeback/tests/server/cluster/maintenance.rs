@@ -164,6 +164,28 @@ async fn an_upload_that_was_never_named_is_collected_and_a_lost_one_is_found() {
 }
 
 #[tokio::test]
+async fn fsck_leaves_out_an_app_that_is_deleted_while_it_reads() {
+    let mut cluster = cluster(1).await;
+    let (server, store) = (&mut cluster.servers[0], &cluster.store);
+    server.new_app().await;
+    server.stop().await;
+
+    // The lock holds fsck up after it has begun to read, so it still sees the app's rows.
+    let other = store.connect().await;
+    other.batch_execute("BEGIN; LOCK TABLE versions; DELETE FROM apps").await.unwrap();
+    let delete = async {
+        let waiting =
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        eventually("fsck waits", async || store.sql(waiting).await.pop()).await;
+        for key in keys_of_apps(store).await {
+            store.delete_object(&key).await;
+        }
+        other.batch_execute("COMMIT").await.unwrap();
+    };
+    tokio::join!(server.assert_fsck_passes(), delete);
+}
+
+#[tokio::test]
 async fn a_wrong_flag_is_named() {
     let (mut server, store) = (unstarted_on_folder().await, SharedStore::new(BINARY).await);
     succeeded(server.on_store(&store).run(&["fsck"]).await);
