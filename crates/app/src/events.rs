@@ -63,7 +63,8 @@ impl App {
 
     /// Adds an event in a transaction of its own. A failure is ignored, so nothing may depend on the event.
     pub fn tell(&self, event: EventKind) {
-        if let Err(error) = self.transact(Survives::Crash, |_, tables| self.log(tables, event)) {
+        let store = || self.transact(Survives::Crash, |_, tables| self.log(tables, event));
+        if let Err(error) = takeback_fault::aside(store) {
             tracing::debug!("an event of {} was not stored: {error}", self.id);
         }
     }

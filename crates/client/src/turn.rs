@@ -47,7 +47,7 @@ pub async fn prompt(server: &Connection, out: &Output, new: Prompt) -> Outcome {
     let (app, prompt) = (new.which.find(server).await?, read_prompt(new.prompt)?);
     let events = Events::open(server, &app.id, true).await?;
     let mode = if new.ask { TurnMode::Ask } else { TurnMode::Build };
-    // The server names a count that it refuses.
+    // A count that is too large is left for the server to refuse.
     let ways = vec![json!({ "use_secrets": new.use_secrets }); new.attempts.unwrap_or(0).min(MAX_ATTEMPTS)];
     let body = json!({ "prompt": prompt, "agent": new.turn.agent, "mode": mode, "attempts": new.attempts, "ways": ways });
     let turn: Turn = server.post(&format!("/apps/{}/turns", app.id), body).await?;

@@ -1,6 +1,7 @@
 //! Switches that tests use on a debug build. A release build ignores them.
 
 use std::{
+    cell::Cell,
     env, fs, io, process,
     sync::{Mutex, OnceLock},
 };
@@ -27,7 +28,19 @@ pub fn dev_server_script() -> Option<String> {
 /// Marks a step after which the process may die, or at which a write may fail.
 #[inline]
 pub fn step(name: &str) -> io::Result<()> {
-    if cfg!(debug_assertions) { consult_switch(name) } else { Ok(()) }
+    if cfg!(debug_assertions) && !IS_ASIDE.get() { consult_switch(name) } else { Ok(()) }
+}
+
+thread_local! {
+    static IS_ASIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs work that may come at any moment. Its steps do not count, or they would take the fault of the act under test.
+pub fn aside<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_ASIDE.replace(true);
+    let result = work();
+    IS_ASIDE.set(before);
+    result
 }
 
 fn consult_switch(step: &str) -> io::Result<()> {

@@ -36,10 +36,7 @@ async fn fail_at_every_step(fault: &str, action: &str) -> Vec<String> {
             app.sh(&format!("echo unsaved {round} >b")).await;
         }
         let (head, tree) = (app.head().await, app.walk().await);
-        // Wait for the dev server, whose start writes an event and could trigger the fault.
         app.preview("/").await;
-        // That event may be stored a little after the preview answers.
-        tokio::time::sleep(std::time::Duration::from_millis(300)).await;
 
         server.arm_fault(fault, round);
         let answer = app.client.try_call(Method::POST, &app.path(action), Value::Null).await;
