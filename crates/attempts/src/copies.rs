@@ -5,8 +5,8 @@
 use std::{collections::HashMap, sync::Arc};
 
 use takeback_app::{
-    App, AppHandle, AttemptApp, AttemptAppRows, BY_HAND, DataSnapshot, Draft, ReportRows, SnapshotRows,
-    TurnRecord, TurnRows, Writer, add_app, create_with, new_record, no_such_version,
+    App, AppHandle, AppRecord, AttemptApp, AttemptAppRows, BY_HAND, DataSnapshot, Draft, ReportRows,
+    SnapshotRows, TurnRecord, TurnRows, Writer, add_app, create_with, new_record, no_such_version,
 };
 use takeback_error::{Error, Result};
 use takeback_history::Overflow;
@@ -14,7 +14,7 @@ use takeback_proto::{
     ApiError, AppId, ErrorCode, Sha,
     api::{OperationKind, Turn, TurnStatus, Version},
 };
-use takeback_record::{CopyFor, Survives};
+use takeback_record::{CopyFor, Survives, Tables};
 use takeback_workspace::{SandboxStore, Stores};
 
 /// How far ahead of the original's each attempt's sequences start.
@@ -115,9 +115,14 @@ fn past_turns(app: &App, line: &[Version]) -> Result<Vec<TurnRecord>> {
 
 /// The turn that the attempt ran as. `None` if it has not begun.
 pub async fn own_turn(copy: &Arc<App>) -> Result<Option<TurnRecord>> {
-    let latest = copy.read(|tables, copy| tables.latest_turn(copy)).await?;
+    let record = copy.record().clone();
+    copy.read(move |tables, _| own_turn_in(tables, &record)).await
+}
+
+/// The same, for a copy that may not be loaded.
+pub fn own_turn_in(tables: Tables, copy: &AppRecord) -> Result<Option<TurnRecord>> {
     // A copy also has the turns that led to its base.
-    Ok(latest.filter(|latest| latest.turn.created_at >= copy.record().created_at))
+    Ok(tables.latest_turn(&copy.id)?.filter(|latest| latest.turn.created_at >= copy.created_at))
 }
 
 /// Whether the copy runs the attempt's code. Work that did not end well has been put aside there.

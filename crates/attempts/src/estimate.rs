@@ -17,7 +17,8 @@ pub async fn estimate(runner: &Arc<TurnRunner>, app: &Arc<App>, attempts: usize)
     check_attempt_count(attempts)?;
     let (Spending { today: by_all, budget, .. }, quotas) =
         (runner.spending(UserId::owner()).await?, app.engine.quotas);
-    let has_secrets = app.has_secrets().await?;
+    app.load_env_files().await?;
+    let has_secrets = app.has_secrets();
     app.read(move |tables, app| {
         let maker = tables.maker_of(app)?;
         let (quota, by_maker) = (quotas.quota_of(tables, &maker)?, tables.spent_by_user_on(&maker, today())?);

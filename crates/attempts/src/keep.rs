@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use takeback_app::{App, AttemptAppRows, Move, TurnRecord, Writer};
+use takeback_app::{App, AttemptAppRows, Move, Writer};
 use takeback_error::Result;
 use takeback_proto::{
-    ErrorCode, Sha, TurnId,
+    AppId, ErrorCode, Sha, TurnId,
     api::{Attempt, DataChoice, Moved, Turn, TurnStatus},
 };
-use takeback_record::Survives;
+use takeback_record::{Survives, Tables};
 use takeback_sandbox::wait;
 use takeback_turn::finished_turn;
 
 use crate::{
     control::running_turn_with,
-    copies::{Busy, own_turn},
+    copies::{Busy, own_turn_in},
     settle::{DataOfAttempt, settle},
 };
 
@@ -61,7 +61,9 @@ pub async fn save_all(app: &Arc<App>) -> Result<()> {
 
 /// The maker may have used the attempt's preview since it was settled.
 async fn take_latest_data(app: &Arc<App>, attempt: TurnId, version: Sha) -> Result<()> {
-    let Some((copy, own)) = accepted_in_copy(app, &attempt).await? else { return Ok(()) };
+    let accepted = app.read(move |tables, app| accepted_in_copy(tables, app, &attempt)).await?;
+    let Some((copy, own)) = accepted else { return Ok(()) };
+    let Ok(copy) = app.engine.app(&copy).await else { return Ok(()) };
     copy.unless_in_a_turn(|writer| writer.save_working_snapshot()).await.ok();
     app.change(move |writer: &mut Writer| {
         let (app, _copy_lock) = (writer.app, wait(copy.lock()));
@@ -77,11 +79,10 @@ async fn take_latest_data(app: &Arc<App>, attempt: TurnId, version: Sha) -> Resu
 }
 
 /// The copy that ran the attempt, with its turn. `None` if it is gone, or its work was put aside.
-async fn accepted_in_copy(app: &Arc<App>, attempt: &TurnId) -> Result<Option<(Arc<App>, Turn)>> {
-    for row in app.read(|tables, app| tables.undeleted_attempt_apps_of(app)).await? {
-        let Ok(copy) = app.engine.app(&row.record.id).await else { continue };
-        if let Some(TurnRecord { turn, .. }) = own_turn(&copy).await?.filter(|own| own.turn.id == *attempt) {
-            return Ok((turn.status == TurnStatus::Accepted).then_some((copy, turn)));
+fn accepted_in_copy(tables: Tables, app: &AppId, attempt: &TurnId) -> Result<Option<(AppId, Turn)>> {
+    for row in tables.undeleted_attempt_apps_of(app)? {
+        if let Some(own) = own_turn_in(tables, &row.record)?.filter(|own| own.turn.id == *attempt) {
+            return Ok((own.turn.status == TurnStatus::Accepted).then_some((row.record.id, own.turn)));
         }
     }
     Ok(None)

@@ -48,15 +48,17 @@ impl App {
     }
 
     /// Whether the maker has given it any, in a `.env` file or otherwise.
-    pub async fn has_secrets(self: &Arc<Self>) -> Result<bool> {
-        // The files may have changed since the app was loaded.
-        let app = self.clone();
-        blocking(move || app.load_environment().map(|()| app.environment.read().has_secrets)).await
+    pub fn has_secrets(&self) -> bool {
+        self.environment.read().has_secrets
     }
 
     /// Nobody can tell what a secret opens, so an attempt that has one stays off the web, unless the maker allows it.
+    pub fn keeps_attempt_offline(&self, may_use_secrets: bool) -> bool {
+        self.has_secrets() && !may_use_secrets
+    }
+
     pub fn is_offline_attempt(&self) -> bool {
-        self.attempt_of.is_some() && !self.may_use_secrets && self.environment.read().has_secrets
+        self.attempt_of.is_some() && self.keeps_attempt_offline(self.may_use_secrets)
     }
 
     /// Takes the values of the app's secrets out of text.
@@ -67,6 +69,12 @@ impl App {
     /// Asks the services for their variables again, and restarts the app's server with them.
     pub fn reload_environment(&self) -> Result<()> {
         self.load_environment().map(|()| self.restart_dev_server())
+    }
+
+    /// A change to a `.env` file does not load the environment again. Call this before relying on what they hold.
+    pub async fn load_env_files(self: &Arc<Self>) -> Result<()> {
+        let app = self.clone();
+        blocking(move || app.load_environment()).await
     }
 
     /// A server that is running keeps those that it has.

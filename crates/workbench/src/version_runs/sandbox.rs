@@ -90,7 +90,8 @@ impl VersionSandbox {
         let whole = app.find_turn(id.clone()).await?.attempt_of.unwrap_or_else(|| id.clone());
         let may_use_secrets =
             app.find_turn(whole).await?.attempts.iter().any(|it| it.id == id && it.use_secrets);
-        tenant.set_offline(app.has_secrets().await? && !may_use_secrets);
+        app.load_env_files().await?;
+        tenant.set_offline(app.keeps_attempt_offline(may_use_secrets));
         Ok(app.environment_for_attempts())
     }
 
