@@ -58,9 +58,9 @@ impl App {
         if line.is_empty() {
             return Err(no_such_version(sha));
         }
-        // A fork of head must get the data as it is now. A busy or sleeping app has just saved it.
-        if let Some(lock) = self.try_lock() {
-            lock.run(|writer| writer.save_working_snapshot()).await.ok();
+        // A fork of head must get the data as it is now. An app that cannot save must still let itself be forked.
+        if let Err(error) = self.unless_in_a_turn(|writer| writer.save_working_snapshot()).await {
+            tracing::warn!("a fork of {} gets the data that was last saved: {error}", self.id);
         }
         let parent = self.clone();
         blocking(move || {

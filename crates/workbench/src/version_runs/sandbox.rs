@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use takeback_app::{App, Permit, SandboxFor};
+use takeback_app::{App, Permit, SandboxFor, Writer};
 use takeback_error::Result;
 use takeback_history::{Entry, Snapshot};
 use takeback_proto::scratch::SCRATCH_VARIABLE;
@@ -112,12 +112,14 @@ impl VersionSandbox {
         settled
     }
 
-    /// Head's data is the working snapshot's, which may lack what was typed a moment ago. A busy app is not
-    /// waited for.
+    /// Head's data is the working snapshot's, which may lack what was typed a moment ago.
     async fn refresh_heads_data(&self, sha: Sha) -> Result<()> {
-        let is_head = sha == self.app.record().position.head;
-        let Some(lock) = self.app.try_lock().filter(|_| is_head) else { return Ok(()) };
-        lock.run(|writer| if writer.is_running() { writer.save_working_snapshot() } else { Ok(()) }).await
+        if sha != self.app.record().position.head {
+            return Ok(());
+        }
+        let save =
+            |writer: &mut Writer| if writer.is_running() { writer.save_working_snapshot() } else { Ok(()) };
+        self.app.unless_in_a_turn(save).await
     }
 
     /// Returns the version's files, and whether the packages that are there will do.

@@ -1,3 +1,6 @@
+use std::time::Duration;
+
+use futures::FutureExt;
 use reqwest::Method;
 use serde_json::{Value, json};
 use takeback_testkit::{harness::eventually, model::Reply};
@@ -83,4 +86,20 @@ async fn a_turn_that_does_not_finish_leaves_no_trace_in_the_rows() {
     server.kill().await;
     server.start().await;
     assert_eq!(todos(&app).await, "title id|title 1|milk");
+}
+
+#[tokio::test]
+async fn a_fork_waits_for_a_save_that_is_under_way() {
+    let server = server_without_vite().await;
+    let app = app_with_todos(&server).await;
+    app.sh("psql -c \"INSERT INTO todos (text) VALUES ('eggs')\"; touch unsaved").await;
+
+    // The save cannot read the database while that is stopped, and holds the app's lock meanwhile.
+    let after = |millis| tokio::time::sleep(Duration::from_millis(millis));
+    let (_, _, fork) = tokio::join!(
+        app.sh("pkill -STOP -x postgres; sleep 1.5; pkill -CONT -x postgres"),
+        after(300).then(|()| app.save()),
+        after(600).then(|()| app.act("/fork")),
+    );
+    assert_eq!(todos(&server.app(&fork)).await, "text id|text 1|milk 2|eggs");
 }
